@@ -1,33 +1,14 @@
 //! What the user is told.
 
+use crate::rules::{Rewrite, Rule, Severity};
 use crate::text::{Span, Word};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::path::PathBuf;
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Note,
-    Warning,
-    Error,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Note => "note",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        }
-    }
-}
 
 /// One cause, with everything that it affects.
 #[derive(Debug, Clone)]
 pub struct Diagnostic {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub severity: Severity,
     pub message: String,
     pub place: Place,
@@ -143,24 +124,4 @@ pub enum Safety {
 pub struct Edit {
     pub span: Span,
     pub text: String,
-}
-
-#[derive(Debug, Clone)]
-pub struct Rewrite {
-    pub before: Vec<String>,
-    pub after: Vec<String>,
-    /// Shell text to run once the corrected command has succeeded.
-    pub then: Option<String>,
-}
-
-impl Rewrite {
-    pub fn corrected(&self) -> String {
-        let command = self.after.iter().map(|word| crate::text::quoted(word)).collect::<Vec<_>>().join(" ");
-        command + &self.sequel()
-    }
-
-    /// What follows the corrected command on its line.
-    pub fn sequel(&self) -> String {
-        self.then.as_ref().map_or(String::new(), |then| format!(" && {then}"))
-    }
 }

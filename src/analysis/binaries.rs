@@ -38,7 +38,7 @@ pub fn diagnose<'a>(
             let explanation = products.explanation(verdict, hit).filter(|_| verdict.dependency.is_none());
             groups
                 .entry(explanation.ok_or((
-                    hit.rule.id,
+                    hit.rule,
                     &*hit.finding.message,
                     verdict.binary.origin.as_ref().map(Origin::cause),
                 )))
@@ -89,7 +89,7 @@ pub fn diagnose<'a>(
                 || verdict.source() != SourceView::None
                 || verdict.binary.profile.is_some())
     };
-    let causes = hits.iter().map(|hits| hits.iter().map(|hit| hit.rule.id).collect());
+    let causes = hits.iter().map(|hits| hits.iter().map(|hit| hit.rule).collect());
     analysis.kernels.extend(
         verdicts
             .into_iter()

@@ -15,7 +15,7 @@ pub fn diagnose(build: &Build, tree: &Tree, hits: &[(usize, Hit)]) -> Vec<Diagno
     let mut groups = IndexMap::<_, (Group, IndexMap<&Origin, &str>, Vec<&Origin>), FxBuildHasher>::default();
     for (index, hit) in hits {
         let (command, origin) = (&build.commands[*index], &tree.origins[*index]);
-        let cause = (hit.rule.id, &*hit.finding.message, hit.finding.culprit.as_deref());
+        let cause = (hit.rule, &*hit.finding.message, hit.finding.culprit.as_deref());
         let (group, origins, of_each) =
             groups.entry((cause, origin.kind, is_generated_or_fetched(&origin.source_folder))).or_default();
         group.push((command, hit));

@@ -33,7 +33,7 @@ pub fn diagnose(
     }
     let mut groups = IndexMap::<_, Group, FxBuildHasher>::default();
     for (index, hit) in &hits {
-        let key = (hit.rule.id, &*hit.finding.message, hit.finding.culprit.as_deref());
+        let key = (hit.rule, &*hit.finding.message, hit.finding.culprit.as_deref());
         groups.entry(key).or_default().push((&build.commands[*index], hit));
     }
     groups.values().map(|group| shown(build, group)).collect()

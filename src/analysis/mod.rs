@@ -14,7 +14,7 @@ use crate::coverage::Coverage;
 use crate::diagnostic::{Affected, AffectedKind, Diagnostic, Place};
 use crate::disk::Files;
 use crate::facts::Facts;
-use crate::rules::Hit;
+use crate::rules::{Hit, Rule};
 use crate::settings::Settings;
 use crate::verdict::Verdict;
 use indexmap::IndexSet;
@@ -30,8 +30,8 @@ pub struct Analysis<'a> {
 
 pub struct Kernel<'a> {
     pub verdict: Verdict<'a>,
-    /// The ids of the rules that fire on it.
-    pub causes: Vec<&'static str>,
+    /// The rules that fire on it.
+    pub causes: Vec<Rule>,
 }
 
 pub fn analyse<'a>(facts: &'a Facts, settings: &Settings, files: &'a Files) -> Analysis<'a> {
@@ -81,7 +81,7 @@ impl Analysis<'_> {
                 Reverse(diagnostic.severity),
                 path.clone(),
                 span.as_ref().map(|span| span.position()),
-                diagnostic.rule,
+                diagnostic.rule.id(),
             )
         });
     }
@@ -111,7 +111,7 @@ fn merged<'h>(
         (notes.len() > MOST_NOTES).then(|| format!("and {} more like these", notes.len() - MOST_NOTES)),
     );
     Diagnostic {
-        rule: first.rule.id,
+        rule: first.rule,
         severity: first.severity(),
         message: first.finding.message.to_string(),
         place,

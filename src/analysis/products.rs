@@ -3,9 +3,8 @@
 use crate::binary::{Binary, Module};
 use crate::build::{Build, Command};
 use crate::compiler::Lines;
-use crate::diagnostic::Severity;
 use crate::facts::Facts;
-use crate::rules::{Finding, Hit};
+use crate::rules::{Finding, Hit, Rule, Severity};
 use crate::verdict::Verdict;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
@@ -18,16 +17,7 @@ pub struct Products<'a> {
     /// The compiles whose output defines each function, by which a linked file is traced back.
     definers: FxHashMap<&'a str, Vec<(&'a Command, &'a Binary)>>,
     /// The diagnostic that each source file has under each kind of fault.
-    reported: FxHashMap<(PathBuf, &'static str), usize>,
-}
-
-/// Rules that are the same fault, seen in a command and in a binary.
-fn fault(rule: &'static str) -> &'static str {
-    match rule {
-        "debug-overrides-lineinfo" => "unoptimized-device-code",
-        _ if rule.ends_with("-lineinfo") => "missing-line-table",
-        _ => rule,
-    }
+    reported: FxHashMap<(PathBuf, Rule), usize>,
 }
 
 /// `None` for a binary with no kernel to tell by.
@@ -81,7 +71,7 @@ impl<'a> Products<'a> {
                 && outputs.iter().all(|output| self.facts.up_to_date.contains(&output.path));
             is_current.then(|| outputs.iter().filter_map(|output| kernels_have_lines(output)).min())
         };
-        let lacks_flag = |hit: &Hit| hit.rule.id == "missing-lineinfo" && !self.by_path.is_empty();
+        let lacks_flag = |hit: &Hit| hit.rule == Rule::MissingLineinfo && !self.by_path.is_empty();
         let any_has_lines =
             hits.iter().any(|(index, hit)| lacks_flag(hit) && evidence(*index) == Some(Some(true)));
         for (index, hit) in hits.iter_mut().filter(|(_, hit)| any_has_lines && lacks_flag(hit)) {
@@ -98,11 +88,11 @@ impl<'a> Products<'a> {
     pub fn record(&mut self, diagnostics: &[crate::diagnostic::Diagnostic]) {
         let has_products = !self.by_path.is_empty();
         let faults = diagnostics.iter().enumerate().filter(|(_, found)| {
-            has_products && (found.severity > Severity::Note || fault(found.rule) == found.rule)
+            has_products && (found.severity > Severity::Note || found.rule.fault() == found.rule)
         });
         for (index, found) in faults {
             self.reported.extend(
-                found.affected.iter().map(|affected| ((affected.path.clone(), fault(found.rule)), index)),
+                found.affected.iter().map(|affected| ((affected.path.clone(), found.rule.fault()), index)),
             );
         }
     }
@@ -132,7 +122,7 @@ impl<'a> Products<'a> {
         let mut sources = commands
             .into_iter()
             .flat_map(|command| command.run.sources.iter().map(|source| command.path_of(source)));
-        sources.find_map(|source| self.reported.get(&(source, fault(hit.rule.id))).copied())
+        sources.find_map(|source| self.reported.get(&(source, hit.rule.fault())).copied())
     }
 
     /// With the objects gone, as beside a report, the compile of a context build whose source holds the kernel's name.

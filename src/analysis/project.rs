@@ -4,9 +4,9 @@ use super::commands::{self, Group};
 use crate::build::Build;
 use crate::build::trace::{DEBUG_FLAGS, LINE_FLAGS};
 use crate::coverage::{Coverage, Reason, Unchecked};
-use crate::diagnostic::{Diagnostic, Fix, Place, Safety, Severity};
+use crate::diagnostic::{Diagnostic, Fix, Place, Safety};
 use crate::fix::project::{Prover, Remedy};
-use crate::rules::{Change, Hit};
+use crate::rules::{Change, Hit, Rule, Severity};
 use crate::text::quoted;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -23,7 +23,8 @@ pub fn settled(build: &Build, mut hits: Vec<(usize, Hit)>, coverage: &mut Covera
     if variants.is_empty() {
         return hits;
     }
-    let kind = |hit: &Hit| if hit.severity() == Severity::Error { "error" } else { hit.rule.id };
+    // Any error stands for any other.
+    let kind = |hit: &Hit| (hit.severity() != Severity::Error).then_some(hit.rule);
     let found: FxHashSet<_> = hits.iter().map(|(index, hit)| (*index, kind(hit))).collect();
     hits.retain(|(index, hit)| {
         let command = &build.commands[*index];
@@ -48,7 +49,7 @@ pub fn diagnose(prover: &Prover, hits: &[(usize, Hit)]) -> Vec<Diagnostic> {
     let mut by_change = IndexMap::<_, Vec<(usize, &Hit)>, FxBuildHasher>::default();
     for (index, hit) in hits {
         let added: Vec<&str> = hit.finding.changes.iter().filter_map(Change::added).collect();
-        by_change.entry((hit.rule.id, added)).or_default().push((*index, hit));
+        by_change.entry((hit.rule, added)).or_default().push((*index, hit));
     }
     let advice = std::cell::OnceCell::new();
     let mut diagnostics = Vec::new();
@@ -69,7 +70,7 @@ pub fn diagnose(prover: &Prover, hits: &[(usize, Hit)]) -> Vec<Diagnostic> {
         }
         for (group, remedies) in by_cause.values() {
             let mut diagnostic = with_edits(prover, group, remedies);
-            if diagnostic.rule == "missing-lineinfo" && diagnostic.fix.is_some() {
+            if diagnostic.rule == Rule::MissingLineinfo && diagnostic.fix.is_some() {
                 let Advice { related, help } = advice.get_or_init(|| Advice::of(prover));
                 diagnostic.related.extend(related.iter().cloned());
                 diagnostic.help.extend(help.iter().cloned());

@@ -3,10 +3,10 @@
 use super::{print, print_to};
 use crate::build::{Build, BuildKind, Collector};
 use crate::coverage::Coverage;
-use crate::diagnostic::Severity;
 use crate::disk::Files;
 use crate::output::{Paths, human, inert, json::Document, verbosity};
 use crate::policy::Exit;
+use crate::rules::Severity;
 use crate::settings::Settings;
 use crate::shell::Shell;
 use crate::text::{Word, quoted};
@@ -48,11 +48,9 @@ pub fn run(mut words: Vec<String>, settings: &Settings, paths: &Paths, is_json: 
         let mut hits: Vec<_> =
             rules::check_build(&build, settings, &mut coverage).into_iter().map(|(_, hit)| hit).collect();
         hits.sort_by_key(|hit| std::cmp::Reverse(hit.severity()));
-        let is_own = |rewrite: &crate::diagnostic::Rewrite| rewrite.before.len() == command.words.len();
-        // A misspelling in an options file is out of reach, but adding the flag cures it too.
-        let flag = [rules::Change::Add(command.run.compiler.line_flag().into())];
+        let is_own = |rewrite: &rules::Rewrite| rewrite.before.len() == command.words.len();
         let mend = |hit: &rules::Hit| {
-            let added = || fix::rewrite(command, &flag).filter(|_| hit.rule.id == "misspelled-lineinfo");
+            let added = || fix::rewrite(command, std::slice::from_ref(hit.finding.fallback.as_deref()?));
             fix::rewrite(command, &hit.finding.changes)
                 .filter(is_own)
                 .or_else(added)
@@ -78,7 +76,7 @@ pub fn run(mut words: Vec<String>, settings: &Settings, paths: &Paths, is_json: 
             .chain(unmended.iter().map(|hit| (hit, hit.severity().name())))
         {
             let help = hit.finding.help.first().map_or(String::new(), |help| format!("; {help}"));
-            writeln!(errors, "{prefix}[{}]: {}{}", hit.rule.id, inert(&hit.finding.message), inert(&help))?;
+            writeln!(errors, "{prefix}[{}]: {}{}", hit.rule, inert(&hit.finding.message), inert(&help))?;
         }
         human::coverage(errors, &coverage, paths)
     })?;

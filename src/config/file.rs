@@ -2,7 +2,7 @@
 
 use crate::data::Scalar;
 use crate::policy::{FailOn, Level};
-use crate::rules::RULES;
+use crate::rules::Rule;
 use crate::settings::Goal;
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -87,7 +87,7 @@ macro_rules! described {
 }
 
 described!(TextOrNumber, |_| { "type": ["string", "number"] });
-described!(RuleId, |_| { "enum": RULES.iter().map(|rule| rule.id).collect::<Vec<_>>() });
+described!(RuleId, |_| { "enum": Rule::all().map(Rule::id).collect::<Vec<_>>() });
 described!(Levels, |generator| {
     "type": "object",
     "propertyNames": generator.subschema_for::<RuleId>(),

@@ -99,8 +99,8 @@ impl Reader<'_> {
         })
     }
 
-    fn rule(&self, id: &Scalar) -> Result<&'static str, Fault> {
-        self.value(id, Rule::named).map(|rule| rule.id)
+    fn rule(&self, id: &Scalar) -> Result<Rule, Fault> {
+        self.value(id, Rule::named)
     }
 
     fn value<T>(&self, scalar: &Scalar, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Fault> {

@@ -2,8 +2,7 @@
 
 use crate::build::Command;
 use crate::compiler::Flag;
-use crate::diagnostic::Rewrite;
-use crate::rules::Change;
+use crate::rules::{Change, Rewrite};
 use crate::text::Word;
 use std::ops::Range;
 

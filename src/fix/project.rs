@@ -6,7 +6,7 @@ pub use super::proof::Prover;
 use super::sites::{self, Candidate};
 use crate::diagnostic::Edit;
 use crate::limits::{MAKE_WORK, PROOFS};
-use crate::rules::{Change, Hit};
+use crate::rules::{Change, Hit, Rule};
 use crate::text::{Source, Span};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -29,22 +29,18 @@ impl Prover<'_> {
     pub fn plan(&self, group: &[(usize, &Hit)]) -> FxHashMap<usize, Remedy> {
         let mut remedies = self.plan_changes(
             group.iter().map(|(index, hit)| (*index, hit.finding.changes.as_slice())).collect(),
-            group[0].1.rule.id,
+            group[0].1.rule,
         );
-        // A misspelling that cannot be touched, in a shared variable for one, is cured as well by adding the flag.
-        let flag = [Change::Add(self.build.commands[group[0].0].run.compiler.line_flag().into())];
-        let unmended = group
-            .iter()
-            .filter(|(index, hit)| hit.rule.id == "misspelled-lineinfo" && remedies[index].edits.is_empty());
-        let retried = self.plan_changes(
-            unmended.map(|(index, _)| (*index, flag.as_slice())).collect(),
-            "misspelled-lineinfo",
-        );
+        let unmended = group.iter().filter(|(index, _)| remedies[index].edits.is_empty());
+        let fallbacks = unmended.filter_map(|(index, hit)| {
+            Some((*index, std::slice::from_ref(hit.finding.fallback.as_deref()?)))
+        });
+        let retried = self.plan_changes(fallbacks.collect(), group[0].1.rule);
         remedies.extend(retried.into_iter().filter(|(_, remedy)| !remedy.edits.is_empty()));
         remedies
     }
 
-    fn plan_changes(&self, wanted: Vec<(usize, &[Change])>, rule: &str) -> FxHashMap<usize, Remedy> {
+    fn plan_changes(&self, wanted: Vec<(usize, &[Change])>, rule: Rule) -> FxHashMap<usize, Remedy> {
         let mendable = Mendable::of(wanted.iter().flat_map(|(_, changes)| *changes));
         let added: String = wanted
             .iter()

@@ -4,9 +4,9 @@ use super::edited;
 use crate::build::project::{self, Project};
 use crate::build::{Build, BuildKind, Command};
 use crate::coverage::Coverage;
-use crate::diagnostic::{Edit, Severity};
+use crate::diagnostic::Edit;
 use crate::disk::Files;
-use crate::rules::{self, Change, Hit};
+use crate::rules::{self, Change, Hit, Rule, Severity};
 use crate::settings::Settings;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -65,7 +65,7 @@ impl Mendable {
 
 impl Prover<'_> {
     /// Whether `edits` rid `commands` of `rule`.
-    pub fn proves(&self, edits: &[Edit], mendable: &Mendable, rule: &str, commands: &[usize]) -> bool {
+    pub fn proves(&self, edits: &[Edit], mendable: &Mendable, rule: Rule, commands: &[usize]) -> bool {
         let after = project::read(&self.project.options, &self.files.with(edited(edits)));
         let BuildKind::Project(project) = &after.kind else { return false };
         let digests = |build: &Build| {
@@ -90,19 +90,18 @@ impl Prover<'_> {
             return false;
         }
         // One rule about `-G` takes the other's place when the line flag arrives or leaves.
-        let family =
-            |id: &'static str| if id == "debug-overrides-lineinfo" { "unoptimized-device-code" } else { id };
+        let family = |rule: Rule| if rule == Rule::DebugOverridesLineinfo { rule.fault() } else { rule };
         let known: FxHashSet<_> =
-            self.hits.iter().map(|(index, hit)| (old[*index], family(hit.rule.id))).collect();
+            self.hits.iter().map(|(index, hit)| (old[*index], family(hit.rule))).collect();
         let mended: FxHashSet<u64> = commands.iter().map(|&index| old[index]).collect();
-        let lacks_lines = |id: &str| id.ends_with("-lineinfo") && id != "debug-overrides-lineinfo";
+        let lacks_lines = |rule: Rule| rule.fault() == Rule::MissingLineTable;
         rules::check_build(&after, self.settings, &mut Coverage::default()).iter().all(|(index, hit)| {
             let remains = mended.contains(&new[*index])
-                && (hit.rule.id == rule || (lacks_lines(rule) && lacks_lines(hit.rule.id)));
+                && (hit.rule == rule || (lacks_lines(rule) && lacks_lines(hit.rule)));
             !remains
                 && (hit.severity() == Severity::Note
-                    || rule == "rejected-flags"
-                    || known.contains(&(new[*index], family(hit.rule.id))))
+                    || rule == Rule::RejectedFlags
+                    || known.contains(&(new[*index], family(hit.rule))))
         })
     }
 }

@@ -1,7 +1,8 @@
 //! A fix as a before and an after.
 
 use super::{Paths, inert};
-use crate::diagnostic::{Edit, Fix, Rewrite, Safety};
+use crate::diagnostic::{Edit, Fix, Safety};
+use crate::rules::Rewrite;
 use crate::text::{quoted, shortened};
 use similar::{Algorithm, DiffTag};
 

@@ -3,7 +3,8 @@
 use super::{Paths, change, human, inert};
 use crate::analysis::Analysis;
 use crate::coverage::Unchecked;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
+use crate::rules::Severity;
 use crate::text::{Position, Span, shortened};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -67,14 +68,14 @@ impl<'a> Entry<'a> {
         details.extend(change.iter().flat_map(|text| text.lines()).map(str::to_owned));
         let underlined = place.span.as_ref().map_or("", Span::text);
         Self {
-            rule: found.rule,
+            rule: found.rule.id(),
             severity: found.severity,
             path: paths.show(anchor.map_or(&place.path, |anchor| &anchor.path)),
             line: region.map(|region| region.start.line).or(anchor.map(|anchor| anchor.line)),
             region,
             message: shortened(&inert(&message), 500),
             details,
-            fingerprint: fingerprints.next(&[found.rule, &own, &found.message, underlined]),
+            fingerprint: fingerprints.next(&[found.rule.id(), &own, &found.message, underlined]),
             finding: Some(found),
         }
     }

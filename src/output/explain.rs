@@ -1,23 +1,22 @@
 //! A rule's page, or the list of rules.
 
-use crate::diagnostic::Severity;
-use crate::rules::{RULES, Rule};
+use crate::rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
-pub fn human(out: &mut dyn Write, rule: Option<&Rule>) -> io::Result<()> {
+pub fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
     match rule {
         Some(rule) => writeln!(
             out,
             "# {} ({})\n\n{}\n\n{}",
-            rule.id,
+            rule.id(),
             rule.heading().level.name(),
             rule.heading().summary,
             rule.explanation()
         ),
-        None => RULES.iter().try_for_each(|rule| {
-            writeln!(out, "{:<27} {:<8} {}", rule.id, rule.heading().level.name(), rule.heading().summary)
+        None => Rule::all().try_for_each(|rule| {
+            writeln!(out, "{:<27} {:<8} {}", rule.id(), rule.heading().level.name(), rule.heading().summary)
         }),
     }
 }
@@ -30,12 +29,12 @@ pub struct Page {
     explanation: &'static str,
 }
 
-pub fn pages(rule: Option<&'static Rule>) -> Vec<Page> {
-    let page = |rule: &'static Rule| Page {
-        id: rule.id,
+pub fn pages(rule: Option<Rule>) -> Vec<Page> {
+    let page = |rule: Rule| Page {
+        id: rule.id(),
         level: rule.heading().level,
         summary: &rule.heading().summary,
         explanation: rule.explanation(),
     };
-    rule.map_or(RULES.as_slice(), std::slice::from_ref).iter().map(page).collect()
+    Rule::all().filter(|&listed| rule.is_none_or(|asked| asked == listed)).map(page).collect()
 }

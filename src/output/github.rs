@@ -3,7 +3,7 @@
 use super::entry::entries;
 use super::{Paths, human, inert};
 use crate::analysis::Analysis;
-use crate::diagnostic::Severity;
+use crate::rules::Severity;
 use std::io::{self, Write};
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use super::entry::{Entry, entries};
 use super::{Paths, write_json};
 use crate::analysis::Analysis;
-use crate::diagnostic::Severity;
+use crate::rules::Severity;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 

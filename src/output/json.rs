@@ -6,9 +6,9 @@ use crate::analysis::{self, Analysis};
 use crate::binary::{self, Binary, Module, demangle};
 use crate::coverage::{Coverage, Reason};
 use crate::cuda::CodeKind;
-use crate::diagnostic::{self, AffectedKind, Safety, Severity};
+use crate::diagnostic::{self, AffectedKind, Safety};
 use crate::facts::Facts;
-use crate::rules::Rule;
+use crate::rules::{Rule, Severity};
 use crate::verdict::{Loads, PtxView, SourceView};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -232,7 +232,7 @@ impl Document {
         }
     }
 
-    pub fn explain(rule: Option<&'static Rule>) -> Self {
+    pub fn explain(rule: Option<Rule>) -> Self {
         Self { version: VERSION, rules: Some(explain::pages(rule)), ..Self::default() }
     }
 
@@ -253,7 +253,7 @@ fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
         })
     };
     Diagnostic {
-        rule: found.rule,
+        rule: found.rule.id(),
         severity: found.severity,
         message: found.message.clone(),
         path: paths.show(&found.place.path),
@@ -291,7 +291,7 @@ fn kernel(kernel: &analysis::Kernel, paths: &Paths) -> Kernel {
         member: verdict.binary.member.clone(),
         gpu: verdict.gpu.map(|gpu| gpu.to_string()),
         arch: verdict.image.code.arch.to_string(),
-        causes: kernel.causes.clone(),
+        causes: kernel.causes.iter().map(|rule| rule.id()).collect(),
         loads: verdict.loads,
         sampling: verdict.sampling,
         optimized: verdict.optimized,

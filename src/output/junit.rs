@@ -3,7 +3,7 @@
 use super::entry::{Entry, entries};
 use super::{Paths, inert};
 use crate::analysis::Analysis;
-use crate::diagnostic::Severity;
+use crate::rules::Severity;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::io::{self, Write};
 

@@ -3,8 +3,8 @@
 use super::entry::{Entry, Region, UNCHECKED, entries};
 use super::{Paths, inert, write_json};
 use crate::analysis::Analysis;
-use crate::diagnostic::{Diagnostic, Fix, Safety, Severity};
-use crate::rules::RULES;
+use crate::diagnostic::{Diagnostic, Fix, Safety};
+use crate::rules::{Rule, Severity};
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -46,7 +46,7 @@ fn rules() -> Vec<Value> {
         "Nothing is known about this part of the build, so it may lack line information. The message gives the cause.",
     );
     let known =
-        RULES.iter().map(|one| rule(one.id, one.heading().level, &one.heading().summary, one.explanation()));
+        Rule::all().map(|one| rule(one.id(), one.heading().level, &one.heading().summary, one.explanation()));
     known.chain([unchecked]).collect()
 }
 
@@ -54,7 +54,7 @@ fn result(entry: &Entry, paths: &Paths) -> Value {
     let region = entry.region.map_or_else(|| json!({ "startLine": entry.line.unwrap_or(1) }), region);
     let mut result = json!({
         "ruleId": entry.rule,
-        "ruleIndex": RULES.iter().position(|rule| rule.id == entry.rule).unwrap_or(RULES.len()),
+        "ruleIndex": Rule::all().position(|rule| rule.id() == entry.rule).unwrap_or(Rule::ALL.len()),
         "level": entry.severity,
         "message": message(&entry.full_text()),
         "locations": [{ "physicalLocation": { "artifactLocation": artifact(&entry.path), "region": region } }],

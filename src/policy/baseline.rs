@@ -119,7 +119,7 @@ impl Baseline {
             is_code(affected).then(|| affected.display_name())
         });
         Entry {
-            rule: found.rule.to_owned(),
+            rule: found.rule.to_string(),
             path: steady(&path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace('\\', "/")),
             name: name.as_deref().map(steady),
         }

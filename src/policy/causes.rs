@@ -1,11 +1,12 @@
 //! Keeps the causes that `why` lists in step with the findings that count.
 
 use crate::analysis::Analysis;
+use crate::rules::Rule;
 use rustc_hash::FxHashMap;
 use std::path::PathBuf;
 
 /// The rules of the findings that list each function, by its symbol and file.
-pub struct Listed(FxHashMap<(String, PathBuf), Vec<&'static str>>);
+pub struct Listed(FxHashMap<(String, PathBuf), Vec<Rule>>);
 
 impl Listed {
     pub fn of(analysis: &Analysis) -> Self {

@@ -5,6 +5,7 @@ use super::comments::Comments;
 use crate::analysis::Analysis;
 use crate::coverage::{Reason, Unchecked};
 use crate::diagnostic::{Affected, Diagnostic, Part, Place};
+use crate::rules::Rule;
 use crate::text::Span;
 use rustc_hash::FxHashSet;
 
@@ -24,7 +25,8 @@ impl Excuses<'_> {
         let is_commented = self.is_commented(rule, found.place.span.clone().filter(|_| is_shared));
         if found.affected.is_empty() {
             let path = &found.place.path;
-            return !(self.is_listed(rule, |ignore| ignore.covers_file(path)) | is_commented);
+            return !(self.is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers_file(path))
+                | is_commented);
         }
         let (mut gone, kept): (Vec<Part>, Vec<Part>) = std::mem::take(&mut found.parts)
             .into_iter()
@@ -34,7 +36,7 @@ impl Excuses<'_> {
         let has_commands = |found: &Diagnostic| !found.affected.iter().all(Affected::is_function);
         let had_commands = has_commands(found);
         found.affected.retain(|item| {
-            !self.is_listed(rule, |ignore| ignore.covers(item))
+            !self.is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers(item))
                 && (!commented.contains(item) || uncommented.contains(item))
         });
         // Kernels that only show a command's fault go with the command.
@@ -57,7 +59,7 @@ impl Excuses<'_> {
         let mut last = None;
         for entry in std::mem::take(&mut coverage.unchecked) {
             let covers = |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(&entry.path);
-            if entry.reason != Reason::NoCuda && self.is_listed("", covers) {
+            if entry.reason != Reason::NoCuda && self.is_listed(covers) {
                 coverage.skip(&entry.path, "could not be checked, and is ignored by the configuration");
                 last = Some(entry.path);
             } else {
@@ -74,17 +76,17 @@ impl Excuses<'_> {
         }
     }
 
-    fn is_commented(&mut self, rule: &str, spans: impl IntoIterator<Item = Span>) -> bool {
+    fn is_commented(&mut self, rule: Rule, spans: impl IntoIterator<Item = Span>) -> bool {
         let comments = self.comments;
         if comments.all().next().is_none() {
             return false;
         }
         let about = spans.into_iter().flat_map(|span| comments.about(&span));
-        self.mark(about.map(|comment| &comment.id).filter(|id| id.text() == rule))
+        self.mark(about.map(|comment| &comment.id).filter(|id| id.text() == rule.id()))
     }
 
-    fn is_listed(&mut self, rule: &str, covers: impl Fn(&Ignore) -> bool) -> bool {
-        let ignores = self.ignores.iter().filter(|ignore| ignore.covers_rule(rule) && covers(ignore));
+    fn is_listed(&mut self, covers: impl Fn(&Ignore) -> bool) -> bool {
+        let ignores = self.ignores.iter().filter(|ignore| covers(ignore));
         self.mark(ignores.map(|ignore| &ignore.span))
     }
 

@@ -2,6 +2,7 @@
 
 use crate::binary::{is_named, plain_name};
 use crate::diagnostic::Affected;
+use crate::rules::Rule;
 use crate::text::Span;
 use glob::{MatchOptions, Pattern};
 use std::path::{Path, PathBuf};
@@ -12,11 +13,11 @@ pub struct Ignore {
     pub path: Option<PathGlob>,
     pub kernel: Option<String>,
     /// Empty for all.
-    pub rules: Vec<&'static str>,
+    pub rules: Vec<Rule>,
 }
 
 impl Ignore {
-    pub fn covers_rule(&self, rule: &str) -> bool {
+    pub fn covers_rule(&self, rule: Rule) -> bool {
         self.rules.is_empty() || self.rules.contains(&rule)
     }
 

@@ -11,8 +11,9 @@ pub use ignore::{Ignore, PathGlob};
 
 use crate::analysis::Analysis;
 use crate::coverage::Reason;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::facts::Facts;
+use crate::rules::{Rule, Severity};
 use crate::settings::Goal;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -52,7 +53,7 @@ pub struct Policy {
     pub baseline: Option<baseline::Baseline>,
     pub fail_on: FailOn,
     pub allow_unchecked: bool,
-    pub levels: FxHashMap<&'static str, Level>,
+    pub levels: FxHashMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
     /// `None` where unused ignores are not reported.
     pub scope: Option<Scope>,
@@ -69,7 +70,7 @@ pub struct Scope {
 impl Policy {
     /// Gives a finding its configured level, and returns whether its rule is on.
     fn grade(&self, found: &mut Diagnostic) -> bool {
-        found.severity = match self.levels.get(found.rule) {
+        found.severity = match self.levels.get(&found.rule) {
             None => found.severity,
             Some(Level::Error) => Severity::Error,
             Some(Level::Warning) => Severity::Warning,

@@ -1,10 +1,9 @@
 //! Whether the code is built for the GPU that will run it.
 
 use super::subject::{KernelSubject, Subject};
-use super::{Change, Finding};
+use super::{Change, Finding, Severity};
 use crate::compiler::{Compiler, Stage};
 use crate::cuda::{Capability, Code, CodeKind, Profiler, Toolkit, best_for};
-use crate::diagnostic::Severity;
 use crate::text::listed;
 use crate::verdict::Loads;
 

@@ -1,7 +1,7 @@
 //! What a rule says about one command or kernel, before findings with one cause are grouped.
 
+use super::{Rule, Severity};
 use crate::compiler::Flag;
-use crate::diagnostic::Severity;
 use crate::text::Word;
 use std::borrow::Cow;
 
@@ -19,12 +19,14 @@ pub struct Finding {
     pub notes: Vec<Text>,
     pub help: Vec<Text>,
     pub changes: Vec<Change>,
+    /// What cures it too, where the words to change are out of reach.
+    pub fallback: Option<Box<Change>>,
     /// Whether the changes alter the generated code.
     pub alters_code: bool,
     /// The flag that the command needs, where that is not its compiler's line flag.
     pub needs: Option<&'static str>,
     /// The rules whose findings on the same subject have this one's cause.
-    pub replaces: Vec<&'static str>,
+    pub replaces: Vec<Rule>,
     /// Whether the diagnostic gives the bytes that its images spend on line information.
     pub is_weighed: bool,
 }
@@ -84,5 +86,18 @@ impl Finding {
 
     pub fn altering(self, changes: impl IntoIterator<Item = Change>) -> Self {
         Self { alters_code: true, ..self.change(changes) }
+    }
+}
+
+/// A finding with the rule that made it.
+#[derive(Clone)]
+pub struct Hit {
+    pub rule: Rule,
+    pub finding: Finding,
+}
+
+impl Hit {
+    pub fn severity(&self) -> Severity {
+        self.finding.severity.unwrap_or_else(|| self.rule.heading().level)
     }
 }

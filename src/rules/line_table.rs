@@ -1,9 +1,8 @@
 //! Functions in a binary that have no source rows.
 
 use super::subject::KernelSubject;
-use super::{Finding, advice};
+use super::{Finding, Severity, advice};
 use crate::binary::demangle;
-use crate::diagnostic::Severity;
 use crate::text::shortened;
 use crate::verdict::{LineState, Loss};
 

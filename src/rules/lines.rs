@@ -78,7 +78,9 @@ pub fn misspelled(subject: &Subject) -> Option<Finding> {
     };
     let finding =
         Finding::new(format!("`{word}` is not {compiler}'s line flag")).at(word, label).note(ONLY_SASS);
-    Some(finding.help(format!("write `{right}`")).change([Change::Replace(flag.clone(), right.into())]))
+    let finding =
+        finding.help(format!("write `{right}`")).change([Change::Replace(flag.clone(), right.into())]);
+    Some(Finding { fallback: Some(Change::Add(right.into()).into()), ..finding })
 }
 
 pub fn misrouted(subject: &Subject) -> Option<Finding> {

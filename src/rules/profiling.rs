@@ -1,8 +1,7 @@
 //! Commands of profilers and disassemblers that will not show the source, each with the one that will.
 
-use super::Finding;
+use super::{Finding, Rewrite};
 use crate::binary::{demangle, plain_name};
-use crate::diagnostic::Rewrite;
 use crate::profiling::{
     Argument, Image, Nvdisasm, ProfilingCommand, SourceImport, Symbol, Tool, is_symbol_index,
 };

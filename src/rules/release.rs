@@ -1,7 +1,7 @@
 //! Line and debug information in code that is to ship.
 
 use super::subject::{KernelSubject, Subject};
-use super::{Change, Finding, optimization};
+use super::{Change, Finding, Rule, optimization};
 use crate::compiler::{Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind};
 use crate::verdict::Slow;
 
@@ -63,11 +63,11 @@ pub fn shipped(subject: &Subject) -> Option<Finding> {
         Slowdown::NoOptimizationLevel => false,
     }) {
         finding = finding.note("it also turns device optimisation off");
-        finding.replaces.push("unoptimized-device-code");
+        finding.replaces.push(Rule::UnoptimizedDeviceCode);
     }
     finding
         .replaces
-        .extend(run.rejections.first().filter(|refused| is_ours(&refused.flag)).map(|_| "rejected-flags"));
+        .extend(run.rejections.first().filter(|refused| is_ours(&refused.flag)).map(|_| Rule::RejectedFlags));
     Some(finding)
 }
 
@@ -78,7 +78,7 @@ pub fn shipped_kernel(subject: &KernelSubject) -> Option<Finding> {
             .help("compile without `-lineinfo` and `-G` (clang: `-g`), and link again; `strip` does not reach device code");
         if matches!(subject.verdict.slow, Some(Slow::Debug { .. })) {
             finding = finding.note("`-G` also left the code unoptimised; the size leaves that growth out");
-            finding.replaces.push("unoptimized-device-code");
+            finding.replaces.push(Rule::UnoptimizedDeviceCode);
         }
         Finding { is_weighed: true, ..finding }
     })

@@ -1,9 +1,8 @@
 //! Whether the profiler can sample on the named GPUs.
 
-use super::Finding;
 use super::subject::{KernelSubject, Subject};
+use super::{Finding, Severity};
 use crate::cuda::{Capability, Profiler, Sampling, Tool};
-use crate::diagnostic::Severity;
 use crate::text::listed;
 
 pub fn unsupported(subject: &Subject) -> Option<Finding> {

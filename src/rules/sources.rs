@@ -1,10 +1,9 @@
 //! The source files that a line table names.
 
-use super::Finding;
 use super::subject::KernelSubject;
+use super::{Finding, Severity};
 use crate::binary::SourceFile;
 use crate::cuda::libraries::is_system_header;
-use crate::diagnostic::Severity;
 use crate::origin::{Framework, Origin};
 use regex::Regex;
 use std::sync::LazyLock;

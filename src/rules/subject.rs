@@ -1,15 +1,12 @@
-//! What a rule is shown, and the loops that show it.
+//! What a rule is shown.
 
+use super::gaps;
 use super::links::Links;
-use super::{Hit, RULES, gaps};
 use crate::build::{Build, Command};
 use crate::compiler::Invocation;
-use crate::coverage::Coverage;
 use crate::cuda::{Capability, Code, Toolkit, Version, best_for};
-use crate::diagnostic::Severity;
 use crate::settings::{Goal, Settings};
 use crate::verdict::Verdict;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
@@ -23,7 +20,8 @@ pub struct Subject<'a> {
     scope: &'a Scope<'a>,
 }
 
-struct Scope<'a> {
+/// What the subjects of one build share.
+pub struct Scope<'a> {
     build: &'a Build,
     links: Links,
     /// The sources that some compile gives code for each named GPU.
@@ -45,8 +43,7 @@ impl<'a> Subject<'a> {
     }
 
     fn other(&self, index: usize) -> Self {
-        let command = &self.build().commands[index];
-        Self { command, run: &command.run, index, ..*self }
+        self.scope.subject(index, self.settings)
     }
 
     /// The commands that use this one's output.
@@ -101,60 +98,15 @@ impl<'a> Subject<'a> {
             served
         })
     }
-
-    fn hits(&self) -> Vec<Hit> {
-        let mut hits: Vec<Hit> = hits_under(self.settings.goal, |rule| rule.on_command?(self));
-        // What a refused command would have built is beside the point.
-        if hits.iter().any(|hit| hit.rule.id == "rejected-flags") {
-            hits.retain(|hit| hit.severity() == Severity::Error && hit.rule.id != "no-code-for-gpu");
-        }
-        hits
-    }
-}
-
-/// The findings of each command, by its index.
-pub fn check_build(build: &Build, settings: &Settings, coverage: &mut Coverage) -> Vec<(usize, Hit)> {
-    const COMMANDS_PER_TASK: usize = 512;
-    let scope = Scope::of(build);
-    let subject = |index: usize| {
-        let command = &build.commands[index];
-        Subject { command, run: &command.run, settings, index, scope: &scope }
-    };
-    (0..build.commands.len()).for_each(|index| gaps::account_for(&subject(index), coverage));
-    let hits = |index| subject(index).hits().into_iter().map(move |hit| (index, hit));
-    (0..build.commands.len()).into_par_iter().with_min_len(COMMANDS_PER_TASK).flat_map_iter(hits).collect()
 }
 
 impl<'a> Scope<'a> {
-    fn of(build: &'a Build) -> Self {
+    pub fn of(build: &'a Build) -> Self {
         Self { build, links: Links::of(build), served: std::sync::OnceLock::new() }
     }
-}
 
-/// Records what the commands hide, as `check_build` does, and runs no rule.
-pub fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
-    let scope = Scope::of(build);
-    for (index, command) in build.commands.iter().enumerate() {
-        gaps::account_for(&Subject { command, run: &command.run, settings, index, scope: &scope }, coverage);
+    pub fn subject(&'a self, index: usize, settings: &'a Settings) -> Subject<'a> {
+        let command = &self.build.commands[index];
+        Subject { command, run: &command.run, settings, index, scope: self }
     }
-}
-
-pub fn check_kernel(subject: &KernelSubject) -> Vec<Hit> {
-    let applies = |rule: &&super::Rule| match rule.id {
-        "missing-line-table" => subject.stale_compile.is_none(),
-        _ => subject.verdict.dependency.is_none(),
-    };
-    hits_under(subject.goal, |rule| Some(rule).filter(applies)?.on_kernel?(subject))
-}
-
-fn hits_under(goal: Goal, check: impl Fn(&'static super::Rule) -> Option<super::Finding>) -> Vec<Hit> {
-    // Reading every page's goals would double a small run, so a page waits until its rule first fires.
-    let rules = RULES.iter().filter(|rule| rule.heading.get().is_none() || rule.applies_under(goal));
-    let hit = |rule: &'static super::Rule| {
-        Some(Hit { rule, finding: check(rule).filter(|_| rule.applies_under(goal))? })
-    };
-    let mut hits: Vec<Hit> = rules.filter_map(hit).collect();
-    let replaced: Vec<&str> = hits.iter().flat_map(|hit| &hit.finding.replaces).copied().collect();
-    hits.retain(|hit| !replaced.contains(&hit.rule.id));
-    hits
 }

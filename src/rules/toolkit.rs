@@ -1,9 +1,8 @@
 //! Toolkits with a reported line-information fault.
 
-use super::Finding;
 use super::subject::{KernelSubject, Subject};
+use super::{Finding, Severity};
 use crate::cuda::{ToolkitFault, Version};
-use crate::diagnostic::Severity;
 
 pub fn suspect(subject: &Subject) -> Option<Finding> {
     finding(subject.toolkit().filter(|_| subject.run.compiles_device_code())?)

@@ -22,8 +22,7 @@ fn pages() -> BTreeMap<String, String> {
 
 fn front_matter(page: &str) -> BTreeMap<String, String> {
     let (yaml, _) = page.strip_prefix("---\n").unwrap().split_once("\n---\n").unwrap();
-    let texts: Vec<_> = yaml.lines().filter(|line| !line.starts_with("goals:")).collect();
-    serde_yaml::from_str(&texts.join("\n")).unwrap()
+    serde_yaml::from_str(yaml).unwrap()
 }
 
 /// Runs the example under a heading. Its last line is the linter's call and the rest is the build,

@@ -1,0 +1,21 @@
+//! A command as it is and as it should be.
+
+#[derive(Debug, Clone)]
+pub struct Rewrite {
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+    /// Shell text to run once the corrected command has succeeded.
+    pub then: Option<String>,
+}
+
+impl Rewrite {
+    pub fn corrected(&self) -> String {
+        let command = self.after.iter().map(|word| crate::text::quoted(word)).collect::<Vec<_>>().join(" ");
+        command + &self.sequel()
+    }
+
+    /// What follows the corrected command on its line.
+    pub fn sequel(&self) -> String {
+        self.then.as_ref().map_or(String::new(), |then| format!(" && {then}"))
+    }
+}
