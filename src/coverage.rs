@@ -1,8 +1,10 @@
 //! What a run could not see, took on trust, or left out.
 
+use crate::disk;
 use crate::text::Span;
 use indexmap::IndexSet;
 use serde::Serialize;
+use std::io;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default)]
@@ -46,6 +48,11 @@ pub struct Skipped {
 impl Unchecked {
     pub fn new(path: impl Into<PathBuf>, reason: Reason, message: impl ToString) -> Self {
         Self { path: path.into(), line: None, reason, message: message.to_string() }
+    }
+
+    pub fn unreadable(path: impl Into<PathBuf>, error: &io::Error) -> Self {
+        let is_limit = matches!(error.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::TimedOut);
+        Self::new(path, if is_limit { Reason::Limit } else { Reason::Unreadable }, disk::cause(error))
     }
 
     /// At `span` if there is one, else at `path`.

@@ -1,5 +1,6 @@
 //! The one place that knows which YAML library is in use.
 
+use crate::limits::YAML_DEPTH;
 use serde::de::DeserializeOwned;
 
 /// Parses a table that is embedded at build time, and that the tests load.
@@ -16,8 +17,6 @@ pub struct Fault {
 
 /// Parses a user's document. One that holds nothing gives the default.
 pub fn parse<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, Fault> {
-    // The parser takes time in the square of the depth.
-    const MOST_DEPTH: usize = 256;
     let mut depth = 0usize;
     let too_deep = yaml.bytes().position(|byte| {
         match byte {
@@ -25,10 +24,10 @@ pub fn parse<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, Fault> {
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > MOST_DEPTH
+        depth > YAML_DEPTH
     });
     if let Some(offset) = too_deep {
-        return Err(Fault { offset, message: "brackets are nested too deeply".into() });
+        return Err(Fault { offset, message: format!("brackets are nested past the limit of {YAML_DEPTH}") });
     }
     serde_yaml::from_str::<Option<T>>(yaml).map(Option::unwrap_or_default).map_err(|error| {
         let (message, at) = (error.to_string(), error.location());

@@ -90,10 +90,7 @@ impl Affected {
     }
 
     pub fn display_name(&self) -> String {
-        match self.kind {
-            AffectedKind::Kernel | AffectedKind::Function => crate::binary::demangle(&self.name),
-            _ => self.name.clone(),
-        }
+        if self.is_function() { crate::binary::demangle(&self.name) } else { self.name.clone() }
     }
 }
 

@@ -15,12 +15,14 @@ mod facts;
 mod fix;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
+mod gpu_choice;
 mod limits;
 mod listing;
 mod load;
 mod origin;
 mod output;
 mod policy;
+mod process;
 mod profiling;
 mod rules;
 mod settings;

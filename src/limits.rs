@@ -28,6 +28,10 @@ pub const WHEEL_BYTES: u64 = 16 << 30;
 pub const CARGO_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
 /// The wait for one run of nvdisasm.
 pub const NVDISASM_WAIT: std::time::Duration = std::time::Duration::from_secs(120);
+/// The wait for nvidia-smi, which never returns when the driver is stuck.
+pub const NVIDIA_SMI_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+/// Brackets in a configuration file, whose parser takes time in the square of their depth.
+pub const YAML_DEPTH: usize = 256;
 /// The rows and inlined calls that `inspect --lines` holds for one image.
 pub const LISTED_PLACES: usize = 8_000_000;
 /// Options files that one command reads, nested ones included.

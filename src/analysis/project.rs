@@ -2,7 +2,7 @@
 
 use super::commands::{self, Group};
 use crate::build::Build;
-use crate::build::trace::{DEBUG_FLAGS, LINE_FLAGS};
+use crate::compiler::{DEBUG_FLAGS, LINE_FLAGS};
 use crate::coverage::{Coverage, Reason, Unchecked};
 use crate::diagnostic::{Diagnostic, Fix, Place, Safety};
 use crate::fix::project::{Prover, Remedy};

@@ -15,8 +15,7 @@ mod report;
 
 pub use container::{is_binary, without_checksum};
 pub use cubin::is_cubin;
-pub use decode::{Reading, read};
-pub use decode::{Reopened, reopen};
+pub use decode::{Reading, Reopened, read, reopen};
 pub use line_cost::LineCost;
 pub use listing::{FunctionLines, Place, Stretch, lines};
 pub use names::{demangle, is_named, plain_name};

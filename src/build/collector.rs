@@ -2,7 +2,7 @@
 
 use super::{Build, Command, Repackaging};
 use crate::binary;
-use crate::compiler::{self, Compiler, Stage, Surroundings, program_name};
+use crate::compiler::{self, Compiler, FLAGS_VARIABLES, Stage, Surroundings, program_name};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::{self, Files};
 use crate::profiling::{Image, ProfilingCommand, Symbol};
@@ -10,8 +10,7 @@ use crate::shell::{self, Call, Host, Outcome, Problem, Status};
 use crate::text::{Traced, UNKNOWN, Word, extension, resolve};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-
-pub const FLAGS_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+use std::sync::LazyLock;
 
 pub struct Collector<'a> {
     pub build: Build,
@@ -20,7 +19,7 @@ pub struct Collector<'a> {
     written: FxHashMap<PathBuf, Word>,
     options_files: FxHashMap<PathBuf, Result<Vec<Word>, String>>,
     images: FxHashMap<PathBuf, Image>,
-    /// Whether the linter's own `NVCC_*_FLAGS` apply: to a description, yes; to a record, no.
+    /// Whether the linter's own `FLAGS_VARIABLES` apply: to a description, yes; to a record, no.
     inherits_environment: bool,
 }
 
@@ -37,30 +36,33 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn report(&mut self, problem: Problem) {
-        let reason = if problem.message.contains("limit") { Reason::Limit } else { Reason::Damaged };
-        self.build.coverage.cannot_check(Unchecked::at(
-            problem.span,
-            &self.build.path,
-            reason,
-            problem.message,
-        ));
+    pub fn report(&mut self, Problem { reason, message, span }: Problem) {
+        self.build.coverage.cannot_check(Unchecked::at(span, &self.build.path, reason, message));
     }
 
     pub fn written(&self, path: &Path) -> Option<&Word> {
         self.written.get(path)
     }
 
+    /// The linter's own value of one of `FLAGS_VARIABLES`, where that applies.
+    fn inherited(&mut self, name: &str) -> Option<Word> {
+        static VALUES: LazyLock<[Option<String>; FLAGS_VARIABLES.len()]> = LazyLock::new(|| {
+            FLAGS_VARIABLES.map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+        });
+        let index = FLAGS_VARIABLES.iter().position(|known| *known == name)?;
+        let value = VALUES[index].as_ref().filter(|_| self.inherits_environment)?;
+        self.build.coverage.assume(format!("the build runs with {name}={value}, as this check does"));
+        Some(Word::plain(value))
+    }
+
     fn flags_variable(&mut self, name: &str, call: &Call) -> Option<Word> {
         let set_by_build = call.environment.iter().rev().find(|(variable, _)| variable == name);
-        set_by_build.map(|(_, value)| value.clone()).or_else(|| self.variable(name))
+        set_by_build.map(|(_, value)| value.clone()).or_else(|| self.inherited(name))
     }
 
     fn compile(&mut self, compiler: Compiler, call: Call) {
-        let [prepended, appended] = FLAGS_VARIABLES.map(|name| self.flags_variable(name, &call));
         let surroundings = Surroundings {
-            prepended: prepended.as_ref(),
-            appended: appended.as_ref(),
+            variables: FLAGS_VARIABLES.map(|name| self.flags_variable(name, &call)),
             options_file: &mut |name| self.options_file(resolve(call.directory, name)),
         };
         let Some(run) = compiler::analyse(compiler, &call.words[1..], surroundings) else { return };
@@ -172,14 +174,7 @@ impl Host for Collector<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        if !FLAGS_VARIABLES.contains(&name) {
-            return None;
-        }
-        let value = std::env::var(name).ok().filter(|value| self.inherits_environment && !value.is_empty());
-        if let Some(value) = &value {
-            self.build.coverage.assume(format!("the build runs with {name}={value}, as this check does"));
-        }
-        Some(Word::plain(value.unwrap_or_default()))
+        FLAGS_VARIABLES.contains(&name).then(|| self.inherited(name).unwrap_or_else(|| Word::plain("")))
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {

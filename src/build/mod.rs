@@ -1,22 +1,14 @@
 //! Readers of build descriptions. Each yields commands whose words know their origin.
 
-mod answers;
-mod choices;
 pub mod cmake;
 mod collector;
 pub mod database;
 pub mod log;
-mod make;
 pub mod ninja;
 pub mod project;
-mod runner;
-pub mod trace;
 mod unknowns;
-mod world;
 
 pub use collector::Collector;
-pub use make::find_makefile;
-pub use runner::is_shell_script;
 pub use unknowns::{yields_paths, yields_targets};
 
 use crate::compiler::Invocation;

@@ -1,7 +1,8 @@
 //! The command line.
 
 use super::help;
-use crate::cuda::{GpuChoice, Profiler, Version};
+use crate::cuda::{Profiler, Version};
+use crate::gpu_choice::GpuChoice;
 use crate::policy::FailOn;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;

@@ -2,7 +2,7 @@
 
 use super::arguments::{Command, Shared};
 use crate::config;
-use crate::cuda::GpuChoice;
+use crate::gpu_choice::GpuChoice;
 use crate::output::Paths;
 use crate::policy::baseline::Baseline;
 use crate::policy::{Policy, Scope};

@@ -41,6 +41,8 @@ pub fn analyse(compiler: Compiler, arguments: &mut Arguments) -> Invocation {
             Err(file) => reader.files.push(file),
         }
     }
+    reader.ptxas.extend(arguments.ptxas.drain(..).map(Flag::from));
+    reader.cicc.extend(arguments.cicc.drain(..).map(Flag::from));
     reader.finish()
 }
 
@@ -225,11 +227,10 @@ impl Reader {
         }
         if let Some(debug) = &full_debug {
             run.slowdowns.push(Slowdown::DeviceDebug);
-            let optimized = ptxas.level.as_ref().filter(|(level, _)| level.as_str() != "0");
             if run.link_time_optimized {
                 run.reject(debug.clone(), "`-G` cannot be combined with link-time optimisation", true);
-            } else if let Some((_, level)) =
-                optimized.filter(|_| run.stage > Stage::Ptx && !run.sources.is_empty())
+            } else if let Some(level) =
+                ptxas.optimizing().filter(|_| run.stage > Stage::Ptx && !run.sources.is_empty())
             {
                 run.reject(debug.clone(), format!("ptxas refuses `{}` together with `-G`", level.word), true);
             }

@@ -36,6 +36,11 @@ static BY_SPELLING: LazyLock<FxHashMap<String, Spec>> = LazyLock::new(|| {
     specs
 });
 
+/// Whether `word` is an option whose value is the next word.
+pub fn takes_value(word: &str) -> bool {
+    word.starts_with('-') && BY_SPELLING.get(word).is_some_and(|spec| spec.takes_value)
+}
+
 pub struct Parsed {
     pub spec: &'static Spec,
     pub word: Word,

@@ -11,7 +11,7 @@ pub struct PtxasOptions {
     pub line_flags: Vec<Flag>,
     pub suppress: Option<Flag>,
     pub debug: Option<Flag>,
-    pub level: Option<(Word, Flag)>,
+    level: Option<(Word, Flag)>,
     fastest_compile: Option<Flag>,
     arch: Option<(Word, Flag)>,
     output: Option<Word>,

@@ -1,4 +1,7 @@
-//! Recognises attempts at the line flag.
+//! nvcc's line and debug flags, and attempts at them.
+
+pub const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
+pub const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
 
 /// Whether `word` is the line flag of some compiler, or a slip of one.
 pub fn resembles_line_flag(word: &str) -> bool {

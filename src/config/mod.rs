@@ -2,9 +2,9 @@
 
 mod file;
 
-use crate::cuda::GpuChoice;
 use crate::data::{self, Fault, Scalar};
 use crate::disk::{self, Files};
+use crate::gpu_choice::GpuChoice;
 use crate::policy::{Ignore, PathGlob, Policy};
 use crate::rules::Rule;
 use crate::settings::{Settings, SourceMapping};

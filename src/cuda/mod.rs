@@ -7,6 +7,6 @@ mod profiler;
 mod toolkit;
 
 pub use arch::{Arch, Capability, Code, CodeKind, Suffix, best_for};
-pub use gpus::GpuChoice;
+pub use gpus::gpu_named;
 pub use profiler::{Profiler, Sampling, Tool};
 pub use toolkit::{Toolkit, ToolkitFault, Version};

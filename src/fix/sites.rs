@@ -1,6 +1,6 @@
 //! The places where a flag could be added, best first.
 
-use crate::build::trace::{Site, Trace};
+use crate::build::project::trace::{Site, Trace};
 use crate::build::{Build, Command};
 use crate::text::{Span, Word};
 use indexmap::IndexMap;

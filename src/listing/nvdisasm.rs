@@ -1,13 +1,13 @@
 //! Asks nvdisasm for a function's instructions and live registers.
 
 use crate::limits::NVDISASM_WAIT;
+use crate::process;
 use serde::Serialize;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::ops::Range;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 use tempfile::TempDir;
 
 const CUBIN: &str = "image.cubin";
@@ -26,12 +26,11 @@ pub struct Disassembler(TempDir);
 
 impl Disassembler {
     pub fn find() -> io::Result<Self> {
-        let disassembler = Self(TempDir::new()?);
-        match disassembler.run(&["--version"]) {
+        match Self::run(&["--version"]) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(io::Error::other(
                 "--sass needs nvdisasm, from the CUDA toolkit, on PATH; --lines alone needs no NVIDIA tool",
             )),
-            result => result.map(|_| disassembler),
+            result => result.and_then(|_| TempDir::new()).map(Self),
         }
     }
 
@@ -46,9 +45,9 @@ impl Disassembler {
         fs::write(&path, cubin)?;
         let (path, symbol) = (path.to_string_lossy(), symbol.to_string());
         // It cannot always count: version 13 refuses for the cubins of version 12.
-        let text = match self.run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
+        let text = match Self::run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
             Err(error) if error.kind() != io::ErrorKind::TimedOut => {
-                self.run(&["-c", "-fun", &symbol, &path])
+                Self::run(&["-c", "-fun", &symbol, &path])
             }
             result => result,
         }?;
@@ -60,33 +59,13 @@ impl Disassembler {
         Ok(instructions)
     }
 
-    fn run(&self, arguments: &[&str]) -> io::Result<String> {
-        let (output, errors) = (self.0.path().join("output"), self.0.path().join("errors"));
-        let mut child = Command::new("nvdisasm")
-            .args(arguments)
-            .stdin(Stdio::null())
-            .stdout(File::create(&output)?)
-            .stderr(File::create(&errors)?)
-            .spawn()?;
-        let deadline = Instant::now() + NVDISASM_WAIT;
-        let status = loop {
-            match child.try_wait()? {
-                Some(status) => break status,
-                None if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(5)),
-                None => {
-                    child.kill()?;
-                    child.wait()?;
-                    let message = format!("nvdisasm ran past the limit of {NVDISASM_WAIT:?}");
-                    return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-                }
-            }
-        };
-        let text = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        if status.success() {
-            return text(output);
+    fn run(arguments: &[&str]) -> io::Result<String> {
+        let run = process::run(Command::new("nvdisasm").args(arguments), NVDISASM_WAIT)?;
+        if run.status.success() {
+            return Ok(run.output);
         }
-        let last = text(errors)?.lines().rfind(|line| !line.trim().is_empty()).map(single_spaced);
-        Err(io::Error::other(last.unwrap_or_else(|| format!("nvdisasm failed ({status})"))))
+        let last = run.errors.lines().rfind(|line| !line.trim().is_empty()).map(single_spaced);
+        Err(io::Error::other(last.unwrap_or_else(|| format!("nvdisasm failed ({})", run.status))))
     }
 }
 

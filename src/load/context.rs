@@ -1,8 +1,9 @@
 //! The build beside a program, read so that `why` can name the line to change.
 
 use super::{Loaded, Loader, binaries, projects, recognise::Kind, trees};
+use crate::build::Build;
 use crate::build::cmake::CACHE_NAME;
-use crate::build::{Build, find_makefile};
+use crate::build::project::find_makefile;
 use crate::facts::Facts;
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};

@@ -163,7 +163,7 @@ impl Loaded {
 
     fn note_failure(&mut self, path: &Path, result: io::Result<()>) {
         if let Err(error) = result {
-            self.coverage.cannot_check(Unchecked::new(path, Reason::Unreadable, disk::cause(&error)));
+            self.coverage.cannot_check(Unchecked::unreadable(path, &error));
         }
     }
 
@@ -172,11 +172,8 @@ impl Loaded {
         let has_code = |module: &Module| {
             module.functions().next().is_some() || module.image_of(crate::cuda::CodeKind::Lto).is_some()
         };
-        commands.any(|command| {
-            command.run.compiles_device_code()
-                || command.run.assembled().next().is_some()
-                || !command.run.gaps.is_empty()
-        }) || self.input.builds.iter().any(|build| !build.profiling.is_empty())
+        commands.any(|command| command.run.builds_device_code() || !command.run.gaps.is_empty())
+            || self.input.builds.iter().any(|build| !build.profiling.is_empty())
             || self.input.binaries.iter().flat_map(|binary| &binary.modules).any(has_code)
     }
 }

@@ -45,7 +45,11 @@ pub fn read_found(loader: &Loader, folder: &Path, mut makefiles: Vec<PathBuf>, l
             let Some(project) = project_of(&build) else { continue };
             reached.extend(project.trace.sources.keys().filter(|source| **source != path).cloned());
             let may_have_cuda = project.mentions_cuda()
-                || build.coverage.unchecked.iter().any(|entry| entry.reason == Reason::Unreadable);
+                || build
+                    .coverage
+                    .unchecked
+                    .iter()
+                    .any(|entry| matches!(entry.reason, Reason::Unreadable | Reason::Limit));
             builds.extend(
                 (!build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda).then_some(build),
             );

@@ -5,6 +5,7 @@ use crate::text::extension;
 use regex::Regex;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 static FILES_SEEN: AtomicUsize = AtomicUsize::new(0);
@@ -13,7 +14,6 @@ static FILES_SEEN: AtomicUsize = AtomicUsize::new(0);
 pub fn files_seen() -> usize {
     FILES_SEEN.load(Ordering::Relaxed)
 }
-use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -83,7 +83,7 @@ pub fn content(head: &[u8]) -> Kind {
         _ if text.contains('\0') => Kind::Unknown,
         _ if super::cargo::messages::are_in(&text) => Kind::CargoMessages,
         Some(rest) if rest.is_empty() || rest.starts_with(['{', ']']) => Kind::Database,
-        _ if crate::build::is_shell_script("", &text) => Kind::Script,
+        _ if crate::build::project::is_shell_script("", &text) => Kind::Script,
         _ if reads_as_makefile(&text) => Kind::Makefile,
         _ => Kind::Log,
     }

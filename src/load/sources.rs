@@ -50,16 +50,14 @@ fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
 /// For each missing file with one of the same name and size under `base`, the mapping that leads to it.
 fn lookalikes(missing: &[&SourceFile], base: &Path) -> FxHashMap<String, SourceMapping> {
     const MOST_ENTRIES: usize = 50_000;
+    if missing.is_empty() {
+        return FxHashMap::default();
+    }
     let mut by_name = FxHashMap::<&str, Vec<&SourceFile>>::default();
     missing.iter().for_each(|file| by_name.entry(file_name(&file.path)).or_default().push(file));
     let mut found = FxHashMap::default();
-    let walk = ignore::WalkBuilder::new(base)
-        .standard_filters(false)
-        .hidden(true)
-        .same_file_system(true)
-        .sort_by_file_name(Ord::cmp)
-        .build();
-    for entry in walk.take(if missing.is_empty() { 0 } else { MOST_ENTRIES }).flatten() {
+    let walk = crate::disk::walk(base).hidden(true).same_file_system(true).build();
+    for entry in walk.take(MOST_ENTRIES).flatten() {
         let candidates = entry.file_name().to_str().and_then(|name| by_name.get(name)).into_iter().flatten();
         for file in
             candidates.filter(|file| entry.metadata().is_ok_and(|metadata| Some(metadata.len()) == file.size))

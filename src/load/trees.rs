@@ -27,12 +27,7 @@ pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
 pub fn named(loader: &Loader, path: &Path, loaded: &mut Loaded) {
     let folder = loader.folder_of(path);
     if path.ends_with("CMakeLists.txt") {
-        let near = ignore::WalkBuilder::new(folder)
-            .standard_filters(false)
-            .max_depth(Some(4))
-            .sort_by_file_name(Ord::cmp)
-            .build()
-            .flatten();
+        let near = crate::disk::walk(folder).max_depth(Some(4)).build().flatten();
         let caches = near
             .filter(|entry| entry.file_name() == CACHE_NAME && !cmake::is_generated_or_fetched(entry.path()));
         caches.for_each(|cache| read(loader, loader.folder_of(cache.path()), loaded));

@@ -3,7 +3,7 @@
 use super::recognise::{self, Kind};
 use super::{Loaded, Loader, binaries, projects, trees};
 use crate::build::cmake::CACHE_NAME;
-use crate::build::find_makefile;
+use crate::build::project::find_makefile;
 use crate::coverage::{Reason, Unchecked};
 use crate::cuda::libraries::is_vendor_library;
 use std::io;
@@ -47,12 +47,7 @@ pub fn directory(loader: &Loader, root: &Path, loaded: &mut Loaded) -> io::Resul
         }
     };
     let (mut folders, mut files) = (Vec::new(), Vec::new());
-    for entry in ignore::WalkBuilder::new(root)
-        .standard_filters(false)
-        .filter_entry(keeps)
-        .sort_by_file_name(Ord::cmp)
-        .build()
-    {
+    for entry in crate::disk::walk(root).filter_entry(keeps).build() {
         match entry {
             Ok(entry) if entry.depth() == 0 || entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                 folders.push(entry.into_path())

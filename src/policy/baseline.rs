@@ -1,7 +1,7 @@
 //! The findings that a team has accepted for now, each by its rule and what it affects.
 
 use crate::analysis::Analysis;
-use crate::diagnostic::{Affected, AffectedKind, Diagnostic};
+use crate::diagnostic::{Affected, Diagnostic};
 use crate::disk;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -44,10 +44,6 @@ fn steady(text: &str) -> String {
         Regex::new(r"(?-u)_INTERNAL_\w+|\b[0-9a-f]{16,}\b|-[0-9][\w.+!-]*\.whl$").expect("valid")
     });
     UNSTEADY.replace_all(text, "*").into_owned()
-}
-
-fn is_code(affected: &Affected) -> bool {
-    matches!(affected.kind, AffectedKind::Kernel | AffectedKind::Function)
 }
 
 impl Baseline {
@@ -116,7 +112,7 @@ impl Baseline {
     fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Entry {
         let path = affected.map_or(&found.place.path, |affected| &affected.path);
         let name = affected.map_or(Some(found.message.clone()), |affected| {
-            is_code(affected).then(|| affected.display_name())
+            affected.is_function().then(|| affected.display_name())
         });
         Entry {
             rule: found.rule.to_string(),
@@ -151,11 +147,11 @@ impl Baseline {
         let mut excused = false;
         analysis.diagnostics.retain_mut(|found| {
             let all = std::mem::take(&mut found.affected);
-            let (count, has_compiles) = (all.len(), !all.iter().all(is_code));
+            let (count, has_compiles) = (all.len(), !all.iter().all(Affected::is_function));
             let is_known = |affected: &Affected| {
                 let entry = self.entry(found, Some(affected));
                 // A baseline written before the build cannot list the kernels of the compiles that it accepts.
-                self.holds(&entry) || (has_compiles && is_code(affected) && !self.lists_code_of(&entry))
+                self.holds(&entry) || (has_compiles && affected.is_function() && !self.lists_code_of(&entry))
             };
             found.affected = all.into_iter().filter(|affected| !is_known(affected)).collect();
             let known = count - found.affected.len();

@@ -67,14 +67,18 @@ impl Argument {
     }
 }
 
+pub fn is_profiling_tool(program: &str) -> bool {
+    matches!(program_name(program), "ncu" | "nv-nsight-cu-cli" | "nvdisasm" | "cuobjdump")
+}
+
 impl ProfilingCommand {
     /// `None` for another program, for a query such as `--version`, and for talk about a tool.
     pub fn read(words: &[Word], image: &mut dyn FnMut(&Word) -> Image) -> Option<Self> {
-        let is_tool =
-            |word: &Word| matches!(program_name(word), "ncu" | "nv-nsight-cu-cli" | "nvdisasm" | "cuobjdump");
         let start = match program_name(words.first()?) {
-            "sudo" | "srun" | "mpirun" | "mpiexec" | "jsrun" => words.iter().position(is_tool)?,
-            _ => is_tool(&words[0]).then_some(0)?,
+            "sudo" | "srun" | "mpirun" | "mpiexec" | "jsrun" => {
+                words.iter().position(|word| is_profiling_tool(word))?
+            }
+            _ => is_profiling_tool(&words[0]).then_some(0)?,
         };
         let words = &words[start..];
         let tool = match program_name(&words[0]) {

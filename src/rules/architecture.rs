@@ -7,8 +7,11 @@ use crate::cuda::{Capability, Code, CodeKind, Profiler, Toolkit, best_for};
 use crate::text::listed;
 use crate::verdict::Loads;
 
+fn gencode(gpu: Capability) -> String {
+    format!("-gencode=arch=compute_{},code={gpu}", gpu.0)
+}
+
 fn flag_for(subject: &Subject, gpu: Capability) -> String {
-    let number = gpu.0;
     let run = subject.run;
     let takes_one = run.stage <= Stage::Cubin || run.link_time_optimized;
     match run.compiler {
@@ -16,7 +19,7 @@ fn flag_for(subject: &Subject, gpu: Capability) -> String {
         _ if takes_one || (subject.settings.gpus.len() == 1 && run.targets.flags.len() <= 1) => {
             format!("-arch={gpu}")
         }
-        _ => format!("-gencode=arch=compute_{number},code={gpu}"),
+        _ => gencode(gpu),
     }
 }
 
@@ -52,7 +55,7 @@ fn widening(subject: &Subject, gpus: &[Capability]) -> Vec<Change> {
     }
     let flag = |gpu: &Capability| match run.compiler {
         Compiler::Clang => flag_for(subject, *gpu),
-        _ => format!("-gencode=arch=compute_{},code={gpu}", gpu.0),
+        _ => gencode(*gpu),
     };
     gpus.iter().map(|gpu| Change::Add(flag(gpu).into())).collect()
 }
@@ -61,7 +64,7 @@ fn widening(subject: &Subject, gpus: &[Capability]) -> Vec<Change> {
 fn is_final(subject: &Subject) -> bool {
     let run = subject.run;
     let is_assembled_later = run.stage == Stage::Ptx && subject.consumers().next().is_some();
-    (run.compiles_device_code() || run.assembled().next().is_some()) && !is_assembled_later
+    run.builds_device_code() && !is_assembled_later
 }
 
 fn at_targets(finding: Finding, subject: &Subject, label: String) -> Finding {

@@ -13,15 +13,12 @@ pub fn runs_ptxas(subject: &Subject) -> bool {
     let run = subject.run;
     let is_lto_link = |link: &Subject| link.run.links_device_code && link.run.link_time_optimized;
     let left_to_link = run.link_time_optimized && subject.consumers().any(|link| is_lto_link(&link));
-    is_lto_link(subject)
-        || (run.stage != Stage::Nothing
-            && (run.compiles_device_code() || run.assembled().next().is_some())
-            && !left_to_link)
+    is_lto_link(subject) || (run.stage != Stage::Nothing && run.builds_device_code() && !left_to_link)
 }
 
 fn has_full_debug(subject: &Subject) -> bool {
-    let builds_code = subject.run.compiles_device_code() || subject.run.assembled().next().is_some();
-    builds_code && subject.run.slowdowns.iter().any(|slowdown| matches!(slowdown, Slowdown::DeviceDebug))
+    subject.run.builds_device_code()
+        && subject.run.slowdowns.iter().any(|slowdown| matches!(slowdown, Slowdown::DeviceDebug))
 }
 
 pub fn overridden(subject: &Subject) -> Option<Finding> {

@@ -2,7 +2,7 @@
 
 use super::subject::{KernelSubject, Subject};
 use super::{Change, Finding, Rule, optimization};
-use crate::compiler::{Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind};
+use crate::compiler::{Compiler, Flag, Invocation, LINE_FLAGS, Lines, Slowdown, Stage, StrayKind};
 use crate::verdict::Slow;
 
 const EXPOSES: &str = "it makes the product larger, and gives away source paths and the PTX";
@@ -21,7 +21,7 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
     let to_ptxas = run.strays.iter().filter(|stray| {
         run.stage > Stage::Ptx
             && matches!(stray.kind, StrayKind::PassedTo("ptxas"))
-            && matches!(stray.flag.word.as_str(), "-lineinfo" | "--generate-line-info")
+            && LINE_FLAGS.contains(&stray.flag.word.as_str())
     });
     run.line_flags.iter().chain(to_ptxas.map(|stray| &stray.flag))
 }

@@ -7,8 +7,7 @@ use crate::text::listed;
 
 pub fn unsupported(subject: &Subject) -> Option<Finding> {
     let settings = subject.settings;
-    let makes_code = subject.run.compiles_device_code() || subject.run.assembled().next().is_some();
-    makes_code.then(|| finding(settings.profiler, &settings.gpus))?
+    subject.run.builds_device_code().then(|| finding(settings.profiler, &settings.gpus))?
 }
 
 pub fn unsupported_kernel(subject: &KernelSubject) -> Option<Finding> {

@@ -3,6 +3,7 @@
 use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
 use super::{Host, Problem, Status};
+use crate::coverage::Reason;
 use crate::limits::{EXPANSION_BYTES, LOOP_ROUNDS, SHELL_DEPTH, SHELL_STEPS};
 use crate::text::{Traced, Word};
 use path_clean::PathClean;
@@ -120,14 +121,14 @@ impl<'h> Shell<'h> {
         exported.filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone()))).collect()
     }
 
-    pub(super) fn fail(&mut self, message: impl Into<String>, at: &Word) -> Status {
-        self.problem.get_or_insert_with(|| Problem { message: message.into(), span: at.span() });
+    fn fail(&mut self, reason: Reason, message: impl Into<String>, at: &Word) -> Status {
+        self.problem.get_or_insert_with(|| Problem { reason, message: message.into(), span: at.span() });
         Status::Unknown
     }
 
     pub(super) fn fits(&mut self, bytes: usize, at: &Word) -> bool {
         if bytes > EXPANSION_BYTES {
-            self.fail(format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"), at);
+            self.fail(Reason::Limit, format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"), at);
         }
         self.problem.is_none()
     }
@@ -136,12 +137,16 @@ impl<'h> Shell<'h> {
         match lexer::tokens(text).map(|tokens| parser::parse(text, tokens)) {
             Ok(Ok(tree)) => self.nested(text, |shell| shell.node(text, &tree)),
             Ok(Err(_)) => self.too_deep(text),
-            Err(open) => self.fail("a quote or bracket is never closed", &text.slice(open.at..text.len())),
+            Err(open) => self.fail(
+                Reason::Damaged,
+                "a quote or bracket is never closed",
+                &text.slice(open.at..text.len()),
+            ),
         }
     }
 
     fn too_deep(&mut self, at: &Word) -> Status {
-        self.fail(format!("shell nesting passes the limit of {SHELL_DEPTH} levels"), at)
+        self.fail(Reason::Limit, format!("shell nesting passes the limit of {SHELL_DEPTH} levels"), at)
     }
 
     pub(super) fn nested(&mut self, at: &Word, run: impl FnOnce(&mut Self) -> Status) -> Status {
@@ -179,7 +184,7 @@ impl<'h> Shell<'h> {
     pub(super) fn step(&mut self, at: &Word) -> bool {
         self.steps += 1;
         if self.steps > SHELL_STEPS {
-            self.fail(format!("the script passes the limit of {SHELL_STEPS} steps"), at);
+            self.fail(Reason::Limit, format!("the script passes the limit of {SHELL_STEPS} steps"), at);
         }
         self.problem.is_none() && self.state.flow == Flow::Running
     }
@@ -338,7 +343,7 @@ impl<'h> Shell<'h> {
                 return status;
             }
         }
-        self.fail(format!("a loop passes the limit of {LOOP_ROUNDS} rounds"), text)
+        self.fail(Reason::Limit, format!("a loop passes the limit of {LOOP_ROUNDS} rounds"), text)
     }
 
     fn case(&mut self, text: &Word, subject: &Word, arms: &[(Vec<WordSyntax>, Node)]) -> Status {

@@ -14,11 +14,13 @@ pub use host::{Call, Host, Outcome, Status};
 pub use interpreter::Shell;
 pub use quotes::double_quoted_words;
 
+use crate::coverage::Reason;
 use crate::text::Span;
 
 /// Why some text could not be read as shell.
 #[derive(Debug, Clone)]
 pub struct Problem {
+    pub reason: Reason,
     pub message: String,
     pub span: Option<Span>,
 }

@@ -8,6 +8,11 @@ pub use source::{Position, Source, Span};
 pub use traced::{Traced, UNKNOWN};
 pub use word::Word;
 
+/// UTF-8, with a replacement for what is not. Several times faster on ASCII than `from_utf8_lossy`.
+pub fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+}
+
 /// `1 kernel`, `2 kernels`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -32,6 +37,11 @@ pub fn shortened(text: &str, most: usize) -> String {
     let head: String = text.chars().take(most * 2 / 3).collect();
     let tail: String = text.chars().skip(length - most / 3).collect();
     format!("{head}…{tail}")
+}
+
+/// Whether `line` ends in a `mark` that is not itself escaped by one.
+pub fn ends_escaped(line: &str, mark: u8) -> bool {
+    line.trim_end_matches('\r').bytes().rev().take_while(|&byte| byte == mark).count() % 2 == 1
 }
 
 /// The last component of a path written for any system.

@@ -90,6 +90,24 @@ impl Word {
         self.split(separator).filter(|piece| !piece.is_empty()).map(|piece| self.part(piece))
     }
 
+    /// Each of `lines`, which are slices of this word, with those that it continues on by ending in `mark`.
+    pub fn continued<'t>(
+        &'t self,
+        mut lines: impl Iterator<Item = &'t str>,
+        mark: u8,
+    ) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let mut last = lines.next()?;
+            let start = self.offset_of(last);
+            while super::ends_escaped(last, mark)
+                && let Some(next) = lines.next()
+            {
+                last = next;
+            }
+            Some(self.slice(start..self.offset_of(last) + last.strip_suffix('\r').unwrap_or(last).len()))
+        })
+    }
+
     pub fn append_to(&self, text: &mut Traced) {
         text.push_range(&self.whole, self.range.clone());
     }

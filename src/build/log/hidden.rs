@@ -1,8 +1,9 @@
 //! Compiles that a log announces, matched against the commands that it shows.
 
 use super::locate::{self, Lead};
-use super::tokens::{bare, is_cuda_source, is_input, is_probe, tokens};
+use super::tokens::{bare, is_cuda_source, is_input, tokens};
 use crate::build::Build;
+use crate::compiler::is_probe;
 use crate::coverage::{Reason, Unchecked};
 use crate::limits::ANNOUNCED_BYTES;
 use crate::text::{counted, extension, file_name};

@@ -4,10 +4,9 @@ use super::line::Line;
 use super::locate::{self, Located};
 use super::scanner::Scanner;
 use super::tokens::{arguments, bare, is_input, is_option, names_options_file, needs_value, tokens};
+use crate::compiler::{DEBUG_FLAGS, LINE_FLAGS, unversioned_name};
 use crate::limits::LINE_BYTES;
 use std::io::Read;
-
-const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
 
 /// Why a command cannot be judged.
 #[derive(Clone, Copy)]
@@ -116,8 +115,7 @@ impl Break {
             return Some(Self::InQuotedValue);
         }
         let word = format!("{last}{first}");
-        let splits_flag =
-            ["-lineinfo", "--generate-line-info", "--device-debug", "-G"].contains(&word.as_str());
+        let splits_flag = [LINE_FLAGS, DEBUG_FLAGS].as_flattened().contains(&word.as_str());
         let lacks_input = || !arguments(own).any(is_input) && !own.contains("-version") && last != "-V";
         let has_options = tokens(tail).any(|(_, token)| is_option(token));
         let is_lone_word = tokens(tail).nth(1).is_none();
@@ -153,8 +151,7 @@ fn closes_quoted_value(own: &str, tail: &str) -> bool {
 }
 
 fn is_other_program(token: &str) -> bool {
-    let name = crate::compiler::program_name(bare(token));
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+    let name = unversioned_name(bare(token));
     ["gcc", "g++", "c++"].iter().any(|compiler| name.ends_with(compiler))
         || matches!(
             name,

@@ -1,6 +1,6 @@
 //! A line as a terminal shows it, and the way back to where each part stands in the log.
 
-use crate::text::{Source, Traced, Word};
+use crate::text::{Source, Traced, Word, decoded};
 use std::ops::Range;
 use std::path::Path;
 
@@ -22,10 +22,7 @@ impl Line {
         self.tails.clear();
         self.text.clear();
         self.raw.clear();
-        match str::from_utf8(bytes) {
-            Ok(text) => self.raw.push_str(text),
-            Err(_) => self.raw.push_str(&String::from_utf8_lossy(bytes)),
-        }
+        self.raw.push_str(&decoded(bytes));
         self.text.extend(visible(&self.raw).map(|range| &self.raw[range]));
     }
 

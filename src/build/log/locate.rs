@@ -1,9 +1,8 @@
 //! Finds a command behind any prefix by its program, and tells it from talk about that program.
 
-use super::tokens::{
-    arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_profiling_tool, is_tool, tokens,
-};
+use super::tokens::{arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_tool, tokens};
 use crate::compiler::program_name;
+use crate::profiling::is_profiling_tool;
 use crate::text::extension;
 use std::ops::Range;
 

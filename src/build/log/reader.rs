@@ -9,14 +9,13 @@ use super::recorder::{Recorder, Seen};
 use super::scanner::{Fault, Scanner};
 use super::session::Reach;
 use super::splitting::{self, List};
-use super::tokens::{
-    arguments, assigned_name, bare, is_probe, is_profiling_tool, names_options_file, tokens,
-};
+use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
 use crate::build::Build;
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, is_probe};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk;
 use crate::limits::{DAMAGED_LINES, LINE_BYTES, LOG_CHORES};
+use crate::profiling::is_profiling_tool;
 use crate::shell::{Problem, Shell};
 use crate::text::Word;
 use std::hash::Hash;

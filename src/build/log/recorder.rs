@@ -1,11 +1,11 @@
 //! Hands each distinct call of a log to the collector.
 
 use super::session::Session;
-use super::tokens::{is_probe, is_profiling_tool, is_tool, names_options_file};
+use super::tokens::{is_tool, names_options_file};
 use crate::build::Collector;
-use crate::build::collector::FLAGS_VARIABLES;
-use crate::compiler::{program_name, strip_launchers};
+use crate::compiler::{FLAGS_VARIABLES, is_probe, program_name, strip_launchers};
 use crate::limits::REMEMBERED_LINES;
+use crate::profiling::is_profiling_tool;
 use crate::shell::{Call, Host, Outcome};
 use crate::text::Word;
 use rustc_hash::FxHashSet;

@@ -1,7 +1,7 @@
 //! What earlier lines leave behind for later commands: the folder, variables and the toolkit.
 
 use super::tokens::tokens;
-use crate::build::collector::FLAGS_VARIABLES;
+use crate::compiler::FLAGS_VARIABLES;
 use crate::cuda::Version;
 use crate::limits::{LOG_DIRECTORIES, LOG_VARIABLES};
 use crate::text::{Word, resolve};
@@ -98,7 +98,7 @@ impl Session {
         let passed = self
             .variables
             .iter()
-            .filter(|(name, (_, reach))| *reach != Reach::Shell && name.starts_with("NVCC_"));
+            .filter(|(name, (_, reach))| *reach != Reach::Shell && FLAGS_VARIABLES.contains(&name.as_str()));
         passed.map(|(name, (value, _))| (name.clone(), value.clone()))
     }
 
@@ -107,7 +107,7 @@ impl Session {
         self.directory().as_os_str().hash(hasher);
         let expands = command.contains('$');
         for (name, (value, reach)) in
-            self.variables.iter().filter(|(name, _)| expands || name.starts_with("NVCC_"))
+            self.variables.iter().filter(|(name, _)| expands || FLAGS_VARIABLES.contains(&name.as_str()))
         {
             (name, value.as_str(), *reach == Reach::Shell).hash(hasher);
         }

@@ -1,6 +1,7 @@
 //! Rough words of a line, for deciding what it is before any shell reads it.
 
-use crate::compiler::{Compiler, program_name};
+use crate::compiler::{self, Compiler};
+use crate::profiling::is_profiling_tool;
 use crate::text::extension;
 
 /// The pieces between blanks, with their offsets.
@@ -48,15 +49,9 @@ pub fn is_input(token: &str) -> bool {
     !token.starts_with('-') && KINDS.contains(&extension(bare(token)))
 }
 
-/// An option that cannot end a command.
+/// An option that cannot end a command. The host compilers that share a log take nvcc's `-O` and `-m` bare.
 pub fn needs_value(token: &str) -> bool {
-    #[rustfmt::skip]
-    const OPTIONS: [&str; 19] = [
-        "-o", "-I", "-D", "-L", "-x", "-isystem", "-include", "-gencode", "-arch", "-ccbin", "-MF", "-MT",
-        "-Xcompiler", "-Xptxas", "-Xcudafe", "--compiler-options", "--options-file", "--generate-code",
-        "--dependency-output",
-    ];
-    OPTIONS.contains(&token)
+    !matches!(token, "-O" | "-m") && compiler::takes_value(token)
 }
 
 /// The name in `NAME=value`, in the capitals that tell it from a log's own `key=value`.
@@ -65,25 +60,9 @@ pub fn assigned_name(token: &str) -> Option<&str> {
     (length > 0 && token[length..].starts_with('=')).then(|| &token[..length])
 }
 
-pub fn is_profiling_tool(program: &str) -> bool {
-    matches!(program_name(program), "ncu" | "nvdisasm" | "cuobjdump")
-}
-
 /// A program whose commands are checked.
 pub fn is_tool(program: &str) -> bool {
-    Compiler::named(program).is_some()
-        || is_profiling_tool(program)
-        || matches!(program_name(program), "nvc" | "nvc++" | "nvfortran")
-}
-
-/// Whether the text belongs to a build system's test of the compiler.
-pub fn is_probe(text: &str) -> bool {
-    #[rustfmt::skip]
-    const MARKS: [&str; 11] = [
-        "CMakeCUDACompiler", "CompilerIdCUDA", "cmTC_", "CMakeTmp", "CMakeScratch", "meson-private", "flag_check",
-        "conftest.", "detect_cuda_", "tmpxft_", "sanitycheckcuda",
-    ];
-    MARKS.iter().any(|mark| text.contains(mark))
+    Compiler::named(program).is_some() || is_profiling_tool(program)
 }
 
 pub fn names_options_file(text: &str) -> bool {

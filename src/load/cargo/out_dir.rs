@@ -11,9 +11,6 @@ use crate::text::file_name;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-/// Trial compiles of `cc` and of CMake.
-const PROBES: [&str; 3] = ["flag_check", "CompilerId", "CMakeScratch"];
-
 fn children(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
@@ -98,10 +95,8 @@ pub fn read(
 }
 
 fn products(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
-    let walk = ignore::WalkBuilder::new(out_dir)
-        .standard_filters(false)
-        .filter_entry(|entry| !PROBES.iter().any(|probe| name_of(entry.path()).contains(probe)))
-        .sort_by_file_name(Ord::cmp)
+    let walk = crate::disk::walk(out_dir)
+        .filter_entry(|entry| !crate::compiler::is_probe(name_of(entry.path())))
         .build();
     let mut found = Vec::new();
     for entry in walk {

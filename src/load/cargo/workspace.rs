@@ -2,12 +2,10 @@
 
 use crate::limits::CARGO_WAIT;
 use crate::load::Loader;
+use crate::process;
 use cargo_metadata::{Metadata, MetadataCommand};
-use regex::Regex;
-use std::io::{self, Seek};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -59,48 +57,32 @@ impl Workspace {
 
 /// Cargo takes wrappers and toolchains from the folder that it runs in, so it runs in the file system's root.
 fn metadata(manifest: &Path) -> io::Result<Metadata> {
-    let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut cargo = MetadataCommand::new()
         .manifest_path(manifest)
         .no_deps()
         .other_options(["--offline".to_owned(), "--color=never".to_owned()])
         .current_dir(manifest.ancestors().last().unwrap_or(manifest))
         .env("RUSTUP_AUTO_INSTALL", "0")
-        .cargo_command()
-        .stdin(Stdio::null())
-        .stdout(output.try_clone()?)
-        .stderr(errors.try_clone()?)
-        .spawn()
-        .map_err(|error| io::Error::other(format!("cargo cannot be run: {}", crate::disk::cause(&error))))?;
-    let start = Instant::now();
-    while cargo.try_wait()?.is_none() {
-        if start.elapsed() > CARGO_WAIT {
-            cargo.kill()?;
-            cargo.wait()?;
-            return Err(io::Error::other(format!(
-                "no answer within the limit of {} seconds",
-                CARGO_WAIT.as_secs()
-            )));
-        }
-        std::thread::sleep(Duration::from_millis(2));
+        .cargo_command();
+    let cargo = process::run(&mut cargo, CARGO_WAIT).map_err(|error| match error.kind() {
+        io::ErrorKind::TimedOut => error,
+        _ => io::Error::other(format!("cargo cannot be run: {}", crate::disk::cause(&error))),
+    })?;
+    if !cargo.status.success() {
+        let first = cargo.errors.lines().find_map(|line| line.strip_prefix("error: "));
+        return Err(io::Error::other(first.unwrap_or(cargo.errors.trim())));
     }
-    if !cargo.wait()?.success() {
-        errors.rewind()?;
-        let errors = io::read_to_string(errors)?;
-        let first = errors.lines().find_map(|line| line.strip_prefix("error: "));
-        return Err(io::Error::other(first.unwrap_or(errors.trim())));
-    }
-    output.rewind()?;
-    MetadataCommand::parse(io::read_to_string(output)?).map_err(io::Error::other)
+    MetadataCommand::parse(cargo.output).map_err(io::Error::other)
 }
 
 /// A folder set in the project's own cargo configuration, which cargo is kept from reading.
 fn configured(loader: &Loader, manifest: &Path, key: &str) -> Option<PathBuf> {
-    let setting =
-        Regex::new(&format!(r#"(?m)^\s*(?:build\.)?{key}\s*=\s*["']([^"'{{]+)["']"#)).expect("valid");
     manifest.ancestors().skip(1).find_map(|folder| {
         let names = [".cargo/config", ".cargo/config.toml"];
         let file = names.iter().find_map(|name| loader.files.read(&folder.join(name)).ok())?;
-        Some(path_clean::clean(folder.join(&setting.captures(&file.text)?[1])))
+        let settings: toml::Table = file.text.parse().ok()?;
+        // A template such as `{workspace-root}` is cargo's to fill.
+        let path = settings.get("build")?.get(key)?.as_str().filter(|path| !path.contains('{'))?;
+        Some(path_clean::clean(folder.join(path)))
     })
 }

@@ -25,7 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use variables::{Origin, Variables};
 
-pub const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// Why an evaluation ended early.
 #[derive(Debug, Clone)]
@@ -123,7 +123,7 @@ fn only_builds_checked_tree(
     environment: &[(String, Word)],
 ) -> bool {
     let is_set_here = |(name, value): &(String, Word)| {
-        super::collector::FLAGS_VARIABLES.contains(&name.as_str())
+        crate::compiler::FLAGS_VARIABLES.contains(&name.as_str())
             && !super::answers::is_inherited(name, value)
     };
     let sets_flags = |definition: &Word| definition.contains("CUDA_FLAGS") || definition.contains("NVCC_");

@@ -1,26 +1,12 @@
 //! The syntax of a Makefile's lines, before anything is expanded.
 
-use crate::text::{Traced, Word};
+use crate::text::{Traced, Word, ends_escaped};
 
 pub const BLANK: [char; 2] = [' ', '\t'];
 
-fn continues(line: &str) -> bool {
-    line.trim_end_matches('\r').bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
-}
-
 /// Lines with their continuations, which stay in the text.
 pub fn logical(text: &Word) -> impl Iterator<Item = Word> + '_ {
-    let mut physical = text.split('\n');
-    std::iter::from_fn(move || {
-        let mut last = physical.next()?;
-        let start = text.offset_of(last);
-        while continues(last)
-            && let Some(next) = physical.next()
-        {
-            last = next;
-        }
-        Some(text.slice(start..text.offset_of(last) + last.strip_suffix('\r').unwrap_or(last).len()))
-    })
+    text.continued(text.split('\n'), b'\\')
 }
 
 /// Turns each continuation, with the blanks around it, into one space.
@@ -84,7 +70,7 @@ pub fn find(text: &str, wanted: &[u8]) -> Option<usize> {
         at += text.as_bytes()[at..].iter().position(|byte| *byte == b'$' || wanted.contains(byte))?;
         match text.as_bytes()[at] {
             b'$' => at = reference_end(text, at)?,
-            _ if continues(&text[..at]) => at += 1,
+            _ if ends_escaped(&text[..at], b'\\') => at += 1,
             _ => return Some(at),
         }
     }

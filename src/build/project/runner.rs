@@ -1,9 +1,9 @@
 //! The shell's world inside a recipe or script: compilers are collected, and make and scripts are followed.
 
+use super::answers;
 use super::make::{self, Arguments, Stop};
 use super::world::World;
-use super::{answers, trace};
-use crate::compiler::program_name;
+use crate::compiler::{is_host_compiler, program_name};
 use crate::limits::MAKE_NESTING;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::text::{Span, Word, resolve};
@@ -118,7 +118,7 @@ impl Runner<'_, '_> {
     }
 
     fn start_program(&mut self, mut call: Call) -> Outcome {
-        for name in super::collector::FLAGS_VARIABLES {
+        for name in crate::compiler::FLAGS_VARIABLES {
             let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
             if inherited.as_ref().is_some_and(|value| answers::is_inherited(name, value)) {
                 self.parent.world().collector.variable(name);
@@ -128,14 +128,10 @@ impl Runner<'_, '_> {
         let world = self.parent.world();
         let mut digest = rustc_hash::FxBuildHasher.build_hasher();
         call.words.iter().for_each(|word| word.as_str().hash(&mut digest));
-        let is_host_compiler = call.words.iter().take(2).any(|word| trace::is_host_compiler(word));
+        let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
         let marks: Vec<Span> = marks_of(&call.words, self.text);
         if matches!(program_name(&call.words[0]), "cmake" | "ninja" | "cargo" | "bazel" | "meson") {
-            world
-                .collector
-                .build
-                .coverage
-                .assume(format!("what `{}` builds is checked by itself", program_name(&call.words[0])));
+            world.assume(format!("what `{}` builds is checked by itself", program_name(&call.words[0])));
         }
         let known = world.collector.build.commands.len();
         let outcome = answers::answer(world, &call).unwrap_or_else(|| world.collector.run(call));
@@ -188,11 +184,7 @@ impl Host for Runner<'_, '_> {
         let world = self.parent.world();
         let text = world.read(path);
         if text.is_none() && !path.starts_with("/etc") {
-            world
-                .collector
-                .build
-                .coverage
-                .assume(format!("the absent `{}` sets no compiler flag", path.display()));
+            world.assume(format!("the absent `{}` sets no compiler flag", path.display()));
         }
         text
     }

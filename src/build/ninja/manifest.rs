@@ -1,10 +1,8 @@
 //! `build.ninja`: the command of each edge, with its variables expanded.
 
-use super::{Build, BuildKind, Collector};
 use crate::coverage::{Reason, Unchecked};
-use crate::disk::{self, Files};
+use crate::disk::Files;
 use crate::limits::{EXPANSION_BYTES, MAKE_NESTING, MAKE_WORK};
-use crate::shell::{Host, Shell};
 use crate::text::{Traced, Word, quoted, resolve};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
@@ -47,54 +45,6 @@ pub fn manifest(path: &Path, files: &Files) -> Result<Manifest, Unchecked> {
     Ok(reader.manifest)
 }
 
-/// A manifest that CMake did not write: Meson's, or a PyTorch extension's.
-pub fn read(path: &Path, files: &Files) -> Build {
-    let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
-    match manifest(path, files) {
-        Ok(manifest) => {
-            for edge in manifest.edges {
-                edge.response.into_iter().for_each(|(file, text)| collector.write(&file, text, false));
-                let result = run(&mut collector, path.parent().unwrap_or(path), &edge.command);
-                result.into_iter().for_each(|problem| collector.report(problem));
-            }
-        }
-        Err(unchecked) => collector.build.coverage.cannot_check(unchecked),
-    }
-    collector.build
-}
-
-/// Runs a generated command line, which on Windows follows that system's quoting.
-pub fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<crate::shell::Problem> {
-    let mut shell = Shell::new(host, directory.into());
-    let first = command.split_ascii_whitespace().next().unwrap_or_default().trim_start_matches('"');
-    if first.as_bytes().get(1) != Some(&b':') && !first.ends_with("cmd.exe") {
-        return shell.run(command).err();
-    }
-    let inner = command
-        .split_once(" /C \"")
-        .map_or(command.clone(), |(_, rest)| command.part(rest.trim_end().trim_end_matches('"')));
-    for part in inner.split(" && ") {
-        shell.run_words(crate::shell::double_quoted_words(&inner.part(part)));
-    }
-    None
-}
-
-/// Lines, with those that end in `$` joined to the next.
-fn logical_lines(text: &Word) -> impl Iterator<Item = Word> + '_ {
-    let continues = |line: &str| line.bytes().rev().take_while(|&byte| byte == b'$').count() % 2 == 1;
-    let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    std::iter::from_fn(move || {
-        let mut last = lines.next()?;
-        let start = text.offset_of(last);
-        while continues(last)
-            && let Some(next) = lines.next()
-        {
-            last = next;
-        }
-        Some(text.slice(start..text.offset_of(last) + last.len()))
-    })
-}
-
 fn binding(line: &Word) -> Option<(String, Word)> {
     line.split_once('=').map(|(name, value)| (name.trim().to_owned(), line.part(value.trim_start())))
 }
@@ -114,8 +64,30 @@ fn path_words(line: &Word) -> Vec<Word> {
     words
 }
 
+/// `$in` or `$out`, quoted where a path needs it.
+fn for_shell(paths: &[Word]) -> Word {
+    let mut text = Word::plain("");
+    for path in paths {
+        let is_plain = matches!(quoted(path), std::borrow::Cow::Borrowed(_))
+            || (path.contains('\\') && !path.contains(' '));
+        text.append(
+            if text.is_empty() { "" } else { " " },
+            &if is_plain {
+                path.clone()
+            } else {
+                Word::derived(&format!("\"{}\"", path.replace('$', "\\$")), path)
+            },
+        );
+    }
+    text
+}
+
 /// What a variable's name stands for: text, and whether that text is still to be expanded.
 type Lookup<'l> = dyn Fn(&str) -> Option<(Word, bool)> + 'l;
+
+fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
+    Some((bindings.get(name)?.clone(), false))
+}
 
 impl Reader<'_> {
     fn expand(
@@ -179,10 +151,7 @@ impl Reader<'_> {
     }
 
     fn file(&mut self, path: &Path, scope: &mut Bindings, depth: usize) -> Result<(), Unchecked> {
-        let source = self
-            .files
-            .read(path)
-            .map_err(|error| Unchecked::new(path, Reason::Unreadable, disk::cause(&error)))?;
+        let source = self.files.read(path).map_err(|error| Unchecked::unreadable(path, &error))?;
         self.work += 1000 + source.text.len() / 64 + scope.len();
         if depth == MAKE_NESTING || self.work > MAKE_WORK {
             return Err(Unchecked::new(
@@ -192,11 +161,12 @@ impl Reader<'_> {
             ));
         }
         let text = Word::whole(&source);
-        let mut lines = logical_lines(&text).peekable();
+        let statements = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let mut lines = text.continued(statements, b'$').peekable();
         while let Some(line) = lines.next() {
             let indented = std::iter::from_fn(|| lines.next_if(|next| next.starts_with([' ', '\t'])));
             let body: Vec<(String, Word)> = indented.filter_map(|line| binding(&line)).collect();
-            let in_scope = |name: &str| scope.get(name).map(|value| (value.clone(), false));
+            let in_scope = |name: &str| bound(scope, name);
             match line.split_once(' ').map(|(keyword, rest)| (keyword, line.part(rest.trim()))) {
                 Some(("rule", name)) => {
                     drop(self.rules.insert(name.as_str().to_owned(), Rc::new(body.into_iter().collect())))
@@ -243,20 +213,13 @@ impl Reader<'_> {
         let rule = self.rules.get(rule.as_str()).cloned().ok_or_else(|| damaged("names an unknown rule"))?;
         let mut own = Bindings::default();
         for (name, value) in body {
-            own.insert(
-                name,
-                self.expanded(&value, &|name| scope.get(name).map(|value| (value.clone(), false)))?,
-            );
+            own.insert(name, self.expanded(&value, &|name| bound(scope, name))?);
         }
         let is_generator = rule.contains_key("generator");
         let mut paths = |words: &[Word], all: bool| -> Result<Vec<Word>, Unchecked> {
             let wanted = words.iter().take_while(|word| all || !word.starts_with('|'));
             wanted
-                .map(|word| {
-                    self.expanded(word, &|name| {
-                        own.get(name).or(scope.get(name)).map(|value| (value.clone(), false))
-                    })
-                })
+                .map(|word| self.expanded(word, &|name| bound(&own, name).or_else(|| bound(scope, name))))
                 .collect()
         };
         let (outputs, inputs) = (paths(&words[..colon], false)?, paths(inputs, is_generator)?);
@@ -264,30 +227,13 @@ impl Reader<'_> {
             self.manifest.generator_inputs.extend(inputs.iter().map(|input| resolve(self.directory, input)));
             return Ok(());
         }
-        let for_shell = |paths: &[Word]| {
-            let mut text = Word::plain("");
-            for path in paths {
-                let is_plain = matches!(quoted(path), std::borrow::Cow::Borrowed(_))
-                    || (path.contains('\\') && !path.contains(' '));
-                text.append(
-                    if text.is_empty() { "" } else { " " },
-                    &if is_plain {
-                        path.clone()
-                    } else {
-                        Word::derived(&format!("\"{}\"", path.replace('$', "\\$")), path)
-                    },
-                );
-            }
-            text
-        };
+
         let lookup = |name: &str| match name {
             "in" | "in_newline" => Some((for_shell(&inputs), false)),
             "out" => Some((for_shell(&outputs), false)),
-            _ => own
-                .get(name)
-                .map(|value| (value.clone(), false))
+            _ => bound(&own, name)
                 .or_else(|| Some((rule.get(name)?.clone(), true)))
-                .or_else(|| Some((scope.get(name)?.clone(), false))),
+                .or_else(|| bound(scope, name)),
         };
         let [command, file, content] = ["$command", "$rspfile", "$rspfile_content"]
             .map(|name| self.expanded(&Word::plain(name), &lookup));

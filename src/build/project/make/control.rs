@@ -3,7 +3,7 @@
 use super::functions::{self, join_into, map_words, words};
 use super::variables::{Origin, Scope, Variable};
 use super::{Make, Result, Stop};
-use crate::build::answers;
+use crate::build::project::answers;
 use crate::coverage::Reason;
 use crate::shell::Host;
 use crate::text::{Traced, UNKNOWN, Word, resolve};

@@ -51,11 +51,7 @@ impl Make<'_, '_> {
         let line = &if is_literal { line.clone() } else { self.expand(line)? };
         let Some(colon) = lines::find(line, b":") else {
             if !line.is_known() {
-                self.world
-                    .collector
-                    .build
-                    .coverage
-                    .assume(format!("`{}` prints nothing for make to read", line.display().trim()));
+                self.world.assume(format!("`{}` prints nothing for make to read", line.display().trim()));
             } else if !line.trim().trim_matches(';').is_empty() {
                 let hint = if raw.starts_with("  ") { "; a recipe line must start with a tab" } else { "" };
                 return Err(Stop::syntax(raw, format!("this is neither a rule nor an assignment{hint}")));

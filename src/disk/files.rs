@@ -1,68 +1,14 @@
-//! Reading files: only regular ones, only so large, and each build file once.
+//! One view of the disk, which edits can be laid over.
 
+use super::{open_regular, too_large};
 use crate::limits::TEXT_FILE_BYTES;
-use crate::text::Source;
-use memmap2::Mmap;
+use crate::text::{Source, decoded};
 use rustc_hash::FxHashMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// Opening a pipe or a device could wait for ever.
-pub fn open_regular(path: &Path) -> io::Result<File> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    File::open(path)
-}
-
-pub fn map(path: &Path) -> io::Result<Mmap> {
-    // SAFETY: the bytes are only read. As with any mapping, the file must not be cut short meanwhile.
-    unsafe { Mmap::map(&open_regular(path)?) }
-}
-
-pub fn too_large() -> io::Error {
-    io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than the limit of {TEXT_FILE_BYTES} bytes"))
-}
-
-/// An I/O error without the `(os error 2)` that means nothing to a user.
-pub fn cause(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or(&text).to_owned()
-}
-
-/// Whether `path` is inside `root`, once links are followed.
-pub fn lies_within(path: &Path, root: &Path) -> bool {
-    path.canonicalize().is_ok_and(|path| root.canonicalize().is_ok_and(|root| path.starts_with(root)))
-}
-
-/// The repository that holds `folder`, else the folder itself.
-pub fn project_root(folder: &Path) -> &Path {
-    folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder)
-}
-
-pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
-    path.metadata().ok()?.modified().ok()
-}
-
-/// Swaps a file's bytes in one step, keeping its mode, unless it no longer holds `expected`.
-pub fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = open_regular(&path)?.metadata()?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    if fs::read(&path)? != expected {
-        return Err(io::Error::other("it changed after it was read"));
-    }
-    file.persist(&path).map(drop).map_err(|error| error.error)
-}
 
 type Cache<K, V> = Mutex<FxHashMap<K, V>>;
 
@@ -144,7 +90,7 @@ impl Files {
                 .output()
                 .ok()?;
             locked(&self.listings).clear();
-            Some(String::from_utf8_lossy(&output.stdout).into_owned())
+            Some(decoded(&output.stdout).into_owned())
         };
         locked(&self.outputs).entry((directory.to_owned(), command.to_owned())).or_insert_with(run).clone()
     }

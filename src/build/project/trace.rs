@@ -1,6 +1,6 @@
 //! What the evaluations of a Makefile or script learnt about where it can be edited.
 
-use crate::compiler::program_name;
+use crate::compiler::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
 use crate::text::{Source, Span, Traced, Word};
 use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
@@ -39,9 +39,6 @@ pub struct Site {
 fn has_word(line: &str, wanted: &[&str]) -> bool {
     line.split([' ', '\t', '=', '"']).any(|word| wanted.contains(&word))
 }
-
-pub const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
-pub const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
 
 impl Site {
     pub fn holds(&self, flags: &[&str]) -> bool {
@@ -134,16 +131,4 @@ impl Trace {
             self.shared.extend(line.marks());
         }
     }
-}
-
-pub fn is_host_compiler(program: &str) -> bool {
-    let name = program_name(program.trim_start_matches(['@', '-']))
-        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.');
-    [
-        "cc", "c++", "g++", "cxx", "clang", "clang++", "cl", "icpc", "icpx", "icx", "CC", "ld", "fortran",
-        "f77", "f90",
-    ]
-    .iter()
-    .any(|end| name.ends_with(end))
-        && !name.ends_with("nvcc")
 }

@@ -55,11 +55,7 @@ pub fn is_absent_toolkit(path: &Path) -> bool {
 fn assume_toolkit(world: &mut World, path: &Path) -> bool {
     let is_assumed = is_absent_toolkit(path);
     if is_assumed {
-        world
-            .collector
-            .build
-            .coverage
-            .assume("the build finds the CUDA toolkit that it looks for, which is not installed here");
+        world.assume("the build finds the CUDA toolkit that it looks for, which is not installed here");
     }
     is_assumed
 }
@@ -132,7 +128,7 @@ struct Query<'w, 'a>(&'w mut World<'a>);
 impl Host for Query<'_, '_> {
     fn run(&mut self, call: Call) -> Outcome {
         if let Some(name) = absent_file_read_by(self.0, &call) {
-            self.0.collector.build.coverage.assume(format!("the absent `{name}` sets no compiler flag"));
+            self.0.assume(format!("the absent `{name}` sets no compiler flag"));
             return Outcome::silent(Status::Failure);
         }
         answer(self.0, &call).unwrap_or(Outcome::UNKNOWN)

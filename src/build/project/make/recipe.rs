@@ -2,8 +2,8 @@
 
 use super::database::Recipe;
 use super::{Make, Result, Stop, lines};
-use crate::build::runner::{self, Parent};
-use crate::build::world::World;
+use crate::build::project::runner::{self, Parent};
+use crate::build::project::world::World;
 use crate::text::{Traced, Word};
 
 impl<'a> Parent<'a> for Make<'_, 'a> {
@@ -21,7 +21,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
                 variable.origin != super::Origin::Environment
-                    || !crate::build::answers::is_inherited(name, &variable.value)
+                    || !crate::build::project::answers::is_inherited(name, &variable.value)
             })
         });
         names.into_iter().filter_map(|name| Some((name.clone(), self.exported_value(&name)?))).collect()

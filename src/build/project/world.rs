@@ -1,9 +1,9 @@
 //! One evaluation of a Makefile or script, under one choice of its unknown conditions.
 
-use super::Collector;
+use super::Options;
 use super::choices::Choices;
-use super::project::Options;
 use super::trace::Trace;
+use crate::build::Collector;
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::Files;
 use crate::text::{Word, resolve};
@@ -27,6 +27,10 @@ pub struct World<'a> {
 }
 
 impl World<'_> {
+    pub fn assume(&mut self, what: impl Into<String>) {
+        self.collector.build.coverage.assume(what);
+    }
+
     pub fn cannot_check(&mut self, at: &Word, reason: Reason, message: String) {
         let build = &mut self.collector.build;
         build.coverage.cannot_check(Unchecked::at(at.end(), &build.path, reason, message));
@@ -40,7 +44,7 @@ impl World<'_> {
         // A file that is there and out of reach must not count as absent.
         let note = |error: &std::io::Error| {
             if matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::PermissionDenied) {
-                let unchecked = Unchecked::new(path, Reason::Unreadable, crate::disk::cause(error));
+                let unchecked = Unchecked::unreadable(path, error);
                 self.collector.build.coverage.cannot_check(unchecked);
             }
         };
