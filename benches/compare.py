@@ -33,7 +33,7 @@ class Row:
     goal: str
     """A shell command that puts the inputs back, outside the timing."""
     reset: str = ":"
-    runs: int = 3
+    runs: int = 7
 
 
 def shell(command: str) -> list[str]:
@@ -143,7 +143,8 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),
-        "small": lambda: Row("one object / cuobjdump -lelf", check(cached("one.o", kernels(1))), ["cuobjdump", "-lelf", "one.o"], "<= 1", runs=30),
+        "small": lambda: Row("one object / cuobjdump -lelf", check(cached("one.o", kernels(1))), ["cuobjdump", "-lelf", "one.o"], "<= 1", runs=301),
+        "version": lambda: Row("only --version / cuobjdump -lelf", [linter, "--version"], ["cuobjdump", "-lelf", cached("one.o", kernels(1))], "none", runs=301),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),

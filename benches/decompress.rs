@@ -3,6 +3,9 @@
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn number<const N: usize>(bytes: &[u8], at: usize) -> usize {
     bytes[at..at + N].iter().rev().fold(0, |value, &byte| value << 8 | usize::from(byte))
 }

@@ -68,10 +68,7 @@ impl Target {
         }
         let folder = tempfile::tempdir().expect("a temporary folder");
         let work = || self.write(folder.path(), bytes).and_then(|()| self.check(folder.path(), bytes.len()));
-        std::thread::scope(|scope| {
-            let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-            worker.expect("a thread").join().expect("no panic").expect("no I/O error")
-        })
+        stacker::grow(STACK_BYTES, work).expect("no I/O error")
     }
 
     fn write(self, folder: &Path, bytes: &[u8]) -> io::Result<()> {

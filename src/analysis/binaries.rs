@@ -10,6 +10,7 @@ use crate::rules::{self, Hit, KernelSubject};
 use crate::settings::Settings;
 use crate::verdict::{self, Loads, SourceView, Verdict};
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub fn diagnose<'a>(
@@ -18,6 +19,7 @@ pub fn diagnose<'a>(
     products: &Products<'a>,
     analysis: &mut Analysis<'a>,
 ) {
+    const WORTH_THREADS: usize = 4096;
     let verdicts: Vec<Verdict> =
         input.binaries.iter().flat_map(|binary| verdict::judge(binary, input, settings)).collect();
     let loading: FxHashSet<_> =
@@ -30,7 +32,11 @@ pub fn diagnose<'a>(
             stale_compile: products.stale_compile(verdict),
         })
     };
-    let hits: Vec<Vec<Hit>> = verdicts.iter().map(check).collect();
+    let hits: Vec<Vec<Hit>> = if verdicts.len() < WORTH_THREADS {
+        verdicts.iter().map(check).collect()
+    } else {
+        verdicts.par_iter().map(check).collect()
+    };
 
     let mut groups = IndexMap::<_, Vec<(&Verdict, &Hit)>, FxBuildHasher>::default();
     for (verdict, hits) in verdicts.iter().zip(&hits) {

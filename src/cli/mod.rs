@@ -25,7 +25,9 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
-    let matches = Arguments::command().color(manners::early_color()).get_matches();
+    // Freeing the description of every option would be a twentieth of a small run.
+    let mut program = std::mem::ManuallyDrop::new(Arguments::command().color(manners::early_color()));
+    let matches = program.get_matches_mut();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     arguments.manners.adopt();
     if let Command::Check { paths, .. } | Command::Why { paths, .. } | Command::Inspect { paths, .. } =
@@ -33,9 +35,8 @@ pub fn main() -> ExitCode {
     {
         progress::start(paths);
     }
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(arguments));
-    let result =
-        worker.and_then(|worker| worker.join().unwrap_or_else(|_| Err(io::Error::other("internal error"))));
+    let result = std::panic::catch_unwind(|| stacker::grow(STACK_BYTES, || run(arguments)))
+        .unwrap_or_else(|_| Err(io::Error::other("internal error")));
     progress::finish();
     let exit = result.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {}", output::inert(&disk::cause(&error)));
