@@ -55,6 +55,11 @@ impl Unchecked {
         Self::new(path, if is_limit { Reason::Limit } else { Reason::Unreadable }, disk::cause(error))
     }
 
+    /// A generated file that lacks its end.
+    pub fn cut(path: impl Into<PathBuf>) -> Self {
+        Self::new(path, Reason::Damaged, "it is cut short; generate it again")
+    }
+
     /// At `span` if there is one, else at `path`.
     pub fn at(span: Option<Span>, path: impl Into<PathBuf>, reason: Reason, message: impl ToString) -> Self {
         match span {

@@ -2,6 +2,14 @@
 
 /// One decompressed image. The largest real cubin seen is 134 MB.
 pub const IMAGE_BYTES: u64 = 1 << 30;
+/// The images of one file together, decompressed.
+pub const FILE_IMAGE_BYTES: u64 = 128 << 30;
+/// The functions and source paths that are kept from one binary.
+pub const FACT_BYTES: usize = 2 << 30;
+/// The same for each byte of the binary. Compressed templates with long names come nearest.
+pub const FACT_BYTES_PER_BYTE: usize = 1024;
+/// The cubins and imported source that are kept from one report.
+pub const REPORT_KEPT_BYTES: u64 = 2 << 30;
 /// A build file, options file or compile database, which is held whole.
 pub const TEXT_FILE_BYTES: u64 = 2 << 30;
 /// One line of a log, with its continuations.

@@ -2,6 +2,7 @@
 
 use super::{Fault, cubin, damaged, fatbin, ptx};
 use crate::limits::ARCHIVE_DEPTH;
+use crate::text::{LONGEST_PATH, decoded};
 use object::read::archive::ArchiveFile;
 use object::{FileKind, Object, ObjectSection};
 
@@ -67,7 +68,10 @@ fn members<'a>(
     let archive = ArchiveFile::parse(bytes)?;
     for member in archive.members() {
         let member = member?;
-        let name = String::from_utf8_lossy(member.name());
+        if member.name().len() > LONGEST_PATH {
+            return Err(damaged("a member's name is longer than any path"));
+        }
+        let name = decoded(member.name());
         let name = Some(outer.map_or(name.to_string(), |outer| format!("{outer}/{name}")));
         if member.is_thin() {
             found.push(Part { member: name, bytes: &[], code: Ok(DeviceCode::Elsewhere) });
@@ -109,6 +113,9 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, Fault> {
             }
             _ => {}
         }
+    }
+    if found.iter().map(|(_, data)| data.len()).sum::<usize>() > bytes.len() {
+        return Err(damaged("sections overlap"));
     }
     Ok(found)
 }

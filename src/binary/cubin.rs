@@ -1,8 +1,9 @@
 //! A cubin's functions and what is recorded about each.
 
 use super::line_table::{self, Table};
-use super::{Contents, Fault, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use super::{Budget, Contents, Fault, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
 use crate::cuda::{Arch, Capability, Suffix, Version};
+use crate::text::decoded;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, SymbolTable};
@@ -15,6 +16,8 @@ const KERNEL: u8 = 0x10;
 const ADDRESS_RELOCATION: u32 = 2;
 const REGISTER_COUNT: u8 = 0x2f;
 const SPECIFIC_ARCH: u8 = 9;
+/// A section with a longer name belongs to a function.
+const LONGEST_WHOLE_NAME: usize = 128;
 
 type Header = FileHeader64<LE>;
 
@@ -46,7 +49,8 @@ impl<'a> Cubin<'a> {
             let name =
                 names.get(section.sh_name(LE) as usize..).ok_or_else(|| damaged("a section has no name"))?;
             if describes_whole(name) {
-                named.push((sections.section_name(LE, section)?, section));
+                let end = memchr::memchr(0, &name[..name.len().min(LONGEST_WHOLE_NAME)]);
+                named.extend(end.map(|end| (&name[..end], section)));
             }
         }
         Ok(Self { bytes, header, sections, symbols, named })
@@ -103,7 +107,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// The defined functions, each with the index of its section.
-    pub fn functions(&self) -> Result<Vec<(usize, Function)>, Fault> {
+    pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>, Fault> {
         let mut functions = Vec::new();
         for (index, symbol) in
             self.symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC)
@@ -111,7 +115,8 @@ impl<'a> Cubin<'a> {
             let Some(section) = self.symbols.symbol_section(LE, symbol, index)? else { continue };
             // Before sm_90, the top byte of a code section's `sh_info` counts its function's registers.
             let registers = self.sections.section(section)?.sh_info(LE) >> 24;
-            let mangled: Box<str> = String::from_utf8_lossy(self.symbols.symbol_name(LE, symbol)?).into();
+            let mangled: Box<str> = decoded(self.symbols.symbol_name(LE, symbol)?).into();
+            budget.spend(size_of::<Function>() + mangled.len())?;
             let function = Function {
                 embedded: mangled.starts_with('$'),
                 registers: Some(registers).filter(|&count| count > 0 && !mangled.starts_with('$')),
@@ -129,7 +134,7 @@ impl<'a> Cubin<'a> {
     pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>), Fault> {
         let index = object::SymbolIndex(function.symbol_index.unwrap_or(0) as usize);
         let symbol = self.symbols.symbol(index)?;
-        if String::from_utf8_lossy(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
+        if decoded(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
             return Err(super::changed());
         }
         let section = self.symbols.symbol_section(LE, symbol, index)?.ok_or_else(super::changed)?;
@@ -140,12 +145,18 @@ impl<'a> Cubin<'a> {
     }
 
     /// The functions of every source file that gave rows to one of `functions`. Each such file embeds its PTX.
-    fn compiled_with_lines(&self, functions: &[Function]) -> Result<FxHashSet<Box<str>>, Fault> {
+    fn compiled_with_lines(
+        &self,
+        functions: &[Function],
+        budget: &Budget,
+    ) -> Result<FxHashSet<Box<str>>, Fault> {
         let with_rows: FxHashSet<&str> =
             functions.iter().filter(|f| f.rows > 0).map(|f| &*f.mangled).collect();
-        let mut names = FxHashSet::default();
+        let (mut names, mut unread) = (FxHashSet::default(), self.bytes.len());
         for (_, section) in self.named.iter().filter(|(name, _)| name.starts_with(b".nv_debug_ptx_txt")) {
-            let defined = ptx::scan(section.data(LE, self.bytes)?).functions;
+            let text = section.data(LE, self.bytes)?;
+            unread = unread.checked_sub(text.len()).ok_or_else(|| damaged("sections overlap"))?;
+            let defined = ptx::scan(text, budget)?.functions;
             if defined.iter().any(|function| with_rows.contains(&*function.mangled)) {
                 names.extend(defined.into_iter().map(|function| function.mangled));
             }
@@ -173,7 +184,9 @@ fn describes_whole(name: &[u8]) -> bool {
         [b'.', b'n', b'v', b'.', b'c', ..] => !name.starts_with(b".nv.constant"),
         [b'.', b'n', b'v', b'.', ..] => name.starts_with(b".nv.merc."),
         [b'.', b'n', ..] => name.starts_with(b".nv_debug_") || name.starts_with(b".note."),
-        [b'.', b'r', ..] => name.starts_with(b".rel.debug_") || name.starts_with(b".rela.debug_"),
+        [b'.', b'r', ..] => [&b".rel.debug_"[..], b".rela.debug_", b".rel.nv_debug_", b".rela.nv_debug_"]
+            .iter()
+            .any(|start| name.starts_with(start)),
         _ => name.starts_with(b".debug_"),
     }
 }
@@ -209,20 +222,21 @@ pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
     Ok(Arch { capability, suffix })
 }
 
-pub fn contents(bytes: &[u8]) -> Result<Contents, Fault> {
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
     let cubin = Cubin::parse(bytes)?;
-    let (sections, mut functions): (Vec<usize>, Vec<Function>) = cubin.functions()?.into_iter().unzip();
-    let (files, coverage) = cubin.line_table()?.coverage()?;
+    let (sections, mut functions): (Vec<usize>, Vec<Function>) = cubin.functions(budget)?.into_iter().unzip();
+    let (files, coverage) = cubin.line_table()?.coverage(budget)?;
     let debugged = cubin.compiled_for_debugging()?;
     for (section, function) in sections.iter().zip(&mut functions) {
         if let Some(covered) = coverage.get(section) {
+            budget.spend(size_of::<usize>() * covered.files.len())?;
             (function.rows, function.files) = (covered.rows, covered.files.iter().copied().collect());
         }
         function.unit_has_lines = function.rows > 0;
         function.debug = !debugged.is_empty() && debugged.contains(function.mangled.as_bytes());
     }
     if !coverage.is_empty() && functions.iter().any(|function| function.rows == 0) {
-        let with_lines = cubin.compiled_with_lines(&functions)?;
+        let with_lines = cubin.compiled_with_lines(&functions, budget)?;
         functions
             .iter_mut()
             .for_each(|function| function.unit_has_lines |= with_lines.contains(&function.mangled));
@@ -270,6 +284,6 @@ pub fn contents(bytes: &[u8]) -> Result<Contents, Fault> {
             .next()
             .filter(|_| ptxas_runs.next().is_none())
             .map(|[_, _, options]| options.clone()),
-        line_bytes: super::line_cost::of_cubin(bytes)?,
+        line_bytes: super::line_cost::of_sections(&cubin.named).min(bytes.len()),
     })
 }

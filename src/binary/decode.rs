@@ -2,8 +2,9 @@
 
 use super::container::{self, DeviceCode};
 use super::fatbin::{self, Entries, Payload, Scratch};
-use super::{Binary, Contents, Fault, Image, Module, cubin, ptx};
+use super::{Binary, Budget, Contents, Fault, Image, Module, cubin, ptx};
 use crate::cuda::{Capability, Code, CodeKind, best_for, libraries};
+use crate::limits::{FILE_IMAGE_BYTES, IMAGE_BYTES};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::Path;
@@ -71,7 +72,11 @@ pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
         });
     }
 
-    for ((binary, module, image), contents) in run(jobs) {
+    let results = match run(jobs, &Budget::for_file(bytes)) {
+        Ok(results) => results,
+        Err(fault) => return Reading { faults: vec![(None, fault)], ..Reading::default() },
+    };
+    for ((binary, module, image), contents) in results {
         let binary = &mut reading.binaries[binary];
         let module = &mut binary.modules[module];
         match contents {
@@ -85,23 +90,30 @@ pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     reading
 }
 
-fn run(mut jobs: Vec<Job>) -> Vec<(Slot, Result<Contents, Fault>)> {
+type Decoded = (Slot, Result<Contents, Fault>);
+
+/// A limit on the whole file refuses all of it, since which image passes it depends on the threads.
+fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>, Fault> {
     const WORTH_THREADS: u64 = 256 << 10;
+    let total: u64 = jobs.iter().map(|job| job.payload.size).filter(|&size| size <= IMAGE_BYTES).sum();
+    if total > FILE_IMAGE_BYTES {
+        return Err(Fault::Limit(format!("its images pass the limit of {FILE_IMAGE_BYTES} bytes")));
+    }
     let decode = |scratch: &mut Scratch, job: &Job| {
         let read = if job.kind == CodeKind::Cubin { cubin::contents } else { ptx::contents };
-        (job.slot, job.payload.open(scratch).and_then(read))
+        (job.slot, budget.check().and_then(|()| read(job.payload.open(scratch)?, budget)))
     };
     // The largest go first, so that no thread is left alone with one at the end.
     jobs.sort_by_key(|job| Reverse(job.payload.size));
-    let mut results: Vec<_> =
-        if jobs.iter().fold(0, |sum: u64, job| sum.saturating_add(job.payload.size)) < WORTH_THREADS {
-            let mut scratch = Scratch::default();
-            jobs.iter().map(|job| decode(&mut scratch, job)).collect()
-        } else {
-            jobs.iter().par_bridge().map_init(Scratch::default, decode).collect()
-        };
+    let mut results: Vec<_> = if total < WORTH_THREADS {
+        let mut scratch = Scratch::default();
+        jobs.iter().map(|job| decode(&mut scratch, job)).collect()
+    } else {
+        jobs.iter().par_bridge().map_init(Scratch::default, decode).collect()
+    };
+    budget.check()?;
     results.sort_by_key(|(slot, _)| *slot);
-    results
+    Ok(results)
 }
 
 fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, Entries<'a>)>, Fault> {

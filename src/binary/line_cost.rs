@@ -1,9 +1,9 @@
 //! The bytes that an image would save by having no line or debug information.
 
-use super::{Fault, Image};
+use super::Image;
 use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SectionHeader64, Sym64};
-use object::read::elf::{FileHeader, SectionHeader};
+use object::elf::{SectionHeader64, Sym64};
+use object::read::elf::SectionHeader;
 use rustc_hash::FxHashSet;
 
 const CODE_ALIGNMENT: usize = 128;
@@ -47,32 +47,25 @@ impl Image {
 }
 
 /// The debug sections with their headers, symbols and names. Every cubin has `.debug_frame`.
-pub fn of_cubin(bytes: &[u8]) -> Result<usize, Fault> {
+pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
     const PREFIXES: [&[u8]; 3] = [b".nv.merc", b".rela", b".rel"];
-    let header = FileHeader64::<LE>::parse(bytes)?;
-    let sections = header.sections(LE, bytes)?;
-    let names = sections.section(header.section_strings_index(LE, bytes)?)?.data(LE, bytes)?;
     let (mut total, mut counted) = (0usize, FxHashSet::default());
-    for section in sections.iter() {
-        let name = names.get(section.sh_name(LE) as usize..).unwrap_or_default();
+    for &(name, section) in sections {
         let stem = PREFIXES.iter().fold(name, |name, prefix| name.strip_prefix(*prefix).unwrap_or(name));
         if !(stem.starts_with(b".debug_") || stem.starts_with(b".nv_debug_"))
             || stem.starts_with(b".debug_frame")
         {
             continue;
         }
-        let name = sections.section_name(LE, section)?;
         // Sections may share their bytes.
         let size = section.sh_size(LE);
-        let data = if counted.insert((section.sh_offset(LE), size)) {
-            size.min(bytes.len() as u64) as usize
-        } else {
-            0
-        };
+        let data = if counted.insert((section.sh_offset(LE), size)) { size as usize } else { 0 };
         let is_relocation = memchr::memmem::find(name, b".rel").is_some();
         let symbol = if is_relocation { 0 } else { size_of::<Sym64<LE>>() };
         // Both string tables hold the name.
-        total = total.saturating_add(data + size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));
+        total = total
+            .saturating_add(data)
+            .saturating_add(size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));
     }
-    Ok(total.min(bytes.len()))
+    total
 }

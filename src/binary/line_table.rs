@@ -1,6 +1,6 @@
 //! A cubin's `.debug_line`, with NVIDIA's extension for inlining.
 
-use super::{Fault, SourceFile, damaged, u32_at};
+use super::{Budget, Fault, SourceFile, damaged, u32_at};
 use gimli::{
     AttributeValue, DebugLine, DebugLineOffset, DwLne, EndianSlice, LineInstruction, LineRow, LittleEndian,
     Reader,
@@ -51,7 +51,7 @@ pub struct Covered {
 
 impl Table {
     /// Visits every row, and returns the files that their indices refer to.
-    pub fn walk(&self, mut visit: impl FnMut(Row)) -> Result<Vec<SourceFile>, Fault> {
+    pub fn walk(&self, budget: &Budget, mut visit: impl FnMut(Row)) -> Result<Vec<SourceFile>, Fault> {
         let broken = |error: gimli::Error| damaged(format!("the line table is broken: {error}"));
         let (section, mut offset, mut files) =
             (DebugLine::new(&self.program, LittleEndian), 0, IndexSet::new());
@@ -64,11 +64,11 @@ impl Table {
             let program_start = offset - header.raw_program_buf().len();
             let names = u32_at(&self.program, program_start.saturating_sub(4)).unwrap_or(0) as usize;
             let (mut number, mut inlining) = (0, None);
-            let unit_files: Vec<usize> = header
-                .file_names()
-                .iter()
-                .map(|file| files.insert_full(source_file(file, &header)).0)
-                .collect();
+            let mut unit_files = Vec::new();
+            for file in header.file_names().iter().map(|file| source_file(file, &header)) {
+                budget.spend(size_of::<SourceFile>() + file.path.len())?;
+                unit_files.push(files.insert_full(file).0);
+            }
             let (mut instructions, mut row) = (header.instructions(), LineRow::new(&header));
             while let Some(instruction) = instructions.next_instruction(&header).map_err(broken)? {
                 if let LineInstruction::UnknownExtended(opcode, operands) = instruction {
@@ -100,9 +100,9 @@ impl Table {
     }
 
     /// The files, and what each section's rows cover.
-    pub fn coverage(&self) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>), Fault> {
+    pub fn coverage(&self, budget: &Budget) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>), Fault> {
         let mut coverage = FxHashMap::<usize, Covered>::default();
-        let files = self.walk(|row| {
+        let files = self.walk(budget, |row| {
             if let Some(file) = row.file.filter(|_| row.section != 0 && row.line != 0) {
                 let covered = coverage.entry(row.section).or_default();
                 covered.rows = covered.rows.saturating_add(1);

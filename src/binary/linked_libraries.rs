@@ -1,5 +1,7 @@
 //! The shared libraries that a file asks the loader for.
 
+use super::Budget;
+use crate::text::decoded;
 use object::Endianness;
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader64};
 use object::read::elf::FileHeader;
@@ -17,7 +19,7 @@ pub fn read(bytes: &[u8]) -> Option<Dynamic> {
     let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
     let endian = header.endian().ok()?;
     let table = header.sections(endian, bytes).ok()?.dynamic_table(endian, bytes).ok()?;
-    let mut dynamic = Dynamic::default();
+    let (mut dynamic, budget) = (Dynamic::default(), Budget::for_file(bytes));
     for entry in table.iter() {
         let list = match entry.tag {
             DT_NEEDED => &mut dynamic.needed,
@@ -25,7 +27,9 @@ pub fn read(bytes: &[u8]) -> Option<Dynamic> {
             DT_RUNPATH => &mut dynamic.runpath,
             _ => continue,
         };
-        list.extend(String::from_utf8_lossy(table.string(entry).ok()?).split(':').map(str::to_owned));
+        let names = table.string(entry).ok()?;
+        budget.spend(size_of::<String>() * names.len()).ok()?;
+        list.extend(decoded(names).split(':').map(str::to_owned));
     }
     Some(dynamic)
 }

@@ -2,7 +2,7 @@
 
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
-use super::{Fault, Function, SourceFile, c_text, damaged, demangle};
+use super::{Budget, Fault, Function, SourceFile, c_text, damaged, demangle};
 use crate::limits::{LISTED_PLACES, NAME_BYTES};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -37,7 +37,7 @@ pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>
     let mut sections: FxHashMap<usize, Vec<Row>> =
         extents.iter().map(|(section, _)| (*section, Vec::new())).collect();
     let mut kept = 0;
-    let files = cubin.line_table()?.walk(|row| {
+    let files = cubin.line_table()?.walk(&Budget::for_file(bytes), |row| {
         if let Some(rows) = sections.get_mut(&row.section).filter(|_| kept <= LISTED_PLACES) {
             kept += 1;
             rows.push(row);

@@ -1,5 +1,6 @@
 //! Readers of binaries. They borrow their input and yield plain facts.
 
+mod budget;
 mod container;
 mod cubin;
 mod decode;
@@ -26,6 +27,8 @@ pub use report::{is_compressed, is_report};
 use crate::coverage::Reason;
 use crate::cuda::{Code, CodeKind, Version};
 use crate::origin::Origin;
+use crate::text::decoded;
+use budget::Budget;
 use std::path::PathBuf;
 
 /// The device code of one file, or of one member of an archive.
@@ -156,7 +159,7 @@ fn u64_at(bytes: &[u8], offset: usize) -> Option<u64> {
 
 /// The text up to the first NUL.
 fn c_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(&bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())])
+    decoded(&bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())])
 }
 
 impl Image {

@@ -1,7 +1,7 @@
 //! Turns a report into a binary that knows which kernels ran, and where.
 
 use super::decode::Reading;
-use super::{Binary, Contents, Fault, Function, Image, Module, cubin, report};
+use super::{Binary, Budget, Contents, Fault, Function, Image, Module, cubin, report};
 use crate::cuda::{Capability, Code, CodeKind, libraries};
 use indexmap::IndexMap;
 use std::path::Path;
@@ -40,9 +40,9 @@ pub fn read(path: &Path, bytes: &[u8]) -> Reading {
 
 fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Fault)>) -> Result<Binary, Fault> {
     let report = report::read(bytes)?;
-    let mut modules = Vec::new();
+    let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
     for cubin in report.cubins.values() {
-        modules.push(module_of(cubin::arch(cubin)?, cubin.len(), cubin::contents(cubin)?));
+        modules.push(module_of(cubin::arch(cubin)?, cubin.len(), cubin::contents(cubin, &budget)?));
     }
     // The ptxas inside the driver leaves this where a toolkit's records its build.
     let by_driver: Vec<bool> = report

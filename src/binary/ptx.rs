@@ -1,7 +1,8 @@
 //! PTX text: its functions, their `.loc` directives and its `.file` table.
 
-use super::{Contents, Fault, Function, SourceFile, damaged};
+use super::{Budget, Contents, Fault, Function, SourceFile, damaged};
 use crate::cuda::{Arch, Code};
+use crate::text::decoded;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -33,7 +34,7 @@ pub fn is_ptx(bytes: &[u8]) -> bool {
 }
 
 fn targets(bytes: &[u8]) -> Result<Vec<String>, Fault> {
-    let list = String::from_utf8_lossy(target(bytes).ok_or_else(|| damaged("PTX has no `.target`"))?);
+    let list = decoded(target(bytes).ok_or_else(|| damaged("PTX has no `.target`"))?);
     Ok(list.split('/').take(1).flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect())
 }
 
@@ -42,9 +43,9 @@ pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
     code.map(|code| code.arch).ok_or_else(|| damaged("PTX names no architecture"))
 }
 
-pub fn contents(bytes: &[u8]) -> Result<Contents, Fault> {
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
     let debug = targets(bytes)?.iter().any(|name| name == "debug");
-    let Scan { mut functions, files, whole, line_bytes } = scan(bytes);
+    let Scan { mut functions, files, whole, line_bytes } = scan(bytes, budget)?;
     if !whole {
         return Err(damaged("PTX ends inside a function, or before its `.file` table"));
     }
@@ -63,6 +64,7 @@ pub struct Scan {
 /// Skips instructions at the speed of a byte search, since a library holds hundreds of megabytes of them.
 struct Scanner<'a> {
     text: &'a [u8],
+    budget: &'a Budget,
     scan: Scan,
     /// The file numbers that each function's `.loc` directives use.
     used: Vec<BTreeSet<u64>>,
@@ -73,10 +75,11 @@ struct Scanner<'a> {
 }
 
 /// Also reads the text that a cubin embeds, where NUL ends a line.
-pub fn scan(text: &[u8]) -> Scan {
+pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan, Fault> {
     let finders = [".loc", "call"].map(Finder::new);
     let mut scanner = Scanner {
         text,
+        budget,
         scan: Scan::default(),
         used: Vec::new(),
         numbered: FxHashMap::default(),
@@ -84,6 +87,7 @@ pub fn scan(text: &[u8]) -> Scan {
         finders,
     };
     let mut whole = scanner.directives().is_some();
+    budget.check()?;
     let Scanner { mut scan, used, numbered, .. } = scanner;
     let has_lines = scan.functions.iter().any(|function| function.rows > 0);
     let defined: FxHashMap<Box<str>, usize> =
@@ -98,7 +102,7 @@ pub fn scan(text: &[u8]) -> Scan {
             function.external_callees.iter().filter_map(|name| defined.get(name).copied()).collect();
         function.external_callees.retain(|name| !defined.contains_key(name));
     }
-    Scan { whole, ..scan }
+    Ok(Scan { whole, ..scan })
 }
 
 fn is_in_name(byte: &u8) -> bool {
@@ -149,7 +153,7 @@ impl Scanner<'_> {
             };
         }
         let end = self.word_end(at);
-        Some((String::from_utf8_lossy(&self.text[at..end]).into(), end))
+        Some((decoded(&self.text[at..end]).into(), end))
     }
 
     /// Past the block that opens at `at`. `None` if it never closes.
@@ -163,13 +167,18 @@ impl Scanner<'_> {
                 b'{' => depth += 1,
                 b'}' if depth == 1 => return Some(end),
                 b'}' => depth -= 1,
-                _ => self.comments.extend((end - at > "//.loc".len()).then_some(at..end)),
+                // Only a comment that holds a keyword can be mistaken for code.
+                _ if self.finders.iter().any(|finder| finder.find(&self.text[at..end]).is_some()) => {
+                    self.budget.spend(size_of::<Range<usize>>()).ok()?;
+                    self.comments.push(at..end);
+                }
+                _ => {}
             }
             at = end;
         }
     }
 
-    /// Reads what lies outside any block. `None` if the text is cut.
+    /// Reads what lies outside any block. `None` if the text is cut or the budget is spent.
     fn directives(&mut self) -> Option<()> {
         let mut at = 0;
         while let Some(length) = self.text[at..].iter().position(|byte| b"./{}\"".contains(byte)) {
@@ -181,7 +190,7 @@ impl Scanner<'_> {
                 (b'/', _) => self.comment_end(start),
                 (b'"', _) => self.line_end(start),
                 (_, keyword @ (b"entry" | b"func")) => self.function(end, keyword == b"entry")?,
-                (_, b"file") => self.file(start),
+                (_, b"file") => self.file(start)?,
                 (_, b"section") => {
                     let end = self.block_end(end + memchr::memchr(b'{', &self.text[end..])?)?;
                     self.scan.line_bytes += end - start;
@@ -194,8 +203,9 @@ impl Scanner<'_> {
     }
 
     /// `.file N "path"`, perhaps with a time and a size.
-    fn file(&mut self, start: usize) -> usize {
+    fn file(&mut self, start: usize) -> Option<usize> {
         let end = self.take_line(start);
+        self.budget.spend(size_of::<SourceFile>() + end - start).ok()?;
         let mut fields = self.text[start..end].splitn(3, |&byte| byte == b'"');
         if let (Some(number), Some(path), Some(rest)) =
             (fields.next().and_then(|field| numbers(field).next()), fields.next(), fields.next())
@@ -203,11 +213,9 @@ impl Scanner<'_> {
             self.numbered.insert(number, self.scan.files.len());
             let size =
                 numbers(rest).nth(1).filter(|&size| size > 0 && rest.trim_ascii_start().starts_with(b","));
-            self.scan
-                .files
-                .push(SourceFile { path: String::from_utf8_lossy(path).replace(r"\\", r"\"), size });
+            self.scan.files.push(SourceFile { path: decoded(path).replace(r"\\", r"\"), size });
         }
-        end
+        Some(end)
     }
 
     /// A declaration or a definition, from after its keyword to its end.
@@ -218,26 +226,40 @@ impl Scanner<'_> {
             return Some(start);
         }
         let end = self.block_end(start)?;
-        let (mut function, mut used) = (Function { mangled, kernel, ..Function::default() }, BTreeSet::new());
-        let mut at = start;
+        self.budget.spend(size_of::<Function>() + mangled.len()).ok()?;
+        // No search that starts in the body may run on past it.
+        let whole = self.text;
+        self.text = &whole[..end];
+        let read = self.body(Function { mangled, kernel, ..Function::default() }, start..end);
+        self.text = whole;
+        read.map(|()| end)
+    }
+
+    fn body(&mut self, mut function: Function, Range { start, end }: Range<usize>) -> Option<()> {
+        let (mut used, mut at) = (BTreeSet::new(), start);
         while let Some(found) = self.keyword(0, at..end) {
-            at = self.take_line(found).min(end);
+            at = self.take_line(found);
             let mut fields = numbers(&self.text[found..at]);
             if let (Some(file), Some(1..)) = (fields.next(), fields.next()) {
                 function.rows = function.rows.saturating_add(1);
-                used.insert(file);
+                if used.insert(file) {
+                    self.budget.spend(size_of_val(&file)).ok()?;
+                }
             }
         }
         at = start;
         while let Some((callee, after)) =
             self.keyword(1, at..end).and_then(|found| self.name(found + "call".len()))
         {
-            function.external_callees.push(callee);
-            at = after.min(end);
+            if function.external_callees.last() != Some(&callee) {
+                self.budget.spend(size_of_val(&callee) + callee.len()).ok()?;
+                function.external_callees.push(callee);
+            }
+            at = after;
         }
         self.scan.functions.push(function);
         self.used.push(used);
-        Some(end)
+        Some(())
     }
 
     /// The next place in `range` where one of the finders' words stands by itself, outside a comment.
@@ -262,7 +284,7 @@ mod tests {
     #[test]
     fn comments_and_lookalikes_are_not_directives() {
         let text = ".entry a() {\n.local .b8 x;\n// .loc 1 2 3 }\n/* .loc 1 2 3 */ call.uni (r), b, (p);\n}\n.func (.param .b32 r) b() {\n.loc 1 7 1\n}\n.file 1 \"k.cu\", 5, 60\n";
-        let scan = scan(text.as_bytes());
+        let scan = scan(text.as_bytes(), &Budget::for_file(text.as_bytes())).unwrap();
         let found: Vec<_> = scan
             .functions
             .iter()

@@ -2,7 +2,8 @@
 
 use super::{Fault, damaged};
 use crate::cuda::Capability;
-use crate::limits::{IMAGE_BYTES, REPORT_BYTES};
+use crate::limits::{IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES};
+use crate::text::decoded;
 use indexmap::IndexMap;
 use prost::Message;
 use prost::bytes::Bytes;
@@ -74,6 +75,13 @@ struct Metric {
     name: u32,
     #[prost(message, tag = "2")]
     value: Option<MetricValue>,
+}
+
+impl Metric {
+    fn small_number(&self) -> Option<u32> {
+        let value = self.value.as_ref()?;
+        u8::try_from(value.long.or(value.short.map(u64::from))?).ok().map(u32::from)
+    }
 }
 
 #[derive(Message)]
@@ -168,34 +176,43 @@ fn from_stream(inner: impl Read) -> Result<Report, Fault> {
     }
     stream.sized()?.ok_or_else(|| cut("it has no header"))?;
     let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
-    let mut held = 0;
+    let (mut held, mut awaits_result) = (0, false);
     while let Some(header) = stream.sized()? {
         let block = BlockHeader::decode(header.as_slice()).map_err(damaged)?;
         let payload = stream.exactly(block.payload_size)?;
         let mut rest = payload.as_slice();
         report.has_ranges |= block.ranges > 0 || block.graphs > 0;
         held += header.len() as u64 + if block.sources > 0 { block.payload_size } else { 0 };
-        if held > 2 * IMAGE_BYTES {
+        if held > REPORT_KEPT_BYTES {
             return Err(Fault::Limit(format!(
-                "the report's cubins pass the limit of {} bytes",
-                2 * IMAGE_BYTES
+                "what is kept of the report passes the limit of {REPORT_KEPT_BYTES} bytes"
             )));
         }
+        let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;
+        awaits_result = !has_results && (awaits_result || block.sources > 0);
         strings.extend(block.strings.into_iter().flat_map(|table| table.strings));
         for _ in 0..block.sources {
             let source: SourceData = message(&mut rest)?;
             report.cubins.extend((!source.cubin.is_empty()).then_some((source.reference, source.cubin)));
             let files = source.imported.into_iter().flat_map(|imported| imported.files);
-            report
-                .imported
-                .extend(files.map(|file| (String::from_utf8_lossy(&file.path).into_owned(), file.content)));
+            report.imported.extend(files.map(|file| (decoded(&file.path).into_owned(), file.content)));
         }
         for _ in 0..block.results {
             let result: ProfileResult = message(&mut rest)?;
+            let (mut metrics, length) = (result.metrics, result.mangled.len());
+            // Only a small number can be a part of a compute capability.
+            metrics.retain(|metric| metric.small_number().is_some());
+            metrics.shrink_to_fit();
             results
                 .entry((result.mangled, result.source.map_or(0, |source| source.reference)))
-                .or_insert(result.metrics);
+                .or_insert_with(|| {
+                    held += (length + size_of_val(metrics.as_slice())) as u64;
+                    metrics
+                });
         }
+    }
+    if awaits_result {
+        return Err(damaged("the report ends with a cubin, before the result that it belongs to"));
     }
     // A result may use a name that only a later block defines.
     let index = |part: &str| {
@@ -205,10 +222,8 @@ fn from_stream(inner: impl Read) -> Result<Report, Fault> {
     };
     let [major, minor] = ["major", "minor"].map(index);
     for ((mangled, reference), metrics) in results {
-        let number = |index: Option<usize>| {
-            let value = metrics.iter().find(|metric| Some(metric.name as usize) == index)?.value.as_ref()?;
-            u8::try_from(value.long.or(value.short.map(u64::from))?).ok().map(u32::from)
-        };
+        let number =
+            |index| metrics.iter().find(|metric| Some(metric.name as usize) == index)?.small_number();
         let gpu = number(major)
             .zip(number(minor))
             .ok_or_else(|| damaged("a result does not say which GPU it ran on"))?;

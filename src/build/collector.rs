@@ -1,11 +1,12 @@
 //! Picks the compilers out of the programs that a build starts.
 
+use super::image::image_at;
 use super::{Build, Command, Repackaging};
-use crate::binary;
 use crate::compiler::{self, Compiler, FLAGS_VARIABLES, Stage, Surroundings, program_name};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::{self, Files};
-use crate::profiling::{Image, ProfilingCommand, Symbol};
+use crate::limits::LINE_BYTES;
+use crate::profiling::{Image, ProfilingCommand};
 use crate::shell::{self, Call, Host, Outcome, Problem, Status};
 use crate::text::{Traced, UNKNOWN, Word, extension, resolve};
 use rustc_hash::FxHashMap;
@@ -128,24 +129,6 @@ impl<'a> Collector<'a> {
     }
 }
 
-fn image_at(path: &Path) -> Image {
-    let Ok(bytes) = disk::map(path) else { return Image::Absent };
-    if !binary::is_cubin(&bytes) {
-        return if binary::is_binary(&bytes) { Image::Container } else { Image::Other };
-    }
-    let reading = binary::read(path, &bytes, &[]);
-    let functions =
-        reading.binaries.iter().flat_map(|binary| &binary.modules).flat_map(binary::Module::functions);
-    let symbols = functions.filter_map(|function| {
-        Some(Symbol {
-            mangled: function.mangled.clone(),
-            index: function.symbol_index?,
-            has_lines: function.rows > 0,
-        })
-    });
-    if reading.faults.is_empty() { Image::Cubin(symbols.collect()) } else { Image::Absent }
-}
-
 impl Host for Collector<'_> {
     fn run(&mut self, mut call: Call) -> Outcome {
         compiler::strip_launchers(&mut call.words);
@@ -178,15 +161,15 @@ impl Host for Collector<'_> {
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {
-        let mut whole = Traced::default();
-        self.written
-            .get(path)
-            .filter(|_| append)
-            .into_iter()
-            .chain([&text])
-            .for_each(|part| part.append_to(&mut whole));
-        if whole.len() <= crate::limits::LINE_BYTES {
-            self.written.insert(path.to_owned(), whole.into());
-        }
+        let whole = match self.written.remove(path).filter(|_| append) {
+            Some(mut start) => {
+                start.append("", &text);
+                start
+            }
+            None => text.clone(),
+        };
+        // What is too long to keep is unknown, and not what the file held before.
+        let kept = if whole.len() > LINE_BYTES { Traced::unknown(text.span()).into() } else { whole };
+        self.written.insert(path.to_owned(), kept);
     }
 }

@@ -3,6 +3,7 @@
 pub mod cmake;
 mod collector;
 pub mod database;
+mod image;
 pub mod log;
 pub mod ninja;
 pub mod project;

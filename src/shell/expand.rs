@@ -2,7 +2,7 @@
 
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
-use crate::text::{Traced, Word};
+use crate::text::{LONGEST_PATH, Traced, Word};
 
 /// The fields that one word expands to.
 #[derive(Default)]
@@ -204,7 +204,6 @@ impl Shell<'_> {
 
 /// `${value%pattern}` and its kin.
 fn trimmed(value: &Word, operator: &str, pattern: &str) -> Option<Word> {
-    const LONGEST_PATH: usize = 4096;
     let pattern =
         glob::Pattern::new(pattern).ok().filter(|_| value.is_known() && value.len() <= LONGEST_PATH)?;
     let mut cuts: Vec<usize> = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).collect();

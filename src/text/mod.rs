@@ -8,6 +8,9 @@ pub use source::{Position, Source, Span};
 pub use traced::{Traced, UNKNOWN};
 pub use word::Word;
 
+/// As on Linux.
+pub const LONGEST_PATH: usize = 4096;
+
 /// UTF-8, with a replacement for what is not. Several times faster on ASCII than `from_utf8_lossy`.
 pub fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0

@@ -45,6 +45,11 @@
 # Flags from elsewhere, and shell syntax.
 - {name: env-append, exit: 0, rules: [], log: NVCC_APPEND_FLAGS=-lineinfo nvcc -arch=sm_90 -c saxpy.cu}
 - {name: env-prepend, exit: 0, rules: [debug-overrides-lineinfo], log: NVCC_PREPEND_FLAGS=-G nvcc -arch=sm_90 -lineinfo -c saxpy.cu}
+- {name: env-ptxas, exit: 1, rules: [suppressed-lineinfo], log: PTXAS_FLAGS=--suppress-debug-info nvcc -arch=sm_90 -lineinfo -c saxpy.cu}
+- {name: env-ptxas-wins, exit: 0, rules: [unoptimized-device-code], log: "export PTXAS_FLAGS=-O0\nnvcc -arch=sm_90 -Xptxas -O3 -lineinfo -c saxpy.cu"}
+- {name: env-ptxas-traced, exit: 1, rules: [suppressed-lineinfo], log: "+ PTXAS_FLAGS=--suppress-debug-info\n+ nvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: env-ptxas-unexported, exit: 0, rules: [], log: "$ PTXAS_FLAGS=--suppress-debug-info\n$ nvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: env-cicc, exit: 0, rules: [unoptimized-device-code], log: NVVM_FLAGS=-O0 nvcc -arch=sm_90 -lineinfo -c saxpy.cu}
 - name: env-export
   exit: 0
   rules: []

@@ -119,3 +119,4 @@
 - {name: cargo-quiet, compiles: 0, exit: 2, reason: hidden-commands, says: CC_ENABLE_DEBUG_OUTPUT, log: "[k 0.1.0] cargo:rerun-if-changed=a.cu"}
 - {name: unknown-wrapper, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./cudacc -O3 -c b.cu -o b.o"}
 - {name: wrapper-without-options, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./run-nvcc.sh b.cu"}
+- {name: cut-after-any-valued-option, compiles: 0, exit: 2, reason: damaged, log: "nvcc -lineinfo -c a.cu --ptxas-options"}

@@ -21,7 +21,8 @@ fn ninja(flags: &str, folder: &str) -> String {
         "rule CUDA\n  command = nvcc -forward-unknown-to-host-compiler $FLAGS -x cu -c $in -o $out\n\
          rule RERUN_CMAKE\n  command = cmake\n  generator = 1\n\
          build {folder}/step.cu.o: CUDA ../my$ step.cu || order\n  FLAGS = -arch=sm_90 $\n    {flags}\n\
-         build build.ninja: RERUN_CMAKE | ../CMakeLists.txt\n"
+         build build.ninja: RERUN_CMAKE | ../CMakeLists.txt\n\
+         rule CLEAN\n  command = ninja -t clean\nbuild clean: CLEAN\n"
     )
 }
 
@@ -40,7 +41,7 @@ fn with_make(listfile: &str, recipe: &str) -> Project {
         .write("build/CMakeFiles/wave.dir/flags.make", "CUDA_FLAGS = -O2 -g -arch=sm_90\n")
         .write(
             "build/CMakeFiles/wave.dir/build.make",
-            format!("CMAKE_COMMAND = /usr/bin/cmake\nout:\n\t{recipe}\n"),
+            format!("CMAKE_COMMAND = /usr/bin/cmake\nout:\n\t{recipe}\nCMakeFiles/wave.dir/depend:\n"),
         );
     project
 }
@@ -59,7 +60,7 @@ fn a_makefile_that_wraps_the_tree_repeats_no_compile_unless_it_changes_flags() {
     let project =
         with_make(&example(), "nvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o");
     project.write("build/Makefile", "all:\n\t$(MAKE) -f CMakeFiles/wave.dir/build.make\n");
-    project.write("build/CMakeFiles/wave.dir/build.make", "include CMakeFiles/wave.dir/flags.make\nCMAKE_COMMAND = /usr/bin/cmake\nout:\n\tnvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o\n");
+    project.write("build/CMakeFiles/wave.dir/build.make", "include CMakeFiles/wave.dir/flags.make\nCMAKE_COMMAND = /usr/bin/cmake\nout:\n\tnvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o\nCMakeFiles/wave.dir/depend:\n");
     project.write("Makefile", "all:\n\tcd build && cmake ..\n\t$(MAKE) -C build VERBOSE=1\n");
     assert_eq!(project.json(&["check"]).only_diagnostic()["path"], "CMakeLists.txt");
     project.write("Makefile", "all:\n\tNVCC_APPEND_FLAGS=-G $(MAKE) -C build\n");
@@ -218,4 +219,22 @@ fn a_flag_removed_since_configuring_is_no_pass() {
     listfile.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60)).unwrap();
     let run = project.run(&["check"]);
     assert!(run.status == 2 && run.says("configure again"), "{run}");
+}
+
+#[test]
+fn a_tree_with_a_cut_file_never_passes() {
+    let good = "nvcc $(CUDA_FLAGS) -lineinfo -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o";
+    for (project, file, lost) in [
+        (with_ninja(&example(), "-lineinfo", ""), "build.ninja", "build build.ninja"),
+        (with_ninja(&example(), "-lineinfo", ""), "build.ninja", "\nrule CLEAN"),
+        (with_make(&example(), good), "CMakeFiles/Makefile.cmake", ")\n"),
+        (with_make(&example(), good), "CMakeFiles/wave.dir/flags.make", " -arch"),
+        (with_make(&example(), good), "CMakeFiles/wave.dir/build.make", "CMakeFiles/wave.dir/depend"),
+    ] {
+        assert_eq!(project.json(&["check"]).status, 0);
+        let file = format!("build/{file}");
+        let whole = fs::read_to_string(project.path(&file)).unwrap();
+        let report = project.write(&file, &whole[..whole.rfind(lost).unwrap()]).json(&["check"]);
+        assert_eq!((report.status, report.unchecked()), (2, vec![&*file]), "{report}");
+    }
 }

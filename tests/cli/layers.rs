@@ -30,3 +30,15 @@ fn each_module_uses_only_those_above_it() {
         }
     }
 }
+
+#[test]
+fn the_core_does_no_input_or_output() {
+    let touches = Regex::new(
+        r"\b(fs|env|process|disk|io)::|\.(exists|is_file|is_dir|metadata|canonicalize)\(|println!",
+    )
+    .unwrap();
+    for module in ["cuda", "shell", "compiler", "profiling", "verdict", "rules"] {
+        let code = code_of(&repository("src").join(module));
+        assert_eq!(touches.find(&code).map(|found| found.as_str()), None, "{module}");
+    }
+}

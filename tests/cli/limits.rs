@@ -67,6 +67,78 @@ fn image_bytes() {
     assert_refused(&check("a.ncu-rep", b"NVR\0\xff\xff\xff\xff"), IMAGE_BYTES);
 }
 
+/// A fatbin of zstd entries that each hold `ptx` and claim to hold `size` bytes.
+fn fatbin(entries: u64, ptx: &str, size: u64) -> Vec<u8> {
+    let (payload, mut entry) = (zstd::encode_all(ptx.as_bytes(), 1).unwrap(), vec![0; 64]);
+    let stored = payload.len() as u64;
+    for (at, value) in [(0, 1), (4, 64), (8, stored), (16, stored), (28, 90), (40, 0x8000), (56, size)] {
+        put(&mut entry, at, &value.to_le_bytes());
+    }
+    let entries = [entry, payload].concat().repeat(entries as usize);
+    [&b"\x50\xed\x55\xba\x01\0\x10\0"[..], &(entries.len() as u64).to_le_bytes(), &entries].concat()
+}
+
+#[test]
+fn file_image_bytes() {
+    let bytes = fatbin(FILE_IMAGE_BYTES / IMAGE_BYTES + 1, "", IMAGE_BYTES);
+    assert_refused(&check("a.fatbin", bytes), FILE_IMAGE_BYTES);
+}
+
+/// Gives a cubin's section new contents, at the end of the file.
+fn replace_section(cubin: &mut Vec<u8>, name: &str, change: impl FnOnce(&[u8]) -> Vec<u8>) {
+    let file = object::File::parse(&**cubin).unwrap();
+    let section = file.section_by_name(name).unwrap();
+    let (data, index) = (change(section.data().unwrap()), section.index().0);
+    let header = u64::from_le_bytes(cubin[40..48].try_into().unwrap()) as usize + 64 * index;
+    cubin.resize(cubin.len().next_multiple_of(8), 0);
+    let extent = [cubin.len() as u64, data.len() as u64].map(u64::to_le_bytes).concat();
+    put(cubin, header + 24, &extent);
+    cubin.extend(data);
+}
+
+#[test]
+fn fact_bytes() {
+    // `src/binary/budget.rs` tests the flat limit, which only gigabytes of names reach.
+    const _: usize = FACT_BYTES;
+    let ptx = format!(".version 8.0\n.target sm_90\n{}", ".func f{}".repeat(1 << 16));
+    assert_refused(&check("a.fatbin", fatbin(2, &ptx, ptx.len() as u64)), FACT_BYTES_PER_BYTE);
+
+    // Many functions that share one long name.
+    let (mut cubin, mut name) = (fixture("lineinfo.cubin"), 0);
+    replace_section(&mut cubin, ".strtab", |names| {
+        name = names.len() as u32;
+        [names, &[b'k'; 100_000], &[0]].concat()
+    });
+    let function = [&name.to_le_bytes()[..], &[0x12, 0, 1, 0], &[0; 16]].concat();
+    replace_section(&mut cubin, ".symtab", |symbols| [symbols, &function.repeat(5000)].concat());
+    assert_refused(&check("a.cubin", cubin), FACT_BYTES_PER_BYTE);
+}
+
+#[test]
+fn report_kept_bytes() {
+    // Blocks of one empty source and then padding, which compresses to nothing.
+    const PAYLOAD: usize = 1 << 24;
+    let header = [7, 0, 0, 0, 0x08, 1, 0x28, 0x80, 0x80, 0x80, 0x08];
+    let frame = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    let blocks =
+        frame(&[&header[..], &vec![0; PAYLOAD]].concat()).repeat(REPORT_KEPT_BYTES as usize / PAYLOAD);
+    assert_refused(&check("a.ncu-repz", [frame(b"NVR\0\0\0\0\0"), blocks].concat()), REPORT_KEPT_BYTES);
+}
+
+#[test]
+fn yaml_depth() {
+    let project = Project::new();
+    project.write(".lineinfo-lint.yaml", format!("gpus: {}", "[".repeat(1 << 20))).write("a.log", GOOD);
+    let run = capped_after(&project, "", &["check", "a.log"]);
+    assert!(run.status == 2 && run.says(&format!("limit of {YAML_DEPTH}")), "{run}");
+}
+
+#[test]
+fn a_written_file_that_grows_too_long_is_unknown() {
+    let script = format!("echo -lineinfo > f\necho -D{} > f\nnvcc -optf f -c a.cu\n", "x".repeat(LINE_BYTES));
+    assert_eq!(check("a.sh", script).status, 2);
+}
+
 #[test]
 fn text_file_bytes() {
     let project = Project::new();
@@ -82,6 +154,17 @@ fn text_file_bytes() {
     for name in ["a.mk", "a.sh", "."] {
         assert_refused(&capped(&project, &["check", name]), TEXT_FILE_BYTES);
     }
+}
+
+#[test]
+#[ignore = "takes gigabytes of memory"]
+fn standard_input_is_bounded_too() {
+    let run = Project::new().launch(Command::new("sh").args([
+        "-c",
+        "{ echo '[{'; yes | head -c 16384; cat /dev/zero; } | \"$0\" check - --format json",
+        env!("CARGO_BIN_EXE_lineinfo-lint"),
+    ]));
+    assert_refused(&run.report(), TEXT_FILE_BYTES);
 }
 
 #[test]
@@ -130,12 +213,8 @@ fn wheel_bytes() {
 fn listed_places() {
     // A unit whose every row is inlined into the one before, so that n rows list n²/2 places.
     let mut cubin = fixture("lineinfo.cubin");
-    let (table, index) = {
-        let file = object::File::parse(&*cubin).unwrap();
-        let section = file.section_by_name(".debug_line").unwrap();
-        (section.data().unwrap().to_vec(), section.index().0)
-    };
-    let set_address = memchr::memmem::find(&table, b"\0\x09\x02").unwrap();
+    let table = object::File::parse(&*cubin).unwrap().section_by_name(".debug_line").unwrap().data().unwrap();
+    let set_address = memchr::memmem::find(table, b"\0\x09\x02").unwrap();
     let mut table = table[..set_address + 11].to_vec();
     // The function is short, so the chain stays at one address and only the last rows advance.
     const ADVANCING: usize = 256;
@@ -149,11 +228,9 @@ fn listed_places() {
     table.extend([0, 1, 1]);
     let length = table.len();
     put(&mut table, 0, &(length as u32 - 4).to_le_bytes());
-    let header = u64::from_le_bytes(cubin[40..48].try_into().unwrap()) as usize + 64 * index;
-    let extent = [cubin.len() as u64, length as u64].map(u64::to_le_bytes).concat();
-    put(&mut cubin, header + 24, &extent);
+    replace_section(&mut cubin, ".debug_line", |_| table);
     let project = Project::new();
-    project.write("a.cubin", [cubin, table].concat());
+    project.write("a.cubin", cubin);
     assert_refused(&capped(&project, &["inspect", "a.cubin", "--lines", "saxpy"]), LISTED_PLACES);
 }
 
@@ -381,6 +458,13 @@ fn nvdisasm_wait() {
     let arguments = ["inspect", "lineinfo.o", "--lines", "saxpy", "--sass", "--format", "json"];
     let run = capped_after(&Project::with_fixtures(), &stalling("nvdisasm"), &arguments);
     assert_refused(&run.report(), NVDISASM_WAIT.as_secs());
+}
+
+#[test]
+#[ignore = "waits for 20 seconds"]
+fn nvidia_smi_wait() {
+    let run = capped_after(&Project::new(), &stalling("nvidia-smi"), &["check", "--gpu", "native"]);
+    assert!(run.status == 2 && run.says(&format!("limit of {}", NVIDIA_SMI_WAIT.as_secs())), "{run}");
 }
 
 // So many distinct commands take minutes in a debug build, so `src/build/log/recorder.rs` has the test.

@@ -82,3 +82,12 @@ fn the_makefile_beside_a_program_gives_the_line_to_change() {
         }
     }
 }
+
+#[test]
+fn a_report_cut_between_a_cubin_and_its_result_is_an_error() {
+    // A block that holds one empty source and no result.
+    let block = [4, 0, 0, 0, 0x08, 1, 0x28, 4, 0, 0, 0, 0];
+    let bytes = [report_file("imported.ncu-rep"), block.into()].concat();
+    let run = Project::new().write("cut.ncu-rep", bytes).run(&["why", "cut.ncu-rep"]);
+    assert!(run.status == 2 && run.says("ends with a cubin"), "{run}");
+}

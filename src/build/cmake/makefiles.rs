@@ -8,6 +8,8 @@ use crate::text::{Traced, Word, resolve};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
+const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
+
 /// Reads each target's `build.make`, and returns the files that the configuration read.
 pub fn read(reader: &mut Reader) -> Result<Vec<PathBuf>, Unchecked> {
     let (files, directory) = (reader.files, reader.directory);
@@ -22,6 +24,9 @@ pub fn read(reader: &mut Reader) -> Result<Vec<PathBuf>, Unchecked> {
         files.read(path).map_err(unreadable)
     };
     let summary = Listfile::parse(&open(&directory.join("CMakeFiles/Makefile.cmake"))?);
+    if !summary.calls.iter().any(|call| call.first() == TARGETS && call.span.text().ends_with(')')) {
+        return Err(Unchecked::cut(&summary.source.path));
+    }
     let list = |name: &str| -> Vec<PathBuf> {
         let setting = summary.calls.iter().find(|call| call.first() == name);
         setting
@@ -30,20 +35,26 @@ pub fn read(reader: &mut Reader) -> Result<Vec<PathBuf>, Unchecked> {
             .map(|file| resolve(directory, file))
             .collect()
     };
-    for information in list("CMAKE_DEPEND_INFO_FILES") {
+    for information in list(TARGETS) {
         let folder = information.parent().unwrap_or(directory);
         reader.target = folder.file_stem().map(|name| name.to_string_lossy().into_owned());
         let sources =
             files.read(&folder.join("flags.make")).into_iter().chain([open(&folder.join("build.make"))?]);
         let (mut variables, mut is_listing) = (FxHashMap::default(), false);
         for source in sources {
+            // The `depend` rule follows every compile and link.
+            if !source.text.ends_with('\n')
+                || source.path.ends_with("build.make") && !source.text.contains("/depend:")
+            {
+                reader.collector.build.coverage.cannot_check(Unchecked::cut(&source.path));
+            }
             let text = Word::whole(&source);
             for line in text.lines() {
                 match (line.strip_prefix('\t'), line.split_once(" =")) {
                     (Some(_), _) if is_listing => {}
                     (Some(recipe), _) => reader.line(
                         directory,
-                        &substituted(&text.part(recipe.trim_start_matches(['@', '-'])), &variables),
+                        &substituted(&text.part(recipe.trim_start_matches(['@', '-'])), &variables)?,
                     ),
                     (None, Some((name, value))) if !name.contains([' ', ':']) => {
                         drop(variables.insert(name.to_owned(), text.part(value.trim())))
@@ -59,9 +70,13 @@ pub fn read(reader: &mut Reader) -> Result<Vec<PathBuf>, Unchecked> {
     Ok(list("CMAKE_MAKEFILE_DEPENDS"))
 }
 
-fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Word {
+fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word, Unchecked> {
     let (mut out, mut rest) = (Traced::default(), recipe.as_str());
-    while let Some((before, after)) = rest.split_once('$').filter(|_| out.weight() <= EXPANSION_BYTES) {
+    while let Some((before, after)) = rest.split_once('$') {
+        if out.weight() > EXPANSION_BYTES {
+            let message = format!("this expansion passes the limit of {EXPANSION_BYTES} bytes");
+            return Err(Unchecked::at(recipe.span(), "", Reason::Limit, message));
+        }
         recipe.part(before).append_to(&mut out);
         rest = match after.strip_prefix('(').and_then(|inner| inner.split_once(')')) {
             Some((name, after)) => {
@@ -83,5 +98,5 @@ fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Word {
         };
     }
     recipe.part(rest).append_to(&mut out);
-    out.into()
+    Ok(out.into())
 }

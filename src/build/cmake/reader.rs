@@ -7,7 +7,7 @@ use crate::compiler::program_name;
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::Files;
 use crate::shell::{Call, Host, Outcome, Status};
-use crate::text::{Word, resolve};
+use crate::text::{Word, file_name, resolve};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -69,7 +69,14 @@ impl<'a> Reader<'a> {
         for name in &configurations.wanted {
             let file =
                 if configurations.is_multiple { format!("build-{name}.ninja") } else { "build.ninja".into() };
-            let manifest = ninja::manifest(&self.directory.join(file), self.files)?;
+            let path = self.directory.join(file);
+            let mut manifest = ninja::manifest(&path, self.files)?;
+            // CMake writes `clean` after every target, and with one configuration the generator's own edge too.
+            let cleans = |output: &Word| file_name(output).split(':').next() == Some("clean");
+            let is_whole = manifest.edges.iter().flat_map(|edge| &edge.outputs).any(cleans)
+                || !configurations.is_multiple && !manifest.generator_inputs.is_empty();
+            manifest.cut.extend((!is_whole && manifest.cut.is_empty()).then_some(path));
+            self.collector.build.coverage.unchecked.extend(manifest.cut.into_iter().map(Unchecked::cut));
             inputs = manifest.generator_inputs;
             for edge in manifest.edges {
                 edge.response.into_iter().for_each(|(file, text)| self.collector.write(&file, text, false));

@@ -4,7 +4,7 @@ use super::tokens::tokens;
 use crate::compiler::FLAGS_VARIABLES;
 use crate::cuda::Version;
 use crate::limits::{LOG_DIRECTORIES, LOG_VARIABLES};
-use crate::text::{Word, resolve};
+use crate::text::{LONGEST_PATH, Word, resolve};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
@@ -38,7 +38,6 @@ impl Session {
 
     /// Follows a `cd` that stands alone.
     pub fn change_directory(&mut self, folder: &str) {
-        const LONGEST_PATH: usize = 4096;
         let folder = resolve(self.directory(), folder);
         if folder.as_os_str().len() <= LONGEST_PATH {
             *self.entered.last_mut().unwrap_or(&mut self.home) = folder.into();

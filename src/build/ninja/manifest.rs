@@ -23,6 +23,8 @@ pub struct Manifest {
     pub edges: Vec<Edge>,
     /// The files whose change makes the generator run again.
     pub generator_inputs: Vec<PathBuf>,
+    /// The files that end inside a line, which ninja refuses.
+    pub cut: Vec<PathBuf>,
 }
 
 struct Reader<'a> {
@@ -159,6 +161,9 @@ impl Reader<'_> {
                 Reason::Limit,
                 format!("includes pass the limit of {MAKE_NESTING} levels, or on work"),
             ));
+        }
+        if !source.text.is_empty() && !source.text.ends_with('\n') {
+            self.manifest.cut.push(path.to_owned());
         }
         let text = Word::whole(&source);
         let statements = text.lines().filter(|line| !line.trim_start().starts_with('#'));

@@ -5,6 +5,7 @@ mod manifest;
 pub use manifest::manifest;
 
 use super::{Build, BuildKind, Collector};
+use crate::coverage::Unchecked;
 use crate::disk::Files;
 use crate::shell::{Host, Shell};
 use crate::text::Word;
@@ -15,6 +16,7 @@ pub fn read(path: &Path, files: &Files) -> Build {
     let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
     match manifest(path, files) {
         Ok(manifest) => {
+            collector.build.coverage.unchecked.extend(manifest.cut.into_iter().map(Unchecked::cut));
             for edge in manifest.edges {
                 edge.response.into_iter().for_each(|(file, text)| collector.write(&file, text, false));
                 let result = run(&mut collector, path.parent().unwrap_or(path), &edge.command);
