@@ -20,8 +20,7 @@ pub fn diagnose<'a>(
     analysis: &mut Analysis<'a>,
 ) {
     const WORTH_THREADS: usize = 4096;
-    let verdicts: Vec<Verdict> =
-        input.binaries.iter().flat_map(|binary| verdict::judge(binary, input, settings)).collect();
+    let verdicts = verdict::judge(input, settings);
     let loading: FxHashSet<_> =
         verdicts.iter().filter(|v| v.loads != Loads::No && v.dependency.is_none()).map(|v| v.gpu).collect();
     let check = |verdict| {

@@ -16,7 +16,13 @@ pub fn file(
     dependency: Option<&'static str>,
     loaded: &mut Loaded,
 ) -> io::Result<()> {
-    bytes(loader, path, &disk::map(path)?, dependency, loaded);
+    // Unmapping a library takes as long as judging its kernels, so the two go side by side.
+    const SLOW_TO_UNMAP: usize = 64 << 20;
+    let map = disk::map(path)?;
+    bytes(loader, path, &map, dependency, loaded);
+    if map.len() > SLOW_TO_UNMAP {
+        rayon::spawn(|| drop(map));
+    }
     Ok(())
 }
 

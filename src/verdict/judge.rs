@@ -7,9 +7,8 @@ use crate::binary::{Binary, Function, Image, Launch, Module, SourceFile, is_name
 use crate::cuda::{Capability, CodeKind, best_for, libraries};
 use crate::facts::Input;
 use crate::settings::Settings;
-use indexmap::map::Entry;
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 /// Stands for the functions of an LTO input, whose names cannot be read.
@@ -24,11 +23,24 @@ struct Judge<'a, 's> {
     owners: Vec<Option<&'static str>>,
     /// What a report saw run, by module, kernel and GPU.
     launches: FxHashMap<(usize, &'a str, Option<Capability>), &'a Launch>,
-    verdicts: IndexMap<(Option<Capability>, &'a str), Verdict<'a>, FxBuildHasher>,
+    verdicts: &'s mut Vec<Verdict<'a>>,
+    /// Where each kernel's verdict for each GPU is.
+    places: FxHashMap<(Option<Capability>, &'a str), usize>,
 }
 
 /// Lists a kernel once per GPU, or with no GPU named once, by its worst image.
-pub fn judge<'a>(binary: &'a Binary, input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
+pub fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
+    let mut verdicts = Vec::new();
+    input.binaries.iter().for_each(|binary| judge_binary(binary, input, settings, &mut verdicts));
+    verdicts
+}
+
+fn judge_binary<'a>(
+    binary: &'a Binary,
+    input: &'a Input,
+    settings: &Settings,
+    verdicts: &mut Vec<Verdict<'a>>,
+) {
     let launches = || binary.profile.iter().flat_map(|profile| &profile.launches);
     let gpus: IndexSet<_> = match settings.gpus.as_slice() {
         _ if binary.profile.is_some() => launches().map(|launch| Some(launch.gpu)).collect(),
@@ -43,7 +55,8 @@ pub fn judge<'a>(binary: &'a Binary, input: &'a Input, settings: &Settings) -> V
         launches: launches()
             .map(|launch| ((launch.module, &*launch.mangled, Some(launch.gpu)), launch))
             .collect(),
-        verdicts: IndexMap::default(),
+        verdicts,
+        places: FxHashMap::default(),
     };
     let linking = Linking::of(binary);
     for gpu in gpus {
@@ -53,7 +66,6 @@ pub fn judge<'a>(binary: &'a Binary, input: &'a Input, settings: &Settings) -> V
             }
         }
     }
-    judge.verdicts.into_values().collect()
 }
 
 impl<'a> Judge<'a, '_> {
@@ -111,12 +123,12 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn keep(&mut self, verdict: Verdict<'a>) {
-        match self.verdicts.entry((verdict.gpu, &verdict.function.mangled)) {
-            Entry::Occupied(mut known) if verdict.outranks(known.get(), self.settings.goal) => {
-                drop(known.insert(verdict))
-            }
-            Entry::Occupied(_) => {}
-            Entry::Vacant(slot) => drop(slot.insert(verdict)),
+        let place =
+            *self.places.entry((verdict.gpu, &verdict.function.mangled)).or_insert(self.verdicts.len());
+        match self.verdicts.get_mut(place) {
+            Some(known) if verdict.outranks(known, self.settings.goal) => *known = verdict,
+            Some(_) => {}
+            None => self.verdicts.push(verdict),
         }
     }
 }
