@@ -46,8 +46,14 @@ pub const LISTED_PLACES: usize = 8_000_000;
 pub const OPTIONS_FILES: usize = 64;
 /// Nested shell constructs, substitutions and function calls.
 pub const SHELL_DEPTH: usize = 64;
-/// Commands that one script or recipe runs, loops unrolled.
-pub const SHELL_STEPS: usize = 1_000_000;
+/// The work of one script or recipe, in make's units: about a million commands, loops unrolled.
+pub const SHELL_WORK: usize = 64_000_000;
+/// The same for each byte of a command in a log, a compile database or a generated file.
+pub const SHELL_WORK_PER_BYTE: usize = 1024;
+/// The commands that are kept from one build, at about 3 KiB each.
+pub const BUILD_BYTES: usize = 2 << 30;
+/// Files visited in joining a build's links to its compiles.
+pub const LINKED_FILES: usize = 4_000_000;
 /// Rounds of one `while` loop.
 pub const LOOP_ROUNDS: usize = 4096;
 /// The result of one expansion, in make or the shell.

@@ -5,7 +5,7 @@ use crate::build::Build;
 use crate::build::cmake::{Origin, OriginKind, Tree, is_generated_or_fetched};
 use crate::compiler::Flag;
 use crate::diagnostic::{Diagnostic, Edit, Fix, Place, Safety};
-use crate::fix::cmake::Site;
+use crate::fix::cmake::{Site, Sites};
 use crate::rules::{Change, Finding, Hit};
 use crate::text::{Word, file_name, quoted};
 use indexmap::{IndexMap, IndexSet};
@@ -22,7 +22,7 @@ pub fn diagnose(build: &Build, tree: &Tree, hits: &[(usize, Hit)]) -> Vec<Diagno
         of_each.push(origin);
         origins.entry(origin).or_insert(command.run.sources.first().map_or("", |source| file_name(source)));
     }
-    let mut diagnostics = Vec::new();
+    let (mut diagnostics, known_sites) = (Vec::new(), Sites::of(tree));
     for ((_, kind, is_fetched), (group, origins, of_each)) in &groups {
         let mut placing = Placing {
             tree,
@@ -36,7 +36,7 @@ pub fn diagnose(build: &Build, tree: &Tree, hits: &[(usize, Hit)]) -> Vec<Diagno
         let sites: IndexMap<&Origin, Site> = origins
             .iter()
             .filter(|_| !is_fetched)
-            .filter_map(|(origin, source)| Some((*origin, tree.site(origin, source, flag)?)))
+            .filter_map(|(origin, source)| Some((*origin, known_sites.site(origin, source, flag)?)))
             .collect();
         for (part, origin) in placing.diagnostic.parts.iter_mut().zip(of_each) {
             if let Some(site) = sites.get(origin) {

@@ -5,13 +5,14 @@ use super::{Build, Command, Repackaging};
 use crate::compiler::{self, Compiler, FLAGS_VARIABLES, Stage, Surroundings, program_name};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::{self, Files};
-use crate::limits::LINE_BYTES;
+use crate::limits::{BUILD_BYTES, LINE_BYTES};
 use crate::profiling::{Image, ProfilingCommand};
 use crate::shell::{self, Call, Host, Outcome, Problem, Status};
 use crate::text::{Traced, UNKNOWN, Word, extension, resolve};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 pub struct Collector<'a> {
     pub build: Build,
@@ -22,6 +23,8 @@ pub struct Collector<'a> {
     images: FxHashMap<PathBuf, Image>,
     /// Whether the linter's own `FLAGS_VARIABLES` apply: to a description, yes; to a record, no.
     inherits_environment: bool,
+    /// Roughly the memory that the build takes, with the parts that other collectors read.
+    pub kept_bytes: Arc<AtomicUsize>,
 }
 
 impl<'a> Collector<'a> {
@@ -34,11 +37,26 @@ impl<'a> Collector<'a> {
             options_files: FxHashMap::default(),
             images: FxHashMap::default(),
             inherits_environment,
+            kept_bytes: Arc::default(),
         }
     }
 
     pub fn report(&mut self, Problem { reason, message, span }: Problem) {
         self.build.coverage.cannot_check(Unchecked::at(span, &self.build.path, reason, message));
+    }
+
+    /// Counts a command or file of these words, and says whether there is room for it.
+    fn has_room_for(&mut self, words: &[Word]) -> bool {
+        let bytes = 1024 + words.iter().map(|word| 64 + word.len()).sum::<usize>();
+        let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
+        if !fits {
+            self.build.coverage.cannot_check(too_many_commands(&self.build.path));
+        }
+        fits
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.kept_bytes.load(Relaxed) > BUILD_BYTES
     }
 
     pub fn written(&self, path: &Path) -> Option<&Word> {
@@ -64,11 +82,14 @@ impl<'a> Collector<'a> {
     fn compile(&mut self, compiler: Compiler, call: Call) {
         let surroundings = Surroundings {
             variables: FLAGS_VARIABLES.map(|name| self.flags_variable(name, &call)),
-            options_file: &mut |name| self.options_file(resolve(call.directory, name)),
+            options_file: &mut |name| {
+                let words = self.options_file(resolve(call.directory, name))?;
+                Ok(if self.has_room_for(&words) { words } else { Vec::new() })
+            },
         };
         let Some(run) = compiler::analyse(compiler, &call.words[1..], surroundings) else { return };
         let has_work = !run.sources.is_empty() || !run.inputs.is_empty() || !run.gaps.is_empty();
-        if has_work || run.stage == Stage::Nothing {
+        if (has_work || run.stage == Stage::Nothing) && self.has_room_for(&call.words) {
             self.build.commands.push(Command {
                 directory: call.directory.clone(),
                 words: call.words,
@@ -95,7 +116,9 @@ impl<'a> Collector<'a> {
         let mut image = |name: &Word| {
             self.images.entry(resolve(call.directory, name)).or_insert_with_key(|path| image_at(path)).clone()
         };
-        if let Some(command) = ProfilingCommand::read(&call.words, &mut image) {
+        if let Some(command) = ProfilingCommand::read(&call.words, &mut image)
+            && self.has_room_for(&command.words)
+        {
             let text = command.words.iter().map(Word::to_string).collect();
             self.build.profiling.entry((call.directory.clone(), text)).or_insert(command);
         }
@@ -129,10 +152,14 @@ impl<'a> Collector<'a> {
     }
 }
 
+pub fn too_many_commands(path: &Path) -> Unchecked {
+    Unchecked::new(path, Reason::Limit, format!("its commands pass the limit of {BUILD_BYTES} bytes"))
+}
+
 impl Host for Collector<'_> {
     fn run(&mut self, mut call: Call) -> Outcome {
         compiler::strip_launchers(&mut call.words);
-        let Some(program) = call.words.first() else { return Outcome::UNKNOWN };
+        let Some(program) = call.words.first().filter(|_| !self.is_full()) else { return Outcome::UNKNOWN };
         let names_cuda_source = || call.words[1..].iter().any(|word| extension(word) == "cu");
         if program.ends_with(UNKNOWN) && names_cuda_source() {
             self.build.coverage.assume(format!("`{program}` is nvcc"));
@@ -147,8 +174,12 @@ impl Host for Collector<'_> {
         let is_product = |word: &&Word| matches!(extension(word), "o" | "obj" | "a" | "lib" | "ptx");
         let products: Vec<&Word> = call.words[1..].iter().filter(is_product).collect();
         match (program_name(program), products.as_slice()) {
-            ("cp" | "mv", [from, to]) => self.repackage(call.directory, to, &[from]),
-            (name, [archive, members @ ..]) if name == "ar" || name.ends_with("-ar") => {
+            ("cp" | "mv", [from, to]) if self.has_room_for(&call.words) => {
+                self.repackage(call.directory, to, &[from])
+            }
+            (name, [archive, members @ ..])
+                if (name == "ar" || name.ends_with("-ar")) && self.has_room_for(&call.words) =>
+            {
                 self.repackage(call.directory, archive, members)
             }
             _ => {}
@@ -161,6 +192,9 @@ impl Host for Collector<'_> {
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {
+        if !self.has_room_for(std::slice::from_ref(&text)) {
+            return;
+        }
         let whole = match self.written.remove(path).filter(|_| append) {
             Some(mut start) => {
                 start.append("", &text);

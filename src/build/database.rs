@@ -36,17 +36,24 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
         });
         Vec::new()
     });
+    let whole = Collector::new(empty(), files);
     let read_chunk = |entries: &[Entry]| {
         let mut collector = Collector::new(empty(), files);
+        collector.kept_bytes = whole.kept_bytes.clone();
         entries.iter().for_each(|entry| read_entry(entry, source, base, &mut collector));
         collector.build
     };
-    build.commands.reserve(entries.len());
     // In batches, so that the memory of one batch's parts serves the next.
     for batch in entries.chunks(16 * ENTRIES_PER_TASK) {
         for mut part in batch.par_chunks(ENTRIES_PER_TASK).map(read_chunk).collect::<Vec<_>>() {
             build.commands.append(&mut part.commands);
             build.coverage.absorb(part.coverage);
+        }
+        // Which entries were read by then depends on the threads, so none is kept.
+        if whole.is_full() {
+            build = empty();
+            build.coverage.cannot_check(super::collector::too_many_commands(&source.path));
+            break;
         }
     }
     build

@@ -28,8 +28,9 @@ fn probes_for_other_options(call: &str) -> bool {
 fn explained_by(word: &Word, matches: impl Fn(&str) -> bool) -> bool {
     word.unknowns().all(|unknown| {
         let Some(span) = unknown.span() else { return false };
-        let name = span
-            .line_text()
+        const LONGEST_NAME: usize = 256;
+        let line = span.line_text();
+        let name = line[..line.floor_char_boundary(LONGEST_NAME)]
             .split_once('=')
             .map(|(name, _)| name)
             .filter(|name| name.split_whitespace().count() <= 3 && !name.contains(['-', '$']));

@@ -5,9 +5,10 @@ use crate::build::{Build, Command};
 use crate::text::{Span, Word};
 use indexmap::IndexMap;
 use regex::Regex;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::cmp::Reverse;
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 pub struct Candidate<'a> {
     /// The empty span at which to insert.
@@ -73,6 +74,10 @@ fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
         && flag.end().is_some_and(|at| ASSIGNMENT.is_match(at.line_text()) && is_apart(&at))
 }
 
+fn place(span: &Span) -> (usize, usize) {
+    (Arc::as_ptr(&span.source).addr(), span.start)
+}
+
 pub fn candidates<'a>(
     build: &Build,
     trace: &'a Trace,
@@ -80,15 +85,14 @@ pub fn candidates<'a>(
     is_script: bool,
 ) -> Vec<Candidate<'a>> {
     let mut reach = IndexMap::<Span, Vec<usize>, FxBuildHasher>::default();
-    let mut in_assignment = FxHashMap::<Span, bool>::default();
+    let assignments: BTreeMap<_, &Span> =
+        trace.sites.values().map(|site| (place(&site.line), &site.line)).collect();
+    let is_free =
+        |at: &Span| !assignments.range(..=place(at)).next_back().is_some_and(|(_, line)| line.contains(at));
     for &index in needing {
         let command = &build.commands[index];
-        let mut is_free = |at: &Span| {
-            !*in_assignment
-                .entry(at.clone())
-                .or_insert_with(|| trace.sites.values().any(|site| site.line.contains(at)))
-        };
-        let in_command = command.words.iter().filter_map(|word| word.following()).find(&mut is_free);
+
+        let in_command = command.words.iter().filter_map(|word| word.following()).find(is_free);
         let marks = command
             .marks
             .iter()

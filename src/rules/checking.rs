@@ -5,6 +5,7 @@ use super::table::Check;
 use super::{Finding, Hit, Rewrite, Rule, Severity, gaps};
 use crate::build::Build;
 use crate::coverage::Coverage;
+use crate::limits::LINKED_FILES;
 use crate::profiling::ProfilingCommand;
 use crate::settings::{Goal, Settings};
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 pub fn check_build(build: &Build, settings: &Settings, coverage: &mut Coverage) -> Vec<(usize, Hit)> {
     const COMMANDS_PER_TASK: usize = 512;
     let (scope, indices) = (Scope::of(build), 0..build.commands.len());
-    indices.clone().for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
+    note_gaps(&scope, settings, coverage);
     let hits =
         |index| check_command(&scope.subject(index, settings)).into_iter().map(move |hit| (index, hit));
     indices.into_par_iter().with_min_len(COMMANDS_PER_TASK).flat_map_iter(hits).collect()
@@ -21,8 +22,17 @@ pub fn check_build(build: &Build, settings: &Settings, coverage: &mut Coverage) 
 
 /// Records what the commands hide, as `check_build` does, and runs no rule.
 pub fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
-    let scope = Scope::of(build);
-    (0..build.commands.len()).for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
+    note_gaps(&Scope::of(build), settings, coverage);
+}
+
+fn note_gaps(scope: &Scope, settings: &Settings, coverage: &mut Coverage) {
+    (0..scope.build.commands.len())
+        .for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
+    if scope.links.is_partial {
+        coverage.assume(format!(
+            "the links past the limit of {LINKED_FILES} linked files agree with their compiles"
+        ));
+    }
 }
 
 fn check_command(subject: &Subject) -> Vec<Hit> {

@@ -2,6 +2,8 @@
 
 use crate::build::{Build, Command};
 use crate::compiler::Stage;
+use crate::limits::LINKED_FILES;
+use crate::text::Word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
@@ -10,6 +12,8 @@ use std::path::PathBuf;
 pub struct Links {
     pub consumers: FxHashMap<usize, Vec<usize>>,
     pub producers: FxHashMap<usize, Vec<usize>>,
+    /// Whether the later links were left out, because of the limit.
+    pub is_partial: bool,
 }
 
 impl Links {
@@ -28,33 +32,35 @@ impl Links {
         for package in &build.repackaged {
             packages.entry(&package.output).or_default().extend(package.inputs.iter().cloned());
         }
-        let archives: Vec<&PathBuf> = writers
-            .keys()
-            .chain(packages.keys().copied())
-            .filter(|path| path.extension().is_some_and(|e| e == "a"))
-            .collect();
-
-        for (index, command) in build.commands.iter().enumerate().filter(|(_, command)| consumes(command)) {
-            let mut pending = inputs(command);
-            for library in &command.run.libraries {
-                pending.extend(
-                    archives
-                        .iter()
-                        .filter(|path| path.ends_with(format!("lib{library}.a")))
-                        .map(|&path| path.clone()),
-                );
+        let mut archives = FxHashMap::<&str, Vec<&PathBuf>>::default();
+        for path in writers.keys().chain(packages.keys().copied()) {
+            if let Some(name) =
+                path.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.strip_suffix(".a"))
+            {
+                archives.entry(name).or_default().push(path);
             }
+        }
+        let mut visited = 0;
+        for (index, command) in build.commands.iter().enumerate().filter(|(_, command)| consumes(command)) {
+            if visited > LINKED_FILES {
+                return Self { is_partial: true, ..links };
+            }
+            let mut pending = inputs(command);
+            let libraries: FxHashSet<&str> = command.run.libraries.iter().map(Word::as_str).collect();
+            pending.extend(
+                libraries.iter().filter_map(|name| archives.get(name)).flatten().map(|&path| path.clone()),
+            );
             let (mut seen, mut producers) = (FxHashSet::default(), Vec::new());
             while let Some(path) = pending.pop() {
-                if !seen.insert(path.clone()) {
+                visited += 1;
+                if !seen.insert(path.clone().into_os_string()) {
                     continue;
                 }
                 pending.extend(packages.get(&path).into_iter().flatten().cloned());
                 // A file that is written twice is used as it last stood.
                 let all = writers.get(&path).map_or(&[][..], Vec::as_slice);
-                if let Some(&writer) = all
-                    .iter()
-                    .rfind(|&&writer| writer < index)
+                if let Some(&writer) = all[..all.partition_point(|&writer| writer < index)]
+                    .last()
                     .or(all.first())
                     .filter(|&&writer| writer != index)
                 {

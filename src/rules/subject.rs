@@ -22,8 +22,8 @@ pub struct Subject<'a> {
 
 /// What the subjects of one build share.
 pub struct Scope<'a> {
-    build: &'a Build,
-    links: Links,
+    pub build: &'a Build,
+    pub links: Links,
     /// The sources that some compile gives code for each named GPU.
     served: std::sync::OnceLock<FxHashSet<(PathBuf, Capability)>>,
 }

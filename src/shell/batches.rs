@@ -67,6 +67,7 @@ impl Shell<'_> {
         for names in names.chunks(batch) {
             let uses: usize =
                 command.iter().map(|word| placeholder.map_or(0, |p| word.matches(p).count())).sum();
+            self.work += command.iter().map(|word| super::work::ITEM + word.len() / 16).sum::<usize>();
             if !self.step(program) || !self.fits(uses.saturating_mul(names[0].len()), program) {
                 return Status::Unknown;
             }
@@ -86,6 +87,7 @@ impl Shell<'_> {
     pub(super) fn read(&mut self, arguments: &[Word]) -> Status {
         let names: Vec<&Word> = arguments.iter().filter(|word| word.as_str() != "-r").collect();
         let is_plain = !names.is_empty() && !names.iter().any(|name| name.starts_with('-'));
+        self.work += self.input.as_ref().map_or(0, |input| input.len() / 512);
         let Some(input) = self.input.clone().filter(|input| is_plain && input.is_known()) else {
             names.iter().for_each(|name| self.assign(name, vec![Traced::unknown(name.span()).into()]));
             return Status::Unknown;

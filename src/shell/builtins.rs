@@ -1,10 +1,11 @@
 //! Simple commands: assignments, the shell's own commands, and those that only start another.
 
 use super::expand::joined;
-use super::interpreter::{Flow, Shell};
+use super::interpreter::Shell;
 use super::lexer::{PartKind, WordSyntax};
+use super::state::Flow;
 use super::{Call, Status};
-use crate::text::{Traced, Word, file_name};
+use crate::text::{LONGEST_PATH, Traced, Word, file_name, resolve};
 use path_clean::PathClean;
 
 pub(super) type Environment = Vec<(String, Word)>;
@@ -20,7 +21,8 @@ fn assignment(word: &str) -> Option<(&str, usize)> {
 impl Shell<'_> {
     /// Runs a command that is already split into words.
     pub fn run_words(&mut self, words: Vec<Word>) -> Status {
-        self.dispatch(words, self.exported())
+        let environment = self.exported();
+        self.dispatch(words, environment)
     }
 
     pub(super) fn simple(&mut self, text: &Word, words: &[WordSyntax]) -> Status {
@@ -35,7 +37,7 @@ impl Shell<'_> {
             let exports = name == "export" || command.iter().any(|word| raw(word) == "-x");
             for word in &command[1..] {
                 let name = self.declare(text, word);
-                self.state.variables.entry(name).and_modify(|variable| variable.exported |= exports);
+                self.variables_mut().entry(name).and_modify(|variable| variable.exported |= exports);
             }
             return Status::Success;
         }
@@ -65,7 +67,9 @@ impl Shell<'_> {
                 values = vec![value.into()];
             }
         }
-        if self.fits(values.iter().map(|value| value.len() + 1).sum(), &whole) {
+        let bytes = values.iter().map(|value| value.len() + 1).sum();
+        self.work += values.len() + bytes / 16;
+        if self.fits(bytes, &whole) {
             self.assign(name, values);
         }
         name.to_owned()
@@ -88,12 +92,16 @@ impl Shell<'_> {
                 }
                 _ => break first,
             };
+            self.work += words.len() / 4;
             words.drain(..=skipped);
         };
         if let Some(status) =
             self.call_function(&words).or_else(|| self.builtin(&program, &words[1..], &environment))
         {
             return status;
+        }
+        if !self.spend(self.input.as_ref().map_or(0, |input| input.len() / 512), &program) {
+            return Status::Unknown;
         }
         let call = Call {
             words,
@@ -140,12 +148,13 @@ impl Shell<'_> {
                 return Some(self.test(operands, program.as_str() == "[[").into());
             }
             name @ ("cd" | "pushd") => {
-                if name == "pushd" {
-                    self.state.pushed_directories.push(self.state.directory.clone());
+                let folder = resolve(&self.state.directory, operand.map_or(".", Word::as_str));
+                self.work += folder.as_os_str().len() / 2;
+                if folder.as_os_str().len() > LONGEST_PATH {
+                    return Some(Status::Failure);
                 }
-                if let Some(folder) = operand {
-                    self.state.directory = crate::text::resolve(&self.state.directory, folder).into();
-                }
+                let left = std::mem::replace(&mut self.state.directory, folder.into());
+                self.state.pushed_directories.extend((name == "pushd").then_some(left));
             }
             "popd" => self.state.directory = self.state.pushed_directories.pop()?,
             "pwd" => {
@@ -174,6 +183,7 @@ impl Shell<'_> {
             }
             "shift" => {
                 let count = operand.and_then(|count| count.parse().ok()).unwrap_or(1usize);
+                self.work += self.state.size() / 4;
                 self.state.arguments.iter_mut().for_each(|words| drop(words.drain(..count.min(words.len()))));
             }
             "break" => self.state.flow = Flow::Break,

@@ -2,6 +2,7 @@
 
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
+use super::work::ITEM;
 use crate::text::{LONGEST_PATH, Traced, Word};
 
 /// The fields that one word expands to.
@@ -61,7 +62,9 @@ impl Shell<'_> {
                     fields.extend(if names.is_empty() { vec![field] } else { names });
                 }
             }
-            bytes += fields[first..].iter().map(|field| field.len() + 1).sum::<usize>();
+            let added: usize = fields[first..].iter().map(|field| field.len() + 1).sum();
+            bytes += added;
+            self.work += ITEM * (fields.len() - first) + added / 8;
             if !self.fits(bytes, text) {
                 return Vec::new();
             }
@@ -79,6 +82,7 @@ impl Shell<'_> {
 
     /// Expands a word without splitting it, as in an assignment.
     pub(super) fn expand_whole(&mut self, text: &Word, word: &WordSyntax) -> Word {
+        self.work += ITEM + word.range.len() / 16;
         if word.parts.is_empty() {
             return text.slice(word.range.clone());
         }
@@ -116,6 +120,12 @@ impl Shell<'_> {
 
     /// One value, or several for `$@` and arrays.
     pub(super) fn values(&mut self, text: &Word, part: &Part) -> Vec<Word> {
+        let values = self.part(text, part);
+        let work = values.iter().map(|value| ITEM + value.len() / 16).sum();
+        if self.spend(work, text) { values } else { Vec::new() }
+    }
+
+    fn part(&mut self, text: &Word, part: &Part) -> Vec<Word> {
         let inner = text.slice(part.inner.clone());
         let unknown = || vec![Traced::unknown(text.slice(part.outer.clone()).span()).into()];
         match part.kind {
@@ -153,6 +163,7 @@ impl Shell<'_> {
 
     pub(super) fn lookup(&mut self, name: &str) -> Option<Vec<Word>> {
         if let Some(variable) = self.state.variables.get(name) {
+            self.work += variable.values.len();
             return Some(variable.values.clone());
         }
         let value = match (name, name.parse::<usize>()) {
@@ -197,7 +208,16 @@ impl Shell<'_> {
             "-" if !is_set => Some(vec![operand]),
             "+" => Some(vec![if is_set { operand } else { Word::plain("") }]),
             "-" | "=" | "?" => values,
-            _ => values?.iter().map(|value| trimmed(value, operator, &operand)).collect(),
+            _ => {
+                // The pattern is tried at every cut.
+                let work =
+                    values.iter().flatten().map(|value| value.len().min(LONGEST_PATH).pow(2) / 8).sum();
+                values
+                    .filter(|_| self.spend(work, inner))?
+                    .iter()
+                    .map(|value| trimmed(value, operator, &operand))
+                    .collect()
+            }
         }
     }
 }

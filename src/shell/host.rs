@@ -57,6 +57,16 @@ impl Outcome {
 pub trait Host {
     fn run(&mut self, call: Call) -> Outcome;
 
+    /// Otherwise the text is one of many recorded commands, and gets work in proportion to its length.
+    fn runs_scripts(&self) -> bool {
+        false
+    }
+
+    /// Whether the evaluation that the script is a part of has passed its own limit.
+    fn is_out_of_work(&mut self) -> bool {
+        false
+    }
+
     /// An inherited variable. `None` when it cannot be known.
     fn variable(&mut self, _name: &str) -> Option<Word> {
         None

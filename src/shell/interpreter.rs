@@ -2,51 +2,16 @@
 
 use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
+use super::state::{Flow, State, Variable};
+use super::work::ITEM;
 use super::{Host, Problem, Status};
 use crate::coverage::Reason;
-use crate::limits::{EXPANSION_BYTES, LOOP_ROUNDS, SHELL_DEPTH, SHELL_STEPS};
+use crate::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
 use crate::text::{Traced, Word};
 use path_clean::PathClean;
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-
-#[derive(Clone)]
-pub(super) struct Variable {
-    /// One word, or the elements of an array.
-    pub values: Vec<Word>,
-    pub exported: bool,
-}
-
-/// What a subshell copies.
-#[derive(Clone)]
-pub(super) struct State {
-    pub directory: Arc<Path>,
-    pub pushed_directories: Vec<Arc<Path>>,
-    pub variables: BTreeMap<String, Variable>,
-    pub arguments: Option<Vec<Word>>,
-    pub functions: BTreeMap<String, (Word, Rc<Node>)>,
-    pub flow: Flow,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Flow {
-    Running,
-    Continue,
-    Break,
-    Return,
-    Exit,
-}
-
-impl State {
-    fn same_variables(&self, other: &Self) -> bool {
-        fn values(state: &State) -> impl Iterator<Item = (&String, Vec<&str>)> {
-            state.variables.iter().map(|(name, v)| (name, v.values.iter().map(Word::as_str).collect()))
-        }
-        values(self).eq(values(other))
-    }
-}
 
 pub struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
@@ -58,39 +23,39 @@ pub struct Shell<'h> {
     pub(super) script: Option<Word>,
     /// How many unknown conditions the current command lies under.
     pub(super) uncertainty: usize,
-    problem: Option<Problem>,
-    depth: usize,
-    steps: usize,
+    pub(super) problem: Option<Problem>,
+    pub(super) depth: usize,
+    pub(super) work: usize,
+    pub(super) most_work: usize,
     last_command: Option<Word>,
 }
 
 impl<'h> Shell<'h> {
     pub fn new(host: &'h mut dyn Host, directory: Arc<Path>) -> Self {
-        let state = State {
-            directory,
-            pushed_directories: Vec::new(),
-            variables: BTreeMap::new(),
-            arguments: None,
-            functions: BTreeMap::new(),
-            flow: Flow::Running,
-        };
         Self {
             host,
-            state,
+            state: State::new(directory),
             input: None,
             output: None,
             script: None,
             uncertainty: 0,
             problem: None,
             depth: 0,
-            steps: 0,
+            work: 0,
+            most_work: SHELL_WORK,
             last_command: None,
         }
     }
 
     /// Runs `text`. Variables and the folder carry over to the next call.
     pub fn run(&mut self, text: &Word) -> Result<Status, Problem> {
-        (self.state.flow, self.steps) = (Flow::Running, 0);
+        self.state.flow = Flow::Running;
+        let share = if self.host.runs_scripts() {
+            usize::MAX
+        } else {
+            text.len().saturating_mul(SHELL_WORK_PER_BYTE)
+        };
+        (self.work, self.most_work) = (0, share.min(SHELL_WORK));
         let status = self.evaluate(text);
         self.problem.take().map_or(Ok(status), Err)
     }
@@ -106,34 +71,24 @@ impl<'h> Shell<'h> {
         let inherited = |(name, value): &(String, Word)| {
             (name.clone(), Variable { values: vec![value.clone()], exported: true })
         };
-        self.state.variables = environment.iter().map(inherited).collect();
+        self.state.variables = Rc::new(environment.iter().map(inherited).collect());
         self.state.arguments = Some(words.split_off(1.min(words.len())));
         self.script = words.pop();
     }
 
-    pub fn steps(&self) -> usize {
-        self.steps
-    }
-
     /// The variables that the script has exported.
-    pub fn exported(&self) -> Vec<(String, Word)> {
+    pub fn exported(&mut self) -> Vec<(String, Word)> {
         let exported = self.state.variables.iter().filter(|(_, variable)| variable.exported);
-        exported.filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone()))).collect()
-    }
-
-    fn fail(&mut self, reason: Reason, message: impl Into<String>, at: &Word) -> Status {
-        self.problem.get_or_insert_with(|| Problem { reason, message: message.into(), span: at.span() });
-        Status::Unknown
-    }
-
-    pub(super) fn fits(&mut self, bytes: usize, at: &Word) -> bool {
-        if bytes > EXPANSION_BYTES {
-            self.fail(Reason::Limit, format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"), at);
-        }
-        self.problem.is_none()
+        let exported: Vec<_> =
+            exported.filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone()))).collect();
+        self.work += self.state.variables.len() / 4 + ITEM * exported.len();
+        exported
     }
 
     pub(super) fn evaluate(&mut self, text: &Word) -> Status {
+        if !self.spend(text.len() / 2, text) {
+            return Status::Unknown;
+        }
         match lexer::tokens(text).map(|tokens| parser::parse(text, tokens)) {
             Ok(Ok(tree)) => self.nested(text, |shell| shell.node(text, &tree)),
             Ok(Err(_)) => self.too_deep(text),
@@ -145,20 +100,6 @@ impl<'h> Shell<'h> {
         }
     }
 
-    fn too_deep(&mut self, at: &Word) -> Status {
-        self.fail(Reason::Limit, format!("shell nesting passes the limit of {SHELL_DEPTH} levels"), at)
-    }
-
-    pub(super) fn nested(&mut self, at: &Word, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        if self.depth == SHELL_DEPTH {
-            return self.too_deep(at);
-        }
-        self.depth += 1;
-        let status = run(self);
-        self.depth -= 1;
-        status
-    }
-
     pub(super) fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Traced) {
         let outer = self.output.replace(Traced::default());
         let result = run(self);
@@ -166,7 +107,7 @@ impl<'h> Shell<'h> {
     }
 
     pub(super) fn subshell<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = self.state.clone();
+        let saved = self.saved();
         let result = run(self);
         self.state = saved;
         result
@@ -174,19 +115,12 @@ impl<'h> Shell<'h> {
 
     pub(super) fn print(&mut self, text: Option<Traced>, cause: &Word) {
         if let Some(mut output) = self.output.take() {
-            output.push(&text.unwrap_or_else(|| Traced::unknown(cause.span())));
+            let text = text.unwrap_or_else(|| Traced::unknown(cause.span()));
+            self.work += text.weight() / 2;
+            output.push(&text);
             self.fits(output.len(), cause);
             self.output = Some(output);
         }
-    }
-
-    /// Counts one step, and says whether the script goes on.
-    pub(super) fn step(&mut self, at: &Word) -> bool {
-        self.steps += 1;
-        if self.steps > SHELL_STEPS {
-            self.fail(Reason::Limit, format!("the script passes the limit of {SHELL_STEPS} steps"), at);
-        }
-        self.problem.is_none() && self.state.flow == Flow::Running
     }
 
     fn node(&mut self, text: &Word, node: &Node) -> Status {
@@ -258,7 +192,7 @@ impl<'h> Shell<'h> {
         first: impl FnOnce(&mut Self) -> Status,
         second: impl FnOnce(&mut Self) -> Status,
     ) -> Status {
-        let (condition, before) = (self.last_command.clone(), self.state.clone());
+        let (condition, before) = (self.last_command.clone(), self.saved());
         self.uncertainty += 1;
         let (first_status, first_output) = self.capture(first);
         let after_first = std::mem::replace(&mut self.state, before);
@@ -332,7 +266,7 @@ impl<'h> Shell<'h> {
             (shell.input.as_ref().map(|input| input.len()), shell.state.arguments.as_ref().map(Vec::len))
         };
         for _ in 0..LOOP_ROUNDS {
-            let (before, left_before) = (self.state.clone(), left(self));
+            let (before, left_before) = (self.saved(), left(self));
             let holds = self.node(text, condition).holds();
             if holds == Some(!wanted) {
                 return Status::Success;
@@ -350,6 +284,7 @@ impl<'h> Shell<'h> {
         for (index, (patterns, body)) in arms.iter().enumerate() {
             let patterns: Vec<Word> =
                 patterns.iter().map(|pattern| self.expand_whole(text, pattern)).collect();
+            self.work += patterns.len() * subject.len() / 2;
             let matches =
                 |pattern: &Word| glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(subject));
             if patterns.iter().any(matches) {
@@ -378,6 +313,6 @@ impl<'h> Shell<'h> {
 
     pub(super) fn assign(&mut self, name: &str, values: Vec<Word>) {
         let fresh = Variable { values: Vec::new(), exported: false };
-        self.state.variables.entry(name.to_owned()).or_insert(fresh).values = values;
+        self.variables_mut().entry(name.to_owned()).or_insert(fresh).values = values;
     }
 }

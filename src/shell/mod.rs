@@ -9,6 +9,8 @@ mod interpreter;
 mod lexer;
 mod parser;
 mod quotes;
+mod state;
+mod work;
 
 pub use host::{Call, Host, Outcome, Status};
 pub use interpreter::Shell;

@@ -13,7 +13,21 @@ pub struct Source {
     first_line: usize,
     /// The file's bytes, where decoding changed them.
     encoded: Option<Vec<u8>>,
-    line_starts: OnceLock<Vec<usize>>,
+    index: OnceLock<Index>,
+}
+
+/// Finds a position without a scan, since a compile database may be all one line.
+struct Index {
+    /// Of every line but the first.
+    line_starts: Vec<usize>,
+    /// How many characters lie before each block.
+    characters: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 4096;
+
+fn characters_in(utf8: &[u8]) -> usize {
+    utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
 /// Counted from 1, in characters.
@@ -30,7 +44,7 @@ impl Source {
             text: text.into(),
             first_line: line,
             encoded: None,
-            line_starts: OnceLock::new(),
+            index: OnceLock::new(),
         })
     }
 
@@ -44,7 +58,7 @@ impl Source {
             }
             changed => (changed.into_owned(), Some(bytes)),
         };
-        Arc::new(Self { path: path.into(), text, encoded, first_line: 1, line_starts: OnceLock::new() })
+        Arc::new(Self { path: path.into(), text, encoded, first_line: 1, index: OnceLock::new() })
     }
 
     /// The file as it was read.
@@ -70,21 +84,40 @@ impl Source {
         Some(in_file + left)
     }
 
-    pub fn position(&self, offset: usize) -> Position {
-        let starts = self
-            .line_starts
-            .get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1).collect());
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let blocks = self.text.as_bytes().chunks_exact(BLOCK_BYTES).scan(0, |count, block| {
+                *count += characters_in(block);
+                Some(*count)
+            });
+            Index {
+                line_starts: memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1).collect(),
+                characters: std::iter::once(0).chain(blocks).collect(),
+            }
+        })
+    }
+
+    /// The line that holds `offset`, counted from 0, and where it starts.
+    fn line_of(&self, offset: usize) -> (usize, usize) {
+        let starts = &self.index().line_starts;
         let line = starts.partition_point(|&start| start <= offset);
-        let start = line.checked_sub(1).map_or(0, |previous| starts[previous]);
-        let column = self.text.get(start..offset).map_or(0, |text| text.chars().count());
-        Position { line: self.first_line + line, column: column + 1 }
+        (line, line.checked_sub(1).map_or(0, |previous| starts[previous]))
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let offset = offset.min(self.text.len());
+        let (line, start) = self.line_of(offset);
+        let before = |at: usize| {
+            self.index().characters[at / BLOCK_BYTES]
+                + characters_in(&self.text.as_bytes()[at - at % BLOCK_BYTES..at])
+        };
+        Position { line: self.first_line + line, column: before(offset) - before(start) + 1 }
     }
 
     /// The line around `offset`, without its line end.
     pub fn line_range(&self, offset: usize) -> Range<usize> {
-        let (before, after) = self.text.as_bytes().split_at(offset.min(self.text.len()));
-        let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-        let end = before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len());
+        let (line, start) = self.line_of(offset);
+        let end = self.index().line_starts.get(line).map_or(self.text.len(), |next| next - 1);
         start..end - usize::from(self.text[start..end].ends_with('\r'))
     }
 

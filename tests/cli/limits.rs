@@ -317,10 +317,67 @@ fn shell_depth() {
 }
 
 #[test]
-fn shell_steps() {
+fn shell_work() {
     let script =
         format!("{GOOD}for a in $(seq 1000); do for b in $(seq 200); do :;:;:;:;:;:;:;:; done; done\n");
-    assert_refused(&check("a.sh", script), SHELL_STEPS);
+    assert_refused(&check("a.sh", script), SHELL_WORK);
+}
+
+/// A script that sets `a` to 8 MiB and then runs `body` a million times.
+fn large_loop(body: &str) -> String {
+    let large = "a=$a$a\n".repeat(19);
+    format!(
+        "{GOOD}a=0123456789abcdef\n{large}for i in $(seq 1000); do for j in $(seq 1000); do {body}; done; done\n"
+    )
+}
+
+#[test]
+fn bytes_count_as_work() {
+    for body in ["b=$a", "eval \"# $a\""] {
+        assert_refused(&check("a.sh", large_loop(body)), SHELL_WORK);
+    }
+}
+
+#[test]
+fn shell_work_per_byte() {
+    let command =
+        "for a in 0 1 2 3 4 5 6 7 8 9; do ".repeat(6) + "nvcc -lineinfo -c a.cu" + &"; done".repeat(6);
+    assert_refused(&check("a.log", format!("{command}\n")), SHELL_WORK_PER_BYTE);
+    let database = serde_json::json!([{"directory": "/", "command": command}]).to_string();
+    assert_refused(&check("compile_commands.json", database), SHELL_WORK_PER_BYTE);
+}
+
+#[test]
+fn build_bytes() {
+    const WORD: usize = 1 << 22;
+    let command = |n| format!("nvcc -lineinfo -optf flags.txt -c {n}.cu");
+    let commands: Vec<String> = (0..=BUILD_BYTES / WORD).map(command).collect();
+    let entries = commands.iter().map(|command| serde_json::json!({"directory": ".", "command": command}));
+    let project = Project::new();
+    project
+        .write("flags.txt", format!("-DA={}", "x".repeat(WORD)))
+        .write("a.log", commands.join("\n"))
+        .write("compile_commands.json", serde_json::Value::from_iter(entries).to_string());
+    for name in ["a.log", "compile_commands.json"] {
+        assert_refused(&capped(&project, &["check", name]), BUILD_BYTES);
+    }
+}
+
+#[test]
+fn linked_files() {
+    let side = LINKED_FILES.isqrt() + 2;
+    let (members, links) = (" a.o".repeat(side), repeated(side, |n| format!("nvcc all.a -o p{n}\n")));
+    let report = check("a.log", format!("{GOOD}ar rc all.a{members}\n{links}"));
+    assert!(report.json["summary"]["assumed"].to_string().contains(&LINKED_FILES.to_string()), "{report}");
+}
+
+#[test]
+fn places_far_along_one_line_are_exact() {
+    let entry = |n| format!(r#"{{"directory":"/é","command":"nvcc -arch=sm_90 -line{n} -c a.cu"}}"#);
+    let database = format!("[{}]", Vec::from_iter((0..300).map(entry)).join(","));
+    let report = check("compile_commands.json", &database);
+    let column = database[..database.find("-line299").unwrap()].chars().count() + 1;
+    assert_eq!(report.diagnostics()[299]["column"], column);
 }
 
 #[test]

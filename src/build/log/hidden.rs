@@ -1,6 +1,7 @@
 //! Compiles that a log announces, matched against the commands that it shows.
 
 use super::locate::{self, Lead};
+use super::paths::Paths;
 use super::tokens::{bare, is_cuda_source, is_input, tokens};
 use crate::build::Build;
 use crate::compiler::is_probe;
@@ -8,7 +9,7 @@ use crate::coverage::{Reason, Unchecked};
 use crate::limits::ANNOUNCED_BYTES;
 use crate::text::{counted, extension, file_name};
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Announcer {
@@ -83,17 +84,17 @@ impl Announcements {
             line: Some(line),
             ..Unchecked::new(&build.path, reason, message)
         };
-        let mut shown: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        let mut shown = Paths::default();
         for command in build.commands.iter().filter(|_| !self.files.is_empty()) {
             let files = command.run.sources.iter().chain(&command.run.inputs).filter(|file| !is_object(file));
             let is_compile = command.run.stage != crate::compiler::Stage::Nothing;
             for file in files.map(ToString::to_string).chain(command.run.outputs()).filter(|_| is_compile) {
-                shown.entry(file_name(&file).to_owned()).or_default().push(file);
+                shown.add(&file);
             }
         }
         let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
         for (file, &(line, announcer)) in &self.files {
-            if !shown.get(file_name(file)).into_iter().flatten().any(|other| same_ending(file, other)) {
+            if !shown.may_hold(file) {
                 hidden.entry(announcer).or_insert((file, line, 0)).2 += 1;
             }
         }
@@ -127,14 +128,6 @@ fn is_compiler_message(text: &str) -> bool {
 
 fn is_object(file: &str) -> bool {
     matches!(extension(file), "o" | "obj" | "lo" | "ptx" | "cubin" | "fatbin")
-}
-
-/// Whether two paths that count from different folders can name one file.
-fn same_ending(a: &str, b: &str) -> bool {
-    fn parts(path: &str) -> impl Iterator<Item = &str> {
-        path.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).take_while(|part| *part != "..")
-    }
-    parts(a).zip(parts(b)).all(|(a, b)| a == b)
 }
 
 /// The file that a progress line says is being compiled as CUDA.

@@ -6,6 +6,7 @@ mod joining;
 mod keywords;
 mod line;
 mod locate;
+mod paths;
 mod reader;
 mod recorder;
 mod scanner;

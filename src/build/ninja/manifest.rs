@@ -129,7 +129,7 @@ impl Reader<'_> {
                 }
                 None => {}
             }
-            self.work += 1 + (out.len() - before) / 256;
+            self.work += 1 + (out.len() - before) / 32;
             if out.weight() > EXPANSION_BYTES || self.work > MAKE_WORK {
                 return Err(Unchecked::at(
                     text.span(),

@@ -4,8 +4,8 @@ use super::answers;
 use super::make::{self, Arguments, Stop};
 use super::world::World;
 use crate::compiler::{is_host_compiler, program_name};
-use crate::limits::MAKE_NESTING;
-use crate::shell::{Call, Host, Outcome, Shell, Status};
+use crate::limits::{MAKE_NESTING, MAKE_WORK};
+use crate::shell::{Call, Host, Outcome, Problem, Shell, Status};
 use crate::text::{Span, Word, resolve};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
@@ -64,11 +64,16 @@ pub fn run(
         shell.start_script(script.words, &script.environment);
     }
     let result = shell.run(text);
-    let steps = shell.steps();
+    let work = shell.work();
     let world = runner.parent.world();
-    world.work += 16 * steps;
-    if let Err(problem) = result {
-        world.collector.report(problem);
+    world.work += work / 4;
+    match result {
+        // Nothing more can be evaluated, so the whole run stops.
+        Err(Problem { reason, message, span }) if world.work > MAKE_WORK => {
+            runner.stop.get_or_insert(Stop { reason, message, span, requested: false });
+        }
+        Err(problem) => world.collector.report(problem),
+        Ok(_) => {}
     }
     runner.stop.map_or(Ok(()), Err)
 }
@@ -84,6 +89,7 @@ impl Runner<'_, '_> {
     fn start_make(&mut self, call: Call) -> Result<(), Stop> {
         let arguments = self.parent.make_arguments().with(&call.words[1..]);
         let environment = [self.parent.environment(), call.environment].concat();
+        self.parent.world().work += environment.iter().map(|(_, value)| 32 + value.len() / 2).sum::<usize>();
         make::run(self.parent.world(), call.directory, arguments, &environment, &call.words[0])
     }
 
@@ -136,7 +142,11 @@ impl Runner<'_, '_> {
         let known = world.collector.build.commands.len();
         let outcome = answers::answer(world, &call).unwrap_or_else(|| world.collector.run(call));
         match world.collector.build.commands.get_mut(known) {
-            Some(command) => command.marks = marks,
+            Some(command) => {
+                // Its rules, and the proofs of its fixes, are still to come.
+                world.work += 128 + 4 * command.words.len();
+                command.marks = marks;
+            }
             None => {
                 world.trace.other_programs.insert(digest.finish());
                 world.trace.shared.extend(marks.into_iter().filter(|_| is_host_compiler));
@@ -148,13 +158,7 @@ impl Runner<'_, '_> {
 
 impl Host for Runner<'_, '_> {
     fn run(&mut self, call: Call) -> Outcome {
-        let world = self.parent.world();
-        world.work += 64;
-        if world.work > crate::limits::MAKE_WORK {
-            self.stop.get_or_insert_with(|| {
-                Stop::limit(&call.words[0], "the work of evaluating this build", crate::limits::MAKE_WORK)
-            });
-        }
+        self.parent.world().work += 64;
         let result = match self.script(&call) {
             _ if self.stop.is_some() => Ok(()),
             Some((words, text)) => self.start_script(words, &text, call),
@@ -165,6 +169,14 @@ impl Host for Runner<'_, '_> {
         };
         self.stop = self.stop.take().or(result.err());
         Outcome { status: Status::Success, output: None }
+    }
+
+    fn runs_scripts(&self) -> bool {
+        true
+    }
+
+    fn is_out_of_work(&mut self) -> bool {
+        self.parent.world().work > MAKE_WORK
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {

@@ -8,6 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+/// Of the conditions around a line, only the nearest bear on where a flag is best put.
+const MOST_CONDITIONS: usize = 16;
+
 #[derive(Default)]
 pub struct Trace {
     pub sources: IndexMap<PathBuf, Arc<Source>>,
@@ -79,7 +82,13 @@ impl Trace {
                 first
             },
             is_default,
-            conditionals: self.open.iter().filter_map(|(span, _)| span.clone()).collect(),
+            conditionals: self
+                .open
+                .iter()
+                .rev()
+                .take(MOST_CONDITIONS)
+                .filter_map(|(span, _)| span.clone())
+                .collect(),
         });
         let (mut marked, kept) = (Traced::default(), value.trim_end().len());
         value.slice(0..kept).append_to(&mut marked);
@@ -122,7 +131,9 @@ impl Trace {
         if has_word(line, &DEBUG_FLAGS) {
             self.debug_conditionals.extend(span.clone());
         } else if has_word(line, &LINE_FLAGS) {
-            self.line_switches.extend(conditions.iter().rev().flat_map(|condition| settings(condition)));
+            self.line_switches.extend(
+                conditions.iter().rev().take(MOST_CONDITIONS).flat_map(|condition| settings(condition)),
+            );
         }
     }
 

@@ -50,6 +50,7 @@ impl World<'_> {
         };
         let source = self.files.read(path).inspect_err(note).ok()?;
         self.trace.read(&source);
+        self.work += 64 + source.text.len() / 16;
         Some(Word::whole(&source))
     }
 

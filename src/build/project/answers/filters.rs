@@ -2,6 +2,10 @@
 
 /// `None` for a form that is not understood.
 pub fn filter(program: &str, arguments: &[&str], input: &str) -> Option<String> {
+    // A loop gives its input to every program in it, and few are filters.
+    if !["sort", "uniq", "xargs", "wc", "head", "tr", "cut", "tail"].contains(&program) {
+        return None;
+    }
     let mut lines: Vec<String> = input.lines().map(str::to_owned).collect();
     match (program, arguments) {
         ("sort", [] | ["-u"]) => {

@@ -6,7 +6,7 @@ mod patterns;
 
 use super::world::World;
 use crate::compiler::program_name;
-use crate::limits::SEARCHED_FILES;
+use crate::limits::{MAKE_WORK, SEARCHED_FILES};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::text::{Traced, Word, resolve};
 use regex::Regex;
@@ -61,6 +61,7 @@ fn assume_toolkit(world: &mut World, path: &Path) -> bool {
 }
 
 pub fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
+    world.work += 64;
     let holds = path.metadata().is_ok_and(|found| match test {
         "-d" => found.is_dir(),
         "-f" => found.is_file(),
@@ -97,7 +98,7 @@ pub fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<Strin
             _ => names.iter_mut().for_each(|name| name.push_str(part)),
         }
     }
-    world.work += if visited < SEARCHED_FILES { visited } else { crate::limits::MAKE_WORK };
+    world.work += if visited < SEARCHED_FILES { 8 * visited } else { MAKE_WORK };
     names.retain(|name| {
         if name.ends_with('/') { directory.join(name).is_dir() } else { world.exists(directory, name) }
     });
@@ -114,8 +115,8 @@ pub fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Op
     }
     let mut host = Query(world);
     let mut shell = Shell::new(&mut host, directory.clone());
-    let (output, steps) = (shell.output_of(command), shell.steps());
-    world.work += 16 * steps;
+    let (output, work) = (shell.output_of(command), shell.work());
+    world.work += work;
     // A word of the command that cannot be known may be passed through, and keeps its own origin.
     let output = Word::from(output.ok()?.1);
     let passed_through = |unknown: Word| command.unknowns().any(|given| given.span() == unknown.span());
@@ -132,6 +133,14 @@ impl Host for Query<'_, '_> {
             return Outcome::silent(Status::Failure);
         }
         answer(self.0, &call).unwrap_or(Outcome::UNKNOWN)
+    }
+
+    fn runs_scripts(&self) -> bool {
+        true
+    }
+
+    fn is_out_of_work(&mut self) -> bool {
+        self.0.work > MAKE_WORK
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
@@ -182,6 +191,8 @@ pub fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
     let operands = || arguments.iter().copied().filter(|argument| !argument.starts_with('-'));
     let path = |name: &str| resolve(call.directory, name);
     let input = call.input.filter(|input| input.is_known());
+    // Each of these compiles a pattern or walks a tree.
+    world.work += if matches!(program, "grep" | "sed" | "find") { 2048 } else { 0 };
     let system = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" };
     Some(match (program, arguments.as_slice()) {
         ("uname", [] | ["-s"]) => printing_lines([system]),
@@ -237,9 +248,16 @@ pub fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 .is_none()
                 .then(|| printing_lines(numbers.map(|number| number.to_string())))?
         }
-        ("grep", _) => patterns::grep(&arguments, input?)?,
-        ("sed", _) => patterns::sed(&arguments, input?)?,
-        _ => Outcome::printing(filters::filter(program, &arguments, input?)?),
+        _ => {
+            let input = input?;
+            let outcome = match program {
+                "grep" => patterns::grep(&arguments, input)?,
+                "sed" => patterns::sed(&arguments, input)?,
+                _ => Outcome::printing(filters::filter(program, &arguments, input)?),
+            };
+            world.work += input.len();
+            outcome
+        }
     })
 }
 

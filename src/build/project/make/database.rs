@@ -51,7 +51,7 @@ pub struct Database {
     /// `vpath` directives as written, parsed, and with their folders. `VPATH` comes last.
     pub search_paths: Vec<(String, Pattern, Vec<Word>)>,
     pub recipes: Vec<Rc<Recipe>>,
-    pub generated_includes: Vec<Word>,
+    pub generated_includes: FxHashSet<String>,
     pub second_expansion: bool,
     pub one_shell: bool,
     pub updated: FxHashMap<String, Word>,

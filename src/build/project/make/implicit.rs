@@ -162,7 +162,7 @@ impl Make<'_, '_> {
         if rule.expands_twice && text.contains('$') {
             text = self.within(plan.automatic_variables(target), |make| make.expand(&text))?.0;
         }
-        self.spend(text.len() / 4, target)?;
+        self.spend(text.len() + earlier.len(), target)?;
         let (normal, order_only) = text.split_once('|').unwrap_or((&text, &text[text.len()..]));
         (plan.prerequisites, plan.order_only) =
             (self.names(&text.part(normal)), self.names(&text.part(order_only)));

@@ -16,6 +16,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
     }
 
     fn environment(&mut self) -> Vec<(String, Word)> {
+        self.world.work += 4 * self.variables.global.len();
         let mut names = self.variables.exported_names();
         // A run of make gets the linter's own environment anyway.
         names.retain(|name| {

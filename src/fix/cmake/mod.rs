@@ -1,0 +1,7 @@
+//! Fixes of CMake files. Proving one would mean configuring, which runs the project's code,
+//! so one is made only at a certain place.
+
+mod flags;
+mod sites;
+
+pub use sites::{Site, Sites};

@@ -1,0 +1,195 @@
+//! Finds the place in a project's CMake files where a target's flag belongs.
+
+use super::flags::holds;
+use crate::build::cmake::listfile::{Call, Listfile};
+use crate::build::cmake::{Origin, OriginKind, Tree};
+use crate::diagnostic::Edit;
+use crate::text::Span;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// Where a target gets its flags.
+pub struct Site {
+    pub span: Span,
+    /// Empty when the place is not certain, or the flag is there already.
+    pub edits: Vec<Edit>,
+    pub has_flag: bool,
+}
+
+const PROJECT_NAME: &str = "PROJECT_NAME";
+const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
+
+type Written<'t> = (&'t Listfile, &'t Call);
+
+/// A tree's calls, by what they are about.
+pub struct Sites<'t> {
+    tree: &'t Tree,
+    /// By their first argument, as written or through a variable that their file sets once.
+    naming: FxHashMap<&'t str, Vec<Written<'t>>>,
+    files: FxHashMap<&'t Path, &'t Listfile>,
+    /// The custom commands that run nvcc, with its name.
+    custom: Vec<(&'t Listfile, &'t Call, Span)>,
+}
+
+/// Each variable that a file sets, with its value if it is set once.
+fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
+    let mut values = FxHashMap::default();
+    for call in &file.calls {
+        let (name, value) = match (call.name.as_str(), call.arguments.as_slice()) {
+            ("project", [name, ..]) => (PROJECT_NAME, name),
+            ("set", [name, value, ..]) => (name.as_str(), value),
+            _ => continue,
+        };
+        values.entry(name).and_modify(|once| *once = None).or_insert(Some(value.as_str()));
+    }
+    values
+}
+
+fn compiler_of(call: &Call) -> Option<Span> {
+    let is_compiler =
+        |word: &str| word.to_ascii_lowercase().contains("nvcc") || word.contains("CUDA_COMPILER}");
+    let pair = call.arguments.windows(2).find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
+    pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
+}
+
+impl<'t> Sites<'t> {
+    pub fn of(tree: &'t Tree) -> Self {
+        let mut naming = FxHashMap::<_, Vec<_>>::default();
+        for file in &tree.listfiles {
+            let settings = settings(file);
+            for call in file.calls.iter().filter(|call| call.name != "project") {
+                let name = match call.first().strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+                    Some("CMAKE_PROJECT_NAME") => settings.get(PROJECT_NAME).copied().flatten(),
+                    Some(variable) => settings.get(variable).copied().flatten(),
+                    None => Some(call.first()),
+                };
+                name.into_iter().for_each(|name| naming.entry(name).or_default().push((file, call)));
+            }
+        }
+        Self {
+            tree,
+            naming,
+            files: tree.listfiles.iter().map(|file| (file.source.path.as_path(), file)).collect(),
+            custom: tree.calls().filter_map(|(file, call)| Some((file, call, compiler_of(call)?))).collect(),
+        }
+    }
+
+    fn naming(&self, target: &str) -> impl Iterator<Item = Written<'t>> {
+        self.naming.get(target).into_iter().flatten().copied()
+    }
+
+    pub fn site(&self, origin: &Origin, source_name: &str, flag: &str) -> Option<Site> {
+        let own_file = origin.source_folder.join("CMakeLists.txt");
+        let in_own_file = || self.files.get(&*own_file).into_iter().flat_map(|file| &file.calls);
+        let certain = match (origin.kind, &origin.target) {
+            (OriginKind::Language, Some(target)) => self.target_site(target, flag),
+            (OriginKind::FindCuda, Some(target)) => self.find_cuda_site(target, flag),
+            _ => self.custom_site(&own_file, source_name, flag),
+        };
+        certain.or_else(|| {
+            let is_likely = |call: &Call| match origin.kind {
+                OriginKind::Language => {
+                    DEFINITIONS.contains(&call.name.as_str()) && call.first().contains("${")
+                }
+                OriginKind::FindCuda => call.name.starts_with("cuda_"),
+                OriginKind::Custom => call.name.starts_with("add_custom_"),
+            };
+            let named = origin
+                .target
+                .as_deref()
+                .and_then(|target| self.naming(target).find(|(_, call)| call.first() == target));
+            let call = named
+                .map(|(_, call)| call)
+                .or_else(|| in_own_file().find(|call| is_likely(call)))
+                .or_else(|| in_own_file().next())?;
+            Some(Site { span: call.span.clone(), edits: Vec::new(), has_flag: false })
+        })
+    }
+
+    fn target_site(&self, target: &str, flag: &str) -> Option<Site> {
+        let naming: Vec<_> = self.naming(target).filter(|(_, call)| !call.repeats).collect();
+        let is_real = |call: &Call| {
+            !call.arguments.iter().any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
+        };
+        let mut anchors: Vec<_> = naming
+            .iter()
+            .filter(|(_, call)| DEFINITIONS.contains(&call.name.as_str()) && is_real(call))
+            .collect();
+        let first = anchors.first().copied().or(naming.first())?;
+        if anchors.is_empty() {
+            // A project's own function defined it. A `target_*` call in the same block shows that it exists by then.
+            let beside = |(file, call): &&(&Listfile, &Call)| {
+                std::ptr::eq(*file, first.0)
+                    && call.block == first.1.block
+                    && call.name.starts_with("target_")
+            };
+            anchors.push(naming.iter().find(beside)?);
+        }
+        let addition = |call: &Call| {
+            format!("target_compile_options({} PRIVATE {})", call.first(), self.tree.guarded(flag))
+        };
+        let has_flag = anchors
+            .iter()
+            .all(|(_, anchor)| naming.iter().any(|(_, call)| call.span.text() == addition(anchor)));
+        let edits = anchors
+            .iter()
+            .filter(|_| !has_flag)
+            .map(|(_, call)| line_after(&call.span, &addition(call)))
+            .collect();
+        Some(Site { span: first.1.span.clone(), edits, has_flag })
+    }
+
+    fn find_cuda_site(&self, target: &str, flag: &str) -> Option<Site> {
+        let is_definition = |call: &Call| {
+            matches!(call.name.as_str(), "cuda_add_library" | "cuda_add_executable") && !call.repeats
+        };
+        let definitions: Vec<_> = self.naming(target).filter(|(_, call)| is_definition(call)).collect();
+        let addition = format!("list(APPEND {} {flag})", self.tree.flags_variable(OriginKind::FindCuda));
+        let has_flag = definitions
+            .iter()
+            .all(|(file, call)| file.source.text[..call.span.start].trim_end().ends_with(&addition));
+        let edits = definitions
+            .iter()
+            .filter(|_| !has_flag)
+            .map(|(_, call)| line_before(&call.span, &addition))
+            .collect();
+        Some(Site { span: definitions.first()?.1.span.clone(), edits, has_flag })
+    }
+
+    fn custom_site(&self, own_file: &Path, source_name: &str, flag: &str) -> Option<Site> {
+        let mut commands: Vec<_> = self.custom.iter().collect();
+        let names_source =
+            |call: &Call| call.arguments.iter().any(|argument| argument.ends_with(source_name));
+        if commands.iter().any(|(file, ..)| file.source.path == own_file) {
+            commands.retain(|(file, ..)| file.source.path == own_file);
+        }
+        if commands.iter().any(|(_, call, _)| names_source(call)) {
+            commands.retain(|(_, call, _)| names_source(call));
+        }
+        let (file, call, compiler) = commands.first()?;
+        let end = compiler.end + usize::from(file.source.text[compiler.end..].starts_with('"'));
+        let has_flag = holds(call, flag);
+        let edit = (commands.len() == 1 && !has_flag)
+            .then(|| Edit { span: file.source.span(end..end), text: format!(" {flag}") });
+        Some(Site { span: call.span.clone(), edits: edit.into_iter().collect(), has_flag })
+    }
+}
+
+fn indentation_and_line_end(span: &Span) -> (&str, &str) {
+    let line = span.line_text();
+    (
+        &line[..line.len() - line.trim_start().len()],
+        if span.source.text[span.source.line_range(0).end..].starts_with('\r') { "\r\n" } else { "\n" },
+    )
+}
+
+fn line_after(call: &Span, text: &str) -> Edit {
+    let (indentation, line_end) = indentation_and_line_end(call);
+    let end = call.source.line_range(call.end).end;
+    Edit { span: call.source.span(end..end), text: format!("{line_end}{indentation}{text}") }
+}
+
+fn line_before(call: &Span, text: &str) -> Edit {
+    let (indentation, line_end) = indentation_and_line_end(call);
+    Edit { span: call.source.span(call.start..call.start), text: format!("{text}{line_end}{indentation}") }
+}

@@ -1,0 +1,61 @@
+//! What a script has set so far.
+
+use super::parser::Node;
+use crate::text::Word;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Variable {
+    /// One word, or the elements of an array.
+    pub values: Vec<Word>,
+    pub exported: bool,
+}
+
+/// What a subshell copies.
+#[derive(Clone)]
+pub struct State {
+    pub directory: Arc<Path>,
+    pub pushed_directories: Vec<Arc<Path>>,
+    /// Shared until one is assigned, which few subshells do.
+    pub variables: Rc<BTreeMap<String, Variable>>,
+    pub arguments: Option<Vec<Word>>,
+    pub functions: BTreeMap<String, (Word, Rc<Node>)>,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Running,
+    Continue,
+    Break,
+    Return,
+    Exit,
+}
+
+impl State {
+    pub fn new(directory: Arc<Path>) -> Self {
+        Self {
+            directory,
+            pushed_directories: Vec::new(),
+            variables: Rc::default(),
+            arguments: None,
+            functions: BTreeMap::new(),
+            flow: Flow::Running,
+        }
+    }
+
+    /// How many things a copy takes, the variables aside.
+    pub fn size(&self) -> usize {
+        self.pushed_directories.len() + self.functions.len() + self.arguments.as_ref().map_or(0, Vec::len)
+    }
+
+    pub fn same_variables(&self, other: &Self) -> bool {
+        fn values(state: &State) -> impl Iterator<Item = (&String, Vec<&str>)> {
+            state.variables.iter().map(|(name, v)| (name, v.values.iter().map(Word::as_str).collect()))
+        }
+        Rc::ptr_eq(&self.variables, &other.variables) || values(self).eq(values(other))
+    }
+}
