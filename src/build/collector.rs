@@ -47,7 +47,7 @@ impl<'a> Collector<'a> {
 
     /// Counts a command or file of these words, and says whether there is room for it.
     fn has_room_for(&mut self, words: &[Word]) -> bool {
-        let bytes = 1024 + words.iter().map(|word| 64 + word.len()).sum::<usize>();
+        let bytes = 1024 + words.iter().map(|word| 32 + word.memory()).sum::<usize>();
         let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
         if !fits {
             self.build.coverage.cannot_check(too_many_commands(&self.build.path));

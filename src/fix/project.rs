@@ -180,12 +180,17 @@ impl Prover<'_> {
     /// A make argument of the project's own that gives every compile its lines.
     pub fn line_switch(&self) -> Option<&String> {
         const MOST_TRIES: usize = 6;
-        self.project.trace.line_switches.iter().take(MOST_TRIES).find(|switch| {
-            let build = self.project.with_argument(switch, self.files);
-            let is_right = |command: &crate::build::Command| {
-                !command.run.line_flags.is_empty() && command.run.device_debug.is_empty()
-            };
-            build.device_compiles().next().is_some() && build.device_compiles().all(is_right)
-        })
+        self.project
+            .trace
+            .line_switches
+            .iter()
+            .take(if self.project.is_cut_short { 0 } else { MOST_TRIES })
+            .find(|switch| {
+                let build = self.project.with_argument(switch, self.files);
+                let is_right = |command: &crate::build::Command| {
+                    !command.run.line_flags.is_empty() && command.run.device_debug.is_empty()
+                };
+                build.device_compiles().next().is_some() && build.device_compiles().all(is_right)
+            })
     }
 }

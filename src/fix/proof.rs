@@ -66,6 +66,9 @@ impl Mendable {
 impl Prover<'_> {
     /// Whether `edits` rid `commands` of `rule`.
     pub fn proves(&self, edits: &[Edit], mendable: &Mendable, rule: Rule, commands: &[usize]) -> bool {
+        if self.project.is_cut_short {
+            return false;
+        }
         let after = project::read(&self.project.options, &self.files.with(edited(edits)));
         let BuildKind::Project(project) = &after.kind else { return false };
         let digests = |build: &Build| {

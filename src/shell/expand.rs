@@ -101,6 +101,9 @@ impl Shell<'_> {
         for part in parts {
             for (index, value) in self.values(text, part).iter().enumerate() {
                 bytes += value.len() + 1;
+                // Each field is a text of its own.
+                let blanks = memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes());
+                self.work += if part.quoted { 0 } else { 4 * ITEM * blanks.count() };
                 if !self.fits(bytes, text) {
                     return Vec::new();
                 }
@@ -121,7 +124,7 @@ impl Shell<'_> {
     /// One value, or several for `$@` and arrays.
     pub(super) fn values(&mut self, text: &Word, part: &Part) -> Vec<Word> {
         let values = self.part(text, part);
-        let work = values.iter().map(|value| ITEM + value.len() / 16).sum();
+        let work = values.iter().map(|value| ITEM + value.memory() / 8).sum();
         if self.spend(work, text) { values } else { Vec::new() }
     }
 

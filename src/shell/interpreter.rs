@@ -27,7 +27,7 @@ pub struct Shell<'h> {
     pub(super) depth: usize,
     pub(super) work: usize,
     pub(super) most_work: usize,
-    last_command: Option<Word>,
+    pub(super) last_command: Option<Word>,
 }
 
 impl<'h> Shell<'h> {
@@ -116,7 +116,7 @@ impl<'h> Shell<'h> {
     pub(super) fn print(&mut self, text: Option<Traced>, cause: &Word) {
         if let Some(mut output) = self.output.take() {
             let text = text.unwrap_or_else(|| Traced::unknown(cause.span()));
-            self.work += text.weight() / 2;
+            self.work += text.memory(0..text.len()) / 2;
             output.push(&text);
             self.fits(output.len(), cause);
             self.output = Some(output);

@@ -32,7 +32,8 @@ impl Shell<'_> {
                 SHELL_WORK => SHELL_WORK.to_string(),
                 _ => format!("{SHELL_WORK_PER_BYTE} for each byte"),
             };
-            self.fail(Reason::Limit, format!("the work of evaluating this passes the limit of {limit}"), at);
+            let at = self.last_command.clone().unwrap_or_else(|| at.clone());
+            self.fail(Reason::Limit, format!("the work of evaluating this passes the limit of {limit}"), &at);
         }
         self.problem.is_none()
     }

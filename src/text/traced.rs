@@ -71,7 +71,13 @@ impl Traced {
         self.runs.truncate(self.runs.partition_point(|run| run.at + run.len <= length));
     }
 
-    /// Roughly its size in memory, counting the origins.
+    /// The memory that a copy of `range` takes, with its origins.
+    pub fn memory(&self, range: Range<usize>) -> usize {
+        let before = |at| self.runs.partition_point(|run| run.at < at);
+        range.len() + size_of::<Run>() * (before(range.end) - before(range.start))
+    }
+
+    /// Its length, with a little for each origin, so that text of many empty pieces has a size too.
     pub fn weight(&self) -> usize {
         self.text.len() + 4 * self.runs.len()
     }

@@ -108,6 +108,10 @@ impl Word {
         })
     }
 
+    pub fn memory(&self) -> usize {
+        self.whole.memory(self.range.clone())
+    }
+
     pub fn append_to(&self, text: &mut Traced) {
         text.push_range(&self.whole, self.range.clone());
     }

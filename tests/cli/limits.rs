@@ -444,6 +444,17 @@ fn make_work() {
 }
 
 #[test]
+fn the_origins_of_text_count_as_work() {
+    let pieces = |first: &str, again: &str| format!("{first}\n{}", again.repeat(16));
+    let makefile = pieces("a := x", "a := $a$a\n") + &repeated(1000, |_| "b := $a\n".into());
+    assert_refused(&check("Makefile", makefile), MAKE_WORK);
+    assert_refused(
+        &check("build.ninja", pieces("a = x", "a = $a$a\n") + &"b = $a\n".repeat(1000)),
+        MAKE_WORK,
+    );
+}
+
+#[test]
 fn searched_files() {
     // Links to its own folder make a few names into many paths.
     let project = Project::new();

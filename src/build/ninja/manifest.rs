@@ -28,6 +28,7 @@ pub struct Manifest {
 }
 
 struct Reader<'a> {
+    path: &'a Path,
     directory: &'a Path,
     files: &'a Files,
     rules: FxHashMap<String, Rc<Bindings>>,
@@ -37,6 +38,7 @@ struct Reader<'a> {
 
 pub fn manifest(path: &Path, files: &Files) -> Result<Manifest, Unchecked> {
     let mut reader = Reader {
+        path,
         directory: path.parent().unwrap_or(path),
         files,
         rules: FxHashMap::default(),
@@ -92,6 +94,20 @@ fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
 }
 
 impl Reader<'_> {
+    fn refusal(&self, at: &Word, message: String) -> Unchecked {
+        Unchecked::at(at.span(), self.path, Reason::Limit, message)
+    }
+
+    fn spend(&mut self, units: usize, at: &Word) -> Result<(), Unchecked> {
+        self.work += units;
+        if self.work > MAKE_WORK {
+            return Err(
+                self.refusal(at, format!("the work of evaluating this passes the limit of {MAKE_WORK}"))
+            );
+        }
+        Ok(())
+    }
+
     fn expand(
         &mut self,
         text: &Word,
@@ -119,25 +135,15 @@ impl Reader<'_> {
             match lookup(name) {
                 Some((value, true)) if depth < MAKE_NESTING => self.expand(&value, lookup, depth + 1, out)?,
                 Some((value, false)) => value.append_to(out),
-                Some(_) => {
-                    return Err(Unchecked::at(
-                        text.span(),
-                        self.directory,
-                        Reason::Limit,
-                        format!("`{name}` refers to itself"),
-                    ));
-                }
+                Some(_) => return Err(self.refusal(text, format!("`{name}` refers to itself"))),
                 None => {}
             }
-            self.work += 1 + (out.len() - before) / 32;
-            if out.weight() > EXPANSION_BYTES || self.work > MAKE_WORK {
-                return Err(Unchecked::at(
-                    text.span(),
-                    self.directory,
-                    Reason::Limit,
-                    format!("this expansion passes the limit of {EXPANSION_BYTES} bytes, or on work"),
-                ));
+            if out.weight() > EXPANSION_BYTES {
+                return Err(
+                    self.refusal(text, format!("this expansion passes the limit of {EXPANSION_BYTES} bytes"))
+                );
             }
+            self.spend(1 + out.memory(before..out.len()) / 16, text)?;
         }
         text.part(rest).append_to(out);
         Ok(())
@@ -154,18 +160,14 @@ impl Reader<'_> {
 
     fn file(&mut self, path: &Path, scope: &mut Bindings, depth: usize) -> Result<(), Unchecked> {
         let source = self.files.read(path).map_err(|error| Unchecked::unreadable(path, &error))?;
-        self.work += 1000 + source.text.len() / 64 + scope.len();
-        if depth == MAKE_NESTING || self.work > MAKE_WORK {
-            return Err(Unchecked::new(
-                path,
-                Reason::Limit,
-                format!("includes pass the limit of {MAKE_NESTING} levels, or on work"),
-            ));
+        let text = Word::whole(&source);
+        self.spend(1000 + text.len() / 64 + scope.len(), &text)?;
+        if depth == MAKE_NESTING {
+            return Err(self.refusal(&text, format!("includes pass the limit of {MAKE_NESTING} levels")));
         }
         if !source.text.is_empty() && !source.text.ends_with('\n') {
             self.manifest.cut.push(path.to_owned());
         }
-        let text = Word::whole(&source);
         let statements = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         let mut lines = text.continued(statements, b'$').peekable();
         while let Some(line) = lines.next() {

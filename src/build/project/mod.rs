@@ -40,6 +40,8 @@ pub struct Project {
     pub options: Options,
     pub trace: Trace,
     pub work: usize,
+    /// Whether an evaluation ran out of work, so that another would prove nothing.
+    pub is_cut_short: bool,
     /// How many things could not be checked, which no fix may add to.
     pub unchecked: usize,
 }
@@ -48,6 +50,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
     let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::new(), 0);
     let mut merged = Merged::new(&options.path);
     let (mut next, mut first_refusal, mut survivors) = (Some(Choices::default()), None, 0);
+    let mut is_cut_short = false;
     while let Some(choices) = next.take() {
         trace.begin_evaluation();
         let mut world = World {
@@ -68,6 +71,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
         let combines = world.trace.other_programs.len() < LARGE_BUILD;
         let World { collector, choices, lacks_text, work: spent, .. } = world;
         work += spent;
+        is_cut_short |= spent > MAKE_WORK;
         next = explorer.next(choices, combines).filter(|_| work < 4 * MAKE_WORK);
         match result {
             Err(stop) if stop.requested => drop(first_refusal.get_or_insert((stop, collector.build))),
@@ -105,6 +109,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
             options: options.clone(),
             trace,
             work,
+            is_cut_short,
             unchecked: build.coverage.unchecked.len(),
         })),
         ..build

@@ -144,7 +144,7 @@ impl Runner<'_, '_> {
         match world.collector.build.commands.get_mut(known) {
             Some(command) => {
                 // Its rules, and the proofs of its fixes, are still to come.
-                world.work += 128 + 4 * command.words.len();
+                world.work += 256 + 4 * command.words.len();
                 command.marks = marks;
             }
             None => {

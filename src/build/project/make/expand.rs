@@ -34,7 +34,7 @@ impl Make<'_, '_> {
             self.check_size(out, &whole)?;
         }
         text.slice(from..text.len()).append_to(out);
-        self.spend(1 + (out.len() - before + text.len()) / 16, text)
+        self.spend(1 + (out.memory(before..out.len()) + text.len()) / 32, text)
     }
 
     pub(super) fn check_size(&self, out: &Traced, at: &Word) -> Result<()> {
@@ -123,7 +123,7 @@ impl Make<'_, '_> {
         }
         if !recursive || !value.contains('$') {
             value.append_to(out);
-            return self.spend(value.len() / 16, name);
+            return self.spend(value.memory() / 32, name);
         }
         if self.variables.expanding.iter().any(|(open, at)| *at == level && open == name.as_str()) {
             return Err(Stop::syntax(name, format!("the variable `{name}` refers to itself")));
