@@ -595,13 +595,23 @@ fn a_full_disk_during_a_fix_loses_nothing() {
 fn the_number_of_threads_changes_no_output() {
     let project = Project::with_fixtures();
     project.write("cut.o", &fixture("lineinfo.o")[..2000]).write("Makefile", format!("all: ; {PLAIN}"));
+    // Large enough for images, kernels and entries each to be shared out.
+    let module = |m| {
+        let ptx = ".version 8.0\n.target sm_90\n".to_owned()
+            + &repeated(600, |k| format!(".entry k{m}_{k}() {{ {:64} }}\n", ""));
+        fatbin(1, &ptx, ptx.len() as u64)
+    };
+    let entry = |n| serde_json::json!({"directory": "/b", "command": format!("nvcc -line{} -c {n}.cu $X{}", n % 7, n % 3)});
+    project
+        .write("many.fatbin", Vec::from_iter((0..8).flat_map(module)))
+        .write("compile_commands.json", serde_json::Value::from_iter((0..1500).map(entry)).to_string());
     for command in ["check", "why", "inspect"] {
         for format in ["human", "json"] {
             let [one, eight] = [1, 8].map(|threads| {
                 let prelude = format!("export RAYON_NUM_THREADS={threads}");
                 capped_after(&project, &prelude, &[command, ".", "--format", format]).to_string()
             });
-            assert!(one.contains("saxpy"), "{one}");
+            assert!(one.contains("saxpy") && (format == "human" || one.contains("k7_599")), "{one}");
             assert_eq!(one, eight);
         }
     }

@@ -44,7 +44,7 @@ pub fn read(reader: &mut Reader) -> Result<Vec<PathBuf>, Unchecked> {
         for source in sources {
             // The `depend` rule follows every compile and link.
             if !source.text.ends_with('\n')
-                || source.path.ends_with("build.make") && !source.text.contains("/depend:")
+                || source.path.ends_with("build.make") && !source.text.contains("depend:")
             {
                 reader.collector.build.coverage.cannot_check(Unchecked::cut(&source.path));
             }
