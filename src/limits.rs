@@ -66,6 +66,8 @@ pub const MAKE_EXPANSION_DEPTH: usize = 2000;
 pub const MAKE_NESTING: usize = 48;
 /// A chain of prerequisites.
 pub const PREREQUISITE_DEPTH: usize = 5000;
+/// A chain of pattern rules. Real ones have two or three links.
+pub const PATTERN_CHAIN: usize = 64;
 /// The work of one evaluation: about one unit for each reference, word, or 16 bytes copied.
 pub const MAKE_WORK: usize = 60_000_000;
 /// Evaluations spent on combinations of unknown conditions.

@@ -108,7 +108,17 @@ impl Placing<'_> {
             ));
             return replacement.is_some();
         }
-        let Some((word, is_for_cuda)) = written.first() else { return false };
+        let Some((word, is_for_cuda)) = written.first() else {
+            let is_replaced = self.tree.edited_since(culprit).is_some()
+                && replacement
+                    .is_some_and(|text| !text.is_empty() && !self.tree.occurrences(text).is_empty());
+            if is_replaced {
+                self.diagnostic.help = vec![format!(
+                    "`{culprit}` is gone from the CMake files, but not yet from this tree: configure again"
+                )];
+            }
+            return is_replaced;
+        };
         self.diagnostic.place = Place::at(word.span(), &self.diagnostic.place.path);
         let others = written[1..]
             .iter()

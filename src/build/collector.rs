@@ -47,7 +47,12 @@ impl<'a> Collector<'a> {
 
     /// Counts a command or file of these words, and says whether there is room for it.
     fn has_room_for(&mut self, words: &[Word]) -> bool {
-        let bytes = 1024 + words.iter().map(|word| 32 + word.memory()).sum::<usize>();
+        // Each member of a list becomes a word of its own.
+        let members = |word: &Word| {
+            let count = |a, b| memchr::memchr2_iter(a, b, word.as_bytes()).count();
+            count(b',', b' ') + count(b'\t', b'\n')
+        };
+        let bytes = 1024 + words.iter().map(|word| 32 + word.memory() + 96 * members(word)).sum::<usize>();
         let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
         if !fits {
             self.build.coverage.cannot_check(too_many_commands(&self.build.path));
@@ -76,7 +81,8 @@ impl<'a> Collector<'a> {
 
     fn flags_variable(&mut self, name: &str, call: &Call) -> Option<Word> {
         let set_by_build = call.environment.iter().rev().find(|(variable, _)| variable == name);
-        set_by_build.map(|(_, value)| value.clone()).or_else(|| self.inherited(name))
+        let value = set_by_build.map(|(_, value)| value.clone()).or_else(|| self.inherited(name));
+        value.filter(|value| !value.is_empty() && self.has_room_for(std::slice::from_ref(value)))
     }
 
     fn compile(&mut self, compiler: Compiler, call: Call) {
@@ -102,8 +108,9 @@ impl<'a> Collector<'a> {
     }
 
     fn options_file(&mut self, path: PathBuf) -> Result<Vec<Word>, String> {
-        if let Some(text) = self.written.get(&path) {
-            return Ok(shell::double_quoted_words(text));
+        if let Some(text) = self.written.get(&path).cloned() {
+            let fits = self.has_room_for(std::slice::from_ref(&text));
+            return Ok(if fits { shell::double_quoted_words(&text) } else { Vec::new() });
         }
         let read = |path: &PathBuf| match self.files.read(path) {
             Ok(source) => Ok(shell::double_quoted_words(&Word::whole(&source))),

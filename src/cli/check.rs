@@ -34,14 +34,7 @@ pub fn run(
     super::manners::name_inputs(&facts, paths)?;
     let mut analysis = analyse(&facts, loader.settings, loader.files);
     policy::apply(&mut analysis, &facts, policy);
-    // A configured tree shows the old commands until it is configured again.
-    analysis.diagnostics.retain(|found| {
-        !mended.iter().any(|gone| {
-            gone.rule == found.rule
-                && gone.affected == found.affected
-                && gone.fix.iter().all(|fix| fix.is_whole)
-        })
-    });
+    analysis.diagnostics.retain(|found| !fixing::is_among(found, &mended));
     if let Some(path) = new_baseline {
         let baseline = Baseline::of(&analysis.diagnostics, path, loader.base);
         let entries = baseline.write()?;

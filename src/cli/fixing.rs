@@ -26,6 +26,7 @@ pub fn settle(
         let mut diagnostics = analysis.diagnostics;
         diagnostics.retain(|found| {
             found.fix.as_ref().is_some_and(|fix| fix.safety <= most && !fix.edits.is_empty())
+                && !is_among(found, &mended)
         });
         let Some(rule) = diagnostics.first().map(|found| found.rule) else { break };
         diagnostics.retain(|found| found.rule == rule);
@@ -39,4 +40,11 @@ pub fn settle(
         facts = loader.load(inputs);
     }
     (patch, mended, facts)
+}
+
+/// A configured tree shows the old commands until it is configured again, and so the findings that were mended.
+pub fn is_among(found: &Diagnostic, mended: &[Diagnostic]) -> bool {
+    mended.iter().any(|gone| {
+        gone.rule == found.rule && gone.fix.iter().all(|fix| fix.is_whole) && gone.affected == found.affected
+    })
 }

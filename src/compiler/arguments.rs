@@ -4,9 +4,9 @@ use super::{Compiler, Gap};
 use crate::limits::OPTIONS_FILES;
 use crate::text::Word;
 
-/// The variables that give nvcc flags: before its own, after them, for ptxas and for cicc.
-pub const FLAGS_VARIABLES: [&str; 4] =
-    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "PTXAS_FLAGS", "NVVM_FLAGS"];
+/// The variables that give nvcc flags: before its own, after them, two for ptxas and one for cicc.
+pub const FLAGS_VARIABLES: [&str; 5] =
+    ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "OCG_FLAGS", "PTXAS_FLAGS", "NVVM_FLAGS"];
 
 /// What a compiler reads besides its arguments.
 pub struct Surroundings<'a> {
@@ -29,15 +29,19 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn new(compiler: Compiler, words: &[Word], surroundings: Surroundings<'a>) -> Self {
-        let [mut pending, appended, ptxas, cicc] = surroundings.variables.map(|flags| match flags {
-            Some(flags) if compiler.is_nvcc() => flags.pieces(char::is_whitespace).collect(),
-            _ => Vec::new(),
-        });
+        let [prepended, appended, ocg, ptxas, cicc] =
+            surroundings.variables.map(|flags| flags.filter(|_| compiler.is_nvcc()));
+        let mut pending: Vec<Word> =
+            prepended.iter().flat_map(|flags| flags.pieces(char::is_whitespace)).collect();
         pending.extend_from_slice(words);
-        pending.extend(appended);
+        pending.extend(appended.iter().flat_map(|flags| flags.pieces(char::is_whitespace)));
         pending.reverse();
         let mut gaps = Vec::new();
-        let [ptxas, cicc] = [ptxas, cicc].map(|mut words| {
+        // nvcc starts its tools through a shell, which takes quotes off.
+        let separates = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
+        let [ptxas, cicc] = [&[ocg, ptxas][..], &[cicc]].map(|variables| {
+            let mut words: Vec<Word> =
+                variables.iter().flatten().flat_map(|flags| flags.pieces(separates)).collect();
             gaps.extend(words.extract_if(.., |word| is_opaque(word)).map(Gap::Unknown));
             words
         });

@@ -1,7 +1,7 @@
 //! nvcc: phases, line and debug flags, pass-through lists and the combinations it refuses.
 
 use super::nvcc_options::{self, Parsed};
-use super::ptxas::PtxasOptions;
+use super::ptxas::{PtxasOptions, with_options_files};
 use super::spelling::resembles_line_flag;
 use super::{Arguments, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind, TargetSet};
 use crate::cuda::CodeKind;
@@ -42,6 +42,7 @@ pub fn analyse(compiler: Compiler, arguments: &mut Arguments) -> Invocation {
         }
     }
     reader.ptxas.extend(arguments.ptxas.drain(..).map(Flag::from));
+    reader.ptxas = with_options_files(reader.ptxas, arguments);
     reader.cicc.extend(arguments.cicc.drain(..).map(Flag::from));
     reader.finish()
 }

@@ -1,6 +1,7 @@
 //! The programs around a compiler: their names, launchers, host compilers and the probes of build systems.
 
 use crate::text::{Word, file_name};
+use std::cell::OnceCell;
 
 /// A program's name without its folder or `.exe`.
 pub fn program_name(path: &str) -> &str {
@@ -15,26 +16,25 @@ pub fn unversioned_name(path: &str) -> &str {
 
 /// Drops the programs that only start the compiler.
 pub fn strip_launchers(words: &mut Vec<Word>) {
-    while let Some(first) = words.first() {
-        let options =
-            || words[1..].iter().take_while(|word| word.starts_with('-') || word.contains('=')).count();
-        match program_name(first) {
-            "ccache" | "sccache" | "buildcache" | "distcc" | "icecc" | "libtool" => {
-                drop(words.drain(..=options()))
+    let (mut start, depends_on_kokkos) = (0, OnceCell::new());
+    while let [first, rest @ ..] = &words[start..] {
+        start += match (program_name(first), rest) {
+            ("ccache" | "sccache" | "buildcache" | "distcc" | "icecc" | "libtool", _) => {
+                1 + rest.iter().take_while(|word| word.starts_with('-') || word.contains('=')).count()
             }
-            "sh" | "bash" if words.get(1).is_some_and(|script| file_name(script) == "libtool") => {
-                drop(words.remove(0))
-            }
+            ("sh" | "bash", [script, ..]) if file_name(script) == "libtool" => 1,
             // Its arguments: Kokkos's compiler, the project's C++ compiler, then the command.
-            "kokkos_launch_compiler" if words.len() > 3 => {
-                let redirected =
-                    *words[2] == *words[3] && words.iter().any(|word| word.as_str() == "-DKOKKOS_DEPENDENCE");
-                drop(if redirected { words.drain(2..4) } else { words.drain(1..3) });
-                words.remove(0);
+            ("kokkos_launch_compiler", [_, cxx, program, ..]) => {
+                let has_mark = || rest.iter().any(|word| word.as_str() == "-DKOKKOS_DEPENDENCE");
+                if **cxx == **program && *depends_on_kokkos.get_or_init(has_mark) {
+                    words.swap(start + 1, start + 3);
+                }
+                3
             }
-            _ => return,
-        }
+            _ => break,
+        };
     }
+    words.drain(..start);
 }
 
 pub fn is_host_compiler(program: &str) -> bool {
@@ -51,9 +51,13 @@ pub fn is_host_compiler(program: &str) -> bool {
 /// Whether the text belongs to a build system's test of the compiler.
 pub fn is_probe(text: &str) -> bool {
     #[rustfmt::skip]
-    const MARKS: [&str; 11] = [
-        "CMakeCUDACompiler", "CompilerId", "cmTC_", "CMakeTmp", "CMakeScratch", "meson-private", "flag_check",
-        "conftest.", "detect_cuda_", "tmpxft_", "sanitycheckcuda",
+    const NAMES: [&str; 7] = [
+        "CompilerIdCUDA", "CompilerIdC", "CompilerIdCXX", "CMakeTmp", "CMakeScratch", "meson-private", "flag_check",
     ];
-    MARKS.iter().any(|mark| text.contains(mark))
+    #[rustfmt::skip]
+    const STARTS: [&str; 7] = [
+        "CMakeCUDACompiler", "cmTC_", "flag_check.", "conftest.", "detect_cuda_", "tmpxft_", "sanitycheckcuda",
+    ];
+    text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.'))
+        .any(|name| NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start)))
 }

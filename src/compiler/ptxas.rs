@@ -78,19 +78,26 @@ impl PtxasOptions {
     }
 }
 
-pub fn analyse(arguments: &mut Arguments) -> Invocation {
-    let mut words = Vec::new();
-    while let Some(word) = arguments.next() {
+/// The options left in `arguments` and then `flags`, with the files that `-optf` names read in.
+pub fn with_options_files(flags: Vec<Flag>, arguments: &mut Arguments) -> Vec<Flag> {
+    let (mut flags, mut options) = (flags.into_iter(), Vec::new());
+    let mut next = |arguments: &mut Arguments| arguments.next().map(Flag::from).or_else(|| flags.next());
+    while let Some(flag) = next(arguments) {
+        let word = &flag.word;
         match word.split_once('=').map_or((word.as_str(), None), |(name, file)| (name, Some(word.part(file))))
         {
             ("-optf" | "--options-file", file) => {
-                let file = file.or_else(|| arguments.value());
-                arguments.splice(file.into_iter().collect());
+                let file = file.or_else(|| Some(next(arguments)?.word));
+                arguments.splice(file.iter().flat_map(|names| names.pieces(|c| c == ',')).collect());
             }
-            _ => words.push(Flag::from(word)),
+            _ => options.push(flag),
         }
     }
-    let mut options = PtxasOptions::parse(words);
+    options
+}
+
+pub fn analyse(arguments: &mut Arguments) -> Invocation {
+    let mut options = PtxasOptions::parse(with_options_files(Vec::new(), arguments));
     let mut invocation = Invocation {
         compiler: Compiler::Ptxas,
         stage: Stage::Cubin,

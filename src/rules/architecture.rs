@@ -4,6 +4,7 @@ use super::subject::{KernelSubject, Subject};
 use super::{Change, Finding, Severity};
 use crate::compiler::{Compiler, Stage};
 use crate::cuda::{Capability, Code, CodeKind, Profiler, Toolkit, best_for};
+use crate::settings::Goal;
 use crate::text::listed;
 use crate::verdict::Loads;
 
@@ -233,7 +234,7 @@ pub fn default(subject: &Subject) -> Option<Finding> {
     if !subject.run.targets.is_default()
         || !subject.run.compiles_device_code()
         || super::gaps::may_hide_targets(subject.run)
-        || too_old(subject).is_some()
+        || subject.settings.goal == Goal::Profile && too_old(subject).is_some()
     {
         return None;
     }

@@ -57,7 +57,7 @@ rules! {
     JitCompiled "jit-compiled" [] [Command(architecture::jit), Kernel(architecture::jit_kernel)]
     SamplingUnsupported "sampling-unsupported" [Profile] [Command(sampling::unsupported), Kernel(sampling::unsupported_kernel)]
     SuspectToolkit "suspect-toolkit" [Profile, Debug] [Command(toolkit::suspect), Kernel(toolkit::suspect_kernel)]
-    ArchBelowSampling "arch-below-sampling" [] [Command(architecture::too_old), Kernel(architecture::too_old_kernel)]
+    ArchBelowSampling "arch-below-sampling" [Profile] [Command(architecture::too_old), Kernel(architecture::too_old_kernel)]
     DefaultArch "default-arch" [] [Command(architecture::default)]
     DeviceLinkArchMismatch "device-link-arch-mismatch" [] [Command(linking::mismatch), Kernel(linking::mismatch_kernel)]
     ReportWithoutSource "report-without-source" [] [Profiling(profiling::report_without_source)]

@@ -2,7 +2,7 @@
 
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
-use super::work::ITEM;
+use super::work::{ITEM, matching};
 use crate::text::{LONGEST_PATH, Traced, Word};
 
 /// The fields that one word expands to.
@@ -211,31 +211,32 @@ impl Shell<'_> {
             "-" if !is_set => Some(vec![operand]),
             "+" => Some(vec![if is_set { operand } else { Word::plain("") }]),
             "-" | "=" | "?" => values,
-            _ => {
-                // The pattern is tried at every cut.
-                let work =
-                    values.iter().flatten().map(|value| value.len().min(LONGEST_PATH).pow(2) / 8).sum();
-                values
-                    .filter(|_| self.spend(work, inner))?
-                    .iter()
-                    .map(|value| trimmed(value, operator, &operand))
-                    .collect()
-            }
+            _ => values?.iter().map(|value| self.trimmed(value, operator, &operand)).collect(),
         }
     }
-}
 
-/// `${value%pattern}` and its kin.
-fn trimmed(value: &Word, operator: &str, pattern: &str) -> Option<Word> {
-    let pattern =
-        glob::Pattern::new(pattern).ok().filter(|_| value.is_known() && value.len() <= LONGEST_PATH)?;
-    let mut cuts: Vec<usize> = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).collect();
-    if matches!(operator, "%" | "##") {
-        cuts.reverse();
+    /// `${value%pattern}` and its kin.
+    fn trimmed(&mut self, value: &Word, operator: &str, pattern: &Word) -> Option<Word> {
+        if !value.is_known()
+            || value.len() > LONGEST_PATH
+            || !self.spend(pattern.len() + value.len() / 4, pattern)
+        {
+            return None;
+        }
+        let glob = glob::Pattern::new(pattern).ok()?;
+        let mut cuts: Vec<usize> = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).collect();
+        if matches!(operator, "%" | "##") {
+            cuts.reverse();
+        }
+        for (head, tail) in cuts.into_iter().map(|cut| value.split_at(cut)) {
+            let (removed, kept) = if operator.starts_with('%') { (tail, head) } else { (head, tail) };
+            if !self.spend(matching(pattern, removed), pattern) {
+                return None;
+            }
+            if glob.matches(removed) {
+                return Some(value.part(kept));
+            }
+        }
+        Some(value.clone())
     }
-    let kept = cuts.into_iter().map(|cut| value.split_at(cut)).find_map(|(head, tail)| {
-        let (removed, kept) = if operator.starts_with('%') { (tail, head) } else { (head, tail) };
-        pattern.matches(removed).then_some(kept)
-    });
-    Some(value.part(kept.unwrap_or(value)))
 }

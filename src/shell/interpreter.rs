@@ -3,7 +3,7 @@
 use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
 use super::state::{Flow, State, Variable};
-use super::work::ITEM;
+use super::work::{ITEM, matching};
 use super::{Host, Problem, Status};
 use crate::coverage::Reason;
 use crate::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
@@ -12,6 +12,9 @@ use path_clean::PathClean;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+
+/// A shorter command gets this one's work, since its variables may be long.
+const SHORTEST_COMMAND: usize = 256;
 
 pub struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
@@ -53,7 +56,7 @@ impl<'h> Shell<'h> {
         let share = if self.host.runs_scripts() {
             usize::MAX
         } else {
-            text.len().saturating_mul(SHELL_WORK_PER_BYTE)
+            text.len().max(SHORTEST_COMMAND).saturating_mul(SHELL_WORK_PER_BYTE)
         };
         (self.work, self.most_work) = (0, share.min(SHELL_WORK));
         let status = self.evaluate(text);
@@ -284,7 +287,10 @@ impl<'h> Shell<'h> {
         for (index, (patterns, body)) in arms.iter().enumerate() {
             let patterns: Vec<Word> =
                 patterns.iter().map(|pattern| self.expand_whole(text, pattern)).collect();
-            self.work += patterns.len() * subject.len() / 2;
+            let work = patterns.iter().map(|pattern| pattern.len() + matching(pattern, subject)).sum();
+            if !self.spend(work, subject) {
+                return Status::Unknown;
+            }
             let matches =
                 |pattern: &Word| glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(subject));
             if patterns.iter().any(matches) {

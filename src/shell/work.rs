@@ -13,6 +13,11 @@ const STEP: usize = 64;
 /// One word or variable that is made or copied.
 pub const ITEM: usize = 8;
 
+/// The work of trying a pattern on a text. A star is tried at every place.
+pub fn matching(pattern: &str, text: &str) -> usize {
+    1 + pattern.len().saturating_mul(if pattern.contains('*') { text.len() + 1 } else { 1 }) / 16
+}
+
 impl Shell<'_> {
     pub fn work(&self) -> usize {
         self.work

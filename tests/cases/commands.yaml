@@ -46,6 +46,11 @@
 - {name: env-append, exit: 0, rules: [], log: NVCC_APPEND_FLAGS=-lineinfo nvcc -arch=sm_90 -c saxpy.cu}
 - {name: env-prepend, exit: 0, rules: [debug-overrides-lineinfo], log: NVCC_PREPEND_FLAGS=-G nvcc -arch=sm_90 -lineinfo -c saxpy.cu}
 - {name: env-ptxas, exit: 1, rules: [suppressed-lineinfo], log: PTXAS_FLAGS=--suppress-debug-info nvcc -arch=sm_90 -lineinfo -c saxpy.cu}
+- {name: env-ocg, exit: 1, rules: [suppressed-lineinfo], log: "export OCG_FLAGS=--suppress-debug-info\nnvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: env-ocg-loses, exit: 0, rules: [], log: "export OCG_FLAGS=-O0 PTXAS_FLAGS=-O3\nnvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: env-ptxas-quoted, exit: 1, rules: [suppressed-lineinfo], log: "export PTXAS_FLAGS='\"--suppress-debug-info\"'\nnvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: env-ptxas-options-file, exit: 1, rules: [suppressed-lineinfo], log: "echo --suppress-debug-info > f\nexport PTXAS_FLAGS='-optf f'\nnvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
+- {name: passed-on-options-file, exit: 1, rules: [suppressed-lineinfo], log: "echo --suppress-debug-info > f\nnvcc -arch=sm_90 -lineinfo -Xptxas -optf=f -c saxpy.cu"}
 - {name: env-ptxas-wins, exit: 0, rules: [unoptimized-device-code], log: "export PTXAS_FLAGS=-O0\nnvcc -arch=sm_90 -Xptxas -O3 -lineinfo -c saxpy.cu"}
 - {name: env-ptxas-traced, exit: 1, rules: [suppressed-lineinfo], log: "+ PTXAS_FLAGS=--suppress-debug-info\n+ nvcc -arch=sm_90 -lineinfo -c saxpy.cu"}
 - {name: env-ptxas-unexported, exit: 0, rules: [], log: "$ PTXAS_FLAGS=--suppress-debug-info\n$ nvcc -arch=sm_90 -lineinfo -c saxpy.cu"}

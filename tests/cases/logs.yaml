@@ -120,3 +120,6 @@
 - {name: unknown-wrapper, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./cudacc -O3 -c b.cu -o b.o"}
 - {name: wrapper-without-options, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./run-nvcc.sh b.cu"}
 - {name: cut-after-any-valued-option, compiles: 0, exit: 2, reason: damaged, log: "nvcc -lineinfo -c a.cu --ptxas-options"}
+- {name: host-option-ends-command, compiles: 2, exit: 1, log: "nvcc -lineinfo -c a.cu -Xcompiler -Werror\nclang++ -x cuda -c b.cu -Werror\nb.o done"}
+- {name: source-named-like-a-probe, compiles: 3, exit: 1, log: "nvcc -lineinfo -c a.cu\nnvcc -c src/CompilerIdentity.cu\nnvcc -c flag_checker.cu"}
+- {name: flags-variable-cut, compiles: 1, exit: 2, reason: damaged, log: "export PTXAS_FLAGS=\"-v --suppress\nnvcc -lineinfo -c a.cu"}

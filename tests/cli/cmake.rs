@@ -66,6 +66,8 @@ fn a_makefile_that_wraps_the_tree_repeats_no_compile_unless_it_changes_flags() {
     project.write("Makefile", "all:\n\tNVCC_APPEND_FLAGS=-G $(MAKE) -C build\n");
     let report = project.json(&["check"]);
     assert!(report.rules().contains("unoptimized-device-code"), "{report}");
+    let report = project.write("Makefile", "all:\n\t$(MAKE) -C build PTXAS_FLAGS=-O0\n").json(&["check"]);
+    assert!(report.rules().contains("unoptimized-device-code"), "{report}");
 }
 
 #[test]
@@ -101,6 +103,19 @@ fn a_flag_is_found_where_it_is_written_or_cached() {
 
     let project = with_ninja("add_executable(wave a.cu)\n", "-linfo", "CMAKE_CUDA_FLAGS:STRING=-linfo\n");
     assert!(project.run(&["check"]).says("-DCMAKE_CUDA_FLAGS=-lineinfo"));
+}
+
+#[test]
+fn a_misspelled_flag_is_mended_once() {
+    let listfile = "set(CMAKE_CUDA_FLAGS -linfo)\nadd_executable(wave a.cu)\n";
+    let project = with_ninja(listfile, "-linfo", "");
+    let generated = fs::File::options().write(true).open(project.path("build/build.ninja")).unwrap();
+    generated.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(60)).unwrap();
+    project.write("CMakeLists.txt", listfile);
+    let once = listfile.replace("-linfo", "-lineinfo");
+    assert_eq!([fixed(&project, &[]), fixed(&project, &[])], [once.clone(), once.clone()]);
+    assert!(project.run(&["check"]).says("configure again"));
+    assert_eq!(fixed(&with_ninja(listfile, "-linfo", ""), &[]), once);
 }
 
 #[test]

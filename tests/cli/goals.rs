@@ -123,3 +123,15 @@ fn the_cost_is_near_the_real_difference() {
         }
     }
 }
+
+#[test]
+fn only_profiling_cares_whether_a_target_can_be_sampled() {
+    for (goal, flag, rule) in
+        [("profile", "-lineinfo", "arch-below-sampling"), ("release", "", "default-arch")]
+    {
+        let project = Project::new();
+        project.write("a.log", format!("nvcc {flag} -c a.cu\n"));
+        let report = project.json(&["check", "a.log", "--cuda", "10.2", "--goal", goal]);
+        assert_eq!(report.only_diagnostic()["rule"], rule);
+    }
+}

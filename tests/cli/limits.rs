@@ -333,7 +333,7 @@ fn large_loop(body: &str) -> String {
 
 #[test]
 fn bytes_count_as_work() {
-    for body in ["b=$a", "eval \"# $a\""] {
+    for body in ["b=$a", "eval \"# $a\"", "case $a in *$a.) ;; esac", "b=${i%$a}"] {
         assert_refused(&check("a.sh", large_loop(body)), SHELL_WORK);
     }
 }
@@ -345,6 +345,41 @@ fn shell_work_per_byte() {
     assert_refused(&check("a.log", format!("{command}\n")), SHELL_WORK_PER_BYTE);
     let database = serde_json::json!([{"directory": "/", "command": command}]).to_string();
     assert_refused(&check("compile_commands.json", database), SHELL_WORK_PER_BYTE);
+}
+
+#[test]
+fn a_short_command_has_room_for_long_variables() {
+    let flags = repeated(1000, |n| format!("-DOPTION_{n} "));
+    let path = "/folder".repeat(400);
+    let log = format!(
+        "export F='{flags}-lineinfo' S={path}/a.cu\necho $F > f\nnvcc $F $S\nnvcc -optf f -c ${{S##*/}}\n"
+    );
+    let report = check("a.log", log);
+    assert_eq!((report.status, &report.json["summary"]["commands"]), (0, &2.into()), "{report}");
+}
+
+#[test]
+fn a_chore_past_its_work_is_reported() {
+    let log = format!("export F='{}'\necho $F > f\n{GOOD}", "-w ".repeat(1 << 17));
+    assert_refused(&check("a.log", log), SHELL_WORK_PER_BYTE);
+}
+
+#[test]
+fn a_run_of_launchers_takes_no_time_in_its_square() {
+    for launcher in ["ccache ", "kokkos_launch_compiler a b "] {
+        let command = launcher.repeat(200_000) + PLAIN;
+        let database = serde_json::json!([{"directory": "/", "command": command}]).to_string();
+        assert_eq!(check("compile_commands.json", database).status, 1);
+    }
+}
+
+#[test]
+fn lists_in_variables_and_written_files_count_as_kept() {
+    let blanks = " ".repeat(1 << 20);
+    let commands = repeated(100, |n| format!("nvcc -lineinfo -optf f -c {n}.cu\n"));
+    for start in [format!("export PTXAS_FLAGS='-v{blanks}'"), format!("echo '-w{blanks}' > f")] {
+        assert_refused(&check("a.log", format!("{start}\n{commands}")), BUILD_BYTES);
+    }
 }
 
 #[test]
@@ -418,6 +453,17 @@ fn make_nesting() {
 fn prerequisite_depth() {
     let chain = repeated(PREREQUISITE_DEPTH + 1, |n| format!("t{n}: t{} ;\n", n + 1));
     assert_refused(&check("Makefile", chain), PREREQUISITE_DEPTH);
+}
+
+#[test]
+fn pattern_chain() {
+    let chained = |links: usize| {
+        let rules = repeated(links - 1, |n| format!("%.s{n}: %.s{} ; true\n", n + 1));
+        let makefile = format!("all: a.s0 ; {GOOD}{rules}%.s{}: %.cu ; {PLAIN}", links - 1);
+        capped(Project::new().write("a.cu", "").write("Makefile", makefile), &["check", "Makefile"])
+    };
+    assert_eq!(chained(PATTERN_CHAIN).status, 1);
+    assert_refused(&chained(PATTERN_CHAIN + 1), PATTERN_CHAIN);
 }
 
 #[test]

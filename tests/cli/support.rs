@@ -81,6 +81,7 @@ impl Project {
             .current_dir(self.0.path())
             .env_remove("NVCC_APPEND_FLAGS")
             .env_remove("NVCC_PREPEND_FLAGS")
+            .env_remove("OCG_FLAGS")
             .env_remove("PTXAS_FLAGS")
             .env_remove("NVVM_FLAGS")
             // `why` must not find the libraries of whoever runs the tests.

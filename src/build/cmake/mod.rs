@@ -12,6 +12,7 @@ pub use cache::Cache;
 use super::{Build, BuildKind};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk::{self, Files};
+use crate::text::Word;
 use configurations::Configurations;
 use listfile::Listfile;
 use reader::Reader;
@@ -111,13 +112,18 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
 }
 
 impl Tree {
+    /// A CMake file that changed after `generated`, a word of a command, was written.
+    pub fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
+        let generated = disk::modified(&generated.span()?.source.path)?;
+        self.listfiles
+            .iter()
+            .find(|file| disk::modified(&file.source.path).is_some_and(|edited| edited > generated))
+    }
+
     /// A tree that still has a line flag that the CMake files, edited since, no longer mention would pass wrongly.
     fn lost_flag(&self, build: &Build) -> Option<Unchecked> {
         let flag = &build.device_compiles().find_map(|command| command.run.line_flags.first())?.word;
-        let generated = disk::modified(&flag.span()?.source.path)?;
-        let is_newer =
-            |file: &&Listfile| disk::modified(&file.source.path).is_some_and(|edited| edited > generated);
-        let edited = self.listfiles.iter().find(is_newer)?;
+        let edited = self.edited_since(flag)?;
         let is_written = self
             .listfiles
             .iter()

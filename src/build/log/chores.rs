@@ -47,7 +47,7 @@ pub fn find(text: &str) -> Option<Chore<'_>> {
             "unset" => return Some(Chore::Unset(rest)),
             "export" | "set" => return Some(Chore::Export(at + token.len())),
             "echo" | "printf" => {
-                return (rest.contains('>') && rest.contains('-')).then_some(Chore::Files(at));
+                return (rest.contains('>') && rest.contains(['-', '$'])).then_some(Chore::Files(at));
             }
             "cp" | "mv" => return has_objects().then_some(Chore::Files(at)),
             _ if assigned_name(token).is_some() => return Some(Chore::Assign(at)),

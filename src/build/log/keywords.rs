@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 /// Every line that matters holds one of these. Few and rare, so that the search stays vectorised.
 #[rustfmt::skip]
-const KEYWORDS: [&str; 31] = [
+const KEYWORDS: [&str; 32] = [
     "nvcc", "NVCC", ".cu", "CUDA ", "CUDA]", "Cuda ", "x cuda", "xcuda", "--cuda", "ptxas", "nvc++", "nvc ",
     "nvfortran", "ncu ", "ncu.", "ncu\"", "nvdisasm", "cuobjdump", "g directory", "cd ", "export ", "unset ",
-    "echo ", "printf ", "ar ", "cp ", "mv ", "wheel for", "ncu'", "PTXAS_", "NVVM_",
+    "echo ", "printf ", "ar ", "cp ", "mv ", "wheel for", "ncu'", "PTXAS_", "NVVM_", "OCG_F",
 ];
 
 static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {

@@ -11,7 +11,7 @@ use super::session::Reach;
 use super::splitting::{self, List};
 use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
 use crate::build::Build;
-use crate::compiler::{Compiler, is_probe};
+use crate::compiler::{Compiler, FLAGS_VARIABLES, is_probe};
 use crate::coverage::{Reason, Unchecked};
 use crate::disk;
 use crate::limits::{DAMAGED_LINES, LINE_BYTES, LOG_CHORES};
@@ -183,7 +183,8 @@ impl<'a, R: Read> Reader<'a, R> {
                 {
                     self.file_chores += text.len();
                     let traced = line.traced(self.path);
-                    self.shell().run(&traced.part(&traced[at..])).ok();
+                    let problem = self.shell().run(&traced.part(&traced[at..])).err();
+                    self.report(problem.filter(|problem| problem.reason == Reason::Limit));
                 }
             }
         }
@@ -202,10 +203,12 @@ impl<'a, R: Read> Reader<'a, R> {
             }
         }
         let mut shell = self.shell();
-        shell.run(&export).ok();
+        let problem = shell.run(&export).err();
         for (name, value) in shell.exported() {
             self.recorder.session.set(name, value, reach);
         }
+        let sets_flags = FLAGS_VARIABLES.iter().any(|name| export.contains(name));
+        self.report(problem.filter(|problem| sets_flags || problem.reason == Reason::Limit));
     }
 
     /// A shell for one line, so that a `cd` in it lasts no longer.

@@ -49,9 +49,9 @@ pub fn is_input(token: &str) -> bool {
     !token.starts_with('-') && KINDS.contains(&extension(bare(token)))
 }
 
-/// An option that cannot end a command. The host compilers that share a log take nvcc's `-O` and `-m` bare.
+/// An option that cannot end a command. The host tools that share a log take a few of nvcc's without a value.
 pub fn needs_value(token: &str) -> bool {
-    !matches!(token, "-O" | "-m") && compiler::takes_value(token)
+    !matches!(token, "-O" | "-m" | "-t" | "-dp" | "-time" | "-Werror") && compiler::takes_value(token)
 }
 
 /// The name in `NAME=value`, in the capitals that tell it from a log's own `key=value`.

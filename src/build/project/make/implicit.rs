@@ -3,12 +3,10 @@
 use super::database::{PatternRule, Rule};
 use super::functions::{Pattern, joined};
 use super::update::Plan;
-use super::{Make, Result};
+use super::{Make, Result, Stop};
+use crate::limits::PATTERN_CHAIN;
 use crate::text::{Traced, Word};
 use std::rc::Rc;
-
-/// Real chains have two or three links.
-const LONGEST_CHAIN: usize = 8;
 
 /// A pattern rule whose target matches.
 struct Candidate {
@@ -89,6 +87,9 @@ impl Make<'_, '_> {
         chain: &mut Vec<Rc<PatternRule>>,
     ) -> Result<Option<Plan>> {
         self.spend(4 + self.database.patterns.len() / 2, name)?;
+        if chain.len() == PATTERN_CHAIN {
+            return Err(Stop::limit(name, "a chain of pattern rules", PATTERN_CHAIN));
+        }
         let mut plans = Vec::new();
         for candidate in self.candidates(name, chain) {
             let stem = concatenated(&[&candidate.folder, &candidate.stem]);
@@ -117,11 +118,7 @@ impl Make<'_, '_> {
             if lacking.is_empty() {
                 return Ok(Some(plan));
             }
-            plans.extend((!candidate.rule.terminal && chain.len() < LONGEST_CHAIN).then_some((
-                candidate.rule,
-                plan,
-                lacking,
-            )));
+            plans.extend((!candidate.rule.terminal).then_some((candidate.rule, plan, lacking)));
         }
         for (rule, plan, lacking) in plans {
             chain.push(rule);

@@ -17,6 +17,7 @@ mod variables;
 pub use arguments::Arguments;
 
 use super::world::World;
+use crate::compiler::FLAGS_VARIABLES;
 use crate::coverage::Reason;
 use crate::limits::{MAKE_NESTING, MAKE_WORK};
 use crate::text::{Span, Word};
@@ -123,10 +124,11 @@ fn only_builds_checked_tree(
     environment: &[(String, Word)],
 ) -> bool {
     let is_set_here = |(name, value): &(String, Word)| {
-        crate::compiler::FLAGS_VARIABLES.contains(&name.as_str())
-            && !super::answers::is_inherited(name, value)
+        FLAGS_VARIABLES.contains(&name.as_str()) && !super::answers::is_inherited(name, value)
     };
-    let sets_flags = |definition: &Word| definition.contains("CUDA_FLAGS") || definition.contains("NVCC_");
+    let sets_flags = |definition: &Word| {
+        ["CUDA_FLAGS", "NVCC_"].iter().chain(&FLAGS_VARIABLES).any(|name| definition.contains(name))
+    };
     world.options.checked_trees.iter().any(|tree| directory.starts_with(tree))
         && !directory.iter().any(|part| part == "_deps")
         && world.files.exists(&directory.join("CMakeFiles"))
