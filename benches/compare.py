@@ -137,7 +137,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
     load = "import json, sys; json.load(open(sys.argv[1]))"
     return {
         "library": lambda: Row("libcusparse / cuobjdump, readelf", check(library()), extracted(library(), "readelf -SW *.cubin"), "<= 1/12", empty),
-        "floor": lambda: Row("libcusparse / only decompressing", check(library()), [built("DECOMPRESS", "--bench", "decompress"), library()], "<= 1.25"),
+        "floor": lambda: Row("libcusparse / only decompressing", check(library()), [built("DECOMPRESS", "--bench", "decompress"), library()], "<= 1.25", runs=61),
         "gpu": lambda: Row("libcusparse --gpu / without", check(library(), "--gpu", "sm_90"), check(library()), "<= 1/3"),
         "lines": lambda: Row("2,000 kernels / nvdisasm -g", check(cached("kernels.so", kernels(2000))), extracted("kernels.so", "for c in *.cubin; do nvdisasm -g $c; done"), "<= 1/50", empty, 1),
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),

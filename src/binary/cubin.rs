@@ -7,7 +7,7 @@ use crate::text::decoded;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, SymbolTable};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 const MACHINE: u16 = 190;
@@ -106,7 +106,7 @@ impl<'a> Cubin<'a> {
         Ok(Table { program })
     }
 
-    /// The defined functions, each with the index of its section.
+    /// The defined functions in the order of their symbols, each with the index of its section.
     pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>, Fault> {
         let mut functions = Vec::new();
         for (index, symbol) in
@@ -242,9 +242,8 @@ pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
             .for_each(|function| function.unit_has_lines |= with_lines.contains(&function.mangled));
     }
 
-    let by_symbol: FxHashMap<u32, usize> =
-        functions.iter().enumerate().filter_map(|(at, f)| Some((f.symbol_index?, at))).collect();
-    let function_at = |record: &[u8], offset| by_symbol.get(&u32_at(record, offset)?).copied();
+    let symbols: Vec<Option<u32>> = functions.iter().map(|function| function.symbol_index).collect();
+    let function_at = |record: &[u8], offset| symbols.binary_search(&Some(u32_at(record, offset)?)).ok();
     for (_, record) in
         attributes(cubin.section(".nv.info")?).filter(|(attribute, _)| *attribute == REGISTER_COUNT)
     {

@@ -4,7 +4,7 @@ use super::{Budget, Contents, Fault, Function, SourceFile, damaged};
 use crate::cuda::{Arch, Code};
 use crate::text::decoded;
 use memchr::memmem::Finder;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -90,8 +90,12 @@ pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan, Fault> {
     budget.check()?;
     let Scanner { mut scan, used, numbered, .. } = scanner;
     let has_lines = scan.functions.iter().any(|function| function.rows > 0);
-    let defined: FxHashMap<Box<str>, usize> =
-        scan.functions.iter().enumerate().map(|(at, f)| (f.mangled.clone(), at)).collect();
+    let called: FxHashSet<&str> =
+        scan.functions.iter().flat_map(|function| &function.external_callees).map(|name| &**name).collect();
+    let defined: FxHashMap<Box<str>, usize> = (scan.functions.iter().enumerate())
+        .filter(|(_, function)| called.contains(&*function.mangled))
+        .map(|(at, function)| (function.mangled.clone(), at))
+        .collect();
     for (function, used) in scan.functions.iter_mut().zip(used) {
         function.unit_has_lines = has_lines;
         function.files = used.iter().filter_map(|number| numbered.get(number).copied()).collect();
@@ -162,6 +166,11 @@ impl Scanner<'_> {
         self.comments.clear();
         loop {
             at += memchr::memchr3(b'{', b'}', b'/', &self.text[at..])?;
+            // The PTX in a fatbin has its comments emptied, and a library holds a million of them.
+            if self.text[at..].starts_with(b"//\n") {
+                at += 3;
+                continue;
+            }
             let end = if self.text[at] == b'/' { self.comment_end(at) } else { at + 1 };
             match self.text[at] {
                 b'{' => depth += 1,
