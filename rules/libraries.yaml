@@ -11,7 +11,6 @@ system-headers: '^/usr/(include|lib|local/cuda[^/]*)/|(?i:[/\\]cuda[^/\\]*[/\\](
 
 # Device functions of the toolkit, which never have lines. From libcudadevrt.a of CUDA 12.1 to 13.2.
 toolkit-routines: '^__(cuda|internal|nv_[^s]|assert)|cuda_device_runtime_cu|24cnprtCnpv[12]TranslateError|^cuda(CG(Get|Sync)|Device(Get|Sync)|Event|Free$|FuncGet|Get(Device|Error|LastError|Parameter)|LaunchDevice|Malloc$|Mem(cpy|set)|Occupancy|PeekAt|RuntimeGet|Stream)'
-toolkit-kernels: '^__nv_static_\d+__[0-9a-f]{8}_22_cuda_device_runtime_cu_|^_Z16mem(cpy|set)_3d_device'
 
 # Static libraries, from those of CUDA 12.8. One with a `marker` is recognised container by container,
 # and only if the host file holds that text; one without, kernel by kernel.

@@ -39,7 +39,6 @@ struct Table {
     installed_folders: Pattern,
     system_headers: Pattern,
     toolkit_routines: Pattern,
-    toolkit_kernels: Pattern,
     r#static: Vec<StaticLibrary>,
     profiled: Vec<StaticLibrary>,
 }
@@ -61,11 +60,15 @@ pub fn is_system_header(path: &str) -> bool {
 
 /// Whether the toolkit supplied this function, so that no flag of the user's gives it lines.
 pub fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
-    if kernel {
-        mangled.contains("_3d_device") && TABLE.toolkit_kernels.matches(mangled)
-    } else {
-        TABLE.toolkit_routines.matches(mangled)
-    }
+    if kernel { is_device_runtime_kernel(mangled) } else { TABLE.toolkit_routines.matches(mangled) }
+}
+
+/// The kernels of libcudadevrt.a. Every kernel is asked, so the usual answer takes no table and no regex.
+fn is_device_runtime_kernel(mangled: &str) -> bool {
+    const NAMES: &str =
+        r"^__nv_static_\d+__[0-9a-f]{8}_22_cuda_device_runtime_cu_|^_Z16mem(cpy|set)_3d_device";
+    static PATTERN: LazyLock<Pattern> = LazyLock::new(|| NAMES.to_owned().into());
+    mangled.contains("_3d_device") && PATTERN.matches(mangled)
 }
 
 pub fn static_libraries() -> &'static [StaticLibrary] {
@@ -93,4 +96,19 @@ pub fn profiled_owner<'k>(kernels: impl Iterator<Item = &'k str> + Clone) -> Opt
         .iter()
         .find(|library| kernels.clone().all(|kernel| library.kernels.matches(kernel)))
         .map(|library| library.name.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_toolkit_function;
+
+    #[test]
+    fn only_the_device_runtimes_own_kernels_are_the_toolkits() {
+        let in_file =
+            |file| format!("__nv_static_50__762df031_{file}_af89326f_15408__Z16memset_3d_deviceIjE");
+        assert!(is_toolkit_function(&in_file("22_cuda_device_runtime_cu"), true));
+        assert!(is_toolkit_function("_Z16memcpy_3d_deviceIjE", true));
+        assert!(!is_toolkit_function(&in_file("7_mine_cu"), true));
+        assert!(!is_toolkit_function("_Z14blur_3d_devicePf", true));
+    }
 }
