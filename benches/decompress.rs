@@ -7,21 +7,35 @@ use rayon::prelude::*;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn number<const N: usize>(bytes: &[u8], at: usize) -> usize {
-    bytes[at..at + N].iter().rev().fold(0, |value, &byte| value << 8 | usize::from(byte))
+    bytes[at..at + N]
+        .iter()
+        .rev()
+        .fold(0, |value, &byte| value << 8 | usize::from(byte))
 }
 
 fn main() {
-    let Some(path) = std::env::args().nth(1).filter(|path| !path.starts_with('-')) else { return };
+    let Some(path) = std::env::args()
+        .nth(1)
+        .filter(|path| !path.starts_with('-'))
+    else {
+        return;
+    };
     // SAFETY: the benchmark's own input, which nothing writes.
     let bytes = unsafe { memmap2::Mmap::map(&std::fs::File::open(path).unwrap()) }.unwrap();
     let file = object::File::parse(&*bytes).unwrap();
-    let (mut rest, mut entries) = (file.section_by_name(".nv_fatbin").unwrap().data().unwrap(), Vec::new());
+    let (mut rest, mut entries) = (
+        file.section_by_name(".nv_fatbin").unwrap().data().unwrap(),
+        Vec::new(),
+    );
     while rest.len() > 16 {
         let mut container;
         (container, rest) = rest[16..].split_at(number::<8>(rest, 8));
         while !container.is_empty() {
             let payload = &container[number::<4>(container, 4)..];
-            entries.push((number::<8>(container, 56), &payload[..number::<4>(container, 16)]));
+            entries.push((
+                number::<8>(container, 56),
+                &payload[..number::<4>(container, 16)],
+            ));
             container = &payload[number::<8>(container, 8)..];
         }
     }
@@ -33,5 +47,12 @@ fn main() {
         }
         lz4::block::decompress_to_buffer(block, Some(*size as i32), buffer).unwrap()
     };
-    println!("{}", entries.iter().par_bridge().map_init(Vec::new, inflate).sum::<usize>());
+    println!(
+        "{}",
+        entries
+            .iter()
+            .par_bridge()
+            .map_init(Vec::new, inflate)
+            .sum::<usize>()
+    );
 }

@@ -1,8 +1,8 @@
 //! The command line.
 
 use super::help;
-use crate::cuda::{Profiler, Version};
-use crate::gpu_choice::GpuChoice;
+use crate::gpu::choice::GpuChoice;
+use crate::gpu::{Profiler, Version};
 use crate::policy::FailOn;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -12,15 +12,15 @@ use std::path::PathBuf;
 #[command(name = "lineinfo-lint", version, max_term_width = 100, after_help = help::PROGRAM)]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Action,
     #[command(flatten)]
     pub shared: Shared,
     #[command(flatten)]
-    pub manners: super::manners::Manners,
+    pub terminal: super::terminal::Terminal,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum Action {
     /// Lint builds and binaries
     #[command(after_help = help::CHECK)]
     Check {
@@ -93,19 +93,24 @@ pub struct Shared {
     pub profiler: Option<Profiler>,
     /// What the build is for [default: profile]
     #[arg(long, global = true, value_enum)]
-    pub goal: Option<crate::settings::Goal>,
+    pub goal: Option<crate::load::settings::Goal>,
     /// The CUDA toolkit's version [default: as the input shows]
     #[arg(long, global = true, value_name = "VERSION")]
     pub cuda: Option<Version>,
     /// A goal or VAR=value to give make (repeatable)
-    #[arg(long = "make-arg", global = true, value_name = "ARG", allow_hyphen_values = true)]
+    #[arg(
+        long = "make-arg",
+        global = true,
+        value_name = "ARG",
+        allow_hyphen_values = true
+    )]
     pub make_arguments: Vec<String>,
     /// Run a Makefile's $(shell ...) commands. Only for a project that you trust
     #[arg(long, global = true)]
     pub run_shell: bool,
     /// Look under TO for the sources that were compiled under FROM (repeatable)
     #[arg(long, global = true, value_name = "FROM=TO")]
-    pub source_map: Vec<crate::settings::SourceMapping>,
+    pub source_map: Vec<crate::load::settings::SourceMapping>,
     /// The CMake configuration to check and fix [default: those that were built, else all]
     #[arg(long, global = true, value_name = "NAME")]
     pub build_type: Option<String>,

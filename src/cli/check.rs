@@ -2,11 +2,11 @@
 
 use super::arguments::{Fixing, Format};
 use super::{fixing, print, print_to};
-use crate::analysis::analyse;
-use crate::diagnostic::{Diagnostic, Safety};
-use crate::disk;
-use crate::facts::Facts;
+use crate::base::disk;
+use crate::check::analyze;
+use crate::check::diagnostic::{Diagnostic, Safety};
 use crate::load::Loader;
+use crate::load::facts::Facts;
 use crate::output::{Paths, human, inert};
 use crate::policy::baseline::Baseline;
 use crate::policy::{self, Exit, Policy};
@@ -22,19 +22,27 @@ pub fn run(
     format: Format,
     paths: &Paths,
 ) -> io::Result<Exit> {
-    let most = if fixing.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let most = if fixing.unsafe_fixes {
+        Safety::Unsafe
+    } else {
+        Safety::Safe
+    };
     if (fixing.fix || fixing.diff) && inputs.iter().any(|input| input.as_os_str() == "-") {
-        return Err(io::Error::other("standard input cannot be fixed; name the file"));
+        return Err(io::Error::other(
+            "standard input cannot be fixed; name the file",
+        ));
     }
     let (mended, facts) = if fixing.fix && !fixing.diff {
         apply(loader, inputs, most, policy, paths)?
     } else {
         (Vec::new(), loader.load(inputs))
     };
-    super::manners::name_inputs(&facts, paths)?;
-    let mut analysis = analyse(&facts, loader.settings, loader.files);
+    super::terminal::name_inputs(&facts, paths)?;
+    let mut analysis = analyze(&facts, loader.settings, loader.files);
     policy::apply(&mut analysis, &facts, policy);
-    analysis.diagnostics.retain(|found| !fixing::is_among(found, &mended));
+    analysis
+        .diagnostics
+        .retain(|found| !fixing::is_among(found, &mended));
     if let Some(path) = new_baseline {
         let baseline = Baseline::of(&analysis.diagnostics, path, loader.base);
         let entries = baseline.write()?;
@@ -43,7 +51,7 @@ pub fn run(
             writeln!(
                 out,
                 "wrote {} to {}",
-                crate::text::counted(entries, "finding"),
+                crate::base::text::counted(entries, "finding"),
                 inert(&paths.show(path))
             )
         })?;
@@ -53,12 +61,16 @@ pub fn run(
         // `git apply` counts paths from the top of the repository.
         let top = disk::project_root(&paths.base);
         let name = |path: &Path| {
-            Paths { base: top.to_owned() }.show(&pathdiff::diff_paths(path, top).unwrap_or(path.to_owned()))
+            Paths {
+                base: top.to_owned(),
+            }
+            .show(&pathdiff::diff_paths(path, top).unwrap_or(path.to_owned()))
         };
         // The patch must keep its bytes, which the colour filter would not.
         print_to(io::stdout().lock(), |out| patch.diff(out, name))?;
         print_to(anstream::stderr(), |out| {
-            human::coverage(out, &analysis.coverage, paths).and_then(|()| human::summary(out, &analysis))
+            human::coverage(out, &analysis.coverage, paths)
+                .and_then(|()| human::summary(out, &analysis))
         })?;
     } else {
         print(|out| super::report::check(out, &analysis, format, paths))?;
@@ -82,14 +94,30 @@ fn apply(
     for (original, _) in &failures {
         loader.files.substitute(original.clone());
         mended.retain(|found| {
-            found.fix.iter().flat_map(|fix| &fix.edits).all(|edit| edit.span.source.path != original.path)
+            found
+                .fix
+                .iter()
+                .flat_map(|fix| &fix.edits)
+                .all(|edit| edit.span.source.path != original.path)
         });
     }
     print_to(anstream::stderr(), |out| {
         for (original, error) in &failures {
-            writeln!(out, "left {} alone: {}", inert(&paths.show(&original.path)), disk::cause(error))?;
+            writeln!(
+                out,
+                "left {} alone: {}",
+                inert(&paths.show(&original.path)),
+                disk::cause(error)
+            )?;
         }
         human::mended(out, &mended, paths)
     })?;
-    Ok((mended, if failures.is_empty() { facts } else { loader.load(inputs) }))
+    Ok((
+        mended,
+        if failures.is_empty() {
+            facts
+        } else {
+            loader.load(inputs)
+        },
+    ))
 }

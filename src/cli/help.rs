@@ -65,7 +65,12 @@ Examples:
 pub fn completions(shell: Shell) -> io::Result<Exit> {
     // The generator panics when a write fails, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), env!("CARGO_PKG_NAME"), &mut script);
+    clap_complete::generate(
+        shell,
+        &mut Arguments::command(),
+        env!("CARGO_PKG_NAME"),
+        &mut script,
+    );
     print(|out| out.write_all(&script)).map(|()| Exit::Clean)
 }
 
@@ -81,7 +86,11 @@ pub fn man() -> io::Result<Exit> {
         page.render_options_section(out)?;
         program.get_subcommands().try_for_each(|command| {
             let name = format!("{} {}", program.get_name(), command.get_name());
-            let help = command.clone().bin_name(&name).term_width(100).render_help();
+            let help = command
+                .clone()
+                .bin_name(&name)
+                .term_width(100)
+                .render_help();
             verbatim(out, &name.to_uppercase(), &help.to_string())
         })
     })

@@ -2,13 +2,13 @@
 
 use super::arguments::Detail;
 use super::print;
-use crate::cuda::Capability;
-use crate::listing::{Disassembler, Lister};
+use crate::gpu::Capability;
 use crate::load::Loader;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::policy::Exit;
 use crate::rules;
+use crate::source_view::{Disassembler, Lister};
 use std::io;
 use std::path::PathBuf;
 
@@ -21,20 +21,37 @@ pub fn run(
     is_json: bool,
     paths: &Paths,
 ) -> io::Result<Exit> {
-    let paths = if is_json { &paths.in_repository() } else { paths };
+    let paths = if is_json {
+        &paths.in_repository()
+    } else {
+        paths
+    };
     let disassembler = detail.sass.then(Disassembler::find).transpose()?;
     let mut facts = loader.load(inputs);
-    super::manners::name_inputs(&facts, paths)?;
+    super::terminal::name_inputs(&facts, paths)?;
     let mut coverage = std::mem::take(&mut facts.coverage);
-    facts.builds().for_each(|build| rules::account_for_gaps(build, loader.settings, &mut coverage));
+    facts
+        .builds()
+        .for_each(|build| rules::account_for_gaps(build, loader.settings, &mut coverage));
     if let Some(name) = &detail.lines {
-        let listings =
-            Lister { name, gpus, files: loader.files, disassembler, coverage: &mut coverage }.list(&facts);
+        let listings = Lister {
+            name,
+            gpus,
+            files: loader.files,
+            disassembler,
+            coverage: &mut coverage,
+        }
+        .list(&facts);
         print(|out| {
             if is_json {
-                output::listing::json(out, Document::summary_of(&facts, &coverage, paths), &listings, paths)
+                output::source_view::json(
+                    out,
+                    Document::summary_of(&facts, &coverage, paths),
+                    &listings,
+                    paths,
+                )
             } else {
-                output::listing::human(out, &listings, paths)?;
+                output::source_view::human(out, &listings, paths)?;
                 output::human::coverage(out, &coverage, paths)
             }
         })?;
@@ -47,5 +64,9 @@ pub fn run(
             }
         })?;
     }
-    Ok(if coverage.unchecked.is_empty() { Exit::Clean } else { Exit::Unchecked })
+    Ok(if coverage.unchecked.is_empty() {
+        Exit::Clean
+    } else {
+        Exit::Unchecked
+    })
 }

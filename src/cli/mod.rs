@@ -1,36 +1,37 @@
-//! Carries out one call: load, analyse, print, and choose the exit status.
+//! Carries out one call: load, analyze, print, and choose the exit status.
 
 mod arguments;
 mod check;
 pub mod fixing;
 mod help;
 mod inspect;
-mod manners;
 mod progress;
 mod report;
 mod settings;
 mod suggest;
+mod terminal;
 
-use crate::analysis::analyse;
-use crate::disk::{self, Files};
-use crate::limits::STACK_BYTES;
+use crate::base::disk::{self, Files};
+use crate::base::limits::STACK_BYTES;
+use crate::check::analyze;
 use crate::load::Loader;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::policy::{self, Exit};
 use crate::rules::Rule;
-use arguments::{Arguments, Command, Format};
+use arguments::{Action, Arguments, Format};
 use clap::{CommandFactory, FromArgMatches};
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
     // Freeing the description of every option would be a twentieth of a small run.
-    let mut program = std::mem::ManuallyDrop::new(Arguments::command().color(manners::early_color()));
+    let mut program =
+        std::mem::ManuallyDrop::new(Arguments::command().color(terminal::early_color()));
     let matches = program.get_matches_mut();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    arguments.manners.adopt();
-    if let Command::Check { paths, .. } | Command::Why { paths, .. } | Command::Inspect { paths, .. } =
+    arguments.terminal.adopt();
+    if let Action::Check { paths, .. } | Action::Why { paths, .. } | Action::Inspect { paths, .. } =
         &arguments.command
     {
         progress::start(paths);
@@ -39,14 +40,21 @@ pub fn main() -> ExitCode {
         .unwrap_or_else(|_| Err(io::Error::other("internal error")));
     progress::finish();
     let exit = result.unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {}", output::inert(&disk::cause(&error)));
+        let _ = writeln!(
+            io::stderr(),
+            "error: {}",
+            output::inert(&disk::cause(&error))
+        );
         Exit::Unchecked
     });
     ExitCode::from(exit as u8)
 }
 
 /// A reader that has gone away, as `head` does, is no error.
-fn print_to(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn print_to(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     // The spinner needs standard error to erase itself, so callers must not hold its lock.
     progress::finish();
     let mut out = BufWriter::new(out);
@@ -61,27 +69,40 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()>
 }
 
 fn run(arguments: Arguments) -> io::Result<Exit> {
-    let Arguments { command, shared, .. } = arguments;
+    let Arguments {
+        command, shared, ..
+    } = arguments;
     let is_json = shared.format == Format::Json;
     if !is_json
         && shared.format != Format::Human
-        && !matches!(command, Command::Check { .. } | Command::Why { .. })
+        && !matches!(command, Action::Check { .. } | Action::Why { .. })
     {
         return Err(io::Error::other(
             "this format is for `check` and `why`; use `--format human` or `--format json`",
         ));
     }
-    let paths = Paths { base: std::env::current_dir()? };
+    let paths = Paths {
+        base: std::env::current_dir()?,
+    };
     let (mut settings, policy) = settings::of(&command, &shared, &paths)?;
     let gpus = settings.gpus.clone();
-    if matches!(command, Command::Inspect { .. }) {
+    if matches!(command, Action::Inspect { .. }) {
         settings.gpus.clear();
     }
-    let follows_libraries = matches!(command, Command::Why { .. });
-    let loader =
-        Loader { settings: &settings, files: &Files::default(), base: &paths.base, follows_libraries };
+    let follows_libraries = matches!(command, Action::Why { .. });
+    let loader = Loader {
+        settings: &settings,
+        files: &Files::default(),
+        base: &paths.base,
+        follows_libraries,
+    };
     match command {
-        Command::Check { paths: inputs, fixing, baselines, .. } => check::run(
+        Action::Check {
+            paths: inputs,
+            fixing,
+            baselines,
+            ..
+        } => check::run(
             &loader,
             &policy,
             &inputs,
@@ -90,24 +111,33 @@ fn run(arguments: Arguments) -> io::Result<Exit> {
             shared.format,
             &paths,
         ),
-        Command::Why { paths: inputs, .. } => {
+        Action::Why { paths: inputs, .. } => {
             let facts = loader.load(&inputs);
-            manners::name_inputs(&facts, &paths)?;
-            let mut analysis = analyse(&facts, &settings, loader.files);
+            terminal::name_inputs(&facts, &paths)?;
+            let mut analysis = analyze(&facts, &settings, loader.files);
             policy::apply(&mut analysis, &facts, &policy);
             print(|out| report::why(out, &analysis, shared.format, &paths))?;
             Ok(policy::exit(&analysis, &policy))
         }
-        Command::Inspect { paths: inputs, detail } => {
-            inspect::run(&loader, &inputs, &detail, &gpus, is_json, &paths)
-        }
-        Command::Suggest { command } => suggest::run(command, &settings, &paths, is_json),
-        Command::Completions { shell } => help::completions(shell),
-        Command::Man => help::man(),
-        Command::Explain { rule } => {
-            let rule = rule.as_deref().map(Rule::named).transpose().map_err(io::Error::other)?;
+        Action::Inspect {
+            paths: inputs,
+            detail,
+        } => inspect::run(&loader, &inputs, &detail, &gpus, is_json, &paths),
+        Action::Suggest { command } => suggest::run(command, &settings, &paths, is_json),
+        Action::Completions { shell } => help::completions(shell),
+        Action::Man => help::man(),
+        Action::Explain { rule } => {
+            let rule = rule
+                .as_deref()
+                .map(Rule::named)
+                .transpose()
+                .map_err(io::Error::other)?;
             print(|out| {
-                if is_json { Document::explain(rule).write(out) } else { output::explain::human(out, rule) }
+                if is_json {
+                    Document::explain(rule).write(out)
+                } else {
+                    output::explain::human(out, rule)
+                }
             })?;
             Ok(Exit::Clean)
         }

@@ -23,7 +23,10 @@ pub fn start(inputs: &[PathBuf]) {
     }
     let (sender, receiver) = mpsc::channel();
     if let Ok(mut running) = RUNNING.lock() {
-        *running = thread::Builder::new().spawn(move || spin(&receiver)).ok().map(|thread| (sender, thread));
+        *running = thread::Builder::new()
+            .spawn(move || spin(&receiver))
+            .ok()
+            .map(|thread| (sender, thread));
     }
 }
 
@@ -42,7 +45,9 @@ fn spin(finished: &Receiver<()>) {
     }
     let style = ProgressStyle::with_template("{spinner} checking for {elapsed}, files seen: {msg}")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let spinner = ProgressBar::new_spinner().with_style(style).with_elapsed(DELAY);
+    let spinner = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_elapsed(DELAY);
     while outlasts(TICK) {
         spinner.set_message(crate::load::files_seen().to_string());
         spinner.tick();

@@ -1,12 +1,17 @@
 //! Prints the result of `check` or `why` in the chosen format.
 
 use super::arguments::Format;
-use crate::analysis::Analysis;
+use crate::check::Analysis;
 use crate::output::json::Document;
 use crate::output::{Paths, concise, github, gitlab, human, junit, sarif, why};
 use std::io::{self, Write};
 
-pub fn check(out: &mut dyn Write, analysis: &Analysis, format: Format, paths: &Paths) -> io::Result<()> {
+pub fn check(
+    out: &mut dyn Write,
+    analysis: &Analysis,
+    format: Format,
+    paths: &Paths,
+) -> io::Result<()> {
     let top = &paths.in_repository();
     match format {
         Format::Human => human::check(out, analysis, paths),
@@ -19,7 +24,12 @@ pub fn check(out: &mut dyn Write, analysis: &Analysis, format: Format, paths: &P
     }
 }
 
-pub fn why(out: &mut dyn Write, analysis: &Analysis, format: Format, paths: &Paths) -> io::Result<()> {
+pub fn why(
+    out: &mut dyn Write,
+    analysis: &Analysis,
+    format: Format,
+    paths: &Paths,
+) -> io::Result<()> {
     match format {
         Format::Human => why::write(out, analysis, paths),
         Format::Json => Document::why(analysis, &paths.in_repository()).write(out),

@@ -1,21 +1,23 @@
 //! The settings of one call: the configuration file's, with the flags on top.
 
-use super::arguments::{Command, Shared};
-use crate::config;
-use crate::gpu_choice::GpuChoice;
+use super::arguments::{Action, Shared};
+use crate::gpu::choice::GpuChoice;
+use crate::load::settings::Settings;
 use crate::output::Paths;
 use crate::policy::baseline::Baseline;
-use crate::policy::{Policy, Scope};
-use crate::settings::Settings;
+use crate::policy::config;
+use crate::policy::{Policy, RunScope};
 use std::io;
 use std::path::PathBuf;
 
-pub fn of(command: &Command, flags: &Shared, paths: &Paths) -> io::Result<(Settings, Policy)> {
+pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> io::Result<(Settings, Policy)> {
     let absolute = |path: &PathBuf| path_clean::clean(paths.base.join(path));
     let (inputs, gate) = match command {
-        Command::Check { paths, gate, .. } | Command::Why { paths, gate, .. } => (&paths[..], Some(gate)),
-        Command::Inspect { paths, .. } => (&paths[..], None),
-        Command::Suggest { .. } => (&[][..], None),
+        Action::Check { paths, gate, .. } | Action::Why { paths, gate, .. } => {
+            (&paths[..], Some(gate))
+        }
+        Action::Inspect { paths, .. } => (&paths[..], None),
+        Action::Suggest { .. } => (&[][..], None),
         _ => return Ok(Default::default()),
     };
     let inputs: Vec<_> = inputs.iter().map(absolute).collect();
@@ -32,22 +34,36 @@ pub fn of(command: &Command, flags: &Shared, paths: &Paths) -> io::Result<(Setti
         make_arguments: given_or(&flags.make_arguments, file.make_arguments),
         run_shell: flags.run_shell,
         source_map: given_or(&flags.source_map, file.source_map),
-        kernels: if let Command::Why { kernels, .. } = command { kernels.clone() } else { Vec::new() },
+        kernels: if let Action::Why { kernels, .. } = command {
+            kernels.clone()
+        } else {
+            Vec::new()
+        },
         build_type: flags.build_type.clone().or(file.build_type),
     };
     if let Some(gate) = gate {
         policy.fail_on = gate.fail_on.unwrap_or(policy.fail_on);
         policy.allow_unchecked |= gate.allow_unchecked;
     }
-    if let Command::Check { baselines, .. } = command {
-        policy.baseline =
-            baselines.baseline.as_ref().map(|path| Baseline::read(path, &paths.base)).transpose()?;
-        policy.scope =
-            Some(Scope { paths: inputs, goal: settings.goal, names_gpus: !settings.gpus.is_empty() });
+    if let Action::Check { baselines, .. } = command {
+        policy.baseline = baselines
+            .baseline
+            .as_ref()
+            .map(|path| Baseline::read(path, &paths.base))
+            .transpose()?;
+        policy.scope = Some(RunScope {
+            paths: inputs,
+            goal: settings.goal,
+            names_gpus: !settings.gpus.is_empty(),
+        });
     }
     Ok((settings, policy))
 }
 
 fn given_or<T: Clone>(given: &[T], configured: Vec<T>) -> Vec<T> {
-    if given.is_empty() { configured } else { given.to_vec() }
+    if given.is_empty() {
+        configured
+    } else {
+        given.to_vec()
+    }
 }

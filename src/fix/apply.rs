@@ -1,8 +1,8 @@
 //! Applies edits: in memory, as a diff, or to the disk.
 
-use crate::diagnostic::Edit;
-use crate::disk;
-use crate::text::Source;
+use crate::base::disk;
+use crate::base::text::Source;
+use crate::check::diagnostic::Edit;
 use indexmap::IndexMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,12 @@ use std::sync::Arc;
 /// The files that `edits` touch, as they would then be. Repeated and overlapping edits are dropped.
 pub fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
     let mut by_file = IndexMap::<&Path, Vec<&Edit>>::new();
-    edits.iter().for_each(|edit| by_file.entry(&edit.span.source.path).or_default().push(edit));
+    edits.iter().for_each(|edit| {
+        by_file
+            .entry(&edit.span.source.path)
+            .or_default()
+            .push(edit)
+    });
     let apply = |mut edits: Vec<&Edit>| {
         edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
         edits.dedup();
@@ -19,7 +24,10 @@ pub fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
         // The file's own bytes are edited, so that a byte-order mark or Latin-1 comment survives.
         let (old, mut new, mut from) = (source.bytes(), Vec::new(), 0);
         for edit in &edits {
-            let (start, end) = (source.file_offset(edit.span.start)?, source.file_offset(edit.span.end)?);
+            let (start, end) = (
+                source.file_offset(edit.span.start)?,
+                source.file_offset(edit.span.end)?,
+            );
             if let Some(kept) = old.get(from..start) {
                 new.extend_from_slice(kept);
                 new.extend_from_slice(edit.text.as_bytes());
@@ -42,8 +50,10 @@ impl Patch {
         let changed = edited(edits);
         for new in &changed {
             if let Some(edit) = edits.iter().find(|edit| edit.span.source.path == new.path) {
-                self.0.entry(new.path.clone()).or_insert_with(|| (edit.span.source.clone(), new.clone())).1 =
-                    new.clone();
+                self.0
+                    .entry(new.path.clone())
+                    .or_insert_with(|| (edit.span.source.clone(), new.clone()))
+                    .1 = new.clone();
             }
         }
         changed
@@ -53,10 +63,16 @@ impl Patch {
         for (path, (old, new)) in &self.0 {
             // The tab tells `git apply` and `patch` where a name with spaces ends.
             let label = |side: &str| {
-                format!("{side}/{}{}", name(path), if name(path).contains(' ') { "\t" } else { "" })
+                format!(
+                    "{side}/{}{}",
+                    name(path),
+                    if name(path).contains(' ') { "\t" } else { "" }
+                )
             };
             writeln!(out, "--- {}\n+++ {}", label("a"), label("b"))?;
-            similar::TextDiff::from_lines(old.bytes(), new.bytes()).unified_diff().to_writer(&mut *out)?;
+            similar::TextDiff::from_lines(old.bytes(), new.bytes())
+                .unified_diff()
+                .to_writer(&mut *out)?;
         }
         Ok(())
     }
@@ -66,7 +82,10 @@ impl Patch {
         self.0
             .iter()
             .filter_map(|(path, (old, new))| {
-                Some((old.clone(), disk::replace(path, old.bytes(), new.bytes()).err()?))
+                Some((
+                    old.clone(),
+                    disk::replace(path, old.bytes(), new.bytes()).err()?,
+                ))
             })
             .collect()
     }

@@ -1,9 +1,9 @@
 //! Applies changes to the words of a command.
 
-use crate::build::Command;
-use crate::compiler::Flag;
+use crate::base::text::Word;
+use crate::builds::Command;
 use crate::rules::{Change, Rewrite};
-use crate::text::Word;
+use crate::toolchain::compiler::Flag;
 use std::ops::Range;
 
 /// `None` when there is nothing to change. A flag from an options file or the environment is shown at the end.
@@ -23,7 +23,10 @@ pub fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> {
             Change::Replace(flag, text) => (flag, text),
         };
         for (index, part) in flag.extent.iter().enumerate() {
-            let found = words.iter().enumerate().find_map(|(at, word)| Some((at, word.locate(part)?)));
+            let found = words
+                .iter()
+                .enumerate()
+                .find_map(|(at, word)| Some((at, word.locate(part)?)));
             let (at, range) = found.unwrap_or_else(|| {
                 words.push(part.clone());
                 cuts.push(Vec::new());
@@ -32,16 +35,25 @@ pub fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> {
             cuts[at].push((range, if index == 0 { text } else { "" }));
         }
     }
-    let mut after: Vec<String> =
-        words.iter().zip(cuts).filter_map(|(word, cuts)| edited(word, cuts)).collect();
+    let mut after: Vec<String> = words
+        .iter()
+        .zip(cuts)
+        .filter_map(|(word, cuts)| edited(word, cuts))
+        .collect();
     added.retain(|word| {
         word == "-gencode"
-            || !changes.iter().any(|change| matches!(change, Change::Replace(_, text) if text == word))
+            || !changes
+                .iter()
+                .any(|change| matches!(change, Change::Replace(_, text) if text == word))
     });
     // Straight after the compiler's name, no option can take the new flag for its value.
     after.splice(1..1, added);
     let before: Vec<String> = words.iter().map(Word::to_string).collect();
-    (before != after).then_some(Rewrite { before, after, then: None })
+    (before != after).then_some(Rewrite {
+        before,
+        after,
+        then: None,
+    })
 }
 
 /// `None` for a word that the cuts leave empty.

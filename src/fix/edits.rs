@@ -1,9 +1,9 @@
 //! Turns changes to a command's words into edits of the text that they came from.
 
-use crate::compiler::Flag;
-use crate::diagnostic::Edit;
+use crate::base::text::{Span, Word};
+use crate::check::diagnostic::Edit;
 use crate::rules::Change;
-use crate::text::{Span, Word};
+use crate::toolchain::compiler::Flag;
 
 const BLANK: [char; 2] = [' ', '\t'];
 
@@ -19,13 +19,20 @@ pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
         let mut spans: Vec<Span> = extent.iter().map(written).collect::<Option<_>>()?;
         spans.dedup_by(|next, span| {
             let adjacent = span.same_source(next)
-                && span.source.text.get(span.end..next.start).is_some_and(|gap| gap.trim().is_empty());
+                && span
+                    .source
+                    .text
+                    .get(span.end..next.start)
+                    .is_some_and(|gap| gap.trim().is_empty());
             span.end = if adjacent { next.end } else { span.end };
             adjacent
         });
         for (index, span) in spans.into_iter().enumerate() {
             edits.push(if index == 0 && !text.is_empty() {
-                Edit { span, text: text.into() }
+                Edit {
+                    span,
+                    text: text.into(),
+                }
             } else {
                 deletion(span)
             });
@@ -38,9 +45,14 @@ pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
 fn written(word: &Word) -> Option<Span> {
     let mut span = word.span().filter(|span| span.text() == word.as_str())?;
     let text = span.source.text.as_bytes();
-    let around = (span.start.checked_sub(1).map(|before| text[before]), text.get(span.end).copied());
-    if matches!(around, (Some(b'"'), Some(b'"')) | (Some(b'\''), Some(b'\'')))
-        && !text[..span.start - 1].ends_with(b"=")
+    let around = (
+        span.start.checked_sub(1).map(|before| text[before]),
+        text.get(span.end).copied(),
+    );
+    if matches!(
+        around,
+        (Some(b'"'), Some(b'"')) | (Some(b'\''), Some(b'\''))
+    ) && !text[..span.start - 1].ends_with(b"=")
     {
         (span.start, span.end) = (span.start - 1, span.end + 1);
     }
@@ -50,11 +62,19 @@ fn written(word: &Word) -> Option<Span> {
 /// Takes the blanks on one side along, and the whole line when it would append nothing.
 fn deletion(span: Span) -> Edit {
     let (text, line) = (&span.source.text, span.source.line_range(span.start));
-    let (before, after) = (&text[line.start..span.start], &text[span.end..line.end.max(span.end)]);
-    let stands_alone = !text[..line.start].trim_end_matches(['\r', '\n']).ends_with('\\');
+    let (before, after) = (
+        &text[line.start..span.start],
+        &text[span.end..line.end.max(span.end)],
+    );
+    let stands_alone = !text[..line.start]
+        .trim_end_matches(['\r', '\n'])
+        .ends_with('\\');
     let range = match before.trim_end_matches(BLANK) {
         kept if kept.ends_with("+=") && after.trim().is_empty() && stands_alone => {
-            line.start..text[line.end..].find('\n').map_or(line.end, |at| line.end + at + 1)
+            line.start
+                ..text[line.end..]
+                    .find('\n')
+                    .map_or(line.end, |at| line.end + at + 1)
         }
         kept if !kept.is_empty()
             && kept.len() < before.len()
@@ -65,5 +85,8 @@ fn deletion(span: Span) -> Edit {
         _ if span.text().starts_with([',', ' ']) => span.start..span.end,
         _ => span.start..span.end + after.len() - after.trim_start_matches(BLANK).len(),
     };
-    Edit { span: span.source.span(range), text: String::new() }
+    Edit {
+        span: span.source.span(range),
+        text: String::new(),
+    }
 }

@@ -4,7 +4,7 @@ mod apply;
 pub mod cmake;
 mod command;
 mod edits;
-pub mod project;
+pub mod make;
 mod proof;
 mod sites;
 

@@ -1,8 +1,8 @@
 //! The places where a flag could be added, best first.
 
-use crate::build::project::trace::{Site, Trace};
-use crate::build::{Build, Command};
-use crate::text::{Span, Word};
+use crate::base::text::{Span, Word};
+use crate::builds::make::trace::{Site, Trace};
+use crate::builds::{Build, Command};
 use indexmap::IndexMap;
 use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -35,16 +35,22 @@ enum Fit {
 
 impl Candidate<'_> {
     fn fit(&self) -> Fit {
-        let Some(site) = self.site else { return Fit::Recipe };
+        let Some(site) = self.site else {
+            return Fit::Recipe;
+        };
         let name = site.name.to_ascii_uppercase();
         let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         let holds_flags = has(&["FLAG", "OPT", "ARGS"])
-            && !has(&["LDF", "LINK", "LIB", "INC", "GENCODE", "ARCH", "CPPF", "WARN", "DEP", "DEF"]);
+            && !has(&[
+                "LDF", "LINK", "LIB", "INC", "GENCODE", "ARCH", "CPPF", "WARN", "DEP", "DEF",
+            ]);
         match () {
             () if holds_flags && site.is_default => Fit::DefaultFlags,
             () if holds_flags && has(&["NV", "CU", "GPU"]) => Fit::CudaFlags,
             () if holds_flags => Fit::Flags,
-            () if has(&["CC", "CXX", "COMPILE"]) && !has(&["_"]) || has(&["COMPILE"]) => Fit::Compiler,
+            () if has(&["CC", "CXX", "COMPILE"]) && !has(&["_"]) || has(&["COMPILE"]) => {
+                Fit::Compiler
+            }
             () => Fit::Other,
         }
     }
@@ -69,9 +75,17 @@ fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
         Regex::new(r#"(?-u)^\s*(?:(?:export|local|readonly)\s+)?\w+\+?=["'(]"#).expect("valid")
     });
     let program = command.words[0].end();
-    let is_apart = |at: &Span| program.as_ref().is_none_or(|program| program.line_text() != at.line_text());
-    !["-I", "-L", "-l", "-D"].iter().any(|option| flag.starts_with(option))
-        && flag.end().is_some_and(|at| ASSIGNMENT.is_match(at.line_text()) && is_apart(&at))
+    let is_apart = |at: &Span| {
+        program
+            .as_ref()
+            .is_none_or(|program| program.line_text() != at.line_text())
+    };
+    !["-I", "-L", "-l", "-D"]
+        .iter()
+        .any(|option| flag.starts_with(option))
+        && flag
+            .end()
+            .is_some_and(|at| ASSIGNMENT.is_match(at.line_text()) && is_apart(&at))
 }
 
 fn place(span: &Span) -> (usize, usize) {
@@ -85,21 +99,35 @@ pub fn candidates<'a>(
     is_script: bool,
 ) -> Vec<Candidate<'a>> {
     let mut reach = IndexMap::<Span, Vec<usize>, FxBuildHasher>::default();
-    let assignments: BTreeMap<_, &Span> =
-        trace.sites.values().map(|site| (place(&site.line), &site.line)).collect();
-    let is_free =
-        |at: &Span| !assignments.range(..=place(at)).next_back().is_some_and(|(_, line)| line.contains(at));
+    let assignments: BTreeMap<_, &Span> = trace
+        .sites
+        .values()
+        .map(|site| (place(&site.line), &site.line))
+        .collect();
+    let is_free = |at: &Span| {
+        !assignments
+            .range(..=place(at))
+            .next_back()
+            .is_some_and(|(_, line)| line.contains(at))
+    };
     for &index in needing {
         let command = &build.commands[index];
 
-        let in_command = command.words.iter().filter_map(|word| word.following()).find(is_free);
+        let in_command = command
+            .words
+            .iter()
+            .filter_map(|word| word.following())
+            .find(is_free);
         let marks = command
             .marks
             .iter()
             .filter(|mark| trace.sites.contains_key(*mark) && !trace.shared.contains(mark))
             .cloned();
         // A script's variables leave no marks, but the flags that they hold show where they are.
-        let flags = command.words.iter().filter(|word| is_script && word.starts_with('-'));
+        let flags = command
+            .words
+            .iter()
+            .filter(|word| is_script && word.starts_with('-'));
         let (in_variables, after_flags): (Vec<&Word>, Vec<&Word>) =
             flags.partition(|flag| is_in_flags_variable(flag, command));
         let [in_variables, after_flags] =
@@ -111,16 +139,29 @@ pub fn candidates<'a>(
             reached.extend((reached.last() != Some(&index)).then_some(index));
         }
     }
-    let has_debug =
-        |command: &&Command| command.run.compiles_device_code() && !command.run.device_debug.is_empty();
-    let debugged: FxHashSet<&Span> =
-        build.commands.iter().filter(has_debug).flat_map(|command| &command.marks).collect();
+    let has_debug = |command: &&Command| {
+        command.invocation.compiles_device_code() && !command.invocation.device_debug.is_empty()
+    };
+    let debugged: FxHashSet<&Span> = build
+        .commands
+        .iter()
+        .filter(has_debug)
+        .flat_map(|command| &command.marks)
+        .collect();
     let candidate = |(at, reaches): (Span, Vec<usize>)| {
         let site = trace.sites.get(&at);
         let avoids_debug_arm = site.is_some_and(|site| {
-            site.conditionals.iter().any(|conditional| trace.debug_conditionals.contains(conditional))
+            site.conditionals
+                .iter()
+                .any(|conditional| trace.debug_conditionals.contains(conditional))
         });
-        Candidate { reaches_debug_compile: debugged.contains(&at), at, site, reaches, avoids_debug_arm }
+        Candidate {
+            reaches_debug_compile: debugged.contains(&at),
+            at,
+            site,
+            reaches,
+            avoids_debug_arm,
+        }
     };
     reach.into_iter().map(candidate).collect()
 }
@@ -138,8 +179,12 @@ pub fn cover<'c, 'a>(
         .map(|(index, candidate)| entry(index, candidate.reaches.len()))
         .collect();
     while let Some((count, Reverse((_, index)))) = queue.pop() {
-        let new: Vec<usize> =
-            candidates[index].reaches.iter().copied().filter(|command| !covered.contains(command)).collect();
+        let new: Vec<usize> = candidates[index]
+            .reaches
+            .iter()
+            .copied()
+            .filter(|command| !covered.contains(command))
+            .collect();
         if new.len() < count {
             queue.extend((!new.is_empty()).then(|| entry(index, new.len())));
         } else if accept(&candidates[index], &new) {

@@ -14,18 +14,28 @@ const TARGETS: [Target; 9] = {
 
 fn files(pattern: &str) -> Vec<Vec<u8>> {
     let root = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
-    glob::glob(&format!("{root}/{pattern}")).unwrap().map(|path| fs::read(path.unwrap()).unwrap()).collect()
+    glob::glob(&format!("{root}/{pattern}"))
+        .unwrap()
+        .map(|path| fs::read(path.unwrap()).unwrap())
+        .collect()
 }
 
 fn cases(field: &str) -> Vec<Vec<u8>> {
-    let parse = |yaml: Vec<u8>| serde_yaml::from_slice::<Vec<serde_yaml::Value>>(&yaml).unwrap_or_default();
+    let parse =
+        |yaml: Vec<u8>| serde_yaml::from_slice::<Vec<serde_yaml::Value>>(&yaml).unwrap_or_default();
     let cases = files("tests/cases/*.yaml").into_iter().flat_map(parse);
-    cases.filter_map(|case| Some(case.get(field)?.as_str()?.into())).collect()
+    cases
+        .filter_map(|case| Some(case.get(field)?.as_str()?.into()))
+        .collect()
 }
 
 fn seeds(target: Target) -> Vec<Vec<u8>> {
-    let built =
-        |names: &[&str]| names.iter().flat_map(|name| files(&format!("tests/fixtures/bin/{name}"))).collect();
+    let built = |names: &[&str]| {
+        names
+            .iter()
+            .flat_map(|name| files(&format!("tests/fixtures/bin/{name}")))
+            .collect()
+    };
     let written = files(&format!("tests/fixtures/seeds/*.{target:?}").to_lowercase());
     let found = match target {
         Target::Fatbin => built(&["*.fatbin", "*.o", "*.a", "*.so", "*-app", "windows.*"]),
@@ -36,7 +46,12 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
         Target::Make => {
             let tree = ["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"];
             let tree = tree.map(|name| files(&format!("examples/recursive-make/{name}")).concat());
-            [cases("makefile"), files("examples/**/Makefile"), vec![tree.join(&NEXT_FILE)]].concat()
+            [
+                cases("makefile"),
+                files("examples/**/Makefile"),
+                vec![tree.join(&NEXT_FILE)],
+            ]
+            .concat()
         }
         Target::Ninja | Target::Cmake => Vec::new(),
         Target::Log => [cases("log"), files("examples/**/*.log")].concat(),
@@ -60,14 +75,29 @@ fn mutate(bytes: &mut Vec<u8>, (kind, from, to, length, byte): (u8, Index, Index
 fn mutated_seeds_never_panic() {
     for target in TARGETS {
         let seeds = seeds(target);
-        assert!(seeds.iter().any(|seed| target.run(seed) > 0), "no seed of {target:?} reaches a rule");
-        let mutation = (0..8u8, any::<Index>(), any::<Index>(), 1..9usize, any::<u8>());
+        assert!(
+            seeds.iter().any(|seed| target.run(seed) > 0),
+            "no seed of {target:?} reaches a rule"
+        );
+        let mutation = (
+            0..8u8,
+            any::<Index>(),
+            any::<Index>(),
+            1..9usize,
+            any::<u8>(),
+        );
         let inputs = (any::<Index>(), prop::collection::vec(mutation, 1..4));
-        let config =
-            Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        let config = Config {
+            cases: 64,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        };
         let result = TestRunner::new(config).run(&inputs, |(seed, mutations)| {
             let mut bytes = seed.get(&seeds).clone();
-            mutations.into_iter().for_each(|mutation| mutate(&mut bytes, mutation));
+            mutations
+                .into_iter()
+                .for_each(|mutation| mutate(&mut bytes, mutation));
             target.run(&bytes);
             Ok(())
         });

@@ -1,12 +1,12 @@
 //! Maps binaries, and adds what they hold to the facts.
 
 use super::{Loaded, Loader, frameworks};
-use crate::binary::{self, Reading};
-use crate::coverage::{Reason, Unchecked};
-use crate::cuda::libraries::is_vendor_library;
-use crate::disk;
-use crate::origin::Origin;
-use crate::text::resolve;
+use crate::base::disk;
+use crate::base::text::resolve;
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::binaries::producer::Producer;
+use crate::binaries::{self, Reading};
+use crate::gpu::libraries::is_vendor_library;
 use std::io;
 use std::path::Path;
 
@@ -33,13 +33,18 @@ pub fn bytes(
     dependency: Option<&'static str>,
     loaded: &mut Loaded,
 ) {
-    let mut reading = binary::read(path, bytes, loader.settings.deciding_gpus());
+    let mut reading = binaries::read(path, bytes, loader.settings.deciding_gpus());
     for member in std::mem::take(&mut reading.thin_members) {
         let path = resolve(loader.folder_of(path), &member);
         let result = disk::map(&path).map(|bytes| {
-            let inner = binary::read(&path, &bytes, loader.settings.deciding_gpus());
+            let inner = binaries::read(&path, &bytes, loader.settings.deciding_gpus());
             reading.binaries.extend(inner.binaries);
-            reading.faults.extend(inner.faults.into_iter().map(|(_, fault)| (Some(member.clone()), fault)));
+            reading.faults.extend(
+                inner
+                    .faults
+                    .into_iter()
+                    .map(|(_, fault)| (Some(member.clone()), fault)),
+            );
         });
         loaded.note_failure(&path, result);
     }
@@ -48,10 +53,12 @@ pub fn bytes(
 
 /// A file inside the wheel at `path`.
 pub fn member(loader: &Loader, path: &Path, name: &str, bytes: &[u8], loaded: &mut Loaded) {
-    let reading = binary::read(path, bytes, loader.settings.deciding_gpus());
+    let reading = binaries::read(path, bytes, loader.settings.deciding_gpus());
     if !reading.thin_members.is_empty() {
         let message = format!("member {name}: a thin archive, whose objects lie elsewhere");
-        loaded.coverage.cannot_check(Unchecked::new(path, Reason::UnknownFormat, message));
+        loaded
+            .coverage
+            .cannot_check(Unchecked::new(path, Reason::UnknownFormat, message));
     }
     add(path, Some(name), bytes, reading, None, loaded);
 }
@@ -70,13 +77,22 @@ fn add(
     };
     for (member, fault) in reading.faults {
         let reason = Reason::from(&fault);
-        let message = nested(member).map_or(fault.to_string(), |member| format!("member {member}: {fault}"));
-        loaded.coverage.cannot_check(Unchecked::new(path, reason, message));
+        let message = nested(member).map_or(fault.to_string(), |member| {
+            format!("member {member}: {fault}")
+        });
+        loaded
+            .coverage
+            .cannot_check(Unchecked::new(path, reason, message));
     }
-    let framework = reading.binaries.first().and_then(|_| frameworks::of_file(path, bytes));
+    let framework = reading
+        .binaries
+        .first()
+        .and_then(|_| frameworks::of_file(path, bytes));
     for mut binary in reading.binaries {
         binary.member = nested(binary.member);
-        binary.origin = framework.or_else(|| frameworks::of_kernels(&binary)).map(Origin::Python);
+        binary.producer = framework
+            .or_else(|| frameworks::of_kernels(&binary))
+            .map(Producer::Python);
         binary.dependency = dependency;
         // Someone who names one of NVIDIA's libraries asks about its kernels.
         if !binary.static_libraries.is_empty() && is_vendor_library(outer.map_or(path, Path::new)) {

@@ -1,10 +1,10 @@
 //! The build beside a program, read so that `why` can name the line to change.
 
-use super::{Loaded, Loader, binaries, projects, recognise::Kind, trees};
-use crate::build::Build;
-use crate::build::cmake::CACHE_NAME;
-use crate::build::project::find_makefile;
-use crate::facts::Facts;
+use super::{Loaded, Loader, binaries, makefiles, recognize::Kind, trees};
+use crate::builds::Build;
+use crate::builds::cmake::CACHE_NAME;
+use crate::builds::make::find_makefile;
+use crate::load::facts::Facts;
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +29,11 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
         facts.inputs.push(loaded.input);
     }
     let known: IndexSet<PathBuf> = facts.binaries().map(|binary| binary.path.clone()).collect();
-    for input in facts.inputs.iter_mut().filter(|input| !input.builds.is_empty()) {
+    for input in facts
+        .inputs
+        .iter_mut()
+        .filter(|input| !input.builds.is_empty())
+    {
         let mut loaded = Loaded::default();
         let outputs: IndexSet<PathBuf> = input
             .builds
@@ -37,7 +41,9 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
             .flat_map(Build::device_compiles)
             .flat_map(|command| command.outputs())
             .collect();
-        outputs.difference(&known).for_each(|output| drop(binaries::file(loader, output, None, &mut loaded)));
+        outputs
+            .difference(&known)
+            .for_each(|output| drop(binaries::file(loader, output, None, &mut loaded)));
         input.binaries.append(&mut loaded.input.binaries);
         input.is_context = true;
     }
@@ -45,7 +51,10 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
 
 /// A CMake tree that holds the folder, else a Makefile in it or just above.
 fn nearest_build(folder: &Path) -> Option<PathBuf> {
-    let tree = folder.ancestors().map(|folder| folder.join(CACHE_NAME)).find(|cache| cache.is_file());
+    let tree = folder
+        .ancestors()
+        .map(|folder| folder.join(CACHE_NAME))
+        .find(|cache| cache.is_file());
     tree.or_else(|| folder.ancestors().take(3).find_map(find_makefile))
 }
 
@@ -54,6 +63,12 @@ fn read(loader: &Loader, path: &Path, loaded: &mut Loaded) {
     if path.ends_with(CACHE_NAME) {
         trees::read(loader, folder, loaded);
     } else {
-        loaded.add(projects::read(loader, path, Kind::Makefile, crate::disk::project_root(folder), true));
+        loaded.add(makefiles::read(
+            loader,
+            path,
+            Kind::Makefile,
+            crate::base::disk::project_root(folder),
+            true,
+        ));
     }
 }

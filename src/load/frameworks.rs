@@ -1,7 +1,7 @@
 //! Tells which Python framework made a binary.
 
-use crate::binary::{self, Binary, linked_libraries};
-use crate::origin::{Framework, Origin};
+use crate::binaries::producer::{Framework, Producer};
+use crate::binaries::{self, Binary, linked_libraries};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -9,15 +9,21 @@ use std::path::{Path, PathBuf};
 pub fn of_file(path: &Path, bytes: &[u8]) -> Option<Framework> {
     let lies_in = |folder: &str| path.components().any(|part| part.as_os_str() == folder);
     let links_torch = || {
-        let needed = linked_libraries::read(bytes).map(|dynamic| dynamic.needed).unwrap_or_default();
-        needed.iter().any(|name| name.starts_with("libtorch_python") || name.starts_with("libc10"))
+        let needed = linked_libraries::read(bytes)
+            .map(|dynamic| dynamic.needed)
+            .unwrap_or_default();
+        needed
+            .iter()
+            .any(|name| name.starts_with("libtorch_python") || name.starts_with("libc10"))
             && memchr::memmem::find(bytes, b"PyInit_").is_some()
     };
     match () {
-        () if binary::without_checksum(bytes).len() < bytes.len() || lies_in(".cupy") => {
+        () if binaries::without_checksum(bytes).len() < bytes.len() || lies_in(".cupy") => {
             Some(Framework::CuPy)
         }
-        () if lies_in(".triton") || path.with_extension("ttir").is_file() => Some(Framework::Triton),
+        () if lies_in(".triton") || path.with_extension("ttir").is_file() => {
+            Some(Framework::Triton)
+        }
         () if lies_in("torch_extensions") || links_torch() => Some(Framework::PyTorch),
         () => None,
     }
@@ -26,17 +32,26 @@ pub fn of_file(path: &Path, bytes: &[u8]) -> Option<Framework> {
 /// Numba mangles its own array types into a kernel's name.
 pub fn of_kernels(binary: &Binary) -> Option<Framework> {
     let is_numba = |name: &str| name.starts_with("_ZN6cudapy") || name.contains("7mutable7aligned");
-    let first = binary.modules.first()?.functions().find(|function| function.kernel)?;
+    let first = binary
+        .modules
+        .first()?
+        .functions()
+        .find(|function| function.kernel)?;
     is_numba(&first.mangled).then_some(Framework::Numba)
 }
 
 /// Triton keeps each kernel's PTX beside the cubin that it loads.
 pub fn drop_intermediates(binaries: &mut Vec<Binary>) {
     let is_triton = |binary: &Binary, extension: &str| {
-        binary.origin.as_ref().and_then(Origin::framework) == Some(Framework::Triton)
-            && binary.path.extension().is_some_and(|found| found == extension)
+        binary.producer.as_ref().and_then(Producer::framework) == Some(Framework::Triton)
+            && binary
+                .path
+                .extension()
+                .is_some_and(|found| found == extension)
     };
     let cubins = binaries.iter().filter(|binary| is_triton(binary, "cubin"));
-    let assembled: FxHashSet<PathBuf> = cubins.map(|cubin| cubin.path.with_extension("ptx")).collect();
+    let assembled: FxHashSet<PathBuf> = cubins
+        .map(|cubin| cubin.path.with_extension("ptx"))
+        .collect();
     binaries.retain(|binary| !assembled.contains(&binary.path));
 }

@@ -1,10 +1,10 @@
 //! Finds a program's shared libraries as the loader would, without running it.
 
 use super::{Loaded, Loader, binaries};
-use crate::binary::linked_libraries;
-use crate::coverage::{Reason, Unchecked};
-use crate::cuda::libraries::{is_installed, is_vendor_library};
-use crate::disk;
+use crate::base::disk;
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::binaries::linked_libraries;
+use crate::gpu::libraries::{is_installed, is_vendor_library};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -24,28 +24,53 @@ const SYSTEM_LIBRARIES: &[&str] = &[
 ];
 
 pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
-    let from_environment: Vec<PathBuf> =
-        std::env::var_os("LD_LIBRARY_PATH").iter().flat_map(std::env::split_paths).collect();
+    let from_environment: Vec<PathBuf> = std::env::var_os("LD_LIBRARY_PATH")
+        .iter()
+        .flat_map(std::env::split_paths)
+        .collect();
     let system = system_folders();
-    let (mut pending, mut seen) = (VecDeque::from([(program.to_owned(), Vec::new())]), FxHashSet::default());
+    let (mut pending, mut seen) = (
+        VecDeque::from([(program.to_owned(), Vec::new())]),
+        FxHashSet::default(),
+    );
     while let Some((file, mut rpath)) = pending.pop_front() {
-        let Some(dynamic) = disk::map(&file).ok().and_then(|bytes| linked_libraries::read(&bytes)) else {
+        let Some(dynamic) = disk::map(&file)
+            .ok()
+            .and_then(|bytes| linked_libraries::read(&bytes))
+        else {
             continue;
         };
         let real = file.canonicalize().unwrap_or(file.clone());
         let origin = real.parent().unwrap_or(loader.base).to_string_lossy();
         let expand = |folder: &String| {
-            loader.base.join(folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin))
+            loader.base.join(
+                folder
+                    .replace("${ORIGIN}", &origin)
+                    .replace("$ORIGIN", &origin),
+            )
         };
         let runpath: Vec<PathBuf> = dynamic.runpath.iter().map(expand).collect();
         rpath.splice(0..0, dynamic.rpath.iter().map(expand));
-        let searched_first = if runpath.is_empty() { rpath.as_slice() } else { &[] };
+        let searched_first = if runpath.is_empty() {
+            rpath.as_slice()
+        } else {
+            &[]
+        };
         // The loader does not look beside the program, but whoever runs it will have told it to.
         let beside = [loader.folder_of(program).to_owned()];
-        let folders = [searched_first, &from_environment, &runpath, &system, &beside].concat();
+        let folders = [
+            searched_first,
+            &from_environment,
+            &runpath,
+            &system,
+            &beside,
+        ]
+        .concat();
 
-        for name in
-            dynamic.needed.into_iter().filter(|name| !is_system_library(name) && seen.insert(name.clone()))
+        for name in dynamic
+            .needed
+            .into_iter()
+            .filter(|name| !is_system_library(name) && seen.insert(name.clone()))
         {
             match folders
                 .iter()
@@ -60,13 +85,19 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                 None if is_vendor_library(Path::new(&name))
                     || owner(&file, program).is_some_and(|_| file != program) =>
                 {
-                    loaded.coverage.assume(format!("{name}, which was not found, holds no kernel of yours"));
+                    loaded.coverage.assume(format!(
+                        "{name}, which was not found, holds no kernel of yours"
+                    ));
                 }
                 None => {
                     let message = format!(
                         "it loads {name}, which may hold kernels and was not found; set LD_LIBRARY_PATH or name the library too"
                     );
-                    loaded.coverage.cannot_check(Unchecked::new(&file, Reason::Unreadable, message));
+                    loaded.coverage.cannot_check(Unchecked::new(
+                        &file,
+                        Reason::Unreadable,
+                        message,
+                    ));
                 }
             }
         }
@@ -75,12 +106,17 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
 
 fn is_system_library(name: &str) -> bool {
     name.starts_with("ld-linux")
-        || name.split_once(".so").is_some_and(|(stem, _)| SYSTEM_LIBRARIES.contains(&stem))
+        || name
+            .split_once(".so")
+            .is_some_and(|(stem, _)| SYSTEM_LIBRARIES.contains(&stem))
 }
 
 /// Whose a library is, if not the user's.
 fn owner(library: &Path, program: &Path) -> Option<&'static str> {
-    let in_conda = library.ancestors().nth(2).is_some_and(|prefix| prefix.join("conda-meta").is_dir());
+    let in_conda = library
+        .ancestors()
+        .nth(2)
+        .is_some_and(|prefix| prefix.join("conda-meta").is_dir());
     match () {
         () if is_vendor_library(library) => Some("a library of NVIDIA's or PyTorch's"),
         () if library.parent() == program.parent() => None,
@@ -89,7 +125,10 @@ fn owner(library: &Path, program: &Path) -> Option<&'static str> {
 }
 
 fn system_folders() -> Vec<PathBuf> {
-    let configurations = glob::glob("/etc/ld.so.conf.d/*.conf").into_iter().flatten().flatten();
+    let configurations = glob::glob("/etc/ld.so.conf.d/*.conf")
+        .into_iter()
+        .flatten()
+        .flatten();
     let text: String = configurations
         .filter_map(|file| std::fs::read_to_string(file).ok())
         .map(|text| text + "\n")

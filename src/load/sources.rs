@@ -1,17 +1,19 @@
 //! Looks for the source files that line tables name.
 
 use super::Loader;
-use crate::binary::{Binary, SourceFile};
-use crate::cuda::libraries::is_system_header;
-use crate::facts::{Input, SourceOnDisk};
-use crate::settings::SourceMapping;
-use crate::text::{Source, file_name};
+use crate::base::text::{Source, file_name};
+use crate::binaries::{Binary, SourceFile};
+use crate::gpu::libraries::is_system_header;
+use crate::load::facts::{Input, SourceOnDisk};
+use crate::load::settings::SourceMapping;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
 fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
     let images = binary.modules.iter().flat_map(|module| &module.images);
-    images.filter_map(|image| image.contents.as_ref()).flat_map(|contents| &contents.files)
+    images
+        .filter_map(|image| image.contents.as_ref())
+        .flat_map(|contents| &contents.files)
 }
 
 /// A report's own copy comes first, then `--source-map`. A relative name is tried beside the binary, then here.
@@ -19,19 +21,28 @@ pub fn find(loader: &Loader, input: &mut Input) {
     let (mut tried, mut missing) = (FxHashSet::default(), Vec::new());
     for binary in &input.binaries {
         for file in named_files(binary).filter(|file| tried.insert(&file.path)) {
-            let imported =
-                binary.profile.as_ref().and_then(|profile| profile.imported.get(&file.path)).map(|content| {
+            let imported = binary
+                .profile
+                .as_ref()
+                .and_then(|profile| profile.imported.get(&file.path))
+                .map(|content| {
                     let path = binary.path.join(file.path.trim_start_matches('/'));
-                    loader.files.substitute(Source::decode(&path, content.as_slice()));
-                    SourceOnDisk { path, size: content.len() as u64 }
+                    loader
+                        .files
+                        .substitute(Source::decode(&path, content.as_slice()));
+                    SourceOnDisk {
+                        path,
+                        size: content.len() as u64,
+                    }
                 });
             let mapped = loader
                 .settings
                 .source_map
                 .iter()
                 .filter_map(|mapping| Some(loader.base.join(mapping.apply(&file.path)?)));
-            let mut places = mapped
-                .chain([loader.folder_of(&binary.path), loader.base].map(|folder| folder.join(&file.path)));
+            let mut places = mapped.chain(
+                [loader.folder_of(&binary.path), loader.base].map(|folder| folder.join(&file.path)),
+            );
             match imported.or_else(|| places.find_map(on_disk)) {
                 Some(found) => drop(input.sources.insert(file.path.clone(), found)),
                 None => missing.push(file),
@@ -43,7 +54,11 @@ pub fn find(loader: &Loader, input: &mut Input) {
 }
 
 fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
-    let size = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let size = path
+        .metadata()
+        .ok()
+        .filter(|metadata| metadata.is_file())?
+        .len();
     Some(SourceOnDisk { path, size })
 }
 
@@ -54,14 +69,26 @@ fn lookalikes(missing: &[&SourceFile], base: &Path) -> FxHashMap<String, SourceM
         return FxHashMap::default();
     }
     let mut by_name = FxHashMap::<&str, Vec<&SourceFile>>::default();
-    missing.iter().for_each(|file| by_name.entry(file_name(&file.path)).or_default().push(file));
+    missing
+        .iter()
+        .for_each(|file| by_name.entry(file_name(&file.path)).or_default().push(file));
     let mut found = FxHashMap::default();
-    let walk = crate::disk::walk(base).hidden(true).same_file_system(true).build();
+    let walk = crate::base::disk::walk(base)
+        .hidden(true)
+        .same_file_system(true)
+        .build();
     for entry in walk.take(MOST_ENTRIES).flatten() {
-        let candidates = entry.file_name().to_str().and_then(|name| by_name.get(name)).into_iter().flatten();
-        for file in
-            candidates.filter(|file| entry.metadata().is_ok_and(|metadata| Some(metadata.len()) == file.size))
-        {
+        let candidates = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| by_name.get(name))
+            .into_iter()
+            .flatten();
+        for file in candidates.filter(|file| {
+            entry
+                .metadata()
+                .is_ok_and(|metadata| Some(metadata.len()) == file.size)
+        }) {
             let here = Path::new(".").join(entry.path().strip_prefix(base).unwrap_or(entry.path()));
             found
                 .entry(file.path.clone())

@@ -1,18 +1,20 @@
 //! Reads a Python wheel in place, one member at a time.
 
-use super::recognise::{self, Kind};
+use super::recognize::{self, Kind};
 use super::{Loaded, Loader, binaries};
-use crate::coverage::{Reason, Unchecked};
-use crate::cuda::libraries::is_vendor_library;
-use crate::disk;
-use crate::limits::{WHEEL_BYTES, WHEEL_MEMBER_BYTES};
-use crate::text::file_name;
+use crate::base::disk;
+use crate::base::limits::{WHEEL_BYTES, WHEEL_MEMBER_BYTES};
+use crate::base::text::file_name;
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::gpu::libraries::is_vendor_library;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 use zip::ZipArchive;
 
 pub fn is_wheel(path: &Path) -> bool {
-    let archive = disk::open_regular(path).ok().and_then(|file| ZipArchive::new(BufReader::new(file)).ok());
+    let archive = disk::open_regular(path)
+        .ok()
+        .and_then(|file| ZipArchive::new(BufReader::new(file)).ok());
     archive.is_some_and(|archive| distribution(&archive).is_some())
 }
 
@@ -31,26 +33,49 @@ fn publishes(distribution: &str, library: &str) -> bool {
 }
 
 pub fn file(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loaded) -> io::Result<()> {
-    read(loader, path, BufReader::new(disk::open_regular(path)?), is_named, loaded);
+    read(
+        loader,
+        path,
+        BufReader::new(disk::open_regular(path)?),
+        is_named,
+        loaded,
+    );
     Ok(())
 }
 
-pub fn read(loader: &Loader, path: &Path, wheel: impl Read + Seek, is_named: bool, loaded: &mut Loaded) {
+pub fn read(
+    loader: &Loader,
+    path: &Path,
+    wheel: impl Read + Seek,
+    is_named: bool,
+    loaded: &mut Loaded,
+) {
     let mut archive = match ZipArchive::new(wheel) {
         Ok(archive) => archive,
         Err(error) => {
             let message = format!("cut short or damaged: {error}");
-            return loaded.coverage.cannot_check(Unchecked::new(path, Reason::Damaged, message));
+            return loaded
+                .coverage
+                .cannot_check(Unchecked::new(path, Reason::Damaged, message));
         }
     };
     let distribution = distribution(&archive).filter(|_| is_named);
     let mut budget = WHEEL_BYTES;
     for index in 0..archive.len() {
-        let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+        let name = archive
+            .name_for_index(index)
+            .and_then(Result::ok)
+            .unwrap_or_default()
+            .into_owned();
         if is_vendor_library(Path::new(&name))
-            && !distribution.as_ref().is_some_and(|own| publishes(own, &name))
+            && !distribution
+                .as_ref()
+                .is_some_and(|own| publishes(own, &name))
         {
-            loaded.coverage.skip(path.join(name.trim_start_matches('/')), "a library of NVIDIA's");
+            loaded.coverage.skip(
+                path.join(name.trim_start_matches('/')),
+                "a library of NVIDIA's",
+            );
             continue;
         }
         match binary_member(&mut archive, index, &mut budget) {
@@ -62,7 +87,11 @@ pub fn read(loader: &Loader, path: &Path, wheel: impl Read + Seek, is_named: boo
                     io::ErrorKind::Unsupported => Reason::UnknownFormat,
                     _ => Reason::Damaged,
                 };
-                loaded.coverage.cannot_check(Unchecked::new(path, reason, format!("member {name}: {error}")));
+                loaded.coverage.cannot_check(Unchecked::new(
+                    path,
+                    reason,
+                    format!("member {name}: {error}"),
+                ));
             }
         }
     }
@@ -75,8 +104,8 @@ fn binary_member(
     budget: &mut u64,
 ) -> io::Result<Option<Vec<u8>>> {
     let mut member = archive.by_index(index)?;
-    let mut bytes = recognise::head(&mut member)?;
-    if recognise::content(&bytes) != Kind::Binary {
+    let mut bytes = recognize::head(&mut member)?;
+    if recognize::content(&bytes) != Kind::Binary {
         return Ok(None);
     }
     let size = member.size();
@@ -92,7 +121,9 @@ fn binary_member(
     bytes.try_reserve_exact(size as usize)?;
     member.take(size).read_to_end(&mut bytes)?;
     if bytes.len() as u64 != size {
-        return Err(io::Error::other("its size is not the one that the wheel records"));
+        return Err(io::Error::other(
+            "its size is not the one that the wheel records",
+        ));
     }
     Ok(Some(bytes))
 }
@@ -100,7 +131,9 @@ fn binary_member(
 /// The wheel's file that is or holds `member`, and the member's name inside that file.
 pub fn holder_of<'m>(path: &Path, member: &'m str) -> io::Result<(Vec<u8>, Option<&'m str>)> {
     let mut archive = ZipArchive::new(BufReader::new(disk::open_regular(path)?))?;
-    let splits = member.rmatch_indices('/').map(|(at, _)| (&member[..at], Some(&member[at + 1..])));
+    let splits = member
+        .rmatch_indices('/')
+        .map(|(at, _)| (&member[..at], Some(&member[at + 1..])));
     for (name, inner) in std::iter::once((member, None)).chain(splits) {
         if let Some(index) = archive.index_for_name(name)
             && let Some(bytes) = binary_member(&mut archive, index, &mut { WHEEL_BYTES })?

@@ -1,9 +1,9 @@
 //! A fix as a before and an after.
 
 use super::{Paths, inert};
-use crate::diagnostic::{Edit, Fix, Safety};
+use crate::base::text::{quoted, shortened};
+use crate::check::diagnostic::{Edit, Fix, Safety};
 use crate::rules::Rewrite;
-use crate::text::{quoted, shortened};
 use similar::{Algorithm, DiffTag};
 
 const WIDTH: usize = 100;
@@ -11,29 +11,55 @@ const WIDTH: usize = 100;
 pub fn describe(fix: &Fix, paths: &Paths) -> Option<String> {
     const MOST_EDITS: usize = 3;
     let mut lines = match fix.safety {
-        Safety::Shown => fix.command.iter().filter(|_| fix.edits.is_empty()).map(rewritten_command).collect(),
+        Safety::Shown => fix
+            .command
+            .iter()
+            .filter(|_| fix.edits.is_empty())
+            .map(rewritten_command)
+            .collect(),
         Safety::Safe => vec!["fix: `--fix` makes this change".to_owned()],
         Safety::Unsafe => vec!["fix: `--fix --unsafe-fixes` makes this change".to_owned()],
     };
-    lines.extend(fix.edits.iter().take(MOST_EDITS).map(|edit| edited_line(edit, fix.edits.len() > 1, paths)));
     lines.extend(
-        (fix.edits.len() > MOST_EDITS).then(|| format!("and {} more like it", fix.edits.len() - MOST_EDITS)),
+        fix.edits
+            .iter()
+            .take(MOST_EDITS)
+            .map(|edit| edited_line(edit, fix.edits.len() > 1, paths)),
     );
-    lines.extend(fix.afterwards.iter().map(|step| format!("then {}", inert(step))));
+    lines.extend(
+        (fix.edits.len() > MOST_EDITS)
+            .then(|| format!("and {} more like it", fix.edits.len() - MOST_EDITS)),
+    );
+    lines.extend(
+        fix.afterwards
+            .iter()
+            .map(|step| format!("then {}", inert(step))),
+    );
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
     let (span, text) = (&edit.span, &edit.span.source.text);
     let line = span.source.line_range(span.start);
-    let (head, tail) = (text[line.start..span.start].trim_start(), &text[span.end.min(line.end)..line.end]);
+    let (head, tail) = (
+        text[line.start..span.start].trim_start(),
+        &text[span.end.min(line.end)..line.end],
+    );
     let show = |middle: &str| {
-        inert(&format!("{}{middle}{}", shortened(head, WIDTH * 2 / 3), shortened(tail, WIDTH / 2)))
-            .trim()
-            .to_owned()
+        inert(&format!(
+            "{}{middle}{}",
+            shortened(head, WIDTH * 2 / 3),
+            shortened(tail, WIDTH / 2)
+        ))
+        .trim()
+        .to_owned()
     };
     let place = if with_place {
-        format!("{}:{}\n", inert(&paths.show(&span.source.path)), span.position().line)
+        format!(
+            "{}:{}\n",
+            inert(&paths.show(&span.source.path)),
+            span.position().line
+        )
     } else {
         String::new()
     };
@@ -49,11 +75,21 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
 
 /// The two commands, with long stretches that do not change left out.
 fn rewritten_command(rewrite: &Rewrite) -> String {
-    let fits = rewrite.after.iter().map(|word| word.len() + 1).sum::<usize>() <= WIDTH;
+    let fits = rewrite
+        .after
+        .iter()
+        .map(|word| word.len() + 1)
+        .sum::<usize>()
+        <= WIDTH;
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    let show =
-        |words: &[String]| words.iter().map(|word| shortened(&inert(&quoted(word)), 60)).collect::<Vec<_>>();
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &rewrite.before, &rewrite.after) {
+    let show = |words: &[String]| {
+        words
+            .iter()
+            .map(|word| shortened(&inert(&quoted(word)), 60))
+            .collect::<Vec<_>>()
+    };
+    for operation in similar::capture_diff_slices(Algorithm::Myers, &rewrite.before, &rewrite.after)
+    {
         let (tag, old, new) = operation.as_tag_tuple();
         let (mut old, mut new) = (show(&rewrite.before[old]), show(&rewrite.after[new]));
         if tag == DiffTag::Equal && !fits && old.len() > 3 {
@@ -63,5 +99,10 @@ fn rewritten_command(rewrite: &Rewrite) -> String {
         before.append(&mut old);
         after.append(&mut new);
     }
-    format!("before: {}\nafter:  {}{}", before.join(" "), after.join(" "), inert(&rewrite.sequel()))
+    format!(
+        "before: {}\nafter:  {}{}",
+        before.join(" "),
+        after.join(" "),
+        inert(&rewrite.sequel())
+    )
 }

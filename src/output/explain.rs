@@ -16,7 +16,13 @@ pub fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
             rule.explanation()
         ),
         None => Rule::all().try_for_each(|rule| {
-            writeln!(out, "{:<27} {:<8} {}", rule.id(), rule.heading().level.name(), rule.heading().summary)
+            writeln!(
+                out,
+                "{:<27} {:<8} {}",
+                rule.id(),
+                rule.heading().level.name(),
+                rule.heading().summary
+            )
         }),
     }
 }
@@ -36,5 +42,8 @@ pub fn pages(rule: Option<Rule>) -> Vec<Page> {
         summary: &rule.heading().summary,
         explanation: rule.explanation(),
     };
-    Rule::all().filter(|&listed| rule.is_none_or(|asked| asked == listed)).map(page).collect()
+    Rule::all()
+        .filter(|&listed| rule.is_none_or(|asked| asked == listed))
+        .map(page)
+        .collect()
 }

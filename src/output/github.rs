@@ -1,18 +1,23 @@
 //! Workflow commands, which GitHub Actions turns into annotations.
 
-use super::entry::entries;
+use super::annotation::annotations;
 use super::{Paths, human, inert};
-use crate::analysis::Analysis;
+use crate::check::Analysis;
 use crate::rules::Severity;
 use std::io::{self, Write};
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    for entry in entries(analysis, paths) {
+    for entry in annotations(analysis, paths) {
         let level = match entry.severity {
             Severity::Note => "notice",
             other => other.name(),
         };
-        write!(out, "::{level} file={},line={}", property(&entry.path), entry.line.unwrap_or(1))?;
+        write!(
+            out,
+            "::{level} file={},line={}",
+            property(&entry.path),
+            entry.line.unwrap_or(1)
+        )?;
         match entry.region {
             // Columns are allowed only within one line, and the last is included.
             Some(region) if region.start.line == region.end.line => {
@@ -24,13 +29,20 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
         }
         // The job's log shows the message alone, so that names the place too.
         let text = format!("{}: {}", entry.location(), entry.full_text());
-        writeln!(out, ",title=lineinfo-lint ({})::{}", entry.rule, data(&text))?;
+        writeln!(
+            out,
+            ",title=lineinfo-lint ({})::{}",
+            entry.rule,
+            data(&text)
+        )?;
     }
     human::summary(out, analysis)
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

@@ -1,17 +1,23 @@
 //! A GitLab Code Quality report.
 
-use super::entry::{Entry, entries};
+use super::annotation::{Annotation, annotations};
 use super::{Paths, write_json};
-use crate::analysis::Analysis;
+use crate::check::Analysis;
 use crate::rules::Severity;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    write_json(out, &entries(analysis, paths).iter().map(issue).collect::<Vec<_>>())
+    write_json(
+        out,
+        &annotations(analysis, paths)
+            .iter()
+            .map(issue)
+            .collect::<Vec<_>>(),
+    )
 }
 
-fn issue(entry: &Entry) -> Value {
+fn issue(entry: &Annotation) -> Value {
     let severity = match entry.severity {
         Severity::Error => "major",
         Severity::Warning => "minor",

@@ -3,11 +3,11 @@
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
-use crate::analysis::Analysis;
-use crate::coverage::Coverage;
-use crate::diagnostic::{Affected, AffectedKind, Diagnostic};
+use crate::base::text::{counted, listed, shortened};
+use crate::base::unchecked::Coverage;
+use crate::check::Analysis;
+use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic};
 use crate::rules::Severity;
-use crate::text::{counted, listed, shortened};
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::term::{self, termcolor::Ansi};
 use indexmap::{IndexMap, IndexSet};
@@ -36,7 +36,12 @@ pub fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io:
         labels.push(codespan::Label::secondary(id, range).with_message(inert(label)));
     }
     notes.extend(remarks(found, paths));
-    notes.extend(found.fix.as_ref().and_then(|fix| super::change::describe(fix, paths)));
+    notes.extend(
+        found
+            .fix
+            .as_ref()
+            .and_then(|fix| super::change::describe(fix, paths)),
+    );
     let severity = match found.severity {
         Severity::Error => codespan::Severity::Error,
         Severity::Warning => codespan::Severity::Warning,
@@ -74,14 +79,20 @@ fn files(found: &Diagnostic, paths: &Paths) -> String {
         .filter(|path| *path != found.place.path)
         .collect();
     let first = paths.show_member(&found.place.path, found.place.member.as_deref());
-    listed([first].into_iter().chain(others.into_iter().map(|path| paths.show(path.as_ref()))), at_most(3))
+    listed(
+        [first]
+            .into_iter()
+            .chain(others.into_iter().map(|path| paths.show(path.as_ref()))),
+        at_most(3),
+    )
 }
 
 /// A line for each kind of thing affected, naming the first few.
 fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
     let named = at_most(3);
     let mut by_kind = IndexMap::<AffectedKind, Vec<&Affected>>::new();
-    all.iter().for_each(|affected| by_kind.entry(affected.kind).or_default().push(affected));
+    all.iter()
+        .for_each(|affected| by_kind.entry(affected.kind).or_default().push(affected));
     let line = |(kind, mut all): (AffectedKind, Vec<&Affected>)| {
         let (noun, is_file) = match kind {
             AffectedKind::Compile => ("compile", true),
@@ -94,11 +105,19 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         all.retain(|&affected| is_file || seen.insert(&affected.name));
         let name = |affected: &&Affected| {
             shortened(
-                &if is_file { paths.show(&affected.path) } else { crate::binary::plain_name(&affected.name) },
+                &if is_file {
+                    paths.show(&affected.path)
+                } else {
+                    crate::binaries::plain_name(&affected.name)
+                },
                 at_most(48),
             )
         };
-        let more = if all.len() > named { format!(" and {} more", all.len() - named) } else { String::new() };
+        let more = if all.len() > named {
+            format!(" and {} more", all.len() - named)
+        } else {
+            String::new()
+        };
         format!(
             "affects {}: {}{more}",
             counted(all.len(), noun),
@@ -111,7 +130,9 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
 pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
     let most = at_most(20);
     for unchecked in coverage.unchecked.iter().take(most) {
-        let line = unchecked.line.map_or(String::new(), |line| format!(":{line}"));
+        let line = unchecked
+            .line
+            .map_or(String::new(), |line| format!(":{line}"));
         writeln!(
             out,
             "could not check {}{line}: {}",
@@ -120,7 +141,11 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::
         )?;
     }
     if coverage.unchecked.len() > most {
-        writeln!(out, "could not check {} more; `--format json` lists all", coverage.unchecked.len() - most)?;
+        writeln!(
+            out,
+            "could not check {} more; `--format json` lists all",
+            coverage.unchecked.len() - most
+        )?;
     }
     if is_quiet() {
         return Ok(());
@@ -129,13 +154,19 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::
         writeln!(out, "assumed: {}", shortened(&inert(assumed), at_most(300)))?;
     }
     let mut skipped = IndexMap::<_, Vec<String>>::new();
-    coverage
-        .skipped
-        .iter()
-        .for_each(|entry| skipped.entry(entry.why).or_default().push(paths.show(&entry.path)));
-    skipped
-        .into_iter()
-        .try_for_each(|(why, paths)| writeln!(out, "skipped ({why}): {}", inert(&listed(paths, at_most(3)))))
+    coverage.skipped.iter().for_each(|entry| {
+        skipped
+            .entry(entry.why)
+            .or_default()
+            .push(paths.show(&entry.path))
+    });
+    skipped.into_iter().try_for_each(|(why, paths)| {
+        writeln!(
+            out,
+            "skipped ({why}): {}",
+            inert(&listed(paths, at_most(3)))
+        )
+    })
 }
 
 pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
@@ -150,7 +181,14 @@ pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
             .collect::<Vec<_>>()
     };
     let of = |severity: Severity| {
-        (analysis.diagnostics.iter().filter(|found| found.severity == severity).count(), severity.name())
+        (
+            analysis
+                .diagnostics
+                .iter()
+                .filter(|found| found.severity == severity)
+                .count(),
+            severity.name(),
+        )
     };
     let checked = nonzero(&[
         (analysis.commands, "device compile"),
@@ -165,7 +203,11 @@ pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
     }
     let ignored = analysis.coverage.ignored;
     results.extend((ignored > 0).then(|| format!("{ignored} ignored")));
-    let checked = if checked.is_empty() { "no kernel or compile".into() } else { checked.join(" and ") };
+    let checked = if checked.is_empty() {
+        "no kernel or compile".into()
+    } else {
+        checked.join(" and ")
+    };
     writeln!(out, "checked {checked}: {}", results.join(", "))
 }
 
@@ -177,11 +219,21 @@ pub fn mended(out: &mut dyn Write, mended: &[Diagnostic], paths: &Paths) -> io::
     for found in mended {
         let edits = found.fix.iter().flat_map(|fix| &fix.edits);
         let places: IndexSet<_> = edits
-            .map(|edit| format!("{}:{}", paths.show(&edit.span.source.path), edit.span.position().line))
+            .map(|edit| {
+                format!(
+                    "{}:{}",
+                    paths.show(&edit.span.source.path),
+                    edit.span.position().line
+                )
+            })
             .collect();
         writeln!(out, "fixed {} at {}", found.rule, inert(&listed(places, 4)))?;
     }
-    let steps: IndexSet<_> =
-        mended.iter().filter_map(|found| found.fix.as_ref()?.afterwards.as_ref()).collect();
-    steps.into_iter().try_for_each(|step| writeln!(out, "now {}", inert(step)))
+    let steps: IndexSet<_> = mended
+        .iter()
+        .filter_map(|found| found.fix.as_ref()?.afterwards.as_ref())
+        .collect();
+    steps
+        .into_iter()
+        .try_for_each(|step| writeln!(out, "now {}", inert(step)))
 }

@@ -1,13 +1,18 @@
 //! The facts without verdicts, for a terminal.
 
 use super::{Paths, human, inert};
-use crate::binary::demangle;
-use crate::coverage::Coverage;
-use crate::facts::Facts;
-use crate::text::{counted, quoted, shortened};
+use crate::base::text::{counted, quoted, shortened};
+use crate::base::unchecked::Coverage;
+use crate::binaries::demangle;
+use crate::load::facts::Facts;
 use std::io::{self, Write};
 
-pub fn write(out: &mut dyn Write, facts: &Facts, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    facts: &Facts,
+    coverage: &Coverage,
+    paths: &Paths,
+) -> io::Result<()> {
     for build in facts.builds().filter(|build| !build.commands.is_empty()) {
         writeln!(
             out,
@@ -16,30 +21,58 @@ pub fn write(out: &mut dyn Write, facts: &Facts, coverage: &Coverage, paths: &Pa
             counted(build.distinct_commands().count(), "command")
         )?;
         for command in build.distinct_commands() {
-            let words: Vec<String> =
-                command.words.iter().map(|word| quoted(&word.display()).into_owned()).collect();
-            let role = if command.run.compiles_device_code() { "compile" } else { "other" };
+            let words: Vec<String> = command
+                .words
+                .iter()
+                .map(|word| quoted(&word.display()).into_owned())
+                .collect();
+            let role = if command.invocation.compiles_device_code() {
+                "compile"
+            } else {
+                "other"
+            };
             writeln!(out, "  {role:<7}  {}", inert(&words.join(" ")))?;
         }
     }
     for binary in facts.binaries() {
-        writeln!(out, "{}", inert(&paths.show_member(&binary.path, binary.member.as_deref())))?;
+        writeln!(
+            out,
+            "{}",
+            inert(&paths.show_member(&binary.path, binary.member.as_deref()))
+        )?;
         for module in &binary.modules {
             for image in &module.images {
-                let form = if module.relocatable { ", relocatable" } else { "" };
-                let line_bytes = image.contents.as_ref().map_or(0, |contents| contents.line_bytes);
+                let form = if module.relocatable {
+                    ", relocatable"
+                } else {
+                    ""
+                };
+                let line_bytes = image
+                    .contents
+                    .as_ref()
+                    .map_or(0, |contents| contents.line_bytes);
                 writeln!(
                     out,
                     "  {}{form}: {} bytes stored, {line_bytes} bytes of line information",
                     image.code, image.stored_bytes
                 )?;
                 for function in image.functions() {
-                    let kind = if function.kernel { "kernel" } else { "function" };
-                    let lines = if image.has_lines(function) { "lines" } else { "no lines" };
-                    let symbol =
-                        function.symbol_index.map_or(String::new(), |index| format!("  symbol {index}"));
-                    let registers =
-                        function.registers.map_or(String::new(), |count| format!("  {count} registers"));
+                    let kind = if function.kernel {
+                        "kernel"
+                    } else {
+                        "function"
+                    };
+                    let lines = if image.has_lines(function) {
+                        "lines"
+                    } else {
+                        "no lines"
+                    };
+                    let symbol = function
+                        .symbol_index
+                        .map_or(String::new(), |index| format!("  symbol {index}"));
+                    let registers = function
+                        .registers
+                        .map_or(String::new(), |count| format!("  {count} registers"));
                     writeln!(
                         out,
                         "    {kind:<8}  {lines:<8}  {}{symbol}{registers}",

@@ -2,14 +2,14 @@
 
 use super::Paths;
 use super::explain::{self, Page};
-use crate::analysis::{self, Analysis};
-use crate::binary::{self, Binary, Module, demangle};
-use crate::coverage::{Coverage, Reason};
-use crate::cuda::CodeKind;
-use crate::diagnostic::{self, AffectedKind, Safety};
-use crate::facts::Facts;
+use crate::base::unchecked::{Coverage, Reason};
+use crate::binaries::{self, Binary, Module, demangle};
+use crate::check::diagnostic::{self, AffectedKind, Safety};
+use crate::check::{self, Analysis};
+use crate::gpu::CodeKind;
+use crate::load::facts::Facts;
+use crate::rules::verdict::{Loads, PtxView, SourceView};
 use crate::rules::{Rule, Severity};
-use crate::verdict::{Loads, PtxView, SourceView};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -163,11 +163,19 @@ struct Function {
 
 impl Document {
     fn new(analysis: &Analysis, paths: &Paths) -> Self {
-        Self::covering(&analysis.coverage, analysis.commands, analysis.kernel_count(), paths)
+        Self::covering(
+            &analysis.coverage,
+            analysis.commands,
+            analysis.kernel_count(),
+            paths,
+        )
     }
 
     pub fn suggest(command: &str, coverage: &Coverage, paths: &Paths) -> Self {
-        Self { command: Some(command.to_owned()), ..Self::covering(coverage, 1, 0, paths) }
+        Self {
+            command: Some(command.to_owned()),
+            ..Self::covering(coverage, 1, 0, paths)
+        }
     }
 
     fn covering(coverage: &Coverage, commands: usize, kernels: usize, paths: &Paths) -> Self {
@@ -186,43 +194,77 @@ impl Document {
             skipped: coverage
                 .skipped
                 .iter()
-                .map(|entry| Skipped { path: paths.show(&entry.path), message: entry.why })
+                .map(|entry| Skipped {
+                    path: paths.show(&entry.path),
+                    message: entry.why,
+                })
                 .collect(),
         };
-        Self { version: VERSION, summary, ..Self::default() }
+        Self {
+            version: VERSION,
+            summary,
+            ..Self::default()
+        }
     }
 
     pub fn check(analysis: &Analysis, paths: &Paths) -> Self {
         Self {
-            diagnostics: Some(analysis.diagnostics.iter().map(|found| diagnostic(found, paths)).collect()),
+            diagnostics: Some(
+                analysis
+                    .diagnostics
+                    .iter()
+                    .map(|found| diagnostic(found, paths))
+                    .collect(),
+            ),
             ..Self::new(analysis, paths)
         }
     }
 
     pub fn why(analysis: &Analysis, paths: &Paths) -> Self {
         Self {
-            kernels: Some(analysis.kernels.iter().map(|found| kernel(found, paths)).collect()),
+            kernels: Some(
+                analysis
+                    .kernels
+                    .iter()
+                    .map(|found| kernel(found, paths))
+                    .collect(),
+            ),
             ..Self::check(analysis, paths)
         }
     }
 
     pub fn summary_of(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
-        let commands = facts.builds().map(|build| build.device_compiles().count()).sum();
-        let functions = facts.binaries().flat_map(|binary| &binary.modules).flat_map(Module::functions);
-        let kernels: rustc_hash::FxHashSet<_> = functions.filter(|f| f.kernel).map(|f| &f.mangled).collect();
+        let commands = facts
+            .builds()
+            .map(|build| build.device_compiles().count())
+            .sum();
+        let functions = facts
+            .binaries()
+            .flat_map(|binary| &binary.modules)
+            .flat_map(Module::functions);
+        let kernels: rustc_hash::FxHashSet<_> =
+            functions.filter(|f| f.kernel).map(|f| &f.mangled).collect();
         Self::covering(coverage, commands, kernels.len(), paths)
     }
 
     pub fn inspect(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
-        let commands = facts.builds().flat_map(|build| build.distinct_commands()).map(|command| Command {
-            directory: command.directory.to_string_lossy().into_owned(),
-            arguments: command.words.iter().map(|word| word.to_string()).collect(),
-            compiles_device_code: command.run.compiles_device_code(),
-        });
+        let commands = facts
+            .builds()
+            .flat_map(|build| build.distinct_commands())
+            .map(|command| Command {
+                directory: command.directory.to_string_lossy().into_owned(),
+                arguments: command.words.iter().map(|word| word.to_string()).collect(),
+                compiles_device_code: command.invocation.compiles_device_code(),
+            });
         let mut images = Vec::new();
         for binary in facts.binaries() {
             for module in &binary.modules {
-                images.extend(module.images.iter().map(|found| image(binary, module, found, paths)));
+                images.extend(
+                    module
+                        .images
+                        .iter()
+                        .map(|found| image(binary, module, found, paths)),
+                );
             }
         }
         Self {
@@ -233,7 +275,11 @@ impl Document {
     }
 
     pub fn explain(rule: Option<Rule>) -> Self {
-        Self { version: VERSION, rules: Some(explain::pages(rule)), ..Self::default() }
+        Self {
+            version: VERSION,
+            rules: Some(explain::pages(rule)),
+            ..Self::default()
+        }
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -260,10 +306,10 @@ fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
         member: found.place.member.clone(),
         line: position.map(|position| position.line),
         column: position.map(|position| position.column),
-        anchor: found
-            .anchor
-            .as_ref()
-            .map(|anchor| Anchor { path: paths.show(&anchor.path), line: anchor.line }),
+        anchor: found.anchor.as_ref().map(|anchor| Anchor {
+            path: paths.show(&anchor.path),
+            line: anchor.line,
+        }),
         notes: found.notes.clone(),
         help: found.help.clone(),
         line_bytes: found.line_cost.map(|cost| cost.bytes),
@@ -271,7 +317,11 @@ fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
         affected: found
             .affected
             .iter()
-            .map(|one| Affected { kind: one.kind, name: one.display_name(), path: paths.show(&one.path) })
+            .map(|one| Affected {
+                kind: one.kind,
+                name: one.display_name(),
+                path: paths.show(&one.path),
+            })
             .collect(),
         fix: found.fix.as_ref().map(|fix| Fix {
             safety: fix.safety,
@@ -282,7 +332,7 @@ fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
     }
 }
 
-fn kernel(kernel: &analysis::Kernel, paths: &Paths) -> Kernel {
+fn kernel(kernel: &check::Kernel, paths: &Paths) -> Kernel {
     let verdict = &kernel.verdict;
     Kernel {
         name: demangle(&verdict.function.mangled),
@@ -300,8 +350,8 @@ fn kernel(kernel: &analysis::Kernel, paths: &Paths) -> Kernel {
     }
 }
 
-fn image(binary: &Binary, module: &Module, image: &binary::Image, paths: &Paths) -> Image {
-    let function = |function: &binary::Function| Function {
+fn image(binary: &Binary, module: &Module, image: &binaries::Image, paths: &Paths) -> Image {
+    let function = |function: &binaries::Function| Function {
         name: demangle(&function.mangled),
         mangled: function.mangled.to_string(),
         kernel: function.kernel,
@@ -315,7 +365,10 @@ fn image(binary: &Binary, module: &Module, image: &binary::Image, paths: &Paths)
         kind: image.code.kind,
         arch: image.code.arch.to_string(),
         relocatable: module.relocatable,
-        cuda: image.contents.as_ref().and_then(|contents| Some(contents.toolkit?.to_string())),
+        cuda: image
+            .contents
+            .as_ref()
+            .and_then(|contents| Some(contents.toolkit?.to_string())),
         stored_bytes: image.stored_bytes,
         line_bytes: image.contents.as_ref().map(|contents| contents.line_bytes),
         functions: image.functions().iter().map(function).collect(),

@@ -1,8 +1,8 @@
 //! A JUnit report, with a test case for each finding.
 
-use super::entry::{Entry, entries};
+use super::annotation::{Annotation, annotations};
 use super::{Paths, inert};
-use crate::analysis::Analysis;
+use crate::check::Analysis;
 use crate::rules::Severity;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ const NAME: &str = "lineinfo-lint";
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let mut suite = TestSuite::new(NAME);
-    suite.add_test_cases(entries(analysis, paths).iter().map(case));
+    suite.add_test_cases(annotations(analysis, paths).iter().map(case));
     // Some readers take a report without cases for a broken run.
     if suite.test_cases.is_empty() {
         let mut passed = TestCase::new("no findings", TestCaseStatus::success());
@@ -23,19 +23,28 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
     out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
 }
 
-fn case(entry: &Entry) -> TestCase {
+fn case(entry: &Annotation) -> TestCase {
     let mut status = match (entry.finding, entry.severity) {
         (None, _) => TestCaseStatus::non_success(NonSuccessKind::Error),
         (_, Severity::Note) => TestCaseStatus::skipped(),
         _ => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
-    status.set_type(entry.severity.name()).set_message(&entry.message);
+    status
+        .set_type(entry.severity.name())
+        .set_message(&entry.message);
     status.set_description(format!("{}: {}", entry.location(), entry.full_text()));
     // Readers merge cases of one name, and follow a name from run to run.
-    let mut case = TestCase::new(format!("{} ({})", entry.rule, &entry.fingerprint[..8]), status);
+    let mut case = TestCase::new(
+        format!("{} ({})", entry.rule, &entry.fingerprint[..8]),
+        status,
+    );
     let path = inert(&entry.path);
     case.set_classname(&path);
     case.extra.insert("file".into(), path.into());
-    case.extra.extend(entry.line.map(|line| ("line".into(), line.to_string().into())));
+    case.extra.extend(
+        entry
+            .line
+            .map(|line| ("line".into(), line.to_string().into())),
+    );
     case
 }

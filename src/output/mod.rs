@@ -1,8 +1,8 @@
 //! The output formats, each in its own file.
 
+mod annotation;
 mod change;
 pub mod concise;
-mod entry;
 pub mod explain;
 pub mod github;
 pub mod gitlab;
@@ -10,11 +10,11 @@ pub mod human;
 pub mod inspect;
 pub mod json;
 pub mod junit;
-pub mod listing;
 pub mod sarif;
 #[cfg(test)]
 mod schema;
 mod snippet;
+pub mod source_view;
 pub mod verbosity;
 pub mod why;
 
@@ -33,28 +33,39 @@ pub struct Paths {
 impl Paths {
     /// Counts from the top of the repository, if the base lies in one.
     pub fn in_repository(&self) -> Self {
-        Self { base: crate::disk::project_root(&self.base).to_owned() }
+        Self {
+            base: crate::base::disk::project_root(&self.base).to_owned(),
+        }
     }
 
     pub fn show(&self, path: &Path) -> String {
         match self.relative(path) {
             Some(relative) if relative.as_os_str().is_empty() => ".".into(),
-            Some(relative) => relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            Some(relative) => relative
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
             None => path.to_string_lossy().into_owned(),
         }
     }
 
     /// A path that only a log knows, or that shares no folder with the base, has no useful relative form.
     fn relative(&self, path: &Path) -> Option<PathBuf> {
-        let shared =
-            path.components().zip(self.base.components()).take_while(|(ours, theirs)| ours == theirs);
+        let shared = path
+            .components()
+            .zip(self.base.components())
+            .take_while(|(ours, theirs)| ours == theirs);
         let is_near = path.starts_with(&self.base) || (shared.count() > 1 && path.exists());
-        is_near.then(|| pathdiff::diff_paths(path, &self.base)).flatten()
+        is_near
+            .then(|| pathdiff::diff_paths(path, &self.base))
+            .flatten()
     }
 
     /// `lib.a(member.o)` for a member of an archive.
     pub fn show_member(&self, path: &Path, member: Option<&str>) -> String {
-        member.map_or_else(|| self.show(path), |member| format!("{}({member})", self.show(path)))
+        member.map_or_else(
+            || self.show(path),
+            |member| format!("{}({member})", self.show(path)),
+        )
     }
 }
 
@@ -71,10 +82,23 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     }
     let escaped: String = text
         .chars()
-        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| {
+            if is_active(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
         .collect();
-    let escaped = escaped.replace("##[", r"##\[").replace("##vso[", r"##vso\[");
-    if opens_command { escaped.replacen("::", r"\::", 1) } else { escaped }.into()
+    let escaped = escaped
+        .replace("##[", r"##\[")
+        .replace("##vso[", r"##vso\[");
+    if opens_command {
+        escaped.replacen("::", r"\::", 1)
+    } else {
+        escaped
+    }
+    .into()
 }
 
 /// Also escapes what JSON allows in a string, but a terminal or a CI runner would act on.
@@ -82,7 +106,11 @@ fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     static ACTIVE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[\x7f-\x9f]|##(vso)?\[").expect("a valid pattern"));
     let text = serde_json::to_string_pretty(value)?;
-    let escaped =
-        |found: &Captures| found[0].chars().map(|c| format!("\\u{:04x}", c as u32)).collect::<String>();
+    let escaped = |found: &Captures| {
+        found[0]
+            .chars()
+            .map(|c| format!("\\u{:04x}", c as u32))
+            .collect::<String>()
+    };
     writeln!(out, "{}", ACTIVE.replace_all(&text, escaped))
 }

@@ -1,9 +1,9 @@
 //! SARIF 2.1.0, for code scanning services and editors.
 
-use super::entry::{Entry, Region, UNCHECKED, entries};
+use super::annotation::{Annotation, Region, UNCHECKED, annotations};
 use super::{Paths, inert, write_json};
-use crate::analysis::Analysis;
-use crate::diagnostic::{Diagnostic, Fix, Safety};
+use crate::check::Analysis;
+use crate::check::diagnostic::{Diagnostic, Fix, Safety};
 use crate::rules::{Rule, Severity};
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -15,7 +15,10 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    let results: Vec<_> = entries(analysis, paths).iter().map(|entry| result(entry, paths)).collect();
+    let results: Vec<_> = annotations(analysis, paths)
+        .iter()
+        .map(|entry| result(entry, paths))
+        .collect();
     let assumed = analysis.coverage.assumed.iter();
     let notifications: Vec<_> = assumed
         .map(|what| json!({ "level": "note", "message": message(&format!("assumed: {}", inert(what))) }))
@@ -26,7 +29,10 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notifications }],
         "results": results,
     });
-    write_json(out, &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+    write_json(
+        out,
+        &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }),
+    )
 }
 
 fn rules() -> Vec<Value> {
@@ -45,13 +51,21 @@ fn rules() -> Vec<Value> {
         "An input, or a part of one, could not be checked",
         "Nothing is known about this part of the build, so it may lack line information. The message gives the cause.",
     );
-    let known =
-        Rule::all().map(|one| rule(one.id(), one.heading().level, &one.heading().summary, one.explanation()));
+    let known = Rule::all().map(|one| {
+        rule(
+            one.id(),
+            one.heading().level,
+            &one.heading().summary,
+            one.explanation(),
+        )
+    });
     known.chain([unchecked]).collect()
 }
 
-fn result(entry: &Entry, paths: &Paths) -> Value {
-    let region = entry.region.map_or_else(|| json!({ "startLine": entry.line.unwrap_or(1) }), region);
+fn result(entry: &Annotation, paths: &Paths) -> Value {
+    let region = entry
+        .region
+        .map_or_else(|| json!({ "startLine": entry.line.unwrap_or(1) }), region);
     let mut result = json!({
         "ruleId": entry.rule,
         "ruleIndex": Rule::all().position(|rule| rule.id() == entry.rule).unwrap_or(Rule::ALL.len()),
@@ -74,8 +88,12 @@ fn related(found: &Diagnostic, paths: &Paths) -> Vec<Value> {
     let spans = found.related.iter().map(|(span, label)| {
         (json!({ "artifactLocation": file(&span.source.path), "region": region(Region::of(span)) }), &**label)
     });
-    let binary =
-        found.anchor.as_ref().map(|_| (json!({ "artifactLocation": file(&found.place.path) }), "found here"));
+    let binary = found.anchor.as_ref().map(|_| {
+        (
+            json!({ "artifactLocation": file(&found.place.path) }),
+            "found here",
+        )
+    });
     let location = |(index, (place, label)): (usize, (Value, &str))| json!({ "id": index + 1, "physicalLocation": place, "message": message(&inert(label)) });
     spans.chain(binary).enumerate().map(location).collect()
 }
@@ -84,7 +102,10 @@ fn fix(fix: &Fix, paths: &Paths) -> Value {
     let mut by_file = IndexMap::<&Path, Vec<Value>>::new();
     for edit in &fix.edits {
         let replacement = json!({ "deletedRegion": region(Region::of(&edit.span)), "insertedContent": { "text": edit.text } });
-        by_file.entry(&edit.span.source.path).or_default().push(replacement);
+        by_file
+            .entry(&edit.span.source.path)
+            .or_default()
+            .push(replacement);
     }
     let changes: Vec<_> = by_file
         .into_iter()
@@ -92,7 +113,9 @@ fn fix(fix: &Fix, paths: &Paths) -> Value {
         .collect();
     let description = match fix.safety {
         Safety::Safe => "The change that `--fix` makes",
-        Safety::Unsafe => "The change that `--fix --unsafe-fixes` makes; it alters the generated code",
+        Safety::Unsafe => {
+            "The change that `--fix --unsafe-fixes` makes; it alters the generated code"
+        }
         Safety::Shown => "A change to review and make by hand",
     };
     json!({ "description": { "text": description }, "artifactChanges": changes, "properties": { "safety": fix.safety } })
@@ -103,8 +126,13 @@ fn region(Region { start, end }: Region) -> Value {
 }
 
 fn artifact(path: &str) -> Value {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let uri = utf8_percent_encode(&path.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    let uri =
+        utf8_percent_encode(&path.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
     match Path::new(path).has_root() {
         true => json!({ "uri": format!("file:///{}", uri.trim_start_matches('/')) }),
         false => json!({ "uri": uri, "uriBaseId": "%SRCROOT%" }),
@@ -115,7 +143,10 @@ fn artifact(path: &str) -> Value {
 fn message(text: &str) -> Value {
     let mut text = text.replace('{', "{{").replace('}', "}}");
     if text.contains("](") {
-        text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+        text = text
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]");
     }
     json!({ "text": text })
 }

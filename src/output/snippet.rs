@@ -1,7 +1,7 @@
 //! Source lines cut to a window that fits a terminal, for codespan to draw.
 
 use super::{Paths, inert};
-use crate::text::{Position, Span};
+use crate::base::text::{Position, Span};
 use codespan_reporting::files::{Error, Files};
 use std::ops::Range;
 
@@ -31,10 +31,18 @@ impl Snippets {
             ),
         };
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
-        let before = format!("{}{}", ellipsis(from > line.start), inert(&source[from..start]));
+        let before = format!(
+            "{}{}",
+            ellipsis(from > line.start),
+            inert(&source[from..start])
+        );
         let word = inert(&source[start..end]);
         let range = before.len()..before.len() + word.len();
-        let text = format!("{before}{word}{}{}", inert(&source[end..to]), ellipsis(to < line.end));
+        let text = format!(
+            "{before}{word}{}{}",
+            inert(&source[end..to]),
+            ellipsis(to < line.end)
+        );
         self.0.push(Snippet {
             name: inert(&paths.show(&span.source.path)).into(),
             text,

@@ -1,11 +1,11 @@
 //! The answer of `why`: a checklist in the order that things fail, with kernels of one verdict grouped.
 
 use super::{Paths, human, inert, verbosity};
-use crate::analysis::{Analysis, Kernel};
-use crate::binary::plain_name;
-use crate::cuda::CodeKind;
-use crate::text::{counted, listed, quoted, shortened};
-use crate::verdict::{Loads, PtxView, SourceView, Verdict};
+use crate::base::text::{counted, listed, quoted, shortened};
+use crate::binaries::plain_name;
+use crate::check::{Analysis, Kernel};
+use crate::gpu::CodeKind;
+use crate::rules::verdict::{Loads, PtxView, SourceView, Verdict};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
 
@@ -38,7 +38,14 @@ fn checklist(verdict: &Verdict) -> [Step; 6] {
         SourceView::Unknown => (None, "cannot be told from this file"),
         _ => (Some(true), ""),
     };
-    let optimised = (verdict.optimized, if verdict.optimized.is_none() { "not recorded" } else { "" });
+    let optimised = (
+        verdict.optimized,
+        if verdict.optimized.is_none() {
+            "not recorded"
+        } else {
+            ""
+        },
+    );
     let files = match source {
         SourceView::Shown => (Some(true), "found and unchanged"),
         SourceView::NotFound => (Some(false), "the file is not here"),
@@ -76,48 +83,90 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
     let mut groups = IndexMap::<_, Vec<&Kernel>>::new();
     for kernel in &analysis.kernels {
         let verdict = &kernel.verdict;
-        groups.entry((verdict.gpu, verdict.dependency, checklist(verdict))).or_default().push(kernel);
+        groups
+            .entry((verdict.gpu, verdict.dependency, checklist(verdict)))
+            .or_default()
+            .push(kernel);
     }
     groups.sort_by_cached_key(|(_, dependency, steps), _| {
         (
             dependency.is_some(),
-            steps.iter().position(|(holds, _)| *holds == Some(false)).unwrap_or(STEPS.len()),
+            steps
+                .iter()
+                .position(|(holds, _)| *holds == Some(false))
+                .unwrap_or(STEPS.len()),
         )
     });
     for (index, ((gpu, dependency, steps), kernels)) in groups.iter().enumerate() {
-        let symbols: IndexSet<&str> =
-            kernels.iter().map(|kernel| &*kernel.verdict.function.mangled).collect();
-        let names: IndexSet<String> =
-            symbols.iter().take(16).map(|symbol| shortened(&plain_name(symbol), 40)).collect();
-        let more = if names.len() > 3 || symbols.len() > 16 { ", …" } else { "" };
+        let symbols: IndexSet<&str> = kernels
+            .iter()
+            .map(|kernel| &*kernel.verdict.function.mangled)
+            .collect();
+        let names: IndexSet<String> = symbols
+            .iter()
+            .take(16)
+            .map(|symbol| shortened(&plain_name(symbol), 40))
+            .collect();
+        let more = if names.len() > 3 || symbols.len() > 16 {
+            ", …"
+        } else {
+            ""
+        };
         let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
         let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
-        let (count, shown) = (counted(symbols.len(), "kernel"), listed(names.iter().take(3), 3));
-        writeln!(out, "{count}{owner}{gpu} {}: {}{more}", outcome(&kernels[0].verdict), inert(&shown))?;
+        let (count, shown) = (
+            counted(symbols.len(), "kernel"),
+            listed(names.iter().take(3), 3),
+        );
+        writeln!(
+            out,
+            "{count}{owner}{gpu} {}: {}{more}",
+            outcome(&kernels[0].verdict),
+            inert(&shown)
+        )?;
         for (name, (holds, detail)) in STEPS
             .iter()
             .zip(steps)
             .filter(|_| index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none())
         {
             let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
-            writeln!(out, "{}", format!("  {name:<10} {mark:<4} {detail}").trim_end())?;
+            writeln!(
+                out,
+                "{}",
+                format!("  {name:<10} {mark:<4} {detail}").trim_end()
+            )?;
         }
         writeln!(out)?;
     }
     let own = || {
-        analysis.kernels.iter().map(|kernel| &kernel.verdict).filter(|verdict| verdict.dependency.is_none())
+        analysis
+            .kernels
+            .iter()
+            .map(|kernel| &kernel.verdict)
+            .filter(|verdict| verdict.dependency.is_none())
     };
     let is_well = |verdict: &Verdict| {
         verdict.source() == SourceView::Shown
-            && checklist(verdict)[..5].iter().all(|(holds, _)| *holds != Some(false))
+            && checklist(verdict)[..5]
+                .iter()
+                .all(|(holds, _)| *holds != Some(false))
     };
-    if let Some(first) = own().next().filter(|_| own().all(is_well) && analysis.coverage.unchecked.is_empty())
+    if let Some(first) = own()
+        .next()
+        .filter(|_| own().all(is_well) && analysis.coverage.unchecked.is_empty())
     {
         write!(out, "All is well. ")?;
         if first.binary.profile.is_none() {
-            let is_program = first.binary.path.extension().is_none_or(|kind| kind == "exe" || kind == "out");
+            let is_program = first
+                .binary
+                .path
+                .extension()
+                .is_none_or(|kind| kind == "exe" || kind == "out");
             let program = if is_program {
-                std::path::Path::new(".").join(paths.show(&first.binary.path)).display().to_string()
+                std::path::Path::new(".")
+                    .join(paths.show(&first.binary.path))
+                    .display()
+                    .to_string()
             } else {
                 "PROGRAM".into()
             };
@@ -127,7 +176,10 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
                 inert(&quoted(&program))
             )?;
         }
-        writeln!(out, "In Nsight Compute, open the Source page and set View to \"Source and SASS\".\n")?;
+        writeln!(
+            out,
+            "In Nsight Compute, open the Source page and set View to \"Source and SASS\".\n"
+        )?;
     }
     human::check(out, analysis, paths)
 }

@@ -1,8 +1,8 @@
 //! The findings that a team has accepted for now, each by its rule and what it affects.
 
-use crate::analysis::Analysis;
-use crate::diagnostic::{Affected, Diagnostic};
-use crate::disk;
+use crate::base::disk;
+use crate::check::Analysis;
+use crate::check::diagnostic::{Affected, Diagnostic};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 /// It holds no line number and no absolute path, so that neither an edit nor another checkout changes it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct Accepted {
     rule: String,
     path: String,
     /// The kernel or function, or the message of a finding that affects nothing by name.
@@ -24,7 +24,7 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-struct File {
+struct BaselineFile {
     version: u32,
     #[serde(default)]
     findings: serde_json::Value,
@@ -35,7 +35,7 @@ pub struct Baseline {
     path: PathBuf,
     /// The repository, which the entries' paths count from.
     root: PathBuf,
-    entries: BTreeSet<Entry>,
+    entries: BTreeSet<Accepted>,
 }
 
 /// Takes out what changes from build to build: cargo's and caches' hashes, a wheel's version, nvcc's file ids.
@@ -48,17 +48,26 @@ fn steady(text: &str) -> String {
 
 impl Baseline {
     fn empty(path: &Path, base: &Path) -> Self {
-        Self { path: base.join(path), root: disk::project_root(base).to_owned(), entries: BTreeSet::new() }
+        Self {
+            path: base.join(path),
+            root: disk::project_root(base).to_owned(),
+            entries: BTreeSet::new(),
+        }
     }
 
     pub fn read(path: &Path, base: &Path) -> io::Result<Self> {
         let baseline = Self::empty(path, base);
         let failure = |cause: String| {
-            io::Error::other(format!("the baseline {} cannot be used: {cause}", path.display()))
+            io::Error::other(format!(
+                "the baseline {} cannot be used: {cause}",
+                path.display()
+            ))
         };
-        let source =
-            disk::Files::default().read(&baseline.path).map_err(|error| failure(disk::cause(&error)))?;
-        let file: File = serde_json::from_str(&source.text).map_err(|error| failure(error.to_string()))?;
+        let source = disk::Files::default()
+            .read(&baseline.path)
+            .map_err(|error| failure(disk::cause(&error)))?;
+        let file: BaselineFile =
+            serde_json::from_str(&source.text).map_err(|error| failure(error.to_string()))?;
         if file.version != VERSION {
             return Err(failure(format!(
                 "it has version {}, and this release reads version {VERSION}",
@@ -66,7 +75,8 @@ impl Baseline {
             )));
         }
         Ok(Self {
-            entries: serde_json::from_value(file.findings).map_err(|error| failure(error.to_string()))?,
+            entries: serde_json::from_value(file.findings)
+                .map_err(|error| failure(error.to_string()))?,
             ..baseline
         })
     }
@@ -75,11 +85,18 @@ impl Baseline {
     pub fn of(diagnostics: &[Diagnostic], path: &Path, base: &Path) -> Self {
         let mut baseline = Self::empty(path, base);
         for found in diagnostics {
-            let entries: Vec<Entry> =
-                found.affected.iter().map(|affected| baseline.entry(found, Some(affected))).collect();
-            baseline
-                .entries
-                .extend(entries.is_empty().then(|| baseline.entry(found, None)).into_iter().chain(entries));
+            let entries: Vec<Accepted> = found
+                .affected
+                .iter()
+                .map(|affected| baseline.entry(found, Some(affected)))
+                .collect();
+            baseline.entries.extend(
+                entries
+                    .is_empty()
+                    .then(|| baseline.entry(found, None))
+                    .into_iter()
+                    .chain(entries),
+            );
         }
         baseline
     }
@@ -96,7 +113,11 @@ impl Baseline {
             #[cfg(unix)]
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
             let mut file = builder.tempfile_in(self.path.parent().unwrap_or(&self.root))?;
-            writeln!(file, "{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}", lines.join(","))?;
+            writeln!(
+                file,
+                "{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}",
+                lines.join(",")
+            )?;
             file.persist(&self.path).map_err(|error| error.error)
         };
         let failure = |error| {
@@ -109,20 +130,26 @@ impl Baseline {
         save().map(|_| lines.len()).map_err(failure)
     }
 
-    fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Entry {
+    fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Accepted {
         let path = affected.map_or(&found.place.path, |affected| &affected.path);
         let name = affected.map_or(Some(found.message.clone()), |affected| {
             affected.is_function().then(|| affected.display_name())
         });
-        Entry {
+        Accepted {
             rule: found.rule.to_string(),
-            path: steady(&path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace('\\', "/")),
+            path: steady(
+                &path
+                    .strip_prefix(&self.root)
+                    .unwrap_or(path)
+                    .to_string_lossy()
+                    .replace('\\', "/"),
+            ),
             name: name.as_deref().map(steady),
         }
     }
 
     /// A log or a moved tree names files under another checkout, so a path from outside may end in a known one.
-    fn holds(&self, entry: &Entry) -> bool {
+    fn holds(&self, entry: &Accepted) -> bool {
         let is_outside = entry.path.starts_with('/') || entry.path.contains(":/");
         let mut tails = entry
             .path
@@ -130,12 +157,20 @@ impl Baseline {
             .filter(|_| is_outside)
             .map(|(at, _)| entry.path[at + 1..].to_owned());
         self.entries.contains(entry)
-            || tails.any(|path| self.entries.contains(&Entry { path, ..entry.clone() }))
+            || tails.any(|path| {
+                self.entries.contains(&Accepted {
+                    path,
+                    ..entry.clone()
+                })
+            })
     }
 
     /// Whether the baseline lists any kernel of the file that `entry` is about.
-    fn lists_code_of(&self, entry: &Entry) -> bool {
-        let first = Entry { name: Some(String::new()), ..entry.clone() };
+    fn lists_code_of(&self, entry: &Accepted) -> bool {
+        let first = Accepted {
+            name: Some(String::new()),
+            ..entry.clone()
+        };
         self.entries
             .range(first..)
             .next()
@@ -151,17 +186,29 @@ impl Baseline {
             let is_known = |affected: &Affected| {
                 let entry = self.entry(found, Some(affected));
                 // A baseline written before the build cannot list the kernels of the compiles that it accepts.
-                self.holds(&entry) || (has_compiles && affected.is_function() && !self.lists_code_of(&entry))
+                self.holds(&entry)
+                    || (has_compiles && affected.is_function() && !self.lists_code_of(&entry))
             };
-            found.affected = all.into_iter().filter(|affected| !is_known(affected)).collect();
+            found.affected = all
+                .into_iter()
+                .filter(|affected| !is_known(affected))
+                .collect();
             let known = count - found.affected.len();
-            let is_new = if count == 0 { !self.holds(&self.entry(found, None)) } else { known < count };
-            found.notes.extend((known > 0).then(|| format!("{known} more are in the baseline")));
+            let is_new = if count == 0 {
+                !self.holds(&self.entry(found, None))
+            } else {
+                known < count
+            };
+            found
+                .notes
+                .extend((known > 0).then(|| format!("{known} more are in the baseline")));
             excused |= known > 0 || !is_new;
             is_new
         });
         if excused {
-            analysis.coverage.skip(&self.path, "findings that the baseline accepts");
+            analysis
+                .coverage
+                .skip(&self.path, "findings that the baseline accepts");
         }
     }
 }

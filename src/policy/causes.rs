@@ -1,19 +1,22 @@
 //! Keeps the causes that `why` lists in step with the findings that count.
 
-use crate::analysis::Analysis;
+use crate::check::Analysis;
 use crate::rules::Rule;
 use rustc_hash::FxHashMap;
 use std::path::PathBuf;
 
 /// The rules of the findings that list each function, by its symbol and file.
-pub struct Listed(FxHashMap<(String, PathBuf), Vec<Rule>>);
+pub struct ListedRules(FxHashMap<(String, PathBuf), Vec<Rule>>);
 
-impl Listed {
+impl ListedRules {
     pub fn of(analysis: &Analysis) -> Self {
         let mut rules = FxHashMap::<_, Vec<_>>::default();
         for found in &analysis.diagnostics {
             for item in found.affected.iter().filter(|item| item.is_function()) {
-                rules.entry((item.name.clone(), item.path.clone())).or_default().push(found.rule);
+                rules
+                    .entry((item.name.clone(), item.path.clone()))
+                    .or_default()
+                    .push(found.rule);
             }
         }
         Self(rules)
@@ -23,13 +26,18 @@ impl Listed {
     pub fn drop_excused(&self, analysis: &mut Analysis) {
         let now = Self::of(analysis);
         for kernel in &mut analysis.kernels {
-            let key = (kernel.verdict.function.mangled.to_string(), kernel.verdict.binary.path.clone());
+            let key = (
+                kernel.verdict.function.mangled.to_string(),
+                kernel.verdict.binary.path.clone(),
+            );
             let [before, after] =
                 [self, &now].map(|listed| listed.0.get(&key).map_or(&[][..], Vec::as_slice));
             // A cause with no finding of its own was folded into a command's, which has another rule.
             let folded_remains = after.iter().any(|rule| !kernel.causes.contains(rule));
             kernel.causes.retain(|cause| {
-                before == after || after.contains(cause) || (folded_remains && !before.contains(cause))
+                before == after
+                    || after.contains(cause)
+                    || (folded_remains && !before.contains(cause))
             });
         }
     }

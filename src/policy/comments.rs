@@ -1,8 +1,8 @@
 //! `# lineinfo-lint: ignore[rule, rule]` in Makefiles, CMake files and scripts.
 
-use crate::build::BuildKind;
-use crate::facts::Facts;
-use crate::text::{Source, Span};
+use crate::base::text::{Source, Span};
+use crate::builds::BuildKind;
+use crate::load::facts::Facts;
 use indexmap::IndexMap;
 use regex::Regex;
 use std::ops::Range;
@@ -26,15 +26,24 @@ impl<'a> Comments<'a> {
         let mut files = IndexMap::new();
         let mut add = |source: &'a Arc<Source>, calls: &[Range<usize>]| {
             if source.text.contains("lineinfo-lint:") {
-                files.entry(source.path.as_path()).or_insert_with(|| read(source, calls));
+                files
+                    .entry(source.path.as_path())
+                    .or_insert_with(|| read(source, calls));
             }
         };
         for build in facts.builds() {
             match &build.kind {
-                BuildKind::Project(project) => project.trace.sources.values().for_each(|file| add(file, &[])),
+                BuildKind::Project(project) => project
+                    .trace
+                    .sources
+                    .values()
+                    .for_each(|file| add(file, &[])),
                 BuildKind::CMake(tree) => tree.listfiles.iter().for_each(|file| {
-                    let calls: Vec<_> =
-                        file.calls.iter().map(|call| call.span.start..call.span.end).collect();
+                    let calls: Vec<_> = file
+                        .calls
+                        .iter()
+                        .map(|call| call.span.start..call.span.end)
+                        .collect();
                     add(&file.source, &calls);
                 }),
                 _ => {}
@@ -48,7 +57,10 @@ impl<'a> Comments<'a> {
     }
 
     pub fn about(&self, span: &Span) -> &[Comment] {
-        let comments = self.0.get(span.source.path.as_path()).map_or(&[][..], Vec::as_slice);
+        let comments = self
+            .0
+            .get(span.source.path.as_path())
+            .map_or(&[][..], Vec::as_slice);
         let rest = &comments[comments.partition_point(|comment| comment.reach.end <= span.start)..];
         &rest[..rest.partition_point(|comment| comment.reach.start <= span.start)]
     }
@@ -67,11 +79,14 @@ fn read(source: &Arc<Source>, calls: &[Range<usize>]) -> Vec<Comment> {
         }
         let first = *start.get_or_insert(range.start);
         let call = calls.get(calls.partition_point(|call| call.end <= end));
-        let continues = line.trim_end().ends_with('\\') || call.is_some_and(|call| call.start < end);
+        let continues =
+            line.trim_end().ends_with('\\') || call.is_some_and(|call| call.start < end);
         if !continues || end == source.text.len() {
-            comments[placed..].iter_mut().for_each(|comment: &mut Comment| {
-                comment.reach = first..end + usize::from(!line.ends_with('\n'))
-            });
+            comments[placed..]
+                .iter_mut()
+                .for_each(|comment: &mut Comment| {
+                    comment.reach = first..end + usize::from(!line.ends_with('\n'))
+                });
             (placed, start) = (comments.len(), None);
         }
     }
@@ -86,10 +101,24 @@ fn on_line(source: &Arc<Source>, line: Range<usize>) -> Vec<Comment> {
     let text = &source.text[line.clone()];
     let comment = |part: &str, names_rule| {
         let start = line.start + (part.as_ptr().addr() - text.as_ptr().addr());
-        Comment { id: source.span(start..start + part.len()), names_rule, reach: usize::MAX..usize::MAX }
+        Comment {
+            id: source.span(start..start + part.len()),
+            names_rule,
+            reach: usize::MAX..usize::MAX,
+        }
     };
-    let Some(found) = DIRECTIVE.captures(text) else { return Vec::new() };
-    let ids = found.get(1).map_or("", |ids| ids.as_str()).split([',', ' ', '\t']).filter(|id| !id.is_empty());
+    let Some(found) = DIRECTIVE.captures(text) else {
+        return Vec::new();
+    };
+    let ids = found
+        .get(1)
+        .map_or("", |ids| ids.as_str())
+        .split([',', ' ', '\t'])
+        .filter(|id| !id.is_empty());
     let comments: Vec<_> = ids.map(|id| comment(id, true)).collect();
-    if comments.is_empty() { vec![comment(&found[0], false)] } else { comments }
+    if comments.is_empty() {
+        vec![comment(&found[0], false)]
+    } else {
+        comments
+    }
 }

@@ -1,9 +1,9 @@
 //! The configuration's ignores, by path or kernel.
 
-use crate::binary::{is_named, plain_name};
-use crate::diagnostic::Affected;
+use crate::base::text::Span;
+use crate::binaries::{is_named, plain_name};
+use crate::check::diagnostic::Affected;
 use crate::rules::Rule;
-use crate::text::Span;
 use glob::{MatchOptions, Pattern};
 use std::path::{Path, PathBuf};
 
@@ -29,10 +29,16 @@ impl Ignore {
         let names = |kernel: &String| {
             is_named(&affected.name, kernel)
                 || kernel.contains(['*', '?'])
-                    && Pattern::new(kernel).is_ok_and(|glob| glob.matches(&plain_name(&affected.name)))
+                    && Pattern::new(kernel)
+                        .is_ok_and(|glob| glob.matches(&plain_name(&affected.name)))
         };
-        self.path.as_ref().is_none_or(|glob| glob.matches(&affected.path))
-            && self.kernel.as_ref().is_none_or(|kernel| affected.is_function() && names(kernel))
+        self.path
+            .as_ref()
+            .is_none_or(|glob| glob.matches(&affected.path))
+            && self
+                .kernel
+                .as_ref()
+                .is_none_or(|kernel| affected.is_function() && names(kernel))
     }
 }
 
@@ -47,9 +53,13 @@ pub struct PathGlob {
 impl PathGlob {
     pub fn new(folder: &Path, text: &str) -> Result<Self, String> {
         let text = text.replace('\\', "/");
-        let split = text.find(['*', '?', '[']).map(|at| text[..at].rfind('/').map_or(0, |slash| slash + 1));
+        let split = text
+            .find(['*', '?', '['])
+            .map(|at| text[..at].rfind('/').map_or(0, |slash| slash + 1));
         let (literal, rest) = text.split_at(split.unwrap_or(text.len()));
-        let rest = split.map(|_| Pattern::new(rest.trim_end_matches('/'))).transpose();
+        let rest = split
+            .map(|_| Pattern::new(rest.trim_end_matches('/')))
+            .transpose();
         Ok(Self {
             root: path_clean::clean(folder.join(literal)),
             rest: rest.map_err(|error| format!("`{text}` is not a glob: {}", error.msg))?,
@@ -57,9 +67,18 @@ impl PathGlob {
     }
 
     fn matches(&self, path: &Path) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let Ok(inside) = path.strip_prefix(&self.root) else { return false };
-        let mut paths = inside.ancestors().filter(|path| !path.as_os_str().is_empty());
-        self.rest.as_ref().is_none_or(|rest| paths.any(|path| rest.matches_path_with(path, options)))
+        let options = MatchOptions {
+            require_literal_separator: true,
+            ..MatchOptions::new()
+        };
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return false;
+        };
+        let mut paths = inside
+            .ancestors()
+            .filter(|path| !path.as_os_str().is_empty());
+        self.rest
+            .as_ref()
+            .is_none_or(|rest| paths.any(|path| rest.matches_path_with(path, options)))
     }
 }

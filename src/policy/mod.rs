@@ -3,18 +3,19 @@
 pub mod baseline;
 mod causes;
 mod comments;
-mod excuses;
+pub mod config;
 mod ignore;
+mod suppression;
 mod unused;
 
 pub use ignore::{Ignore, PathGlob};
 
-use crate::analysis::Analysis;
-use crate::coverage::Reason;
-use crate::diagnostic::Diagnostic;
-use crate::facts::Facts;
+use crate::base::unchecked::Reason;
+use crate::check::Analysis;
+use crate::check::diagnostic::Diagnostic;
+use crate::load::facts::Facts;
+use crate::load::settings::Goal;
 use crate::rules::{Rule, Severity};
-use crate::settings::Goal;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -56,12 +57,12 @@ pub struct Policy {
     pub levels: FxHashMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
     /// `None` where unused ignores are not reported.
-    pub scope: Option<Scope>,
+    pub scope: Option<RunScope>,
 }
 
 /// What a run looks at. An ignore for anything else may be needed by another run.
 #[derive(Debug, Clone)]
-pub struct Scope {
+pub struct RunScope {
     pub paths: Vec<PathBuf>,
     pub goal: Goal,
     pub names_gpus: bool,
@@ -84,7 +85,10 @@ impl Policy {
 /// Takes out what the user has excused. `check`, its fixes and `why` all go through here.
 pub fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     excuse(analysis, facts, policy);
-    policy.baseline.iter().for_each(|baseline| baseline.apply(analysis));
+    policy
+        .baseline
+        .iter()
+        .for_each(|baseline| baseline.apply(analysis));
 }
 
 fn excuse(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
@@ -92,14 +96,24 @@ fn excuse(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     if policy.levels.is_empty() && policy.ignores.is_empty() && comments.all().next().is_none() {
         return;
     }
-    let mut excuses =
-        excuses::Excuses { comments: &comments, ignores: &policy.ignores, used: Default::default() };
-    let (listed, found) = (causes::Listed::of(analysis), analysis.diagnostics.len());
-    analysis.diagnostics.retain_mut(|found| excuses.narrow(found) && policy.grade(found));
+    let mut excuses = suppression::Suppression {
+        comments: &comments,
+        ignores: &policy.ignores,
+        used: Default::default(),
+    };
+    let (listed, found) = (
+        causes::ListedRules::of(analysis),
+        analysis.diagnostics.len(),
+    );
+    analysis
+        .diagnostics
+        .retain_mut(|found| excuses.narrow(found) && policy.grade(found));
     analysis.coverage.ignored = found - analysis.diagnostics.len();
     listed.drop_excused(analysis);
     for kernel in &mut analysis.kernels {
-        kernel.causes.retain(|cause| policy.levels.get(cause) != Some(&Level::Off));
+        kernel
+            .causes
+            .retain(|cause| policy.levels.get(cause) != Some(&Level::Off));
     }
     excuses.skip_unchecked(analysis);
     let mut unused = unused::diagnose(&excuses, policy, !analysis.kernels.is_empty());
@@ -109,7 +123,11 @@ fn excuse(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
 }
 
 pub fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
-    let Policy { fail_on, allow_unchecked, .. } = *policy;
+    let Policy {
+        fail_on,
+        allow_unchecked,
+        ..
+    } = *policy;
     let fails = |severity| match fail_on {
         FailOn::Error => severity >= Severity::Error,
         FailOn::Warning => severity >= Severity::Warning,
@@ -119,7 +137,11 @@ pub fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
     let reasons = || analysis.coverage.unchecked.iter().map(|entry| entry.reason);
     let saw_cuda = analysis.commands + analysis.kernels.len() > 0
         || reasons().any(|reason| matches!(reason, Reason::HiddenCommands | Reason::UnknownValue));
-    if analysis.diagnostics.iter().any(|found| fails(found.severity)) {
+    if analysis
+        .diagnostics
+        .iter()
+        .any(|found| fails(found.severity))
+    {
         Exit::Findings
     } else if reasons().any(|reason| !allow_unchecked || !saw_cuda || reason == Reason::NoCuda) {
         Exit::Unchecked

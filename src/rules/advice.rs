@@ -1,15 +1,15 @@
 //! Says how to change device flags in the words of the tool that sets them.
 
 use super::Finding;
-use crate::origin::{Builder, Framework, Origin, ScriptRun};
+use crate::binaries::producer::{Builder, Framework, Producer, ScriptRun};
 
 pub const PYTORCH_LINES: &str = "give the extension itself, not `setup()`, `extra_compile_args={\"nvcc\": [\"-lineinfo\"]}` and delete `build/`; for `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
 
 /// For code without lines.
-pub fn add_lines(finding: Finding, origin: Option<&Origin>) -> Finding {
-    match origin {
+pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
+    match producer {
         None => finding.help("compile its source with `-lineinfo` (clang: `-gline-tables-only`) and link again"),
-        Some(Origin::Cargo { call, run }) => {
+        Some(Producer::Cargo { call, run }) => {
             let finding = finding.label("no `-lineinfo` here").help(match call.builder {
                 Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` give no lines",
                 Builder::BindgenCuda | Builder::CudaForge => "add `.arg(\"-lineinfo\")` to this builder",
@@ -18,46 +18,50 @@ pub fn add_lines(finding: Finding, origin: Option<&Origin>) -> Finding {
             });
             rebuilding(finding, call.builder, run)
         }
-        Some(Origin::Python(Framework::PyTorch)) => finding.help(PYTORCH_LINES),
-        Some(Origin::Python(Framework::Triton)) => {
+        Some(Producer::Python(Framework::PyTorch)) => finding.help(PYTORCH_LINES),
+        Some(Producer::Python(Framework::Triton)) => {
             recompiling(finding.help("Triton gives lines unless told not to: set `TRITON_DISABLE_LINE_INFO=0`"))
         }
-        Some(Origin::Python(Framework::CuPy)) => recompiling(finding.help(
+        Some(Producer::Python(Framework::CuPy)) => recompiling(finding.help(
             "pass `options=(\"-lineinfo\",)` to CuPy's `RawKernel` or `RawModule`, and set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`",
         )),
-        Some(Origin::Python(Framework::Numba)) => recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)`")),
+        Some(Producer::Python(Framework::Numba)) => recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)`")),
     }
 }
 
 /// For code compiled with `-G`. `plainly` is the advice when the tool has no switch of its own.
-pub fn drop_debug(finding: Finding, origin: Option<&Origin>, plainly: &'static str) -> Finding {
-    match origin {
-        Some(Origin::Cargo { call, run }) if call.builder == Builder::Cc => {
+pub fn drop_debug(finding: Finding, producer: Option<&Producer>, plainly: &'static str) -> Finding {
+    match producer {
+        Some(Producer::Cargo { call, run }) if call.builder == Builder::Cc => {
             let finding = finding
                 .label("`cc` adds `-G` whenever the profile has debug information")
                 .note("that includes a release profile with `debug = true` or `debug = \"line-tables-only\"`")
                 .help("give this builder `.debug(false).flag(\"-lineinfo\")`, and no `-G` of your own; Rust code keeps its debug information");
             rebuilding(finding, call.builder, run)
         }
-        Some(Origin::Cargo { call, run }) => {
+        Some(Producer::Cargo { call, run }) => {
             rebuilding(finding.label("nvcc gets `-G` from here").help(plainly), call.builder, run)
         }
-        Some(Origin::Python(Framework::PyTorch)) => {
+        Some(Producer::Python(Framework::PyTorch)) => {
             finding.help(plainly).help("look in the extension's `extra_compile_args[\"nvcc\"]` or `extra_cuda_cflags`")
         }
-        Some(Origin::Python(Framework::CuPy)) => recompiling(finding.help(
+        Some(Producer::Python(Framework::CuPy)) => recompiling(finding.help(
             "unset `CUPY_CUDA_COMPILE_WITH_DEBUG`, and pass `options=(\"-lineinfo\",)` with no `-G` to the kernel",
         )),
-        Some(Origin::Python(Framework::Numba)) => {
+        Some(Producer::Python(Framework::Numba)) => {
             recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)` in place of `debug=True`"))
         }
-        Some(Origin::Python(Framework::Triton)) | None => finding.help(plainly),
+        Some(Producer::Python(Framework::Triton)) | None => finding.help(plainly),
     }
 }
 
 /// The command is a note, because one finding gathers the notes of every profile.
 fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
-    let ScriptRun { package, profile, target } = run;
+    let ScriptRun {
+        package,
+        profile,
+        target,
+    } = run;
     let mut options = match profile.as_str() {
         "debug" => String::new(),
         "release" => " --release".into(),
@@ -66,10 +70,14 @@ fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
     options.extend(target.iter().map(|target| format!(" --target {target}")));
     let clean = match builder {
         // These may keep an output that is newer than its source, whatever the flags.
-        Builder::BindgenCuda | Builder::Indirect => format!("cargo clean -p {package}{options} && "),
+        Builder::BindgenCuda | Builder::Indirect => {
+            format!("cargo clean -p {package}{options} && ")
+        }
         Builder::Cc | Builder::CudaForge | Builder::Nvcc => String::new(),
     };
-    finding.note(format!("seen in the {profile} build; after the change, run `{clean}cargo build{options}`"))
+    finding.note(format!(
+        "seen in the {profile} build; after the change, run `{clean}cargo build{options}`"
+    ))
 }
 
 fn recompiling(finding: Finding) -> Finding {

@@ -3,21 +3,32 @@
 use super::subject::{KernelSubject, Scope, Subject};
 use super::table::Check;
 use super::{Finding, Hit, Rewrite, Rule, Severity, gaps};
-use crate::build::Build;
-use crate::coverage::Coverage;
-use crate::limits::LINKED_FILES;
-use crate::profiling::ProfilingCommand;
-use crate::settings::{Goal, Settings};
+use crate::base::limits::LINKED_FILES;
+use crate::base::unchecked::Coverage;
+use crate::builds::Build;
+use crate::load::settings::{Goal, Settings};
+use crate::toolchain::profiling::ProfilingCommand;
 use rayon::prelude::*;
 
 /// The findings of each command, by its index.
-pub fn check_build(build: &Build, settings: &Settings, coverage: &mut Coverage) -> Vec<(usize, Hit)> {
+pub fn check_build(
+    build: &Build,
+    settings: &Settings,
+    coverage: &mut Coverage,
+) -> Vec<(usize, Hit)> {
     const COMMANDS_PER_TASK: usize = 512;
     let (scope, indices) = (Scope::of(build), 0..build.commands.len());
     note_gaps(&scope, settings, coverage);
-    let hits =
-        |index| check_command(&scope.subject(index, settings)).into_iter().map(move |hit| (index, hit));
-    indices.into_par_iter().with_min_len(COMMANDS_PER_TASK).flat_map_iter(hits).collect()
+    let hits = |index| {
+        check_command(&scope.subject(index, settings))
+            .into_iter()
+            .map(move |hit| (index, hit))
+    };
+    indices
+        .into_par_iter()
+        .with_min_len(COMMANDS_PER_TASK)
+        .flat_map_iter(hits)
+        .collect()
 }
 
 /// Records what the commands hide, as `check_build` does, and runs no rule.
@@ -61,7 +72,9 @@ pub fn check_kernel(subject: &KernelSubject) -> Vec<Hit> {
 /// At most one rule fires, and its command mends everything.
 pub fn check_profiling(command: &ProfilingCommand) -> Option<(Hit, Rewrite)> {
     checks().find_map(|(rule, check)| {
-        let Check::Profiling(check) = check else { return None };
+        let Check::Profiling(check) = check else {
+            return None;
+        };
         check(command).map(|(finding, rewrite)| (Hit { rule, finding }, rewrite))
     })
 }
@@ -79,7 +92,11 @@ fn hits_under(goal: Goal, run: impl Fn(Rule, &Check) -> Option<Finding>) -> Vec<
             hits.push(Hit { rule, finding });
         }
     }
-    let replaced: Vec<Rule> = hits.iter().flat_map(|hit| &hit.finding.replaces).copied().collect();
+    let replaced: Vec<Rule> = hits
+        .iter()
+        .flat_map(|hit| &hit.finding.replaces)
+        .copied()
+        .collect();
     hits.retain(|hit| !replaced.contains(&hit.rule));
     hits
 }

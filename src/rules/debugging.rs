@@ -2,8 +2,8 @@
 
 use super::subject::{KernelSubject, Subject};
 use super::{Change, Finding, gaps};
-use crate::compiler::{Debugging, Flag, StrayKind};
-use crate::verdict::{LineState, PtxView};
+use crate::rules::verdict::{LineState, PtxView};
+use crate::toolchain::compiler::{Debugging, Flag, StrayKind};
 
 const NO_VARIABLES: &str = "cuda-gdb will not show the variables of these kernels";
 
@@ -13,56 +13,84 @@ fn stands_alone(flag: &Flag) -> bool {
 }
 
 pub fn missing(subject: &Subject) -> Option<Finding> {
-    let run = subject.run;
-    let Debugging { lacks, obstacles, .. } = &run.debugging;
+    let run = subject.invocation;
+    let Debugging {
+        lacks, obstacles, ..
+    } = &run.debugging;
     if !run.builds_device_code() {
         return None;
     }
-    let Some((&needed, more)) = lacks.split_first().filter(|_| !gaps::may_hide_debug_flag(run)) else {
+    let Some((&needed, more)) = lacks
+        .split_first()
+        .filter(|_| !gaps::may_hide_debug_flag(run))
+    else {
         let obstacle = obstacles.first().filter(|_| lacks.is_empty())?;
-        let finding = Finding::new(format!("`{obstacle}` takes the device debug information away"))
-            .at(&obstacle.word, "no variables with this")
-            .note(NO_VARIABLES)
-            .help(format!("remove `{obstacle}`"));
+        let finding = Finding::new(format!(
+            "`{obstacle}` takes the device debug information away"
+        ))
+        .at(&obstacle.word, "no variables with this")
+        .note(NO_VARIABLES)
+        .help(format!("remove `{obstacle}`"));
         return Some(finding.altering(obstacles.iter().cloned().map(Change::Remove)));
     };
     let wanted = lacks.join(" ");
-    let finding = Finding::new("device code is compiled without debug information").note(NO_VARIABLES);
+    let finding =
+        Finding::new("device code is compiled without debug information").note(NO_VARIABLES);
     if run.link_time_optimized {
         let help = format!(
             "build without link-time optimisation, which nvcc refuses with `{wanted}`, and add `{wanted}`"
         );
         return Some(finding.label(format!("no `{wanted}` here")).help(help));
     }
-    let slips = run.strays.iter().filter(|stray| matches!(stray.kind, StrayKind::TakenForLibrary));
-    let mut dropped: Vec<&Flag> = obstacles.iter().chain(slips.map(|stray| &stray.flag)).collect();
-    let finding = match dropped.iter().position(|flag| stands_alone(flag)).map(|at| dropped.remove(at)) {
+    let slips = run
+        .strays
+        .iter()
+        .filter(|stray| matches!(stray.kind, StrayKind::TakenForLibrary));
+    let mut dropped: Vec<&Flag> = obstacles
+        .iter()
+        .chain(slips.map(|stray| &stray.flag))
+        .collect();
+    let finding = match dropped
+        .iter()
+        .position(|flag| stands_alone(flag))
+        .map(|at| dropped.remove(at))
+    {
         Some(flag) => finding
             .at(&flag.word, "this gives no variables")
             .help(format!("write `{wanted}` in place of `{flag}`"))
             .altering([Change::Replace(flag.clone(), needed.into())]),
         None => finding
             .label(format!("no `{wanted}` here"))
-            .help(format!("add `{wanted}`, which turns device optimisation off"))
+            .help(format!(
+                "add `{wanted}`, which turns device optimisation off"
+            ))
             .altering([Change::Add(needed.into())]),
     };
     let finding = finding
         .change(more.iter().map(|&flag| Change::Add(flag.into())))
         .change(dropped.into_iter().cloned().map(Change::Remove));
-    Some(Finding { needs: more.is_empty().then_some(needed), ..finding })
+    Some(Finding {
+        needs: more.is_empty().then_some(needed),
+        ..finding
+    })
 }
 
 pub fn missing_kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     // A report may name a kernel without holding its code.
-    if matches!((verdict.lines, verdict.ptx), (LineState::Unknown, PtxView::Unknown)) {
+    if matches!(
+        (verdict.lines, verdict.ptx),
+        (LineState::Unknown, PtxView::Unknown)
+    ) {
         return None;
     }
     let finding = Finding::new("device code has no debug information").note(NO_VARIABLES).help(
         "compile its source with `-G` and no `-dopt` (clang: `-g --cuda-noopt-device-debug`), and link again",
     );
     (!verdict.is_debuggable()).then(|| match verdict.lines {
-        LineState::CalleeLost(_) => finding.note("a function that they call was compiled without it"),
+        LineState::CalleeLost(_) => {
+            finding.note("a function that they call was compiled without it")
+        }
         _ => finding,
     })
 }

@@ -1,8 +1,8 @@
 //! What a rule says about one command or kernel, before findings with one cause are grouped.
 
 use super::{Rule, Severity};
-use crate::compiler::Flag;
-use crate::text::Word;
+use crate::base::text::Word;
+use crate::toolchain::compiler::Flag;
 use std::borrow::Cow;
 
 type Text = Cow<'static, str>;
@@ -43,30 +43,46 @@ pub enum Change {
 
 impl Change {
     pub fn added(&self) -> Option<&str> {
-        if let Self::Add(word) = self { Some(word) } else { None }
+        if let Self::Add(word) = self {
+            Some(word)
+        } else {
+            None
+        }
     }
 }
 
 impl Finding {
     pub fn new(message: impl Into<Text>) -> Self {
-        Self { message: message.into(), ..Self::default() }
+        Self {
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     /// Where to point: at the culprit, else at the first of the command's words that was written somewhere.
-    pub fn span_in(&self, words: &[Word]) -> Option<crate::text::Span> {
+    pub fn span_in(&self, words: &[Word]) -> Option<crate::base::text::Span> {
         self.culprit.iter().chain(words).find_map(Word::span)
     }
 
     pub fn at(self, culprit: &Word, label: impl Into<Text>) -> Self {
-        Self { culprit: Some(culprit.clone()), ..self.label(label) }
+        Self {
+            culprit: Some(culprit.clone()),
+            ..self.label(label)
+        }
     }
 
     pub fn label(self, label: impl Into<Text>) -> Self {
-        Self { label: label.into(), ..self }
+        Self {
+            label: label.into(),
+            ..self
+        }
     }
 
     pub fn level(self, severity: Severity) -> Self {
-        Self { severity: Some(severity), ..self }
+        Self {
+            severity: Some(severity),
+            ..self
+        }
     }
 
     pub fn note(mut self, note: impl Into<Text>) -> Self {
@@ -85,7 +101,10 @@ impl Finding {
     }
 
     pub fn altering(self, changes: impl IntoIterator<Item = Change>) -> Self {
-        Self { alters_code: true, ..self.change(changes) }
+        Self {
+            alters_code: true,
+            ..self.change(changes)
+        }
     }
 }
 
@@ -98,6 +117,8 @@ pub struct Hit {
 
 impl Hit {
     pub fn severity(&self) -> Severity {
-        self.finding.severity.unwrap_or_else(|| self.rule.heading().level)
+        self.finding
+            .severity
+            .unwrap_or_else(|| self.rule.heading().level)
     }
 }

@@ -1,18 +1,24 @@
 //! Decides whether a part of a command that could not be seen is unchecked or only assumed.
 
 use super::subject::Subject;
-use crate::build::{yields_paths, yields_targets};
-use crate::compiler::{Gap, Invocation, Lines, Stage, TargetSet};
-use crate::coverage::{Coverage, Reason, Unchecked};
-use crate::limits::OPTIONS_FILES;
-use crate::settings::Goal;
-use crate::text::{Word, file_name};
+use crate::base::limits::OPTIONS_FILES;
+use crate::base::text::{Word, file_name};
+use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::builds::{yields_paths, yields_targets};
+use crate::load::settings::Goal;
+use crate::toolchain::compiler::{Gap, Invocation, Lines, Stage, TargetSet};
 
 /// CMake's response files, named for what they hold.
 fn holds_only_paths(name: &str) -> bool {
-    ["includes_", "linkLibs", "objects", "deviceLinkLibs", "deviceObjects"]
-        .iter()
-        .any(|start| file_name(name).starts_with(start))
+    [
+        "includes_",
+        "linkLibs",
+        "objects",
+        "deviceLinkLibs",
+        "deviceObjects",
+    ]
+    .iter()
+    .any(|start| file_name(name).starts_with(start))
 }
 
 fn first_hiding(run: &Invocation, is_harmless: fn(&Word) -> bool) -> Option<&Gap> {
@@ -41,7 +47,9 @@ pub fn may_hide_line_flag(run: &Invocation) -> bool {
 
 /// NVHPC's undocumented default concerns lines alone.
 fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
-    run.gaps.iter().find(|gap| !matches!(gap, Gap::UndocumentedDefault(_)) && hides(gap, yields_no_flag))
+    run.gaps
+        .iter()
+        .find(|gap| !matches!(gap, Gap::UndocumentedDefault(_)) && hides(gap, yields_no_flag))
 }
 
 pub fn may_hide_debug_flag(run: &Invocation) -> bool {
@@ -53,9 +61,14 @@ pub fn may_hide_targets(run: &Invocation) -> bool {
 }
 
 pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
-    let run = subject.run;
+    let run = subject.invocation;
     let mut cannot_check = |word: &Word, reason, message: String| {
-        coverage.cannot_check(Unchecked::at(word.span(), &subject.build().path, reason, message));
+        coverage.cannot_check(Unchecked::at(
+            word.span(),
+            &subject.build().path,
+            reason,
+            message,
+        ));
     };
     let sources_unseen = run.sources.is_empty()
         && run.stage != Stage::Nothing
@@ -86,7 +99,11 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let decides = is_open || (sources_unseen && (!has_flag || run.inputs.is_empty()));
     if subject.settings.goal == Goal::Debug && is_open && run.debugging.is_undocumented {
         let message = "these flags do not settle whether NVHPC gives device code debug information; use `-gpu=debug`, or check the program that it builds";
-        cannot_check(&subject.command.words[0], Reason::UnknownValue, message.into());
+        cannot_check(
+            &subject.command.words[0],
+            Reason::UnknownValue,
+            message.into(),
+        );
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
     match deciding {
@@ -116,7 +133,11 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
         ),
         Some(Gap::AbsentText) | None => {}
     }
-    if let Some(ptx) = run.assembled().next().filter(|_| subject.producers().next().is_none()) {
+    if let Some(ptx) = run
+        .assembled()
+        .next()
+        .filter(|_| subject.producers().next().is_none())
+    {
         let message = format!(
             "the lines of `{ptx}` are decided by the command that wrote it, which is not here; check the PTX file itself"
         );
@@ -133,17 +154,29 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
                 "`native` builds for {gpu}; on a machine without a GPU it falls back to the default"
             ));
         } else {
-            let message =
-                format!("the architectures are only known by running the build, so {gpu} may lack code");
-            coverage.cannot_check(Unchecked::new(&subject.build().path, Reason::UnknownValue, message));
+            let message = format!(
+                "the architectures are only known by running the build, so {gpu} may lack code"
+            );
+            coverage.cannot_check(Unchecked::new(
+                &subject.build().path,
+                Reason::UnknownValue,
+                message,
+            ));
         }
     }
-    for gap in run.gaps.iter().filter(|_| deciding.is_none() && run.compiles_device_code()) {
+    for gap in run
+        .gaps
+        .iter()
+        .filter(|_| deciding.is_none() && run.compiles_device_code())
+    {
         coverage.assume(match gap {
             Gap::AbsentText | Gap::UndocumentedDefault(_) => continue,
             Gap::Unknown(word) => format!("`{word}` yields no flag that affects line information"),
             Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => {
-                format!("the absent `{}` holds no flag that affects line information", file_name(name))
+                format!(
+                    "the absent `{}` holds no flag that affects line information",
+                    file_name(name)
+                )
             }
         });
     }

@@ -1,9 +1,9 @@
 //! Joins each command to the commands that use its output.
 
-use crate::build::{Build, Command};
-use crate::compiler::Stage;
-use crate::limits::LINKED_FILES;
-use crate::text::Word;
+use crate::base::limits::LINKED_FILES;
+use crate::base::text::Word;
+use crate::builds::{Build, Command};
+use crate::toolchain::compiler::Stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
@@ -18,37 +18,62 @@ pub struct Links {
 
 impl Links {
     pub fn of(build: &Build) -> Self {
-        let consumes =
-            |command: &Command| command.run.stage != Stage::Nothing && !command.run.inputs.is_empty();
+        let consumes = |command: &Command| {
+            command.invocation.stage != Stage::Nothing && !command.invocation.inputs.is_empty()
+        };
         let mut links = Self::default();
         if !build.commands.iter().any(consumes) {
             return links;
         }
         let mut writers = FxHashMap::<PathBuf, Vec<usize>>::default();
         for (index, command) in build.commands.iter().enumerate() {
-            command.outputs().into_iter().for_each(|output| writers.entry(output).or_default().push(index));
+            command
+                .outputs()
+                .into_iter()
+                .for_each(|output| writers.entry(output).or_default().push(index));
         }
         let mut packages = FxHashMap::<&PathBuf, Vec<PathBuf>>::default();
         for package in &build.repackaged {
-            packages.entry(&package.output).or_default().extend(package.inputs.iter().cloned());
+            packages
+                .entry(&package.output)
+                .or_default()
+                .extend(package.inputs.iter().cloned());
         }
         let mut archives = FxHashMap::<&str, Vec<&PathBuf>>::default();
         for path in writers.keys().chain(packages.keys().copied()) {
-            if let Some(name) =
-                path.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.strip_suffix(".a"))
+            if let Some(name) = path
+                .file_name()
+                .and_then(|name| name.to_str()?.strip_prefix("lib")?.strip_suffix(".a"))
             {
                 archives.entry(name).or_default().push(path);
             }
         }
         let mut visited = 0;
-        for (index, command) in build.commands.iter().enumerate().filter(|(_, command)| consumes(command)) {
+        for (index, command) in build
+            .commands
+            .iter()
+            .enumerate()
+            .filter(|(_, command)| consumes(command))
+        {
             if visited > LINKED_FILES {
-                return Self { is_partial: true, ..links };
+                return Self {
+                    is_partial: true,
+                    ..links
+                };
             }
             let mut pending = inputs(command);
-            let libraries: FxHashSet<&str> = command.run.libraries.iter().map(Word::as_str).collect();
+            let libraries: FxHashSet<&str> = command
+                .invocation
+                .libraries
+                .iter()
+                .map(Word::as_str)
+                .collect();
             pending.extend(
-                libraries.iter().filter_map(|name| archives.get(name)).flatten().map(|&path| path.clone()),
+                libraries
+                    .iter()
+                    .filter_map(|name| archives.get(name))
+                    .flatten()
+                    .map(|&path| path.clone()),
             );
             let (mut seen, mut producers) = (FxHashSet::default(), Vec::new());
             while let Some(path) = pending.pop() {
@@ -65,14 +90,16 @@ impl Links {
                     .filter(|&&writer| writer != index)
                 {
                     producers.push(writer);
-                    if build.commands[writer].run.stage == Stage::Library {
+                    if build.commands[writer].invocation.stage == Stage::Library {
                         pending.extend(inputs(&build.commands[writer]));
                     }
                 }
             }
             producers.sort_unstable();
             producers.dedup();
-            producers.iter().for_each(|&producer| links.consumers.entry(producer).or_default().push(index));
+            producers
+                .iter()
+                .for_each(|&producer| links.consumers.entry(producer).or_default().push(index));
             links.producers.insert(index, producers);
         }
         links
@@ -80,5 +107,10 @@ impl Links {
 }
 
 fn inputs(command: &Command) -> Vec<PathBuf> {
-    command.run.inputs.iter().map(|input| command.path_of(input)).collect()
+    command
+        .invocation
+        .inputs
+        .iter()
+        .map(|input| command.path_of(input))
+        .collect()
 }

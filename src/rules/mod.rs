@@ -23,6 +23,7 @@ mod stale;
 mod subject;
 mod table;
 mod toolkit;
+pub mod verdict;
 
 pub use checking::{account_for_gaps, check_build, check_kernel, check_profiling};
 pub use finding::{Change, Finding, Hit};

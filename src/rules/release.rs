@@ -2,8 +2,10 @@
 
 use super::subject::{KernelSubject, Subject};
 use super::{Change, Finding, Rule, optimization};
-use crate::compiler::{Compiler, Flag, Invocation, LINE_FLAGS, Lines, Slowdown, Stage, StrayKind};
-use crate::verdict::Slow;
+use crate::rules::verdict::Slow;
+use crate::toolchain::compiler::{
+    Compiler, Flag, Invocation, LINE_FLAGS, Lines, Slowdown, Stage, StrayKind,
+};
 
 const EXPOSES: &str = "it makes the product larger, and gives away source paths and the PTX";
 
@@ -23,11 +25,13 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
             && matches!(stray.kind, StrayKind::PassedTo("ptxas"))
             && LINE_FLAGS.contains(&stray.flag.word.as_str())
     });
-    run.line_flags.iter().chain(to_ptxas.map(|stray| &stray.flag))
+    run.line_flags
+        .iter()
+        .chain(to_ptxas.map(|stray| &stray.flag))
 }
 
 pub fn shipped(subject: &Subject) -> Option<Finding> {
-    let run = subject.run;
+    let run = subject.invocation;
     if !run.builds_device_code() && !optimization::runs_ptxas(subject) {
         return None;
     }
@@ -38,36 +42,54 @@ pub fn shipped(subject: &Subject) -> Option<Finding> {
             .then(|| finding.help("remove the option that asks for it"));
     };
     let is_debug = debug_flags(run).next().is_some();
-    let what = if is_debug { "debug information" } else { "line information" };
+    let what = if is_debug {
+        "debug information"
+    } else {
+        "line information"
+    };
     let mut finding = Finding::new(format!("`{first}` puts {what} in a release"))
         .at(&first.word, "not for code that ships")
         .note(EXPOSES);
     finding = match run.compiler {
         Compiler::Nvhpc => finding.help(format!("write `no{}`", first.word)).change(
-            flags.iter().map(|&flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into())),
+            flags
+                .iter()
+                .map(|&flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into())),
         ),
         _ => finding
             .help(format!("remove `{first}`"))
             .change(flags.iter().map(|&flag| Change::Remove(flag.clone()))),
     };
     // clang's flags serve the host too, whose debug information someone may want to keep.
-    let serves_host = run.compiler == Compiler::Clang && flags.iter().any(|flag| flag.extent.len() == 1);
+    let serves_host =
+        run.compiler == Compiler::Clang && flags.iter().any(|flag| flag.extent.len() == 1);
     if serves_host {
         finding = finding.help("to keep it for host code alone, put `-Xarch_host` before it");
     }
     finding.alters_code = is_debug || serves_host;
-    let is_ours = |flag: &Flag| flags.iter().any(|own| own.word.as_str() == flag.word.as_str());
-    if run.slowdowns.first().is_some_and(|slowdown| match slowdown {
-        Slowdown::DeviceDebug => true,
-        Slowdown::Flag(flag) => is_ours(flag),
-        Slowdown::NoOptimizationLevel => false,
-    }) {
+    let is_ours = |flag: &Flag| {
+        flags
+            .iter()
+            .any(|own| own.word.as_str() == flag.word.as_str())
+    };
+    if run
+        .slowdowns
+        .first()
+        .is_some_and(|slowdown| match slowdown {
+            Slowdown::DeviceDebug => true,
+            Slowdown::Flag(flag) => is_ours(flag),
+            Slowdown::NoOptimizationLevel => false,
+        })
+    {
         finding = finding.note("it also turns device optimisation off");
         finding.replaces.push(Rule::UnoptimizedDeviceCode);
     }
-    finding
-        .replaces
-        .extend(run.rejections.first().filter(|refused| is_ours(&refused.flag)).map(|_| Rule::RejectedFlags));
+    finding.replaces.extend(
+        run.rejections
+            .first()
+            .filter(|refused| is_ours(&refused.flag))
+            .map(|_| Rule::RejectedFlags),
+    );
     Some(finding)
 }
 

@@ -10,12 +10,19 @@ pub struct Rewrite {
 
 impl Rewrite {
     pub fn corrected(&self) -> String {
-        let command = self.after.iter().map(|word| crate::text::quoted(word)).collect::<Vec<_>>().join(" ");
+        let command = self
+            .after
+            .iter()
+            .map(|word| crate::base::text::quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ");
         command + &self.sequel()
     }
 
     /// What follows the corrected command on its line.
     pub fn sequel(&self) -> String {
-        self.then.as_ref().map_or(String::new(), |then| format!(" && {then}"))
+        self.then
+            .as_ref()
+            .map_or(String::new(), |then| format!(" && {then}"))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::table::{ROWS, Row};
 use super::{Rule, Severity};
-use crate::settings::Goal;
-use crate::text::did_you_mean;
+use crate::base::text::did_you_mean;
+use crate::load::settings::Goal;
 use serde::Deserialize;
 use std::sync::OnceLock;
 
@@ -20,7 +20,12 @@ impl Rule {
     }
 
     pub fn named(id: &str) -> Result<Self, String> {
-        let unknown = || format!("there is no rule `{id}`{}", did_you_mean(id, Self::all().map(Self::id)));
+        let unknown = || {
+            format!(
+                "there is no rule `{id}`{}",
+                did_you_mean(id, Self::all().map(Self::id))
+            )
+        };
         Self::all().find(|rule| rule.id() == id).ok_or_else(unknown)
     }
 
@@ -34,13 +39,19 @@ impl Rule {
 
     pub fn heading(self) -> &'static Heading {
         static HEADINGS: [OnceLock<Heading>; Rule::ALL.len()] = [const { OnceLock::new() }; _];
-        let parse = || crate::data::embedded(self.row().page.split("---").nth(1).unwrap_or_default());
+        let parse =
+            || crate::base::yaml::embedded(self.row().page.split("---").nth(1).unwrap_or_default());
         HEADINGS[self as usize].get_or_init(parse)
     }
 
     /// The page's Markdown, without its front matter.
     pub fn explanation(self) -> &'static str {
-        self.row().page.splitn(3, "---").nth(2).unwrap_or_default().trim()
+        self.row()
+            .page
+            .splitn(3, "---")
+            .nth(2)
+            .unwrap_or_default()
+            .trim()
     }
 
     pub(super) fn applies_under(self, goal: Goal) -> bool {
@@ -49,7 +60,10 @@ impl Rule {
 
     /// Whether a run with these settings could report it.
     pub fn can_fire(self, goal: Goal, names_gpus: bool) -> bool {
-        let needs_gpu = matches!(self, Self::NoCodeForGpu | Self::JitCompiled | Self::SamplingUnsupported);
+        let needs_gpu = matches!(
+            self,
+            Self::NoCodeForGpu | Self::JitCompiled | Self::SamplingUnsupported
+        );
         self.applies_under(goal) && (names_gpus || !needs_gpu)
     }
 

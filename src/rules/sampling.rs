@@ -2,12 +2,15 @@
 
 use super::subject::{KernelSubject, Subject};
 use super::{Finding, Severity};
-use crate::cuda::{Capability, Profiler, Sampling, Tool};
-use crate::text::listed;
+use crate::base::text::listed;
+use crate::gpu::{Capability, Profiler, Sampling, Tool};
 
 pub fn unsupported(subject: &Subject) -> Option<Finding> {
     let settings = subject.settings;
-    subject.run.builds_device_code().then(|| finding(settings.profiler, &settings.gpus))?
+    subject
+        .invocation
+        .builds_device_code()
+        .then(|| finding(settings.profiler, &settings.gpus))?
 }
 
 pub fn unsupported_kernel(subject: &KernelSubject) -> Option<Finding> {
@@ -15,23 +18,40 @@ pub fn unsupported_kernel(subject: &KernelSubject) -> Option<Finding> {
 }
 
 fn finding(profiler: Profiler, gpus: &[Capability]) -> Option<Finding> {
-    let limited: Vec<_> =
-        gpus.iter().copied().filter(|&gpu| profiler.samples_on(gpu) != Some(true)).collect();
+    let limited: Vec<_> = gpus
+        .iter()
+        .copied()
+        .filter(|&gpu| profiler.samples_on(gpu) != Some(true))
+        .collect();
     if limited.is_empty() {
         return None;
     }
-    let refused: Vec<_> = limited.iter().filter(|&&gpu| profiler.samples_on(gpu) == Some(false)).collect();
+    let refused: Vec<_> = limited
+        .iter()
+        .filter(|&&gpu| profiler.samples_on(gpu) == Some(false))
+        .collect();
     let finding = if refused.is_empty() {
-        Finding::new(format!("only older versions of {profiler} can sample on {}", listed(&limited, 8)))
-            .level(Severity::Note)
+        Finding::new(format!(
+            "only older versions of {profiler} can sample on {}",
+            listed(&limited, 8)
+        ))
+        .level(Severity::Note)
     } else {
-        Finding::new(format!("{profiler} cannot sample on {}", listed(refused, 8)))
+        Finding::new(format!(
+            "{profiler} cannot sample on {}",
+            listed(refused, 8)
+        ))
     };
     let finding = finding.label("no flag here changes that").note(format!(
         "{profiler} samples on compute capability {}; the limit is the GPU's, so no compiler flag helps",
         profiler.range()
     ));
-    Some(limited.iter().flat_map(|&gpu| remedies(profiler, gpu)).fold(finding, Finding::help))
+    Some(
+        limited
+            .iter()
+            .flat_map(|&gpu| remedies(profiler, gpu))
+            .fold(finding, Finding::help),
+    )
 }
 
 fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
@@ -40,7 +60,12 @@ fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
             "{profiler} {last} is the last that can sample on {gpu}; name yours, as in `--profiler {profiler}@{last}`"
         )];
     }
-    let able = |tool: Tool| match (Profiler { tool, version: None }).sampling(gpu) {
+    let able = |tool: Tool| match (Profiler {
+        tool,
+        version: None,
+    })
+    .sampling(gpu)
+    {
         Sampling::Supported if tool == profiler.tool => Some(format!("a newer {}", tool.name())),
         Sampling::Supported => Some(tool.name().to_owned()),
         Sampling::Until(last) => Some(format!("{} {last}", tool.name())),
@@ -56,7 +81,9 @@ fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
         "for samples, profile on a newer GPU"
     };
     vec![
-        format!("`-arch={gpu}` with `-lineinfo` may still give source in the disassembly, without samples"),
+        format!(
+            "`-arch={gpu}` with `-lineinfo` may still give source in the disassembly, without samples"
+        ),
         elsewhere.into(),
     ]
 }

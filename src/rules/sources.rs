@@ -2,9 +2,9 @@
 
 use super::subject::KernelSubject;
 use super::{Finding, Severity};
-use crate::binary::SourceFile;
-use crate::cuda::libraries::is_system_header;
-use crate::origin::{Framework, Origin};
+use crate::binaries::SourceFile;
+use crate::binaries::producer::{Framework, Producer};
+use crate::gpu::libraries::is_system_header;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -13,7 +13,10 @@ fn for_users_files(
     files: &[&SourceFile],
     note: impl Fn(&str) -> String,
 ) -> Option<Finding> {
-    let mut files = files.iter().filter(|file| !is_system_header(&file.path)).peekable();
+    let mut files = files
+        .iter()
+        .filter(|file| !is_system_header(&file.path))
+        .peekable();
     files.peek()?;
     Some(files.fold(finding, |finding, file| finding.note(note(&file.path))))
 }
@@ -25,10 +28,17 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
             .expect("valid")
     });
     let binary = subject.verdict.binary;
-    let framework = binary.origin.as_ref().and_then(Origin::framework);
-    let is_loose = binary.path.extension().is_some_and(|kind| kind == "cubin" || kind == "ptx");
-    let mut files =
-        subject.verdict.missing_files.iter().filter(|file| !is_system_header(&file.path)).peekable();
+    let framework = binary.producer.as_ref().and_then(Producer::framework);
+    let is_loose = binary
+        .path
+        .extension()
+        .is_some_and(|kind| kind == "cubin" || kind == "ptx");
+    let mut files = subject
+        .verdict
+        .missing_files
+        .iter()
+        .filter(|file| !is_system_header(&file.path))
+        .peekable();
     files.peek()?;
     let help = match framework {
         Some(Framework::CuPy) => {
@@ -39,8 +49,13 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
         }
         _ => return None,
     };
-    let finding = Finding::new("the lines name temporary source files, which are gone").level(Severity::Note);
-    Some(finding.note("the profiler will show an empty source pane").help(help))
+    let finding =
+        Finding::new("the lines name temporary source files, which are gone").level(Severity::Note);
+    Some(
+        finding
+            .note("the profiler will show an empty source pane")
+            .help(help),
+    )
 }
 
 pub fn not_found(subject: &KernelSubject) -> Option<Finding> {
@@ -54,11 +69,13 @@ pub fn not_found(subject: &KernelSubject) -> Option<Finding> {
     let finding = match subject.verdict.likely_mapping {
         Some(mapping) => finding.help(format!(
             "a file of the same name and size is here: pass `--source-map {}`",
-            crate::text::quoted(&mapping.to_string())
+            crate::base::text::quoted(&mapping.to_string())
         )),
         None => finding,
     };
-    for_users_files(finding, &subject.verdict.missing_files, |path| format!("not found: {path}"))
+    for_users_files(finding, &subject.verdict.missing_files, |path| {
+        format!("not found: {path}")
+    })
 }
 
 pub fn changed(subject: &KernelSubject) -> Option<Finding> {
@@ -66,5 +83,7 @@ pub fn changed(subject: &KernelSubject) -> Option<Finding> {
     let finding = Finding::new("the source has changed since it was compiled")
         .note("the profiler will say \"File Mismatch\", or show the wrong lines")
         .help("rebuild, and profile with `ncu --import-source yes` so that old reports stay right");
-    for_users_files(finding, &subject.verdict.changed_files, |path| format!("changed size: {path}"))
+    for_users_files(finding, &subject.verdict.changed_files, |path| {
+        format!("changed size: {path}")
+    })
 }

@@ -1,8 +1,8 @@
-//! Products that do not match the command that is meant to make them.
+//! Outputs that do not match the command that is meant to make them.
 
 use super::Finding;
 use super::subject::KernelSubject;
-use crate::verdict::LineState;
+use crate::rules::verdict::LineState;
 
 pub fn artifact(subject: &KernelSubject) -> Option<Finding> {
     subject

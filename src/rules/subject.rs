@@ -2,11 +2,11 @@
 
 use super::gaps;
 use super::links::Links;
-use crate::build::{Build, Command};
-use crate::compiler::Invocation;
-use crate::cuda::{Capability, Code, Toolkit, Version, best_for};
-use crate::settings::{Goal, Settings};
-use crate::verdict::Verdict;
+use crate::builds::{Build, Command};
+use crate::gpu::{Capability, Code, Toolkit, Version, best_for};
+use crate::load::settings::{Goal, Settings};
+use crate::rules::verdict::Verdict;
+use crate::toolchain::compiler::Invocation;
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ use std::path::PathBuf;
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub command: &'a Command,
-    pub run: &'a Invocation,
+    pub invocation: &'a Invocation,
     pub settings: &'a Settings,
     index: usize,
     scope: &'a Scope<'a>,
@@ -48,50 +48,81 @@ impl<'a> Subject<'a> {
 
     /// The commands that use this one's output.
     pub fn consumers(&self) -> impl Iterator<Item = Self> {
-        self.scope.links.consumers.get(&self.index).into_iter().flatten().map(|&index| self.other(index))
+        self.scope
+            .links
+            .consumers
+            .get(&self.index)
+            .into_iter()
+            .flatten()
+            .map(|&index| self.other(index))
     }
 
     pub fn producers(&self) -> impl Iterator<Item = Self> {
-        self.scope.links.producers.get(&self.index).into_iter().flatten().map(|&index| self.other(index))
+        self.scope
+            .links
+            .producers
+            .get(&self.index)
+            .into_iter()
+            .flatten()
+            .map(|&index| self.other(index))
     }
 
     pub fn toolkit(&self) -> Option<Version> {
-        let of_nvcc =
-            self.settings.cuda.or_else(|| Version::in_path(&self.command.words[0])).or(self.build().toolkit);
-        of_nvcc.filter(|_| self.run.compiler != crate::compiler::Compiler::Clang)
+        let of_nvcc = self
+            .settings
+            .cuda
+            .or_else(|| Version::in_path(&self.command.words[0]))
+            .or(self.build().toolkit);
+        of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::compiler::Compiler::Clang)
     }
 
     /// The code that comes out under each toolkit that may be in use. `None` when it cannot be known.
     pub fn possible_codes(&self) -> Option<Vec<Vec<Code>>> {
         let toolkits = Toolkit::candidates(self.toolkit());
-        let targets = &self.run.targets;
-        let depends_on_toolkit = targets.is_default() || targets.set != crate::compiler::TargetSet::Listed;
-        let toolkits = if depends_on_toolkit { toolkits } else { &toolkits[..1] };
+        let targets = &self.invocation.targets;
+        let depends_on_toolkit =
+            targets.is_default() || targets.set != crate::toolchain::compiler::TargetSet::Listed;
+        let toolkits = if depends_on_toolkit {
+            toolkits
+        } else {
+            &toolkits[..1]
+        };
         toolkits
             .iter()
-            .map(|toolkit| targets.codes(toolkit).filter(|_| !gaps::may_hide_targets(self.run)))
+            .map(|toolkit| {
+                targets
+                    .codes(toolkit)
+                    .filter(|_| !gaps::may_hide_targets(self.invocation))
+            })
             .collect()
     }
 
     /// Whether this command gives code that loads on `gpu`. `None` when it cannot be known.
     pub fn serves(&self, gpu: Capability) -> Option<bool> {
-        if best_for(gpu, self.run.targets.listed.iter().copied()).is_some() {
+        if best_for(gpu, self.invocation.targets.listed.iter().copied()).is_some() {
             return Some(true);
         }
-        Some(self.possible_codes()?.iter().flatten().any(|code| code.serves(gpu)))
+        Some(
+            self.possible_codes()?
+                .iter()
+                .flatten()
+                .any(|code| code.serves(gpu)),
+        )
     }
 
     pub fn served_sources(&self) -> &'a FxHashSet<(PathBuf, Capability)> {
         self.scope.served.get_or_init(|| {
             let mut served = FxHashSet::default();
             for compile in (0..self.build().commands.len()).map(|index| self.other(index)) {
-                for &gpu in
-                    self.settings.gpus.iter().filter(|&&gpu| {
-                        compile.run.compiles_device_code() && compile.serves(gpu) == Some(true)
-                    })
-                {
+                for &gpu in self.settings.gpus.iter().filter(|&&gpu| {
+                    compile.invocation.compiles_device_code() && compile.serves(gpu) == Some(true)
+                }) {
                     served.extend(
-                        compile.run.sources.iter().map(|source| (compile.command.path_of(source), gpu)),
+                        compile
+                            .invocation
+                            .sources
+                            .iter()
+                            .map(|source| (compile.command.path_of(source), gpu)),
                     );
                 }
             }
@@ -102,11 +133,21 @@ impl<'a> Subject<'a> {
 
 impl<'a> Scope<'a> {
     pub fn of(build: &'a Build) -> Self {
-        Self { build, links: Links::of(build), served: std::sync::OnceLock::new() }
+        Self {
+            build,
+            links: Links::of(build),
+            served: std::sync::OnceLock::new(),
+        }
     }
 
     pub fn subject(&'a self, index: usize, settings: &'a Settings) -> Subject<'a> {
         let command = &self.build.commands[index];
-        Subject { command, run: &command.run, settings, index, scope: self }
+        Subject {
+            command,
+            invocation: &command.invocation,
+            settings,
+            index,
+            scope: self,
+        }
     }
 }

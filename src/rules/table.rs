@@ -3,8 +3,8 @@
 use super::profiling::Correction;
 use super::subject::{KernelSubject, Subject};
 use super::*;
-use crate::profiling::ProfilingCommand;
-use crate::settings::Goal::{self, Debug, Profile, Release};
+use crate::load::settings::Goal::{self, Debug, Profile, Release};
+use crate::toolchain::profiling::ProfilingCommand;
 use Check::{Command, Kernel, Profiling};
 
 pub(super) enum Check {

@@ -1,7 +1,7 @@
 //! `$((...))` with whole numbers, variables, brackets and the five basic operators.
 
 use super::interpreter::Shell;
-use crate::limits::SHELL_DEPTH;
+use crate::base::limits::SHELL_DEPTH;
 
 /// Loosest first.
 const OPERATORS: [&[char]; 2] = [&['+', '-'], &['*', '/', '%']];
@@ -13,7 +13,9 @@ impl Shell<'_> {
     }
 
     fn operation(&mut self, text: &mut &str, level: usize, depth: usize) -> Option<i64> {
-        let Some(&operators) = OPERATORS.get(level) else { return self.operand(text, depth) };
+        let Some(&operators) = OPERATORS.get(level) else {
+            return self.operand(text, depth);
+        };
         let mut left = self.operation(text, level + 1, depth)?;
         loop {
             *text = text.trim_start();
@@ -43,8 +45,10 @@ impl Shell<'_> {
         let rest = text.strip_prefix('$').unwrap_or(text);
         let is_parameter = rest.len() < text.len();
         let name;
-        (name, *text) =
-            rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()));
+        (name, *text) = rest.split_at(
+            rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .unwrap_or(rest.len()),
+        );
         if is_parameter || !name.chars().next()?.is_ascii_digit() {
             decimal(self.lookup(name)?.first()?.trim())
         } else {
@@ -55,5 +59,7 @@ impl Shell<'_> {
 
 /// A leading zero would mean octal.
 fn decimal(text: &str) -> Option<i64> {
-    text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'))
+    text.parse()
+        .ok()
+        .filter(|_| text == "0" || !text.starts_with('0'))
 }

@@ -5,7 +5,7 @@ use super::interpreter::Shell;
 use super::lexer::{PartKind, WordSyntax};
 use super::state::Flow;
 use super::{Call, Status};
-use crate::text::{LONGEST_PATH, Traced, Word, file_name, resolve};
+use crate::base::text::{LONGEST_PATH, Traced, Word, file_name, resolve};
 use path_clean::PathClean;
 
 pub(super) type Environment = Vec<(String, Word)>;
@@ -14,8 +14,11 @@ pub(super) type Environment = Vec<(String, Word)>;
 fn assignment(word: &str) -> Option<(&str, usize)> {
     let length = word.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
     let (name, rest) = word.split_at(length);
-    let operator = ["=", "+="].into_iter().find(|operator| rest.starts_with(operator))?;
-    name.starts_with(|c: char| !c.is_ascii_digit()).then_some((name, length + operator.len()))
+    let operator = ["=", "+="]
+        .into_iter()
+        .find(|operator| rest.starts_with(operator))?;
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        .then_some((name, length + operator.len()))
 }
 
 impl Shell<'_> {
@@ -27,17 +30,25 @@ impl Shell<'_> {
 
     pub(super) fn simple(&mut self, text: &Word, words: &[WordSyntax]) -> Status {
         let raw = |word: &WordSyntax| &text[word.range.clone()];
-        let (assignments, command) =
-            words.split_at(words.iter().take_while(|w| assignment(raw(w)).is_some()).count());
+        let (assignments, command) = words.split_at(
+            words
+                .iter()
+                .take_while(|w| assignment(raw(w)).is_some())
+                .count(),
+        );
         let Some(first) = command.first() else {
-            assignments.iter().for_each(|word| drop(self.declare(text, word)));
+            assignments
+                .iter()
+                .for_each(|word| drop(self.declare(text, word)));
             return Status::Success;
         };
         if let name @ ("export" | "local" | "declare" | "readonly" | "typeset") = raw(first) {
             let exports = name == "export" || command.iter().any(|word| raw(word) == "-x");
             for word in &command[1..] {
                 let name = self.declare(text, word);
-                self.variables_mut().entry(name).and_modify(|variable| variable.exported |= exports);
+                self.variables_mut()
+                    .entry(name)
+                    .and_modify(|variable| variable.exported |= exports);
             }
             return Status::Success;
         }
@@ -52,13 +63,21 @@ impl Shell<'_> {
     /// Carries out an assignment word, and returns the variable's name.
     fn declare(&mut self, text: &Word, word: &WordSyntax) -> String {
         let array = word.parts.iter().find(|part| part.kind == PartKind::Array);
-        let whole =
-            if array.is_some() { text.slice(word.range.clone()) } else { self.expand_whole(text, word) };
-        let Some((name, start)) = assignment(&whole) else { return whole.to_string() };
+        let whole = if array.is_some() {
+            text.slice(word.range.clone())
+        } else {
+            self.expand_whole(text, word)
+        };
+        let Some((name, start)) = assignment(&whole) else {
+            return whole.to_string();
+        };
         let appends = start > name.len() + 1;
-        let mut values =
-            if appends { self.state.variables.get(name).map(|v| v.values.clone()) } else { None }
-                .unwrap_or_default();
+        let mut values = if appends {
+            self.state.variables.get(name).map(|v| v.values.clone())
+        } else {
+            None
+        }
+        .unwrap_or_default();
         match array {
             Some(array) => values.extend(self.values(text, array)),
             None => {
@@ -75,12 +94,20 @@ impl Shell<'_> {
         name.to_owned()
     }
 
-    pub(super) fn dispatch(&mut self, mut words: Vec<Word>, mut environment: Environment) -> Status {
+    pub(super) fn dispatch(
+        &mut self,
+        mut words: Vec<Word>,
+        mut environment: Environment,
+    ) -> Status {
         let program = loop {
-            let Some(first) = words.first().cloned() else { return Status::Success };
+            let Some(first) = words.first().cloned() else {
+                return Status::Success;
+            };
             let rest = &words[1..];
             let skipped = match file_name(&first) {
-                "command" if rest.first().is_some_and(|option| option.starts_with('-')) => break first,
+                "command" if rest.first().is_some_and(|option| option.starts_with('-')) => {
+                    break first;
+                }
                 "exec" | "command" | "builtin" | "nohup" | "time" | "nice" | "sudo" | "stdbuf"
                 | "timeout" => rest
                     .iter()
@@ -95,12 +122,16 @@ impl Shell<'_> {
             self.work += words.len() / 4;
             words.drain(..=skipped);
         };
-        if let Some(status) =
-            self.call_function(&words).or_else(|| self.builtin(&program, &words[1..], &environment))
+        if let Some(status) = self
+            .call_function(&words)
+            .or_else(|| self.builtin(&program, &words[1..], &environment))
         {
             return status;
         }
-        if !self.spend(self.input.as_ref().map_or(0, |input| input.len() / 512), &program) {
+        if !self.spend(
+            self.input.as_ref().map_or(0, |input| input.len() / 512),
+            &program,
+        ) {
             return Status::Unknown;
         }
         let call = Call {
@@ -136,14 +167,22 @@ impl Shell<'_> {
         index
     }
 
-    fn builtin(&mut self, program: &Word, arguments: &[Word], environment: &Environment) -> Option<Status> {
-        let operand =
-            arguments.iter().find(|argument| !argument.starts_with('-') && argument.as_str() != "/d");
+    fn builtin(
+        &mut self,
+        program: &Word,
+        arguments: &[Word],
+        environment: &Environment,
+    ) -> Option<Status> {
+        let operand = arguments
+            .iter()
+            .find(|argument| !argument.starts_with('-') && argument.as_str() != "/d");
         match file_name(program) {
             ":" | "true" | "shopt" | "trap" | "umask" | "wait" => {}
             "false" => return Some(Status::Failure),
             "test" | "[" | "[[" => {
-                let closed = arguments.last().is_some_and(|last| matches!(last.as_str(), "]" | "]]"));
+                let closed = arguments
+                    .last()
+                    .is_some_and(|last| matches!(last.as_str(), "]" | "]]"));
                 let operands = &arguments[..arguments.len() - usize::from(closed)];
                 return Some(self.test(operands, program.as_str() == "[[").into());
             }
@@ -154,47 +193,81 @@ impl Shell<'_> {
                     return Some(Status::Failure);
                 }
                 let left = std::mem::replace(&mut self.state.directory, folder.into());
-                self.state.pushed_directories.extend((name == "pushd").then_some(left));
+                self.state
+                    .pushed_directories
+                    .extend((name == "pushd").then_some(left));
             }
             "popd" => self.state.directory = self.state.pushed_directories.pop()?,
-            "pwd" => {
-                self.print(Some(Traced::plain(format!("{}\n", self.state.directory.display()))), program)
-            }
+            "pwd" => self.print(
+                Some(Traced::plain(format!(
+                    "{}\n",
+                    self.state.directory.display()
+                ))),
+                program,
+            ),
             "echo" => {
-                let options =
-                    arguments.iter().take_while(|word| matches!(word.as_str(), "-n" | "-e")).count();
+                let options = arguments
+                    .iter()
+                    .take_while(|word| matches!(word.as_str(), "-n" | "-e"))
+                    .count();
                 let mut text = joined(&arguments[options..]);
-                text.push_plain(if arguments[..options].iter().any(|word| word.as_str() == "-n") {
-                    ""
-                } else {
-                    "\n"
-                });
+                text.push_plain(
+                    if arguments[..options]
+                        .iter()
+                        .any(|word| word.as_str() == "-n")
+                    {
+                        ""
+                    } else {
+                        "\n"
+                    },
+                );
                 self.print(Some(text), program);
             }
             "printf" => self.print(printf(arguments), program),
-            "unset" => arguments.iter().for_each(|name| self.assign(name, Vec::new())),
+            "unset" => arguments
+                .iter()
+                .for_each(|name| self.assign(name, Vec::new())),
             "read" => return Some(self.read(arguments)),
             "xargs" => return self.xargs(arguments, environment),
             "find" => return self.find_and_run(program, arguments, environment),
             "set" => {
-                if arguments.first().is_some_and(|first| first.as_str() == "--") {
+                if arguments
+                    .first()
+                    .is_some_and(|first| first.as_str() == "--")
+                {
                     self.state.arguments = Some(arguments[1..].to_vec());
                 }
             }
             "shift" => {
-                let count = operand.and_then(|count| count.parse().ok()).unwrap_or(1usize);
+                let count = operand
+                    .and_then(|count| count.parse().ok())
+                    .unwrap_or(1usize);
                 self.work += self.state.size() / 4;
-                self.state.arguments.iter_mut().for_each(|words| drop(words.drain(..count.min(words.len()))));
+                self.state
+                    .arguments
+                    .iter_mut()
+                    .for_each(|words| drop(words.drain(..count.min(words.len()))));
             }
             "break" => self.state.flow = Flow::Break,
             "continue" => self.state.flow = Flow::Continue,
             name @ ("exit" | "return") => {
-                self.state.flow = if name == "exit" { Flow::Exit } else { Flow::Return };
-                return Some(operand.filter(|code| code.is_known()).map(|code| code.as_str() == "0").into());
+                self.state.flow = if name == "exit" {
+                    Flow::Exit
+                } else {
+                    Flow::Return
+                };
+                return Some(
+                    operand
+                        .filter(|code| code.is_known())
+                        .map(|code| code.as_str() == "0")
+                        .into(),
+                );
             }
             "eval" => return Some(self.evaluate(&joined(arguments).into())),
             "." | "source" => {
-                let script = self.host.read(&self.state.directory.join(operand?.as_str()).clean())?;
+                let script = self
+                    .host
+                    .read(&self.state.directory.join(operand?.as_str()).clean())?;
                 let status = self.evaluate(&script);
                 if self.state.flow == Flow::Return {
                     self.state.flow = Flow::Running;
@@ -202,9 +275,11 @@ impl Shell<'_> {
                 return Some(status);
             }
             "sh" | "bash" | "dash" | "zsh" => {
-                let is_inline =
-                    |word: &Word| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
-                let (script, rest) = arguments[arguments.iter().position(is_inline)? + 1..].split_first()?;
+                let is_inline = |word: &Word| {
+                    word.starts_with('-') && !word.starts_with("--") && word.ends_with('c')
+                };
+                let (script, rest) =
+                    arguments[arguments.iter().position(is_inline)? + 1..].split_first()?;
                 return Some(self.subshell(|shell| {
                     let name = shell.script.clone();
                     shell.start_script(rest.to_vec(), environment);
@@ -225,9 +300,20 @@ impl Shell<'_> {
             return None;
         }
         for (connective, decides) in [("-o", true), ("-a", false)] {
-            if let Some(at) = words.iter().position(|word| *word == connective).filter(|&at| at > 0) {
-                let sides = [self.test(&operands[..at], false), self.test(&operands[at + 1..], false)];
-                return if sides.contains(&Some(decides)) { Some(decides) } else { sides[0].and(sides[1]) };
+            if let Some(at) = words
+                .iter()
+                .position(|word| *word == connective)
+                .filter(|&at| at > 0)
+            {
+                let sides = [
+                    self.test(&operands[..at], false),
+                    self.test(&operands[at + 1..], false),
+                ];
+                return if sides.contains(&Some(decides)) {
+                    Some(decides)
+                } else {
+                    sides[0].and(sides[1])
+                };
             }
         }
         if !operands.iter().all(Word::is_known) {
@@ -273,7 +359,11 @@ fn setting(word: &Word) -> Option<(String, Word)> {
 
 /// `printf` with `%s`, `%d` and `\n`.
 fn printf(arguments: &[Word]) -> Option<Traced> {
-    let arguments = if arguments.first()?.as_str() == "--" { &arguments[1..] } else { arguments };
+    let arguments = if arguments.first()?.as_str() == "--" {
+        &arguments[1..]
+    } else {
+        arguments
+    };
     let (format, values) = arguments.split_first()?;
     let (mut text, mut values) = (Traced::default(), values.iter());
     loop {
@@ -281,14 +371,20 @@ fn printf(arguments: &[Word]) -> Option<Traced> {
         while let Some(at) = rest.find(['%', '\\']) {
             format.part(&rest[..at]).append_to(&mut text);
             match rest.get(at..at + 2)? {
-                "%s" | "%d" => values.next().into_iter().for_each(|value| value.append_to(&mut text)),
+                "%s" | "%d" => values
+                    .next()
+                    .into_iter()
+                    .for_each(|value| value.append_to(&mut text)),
                 "\\n" => text.push_plain("\n"),
                 _ => return None,
             }
             rest = &rest[at + 2..];
         }
         format.part(rest).append_to(&mut text);
-        if values.len() == 0 || values.len() == before || text.len() > crate::limits::EXPANSION_BYTES {
+        if values.len() == 0
+            || values.len() == before
+            || text.len() > crate::base::limits::EXPANSION_BYTES
+        {
             return Some(text);
         }
     }

@@ -3,7 +3,7 @@
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
 use super::work::{ITEM, matching};
-use crate::text::{LONGEST_PATH, Traced, Word};
+use crate::base::text::{LONGEST_PATH, Traced, Word};
 
 /// The fields that one word expands to.
 #[derive(Default)]
@@ -58,7 +58,11 @@ impl Shell<'_> {
             };
             if may_glob && fields[first..].iter().any(is_pattern) {
                 for field in fields.split_off(first) {
-                    let names = if is_pattern(&field) { self.matches(&field) } else { Vec::new() };
+                    let names = if is_pattern(&field) {
+                        self.matches(&field)
+                    } else {
+                        Vec::new()
+                    };
                     fields.extend(if names.is_empty() { vec![field] } else { names });
                 }
             }
@@ -103,7 +107,11 @@ impl Shell<'_> {
                 bytes += value.len() + 1;
                 // Each field is a text of its own.
                 let blanks = memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes());
-                self.work += if part.quoted { 0 } else { 4 * ITEM * blanks.count() };
+                self.work += if part.quoted {
+                    0
+                } else {
+                    4 * ITEM * blanks.count()
+                };
                 if !self.fits(bytes, text) {
                     return Vec::new();
                 }
@@ -125,7 +133,11 @@ impl Shell<'_> {
     pub(super) fn values(&mut self, text: &Word, part: &Part) -> Vec<Word> {
         let values = self.part(text, part);
         let work = values.iter().map(|value| ITEM + value.memory() / 8).sum();
-        if self.spend(work, text) { values } else { Vec::new() }
+        if self.spend(work, text) {
+            values
+        } else {
+            Vec::new()
+        }
     }
 
     fn part(&mut self, text: &Word, part: &Part) -> Vec<Word> {
@@ -133,9 +145,9 @@ impl Shell<'_> {
         let unknown = || vec![Traced::unknown(text.slice(part.outer.clone()).span()).into()];
         match part.kind {
             PartKind::Text => vec![inner],
-            PartKind::Arithmetic => self
-                .arithmetic(&inner)
-                .map_or_else(unknown, |value| vec![Word::derived(&value.to_string(), &inner)]),
+            PartKind::Arithmetic => self.arithmetic(&inner).map_or_else(unknown, |value| {
+                vec![Word::derived(&value.to_string(), &inner)]
+            }),
             PartKind::Parameter => {
                 let mut values = None;
                 self.nested(text, |shell| {
@@ -145,15 +157,24 @@ impl Shell<'_> {
                 values.unwrap_or_else(unknown)
             }
             PartKind::Command => {
-                let output =
-                    Word::from(self.capture(|shell| shell.subshell(|shell| shell.evaluate(&inner))).1);
-                if output.is_known() { vec![output.part(output.trim_end_matches('\n'))] } else { unknown() }
+                let output = Word::from(
+                    self.capture(|shell| shell.subshell(|shell| shell.evaluate(&inner)))
+                        .1,
+                );
+                if output.is_known() {
+                    vec![output.part(output.trim_end_matches('\n'))]
+                } else {
+                    unknown()
+                }
             }
             PartKind::Array => {
-                let words = lexer::tokens(&inner).into_iter().flatten().filter_map(|token| match token {
-                    Token::Word(word) => Some(word),
-                    Token::Operator(_) => None,
-                });
+                let words = lexer::tokens(&inner)
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|token| match token {
+                        Token::Word(word) => Some(word),
+                        Token::Operator(_) => None,
+                    });
                 let (words, mut values) = (Vec::from_iter(words), Vec::new());
                 self.nested(text, |shell| {
                     values = shell.expand_all(&inner, &words);
@@ -175,9 +196,13 @@ impl Shell<'_> {
             ("#", _) => Word::plain(self.state.arguments.as_ref()?.len().to_string()),
             ("?" | "$" | "!", _) => return None,
             ("PWD", _) => Word::plain(self.state.directory.to_string_lossy()),
-            (_, Ok(number)) => {
-                self.state.arguments.as_ref()?.get(number.checked_sub(1)?).cloned().unwrap_or(Word::plain(""))
-            }
+            (_, Ok(number)) => self
+                .state
+                .arguments
+                .as_ref()?
+                .get(number.checked_sub(1)?)
+                .cloned()
+                .unwrap_or(Word::plain("")),
             _ => self.host.variable(name)?,
         };
         Some(vec![value])
@@ -185,18 +210,28 @@ impl Shell<'_> {
 
     /// What is between the braces of `${...}`.
     fn parameter(&mut self, inner: &Word) -> Option<Vec<Word>> {
-        let length = inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len());
+        let length = inner
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(inner.len());
         let (name, mut rest) = inner.split_at_checked(length.max(1))?;
         let mut values = self.lookup(name);
         match rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             Some(("@" | "*", after)) => rest = after,
             Some((index, after)) => {
-                (values, rest) = (Some(vec![values?.get(index.parse::<usize>().ok()?)?.clone()]), after);
+                (values, rest) = (
+                    Some(vec![values?.get(index.parse::<usize>().ok()?)?.clone()]),
+                    after,
+                );
             }
             None => {}
         }
-        let operators = [":-", ":=", ":+", ":?", "-", "=", "+", "?", "%%", "%", "##", "#"];
-        let Some(operator) = operators.into_iter().find(|operator| rest.starts_with(operator)) else {
+        let operators = [
+            ":-", ":=", ":+", ":?", "-", "=", "+", "?", "%%", "%", "##", "#",
+        ];
+        let Some(operator) = operators
+            .into_iter()
+            .find(|operator| rest.starts_with(operator))
+        else {
             return values.filter(|_| rest.is_empty());
         };
         let operand = inner.part(&rest[operator.len()..]);
@@ -211,7 +246,10 @@ impl Shell<'_> {
             "-" if !is_set => Some(vec![operand]),
             "+" => Some(vec![if is_set { operand } else { Word::plain("") }]),
             "-" | "=" | "?" => values,
-            _ => values?.iter().map(|value| self.trimmed(value, operator, &operand)).collect(),
+            _ => values?
+                .iter()
+                .map(|value| self.trimmed(value, operator, &operand))
+                .collect(),
         }
     }
 
@@ -224,12 +262,18 @@ impl Shell<'_> {
             return None;
         }
         let glob = glob::Pattern::new(pattern).ok()?;
-        let mut cuts: Vec<usize> = (0..=value.len()).filter(|&cut| value.is_char_boundary(cut)).collect();
+        let mut cuts: Vec<usize> = (0..=value.len())
+            .filter(|&cut| value.is_char_boundary(cut))
+            .collect();
         if matches!(operator, "%" | "##") {
             cuts.reverse();
         }
         for (head, tail) in cuts.into_iter().map(|cut| value.split_at(cut)) {
-            let (removed, kept) = if operator.starts_with('%') { (tail, head) } else { (head, tail) };
+            let (removed, kept) = if operator.starts_with('%') {
+                (tail, head)
+            } else {
+                (head, tail)
+            };
             if !self.spend(matching(pattern, removed), pattern) {
                 return None;
             }

@@ -1,6 +1,6 @@
 //! What the shell asks of the world around it.
 
-use crate::text::{Span, Traced, Word};
+use crate::base::text::{Span, Traced, Word};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +13,9 @@ pub enum Status {
 
 impl From<Option<bool>> for Status {
     fn from(holds: Option<bool>) -> Self {
-        holds.map_or(Self::Unknown, |holds| if holds { Self::Success } else { Self::Failure })
+        holds.map_or(Self::Unknown, |holds| {
+            if holds { Self::Success } else { Self::Failure }
+        })
     }
 }
 
@@ -42,14 +44,23 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub const UNKNOWN: Self = Self { status: Status::Unknown, output: None };
+    pub const UNKNOWN: Self = Self {
+        status: Status::Unknown,
+        output: None,
+    };
 
     pub fn silent(status: Status) -> Self {
-        Self { status, output: Some(Traced::default()) }
+        Self {
+            status,
+            output: Some(Traced::default()),
+        }
     }
 
     pub fn printing(text: impl Into<String>) -> Self {
-        Self { status: Status::Success, output: Some(Traced::plain(text)) }
+        Self {
+            status: Status::Success,
+            output: Some(Traced::plain(text)),
+        }
     }
 }
 

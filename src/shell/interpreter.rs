@@ -2,12 +2,12 @@
 
 use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
-use super::state::{Flow, State, Variable};
+use super::state::{Flow, ShellState, Variable};
 use super::work::{ITEM, matching};
 use super::{Host, Problem, Status};
-use crate::coverage::Reason;
-use crate::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
-use crate::text::{Traced, Word};
+use crate::base::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
+use crate::base::text::{Traced, Word};
+use crate::base::unchecked::Reason;
 use path_clean::PathClean;
 use std::path::Path;
 use std::rc::Rc;
@@ -18,7 +18,7 @@ const SHORTEST_COMMAND: usize = 256;
 
 pub struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
-    pub(super) state: State,
+    pub(super) state: ShellState,
     pub(super) input: Option<Word>,
     /// Standard output, while something captures it.
     pub(super) output: Option<Traced>,
@@ -37,7 +37,7 @@ impl<'h> Shell<'h> {
     pub fn new(host: &'h mut dyn Host, directory: Arc<Path>) -> Self {
         Self {
             host,
-            state: State::new(directory),
+            state: ShellState::new(directory),
             input: None,
             output: None,
             script: None,
@@ -56,7 +56,9 @@ impl<'h> Shell<'h> {
         let share = if self.host.runs_scripts() {
             usize::MAX
         } else {
-            text.len().max(SHORTEST_COMMAND).saturating_mul(SHELL_WORK_PER_BYTE)
+            text.len()
+                .max(SHORTEST_COMMAND)
+                .saturating_mul(SHELL_WORK_PER_BYTE)
         };
         (self.work, self.most_work) = (0, share.min(SHELL_WORK));
         let status = self.evaluate(text);
@@ -72,7 +74,13 @@ impl<'h> Shell<'h> {
     /// Sets `$0`, the arguments and the inherited variables.
     pub fn start_script(&mut self, mut words: Vec<Word>, environment: &[(String, Word)]) {
         let inherited = |(name, value): &(String, Word)| {
-            (name.clone(), Variable { values: vec![value.clone()], exported: true })
+            (
+                name.clone(),
+                Variable {
+                    values: vec![value.clone()],
+                    exported: true,
+                },
+            )
         };
         self.state.variables = Rc::new(environment.iter().map(inherited).collect());
         self.state.arguments = Some(words.split_off(1.min(words.len())));
@@ -81,9 +89,14 @@ impl<'h> Shell<'h> {
 
     /// The variables that the script has exported.
     pub fn exported(&mut self) -> Vec<(String, Word)> {
-        let exported = self.state.variables.iter().filter(|(_, variable)| variable.exported);
-        let exported: Vec<_> =
-            exported.filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone()))).collect();
+        let exported = self
+            .state
+            .variables
+            .iter()
+            .filter(|(_, variable)| variable.exported);
+        let exported: Vec<_> = exported
+            .filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone())))
+            .collect();
         self.work += self.state.variables.len() / 4 + ITEM * exported.len();
         exported
     }
@@ -106,7 +119,10 @@ impl<'h> Shell<'h> {
     pub(super) fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> (T, Traced) {
         let outer = self.output.replace(Traced::default());
         let result = run(self);
-        (result, std::mem::replace(&mut self.output, outer).unwrap_or_default())
+        (
+            result,
+            std::mem::replace(&mut self.output, outer).unwrap_or_default(),
+        )
     }
 
     pub(super) fn subshell<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
@@ -141,7 +157,8 @@ impl<'h> Shell<'h> {
                 let (status, output) = self.capture(|shell| shell.node(text, inner));
                 let name = self.expand_whole(text, target);
                 let path = self.state.directory.join(name.as_str()).clean();
-                self.host.write(&path, output.into(), *redirect == Redirect::Append);
+                self.host
+                    .write(&path, output.into(), *redirect == Redirect::Append);
                 status
             }
             Node::List(nodes) => {
@@ -155,27 +172,40 @@ impl<'h> Shell<'h> {
             }
             Node::Chain(first, rest) => {
                 let status = self.node(text, first);
-                rest.iter()
-                    .fold(status, |status, (on_success, next)| self.chain(text, status, *on_success, next))
+                rest.iter().fold(status, |status, (on_success, next)| {
+                    self.chain(text, status, *on_success, next)
+                })
             }
             Node::Pipeline(stages) => self.pipeline(text, stages),
             Node::Not(inner) => self.node(text, inner).holds().map(|holds| !holds).into(),
             Node::Subshell(inner) => self.subshell(|shell| shell.node(text, inner)),
-            Node::If { condition, then, otherwise } => match self.node(text, condition).holds() {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => match self.node(text, condition).holds() {
                 Some(holds) => self.node(text, if holds { then } else { otherwise }),
-                None => self.either(|shell| shell.node(text, then), |shell| shell.node(text, otherwise)),
+                None => self.either(
+                    |shell| shell.node(text, then),
+                    |shell| shell.node(text, otherwise),
+                ),
             },
             Node::For { name, items, body } => self.for_loop(text, name, items.as_deref(), body),
-            Node::While { wanted, condition, body } => self.while_loop(text, *wanted, condition, body),
+            Node::While {
+                wanted,
+                condition,
+                body,
+            } => self.while_loop(text, *wanted, condition, body),
             Node::Case { subject, arms } => {
                 let subject = self.expand_whole(text, subject);
                 self.last_command = Some(subject.clone());
                 self.case(text, &subject, arms)
             }
             Node::Function { name, body } => {
-                self.state
-                    .functions
-                    .insert(text[name.range.clone()].to_owned(), (text.clone(), body.clone()));
+                self.state.functions.insert(
+                    text[name.range.clone()].to_owned(),
+                    (text.clone(), body.clone()),
+                );
                 Status::Success
             }
         }
@@ -213,14 +243,19 @@ impl<'h> Shell<'h> {
         }
         let agreed = (*first_output == *second_output).then_some(first_output);
         self.print(agreed, &condition.unwrap_or_else(|| Word::plain("")));
-        if first_status == second_status { first_status } else { Status::Unknown }
+        if first_status == second_status {
+            first_status
+        } else {
+            Status::Unknown
+        }
     }
 
     fn pipeline(&mut self, text: &Word, stages: &[Node]) -> Status {
         let (outer, mut status) = (self.input.clone(), Status::Success);
         for stage in stages {
             let output;
-            (status, output) = self.capture(|shell| shell.subshell(|shell| shell.node(text, stage)));
+            (status, output) =
+                self.capture(|shell| shell.subshell(|shell| shell.node(text, stage)));
             self.input = Some(output.into());
         }
         if let Some(last) = std::mem::replace(&mut self.input, outer) {
@@ -241,7 +276,11 @@ impl<'h> Shell<'h> {
         let name = text.slice(name.range.clone());
         let items = match items {
             Some(items) => self.expand_all(text, items),
-            None => self.state.arguments.clone().unwrap_or_else(|| vec![Traced::unknown(name.span()).into()]),
+            None => self
+                .state
+                .arguments
+                .clone()
+                .unwrap_or_else(|| vec![Traced::unknown(name.span()).into()]),
         };
         let mut status = Status::Success;
         for item in items {
@@ -266,7 +305,10 @@ impl<'h> Shell<'h> {
     /// The body is read once more when the condition is unknown, and no more after a round that changes nothing.
     fn while_loop(&mut self, text: &Word, wanted: bool, condition: &Node, body: &Node) -> Status {
         let left = |shell: &Self| {
-            (shell.input.as_ref().map(|input| input.len()), shell.state.arguments.as_ref().map(Vec::len))
+            (
+                shell.input.as_ref().map(|input| input.len()),
+                shell.state.arguments.as_ref().map(Vec::len),
+            )
         };
         for _ in 0..LOOP_ROUNDS {
             let (before, left_before) = (self.saved(), left(self));
@@ -280,19 +322,29 @@ impl<'h> Shell<'h> {
                 return status;
             }
         }
-        self.fail(Reason::Limit, format!("a loop passes the limit of {LOOP_ROUNDS} rounds"), text)
+        self.fail(
+            Reason::Limit,
+            format!("a loop passes the limit of {LOOP_ROUNDS} rounds"),
+            text,
+        )
     }
 
     fn case(&mut self, text: &Word, subject: &Word, arms: &[(Vec<WordSyntax>, Node)]) -> Status {
         for (index, (patterns, body)) in arms.iter().enumerate() {
-            let patterns: Vec<Word> =
-                patterns.iter().map(|pattern| self.expand_whole(text, pattern)).collect();
-            let work = patterns.iter().map(|pattern| pattern.len() + matching(pattern, subject)).sum();
+            let patterns: Vec<Word> = patterns
+                .iter()
+                .map(|pattern| self.expand_whole(text, pattern))
+                .collect();
+            let work = patterns
+                .iter()
+                .map(|pattern| pattern.len() + matching(pattern, subject))
+                .sum();
             if !self.spend(work, subject) {
                 return Status::Unknown;
             }
-            let matches =
-                |pattern: &Word| glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(subject));
+            let matches = |pattern: &Word| {
+                glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(subject))
+            };
             if patterns.iter().any(matches) {
                 return self.node(text, body);
             }
@@ -318,7 +370,13 @@ impl<'h> Shell<'h> {
     }
 
     pub(super) fn assign(&mut self, name: &str, values: Vec<Word>) {
-        let fresh = Variable { values: Vec::new(), exported: false };
-        self.variables_mut().entry(name.to_owned()).or_insert(fresh).values = values;
+        let fresh = Variable {
+            values: Vec::new(),
+            exported: false,
+        };
+        self.variables_mut()
+            .entry(name.to_owned())
+            .or_insert(fresh)
+            .values = values;
     }
 }

@@ -61,7 +61,12 @@ pub struct Unclosed {
 }
 
 pub fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
-    let mut lexer = Lexer { text, bytes: text.as_bytes(), at: 0, here_documents: Vec::new() };
+    let mut lexer = Lexer {
+        text,
+        bytes: text.as_bytes(),
+        at: 0,
+        here_documents: Vec::new(),
+    };
     let mut tokens = Vec::with_capacity(text.len().min(4096) / 12);
     while let Some(token) = lexer.next()? {
         tokens.push(token);
@@ -71,7 +76,13 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
 
 /// The parts of `text` read as one word in which blanks and operators are ordinary.
 pub fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
-    Lexer { text, bytes: text.as_bytes(), at: 0, here_documents: Vec::new() }.word(|_| false)
+    Lexer {
+        text,
+        bytes: text.as_bytes(),
+        at: 0,
+        here_documents: Vec::new(),
+    }
+    .word(|_| false)
 }
 
 struct Lexer<'a> {
@@ -84,7 +95,10 @@ struct Lexer<'a> {
 
 #[inline]
 fn ends_word(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+    matches!(
+        byte,
+        b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'
+    )
 }
 
 impl<'a> Lexer<'a> {
@@ -136,7 +150,9 @@ impl<'a> Lexer<'a> {
             [b'&', b'&', ..] => (Operator::And, 2),
             [b'|', b'|', ..] => (Operator::Or, 2),
             [b'|', b'&', ..] => (Operator::Pipe, 2),
-            [b'&' | b'0'..=b'9', b'>' | b'<', ..] | [b'>' | b'<', ..] => return self.redirect().map(Some),
+            [b'&' | b'0'..=b'9', b'>' | b'<', ..] | [b'>' | b'<', ..] => {
+                return self.redirect().map(Some);
+            }
             [b';' | b'&', ..] => (Operator::End, 1),
             [b'|', ..] => (Operator::Pipe, 1),
             [b'(', ..] => (Operator::Open, 1),
@@ -148,22 +164,35 @@ impl<'a> Lexer<'a> {
     }
 
     fn redirect(&mut self) -> Result<Token, Unclosed> {
-        let length = 1 + self.rest()[1..].iter().take(3).take_while(|b| b"<>&|".contains(b)).count();
+        let length = 1 + self.rest()[1..]
+            .iter()
+            .take(3)
+            .take_while(|b| b"<>&|".contains(b))
+            .count();
         let operator = &self.text[self.at..self.at + length];
         self.at += length;
         if self.rest().starts_with(b"(") {
             let start = self.at;
             let inner = self.enclosed(b'(', b')')?;
             let outer = start..self.at;
-            let part = Part { kind: PartKind::Command, inner, outer: outer.clone(), quoted: true };
-            return Ok(Token::Word(WordSyntax { range: outer, parts: vec![part] }));
+            let part = Part {
+                kind: PartKind::Command,
+                inner,
+                outer: outer.clone(),
+                quoted: true,
+            };
+            return Ok(Token::Word(WordSyntax {
+                range: outer,
+                parts: vec![part],
+            }));
         }
         if operator == "<<" {
             self.at += usize::from(self.rest().starts_with(b"-"));
             self.skip_blanks();
             let start = self.at;
             let delimiter = self.word(ends_word)?.range;
-            self.here_documents.push(self.text[delimiter].trim_matches(['"', '\'', '\\']));
+            self.here_documents
+                .push(self.text[delimiter].trim_matches(['"', '\'', '\\']));
             self.at = start;
         }
         Ok(Token::Operator(Operator::Redirect(match operator {
@@ -191,8 +220,13 @@ impl<'a> Lexer<'a> {
         let mut parts = Vec::new();
         loop {
             let from = self.at;
-            let special = |&byte: &u8| ends(byte) || matches!(byte, b'\\' | b'\'' | b'"' | b'$' | b'`');
-            self.at += self.rest().iter().position(special).unwrap_or(self.rest().len());
+            let special =
+                |&byte: &u8| ends(byte) || matches!(byte, b'\\' | b'\'' | b'"' | b'$' | b'`');
+            self.at += self
+                .rest()
+                .iter()
+                .position(special)
+                .unwrap_or(self.rest().len());
             let next = self.rest().first().copied();
             let opens_array = next == Some(b'(') && self.text[start..self.at].ends_with('=');
             let done = self.byte_after_continuations().is_none_or(&ends) && !opens_array;
@@ -200,11 +234,21 @@ impl<'a> Lexer<'a> {
                 parts.push(text_part(from..self.at, false));
             }
             match next {
-                _ if done => return Ok(WordSyntax { range: start..self.at, parts }),
+                _ if done => {
+                    return Ok(WordSyntax {
+                        range: start..self.at,
+                        parts,
+                    });
+                }
                 Some(b'(') => {
                     let open = self.at;
                     let inner = self.enclosed(b'(', b')')?;
-                    parts.push(Part { kind: PartKind::Array, inner, outer: open..self.at, quoted: false });
+                    parts.push(Part {
+                        kind: PartKind::Array,
+                        inner,
+                        outer: open..self.at,
+                        quoted: false,
+                    });
                 }
                 Some(b'\\') => self.escape(&mut parts, |_| true),
                 Some(b'\'') => {
@@ -258,10 +302,19 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         if self.bytes[start] == b'`' {
             let inner = self.enclosed(b'`', b'`')?;
-            return Ok(Part { kind: PartKind::Command, inner, outer: start..self.at, quoted });
+            return Ok(Part {
+                kind: PartKind::Command,
+                inner,
+                outer: start..self.at,
+                quoted,
+            });
         }
         self.at += 1;
-        let name = self.rest().iter().take_while(|b| b.is_ascii_alphanumeric() || **b == b'_').count();
+        let name = self
+            .rest()
+            .iter()
+            .take_while(|b| b.is_ascii_alphanumeric() || **b == b'_')
+            .count();
         let (kind, inner) = match self.rest() {
             [b'(', b'(', ..] => (PartKind::Arithmetic, self.enclosed(b'(', b')')?),
             [b'(', ..] => (PartKind::Command, self.enclosed(b'(', b')')?),
@@ -276,7 +329,12 @@ impl<'a> Lexer<'a> {
                 (PartKind::Parameter, start + 1..self.at)
             }
         };
-        Ok(Part { kind, inner, outer: start..self.at, quoted })
+        Ok(Part {
+            kind,
+            inner,
+            outer: start..self.at,
+            quoted,
+        })
     }
 
     /// Steps over a bracketed or quoted stretch and returns what is inside it.
@@ -302,5 +360,10 @@ impl<'a> Lexer<'a> {
 }
 
 fn text_part(range: Range<usize>, quoted: bool) -> Part {
-    Part { kind: PartKind::Text, inner: range.clone(), outer: range, quoted }
+    Part {
+        kind: PartKind::Text,
+        inner: range.clone(),
+        outer: range,
+        quoted,
+    }
 }

@@ -16,8 +16,8 @@ pub use host::{Call, Host, Outcome, Status};
 pub use interpreter::Shell;
 pub use quotes::double_quoted_words;
 
-use crate::coverage::Reason;
-use crate::text::Span;
+use crate::base::text::Span;
+use crate::base::unchecked::Reason;
 
 /// Why some text could not be read as shell.
 #[derive(Debug, Clone)]

@@ -1,7 +1,7 @@
 //! Builds the tree of a shell script from its tokens.
 
 use super::lexer::{Operator, Redirect, Token, WordSyntax};
-use crate::limits::SHELL_DEPTH;
+use crate::base::limits::SHELL_DEPTH;
 use std::iter::Peekable;
 use std::rc::Rc;
 
@@ -46,7 +46,11 @@ pub struct TooDeep;
 
 /// Forgives unbalanced brackets and keywords, since a log holds fragments of scripts.
 pub fn parse(text: &str, tokens: Vec<Token>) -> Result<Node, TooDeep> {
-    let mut parser = Parser { text, tokens: tokens.into_iter().peekable(), depth: 0 };
+    let mut parser = Parser {
+        text,
+        tokens: tokens.into_iter().peekable(),
+        depth: 0,
+    };
     let mut lists = vec![parser.list()?];
     while parser.tokens.next().is_some() {
         lists.push(parser.list()?);
@@ -95,8 +99,10 @@ impl<'a> Parser<'a> {
         let mut nodes = Vec::new();
         loop {
             self.skip_ends();
-            let closes =
-                matches!(self.keyword(), "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}");
+            let closes = matches!(
+                self.keyword(),
+                "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}"
+            );
             let starts = matches!(
                 self.tokens.peek(),
                 Some(Token::Word(_) | Token::Operator(Operator::Open | Operator::Redirect(_)))
@@ -114,7 +120,11 @@ impl<'a> Parser<'a> {
         loop {
             let on_success = self.take(Operator::And);
             if !on_success && !self.take(Operator::Or) {
-                return Ok(if rest.is_empty() { first } else { Node::Chain(first.into(), rest) });
+                return Ok(if rest.is_empty() {
+                    first
+                } else {
+                    Node::Chain(first.into(), rest)
+                });
             }
             self.skip_ends();
             rest.push((on_success, self.pipeline()?));
@@ -133,7 +143,11 @@ impl<'a> Parser<'a> {
             stages.push(node);
             node = Node::Pipeline(stages);
         }
-        Ok(if negated { Node::Not(node.into()) } else { node })
+        Ok(if negated {
+            Node::Not(node.into())
+        } else {
+            node
+        })
     }
 
     fn nested(&mut self, parse: fn(&mut Self) -> Result<Node, TooDeep>) -> Result<Node, TooDeep> {
@@ -186,7 +200,11 @@ impl<'a> Parser<'a> {
                 Ok(if is_endless {
                     Node::List(vec![*condition, *body])
                 } else {
-                    Node::While { wanted: keyword == "while", condition, body }
+                    Node::While {
+                        wanted: keyword == "while",
+                        condition,
+                        body,
+                    }
                 })
             }
             _ => self.simple_or_function(),
@@ -202,12 +220,19 @@ impl<'a> Parser<'a> {
 
     fn simple_or_function(&mut self) -> Result<Node, TooDeep> {
         let declared = self.take_keyword("function");
-        let mut words = if declared { Vec::from_iter(self.word()) } else { self.words() };
+        let mut words = if declared {
+            Vec::from_iter(self.word())
+        } else {
+            self.words()
+        };
         let brackets = words.len() == 1 && self.take(Operator::Open) && self.take(Operator::Close);
         match words.pop_if(|_| declared || brackets) {
             Some(name) => {
                 self.skip_ends();
-                Ok(Node::Function { name, body: self.nested(Self::command)?.into() })
+                Ok(Node::Function {
+                    name,
+                    body: self.nested(Self::command)?.into(),
+                })
             }
             None => Ok(Node::Simple(words)),
         }
@@ -216,7 +241,9 @@ impl<'a> Parser<'a> {
     /// `[[ a && b ]]` becomes a chain of one-test commands, which keep the opening bracket.
     fn double_bracket(&mut self) -> Node {
         let first = self.words();
-        let mut closed = first.last().is_some_and(|last| &self.text[last.range.clone()] == "]]");
+        let mut closed = first
+            .last()
+            .is_some_and(|last| &self.text[last.range.clone()] == "]]");
         let mut rest = Vec::new();
         while !closed {
             let on_success = self.take(Operator::And);
@@ -224,7 +251,9 @@ impl<'a> Parser<'a> {
                 break;
             }
             let words: Vec<_> = first.iter().take(1).cloned().chain(self.words()).collect();
-            closed = words.last().is_some_and(|last| &self.text[last.range.clone()] == "]]");
+            closed = words
+                .last()
+                .is_some_and(|last| &self.text[last.range.clone()] == "]]");
             rest.push((on_success, Node::Simple(words)));
         }
         Node::Chain(Node::Simple(first).into(), rest)
@@ -243,7 +272,11 @@ impl<'a> Parser<'a> {
                 Node::List(Vec::new())
             }
         };
-        Ok(Node::If { condition, then, otherwise: otherwise.into() })
+        Ok(Node::If {
+            condition,
+            then,
+            otherwise: otherwise.into(),
+        })
     }
 
     fn for_loop(&mut self) -> Result<Node, TooDeep> {
@@ -254,12 +287,18 @@ impl<'a> Parser<'a> {
         };
         let items = self.take_keyword("in").then(|| self.words());
         self.skip_ends();
-        Ok(Node::For { name, items, body: self.between("do", "done")?.into() })
+        Ok(Node::For {
+            name,
+            items,
+            body: self.between("do", "done")?.into(),
+        })
     }
 
     fn case(&mut self) -> Result<Node, TooDeep> {
         self.tokens.next();
-        let Some(subject) = self.word() else { return Ok(Node::List(Vec::new())) };
+        let Some(subject) = self.word() else {
+            return Ok(Node::List(Vec::new()));
+        };
         self.take_keyword("in");
         let mut arms = Vec::new();
         loop {

@@ -1,21 +1,32 @@
 //! Command lines in which only double quotes group: Windows programs and options files.
 
-use crate::text::{Traced, Word};
+use crate::base::text::{Traced, Word};
 
 /// Splits by the rules of the Microsoft C runtime, where a backslash is ordinary unless a quote follows.
 pub fn double_quoted_words(text: &Word) -> Vec<Word> {
     let bytes = text.as_bytes();
     let (mut words, mut at) = (Vec::new(), 0);
     loop {
-        at += bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        at += bytes[at..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_whitespace())
+            .count();
         if at == bytes.len() {
             return words;
         }
         let (mut word, mut from, mut quoted, start) = (Traced::default(), at, false, at);
-        while let Some(&byte) = bytes.get(at).filter(|byte| quoted || !byte.is_ascii_whitespace()) {
+        while let Some(&byte) = bytes
+            .get(at)
+            .filter(|byte| quoted || !byte.is_ascii_whitespace())
+        {
             if byte == b'"' {
-                let backslashes = bytes[from..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
-                text.slice(from..at - backslashes.div_ceil(2)).append_to(&mut word);
+                let backslashes = bytes[from..at]
+                    .iter()
+                    .rev()
+                    .take_while(|&&byte| byte == b'\\')
+                    .count();
+                text.slice(from..at - backslashes.div_ceil(2))
+                    .append_to(&mut word);
                 let literal = backslashes % 2 == 1;
                 quoted ^= !literal;
                 from = at + usize::from(!literal);

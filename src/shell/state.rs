@@ -1,7 +1,7 @@
 //! What a script has set so far.
 
 use super::parser::Node;
-use crate::text::Word;
+use crate::base::text::Word;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ pub struct Variable {
 
 /// What a subshell copies.
 #[derive(Clone)]
-pub struct State {
+pub struct ShellState {
     pub directory: Arc<Path>,
     pub pushed_directories: Vec<Arc<Path>>,
     /// Shared until one is assigned, which few subshells do.
@@ -35,7 +35,7 @@ pub enum Flow {
     Exit,
 }
 
-impl State {
+impl ShellState {
     pub fn new(directory: Arc<Path>) -> Self {
         Self {
             directory,
@@ -49,12 +49,17 @@ impl State {
 
     /// How many things a copy takes, the variables aside.
     pub fn size(&self) -> usize {
-        self.pushed_directories.len() + self.functions.len() + self.arguments.as_ref().map_or(0, Vec::len)
+        self.pushed_directories.len()
+            + self.functions.len()
+            + self.arguments.as_ref().map_or(0, Vec::len)
     }
 
     pub fn same_variables(&self, other: &Self) -> bool {
-        fn values(state: &State) -> impl Iterator<Item = (&String, Vec<&str>)> {
-            state.variables.iter().map(|(name, v)| (name, v.values.iter().map(Word::as_str).collect()))
+        fn values(state: &ShellState) -> impl Iterator<Item = (&String, Vec<&str>)> {
+            state
+                .variables
+                .iter()
+                .map(|(name, v)| (name, v.values.iter().map(Word::as_str).collect()))
         }
         Rc::ptr_eq(&self.variables, &other.variables) || values(self).eq(values(other))
     }

@@ -1,11 +1,13 @@
 //! Keeps a script within the limits. A unit of work is about 16 bytes copied.
 
 use super::interpreter::Shell;
-use super::state::{Flow, State, Variable};
+use super::state::{Flow, ShellState, Variable};
 use super::{Problem, Status};
-use crate::coverage::Reason;
-use crate::limits::{EXPANSION_BYTES, MAKE_WORK, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE};
-use crate::text::Word;
+use crate::base::limits::{
+    EXPANSION_BYTES, MAKE_WORK, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE,
+};
+use crate::base::text::Word;
+use crate::base::unchecked::Reason;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -15,7 +17,11 @@ pub const ITEM: usize = 8;
 
 /// The work of trying a pattern on a text. A star is tried at every place.
 pub fn matching(pattern: &str, text: &str) -> usize {
-    1 + pattern.len().saturating_mul(if pattern.contains('*') { text.len() + 1 } else { 1 }) / 16
+    1 + pattern.len().saturating_mul(if pattern.contains('*') {
+        text.len() + 1
+    } else {
+        1
+    }) / 16
 }
 
 impl Shell<'_> {
@@ -38,39 +44,59 @@ impl Shell<'_> {
                 _ => format!("{SHELL_WORK_PER_BYTE} for each byte"),
             };
             let at = self.last_command.clone().unwrap_or_else(|| at.clone());
-            self.fail(Reason::Limit, format!("the work of evaluating this passes the limit of {limit}"), &at);
+            self.fail(
+                Reason::Limit,
+                format!("the work of evaluating this passes the limit of {limit}"),
+                &at,
+            );
         }
         self.problem.is_none()
     }
 
     pub(super) fn fits(&mut self, bytes: usize, at: &Word) -> bool {
         if bytes > EXPANSION_BYTES {
-            self.fail(Reason::Limit, format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"), at);
+            self.fail(
+                Reason::Limit,
+                format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"),
+                at,
+            );
         }
         self.spend(0, at)
     }
 
     /// The state, to go back to.
-    pub(super) fn saved(&mut self) -> State {
+    pub(super) fn saved(&mut self) -> ShellState {
         self.work += ITEM * self.state.size();
         self.state.clone()
     }
 
     pub(super) fn variables_mut(&mut self) -> &mut BTreeMap<String, Variable> {
         if Rc::strong_count(&self.state.variables) > 1 {
-            self.work +=
-                self.state.variables.values().map(|variable| ITEM + variable.values.len()).sum::<usize>();
+            self.work += self
+                .state
+                .variables
+                .values()
+                .map(|variable| ITEM + variable.values.len())
+                .sum::<usize>();
         }
         Rc::make_mut(&mut self.state.variables)
     }
 
     pub(super) fn fail(&mut self, reason: Reason, message: impl Into<String>, at: &Word) -> Status {
-        self.problem.get_or_insert_with(|| Problem { reason, message: message.into(), span: at.span() });
+        self.problem.get_or_insert_with(|| Problem {
+            reason,
+            message: message.into(),
+            span: at.span(),
+        });
         Status::Unknown
     }
 
     pub(super) fn too_deep(&mut self, at: &Word) -> Status {
-        self.fail(Reason::Limit, format!("shell nesting passes the limit of {SHELL_DEPTH} levels"), at)
+        self.fail(
+            Reason::Limit,
+            format!("shell nesting passes the limit of {SHELL_DEPTH} levels"),
+            at,
+        )
     }
 
     pub(super) fn nested(&mut self, at: &Word, run: impl FnOnce(&mut Self) -> Status) -> Status {

@@ -9,8 +9,14 @@ fn a_bad_input_is_named_and_the_rest_are_checked() {
         .write("good.log", GOOD)
         .write("plain.log", PLAIN)
         .write("cut.o", &fixture("lineinfo.o")[..2000])
-        .write("unknown.bin", b"\x00\x01\x02\xff\xfe\x00 not a known format")
-        .write("compile_commands.json", r#"[{"directory": "/build", "command": "nvcc -c"#);
+        .write(
+            "unknown.bin",
+            b"\x00\x01\x02\xff\xfe\x00 not a known format",
+        )
+        .write(
+            "compile_commands.json",
+            r#"[{"directory": "/build", "command": "nvcc -c"#,
+        );
     for input in ["cut.o", "unknown.bin", "compile_commands.json", "absent.o"] {
         let alone = project.run(&["check", input]);
         assert_eq!(alone.status, 2, "{alone}");
@@ -59,7 +65,10 @@ fn a_truncated_binary_never_passes() {
         let bytes = fixture(name);
         // Headers are short, so an even spread alone would miss them.
         let in_headers = [0, 1, 4, 8, 15, 16, 17, 63, 64, 65];
-        for length in in_headers.into_iter().chain((1..24).map(|step| bytes.len() * step / 24)) {
+        for length in in_headers
+            .into_iter()
+            .chain((1..24).map(|step| bytes.len() * step / 24))
+        {
             let run = project.write(name, &bytes[..length]).run(&["check", name]);
             assert!(matches!(run.status, 1 | 2), "{name} cut to {length}: {run}");
             assert!(!run.says("panicked"), "{name} cut to {length}: {run}");
@@ -72,7 +81,10 @@ fn a_corrupt_binary_never_panics() {
     let project = Project::new();
     for name in ["lineinfo.cubin", "lz4.fatbin", "zstd.fatbin"] {
         let original = fixture(name);
-        for offset in (0..96).step_by(4).chain((96..original.len() - 4).step_by(149)) {
+        for offset in (0..96)
+            .step_by(4)
+            .chain((96..original.len() - 4).step_by(149))
+        {
             let mut bytes = original.clone();
             bytes[offset..offset + 4].fill(0xff);
             let run = project.write(name, bytes).run(&["check", name]);

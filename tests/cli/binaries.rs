@@ -45,7 +45,11 @@ fn each_kernel_gets_its_verdict() {
 #[test]
 fn inspect_lists_images_and_functions() {
     let project = Project::with_fixtures();
-    for (file, has_lines) in [("lz4.fatbin", true), ("zstd.fatbin", true), ("ptxas-only.o", false)] {
+    for (file, has_lines) in [
+        ("lz4.fatbin", true),
+        ("zstd.fatbin", true),
+        ("ptxas-only.o", false),
+    ] {
         let report = project.json(&["inspect", file]);
         assert_eq!(report.status, 0, "{report}");
         let images = list(&report.json["images"]);
@@ -70,15 +74,26 @@ fn a_finding_in_an_archive_names_the_member() {
         .filter(|found| found["severity"] == "error")
         .map(|found| json!([found["rule"], found["path"], found["member"], found["line"]]))
         .collect();
-    assert_eq!(errors, [json!(["missing-line-table", "libmixed.a", "scale.o", null])]);
+    assert_eq!(
+        errors,
+        [json!(["missing-line-table", "libmixed.a", "scale.o", null])]
+    );
 }
 
 #[test]
 fn only_linked_images_lose_their_ptx() {
     let project = Project::with_fixtures();
-    for (file, fires) in [("rdc-app", true), ("lineinfo.o", false), ("sm80-sass-only.o", false)] {
+    for (file, fires) in [
+        ("rdc-app", true),
+        ("lineinfo.o", false),
+        ("sm80-sass-only.o", false),
+    ] {
         let report = project.json(&["check", file]);
-        assert_eq!(report.rules().contains("separate-linking-drops-ptx"), fires, "{report}");
+        assert_eq!(
+            report.rules().contains("separate-linking-drops-ptx"),
+            fires,
+            "{report}"
+        );
     }
 }
 
@@ -86,12 +101,17 @@ fn only_linked_images_lose_their_ptx() {
 fn a_source_is_judged_by_its_size_and_not_its_time() {
     let project = Project::new();
     project.write("gpu/relative.cubin", fixture("relative.cubin"));
-    let source = || project.json(&["why", "gpu/relative.cubin"]).json["kernels"][0]["source"].take();
+    let source =
+        || project.json(&["why", "gpu/relative.cubin"]).json["kernels"][0]["source"].take();
     assert_eq!(source(), "not-found");
 
     project.write("gpu/relative.cu", fixture("relative.cu"));
-    let file = File::options().write(true).open(project.path("gpu/relative.cu")).unwrap();
-    file.set_modified(SystemTime::now() + Duration::from_secs(86_400)).unwrap();
+    let file = File::options()
+        .write(true)
+        .open(project.path("gpu/relative.cu"))
+        .unwrap();
+    file.set_modified(SystemTime::now() + Duration::from_secs(86_400))
+        .unwrap();
     assert_eq!(source(), "shown");
 
     file.set_len(10).unwrap();

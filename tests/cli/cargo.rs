@@ -12,7 +12,10 @@ const OUT: &str = "target/release/build/saxpy-01/out";
 fn example() -> Project {
     let project = Project::new();
     for name in ["Cargo.toml", "build.rs", "src/lib.rs"] {
-        project.write(name, fs::read(repository("examples/cargo").join(name)).unwrap());
+        project.write(
+            name,
+            fs::read(repository("examples/cargo").join(name)).unwrap(),
+        );
     }
     project
 }
@@ -20,9 +23,16 @@ fn example() -> Project {
 /// Records a finished run of a build script that left `product`.
 fn ran(project: &Project, out_dir: &str, product: &str, hours_ago: u64) {
     let output = out_dir.replace("/out", "/output");
-    project.write(&format!("{out_dir}/{product}"), fixture(product)).write(&output, "");
+    project
+        .write(&format!("{out_dir}/{product}"), fixture(product))
+        .write(&output, "");
     let time = SystemTime::now() - Duration::from_secs(hours_ago * 3600);
-    File::options().write(true).open(project.path(&output)).unwrap().set_modified(time).unwrap();
+    File::options()
+        .write(true)
+        .open(project.path(&output))
+        .unwrap()
+        .set_modified(time)
+        .unwrap();
 }
 
 #[test]
@@ -31,13 +41,25 @@ fn the_debug_flag_that_cc_adds_is_placed_at_its_builder() {
     ran(&project, OUT, "debug.o", 0);
     project.write(&format!("{OUT}/flag_check"), fixture("plain.o"));
     let report = project.json(&["check", "Cargo.toml"]);
-    let found = report.diagnostics().iter().find(|found| found["rule"] == "unoptimized-device-code").unwrap();
+    let found = report
+        .diagnostics()
+        .iter()
+        .find(|found| found["rule"] == "unoptimized-device-code")
+        .unwrap();
     assert_eq!(
         (&found["path"], &found["line"], &found["column"]),
         (&json!("build.rs"), &json!(4), &json!(9))
     );
-    assert!(found["help"].to_string().contains(".debug(false).flag("), "{report}");
-    assert!(found["notes"].to_string().contains("`cargo build --release`"), "{report}");
+    assert!(
+        found["help"].to_string().contains(".debug(false).flag("),
+        "{report}"
+    );
+    assert!(
+        found["notes"]
+            .to_string()
+            .contains("`cargo build --release`"),
+        "{report}"
+    );
     assert!(!report.rules().contains("missing-line-table"), "{report}");
 }
 
@@ -45,7 +67,12 @@ fn the_debug_flag_that_cc_adds_is_placed_at_its_builder() {
 fn only_the_newest_run_of_each_profile_counts() {
     let project = example();
     ran(&project, "target/release/build/saxpy-ff/out", "plain.o", 2);
-    ran(&project, "target/release/build/saxpy-sys-01/out", "plain.o", 0);
+    ran(
+        &project,
+        "target/release/build/saxpy-sys-01/out",
+        "plain.o",
+        0,
+    );
     ran(&project, OUT, "lineinfo.o", 1);
     assert_eq!(project.json(&["check", "Cargo.toml"]).status, 0);
     ran(&project, "target/debug/build/saxpy-02/out", "plain.o", 3);
@@ -55,9 +82,18 @@ fn only_the_newest_run_of_each_profile_counts() {
 #[test]
 fn each_builder_gets_its_own_advice() {
     for (call, advice) in [
-        ("bindgen_cuda::Builder::default()", "`cargo clean -p saxpy --release && cargo build --release`"),
-        ("cudaforge::KernelBuilder::new()", "add `.arg(\"-lineinfo\")` to this builder"),
-        ("Command::new(\"nvcc\")", "add `.arg(\"-lineinfo\")` to this command"),
+        (
+            "bindgen_cuda::Builder::default()",
+            "`cargo clean -p saxpy --release && cargo build --release`",
+        ),
+        (
+            "cudaforge::KernelBuilder::new()",
+            "add `.arg(\"-lineinfo\")` to this builder",
+        ),
+        (
+            "Command::new(\"nvcc\")",
+            "add `.arg(\"-lineinfo\")` to this command",
+        ),
     ] {
         let project = example();
         project.write(
@@ -66,30 +102,56 @@ fn each_builder_gets_its_own_advice() {
         );
         ran(&project, OUT, "plain.ptx", 0);
         let run = project.run(&["check", "Cargo.toml"]);
-        assert!(run.status == 1 && run.says(advice) && run.says("build.rs:3:1"), "{run}");
+        assert!(
+            run.status == 1 && run.says(advice) && run.says("build.rs:3:1"),
+            "{run}"
+        );
     }
 }
 
 #[test]
 fn an_unbuilt_package_is_unchecked_and_left_untouched() {
     let project = example();
-    project.write(".cargo/config.toml", "[build]\nrustc = \"./absent\"\ntarget-dir = \"elsewhere\"\n");
+    project.write(
+        ".cargo/config.toml",
+        "[build]\nrustc = \"./absent\"\ntarget-dir = \"elsewhere\"\n",
+    );
     let run = project.run(&["check"]);
-    assert!(run.status == 2 && run.says("run `cargo build --release`"), "{run}");
-    assert!(["Cargo.lock", "target", "elsewhere"].iter().all(|name| !project.path(name).exists()));
+    assert!(
+        run.status == 2 && run.says("run `cargo build --release`"),
+        "{run}"
+    );
+    assert!(
+        ["Cargo.lock", "target", "elsewhere"]
+            .iter()
+            .all(|name| !project.path(name).exists())
+    );
     ran(&project, &OUT.replace("target", "elsewhere"), "plain.o", 0);
-    assert_eq!(project.json(&["check", "Cargo.toml"]).only_diagnostic()["path"], "build.rs");
+    assert_eq!(
+        project.json(&["check", "Cargo.toml"]).only_diagnostic()["path"],
+        "build.rs"
+    );
 }
 
 #[test]
 fn a_workspace_member_is_reported_once() {
     let project = Project::new();
-    project.write("Cargo.toml", "[workspace]\nmembers = [\"saxpy\"]\n").write("build.rs", "");
-    project.write("saxpy/Cargo.toml", "[package]\nname = \"saxpy\"\n").write("saxpy/src/lib.rs", "");
-    project.write("saxpy/build.rs", "fn main() { cc::Build::new().cuda(true); }");
+    project
+        .write("Cargo.toml", "[workspace]\nmembers = [\"saxpy\"]\n")
+        .write("build.rs", "");
+    project
+        .write("saxpy/Cargo.toml", "[package]\nname = \"saxpy\"\n")
+        .write("saxpy/src/lib.rs", "");
+    project.write(
+        "saxpy/build.rs",
+        "fn main() { cc::Build::new().cuda(true); }",
+    );
     ran(&project, OUT, "plain.o", 0);
     for manifest in ["Cargo.toml", "saxpy/Cargo.toml"] {
-        assert_eq!(project.json(&["check", manifest]).only_diagnostic()["path"], "saxpy/build.rs");
+        assert_eq!(
+            project.json(&["check", manifest]).only_diagnostic()["path"],
+            "saxpy/build.rs"
+        );
     }
 }
 
@@ -97,10 +159,16 @@ fn a_workspace_member_is_reported_once() {
 fn messages_name_the_live_out_dir() {
     let project = example();
     ran(&project, OUT, "plain.o", 2);
-    ran(&project, "target/release/build/saxpy-02/out", "lineinfo.o", 0);
+    ran(
+        &project,
+        "target/release/build/saxpy-02/out",
+        "lineinfo.o",
+        0,
+    );
     let check = |id: &str, finished: bool| {
         let target = json!({"name": "build", "kind": ["custom-build"], "src_path": project.path("build.rs")});
-        let profile = r#"{"opt_level":"0","debug_assertions":false,"overflow_checks":false,"test":false}"#;
+        let profile =
+            r#"{"opt_level":"0","debug_assertions":false,"overflow_checks":false,"test":false}"#;
         let out_dir = json!(project.path(OUT));
         project.write("messages", format!(
             r#"   Compiling saxpy v0.1.0
@@ -110,9 +178,20 @@ fn messages_name_the_live_out_dir() {
 "#
         ));
         let stdin = File::open(project.path("messages")).unwrap();
-        project.run_with(&["check", "-", "--format", "json"], stdin.into()).report()
+        project
+            .run_with(&["check", "-", "--format", "json"], stdin.into())
+            .report()
     };
-    assert_eq!(check("path+file:///saxpy#0.1.0", true).only_diagnostic()["path"], "build.rs");
-    assert_eq!(check("registry+index#saxpy@0.1.0", true).only_diagnostic()["severity"], "note");
-    assert_eq!(list(&check("path+file:///saxpy#0.1.0", false).json["summary"]["unchecked"]).len(), 1);
+    assert_eq!(
+        check("path+file:///saxpy#0.1.0", true).only_diagnostic()["path"],
+        "build.rs"
+    );
+    assert_eq!(
+        check("registry+index#saxpy@0.1.0", true).only_diagnostic()["severity"],
+        "note"
+    );
+    assert_eq!(
+        list(&check("path+file:///saxpy#0.1.0", false).json["summary"]["unchecked"]).len(),
+        1
+    );
 }

@@ -8,11 +8,18 @@ const FIX: &str = "target_compile_options(wave PRIVATE $<$<COMPILE_LANGUAGE:CUDA
 
 fn configured(listfile: &str, generator: &str, cache: &str) -> Project {
     let project = Project::new();
-    let root = project.path("").canonicalize().unwrap().display().to_string();
+    let root = project
+        .path("")
+        .canonicalize()
+        .unwrap()
+        .display()
+        .to_string();
     let head = format!(
         "CMAKE_GENERATOR:INTERNAL={generator}\nCMAKE_HOME_DIRECTORY:INTERNAL={root}\nCMAKE_CACHEFILE_DIR:INTERNAL={root}/build\n"
     );
-    project.write("CMakeLists.txt", listfile).write("build/CMakeCache.txt", head + cache);
+    project
+        .write("CMakeLists.txt", listfile)
+        .write("build/CMakeCache.txt", head + cache);
     project
 }
 
@@ -38,10 +45,15 @@ fn with_make(listfile: &str, recipe: &str) -> Project {
     project
         .write("build/Makefile", "all:\n\tnvcc -c generated.cu\n")
         .write("build/CMakeFiles/Makefile.cmake", summary)
-        .write("build/CMakeFiles/wave.dir/flags.make", "CUDA_FLAGS = -O2 -g -arch=sm_90\n")
+        .write(
+            "build/CMakeFiles/wave.dir/flags.make",
+            "CUDA_FLAGS = -O2 -g -arch=sm_90\n",
+        )
         .write(
             "build/CMakeFiles/wave.dir/build.make",
-            format!("CMAKE_COMMAND = /usr/bin/cmake\nout:\n\t{recipe}\nCMakeFiles/wave.dir/depend:\n"),
+            format!(
+                "CMAKE_COMMAND = /usr/bin/cmake\nout:\n\t{recipe}\nCMakeFiles/wave.dir/depend:\n"
+            ),
         );
     project
 }
@@ -57,29 +69,63 @@ fn fixed(project: &Project, arguments: &[&str]) -> String {
 
 #[test]
 fn a_makefile_that_wraps_the_tree_repeats_no_compile_unless_it_changes_flags() {
-    let project =
-        with_make(&example(), "nvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o");
-    project.write("build/Makefile", "all:\n\t$(MAKE) -f CMakeFiles/wave.dir/build.make\n");
+    let project = with_make(
+        &example(),
+        "nvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o",
+    );
+    project.write(
+        "build/Makefile",
+        "all:\n\t$(MAKE) -f CMakeFiles/wave.dir/build.make\n",
+    );
     project.write("build/CMakeFiles/wave.dir/build.make", "include CMakeFiles/wave.dir/flags.make\nCMAKE_COMMAND = /usr/bin/cmake\nout:\n\tnvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o\nCMakeFiles/wave.dir/depend:\n");
-    project.write("Makefile", "all:\n\tcd build && cmake ..\n\t$(MAKE) -C build VERBOSE=1\n");
-    assert_eq!(project.json(&["check"]).only_diagnostic()["path"], "CMakeLists.txt");
-    project.write("Makefile", "all:\n\tNVCC_APPEND_FLAGS=-G $(MAKE) -C build\n");
+    project.write(
+        "Makefile",
+        "all:\n\tcd build && cmake ..\n\t$(MAKE) -C build VERBOSE=1\n",
+    );
+    assert_eq!(
+        project.json(&["check"]).only_diagnostic()["path"],
+        "CMakeLists.txt"
+    );
+    project.write(
+        "Makefile",
+        "all:\n\tNVCC_APPEND_FLAGS=-G $(MAKE) -C build\n",
+    );
     let report = project.json(&["check"]);
-    assert!(report.rules().contains("unoptimized-device-code"), "{report}");
-    let report = project.write("Makefile", "all:\n\t$(MAKE) -C build PTXAS_FLAGS=-O0\n").json(&["check"]);
-    assert!(report.rules().contains("unoptimized-device-code"), "{report}");
+    assert!(
+        report.rules().contains("unoptimized-device-code"),
+        "{report}"
+    );
+    let report = project
+        .write("Makefile", "all:\n\t$(MAKE) -C build PTXAS_FLAGS=-O0\n")
+        .json(&["check"]);
+    assert!(
+        report.rules().contains("unoptimized-device-code"),
+        "{report}"
+    );
 }
 
 #[test]
 fn both_generators_give_one_error_at_the_target_and_one_guarded_line() {
     let recipe = "nvcc $(CUDA_FLAGS) -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o";
-    for project in [with_ninja(&example(), "-g", ""), with_make(&example(), recipe)] {
+    for project in [
+        with_ninja(&example(), "-g", ""),
+        with_make(&example(), recipe),
+    ] {
         let report = project.json(&["check"]);
         let found = report.only_diagnostic();
-        assert_eq!((text(&found["path"]), &found["line"]), ("CMakeLists.txt", &8.into()));
-        assert!(found["notes"].to_string().contains("RelWithDebInfo"), "{report}");
+        assert_eq!(
+            (text(&found["path"]), &found["line"]),
+            ("CMakeLists.txt", &8.into())
+        );
+        assert!(
+            found["notes"].to_string().contains("RelWithDebInfo"),
+            "{report}"
+        );
         assert_eq!(project.run(&["check", "--fix"]).status, 0);
-        assert_eq!(fixed(&project, &[]), example().replace("stencil.cu)", &format!("stencil.cu)\n{FIX}")));
+        assert_eq!(
+            fixed(&project, &[]),
+            example().replace("stencil.cu)", &format!("stencil.cu)\n{FIX}"))
+        );
         assert!(project.run(&["check"]).says("configure again"));
     }
 }
@@ -88,7 +134,10 @@ fn both_generators_give_one_error_at_the_target_and_one_guarded_line() {
 fn a_target_made_in_a_loop_is_shown_and_left_alone() {
     let listfile = "foreach(name wave)\n  add_executable(${name} a.cu)\nendforeach()\n";
     let project = with_ninja(listfile, "", "");
-    assert_eq!(project.json(&["check"]).only_diagnostic()["fix"]["safety"], "shown");
+    assert_eq!(
+        project.json(&["check"]).only_diagnostic()["fix"]["safety"],
+        "shown"
+    );
     assert_eq!(fixed(&project, &[]), listfile);
 }
 
@@ -99,9 +148,16 @@ fn a_flag_is_found_where_it_is_written_or_cached() {
     let project = with_ninja(listfile, "-G", "");
     assert_eq!(project.json(&["check"]).only_diagnostic()["line"], 2);
     assert_eq!(fixed(&project, &[]), listfile);
-    assert_eq!(fixed(&project, &["--unsafe-fixes"]), listfile.replace("} -G", "} -lineinfo"));
+    assert_eq!(
+        fixed(&project, &["--unsafe-fixes"]),
+        listfile.replace("} -G", "} -lineinfo")
+    );
 
-    let project = with_ninja("add_executable(wave a.cu)\n", "-linfo", "CMAKE_CUDA_FLAGS:STRING=-linfo\n");
+    let project = with_ninja(
+        "add_executable(wave a.cu)\n",
+        "-linfo",
+        "CMAKE_CUDA_FLAGS:STRING=-linfo\n",
+    );
     assert!(project.run(&["check"]).says("-DCMAKE_CUDA_FLAGS=-lineinfo"));
 }
 
@@ -109,27 +165,46 @@ fn a_flag_is_found_where_it_is_written_or_cached() {
 fn a_misspelled_flag_is_mended_once() {
     let listfile = "set(CMAKE_CUDA_FLAGS -linfo)\nadd_executable(wave a.cu)\n";
     let project = with_ninja(listfile, "-linfo", "");
-    let generated = fs::File::options().write(true).open(project.path("build/build.ninja")).unwrap();
-    generated.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(60)).unwrap();
+    let generated = fs::File::options()
+        .write(true)
+        .open(project.path("build/build.ninja"))
+        .unwrap();
+    generated
+        .set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(60))
+        .unwrap();
     project.write("CMakeLists.txt", listfile);
     let once = listfile.replace("-linfo", "-lineinfo");
-    assert_eq!([fixed(&project, &[]), fixed(&project, &[])], [once.clone(), once.clone()]);
+    assert_eq!(
+        [fixed(&project, &[]), fixed(&project, &[])],
+        [once.clone(), once.clone()]
+    );
     assert!(project.run(&["check"]).says("configure again"));
     assert_eq!(fixed(&with_ninja(listfile, "-linfo", ""), &[]), once);
 }
 
 #[test]
 fn the_projects_own_option_is_named() {
-    let listfile = "if(WAVE_PROFILE)\n  add_compile_options(-lineinfo)\nendif()\nadd_executable(wave a.cu)\n";
-    assert!(with_ninja(listfile, "", "WAVE_PROFILE:BOOL=OFF\n").run(&["check"]).says("-DWAVE_PROFILE=ON"));
+    let listfile =
+        "if(WAVE_PROFILE)\n  add_compile_options(-lineinfo)\nendif()\nadd_executable(wave a.cu)\n";
+    assert!(
+        with_ninja(listfile, "", "WAVE_PROFILE:BOOL=OFF\n")
+            .run(&["check"])
+            .says("-DWAVE_PROFILE=ON")
+    );
 }
 
 #[test]
 fn fetched_code_gets_a_configure_flag() {
     let project = configured("FetchContent_MakeAvailable(dep)\n", "Ninja", "");
-    project.write("build/build.ninja", ninja("", "_deps/dep-build/CMakeFiles/dep.dir"));
+    project.write(
+        "build/build.ninja",
+        ninja("", "_deps/dep-build/CMakeFiles/dep.dir"),
+    );
     let run = project.run(&["check", "--fix"]);
-    assert!(run.status == 1 && run.says("-DCMAKE_CUDA_FLAGS=-lineinfo"), "{run}");
+    assert!(
+        run.status == 1 && run.says("-DCMAKE_CUDA_FLAGS=-lineinfo"),
+        "{run}"
+    );
 }
 
 #[test]
@@ -139,10 +214,19 @@ fn configurations_are_those_asked_for_else_those_built() {
         "Ninja Multi-Config",
         "CMAKE_CONFIGURATION_TYPES:STRING=Debug;Release\n",
     );
-    project.write("build/build-Debug.ninja", ninja("-lineinfo", "CMakeFiles/wave.dir/Debug"));
-    project.write("build/build-Release.ninja", ninja("", "CMakeFiles/wave.dir/Release"));
+    project.write(
+        "build/build-Debug.ninja",
+        ninja("-lineinfo", "CMakeFiles/wave.dir/Debug"),
+    );
+    project.write(
+        "build/build-Release.ninja",
+        ninja("", "CMakeFiles/wave.dir/Release"),
+    );
     assert_eq!(project.json(&["check"]).json["summary"]["commands"], 2);
-    project.write("build/.ninja_log", "1\t2\t3\tCMakeFiles/wave.dir/Debug/step.cu.o\t4\n");
+    project.write(
+        "build/.ninja_log",
+        "1\t2\t3\tCMakeFiles/wave.dir/Debug/step.cu.o\t4\n",
+    );
     assert_eq!(project.run(&["check"]).status, 0);
     assert!(fixed(&project, &["--build-type", "release"]).contains("$<CONFIG:Release>"));
 }
@@ -155,11 +239,17 @@ fn find_cuda_scripts_and_custom_commands_are_read() {
     );
     let script = "set(CUDA_NVCC_EXECUTABLE \"nvcc\")\nset(source_file \"a.cu\")\nset(CUDA_NVCC_FLAGS -arch sm_90;-O3 ;; )\nset(format_flag \"-c\")\n";
     project.write("build/a_generated_.cmake", script);
-    assert_eq!(fixed(&project, &[]), "list(APPEND CUDA_NVCC_FLAGS -lineinfo)\ncuda_add_library(wave a.cu)\n");
+    assert_eq!(
+        fixed(&project, &[]),
+        "list(APPEND CUDA_NVCC_FLAGS -lineinfo)\ncuda_add_library(wave a.cu)\n"
+    );
 
     let listfile = "add_custom_command(OUTPUT k.ptx COMMAND ${CMAKE_CUDA_COMPILER} -ptx k.cu)\n";
     let project = with_make(listfile, "nvcc -arch=sm_90 -ptx k.cu");
-    assert_eq!(fixed(&project, &[]), listfile.replace(" -ptx", " -lineinfo -ptx"));
+    assert_eq!(
+        fixed(&project, &[]),
+        listfile.replace(" -ptx", " -lineinfo -ptx")
+    );
 }
 
 #[test]
@@ -172,7 +262,9 @@ fn an_unconfigured_project_is_unchecked_with_the_command_to_run() {
 #[test]
 fn a_plain_ninja_file_is_read() {
     let project = Project::new();
-    let report = project.write("build.ninja", ninja("-lineinfo", "out")).json(&["inspect", "."]);
+    let report = project
+        .write("build.ninja", ninja("-lineinfo", "out"))
+        .json(&["inspect", "."]);
     assert_eq!(report.json["commands"][0]["arguments"][7], "../my step.cu");
 }
 
@@ -184,14 +276,28 @@ fn commands_are_held_against_their_products() {
         ("", "lineinfo.o", "missing-lineinfo", 0),
     ] {
         let project = Project::new();
-        project.write("Makefile", format!("k.o:\n\tnvcc -arch=sm_90 {flags} -c k.cu -o k.o\n"));
-        project.write("k.o", fixture(object)).write("linked", fixture(object));
-        project.write("venv/pyvenv.cfg", "").write("venv/other.o", fixture("debug.o"));
+        project.write(
+            "Makefile",
+            format!("k.o:\n\tnvcc -arch=sm_90 {flags} -c k.cu -o k.o\n"),
+        );
+        project
+            .write("k.o", fixture(object))
+            .write("linked", fixture(object));
+        project
+            .write("venv/pyvenv.cfg", "")
+            .write("venv/other.o", fixture("debug.o"));
         let report = project.json(&["check"]);
-        let about_lines: Vec<_> =
-            report.diagnostics().iter().filter(|found| found["rule"] != "source-not-found").collect();
+        let about_lines: Vec<_> = report
+            .diagnostics()
+            .iter()
+            .filter(|found| found["rule"] != "source-not-found")
+            .collect();
         assert_eq!(
-            (report.status, about_lines.len(), text(&about_lines[0]["rule"])),
+            (
+                report.status,
+                about_lines.len(),
+                text(&about_lines[0]["rule"])
+            ),
             (status, 1, rule),
             "{report}"
         );
@@ -207,7 +313,11 @@ fn a_kernel_in_an_object_and_its_program_is_counted_once() {
             project.write(name, fixture("plain.o"));
         }
         let printed = project.run(&["check"]).stdout;
-        printed.lines().find(|line| line.contains("affects")).expect("a finding").to_owned()
+        printed
+            .lines()
+            .find(|line| line.contains("affects"))
+            .expect("a finding")
+            .to_owned()
     };
     assert_eq!(affected(&["k.o", "linked"]), affected(&["k.o"]));
 }
@@ -230,8 +340,13 @@ fn each_goal_is_fixed_in_the_listfile() {
 #[test]
 fn a_flag_removed_since_configuring_is_no_pass() {
     let project = with_ninja("add_executable(wave a.cu)\n", "-lineinfo", "");
-    let listfile = fs::File::options().write(true).open(project.path("CMakeLists.txt")).unwrap();
-    listfile.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60)).unwrap();
+    let listfile = fs::File::options()
+        .write(true)
+        .open(project.path("CMakeLists.txt"))
+        .unwrap();
+    listfile
+        .set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60))
+        .unwrap();
     let run = project.run(&["check"]);
     assert!(run.status == 2 && run.says("configure again"), "{run}");
 }
@@ -240,16 +355,42 @@ fn a_flag_removed_since_configuring_is_no_pass() {
 fn a_tree_with_a_cut_file_never_passes() {
     let good = "nvcc $(CUDA_FLAGS) -lineinfo -x cu -c ../step.cu -o CMakeFiles/wave.dir/step.cu.o";
     for (project, file, lost) in [
-        (with_ninja(&example(), "-lineinfo", ""), "build.ninja", "build build.ninja"),
-        (with_ninja(&example(), "-lineinfo", ""), "build.ninja", "\nrule CLEAN"),
-        (with_make(&example(), good), "CMakeFiles/Makefile.cmake", ")\n"),
-        (with_make(&example(), good), "CMakeFiles/wave.dir/flags.make", " -arch"),
-        (with_make(&example(), good), "CMakeFiles/wave.dir/build.make", "CMakeFiles/wave.dir/depend"),
+        (
+            with_ninja(&example(), "-lineinfo", ""),
+            "build.ninja",
+            "build build.ninja",
+        ),
+        (
+            with_ninja(&example(), "-lineinfo", ""),
+            "build.ninja",
+            "\nrule CLEAN",
+        ),
+        (
+            with_make(&example(), good),
+            "CMakeFiles/Makefile.cmake",
+            ")\n",
+        ),
+        (
+            with_make(&example(), good),
+            "CMakeFiles/wave.dir/flags.make",
+            " -arch",
+        ),
+        (
+            with_make(&example(), good),
+            "CMakeFiles/wave.dir/build.make",
+            "CMakeFiles/wave.dir/depend",
+        ),
     ] {
         assert_eq!(project.json(&["check"]).status, 0);
         let file = format!("build/{file}");
         let whole = fs::read_to_string(project.path(&file)).unwrap();
-        let report = project.write(&file, &whole[..whole.rfind(lost).unwrap()]).json(&["check"]);
-        assert_eq!((report.status, report.unchecked()), (2, vec![&*file]), "{report}");
+        let report = project
+            .write(&file, &whole[..whole.rfind(lost).unwrap()])
+            .json(&["check"]);
+        assert_eq!(
+            (report.status, report.unchecked()),
+            (2, vec![&*file]),
+            "{report}"
+        );
     }
 }

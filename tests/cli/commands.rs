@@ -36,7 +36,10 @@ fn verdicts_agree_with_the_profiler() {
 #[test]
 fn columns_count_characters() {
     let project = Project::new();
-    project.write("build.log", format!("{GOOD}nvcc -arch=sm_90 -Ié -linfo -c scale.cu\n"));
+    project.write(
+        "build.log",
+        format!("{GOOD}nvcc -arch=sm_90 -Ié -linfo -c scale.cu\n"),
+    );
     let report = project.json(&["check", "build.log"]);
     let found = report.only_diagnostic();
     assert_eq!(found["path"], "build.log");
@@ -49,7 +52,9 @@ fn standard_input_is_read_as_a_log() {
     for (log, status, rules) in [(GOOD, 0, vec![]), (PLAIN, 1, vec!["missing-lineinfo"])] {
         let project = Project::new();
         let stdin = File::open(project.write("input", log).path("input")).unwrap();
-        let report = project.run_with(&["check", "-", "--format", "json"], stdin.into()).report();
+        let report = project
+            .run_with(&["check", "-", "--format", "json"], stdin.into())
+            .report();
         assert_eq!(report.status, status, "{report}");
         assert_eq!(Vec::from_iter(report.rules()), rules);
         assert_eq!(report.json["summary"]["commands"], 1);
@@ -59,11 +64,17 @@ fn standard_input_is_read_as_a_log() {
 #[test]
 fn inspect_lists_arguments_without_the_launcher() {
     let project = Project::new();
-    project.write("build.log", "ccache nvcc '-DNAME=a b' -c saxpy.cu\nnvcc saxpy.o -o app\n");
+    project.write(
+        "build.log",
+        "ccache nvcc '-DNAME=a b' -c saxpy.cu\nnvcc saxpy.o -o app\n",
+    );
     let report = project.json(&["inspect", "build.log"]);
     assert_eq!(report.status, 0, "{report}");
     let commands = &report.json["commands"];
-    assert_eq!(commands[0]["arguments"], json!(["nvcc", "-DNAME=a b", "-c", "saxpy.cu"]));
+    assert_eq!(
+        commands[0]["arguments"],
+        json!(["nvcc", "-DNAME=a b", "-c", "saxpy.cu"])
+    );
     assert_eq!(commands[0]["compiles_device_code"], true);
     assert_eq!(commands[1]["compiles_device_code"], false);
 }

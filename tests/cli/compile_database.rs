@@ -13,13 +13,18 @@ fn entry(project: &Project, file: &str, flags: &str) -> Value {
 }
 
 fn check(project: &Project, entries: Value) -> Report {
-    project.write("compile_commands.json", format!("{entries:#}")).json(&["check", "compile_commands.json"])
+    project
+        .write("compile_commands.json", format!("{entries:#}"))
+        .json(&["check", "compile_commands.json"])
 }
 
 #[test]
 fn both_forms_are_read() {
     let project = Project::new();
-    for (flag, status, rules) in [("-lineinfo", 0, vec![]), ("-O3", 1, vec!["missing-lineinfo"])] {
+    for (flag, status, rules) in [
+        ("-lineinfo", 0, vec![]),
+        ("-O3", 1, vec!["missing-lineinfo"]),
+    ] {
         let arguments = json!({
             "directory": project.path("build"),
             "arguments": ["nvcc", "-arch=sm_90", flag, "-c", "saxpy.cu"],
@@ -36,7 +41,10 @@ fn both_forms_are_read() {
 #[test]
 fn a_flag_inside_a_quoted_value_does_not_count() {
     let project = Project::new();
-    let report = check(&project, json!([entry(&project, "saxpy.cu", "\"-DFLAGS=-O3 -lineinfo\"")]));
+    let report = check(
+        &project,
+        json!([entry(&project, "saxpy.cu", "\"-DFLAGS=-O3 -lineinfo\"")]),
+    );
     assert_eq!(report.status, 1, "{report}");
 }
 
@@ -60,7 +68,9 @@ fn a_finding_points_at_its_word_past_json_escapes() {
 #[test]
 fn options_files_are_found_from_the_entrys_directory() {
     let project = Project::new();
-    project.write("build/cuda.rsp", "-lineinfo\n").write("cuda.rsp", "-O3\n");
+    project
+        .write("build/cuda.rsp", "-lineinfo\n")
+        .write("cuda.rsp", "-O3\n");
     for flags in ["--options-file cuda.rsp", "-optf=cuda.rsp", "@cuda.rsp"] {
         let report = check(&project, json!([entry(&project, "saxpy.cu", flags)]));
         assert_eq!(report.status, 0, "{flags}: {report}");
@@ -72,7 +82,10 @@ fn options_files_are_found_from_the_entrys_directory() {
 fn a_finding_in_an_options_file_points_into_it() {
     let project = Project::new();
     project.write("build/cuda.rsp", "-O3\n-DFAST -linfo\n");
-    let report = check(&project, json!([entry(&project, "saxpy.cu", "--options-file cuda.rsp")]));
+    let report = check(
+        &project,
+        json!([entry(&project, "saxpy.cu", "--options-file cuda.rsp")]),
+    );
     let found = report.only_diagnostic();
     assert_eq!(found["rule"], "misspelled-lineinfo");
     assert!(text(&found["path"]).ends_with("cuda.rsp"), "{report}");
@@ -83,8 +96,9 @@ fn a_finding_in_an_options_file_points_into_it() {
 #[test]
 fn many_compiles_with_one_cause_are_one_finding() {
     let project = Project::new();
-    let mut entries: Vec<_> =
-        (0..141).map(|index| entry(&project, &format!("kernel{index}.cu"), "-O3")).collect();
+    let mut entries: Vec<_> = (0..141)
+        .map(|index| entry(&project, &format!("kernel{index}.cu"), "-O3"))
+        .collect();
     entries.push(entry(&project, "good.cu", "-lineinfo"));
     entries.push(json!({
         "directory": project.path("build"),

@@ -16,7 +16,10 @@ fn project(config: &str, name: &str, content: impl AsRef<[u8]>) -> Project {
 }
 
 fn affected(report: &Report) -> Vec<&str> {
-    let items = report.diagnostics().iter().flat_map(|found| list(&found["affected"]));
+    let items = report
+        .diagnostics()
+        .iter()
+        .flat_map(|found| list(&found["affected"]));
     items.map(|item| text(&item["name"])).collect()
 }
 
@@ -25,22 +28,50 @@ fn the_file_sets_options_and_flags_win() {
     let config = "\u{feff}version: 1\r\ngpus: [7.5]\r\ncuda: 12.9\r\nfail-on: never\r\n";
     let project = project(config, "build.log", PLAIN);
     let report = project.json(&["check", "build.log"]);
-    assert!(report.status == 0 && report.rules().contains("no-code-for-gpu"), "{report}");
+    assert!(
+        report.status == 0 && report.rules().contains("no-code-for-gpu"),
+        "{report}"
+    );
     let report = project.json(&["check", "build.log", "--gpu", "h100", "--fail-on", "error"]);
-    assert!(report.status == 1 && !report.rules().contains("no-code-for-gpu"), "{report}");
-    assert_eq!(project.run(&["check", "build.log", "--no-config"]).status, 1);
-    assert_eq!(project.run(&["check", "build.log", "--config", "absent.yaml"]).status, 2);
+    assert!(
+        report.status == 1 && !report.rules().contains("no-code-for-gpu"),
+        "{report}"
+    );
+    assert_eq!(
+        project.run(&["check", "build.log", "--no-config"]).status,
+        1
+    );
+    assert_eq!(
+        project
+            .run(&["check", "build.log", "--config", "absent.yaml"])
+            .status,
+        2
+    );
     for empty in ["", "# nothing\n", "---\n", "rules:\nignore:\n"] {
-        assert_eq!(project.write(FILE, empty).run(&["check", "build.log"]).status, 1, "{empty}");
+        assert_eq!(
+            project
+                .write(FILE, empty)
+                .run(&["check", "build.log"])
+                .status,
+            1,
+            "{empty}"
+        );
     }
 }
 
 #[test]
 fn the_file_is_found_above_the_checked_path() {
     let project = Project::new();
-    project.write("app/.lineinfo-lint.yaml", "goal: release").write("app/out/build.log", PLAIN);
+    project
+        .write("app/.lineinfo-lint.yaml", "goal: release")
+        .write("app/out/build.log", PLAIN);
     assert_eq!(project.run(&["check", "app/out/build.log"]).status, 0);
-    assert_eq!(project.run(&["check", "app/out/build.log", "--goal", "profile"]).status, 1);
+    assert_eq!(
+        project
+            .run(&["check", "app/out/build.log", "--goal", "profile"])
+            .status,
+        1
+    );
 }
 
 #[test]
@@ -49,13 +80,25 @@ fn mistakes_are_located() {
         ("goal: debug\ngpu: [h100]", "2:1", "did you mean `gpus`?"),
         ("# é\r\ngpus: [h100, h1000]", "2:14", "did you mean `h100`?"),
         ("# é\ngoal: relase", "2:7", "did you mean `release`?"),
-        ("rules:\n  missing-linfo: off", "2:3", "did you mean `missing-lineinfo`?"),
-        ("rules:\n  default-arch: warn", "2:17", "did you mean `warning`?"),
+        (
+            "rules:\n  missing-linfo: off",
+            "2:3",
+            "did you mean `missing-lineinfo`?",
+        ),
+        (
+            "rules:\n  default-arch: warn",
+            "2:17",
+            "did you mean `warning`?",
+        ),
         ("future: 1\nversion: 2", "2:10", "newer lineinfo-lint"),
         ("run-shell: true", "1:1", "untrusted project"),
         ("ignore:\n  - path: a", "2:5", "`reason`"),
         ("ignore:\n  - reason: old", "2:13", "`path` or a `kernel`"),
-        ("ignore:\n  - {path: 'a/[', reason: old}", "2:13", "not a glob"),
+        (
+            "ignore:\n  - {path: 'a/[', reason: old}",
+            "2:13",
+            "not a glob",
+        ),
         ("gpus: h100", "1:7", "a list"),
     ] {
         let run = project(config, "build.log", PLAIN).run(&["check", "build.log"]);
@@ -68,18 +111,32 @@ fn mistakes_are_located() {
 
 #[test]
 fn make_arguments_run_nothing() {
-    let config = "make-args: ['--run-shell', 'A=$(shell touch ran)', 'B!=touch ran', 'F=-lineinfo']";
-    let project = project(config, "Makefile", "all:\n\techo $(A) $(B)\n\tnvcc -arch=sm_90 $(F) -c a.cu\n");
+    let config =
+        "make-args: ['--run-shell', 'A=$(shell touch ran)', 'B!=touch ran', 'F=-lineinfo']";
+    let project = project(
+        config,
+        "Makefile",
+        "all:\n\techo $(A) $(B)\n\tnvcc -arch=sm_90 $(F) -c a.cu\n",
+    );
     let report = project.json(&["check"]);
-    assert!(report.rules().is_empty() && !project.path("ran").exists(), "{report}");
+    assert!(
+        report.rules().is_empty() && !project.path("ran").exists(),
+        "{report}"
+    );
 }
 
 #[test]
 fn levels_are_per_rule() {
-    let project =
-        project("rules: {missing-lineinfo: off, default-arch: error}", "build.log", "nvcc -c a.cu\n");
+    let project = project(
+        "rules: {missing-lineinfo: off, default-arch: error}",
+        "build.log",
+        "nvcc -c a.cu\n",
+    );
     let report = project.json(&["check", "build.log"]);
-    assert_eq!((report.status, text(&report.only_diagnostic()["rule"])), (1, "default-arch"));
+    assert_eq!(
+        (report.status, text(&report.only_diagnostic()["rule"])),
+        (1, "default-arch")
+    );
     assert_eq!(report.json["summary"]["ignored"], 1);
     assert!(project.run(&["check", "build.log"]).says("1 ignored"));
 }
@@ -87,22 +144,46 @@ fn levels_are_per_rule() {
 #[test]
 fn an_ignored_path_leaves_the_other_files_failing_and_is_not_fixed() {
     for glob in ["vendor", "./vendor/", "vendor/**", "**/a.cu", "v*"] {
-        let project =
-            project(&format!("ignore: [{{path: '{glob}', reason: theirs}}]"), "Makefile", TWO_RECIPES);
+        let project = project(
+            &format!("ignore: [{{path: '{glob}', reason: theirs}}]"),
+            "Makefile",
+            TWO_RECIPES,
+        );
         let report = project.json(&["check"]);
-        assert_eq!((report.status, affected(&report)), (1, vec!["b.cu"]), "{glob}");
+        assert_eq!(
+            (report.status, affected(&report)),
+            (1, vec!["b.cu"]),
+            "{glob}"
+        );
         assert_eq!(project.run(&["check", "--fix"]).status, 0);
         let fixed = fs::read_to_string(project.path("Makefile")).unwrap();
-        assert!(fixed.contains("\tnvcc -arch=sm_90 -c vendor/a.cu\n"), "{fixed}");
+        assert!(
+            fixed.contains("\tnvcc -arch=sm_90 -c vendor/a.cu\n"),
+            "{fixed}"
+        );
     }
 }
 
 #[test]
 fn an_ignored_path_excuses_what_cannot_be_checked_but_not_an_empty_run() {
-    let project = project("ignore: [{path: vendor, reason: theirs}]", "good.log", crate::support::GOOD);
+    let project = project(
+        "ignore: [{path: vendor, reason: theirs}]",
+        "good.log",
+        crate::support::GOOD,
+    );
     project.write("vendor/cut.cubin", b"\x7fELF\x02\x01\x01");
-    assert_eq!(project.run(&["check", "good.log", "vendor/cut.cubin", "--no-config"]).status, 2);
-    assert_eq!(project.run(&["check", "good.log", "vendor/cut.cubin"]).status, 0);
+    assert_eq!(
+        project
+            .run(&["check", "good.log", "vendor/cut.cubin", "--no-config"])
+            .status,
+        2
+    );
+    assert_eq!(
+        project
+            .run(&["check", "good.log", "vendor/cut.cubin"])
+            .status,
+        0
+    );
     assert_eq!(project.run(&["check", "vendor/cut.cubin"]).status, 2);
 }
 
@@ -111,12 +192,17 @@ fn an_ignored_kernel_has_no_causes() {
     let project = project("", "plain.cubin", fixture("plain.cubin"));
     let report = project.json(&["why", "plain.cubin"]);
     assert_eq!(report.status, 1, "{report}");
-    let entry =
-        |kernel: &serde_json::Value| format!("- {{kernel: {}, reason: generated}}\n", kernel["mangled"]);
+    let entry = |kernel: &serde_json::Value| {
+        format!("- {{kernel: {}, reason: generated}}\n", kernel["mangled"])
+    };
     let entries: String = list(&report.json["kernels"]).iter().map(entry).collect();
-    let report = project.write(FILE, format!("ignore:\n{entries}")).json(&["why", "plain.cubin"]);
+    let report = project
+        .write(FILE, format!("ignore:\n{entries}"))
+        .json(&["why", "plain.cubin"]);
     assert!(
-        list(&report.json["kernels"]).iter().all(|kernel| list(&kernel["causes"]).is_empty()),
+        list(&report.json["kernels"])
+            .iter()
+            .all(|kernel| list(&kernel["causes"]).is_empty()),
         "{report}"
     );
     assert_eq!(report.status, 0, "{report}");
@@ -130,13 +216,23 @@ fn comments_reach_their_statement_and_no_further() {
     for (makefile, left) in [
         (format!("{flags} {IGNORE}\n{rest}{recipe}\n"), vec![]),
         (format!("{flags}\n{rest}{recipe} {IGNORE}"), vec!["b.cu"]),
-        (format!("{flags}\n{rest}\t{IGNORE}\n\t# why\n{recipe}\n").replace('\n', "\r\n"), vec!["b.cu"]),
-        (format!("{IGNORE}\n\n{flags}\n{rest}{recipe}\n"), vec!["a.cu", "b.cu"]),
+        (
+            format!("{flags}\n{rest}\t{IGNORE}\n\t# why\n{recipe}\n").replace('\n', "\r\n"),
+            vec!["b.cu"],
+        ),
+        (
+            format!("{IGNORE}\n\n{flags}\n{rest}{recipe}\n"),
+            vec!["a.cu", "b.cu"],
+        ),
     ] {
         let project = project("", "Makefile", &makefile);
         let report = project.write("a.cu", "").write("b.cu", "").json(&["check"]);
         assert_eq!(affected(&report), left, "{makefile}");
-        assert_eq!(report.rules().contains("unused-ignore"), left.len() == 2, "{makefile}");
+        assert_eq!(
+            report.rules().contains("unused-ignore"),
+            left.len() == 2,
+            "{makefile}"
+        );
     }
 }
 
@@ -144,13 +240,22 @@ fn comments_reach_their_statement_and_no_further() {
 fn unused_ignores_are_reported_only_where_the_run_could_use_them() {
     let script = "#!/bin/sh\n# lineinfo-lint: ignore[missing-linfo, lineinfo-in-release, default-arch]\n\
                   nvcc -arch=sm_90 -lineinfo -c a.cu\n";
-    let project = project("ignore: [{path: vendor, reason: theirs}]", "build.sh", script);
+    let project = project(
+        "ignore: [{path: vendor, reason: theirs}]",
+        "build.sh",
+        script,
+    );
     let run = project.run(&["check", "build.sh"]);
     assert!(
         run.status == 0 && run.says("did you mean `missing-lineinfo`?") && run.says("2 warnings"),
         "{run}"
     );
-    let report = project.write("Makefile", "all:\n\tnvcc -arch=sm_90 -lineinfo -c a.cu\n").json(&["check"]);
+    let report = project
+        .write("Makefile", "all:\n\tnvcc -arch=sm_90 -lineinfo -c a.cu\n")
+        .json(&["check"]);
     let found = report.only_diagnostic();
-    assert_eq!((text(&found["rule"]), found["column"].as_u64()), ("unused-ignore", Some(17)));
+    assert_eq!(
+        (text(&found["rule"]), found["column"].as_u64()),
+        ("unused-ignore", Some(17))
+    );
 }

@@ -19,7 +19,10 @@ fn with_flags(assignments: &str) -> Project {
 
 fn example(name: &str) -> Project {
     let (project, folder) = (Project::new(), repository("examples").join(name));
-    for entry in ignore::Walk::new(&folder).map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+    for entry in ignore::Walk::new(&folder)
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
+    {
         let name = entry.path().strip_prefix(&folder).unwrap();
         project.write(name.to_str().unwrap(), fs::read(entry.path()).unwrap());
     }
@@ -47,7 +50,10 @@ fn fixed(project: &Project, name: &str, arguments: &[&str]) -> Vec<u8> {
 fn assert_fix_replaces(project: &Project, name: &str, arguments: &[&str], old: &str, new: &str) {
     let before = read(project, name);
     assert!(before.contains(old));
-    assert_eq!(String::from_utf8(fixed(project, name, arguments)).unwrap(), before.replace(old, new));
+    assert_eq!(
+        String::from_utf8(fixed(project, name, arguments)).unwrap(),
+        before.replace(old, new)
+    );
 }
 
 #[track_caller]
@@ -61,9 +67,19 @@ fn assert_left_alone(project: &Project, name: &str, arguments: &[&str], reason: 
 #[track_caller]
 fn git(project: &Project, folder: &str, arguments: &[&str]) {
     let mut git = Command::new("git");
-    git.args(["-c", "core.autocrlf=false"]).args(arguments).current_dir(project.path(folder));
-    let output = git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    git.args(["-c", "core.autocrlf=false"])
+        .args(arguments)
+        .current_dir(project.path(folder));
+    let output = git
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 #[test]
@@ -71,9 +87,18 @@ fn the_makefile_example_is_fixed_in_its_release_arm() {
     let project = example("makefile");
     let report = project.json(&["check"]);
     let found = report.only_diagnostic();
-    assert_eq!((report.status, text(&found["rule"])), (1, "missing-lineinfo"));
+    assert_eq!(
+        (report.status, text(&found["rule"])),
+        (1, "missing-lineinfo")
+    );
     assert_eq!(found["line"], 10);
-    assert_fix_replaces(&project, "Makefile", &[], "--use_fast_math", "--use_fast_math -lineinfo");
+    assert_fix_replaces(
+        &project,
+        "Makefile",
+        &[],
+        "--use_fast_math",
+        "--use_fast_math -lineinfo",
+    );
 }
 
 #[test]
@@ -81,7 +106,10 @@ fn the_recursive_example_is_one_finding_and_one_edit() {
     let project = example("recursive-make");
     let report = project.json(&["check"]);
     let found = report.only_diagnostic();
-    assert_eq!((text(&found["path"]), list(&found["affected"]).len()), ("common.mk", 3));
+    assert_eq!(
+        (text(&found["path"]), list(&found["affected"]).len()),
+        ("common.mk", 3)
+    );
     assert_fix_replaces(&project, "common.mk", &[], "sm_80", "sm_80 -lineinfo");
 }
 
@@ -95,10 +123,16 @@ fn dropping_device_debug_needs_unsafe_fixes() {
 #[test]
 fn git_applies_the_diff_and_diff_writes_nothing() {
     let unix = format!("NVFLAGS = -O3\n{RULE}");
-    for makefile in [unix.replace('\n', "\r\n"), format!("{RULE}NVFLAGS = -O3"), unix] {
+    for makefile in [
+        unix.replace('\n', "\r\n"),
+        format!("{RULE}NVFLAGS = -O3"),
+        unix,
+    ] {
         for (folder, run_in) in [(".", "."), ("my kernels", "."), ("gpu", "gpu")] {
             let (project, name) = (Project::new(), format!("{folder}/Makefile"));
-            project.write(&name, &makefile).write(&format!("{folder}/k.cu"), "");
+            project
+                .write(&name, &makefile)
+                .write(&format!("{folder}/k.cu"), "");
             git(&project, ".", &["init", "-q"]);
             let diff = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
                 .args(["check", "--diff"])
@@ -109,7 +143,11 @@ fn git_applies_the_diff_and_diff_writes_nothing() {
             assert_eq!(read(&project, &name), makefile);
             project.write(&format!("{run_in}/fix.patch"), diff.unwrap().stdout);
             git(&project, run_in, &["apply", "fix.patch"]);
-            assert_eq!(read(&project, &name), makefile.replace("-O3", "-O3 -lineinfo"), "in {folder}");
+            assert_eq!(
+                read(&project, &name),
+                makefile.replace("-O3", "-O3 -lineinfo"),
+                "in {folder}"
+            );
         }
     }
 }
@@ -140,15 +178,28 @@ fn a_fix_keeps_the_mode() {
     let project = with_flags("NVFLAGS = -O3\n");
     fs::set_permissions(project.path("Makefile"), fs::Permissions::from_mode(0o754)).unwrap();
     assert_fix_replaces(&project, "Makefile", &[], "-O3", "-O3 -lineinfo");
-    assert_eq!(fs::metadata(project.path("Makefile")).unwrap().permissions().mode() & 0o777, 0o754);
+    assert_eq!(
+        fs::metadata(project.path("Makefile"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o754
+    );
 }
 
 #[test]
 fn a_variable_shared_with_the_host_compiler_is_not_edited() {
     let project = with_flags("NVFLAGS = -O3\nall: k.o m.o\nm.o:\n\tgcc $(NVFLAGS) -c m.c\n");
     let after = String::from_utf8(fixed(&project, "Makefile", &[])).unwrap();
-    let edited: Vec<_> = after.lines().filter(|line| line.contains("-lineinfo")).collect();
-    assert!(matches!(edited[..], [line] if line.starts_with("\tnvcc")), "{after}");
+    let edited: Vec<_> = after
+        .lines()
+        .filter(|line| line.contains("-lineinfo"))
+        .collect();
+    assert!(
+        matches!(edited[..], [line] if line.starts_with("\tnvcc")),
+        "{after}"
+    );
 }
 
 #[test]
@@ -158,7 +209,13 @@ fn only_an_assignment_that_takes_effect_is_edited() {
         "NVFLAGS ?= -O1\nNVFLAGS = -O3\n",
         "NVFLAGS = -O3\nifdef SLOW\nNVFLAGS += -O1\nendif\n",
     ] {
-        assert_fix_replaces(&with_flags(assignments), "Makefile", &[], "-O3", "-O3 -lineinfo");
+        assert_fix_replaces(
+            &with_flags(assignments),
+            "Makefile",
+            &[],
+            "-O3",
+            "-O3 -lineinfo",
+        );
     }
     let project = with_flags("NVFLAGS ?= -O1\n");
     let after = fixed(&project, "Makefile", &["--make-arg", "NVFLAGS=-O3"]);
@@ -170,14 +227,21 @@ fn a_generated_makefile_is_left_alone() {
     let project = with_flags("# Generated by configure.\nNVFLAGS = -O3\n");
     assert_left_alone(&project, "Makefile", &[], "is generated");
     let project = with_flags("NVFLAGS = -O3\n");
-    assert_left_alone(project.write("Makefile.in", ""), "Makefile", &[], "is generated");
+    assert_left_alone(
+        project.write("Makefile.in", ""),
+        "Makefile",
+        &[],
+        "is generated",
+    );
 }
 
 #[test]
 fn a_file_outside_the_project_is_left_alone() {
     let project = Project::new();
     project.write("sdk/rules.mk", format!("NVFLAGS = -O3\n{RULE}"));
-    project.write("app/Makefile", "include ../sdk/rules.mk\n").write("app/k.cu", "");
+    project
+        .write("app/Makefile", "include ../sdk/rules.mk\n")
+        .write("app/k.cu", "");
     git(&project, "app", &["init", "-q"]);
     assert_left_alone(&project, "sdk/rules.mk", &["app"], "outside the project");
 }
@@ -185,15 +249,24 @@ fn a_file_outside_the_project_is_left_alone() {
 #[test]
 fn a_fix_that_would_break_the_debug_build_is_unsafe() {
     let project = with_flags("NVFLAGS = -Werror all-warnings\nifdef DEBUG\nNVFLAGS += -G\nendif\n");
-    assert_eq!(project.json(&["check"]).only_diagnostic()["fix"]["safety"], "unsafe");
+    assert_eq!(
+        project.json(&["check"]).only_diagnostic()["fix"]["safety"],
+        "unsafe"
+    );
     assert_left_alone(&project, "Makefile", &[], "--unsafe-fixes");
 }
 
 #[test]
 fn hints_name_what_the_project_already_has() {
     for (assignments, hint) in [
-        ("PROFILE_FLAGS = -lineinfo\nNVFLAGS = -O3\n", "`PROFILE_FLAGS`"),
-        ("NVFLAGS = -O3\nifeq ($(PROFILE),1)\nNVFLAGS += -lineinfo\nendif\n", "PROFILE=1"),
+        (
+            "PROFILE_FLAGS = -lineinfo\nNVFLAGS = -O3\n",
+            "`PROFILE_FLAGS`",
+        ),
+        (
+            "NVFLAGS = -O3\nifeq ($(PROFILE),1)\nNVFLAGS += -lineinfo\nendif\n",
+            "PROFILE=1",
+        ),
     ] {
         let run = with_flags(assignments).run(&["check"]);
         assert!(run.status == 1 && run.says(hint), "{run}");
@@ -209,7 +282,9 @@ fn the_switch_that_turns_cuda_on_is_named() {
 }
 
 fn with_unknown_condition(then: &str, otherwise: &str) -> Project {
-    with_flags(&format!("ifeq ($(shell ./probe),yes)\n{then}\nelse\n{otherwise}\nendif\n"))
+    with_flags(&format!(
+        "ifeq ($(shell ./probe),yes)\n{then}\nelse\n{otherwise}\nendif\n"
+    ))
 }
 
 #[test]
@@ -231,7 +306,11 @@ fn an_arm_that_stops_make_is_dropped() {
 #[test]
 fn arms_that_disagree_are_unchecked() {
     let report = with_unknown_condition("NVFLAGS = -O3", "NVFLAGS = -lineinfo").json(&["check"]);
-    assert_eq!((report.status, report.unchecked()), (2, vec!["Makefile"]), "{report}");
+    assert_eq!(
+        (report.status, report.unchecked()),
+        (2, vec!["Makefile"]),
+        "{report}"
+    );
 }
 
 #[cfg(unix)]
@@ -257,9 +336,10 @@ fn checking_runs_and_writes_nothing() {
 
 #[test]
 fn a_keyword_may_touch_its_continuation() {
-    for recipe in
-        ["for f in k.cu; do\\\n\t\tnvcc -c $$f;\\\n\tdone", "if true; then\\\n\t\tnvcc -c k.cu;\\\n\tfi"]
-    {
+    for recipe in [
+        "for f in k.cu; do\\\n\t\tnvcc -c $$f;\\\n\tdone",
+        "if true; then\\\n\t\tnvcc -c k.cu;\\\n\tfi",
+    ] {
         let project = with_makefile(format!("all:\n\t{recipe}\n"));
         assert_fix_replaces(&project, "Makefile", &[], "nvcc", "nvcc -lineinfo");
     }
@@ -272,9 +352,15 @@ fn a_script_is_fixed_at_its_variable() {
         "build.sh",
         "#!/bin/sh\nFLAGS=\"-arch=sm_90 -O3\"\nfor name in a b; do\n  nvcc $FLAGS -c $name.cu\ndone\n",
     );
-    assert_eq!(list(&project.json(&["check", "build.sh"]).only_diagnostic()["affected"]).len(), 2);
+    assert_eq!(
+        list(&project.json(&["check", "build.sh"]).only_diagnostic()["affected"]).len(),
+        2
+    );
     let after = String::from_utf8(fixed(&project, "build.sh", &["build.sh"])).unwrap();
-    let edited: Vec<_> = after.lines().filter(|line| line.contains("-lineinfo")).collect();
+    let edited: Vec<_> = after
+        .lines()
+        .filter(|line| line.contains("-lineinfo"))
+        .collect();
     assert_eq!(edited, ["FLAGS=\"-arch=sm_90 -O3 -lineinfo\""]);
 }
 
@@ -307,9 +393,16 @@ fn suggested(options: &[&str], command: &[&str]) -> Vec<String> {
 
 #[test]
 fn suggest_adds_the_flag_and_quotes_the_rest() {
-    let command = ["nvcc", "-arch=sm_90", "-DNAME=\"it's $HOME\"", "-c", "my kernel.cu"];
-    let (added, kept): (Vec<_>, Vec<_>) =
-        suggested(&[], &command).into_iter().partition(|word| word == "-lineinfo");
+    let command = [
+        "nvcc",
+        "-arch=sm_90",
+        "-DNAME=\"it's $HOME\"",
+        "-c",
+        "my kernel.cu",
+    ];
+    let (added, kept): (Vec<_>, Vec<_>) = suggested(&[], &command)
+        .into_iter()
+        .partition(|word| word == "-lineinfo");
     assert_eq!(added, ["-lineinfo"]);
     assert_eq!(kept, command);
 }
@@ -317,13 +410,13 @@ fn suggest_adds_the_flag_and_quotes_the_rest() {
 #[test]
 fn suggest_targets_the_named_gpu() {
     let words = suggested(&["--gpu", "sm_90"], &["nvcc", "-arch=sm_100", "-c", "k.cu"]);
-    let report = Project::new().write("build.log", shell_words::join(&words)).json(&[
-        "check",
-        "build.log",
-        "--gpu",
-        "sm_90",
-    ]);
-    assert!(report.status == 0 && report.diagnostics().is_empty(), "{words:?}\n{report}");
+    let report = Project::new()
+        .write("build.log", shell_words::join(&words))
+        .json(&["check", "build.log", "--gpu", "sm_90"]);
+    assert!(
+        report.status == 0 && report.diagnostics().is_empty(),
+        "{words:?}\n{report}"
+    );
 }
 
 #[test]

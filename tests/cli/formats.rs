@@ -4,11 +4,15 @@ use crate::support::{GOOD, PLAIN, Project, fixture, list, repository, text};
 use serde_json::{Value, json};
 use std::process::Command;
 
-const FORMATS: [&str; 7] = ["human", "concise", "json", "sarif", "github", "gitlab", "junit"];
+const FORMATS: [&str; 7] = [
+    "human", "concise", "json", "sarif", "github", "gitlab", "junit",
+];
 const MAKEFILE: &str = "FLAGS = -arch=sm_90 -lineinf\na.o: a.cu\n\tnvcc $(FLAGS) -c a.cu\n";
 
 fn printed(project: &Project, format: &str, input: &str) -> String {
-    project.run(&["check", "--format", format, "--", input]).stdout
+    project
+        .run(&["check", "--format", format, "--", input])
+        .stdout
 }
 
 fn parsed(project: &Project, format: &str, input: &str) -> Value {
@@ -24,7 +28,10 @@ fn with_makefile(text: &str) -> Project {
 #[test]
 fn every_format_has_the_same_status_and_shows_what_was_not_checked() {
     let project = Project::new();
-    project.write("good.log", GOOD).write("bad.log", PLAIN).write("plain.o", fixture("plain.o"));
+    project
+        .write("good.log", GOOD)
+        .write("bad.log", PLAIN)
+        .write("plain.o", fixture("plain.o"));
     for format in FORMATS {
         for (call, status) in [
             (&["check", "good.log"][..], 0),
@@ -35,16 +42,27 @@ fn every_format_has_the_same_status_and_shows_what_was_not_checked() {
         ] {
             let run = project.run(&[call, &["--format", format]].concat());
             assert_eq!(run.status, status, "{format}: {run}");
-            assert_eq!(run.stdout.contains("absent.log"), call.contains(&"absent.log"), "{format}: {run}");
+            assert_eq!(
+                run.stdout.contains("absent.log"),
+                call.contains(&"absent.log"),
+                "{format}: {run}"
+            );
         }
     }
 }
 
 #[test]
 fn other_commands_refuse_the_formats_for_findings() {
-    for call in [&["explain"][..], &["inspect", "."], &["suggest", "--", "nvcc", "a.cu"]] {
+    for call in [
+        &["explain"][..],
+        &["inspect", "."],
+        &["suggest", "--", "nvcc", "a.cu"],
+    ] {
         let run = Project::new().run(&[&["--format", "sarif"], call].concat());
-        assert!(run.status == 2 && run.stdout.is_empty() && run.says("is for `check` and `why`"), "{run}");
+        assert!(
+            run.status == 2 && run.stdout.is_empty() && run.says("is for `check` and `why`"),
+            "{run}"
+        );
     }
 }
 
@@ -52,8 +70,7 @@ fn other_commands_refuse_the_formats_for_findings() {
 fn a_finding_keeps_its_place_and_fix() {
     let project = with_makefile(MAKEFILE);
     assert!(printed(&project, "concise", ".").starts_with("Makefile:1:21: error: "));
-    let annotation =
-        "::error file=Makefile,line=1,col=21,endColumn=28,title=lineinfo-lint (misspelled-lineinfo)::";
+    let annotation = "::error file=Makefile,line=1,col=21,endColumn=28,title=lineinfo-lint (misspelled-lineinfo)::";
     assert!(printed(&project, "github", ".").starts_with(annotation));
     assert!(printed(&project, "junit", ".").contains(r#"file="Makefile" line="1""#));
     assert_eq!(
@@ -75,15 +92,25 @@ fn a_finding_keeps_its_place_and_fix() {
 
 #[test]
 fn fingerprints_survive_moved_lines_and_another_checkout() {
-    let fingerprint = |text: &str| parsed(&with_makefile(text), "gitlab", ".")[0]["fingerprint"].clone();
-    assert_eq!(fingerprint(MAKEFILE), fingerprint(&format!("\n# moved\n{MAKEFILE}")));
-    assert_ne!(fingerprint(MAKEFILE), fingerprint(&MAKEFILE.replace("-lineinf", "")));
+    let fingerprint =
+        |text: &str| parsed(&with_makefile(text), "gitlab", ".")[0]["fingerprint"].clone();
+    assert_eq!(
+        fingerprint(MAKEFILE),
+        fingerprint(&format!("\n# moved\n{MAKEFILE}"))
+    );
+    assert_ne!(
+        fingerprint(MAKEFILE),
+        fingerprint(&MAKEFILE.replace("-lineinf", ""))
+    );
 }
 
 #[test]
 fn machines_get_paths_from_the_repository_and_people_from_the_current_folder() {
     let project = Project::new();
-    project.write(".git/HEAD", "").write("logs/a.log", PLAIN).write("here/empty", "");
+    project
+        .write(".git/HEAD", "")
+        .write("logs/a.log", PLAIN)
+        .write("here/empty", "");
     for format in FORMATS {
         let output = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
             .args(["check", "../logs/a.log", "--format", format])
@@ -102,14 +129,22 @@ fn machines_get_paths_from_the_repository_and_people_from_the_current_folder() {
 fn a_finding_in_a_binary_is_anchored_to_its_source() {
     let project = Project::new();
     let ptx = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry fill()\n{\n.loc 1 3 0\nret;\n}\n.file 1 \"k.cu\"\n";
-    project.write("k.ptx", ptx).write("k.cu", "\n\nextern \"C\" __global__ void fill() {}\n");
+    project
+        .write("k.ptx", ptx)
+        .write("k.cu", "\n\nextern \"C\" __global__ void fill() {}\n");
     let call = ["check", "k.ptx", "--goal", "release"];
     let report = project.json(&call);
     let found = report.only_diagnostic();
-    assert_eq!((&found["path"], &found["line"]), (&json!("k.ptx"), &Value::Null));
+    assert_eq!(
+        (&found["path"], &found["line"]),
+        (&json!("k.ptx"), &Value::Null)
+    );
     assert_eq!(found["anchor"], json!({"path": "k.cu", "line": 3}));
     let run = project.run(&[&call[..], &["--format", "github"]].concat());
-    assert!(run.stdout.starts_with("::error file=k.cu,line=3,") && run.says("(in k.ptx)"), "{run}");
+    assert!(
+        run.stdout.starts_with("::error file=k.cu,line=3,") && run.says("(in k.ptx)"),
+        "{run}"
+    );
 }
 
 #[test]
@@ -120,15 +155,30 @@ fn odd_names_stay_text() {
     project.write(name, "nvcc -arch=sm_90 -c '##[error]<b>.cu'\n");
     for format in FORMATS {
         let output = printed(&project, format, name);
-        assert!(!output.contains(['\u{1b}', '\u{9b}']) && !output.contains("##["), "{output}");
-        let commands = output.lines().filter(|line| line.trim_start().starts_with("::")).count();
+        assert!(
+            !output.contains(['\u{1b}', '\u{9b}']) && !output.contains("##["),
+            "{output}"
+        );
+        let commands = output
+            .lines()
+            .filter(|line| line.trim_start().starts_with("::"))
+            .count();
         assert_eq!(commands, usize::from(format == "github"), "{output}");
     }
-    assert!(printed(&project, "github", name).starts_with("::error file=%3A%3Aerror a%2C%250A%0A%3A%3Astop"));
+    assert!(
+        printed(&project, "github", name)
+            .starts_with("::error file=%3A%3Aerror a%2C%250A%0A%3A%3Astop")
+    );
     assert!(!printed(&project, "junit", name).contains("<b>"));
     assert!(printed(&project, "sarif", name).contains(r#""uri": "%3A%3Aerror%20a%2C%250A%0A"#));
-    assert_eq!(parsed(&project, "gitlab", name)[0]["location"]["path"], name);
-    assert_eq!(parsed(&project, "json", name)["diagnostics"][0]["path"], name);
+    assert_eq!(
+        parsed(&project, "gitlab", name)[0]["location"]["path"],
+        name
+    );
+    assert_eq!(
+        parsed(&project, "json", name)["diagnostics"][0]["path"],
+        name
+    );
 }
 
 fn assert_described(value: &Value, schema: &Value, root: &Value) {
@@ -139,12 +189,20 @@ fn assert_described(value: &Value, schema: &Value, root: &Value) {
         return assert_described(value, present, root);
     }
     match value {
-        Value::Array(items) => items.iter().for_each(|item| assert_described(item, &schema["items"], root)),
+        Value::Array(items) => items
+            .iter()
+            .for_each(|item| assert_described(item, &schema["items"], root)),
         Value::Object(fields) => {
-            assert!(list(&schema["required"]).iter().all(|name| fields.contains_key(text(name))), "{value}");
+            assert!(
+                list(&schema["required"])
+                    .iter()
+                    .all(|name| fields.contains_key(text(name))),
+                "{value}"
+            );
             for (name, field) in fields {
-                let described =
-                    schema["properties"].get(name).unwrap_or_else(|| panic!("no `{name}` in {schema}"));
+                let described = schema["properties"]
+                    .get(name)
+                    .unwrap_or_else(|| panic!("no `{name}` in {schema}"));
                 assert_described(field, described, root);
             }
         }

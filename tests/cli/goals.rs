@@ -25,7 +25,11 @@ fn suggest_meets_each_goal() {
     ];
     for (goal, before, after) in cases {
         let run = Project::new().run(&["suggest", "--goal", goal, "--", before]);
-        assert_eq!((run.status, run.stdout.trim()), (0, after), "{before}: {run}");
+        assert_eq!(
+            (run.status, run.stdout.trim()),
+            (0, after),
+            "{before}: {run}"
+        );
     }
 }
 
@@ -38,11 +42,17 @@ fn one_cause_is_one_finding() {
         ("release", "-Xptxas -lineinfo", "ptxas-only.o", RELEASE),
         ("debug", "", "plain.o", DEBUG),
     ] {
-        project
-            .write("Makefile", format!("{product}:\n\tnvcc -arch=sm_90 {flags} -c saxpy.cu -o {product}\n"));
+        project.write(
+            "Makefile",
+            format!("{product}:\n\tnvcc -arch=sm_90 {flags} -c saxpy.cu -o {product}\n"),
+        );
         let report = project.json(&["check", "--goal", goal, "Makefile", product]);
         let found = report.only_diagnostic();
-        assert_eq!((&found["rule"], &found["path"]), (&rule.into(), &"Makefile".into()), "{report}");
+        assert_eq!(
+            (&found["rule"], &found["path"]),
+            (&rule.into(), &"Makefile".into()),
+            "{report}"
+        );
         assert_eq!(found["line_bytes"].is_u64(), rule == RELEASE, "{report}");
     }
 }
@@ -60,9 +70,15 @@ fn only_removing_the_line_flag_is_safe() {
         let project = Project::new();
         project.write("Makefile", makefile(before));
         project.run(&["check", "--goal", goal, "--fix"]);
-        assert_eq!(fs::read_to_string(project.path("Makefile")).unwrap(), makefile(safely));
+        assert_eq!(
+            fs::read_to_string(project.path("Makefile")).unwrap(),
+            makefile(safely)
+        );
         let run = project.run(&["check", "--goal", goal, "--fix", "--unsafe-fixes"]);
-        assert_eq!(fs::read_to_string(project.path("Makefile")).unwrap(), makefile(after));
+        assert_eq!(
+            fs::read_to_string(project.path("Makefile")).unwrap(),
+            makefile(after)
+        );
         assert_eq!(run.status, 0, "{run}");
     }
 }
@@ -82,7 +98,10 @@ fn what_could_turn_the_verdict_is_unchecked() {
         ("debug", "-G $(shell ./flags)", 0),
     ] {
         let project = Project::new();
-        project.write("Makefile", format!("{arms}a.o:\n\tnvcc -arch=sm_90 {flags} -c a.cu\n"));
+        project.write(
+            "Makefile",
+            format!("{arms}a.o:\n\tnvcc -arch=sm_90 {flags} -c a.cu\n"),
+        );
         let run = project.run(&["check", "--goal", goal]);
         assert_eq!(run.status, status, "{goal} {flags}: {run}");
     }
@@ -119,16 +138,20 @@ fn the_cost_is_near_the_real_difference() {
             let found = &report.diagnostics()[0];
             assert_eq!(found["line_bytes_is_upper_bound"], is_bound, "{report}");
             let ratio = found["line_bytes"].as_f64().unwrap() / real;
-            assert!(if is_bound { 1.0..1.3 } else { 0.9..1.1 }.contains(&ratio), "{name}: {ratio}");
+            assert!(
+                if is_bound { 1.0..1.3 } else { 0.9..1.1 }.contains(&ratio),
+                "{name}: {ratio}"
+            );
         }
     }
 }
 
 #[test]
 fn only_profiling_cares_whether_a_target_can_be_sampled() {
-    for (goal, flag, rule) in
-        [("profile", "-lineinfo", "arch-below-sampling"), ("release", "", "default-arch")]
-    {
+    for (goal, flag, rule) in [
+        ("profile", "-lineinfo", "arch-below-sampling"),
+        ("release", "", "default-arch"),
+    ] {
         let project = Project::new();
         project.write("a.log", format!("nvcc {flag} -c a.cu\n"));
         let report = project.json(&["check", "a.log", "--cuda", "10.2", "--goal", goal]);

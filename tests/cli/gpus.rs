@@ -16,7 +16,10 @@ fn logged(log: &str) -> Project {
 /// The level of each finding of `rule`.
 fn levels(project: &Project, call: &str, rule: &str) -> Vec<Value> {
     let report = project.json(&call.split(' ').collect::<Vec<_>>());
-    let found = report.diagnostics().iter().filter(|found| found["rule"] == rule);
+    let found = report
+        .diagnostics()
+        .iter()
+        .filter(|found| found["rule"] == rule);
     found.map(|found| found["severity"].clone()).collect()
 }
 
@@ -69,15 +72,33 @@ fn native_asks_nvidia_smi() {
             .env("PATH", project.path(""))
             .output()
             .unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        (
+            output.status.code().unwrap(),
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        )
     };
     let (status, said) = check();
-    assert!(status == 2 && said.contains("nvidia-smi is not on PATH"), "{said}");
+    assert!(
+        status == 2 && said.contains("nvidia-smi is not on PATH"),
+        "{said}"
+    );
 
-    symlink(crate::support::repository("tests/fixtures/nvidia-smi"), project.path("nvidia-smi")).unwrap();
+    symlink(
+        crate::support::repository("tests/fixtures/nvidia-smi"),
+        project.path("nvidia-smi"),
+    )
+    .unwrap();
     for (answer, expected, text) in [
-        ("echo 9.0; echo 8.0; echo 8.0", 1, "no code that loads on sm_80\n"),
-        ("echo No devices were found; exit 6", 2, "No devices were found"),
+        (
+            "echo 9.0; echo 8.0; echo 8.0",
+            1,
+            "no code that loads on sm_80\n",
+        ),
+        (
+            "echo No devices were found; exit 6",
+            2,
+            "No devices were found",
+        ),
         ("", 2, "lists none"),
     ] {
         project.write("answer.sh", answer);
@@ -107,19 +128,33 @@ fn sampling_follows_the_profiler_and_its_version() {
     ] {
         for input in ["build.log", "lineinfo.o"] {
             let call = format!("check {input} --gpu {gpu} --profiler {profiler}");
-            assert_eq!(levels(&project, &call, "sampling-unsupported"), level.as_slice(), "{call}");
+            assert_eq!(
+                levels(&project, &call, "sampling-unsupported"),
+                level.as_slice(),
+                "{call}"
+            );
         }
         let report = project.json(&["why", "lineinfo.o", "--gpu", gpu, "--profiler", profiler]);
-        assert_eq!(report.json["kernels"][0]["sampling"], sampling, "{gpu} {profiler}");
+        assert_eq!(
+            report.json["kernels"][0]["sampling"], sampling,
+            "{gpu} {profiler}"
+        );
     }
-    assert!(project.run(&["check", "build.log", "--gpu", "v100"]).says("ncu 2025.2 is the last"));
+    assert!(
+        project
+            .run(&["check", "build.log", "--gpu", "v100"])
+            .says("ncu 2025.2 is the last")
+    );
 }
 
 #[test]
 fn jit_compiled_source_is_unknown_under_nvvp() {
     let project = Project::with_fixtures();
     let source = |profiler| {
-        project.json(&["why", "lineinfo.o", "--gpu", "b200", "--profiler", profiler]).json["kernels"][0]["source"].clone()
+        project
+            .json(&["why", "lineinfo.o", "--gpu", "b200", "--profiler", profiler])
+            .json["kernels"][0]["source"]
+            .clone()
     };
     assert_eq!(source("nvvp"), "unknown");
     assert_ne!(source("ncu"), "unknown");
@@ -128,36 +163,66 @@ fn jit_compiled_source_is_unknown_under_nvvp() {
 #[test]
 fn the_default_target_of_cuda_9_is_too_old_to_sample() {
     let run = logged(SEPARATE).run(&["check", "build.log", "--cuda", "9.0", "--profiler", "nvvp"]);
-    for text in ["CUDA 9.0 builds for 3.0", "sampling starts at compute capability 5.2", "build for the GPU"]
-    {
+    for text in [
+        "CUDA 9.0 builds for 3.0",
+        "sampling starts at compute capability 5.2",
+        "build for the GPU",
+    ] {
         assert!(run.status == 0 && run.says(text), "{text}: {run}");
     }
 }
 
 #[test]
 fn no_flag_makes_a_first_maxwell_gpu_sample() {
-    let run =
-        logged(SEPARATE).run(&["check", "build.log", "--cuda", "9.0", "--profiler", "nvvp", "--gpu", "5.0"]);
-    for text in ["no compiler flag helps", "`-arch=sm_50`", "in the disassembly", "nvprof on a newer GPU"] {
+    let run = logged(SEPARATE).run(&[
+        "check",
+        "build.log",
+        "--cuda",
+        "9.0",
+        "--profiler",
+        "nvvp",
+        "--gpu",
+        "5.0",
+    ]);
+    for text in [
+        "no compiler flag helps",
+        "`-arch=sm_50`",
+        "in the disassembly",
+        "nvprof on a newer GPU",
+    ] {
         assert!(run.status == 1 && run.says(text), "{text}: {run}");
     }
-    assert!(!run.says("arch-below-sampling") && !run.says("Nsight"), "{run}");
+    assert!(
+        !run.says("arch-below-sampling") && !run.says("Nsight"),
+        "{run}"
+    );
 }
 
 #[test]
 fn only_the_reported_toolkit_is_suspect() {
     let project = logged("nvcc -arch=sm_70 -lineinfo -c a.cu\n");
-    for (version, level) in
-        [("10.1.243", Some("warning")), ("10.1", Some("note")), ("10.1.105", None), ("10.2", None)]
-    {
+    for (version, level) in [
+        ("10.1.243", Some("warning")),
+        ("10.1", Some("note")),
+        ("10.1.105", None),
+        ("10.2", None),
+    ] {
         for input in ["build.log", "lineinfo.o"] {
             let call = format!("check {input} --cuda {version}");
-            assert_eq!(levels(&project, &call, "suspect-toolkit"), level.as_slice(), "{call}");
+            assert_eq!(
+                levels(&project, &call, "suspect-toolkit"),
+                level.as_slice(),
+                "{call}"
+            );
         }
     }
     project.write(
         "build.log",
         "Cuda compilation tools, release 10.1, V10.1.243\nnvcc -arch=sm_70 -lineinfo -c a.cu\n",
     );
-    assert!(project.run(&["check", "build.log"]).says("the evidence is thin"));
+    assert!(
+        project
+            .run(&["check", "build.log"])
+            .says("the evidence is thin")
+    );
 }

@@ -15,9 +15,27 @@ fn unchecked(report: &Report) -> &str {
 #[test]
 fn addresses_map_to_the_same_lines_in_every_container() {
     let project = Project::with_fixtures();
-    let expected = [(0, 1), (0x10, 2), (0x50, 3), (0x80, 4), (0xa0, 5), (0xc0, 4), (0xe0, 5), (0x120, 7)];
-    for file in ["lineinfo.cubin", "lineinfo.o", "lineinfo.fatbin", "libmixed.a"] {
-        for name in ["saxpy", "_Z5saxpyifPKfPf", "saxpy(int, float, float const*, float*)"] {
+    let expected = [
+        (0, 1),
+        (0x10, 2),
+        (0x50, 3),
+        (0x80, 4),
+        (0xa0, 5),
+        (0xc0, 4),
+        (0xe0, 5),
+        (0x120, 7),
+    ];
+    for file in [
+        "lineinfo.cubin",
+        "lineinfo.o",
+        "lineinfo.fatbin",
+        "libmixed.a",
+    ] {
+        for name in [
+            "saxpy",
+            "_Z5saxpyifPKfPf",
+            "saxpy(int, float, float const*, float*)",
+        ] {
             let report = project.json(&["inspect", file, "--lines", name]);
             assert_eq!((report.status, listings(&report).len()), (0, 1), "{report}");
             let lines = list(&listings(&report)[0]["lines"]).iter();
@@ -34,14 +52,29 @@ fn inlined_code_names_its_function_and_call_site() {
         let report = project.json(&["inspect", file, "--lines", "clip"]);
         assert_eq!(listings(&report).len(), 2, "{report}");
         for listing in listings(&report) {
-            let (inlined, own): (Vec<_>, Vec<_>) =
-                list(&listing["lines"]).iter().partition(|line| text(&line["file"]).ends_with("clamp.cuh"));
-            assert!(!inlined.is_empty() && own.iter().all(|line| list(&line["inlined_at"]).is_empty()));
-            let kind = if text(&listing["name"]).contains("<int") { "int" } else { "float" };
+            let (inlined, own): (Vec<_>, Vec<_>) = list(&listing["lines"])
+                .iter()
+                .partition(|line| text(&line["file"]).ends_with("clamp.cuh"));
+            assert!(
+                !inlined.is_empty() && own.iter().all(|line| list(&line["inlined_at"]).is_empty())
+            );
+            let kind = if text(&listing["name"]).contains("<int") {
+                "int"
+            } else {
+                "float"
+            };
             for line in inlined {
-                assert_eq!(line["function"], format!("{kind} clamp_to<{kind}>({kind}, {kind})"));
-                let [call] = list(&line["inlined_at"]) else { panic!("{line}") };
-                assert!(text(&call["file"]).ends_with("templated.cu") && call["line"] == 6, "{line}");
+                assert_eq!(
+                    line["function"],
+                    format!("{kind} clamp_to<{kind}>({kind}, {kind})")
+                );
+                let [call] = list(&line["inlined_at"]) else {
+                    panic!("{line}")
+                };
+                assert!(
+                    text(&call["file"]).ends_with("templated.cu") && call["line"] == 6,
+                    "{line}"
+                );
             }
         }
     }
@@ -51,29 +84,52 @@ fn inlined_code_names_its_function_and_call_site() {
 fn text_is_shown_only_from_an_unchanged_source() {
     let project = Project::with_fixtures();
     let show = || project.run(&["inspect", "relative.cubin", "--lines", "saxpy"]);
-    assert!(show().says("0050-0080  relative.cu:3  if (i < n) {"), "{}", show());
-    project.write("relative.cu", [b"// moved down\n", &*fixture("relative.cu")].concat());
-    assert!(show().says("changed since the build") && show().says("relative.cu:3\n"), "{}", show());
+    assert!(
+        show().says("0050-0080  relative.cu:3  if (i < n) {"),
+        "{}",
+        show()
+    );
+    project.write(
+        "relative.cu",
+        [b"// moved down\n", &*fixture("relative.cu")].concat(),
+    );
+    assert!(
+        show().says("changed since the build") && show().says("relative.cu:3\n"),
+        "{}",
+        show()
+    );
     std::fs::remove_file(project.path("relative.cu")).unwrap();
     assert!(show().says("relative.cu (not found)"), "{}", show());
 }
 
 #[test]
 fn a_linked_device_function_is_listed_once_and_has_no_register_count() {
-    let report = Project::with_fixtures().json(&["inspect", "rdc-callee-plain-app", "--lines", "smooth"]);
-    let [smooth] = listings(&report) else { panic!("{report}") };
-    assert_eq!(json!([smooth["kernel"], smooth["registers"], smooth["lines"]]), json!([false, null, []]));
+    let report =
+        Project::with_fixtures().json(&["inspect", "rdc-callee-plain-app", "--lines", "smooth"]);
+    let [smooth] = listings(&report) else {
+        panic!("{report}")
+    };
+    assert_eq!(
+        json!([smooth["kernel"], smooth["registers"], smooth["lines"]]),
+        json!([false, null, []])
+    );
 }
 
 #[test]
 fn what_cannot_be_listed_exits_with_2_and_says_why() {
     let project = Project::with_fixtures();
     let lines = |file, name, gpu| project.json(&["inspect", file, "--lines", name, "--gpu", gpu]);
-    assert_eq!(listings(&lines("lineinfo.o", "saxpy", "90"))[0]["arch"], "sm_90");
+    assert_eq!(
+        listings(&lines("lineinfo.o", "saxpy", "90"))[0]["arch"],
+        "sm_90"
+    );
     assert!(unchecked(&lines("libmixed.a", "scal", "90")).contains("nearest: `scale`"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "100")).contains("from PTX"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "80")).contains("loads on sm_80"));
-    assert!(unchecked(&project.json(&["inspect", "ptx-only.o", "--lines", "saxpy"])).contains("only in PTX"));
+    assert!(
+        unchecked(&project.json(&["inspect", "ptx-only.o", "--lines", "saxpy"]))
+            .contains("only in PTX")
+    );
 }
 
 #[test]
@@ -92,7 +148,13 @@ fn sass(script: Option<&str>) -> crate::support::Run {
         let write = r#"PATH=/bin:/usr/bin; printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
         let mut shell = std::process::Command::new("sh");
         assert!(
-            shell.args(["-c", write]).arg(project.path("nvdisasm")).arg(script).status().unwrap().success()
+            shell
+                .args(["-c", write])
+                .arg(project.path("nvdisasm"))
+                .arg(script)
+                .status()
+                .unwrap()
+                .success()
         );
     }
     let output = std::process::Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
@@ -101,8 +163,13 @@ fn sass(script: Option<&str>) -> crate::support::Run {
         .env("PATH", project.path(""))
         .output()
         .unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    crate::support::Run { status: output.status.code().unwrap(), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    crate::support::Run {
+        status: output.status.code().unwrap(),
+        stdout,
+        stderr,
+    }
 }
 
 #[cfg(unix)]
@@ -129,8 +196,16 @@ fn sass_says_what_nvdisasm_could_not_do() {
         run.status == 0 && run.says("no live registers") && run.says("saxpy.cu:7\n    0120  EXIT"),
         "{run}"
     );
-    let run = sass(Some(r#"[ "$1" = --version ] && exit; echo 'nvdisasm fatal   : too new' >&2; exit 1"#));
-    assert!(run.status == 2 && run.says("nvdisasm fatal : too new") && run.says("saxpy.cu:7"), "{run}");
+    let run = sass(Some(
+        r#"[ "$1" = --version ] && exit; echo 'nvdisasm fatal   : too new' >&2; exit 1"#,
+    ));
+    assert!(
+        run.status == 2 && run.says("nvdisasm fatal : too new") && run.says("saxpy.cu:7"),
+        "{run}"
+    );
     let run = sass(None);
-    assert!(run.status == 2 && run.says("--sass needs nvdisasm"), "{run}");
+    assert!(
+        run.status == 2 && run.says("--sass needs nvdisasm"),
+        "{run}"
+    );
 }

@@ -9,24 +9,34 @@ use crate::support::repository;
 
 fn code_of(path: &Path) -> String {
     match fs::read_dir(path) {
-        Ok(entries) => entries.map(|entry| code_of(&entry.unwrap().path())).collect(),
-        Err(_) => {
-            fs::read_to_string(path).or_else(|_| fs::read_to_string(path.with_extension("rs"))).unwrap()
-        }
+        Ok(entries) => entries
+            .map(|entry| code_of(&entry.unwrap().path()))
+            .collect(),
+        Err(_) => fs::read_to_string(path)
+            .or_else(|_| fs::read_to_string(path.with_extension("rs")))
+            .unwrap(),
     }
 }
 
 #[test]
 fn each_module_uses_only_those_above_it() {
     let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
-    let cells = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
-    let order: Vec<&str> =
-        cells.flat_map(|cell| cell.split(['`', ',', ' '])).filter(|name| !name.is_empty()).collect();
+    let cells = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('|').next());
+    let order: Vec<&str> = cells
+        .flat_map(|cell| cell.split(['`', ',', ' ']))
+        .filter(|name| !name.is_empty())
+        .collect();
     assert!(order.len() > 20);
     let used = Regex::new(r"\bcrate::(\w+)").unwrap();
     for (index, module) in order.iter().enumerate() {
         for found in used.captures_iter(&code_of(&repository("src").join(module))) {
-            assert!(order[..=index].contains(&&found[1]), "{module} uses {}", &found[1]);
+            assert!(
+                order[..=index].contains(&&found[1]),
+                "{module} uses {}",
+                &found[1]
+            );
         }
     }
 }
@@ -39,6 +49,10 @@ fn the_core_does_no_input_or_output() {
     .unwrap();
     for module in ["cuda", "shell", "compiler", "profiling", "verdict", "rules"] {
         let code = code_of(&repository("src").join(module));
-        assert_eq!(touches.find(&code).map(|found| found.as_str()), None, "{module}");
+        assert_eq!(
+            touches.find(&code).map(|found| found.as_str()),
+            None,
+            "{module}"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Each bound of `src/limits.rs`, and troubles of the disk, under a cap on memory and time.
+//! Each bound of `src/base/limits.rs`, and troubles of the disk, under a cap on memory and time.
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -11,7 +11,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 use crate::support::{GOOD, PLAIN, Project, Report, Run, fixture, list, text};
 
 // A bound that no test uses is dead code here, which clippy refuses.
-#[path = "../../src/limits.rs"]
+#[path = "../../src/base/limits.rs"]
 mod bounds;
 use bounds::*;
 
@@ -20,8 +20,11 @@ fn capped_after(project: &Project, prelude: &str, arguments: &[&str]) -> Run {
     // macOS has no cap on addresses. Every thread takes some, so their number is fixed.
     let caps = "ulimit -S -v 2097152 2>/dev/null; ulimit -t 60; export RAYON_NUM_THREADS=2";
     let script = format!("{caps}\n{prelude}\nexec \"$0\" \"$@\"");
-    project
-        .launch(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_lineinfo-lint")]).args(arguments))
+    project.launch(
+        Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_lineinfo-lint")])
+            .args(arguments),
+    )
 }
 
 fn capped(project: &Project, arguments: &[&str]) -> Report {
@@ -40,7 +43,12 @@ fn unchecked(report: &Report) -> &[serde_json::Value] {
 fn assert_refused(report: &Report, limit: impl std::fmt::Display) {
     let named = format!("limit of {limit}");
     assert_eq!(report.status, 2, "{report}");
-    assert!(unchecked(report).iter().any(|entry| text(&entry["message"]).contains(&named)), "{report}");
+    assert!(
+        unchecked(report)
+            .iter()
+            .any(|entry| text(&entry["message"]).contains(&named)),
+        "{report}"
+    );
 }
 
 fn repeated(times: usize, line: impl Fn(usize) -> String) -> String {
@@ -49,7 +57,12 @@ fn repeated(times: usize, line: impl Fn(usize) -> String) -> String {
 
 /// Makes a file longer without using the disk.
 fn lengthen(project: &Project, name: &str, length: u64) {
-    fs::File::options().write(true).open(project.path(name)).unwrap().set_len(length).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(project.path(name))
+        .unwrap()
+        .set_len(length)
+        .unwrap();
 }
 
 fn put(bytes: &mut [u8], at: usize, value: &[u8]) {
@@ -61,7 +74,11 @@ fn image_bytes() {
     const FIRST_IMAGE_SIZE: usize = 16 + 56;
     for name in ["lz4.fatbin", "zstd.fatbin"] {
         let mut bytes = fixture(name);
-        put(&mut bytes, FIRST_IMAGE_SIZE, &(IMAGE_BYTES + 1).to_le_bytes());
+        put(
+            &mut bytes,
+            FIRST_IMAGE_SIZE,
+            &(IMAGE_BYTES + 1).to_le_bytes(),
+        );
         assert_refused(&check(name, bytes), IMAGE_BYTES);
     }
     assert_refused(&check("a.ncu-rep", b"NVR\0\xff\xff\xff\xff"), IMAGE_BYTES);
@@ -71,11 +88,24 @@ fn image_bytes() {
 fn fatbin(entries: u64, ptx: &str, size: u64) -> Vec<u8> {
     let (payload, mut entry) = (zstd::encode_all(ptx.as_bytes(), 1).unwrap(), vec![0; 64]);
     let stored = payload.len() as u64;
-    for (at, value) in [(0, 1), (4, 64), (8, stored), (16, stored), (28, 90), (40, 0x8000), (56, size)] {
+    for (at, value) in [
+        (0, 1),
+        (4, 64),
+        (8, stored),
+        (16, stored),
+        (28, 90),
+        (40, 0x8000),
+        (56, size),
+    ] {
         put(&mut entry, at, &value.to_le_bytes());
     }
     let entries = [entry, payload].concat().repeat(entries as usize);
-    [&b"\x50\xed\x55\xba\x01\0\x10\0"[..], &(entries.len() as u64).to_le_bytes(), &entries].concat()
+    [
+        &b"\x50\xed\x55\xba\x01\0\x10\0"[..],
+        &(entries.len() as u64).to_le_bytes(),
+        &entries,
+    ]
+    .concat()
 }
 
 #[test]
@@ -91,7 +121,9 @@ fn replace_section(cubin: &mut Vec<u8>, name: &str, change: impl FnOnce(&[u8]) -
     let (data, index) = (change(section.data().unwrap()), section.index().0);
     let header = u64::from_le_bytes(cubin[40..48].try_into().unwrap()) as usize + 64 * index;
     cubin.resize(cubin.len().next_multiple_of(8), 0);
-    let extent = [cubin.len() as u64, data.len() as u64].map(u64::to_le_bytes).concat();
+    let extent = [cubin.len() as u64, data.len() as u64]
+        .map(u64::to_le_bytes)
+        .concat();
     put(cubin, header + 24, &extent);
     cubin.extend(data);
 }
@@ -100,8 +132,14 @@ fn replace_section(cubin: &mut Vec<u8>, name: &str, change: impl FnOnce(&[u8]) -
 fn fact_bytes() {
     // `src/binary/budget.rs` tests the flat limit, which only gigabytes of names reach.
     const _: usize = FACT_BYTES;
-    let ptx = format!(".version 8.0\n.target sm_90\n{}", ".func f{}".repeat(1 << 16));
-    assert_refused(&check("a.fatbin", fatbin(2, &ptx, ptx.len() as u64)), FACT_BYTES_PER_BYTE);
+    let ptx = format!(
+        ".version 8.0\n.target sm_90\n{}",
+        ".func f{}".repeat(1 << 16)
+    );
+    assert_refused(
+        &check("a.fatbin", fatbin(2, &ptx, ptx.len() as u64)),
+        FACT_BYTES_PER_BYTE,
+    );
 
     // Many functions that share one long name.
     let (mut cubin, mut name) = (fixture("lineinfo.cubin"), 0);
@@ -110,7 +148,9 @@ fn fact_bytes() {
         [names, &[b'k'; 100_000], &[0]].concat()
     });
     let function = [&name.to_le_bytes()[..], &[0x12, 0, 1, 0], &[0; 16]].concat();
-    replace_section(&mut cubin, ".symtab", |symbols| [symbols, &function.repeat(5000)].concat());
+    replace_section(&mut cubin, ".symtab", |symbols| {
+        [symbols, &function.repeat(5000)].concat()
+    });
     assert_refused(&check("a.cubin", cubin), FACT_BYTES_PER_BYTE);
 }
 
@@ -120,29 +160,47 @@ fn report_kept_bytes() {
     const PAYLOAD: usize = 1 << 24;
     let header = [7, 0, 0, 0, 0x08, 1, 0x28, 0x80, 0x80, 0x80, 0x08];
     let frame = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
-    let blocks =
-        frame(&[&header[..], &vec![0; PAYLOAD]].concat()).repeat(REPORT_KEPT_BYTES as usize / PAYLOAD);
-    assert_refused(&check("a.ncu-repz", [frame(b"NVR\0\0\0\0\0"), blocks].concat()), REPORT_KEPT_BYTES);
+    let blocks = frame(&[&header[..], &vec![0; PAYLOAD]].concat())
+        .repeat(REPORT_KEPT_BYTES as usize / PAYLOAD);
+    assert_refused(
+        &check("a.ncu-repz", [frame(b"NVR\0\0\0\0\0"), blocks].concat()),
+        REPORT_KEPT_BYTES,
+    );
 }
 
 #[test]
 fn yaml_depth() {
     let project = Project::new();
-    project.write(".lineinfo-lint.yaml", format!("gpus: {}", "[".repeat(1 << 20))).write("a.log", GOOD);
+    project
+        .write(
+            ".lineinfo-lint.yaml",
+            format!("gpus: {}", "[".repeat(1 << 20)),
+        )
+        .write("a.log", GOOD);
     let run = capped_after(&project, "", &["check", "a.log"]);
-    assert!(run.status == 2 && run.says(&format!("limit of {YAML_DEPTH}")), "{run}");
+    assert!(
+        run.status == 2 && run.says(&format!("limit of {YAML_DEPTH}")),
+        "{run}"
+    );
 }
 
 #[test]
 fn a_written_file_that_grows_too_long_is_unknown() {
-    let script = format!("echo -lineinfo > f\necho -D{} > f\nnvcc -optf f -c a.cu\n", "x".repeat(LINE_BYTES));
+    let script = format!(
+        "echo -lineinfo > f\necho -D{} > f\nnvcc -optf f -c a.cu\n",
+        "x".repeat(LINE_BYTES)
+    );
     assert_eq!(check("a.sh", script).status, 2);
 }
 
 #[test]
 fn text_file_bytes() {
     let project = Project::new();
-    for (name, start) in [("Makefile", "all:"), ("compile_commands.json", "["), ("build.sh", "true")] {
+    for (name, start) in [
+        ("Makefile", "all:"),
+        ("compile_commands.json", "["),
+        ("build.sh", "true"),
+    ] {
         project.write(name, start.to_owned() + &"\n".repeat(1 << 14));
         lengthen(&project, name, TEXT_FILE_BYTES + 1);
         assert_refused(&capped(&project, &["check", name]), TEXT_FILE_BYTES);
@@ -179,8 +237,15 @@ fn report_bytes() {
 #[test]
 fn archive_depth() {
     let wrap = |inner: Vec<u8>, _| {
-        let header =
-            format!("!<arch>\n{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", "a/", 0, 0, 0, 644, inner.len());
+        let header = format!(
+            "!<arch>\n{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+            "a/",
+            0,
+            0,
+            0,
+            644,
+            inner.len()
+        );
         [header.into_bytes(), inner].concat()
     };
     let nested = |depth| check("lib.a", (0..depth).fold(fixture("plain.o"), wrap));
@@ -192,28 +257,44 @@ fn archive_depth() {
 fn forged_wheel(members: u64, size: u64) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for number in 0..members {
-        zip.start_file(format!("{number}.o"), SimpleFileOptions::default()).unwrap();
+        zip.start_file(format!("{number}.o"), SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(&fixture("lineinfo.o")).unwrap();
     }
     let mut bytes = zip.finish().unwrap().into_inner();
     for entry in memchr::memmem::find_iter(&bytes.clone(), b"PK\x01\x02") {
-        put(&mut bytes, entry + 24, &u32::try_from(size).unwrap().to_le_bytes());
+        put(
+            &mut bytes,
+            entry + 24,
+            &u32::try_from(size).unwrap().to_le_bytes(),
+        );
     }
     bytes
 }
 
 #[test]
 fn wheel_bytes() {
-    assert_refused(&check("a.whl", forged_wheel(1, WHEEL_MEMBER_BYTES + 1)), WHEEL_MEMBER_BYTES);
+    assert_refused(
+        &check("a.whl", forged_wheel(1, WHEEL_MEMBER_BYTES + 1)),
+        WHEEL_MEMBER_BYTES,
+    );
     let members = WHEEL_BYTES / WHEEL_MEMBER_BYTES + 1;
-    assert_refused(&check("a.whl", forged_wheel(members, WHEEL_MEMBER_BYTES)), WHEEL_BYTES);
+    assert_refused(
+        &check("a.whl", forged_wheel(members, WHEEL_MEMBER_BYTES)),
+        WHEEL_BYTES,
+    );
 }
 
 #[test]
 fn listed_places() {
     // A unit whose every row is inlined into the one before, so that n rows list n²/2 places.
     let mut cubin = fixture("lineinfo.cubin");
-    let table = object::File::parse(&*cubin).unwrap().section_by_name(".debug_line").unwrap().data().unwrap();
+    let table = object::File::parse(&*cubin)
+        .unwrap()
+        .section_by_name(".debug_line")
+        .unwrap()
+        .data()
+        .unwrap();
     let set_address = memchr::memmem::find(table, b"\0\x09\x02").unwrap();
     let mut table = table[..set_address + 11].to_vec();
     // The function is short, so the chain stays at one address and only the last rows advance.
@@ -222,7 +303,12 @@ fn listed_places() {
     for row in 0..rows {
         let call_site = [row as u8 | 0x80, (row >> 7) as u8 | 0x80, (row >> 14) as u8];
         table.extend(
-            [&[0, 5, 0x90][..], &call_site, &[0, 9, u8::from(row + ADVANCING > rows), 0, 1]].concat(),
+            [
+                &[0, 5, 0x90][..],
+                &call_site,
+                &[0, 9, u8::from(row + ADVANCING > rows), 0, 1],
+            ]
+            .concat(),
         );
     }
     table.extend([0, 1, 1]);
@@ -231,14 +317,18 @@ fn listed_places() {
     replace_section(&mut cubin, ".debug_line", |_| table);
     let project = Project::new();
     project.write("a.cubin", cubin);
-    assert_refused(&capped(&project, &["inspect", "a.cubin", "--lines", "saxpy"]), LISTED_PLACES);
+    assert_refused(
+        &capped(&project, &["inspect", "a.cubin", "--lines", "saxpy"]),
+        LISTED_PLACES,
+    );
 }
 
 #[test]
 fn name_bytes() {
     let shown = |length: usize| {
         let symbol = format!("_Z{length}{}v", "k".repeat(length));
-        let ptx = format!(".version 8.0\n.target sm_90\n.visible .entry {symbol}()\n{{\nret;\n}}\n");
+        let ptx =
+            format!(".version 8.0\n.target sm_90\n.visible .entry {symbol}()\n{{\nret;\n}}\n");
         let report = capped(Project::new().write("a.ptx", ptx), &["why", "a.ptx"]);
         assert_eq!(report.status, 1);
         report.json.to_string().contains("kk()")
@@ -249,31 +339,46 @@ fn name_bytes() {
 
 #[test]
 fn line_bytes() {
-    assert_refused(&check("a.log", format!("{GOOD}{}", "x".repeat(LINE_BYTES + 1))), LINE_BYTES);
+    assert_refused(
+        &check("a.log", format!("{GOOD}{}", "x".repeat(LINE_BYTES + 1))),
+        LINE_BYTES,
+    );
 }
 
 #[test]
 fn announced_bytes() {
     let name = "x".repeat(ANNOUNCED_BYTES / 64);
-    let log = repeated(65, |number| format!("Building CUDA object {name}{number}.cu.o\n"));
+    let log = repeated(65, |number| {
+        format!("Building CUDA object {name}{number}.cu.o\n")
+    });
     assert_refused(&check("a.log", log), ANNOUNCED_BYTES);
 }
 
 #[test]
 fn damaged_lines() {
-    let log = repeated(2 * DAMAGED_LINES, |number| format!("nvcc -lineinfo -c {number}.cu -DA=\"cut\n\n"));
+    let log = repeated(2 * DAMAGED_LINES, |number| {
+        format!("nvcc -lineinfo -c {number}.cu -DA=\"cut\n\n")
+    });
     let report = check("a.log", log);
-    assert_eq!((report.status, unchecked(&report).len()), (2, DAMAGED_LINES), "{report}");
+    assert_eq!(
+        (report.status, unchecked(&report).len()),
+        (2, DAMAGED_LINES),
+        "{report}"
+    );
 }
 
 #[test]
 fn log_chores() {
     let status = |bytes: usize| {
-        let chores =
-            format!("echo -D{} > other.txt\n", "x".repeat(LOG_CHORES / 16)).repeat(bytes / (LOG_CHORES / 16));
-        check("a.log", format!("{chores}echo -lineinfo > flags.txt\nnvcc -optf flags.txt -c a.cu\n")).status
+        let chores = format!("echo -D{} > other.txt\n", "x".repeat(LOG_SIDE_EFFECTS / 16))
+            .repeat(bytes / (LOG_SIDE_EFFECTS / 16));
+        check(
+            "a.log",
+            format!("{chores}echo -lineinfo > flags.txt\nnvcc -optf flags.txt -c a.cu\n"),
+        )
+        .status
     };
-    assert_eq!([status(0), status(LOG_CHORES)], [0, 2]);
+    assert_eq!([status(0), status(LOG_SIDE_EFFECTS)], [0, 2]);
 }
 
 #[test]
@@ -281,20 +386,47 @@ fn log_directories() {
     let status = |depth| {
         let [enter, leave] = ["Entering", "Leaving"]
             .map(|verb| repeated(depth, |n| format!("make: {verb} directory '{n}'\n")));
-        let log = format!("make: Entering directory 'first'\n{enter}{leave}nvcc -optf flags.txt -c a.cu\n");
-        capped(Project::new().write("first/flags.txt", "-lineinfo").write("a.log", log), &["check", "a.log"])
-            .status
+        let log = format!(
+            "make: Entering directory 'first'\n{enter}{leave}nvcc -optf flags.txt -c a.cu\n"
+        );
+        capped(
+            Project::new()
+                .write("first/flags.txt", "-lineinfo")
+                .write("a.log", log),
+            &["check", "a.log"],
+        )
+        .status
     };
-    assert_eq!([status(LOG_DIRECTORIES - 1), status(LOG_DIRECTORIES)], [0, 2]);
+    assert_eq!(
+        [status(LOG_DIRECTORIES - 1), status(LOG_DIRECTORIES)],
+        [0, 2]
+    );
 }
 
 #[test]
 fn log_variables() {
-    let status =
-        |others, rest: &str| check("a.log", repeated(others, |n| format!("export V{n}=1\n")) + rest).status;
+    let status = |others, rest: &str| {
+        check(
+            "a.log",
+            repeated(others, |n| format!("export V{n}=1\n")) + rest,
+        )
+        .status
+    };
     let uses_one = "export FLAGS=-lineinfo\nnvcc $FLAGS -c a.cu\n";
-    assert_eq!([status(LOG_VARIABLES - 1, uses_one), status(LOG_VARIABLES, uses_one)], [0, 2]);
-    assert_eq!(status(LOG_VARIABLES, &format!("export NVCC_APPEND_FLAGS=-lineinfo\n{PLAIN}")), 0);
+    assert_eq!(
+        [
+            status(LOG_VARIABLES - 1, uses_one),
+            status(LOG_VARIABLES, uses_one)
+        ],
+        [0, 2]
+    );
+    assert_eq!(
+        status(
+            LOG_VARIABLES,
+            &format!("export NVCC_APPEND_FLAGS=-lineinfo\n{PLAIN}")
+        ),
+        0
+    );
 }
 
 #[test]
@@ -308,18 +440,23 @@ fn options_files() {
 
 #[test]
 fn shell_depth() {
-    let nested = |open: &str, close: &str| format!("{}true{}", open.repeat(2000), close.repeat(2000));
-    for script in
-        [nested("( ", " )"), nested("echo $(", ")"), nested("if true; then ", "; fi"), "f() { f; }; f".into()]
-    {
+    let nested =
+        |open: &str, close: &str| format!("{}true{}", open.repeat(2000), close.repeat(2000));
+    for script in [
+        nested("( ", " )"),
+        nested("echo $(", ")"),
+        nested("if true; then ", "; fi"),
+        "f() { f; }; f".into(),
+    ] {
         assert_refused(&check("a.sh", format!("{GOOD}{script}\n")), SHELL_DEPTH);
     }
 }
 
 #[test]
 fn shell_work() {
-    let script =
-        format!("{GOOD}for a in $(seq 1000); do for b in $(seq 200); do :;:;:;:;:;:;:;:; done; done\n");
+    let script = format!(
+        "{GOOD}for a in $(seq 1000); do for b in $(seq 200); do :;:;:;:;:;:;:;:; done; done\n"
+    );
     assert_refused(&check("a.sh", script), SHELL_WORK);
 }
 
@@ -333,18 +470,27 @@ fn large_loop(body: &str) -> String {
 
 #[test]
 fn bytes_count_as_work() {
-    for body in ["b=$a", "eval \"# $a\"", "case $a in *$a.) ;; esac", "b=${i%$a}"] {
+    for body in [
+        "b=$a",
+        "eval \"# $a\"",
+        "case $a in *$a.) ;; esac",
+        "b=${i%$a}",
+    ] {
         assert_refused(&check("a.sh", large_loop(body)), SHELL_WORK);
     }
 }
 
 #[test]
 fn shell_work_per_byte() {
-    let command =
-        "for a in 0 1 2 3 4 5 6 7 8 9; do ".repeat(6) + "nvcc -lineinfo -c a.cu" + &"; done".repeat(6);
+    let command = "for a in 0 1 2 3 4 5 6 7 8 9; do ".repeat(6)
+        + "nvcc -lineinfo -c a.cu"
+        + &"; done".repeat(6);
     assert_refused(&check("a.log", format!("{command}\n")), SHELL_WORK_PER_BYTE);
     let database = serde_json::json!([{"directory": "/", "command": command}]).to_string();
-    assert_refused(&check("compile_commands.json", database), SHELL_WORK_PER_BYTE);
+    assert_refused(
+        &check("compile_commands.json", database),
+        SHELL_WORK_PER_BYTE,
+    );
 }
 
 #[test]
@@ -355,7 +501,11 @@ fn a_short_command_has_room_for_long_variables() {
         "export F='{flags}-lineinfo' S={path}/a.cu\necho $F > f\nnvcc $F $S\nnvcc -optf f -c ${{S##*/}}\n"
     );
     let report = check("a.log", log);
-    assert_eq!((report.status, &report.json["summary"]["commands"]), (0, &2.into()), "{report}");
+    assert_eq!(
+        (report.status, &report.json["summary"]["commands"]),
+        (0, &2.into()),
+        "{report}"
+    );
 }
 
 #[test]
@@ -377,7 +527,10 @@ fn a_run_of_launchers_takes_no_time_in_its_square() {
 fn lists_in_variables_and_written_files_count_as_kept() {
     let blanks = " ".repeat(1 << 20);
     let commands = repeated(100, |n| format!("nvcc -lineinfo -optf f -c {n}.cu\n"));
-    for start in [format!("export PTXAS_FLAGS='-v{blanks}'"), format!("echo '-w{blanks}' > f")] {
+    for start in [
+        format!("export PTXAS_FLAGS='-v{blanks}'"),
+        format!("echo '-w{blanks}' > f"),
+    ] {
         assert_refused(&check("a.log", format!("{start}\n{commands}")), BUILD_BYTES);
     }
 }
@@ -387,12 +540,17 @@ fn build_bytes() {
     const WORD: usize = 1 << 22;
     let command = |n| format!("nvcc -lineinfo -optf flags.txt -c {n}.cu");
     let commands: Vec<String> = (0..=BUILD_BYTES / WORD).map(command).collect();
-    let entries = commands.iter().map(|command| serde_json::json!({"directory": ".", "command": command}));
+    let entries = commands
+        .iter()
+        .map(|command| serde_json::json!({"directory": ".", "command": command}));
     let project = Project::new();
     project
         .write("flags.txt", format!("-DA={}", "x".repeat(WORD)))
         .write("a.log", commands.join("\n"))
-        .write("compile_commands.json", serde_json::Value::from_iter(entries).to_string());
+        .write(
+            "compile_commands.json",
+            serde_json::Value::from_iter(entries).to_string(),
+        );
     for name in ["a.log", "compile_commands.json"] {
         assert_refused(&capped(&project, &["check", name]), BUILD_BYTES);
     }
@@ -401,24 +559,39 @@ fn build_bytes() {
 #[test]
 fn linked_files() {
     let side = LINKED_FILES.isqrt() + 2;
-    let (members, links) = (" a.o".repeat(side), repeated(side, |n| format!("nvcc all.a -o p{n}\n")));
+    let (members, links) = (
+        " a.o".repeat(side),
+        repeated(side, |n| format!("nvcc all.a -o p{n}\n")),
+    );
     let report = check("a.log", format!("{GOOD}ar rc all.a{members}\n{links}"));
-    assert!(report.json["summary"]["assumed"].to_string().contains(&LINKED_FILES.to_string()), "{report}");
+    assert!(
+        report.json["summary"]["assumed"]
+            .to_string()
+            .contains(&LINKED_FILES.to_string()),
+        "{report}"
+    );
 }
 
 #[test]
 fn places_far_along_one_line_are_exact() {
-    let entry = |n| format!(r#"{{"directory":"/é","command":"nvcc -arch=sm_90 -line{n} -c a.cu"}}"#);
+    let entry =
+        |n| format!(r#"{{"directory":"/é","command":"nvcc -arch=sm_90 -line{n} -c a.cu"}}"#);
     let database = format!("[{}]", Vec::from_iter((0..300).map(entry)).join(","));
     let report = check("compile_commands.json", &database);
-    let column = database[..database.find("-line299").unwrap()].chars().count() + 1;
+    let column = database[..database.find("-line299").unwrap()]
+        .chars()
+        .count()
+        + 1;
     assert_eq!(report.diagnostics()[299]["column"], column);
 }
 
 #[test]
 fn loop_rounds() {
     assert_refused(
-        &check("a.sh", format!("{GOOD}i=0; while [ $i -ge 0 ]; do i=$((i + 1)); done\n")),
+        &check(
+            "a.sh",
+            format!("{GOOD}i=0; while [ $i -ge 0 ]; do i=$((i + 1)); done\n"),
+        ),
         LOOP_ROUNDS,
     );
 }
@@ -428,15 +601,27 @@ fn expansion_bytes() {
     let start = "x".repeat(1 << 16);
     let doubled = |first: &str, again: &str| format!("{first}{start}\n{}", again.repeat(40));
     assert_refused(&check("a.sh", doubled("a=", "a=$a$a\n")), EXPANSION_BYTES);
-    assert_refused(&check("Makefile", doubled("a := ", "a := $a$a\n")), EXPANSION_BYTES);
-    assert_refused(&check("Makefile", doubled("a := ", "a += $a\n")), EXPANSION_BYTES);
-    assert_refused(&check("build.ninja", doubled("a = ", "a = $a$a\n")), EXPANSION_BYTES);
+    assert_refused(
+        &check("Makefile", doubled("a := ", "a := $a$a\n")),
+        EXPANSION_BYTES,
+    );
+    assert_refused(
+        &check("Makefile", doubled("a := ", "a += $a\n")),
+        EXPANSION_BYTES,
+    );
+    assert_refused(
+        &check("build.ninja", doubled("a = ", "a = $a$a\n")),
+        EXPANSION_BYTES,
+    );
 }
 
 #[test]
 fn make_expansion_depth() {
     assert_refused(
-        &check("Makefile", "f = $(call f,$1)\nall: ; nvcc $(call f,1) a.cu\n"),
+        &check(
+            "Makefile",
+            "f = $(call f,$1)\nall: ; nvcc $(call f,1) a.cu\n",
+        ),
         MAKE_EXPANSION_DEPTH,
     );
 }
@@ -445,7 +630,10 @@ fn make_expansion_depth() {
 fn make_nesting() {
     assert_refused(&check("Makefile", "include Makefile\n"), MAKE_NESTING);
     assert_refused(&check("Makefile", "all: ; $(MAKE) N=x$(N)\n"), MAKE_NESTING);
-    assert_refused(&check("a.sh", format!("#!/bin/sh\n{GOOD}sh ./a.sh\n")), MAKE_NESTING);
+    assert_refused(
+        &check("a.sh", format!("#!/bin/sh\n{GOOD}sh ./a.sh\n")),
+        MAKE_NESTING,
+    );
     assert_refused(&check("build.ninja", "include build.ninja\n"), MAKE_NESTING);
 }
 
@@ -460,7 +648,10 @@ fn pattern_chain() {
     let chained = |links: usize| {
         let rules = repeated(links - 1, |n| format!("%.s{n}: %.s{} ; true\n", n + 1));
         let makefile = format!("all: a.s0 ; {GOOD}{rules}%.s{}: %.cu ; {PLAIN}", links - 1);
-        capped(Project::new().write("a.cu", "").write("Makefile", makefile), &["check", "Makefile"])
+        capped(
+            Project::new().write("a.cu", "").write("Makefile", makefile),
+            &["check", "Makefile"],
+        )
     };
     assert_eq!(chained(PATTERN_CHAIN).status, 1);
     assert_refused(&chained(PATTERN_CHAIN + 1), PATTERN_CHAIN);
@@ -484,8 +675,9 @@ fn the_deepest_expansion_fits_the_stack_at_the_end_of_the_longest_chain() {
 #[test]
 fn make_work() {
     let (large, rounds) = ("x".repeat(1 << 20), "1 ".repeat(1000));
-    let makefile =
-        format!("large := {large}\nn := {rounds}\n$(foreach a,$n,$(foreach b,$n,$(if $(large),)))\n");
+    let makefile = format!(
+        "large := {large}\nn := {rounds}\n$(foreach a,$n,$(foreach b,$n,$(if $(large),)))\n"
+    );
     assert_refused(&check("Makefile", makefile), MAKE_WORK);
 }
 
@@ -495,7 +687,10 @@ fn the_origins_of_text_count_as_work() {
     let makefile = pieces("a := x", "a := $a$a\n") + &repeated(1000, |_| "b := $a\n".into());
     assert_refused(&check("Makefile", makefile), MAKE_WORK);
     assert_refused(
-        &check("build.ninja", pieces("a = x", "a = $a$a\n") + &"b = $a\n".repeat(1000)),
+        &check(
+            "build.ninja",
+            pieces("a = x", "a = $a$a\n") + &"b = $a\n".repeat(1000),
+        ),
         MAKE_WORK,
     );
 }
@@ -505,19 +700,26 @@ fn searched_files() {
     // Links to its own folder make a few names into many paths.
     let project = Project::new();
     let width = (SEARCHED_FILES as f64).cbrt() as usize + 1;
-    project.write("Makefile", "all: ; nvcc -lineinfo a.cu $(wildcard d/*/*/*/*.cu)\n").write("d/.keep", "");
+    project
+        .write(
+            "Makefile",
+            "all: ; nvcc -lineinfo a.cu $(wildcard d/*/*/*/*.cu)\n",
+        )
+        .write("d/.keep", "");
     (0..width).for_each(|name| symlink(".", project.path(&format!("d/{name}"))).unwrap());
     assert_refused(&capped(&project, &["check", "Makefile"]), MAKE_WORK);
 
     let last = SEARCHED_FILES + 1;
-    let makefile = format!("all: ; nvcc a.cu $(if $(filter {last},$(shell seq {last})),-lineinfo)\n");
+    let makefile =
+        format!("all: ; nvcc a.cu $(if $(filter {last},$(shell seq {last})),-lineinfo)\n");
     assert_eq!(check("Makefile", makefile).status, 2);
 }
 
 /// A Makefile with this many unknown conditions, each around `body`.
 fn conditions(count: usize, body: &str, recipe: &str) -> String {
-    repeated(count, |n| format!("ifeq ($(shell probe {n}),yes)\n{body}\nendif\n"))
-        + "all:\n\t"
+    repeated(count, |n| {
+        format!("ifeq ($(shell probe {n}),yes)\n{body}\nendif\n")
+    }) + "all:\n\t"
         + GOOD
         + recipe
 }
@@ -533,19 +735,33 @@ fn combinations_are_assumed_away_when_they_are_many_or_the_build_is_large() {
         let recipe = repeated(programs, |n| format!("\tgcc -c {n}.c\n"));
         let report = check("Makefile", conditions(count as usize, "A = 1", &recipe));
         assert_eq!(report.status, 0, "{report}");
-        report.json["summary"].to_string().contains("do not interact")
+        report.json["summary"]
+            .to_string()
+            .contains("do not interact")
     };
     let most = COMBINED_WORLDS.ilog2();
     assert_eq!([assumes(most, 0), assumes(most + 1, 0)], [false, true]);
-    assert_eq!([assumes(2, LARGE_BUILD - 2), assumes(2, LARGE_BUILD)], [false, true]);
+    assert_eq!(
+        [assumes(2, LARGE_BUILD - 2), assumes(2, LARGE_BUILD)],
+        [false, true]
+    );
 }
 
 #[test]
 fn proofs() {
     // The first edit would change what gcc is given, so the whole plan fails and each step needs a proof.
     let recipes = repeated(PROOFS + 10, |n| format!("\tnvcc -G -c {n}.cu\n"));
-    let report = check("Makefile", format!("F = -G\nall:\n\tgcc $F a.c\n\tnvcc $F -c a.cu\n{recipes}"));
-    let count = |safety| report.diagnostics().iter().filter(|found| found["fix"]["safety"] == safety).count();
+    let report = check(
+        "Makefile",
+        format!("F = -G\nall:\n\tgcc $F a.c\n\tnvcc $F -c a.cu\n{recipes}"),
+    );
+    let count = |safety| {
+        report
+            .diagnostics()
+            .iter()
+            .filter(|found| found["fix"]["safety"] == safety)
+            .count()
+    };
     assert_eq!([count("unsafe"), count("shown")], [PROOFS - 1, 12]);
 }
 
@@ -562,14 +778,26 @@ fn cargo_wait() {
     project
         .write("Cargo.toml", "[package]\nname = \"a\"\n")
         .write("build.rs", "fn main() { cc::Build::new().cuda(true); }");
-    let run = capped_after(&project, &stalling("cargo"), &["check", "Cargo.toml", "--format", "json"]);
+    let run = capped_after(
+        &project,
+        &stalling("cargo"),
+        &["check", "Cargo.toml", "--format", "json"],
+    );
     assert_refused(&run.report(), CARGO_WAIT.as_secs());
 }
 
 #[test]
 #[ignore = "waits for two minutes"]
 fn nvdisasm_wait() {
-    let arguments = ["inspect", "lineinfo.o", "--lines", "saxpy", "--sass", "--format", "json"];
+    let arguments = [
+        "inspect",
+        "lineinfo.o",
+        "--lines",
+        "saxpy",
+        "--sass",
+        "--format",
+        "json",
+    ];
     let run = capped_after(&Project::with_fixtures(), &stalling("nvdisasm"), &arguments);
     assert_refused(&run.report(), NVDISASM_WAIT.as_secs());
 }
@@ -577,8 +805,15 @@ fn nvdisasm_wait() {
 #[test]
 #[ignore = "waits for 20 seconds"]
 fn nvidia_smi_wait() {
-    let run = capped_after(&Project::new(), &stalling("nvidia-smi"), &["check", "--gpu", "native"]);
-    assert!(run.status == 2 && run.says(&format!("limit of {}", NVIDIA_SMI_WAIT.as_secs())), "{run}");
+    let run = capped_after(
+        &Project::new(),
+        &stalling("nvidia-smi"),
+        &["check", "--gpu", "native"],
+    );
+    assert!(
+        run.status == 2 && run.says(&format!("limit of {}", NVIDIA_SMI_WAIT.as_secs())),
+        "{run}"
+    );
 }
 
 // So many distinct commands take minutes in a debug build, so `src/build/log/recorder.rs` has the test.
@@ -588,8 +823,16 @@ const _: usize = REMEMBERED_LINES;
 fn symlink_loops_hang_nothing() {
     let project = Project::new();
     let makefile = "-include self\nall: ; nvcc -arch=sm_90 -lineinfo $(shell find -L . -name '*.cu') $(wildcard */*.cu)\n";
-    project.write("Makefile", makefile).write("d/a.cu", "").write("plain.o", fixture("plain.o"));
-    for (link, target) in [("self", "self"), ("d/up", ".."), ("a.o", "b.o"), ("b.o", "a.o")] {
+    project
+        .write("Makefile", makefile)
+        .write("d/a.cu", "")
+        .write("plain.o", fixture("plain.o"));
+    for (link, target) in [
+        ("self", "self"),
+        ("d/up", ".."),
+        ("a.o", "b.o"),
+        ("b.o", "a.o"),
+    ] {
         symlink(target, project.path(link)).unwrap();
     }
     let report = capped(&project, &["check"]);
@@ -607,17 +850,32 @@ fn a_named_pipe_is_never_opened() {
         .write("build.ninja", "include pipe\n")
         .write("a.sh", format!(". ./pipe\n{PLAIN}"))
         .write("a.log", "nvcc -optf pipe -c a.cu\n");
-    let pipes =
-        ["pipe", "folder/pipe.o", "folder/Makefile", "folder/compile_commands.json", "folder/.gitignore"];
-    assert!(Command::new("mkfifo").args(pipes.map(|name| project.path(name))).status().unwrap().success());
+    let pipes = [
+        "pipe",
+        "folder/pipe.o",
+        "folder/Makefile",
+        "folder/compile_commands.json",
+        "folder/.gitignore",
+    ];
+    assert!(
+        Command::new("mkfifo")
+            .args(pipes.map(|name| project.path(name)))
+            .status()
+            .unwrap()
+            .success()
+    );
     // Waiting takes no CPU time, so a watchdog ends a run that hangs.
-    let watchdog = "(for i in $(seq 30); do sleep 1; kill -0 $$ || exit; done; kill $$) >/dev/null 2>&1 &";
+    let watchdog =
+        "(for i in $(seq 30); do sleep 1; kill -0 $$ || exit; done; kill $$) >/dev/null 2>&1 &";
     let run = |name| capped_after(&project, watchdog, &["check", name]);
     for name in ["pipe", "Makefile", "build.ninja", "a.log"] {
         let run = run(name);
         assert!(run.status == 2 && run.says("pipe"), "{name}: {run}");
     }
-    for (name, said) in [("folder", "plain.o"), ("a.sh", "pipe` sets no compiler flag")] {
+    for (name, said) in [
+        ("folder", "plain.o"),
+        ("a.sh", "pipe` sets no compiler flag"),
+    ] {
         let run = run(name);
         assert!(run.status == 1 && run.says(said), "{name}: {run}");
     }
@@ -630,9 +888,16 @@ fn a_full_disk_during_a_fix_loses_nothing() {
         let project = Project::new();
         project.write("Makefile", &makefile);
         // With the signal ignored, a write past the cap fails as it does on a full disk.
-        let run = capped_after(&project, &format!("trap '' XFSZ; ulimit -f {blocks}"), &["check", "--fix"]);
+        let run = capped_after(
+            &project,
+            &format!("trap '' XFSZ; ulimit -f {blocks}"),
+            &["check", "--fix"],
+        );
         assert!(run.status == 1 && run.says("left Makefile alone"), "{run}");
-        assert_eq!(fs::read_to_string(project.path("Makefile")).unwrap(), makefile);
+        assert_eq!(
+            fs::read_to_string(project.path("Makefile")).unwrap(),
+            makefile
+        );
         assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 1);
     }
 }
@@ -640,7 +905,9 @@ fn a_full_disk_during_a_fix_loses_nothing() {
 #[test]
 fn the_number_of_threads_changes_no_output() {
     let project = Project::with_fixtures();
-    project.write("cut.o", &fixture("lineinfo.o")[..2000]).write("Makefile", format!("all: ; {PLAIN}"));
+    project
+        .write("cut.o", &fixture("lineinfo.o")[..2000])
+        .write("Makefile", format!("all: ; {PLAIN}"));
     // Large enough for images, kernels and entries each to be shared out.
     let module = |m| {
         let ptx = ".version 8.0\n.target sm_90\n".to_owned()
@@ -650,14 +917,20 @@ fn the_number_of_threads_changes_no_output() {
     let entry = |n| serde_json::json!({"directory": "/b", "command": format!("nvcc -line{} -c {n}.cu $X{}", n % 7, n % 3)});
     project
         .write("many.fatbin", Vec::from_iter((0..8).flat_map(module)))
-        .write("compile_commands.json", serde_json::Value::from_iter((0..1500).map(entry)).to_string());
+        .write(
+            "compile_commands.json",
+            serde_json::Value::from_iter((0..1500).map(entry)).to_string(),
+        );
     for command in ["check", "why", "inspect"] {
         for format in ["human", "json"] {
             let [one, eight] = [1, 8].map(|threads| {
                 let prelude = format!("export RAYON_NUM_THREADS={threads}");
                 capped_after(&project, &prelude, &[command, ".", "--format", format]).to_string()
             });
-            assert!(one.contains("saxpy") && (format == "human" || one.contains("k7_599")), "{one}");
+            assert!(
+                one.contains("saxpy") && (format == "human" || one.contains("k7_599")),
+                "{one}"
+            );
             assert_eq!(one, eight);
         }
     }

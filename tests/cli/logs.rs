@@ -17,44 +17,64 @@ fn check_cases(file: &str) {
         let project = Project::new();
         project.write("build.log", text(&case["log"]));
         let commands = &project.json(&["inspect", "build.log"]).json["commands"];
-        let compiles =
-            list(commands).iter().filter(|command| command["compiles_device_code"] == true).count();
+        let compiles = list(commands)
+            .iter()
+            .filter(|command| command["compiles_device_code"] == true)
+            .count();
         let report = project.json(&["check", "build.log"]);
         let unchecked = &report.json["summary"]["unchecked"];
         let is_right = case["compiles"] == compiles
             && case["exit"] == report.status
             && case["reason"] == unchecked[0]["reason"]
-            && case["says"].as_str().is_none_or(|part| report.to_string().contains(part));
+            && case["says"]
+                .as_str()
+                .is_none_or(|part| report.to_string().contains(part));
         let (name, status, rules) = (&case["name"], report.status, report.rules());
-        is_right
-            .then_some(())
-            .ok_or(format!("{name}: {compiles} compiles, exit {status}, {rules:?}, {unchecked}"))
+        is_right.then_some(()).ok_or(format!(
+            "{name}: {compiles} compiles, exit {status}, {rules:?}, {unchecked}"
+        ))
     });
 }
 
 #[test]
 fn findings_point_into_a_continued_line_far_down_the_log() {
     let noise = "g++ -O2 -c host.cpp\r\n".repeat(50_000);
-    let log = format!("{noise}#8 1.5 nvcc -arch=sm_90 -c a.cu \\\r\n#8 1.6 \x1b[1m-linfo\x1b[0m\r\n");
-    let utf16: Vec<u8> = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let log =
+        format!("{noise}#8 1.5 nvcc -arch=sm_90 -c a.cu \\\r\n#8 1.6 \x1b[1m-linfo\x1b[0m\r\n");
+    let utf16: Vec<u8> = format!("\u{feff}{log}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for bytes in [log.into_bytes(), utf16] {
-        let report = Project::new().write("build.log", bytes).json(&["check", "build.log"]);
+        let report = Project::new()
+            .write("build.log", bytes)
+            .json(&["check", "build.log"]);
         let found = report.only_diagnostic();
-        assert_eq!((&found["line"], &found["column"]), (&50_002.into(), &12.into()), "{report}");
+        assert_eq!(
+            (&found["line"], &found["column"]),
+            (&50_002.into(), &12.into()),
+            "{report}"
+        );
     }
 }
 
 #[test]
 fn repeats_count_once_whatever_their_prefix() {
-    let log: String = (0..20_000).map(|second| format!("[{second}.0] {PLAIN}")).collect();
-    let report = Project::new().write("build.log", log).json(&["check", "build.log"]);
+    let log: String = (0..20_000)
+        .map(|second| format!("[{second}.0] {PLAIN}"))
+        .collect();
+    let report = Project::new()
+        .write("build.log", log)
+        .json(&["check", "build.log"]);
     assert_eq!(report.json["summary"]["commands"], 1, "{report}");
 }
 
 #[test]
 fn an_endless_line_is_not_a_pass() {
     let log = format!("{GOOD}{}", "x".repeat(5 << 20));
-    let report = Project::new().write("build.log", log).json(&["check", "build.log"]);
+    let report = Project::new()
+        .write("build.log", log)
+        .json(&["check", "build.log"]);
     assert_eq!(report.status, 2, "{report}");
     assert_eq!(report.json["summary"]["unchecked"][0]["reason"], "limit");
 }
@@ -67,8 +87,14 @@ fn no_width_of_terminal_gives_a_false_verdict() {
     for (flag, wrong_status) in [("-lineinfo", 1), ("-DNDEBUG", 0)] {
         for width in 60..=132 {
             let command = command.replace("FLAG", flag);
-            let log = command.as_bytes().chunks(width).collect::<Vec<_>>().join(&b'\n');
-            let run = Project::new().write("build.log", log).run(&["check", "build.log"]);
+            let log = command
+                .as_bytes()
+                .chunks(width)
+                .collect::<Vec<_>>()
+                .join(&b'\n');
+            let run = Project::new()
+                .write("build.log", log)
+                .run(&["check", "build.log"]);
             assert_ne!(run.status, wrong_status, "width {width}: {run}");
         }
     }

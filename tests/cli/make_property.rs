@@ -64,10 +64,15 @@ const PRELUDE: &str = "all: app g.ptx\nswap = $2 $(1)\n\
 
 /// Once the choices run out, the simplest alternative is taken.
 fn write_out(template: &str, choices: &mut impl Iterator<Item = u8>) -> String {
-    let Some((before, rest)) = template.split_once('«') else { return template.to_owned() };
+    let Some((before, rest)) = template.split_once('«') else {
+        return template.to_owned();
+    };
     let (symbol, after) = rest.split_once('»').unwrap();
     let ways = alternatives(symbol);
-    let chosen = write_out(ways[usize::from(choices.next().unwrap_or(0)) * ways.len() / 256], choices);
+    let chosen = write_out(
+        ways[usize::from(choices.next().unwrap_or(0)) * ways.len() / 256],
+        choices,
+    );
     format!("{before}{chosen}{}", write_out(after, choices))
 }
 
@@ -86,7 +91,10 @@ fn commands_equal_those_of_gnu_make() {
         failure_persistence: None,
         ..Config::default()
     };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
+    let mut runner = TestRunner::new_with_rng(
+        config,
+        TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
+    );
     let inputs = (
         vec(generated("«statement»\n"), 0..14).prop_map(|statements| statements.concat()),
         generated("«modifier»«assignment»\n"),
@@ -98,7 +106,9 @@ fn commands_equal_those_of_gnu_make() {
         for source in ["a.cu", "src/b.cu", "g.cu", "k.h"] {
             project.write(source, "");
         }
-        project.write("Makefile", format!("{PRELUDE}{statements}{rules}")).write("flags.mk", included);
+        project
+            .write("Makefile", format!("{PRELUDE}{statements}{rules}"))
+            .write("flags.mk", included);
         let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
         let expected = printed_by_make(&project, &arguments).map_err(TestCaseError::reject)?;
         prop_assert!(!expected.is_empty());

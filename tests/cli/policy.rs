@@ -23,8 +23,11 @@ fn fail_on_sets_the_threshold_in_every_format() {
             ("warning", [0, 0, 1, 1]),
             ("note", [0, 1, 1, 1]),
         ] {
-            let statuses = ["clean.log", "note.log", "warning.log", "error.log"]
-                .map(|log| project.run(&["check", log, "--fail-on", level, "--format", format]).status);
+            let statuses = ["clean.log", "note.log", "warning.log", "error.log"].map(|log| {
+                project
+                    .run(&["check", log, "--fail-on", level, "--format", format])
+                    .status
+            });
             assert_eq!(statuses, expected, "--fail-on {level} --format {format}");
         }
     }
@@ -33,7 +36,11 @@ fn fail_on_sets_the_threshold_in_every_format() {
 #[test]
 fn a_finding_outranks_an_unchecked_input() {
     let project = project();
-    let status = |level| project.run(&["check", "absent.o", "error.log", "--fail-on", level]).status;
+    let status = |level| {
+        project
+            .run(&["check", "absent.o", "error.log", "--fail-on", level])
+            .status
+    };
     assert_eq!(status("error"), 1);
     assert_eq!(status("never"), 2);
 }

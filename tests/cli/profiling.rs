@@ -8,38 +8,83 @@ const NO_LINES: &str = "disassembly-without-lines";
 
 fn project() -> Project {
     let project = Project::new();
-    project.write("dump", fixture("cuda12.1.cubin")).write("app", fixture("lineinfo.o"));
+    project
+        .write("dump", fixture("cuda12.1.cubin"))
+        .write("app", fixture("lineinfo.o"));
     project.write("bare.cubin", [7; 16]);
     project
 }
 
 #[test]
 fn check_and_suggest_give_the_working_command() {
-    let extraction =
-        r#"cuobjdump -xelf all -arch sm_90 app && for cubin in *.sm_*.cubin; do nvdisasm -g "$cubin"; done"#;
+    let extraction = r#"cuobjdump -xelf all -arch sm_90 app && for cubin in *.sm_*.cubin; do nvdisasm -g "$cubin"; done"#;
     let project = project();
     for (command, rule, corrected) in [
-        ("ncu -f -o r ./app", REPORT, "ncu --import-source yes -f -o r ./app"),
+        (
+            "ncu -f -o r ./app",
+            REPORT,
+            "ncu --import-source yes -f -o r ./app",
+        ),
         (
             "ncu -fo r app --import-source yes",
             REPORT,
             "ncu --import-source yes -fo r app --import-source yes",
         ),
-        ("ncu --export r --import-source no app", REPORT, "ncu --import-source yes --export r app"),
+        (
+            "ncu --export r --import-source no app",
+            REPORT,
+            "ncu --import-source yes --export r app",
+        ),
         ("nvdisasm -b SM70 ./dump", RAW, "nvdisasm -g ./dump"),
-        ("nvdisasm -b SM70 -fun saxpy dump", RAW, "nvdisasm -g -fun 6 dump"),
-        ("nvdisasm -gi -fun=_Z5saxpyifPKfPf dump", RAW, "nvdisasm -fun 6 -gi dump"),
+        (
+            "nvdisasm -b SM70 -fun saxpy dump",
+            RAW,
+            "nvdisasm -g -fun 6 dump",
+        ),
+        (
+            "nvdisasm -gi -fun=_Z5saxpyifPKfPf dump",
+            RAW,
+            "nvdisasm -fun 6 -gi dump",
+        ),
         ("nvdisasm -fun other dump", RAW, "nvdisasm -g dump"),
-        ("nvdisasm -b SM70 -fun saxpy absent.cubin", RAW, "nvdisasm -g absent.cubin"),
-        ("nvdisasm -c -fun 6 dump", NO_LINES, "nvdisasm -g -c -fun 6 dump"),
-        ("/cuda/bin/cuobjdump -sass -fun saxpy dump", NO_LINES, "/cuda/bin/nvdisasm -g -fun 6 dump"),
-        ("cuobjdump app --dump-sass -arch sm_90", NO_LINES, extraction),
+        (
+            "nvdisasm -b SM70 -fun saxpy absent.cubin",
+            RAW,
+            "nvdisasm -g absent.cubin",
+        ),
+        (
+            "nvdisasm -c -fun 6 dump",
+            NO_LINES,
+            "nvdisasm -g -c -fun 6 dump",
+        ),
+        (
+            "/cuda/bin/cuobjdump -sass -fun saxpy dump",
+            NO_LINES,
+            "/cuda/bin/nvdisasm -g -fun 6 dump",
+        ),
+        (
+            "cuobjdump app --dump-sass -arch sm_90",
+            NO_LINES,
+            extraction,
+        ),
     ] {
-        let report = project.write("run.log", format!("{command}\n")).json(&["check", "run.log"]);
+        let report = project
+            .write("run.log", format!("{command}\n"))
+            .json(&["check", "run.log"]);
         let found = report.only_diagnostic();
-        assert_eq!((text(&found["rule"]), text(&found["fix"]["command"])), (rule, corrected));
-        assert_eq!((report.status, &report.json["summary"]["commands"]), (0, &0.into()), "{report}");
-        assert_eq!(project.run(&["suggest", "--", command]).stdout.trim_end(), corrected);
+        assert_eq!(
+            (text(&found["rule"]), text(&found["fix"]["command"])),
+            (rule, corrected)
+        );
+        assert_eq!(
+            (report.status, &report.json["summary"]["commands"]),
+            (0, &0.into()),
+            "{report}"
+        );
+        assert_eq!(
+            project.run(&["suggest", "--", command]).stdout.trim_end(),
+            corrected
+        );
     }
 }
 
@@ -53,17 +98,29 @@ fn sound_commands_are_checked_and_pass() {
         "nvdisasm -plr dump",
         "nvdisasm -b SM90 bare.cubin",
     ] {
-        let report = project.write("run.log", format!("{command}\n")).json(&["check", "run.log"]);
-        assert_eq!((report.status, report.diagnostics().len()), (0, 0), "{command}: {report}");
+        let report = project
+            .write("run.log", format!("{command}\n"))
+            .json(&["check", "run.log"]);
+        assert_eq!(
+            (report.status, report.diagnostics().len()),
+            (0, 0),
+            "{command}: {report}"
+        );
     }
 }
 
 #[test]
 fn talk_and_queries_are_not_cuda() {
-    for line in
-        ["ncu is a profiler", "ncu -u", "ncu --version", "nvdisasm failed.", "nvdisasm error : see -g"]
-    {
-        let report = Project::new().write("run.log", format!("{line}\n")).json(&["check", "run.log"]);
+    for line in [
+        "ncu is a profiler",
+        "ncu -u",
+        "ncu --version",
+        "nvdisasm failed.",
+        "nvdisasm error : see -g",
+    ] {
+        let report = Project::new()
+            .write("run.log", format!("{line}\n"))
+            .json(&["check", "run.log"]);
         assert_eq!(report.status, 2, "{line}: {report}");
     }
 }
@@ -71,14 +128,25 @@ fn talk_and_queries_are_not_cuda() {
 #[test]
 fn scripts_and_recipes_are_read_and_never_edited() {
     for (name, content) in [
-        ("run.sh", "#!/bin/sh\nfor n in 1 2; do srun -n 1 ncu -o r$n ./app; done\n"),
+        (
+            "run.sh",
+            "#!/bin/sh\nfor n in 1 2; do srun -n 1 ncu -o r$n ./app; done\n",
+        ),
         ("Makefile", "profile:\n\tncu -o r ./app\n"),
     ] {
         let project = Project::new();
-        let report = project.write(name, content).json(&["check", name, "--fix", "--unsafe-fixes"]);
+        let report = project
+            .write(name, content)
+            .json(&["check", name, "--fix", "--unsafe-fixes"]);
         let found = report.only_diagnostic();
-        assert_eq!((text(&found["rule"]), text(&found["fix"]["safety"])), (REPORT, "shown"));
+        assert_eq!(
+            (text(&found["rule"]), text(&found["fix"]["safety"])),
+            (REPORT, "shown")
+        );
         assert_eq!((report.status, &found["line"]), (0, &2.into()));
-        assert_eq!(std::fs::read_to_string(project.path(name)).unwrap(), content);
+        assert_eq!(
+            std::fs::read_to_string(project.path(name)).unwrap(),
+            content
+        );
     }
 }

@@ -8,7 +8,9 @@ use serde_json::Value;
 use crate::support::{Project, fixture, list, repository, text};
 
 fn releases() -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(repository("tests/releases")).unwrap().map(|entry| entry.unwrap().path())
+    fs::read_dir(repository("tests/releases"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
 }
 
 fn read(release: &std::path::Path, name: &str) -> String {
@@ -32,9 +34,14 @@ fn commands_flags_and_their_values_remain() {
 #[test]
 fn rule_ids_remain() {
     let now = Project::new().json(&["explain"]);
-    let ids: Vec<_> = list(&now.json["rules"]).iter().map(|rule| text(&rule["id"])).collect();
+    let ids: Vec<_> = list(&now.json["rules"])
+        .iter()
+        .map(|rule| text(&rule["id"]))
+        .collect();
     for release in releases() {
-        read(&release, "rules.txt").lines().for_each(|id| assert!(ids.contains(&id), "{id}"));
+        read(&release, "rules.txt")
+            .lines()
+            .for_each(|id| assert!(ids.contains(&id), "{id}"));
     }
 }
 
@@ -69,13 +76,26 @@ fn json_fields_and_configuration_keys_remain() {
 fn stored_configurations_and_baselines_keep_their_meaning() {
     for release in releases() {
         let project = Project::new();
-        for entry in fs::read_dir(release.join("project")).unwrap().map(Result::unwrap) {
-            project.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+        for entry in fs::read_dir(release.join("project"))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            project.write(
+                entry.file_name().to_str().unwrap(),
+                fs::read(entry.path()).unwrap(),
+            );
         }
         for name in ["libmixed.a", "lineinfo.cubin", "templated.o", "plain.o"] {
             project.write(name, fixture(name));
         }
-        let check = ["check", "Makefile", "build.log", "libmixed.a", "templated.o", "plain.o"];
+        let check = [
+            "check",
+            "Makefile",
+            "build.log",
+            "libmixed.a",
+            "templated.o",
+            "plain.o",
+        ];
 
         let all = project.json(&check);
         assert_eq!(all.status, 1, "{all}");
@@ -87,8 +107,13 @@ fn stored_configurations_and_baselines_keep_their_meaning() {
 
         // The accepted findings do not cover others of the same rule in the same file.
         let log = read(&release, "project/build.log") + "nvcc -arch=sm_90 -c added.cu\n";
-        let new =
-            project.write("build.log", log).json(&[&check[..], &["--baseline", "baseline.json"]].concat());
-        assert_eq!(new.only_diagnostic()["affected"][0]["name"], "added.cu", "{new}");
+        let new = project
+            .write("build.log", log)
+            .json(&[&check[..], &["--baseline", "baseline.json"]].concat());
+        assert_eq!(
+            new.only_diagnostic()["affected"][0]["name"],
+            "added.cu",
+            "{new}"
+        );
     }
 }

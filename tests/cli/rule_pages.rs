@@ -21,14 +21,20 @@ fn pages() -> BTreeMap<String, String> {
 }
 
 fn front_matter(page: &str) -> BTreeMap<String, String> {
-    let (yaml, _) = page.strip_prefix("---\n").unwrap().split_once("\n---\n").unwrap();
+    let (yaml, _) = page
+        .strip_prefix("---\n")
+        .unwrap()
+        .split_once("\n---\n")
+        .unwrap();
     serde_yaml::from_str(yaml).unwrap()
 }
 
 /// Runs the example under a heading. Its last line is the linter's call and the rest is the build,
 /// whose products are the fixtures.
 fn run_example(id: &str, page: &str, heading: &str) -> Report {
-    let section = page.split("\n## ").find(|section| section.starts_with(heading));
+    let section = page
+        .split("\n## ")
+        .find(|section| section.starts_with(heading));
     let section = section.unwrap_or_else(|| panic!("{id} has no {heading} section"));
     let parts: Vec<_> = section.split("```").collect();
     assert_eq!(parts.len(), 3, "{id}: {heading} must hold one code block");
@@ -44,7 +50,10 @@ fn run_example(id: &str, page: &str, heading: &str) -> Report {
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["rm", name] => fs::remove_file(project.path(name)).unwrap(),
             ["echo", ref text @ .., ">>", name] => {
-                let file = File::options().create(true).append(true).open(project.path(name));
+                let file = File::options()
+                    .create(true)
+                    .append(true)
+                    .open(project.path(name));
                 writeln!(file.unwrap(), "{}", text.join(" ")).unwrap();
             }
             _ => {}
@@ -57,9 +66,19 @@ fn run_example(id: &str, page: &str, heading: &str) -> Report {
 fn every_page_states_its_level_and_evidence() {
     for (id, page) in pages() {
         let front = front_matter(&page);
-        assert_eq!(Vec::from_iter(front.keys()), ["evidence", "level", "summary"], "{id}");
-        assert!(matches!(&*front["level"], "error" | "warning" | "note"), "{id}");
-        assert!(matches!(&*front["evidence"], "observed" | "documented" | "reported"), "{id}");
+        assert_eq!(
+            Vec::from_iter(front.keys()),
+            ["evidence", "level", "summary"],
+            "{id}"
+        );
+        assert!(
+            matches!(&*front["level"], "error" | "warning" | "note"),
+            "{id}"
+        );
+        assert!(
+            matches!(&*front["evidence"], "observed" | "documented" | "reported"),
+            "{id}"
+        );
         assert!(page.contains("\n## Evidence\n"), "{id}");
     }
 }
@@ -68,7 +87,10 @@ fn every_page_states_its_level_and_evidence() {
 fn bad_examples_fire_at_the_stated_level() {
     for (id, page) in pages() {
         let report = run_example(&id, &page, "Bad\n");
-        let found = report.diagnostics().iter().find(|found| found["rule"] == id);
+        let found = report
+            .diagnostics()
+            .iter()
+            .find(|found| found["rule"] == id);
         let found = found.unwrap_or_else(|| panic!("{id} did not fire: {report}"));
         assert_eq!(found["severity"], front_matter(&page)["level"], "{id}");
     }
@@ -91,7 +113,10 @@ fn explain_lists_and_prints_every_page() {
         assert!(index.stdout.contains(&id), "{id} is not in {index}");
         let run = project.run(&["explain", &id]);
         assert_eq!(run.status, 0, "{run}");
-        assert!(run.stdout.contains(&front_matter(&page)["summary"]), "{run}");
+        assert!(
+            run.stdout.contains(&front_matter(&page)["summary"]),
+            "{run}"
+        );
     }
     assert_eq!(project.run(&["explain", "no-such-rule"]).status, 2);
 }

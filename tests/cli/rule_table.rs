@@ -18,10 +18,15 @@ fn the_table_lists_every_rule() {
     let rows: String = list(&report.json["rules"]).iter().map(row).collect();
     let path = repository("docs/rules.md");
     let page = fs::read_to_string(&path).unwrap();
-    let (start, end) =
-        (page.find("tests. -->\n").unwrap() + "tests. -->\n".len(), page.find("<!-- End").unwrap());
-    let fresh =
-        format!("{}\n| Rule | Level | Fires when |\n|---|---|---|\n{rows}\n{}", &page[..start], &page[end..]);
+    let (start, end) = (
+        page.find("tests. -->\n").unwrap() + "tests. -->\n".len(),
+        page.find("<!-- End").unwrap(),
+    );
+    let fresh = format!(
+        "{}\n| Rule | Level | Fires when |\n|---|---|---|\n{rows}\n{}",
+        &page[..start],
+        &page[end..]
+    );
     if std::env::var_os("UPDATE_TRANSCRIPTS").is_some() {
         fs::write(path, fresh).unwrap();
     } else {

@@ -6,14 +6,22 @@ use crate::support::Project;
 fn compiles(recipe: &str) -> Vec<String> {
     let project = Project::new();
     project.write("a.cu", "").write("b.cu", "");
-    project.write("Makefile", format!("all:\n\t{}\n", recipe.replace('$', "$$")).as_str());
+    project.write(
+        "Makefile",
+        format!("all:\n\t{}\n", recipe.replace('$', "$$")).as_str(),
+    );
     let output = project.run(&["inspect", ".", "--format", "json"]).stdout;
     let report: serde_json::Value = serde_json::from_str(&output).unwrap();
     let line = |command: &serde_json::Value| {
         let words: Vec<String> = serde_json::from_value(command["arguments"].clone()).unwrap();
         words[1..].join(" ")
     };
-    let mut lines: Vec<String> = report["commands"].as_array().unwrap().iter().map(line).collect();
+    let mut lines: Vec<String> = report["commands"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect();
     lines.sort();
     lines
 }
@@ -45,20 +53,27 @@ fn a_shell_call_hides_the_flag_only_if_it_could_print_it() {
         ("./flags || echo -O2", 2),
     ] {
         let project = Project::new();
-        project.write("Makefile", format!("all:\n\tnvcc $(shell {call}) -c a.cu\n").as_str());
+        project.write(
+            "Makefile",
+            format!("all:\n\tnvcc $(shell {call}) -c a.cu\n").as_str(),
+        );
         assert_eq!(project.json(&["check"]).status, status, "{call}");
     }
 }
 
 #[test]
 fn a_counted_loop_runs_each_round() {
-    let recipe = "i=1; while [ $i -le 2 ]; do nvcc -DN=$((2 + 3 * (i - 1))) a.cu; i=$(($i + 1)); done";
+    let recipe =
+        "i=1; while [ $i -le 2 ]; do nvcc -DN=$((2 + 3 * (i - 1))) a.cu; i=$(($i + 1)); done";
     assert_eq!(compiles(recipe), ["-DN=2 a.cu", "-DN=5 a.cu"]);
 }
 
 #[test]
 fn a_loop_without_a_known_end_is_read_once() {
     for condition in ["true", "[ 1 ]", "./pending"] {
-        assert_eq!(compiles(&format!("while {condition}; do nvcc a.cu; done")), ["a.cu"]);
+        assert_eq!(
+            compiles(&format!("while {condition}; do nvcc a.cu; done")),
+            ["a.cu"]
+        );
     }
 }

@@ -19,7 +19,10 @@ fn project() -> Project {
     project
         .write("Makefile", MAKEFILE)
         .write("saxpy.cu", "__global__ void saxpy() {}\n")
-        .write("build.log", "nvcc -linfo -c scale.cu\nncu -o report ./app\n")
+        .write(
+            "build.log",
+            "nvcc -linfo -c scale.cu\nncu -o report ./app\n",
+        )
         .write("lib/libmixed.a", fixture("libmixed.a"))
         .write("relative.cubin", fixture("relative.cubin"))
         .write("relative.cu", fixture("relative.cu"));
@@ -32,7 +35,10 @@ fn snapshot(name: &str, call: &str) {
     if call.ends_with("sarif") {
         // The rule pages have their own tests.
         let mut sarif: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
-        sarif["runs"][0]["tool"]["driver"]["rules"].as_array_mut().unwrap().truncate(1);
+        sarif["runs"][0]["tool"]["driver"]["rules"]
+            .as_array_mut()
+            .unwrap()
+            .truncate(1);
         run.stdout = format!("{sarif:#}\n");
     }
     let folder = project.path("").canonicalize().unwrap();
@@ -44,7 +50,9 @@ fn snapshot(name: &str, call: &str) {
 
 #[test]
 fn check() {
-    for format in ["human", "concise", "json", "sarif", "github", "gitlab", "junit"] {
+    for format in [
+        "human", "concise", "json", "sarif", "github", "gitlab", "junit",
+    ] {
         let call = format!("check Makefile build.log lib/libmixed.a --format {format}");
         snapshot(&format!("check-{format}"), &call);
     }
@@ -66,8 +74,15 @@ fn other_commands() {
             ("suggest", "suggest"),
             ("explain", "explain default-arch"),
         ] {
-            let command = if name == "suggest" { " -- nvcc -G -c saxpy.cu" } else { "" };
-            snapshot(&format!("{name}-{format}"), &format!("{call} --format {format}{command}"));
+            let command = if name == "suggest" {
+                " -- nvcc -G -c saxpy.cu"
+            } else {
+                ""
+            };
+            snapshot(
+                &format!("{name}-{format}"),
+                &format!("{call} --format {format}{command}"),
+            );
         }
     }
 }

@@ -72,7 +72,11 @@ impl Project {
     }
 
     pub fn run_with(&self, arguments: &[&str], stdin: Stdio) -> Run {
-        self.launch(Command::new(env!("CARGO_BIN_EXE_lineinfo-lint")).args(arguments).stdin(stdin))
+        self.launch(
+            Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+                .args(arguments)
+                .stdin(stdin),
+        )
     }
 
     /// Runs a command that is, or that starts, the linter.
@@ -97,7 +101,8 @@ impl Project {
     }
 
     pub fn json(&self, arguments: &[&str]) -> Report {
-        self.run(&[arguments, &["--format", "json"]].concat()).report()
+        self.run(&[arguments, &["--format", "json"]].concat())
+            .report()
     }
 }
 
@@ -112,7 +117,10 @@ impl Run {
         let json: Value =
             serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{self}"));
         assert_eq!(json["version"], 1);
-        Report { status: self.status, json }
+        Report {
+            status: self.status,
+            json,
+        }
     }
 
     pub fn says(&self, text: &str) -> bool {
@@ -143,7 +151,10 @@ impl Report {
     }
 
     pub fn rules(&self) -> BTreeSet<&str> {
-        self.diagnostics().iter().map(|found| text(&found["rule"])).collect()
+        self.diagnostics()
+            .iter()
+            .map(|found| text(&found["rule"]))
+            .collect()
     }
 
     pub fn unchecked(&self) -> Vec<&str> {

@@ -10,7 +10,10 @@ use crate::support::{Project, repository};
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != "target")
+    for entry in fs::read_dir(from)
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_name() != "target")
     {
         match entry.file_type().unwrap().is_dir() {
             true => copy(&entry.path(), &to.join(entry.file_name())),
@@ -30,7 +33,12 @@ fn rerun(block: &str) -> String {
             (program, arguments) => {
                 assert_eq!(program, "lineinfo-lint");
                 let mut linter = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
-                let output = linter.args(arguments).current_dir(&folder).env_clear().output().unwrap();
+                let output = linter
+                    .args(arguments)
+                    .current_dir(&folder)
+                    .env_clear()
+                    .output()
+                    .unwrap();
                 let printed = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
                 transcript.extend(printed.lines().map(|line| format!("{}\n", line.trim_end())));
             }
@@ -41,7 +49,9 @@ fn rerun(block: &str) -> String {
 
 #[test]
 fn every_transcript_is_what_the_commands_print() {
-    let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut blocks = 0;
     for path in pages
         .chain([repository("README.md")])

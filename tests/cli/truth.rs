@@ -44,7 +44,8 @@ fn recipes() -> Vec<Recipe> {
         if kernel != "-" && name != "source-edited" {
             let is_partial = source == "shown" && lines.parse::<u64>().unwrap() < COMPLETE_LINES;
             recipe.is_broken |= source == "none" || is_partial;
-            recipe.is_unoptimized |= 2 * instructions.parse::<u64>().unwrap() > 3 * OPTIMIZED_INSTRUCTIONS;
+            recipe.is_unoptimized |=
+                2 * instructions.parse::<u64>().unwrap() > 3 * OPTIMIZED_INSTRUCTIONS;
         }
     }
     recipes.into_values().collect()
@@ -57,7 +58,11 @@ fn check_agrees_with_the_profiler_on_all_104_recipes() {
     let disagrees = |recipe: &&Recipe| {
         let project = Project::new();
         project.write("build.log", &recipe.script);
-        for line in recipe.script.lines().filter(|line| line.starts_with("echo ")) {
+        for line in recipe
+            .script
+            .lines()
+            .filter(|line| line.starts_with("echo "))
+        {
             let words = shell_words::split(line).unwrap();
             let (options_file, text) = words[1..].split_last().unwrap();
             project.write(options_file, text[..text.len() - 1].join(" ") + "\n");
@@ -68,7 +73,11 @@ fn check_agrees_with_the_profiler_on_all_104_recipes() {
             .any(|rule| report.rules().contains(rule));
         report.status != i32::from(recipe.is_broken) || reports_unoptimized != recipe.is_unoptimized
     };
-    let wrong: Vec<_> = recipes.iter().filter(disagrees).map(|recipe| &recipe.name).collect();
+    let wrong: Vec<_> = recipes
+        .iter()
+        .filter(disagrees)
+        .map(|recipe| &recipe.name)
+        .collect();
     assert!(wrong.is_empty(), "{wrong:?}");
 }
 

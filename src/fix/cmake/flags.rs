@@ -1,23 +1,25 @@
 //! Where a project's CMake files and cache write a flag, and how they would.
 
-use crate::build::cmake::listfile::{Call, Listfile};
-use crate::build::cmake::{OriginKind, Tree};
-use crate::text::Word;
+use crate::base::text::Word;
+use crate::builds::cmake::listfile::{Listfile, ListfileCall};
+use crate::builds::cmake::{OwnerKind, Tree};
 
 /// The pieces of an argument that could each be one flag.
 fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
     argument.pieces(|c| c.is_whitespace() || matches!(c, ';' | ':' | '>' | ',' | '"'))
 }
 
-pub fn holds(call: &Call, flag: &str) -> bool {
-    call.arguments
-        .iter()
-        .any(|argument| argument.contains(flag) && flags_in(argument).any(|piece| piece.as_str() == flag))
+pub fn holds(call: &ListfileCall, flag: &str) -> bool {
+    call.arguments.iter().any(|argument| {
+        argument.contains(flag) && flags_in(argument).any(|piece| piece.as_str() == flag)
+    })
 }
 
 impl Tree {
-    pub(super) fn calls(&self) -> impl Iterator<Item = (&Listfile, &Call)> {
-        self.listfiles.iter().flat_map(|file| file.calls.iter().map(move |call| (file, call)))
+    pub(super) fn calls(&self) -> impl Iterator<Item = (&Listfile, &ListfileCall)> {
+        self.listfiles
+            .iter()
+            .flat_map(|file| file.calls.iter().map(move |call| (file, call)))
     }
 
     /// The option that gives `flag` to the CUDA compiler alone, in the configuration asked for.
@@ -29,24 +31,35 @@ impl Tree {
     }
 
     /// The variable that holds the flags of `kind`, in the configuration asked for.
-    pub fn flags_variable(&self, kind: OriginKind) -> String {
-        let name = if kind == OriginKind::FindCuda { "CUDA_NVCC_FLAGS" } else { "CMAKE_CUDA_FLAGS" };
-        self.only_configuration.iter().fold(name.to_owned(), |name, configuration| {
-            format!("{name}_{}", configuration.to_ascii_uppercase())
-        })
+    pub fn flags_variable(&self, kind: OwnerKind) -> String {
+        let name = if kind == OwnerKind::FindCuda {
+            "CUDA_NVCC_FLAGS"
+        } else {
+            "CMAKE_CUDA_FLAGS"
+        };
+        self.only_configuration
+            .iter()
+            .fold(name.to_owned(), |name, configuration| {
+                format!("{name}_{}", configuration.to_ascii_uppercase())
+            })
     }
 
     /// Where the project writes `flag`, each with whether only the CUDA compiler gets it there.
     pub fn occurrences(&self, flag: &str) -> Vec<(Word, bool)> {
         let mut found = Vec::new();
-        let sets_flags = |call: &Call| {
-            !matches!(call.name.as_str(), "message" | "option" | "if" | "elseif" | "execute_process")
+        let sets_flags = |call: &ListfileCall| {
+            !matches!(
+                call.name.as_str(),
+                "message" | "option" | "if" | "elseif" | "execute_process"
+            )
         };
-        for (_, call) in self.calls().filter(|(_, call)| sets_flags(call) && holds(call, flag)) {
-            let is_for_cuda = call
-                .arguments
-                .iter()
-                .any(|argument| argument.contains("CUDA") || argument.to_ascii_uppercase().contains("NVCC"));
+        for (_, call) in self
+            .calls()
+            .filter(|(_, call)| sets_flags(call) && holds(call, flag))
+        {
+            let is_for_cuda = call.arguments.iter().any(|argument| {
+                argument.contains("CUDA") || argument.to_ascii_uppercase().contains("NVCC")
+            });
             found.extend(
                 call.arguments
                     .iter()
@@ -61,7 +74,11 @@ impl Tree {
     /// The cache entry, given at configure time, that holds `flag`.
     pub fn cached(&self, flag: &str) -> Option<(&String, &Word, Word)> {
         self.cache.cuda_flags().find_map(|(name, value)| {
-            Some((name, value, flags_in(value).find(|piece| piece.as_str() == flag)?))
+            Some((
+                name,
+                value,
+                flags_in(value).find(|piece| piece.as_str() == flag)?,
+            ))
         })
     }
 
@@ -71,16 +88,25 @@ impl Tree {
         let is_undeclared = |name: &str| {
             !self.cache.has(name)
                 && name.contains('_')
-                && !self.calls().any(|(_, call)| call.name == "set" && call.first() == name)
+                && !self
+                    .calls()
+                    .any(|(_, call)| call.name == "set" && call.first() == name)
         };
         let is_off = |name: &str| {
             is_undeclared(name)
-                || matches!(self.cache.get(name).to_ascii_uppercase().as_str(), "OFF" | "0" | "FALSE" | "NO")
+                || matches!(
+                    self.cache.get(name).to_ascii_uppercase().as_str(),
+                    "OFF" | "0" | "FALSE" | "NO"
+                )
         };
-        self.calls().filter(|(_, call)| holds(call, flag)).find_map(|(file, call)| {
-            let condition = &file.calls[call.block?];
-            (condition.name == "if" && condition.arguments.len() == 1 && is_off(condition.first()))
+        self.calls()
+            .filter(|(_, call)| holds(call, flag))
+            .find_map(|(file, call)| {
+                let condition = &file.calls[call.block?];
+                (condition.name == "if"
+                    && condition.arguments.len() == 1
+                    && is_off(condition.first()))
                 .then(|| condition.first())
-        })
+            })
     }
 }

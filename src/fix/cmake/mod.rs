@@ -4,4 +4,4 @@
 mod flags;
 mod sites;
 
-pub use sites::{Site, Sites};
+pub use sites::{Sites, TargetSite};

@@ -1,15 +1,15 @@
 //! Finds the place in a project's CMake files where a target's flag belongs.
 
 use super::flags::holds;
-use crate::build::cmake::listfile::{Call, Listfile};
-use crate::build::cmake::{Origin, OriginKind, Tree};
-use crate::diagnostic::Edit;
-use crate::text::Span;
+use crate::base::text::Span;
+use crate::builds::cmake::listfile::{Listfile, ListfileCall};
+use crate::builds::cmake::{Owner, OwnerKind, Tree};
+use crate::check::diagnostic::Edit;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
 /// Where a target gets its flags.
-pub struct Site {
+pub struct TargetSite {
     pub span: Span,
     /// Empty when the place is not certain, or the flag is there already.
     pub edits: Vec<Edit>,
@@ -19,7 +19,7 @@ pub struct Site {
 const PROJECT_NAME: &str = "PROJECT_NAME";
 const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
 
-type Written<'t> = (&'t Listfile, &'t Call);
+type Written<'t> = (&'t Listfile, &'t ListfileCall);
 
 /// A tree's calls, by what they are about.
 pub struct Sites<'t> {
@@ -28,7 +28,7 @@ pub struct Sites<'t> {
     naming: FxHashMap<&'t str, Vec<Written<'t>>>,
     files: FxHashMap<&'t Path, &'t Listfile>,
     /// The custom commands that run nvcc, with its name.
-    custom: Vec<(&'t Listfile, &'t Call, Span)>,
+    custom: Vec<(&'t Listfile, &'t ListfileCall, Span)>,
 }
 
 /// Each variable that a file sets, with its value if it is set once.
@@ -40,15 +40,21 @@ fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
             ("set", [name, value, ..]) => (name.as_str(), value),
             _ => continue,
         };
-        values.entry(name).and_modify(|once| *once = None).or_insert(Some(value.as_str()));
+        values
+            .entry(name)
+            .and_modify(|once| *once = None)
+            .or_insert(Some(value.as_str()));
     }
     values
 }
 
-fn compiler_of(call: &Call) -> Option<Span> {
+fn compiler_of(call: &ListfileCall) -> Option<Span> {
     let is_compiler =
         |word: &str| word.to_ascii_lowercase().contains("nvcc") || word.contains("CUDA_COMPILER}");
-    let pair = call.arguments.windows(2).find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
+    let pair = call
+        .arguments
+        .windows(2)
+        .find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
     pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
 }
 
@@ -58,19 +64,31 @@ impl<'t> Sites<'t> {
         for file in &tree.listfiles {
             let settings = settings(file);
             for call in file.calls.iter().filter(|call| call.name != "project") {
-                let name = match call.first().strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+                let name = match call
+                    .first()
+                    .strip_prefix("${")
+                    .and_then(|rest| rest.strip_suffix('}'))
+                {
                     Some("CMAKE_PROJECT_NAME") => settings.get(PROJECT_NAME).copied().flatten(),
                     Some(variable) => settings.get(variable).copied().flatten(),
                     None => Some(call.first()),
                 };
-                name.into_iter().for_each(|name| naming.entry(name).or_default().push((file, call)));
+                name.into_iter()
+                    .for_each(|name| naming.entry(name).or_default().push((file, call)));
             }
         }
         Self {
             tree,
             naming,
-            files: tree.listfiles.iter().map(|file| (file.source.path.as_path(), file)).collect(),
-            custom: tree.calls().filter_map(|(file, call)| Some((file, call, compiler_of(call)?))).collect(),
+            files: tree
+                .listfiles
+                .iter()
+                .map(|file| (file.source.path.as_path(), file))
+                .collect(),
+            custom: tree
+                .calls()
+                .filter_map(|(file, call)| Some((file, call, compiler_of(call)?)))
+                .collect(),
         }
     }
 
@@ -78,23 +96,28 @@ impl<'t> Sites<'t> {
         self.naming.get(target).into_iter().flatten().copied()
     }
 
-    pub fn site(&self, origin: &Origin, source_name: &str, flag: &str) -> Option<Site> {
-        let own_file = origin.source_folder.join("CMakeLists.txt");
-        let in_own_file = || self.files.get(&*own_file).into_iter().flat_map(|file| &file.calls);
-        let certain = match (origin.kind, &origin.target) {
-            (OriginKind::Language, Some(target)) => self.target_site(target, flag),
-            (OriginKind::FindCuda, Some(target)) => self.find_cuda_site(target, flag),
+    pub fn site(&self, owner: &Owner, source_name: &str, flag: &str) -> Option<TargetSite> {
+        let own_file = owner.source_folder.join("CMakeLists.txt");
+        let in_own_file = || {
+            self.files
+                .get(&*own_file)
+                .into_iter()
+                .flat_map(|file| &file.calls)
+        };
+        let certain = match (owner.kind, &owner.target) {
+            (OwnerKind::Language, Some(target)) => self.target_site(target, flag),
+            (OwnerKind::FindCuda, Some(target)) => self.find_cuda_site(target, flag),
             _ => self.custom_site(&own_file, source_name, flag),
         };
         certain.or_else(|| {
-            let is_likely = |call: &Call| match origin.kind {
-                OriginKind::Language => {
+            let is_likely = |call: &ListfileCall| match owner.kind {
+                OwnerKind::Language => {
                     DEFINITIONS.contains(&call.name.as_str()) && call.first().contains("${")
                 }
-                OriginKind::FindCuda => call.name.starts_with("cuda_"),
-                OriginKind::Custom => call.name.starts_with("add_custom_"),
+                OwnerKind::FindCuda => call.name.starts_with("cuda_"),
+                OwnerKind::Custom => call.name.starts_with("add_custom_"),
             };
-            let named = origin
+            let named = owner
                 .target
                 .as_deref()
                 .and_then(|target| self.naming(target).find(|(_, call)| call.first() == target));
@@ -102,14 +125,24 @@ impl<'t> Sites<'t> {
                 .map(|(_, call)| call)
                 .or_else(|| in_own_file().find(|call| is_likely(call)))
                 .or_else(|| in_own_file().next())?;
-            Some(Site { span: call.span.clone(), edits: Vec::new(), has_flag: false })
+            Some(TargetSite {
+                span: call.span.clone(),
+                edits: Vec::new(),
+                has_flag: false,
+            })
         })
     }
 
-    fn target_site(&self, target: &str, flag: &str) -> Option<Site> {
-        let naming: Vec<_> = self.naming(target).filter(|(_, call)| !call.repeats).collect();
-        let is_real = |call: &Call| {
-            !call.arguments.iter().any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
+    fn target_site(&self, target: &str, flag: &str) -> Option<TargetSite> {
+        let naming: Vec<_> = self
+            .naming(target)
+            .filter(|(_, call)| !call.repeats)
+            .collect();
+        let is_real = |call: &ListfileCall| {
+            !call
+                .arguments
+                .iter()
+                .any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
         };
         let mut anchors: Vec<_> = naming
             .iter()
@@ -118,49 +151,80 @@ impl<'t> Sites<'t> {
         let first = anchors.first().copied().or(naming.first())?;
         if anchors.is_empty() {
             // A project's own function defined it. A `target_*` call in the same block shows that it exists by then.
-            let beside = |(file, call): &&(&Listfile, &Call)| {
+            let beside = |(file, call): &&(&Listfile, &ListfileCall)| {
                 std::ptr::eq(*file, first.0)
                     && call.block == first.1.block
                     && call.name.starts_with("target_")
             };
             anchors.push(naming.iter().find(beside)?);
         }
-        let addition = |call: &Call| {
-            format!("target_compile_options({} PRIVATE {})", call.first(), self.tree.guarded(flag))
+        let addition = |call: &ListfileCall| {
+            format!(
+                "target_compile_options({} PRIVATE {})",
+                call.first(),
+                self.tree.guarded(flag)
+            )
         };
-        let has_flag = anchors
-            .iter()
-            .all(|(_, anchor)| naming.iter().any(|(_, call)| call.span.text() == addition(anchor)));
+        let has_flag = anchors.iter().all(|(_, anchor)| {
+            naming
+                .iter()
+                .any(|(_, call)| call.span.text() == addition(anchor))
+        });
         let edits = anchors
             .iter()
             .filter(|_| !has_flag)
             .map(|(_, call)| line_after(&call.span, &addition(call)))
             .collect();
-        Some(Site { span: first.1.span.clone(), edits, has_flag })
+        Some(TargetSite {
+            span: first.1.span.clone(),
+            edits,
+            has_flag,
+        })
     }
 
-    fn find_cuda_site(&self, target: &str, flag: &str) -> Option<Site> {
-        let is_definition = |call: &Call| {
-            matches!(call.name.as_str(), "cuda_add_library" | "cuda_add_executable") && !call.repeats
+    fn find_cuda_site(&self, target: &str, flag: &str) -> Option<TargetSite> {
+        let is_definition = |call: &ListfileCall| {
+            matches!(
+                call.name.as_str(),
+                "cuda_add_library" | "cuda_add_executable"
+            ) && !call.repeats
         };
-        let definitions: Vec<_> = self.naming(target).filter(|(_, call)| is_definition(call)).collect();
-        let addition = format!("list(APPEND {} {flag})", self.tree.flags_variable(OriginKind::FindCuda));
-        let has_flag = definitions
-            .iter()
-            .all(|(file, call)| file.source.text[..call.span.start].trim_end().ends_with(&addition));
+        let definitions: Vec<_> = self
+            .naming(target)
+            .filter(|(_, call)| is_definition(call))
+            .collect();
+        let addition = format!(
+            "list(APPEND {} {flag})",
+            self.tree.flags_variable(OwnerKind::FindCuda)
+        );
+        let has_flag = definitions.iter().all(|(file, call)| {
+            file.source.text[..call.span.start]
+                .trim_end()
+                .ends_with(&addition)
+        });
         let edits = definitions
             .iter()
             .filter(|_| !has_flag)
             .map(|(_, call)| line_before(&call.span, &addition))
             .collect();
-        Some(Site { span: definitions.first()?.1.span.clone(), edits, has_flag })
+        Some(TargetSite {
+            span: definitions.first()?.1.span.clone(),
+            edits,
+            has_flag,
+        })
     }
 
-    fn custom_site(&self, own_file: &Path, source_name: &str, flag: &str) -> Option<Site> {
+    fn custom_site(&self, own_file: &Path, source_name: &str, flag: &str) -> Option<TargetSite> {
         let mut commands: Vec<_> = self.custom.iter().collect();
-        let names_source =
-            |call: &Call| call.arguments.iter().any(|argument| argument.ends_with(source_name));
-        if commands.iter().any(|(file, ..)| file.source.path == own_file) {
+        let names_source = |call: &ListfileCall| {
+            call.arguments
+                .iter()
+                .any(|argument| argument.ends_with(source_name))
+        };
+        if commands
+            .iter()
+            .any(|(file, ..)| file.source.path == own_file)
+        {
             commands.retain(|(file, ..)| file.source.path == own_file);
         }
         if commands.iter().any(|(_, call, _)| names_source(call)) {
@@ -169,9 +233,15 @@ impl<'t> Sites<'t> {
         let (file, call, compiler) = commands.first()?;
         let end = compiler.end + usize::from(file.source.text[compiler.end..].starts_with('"'));
         let has_flag = holds(call, flag);
-        let edit = (commands.len() == 1 && !has_flag)
-            .then(|| Edit { span: file.source.span(end..end), text: format!(" {flag}") });
-        Some(Site { span: call.span.clone(), edits: edit.into_iter().collect(), has_flag })
+        let edit = (commands.len() == 1 && !has_flag).then(|| Edit {
+            span: file.source.span(end..end),
+            text: format!(" {flag}"),
+        });
+        Some(TargetSite {
+            span: call.span.clone(),
+            edits: edit.into_iter().collect(),
+            has_flag,
+        })
     }
 }
 
@@ -179,17 +249,27 @@ fn indentation_and_line_end(span: &Span) -> (&str, &str) {
     let line = span.line_text();
     (
         &line[..line.len() - line.trim_start().len()],
-        if span.source.text[span.source.line_range(0).end..].starts_with('\r') { "\r\n" } else { "\n" },
+        if span.source.text[span.source.line_range(0).end..].starts_with('\r') {
+            "\r\n"
+        } else {
+            "\n"
+        },
     )
 }
 
 fn line_after(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
     let end = call.source.line_range(call.end).end;
-    Edit { span: call.source.span(end..end), text: format!("{line_end}{indentation}{text}") }
+    Edit {
+        span: call.source.span(end..end),
+        text: format!("{line_end}{indentation}{text}"),
+    }
 }
 
 fn line_before(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
-    Edit { span: call.source.span(call.start..call.start), text: format!("{text}{line_end}{indentation}") }
+    Edit {
+        span: call.source.span(call.start..call.start),
+        text: format!("{text}{line_end}{indentation}"),
+    }
 }

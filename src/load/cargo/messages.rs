@@ -1,9 +1,9 @@
 //! The output of `cargo build --message-format=json`, which names each live `OUT_DIR`.
 
-use super::script::Script;
 use super::{NOTHING_LEFT, out_dir};
-use crate::coverage::{Reason, Unchecked};
-use crate::limits::LINE_BYTES;
+use crate::base::limits::LINE_BYTES;
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::cargo::build_script::BuildScript;
 use crate::load::{Loaded, Loader};
 use cargo_metadata::Message;
 use indexmap::IndexMap;
@@ -13,39 +13,66 @@ use std::path::Path;
 
 /// Cargo's progress lines may come first.
 pub fn are_in(text: &str) -> bool {
-    let mut reasons = text.lines().filter_map(|line| line.strip_prefix(r#"{"reason":""#));
+    let mut reasons = text
+        .lines()
+        .filter_map(|line| line.strip_prefix(r#"{"reason":""#));
     reasons.any(|reason| reason.starts_with("compiler-") || reason.starts_with("build-"))
 }
 
-pub fn read(loader: &Loader, path: &Path, stream: impl Read, loaded: &mut Loaded) -> io::Result<()> {
+pub fn read(
+    loader: &Loader,
+    path: &Path,
+    stream: impl Read,
+    loaded: &mut Loaded,
+) -> io::Result<()> {
     let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
     let (mut scripts, mut out_dirs, mut succeeded) = (FxHashMap::default(), IndexMap::new(), false);
-    while stream.by_ref().take(LINE_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+    while stream
+        .by_ref()
+        .take(LINE_BYTES as u64)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         match serde_json::from_slice(&line) {
             Ok(Message::CompilerArtifact(artifact)) if artifact.target.is_custom_build() => {
                 scripts.insert(artifact.package_id, artifact.target.src_path);
             }
-            Ok(Message::BuildScriptExecuted(run)) => drop(out_dirs.insert(run.out_dir, run.package_id)),
+            Ok(Message::BuildScriptExecuted(run)) => {
+                drop(out_dirs.insert(run.out_dir, run.package_id))
+            }
             Ok(Message::BuildFinished(finished)) => succeeded = finished.success,
             Err(error) if line.starts_with(br#"{"reason":"build-script-executed""#) => {
                 let message = format!("a build script's message is damaged: {error}");
-                loaded.coverage.cannot_check(Unchecked::new(path, Reason::Damaged, message));
+                loaded
+                    .coverage
+                    .cannot_check(Unchecked::new(path, Reason::Damaged, message));
             }
             _ => {}
         }
         line.clear();
     }
     if !succeeded {
-        let message = "the build failed or its messages are cut short, so some build scripts may be missing";
-        loaded.coverage.cannot_check(Unchecked::new(path, Reason::HiddenCommands, message));
+        let message =
+            "the build failed or its messages are cut short, so some build scripts may be missing";
+        loaded
+            .coverage
+            .cannot_check(Unchecked::new(path, Reason::HiddenCommands, message));
     }
     for (out_dir, package) in out_dirs {
         let is_local = package.repr.contains("path+file:");
-        let source =
-            scripts.get(&package).filter(|_| is_local).and_then(|path| loader.files.read(path.as_ref()).ok());
-        let (script, before) = (source.map(Script::read), loaded.input.binaries.len());
+        let source = scripts
+            .get(&package)
+            .filter(|_| is_local)
+            .and_then(|path| loader.files.read(path.as_ref()).ok());
+        let (script, before) = (source.map(BuildScript::read), loaded.input.binaries.len());
         let dependency = (!is_local).then_some("a crate that the project depends on");
-        out_dir::read(loader, out_dir.as_ref(), script.as_ref(), dependency, loaded);
+        out_dir::read(
+            loader,
+            out_dir.as_ref(),
+            script.as_ref(),
+            dependency,
+            loaded,
+        );
         if let Some(script) = script.filter(|_| loaded.input.binaries.len() == before) {
             script.note_unseen(NOTHING_LEFT, &mut loaded.coverage);
         }

@@ -2,48 +2,64 @@
 
 pub mod messages;
 mod out_dir;
-mod script;
-mod workspace;
 
 use super::{Loaded, Loader};
-use crate::coverage::{Reason, Unchecked};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::cargo::build_script::BuildScript;
+use crate::builds::cargo::workspace::{Package, Workspace};
 use rustc_hash::FxHashSet;
-use script::Script;
 use std::path::{Path, PathBuf};
-use workspace::{Package, Workspace};
 
 /// Keeps a workspace from being read again for each of its manifests.
 #[derive(Default)]
-pub struct Seen {
+pub struct Visited {
     workspaces: Vec<Workspace>,
     manifests: FxHashSet<PathBuf>,
 }
 
 /// A manifest that was only found in a folder is not held against the run unless it speaks of CUDA.
 pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loaded) {
-    let text_of =
-        |path: &Path| loader.files.read(path).map(|file| file.text.to_lowercase()).unwrap_or_default();
+    let text_of = |path: &Path| {
+        loader
+            .files
+            .read(path)
+            .map(|file| file.text.to_lowercase())
+            .unwrap_or_default()
+    };
     let (manifest, script) = (text_of(path), text_of(&path.with_file_name("build.rs")));
-    let names_script = manifest.lines().any(|line| line.split('=').next().map(str::trim) == Some("build"));
+    let names_script = manifest
+        .lines()
+        .any(|line| line.split('=').next().map(str::trim) == Some("build"));
     if !is_named && script.is_empty() && !names_script {
         return;
     }
-    let known = loaded.cargo.workspaces.iter().find(|workspace| workspace.holds(path)).cloned();
+    let known = loaded
+        .cargo
+        .workspaces
+        .iter()
+        .find(|workspace| workspace.holds(path))
+        .cloned();
     let workspace = match known {
         Some(workspace) => workspace,
-        None => match Workspace::read(loader, path) {
+        None => match Workspace::read(path, loader.base, loader.files) {
             Ok(workspace) => {
                 loaded.cargo.workspaces.push(workspace.clone());
                 workspace
             }
             Err(error) => {
                 if is_named
-                    || [manifest, script].iter().any(|text| text.contains("cuda") || text.contains("nvcc"))
+                    || [manifest, script]
+                        .iter()
+                        .any(|text| text.contains("cuda") || text.contains("nvcc"))
                 {
                     let message = format!("`cargo metadata` failed: {error}");
-                    loaded.coverage.cannot_check(Unchecked::new(path, Reason::Unreadable, message));
+                    loaded
+                        .coverage
+                        .cannot_check(Unchecked::new(path, Reason::Unreadable, message));
                 } else {
-                    loaded.coverage.skip(path, "cargo cannot read it, and it does not mention CUDA");
+                    loaded
+                        .coverage
+                        .skip(path, "cargo cannot read it, and it does not mention CUDA");
                 }
                 return;
             }
@@ -59,14 +75,25 @@ pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loade
 fn package(loader: &Loader, workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
     let Some(path) = &package.script else { return };
     let script = match loader.files.read(path) {
-        Ok(source) => Script::read(source),
+        Ok(source) => BuildScript::read(source),
         Err(error) => return loaded.note_failure(path, Err(error)),
     };
-    let out_dirs = out_dir::newest(&workspace.build_folder, &package.name, path, &mut loaded.coverage);
+    let out_dirs = out_dir::newest(
+        &workspace.build_folder,
+        &package.name,
+        path,
+        &mut loaded.coverage,
+    );
     let before = loaded.input.binaries.len();
-    out_dirs.iter().for_each(|folder| out_dir::read(loader, folder, Some(&script), None, loaded));
+    out_dirs
+        .iter()
+        .for_each(|folder| out_dir::read(loader, folder, Some(&script), None, loaded));
     if loaded.input.binaries.len() == before {
-        let why = if out_dirs.is_empty() { NOT_BUILT } else { NOTHING_LEFT };
+        let why = if out_dirs.is_empty() {
+            NOT_BUILT
+        } else {
+            NOTHING_LEFT
+        };
         script.note_unseen(why, &mut loaded.coverage);
     }
 }

@@ -1,40 +1,56 @@
 //! Finds a build script's `OUT_DIR`s, and reads the device code in one.
 
-use super::script::Script;
-use crate::coverage::{Coverage, Reason, Unchecked};
-use crate::cuda::libraries::is_vendor_library;
-use crate::disk::modified;
-use crate::load::recognise::{self, Kind};
+use crate::base::disk::modified;
+use crate::base::text::file_name;
+use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::binaries::producer::{Producer, ScriptRun};
+use crate::builds::cargo::build_script::BuildScript;
+use crate::gpu::libraries::is_vendor_library;
+use crate::load::recognize::{self, Kind};
 use crate::load::{Loaded, Loader, binaries};
-use crate::origin::{Origin, ScriptRun};
-use crate::text::file_name;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }
 
 fn name_of(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 /// Reads `[TARGET/]PROFILE/build/PACKAGE-HASH/out`.
 fn run_of(out_dir: &Path) -> ScriptRun {
     let above = |levels| out_dir.ancestors().nth(levels).unwrap_or(out_dir);
-    let is_target = name_of(above(4)).matches('-').count() >= 2 && above(5).join("CACHEDIR.TAG").exists();
+    let is_target =
+        name_of(above(4)).matches('-').count() >= 2 && above(5).join("CACHEDIR.TAG").exists();
     ScriptRun {
-        package: name_of(above(1)).rsplit_once('-').map_or("", |(package, _hash)| package).to_owned(),
+        package: name_of(above(1))
+            .rsplit_once('-')
+            .map_or("", |(package, _hash)| package)
+            .to_owned(),
         profile: name_of(above(3)).to_owned(),
         target: is_target.then(|| name_of(above(4)).to_owned()),
     }
 }
 
 /// The `OUT_DIR` of the last finished run in each profile. Cargo never removes the earlier ones.
-pub fn newest(build_folder: &Path, package: &str, script: &Path, coverage: &mut Coverage) -> Vec<PathBuf> {
+pub fn newest(
+    build_folder: &Path,
+    package: &str,
+    script: &Path,
+    coverage: &mut Coverage,
+) -> Vec<PathBuf> {
     let outer = children(build_folder);
     let of_targets: Vec<_> = outer
         .iter()
@@ -42,7 +58,9 @@ pub fn newest(build_folder: &Path, package: &str, script: &Path, coverage: &mut 
         .flat_map(|folder| children(folder))
         .collect();
     let in_profile = |profile: &PathBuf| {
-        let out_dirs = children(&profile.join("build")).into_iter().map(|run| run.join("out"));
+        let out_dirs = children(&profile.join("build"))
+            .into_iter()
+            .map(|run| run.join("out"));
         let runs: Vec<_> = out_dirs
             .filter(|out_dir| run_of(out_dir).package == package)
             .filter_map(|out_dir| Some((modified(&out_dir.with_file_name("output"))?, out_dir)))
@@ -50,64 +68,91 @@ pub fn newest(build_folder: &Path, package: &str, script: &Path, coverage: &mut 
         let (finished, out_dir) = runs.iter().max()?.clone();
         let build = format!("the {} build of {package}", name_of(profile));
         if runs.len() > 1 {
-            coverage.assume(format!("{build} uses the newest of its {} OUT_DIRs", runs.len()));
+            coverage.assume(format!(
+                "{build} uses the newest of its {} OUT_DIRs",
+                runs.len()
+            ));
         }
         if modified(script) > Some(finished) {
-            coverage.assume(format!("{build} is current, though its build script is newer"));
+            coverage.assume(format!(
+                "{build} is current, though its build script is newer"
+            ));
         }
         Some(out_dir)
     };
-    outer.iter().chain(&of_targets).filter_map(in_profile).collect()
+    outer
+        .iter()
+        .chain(&of_targets)
+        .filter_map(in_profile)
+        .collect()
 }
 
 pub fn read(
     loader: &Loader,
     out_dir: &Path,
-    script: Option<&Script>,
+    script: Option<&BuildScript>,
     dependency: Option<&'static str>,
     loaded: &mut Loaded,
 ) {
     let started = modified(&out_dir.with_file_name("invoked.timestamp"))
-        .filter(|_| script.is_some_and(Script::always_recompiles));
-    let (objects, others): (Vec<_>, Vec<_>) = products(out_dir, loaded)
-        .into_iter()
-        .partition(|path| path.extension().is_some_and(|kind| kind == "o" || kind == "obj"));
+        .filter(|_| script.is_some_and(BuildScript::always_recompiles));
+    let (objects, others): (Vec<_>, Vec<_>) =
+        products(out_dir, loaded).into_iter().partition(|path| {
+            path.extension()
+                .is_some_and(|kind| kind == "o" || kind == "obj")
+        });
     let first = loaded.input.binaries.len();
     let load = |path: &Path, loaded: &mut Loaded| {
         let result = binaries::file(loader, path, dependency, loaded);
         loaded.note_failure(path, result);
     };
     others.iter().for_each(|path| load(path, loaded));
-    let members = loaded.input.binaries[first..].iter().filter_map(|binary| binary.member.as_deref());
+    let members = loaded.input.binaries[first..]
+        .iter()
+        .filter_map(|binary| binary.member.as_deref());
     let archived: FxHashSet<String> = members.map(|member| file_name(member).to_owned()).collect();
-    for object in objects.iter().filter(|object| !archived.contains(name_of(object))) {
+    for object in objects
+        .iter()
+        .filter(|object| !archived.contains(name_of(object)))
+    {
         if modified(object) < started {
-            loaded.coverage.skip(object, "left by an earlier run of the build script");
+            loaded
+                .coverage
+                .skip(object, "left by an earlier run of the build script");
         } else {
             load(object, loaded);
         }
     }
     if let Some(script) = script {
         for binary in &mut loaded.input.binaries[first..] {
-            binary.origin = Some(Origin::Cargo { call: script.call_for(&binary.path), run: run_of(out_dir) });
+            binary.producer = Some(Producer::Cargo {
+                call: script.call_for(&binary.path),
+                run: run_of(out_dir),
+            });
         }
     }
 }
 
 fn products(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
-    let walk = crate::disk::walk(out_dir)
-        .filter_entry(|entry| !crate::compiler::is_probe(name_of(entry.path())))
+    let walk = crate::base::disk::walk(out_dir)
+        .filter_entry(|entry| !crate::toolchain::compiler::is_probe(name_of(entry.path())))
         .build();
     let mut found = Vec::new();
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
             Ok(path) if !path.is_file() => {}
-            Ok(path) if is_vendor_library(&path) => loaded.coverage.skip(path, "a library of NVIDIA's"),
-            Ok(path) => match recognise::file(&path) {
+            Ok(path) if is_vendor_library(&path) => {
+                loaded.coverage.skip(path, "a library of NVIDIA's")
+            }
+            Ok(path) => match recognize::file(&path) {
                 Ok(Kind::Binary) => found.push(path),
                 other => loaded.note_failure(&path, other.map(drop)),
             },
-            Err(error) => loaded.coverage.cannot_check(Unchecked::new(out_dir, Reason::Unreadable, error)),
+            Err(error) => {
+                loaded
+                    .coverage
+                    .cannot_check(Unchecked::new(out_dir, Reason::Unreadable, error))
+            }
         }
     }
     found

@@ -1,0 +1,112 @@
+//! One view of the disk, which edits can be laid over.
+
+use super::{open_regular, too_large};
+use crate::base::limits::TEXT_FILE_BYTES;
+use crate::base::text::{Source, decoded};
+use rustc_hash::FxHashMap;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+type Memo<K, V> = Mutex<FxHashMap<K, V>>;
+
+fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What has been read, so that many evaluations of a build see one state of the disk.
+#[derive(Default)]
+pub struct Files {
+    sources: Memo<PathBuf, Arc<Source>>,
+    listings: Arc<Memo<PathBuf, Arc<[String]>>>,
+    outputs: Arc<Memo<(PathBuf, String), Option<String>>>,
+}
+
+impl Files {
+    pub fn read(&self, path: &Path) -> io::Result<Arc<Source>> {
+        if let Some(source) = locked(&self.sources).get(path) {
+            return Ok(source.clone());
+        }
+        let mut bytes = Vec::new();
+        let file = open_regular(path)?;
+        if file.metadata()?.len() > TEXT_FILE_BYTES {
+            return Err(too_large());
+        }
+        bytes.reserve(file.metadata()?.len() as usize);
+        file.take(TEXT_FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(locked(&self.sources)
+            .entry(path.to_owned())
+            .or_insert(Source::decode(path, bytes))
+            .clone())
+    }
+
+    /// Makes `source` stand in for the file on disk.
+    pub fn substitute(&self, source: Arc<Source>) {
+        locked(&self.sources).insert(source.path.clone(), source);
+    }
+
+    /// A view in which `sources` stand in for the files on disk.
+    pub fn with(&self, sources: Vec<Arc<Source>>) -> Self {
+        let view = Self {
+            sources: locked(&self.sources).clone().into(),
+            listings: self.listings.clone(),
+            outputs: self.outputs.clone(),
+        };
+        sources
+            .into_iter()
+            .for_each(|source| view.substitute(source));
+        view
+    }
+
+    /// The names in a folder, sorted.
+    pub fn list(&self, folder: &Path) -> Arc<[String]> {
+        let mut listings = locked(&self.listings);
+        if let Some(names) = listings.get(folder) {
+            return names.clone();
+        }
+        let mut names: Vec<String> = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
+        names.sort_unstable();
+        listings
+            .entry(folder.to_owned())
+            .or_insert(names.into())
+            .clone()
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        match (
+            path.parent(),
+            path.file_name().and_then(|name| name.to_str()),
+        ) {
+            (Some(folder), Some(name)) => self
+                .list(folder)
+                .binary_search_by(|entry| entry.as_str().cmp(name))
+                .is_ok(),
+            _ => path.exists(),
+        }
+    }
+
+    /// Runs a project's shell command, once. Only `--run-shell` leads here.
+    pub fn run(&self, directory: &Path, command: &str) -> Option<String> {
+        let run = || {
+            let output = Command::new("sh")
+                .args(["-c", command])
+                .current_dir(directory)
+                .stdin(Stdio::null())
+                .output()
+                .ok()?;
+            locked(&self.listings).clear();
+            Some(decoded(&output.stdout).into_owned())
+        };
+        locked(&self.outputs)
+            .entry((directory.to_owned(), command.to_owned()))
+            .or_insert_with(run)
+            .clone()
+    }
+}

@@ -1,0 +1,86 @@
+//! Bounds that keep any input from exhausting time or memory. `docs/limits.md` lists them.
+
+/// One decompressed image. The largest real cubin seen is 134 MB.
+pub const IMAGE_BYTES: u64 = 1 << 30;
+/// The images of one file together, decompressed.
+pub const FILE_IMAGE_BYTES: u64 = 128 << 30;
+/// The functions and source paths that are kept from one binary.
+pub const FACT_BYTES: usize = 2 << 30;
+/// The same for each byte of the binary. Compressed templates with long names come nearest.
+pub const FACT_BYTES_PER_BYTE: usize = 1024;
+/// The cubins and imported source that are kept from one report.
+pub const REPORT_KEPT_BYTES: u64 = 2 << 30;
+/// A build file, options file or compile database, which is held whole.
+pub const TEXT_FILE_BYTES: u64 = 2 << 30;
+/// One line of a log, with its continuations.
+pub const LINE_BYTES: usize = 4 << 20;
+/// The names that a log's progress lines announce.
+pub const ANNOUNCED_BYTES: usize = 16 << 20;
+/// Distinct commands of a log whose repeats are recognized.
+pub const REMEMBERED_LINES: usize = 800_000;
+/// Damaged commands that are listed for one log.
+pub const DAMAGED_LINES: usize = 100;
+/// The bytes of `ar`, `cp` and `echo` commands that are followed in one log.
+pub const LOG_SIDE_EFFECTS: usize = 4 << 20;
+/// Folders that a log has entered and not left.
+pub const LOG_DIRECTORIES: usize = 256;
+/// Variables that a log sets.
+pub const LOG_VARIABLES: usize = 256;
+/// Archives inside archives.
+pub const ARCHIVE_DEPTH: usize = 4;
+/// One member of a wheel, which is held whole.
+pub const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
+/// The binaries of one wheel together, inflated.
+pub const WHEEL_BYTES: u64 = 16 << 30;
+/// The wait for `cargo metadata`.
+pub const CARGO_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+/// The wait for one run of nvdisasm.
+pub const NVDISASM_WAIT: std::time::Duration = std::time::Duration::from_secs(120);
+/// The wait for nvidia-smi, which never returns when the driver is stuck.
+pub const NVIDIA_SMI_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+/// Brackets in a configuration file, whose parser takes time in the square of their depth.
+pub const YAML_DEPTH: usize = 256;
+/// The rows and inlined calls that `inspect --lines` holds for one image.
+pub const LISTED_PLACES: usize = 8_000_000;
+/// Options files that one command reads, nested ones included.
+pub const OPTIONS_FILES: usize = 64;
+/// Nested shell constructs, substitutions and function calls.
+pub const SHELL_DEPTH: usize = 64;
+/// The work of one script or recipe, in make's units: about a million commands, loops unrolled.
+pub const SHELL_WORK: usize = 64_000_000;
+/// The same for each byte of a command in a log, a compile database or a generated file.
+pub const SHELL_WORK_PER_BYTE: usize = 1024;
+/// The commands that are kept from one build, at about 3 KiB each.
+pub const BUILD_BYTES: usize = 2 << 30;
+/// Files visited in joining a build's links to its compiles.
+pub const LINKED_FILES: usize = 4_000_000;
+/// Rounds of one `while` loop.
+pub const LOOP_ROUNDS: usize = 4096;
+/// The result of one expansion, in make or the shell.
+pub const EXPANSION_BYTES: usize = 16 << 20;
+/// One demangled name. A longer one is shown mangled.
+pub const NAME_BYTES: usize = 64 << 10;
+/// Nested references, `call`s and `eval`s in make.
+pub const MAKE_EXPANSION_DEPTH: usize = 2000;
+/// Nested `include`s, and nested runs of make.
+pub const MAKE_NESTING: usize = 48;
+/// A chain of prerequisites.
+pub const PREREQUISITE_DEPTH: usize = 5000;
+/// A chain of pattern rules. Real ones have two or three links.
+pub const PATTERN_CHAIN: usize = 64;
+/// The work of one evaluation: about one unit for each reference, word, or 16 bytes copied.
+pub const MAKE_WORK: usize = 60_000_000;
+/// Evaluations spent on combinations of unknown conditions.
+pub const COMBINED_WORLDS: usize = 32;
+/// The number of other programs from which a build gets no combinations.
+pub const LARGE_BUILD: usize = 200;
+/// Evaluations spent on reaching both arms of every unknown condition.
+pub const WORLDS: usize = 256;
+/// Evaluations spent on proving the fixes of one rule one by one.
+pub const PROOFS: usize = 48;
+/// Files that one `find` or wildcard visits.
+pub const SEARCHED_FILES: usize = 500_000;
+/// The stack that the limits on depth assume.
+pub const STACK_BYTES: usize = 256 << 20;
+/// An Nsight Compute report, once decompressed.
+pub const REPORT_BYTES: u64 = 16 << 30;

@@ -1,0 +1,8 @@
+//! What every other module needs: text with origins, the disk, processes, limits and errors.
+
+pub mod disk;
+pub mod limits;
+pub mod process;
+pub mod text;
+pub mod unchecked;
+pub mod yaml;

@@ -1,0 +1,100 @@
+//! Text that remembers where it was written.
+
+mod source;
+mod traced;
+mod word;
+
+pub use source::{Position, Source, Span};
+pub use traced::{Traced, UNKNOWN};
+pub use word::Word;
+
+/// As on Linux.
+pub const LONGEST_PATH: usize = 4096;
+
+/// UTF-8, with a replacement for what is not. Several times faster on ASCII than `from_utf8_lossy`.
+pub fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+}
+
+/// `1 kernel`, `2 kernels`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b, c and 4 more`.
+pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Cuts the middle out of text that is longer than `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let head: String = text.chars().take(most * 2 / 3).collect();
+    let tail: String = text.chars().skip(length - most / 3).collect();
+    format!("{head}…{tail}")
+}
+
+/// Whether `line` ends in a `mark` that is not itself escaped by one.
+pub fn ends_escaped(line: &str, mark: u8) -> bool {
+    line.trim_end_matches('\r')
+        .bytes()
+        .rev()
+        .take_while(|&byte| byte == mark)
+        .count()
+        % 2
+        == 1
+}
+
+/// The last component of a path written for any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The extension of a path written for any system, or nothing.
+pub fn extension(path: &str) -> &str {
+    file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+}
+
+/// Quotes a word for a POSIX shell, leaving the punctuation of ordinary flags bare.
+pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@%".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''")).into()
+}
+
+/// Where `path` leads from `directory`. A Windows drive path is absolute on every system.
+pub fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
+    match path.as_bytes() {
+        [_, b':', b'\\' | b'/', ..] => path.into(),
+        _ => path_clean::clean(directory.join(path)),
+    }
+}
+
+/// `; did you mean X?` if one of `known` is near `word`, else nothing.
+pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let scored = known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(word, name), name));
+    let best = scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map_or(String::new(), |(_, name)| {
+        format!("; did you mean `{name}`?")
+    })
+}

@@ -1,0 +1,217 @@
+//! Input files, and byte ranges in them.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+/// A text file, or one excerpt of a log that is too large to keep.
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+    first_line: usize,
+    /// The file's bytes, where decoding changed them.
+    encoded: Option<Vec<u8>>,
+    index: OnceLock<Index>,
+}
+
+/// Finds a position without a scan, since a compile database may be all one line.
+struct Index {
+    /// Of every line but the first.
+    line_starts: Vec<usize>,
+    /// How many characters lie before each block.
+    characters: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 4096;
+
+fn characters_in(utf8: &[u8]) -> usize {
+    utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+}
+
+/// Counted from 1, in characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Source {
+    pub fn excerpt(path: impl Into<PathBuf>, text: impl Into<String>, line: usize) -> Arc<Self> {
+        Arc::new(Self {
+            path: path.into(),
+            text: text.into(),
+            first_line: line,
+            encoded: None,
+            index: OnceLock::new(),
+        })
+    }
+
+    pub fn decode(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
+        let bytes = bytes.into();
+        let decoded = encoding_rs::UTF_8.decode(&bytes).0;
+        // A large compile database is nearly always plain UTF-8, and is not copied.
+        let (text, encoded) = match decoded {
+            std::borrow::Cow::Borrowed(same) if same.len() == bytes.len() => {
+                (String::from_utf8(bytes).unwrap_or_default(), None)
+            }
+            changed => (changed.into_owned(), Some(bytes)),
+        };
+        Arc::new(Self {
+            path: path.into(),
+            text,
+            encoded,
+            first_line: 1,
+            index: OnceLock::new(),
+        })
+    }
+
+    /// The file as it was read.
+    pub fn bytes(&self) -> &[u8] {
+        self.encoded.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Where an offset into the text lies in the file. `None` for UTF-16, which is never edited.
+    pub fn file_offset(&self, offset: usize) -> Option<usize> {
+        let Some(bytes) = &self.encoded else {
+            return Some(offset);
+        };
+        let mut in_file = match encoding_rs::Encoding::for_bom(bytes) {
+            Some((encoding, _)) if encoding != encoding_rs::UTF_8 => return None,
+            mark => mark.map_or(0, |(_, length)| length),
+        };
+        let mut left = offset;
+        for chunk in bytes[in_file..].utf8_chunks() {
+            if left <= chunk.valid().len() {
+                break;
+            }
+            left =
+                left.checked_sub(chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8())?;
+            in_file += chunk.valid().len() + chunk.invalid().len();
+        }
+        Some(in_file + left)
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let blocks = self
+                .text
+                .as_bytes()
+                .chunks_exact(BLOCK_BYTES)
+                .scan(0, |count, block| {
+                    *count += characters_in(block);
+                    Some(*count)
+                });
+            Index {
+                line_starts: memchr::memchr_iter(b'\n', self.text.as_bytes())
+                    .map(|at| at + 1)
+                    .collect(),
+                characters: std::iter::once(0).chain(blocks).collect(),
+            }
+        })
+    }
+
+    /// The line that holds `offset`, counted from 0, and where it starts.
+    fn line_of(&self, offset: usize) -> (usize, usize) {
+        let starts = &self.index().line_starts;
+        let line = starts.partition_point(|&start| start <= offset);
+        (
+            line,
+            line.checked_sub(1).map_or(0, |previous| starts[previous]),
+        )
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let offset = offset.min(self.text.len());
+        let (line, start) = self.line_of(offset);
+        let before = |at: usize| {
+            self.index().characters[at / BLOCK_BYTES]
+                + characters_in(&self.text.as_bytes()[at - at % BLOCK_BYTES..at])
+        };
+        Position {
+            line: self.first_line + line,
+            column: before(offset) - before(start) + 1,
+        }
+    }
+
+    /// The line around `offset`, without its line end.
+    pub fn line_range(&self, offset: usize) -> Range<usize> {
+        let (line, start) = self.line_of(offset);
+        let end = self
+            .index()
+            .line_starts
+            .get(line)
+            .map_or(self.text.len(), |next| next - 1);
+        start..end - usize::from(self.text[start..end].ends_with('\r'))
+    }
+
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+        Span {
+            source: self.clone(),
+            start: range.start,
+            end: range.end,
+        }
+    }
+}
+
+/// A byte range of a source.
+#[derive(Clone)]
+pub struct Span {
+    pub source: Arc<Source>,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        self.source
+            .text
+            .get(self.start..self.end)
+            .unwrap_or_default()
+    }
+
+    pub fn line_text(&self) -> &str {
+        &self.source.text[self.source.line_range(self.start)]
+    }
+
+    pub fn position(&self) -> Position {
+        self.source.position(self.start)
+    }
+
+    pub fn same_source(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.source, &other.source);
+        Arc::ptr_eq(ours, theirs)
+            || (ours.first_line, &ours.path) == (theirs.first_line, &theirs.path)
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        self.start <= other.start && other.end <= self.end && self.same_source(other)
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        (self.start, self.end) == (other.start, other.end) && self.same_source(other)
+    }
+}
+
+impl Eq for Span {}
+
+impl Hash for Span {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.source.first_line, self.start, self.end).hash(state);
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "{}:{}..{}",
+            self.source.path.display(),
+            self.start,
+            self.end
+        )
+    }
+}

@@ -1,0 +1,172 @@
+//! A string in which every piece knows the span that produced it.
+
+use super::Span;
+use std::ops::{Deref, Range};
+
+/// Stands for text that cannot be known without running something. Its span is the call.
+pub const UNKNOWN: char = '\u{F8FF}';
+
+#[derive(Debug, Clone, Default)]
+pub struct Traced {
+    text: String,
+    runs: Vec<Run>,
+}
+
+/// `len` bytes at `at` came from `span`: byte for byte if the lengths agree, else as a whole.
+#[derive(Debug, Clone)]
+struct Run {
+    at: usize,
+    len: usize,
+    span: Span,
+}
+
+impl Traced {
+    /// Text that nobody wrote in a file.
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            runs: Vec::new(),
+        }
+    }
+
+    pub fn of(span: Span) -> Self {
+        let mut traced = Self::default();
+        traced.push_span(span);
+        traced
+    }
+
+    pub fn unknown(cause: Option<Span>) -> Self {
+        let mut traced = Self::default();
+        traced.push_derived(UNKNOWN.encode_utf8(&mut [0; 4]), cause);
+        traced
+    }
+
+    pub fn push_plain(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    /// Appends the text of `span`. An empty span is kept as a mark of where text could be added.
+    pub fn push_span(&mut self, span: Span) {
+        let at = self.text.len();
+        self.text.push_str(span.text());
+        self.runs.push(Run {
+            at,
+            len: self.text.len() - at,
+            span,
+        });
+    }
+
+    /// Appends text that was computed from `cause`.
+    pub fn push_derived(&mut self, text: &str, cause: Option<Span>) {
+        self.runs.extend(cause.map(|span| Run {
+            at: self.text.len(),
+            len: text.len(),
+            span,
+        }));
+        self.text.push_str(text);
+    }
+
+    pub fn push(&mut self, other: &Self) {
+        self.push_range(other, 0..other.len());
+    }
+
+    pub fn push_range(&mut self, other: &Self, range: Range<usize>) {
+        let base = self.text.len();
+        let moved = |run: Run| Run {
+            at: base + run.at - range.start,
+            ..run
+        };
+        self.runs.extend(other.clipped(range.clone()).map(moved));
+        self.text.push_str(&other.text[range]);
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.text.truncate(length);
+        self.runs
+            .truncate(self.runs.partition_point(|run| run.at + run.len <= length));
+    }
+
+    /// The memory that a copy of `range` takes, with its origins.
+    pub fn memory(&self, range: Range<usize>) -> usize {
+        let before = |at| self.runs.partition_point(|run| run.at < at);
+        range.len() + size_of::<Run>() * (before(range.end) - before(range.start))
+    }
+
+    /// Its length, with a little for each origin, so that text of many empty pieces has a size too.
+    pub fn weight(&self) -> usize {
+        self.text.len() + 4 * self.runs.len()
+    }
+
+    /// The marks from `range.start` to `range.end`, both included.
+    pub fn marks(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
+        let runs = &self.runs[self.runs.partition_point(|run| run.at < range.start)..];
+        runs.iter()
+            .take_while(move |run| run.at <= range.end)
+            .filter(|run| run.len == 0)
+            .map(|run| run.span.clone())
+    }
+
+    /// The range of `part`, which must be a slice of this text.
+    #[inline]
+    pub fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr() as usize - self.text.as_ptr() as usize;
+        start..start + part.len()
+    }
+
+    /// The spans that produced `range`, in order, with the empty marks.
+    pub fn spans(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
+        self.clipped(range).map(|run| run.span)
+    }
+
+    /// Where `range` begins, and as much of the rest as follows on in the same line.
+    pub fn span(&self, range: Range<usize>) -> Option<Span> {
+        let mut spans = self.spans(range).filter(|span| span.start < span.end);
+        let mut first = spans.next()?;
+        for next in spans {
+            let gap = first
+                .source
+                .text
+                .get(first.end..next.start)
+                .filter(|_| next.same_source(&first));
+            if gap.is_some_and(|gap| gap.len() < 200 && !gap.contains('\n')) {
+                first.end = next.end;
+            }
+        }
+        Some(first)
+    }
+
+    fn clipped(&self, range: Range<usize>) -> impl Iterator<Item = Run> + '_ {
+        let Range { start, end } = range;
+        let first = self.runs.partition_point(|run| run.at + run.len < start);
+        self.runs[first..]
+            .iter()
+            .take_while(move |run| run.at <= end)
+            .filter_map(move |run| {
+                let (from, to) = (run.at.max(start), (run.at + run.len).min(end));
+                // A mark belongs to the text before it, so adjacent slices never both hold it.
+                let is_mark = run.len == 0 && (run.at > start || start == 0);
+                if from >= to && !is_mark {
+                    return None;
+                }
+                let mut span = run.span.clone();
+                if run.len == span.end - span.start {
+                    span.start += from - run.at;
+                    span.end = span.start + (to - from);
+                }
+                Some(Run {
+                    at: from,
+                    len: to - from,
+                    span,
+                })
+            })
+    }
+}
+
+impl Deref for Traced {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}

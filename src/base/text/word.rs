@@ -1,0 +1,211 @@
+//! A cheap, shared slice of traced text.
+
+use super::{Span, Traced, UNKNOWN};
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Word {
+    whole: Arc<Traced>,
+    range: Range<usize>,
+}
+
+impl Word {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Traced::plain(text).into()
+    }
+
+    /// All of a file's text.
+    pub fn whole(source: &Arc<super::Source>) -> Self {
+        source.span(0..source.text.len()).into()
+    }
+
+    /// Text that was computed from `cause`.
+    pub fn derived(text: &str, cause: &Self) -> Self {
+        let mut traced = Traced::default();
+        traced.push_derived(text, cause.span());
+        traced.into()
+    }
+
+    /// Grows in place unless the text is shared.
+    pub fn append(&mut self, gap: &str, tail: &Self) {
+        if self.range != (0..self.whole.len()) {
+            let mut own = Traced::default();
+            self.append_to(&mut own);
+            *self = own.into();
+        }
+        let whole = Arc::make_mut(&mut self.whole);
+        whole.push_plain(gap);
+        tail.append_to(whole);
+        self.range.end = whole.len();
+    }
+
+    /// Where `part`, which must be a slice of this word's text, starts.
+    pub fn offset_of(&self, part: &str) -> usize {
+        self.whole.range_of(part).start - self.range.start
+    }
+
+    /// The places where an assignment that went into this text could be extended.
+    pub fn marks(&self) -> impl Iterator<Item = Span> + '_ {
+        self.whole.marks(self.range.clone())
+    }
+
+    /// The empty span before the blank that follows this word, where that blank was written.
+    pub fn following(&self) -> Option<Span> {
+        let end = self.range.end;
+        self.whole[end..].starts_with([' ', '\t']).then_some(())?;
+        let blank = self
+            .whole
+            .span(end..end + 1)
+            .filter(|span| matches!(span.text(), " " | "\t"))?;
+        Some(blank.source.span(blank.start..blank.start))
+    }
+
+    /// The empty span after this word's last character.
+    pub fn end(&self) -> Option<Span> {
+        self.spans()
+            .filter(|span| span.start < span.end)
+            .last()
+            .map(|span| span.source.span(span.end..span.end))
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        &self.whole[self.range.clone()]
+    }
+
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let base = self.range.start;
+        Self {
+            whole: self.whole.clone(),
+            range: base + range.start..base + range.end,
+        }
+    }
+
+    /// The word for `part`, which must be a slice of this one's text.
+    #[inline]
+    pub fn part(&self, part: &str) -> Self {
+        Self {
+            whole: self.whole.clone(),
+            range: self.whole.range_of(part),
+        }
+    }
+
+    /// The non-empty pieces between separators.
+    pub fn pieces(&self, separator: impl Fn(char) -> bool) -> impl Iterator<Item = Self> {
+        self.split(separator)
+            .filter(|piece| !piece.is_empty())
+            .map(|piece| self.part(piece))
+    }
+
+    /// Each of `lines`, which are slices of this word, with those that it continues on by ending in `mark`.
+    pub fn continued<'t>(
+        &'t self,
+        mut lines: impl Iterator<Item = &'t str>,
+        mark: u8,
+    ) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let mut last = lines.next()?;
+            let start = self.offset_of(last);
+            while super::ends_escaped(last, mark)
+                && let Some(next) = lines.next()
+            {
+                last = next;
+            }
+            Some(
+                self.slice(
+                    start..self.offset_of(last) + last.strip_suffix('\r').unwrap_or(last).len(),
+                ),
+            )
+        })
+    }
+
+    pub fn memory(&self) -> usize {
+        self.whole.memory(self.range.clone())
+    }
+
+    pub fn append_to(&self, text: &mut Traced) {
+        text.push_range(&self.whole, self.range.clone());
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.whole.span(self.range.clone())
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = Span> + '_ {
+        self.whole.spans(self.range.clone())
+    }
+
+    /// Where `inner` lies in this word, if it was cut from it.
+    pub fn locate(&self, inner: &Self) -> Option<Range<usize>> {
+        let inside = Arc::ptr_eq(&self.whole, &inner.whole)
+            && self.range.start <= inner.range.start
+            && inner.range.end <= self.range.end;
+        inside.then(|| inner.range.start - self.range.start..inner.range.end - self.range.start)
+    }
+
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        self.is_ascii() || !self.contains(UNKNOWN)
+    }
+
+    /// The pieces of this word that are unknown.
+    pub fn unknowns(&self) -> impl Iterator<Item = Self> + '_ {
+        self.matches(UNKNOWN).map(|unknown| self.part(unknown))
+    }
+
+    /// The text, with each unknown piece spelled as the call that stands for it.
+    pub fn display(&self) -> Cow<'_, str> {
+        if self.is_known() {
+            return self.as_str().into();
+        }
+        let mut calls = self.unknowns().map(|unknown| unknown.span());
+        let mut text = String::new();
+        for c in self.chars() {
+            match c {
+                UNKNOWN => text += calls.next().flatten().as_ref().map_or("?", Span::text),
+                known => text.push(known),
+            }
+        }
+        text.into()
+    }
+}
+
+impl From<Traced> for Word {
+    fn from(text: Traced) -> Self {
+        Self {
+            range: 0..text.len(),
+            whole: Arc::new(text),
+        }
+    }
+}
+
+impl From<Span> for Word {
+    fn from(span: Span) -> Self {
+        Traced::of(span).into()
+    }
+}
+
+impl Deref for Word {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.display())
+    }
+}
+
+impl fmt::Debug for Word {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}

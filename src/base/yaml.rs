@@ -1,0 +1,94 @@
+//! The one place that knows which YAML library is in use.
+
+use crate::base::limits::YAML_DEPTH;
+use serde::de::DeserializeOwned;
+
+/// Parses a table that is embedded at build time, and that the tests load.
+pub fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
+    serde_yaml::from_str(yaml).expect("the tables under rules/ are valid")
+}
+
+/// Why a user's YAML could not be read.
+pub struct Fault {
+    /// In bytes.
+    pub offset: usize,
+    pub message: String,
+}
+
+/// Parses a user's document. One that holds nothing gives the default.
+pub fn parse<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, Fault> {
+    let mut depth = 0usize;
+    let too_deep = yaml.bytes().position(|byte| {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > YAML_DEPTH
+    });
+    if let Some(offset) = too_deep {
+        return Err(Fault {
+            offset,
+            message: format!("brackets are nested past the limit of {YAML_DEPTH}"),
+        });
+    }
+    serde_yaml::from_str::<Option<T>>(yaml)
+        .map(Option::unwrap_or_default)
+        .map_err(|error| {
+            let (message, at) = (error.to_string(), error.location());
+            let place = at
+                .as_ref()
+                .map(|at| format!(" at line {} column {}", at.line(), at.column()));
+            Fault {
+                offset: at.map_or(0, |at| at.index()),
+                message: place.map_or(message.clone(), |place| message.replacen(&place, "", 1)),
+            }
+        })
+}
+
+/// A scalar as it is written, so that `12.10` keeps its zero, and where.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Scalar {
+    pub text: String,
+    /// Its address in the document, unless escapes or folding changed it.
+    address: Option<usize>,
+}
+
+impl Scalar {
+    /// Its bytes in the document that it was parsed from.
+    pub fn range_in(&self, yaml: &str) -> std::ops::Range<usize> {
+        let start = self
+            .address
+            .and_then(|address| address.checked_sub(yaml.as_ptr().addr()));
+        let start = start.or_else(|| yaml.find(&self.text));
+        start.map_or(0..0, |start| start..start + self.text.len())
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Scalar {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl<'de> serde::de::Visitor<'de> for Visitor {
+            type Value = Scalar;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a single value")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Scalar, E> {
+                Ok(Scalar {
+                    text: text.to_owned(),
+                    address: None,
+                })
+            }
+
+            fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Scalar, E> {
+                Ok(Scalar {
+                    text: text.to_owned(),
+                    address: Some(text.as_ptr().addr()),
+                })
+            }
+        }
+        deserializer.deserialize_str(Visitor)
+    }
+}

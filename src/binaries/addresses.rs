@@ -1,0 +1,160 @@
+//! The addresses of a cubin's functions, each with its source line and the calls that inlined it.
+
+use super::cubin::Cubin;
+use super::line_table::{Inlining, Row};
+use super::{Budget, Fault, Function, SourceFile, c_text, damaged, demangle};
+use crate::base::limits::{LISTED_PLACES, NAME_BYTES};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub struct FunctionLines {
+    /// Counted from the start of the function's section, as nvdisasm counts.
+    pub extent: Range<u64>,
+    pub stretches: Vec<Stretch>,
+}
+
+/// Neighbouring instructions that come from one place.
+pub struct Stretch {
+    pub addresses: Range<u64>,
+    pub place: CodeLocation,
+    /// The calls that brought the code here, innermost first.
+    pub inlined_at: Vec<CodeLocation>,
+}
+
+#[derive(PartialEq)]
+pub struct CodeLocation {
+    pub file: Rc<SourceFile>,
+    pub line: u64,
+    /// The inlined function that the line belongs to.
+    pub function: Option<Rc<str>>,
+}
+
+/// The lines of each of `functions`, which the cubin in `bytes` holds.
+pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>, Fault> {
+    let cubin = Cubin::parse(bytes)?;
+    let extents = functions
+        .iter()
+        .map(|function| cubin.extent(function))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut sections: FxHashMap<usize, Vec<Row>> = extents
+        .iter()
+        .map(|(section, _)| (*section, Vec::new()))
+        .collect();
+    let mut kept = 0;
+    let files = cubin.line_table()?.walk(&Budget::for_file(bytes), |row| {
+        if let Some(rows) = sections
+            .get_mut(&row.section)
+            .filter(|_| kept <= LISTED_PLACES)
+        {
+            kept += 1;
+            rows.push(row);
+        }
+    })?;
+    let mut reader = Reader {
+        files: files.into_iter().map(Rc::new).collect(),
+        strings: cubin.section(".debug_str")?,
+        names: FxHashMap::default(),
+        spent: 0,
+    };
+    reader.spend(kept)?;
+    extents
+        .into_iter()
+        .map(|(section, extent)| reader.function(&sections[&section], extent))
+        .collect()
+}
+
+struct Reader<'a> {
+    files: Vec<Rc<SourceFile>>,
+    strings: &'a [u8],
+    names: FxHashMap<usize, Rc<str>>,
+    spent: usize,
+}
+
+impl Reader<'_> {
+    fn spend(&mut self, places: usize) -> Result<(), Fault> {
+        self.spent += places;
+        if self.spent > LISTED_PLACES {
+            return Err(Fault::Limit(format!(
+                "the listing passes the limit of {LISTED_PLACES} places"
+            )));
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, rows: &[Row], extent: Range<u64>) -> Result<FunctionLines, Fault> {
+        let mut stretches = Vec::<Stretch>::new();
+        for (index, row) in rows.iter().enumerate() {
+            // A row that shares its address with the next covers nothing: it is there as a call site.
+            let end = rows
+                .get(index + 1)
+                .map_or(extent.end, |next| next.offset.min(extent.end));
+            let addresses = row.offset.max(extent.start)..end;
+            if addresses.is_empty() {
+                continue;
+            }
+            let Some(place) = self.place(row)? else {
+                continue;
+            };
+            let inlined_at = self.calls(rows, index)?;
+            match stretches.last_mut() {
+                Some(last)
+                    if last.addresses.end == addresses.start
+                        && last.place == place
+                        && last.inlined_at == inlined_at =>
+                {
+                    last.addresses.end = end
+                }
+                _ => stretches.push(Stretch {
+                    addresses,
+                    place,
+                    inlined_at,
+                }),
+            }
+        }
+        Ok(FunctionLines { extent, stretches })
+    }
+
+    fn calls(&mut self, rows: &[Row], mut index: usize) -> Result<Vec<CodeLocation>, Fault> {
+        let mut calls = Vec::new();
+        while let Some(Inlining { call_site, .. }) = rows[index].inlining {
+            let back = rows[index]
+                .number
+                .checked_sub(call_site)
+                .filter(|&back| back > 0);
+            index = back
+                .and_then(|back| index.checked_sub(back))
+                .ok_or_else(|| damaged("an inlined row comes before its call site"))?;
+            calls.extend(self.place(&rows[index])?);
+        }
+        Ok(calls)
+    }
+
+    fn place(&mut self, row: &Row) -> Result<Option<CodeLocation>, Fault> {
+        self.spend(1)?;
+        let Some(file) = row.file.filter(|_| row.line != 0) else {
+            return Ok(None);
+        };
+        let function = row
+            .inlining
+            .map(|inlining| self.name(inlining.name))
+            .transpose()?;
+        let function = function.filter(|name| !name.is_empty());
+        Ok(Some(CodeLocation {
+            file: self.files[file].clone(),
+            line: row.line,
+            function,
+        }))
+    }
+
+    fn name(&mut self, offset: usize) -> Result<Rc<str>, Fault> {
+        if let Some(name) = self.names.get(&offset) {
+            return Ok(name.clone());
+        }
+        let rest = self.strings.get(offset..).unwrap_or_default();
+        let name: Rc<str> = demangle(&c_text(&rest[..rest.len().min(NAME_BYTES)])).into();
+        self.spend(name.len() / size_of::<CodeLocation>())?;
+        self.names.insert(offset, name.clone());
+        Ok(name)
+    }
+}

@@ -1,0 +1,52 @@
+//! Bounds what is kept from a binary. Names may share their bytes, so a small file can spell out gigabytes.
+
+use super::Fault;
+use crate::base::limits::{FACT_BYTES, FACT_BYTES_PER_BYTE};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub struct Budget {
+    limit: usize,
+    spent: AtomicUsize,
+}
+
+impl Budget {
+    pub fn for_file(bytes: &[u8]) -> Self {
+        Self {
+            limit: bytes.len().saturating_mul(FACT_BYTES_PER_BYTE),
+            spent: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        self.spend(0)
+    }
+
+    pub fn spend(&self, bytes: usize) -> Result<(), Fault> {
+        let spent = self.spent.fetch_add(bytes, Relaxed).saturating_add(bytes);
+        if spent <= self.limit.min(FACT_BYTES) {
+            return Ok(());
+        }
+        Err(Fault::Limit(match self.limit < FACT_BYTES {
+            true => format!("its names pass the limit of {FACT_BYTES_PER_BYTE} times its size"),
+            false => format!("its names pass the limit of {FACT_BYTES} bytes"),
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_file_has_a_flat_limit() {
+        let budget = Budget::for_file(&vec![0; 2 * FACT_BYTES / FACT_BYTES_PER_BYTE]);
+        assert!(budget.spend(FACT_BYTES).is_ok());
+        assert!(
+            budget
+                .spend(1)
+                .unwrap_err()
+                .to_string()
+                .contains(&format!("limit of {FACT_BYTES} bytes"))
+        );
+    }
+}

@@ -1,0 +1,158 @@
+//! Finds the device code in host files: ELF, PE, COFF, Mach-O and archives of them.
+
+use super::{Fault, cubin, damaged, fatbin, ptx};
+use crate::base::limits::ARCHIVE_DEPTH;
+use crate::base::text::{LONGEST_PATH, decoded};
+use object::read::archive::ArchiveFile;
+use object::{FileKind, Object, ObjectSection};
+
+/// A file or archive member, and the device code in it.
+pub struct Holder<'a> {
+    pub member: Option<String>,
+    pub bytes: &'a [u8],
+    pub code: Result<DeviceCode<'a>, Fault>,
+}
+
+pub enum DeviceCode<'a> {
+    /// Runs of fatbin containers, each marked if it is relocatable.
+    Fatbins(Vec<(bool, &'a [u8])>),
+    Cubin,
+    Ptx,
+    /// A member of a thin archive, which lies in the file that it names.
+    Elsewhere,
+}
+
+/// Whether `head`, the start of a file, is that of a binary that can hold device code.
+pub fn is_binary(head: &[u8]) -> bool {
+    let magics: [&[u8]; 4] = [b"\x7fELF", b"!<arch>\n", b"!<thin>\n", &fatbin::MAGIC];
+    magics.iter().any(|magic| head.starts_with(magic))
+        || (head.contains(&0) && (head.starts_with(b"MZ") || FileKind::parse(head).is_ok()))
+}
+
+/// CuPy's cache puts a SHA-1, or earlier an MD5, in hexadecimal before each cubin or PTX.
+pub fn without_checksum(bytes: &[u8]) -> &[u8] {
+    let digits = bytes
+        .iter()
+        .take(41)
+        .take_while(|byte| byte.is_ascii_hexdigit())
+        .count();
+    let code = &bytes[digits..];
+    if matches!(digits, 32 | 40) && (is_binary(code) || ptx::is_ptx(code)) {
+        code
+    } else {
+        bytes
+    }
+}
+
+pub fn parts<'a>(
+    bytes: &'a [u8],
+    member: Option<String>,
+    depth: usize,
+    parts: &mut Vec<Holder<'a>>,
+) {
+    let code = if bytes.starts_with(b"!<arch>\n") || bytes.starts_with(b"!<thin>\n") {
+        match members(bytes, member.as_deref(), depth, parts) {
+            Ok(()) => return,
+            Err(fault) => Err(fault),
+        }
+    } else if bytes.starts_with(&fatbin::MAGIC) {
+        Ok(DeviceCode::Fatbins(vec![(false, bytes)]))
+    } else if cubin::is_cubin(bytes) {
+        Ok(DeviceCode::Cubin)
+    } else if is_binary(bytes) {
+        sections(bytes).map(DeviceCode::Fatbins)
+    } else if ptx::is_ptx(bytes) {
+        Ok(DeviceCode::Ptx)
+    } else {
+        return;
+    };
+    parts.push(Holder {
+        member,
+        bytes,
+        code,
+    });
+}
+
+fn members<'a>(
+    bytes: &'a [u8],
+    outer: Option<&str>,
+    depth: usize,
+    found: &mut Vec<Holder<'a>>,
+) -> Result<(), Fault> {
+    if depth == ARCHIVE_DEPTH {
+        return Err(Fault::Limit(format!(
+            "archives are nested past the limit of {ARCHIVE_DEPTH}"
+        )));
+    }
+    let archive = ArchiveFile::parse(bytes)?;
+    for member in archive.members() {
+        let member = member?;
+        if member.name().len() > LONGEST_PATH {
+            return Err(damaged("a member's name is longer than any path"));
+        }
+        let name = decoded(member.name());
+        let name = Some(outer.map_or(name.to_string(), |outer| format!("{outer}/{name}")));
+        if member.is_thin() {
+            found.push(Holder {
+                member: name,
+                bytes: &[],
+                code: Ok(DeviceCode::Elsewhere),
+            });
+        } else {
+            parts(member.data(bytes)?, name, depth + 1, found);
+        }
+    }
+    // An archive cut between two members looks whole, but its index still names the lost ones.
+    for symbol in archive.symbols()?.into_iter().flatten() {
+        if symbol?.offset().0 >= bytes.len() as u64 {
+            return Err(damaged("the archive's index names a member past its end"));
+        }
+    }
+    Ok(())
+}
+
+fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, Fault> {
+    if matches!(FileKind::parse(bytes), Ok(FileKind::CoffImport)) {
+        return Ok(Vec::new());
+    }
+    let mut found = Vec::new();
+    let file = object::File::parse(bytes)?;
+    if let object::File::Pe64(image) = &file {
+        let last = image.section_table().max_section_file_offset();
+        let symbols = image
+            .nt_headers()
+            .file_header
+            .pointer_to_symbol_table
+            .get(object::LittleEndian);
+        if last > bytes.len() as u64 || (symbols != 0 && file.symbols().next().is_none()) {
+            return Err(damaged("the image ends before its last table"));
+        }
+    }
+    for section in file.sections() {
+        // PE images cut names to 8 bytes.
+        match section.name_bytes()? {
+            b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((false, section.data()?)),
+            b"__nv_relfatbin" | b"__nv_rel" => found.push((true, section.data()?)),
+            b".llvm.offloading" if section.size() > 0 => {
+                return Err(Fault::Unsupported(
+                    "holds clang offload code that is not linked yet; check the linked program"
+                        .into(),
+                ));
+            }
+            _ => {}
+        }
+    }
+    if found.iter().map(|(_, data)| data.len()).sum::<usize>() > bytes.len() {
+        return Err(damaged("sections overlap"));
+    }
+    Ok(found)
+}
+
+/// The read-only data of a linked ELF file, where a static library leaves its strings.
+pub fn constants(bytes: &[u8]) -> &[u8] {
+    let file = object::File::parse(bytes)
+        .ok()
+        .filter(|file| file.kind() != object::ObjectKind::Relocatable);
+    file.and_then(|file| file.section_by_name(".rodata")?.data().ok())
+        .unwrap_or_default()
+}

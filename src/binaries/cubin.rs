@@ -1,0 +1,363 @@
+//! A cubin's functions and what is recorded about each.
+
+use super::line_table::{self, Table};
+use super::{Budget, Contents, Fault, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use crate::base::text::decoded;
+use crate::gpu::{Arch, Capability, Suffix, Version};
+use object::LittleEndian as LE;
+use object::elf::{self, FileHeader64, SectionHeader64};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, SymbolTable};
+use rustc_hash::FxHashSet;
+use std::ops::Range;
+
+const MACHINE: u16 = 190;
+const FIRST_NEW_ABI: u8 = 8;
+const KERNEL: u8 = 0x10;
+const ADDRESS_RELOCATION: u32 = 2;
+const REGISTER_COUNT: u8 = 0x2f;
+const SPECIFIC_ARCH: u8 = 9;
+/// A section with a longer name belongs to a function.
+const LONGEST_WHOLE_NAME: usize = 128;
+
+type Header = FileHeader64<LE>;
+
+pub fn is_cubin(bytes: &[u8]) -> bool {
+    bytes.starts_with(&elf::ELFMAG) && bytes_at(bytes, 18) == Some(MACHINE.to_le_bytes())
+}
+
+pub struct Cubin<'a> {
+    bytes: &'a [u8],
+    header: &'a Header,
+    sections: SectionTable<'a, Header>,
+    symbols: SymbolTable<'a, Header>,
+    /// The sections that describe the whole cubin, and not the several that each function has.
+    named: Vec<(&'a [u8], &'a SectionHeader64<LE>)>,
+}
+
+impl<'a> Cubin<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+        if !is_cubin(bytes) {
+            return Err(damaged("an image is not a cubin"));
+        }
+        let header = Header::parse(bytes)?;
+        header.program_headers(LE, bytes)?;
+        let sections = header.sections(LE, bytes)?;
+        let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
+        let names = sections
+            .section(header.section_strings_index(LE, bytes)?)?
+            .data(LE, bytes)?;
+        let mut named = Vec::new();
+        for section in sections.iter() {
+            let name = names
+                .get(section.sh_name(LE) as usize..)
+                .ok_or_else(|| damaged("a section has no name"))?;
+            if describes_whole(name) {
+                let end = memchr::memchr(0, &name[..name.len().min(LONGEST_WHOLE_NAME)]);
+                named.extend(end.map(|end| (&name[..end], section)));
+            }
+        }
+        Ok(Self {
+            bytes,
+            header,
+            sections,
+            symbols,
+            named,
+        })
+    }
+
+    /// Empty when there is no such section.
+    pub fn section(&self, name: &str) -> Result<&'a [u8], Fault> {
+        let found = self
+            .named
+            .iter()
+            .find(|(candidate, _)| *candidate == name.as_bytes());
+        Ok(found.map_or(Ok(&[][..]), |(_, section)| section.data(LE, self.bytes))?)
+    }
+
+    fn has_new_abi(&self) -> bool {
+        self.header.e_ident.abi_version >= FIRST_NEW_ABI
+    }
+
+    /// Each tool that had a hand in the cubin: its name, release and options.
+    fn tools(&self) -> Result<Vec<[String; 3]>, Fault> {
+        let (mut notes, mut tools) = (self.section(".note.nv.tkinfo")?, Vec::new());
+        while let (Some(name), Some(size)) = (u32_at(notes, 0), u32_at(notes, 4)) {
+            let start = 12 + (name as usize).next_multiple_of(4);
+            let Some(note) = notes.get(start..start + size as usize) else {
+                break;
+            };
+            let text = |field| {
+                u32_at(note, field)
+                    .and_then(|at| note.get(24 + at as usize..))
+                    .map(c_text)
+                    .unwrap_or_default()
+            };
+            tools.push([8, 12, 20].map(|field| text(field).into_owned()));
+            notes = notes
+                .get(start + (size as usize).next_multiple_of(4)..)
+                .unwrap_or_default();
+        }
+        Ok(tools)
+    }
+
+    /// The line table, with each sequence's address set to its section's index in the upper half.
+    pub fn line_table(&self) -> Result<Table, Fault> {
+        let mut program = self.section(".debug_line")?.to_vec();
+        // Read by hand, because CUDA 12.1 links these sections to the wrong symbol table.
+        for (name, record_size) in [(".rel.debug_line", 16), (".rela.debug_line", 24)] {
+            for record in self.section(name)?.chunks_exact(record_size) {
+                if u32_at(record, 8) != Some(ADDRESS_RELOCATION) {
+                    continue;
+                }
+                let index = object::SymbolIndex(u32_at(record, 12).unwrap_or(0) as usize);
+                let symbol = self.symbols.symbol(index)?;
+                let section = self
+                    .symbols
+                    .symbol_section(LE, symbol, index)?
+                    .map_or(0, |section| section.0);
+                let offset = symbol
+                    .st_value
+                    .get(LE)
+                    .wrapping_add(u64_at(record, 16).unwrap_or(0));
+                let operand = u64_at(record, 0)
+                    .and_then(|at| program.get_mut(at as usize..)?.first_chunk_mut());
+                *operand.ok_or_else(|| damaged("a line relocation lies outside the table"))? =
+                    line_table::address(section, offset).to_le_bytes();
+            }
+        }
+        Ok(Table { program })
+    }
+
+    /// The defined functions in the order of their symbols, each with the index of its section.
+    pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>, Fault> {
+        let mut functions = Vec::new();
+        for (index, symbol) in self
+            .symbols
+            .enumerate()
+            .filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC)
+        {
+            let Some(section) = self.symbols.symbol_section(LE, symbol, index)? else {
+                continue;
+            };
+            // Before sm_90, the top byte of a code section's `sh_info` counts its function's registers.
+            let registers = self.sections.section(section)?.sh_info(LE) >> 24;
+            let mangled: Box<str> = decoded(self.symbols.symbol_name(LE, symbol)?).into();
+            budget.spend(size_of::<Function>() + mangled.len())?;
+            let function = Function {
+                embedded: mangled.starts_with('$'),
+                registers: Some(registers).filter(|&count| count > 0 && !mangled.starts_with('$')),
+                mangled,
+                kernel: symbol.st_other.0 & KERNEL != 0,
+                symbol_index: Some(index.0 as u32),
+                ..Function::default()
+            };
+            functions.push((section.0, function));
+        }
+        Ok(functions)
+    }
+
+    /// The section of a function that `functions` gave, and the addresses that it takes there.
+    pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>), Fault> {
+        let index = object::SymbolIndex(function.symbol_index.unwrap_or(0) as usize);
+        let symbol = self.symbols.symbol(index)?;
+        if decoded(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
+            return Err(super::changed());
+        }
+        let section = self
+            .symbols
+            .symbol_section(LE, symbol, index)?
+            .ok_or_else(super::changed)?;
+        let (start, size) = (symbol.st_value.get(LE), symbol.st_size.get(LE));
+        let end = if size == 0 {
+            self.sections.section(section)?.sh_size(LE)
+        } else {
+            start.saturating_add(size)
+        };
+        Ok((section.0, start..end))
+    }
+
+    /// The functions of every source file that gave rows to one of `functions`. Each such file embeds its PTX.
+    fn compiled_with_lines(
+        &self,
+        functions: &[Function],
+        budget: &Budget,
+    ) -> Result<FxHashSet<Box<str>>, Fault> {
+        let with_rows: FxHashSet<&str> = functions
+            .iter()
+            .filter(|f| f.rows > 0)
+            .map(|f| &*f.mangled)
+            .collect();
+        let (mut names, mut unread) = (FxHashSet::default(), self.bytes.len());
+        for (_, section) in self
+            .named
+            .iter()
+            .filter(|(name, _)| name.starts_with(b".nv_debug_ptx_txt"))
+        {
+            let text = section.data(LE, self.bytes)?;
+            unread = unread
+                .checked_sub(text.len())
+                .ok_or_else(|| damaged("sections overlap"))?;
+            let defined = ptx::scan(text, budget)?.functions;
+            if defined
+                .iter()
+                .any(|function| with_rows.contains(&*function.mangled))
+            {
+                names.extend(defined.into_iter().map(|function| function.mangled));
+            }
+        }
+        Ok(names)
+    }
+
+    /// The functions compiled for debugging: records of a name, a count and that many bytes.
+    fn compiled_for_debugging(&self) -> Result<FxHashSet<&'a [u8]>, Fault> {
+        let (mut records, mut names) = (
+            self.section(".nv_debug_info_reg_type")?,
+            FxHashSet::default(),
+        );
+        while let Some(end) = memchr::memchr(0, records) {
+            names.insert(&records[..end]);
+            records = u32_at(records, end + 1)
+                .and_then(|count| records.get(end + 5 + count as usize..))
+                .unwrap_or_default();
+        }
+        Ok(names)
+    }
+}
+
+/// `name` runs on past its NUL. A library has half a million sections, so most are turned away by one byte.
+fn describes_whole(name: &[u8]) -> bool {
+    match name {
+        [b'.', b'n', b'v', b'.', b'i', ..] => name.starts_with(b".nv.info\0"),
+        [b'.', b'n', b'v', b'.', b'c', ..] => !name.starts_with(b".nv.constant"),
+        [b'.', b'n', b'v', b'.', ..] => name.starts_with(b".nv.merc."),
+        [b'.', b'n', ..] => name.starts_with(b".nv_debug_") || name.starts_with(b".note."),
+        [b'.', b'r', ..] => [
+            &b".rel.debug_"[..],
+            b".rela.debug_",
+            b".rel.nv_debug_",
+            b".rela.nv_debug_",
+        ]
+        .iter()
+        .any(|start| name.starts_with(start)),
+        _ => name.starts_with(b".debug_"),
+    }
+}
+
+/// The records of `.nv.info` and `.nv.compat`: each attribute with its value or data.
+fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    const SIZED: u8 = 4;
+    std::iter::from_fn(move || {
+        let (&[format, attribute, low, high], rest) = bytes.split_first_chunk()?;
+        let value;
+        (value, bytes) = match format {
+            SIZED => rest.split_at_checked(u16::from_le_bytes([low, high]).into())?,
+            _ => (&bytes[2..4], rest),
+        };
+        Some((attribute, value))
+    })
+}
+
+pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
+    let cubin = Cubin::parse(bytes)?;
+    let flags = cubin.header.e_flags.get(LE).0;
+    let (number, specific) = if cubin.has_new_abi() {
+        (flags >> 8, flags & 0x8)
+    } else {
+        (flags, flags & 0x800)
+    };
+    let capability = Capability(number & 0xff);
+    let marked = attributes(cubin.section(".nv.compat")?)
+        .any(|(attribute, value)| attribute == SPECIFIC_ARCH && value.first() == Some(&1));
+    let family = format!("{capability}f");
+    let suffix = match () {
+        () if specific != 0 || marked => Suffix::Specific,
+        () if cubin
+            .tools()?
+            .iter()
+            .any(|[_, _, options]| options.contains(&family)) =>
+        {
+            Suffix::Family
+        }
+        () => Suffix::None,
+    };
+    Ok(Arch { capability, suffix })
+}
+
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
+    let cubin = Cubin::parse(bytes)?;
+    let (sections, mut functions): (Vec<usize>, Vec<Function>) =
+        cubin.functions(budget)?.into_iter().unzip();
+    let (files, coverage) = cubin.line_table()?.coverage(budget)?;
+    let debugged = cubin.compiled_for_debugging()?;
+    for (section, function) in sections.iter().zip(&mut functions) {
+        if let Some(covered) = coverage.get(section) {
+            budget.spend(size_of::<usize>() * covered.files.len())?;
+            (function.rows, function.files) =
+                (covered.rows, covered.files.iter().copied().collect());
+        }
+        function.unit_has_lines = function.rows > 0;
+        function.debug = !debugged.is_empty() && debugged.contains(function.mangled.as_bytes());
+    }
+    if !coverage.is_empty() && functions.iter().any(|function| function.rows == 0) {
+        let with_lines = cubin.compiled_with_lines(&functions, budget)?;
+        functions
+            .iter_mut()
+            .for_each(|function| function.unit_has_lines |= with_lines.contains(&function.mangled));
+    }
+
+    let symbols: Vec<Option<u32>> = functions
+        .iter()
+        .map(|function| function.symbol_index)
+        .collect();
+    let function_at =
+        |record: &[u8], offset| symbols.binary_search(&Some(u32_at(record, offset)?)).ok();
+    for (_, record) in
+        attributes(cubin.section(".nv.info")?).filter(|(attribute, _)| *attribute == REGISTER_COUNT)
+    {
+        // As in cuobjdump, this record counts for kernels only.
+        if let Some(function) = function_at(record, 0).filter(|&at| functions[at].kernel) {
+            functions[function].registers = u32_at(record, 4);
+        }
+    }
+    // The direct calls come first, between two markers whose caller is 0.
+    for pair in cubin
+        .section(".nv.callgraph")?
+        .chunks_exact(8)
+        .skip(1)
+        .take_while(|pair| u32_at(pair, 0) != Some(0))
+    {
+        if let (Some(caller), Some(callee)) = (function_at(pair, 0), function_at(pair, 4)) {
+            functions[caller].callees.push(callee);
+        }
+    }
+
+    let tools = cubin.tools()?;
+    let ptx_texts = cubin
+        .named
+        .iter()
+        .filter_map(|(name, _)| name.strip_prefix(b".nv_debug_ptx_txt"));
+    let relocatable = cubin.header.e_type(LE) == elf::ET_REL;
+    let linked = !relocatable
+        && (tools.iter().any(|[tool, ..]| tool == "nvlink")
+            || ptx_texts.clone().any(|suffix| !suffix.is_empty()));
+    let mut ptxas_runs = tools.iter().filter(|[tool, ..]| tool == "ptxas");
+    let release = cubin.header.e_version.get(LE);
+    Ok(Contents {
+        functions,
+        files,
+        has_ptx_text: ptx_texts.count() > 0,
+        relocatable,
+        linked,
+        toolkit: match tools.first() {
+            Some([_, release, _]) => release
+                .rsplit_once(", V")
+                .and_then(|(_, version)| version.parse().ok()),
+            None => (release >= 50).then(|| Version::new(release / 10, release % 10)),
+        },
+        ptxas_options: ptxas_runs
+            .next()
+            .filter(|_| ptxas_runs.next().is_none())
+            .map(|[_, _, options]| options.clone()),
+        line_bytes: super::line_cost::of_sections(&cubin.named).min(bytes.len()),
+    })
+}

@@ -1,0 +1,242 @@
+//! Reads a file's images in parallel, holding one decompressed image a thread.
+
+use super::container::{self, DeviceCode};
+use super::fatbin::{self, Entries, Payload, Scratch};
+use super::{Binary, Budget, Contents, Fault, Image, Module, cubin, ptx};
+use crate::base::limits::{FILE_IMAGE_BYTES, IMAGE_BYTES};
+use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::path::Path;
+
+#[derive(Default)]
+pub struct Reading {
+    pub binaries: Vec<Binary>,
+    /// Each with the archive member that it lies in.
+    pub faults: Vec<(Option<String>, Fault)>,
+    /// The files that a thin archive names.
+    pub thin_members: Vec<String>,
+}
+
+/// Binary, module and image.
+type Slot = (usize, usize, usize);
+
+struct Job<'a> {
+    slot: Slot,
+    kind: CodeKind,
+    payload: Payload<'a>,
+}
+
+/// With `gpus` named, only the images that they would load are opened.
+pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
+    if super::is_report(bytes) || super::is_compressed(bytes) {
+        return super::profile::read(path, bytes);
+    }
+    let (mut reading, mut parts, mut jobs) = (Reading::default(), Vec::new(), Vec::new());
+    container::parts(container::without_checksum(bytes), None, 0, &mut parts);
+    for part in parts {
+        if let Ok(DeviceCode::Elsewhere) = part.code {
+            reading.thin_members.extend(part.member);
+            continue;
+        }
+        let containers = match part.code.and_then(|code| containers(code, part.bytes)) {
+            Ok(containers) if containers.is_empty() => continue,
+            Ok(containers) => containers,
+            Err(fault) => {
+                reading.faults.push((part.member, fault));
+                continue;
+            }
+        };
+        let mut modules = Vec::new();
+        for (relocatable, entries) in containers {
+            for index in wanted(&entries, gpus) {
+                let (image, payload) = &entries[index];
+                jobs.push(Job {
+                    slot: (reading.binaries.len(), modules.len(), index),
+                    kind: image.code.kind,
+                    payload: *payload,
+                });
+            }
+            modules.push(Module {
+                relocatable,
+                images: entries.into_iter().map(|(image, _)| image).collect(),
+            });
+        }
+        let static_libraries = libraries::static_libraries_in(container::constants(part.bytes));
+        reading.binaries.push(Binary {
+            path: path.to_owned(),
+            member: part.member,
+            modules,
+            dependency: None,
+            static_libraries,
+            producer: None,
+            profile: None,
+        });
+    }
+
+    let results = match run(jobs, &Budget::for_file(bytes)) {
+        Ok(results) => results,
+        Err(fault) => {
+            return Reading {
+                faults: vec![(None, fault)],
+                ..Reading::default()
+            };
+        }
+    };
+    for ((binary, module, image), contents) in results {
+        let binary = &mut reading.binaries[binary];
+        let module = &mut binary.modules[module];
+        match contents {
+            Ok(contents) => {
+                module.relocatable |= contents.relocatable;
+                module.images[image].contents = Some(contents);
+            }
+            Err(fault) => reading.faults.push((binary.member.clone(), fault)),
+        }
+    }
+    reading
+}
+
+type Decoded = (Slot, Result<Contents, Fault>);
+
+/// A limit on the whole file refuses all of it, since which image passes it depends on the threads.
+fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>, Fault> {
+    const WORTH_THREADS: u64 = 256 << 10;
+    let total: u64 = jobs
+        .iter()
+        .map(|job| job.payload.size)
+        .filter(|&size| size <= IMAGE_BYTES)
+        .sum();
+    if total > FILE_IMAGE_BYTES {
+        return Err(Fault::Limit(format!(
+            "its images pass the limit of {FILE_IMAGE_BYTES} bytes"
+        )));
+    }
+    let decode = |scratch: &mut Scratch, job: &Job| {
+        let read = if job.kind == CodeKind::Cubin {
+            cubin::contents
+        } else {
+            ptx::contents
+        };
+        (
+            job.slot,
+            budget
+                .check()
+                .and_then(|()| read(job.payload.open(scratch)?, budget)),
+        )
+    };
+    // The largest go first, so that no thread is left alone with one at the end.
+    jobs.sort_by_key(|job| Reverse(job.payload.size));
+    let mut results: Vec<_> = if total < WORTH_THREADS {
+        let mut scratch = Scratch::default();
+        jobs.iter().map(|job| decode(&mut scratch, job)).collect()
+    } else {
+        jobs.iter()
+            .par_bridge()
+            .map_init(Scratch::default, decode)
+            .collect()
+    };
+    budget.check()?;
+    results.sort_by_key(|(slot, _)| *slot);
+    Ok(results)
+}
+
+fn containers<'a>(
+    code: DeviceCode<'a>,
+    bytes: &'a [u8],
+) -> Result<Vec<(bool, Entries<'a>)>, Fault> {
+    let loose = |code: Code| {
+        vec![(
+            false,
+            vec![(Image::loose(code, bytes.len()), Payload::stored(bytes))],
+        )]
+    };
+    match code {
+        DeviceCode::Cubin => cubin::arch(bytes).map(|arch| loose(Code::new(CodeKind::Cubin, arch))),
+        DeviceCode::Ptx => ptx::arch(bytes).map(|arch| loose(Code::new(CodeKind::Ptx, arch))),
+        DeviceCode::Elsewhere => Ok(Vec::new()),
+        DeviceCode::Fatbins(sections) => {
+            let mut all = Vec::new();
+            for (relocatable, section) in sections {
+                all.extend(
+                    fatbin::containers(section)?
+                        .into_iter()
+                        .map(|entries| (relocatable, entries)),
+                );
+            }
+            Ok(all)
+        }
+    }
+}
+
+/// The entries to open: those that a GPU picks, or else the smallest, to name the kernels that will not load.
+fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
+    let readable = (0..entries.len()).filter(|&index| entries[index].0.code.kind != CodeKind::Lto);
+    let code = |index: usize| entries[index].0.code;
+    let picked: Vec<Code> = gpus
+        .iter()
+        .filter_map(|&gpu| best_for(gpu, readable.clone().map(code)))
+        .collect();
+    if gpus.is_empty() {
+        readable.collect()
+    } else if picked.is_empty() {
+        readable
+            .min_by_key(|&index| entries[index].1.size)
+            .into_iter()
+            .collect()
+    } else {
+        readable
+            .filter(|&index| picked.contains(&code(index)))
+            .collect()
+    }
+}
+
+/// The images of one binary, in the order that `read` gave them.
+pub struct Reopened<'a>(Images<'a>);
+
+enum Images<'a> {
+    Modules(Vec<(bool, Entries<'a>)>, Scratch),
+    /// Each of its cubins is a module.
+    Report(Box<super::report::Report>),
+}
+
+/// `namesakes` counts the earlier binaries that are members of the same name.
+pub fn reopen<'a>(
+    bytes: &'a [u8],
+    member: Option<&str>,
+    namesakes: usize,
+) -> Result<Reopened<'a>, Fault> {
+    if super::is_report(bytes) || super::is_compressed(bytes) {
+        return Ok(Reopened(Images::Report(super::report::read(bytes)?.into())));
+    }
+    let mut parts = Vec::new();
+    container::parts(container::without_checksum(bytes), None, 0, &mut parts);
+    let modules = parts
+        .into_iter()
+        .filter(|part| part.member.as_deref() == member)
+        .filter_map(|part| part.code.and_then(|code| containers(code, part.bytes)).ok())
+        .filter(|modules| !modules.is_empty())
+        .nth(namesakes);
+    Ok(Reopened(Images::Modules(
+        modules.ok_or_else(super::changed)?,
+        Scratch::default(),
+    )))
+}
+
+impl Reopened<'_> {
+    pub fn image(&mut self, module: usize, image: usize) -> Result<&[u8], Fault> {
+        match &mut self.0 {
+            Images::Modules(modules, scratch) => {
+                let entry = modules
+                    .get(module)
+                    .and_then(|(_, entries)| entries.get(image));
+                entry.ok_or_else(super::changed)?.1.open(scratch)
+            }
+            Images::Report(report) => Ok(&report
+                .cubins
+                .get_index(module)
+                .ok_or_else(super::changed)?
+                .1[..]),
+        }
+    }
+}

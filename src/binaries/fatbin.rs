@@ -1,0 +1,186 @@
+//! Fatbin containers and their entries.
+
+use super::{Fault, Image, bytes_at, c_text, damaged, u32_at, u64_at};
+use crate::base::limits::IMAGE_BYTES;
+use crate::gpu::{Arch, Capability, Code, CodeKind, Suffix};
+
+pub const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
+const CONTAINER_HEADER: usize = 16;
+const SHORTEST_ENTRY_HEADER: usize = 48;
+
+const DEBUG: u64 = 0x2;
+const OLD_COMPRESSION: u64 = 0x1000;
+const LZ4: u64 = 0x2000;
+const ZSTD: u64 = 0x8000;
+const OBFUSCATED: u64 = 0x1_0000;
+const SPECIFIC: u64 = 0x10_0000;
+const FAMILY: u64 = 0x20_0000;
+
+/// An entry's stored bytes, not yet decompressed.
+#[derive(Clone, Copy)]
+pub struct Payload<'a> {
+    bytes: &'a [u8],
+    flags: u64,
+    pub size: u64,
+}
+
+pub type Entries<'a> = Vec<(Image, Payload<'a>)>;
+
+/// The containers that lie back to back in `bytes`.
+pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>, Fault> {
+    let mut containers = Vec::new();
+    // Linkers pad between containers with zeros.
+    while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
+        bytes = &bytes[start..];
+        if !bytes.starts_with(&MAGIC) {
+            return Err(damaged(format!(
+                "fatbin container {} has no magic number",
+                containers.len() + 1
+            )));
+        }
+        let split = u64_at(bytes, 8).and_then(|size| {
+            bytes
+                .get(CONTAINER_HEADER..)?
+                .split_at_checked(size.try_into().ok()?)
+        });
+        let (mut rest, after) =
+            split.ok_or_else(|| damaged("a fatbin container runs past the end"))?;
+        let mut entries = Vec::new();
+        while !rest.is_empty() {
+            let (header, payload, next) = split_entry(rest)
+                .ok_or_else(|| damaged("a fatbin entry runs past its container"))?;
+            entries.push(entry(header, payload)?);
+            rest = next;
+        }
+        containers.push(entries);
+        bytes = after;
+    }
+    Ok(containers)
+}
+
+fn split_entry(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let header_size = u32_at(bytes, 4)
+        .map(|size| size as usize)
+        .filter(|&size| size >= SHORTEST_ENTRY_HEADER)?;
+    let (header, rest) = bytes.split_at_checked(header_size)?;
+    let (payload, next) = rest.split_at_checked(u64_at(header, 8)?.try_into().ok()?)?;
+    Some((header, payload, next))
+}
+
+fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>), Fault> {
+    let field = |offset| u32_at(header, offset).unwrap_or(0) as usize;
+    let text = |descriptor| {
+        header
+            .get(field(descriptor)..)
+            .and_then(|rest| rest.get(..field(descriptor + 4)))
+            .map(c_text)
+    };
+    let kind = match bytes_at(header, 0).map_or(0, u16::from_le_bytes) {
+        1 => CodeKind::Ptx,
+        2 | 0x10 => CodeKind::Cubin,
+        8 => CodeKind::Lto,
+        other => {
+            return Err(Fault::Unsupported(format!(
+                "holds a fatbin entry of unknown kind {other:#x}"
+            )));
+        }
+    };
+    let flags = u64_at(header, 40).unwrap_or(0);
+    let suffix = match flags {
+        _ if flags & SPECIFIC != 0 => Suffix::Specific,
+        _ if flags & FAMILY != 0 => Suffix::Family,
+        _ => Suffix::None,
+    };
+    let compressed = flags & (LZ4 | ZSTD | OLD_COMPRESSION) != 0;
+    let image = Image {
+        code: Code::new(
+            kind,
+            Arch {
+                capability: Capability(field(28) as u32),
+                suffix,
+            },
+        ),
+        identifier: text(32).unwrap_or_default().into_owned(),
+        // A cubin's descriptor, where there is one, points at binary data.
+        options: Some(field(20))
+            .filter(|&at| at != 0 && kind != CodeKind::Cubin)
+            .and_then(text)
+            .unwrap_or_default()
+            .into_owned(),
+        marked_debug: flags & DEBUG != 0,
+        compressed,
+        stored_bytes: payload.len(),
+        contents: None,
+    };
+    if !compressed {
+        return Ok((image, Payload::stored(payload)));
+    }
+    let bytes = payload
+        .get(..field(16))
+        .ok_or_else(|| damaged("a compressed fatbin entry runs past its end"))?;
+    Ok((
+        image,
+        Payload {
+            bytes,
+            flags,
+            size: u64_at(header, 56).unwrap_or(0),
+        },
+    ))
+}
+
+/// A decompression buffer and context that one thread reuses.
+#[derive(Default)]
+pub struct Scratch {
+    buffer: Vec<u8>,
+    zstd: Option<zstd::bulk::Decompressor<'static>>,
+}
+
+impl<'a> Payload<'a> {
+    pub fn stored(bytes: &'a [u8]) -> Self {
+        Self {
+            bytes,
+            flags: 0,
+            size: bytes.len() as u64,
+        }
+    }
+
+    pub fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
+    where
+        'a: 's,
+    {
+        if self.flags & (OBFUSCATED | OLD_COMPRESSION) != 0 {
+            return Err(Fault::Unsupported(
+                "holds device code that is obfuscated, or compressed by a scheme older than CUDA 9"
+                    .into(),
+            ));
+        }
+        if self.flags & (LZ4 | ZSTD) == 0 {
+            return Ok(self.bytes);
+        }
+        if self.size > IMAGE_BYTES {
+            return Err(Fault::Limit(format!(
+                "an image of {} bytes passes the limit of {IMAGE_BYTES}",
+                self.size
+            )));
+        }
+        let size = self.size as usize;
+        if scratch.buffer.len() < size {
+            scratch.buffer = vec![0; size];
+        }
+        let buffer = &mut scratch.buffer[..size];
+        let written = if self.flags & LZ4 != 0 {
+            lz4::block::decompress_to_buffer(self.bytes, i32::try_from(size).ok(), buffer)
+                .map_err(damaged)?
+        } else {
+            scratch
+                .zstd
+                .get_or_insert_default()
+                .decompress_to_buffer(self.bytes, buffer)
+                .map_err(damaged)?
+        };
+        if written != size {
+            return Err(damaged("an image is shorter than its header says"));
+        }
+        Ok(buffer)
+    }
+}

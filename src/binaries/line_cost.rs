@@ -1,0 +1,85 @@
+//! The bytes that an image would save by having no line or debug information.
+
+use super::Image;
+use object::LittleEndian as LE;
+use object::elf::{SectionHeader64, Sym64};
+use object::read::elf::SectionHeader;
+use rustc_hash::FxHashSet;
+
+const CODE_ALIGNMENT: usize = 128;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LineCost {
+    pub bytes: usize,
+    pub is_upper_bound: bool,
+}
+
+impl std::iter::Sum for LineCost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        costs.fold(Self::default(), |sum, cost| Self {
+            bytes: sum.bytes.saturating_add(cost.bytes),
+            is_upper_bound: sum.is_upper_bound || cost.is_upper_bound,
+        })
+    }
+}
+
+impl Image {
+    pub fn line_cost(&self) -> LineCost {
+        let inside = match &self.contents {
+            Some(contents) => contents.line_bytes,
+            None if self.options.contains("-generate-line-info") => self.stored_bytes,
+            None => 0,
+        };
+        if inside == 0 {
+            return LineCost::default();
+        }
+        // The entry's header names the source only when there are lines, and PTX's repeats the flag.
+        let flag = self
+            .options
+            .split(' ')
+            .find(|option| option.ends_with("-line-info"))
+            .unwrap_or_default();
+        let header = [&*self.identifier, flag].map(|text| text.len().next_multiple_of(8));
+        let is_upper_bound = self.compressed || self.contents.is_none();
+        // A bound must also cover the padding before the code of the cubin beside it.
+        let padding = if is_upper_bound { CODE_ALIGNMENT } else { 0 };
+        LineCost {
+            bytes: inside.min(self.stored_bytes) + header.iter().sum::<usize>() + padding,
+            is_upper_bound,
+        }
+    }
+}
+
+/// The debug sections with their headers, symbols and names. Every cubin has `.debug_frame`.
+pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
+    const PREFIXES: [&[u8]; 3] = [b".nv.merc", b".rela", b".rel"];
+    let (mut total, mut counted) = (0usize, FxHashSet::default());
+    for &(name, section) in sections {
+        let stem = PREFIXES.iter().fold(name, |name, prefix| {
+            name.strip_prefix(*prefix).unwrap_or(name)
+        });
+        if !(stem.starts_with(b".debug_") || stem.starts_with(b".nv_debug_"))
+            || stem.starts_with(b".debug_frame")
+        {
+            continue;
+        }
+        // Sections may share their bytes.
+        let size = section.sh_size(LE);
+        let data = if counted.insert((section.sh_offset(LE), size)) {
+            size as usize
+        } else {
+            0
+        };
+        let is_relocation = memchr::memmem::find(name, b".rel").is_some();
+        let symbol = if is_relocation {
+            0
+        } else {
+            size_of::<Sym64<LE>>()
+        };
+        // Both string tables hold the name.
+        total = total
+            .saturating_add(data)
+            .saturating_add(size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));
+    }
+    total
+}

@@ -1,0 +1,176 @@
+//! A cubin's `.debug_line`, with NVIDIA's extension for inlining.
+
+use super::{Budget, Fault, SourceFile, damaged, u32_at};
+use gimli::{
+    AttributeValue, DebugLine, DebugLineOffset, DwLne, EndianSlice, LineInstruction, LineRow,
+    LittleEndian, Reader,
+};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+const INLINED_CALL: DwLne = DwLne(0x90);
+const FUNCTION_NAME: DwLne = DwLne(0x91);
+
+type Slice<'a> = EndianSlice<'a, LittleEndian>;
+
+/// Unrelocated sequences all start at 0, so the section is folded into the address.
+pub fn address(section: usize, offset: u64) -> u64 {
+    ((section as u64) << 32) | (offset & u64::from(u32::MAX))
+}
+
+pub struct Table {
+    /// With its relocations applied through `address`.
+    pub program: Vec<u8>,
+}
+
+pub struct Row {
+    /// 0 for a function that the linker dropped.
+    pub section: usize,
+    pub file: Option<usize>,
+    pub line: u64,
+    pub offset: u64,
+    /// Counted from 1 in its sequence.
+    pub number: usize,
+    pub inlining: Option<Inlining>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Inlining {
+    /// The number of the row that calls this one.
+    pub call_site: usize,
+    /// Where `.debug_str` has the inlined function's name.
+    pub name: usize,
+}
+
+#[derive(Default)]
+pub struct Covered {
+    pub rows: u32,
+    pub files: BTreeSet<usize>,
+}
+
+impl Table {
+    /// Visits every row, and returns the files that their indices refer to.
+    pub fn walk(
+        &self,
+        budget: &Budget,
+        mut visit: impl FnMut(Row),
+    ) -> Result<Vec<SourceFile>, Fault> {
+        let broken = |error: gimli::Error| damaged(format!("the line table is broken: {error}"));
+        let (section, mut offset, mut files) = (
+            DebugLine::new(&self.program, LittleEndian),
+            0,
+            IndexSet::new(),
+        );
+        // There is usually no `.debug_info` to list the units, which lie back to back.
+        while self
+            .program
+            .get(offset..)
+            .is_some_and(|rest| rest.iter().any(|&byte| byte != 0))
+        {
+            let mut unit = section
+                .program(DebugLineOffset(offset), 8, None, None)
+                .map_err(broken)?;
+            let header = unit.header().clone();
+            offset += usize::from(header.format().initial_length_size()) + header.unit_length();
+            // A unit with inlining ends its header with the offset of its names.
+            let program_start = offset - header.raw_program_buf().len();
+            let names =
+                u32_at(&self.program, program_start.saturating_sub(4)).unwrap_or(0) as usize;
+            let (mut number, mut inlining) = (0, None);
+            let mut unit_files = Vec::new();
+            for file in header
+                .file_names()
+                .iter()
+                .map(|file| source_file(file, &header))
+            {
+                budget.spend(size_of::<SourceFile>() + file.path.len())?;
+                unit_files.push(files.insert_full(file).0);
+            }
+            let (mut instructions, mut row) = (header.instructions(), LineRow::new(&header));
+            while let Some(instruction) = instructions.next_instruction(&header).map_err(broken)? {
+                if let LineInstruction::UnknownExtended(opcode, operands) = instruction {
+                    inlining = inlining_after(inlining, opcode, operands, names).map_err(broken)?;
+                    continue;
+                }
+                if !row.execute(instruction, &mut unit).map_err(broken)? {
+                    continue;
+                }
+                if row.end_sequence() {
+                    (number, inlining) = (0, None);
+                } else {
+                    number += 1;
+                    visit(Row {
+                        section: (row.address() >> 32) as usize,
+                        file: (row.file_index() as usize)
+                            .checked_sub(1)
+                            .and_then(|index| unit_files.get(index).copied()),
+                        line: row.line().map_or(0, u64::from),
+                        offset: row.address() & u64::from(u32::MAX),
+                        number,
+                        inlining,
+                    });
+                }
+                row.reset(&header);
+            }
+        }
+        Ok(files.into_iter().collect())
+    }
+
+    /// The files, and what each section's rows cover.
+    pub fn coverage(
+        &self,
+        budget: &Budget,
+    ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>), Fault> {
+        let mut coverage = FxHashMap::<usize, Covered>::default();
+        let files = self.walk(budget, |row| {
+            if let Some(file) = row.file.filter(|_| row.section != 0 && row.line != 0) {
+                let covered = coverage.entry(row.section).or_default();
+                covered.rows = covered.rows.saturating_add(1);
+                covered.files.insert(file);
+            }
+        })?;
+        Ok((files, coverage))
+    }
+}
+
+fn inlining_after(
+    before: Option<Inlining>,
+    opcode: DwLne,
+    mut operands: Slice,
+    names: usize,
+) -> gimli::Result<Option<Inlining>> {
+    let mut operand = || operands.read_uleb128().map(|value| value as usize);
+    let call_site = match opcode {
+        INLINED_CALL => operand()?,
+        FUNCTION_NAME => before.map_or(0, |before| before.call_site),
+        _ => return Ok(before),
+    };
+    if call_site == 0 {
+        return Ok(None);
+    }
+    Ok(Some(Inlining {
+        call_site,
+        name: names.saturating_add(operand()?),
+    }))
+}
+
+fn source_file(
+    file: &gimli::FileEntry<Slice>,
+    header: &gimli::LineProgramHeader<Slice>,
+) -> SourceFile {
+    let text = |value| match value {
+        Some(AttributeValue::String(text)) => Slice::to_string_lossy(&text).into_owned(),
+        _ => String::new(),
+    };
+    let (folder, name) = (text(file.directory(header)), text(Some(file.path_name())));
+    let path = if folder.is_empty() || name.starts_with('/') {
+        name
+    } else {
+        format!("{}/{name}", folder.trim_end_matches('/'))
+    };
+    SourceFile {
+        path,
+        size: Some(file.size()).filter(|&size| size > 0),
+    }
+}

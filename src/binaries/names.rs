@@ -1,0 +1,108 @@
+//! Kernel names as their authors wrote them.
+
+use crate::base::limits::NAME_BYTES;
+use cpp_demangle::{DemangleOptions, Symbol};
+use std::fmt;
+
+/// Takes off the wrapping that ptxas and relocatable compiles put around a mangled name.
+fn unwrapped(symbol: &str) -> &str {
+    let renamed_static = || {
+        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
+    };
+    let embedded = || symbol.strip_prefix('$')?.rsplit('$').next();
+    renamed_static().or_else(embedded).unwrap_or(symbol)
+}
+
+/// Back-references let a short symbol demangle to gigabytes.
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > NAME_BYTES {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn demangled(symbol: &str, options: DemangleOptions) -> String {
+    let (symbol, mut name) = (unwrapped(symbol), Bounded(String::new()));
+    let parsed = symbol
+        .starts_with("_Z")
+        .then(|| Symbol::new(symbol).ok())
+        .flatten();
+    match parsed.map(|parsed| parsed.structured_demangle(&mut name, &options)) {
+        Some(Ok(())) => name.0,
+        _ => symbol.to_owned(),
+    }
+}
+
+pub fn demangle(symbol: &str) -> String {
+    demangled(symbol, DemangleOptions::new())
+}
+
+/// The qualified name, without parameters or template arguments.
+pub fn plain_name(symbol: &str) -> String {
+    let mut depth = 0usize;
+    let outside_brackets = |&c: &char| {
+        let was_outside = depth == 0;
+        depth = (depth + usize::from(c == '<')).saturating_sub(usize::from(c == '>'));
+        was_outside && depth == 0
+    };
+    demangled(symbol, DemangleOptions::new().no_params().no_return_type())
+        .chars()
+        .filter(outside_brackets)
+        .collect()
+}
+
+/// Whether `query` is the symbol's mangled, demangled or plain name, with or without namespaces and template arguments.
+pub fn is_named(symbol: &str, query: &str) -> bool {
+    let squeezed = |name: &str| name.replace(' ', "");
+    let ends_at_scope = |name: &str| {
+        squeezed(name)
+            .strip_suffix(&squeezed(query))
+            .is_some_and(|rest| rest.is_empty() || rest == "void" || rest.ends_with("::"))
+    };
+    let stem = query
+        .split(['<', '('])
+        .next()
+        .and_then(|name| name.rsplit([':', ' ']).next())
+        .unwrap_or(query);
+    // A mangled name spells out the plain one, which spares demangling nearly all of a library.
+    let demangles_to_it = || {
+        let short = demangled(symbol, DemangleOptions::new().no_params().no_return_type());
+        [demangle(symbol), short, plain_name(symbol)]
+            .iter()
+            .any(|name| ends_at_scope(name))
+    };
+    symbol == query || unwrapped(symbol) == query || (symbol.contains(stem) && demangles_to_it())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapped_and_plain_symbols_read_as_written() {
+        assert_eq!(
+            demangle("__nv_static_25__268211fc_4_b_cu_1efa1a85__Z5childPf"),
+            "child(float*)"
+        );
+        assert_eq!(demangle("$_Z6parentPf$_Z5twicef"), "twice(float)");
+        assert_eq!(demangle("f"), "f");
+        for name in [
+            "fill",
+            "ns::fill",
+            "fill<float,4>",
+            "void ns::fill<float, 4>(float*)",
+            "_ZN2ns4fillIfLi4EEEvPT_",
+        ] {
+            assert!(is_named("_ZN2ns4fillIfLi4EEEvPT_", name), "{name}");
+        }
+        assert!(!is_named("_ZN2ns4fillIfLi4EEEvPT_", "ill"));
+        assert_eq!(plain_name("_ZN2ns4fillIfLi4EEEvPT_"), "ns::fill");
+    }
+}

@@ -1,0 +1,74 @@
+//! The tool that made a binary, where that decides how its flags are changed.
+
+use crate::base::text::Span;
+
+#[derive(Debug, Clone)]
+pub enum Producer {
+    Cargo { call: BuilderCall, run: ScriptRun },
+    Python(Framework),
+}
+
+/// The place in a build script that compiles CUDA.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct BuilderCall {
+    pub builder: Builder,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Builder {
+    Cc,
+    BindgenCuda,
+    CudaForge,
+    Nvcc,
+    /// The script leaves the work to a module, a helper crate or another build tool.
+    Indirect,
+}
+
+/// One run of a package's build script.
+#[derive(Debug, Clone)]
+pub struct ScriptRun {
+    pub package: String,
+    pub profile: String,
+    pub target: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Framework {
+    PyTorch,
+    Triton,
+    CuPy,
+    Numba,
+}
+
+/// What binaries have in common when one change mends them all.
+#[derive(PartialEq, Eq, Hash)]
+pub enum ProducerKey<'a> {
+    Call(&'a BuilderCall),
+    Framework(Framework),
+}
+
+impl Producer {
+    pub fn cause(&self) -> ProducerKey<'_> {
+        match self {
+            Self::Cargo { call, .. } => ProducerKey::Call(call),
+            Self::Python(framework) => ProducerKey::Framework(*framework),
+        }
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        if let Self::Cargo { call, .. } = self {
+            Some(&call.span)
+        } else {
+            None
+        }
+    }
+
+    pub fn framework(&self) -> Option<Framework> {
+        if let Self::Python(framework) = self {
+            Some(*framework)
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Turns a report into a binary that knows which kernels ran, and where.
+
+use super::decode::Reading;
+use super::{Binary, Budget, Contents, Fault, Function, Image, Module, cubin, report};
+use crate::gpu::{Capability, Code, CodeKind, libraries};
+use indexmap::IndexMap;
+use std::path::Path;
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub launches: Vec<Launch>,
+    /// The source files that the report carries, by the path that the line tables name.
+    pub imported: IndexMap<String, Vec<u8>>,
+}
+
+#[derive(Debug)]
+pub struct Launch {
+    pub mangled: String,
+    pub gpu: Capability,
+    pub module: usize,
+    /// False when the report was taken without its cubins, and the module only names the kernel.
+    pub has_code: bool,
+    pub is_jit_compiled: bool,
+}
+
+fn module_of(arch: impl Into<crate::gpu::Arch>, stored_bytes: usize, contents: Contents) -> Module {
+    let image = Image {
+        contents: Some(contents),
+        ..Image::loose(Code::new(CodeKind::Cubin, arch), stored_bytes)
+    };
+    Module {
+        relocatable: false,
+        images: vec![image],
+    }
+}
+
+pub fn read(path: &Path, bytes: &[u8]) -> Reading {
+    let mut reading = Reading::default();
+    match binary(path, bytes, &mut reading.faults) {
+        Ok(binary) => reading.binaries.push(binary),
+        Err(fault) => reading.faults.push((None, fault)),
+    }
+    reading
+}
+
+fn binary(
+    path: &Path,
+    bytes: &[u8],
+    faults: &mut Vec<(Option<String>, Fault)>,
+) -> Result<Binary, Fault> {
+    let report = report::read(bytes)?;
+    let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
+    for cubin in report.cubins.values() {
+        modules.push(module_of(
+            cubin::arch(cubin)?,
+            cubin.len(),
+            cubin::contents(cubin, &budget)?,
+        ));
+    }
+    // The ptxas inside the driver leaves this where a toolkit's records its build.
+    let by_driver: Vec<bool> = report
+        .cubins
+        .values()
+        .map(|cubin| memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some())
+        .collect();
+    let mut launches = Vec::new();
+    for (mangled, reference, gpu) in report.launches {
+        let defines = |&index: &usize| {
+            modules[index]
+                .functions()
+                .any(|function| *function.mangled == mangled)
+        };
+        let found = report.cubins.get_index_of(&reference).filter(defines);
+        if found.is_none() {
+            let kernel = Function {
+                mangled: mangled.as_str().into(),
+                kernel: true,
+                ..Function::default()
+            };
+            modules.push(module_of(
+                gpu,
+                0,
+                Contents {
+                    functions: vec![kernel],
+                    ..Contents::default()
+                },
+            ));
+        }
+        launches.push(Launch {
+            mangled,
+            gpu,
+            module: found.unwrap_or(modules.len() - 1),
+            has_code: found.is_some(),
+            is_jit_compiled: found.is_some_and(|index| by_driver[index]),
+        });
+    }
+    if launches.iter().any(|launch| !launch.has_code) {
+        let message = "the report holds no cubin for some kernels; profile again without `--import-sass no`, or ask about the program";
+        faults.push((None, Fault::Unsupported(message.into())));
+    }
+    if report.has_ranges {
+        faults.push((
+            None,
+            Fault::Unsupported(
+                "the report holds ranges or graphs, whose kernels it does not name; ask about the program"
+                    .into(),
+            ),
+        ));
+    }
+    Ok(Binary {
+        path: path.to_owned(),
+        member: None,
+        modules,
+        dependency: None,
+        static_libraries: libraries::static_libraries()
+            .iter()
+            .map(|library| library.name.as_str())
+            .collect(),
+        producer: None,
+        profile: Some(Profile {
+            launches,
+            imported: report.imported,
+        }),
+    })
+}

@@ -1,0 +1,398 @@
+//! PTX text: its functions, their `.loc` directives and its `.file` table.
+
+use super::{Budget, Contents, Fault, Function, SourceFile, damaged};
+use crate::base::text::decoded;
+use crate::gpu::{Arch, Code};
+use memchr::memmem::Finder;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+const HEAD_BYTES: usize = 64 << 10;
+
+/// The `.target` list, if the text starts as PTX must: comments, `.version`, `.target`.
+fn target(bytes: &[u8]) -> Option<&[u8]> {
+    let mut rest = &bytes[..bytes.len().min(HEAD_BYTES)];
+    rest = rest.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(rest);
+    let mut versioned = false;
+    loop {
+        rest = rest.trim_ascii_start();
+        let terminator: &[u8] = if rest.starts_with(b"/*") {
+            b"*/"
+        } else {
+            b"\n"
+        };
+        let (line, after) =
+            rest.split_at(memchr::memmem::find(rest, terminator)? + terminator.len());
+        match line.strip_prefix(b".target") {
+            Some(list) => return versioned.then_some(list),
+            None if line.starts_with(b".version") => versioned = true,
+            None if line.starts_with(b"/") => {}
+            None => return None,
+        }
+        rest = after;
+    }
+}
+
+pub fn is_ptx(bytes: &[u8]) -> bool {
+    target(bytes).is_some()
+}
+
+fn targets(bytes: &[u8]) -> Result<Vec<String>, Fault> {
+    let list = decoded(target(bytes).ok_or_else(|| damaged("PTX has no `.target`"))?);
+    Ok(list
+        .split('/')
+        .take(1)
+        .flat_map(|list| list.split(','))
+        .map(|name| name.trim().to_owned())
+        .collect())
+}
+
+pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
+    let code = targets(bytes)?.iter().find_map(|name| Code::parse(name));
+    code.map(|code| code.arch)
+        .ok_or_else(|| damaged("PTX names no architecture"))
+}
+
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
+    let debug = targets(bytes)?.iter().any(|name| name == "debug");
+    let Scan {
+        mut functions,
+        files,
+        whole,
+        line_bytes,
+    } = scan(bytes, budget)?;
+    if !whole {
+        return Err(damaged(
+            "PTX ends inside a function, or before its `.file` table",
+        ));
+    }
+    functions
+        .iter_mut()
+        .for_each(|function| function.debug = debug);
+    Ok(Contents {
+        has_ptx_text: line_bytes > 0,
+        functions,
+        files,
+        line_bytes,
+        ..Contents::default()
+    })
+}
+
+#[derive(Default)]
+pub struct Scan {
+    pub functions: Vec<Function>,
+    files: Vec<SourceFile>,
+    whole: bool,
+    line_bytes: usize,
+}
+
+/// Skips instructions at the speed of a byte search, since a library holds hundreds of megabytes of them.
+struct Scanner<'a> {
+    text: &'a [u8],
+    budget: &'a Budget,
+    scan: Scan,
+    /// The file numbers that each function's `.loc` directives use.
+    used: Vec<BTreeSet<u64>>,
+    numbered: FxHashMap<u64, usize>,
+    /// Those of the last block.
+    comments: Vec<Range<usize>>,
+    finders: [Finder<'static>; 2],
+}
+
+/// Also reads the text that a cubin embeds, where NUL ends a line.
+pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan, Fault> {
+    let finders = [".loc", "call"].map(Finder::new);
+    let mut scanner = Scanner {
+        text,
+        budget,
+        scan: Scan::default(),
+        used: Vec::new(),
+        numbered: FxHashMap::default(),
+        comments: Vec::new(),
+        finders,
+    };
+    let mut whole = scanner.directives().is_some();
+    budget.check()?;
+    let Scanner {
+        mut scan,
+        used,
+        numbered,
+        ..
+    } = scanner;
+    let has_lines = scan.functions.iter().any(|function| function.rows > 0);
+    let called: FxHashSet<&str> = scan
+        .functions
+        .iter()
+        .flat_map(|function| &function.external_callees)
+        .map(|name| &**name)
+        .collect();
+    let defined: FxHashMap<Box<str>, usize> = (scan.functions.iter().enumerate())
+        .filter(|(_, function)| called.contains(&*function.mangled))
+        .map(|(at, function)| (function.mangled.clone(), at))
+        .collect();
+    for (function, used) in scan.functions.iter_mut().zip(used) {
+        function.unit_has_lines = has_lines;
+        function.files = used
+            .iter()
+            .filter_map(|number| numbered.get(number).copied())
+            .collect();
+        whole &= function.files.len() == used.len();
+        function.external_callees.sort_unstable();
+        function.external_callees.dedup();
+        function.callees = function
+            .external_callees
+            .iter()
+            .filter_map(|name| defined.get(name).copied())
+            .collect();
+        function
+            .external_callees
+            .retain(|name| !defined.contains_key(name));
+    }
+    Ok(Scan { whole, ..scan })
+}
+
+fn is_in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_$%".contains(byte)
+}
+
+fn numbers(text: &[u8]) -> impl Iterator<Item = u64> {
+    text.split(|byte| !byte.is_ascii_digit())
+        .filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok())
+}
+
+impl Scanner<'_> {
+    fn line_end(&self, at: usize) -> usize {
+        memchr::memchr2(b'\n', 0, &self.text[at..]).map_or(self.text.len(), |length| at + length)
+    }
+
+    fn word_end(&self, at: usize) -> usize {
+        at + self.text[at..]
+            .iter()
+            .take_while(|byte| is_in_name(byte))
+            .count()
+    }
+
+    /// Past the comment that starts at `at`, or past a lone slash.
+    fn comment_end(&self, at: usize) -> usize {
+        match self.text.get(at + 1) {
+            Some(b'/') => self.line_end(at),
+            Some(b'*') => memchr::memmem::find(&self.text[at + 2..], b"*/")
+                .map_or(self.text.len(), |length| at + length + 4),
+            _ => at + 1,
+        }
+    }
+
+    /// Counts a directive's line as line information, and returns its end.
+    fn take_line(&mut self, start: usize) -> usize {
+        let indentation = self.text[..start]
+            .iter()
+            .rev()
+            .take_while(|byte| matches!(byte, b' ' | b'\t'))
+            .count();
+        let end = self.line_end(start);
+        self.scan.line_bytes += indentation + end + 1 - start;
+        end
+    }
+
+    /// The next name, after any attributes and bracketed lists.
+    fn name(&self, mut at: usize) -> Option<(Box<str>, usize)> {
+        loop {
+            at = match self.text.get(at)? {
+                b'.' => self.word_end(at + 1),
+                b'(' => at + memchr::memchr(b')', &self.text[at..])?,
+                b';' | b'{' => return None,
+                byte if is_in_name(byte) => break,
+                _ => at + 1,
+            };
+        }
+        let end = self.word_end(at);
+        Some((decoded(&self.text[at..end]).into(), end))
+    }
+
+    /// Past the block that opens at `at`. `None` if it never closes.
+    fn block_end(&mut self, mut at: usize) -> Option<usize> {
+        let mut depth = 0usize;
+        self.comments.clear();
+        loop {
+            at += memchr::memchr3(b'{', b'}', b'/', &self.text[at..])?;
+            // The PTX in a fatbin has its comments emptied, and a library holds a million of them.
+            if self.text[at..].starts_with(b"//\n") {
+                at += 3;
+                continue;
+            }
+            let end = if self.text[at] == b'/' {
+                self.comment_end(at)
+            } else {
+                at + 1
+            };
+            match self.text[at] {
+                b'{' => depth += 1,
+                b'}' if depth == 1 => return Some(end),
+                b'}' => depth -= 1,
+                // Only a comment that holds a keyword can be mistaken for code.
+                _ if self
+                    .finders
+                    .iter()
+                    .any(|finder| finder.find(&self.text[at..end]).is_some()) =>
+                {
+                    self.budget.spend(size_of::<Range<usize>>()).ok()?;
+                    self.comments.push(at..end);
+                }
+                _ => {}
+            }
+            at = end;
+        }
+    }
+
+    /// Reads what lies outside any block. `None` if the text is cut or the budget is spent.
+    fn directives(&mut self) -> Option<()> {
+        let mut at = 0;
+        while let Some(length) = self.text[at..]
+            .iter()
+            .position(|byte| b"./{}\"".contains(byte))
+        {
+            let start = at + length;
+            let end = self.word_end(start + 1);
+            at = match (self.text[start], &self.text[start + 1..end]) {
+                (b'}', _) => return None,
+                (b'{', _) => self.block_end(start)?,
+                (b'/', _) => self.comment_end(start),
+                (b'"', _) => self.line_end(start),
+                (_, keyword @ (b"entry" | b"func")) => self.function(end, keyword == b"entry")?,
+                (_, b"file") => self.file(start)?,
+                (_, b"section") => {
+                    let end = self.block_end(end + memchr::memchr(b'{', &self.text[end..])?)?;
+                    self.scan.line_bytes += end - start;
+                    end
+                }
+                _ => end,
+            };
+        }
+        Some(())
+    }
+
+    /// `.file N "path"`, perhaps with a time and a size.
+    fn file(&mut self, start: usize) -> Option<usize> {
+        let end = self.take_line(start);
+        self.budget
+            .spend(size_of::<SourceFile>() + end - start)
+            .ok()?;
+        let mut fields = self.text[start..end].splitn(3, |&byte| byte == b'"');
+        if let (Some(number), Some(path), Some(rest)) = (
+            fields.next().and_then(|field| numbers(field).next()),
+            fields.next(),
+            fields.next(),
+        ) {
+            self.numbered.insert(number, self.scan.files.len());
+            let size = numbers(rest)
+                .nth(1)
+                .filter(|&size| size > 0 && rest.trim_ascii_start().starts_with(b","));
+            self.scan.files.push(SourceFile {
+                path: decoded(path).replace(r"\\", r"\"),
+                size,
+            });
+        }
+        Some(end)
+    }
+
+    /// A declaration or a definition, from after its keyword to its end.
+    fn function(&mut self, at: usize, kernel: bool) -> Option<usize> {
+        let (mangled, after_name) = self.name(at)?;
+        let start = after_name + memchr::memchr2(b'{', b';', &self.text[after_name..])?;
+        if self.text[start] == b';' {
+            return Some(start);
+        }
+        let end = self.block_end(start)?;
+        self.budget
+            .spend(size_of::<Function>() + mangled.len())
+            .ok()?;
+        // No search that starts in the body may run on past it.
+        let whole = self.text;
+        self.text = &whole[..end];
+        let read = self.body(
+            Function {
+                mangled,
+                kernel,
+                ..Function::default()
+            },
+            start..end,
+        );
+        self.text = whole;
+        read.map(|()| end)
+    }
+
+    fn body(&mut self, mut function: Function, Range { start, end }: Range<usize>) -> Option<()> {
+        let (mut used, mut at) = (BTreeSet::new(), start);
+        while let Some(found) = self.keyword(0, at..end) {
+            at = self.take_line(found);
+            let mut fields = numbers(&self.text[found..at]);
+            if let (Some(file), Some(1..)) = (fields.next(), fields.next()) {
+                function.rows = function.rows.saturating_add(1);
+                if used.insert(file) {
+                    self.budget.spend(size_of_val(&file)).ok()?;
+                }
+            }
+        }
+        at = start;
+        while let Some((callee, after)) = self
+            .keyword(1, at..end)
+            .and_then(|found| self.name(found + "call".len()))
+        {
+            if function.external_callees.last() != Some(&callee) {
+                self.budget
+                    .spend(size_of_val(&callee) + callee.len())
+                    .ok()?;
+                function.external_callees.push(callee);
+            }
+            at = after;
+        }
+        self.scan.functions.push(function);
+        self.used.push(used);
+        Some(())
+    }
+
+    /// The next place in `range` where one of the finders' words stands by itself, outside a comment.
+    fn keyword(&self, finder: usize, range: Range<usize>) -> Option<usize> {
+        let finder = &self.finders[finder];
+        finder
+            .find_iter(&self.text[range.clone()])
+            .map(|at| range.start + at)
+            .find(|&at| {
+                let is_alone = !is_in_name(&self.text[at - 1])
+                    && !self
+                        .text
+                        .get(at + finder.needle().len())
+                        .is_some_and(is_in_name);
+                is_alone
+                    && !self
+                        .comments
+                        .get(self.comments.partition_point(|comment| comment.end <= at))
+                        .is_some_and(|comment| comment.contains(&at))
+            })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_lookalikes_are_not_directives() {
+        let text = ".entry a() {\n.local .b8 x;\n// .loc 1 2 3 }\n/* .loc 1 2 3 */ call.uni (r), b, (p);\n}\n.func (.param .b32 r) b() {\n.loc 1 7 1\n}\n.file 1 \"k.cu\", 5, 60\n";
+        let scan = scan(text.as_bytes(), &Budget::for_file(text.as_bytes())).unwrap();
+        let found: Vec<_> = scan
+            .functions
+            .iter()
+            .map(|function| {
+                (
+                    &*function.mangled,
+                    function.rows,
+                    function.callees.as_slice(),
+                )
+            })
+            .collect();
+        assert_eq!(found, [("a", 0, &[1][..]), ("b", 1, &[])]);
+        assert!(scan.whole && scan.files[0].size == Some(60));
+    }
+}

@@ -1,0 +1,273 @@
+//! Nsight Compute reports: the kernels that were profiled, their cubins, and any imported source.
+
+use super::{Fault, damaged};
+use crate::base::limits::{IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES};
+use crate::base::text::decoded;
+use crate::gpu::Capability;
+use indexmap::IndexMap;
+use prost::Message;
+use prost::bytes::Bytes;
+use std::io::Read;
+
+const MAGIC: &[u8] = b"NVR\0";
+const ZSTD_MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+
+#[derive(Message)]
+struct BlockHeader {
+    #[prost(uint32, tag = "1")]
+    sources: u32,
+    #[prost(uint32, tag = "2")]
+    results: u32,
+    #[prost(message, tag = "4")]
+    strings: Option<StringTable>,
+    #[prost(uint64, tag = "5")]
+    payload_size: u64,
+    #[prost(uint32, tag = "7")]
+    ranges: u32,
+    #[prost(uint32, tag = "9")]
+    graphs: u32,
+}
+
+#[derive(Message)]
+struct StringTable {
+    #[prost(bytes, repeated, tag = "1")]
+    strings: Vec<Vec<u8>>,
+}
+
+/// Also what a result holds to refer to one, with the reference alone.
+#[derive(Message)]
+struct SourceData {
+    #[prost(uint64, tag = "1")]
+    reference: u64,
+    #[prost(bytes = "bytes", tag = "4")]
+    cubin: Bytes,
+    #[prost(message, tag = "8")]
+    imported: Option<ImportedFiles>,
+}
+
+#[derive(Message)]
+struct ImportedFiles {
+    #[prost(message, repeated, tag = "1")]
+    files: Vec<ImportedFile>,
+}
+
+#[derive(Message)]
+struct ImportedFile {
+    #[prost(bytes, tag = "1")]
+    path: Vec<u8>,
+    #[prost(bytes, tag = "2")]
+    content: Vec<u8>,
+}
+
+#[derive(Message)]
+struct ProfileResult {
+    #[prost(string, tag = "5")]
+    mangled: String,
+    #[prost(message, repeated, tag = "13")]
+    metrics: Vec<Metric>,
+    #[prost(message, tag = "15")]
+    source: Option<SourceData>,
+}
+
+#[derive(Message)]
+struct Metric {
+    #[prost(uint32, tag = "1")]
+    name: u32,
+    #[prost(message, tag = "2")]
+    value: Option<MetricValue>,
+}
+
+impl Metric {
+    fn small_number(&self) -> Option<u32> {
+        let value = self.value.as_ref()?;
+        u8::try_from(value.long.or(value.short.map(u64::from))?)
+            .ok()
+            .map(u32::from)
+    }
+}
+
+#[derive(Message)]
+struct MetricValue {
+    #[prost(uint32, optional, tag = "4")]
+    short: Option<u32>,
+    #[prost(uint64, optional, tag = "5")]
+    long: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub cubins: IndexMap<u64, Bytes>,
+    /// Each distinct kernel with its cubin's reference, and the GPU that ran it.
+    pub launches: Vec<(String, u64, Capability)>,
+    pub imported: IndexMap<String, Vec<u8>>,
+    /// Whether it holds results for whole ranges or graphs, which name no kernel.
+    pub has_ranges: bool,
+}
+
+/// Whether `head`, the start of a file, is that of a report. Other zstd files are told apart when read.
+pub fn is_report(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
+
+pub fn is_compressed(head: &[u8]) -> bool {
+    head.starts_with(ZSTD_MAGIC)
+}
+
+fn cut(cause: impl std::fmt::Display) -> Fault {
+    damaged(format!("the report ends inside a block ({cause})"))
+}
+
+/// Reads block by block, so that only one block and the cubins are held.
+pub fn read(bytes: &[u8]) -> Result<Report, Fault> {
+    if is_compressed(bytes) {
+        from_stream(zstd::Decoder::with_buffer(bytes).map_err(cut)?)
+    } else {
+        from_stream(bytes)
+    }
+}
+
+struct Stream<R> {
+    inner: R,
+    bytes_left: u64,
+}
+
+impl<R: Read> Stream<R> {
+    /// Fewer bytes only at the end of the stream.
+    fn up_to(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
+        if length > IMAGE_BYTES {
+            return Err(Fault::Limit(format!(
+                "a block of {length} bytes passes the limit of {IMAGE_BYTES}"
+            )));
+        }
+        let mut bytes = Vec::new();
+        (&mut self.inner)
+            .take(length)
+            .read_to_end(&mut bytes)
+            .map_err(cut)?;
+        let limit = || {
+            Fault::Limit(format!(
+                "the report passes the limit of {REPORT_BYTES} bytes"
+            ))
+        };
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(bytes.len() as u64 + 1024)
+            .ok_or_else(limit)?;
+        Ok(bytes)
+    }
+
+    fn exactly(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
+        Some(self.up_to(length)?)
+            .filter(|bytes| bytes.len() as u64 == length)
+            .ok_or_else(|| cut("it is too short"))
+    }
+
+    /// A message behind its length. `None` at the end of the stream.
+    fn sized(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        match <[u8; 4]>::try_from(self.up_to(4)?) {
+            Ok(length) => self.exactly(u32::from_le_bytes(length).into()).map(Some),
+            Err(bytes) if bytes.is_empty() => Ok(None),
+            Err(_) => Err(cut("it is too short")),
+        }
+    }
+}
+
+fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M, Fault> {
+    let split = payload
+        .split_first_chunk()
+        .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
+    let (bytes, rest) = split.ok_or_else(|| cut("a message runs past its block"))?;
+    *payload = rest;
+    M::decode(bytes).map_err(damaged)
+}
+
+fn from_stream(inner: impl Read) -> Result<Report, Fault> {
+    let mut stream = Stream {
+        inner,
+        bytes_left: REPORT_BYTES,
+    };
+    if stream.up_to(4)? != MAGIC {
+        return Err(Fault::Unsupported(
+            "unknown format: it is compressed with zstd, but is no Nsight Compute report".into(),
+        ));
+    }
+    stream.sized()?.ok_or_else(|| cut("it has no header"))?;
+    let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
+    let (mut held, mut awaits_result) = (0, false);
+    while let Some(header) = stream.sized()? {
+        let block = BlockHeader::decode(header.as_slice()).map_err(damaged)?;
+        let payload = stream.exactly(block.payload_size)?;
+        let mut rest = payload.as_slice();
+        report.has_ranges |= block.ranges > 0 || block.graphs > 0;
+        held += header.len() as u64
+            + if block.sources > 0 {
+                block.payload_size
+            } else {
+                0
+            };
+        if held > REPORT_KEPT_BYTES {
+            return Err(Fault::Limit(format!(
+                "what is kept of the report passes the limit of {REPORT_KEPT_BYTES} bytes"
+            )));
+        }
+        let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;
+        awaits_result = !has_results && (awaits_result || block.sources > 0);
+        strings.extend(block.strings.into_iter().flat_map(|table| table.strings));
+        for _ in 0..block.sources {
+            let source: SourceData = message(&mut rest)?;
+            report
+                .cubins
+                .extend((!source.cubin.is_empty()).then_some((source.reference, source.cubin)));
+            let files = source
+                .imported
+                .into_iter()
+                .flat_map(|imported| imported.files);
+            report
+                .imported
+                .extend(files.map(|file| (decoded(&file.path).into_owned(), file.content)));
+        }
+        for _ in 0..block.results {
+            let result: ProfileResult = message(&mut rest)?;
+            let (mut metrics, length) = (result.metrics, result.mangled.len());
+            // Only a small number can be a part of a compute capability.
+            metrics.retain(|metric| metric.small_number().is_some());
+            metrics.shrink_to_fit();
+            results
+                .entry((
+                    result.mangled,
+                    result.source.map_or(0, |source| source.reference),
+                ))
+                .or_insert_with(|| {
+                    held += (length + size_of_val(metrics.as_slice())) as u64;
+                    metrics
+                });
+        }
+    }
+    if awaits_result {
+        return Err(damaged(
+            "the report ends with a cubin, before the result that it belongs to",
+        ));
+    }
+    // A result may use a name that only a later block defines.
+    let index = |part: &str| {
+        strings.iter().position(|name| {
+            *name == format!("device__attribute_compute_capability_{part}").as_bytes()
+        })
+    };
+    let [major, minor] = ["major", "minor"].map(index);
+    for ((mangled, reference), metrics) in results {
+        let number = |index| {
+            metrics
+                .iter()
+                .find(|metric| Some(metric.name as usize) == index)?
+                .small_number()
+        };
+        let gpu = number(major)
+            .zip(number(minor))
+            .ok_or_else(|| damaged("a result does not say which GPU it ran on"))?;
+        report
+            .launches
+            .push((mangled, reference, Capability(gpu.0 * 10 + gpu.1)));
+    }
+    Ok(report)
+}

@@ -1,0 +1,114 @@
+//! Finds the calls in a build script that compile CUDA.
+
+use crate::base::text::Source;
+use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::binaries::producer::{Builder, BuilderCall};
+use regex::Regex;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+pub struct BuildScript {
+    source: Arc<Source>,
+    calls: Vec<BuilderCall>,
+}
+
+/// Comments and literals are matched too, so that a call inside one is passed over.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x) //.* | /\*(?s:.*?)\*/ | '\\?"' | \br\#+"(?s:.*?)"\#+ | (?<text>"(?s:\\.|[^"\\])*") | \.cuda\(\s*false\s*\)
+        | (?<cc>\.cuda\((?:[^()]|\([^()]*\))+\))
+        | (?<forge>\b(?:cudaforge::)?KernelBuilder::(?:new|default)\(\))
+        | (?<bindgen>\bbindgen_cuda::Builder::\w+\(\))
+        | (?<imported>\b(?:\w+::)*Builder::(?:new|default)\(\))
+        | (?<nvcc>\bCommand::new\([^;\n]*?(?i:nvcc)[^);\n]*\)(?<probe>\s*\.args?\(&?\[?"(?:--version|-V|--list-gpu[\w-]*)")?)"#;
+    Regex::new(pattern).expect("valid")
+});
+
+impl BuildScript {
+    pub fn read(source: Arc<Source>) -> Self {
+        let (mut calls, mut names_cuda_source) = (Vec::new(), None);
+        let (uses_forge, uses_bindgen) = (
+            source.text.contains("cudaforge"),
+            source.text.contains("use bindgen_cuda"),
+        );
+        for token in TOKEN.captures_iter(&source.text) {
+            let has = |group| token.name(group).is_some();
+            let span = source.span(token.get_match().range());
+            let builder = match () {
+                () if has("cc") => Builder::Cc,
+                () if has("forge") && uses_forge => Builder::CudaForge,
+                () if has("bindgen") => Builder::BindgenCuda,
+                () if has("imported") && uses_bindgen && span.text().starts_with("Builder") => {
+                    Builder::BindgenCuda
+                }
+                () if has("nvcc") && !has("probe") => Builder::Nvcc,
+                () if has("text") && span.text().ends_with(".cu\"") => {
+                    names_cuda_source.get_or_insert(span);
+                    continue;
+                }
+                () => continue,
+            };
+            calls.push(BuilderCall { builder, span });
+        }
+        if calls.is_empty() {
+            calls.extend(names_cuda_source.map(|span| BuilderCall {
+                builder: Builder::Indirect,
+                span,
+            }));
+        }
+        Self { source, calls }
+    }
+
+    /// Of several calls, the last before the product's name is written, else the first that makes its kind of file.
+    pub fn call_for(&self, product: &Path) -> BuilderCall {
+        let is_host_file = product
+            .extension()
+            .is_some_and(|kind| kind == "a" || kind == "o" || kind == "lib");
+        let able = || {
+            self.calls
+                .iter()
+                .filter(|call| is_host_file || call.builder != Builder::Cc)
+        };
+        let stem = product.file_stem().unwrap_or_default().to_string_lossy();
+        let spellings = [
+            format!("\"{}\"", stem.trim_start_matches("lib")),
+            format!("\"{stem}."),
+            format!("/{stem}."),
+        ];
+        let named = spellings
+            .iter()
+            .find_map(|name| self.source.text.find(name));
+        let call = named
+            .and_then(|at| able().rfind(|call| call.span.start < at))
+            .or_else(|| able().next());
+        call.cloned().unwrap_or_else(|| {
+            let main = self
+                .source
+                .text
+                .find("fn main")
+                .map_or(0..0, |at| at..at + "fn main".len());
+            BuilderCall {
+                builder: Builder::Indirect,
+                span: self.source.span(main),
+            }
+        })
+    }
+
+    /// `cc` compiles every file on each run, where the others keep what looks fresh.
+    pub fn always_recompiles(&self) -> bool {
+        !self.calls.is_empty() && self.calls.iter().all(|call| call.builder == Builder::Cc)
+    }
+
+    /// Records that the script's device code was not found, if it has any.
+    pub fn note_unseen(&self, why: &str, coverage: &mut Coverage) {
+        if let Some(call) = self.calls.first() {
+            let message = format!("this build script compiles CUDA, but {why}");
+            let span = Some(call.span.clone());
+            coverage.cannot_check(Unchecked::at(
+                span,
+                &self.source.path,
+                Reason::UnknownValue,
+                message,
+            ));
+        }
+    }
+}

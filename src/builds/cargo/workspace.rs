@@ -1,0 +1,120 @@
+//! Asks cargo for a workspace's layout, without letting it run or write anything of the project's.
+
+use crate::base::disk::Files;
+use crate::base::limits::CARGO_WAIT;
+use crate::base::process;
+use cargo_metadata::{Metadata, MetadataCommand};
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub struct Workspace {
+    manifest: PathBuf,
+    packages: Vec<Package>,
+    /// Holds a folder for each profile, and for each target.
+    pub build_folder: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Package {
+    pub name: String,
+    pub manifest: PathBuf,
+    pub script: Option<PathBuf>,
+}
+
+impl Workspace {
+    pub fn read(manifest: &Path, base: &Path, files: &Files) -> io::Result<Self> {
+        let metadata = metadata(manifest)?;
+        let root = metadata.workspace_root.as_std_path();
+        let setting = |variables: &[&str], key: &str| {
+            let from_environment = variables
+                .iter()
+                .find_map(std::env::var_os)
+                .map(|path| base.join(path));
+            from_environment.or_else(|| configured(files, manifest, key))
+        };
+        let build_folder = setting(&["CARGO_BUILD_BUILD_DIR"], "build-dir")
+            .or_else(|| {
+                setting(
+                    &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"],
+                    "target-dir",
+                )
+            })
+            .unwrap_or_else(|| {
+                metadata
+                    .build_directory
+                    .as_ref()
+                    .unwrap_or(&metadata.target_directory)
+                    .into()
+            });
+        let packages = metadata.packages.iter().map(|package| Package {
+            name: package.name.to_string(),
+            manifest: package.manifest_path.clone().into(),
+            script: (package
+                .targets
+                .iter()
+                .find(|target| target.is_custom_build()))
+            .map(|target| path_clean::clean(&target.src_path)),
+        });
+        Ok(Self {
+            manifest: root.join("Cargo.toml"),
+            packages: packages.collect(),
+            build_folder,
+        })
+    }
+
+    pub fn holds(&self, manifest: &Path) -> bool {
+        self.packages_of(manifest).next().is_some()
+    }
+
+    /// The root's manifest stands for every member, and a member's for itself.
+    pub fn packages_of(&self, manifest: &Path) -> impl Iterator<Item = &Package> {
+        self.packages
+            .iter()
+            .filter(move |package| self.manifest == manifest || package.manifest == manifest)
+    }
+}
+
+/// Cargo takes wrappers and toolchains from the folder that it runs in, so it runs in the file system's root.
+fn metadata(manifest: &Path) -> io::Result<Metadata> {
+    let mut cargo = MetadataCommand::new()
+        .manifest_path(manifest)
+        .no_deps()
+        .other_options(["--offline".to_owned(), "--color=never".to_owned()])
+        .current_dir(manifest.ancestors().last().unwrap_or(manifest))
+        .env("RUSTUP_AUTO_INSTALL", "0")
+        .cargo_command();
+    let cargo = process::run(&mut cargo, CARGO_WAIT).map_err(|error| match error.kind() {
+        io::ErrorKind::TimedOut => error,
+        _ => io::Error::other(format!(
+            "cargo cannot be run: {}",
+            crate::base::disk::cause(&error)
+        )),
+    })?;
+    if !cargo.status.success() {
+        let first = cargo
+            .errors
+            .lines()
+            .find_map(|line| line.strip_prefix("error: "));
+        return Err(io::Error::other(first.unwrap_or(cargo.errors.trim())));
+    }
+    MetadataCommand::parse(cargo.output).map_err(io::Error::other)
+}
+
+/// A folder set in the project's own cargo configuration, which cargo is kept from reading.
+fn configured(files: &Files, manifest: &Path, key: &str) -> Option<PathBuf> {
+    manifest.ancestors().skip(1).find_map(|folder| {
+        let names = [".cargo/config", ".cargo/config.toml"];
+        let file = names
+            .iter()
+            .find_map(|name| files.read(&folder.join(name)).ok())?;
+        let settings: toml::Table = file.text.parse().ok()?;
+        // A template such as `{workspace-root}` is cargo's to fill.
+        let path = settings
+            .get("build")?
+            .get(key)?
+            .as_str()
+            .filter(|path| !path.contains('{'))?;
+        Some(path_clean::clean(folder.join(path)))
+    })
+}

@@ -1,0 +1,70 @@
+//! `CMakeCache.txt`.
+
+use crate::base::disk::Files;
+use crate::base::text::{Source, Word};
+use crate::gpu::Version;
+use indexmap::IndexMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Cache(IndexMap<String, Word>);
+
+impl Cache {
+    pub fn parse(source: &Arc<Source>) -> Self {
+        let text = Word::whole(source);
+        let entry = |line: &str| {
+            let (name, value) = line
+                .split_once('=')
+                .filter(|_| !line.starts_with(['#', '/']))?;
+            Some((name.split(':').next()?.to_owned(), text.part(value)))
+        };
+        Self(text.lines().filter_map(entry).collect())
+    }
+
+    /// Empty for an entry that is not there.
+    pub fn get(&self, name: &str) -> &str {
+        self.0.get(name).map_or("", Word::as_str)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        self.0.values().any(|value| value.contains(text))
+    }
+
+    /// The entries that hold flags for the CUDA compiler.
+    pub fn cuda_flags(&self) -> impl Iterator<Item = (&String, &Word)> {
+        self.0.iter().filter(|(name, _)| {
+            name.starts_with("CMAKE_CUDA_FLAGS") || name.starts_with("CUDA_NVCC_FLAGS")
+        })
+    }
+}
+
+/// The version of nvcc that the tree was configured with.
+pub fn toolkit(directory: &Path, cache: &Cache, files: &Files) -> Option<Version> {
+    let cmake = ["MAJOR", "MINOR", "PATCH"]
+        .map(|part| cache.get(&format!("CMAKE_CACHE_{part}_VERSION")))
+        .join(".");
+    let compiler = files
+        .read(
+            &directory
+                .join("CMakeFiles")
+                .join(cmake)
+                .join("CMakeCUDACompiler.cmake"),
+        )
+        .ok();
+    let of_language = compiler
+        .filter(|file| file.text.contains("COMPILER_ID \"NVIDIA\""))
+        .and_then(|file| {
+            file.text
+                .split_once("CMAKE_CUDA_COMPILER_VERSION \"")?
+                .1
+                .split('"')
+                .next()?
+                .parse()
+                .ok()
+        });
+    of_language.or_else(|| cache.get("CUDA_VERSION").parse().ok())
+}

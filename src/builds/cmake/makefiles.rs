@@ -1,0 +1,121 @@
+//! The files of CMake's Makefile generators, which use only plain variables and recipes.
+
+use super::{TreeReader, listfile::Listfile};
+use crate::base::disk;
+use crate::base::limits::EXPANSION_BYTES;
+use crate::base::text::{Traced, Word, resolve};
+use crate::base::unchecked::{Reason, Unchecked};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
+
+/// Reads each target's `build.make`, and returns the files that the configuration read.
+pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>, Unchecked> {
+    let (files, directory) = (reader.files, reader.directory);
+    let open = |path: &Path| {
+        let unreadable = |error| {
+            Unchecked::new(
+                path,
+                Reason::Unreadable,
+                format!("{}; did the configuration finish?", disk::cause(&error)),
+            )
+        };
+        files.read(path).map_err(unreadable)
+    };
+    let summary = Listfile::parse(&open(&directory.join("CMakeFiles/Makefile.cmake"))?);
+    if !summary
+        .calls
+        .iter()
+        .any(|call| call.first() == TARGETS && call.span.text().ends_with(')'))
+    {
+        return Err(Unchecked::cut(&summary.source.path));
+    }
+    let list = |name: &str| -> Vec<PathBuf> {
+        let setting = summary.calls.iter().find(|call| call.first() == name);
+        setting
+            .into_iter()
+            .flat_map(|call| &call.arguments[1..])
+            .map(|file| resolve(directory, file))
+            .collect()
+    };
+    for information in list(TARGETS) {
+        let folder = information.parent().unwrap_or(directory);
+        reader.target = folder
+            .file_stem()
+            .map(|name| name.to_string_lossy().into_owned());
+        let sources = files
+            .read(&folder.join("flags.make"))
+            .into_iter()
+            .chain([open(&folder.join("build.make"))?]);
+        let (mut variables, mut is_listing) = (FxHashMap::default(), false);
+        for source in sources {
+            // The `depend` rule follows every compile and link.
+            if !source.text.ends_with('\n')
+                || source.path.ends_with("build.make") && !source.text.contains("depend:")
+            {
+                reader
+                    .collector
+                    .build
+                    .coverage
+                    .cannot_check(Unchecked::cut(&source.path));
+            }
+            let text = Word::whole(&source);
+            for line in text.lines() {
+                match (line.strip_prefix('\t'), line.split_once(" =")) {
+                    (Some(_), _) if is_listing => {}
+                    (Some(recipe), _) => reader.line(
+                        directory,
+                        &substituted(
+                            &text.part(recipe.trim_start_matches(['@', '-'])),
+                            &variables,
+                        )?,
+                    ),
+                    (None, Some((name, value))) if !name.contains([' ', ':']) => {
+                        drop(variables.insert(name.to_owned(), text.part(value.trim())))
+                    }
+                    // Targets that write preprocessed or assembly text are never part of a build.
+                    (None, _) => {
+                        is_listing =
+                            line.contains(".i: cmake_force") || line.contains(".s: cmake_force")
+                    }
+                }
+            }
+        }
+    }
+    Ok(list("CMAKE_MAKEFILE_DEPENDS"))
+}
+
+fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word, Unchecked> {
+    let (mut out, mut rest) = (Traced::default(), recipe.as_str());
+    while let Some((before, after)) = rest.split_once('$') {
+        if out.weight() > EXPANSION_BYTES {
+            let message = format!("this expansion passes the limit of {EXPANSION_BYTES} bytes");
+            return Err(Unchecked::at(recipe.span(), "", Reason::Limit, message));
+        }
+        recipe.part(before).append_to(&mut out);
+        rest = match after
+            .strip_prefix('(')
+            .and_then(|inner| inner.split_once(')'))
+        {
+            Some((name, after)) => {
+                for (index, piece) in variables
+                    .get(name)
+                    .iter()
+                    .flat_map(|value| value.split("$$").map(|piece| value.part(piece)))
+                    .enumerate()
+                {
+                    out.push_plain(if index > 0 { "$" } else { "" });
+                    piece.append_to(&mut out);
+                }
+                after
+            }
+            None => {
+                out.push_plain("$");
+                after.strip_prefix('$').unwrap_or(after)
+            }
+        };
+    }
+    recipe.part(rest).append_to(&mut out);
+    Ok(out.into())
+}

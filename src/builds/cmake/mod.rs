@@ -1,0 +1,164 @@
+//! A configured CMake tree, read from the files that CMake generated.
+
+mod cache;
+mod configurations;
+mod find_cuda;
+pub mod listfile;
+mod makefiles;
+mod reader;
+
+pub use cache::Cache;
+
+use super::{Build, BuildKind};
+use crate::base::disk::{self, Files};
+use crate::base::text::Word;
+use crate::base::unchecked::{Reason, Unchecked};
+use configurations::Configurations;
+use listfile::Listfile;
+use reader::TreeReader;
+use std::path::{Path, PathBuf};
+
+pub const CACHE_NAME: &str = "CMakeCache.txt";
+
+pub struct Tree {
+    pub directory: PathBuf,
+    pub source_directory: PathBuf,
+    pub cache: Cache,
+    /// The owner of each command of the build, in order.
+    pub owners: Vec<Owner>,
+    /// The project's own CMake files that the configuration read.
+    pub listfiles: Vec<Listfile>,
+    /// The one configuration that fixes are limited to.
+    pub only_configuration: Option<String>,
+    /// The configurations of a multi-configuration tree that were left out.
+    pub other_configurations: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub kind: OwnerKind,
+    /// Unknown for a custom command under Ninja.
+    pub target: Option<String>,
+    /// The folder of the `CMakeLists.txt` that it belongs to.
+    pub source_folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum OwnerKind {
+    /// CMake's own CUDA language.
+    Language,
+    FindCuda,
+    Custom,
+}
+
+pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build {
+    let path = directory.join(CACHE_NAME);
+    let mut build = Build::new(&path, BuildKind::Database);
+    let cache = match files.read(&path) {
+        Ok(source) => Cache::parse(&source),
+        Err(error) => {
+            build
+                .coverage
+                .cannot_check(Unchecked::unreadable(&path, &error));
+            return build;
+        }
+    };
+    // A tree that was copied together with its source still finds it at the same relative place.
+    let recorded = (
+        Path::new(cache.get("CMAKE_HOME_DIRECTORY")),
+        Path::new(cache.get("CMAKE_CACHEFILE_DIR")),
+    );
+    let beside = pathdiff::diff_paths(recorded.0, recorded.1)
+        .map(|relative| path_clean::clean(directory.join(relative)));
+    let source_directory = beside
+        .filter(|folder| folder.join("CMakeLists.txt").is_file())
+        .unwrap_or(recorded.0.to_owned());
+    build.toolkit = cache::toolkit(directory, &cache, files);
+    let mut reader = TreeReader::new(build, files, directory, &source_directory);
+    let configurations = Configurations::of(&cache, directory, build_type);
+    let inputs = reader
+        .generated_files(&cache, &configurations)
+        .unwrap_or_else(|unchecked| {
+            reader.collector.build.coverage.cannot_check(unchecked);
+            Vec::new()
+        });
+    let (owners, mut build) = (reader.owners, reader.collector.build);
+    configurations.others.iter().for_each(|name| {
+        build.coverage.skip(
+            directory.join(name),
+            "a configuration that was not built or not asked for",
+        )
+    });
+
+    let relocated = inputs.iter().map(|input| {
+        input
+            .strip_prefix(recorded.0)
+            .map_or(input.clone(), |inside| source_directory.join(inside))
+    });
+    let is_users = |input: &PathBuf| {
+        input.starts_with(&source_directory)
+            && (directory == source_directory || !input.starts_with(directory))
+            && !is_generated_or_fetched(input)
+    };
+    let own: indexmap::IndexSet<PathBuf> = relocated
+        .filter(is_users)
+        .filter(|input| {
+            input.ends_with("CMakeLists.txt") || input.extension().is_some_and(|e| e == "cmake")
+        })
+        .collect();
+    let listfiles = own
+        .iter()
+        .filter(|_| !build.commands.is_empty())
+        .filter_map(|input| files.read(input).ok())
+        .map(|source| Listfile::parse(&source))
+        .collect();
+    let tree = Tree {
+        directory: directory.to_owned(),
+        source_directory: source_directory.clone(),
+        cache,
+        owners,
+        listfiles,
+        only_configuration: build_type.and(configurations.wanted.first().cloned()),
+        other_configurations: configurations.others,
+    };
+    build.coverage.unchecked.extend(tree.lost_flag(&build));
+    Build {
+        kind: BuildKind::CMake(Box::new(tree)),
+        ..build
+    }
+}
+
+impl Tree {
+    /// A CMake file that changed after `generated`, a word of a command, was written.
+    pub fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
+        let generated = disk::modified(&generated.span()?.source.path)?;
+        self.listfiles
+            .iter()
+            .find(|file| disk::modified(&file.source.path).is_some_and(|edited| edited > generated))
+    }
+
+    /// A tree that still has a line flag that the CMake files, edited since, no longer mention would pass wrongly.
+    fn lost_flag(&self, build: &Build) -> Option<Unchecked> {
+        let flag = &build
+            .device_compiles()
+            .find_map(|command| command.invocation.line_flags.first())?
+            .word;
+        let edited = self.edited_since(flag)?;
+        let is_written = self
+            .listfiles
+            .iter()
+            .flat_map(|file| &file.calls)
+            .flat_map(|call| &call.arguments)
+            .any(|argument| argument.contains(flag.as_str()));
+        let message = format!(
+            "it changed after the tree was configured and does not mention `{flag}`; configure again"
+        );
+        (!is_written && !self.cache.holds(flag))
+            .then(|| Unchecked::new(&edited.source.path, Reason::HiddenCommands, message))
+    }
+}
+
+pub fn is_generated_or_fetched(path: &Path) -> bool {
+    path.iter()
+        .any(|part| part == "_deps" || part == "CMakeFiles")
+}

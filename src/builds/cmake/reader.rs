@@ -1,0 +1,279 @@
+//! Collects a tree's commands, each with the target that it belongs to.
+
+use super::configurations::Configurations;
+use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
+use crate::base::disk::Files;
+use crate::base::text::{Word, file_name, resolve};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::{Build, Collector, Command, ninja};
+use crate::shell::{Call, Host, Outcome, Status};
+use crate::toolchain::compiler::program_name;
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+/// Collects commands, and follows the scripts through which CMake runs some.
+pub struct TreeReader<'a> {
+    pub collector: Collector<'a>,
+    pub files: &'a Files,
+    pub directory: &'a Path,
+    source_directory: &'a Path,
+    pub owners: Vec<Owner>,
+    seen: FxHashSet<String>,
+    /// The target of the build file being read, where it has just one.
+    pub target: Option<String>,
+    in_script: bool,
+}
+
+impl<'a> TreeReader<'a> {
+    pub fn new(
+        build: Build,
+        files: &'a Files,
+        directory: &'a Path,
+        source_directory: &'a Path,
+    ) -> Self {
+        Self {
+            collector: Collector::new(build, files),
+            files,
+            directory,
+            source_directory,
+            owners: Vec::new(),
+            seen: FxHashSet::default(),
+            target: None,
+            in_script: false,
+        }
+    }
+
+    /// Returns the files that the configuration read.
+    pub fn generated_files(
+        &mut self,
+        cache: &Cache,
+        configurations: &Configurations,
+    ) -> Result<Vec<PathBuf>, Unchecked> {
+        let (generator, path) = (
+            cache.get("CMAKE_GENERATOR"),
+            self.directory.join(CACHE_NAME),
+        );
+        if configurations.wanted.is_empty() {
+            let message = format!(
+                "it is configured as `{}`, not as the build type asked for",
+                configurations.others.join("`, `")
+            );
+            return if configurations.is_multiple {
+                Err(Unchecked::new(path, Reason::HiddenCommands, message))
+            } else {
+                Ok(Vec::new())
+            };
+        }
+        if generator.contains("Makefiles") {
+            return makefiles::read(self);
+        }
+        if !generator.contains("Ninja") {
+            let message = format!(
+                "the files of the `{generator}` generator are not read; check its verbose log or its binaries, or configure with `-G Ninja`"
+            );
+            return Err(Unchecked::new(path, Reason::HiddenCommands, message));
+        }
+        let mut inputs = Vec::new();
+        for name in &configurations.wanted {
+            let file = if configurations.is_multiple {
+                format!("build-{name}.ninja")
+            } else {
+                "build.ninja".into()
+            };
+            let path = self.directory.join(file);
+            let mut manifest = ninja::manifest(&path, self.files)?;
+            // CMake writes `clean` after every target, and with one configuration the generator's own edge too.
+            let cleans = |output: &Word| file_name(output).split(':').next() == Some("clean");
+            let is_whole = manifest
+                .edges
+                .iter()
+                .flat_map(|edge| &edge.outputs)
+                .any(cleans)
+                || !configurations.is_multiple && !manifest.generator_inputs.is_empty();
+            manifest
+                .cut
+                .extend((!is_whole && manifest.cut.is_empty()).then_some(path));
+            self.collector
+                .build
+                .coverage
+                .unchecked
+                .extend(manifest.cut.into_iter().map(Unchecked::cut));
+            inputs = manifest.generator_inputs;
+            for edge in manifest.edges {
+                edge.response
+                    .into_iter()
+                    .for_each(|(file, text)| self.collector.write(&file, text, false));
+                self.target = edge
+                    .outputs
+                    .first()
+                    .and_then(|output| target_in(output))
+                    .map(|(_, target)| target.to_owned());
+                self.line(self.directory, &edge.command);
+            }
+        }
+        Ok(inputs)
+    }
+
+    pub fn line(&mut self, directory: &Path, command: &Word) {
+        const WORTH_READING: [&str; 8] = [
+            "nvcc",
+            "clang",
+            "ptxas",
+            "nvc++",
+            "nvfortran",
+            ".cu",
+            " -P ",
+            "link_script",
+        ];
+        if WORTH_READING.iter().any(|word| command.contains(word)) || command.contains("ar q") {
+            ninja::run(self, directory, command)
+                .into_iter()
+                .for_each(|problem| self.collector.report(problem));
+        }
+    }
+
+    /// Runs a call, and records the owner of the command that it turns out to be.
+    fn collect(&mut self, call: Call, is_find_cuda: bool) -> Outcome {
+        let outcome = self.collector.run(call);
+        let commands = &mut self.collector.build.commands;
+        let Some(command) = commands.get(self.owners.len()) else {
+            return outcome;
+        };
+        let spelling = command
+            .words
+            .iter()
+            .fold(format!("{:?}", command.directory), |all, word| {
+                all + "\0" + word
+            });
+        // A custom command is written into every target and configuration that needs it.
+        if self.seen.insert(spelling) {
+            self.owners.push(self.owner_of(
+                &self.collector.build.commands[self.owners.len()],
+                is_find_cuda,
+            ));
+        } else {
+            commands.pop();
+        }
+        outcome
+    }
+
+    fn owner_of(&self, command: &Command, is_find_cuda: bool) -> Owner {
+        let output = command
+            .outputs()
+            .pop()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace('\\', "/");
+        let owner = target_in(&output);
+        let is_compiled_by_cmake = owner.is_some()
+            && command.words.iter().any(|word| {
+                matches!(
+                    word.as_str(),
+                    "-forward-unknown-to-host-compiler" | "-x" | "-MT"
+                )
+            });
+        let kind = match () {
+            () if is_find_cuda => OwnerKind::FindCuda,
+            () if is_compiled_by_cmake => OwnerKind::Language,
+            () => OwnerKind::Custom,
+        };
+        let binary_folder =
+            owner.map_or(command.directory.to_path_buf(), |(folder, _)| folder.into());
+        Owner {
+            kind,
+            target: owner
+                .map(|(_, target)| target.to_owned())
+                .or(self.target.clone()),
+            source_folder: self.source_folder(&binary_folder),
+        }
+    }
+
+    /// Each folder's install script starts by naming its source folder.
+    fn source_folder(&self, binary_folder: &Path) -> PathBuf {
+        let script = self
+            .files
+            .read(&binary_folder.join("cmake_install.cmake"))
+            .ok()
+            .filter(|_| binary_folder.starts_with(self.directory));
+        let named = script.and_then(|script| {
+            Some(PathBuf::from(
+                script.text.lines().next()?.split_once("directory: ")?.1,
+            ))
+        });
+        let mirrored = || {
+            self.source_directory.join(
+                binary_folder
+                    .strip_prefix(self.directory)
+                    .unwrap_or(Path::new("")),
+            )
+        };
+        named
+            .filter(|folder| {
+                folder.starts_with(self.source_directory) || is_generated_or_fetched(folder)
+            })
+            .unwrap_or_else(mirrored)
+    }
+
+    fn script(&mut self, name: &str, call: &Call) -> Option<Word> {
+        let path = resolve(call.directory, name);
+        match self.files.read(&path) {
+            Ok(source) => Some(Word::whole(&source)),
+            Err(error) if name.contains("_generated_") => {
+                self.collector
+                    .build
+                    .coverage
+                    .cannot_check(Unchecked::unreadable(path, &error));
+                None
+            }
+            Err(_) => None,
+        }
+    }
+}
+
+/// The folder and target in `folder/CMakeFiles/target.dir/...`.
+fn target_in(path: &str) -> Option<(&str, &str)> {
+    let (folder, rest) = path.rsplit_once("CMakeFiles/")?;
+    Some((folder, rest.split_once(".dir/")?.0))
+}
+
+impl Host for TreeReader<'_> {
+    fn run(&mut self, call: Call) -> Outcome {
+        let arguments: Vec<&str> = call.words[1..].iter().map(Word::as_str).collect();
+        match (program_name(&call.words[0]), arguments.as_slice()) {
+            ("cmake", ["-E", "chdir", folder, _, ..]) => {
+                let directory = resolve(call.directory, folder).into();
+                self.collect(
+                    Call {
+                        words: call.words[4..].to_vec(),
+                        directory: &directory,
+                        ..call
+                    },
+                    false,
+                )
+            }
+            ("cmake", ["-E", "cmake_link_script", name, ..]) if !self.in_script => {
+                self.in_script = true;
+                self.script(name, &call).iter().for_each(|text| {
+                    text.lines()
+                        .for_each(|line| self.line(call.directory, &text.part(line)))
+                });
+                self.in_script = false;
+                Outcome::silent(Status::Success)
+            }
+            ("cmake", [.., "-P", name]) => {
+                match self
+                    .script(name, &call)
+                    .and_then(|script| find_cuda::command(&script, &arguments))
+                {
+                    Some(words) => self.collect(Call { words, ..call }, true),
+                    None => Outcome::UNKNOWN,
+                }
+            }
+            _ => self.collect(call, false),
+        }
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        self.collector.variable(name)
+    }
+}

@@ -1,0 +1,287 @@
+//! Picks the compilers out of the programs that a build starts.
+
+use super::image::image_at;
+use super::{Build, Command, Repackaging};
+use crate::base::disk::{self, Files};
+use crate::base::limits::{BUILD_BYTES, LINE_BYTES};
+use crate::base::text::{Traced, UNKNOWN, Word, extension, resolve};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::shell::{self, Call, Host, Outcome, Problem, Status};
+use crate::toolchain::compiler::{
+    self, Compiler, FLAGS_VARIABLES, Stage, Surroundings, program_name,
+};
+use crate::toolchain::profiling::{DisassemblerInput, ProfilingCommand};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+pub struct Collector<'a> {
+    pub build: Build,
+    files: &'a Files,
+    /// Files that the build itself writes, such as options files.
+    written: FxHashMap<PathBuf, Word>,
+    options_files: FxHashMap<PathBuf, Result<Vec<Word>, String>>,
+    images: FxHashMap<PathBuf, DisassemblerInput>,
+    /// Whether the linter's own `FLAGS_VARIABLES` apply: to a description, yes; to a record, no.
+    inherits_environment: bool,
+    /// Roughly the memory that the build takes, with the parts that other collectors read.
+    pub kept_bytes: Arc<AtomicUsize>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(build: Build, files: &'a Files) -> Self {
+        let inherits_environment = !matches!(build.kind, super::BuildKind::Log);
+        Self {
+            build,
+            files,
+            written: FxHashMap::default(),
+            options_files: FxHashMap::default(),
+            images: FxHashMap::default(),
+            inherits_environment,
+            kept_bytes: Arc::default(),
+        }
+    }
+
+    pub fn report(
+        &mut self,
+        Problem {
+            reason,
+            message,
+            span,
+        }: Problem,
+    ) {
+        self.build
+            .coverage
+            .cannot_check(Unchecked::at(span, &self.build.path, reason, message));
+    }
+
+    /// Counts a command or file of these words, and says whether there is room for it.
+    fn has_room_for(&mut self, words: &[Word]) -> bool {
+        // Each member of a list becomes a word of its own.
+        let members = |word: &Word| {
+            let count = |a, b| memchr::memchr2_iter(a, b, word.as_bytes()).count();
+            count(b',', b' ') + count(b'\t', b'\n')
+        };
+        let bytes = 1024
+            + words
+                .iter()
+                .map(|word| 32 + word.memory() + 96 * members(word))
+                .sum::<usize>();
+        let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
+        if !fits {
+            self.build
+                .coverage
+                .cannot_check(too_many_commands(&self.build.path));
+        }
+        fits
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.kept_bytes.load(Relaxed) > BUILD_BYTES
+    }
+
+    pub fn written(&self, path: &Path) -> Option<&Word> {
+        self.written.get(path)
+    }
+
+    /// The linter's own value of one of `FLAGS_VARIABLES`, where that applies.
+    fn inherited(&mut self, name: &str) -> Option<Word> {
+        static VALUES: LazyLock<[Option<String>; FLAGS_VARIABLES.len()]> = LazyLock::new(|| {
+            FLAGS_VARIABLES.map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+        });
+        let index = FLAGS_VARIABLES.iter().position(|known| *known == name)?;
+        let value = VALUES[index]
+            .as_ref()
+            .filter(|_| self.inherits_environment)?;
+        self.build.coverage.assume(format!(
+            "the build runs with {name}={value}, as this check does"
+        ));
+        Some(Word::plain(value))
+    }
+
+    fn flags_variable(&mut self, name: &str, call: &Call) -> Option<Word> {
+        let set_by_build = call
+            .environment
+            .iter()
+            .rev()
+            .find(|(variable, _)| variable == name);
+        let value = set_by_build
+            .map(|(_, value)| value.clone())
+            .or_else(|| self.inherited(name));
+        value.filter(|value| !value.is_empty() && self.has_room_for(std::slice::from_ref(value)))
+    }
+
+    fn compile(&mut self, compiler: Compiler, call: Call) {
+        let surroundings = Surroundings {
+            variables: FLAGS_VARIABLES.map(|name| self.flags_variable(name, &call)),
+            options_file: &mut |name| {
+                let words = self.options_file(resolve(call.directory, name))?;
+                Ok(if self.has_room_for(&words) {
+                    words
+                } else {
+                    Vec::new()
+                })
+            },
+        };
+        let Some(run) = compiler::analyze(compiler, &call.words[1..], surroundings) else {
+            return;
+        };
+        let has_work = !run.sources.is_empty() || !run.inputs.is_empty() || !run.gaps.is_empty();
+        if (has_work || run.stage == Stage::Nothing) && self.has_room_for(&call.words) {
+            self.build.commands.push(Command {
+                directory: call.directory.clone(),
+                words: call.words,
+                invocation: run,
+                marks: Vec::new(),
+                is_conditional: call.is_conditional,
+                alternative_of: None,
+            });
+        }
+    }
+
+    fn options_file(&mut self, path: PathBuf) -> Result<Vec<Word>, String> {
+        if let Some(text) = self.written.get(&path).cloned() {
+            let fits = self.has_room_for(std::slice::from_ref(&text));
+            return Ok(if fits {
+                shell::double_quoted_words(&text)
+            } else {
+                Vec::new()
+            });
+        }
+        let read = |path: &PathBuf| match self.files.read(path) {
+            Ok(source) => Ok(shell::double_quoted_words(&Word::whole(&source))),
+            Err(error) => Err(disk::cause(&error)),
+        };
+        self.options_files
+            .entry(path)
+            .or_insert_with_key(read)
+            .clone()
+    }
+
+    fn note_profiling(&mut self, call: &Call) {
+        let mut image = |name: &Word| {
+            self.images
+                .entry(resolve(call.directory, name))
+                .or_insert_with_key(|path| image_at(path))
+                .clone()
+        };
+        if let Some(command) = ProfilingCommand::read(&call.words, &mut image)
+            && self.has_room_for(&command.words)
+        {
+            let text = command.words.iter().map(Word::to_string).collect();
+            self.build
+                .profiling
+                .entry((call.directory.clone(), text))
+                .or_insert(command);
+        }
+    }
+
+    /// A wrapper can add or drop any flag. A log's reader finds these by itself.
+    fn note_unknown_compiler(&mut self, words: &[Word]) {
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+        let name = program_name(&words[0]);
+        let compiles = has(&["-c", "-dc"])
+            && has(&["-o"])
+            && !has(&["c++", "-xc++", "hip", "-xhip"])
+            && !name.starts_with("hip");
+        let source = words[1..]
+            .iter()
+            .find(|word| compiles && extension(word) == "cu");
+        if let Some(source) = source.filter(|_| !matches!(self.build.kind, super::BuildKind::Log)) {
+            let message = format!(
+                "`{name}` compiles `{source}`, and is not a compiler whose flags are known; check what it builds"
+            );
+            self.build.coverage.cannot_check(Unchecked::at(
+                words[0].span(),
+                &self.build.path,
+                Reason::HiddenCommands,
+                message,
+            ));
+        }
+    }
+
+    fn repackage(&mut self, directory: &Path, output: &Word, inputs: &[&Word]) {
+        let inputs = inputs
+            .iter()
+            .map(|input| resolve(directory, input))
+            .collect();
+        self.build.repackaged.push(Repackaging {
+            output: resolve(directory, output),
+            inputs,
+        });
+    }
+}
+
+pub fn too_many_commands(path: &Path) -> Unchecked {
+    Unchecked::new(
+        path,
+        Reason::Limit,
+        format!("its commands pass the limit of {BUILD_BYTES} bytes"),
+    )
+}
+
+impl Host for Collector<'_> {
+    fn run(&mut self, mut call: Call) -> Outcome {
+        compiler::strip_launchers(&mut call.words);
+        let Some(program) = call.words.first().filter(|_| !self.is_full()) else {
+            return Outcome::UNKNOWN;
+        };
+        let names_cuda_source = || call.words[1..].iter().any(|word| extension(word) == "cu");
+        if program.ends_with(UNKNOWN) && names_cuda_source() {
+            self.build.coverage.assume(format!("`{program}` is nvcc"));
+        }
+        let assumed =
+            || (program.ends_with(UNKNOWN) && names_cuda_source()).then_some(Compiler::Nvcc);
+        if let Some(compiler) = Compiler::named(program).or_else(assumed) {
+            self.compile(compiler, call);
+            return Outcome {
+                status: Status::Success,
+                output: None,
+            };
+        }
+        self.note_profiling(&call);
+        self.note_unknown_compiler(&call.words);
+        let is_product =
+            |word: &&Word| matches!(extension(word), "o" | "obj" | "a" | "lib" | "ptx");
+        let products: Vec<&Word> = call.words[1..].iter().filter(is_product).collect();
+        match (program_name(program), products.as_slice()) {
+            ("cp" | "mv", [from, to]) if self.has_room_for(&call.words) => {
+                self.repackage(call.directory, to, &[from])
+            }
+            (name, [archive, members @ ..])
+                if (name == "ar" || name.ends_with("-ar")) && self.has_room_for(&call.words) =>
+            {
+                self.repackage(call.directory, archive, members)
+            }
+            _ => {}
+        }
+        Outcome::UNKNOWN
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        FLAGS_VARIABLES
+            .contains(&name)
+            .then(|| self.inherited(name).unwrap_or_else(|| Word::plain("")))
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        if !self.has_room_for(std::slice::from_ref(&text)) {
+            return;
+        }
+        let whole = match self.written.remove(path).filter(|_| append) {
+            Some(mut start) => {
+                start.append("", &text);
+                start
+            }
+            None => text.clone(),
+        };
+        // What is too long to keep is unknown, and not what the file held before.
+        let kept = if whole.len() > LINE_BYTES {
+            Traced::unknown(text.span()).into()
+        } else {
+            whole
+        };
+        self.written.insert(path.to_owned(), kept);
+    }
+}

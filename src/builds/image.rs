@@ -1,0 +1,37 @@
+//! Looks at the file that a disassembler is given.
+
+use crate::base::disk;
+use crate::binaries;
+use crate::toolchain::profiling::{DisassemblerInput, Symbol};
+use std::path::Path;
+
+pub fn image_at(path: &Path) -> DisassemblerInput {
+    let Ok(bytes) = disk::map(path) else {
+        return DisassemblerInput::Absent;
+    };
+    if !binaries::is_cubin(&bytes) {
+        return if binaries::is_binary(&bytes) {
+            DisassemblerInput::Container
+        } else {
+            DisassemblerInput::Other
+        };
+    }
+    let reading = binaries::read(path, &bytes, &[]);
+    let functions = reading
+        .binaries
+        .iter()
+        .flat_map(|binary| &binary.modules)
+        .flat_map(binaries::Module::functions);
+    let symbols = functions.filter_map(|function| {
+        Some(Symbol {
+            mangled: function.mangled.clone(),
+            index: function.symbol_index?,
+            has_lines: function.rows > 0,
+        })
+    });
+    if reading.faults.is_empty() {
+        DisassemblerInput::Cubin(symbols.collect())
+    } else {
+        DisassemblerInput::Absent
+    }
+}

@@ -1,0 +1,228 @@
+//! Compiles that a log announces, matched against the commands that it shows.
+
+use super::locate::{self, Lead};
+use super::paths::PathSet;
+use super::tokens::{bare, is_cuda_source, is_input, tokens};
+use crate::base::limits::ANNOUNCED_BYTES;
+use crate::base::text::{counted, extension, file_name};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::Build;
+use crate::toolchain::compiler::is_probe;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Announcer {
+    CMake,
+    Meson,
+    MsBuild,
+    Bazel,
+    Make,
+    Cargo,
+    Pip,
+    Wrapper,
+    /// The compiler's own messages, which do not say what started it.
+    Compiler,
+}
+
+impl Announcer {
+    fn advice(self) -> &'static str {
+        match self {
+            Self::CMake => {
+                "rebuild with `cmake --build DIR --clean-first --verbose`, `ninja -v` or `make VERBOSE=1`"
+            }
+            Self::Meson => "rebuild with `meson compile -v`",
+            Self::MsBuild => "rebuild with `msbuild /t:Rebuild /v:normal`",
+            Self::Bazel => "rebuild with `bazel build --subcommands`",
+            Self::Make => "rebuild with `make V=1 VERBOSE=1`, or check the Makefile",
+            Self::Cargo => "rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`",
+            Self::Pip => "rebuild with `pip install -v`",
+            Self::Compiler => "rebuild verbosely, as with `make V=1 VERBOSE=1` or `ninja -v`",
+            Self::Wrapper => {
+                "the program on this line is not a known compiler, so check the file that it builds"
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Announcements {
+    /// Sources and objects, each with the first line that names it.
+    files: IndexMap<String, (usize, Announcer), FxBuildHasher>,
+    bytes: usize,
+    overflow: Option<usize>,
+    /// A tool that says nothing of single files.
+    silent_tool: Option<(usize, Announcer)>,
+}
+
+impl Announcements {
+    /// Takes a line that holds no known command.
+    pub fn note(&mut self, number: usize, text: &str) {
+        if text.contains("wheel for") {
+            self.silent_tool.get_or_insert((number, Announcer::Pip));
+        } else if text.contains("cargo:") {
+            self.silent_tool.get_or_insert((number, Announcer::Cargo));
+        } else if is_compiler_message(text) {
+            self.silent_tool
+                .get_or_insert((number, Announcer::Compiler));
+        }
+        let wrapped = || {
+            text.contains(".cu")
+                .then(|| locate::compiled_source(text))
+                .flatten()
+        };
+        let found = progress(text).or_else(|| Some((wrapped()?, Announcer::Wrapper)));
+        let Some((file, announcer)) = found else {
+            return;
+        };
+        if self.files.contains_key(file) || is_probe(text) {
+            return;
+        }
+        self.bytes += file.len() + size_of::<(u64, String, usize, usize)>();
+        if self.bytes > ANNOUNCED_BYTES {
+            self.overflow.get_or_insert(number);
+        } else {
+            self.files.insert(file.to_owned(), (number, announcer));
+        }
+    }
+
+    pub fn unmatched(&self, build: &Build) -> Vec<Unchecked> {
+        let at = |line, reason, message: String| Unchecked {
+            line: Some(line),
+            ..Unchecked::new(&build.path, reason, message)
+        };
+        let mut shown = PathSet::default();
+        for command in build.commands.iter().filter(|_| !self.files.is_empty()) {
+            let files = command
+                .invocation
+                .sources
+                .iter()
+                .chain(&command.invocation.inputs)
+                .filter(|file| !is_object(file));
+            let is_compile = command.invocation.stage != crate::toolchain::compiler::Stage::Nothing;
+            for file in files
+                .map(ToString::to_string)
+                .chain(command.invocation.outputs())
+                .filter(|_| is_compile)
+            {
+                shown.add(&file);
+            }
+        }
+        let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
+        for (file, &(line, announcer)) in &self.files {
+            if !shown.may_hold(file) {
+                hidden.entry(announcer).or_insert((file, line, 0)).2 += 1;
+            }
+        }
+        let mut unchecked = Vec::new();
+        for (announcer, (file, line, count)) in hidden {
+            let others = if count > 1 {
+                format!(" and {}", counted(count - 1, "other file"))
+            } else {
+                String::new()
+            };
+            let message = format!(
+                "the log hides the CUDA command for `{file}`{others}; {}",
+                announcer.advice()
+            );
+            unchecked.push(at(line, Reason::HiddenCommands, message));
+        }
+        if let Some((line, tool)) = self
+            .silent_tool
+            .filter(|_| unchecked.is_empty() && build.commands.is_empty())
+        {
+            let message = format!(
+                "the log hides any CUDA commands that this build ran; {}",
+                tool.advice()
+            );
+            unchecked.push(at(line, Reason::HiddenCommands, message));
+        }
+        let message =
+            || format!("the names of the compiled files pass the limit of {ANNOUNCED_BYTES} bytes");
+        unchecked.extend(self.overflow.map(|line| at(line, Reason::Limit, message())));
+        unchecked
+    }
+}
+
+/// `nvcc fatal   : ...` and its like.
+fn is_compiler_message(text: &str) -> bool {
+    [
+        "nvcc fatal",
+        "nvcc error",
+        "nvcc warning",
+        "ptxas fatal",
+        "ptxas error",
+        "ptxas warning",
+        "ptxas info",
+    ]
+    .iter()
+    .filter_map(|start| text.split_once(start))
+    .any(|(_, rest)| rest.starts_with(' ') && rest.trim_start().starts_with(':'))
+}
+
+fn is_object(file: &str) -> bool {
+    matches!(
+        extension(file),
+        "o" | "obj" | "lo" | "ptx" | "cubin" | "fatbin"
+    )
+}
+
+/// The file that a progress line says is being compiled as CUDA.
+fn progress(text: &str) -> Option<(&str, Announcer)> {
+    const PHRASES: [(&str, Announcer); 5] = [
+        ("Building CUDA object ", Announcer::CMake),
+        ("Building NVCC (Device) object ", Announcer::CMake),
+        ("Building NVCC ptx file ", Announcer::CMake),
+        ("Compiling Cuda object ", Announcer::Meson),
+        ("Compiling CUDA source file ", Announcer::MsBuild),
+    ];
+    fn name(token: &str) -> &str {
+        bare(token.trim_end_matches(['.', ':']))
+    }
+    if let Some((before, _)) = text.split_once(" was not created") {
+        let object = name(tokens(before).next_back()?.1);
+        return (is_object(object) && file_name(object).contains(".cu."))
+            .then_some((object, Announcer::Bazel));
+    }
+    if !["ilding ", "ompil", "NVCC", "nvcc", "CU"]
+        .iter()
+        .any(|mark| text.contains(mark))
+    {
+        return None;
+    }
+    if let Some(found) = PHRASES
+        .iter()
+        .find_map(|(phrase, by)| Some((name(text.split_once(phrase)?.1.trim()), *by)))
+    {
+        return Some(found);
+    }
+    // The marks of a line are few; this bounds the work on one that is full of them.
+    const MOST_TOKENS: usize = 64;
+    tokens(text).take(MOST_TOKENS).find_map(|(at, token)| {
+        let rest = &text[at + token.len()..];
+        let files = || tokens(rest).take(4).map(|(_, token)| name(token));
+        let file = match bare(token.trim_end_matches(':')) {
+            "NVCC" | "CU" | "CUDA" => files()
+                .next()
+                .filter(|file| is_cuda_source(file) || is_object(file)),
+            "nvcc" if token != "nvcc" => files().next().filter(|file| is_input(file)),
+            "Compiling" | "compiling" | "Building" | "compiling.release" | "compiling.debug" => {
+                files().find(|file| is_cuda_source(file) || file.ends_with(".cu.o"))
+            }
+            _ => None,
+        }?;
+        let is_bazel = text.contains(" / ")
+            || text.contains("INFO: From")
+            || text.contains("SUBCOMMAND")
+            || rest.contains("; ");
+        let is_talk = Lead::of(&text[..at]) == Lead::Talk && !is_bazel || text.contains("echo ");
+        (!is_talk).then_some((
+            file,
+            if is_bazel {
+                Announcer::Bazel
+            } else {
+                Announcer::Make
+            },
+        ))
+    })
+}

@@ -1,0 +1,257 @@
+//! Puts together a command that was broken over lines, and tells when a part of it is missing.
+
+use super::line::Line;
+use super::locate::{self, Located};
+use super::scanner::Scanner;
+use super::tokens::{
+    arguments, bare, is_input, is_option, names_options_file, needs_value, tokens,
+};
+use crate::base::limits::LINE_BYTES;
+use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS, unversioned_name};
+use std::io::Read;
+
+/// Why a command cannot be judged.
+#[derive(Clone, Copy)]
+pub enum Damage {
+    Cut,
+    Wrapped,
+    TooLong,
+}
+
+/// Where the mark stands that continues a line in sh, cmd or PowerShell.
+fn continuation_mark(text: &str) -> Option<usize> {
+    let text = text.trim_ascii_end();
+    let is_folder = || {
+        tokens(text)
+            .next_back()
+            .is_some_and(|(_, last)| last.contains(":\\"))
+    };
+    let continues =
+        text.ends_with('\\') && !is_folder() || text.ends_with(" ^") || text.ends_with(" `");
+    continues.then(|| text.len() - 1)
+}
+
+/// The length of the prefix that `next` shares with `first`, whatever the numbers in it.
+fn shared_prefix(first: &str, next: &str) -> usize {
+    fn shape(token: &str) -> impl Iterator<Item = char> {
+        token.chars().filter(|c| !c.is_ascii_digit())
+    }
+    let shared = tokens(first)
+        .zip(tokens(next))
+        .take_while(|((_, a), (_, b))| !is_option(b) && shape(a).eq(shape(b)));
+    shared
+        .last()
+        .map_or(0, |(_, (at, token))| next.len().min(at + token.len() + 1))
+}
+
+/// Follows continuation marks.
+pub fn continued(line: &mut Line, scanner: &mut Scanner<impl Read>) -> Result<(), Damage> {
+    let Some(first_end) = continuation_mark(&line.text) else {
+        return Ok(());
+    };
+    let prefix = line.text
+        [..locate::command(&line.text).map_or(first_end, |found| found.range.start)]
+        .to_owned();
+    let mut last_start = 0;
+    while let Some(mark) = continuation_mark(&line.text[last_start..]) {
+        let next = scanner.peek().ok_or(Damage::Cut)?;
+        if line.text.len() + next.text.len() > LINE_BYTES {
+            return Err(Damage::TooLong);
+        }
+        let mut start = shared_prefix(&prefix, &next.text);
+        let prompt = [">> ", "> ", "More? "]
+            .into_iter()
+            .find(|prompt| next.text[start..].starts_with(prompt));
+        start += prompt.map_or(0, str::len);
+        scanner.advance();
+        last_start += mark;
+        line.join(last_start, "", next, start);
+    }
+    Ok(())
+}
+
+/// Follows the breaks that a terminal or a pager made. Says whether it joined anything.
+pub fn unwrapped(
+    line: &mut Line,
+    found: &Located,
+    scanner: &mut Scanner<impl Read>,
+) -> Result<bool, Damage> {
+    const TERMINAL_WIDTHS: [usize; 6] = [80, 100, 120, 132, 160, 200];
+    const MOST_LINES: usize = 1000;
+    let prefix = line.text[..found.range.start].to_owned();
+    let first_width = line.text.chars().count();
+    let (mut width, mut is_hard, mut is_sure, mut joined) = (first_width, false, true, 0);
+    while let Some(next) = scanner.peek() {
+        let start = shared_prefix(&prefix, &next.text);
+        let (own, tail) = (&line.text[found.arguments..], &next.text[start..]);
+        let next_width = next.text.chars().count();
+        let is_full = width == first_width
+            && start == 0
+            && (is_hard || TERMINAL_WIDTHS.contains(&width) || width >= 60 && next_width == width);
+        let Some(kind) = Break::between(own, tail, is_hard && is_full, is_full) else {
+            break;
+        };
+        if joined == MOST_LINES || line.text.len() + tail.len() > LINE_BYTES {
+            return Err(Damage::TooLong);
+        }
+        is_hard = is_full && !(prefix.starts_with("  ") && tail.starts_with("  "));
+        is_sure &= is_hard || kind != Break::MaybeInWord;
+        // A row that happens to be full must not swallow the flag beside its end.
+        let beside = [tokens(own).next_back(), tokens(tail).next()];
+        let is_glued = kind == Break::InQuotedValue
+            || is_hard
+                && !beside
+                    .iter()
+                    .flatten()
+                    .any(|(_, word)| LINE_FLAGS.contains(word));
+        scanner.advance();
+        line.join(
+            line.text.len(),
+            if is_glued { "" } else { " " },
+            next,
+            start,
+        );
+        (width, joined) = (next_width, joined + 1);
+    }
+    if is_sure {
+        Ok(joined > 0)
+    } else {
+        Err(Damage::Wrapped)
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Break {
+    BetweenWords,
+    MaybeInWord,
+    /// Inside a quoted macro or include path, where a lost blank changes no verdict.
+    InQuotedValue,
+}
+
+impl Break {
+    /// `None` when `tail` does not go on from the arguments in `own`.
+    fn between(
+        own: &str,
+        tail: &str,
+        is_in_hard_wrap: bool,
+        follows_full_row: bool,
+    ) -> Option<Self> {
+        let (_, first) = tokens(tail).next()?;
+        let last = tokens(own).next_back().map_or("", |(_, last)| last);
+        let is_message =
+            first.ends_with(':') || first.starts_with(['[', '#', '+', '$']) || first.contains("):");
+        let is_file_mode = first.starts_with("-rw") || first.starts_with("-r-");
+        if is_message
+            || is_file_mode
+            || is_other_program(first) && !needs_value(last)
+            || locate::is_prose(tail)
+            || locate::command(tail).is_some()
+        {
+            return None;
+        }
+        if first.ends_with(['"', '\'']) && closes_quoted_value(own, first) {
+            return Some(Self::InQuotedValue);
+        }
+        let word = format!("{last}{first}");
+        let splits_flag = [LINE_FLAGS, DEBUG_FLAGS]
+            .as_flattened()
+            .contains(&word.as_str());
+        let lacks_input =
+            || !arguments(own).any(is_input) && !own.contains("-version") && last != "-V";
+        let has_options = tokens(tail).any(|(_, token)| is_option(token));
+        let is_lone_word = tokens(tail).nth(1).is_none();
+        // cl prints the name of each source that it is given.
+        let repeats_source = is_lone_word && own.contains(first);
+        let opens_with_file =
+            is_input(first) && (has_options || !repeats_source && (lacks_input() || last == "-c"));
+        let opens_with_value =
+            needs_value(last) || (first.starts_with('"') && has_options && lacks_input());
+        let is_glued = !own.ends_with(' ') && !tail.starts_with(' ');
+        let ends_in_path = is_glued && last.contains('/') && !is_input(last) && !is_option(last);
+        let holds_line_flag = || tokens(tail).any(|(_, token)| LINE_FLAGS.contains(&token));
+        if splits_flag || is_glued && last.trim_matches('-').is_empty() {
+            Some(Self::MaybeInWord)
+        } else if is_option(first) || opens_with_value || opens_with_file && !ends_in_path {
+            Some(Self::BetweenWords)
+        } else {
+            let goes_on = is_in_hard_wrap
+                || follows_full_row && has_options && locate::compiled_source(tail).is_none()
+                || (has_options || is_input(&word)) && lacks_input()
+                || holds_line_flag()
+                    && !tail.contains(':')
+                    && locate::compiled_source(tail).is_none();
+            goes_on.then_some(Self::MaybeInWord)
+        }
+    }
+}
+
+fn closes_quoted_value(own: &str, tail: &str) -> bool {
+    let is_value = |word: &&str| bare(word).starts_with("-D") || bare(word).starts_with("-I");
+    let is_open = |text: &str| shell_words::split(text).is_err();
+    arguments(own)
+        .last()
+        .filter(is_value)
+        .is_some_and(|last| is_open(last) && !is_open(&format!("{last}{tail}")))
+}
+
+fn is_other_program(token: &str) -> bool {
+    let name = unversioned_name(bare(token));
+    ["gcc", "g++", "c++"]
+        .iter()
+        .any(|compiler| name.ends_with(compiler))
+        || matches!(
+            name,
+            "cc" | "cl"
+                | "ld"
+                | "ar"
+                | "rm"
+                | "cd"
+                | "make"
+                | "cmake"
+                | "mkdir"
+                | "echo"
+                | "export"
+        )
+}
+
+/// Whether the arguments show that a part was left out.
+pub fn is_cut(text: &str) -> bool {
+    let is_elision = |word: &str| {
+        let is_variadic_macro = word.contains("...)") && word.contains("-D");
+        word.contains("...") && !is_variadic_macro
+            || word.contains('…')
+            || word.starts_with(['[', '<', '('])
+                && ["truncated", "snip", "omitted"]
+                    .iter()
+                    .any(|mark| word.contains(mark))
+    };
+    let is_cut_flag = |last: &str| {
+        LINE_FLAGS
+            .iter()
+            .any(|flag| flag.starts_with(last) && *flag != last && last != "-")
+    };
+    arguments(text).any(is_elision)
+        || text.trim_end().ends_with("truncated]")
+        || arguments(text)
+            .last()
+            .is_some_and(|last| needs_value(last) || is_cut_flag(last))
+}
+
+/// Whether the arguments name a file to compile or link, or something that may expand to one.
+pub fn may_have_input(text: &str) -> bool {
+    let mut previous = "";
+    arguments(text).any(|word| {
+        let is_value = needs_value(std::mem::replace(&mut previous, bare(word)));
+        let is_file = !is_value && !is_option(word) && word.contains('.') && !word.contains("...");
+        is_file || word.contains(['$', '`', '@']) || word == "-" || names_options_file(word)
+    })
+}
+
+/// Whether the arguments are those of a compile rather than a query.
+pub fn asks_for_code(text: &str) -> bool {
+    let starts = ["-gencode", "--generate-code", "-I", "-forward-unknown"];
+    arguments(text)
+        .map(bare)
+        .any(|word| word == "-c" || starts.iter().any(|start| word.starts_with(start)))
+        && !arguments(text).any(|word| matches!(word, "--version" | "-V" | "--help" | "/dev/null"))
+}

@@ -1,0 +1,96 @@
+//! A line as a terminal shows it, and the way back to where each part stands in the log.
+
+use crate::base::text::{Source, Traced, Word, decoded};
+use std::ops::Range;
+use std::path::Path;
+
+/// One line of the log, or several that were joined.
+#[derive(Default)]
+pub struct Line {
+    pub number: usize,
+    /// Without escape sequences.
+    pub text: String,
+    raw: String,
+    /// The lines that were joined on: where each starts in `text`, and the offset in its own text.
+    tails: Vec<(usize, Line, usize)>,
+}
+
+impl Line {
+    /// Reuses the allocations, since most lines are dropped at once.
+    pub fn set(&mut self, number: usize, bytes: &[u8]) {
+        self.number = number;
+        self.tails.clear();
+        self.text.clear();
+        self.raw.clear();
+        self.raw.push_str(&decoded(bytes));
+        self.text
+            .extend(visible(&self.raw).map(|range| &self.raw[range]));
+    }
+
+    /// Replaces the text from `end` on with `gap` and the text of `next` from `start` on.
+    pub fn join(&mut self, end: usize, gap: &str, next: Self, start: usize) {
+        self.text.truncate(end);
+        self.text.push_str(gap);
+        let at = self.text.len();
+        self.text.push_str(&next.text[start..]);
+        self.tails.push((at, next, start));
+    }
+
+    /// The text with its origins, which costs too much to make for every line.
+    pub fn traced(&self, path: &Path) -> Word {
+        let tails = self
+            .tails
+            .iter()
+            .map(|(at, line, start)| (*at, line, *start));
+        let mut parts = [(0, self, 0)].into_iter().chain(tails).peekable();
+        let mut whole = Traced::default();
+        while let Some((at, line, start)) = parts.next() {
+            let source = Source::excerpt(path, &*line.raw, line.number);
+            let mut own = Traced::default();
+            visible(&line.raw).for_each(|range| own.push_span(source.span(range)));
+            let end = parts.peek().map_or(self.text.len(), |next| next.0);
+            let shown = self.text.get(at..end).unwrap_or_default();
+            let same = shown
+                .chars()
+                .zip(own[start..].chars())
+                .take_while(|(a, b)| a == b);
+            let kept: usize = same.map(|(c, _)| c.len_utf8()).sum();
+            whole.push_range(&own, start..start + kept);
+            whole.push_plain(&shown[kept..]);
+        }
+        whole.into()
+    }
+}
+
+/// The stretches between escape sequences.
+fn visible(raw: &str) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut at) = (raw.as_bytes(), 0);
+    let stretches = std::iter::from_fn(move || {
+        let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
+        let stretch = at..at + memchr::memchr(0x1b, rest).unwrap_or(rest.len());
+        at = stretch.end + escape_length(&bytes[stretch.end..]);
+        Some(stretch)
+    });
+    stretches.filter(|stretch| !stretch.is_empty())
+}
+
+fn escape_length(escape: &[u8]) -> usize {
+    let with_final = |start: usize, inner: Range<u8>| {
+        let end = start
+            + escape[start..]
+                .iter()
+                .take_while(|byte| inner.contains(byte))
+                .count();
+        end + usize::from(escape.get(end).is_some_and(u8::is_ascii))
+    };
+    match escape {
+        [] => 0,
+        [_, b'[', ..] => with_final(2, 0x20..0x40),
+        // A title, a link or a Buildkite timestamp, which runs to a bell or the next escape.
+        [_, b']' | b'_', rest @ ..] => match memchr::memchr2(0x07, 0x1b, rest) {
+            Some(end) => 2 + end + usize::from(rest[end] == 0x07),
+            None => 2,
+        },
+        _ => with_final(1, 0x20..0x30),
+    }
+}

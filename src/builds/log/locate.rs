@@ -1,0 +1,295 @@
+//! Finds a command behind any prefix by its program, and tells it from talk about that program.
+
+use super::tokens::{
+    arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_tool, tokens,
+};
+use crate::base::text::extension;
+use crate::toolchain::compiler::program_name;
+use crate::toolchain::profiling::is_profiling_tool;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Posix,
+    Windows,
+    /// `['nvcc', '-c']`, as Python prints it.
+    List,
+}
+
+pub struct Located {
+    /// The command, with what prepares it: `cd`, variables and launchers.
+    pub range: Range<usize>,
+    /// The program's path, without quotes.
+    pub program: Range<usize>,
+    /// Where the program's arguments start.
+    pub arguments: usize,
+    pub syntax: Syntax,
+    /// Whether words lead up to it, as in `CUDA compiler: nvcc -O3`.
+    pub is_labelled: bool,
+}
+
+pub fn command(text: &str) -> Option<Located> {
+    // Bounds the work on a line that is full of the programs' names.
+    const MOST_MENTIONS: usize = 16;
+    let programs = tokens(text).filter_map(|(at, token)| {
+        let name = token.trim_end_matches(['"', '\'', ',']);
+        let start = name
+            .rfind(['"', '\'', '`', '>', ']', '|'])
+            .map_or(0, |mark| mark + 1);
+        let path = name[start..].trim_start_matches(['(', '!', '@', '+']);
+        let is_value = path.starts_with('-') || path.contains('=');
+        (!is_value && is_tool(path)).then(|| {
+            (
+                at + name.len() - path.len()..at + name.len(),
+                at + token.len(),
+            )
+        })
+    });
+    programs
+        .take(MOST_MENTIONS)
+        .find_map(|(program, end)| around(text, program, end))
+}
+
+fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located> {
+    let closing = text[program.end..after]
+        .chars()
+        .next()
+        .filter(|&mark| mark != ',');
+    program.start = match closing {
+        Some(quote) => text[..program.start].rfind(quote)? + 1,
+        None => unquoted_start(text, &program),
+    };
+    let own_start = program.start - usize::from(closing.is_some());
+    let start = preparation(&text[..own_start]).unwrap_or(own_start);
+    let enclosing = text[..start].chars().next_back().and_then(closing_quote);
+    let enclosed = enclosing.and_then(|quote| text[after..].rfind(quote));
+    let quoted = || closing.and_then(|_| end_of_quoted_words(&text[after..]));
+    let end = quoted().or(enclosed).map_or(text.len(), |end| after + end);
+    // MSBuild repeats a failed command in its error. A wrapped repeat is let be: its end cannot be told.
+    let ends_error = text[end..].starts_with("\" exited with")
+        || text[end..].starts_with(|c: char| !c.is_ascii());
+    if text[..start].contains("MSB3721") && !ends_error {
+        return None;
+    }
+    let (path, rest) = (&text[program.clone()], &text[after..end]);
+    let syntax = match () {
+        () if closing.is_some() && text[..after].ends_with(',') => Syntax::List,
+        () if is_windows(path, rest) => Syntax::Windows,
+        () => Syntax::Posix,
+    };
+    let lead = Lead::of(&text[..own_start]);
+    let is_command = match lead {
+        Lead::Talk => false,
+        _ if syntax == Syntax::List => true,
+        Lead::Sentence if !arguments(rest).any(|word| bare(word) == "-o") => false,
+        _ => reads_as_arguments(rest, is_profiling_tool(path)),
+    };
+    let is_labelled = lead != Lead::Prefix;
+    is_command.then_some(Located {
+        range: start..end,
+        program,
+        arguments: after,
+        syntax,
+        is_labelled,
+    })
+}
+
+/// The mark that ends a quotation, in the languages that build tools speak.
+fn closing_quote(opening: char) -> Option<char> {
+    match opening {
+        '"' | '\'' | '`' => Some(opening),
+        '“' => Some('”'),
+        '„' => Some('“'),
+        '‘' => Some('’'),
+        '«' => Some('»'),
+        '「' => Some('」'),
+        _ => None,
+    }
+}
+
+/// Where a sentence goes on after arguments that are all quoted, as Rust prints a command.
+fn end_of_quoted_words(rest: &str) -> Option<usize> {
+    let last = arguments(rest)
+        .take_while(|word| word.starts_with('"') && word.ends_with('"'))
+        .last()?;
+    let end = last.as_ptr() as usize - rest.as_ptr() as usize + last.len();
+    let goes_on =
+        rest[end..].trim_start().starts_with(char::is_alphabetic) && is_prose(&rest[end..]);
+    goes_on.then_some(end)
+}
+
+/// Reaches back over the blanks in `C:\Program Files\...\nvcc.exe`.
+fn unquoted_start(text: &str, program: &Range<usize>) -> usize {
+    let path = &text[program.clone()];
+    if path.contains(':') || path.starts_with(['/', '.']) || !path.contains(['\\', '/']) {
+        return program.start;
+    }
+    let before = &text[..program.start];
+    let drive = before.rfind(':').filter(|&colon| {
+        let folders = &before[colon + 1..];
+        folders.starts_with(['\\', '/'])
+            && !folders.contains(['>', '"', '&'])
+            && !folders.contains(".exe")
+    });
+    drive
+        .filter(|&colon| before[..colon].ends_with(|c: char| c.is_ascii_alphabetic()))
+        .map_or(program.start, |colon| colon - 1)
+}
+
+fn is_windows(program: &str, rest: &str) -> bool {
+    let has_backslash_folder = |word: &str| {
+        is_input(word)
+            && word
+                .split('\\')
+                .skip(1)
+                .any(|name| name.starts_with(char::is_alphanumeric))
+    };
+    program.contains('\\')
+        || extension(program).eq_ignore_ascii_case("exe")
+        || (rest.contains('\\') && arguments(rest).any(has_backslash_folder))
+}
+
+/// Where the shell text that leads up to a program starts.
+fn preparation(before: &str) -> Option<usize> {
+    let last_operator = before.rfind("&&").max(before.rfind(';'));
+    tokens(before).find_map(|(at, token)| {
+        let word = token.trim_start_matches(['(', '"', '\'', '`']);
+        let next = || tokens(&before[at..]).nth(1).map_or("", |(_, next)| next);
+        let prepares = match program_name(word) {
+            _ if assigned_name(word).is_some() => true,
+            "cd" | "pushd" | "export" | "unset" | "echo" | "printf" => last_operator > Some(at),
+            "for" => {
+                last_operator > Some(at)
+                    && tokens(&before[at..])
+                        .nth(2)
+                        .is_some_and(|(_, word)| word == "in")
+            }
+            "sh" | "bash" => matches!(next(), "-c" | "-lc" | "-ec"),
+            "env" => next().starts_with('-'),
+            name => name == "kokkos_launch_compiler",
+        };
+        prepares.then_some(at + token.len() - word.len())
+    })
+}
+
+/// What stands before a program's name.
+#[derive(PartialEq, Eq)]
+pub enum Lead {
+    /// Nothing, or timestamps, counters and prompts.
+    Prefix,
+    /// `running:`, or one word, which may be a launcher.
+    Label,
+    Sentence,
+    /// Advice, a comment, `echo`, or a step that nvcc prints of itself.
+    Talk,
+}
+
+impl Lead {
+    pub fn of(before: &str) -> Self {
+        #[rustfmt::skip]
+        const ADVICE: [&str; 14] = [
+            "note", "hint", "tip", "try", "use", "usage", "example", "e.g", "help", "warning", "please", "like",
+            "should", "which",
+        ];
+        let own = before.rsplit(['&', ';', '|']).next().unwrap_or(before);
+        let prints = |token: &str| matches!(bare(token), "echo" | "@echo" | "printf");
+        let is_comment = ["# ", "// ", "/* "]
+            .iter()
+            .any(|mark| own.trim_start().starts_with(mark))
+            || own.ends_with(" # ") && !own.contains(['@', '/']);
+        if is_comment || before.contains("#$ ") || tokens(own).any(|(_, token)| prints(token)) {
+            return Self::Talk;
+        }
+        let own = own.trim_end_matches(|c| matches!(c, '[' | '(') || closing_quote(c).is_some());
+        let words = tokens(own)
+            .rev()
+            .map(|(_, token)| token.trim_end_matches([':', ',', '.']));
+        let words =
+            words.take_while(|word| *word == "e.g" || word.chars().all(char::is_alphabetic));
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        match words.as_slice() {
+            _ if words.iter().any(|word| {
+                ADVICE
+                    .iter()
+                    .any(|advice| word.eq_ignore_ascii_case(advice))
+            }) =>
+            {
+                Self::Talk
+            }
+            [] | ["RUN" | "ccache" | "sccache" | "time" | "then" | "do", ..] => Self::Prefix,
+            [_] | ["command" | "Command", ..] => Self::Label,
+            _ if own.trim_end().ends_with(':') => Self::Label,
+            _ => Self::Sentence,
+        }
+    }
+}
+
+fn reads_as_arguments(rest: &str, takes_program: bool) -> bool {
+    let Some(first) = arguments(rest).next() else {
+        return false;
+    };
+    let opens = is_option(first) || first.contains(['.', '/', '$', '@', '`', '…']) || takes_program;
+    opens && !first.ends_with(':') && !is_prose(rest)
+}
+
+pub fn is_prose(text: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: [&str; 22] = [
+        "is", "are", "was", "the", "to", "for", "and", "or", "with", "not", "of", "if", "will", "would", "can",
+        "does", "has", "when", "failed", "instead", "that", "because",
+    ];
+    let mut previous = "";
+    arguments(text)
+        .any(|word| std::mem::replace(&mut previous, word) != "-o" && WORDS.contains(&word))
+}
+
+/// The CUDA source of a line that reads as a compile, by whatever program.
+pub fn compiled_source(text: &str) -> Option<&str> {
+    #[rustfmt::skip]
+    const NOT_COMPILERS: [&str; 16] = [
+        "install", "grep", "wc", "tar", "sed", "head", "tail", "git", "gzip", "stat", "touch", "diff", "cp", "-M",
+        "-MM", "-E",
+    ];
+    let (mut source, mut compiles, mut previous) = (None, false, "");
+    for (at, token) in tokens(text) {
+        let word = bare(token);
+        if NOT_COMPILERS.contains(&word) && (!compiles || word.starts_with('-'))
+            || (previous, word) == ("-x", "c++")
+        {
+            return None;
+        }
+        if is_cuda_source(word) && previous != "-o" {
+            source = source.or(Some((at, word)));
+        }
+        compiles |= matches!(
+            word,
+            "-c" | "-dc" | "--compile" | "-ptx" | "-cubin" | "-fatbin"
+        ) && !matches!(program_name(previous), "sh" | "bash")
+            || word.starts_with("-arch")
+            || word.starts_with("-gencode")
+            || previous == "-o"
+                && matches!(
+                    extension(word),
+                    "" | "o" | "obj" | "so" | "exe" | "ptx" | "cubin"
+                );
+        // A wrapper that is named like a compiler needs no option to show what it does.
+        let name = program_name(previous);
+        let is_wrapper = !is_tool(name)
+            && !name.contains([':', '='])
+            && !name.starts_with('-')
+            && (name.contains("nvcc") || name.ends_with("cc") && !name.contains('.'));
+        compiles |= is_wrapper && (is_option(word) || is_cuda_source(word));
+        previous = word;
+    }
+    let (at, source) = source.filter(|_| compiles)?;
+    let options = tokens(text)
+        .find(|(_, token)| is_option(token))
+        .map_or(at, |(first, _)| first.min(at));
+    let program = tokens(&text[..options])
+        .next_back()
+        .map_or(0, |(start, _)| start);
+    (Lead::of(&text[..program]) != Lead::Talk
+        && !is_prose(&text[program..])
+        && !text[program..].starts_with("echo "))
+    .then_some(source)
+}

@@ -1,0 +1,32 @@
+//! Build logs, read as a stream.
+
+mod hidden;
+mod joining;
+mod keywords;
+mod line;
+mod locate;
+mod paths;
+mod reader;
+mod recorder;
+mod scanner;
+mod side_effects;
+mod splitting;
+mod state;
+mod tokens;
+
+use super::{Build, BuildKind, Collector};
+use crate::base::disk::Files;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::Read;
+use std::path::Path;
+
+/// Relative paths in the log count from `base`.
+pub fn read(path: &Path, stream: impl Read, base: &Path, files: &Files) -> Build {
+    let stream = DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .utf8_passthru(true)
+        .build(stream);
+    let collector = Collector::new(Build::new(path, BuildKind::Log), files);
+    let recorder = recorder::Recorder::new(collector, state::LogState::new(base));
+    reader::LogReader::new(path, scanner::Scanner::new(stream), recorder).read()
+}

@@ -1,0 +1,293 @@
+//! Decides what each line with a keyword is, and acts on it.
+
+use super::hidden::Announcements;
+use super::joining::{self, Damage, asks_for_code, may_have_input};
+use super::line::Line;
+use super::locate::{self, Located, Syntax};
+use super::recorder::{Recorder, Seen};
+use super::scanner::{Fault, Scanner};
+use super::side_effects::{self, SideEffect};
+use super::splitting::{self, List};
+use super::state::Reach;
+use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
+use crate::base::disk;
+use crate::base::limits::{DAMAGED_LINES, LINE_BYTES, LOG_SIDE_EFFECTS};
+use crate::base::text::Word;
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::Build;
+use crate::shell::{Problem, Shell};
+use crate::toolchain::compiler::{Compiler, FLAGS_VARIABLES, is_probe};
+use crate::toolchain::profiling::is_profiling_tool;
+use std::hash::Hash;
+use std::io::Read;
+use std::path::Path;
+
+pub struct LogReader<'a, R> {
+    path: &'a Path,
+    scanner: Scanner<R>,
+    recorder: Recorder<'a>,
+    announcements: Announcements,
+    seen: Seen,
+    side_effect_bytes: usize,
+}
+
+impl<'a, R: Read> LogReader<'a, R> {
+    pub fn new(path: &'a Path, scanner: Scanner<R>, recorder: Recorder<'a>) -> Self {
+        Self {
+            path,
+            scanner,
+            recorder,
+            announcements: Announcements::default(),
+            seen: Seen::default(),
+            side_effect_bytes: 0,
+        }
+    }
+
+    pub fn read(mut self) -> Build {
+        let mut line = Line::default();
+        while self
+            .scanner
+            .find(&mut line, self.recorder.state.awaits_prompt())
+        {
+            if let Err(damage) = self.line(&mut line) {
+                self.damaged(line.number, damage);
+            }
+        }
+        match self.scanner.fault.take() {
+            Some(Fault::LongLine(number)) => self.damaged(number, Damage::TooLong),
+            Some(Fault::Io(error)) => {
+                self.cannot_check(None, Reason::Unreadable, &disk::cause(&error))
+            }
+            None => {}
+        }
+        let mut build = Build {
+            toolkit: self.recorder.state.toolkit(),
+            ..self.recorder.collector.build
+        };
+        let hidden = self.announcements.unmatched(&build);
+        build.coverage.unchecked.extend(hidden);
+        build
+    }
+
+    fn line(&mut self, line: &mut Line) -> Result<(), Damage> {
+        if self.recorder.state.follow_make(&line.text) {
+            return Ok(());
+        }
+        if self.recorder.state.awaits_prompt() && side_effects::is_typed(&line.text) {
+            let only_assigns = matches!(side_effects::find(&line.text), Some(SideEffect::Assign(at)) if !side_effects::has_program(&line.text[at..]));
+            self.recorder
+                .state
+                .start_typed_command(line.number, only_assigns);
+        }
+        let whole = joining::continued(line, &mut self.scanner);
+        let text = line.text.as_str();
+        // Far cheaper than splitting the line, and rules out most of a host build.
+        let may_name_tool = ["nvc", "nvf", "nvd", "clang", "ptxas", "ncu", "cuobj"]
+            .iter()
+            .any(|part| text.contains(part));
+        if let Some(found) = may_name_tool.then(|| locate::command(text)).flatten() {
+            whole?;
+            return self.command(line, found);
+        }
+        if may_name_tool
+            || [".cu", "CUDA", "Cuda", "NVCC", "wheel"]
+                .iter()
+                .any(|part| text.contains(part))
+        {
+            self.recorder.state.note_toolkit(text);
+            self.announcements.note(line.number, text);
+        }
+        if let Some(side_effect) = side_effects::find(text) {
+            self.side_effect(line, side_effect);
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, line: &mut Line, mut found: Located) -> Result<(), Damage> {
+        let program = &line.text[found.program.clone()];
+        let compiler = Compiler::named(program).filter(|_| !is_profiling_tool(program));
+        let is_nvcc = compiler.is_some_and(Compiler::is_nvcc);
+        if compiler == Some(Compiler::Clang)
+            && !line.text.contains(".cu")
+            && !line.text.contains("cuda")
+        {
+            return Ok(());
+        }
+        let is_open = found.range.end == line.text.len();
+        let wraps = if compiler.is_some() && is_open {
+            joining::unwrapped(line, &found, &mut self.scanner)
+        } else {
+            Ok(false)
+        };
+        if is_open {
+            found.range.end = line.text.len();
+        }
+        let text = &line.text[found.range.clone()];
+        if self.is_repeat(text) || self.is_libtool_request(line, &found) {
+            return Ok(());
+        }
+        let rest = &line.text[found.arguments..found.range.end];
+        let has_input = may_have_input(rest);
+        let is_cut = joining::is_cut(rest) || is_nvcc && !has_input && asks_for_code(rest);
+        if compiler.is_some() && (is_cut || wraps.is_err()) {
+            let is_mention = found.is_labelled && !has_input || is_probe(text);
+            return if is_mention {
+                Ok(())
+            } else {
+                Err(wraps.err().unwrap_or(Damage::Cut))
+            };
+        }
+        let traced = line.traced(self.path);
+        let commands = match found.syntax {
+            Syntax::Posix => {
+                let command = traced.slice(found.range.clone());
+                let problem = self.shell().run(&command).err();
+                self.report(problem.filter(|_| has_input || !found.is_labelled));
+                return Ok(());
+            }
+            Syntax::Windows => splitting::windows_commands(
+                traced.slice(found.program),
+                &traced.slice(found.arguments..found.range.end),
+            ),
+            Syntax::List => {
+                match splitting::python_list(&traced.slice(found.program.start - 1..traced.len())) {
+                    List::Whole(words) => vec![words],
+                    List::Unclosed => return Err(Damage::Cut),
+                    List::Code => return Ok(()),
+                }
+            }
+        };
+        let mut shell = self.shell();
+        for words in commands {
+            shell.run_words(words);
+        }
+        Ok(())
+    }
+
+    /// libtool prints the command that it makes of its arguments, and that one counts.
+    fn is_libtool_request(&mut self, line: &Line, found: &Located) -> bool {
+        line.text[..found.program.start].contains("--mode=")
+            && self.scanner.peek().is_some_and(|next| {
+                next.text.contains("libtool: ") && {
+                    let mut sources = arguments(&line.text[found.arguments..])
+                        .filter(|word| word.ends_with(".cu"));
+                    sources.any(|source| next.text.contains(source))
+                }
+            })
+    }
+
+    fn side_effect(&mut self, line: &Line, side_effect: SideEffect) {
+        match side_effect {
+            SideEffect::ChangeDirectory(folder) => self.recorder.state.change_directory(folder),
+            SideEffect::Unset(names) => {
+                for (_, name) in tokens(names) {
+                    self.recorder.state.variables.remove(name);
+                }
+            }
+            SideEffect::Export(at) => self.assign(line, at, Reach::Exported),
+            SideEffect::Assign(at) => {
+                let prefix = line.text[..at].trim_end();
+
+                // `set -x` prints the variables of a command on a line of their own.
+                let reach = match () {
+                    () if side_effects::has_program(&line.text[at..]) => {
+                        Reach::CommandOn(line.number)
+                    }
+                    () if prefix.ends_with('+') => Reach::CommandOn(line.number + 1),
+                    () => Reach::Shell,
+                };
+                self.assign(line, at, reach);
+            }
+            // These only tie links to compiles and fill options files, and a missing file is reported.
+            SideEffect::Files(_) if self.side_effect_bytes >= LOG_SIDE_EFFECTS => {}
+            SideEffect::Files(at) => {
+                let text = &line.text[at..];
+                if text.contains('>')
+                    || !self.recorder.collector.build.commands.is_empty() && !self.is_repeat(text)
+                {
+                    self.side_effect_bytes += text.len();
+                    let traced = line.traced(self.path);
+                    let problem = self.shell().run(&traced.part(&traced[at..])).err();
+                    self.report(problem.filter(|problem| problem.reason == Reason::Limit));
+                }
+            }
+        }
+    }
+
+    fn assign(&mut self, line: &Line, at: usize, reach: Reach) {
+        let traced = line.traced(self.path);
+        let mut export = Word::plain("export");
+        for word in arguments(&traced[at..]) {
+            if assigned_name(bare(word)).is_some() {
+                export.append(" ", &traced.part(word));
+            } else if reach != Reach::Exported {
+                break;
+            } else if let Some((_, old)) = self.recorder.state.variables.get_mut(word) {
+                *old = reach;
+            }
+        }
+        let mut shell = self.shell();
+        let problem = shell.run(&export).err();
+        for (name, value) in shell.exported() {
+            self.recorder.state.set(name, value, reach);
+        }
+        let sets_flags = FLAGS_VARIABLES.iter().any(|name| export.contains(name));
+        self.report(problem.filter(|problem| sets_flags || problem.reason == Reason::Limit));
+    }
+
+    /// A shell for one line, so that a `cd` in it lasts no longer.
+    fn shell(&mut self) -> Shell<'_> {
+        let directory = self.recorder.state.directory().clone();
+        Shell::new(&mut self.recorder, directory)
+    }
+
+    fn is_repeat(&mut self, command: &str) -> bool {
+        let mut hasher = self.recorder.hasher(names_options_file(command));
+        self.recorder.state.hash_for(command, &mut hasher);
+        command.hash(&mut hasher);
+        !self.seen.is_new(&hasher)
+    }
+
+    fn report(&mut self, problem: Option<Problem>) {
+        if let Some(problem) = problem.filter(|_| self.has_room()) {
+            self.recorder.collector.report(problem);
+        }
+    }
+
+    fn damaged(&mut self, number: usize, damage: Damage) {
+        let (reason, message) = match damage {
+            Damage::Cut => (
+                Reason::Damaged,
+                "a part of this command is cut off or left out",
+            ),
+            Damage::Wrapped => (
+                Reason::Damaged,
+                "this command seems to be wrapped inside a word",
+            ),
+            Damage::TooLong => {
+                let message = format!("line {number} passes the limit of {LINE_BYTES} bytes");
+                return self.cannot_check(Some(number), Reason::Limit, &message);
+            }
+        };
+        let advice = "send the build's output to a file, as in `make > build.log 2>&1`";
+        self.cannot_check(Some(number), reason, &format!("{message}; {advice}"));
+    }
+
+    fn has_room(&self) -> bool {
+        self.recorder.collector.build.coverage.unchecked.len() < DAMAGED_LINES
+    }
+
+    fn cannot_check(&mut self, line: Option<usize>, reason: Reason, message: &str) {
+        if self.has_room() {
+            let unchecked = Unchecked {
+                line,
+                ..Unchecked::new(self.path, reason, message)
+            };
+            self.recorder
+                .collector
+                .build
+                .coverage
+                .cannot_check(unchecked);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Hands each distinct call of a log to the collector.
+
+use super::state::LogState;
+use super::tokens::{is_tool, names_options_file};
+use crate::base::limits::REMEMBERED_LINES;
+use crate::base::text::Word;
+use crate::builds::Collector;
+use crate::shell::{Call, Host, Outcome};
+use crate::toolchain::compiler::{FLAGS_VARIABLES, is_probe, program_name, strip_launchers};
+use crate::toolchain::profiling::is_profiling_tool;
+use rustc_hash::FxHashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+/// Hashes of what was read already.
+#[derive(Default)]
+pub struct Seen(FxHashSet<u64>);
+
+impl Seen {
+    pub fn is_new(&mut self, hasher: &DefaultHasher) -> bool {
+        if self.0.len() == REMEMBERED_LINES {
+            self.0.clear();
+        }
+        self.0.insert(hasher.finish())
+    }
+}
+
+pub struct Recorder<'a> {
+    pub collector: Collector<'a>,
+    pub state: LogState,
+    calls: Seen,
+    /// Stands for the options files that the log has written, which change what a repeat means.
+    written: DefaultHasher,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(collector: Collector<'a>, state: LogState) -> Self {
+        Self {
+            collector,
+            state,
+            calls: Seen::default(),
+            written: DefaultHasher::new(),
+        }
+    }
+
+    /// A hasher to tell a command from its repeats.
+    pub fn hasher(&self, reads_options: bool) -> DefaultHasher {
+        if reads_options {
+            self.written.clone()
+        } else {
+            DefaultHasher::new()
+        }
+    }
+}
+
+impl Host for Recorder<'_> {
+    fn run(&mut self, mut call: Call) -> Outcome {
+        strip_launchers(&mut call.words);
+        let Some(first) = call.words.first() else {
+            return Outcome::UNKNOWN;
+        };
+        // Whatever else stands before a tool is taken for a launcher.
+        if !is_profiling_tool(first)
+            && !matches!(program_name(first), "cp" | "mv" | "which" | "ls" | "ln")
+        {
+            let tool = call
+                .words
+                .iter()
+                .position(|word| !word.starts_with('-') && !word.contains('=') && is_tool(word));
+            call.words.drain(..tool.unwrap_or(0));
+        }
+        call.environment.splice(..0, self.state.environment());
+        let mut hasher = self.hasher(call.words.iter().any(|word| names_options_file(word)));
+        call.directory.hash(&mut hasher);
+        call.words
+            .iter()
+            .for_each(|word| word.display().hash(&mut hasher));
+        for name in FLAGS_VARIABLES {
+            let value = call
+                .environment
+                .iter()
+                .rfind(|(variable, _)| variable == name);
+            value.map(|(_, value)| value.as_str()).hash(&mut hasher);
+        }
+        let is_probe = call
+            .words
+            .iter()
+            .any(|word| !word.starts_with('-') && is_probe(word));
+        if is_probe || !self.calls.is_new(&hasher) {
+            return Outcome::UNKNOWN;
+        }
+        self.collector.run(call)
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        let set = self
+            .state
+            .variables
+            .get(name)
+            .map(|(value, _)| value.clone());
+        set.or_else(|| self.collector.variable(name))
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        (path, text.as_str()).hash(&mut self.written);
+        self.collector.write(path, text, append);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_memory_starts_again() {
+        let mut seen = Seen((1..REMEMBERED_LINES as u64).collect());
+        let (first, mut second) = (DefaultHasher::new(), DefaultHasher::new());
+        second.write_u8(0);
+        assert!(seen.is_new(&first));
+        assert!(seen.is_new(&second) && !seen.is_new(&second));
+        assert_eq!(seen.0.len(), 1);
+        assert!(seen.is_new(&first));
+    }
+}

@@ -1,0 +1,138 @@
+//! Skips through a stream to the lines that hold a keyword.
+
+use super::keywords;
+use super::line::Line;
+use crate::base::limits::LINE_BYTES;
+use memchr::{memchr_iter, memchr2, memrchr2};
+use std::io::{self, Read};
+
+/// Small enough to stay in the processor's cache between the search and the count of lines.
+const CHUNK_BYTES: usize = 128 << 10;
+
+/// What kept a part of the stream from being read.
+pub enum Fault {
+    Io(io::Error),
+    LongLine(usize),
+}
+
+/// A bare carriage return ends a line too, since it starts a redraw, but does not advance the number.
+pub struct Scanner<R> {
+    stream: R,
+    buffer: Vec<u8>,
+    /// `at..whole` holds unread whole lines, and `whole..filled` the start of the next.
+    at: usize,
+    whole: usize,
+    filled: usize,
+    number: usize,
+    is_drained: bool,
+    pub fault: Option<Fault>,
+}
+
+impl<R: Read> Scanner<R> {
+    pub fn new(stream: R) -> Self {
+        let buffer = vec![0; CHUNK_BYTES];
+        Self {
+            stream,
+            buffer,
+            at: 0,
+            whole: 0,
+            filled: 0,
+            number: 1,
+            is_drained: false,
+            fault: None,
+        }
+    }
+
+    /// Moves past the next line that holds a keyword, or past any line, and puts it in `line`.
+    pub fn find(&mut self, line: &mut Line, takes_any: bool) -> bool {
+        while self.has_lines() {
+            let unread = &self.buffer[self.at..self.whole];
+            let Some(found) = takes_any.then_some(0).or_else(|| keywords::find(unread)) else {
+                self.skip(unread.len());
+                continue;
+            };
+            self.skip(memrchr2(b'\n', b'\r', &unread[..found]).map_or(0, |end| end + 1));
+            let (length, with_end) = self.extent();
+            line.set(self.number, &self.buffer[self.at..self.at + length]);
+            self.skip(with_end);
+            return true;
+        }
+        false
+    }
+
+    pub fn peek(&mut self) -> Option<Line> {
+        self.has_lines().then(|| {
+            let mut line = Line::default();
+            line.set(
+                self.number,
+                &self.buffer[self.at..self.at + self.extent().0],
+            );
+            line
+        })
+    }
+
+    /// Moves past the line that `peek` showed.
+    pub fn advance(&mut self) {
+        self.skip(self.extent().1);
+    }
+
+    /// The length of the next line, without and with its end.
+    fn extent(&self) -> (usize, usize) {
+        let unread = &self.buffer[self.at..self.whole];
+        let length = memchr2(b'\n', b'\r', unread).unwrap_or(unread.len());
+        let returns = length
+            + unread[length..]
+                .iter()
+                .take_while(|&&byte| byte == b'\r')
+                .count();
+        (
+            length,
+            returns + usize::from(unread.get(returns) == Some(&b'\n')),
+        )
+    }
+
+    fn skip(&mut self, length: usize) {
+        self.number += memchr_iter(b'\n', &self.buffer[self.at..self.at + length]).count();
+        self.at += length;
+    }
+
+    fn has_lines(&mut self) -> bool {
+        while self.at == self.whole && !self.is_drained {
+            self.refill();
+        }
+        self.at < self.whole
+    }
+
+    fn refill(&mut self) {
+        if self.whole > 0 {
+            self.buffer.copy_within(self.whole..self.filled, 0);
+            (self.filled, self.at, self.whole) = (self.filled - self.whole, 0, 0);
+        }
+        if self.filled >= LINE_BYTES {
+            // A stream without line ends may never end.
+            self.fault = Some(Fault::LongLine(self.number));
+            self.is_drained = true;
+            return;
+        }
+        if self.filled == self.buffer.len() {
+            self.buffer.resize(2 * self.filled, 0);
+        }
+        match self.stream.read(&mut self.buffer[self.filled..]) {
+            Ok(0) => (self.whole, self.is_drained) = (self.filled, true),
+            Ok(count) => {
+                let from = self.filled.saturating_sub(1);
+                self.filled += count;
+                // A last carriage return waits for the line feed that may follow.
+                let fresh = &self.buffer[from..self.filled];
+                let settled = fresh
+                    .iter()
+                    .rposition(|&byte| byte != b'\r')
+                    .map_or(0, |last| last + 1);
+                self.whole =
+                    memrchr2(b'\n', b'\r', &fresh[..settled]).map_or(0, |end| from + end + 1);
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => (self.fault, self.is_drained) = (Some(Fault::Io(error)), true),
+        }
+    }
+}

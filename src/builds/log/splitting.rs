@@ -1,0 +1,59 @@
+//! Words of commands that are not written for a POSIX shell.
+
+use crate::base::text::Word;
+use crate::shell::double_quoted_words;
+
+/// The commands of a cmd.exe line, given its first program and what follows that.
+pub fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
+    let words: Vec<Word> = std::iter::once(program)
+        .chain(double_quoted_words(rest))
+        .collect();
+    let is_redirection = |word: &&Word| word.trim_start_matches(['1', '2']).starts_with('>');
+    let commands = words.split(|word| matches!(word.as_str(), "&&" | "&" | "||" | "|"));
+    commands
+        .map(|words| {
+            words
+                .iter()
+                .take_while(|word| !is_redirection(word))
+                .cloned()
+                .collect()
+        })
+        .collect()
+}
+
+pub enum List {
+    Whole(Vec<Word>),
+    Unclosed,
+    /// It holds expressions, so it is a line of source code in a traceback.
+    Code,
+}
+
+/// Reads `'nvcc', '-c', PosixPath('a.cu')]`.
+pub fn python_list(text: &Word) -> List {
+    let (mut words, mut rest) = (Vec::new(), text.as_str());
+    loop {
+        rest = rest.trim_start_matches([',', ' ']);
+        let path = ["PosixPath(", "WindowsPath("]
+            .iter()
+            .find_map(|call| rest.strip_prefix(call));
+        rest = path.unwrap_or(rest);
+        match rest.chars().next() {
+            Some(']' | ')') => return List::Whole(words),
+            Some(quote @ ('\'' | '"')) => {
+                let mut is_escaped = false;
+                let closes = |c: char| {
+                    let closes = c == quote && !is_escaped;
+                    is_escaped = c == '\\' && !is_escaped;
+                    closes
+                };
+                let Some((item, after)) = rest[1..].split_once(closes) else {
+                    return List::Unclosed;
+                };
+                words.push(text.part(item));
+                rest = path.and(after.strip_prefix(')')).unwrap_or(after);
+            }
+            None | Some('.' | '…') => return List::Unclosed,
+            Some(_) => return List::Code,
+        }
+    }
+}

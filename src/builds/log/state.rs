@@ -1,0 +1,163 @@
+//! What earlier lines leave behind for later commands: the folder, variables and the toolkit.
+
+use super::tokens::tokens;
+use crate::base::limits::{LOG_DIRECTORIES, LOG_VARIABLES};
+use crate::base::text::{LONGEST_PATH, Word, resolve};
+use crate::gpu::Version;
+use crate::toolchain::compiler::FLAGS_VARIABLES;
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Exported,
+    /// Set for the command on this line, and so for the commands that it prints.
+    CommandOn(usize),
+    Shell,
+}
+
+pub struct LogState {
+    /// The folder of the user's shell.
+    home: Arc<Path>,
+    /// The folders that make has entered and not left. In a parallel build they leave in any order.
+    entered: Vec<Arc<Path>>,
+    pub variables: BTreeMap<String, (Word, Reach)>,
+    toolkits: Vec<Version>,
+}
+
+impl LogState {
+    pub fn new(base: &Path) -> Self {
+        Self {
+            home: base.into(),
+            entered: Vec::new(),
+            variables: BTreeMap::new(),
+            toolkits: Vec::new(),
+        }
+    }
+
+    pub fn directory(&self) -> &Arc<Path> {
+        self.entered.last().unwrap_or(&self.home)
+    }
+
+    /// Follows a `cd` that stands alone.
+    pub fn change_directory(&mut self, folder: &str) {
+        let folder = resolve(self.directory(), folder);
+        if folder.as_os_str().len() <= LONGEST_PATH {
+            *self.entered.last_mut().unwrap_or(&mut self.home) = folder.into();
+        }
+    }
+
+    /// Follows `Entering directory` and `Leaving directory`, and says whether the line is one.
+    pub fn follow_make(&mut self, text: &str) -> bool {
+        let Some((before, folder)) = text
+            .contains("ing directory ")
+            .then(|| text.split_once(" directory "))
+            .flatten()
+        else {
+            return false;
+        };
+        let folder = resolve(
+            &self.home,
+            folder.trim().trim_matches(['\'', '`', '"', '‘', '’']),
+        );
+        if before.ends_with("Entering") {
+            // ninja never says that it leaves.
+            if self.entered.len() == LOG_DIRECTORIES {
+                self.entered.remove(0);
+            }
+            self.entered.push(folder.into());
+        } else if before.ends_with("Leaving") {
+            let index = self
+                .entered
+                .iter()
+                .rposition(|entered| entered.as_os_str() == folder.as_os_str());
+            index.map(|index| self.entered.remove(index));
+        } else {
+            return false;
+        }
+        true
+    }
+
+    pub fn set(&mut self, name: String, value: Word, reach: Reach) {
+        let old = self.variables.get(&name).map(|(_, reach)| *reach);
+        if old.is_some()
+            || self.variables.len() < LOG_VARIABLES
+            || FLAGS_VARIABLES.contains(&name.as_str())
+        {
+            let reach = old.filter(|&old| old == Reach::Exported).unwrap_or(reach);
+            self.variables.insert(name, (value, reach));
+        }
+    }
+
+    /// A command typed at a prompt ends what was set for an earlier one.
+    /// `set -x` prints each variable of a command on its own line, before the command.
+    pub fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
+        for (_, reach) in self
+            .variables
+            .values_mut()
+            .filter(|(_, reach)| only_assigns && *reach == Reach::CommandOn(number))
+        {
+            *reach = Reach::CommandOn(number + 1);
+        }
+        self.variables
+            .retain(|_, (_, reach)| !matches!(reach, Reach::CommandOn(line) if *line < number));
+    }
+
+    /// Whether a variable is in force that the next typed command ends, keyword or not.
+    pub fn awaits_prompt(&self) -> bool {
+        FLAGS_VARIABLES
+            .iter()
+            .any(|name| matches!(self.variables.get(*name), Some((_, Reach::CommandOn(_)))))
+    }
+
+    pub fn environment(&self) -> impl Iterator<Item = (String, Word)> {
+        let passed = self.variables.iter().filter(|(name, (_, reach))| {
+            *reach != Reach::Shell && FLAGS_VARIABLES.contains(&name.as_str())
+        });
+        passed.map(|(name, (value, _))| (name.clone(), value.clone()))
+    }
+
+    /// Feeds `hasher` all that can change the meaning of `command`.
+    pub fn hash_for(&self, command: &str, hasher: &mut impl Hasher) {
+        self.directory().as_os_str().hash(hasher);
+        let expands = command.contains('$');
+        for (name, (value, reach)) in self
+            .variables
+            .iter()
+            .filter(|(name, _)| expands || FLAGS_VARIABLES.contains(&name.as_str()))
+        {
+            (name, value.as_str(), *reach == Reach::Shell).hash(hasher);
+        }
+    }
+
+    /// Reads the banner of `nvcc --version`, and CMake's report of the compiler.
+    pub fn note_toolkit(&mut self, text: &str) {
+        const MARKS: [&str; 2] = [
+            "Cuda compilation tools, release",
+            "CUDA compiler identification is NVIDIA",
+        ];
+        let Some(mark) = MARKS.iter().find(|mark| text.contains(**mark)) else {
+            return;
+        };
+        let rest = text.split_once(mark).map_or("", |(_, rest)| rest);
+        let versions = tokens(rest)
+            .take(2)
+            .filter_map(|(_, token)| token.trim_matches(['V', ',']).parse().ok());
+        if let Some(version) = versions
+            .last()
+            .filter(|new| self.toolkits.len() < 2 && !self.toolkits.contains(new))
+        {
+            self.toolkits.push(version);
+        }
+    }
+
+    /// `None` when the log names several, since it does not say which one ran a command.
+    pub fn toolkit(&self) -> Option<Version> {
+        self.toolkits
+            .first()
+            .copied()
+            .filter(|_| self.toolkits.len() == 1)
+    }
+}

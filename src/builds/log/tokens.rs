@@ -1,0 +1,81 @@
+//! Rough words of a line, for deciding what it is before any shell reads it.
+
+use crate::base::text::extension;
+use crate::toolchain::compiler::{self, Compiler};
+use crate::toolchain::profiling::is_profiling_tool;
+
+/// The pieces between blanks, with their offsets.
+pub fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
+    text.split_ascii_whitespace()
+        .map(move |token| (token.as_ptr() as usize - text.as_ptr() as usize, token))
+}
+
+/// The arguments of one command: quotes group, and an operator or a comment ends them.
+pub fn arguments(text: &str) -> impl Iterator<Item = &str> {
+    let (mut quote, mut is_escaped) = (None, false);
+    let separates = move |c: char| {
+        match quote {
+            _ if is_escaped => {}
+            Some(open) if open == c => quote = None,
+            None if matches!(c, '"' | '\'') => quote = Some(c),
+            _ => {}
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        quote.is_none() && c.is_ascii_whitespace()
+    };
+    let mut has_ended = false;
+    text.split(separates)
+        .filter(|word| !word.is_empty())
+        .take_while(move |word| {
+            let ends = matches!(*word, "&&" | "||" | "|" | ";" | "#");
+            !std::mem::replace(&mut has_ended, word.ends_with(';')) && !ends
+        })
+}
+
+pub fn bare(token: &str) -> &str {
+    token.trim_matches(['"', '\'', '`', '(', ')', '[', ']', ',', ';'])
+}
+
+pub fn is_option(token: &str) -> bool {
+    let name = bare(token)
+        .strip_prefix('-')
+        .map(|name| name.strip_prefix('-').unwrap_or(name));
+    name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
+
+pub fn is_cuda_source(token: &str) -> bool {
+    let name = bare(token);
+    !name.starts_with('-')
+        && [".cu", ".cu.cc", ".cu.cpp"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// A file that a compiler takes.
+pub fn is_input(token: &str) -> bool {
+    const KINDS: [&str; 12] = [
+        "cu", "c", "cc", "cpp", "cxx", "o", "obj", "a", "lib", "so", "ptx", "cubin",
+    ];
+    !token.starts_with('-') && KINDS.contains(&extension(bare(token)))
+}
+
+/// An option that cannot end a command. The host tools that share a log take a few of nvcc's without a value.
+pub fn needs_value(token: &str) -> bool {
+    !matches!(token, "-O" | "-m" | "-t" | "-dp" | "-time" | "-Werror")
+        && compiler::takes_value(token)
+}
+
+/// The name in `NAME=value`, in the capitals that tell it from a log's own `key=value`.
+pub fn assigned_name(token: &str) -> Option<&str> {
+    let length = token.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_'))?;
+    (length > 0 && token[length..].starts_with('=')).then(|| &token[..length])
+}
+
+/// A program whose commands are checked.
+pub fn is_tool(program: &str) -> bool {
+    Compiler::named(program).is_some() || is_profiling_tool(program)
+}
+
+pub fn names_options_file(text: &str) -> bool {
+    text.contains('@') || text.contains("-optf") || text.contains("--options-file")
+}

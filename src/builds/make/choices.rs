@@ -1,0 +1,123 @@
+//! Explores both arms of the conditions that cannot be known, by evaluating again with other answers.
+
+use crate::base::limits::{COMBINED_WORLDS, WORLDS};
+use crate::base::text::{Span, Word};
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+
+/// Two conditions with the same text and the same unknown calls get the same answer.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Condition {
+    text: String,
+    pub calls: Vec<Span>,
+}
+
+/// The answers of one evaluation, in the order in which they were asked for.
+#[derive(Default, Clone)]
+pub struct Choices {
+    answers: IndexMap<Condition, bool>,
+    /// How many were fixed beforehand.
+    prescribed: usize,
+}
+
+impl Choices {
+    /// The first answer is no: a command usually prints something, and not the one thing tested for.
+    pub fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
+        let calls = left
+            .unknowns()
+            .chain(right.unknowns())
+            .filter_map(|unknown| unknown.span())
+            .collect();
+        *self
+            .answers
+            .entry(Condition {
+                text: format!("{}\0{}", left.trim(), right.trim()),
+                calls,
+            })
+            .or_insert(false)
+    }
+
+    pub fn holds(&mut self, test: Option<Span>) -> bool {
+        *self
+            .answers
+            .entry(Condition {
+                text: String::new(),
+                calls: test.into_iter().collect(),
+            })
+            .or_insert(true)
+    }
+}
+
+/// Hands out choices, fewest departures from the first answers first.
+pub struct Explorer {
+    /// An evaluation's choices, and the position of the answer to turn round.
+    pending: VecDeque<(std::rc::Rc<Choices>, usize)>,
+    seen: FxHashSet<(Condition, bool)>,
+    evaluations: usize,
+    pub left_out_combinations: bool,
+}
+
+impl Explorer {
+    pub fn new() -> Self {
+        Self {
+            pending: VecDeque::new(),
+            seen: FxHashSet::default(),
+            evaluations: 0,
+            left_out_combinations: false,
+        }
+    }
+
+    /// Takes the choices of an evaluation that has ended, and gives those of the next.
+    pub fn next(&mut self, done: Choices, combines: bool) -> Option<Choices> {
+        self.evaluations += 1;
+        self.seen.extend(
+            done.answers
+                .iter()
+                .map(|(condition, answer)| (condition.clone(), *answer)),
+        );
+        let done = std::rc::Rc::new(done);
+        self.pending.extend(
+            (done.prescribed..done.answers.len())
+                .take(WORLDS + 1)
+                .map(|at| (done.clone(), at)),
+        );
+        if self.evaluations == WORLDS {
+            return None;
+        }
+        let position = self
+            .pending
+            .iter()
+            .position(|entry| self.unseen(entry).is_some());
+        let position = position.or((combines && self.evaluations < COMBINED_WORLDS).then_some(0));
+        let Some((choices, at)) = position.and_then(|position| self.pending.remove(position))
+        else {
+            self.left_out_combinations = !self.pending.is_empty();
+            return None;
+        };
+        let mut answers: IndexMap<_, _> = choices
+            .answers
+            .iter()
+            .take(at + 1)
+            .map(|(condition, answer)| (condition.clone(), *answer))
+            .collect();
+        answers[at] = !answers[at];
+        Some(Choices {
+            answers,
+            prescribed: at + 1,
+        })
+    }
+
+    fn unseen<'c>(
+        &self,
+        (choices, at): &'c (std::rc::Rc<Choices>, usize),
+    ) -> Option<&'c Condition> {
+        let (condition, answer) = choices.answers.get_index(*at)?;
+        (!self.seen.contains(&(condition.clone(), !answer))).then_some(condition)
+    }
+
+    /// A condition of which only one arm was reached.
+    pub fn half_explored(&self) -> Option<&Condition> {
+        self.pending.iter().find_map(|entry| self.unseen(entry))
+    }
+}

@@ -1,0 +1,140 @@
+//! `ifeq`, `ifdef` and their kin.
+
+use super::{Make, Result, Stop, lines};
+use crate::base::text::{UNKNOWN, Word};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Arm {
+    Taken,
+    /// No arm has been taken yet.
+    Waiting,
+    Done,
+}
+
+/// The conditionals that are open in one file, each with its opening line.
+#[derive(Default)]
+pub struct Conditionals(Vec<(Arm, Word)>);
+
+impl Conditionals {
+    pub fn skipping(&self) -> bool {
+        self.0.last().is_some_and(|(arm, _)| *arm != Arm::Taken)
+    }
+
+    pub fn close(self) -> Result<()> {
+        self.0.last().map_or(Ok(()), |(_, line)| {
+            Err(Stop::syntax(line, "this conditional has no `endif`"))
+        })
+    }
+}
+
+fn opens(directive: &str) -> bool {
+    matches!(directive, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+}
+
+impl Make<'_, '_> {
+    /// Returns whether `line` was a conditional directive.
+    pub(super) fn conditional(&mut self, line: &Word, open: &mut Conditionals) -> Result<bool> {
+        let (directive, rest) = lines::split_word(line);
+        match directive {
+            _ if opens(directive) => {
+                self.world.trace.enter_conditional(line);
+                let arm = if open.skipping() {
+                    Arm::Done
+                } else {
+                    self.test(line)?
+                };
+                open.0.push((arm, line.clone()));
+            }
+            "else" => {
+                let (arm, _) = open
+                    .0
+                    .last_mut()
+                    .ok_or_else(|| Stop::syntax(line, "this `else` has no conditional"))?;
+                self.world.trace.continue_conditional(&rest);
+                *arm = match *arm {
+                    Arm::Waiting if opens(lines::split_word(&rest).0) => self.test(&rest)?,
+                    Arm::Waiting => Arm::Taken,
+                    _ => Arm::Done,
+                };
+            }
+            "endif" => {
+                open.0
+                    .pop()
+                    .ok_or_else(|| Stop::syntax(line, "this `endif` has no conditional"))?;
+                self.world.trace.leave_conditional();
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn test(&mut self, line: &Word) -> Result<Arm> {
+        let (directive, rest) = lines::split_word(line);
+        let holds = if directive.ends_with("def") {
+            let name = self.expand(&rest)?;
+            let value = if name.is_known() {
+                self.variables
+                    .find(name.trim())
+                    .map(|variable| variable.value.clone())
+            } else {
+                Some(name)
+            };
+            value.is_some_and(|value| !self.is_empty(&value))
+        } else {
+            let (left, right) = operands(&rest)
+                .ok_or_else(|| Stop::syntax(line, "this conditional's syntax is invalid"))?;
+            let (left, right) = (self.expand(&left)?, self.expand(&right)?);
+            match (left.is_known(), right.is_known()) {
+                (true, true) => *left == *right,
+                (true, false) => {
+                    could_be(&right, &left) && self.world.choices.are_equal(&right, &left)
+                }
+                (false, known) => {
+                    (!known || could_be(&left, &right))
+                        && self.world.choices.are_equal(&left, &right)
+                }
+            }
+        };
+        Ok(if holds != directive.starts_with("ifn") {
+            Arm::Taken
+        } else {
+            Arm::Waiting
+        })
+    }
+}
+
+/// Whether some value of the unknown pieces would make `partial` equal `known`.
+fn could_be(partial: &str, known: &str) -> bool {
+    let mut pieces = partial.split(UNKNOWN).map(str::trim);
+    let inner = pieces
+        .next()
+        .and_then(|first| known.trim().strip_prefix(first))
+        .and_then(|rest| rest.strip_suffix(pieces.next_back()?));
+    inner.is_some_and(|inner| pieces.all(|piece| inner.contains(piece)))
+}
+
+/// `(a,b)` or `"a" 'b'`.
+fn operands(text: &Word) -> Option<(Word, Word)> {
+    let Some(inner) = text.strip_prefix('(') else {
+        fn quoted(text: &str) -> Option<(&str, &str)> {
+            let quote = text.chars().next().filter(|c| matches!(c, '"' | '\''))?;
+            text[1..].split_once(quote)
+        }
+        let (left, rest) = quoted(text)?;
+        return Some((text.part(left), text.part(quoted(rest.trim_start())?.0)));
+    };
+    let outside_brackets = |text: &str, wanted: u8| {
+        let mut depth = 0isize;
+        text.bytes().position(|byte| {
+            let found = byte == wanted && depth <= 0;
+            depth += isize::from(byte == b'(') - isize::from(byte == b')');
+            found
+        })
+    };
+    let (left, rest) = inner.split_at(outside_brackets(inner, b',')?);
+    let right = rest[1..].trim_start();
+    Some((
+        text.part(left.trim_end()),
+        text.part(&right[..outside_brackets(right, b')')?]),
+    ))
+}

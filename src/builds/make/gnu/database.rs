@@ -1,0 +1,139 @@
+//! The rules that were read.
+
+use super::functions::PercentPattern;
+use super::lines::{Assignment, Modifiers};
+use super::variables::{Origin, VariableScope};
+use crate::base::text::Word;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub struct Recipe {
+    pub lines: Vec<Word>,
+    pub was_run: Cell<bool>,
+}
+
+#[derive(Clone)]
+pub struct MakeRule {
+    /// Expanded once, with any `|`.
+    pub prerequisites: Word,
+    pub expands_twice: bool,
+    pub recipe: Option<Rc<Recipe>>,
+    /// Of a static pattern rule.
+    pub stem: Option<Word>,
+    /// The other targets that one run of the recipe makes.
+    pub group: Rc<[Word]>,
+}
+
+#[derive(Default, Clone)]
+pub struct MakeTarget {
+    pub rules: Vec<MakeRule>,
+    pub double_colon: bool,
+    pub built_in: bool,
+}
+
+pub struct PatternRule {
+    pub targets: Vec<PercentPattern>,
+    pub rule: MakeRule,
+    pub terminal: bool,
+}
+
+#[derive(Default)]
+pub struct Database {
+    pub targets: FxHashMap<String, MakeTarget>,
+    /// The files that an explicit rule names, which ought to exist.
+    pub mentioned: FxHashSet<String>,
+    pub patterns: Vec<Rc<PatternRule>>,
+    pub suffixes: Vec<Word>,
+    pub phony: FxHashSet<String>,
+    pub target_variables: FxHashMap<String, VariableScope>,
+    pub pattern_variables: Vec<(PercentPattern, Assignment, Origin, Modifiers)>,
+    /// `vpath` directives as written, parsed, and with their folders. `VPATH` comes last.
+    pub search_paths: Vec<(String, PercentPattern, Vec<Word>)>,
+    pub recipes: Vec<Rc<Recipe>>,
+    pub generated_includes: FxHashSet<String>,
+    pub second_expansion: bool,
+    pub one_shell: bool,
+    pub updated: FxHashMap<String, Word>,
+}
+
+pub fn folders(list: &Word) -> Vec<Word> {
+    list.pieces(|c| c == ':' || c.is_whitespace())
+        .map(|folder| folder.part(folder.trim_end_matches('/')))
+        .collect()
+}
+
+impl Database {
+    /// Called when the rules so far are make's own.
+    pub fn mark_built_in(&mut self, unwanted: bool) {
+        self.targets
+            .values_mut()
+            .for_each(|target| target.built_in = true);
+        self.recipes.clear();
+        if unwanted {
+            self.drop_built_in();
+        }
+    }
+
+    pub fn drop_built_in(&mut self) {
+        self.targets.retain(|_, target| !target.built_in);
+    }
+
+    pub fn add_pattern(&mut self, rule: PatternRule, replaces: bool) {
+        let spelling = |rule: &PatternRule| {
+            let targets: Vec<_> = rule
+                .targets
+                .iter()
+                .map(|target| {
+                    (
+                        target.before.to_string(),
+                        target.after.as_ref().map(Word::to_string),
+                    )
+                })
+                .collect();
+            (
+                targets,
+                rule.rule
+                    .prerequisites
+                    .split_ascii_whitespace()
+                    .map(str::to_owned)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let new = spelling(&rule);
+        match self.patterns.iter().position(|known| {
+            *known.targets[0].before == *rule.targets[0].before && spelling(known) == new
+        }) {
+            Some(_) if !replaces => return,
+            Some(at) => drop(self.patterns.remove(at)),
+            None => {}
+        }
+        self.patterns.push(Rc::new(rule));
+    }
+
+    /// Turns `.cu.o:` into `%.o: %.cu`, after the pattern rules.
+    pub fn convert_suffix_rules(&mut self) {
+        let suffixes = self.suffixes.clone();
+        for from in &suffixes {
+            for to in [Word::plain("")].iter().chain(&suffixes) {
+                let target = self.targets.get(&format!("{from}{to}"));
+                if let Some(rule) = target
+                    .and_then(|target| target.rules.iter().rfind(|rule| rule.recipe.is_some()))
+                {
+                    let rule = MakeRule {
+                        prerequisites: Word::plain(format!("%{from}")),
+                        ..rule.clone()
+                    };
+                    self.add_pattern(
+                        PatternRule {
+                            targets: vec![PercentPattern::suffix(to)],
+                            rule,
+                            terminal: false,
+                        },
+                        false,
+                    );
+                }
+            }
+        }
+    }
+}

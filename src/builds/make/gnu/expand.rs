@@ -1,0 +1,214 @@
+//! MakeVariable references, and the way into function calls.
+
+use super::functions::{self, PercentPattern};
+use super::{Make, Result, Stop, lines};
+use crate::base::limits::{EXPANSION_BYTES, MAKE_EXPANSION_DEPTH};
+use crate::base::text::{Traced, Word};
+
+impl Make<'_, '_> {
+    pub(super) fn expand(&mut self, text: &Word) -> Result<Word> {
+        if !text.contains('$') {
+            return Ok(text.clone());
+        }
+        let mut out = Traced::default();
+        self.expand_into(text, &mut out)?;
+        Ok(out.into())
+    }
+
+    pub(super) fn expand_into(&mut self, text: &Word, out: &mut Traced) -> Result<()> {
+        let (before, mut from) = (out.len(), 0);
+        while let Some(found) = memchr::memchr(b'$', &text.as_bytes()[from..]) {
+            let start = from + found;
+            if found > 0 {
+                text.slice(from..start).append_to(out);
+            }
+            from = lines::reference_end(text, start).ok_or_else(|| {
+                Stop::syntax(
+                    &text.slice(start..text.len()),
+                    "a reference is never closed",
+                )
+            })?;
+            let whole = text.slice(start..from);
+            match whole.as_bytes() {
+                [b'$'] | [b'$', b'$'] => whole.slice(0..1).append_to(out),
+                [b'$', b'(' | b'{', ..] => {
+                    self.deeper(&whole, |make| make.bracketed(&whole, out))?
+                }
+                _ => self.deeper(&whole, |make| {
+                    make.reference(&whole.slice(1..whole.len()), out)
+                })?,
+            }
+            text.slice(from..from)
+                .marks()
+                .for_each(|mark| out.push_span(mark));
+            self.check_size(out, &whole)?;
+        }
+        text.slice(from..text.len()).append_to(out);
+        self.spend(1 + (out.memory(before..out.len()) + text.len()) / 32, text)
+    }
+
+    pub(super) fn check_size(&self, out: &Traced, at: &Word) -> Result<()> {
+        if out.weight() > EXPANSION_BYTES {
+            Err(Stop::limit(
+                at,
+                "the size of this expansion",
+                EXPANSION_BYTES,
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn deeper(
+        &mut self,
+        at: &Word,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        // Without its target a recipe may recurse for ever, and a guess is not worth going deep for.
+        const SPECULATION_DEPTH: usize = 24;
+        if self.depth
+            >= if self.speculating {
+                SPECULATION_DEPTH
+            } else {
+                MAKE_EXPANSION_DEPTH
+            }
+        {
+            return Err(Stop::limit(
+                at,
+                "the depth of this expansion",
+                MAKE_EXPANSION_DEPTH,
+            ));
+        }
+        self.spend(4 + self.variables.scopes.len() / 4, at)?;
+        self.depth += 1;
+        let result = body(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn bracketed(&mut self, whole: &Word, out: &mut Traced) -> Result<()> {
+        let inner = whole.slice(2..whole.len() - 1);
+        let name_length = inner
+            .bytes()
+            .position(|byte| !byte.is_ascii_lowercase() && byte != b'-')
+            .unwrap_or(0);
+        let (name, rest) = inner.split_at(name_length);
+        if let Some(arity) = functions::arity(name).filter(|_| rest.starts_with([' ', '\t', '\n']))
+        {
+            let arguments = split_arguments(
+                &inner.part(rest.trim_start()),
+                whole.as_bytes()[1],
+                *arity.end(),
+            );
+            if arguments.len() < *arity.start() {
+                return Err(Stop::syntax(
+                    whole,
+                    format!("`{name}` is given too few arguments"),
+                ));
+            }
+            return self.call(name, &arguments, whole, out);
+        }
+        let name = self.expand(&inner)?;
+        let substitution = name
+            .split_once(':')
+            .and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
+        let Some((variable, (from, to))) = substitution else {
+            return self.reference(&name, out);
+        };
+        // make does not look past a target's empty `+=` here.
+        if self
+            .variables
+            .find(variable)
+            .is_some_and(|found| found.appends && found.value.is_empty())
+        {
+            return Ok(());
+        }
+        let mut value = Traced::default();
+        self.reference(&name.part(variable), &mut value)?;
+        let (from, to) = (name.part(from), name.part(to));
+        let patterns = if from.contains('%') {
+            (PercentPattern::new(&from), PercentPattern::new(&to))
+        } else {
+            (PercentPattern::suffix(&from), PercentPattern::suffix(&to))
+        };
+        functions::patsubst(&patterns.0, &patterns.1, &value.into(), out);
+        Ok(())
+    }
+
+    pub(super) fn reference(&mut self, name: &Word, out: &mut Traced) -> Result<()> {
+        if let Some(unknown) = name.unknowns().next() {
+            unknown.append_to(out);
+            return Ok(());
+        }
+        if let [
+            automatic @ (b'@' | b'<' | b'^' | b'+' | b'?' | b'*' | b'|'),
+            part @ (b'D' | b'F'),
+        ] = *name.as_bytes()
+        {
+            let names = self.value_of(&char::from(automatic).to_string())?;
+            functions::map_words(&names, out, |name, out| {
+                match (name.rsplit_once('/'), part) {
+                    (Some((folder, _)), b'D') => name.part(folder).append_to(out),
+                    (Some((_, file)), _) => name.part(file).append_to(out),
+                    (None, b'D') => out.push_plain("."),
+                    (None, _) => name.append_to(out),
+                }
+            });
+            return Ok(());
+        }
+        self.reference_below(name, self.variables.scopes.len(), out)
+    }
+
+    fn reference_below(&mut self, name: &Word, below: usize, out: &mut Traced) -> Result<()> {
+        let Some((variable, level)) = self.variables.find_below(name, below) else {
+            self.world.trace.undefined(name);
+            return Ok(());
+        };
+        let (value, recursive) = (variable.value.clone(), variable.recursive);
+        if variable.appends && (recursive || below < self.variables.scopes.len()) {
+            let before = out.len();
+            self.deeper(name, |make| make.reference_below(name, level, out))?;
+            out.push_plain(if out.len() > before { " " } else { "" });
+        }
+        if !recursive || !value.contains('$') {
+            value.append_to(out);
+            return self.spend(value.memory() / 32, name);
+        }
+        if self
+            .variables
+            .expanding
+            .iter()
+            .any(|(open, at)| *at == level && open == name.as_str())
+        {
+            return Err(Stop::syntax(
+                name,
+                format!("the variable `{name}` refers to itself"),
+            ));
+        }
+        self.variables
+            .expanding
+            .push((name.as_str().to_owned(), level));
+        let result = self.expand_into(&value, out);
+        self.variables.expanding.pop();
+        result
+    }
+}
+
+/// Splits at the commas outside brackets of the call's own kind. The last argument takes the rest.
+fn split_arguments(text: &Word, open: u8, most: usize) -> Vec<Word> {
+    let close = if open == b'(' { b')' } else { b'}' };
+    let (mut arguments, mut from, mut depth) = (Vec::new(), 0, 0usize);
+    for at in memchr::memchr3_iter(open, close, b',', text.as_bytes()) {
+        match text.as_bytes()[at] {
+            b',' if depth == 0 && arguments.len() + 1 < most => {
+                arguments.push(text.slice(from..at));
+                from = at + 1;
+            }
+            b',' => {}
+            bracket if bracket == open => depth += 1,
+            _ => depth = depth.saturating_sub(1),
+        }
+    }
+    arguments.push(text.slice(from..text.len()));
+    arguments
+}

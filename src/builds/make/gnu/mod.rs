@@ -1,0 +1,255 @@
+//! GNU make, evaluated without running anything. Every target counts as out of date.
+
+mod arguments;
+mod conditionals;
+mod control;
+mod database;
+mod expand;
+mod functions;
+mod implicit;
+mod lines;
+mod reader;
+mod recipe;
+mod rule_lines;
+mod update;
+mod variables;
+
+pub use arguments::MakeArguments;
+
+use super::world::World;
+use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
+use crate::base::text::{Span, Word};
+use crate::base::unchecked::Reason;
+use crate::toolchain::compiler::FLAGS_VARIABLES;
+use database::Database;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use variables::{Origin, Variables};
+
+const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+
+/// Why an evaluation ended early.
+#[derive(Debug, Clone)]
+pub struct Stop {
+    pub reason: Reason,
+    pub message: String,
+    pub span: Option<Span>,
+    /// Whether the Makefile itself asked, with `$(error)`.
+    pub requested: bool,
+}
+
+type Result<T> = std::result::Result<T, Stop>;
+
+impl Stop {
+    fn at(word: &Word, reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            reason,
+            message: message.into(),
+            span: word.span(),
+            requested: false,
+        }
+    }
+
+    fn syntax(word: &Word, message: impl Into<String>) -> Self {
+        Self::at(word, Reason::Damaged, message)
+    }
+
+    pub fn limit(word: &Word, what: &str, limit: usize) -> Self {
+        Self::at(
+            word,
+            Reason::Limit,
+            format!("{what} passes the limit of {limit}"),
+        )
+    }
+}
+
+/// One run of make.
+struct Make<'w, 'a> {
+    world: &'w mut World<'a>,
+    directory: Arc<Path>,
+    arguments: MakeArguments,
+    variables: Variables,
+    database: Database,
+    /// The `include`s that found no file, each with whether it may be absent.
+    missing_includes: Vec<(Word, bool)>,
+    depth: usize,
+    include_depth: usize,
+    /// Set while expanding text that make would not, so nothing may take effect.
+    speculating: bool,
+}
+
+pub fn find_makefile(directory: &Path) -> Option<PathBuf> {
+    DEFAULT_NAMES
+        .iter()
+        .map(|name| directory.join(name))
+        .find(|path| path.is_file())
+}
+
+/// Runs make as `cause` does, with `environment` on top of the linter's own.
+pub fn run(
+    world: &mut World,
+    directory: &Path,
+    arguments: MakeArguments,
+    environment: &[(String, Word)],
+    cause: &Word,
+) -> Result<()> {
+    let directory: Arc<Path> = arguments
+        .directories
+        .iter()
+        .fold(directory.to_owned(), |at, next| {
+            crate::base::text::resolve(&at, next)
+        })
+        .into();
+    if only_builds_checked_tree(world, &directory, &arguments, environment) {
+        return Ok(());
+    }
+    let mut makefiles = arguments.makefiles.clone();
+    if makefiles.is_empty() {
+        let found = find_makefile(&directory)
+            .and_then(|path| Some(Word::plain(path.file_name()?.to_string_lossy())));
+        let Some(name) = found else {
+            world.cannot_check(
+                cause,
+                Reason::HiddenCommands,
+                format!(
+                    "make runs in {}, which has no Makefile yet",
+                    directory.display()
+                ),
+            );
+            return Ok(());
+        };
+        makefiles.push(name);
+    }
+    if world.make_level == MAKE_NESTING {
+        return Err(Stop::limit(cause, "make running make", MAKE_NESTING));
+    }
+    // A second identical run would find everything up to date.
+    if !world
+        .make_runs
+        .insert(format!("{directory:?} {arguments:?} {environment:?}"))
+    {
+        return Ok(());
+    }
+    world.make_level += 1;
+    let result = read_and_update(world, directory, arguments, environment, &makefiles);
+    world.make_level -= 1;
+    result
+}
+
+/// Whether the run starts a generated Makefile of a tree that is read by itself, and changes no flag of it.
+fn only_builds_checked_tree(
+    world: &World,
+    directory: &Path,
+    arguments: &MakeArguments,
+    environment: &[(String, Word)],
+) -> bool {
+    let is_set_here = |(name, value): &(String, Word)| {
+        FLAGS_VARIABLES.contains(&name.as_str())
+            && !crate::builds::script::emulated::is_inherited(name, value)
+    };
+    let sets_flags = |definition: &Word| {
+        ["CUDA_FLAGS", "NVCC_"]
+            .iter()
+            .chain(&FLAGS_VARIABLES)
+            .any(|name| definition.contains(name))
+    };
+    world
+        .options
+        .checked_trees
+        .iter()
+        .any(|tree| directory.starts_with(tree))
+        && !directory.iter().any(|part| part == "_deps")
+        && world.files.exists(&directory.join("CMakeFiles"))
+        && arguments.makefiles.is_empty()
+        && !arguments.variables.iter().any(sets_flags)
+        && !environment.iter().any(is_set_here)
+}
+
+fn read_and_update(
+    world: &mut World,
+    directory: Arc<Path>,
+    arguments: MakeArguments,
+    environment: &[(String, Word)],
+    makefiles: &[Word],
+) -> Result<()> {
+    for is_restart in [false, true] {
+        let mut make = Make {
+            world,
+            directory: directory.clone(),
+            arguments: arguments.clone(),
+            variables: Variables::default(),
+            database: Database::default(),
+            missing_includes: Vec::new(),
+            depth: 0,
+            include_depth: 0,
+            speculating: false,
+        };
+        make.start(environment)?;
+        for name in makefiles {
+            make.include(name, false)?;
+        }
+        make.finish_reading()?;
+        if is_restart || !make.remake_includes()? {
+            make.report_missing_includes();
+            return make.update_goals();
+        }
+    }
+    Ok(())
+}
+
+impl Make<'_, '_> {
+    fn start(&mut self, environment: &[(String, Word)]) -> Result<()> {
+        // It has no spans, so that no finding points into it.
+        self.read_text(&Word::plain(include_str!("built-in.mk")), Origin::Default)?;
+        self.database
+            .mark_built_in(self.arguments.no_built_in_rules);
+        self.variables
+            .define_plain(".DEFAULT_GOAL", "", Origin::File);
+        let origin = if self.arguments.environment_overrides {
+            Origin::EnvironmentOverride
+        } else {
+            Origin::Environment
+        };
+        for (name, value) in crate::builds::script::emulated::environment()
+            .iter()
+            .chain(environment)
+        {
+            self.variables.inherit(name, value, origin);
+        }
+        let goals: Vec<&str> = self.arguments.goals.iter().map(Word::as_str).collect();
+        self.variables
+            .define_plain("MAKECMDGOALS", &goals.join(" "), Origin::Default);
+        self.variables
+            .define_plain("CURDIR", &self.directory.to_string_lossy(), Origin::File);
+        self.variables.define_plain(
+            "PWD",
+            &self.directory.to_string_lossy(),
+            Origin::Environment,
+        );
+        self.variables.define_plain(
+            "MAKELEVEL",
+            &(self.world.make_level - 1).to_string(),
+            Origin::Environment,
+        );
+        for definition in self.arguments.variables.clone() {
+            if let Some(assignment) = lines::assignment(&definition) {
+                self.assign(&assignment, Origin::CommandLine, Default::default())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts work, so that no Makefile runs for ever.
+    fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
+        self.world.work += units;
+        if self.world.work > MAKE_WORK {
+            Err(Stop::limit(
+                at,
+                "the work of evaluating this Makefile",
+                MAKE_WORK,
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}

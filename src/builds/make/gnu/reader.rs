@@ -1,0 +1,222 @@
+//! Reads a Makefile line by line: directives, assignments and includes.
+
+use super::conditionals::Conditionals;
+use super::functions::{PercentPattern, words};
+use super::lines::{self, Assignment, AssignmentKind, Modifiers};
+use super::rule_lines::OpenRule;
+use super::variables::Origin;
+use super::{Make, Result, Stop};
+use crate::base::limits::MAKE_NESTING;
+use crate::base::text::{Traced, Word, extension, file_name, resolve};
+use crate::base::unchecked::Reason;
+
+impl Make<'_, '_> {
+    pub(super) fn include(&mut self, name: &Word, optional: bool) -> Result<()> {
+        if self.include_depth == MAKE_NESTING {
+            return Err(Stop::limit(
+                name,
+                &format!("including `{name}` again and again"),
+                MAKE_NESTING,
+            ));
+        }
+        let folders = self
+            .arguments
+            .include_directories
+            .iter()
+            .map(|folder| resolve(&self.directory, folder));
+        let paths: Vec<_> = [self.directory.to_path_buf()]
+            .into_iter()
+            .chain(folders)
+            .map(|folder| resolve(&folder, name))
+            .collect();
+        let Some(text) = paths.iter().find_map(|path| self.world.read(path)) else {
+            self.missing_includes.push((name.clone(), optional));
+            return Ok(());
+        };
+        if !text.contains('\n') && text.contains('\r') {
+            return Err(Stop::syntax(
+                &text,
+                "its lines end in a bare carriage return, which make does not accept",
+            ));
+        }
+        let list = Assignment {
+            name: Word::plain("MAKEFILE_LIST"),
+            operator: AssignmentKind::Append,
+            value: Word::plain(name.replace('$', "$$")),
+            line: None,
+        };
+        self.assign(&list, Origin::File, Modifiers::default())?;
+        self.include_depth += 1;
+        let result = self.read_text(&text, Origin::File);
+        self.include_depth -= 1;
+        result
+    }
+
+    pub(super) fn read_text(&mut self, text: &Word, origin: Origin) -> Result<()> {
+        let (mut open, mut rule) = (Conditionals::default(), None::<OpenRule>);
+        let mut raw_lines = lines::logical(text);
+        while let Some(raw) = raw_lines.next() {
+            self.spend(8 + raw.len() / 8, &raw)?;
+            let prefix = self
+                .variables
+                .global
+                .get(".RECIPEPREFIX")
+                .and_then(|prefix| prefix.value.chars().next())
+                .unwrap_or('\t');
+            if let (Some(rule), Some(recipe)) = (&mut rule, raw.strip_prefix(prefix)) {
+                if open.skipping() {
+                    self.world.trace.skipped(&raw)
+                } else {
+                    rule.add_recipe_line(&raw.part(recipe))
+                }
+                continue;
+            }
+            let line = lines::without_comment(&lines::collapsed(&raw));
+            let (modifiers, rest) = lines::modifiers(&line);
+            let assignment = lines::assignment(&rest);
+            let (directive, operand) = lines::split_word(&rest);
+            if line.trim().is_empty()
+                || (assignment.is_none() && self.conditional(&line, &mut open)?)
+            {
+                continue;
+            }
+            let assignment = match assignment {
+                None if directive == "define" => Some(definition(&operand, &mut raw_lines)?),
+                assignment => assignment,
+            };
+            if open.skipping() {
+                self.world.trace.skipped(&line);
+                continue;
+            }
+            rule.take().map_or(Ok(()), |rule| self.close_rule(rule))?;
+            match (assignment, directive, modifiers.export) {
+                (Some(assignment), ..) => self.assign(&assignment, origin, modifiers)?,
+                (_, "undefine", _) => {
+                    let name = self.expand(&operand)?;
+                    if self
+                        .variables
+                        .global
+                        .get(name.trim())
+                        .is_some_and(|variable| {
+                            modifiers.overrides || variable.origin <= Origin::File
+                        })
+                    {
+                        self.variables.global.remove(name.trim());
+                    }
+                }
+                (_, "", Some(export)) => self.variables.export_all = export,
+                (_, _, Some(export)) => words(&self.expand(&rest)?)
+                    .for_each(|name| self.variables.set_export(&name, export)),
+                (_, "include" | "-include" | "sinclude", _) => {
+                    for name in self.file_names(&operand)? {
+                        self.include(&name, directive != "include")?;
+                    }
+                }
+                (_, "vpath", _) => self.vpath(&operand)?,
+                _ => rule = self.rule_line(&raw, &line)?,
+            }
+        }
+        rule.map_or(Ok(()), |rule| self.close_rule(rule))?;
+        open.close()
+    }
+
+    fn file_names(&mut self, text: &Word) -> Result<Vec<Word>> {
+        let text = self.expand(text)?;
+        Ok(self.names(&text))
+    }
+
+    fn vpath(&mut self, operand: &Word) -> Result<()> {
+        let text = self.expand(operand)?;
+        let (pattern, folders) = lines::split_word(&text);
+        if folders.is_empty() {
+            self.database
+                .search_paths
+                .retain(|(known, _, _)| !pattern.is_empty() && known != pattern);
+        } else {
+            self.database.search_paths.push((
+                pattern.to_owned(),
+                PercentPattern::new(&text.part(pattern)),
+                super::database::folders(&folders),
+            ));
+        }
+        Ok(())
+    }
+
+    /// An include that a rule makes can be known if that rule only echoes. Returns whether one now can.
+    pub(super) fn remake_includes(&mut self) -> Result<bool> {
+        let mut made = false;
+        for (name, _) in self.missing_includes.clone() {
+            if !lists_dependencies(&name) && name.is_known() && self.can_make(&name)? {
+                self.update(&name)?;
+                made |= self.world.read(&resolve(&self.directory, &name)).is_some();
+                self.database
+                    .generated_includes
+                    .insert(name.as_str().to_owned());
+            }
+        }
+        Ok(made)
+    }
+
+    pub(super) fn report_missing_includes(&mut self) {
+        for (name, optional) in std::mem::take(&mut self.missing_includes)
+            .into_iter()
+            .filter(|(name, _)| !lists_dependencies(name))
+        {
+            let message = match () {
+                () if self.database.generated_includes.contains(name.as_str()) => {
+                    format!(
+                        "`{}` is generated by the build, so its compiles cannot be known yet; build once, or check the log",
+                        file_name(&name)
+                    )
+                }
+                () if !name.is_known() => format!(
+                    "the name of the included `{name}` is only known by running it; `--run-shell` does that"
+                ),
+                () if optional => continue,
+                () => format!("`{name}` cannot be read, so what it sets is unknown"),
+            };
+            self.world
+                .cannot_check(&name, Reason::HiddenCommands, message);
+            self.world.lacks_text |= !optional;
+        }
+    }
+}
+
+fn lists_dependencies(name: &str) -> bool {
+    matches!(
+        extension(name),
+        "d" | "dep" | "deps" | "depend" | "depends" | "P" | "Po" | "Plo"
+    )
+}
+
+/// Reads the body of a `define`, up to its `endef`.
+fn definition(heading: &Word, raw_lines: &mut impl Iterator<Item = Word>) -> Result<Assignment> {
+    let (mut body, mut depth) = (Traced::default(), 0usize);
+    for (index, raw) in raw_lines.enumerate() {
+        match lines::split_word(&raw)
+            .0
+            .split('#')
+            .next()
+            .filter(|_| !raw.starts_with('\t'))
+        {
+            Some("endef") if depth == 0 => {
+                let (name, operator) = lines::assignment(heading)
+                    .map_or((heading.clone(), AssignmentKind::Recursive), |found| {
+                        (found.name, found.operator)
+                    });
+                return Ok(Assignment {
+                    name,
+                    operator,
+                    value: body.into(),
+                    line: None,
+                });
+            }
+            Some("endef") => depth -= 1,
+            Some("define") => depth += 1,
+            _ => {}
+        }
+        body.push_plain(if index > 0 { "\n" } else { "" });
+        lines::collapsed(&raw).append_to(&mut body);
+    }
+    Err(Stop::syntax(heading, "this `define` has no `endef`"))
+}

@@ -1,0 +1,92 @@
+//! Expands a recipe and hands its lines to the shell.
+
+use super::database::Recipe;
+use super::{Make, Result, Stop, lines};
+use crate::base::text::{Traced, Word};
+use crate::builds::make::world::World;
+use crate::builds::script::{self, Parent};
+
+impl<'a> Parent<'a> for Make<'_, 'a> {
+    fn world(&mut self) -> &mut World<'a> {
+        self.world
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        if self.variables.is_exported(name) {
+            self.exported_value(name)
+        } else {
+            Some(Word::plain(""))
+        }
+    }
+
+    fn environment(&mut self) -> Vec<(String, Word)> {
+        self.world.work += 4 * self.variables.global.len();
+        let mut names = self.variables.exported_names();
+        // A run of make gets the linter's own environment anyway.
+        names.retain(|name| {
+            self.variables.find(name).is_some_and(|variable| {
+                variable.origin != super::Origin::Environment
+                    || !crate::builds::script::emulated::is_inherited(name, &variable.value)
+            })
+        });
+        names
+            .into_iter()
+            .filter_map(|name| Some((name.clone(), self.exported_value(&name)?)))
+            .collect()
+    }
+
+    fn make_arguments(&self) -> super::MakeArguments {
+        self.arguments.inherited()
+    }
+}
+
+impl Make<'_, '_> {
+    fn exported_value(&mut self, name: &str) -> Option<Word> {
+        self.value_of(name).ok()
+    }
+
+    pub(super) fn run_recipe(&mut self, target: &Word, recipe: &Recipe) -> Result<()> {
+        recipe.was_run.set(true);
+        let mut commands = Vec::new();
+        for line in &recipe.lines {
+            let expanded = self.expand(line)?;
+            commands.extend(
+                lines::logical(&expanded)
+                    .map(|line| line.part(line.trim_start_matches(['@', '-', '+', ' ', '\t']))),
+            );
+        }
+        if self.database.one_shell {
+            let mut script = Traced::default();
+            for command in commands {
+                command.append_to(&mut script);
+                script.push_plain("\n");
+            }
+            commands = vec![script.into()];
+        }
+        let directory = self.directory.clone();
+        for command in commands.iter().filter(|command| !command.is_empty()) {
+            self.spend(32 + command.len() / 4, target)?;
+            script::run(self, directory.clone(), command, None).map_err(|stop| Stop {
+                span: stop.span.clone().or_else(|| target.span()),
+                ..stop
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A variable must not be edited if a recipe gives it to the host compiler, even one that these goals do not run.
+    pub(super) fn survey_unused_recipes(&mut self) {
+        self.speculating = true;
+        for recipe in std::mem::take(&mut self.database.recipes)
+            .iter()
+            .filter(|recipe| !recipe.was_run.get())
+        {
+            for line in &recipe.lines {
+                if let Ok(expanded) = self.expand(line) {
+                    self.world.trace.unused_recipe(&expanded);
+                }
+            }
+        }
+        self.speculating = false;
+    }
+}

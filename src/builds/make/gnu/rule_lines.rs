@@ -1,0 +1,303 @@
+//! Reads the first line of a rule, and records the rule once its recipe has ended.
+
+use super::database::{self, MakeRule, PatternRule, Recipe};
+use super::functions::{PercentPattern, words};
+use super::lines::{self, Assignment, AssignmentKind, Modifiers};
+use super::variables::Origin;
+use super::{Make, Result, Stop};
+use crate::base::text::Word;
+use std::rc::Rc;
+
+pub struct OpenRule {
+    targets: Vec<Word>,
+    target_pattern: Option<PercentPattern>,
+    prerequisites: Word,
+    double_colon: bool,
+    grouped: bool,
+    recipe: Option<Vec<Word>>,
+}
+
+impl OpenRule {
+    pub fn add_recipe_line(&mut self, line: &Word) {
+        self.recipe
+            .get_or_insert_default()
+            .push(lines::recipe(line));
+    }
+}
+
+/// make drops a leading `./` from a file's name.
+pub fn normalized(name: Word) -> Word {
+    let mut rest = name.as_str();
+    while let Some(shorter) = rest
+        .strip_prefix("./")
+        .map(|rest| rest.trim_start_matches('/'))
+        .filter(|rest| !rest.is_empty())
+    {
+        rest = shorter;
+    }
+    name.part(rest)
+}
+
+impl Make<'_, '_> {
+    /// The files that an expanded list names, with wildcards matched.
+    pub(super) fn names(&mut self, list: &Word) -> Vec<Word> {
+        let mut names = Vec::new();
+        for word in words(list) {
+            let matches = if word.contains(['*', '?', '[']) {
+                self.wildcard(&word)
+            } else {
+                Vec::new()
+            };
+            names.extend(
+                matches
+                    .is_empty()
+                    .then_some(word)
+                    .into_iter()
+                    .chain(matches)
+                    .map(normalized),
+            );
+        }
+        names
+    }
+
+    /// `line` is `raw` without continuations and comment. A line may also expand to nothing, or set a target's variable.
+    pub(super) fn rule_line(&mut self, raw: &Word, line: &Word) -> Result<Option<OpenRule>> {
+        let is_literal = lines::find(line, b":;").is_some_and(|at| line[at..].starts_with(':'));
+        let line = &if is_literal {
+            line.clone()
+        } else {
+            self.expand(line)?
+        };
+        let Some(colon) = lines::find(line, b":") else {
+            if !line.is_known() {
+                self.world.assume(format!(
+                    "`{}` prints nothing for make to read",
+                    line.display().trim()
+                ));
+            } else if !line.trim().trim_matches(';').is_empty() {
+                let hint = if raw.starts_with("  ") {
+                    "; a recipe line must start with a tab"
+                } else {
+                    ""
+                };
+                return Err(Stop::syntax(
+                    raw,
+                    format!("this is neither a rule nor an assignment{hint}"),
+                ));
+            }
+            return Ok(None);
+        };
+        let double_colon = line[colon..].starts_with("::");
+        let grouped = line[..colon].ends_with('&');
+        let mut expand = |text: Word| {
+            if is_literal {
+                self.expand(&text)
+            } else {
+                Ok(text)
+            }
+        };
+        let targets = expand(line.slice(0..colon - usize::from(grouped)))?;
+        let rest = line.slice(colon + 1 + usize::from(double_colon)..line.len());
+        let semicolon = lines::find(&rest, b";");
+
+        let (modifiers, unmodified) = lines::modifiers(&rest);
+        if let Some(assignment) =
+            lines::assignment(&unmodified).filter(|found| !found.name.contains(';'))
+        {
+            for target in self.names(&targets) {
+                self.assign_to_target(&target, &assignment, modifiers)?;
+            }
+            return Ok(None);
+        }
+        let rest_expanded = expand(rest.slice(0..semicolon.unwrap_or(rest.len())))?;
+        let (target_pattern, prerequisites) = match rest_expanded
+            .split_once(':')
+            .filter(|(pattern, _)| pattern.contains('%') && !pattern.contains('$'))
+        {
+            Some((pattern, after)) => (
+                Some(PercentPattern::new(&normalized(
+                    rest_expanded.part(pattern.trim()),
+                ))),
+                rest_expanded.part(after),
+            ),
+            None => (None, rest_expanded.clone()),
+        };
+        let mut rule = OpenRule {
+            targets: self.names(&targets),
+            target_pattern,
+            prerequisites,
+            double_colon,
+            grouped,
+            recipe: None,
+        };
+        if let Some(at) = semicolon {
+            // A recipe keeps its `#` and its continuations.
+            let written = lines::find(raw, b";")
+                .filter(|_| is_literal)
+                .map(|at| raw.slice(at + 1..raw.len()));
+            rule.add_recipe_line(&written.unwrap_or_else(|| rest.slice(at + 1..rest.len())));
+        }
+        if self
+            .variables
+            .global
+            .get(".DEFAULT_GOAL")
+            .is_none_or(|goal| goal.value.trim().is_empty())
+        {
+            let can_be_goal = |target: &&Word| {
+                !target.contains('%') && (!target.starts_with('.') || target.contains('/'))
+            };
+            if let Some(goal) = rule.targets.iter().find(can_be_goal) {
+                self.variables
+                    .define_plain(".DEFAULT_GOAL", goal, Origin::File);
+            }
+        }
+        Ok(Some(rule))
+    }
+
+    fn assign_to_target(
+        &mut self,
+        target: &Word,
+        assignment: &Assignment,
+        modifiers: Modifiers,
+    ) -> Result<()> {
+        if target.contains('%') {
+            let mut assignment = assignment.clone();
+            assignment.name = self.expand(&assignment.name)?;
+            // make puts the command line's value in place of the written one, so `+=` repeats it.
+            let given = self
+                .variables
+                .given(assignment.name.trim())
+                .filter(|_| !modifiers.overrides)
+                .cloned();
+            let origin = given.as_ref().map_or(Origin::File, |given| given.origin);
+            if let Some(given) = &given {
+                assignment.value = given.value.clone();
+                assignment.line = None;
+            }
+            if assignment.operator == AssignmentKind::Simple {
+                let value = given
+                    .map_or_else(|| self.expand(&assignment.value), |given| Ok(given.value))?;
+                assignment.value = if value.contains('$') {
+                    Word::derived(&value.replace('$', "$$"), &value)
+                } else {
+                    value
+                };
+            }
+            self.database.pattern_variables.push((
+                PercentPattern::new(target),
+                assignment,
+                origin,
+                modifiers,
+            ));
+            return Ok(());
+        }
+        let scope = self
+            .database
+            .target_variables
+            .remove(target.as_str())
+            .unwrap_or_default();
+        let index = self.variables.scopes.len();
+        let ((), scope) = self.within(scope, |make| {
+            make.assign_in(Some(index), assignment, Origin::File, modifiers)
+        })?;
+        self.database
+            .target_variables
+            .insert(target.as_str().to_owned(), scope);
+        Ok(())
+    }
+
+    pub(super) fn close_rule(&mut self, open: OpenRule) -> Result<()> {
+        let recipe = open.recipe.map(|lines| {
+            Rc::new(Recipe {
+                lines,
+                was_run: false.into(),
+            })
+        });
+        self.spend(
+            4 * open.targets.len() + open.prerequisites.len() / 8,
+            &open.prerequisites,
+        )?;
+        let database = &mut self.database;
+        database.recipes.extend(recipe.clone());
+        let group = if open.grouped {
+            open.targets.as_slice().into()
+        } else {
+            Rc::default()
+        };
+        let rule = MakeRule {
+            prerequisites: open.prerequisites,
+            expands_twice: database.second_expansion,
+            recipe,
+            stem: None,
+            group,
+        };
+        if open.target_pattern.is_none()
+            && open
+                .targets
+                .first()
+                .is_some_and(|target| target.contains('%'))
+        {
+            let known = database.patterns.len();
+            database.add_pattern(
+                PatternRule {
+                    targets: open.targets.iter().map(PercentPattern::new).collect(),
+                    rule,
+                    terminal: open.double_colon,
+                },
+                true,
+            );
+            return self.spend(known / 8, &open.targets[0]);
+        }
+        let prerequisites = || words(&rule.prerequisites).map(normalized);
+        database
+            .mentioned
+            .extend(prerequisites().map(|name| name.as_str().to_owned()));
+        for target in &open.targets {
+            match target.as_str() {
+                ".PHONY" => database
+                    .phony
+                    .extend(prerequisites().map(|name| name.as_str().to_owned())),
+                ".SUFFIXES" if prerequisites().next().is_none() => database.suffixes.clear(),
+                ".SUFFIXES" => database
+                    .suffixes
+                    .extend(prerequisites().take(256usize.saturating_sub(database.suffixes.len()))),
+                ".SECONDEXPANSION" => database.second_expansion = true,
+                ".ONESHELL" => database.one_shell = true,
+                ".EXPORT_ALL_VARIABLES" => self.variables.export_all = true,
+                name => {
+                    let stem = open
+                        .target_pattern
+                        .as_ref()
+                        .and_then(|pattern| pattern.stem(target))
+                        .map(|stem| target.part(stem));
+                    let entry = database.targets.entry(name.to_owned()).or_default();
+                    (entry.double_colon, entry.built_in) = (open.double_colon, false);
+                    entry.rules.push(MakeRule {
+                        stem,
+                        ..rule.clone()
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish_reading(&mut self) -> Result<()> {
+        let flags = self.value_of("MAKEFLAGS")?;
+        let options: Vec<Word> = words(&flags).filter(|word| word.starts_with('-')).collect();
+        if super::MakeArguments::default()
+            .with(&options)
+            .no_built_in_rules
+        {
+            self.database.drop_built_in();
+        }
+        let folders = database::folders(&self.value_of("VPATH")?);
+        self.database.search_paths.push((
+            String::new(),
+            PercentPattern::new(&Word::plain("%")),
+            folders,
+        ));
+        self.database.convert_suffix_rules();
+        Ok(())
+    }
+}

@@ -1,0 +1,300 @@
+//! Walks from the goals through their prerequisites, and runs each recipe once.
+
+use super::database::MakeRule;
+use super::functions::{PercentPattern, joined, words};
+use super::lines::AssignmentKind;
+use super::rule_lines::normalized;
+use super::variables::{MakeVariable, Origin, VariableScope};
+use super::{Make, Result, Stop};
+use crate::base::limits::PREREQUISITE_DEPTH;
+use crate::base::text::{Word, extension};
+use crate::base::unchecked::Reason;
+use rustc_hash::FxHashSet;
+
+/// One rule as it applies to one target.
+pub struct Plan {
+    pub prerequisites: Vec<Word>,
+    pub order_only: Vec<Word>,
+    pub rule: MakeRule,
+}
+
+impl Plan {
+    pub fn automatic_variables(&self, target: &Word) -> VariableScope {
+        let mut seen = FxHashSet::default();
+        let distinct = joined(
+            self.prerequisites
+                .iter()
+                .filter(|name| seen.insert(name.as_str()))
+                .cloned(),
+        );
+        let variables = [
+            ("@", target.clone()),
+            ("<", joined(self.prerequisites.first().cloned())),
+            ("+", joined(self.prerequisites.iter().cloned())),
+            ("?", distinct.clone()),
+            ("^", distinct),
+            (
+                "|",
+                joined(
+                    self.order_only
+                        .iter()
+                        .filter(|name| seen.insert(name.as_str()))
+                        .cloned(),
+                ),
+            ),
+            ("*", joined(self.rule.stem.clone())),
+        ];
+        variables
+            .into_iter()
+            .map(|(name, value)| {
+                (
+                    name.to_owned(),
+                    MakeVariable::simple(value, Origin::Automatic),
+                )
+            })
+            .collect()
+    }
+}
+
+impl Make<'_, '_> {
+    pub(super) fn update_goals(&mut self) -> Result<()> {
+        let mut goals = self.arguments.goals.clone();
+        if goals.is_empty() {
+            goals.extend(words(&self.value_of(".DEFAULT_GOAL")?).take(1));
+        }
+        for goal in goals.into_iter().map(normalized) {
+            let is_known = self.database.phony.contains(goal.as_str())
+                || self.exists(&goal)
+                || self.can_make(&goal)?;
+            if !is_known && goal.is_known() && self.world.make_level == 1 {
+                return Err(Stop::at(
+                    &goal,
+                    Reason::HiddenCommands,
+                    format!("there is no rule to make `{goal}`"),
+                ));
+            }
+            self.update(&goal)?;
+        }
+        if self.world.make_level == 1 {
+            let has_recipe = |name: &&String| {
+                self.database.targets[*name]
+                    .rules
+                    .iter()
+                    .any(|rule| !rule.prerequisites.is_empty() || rule.recipe.is_some())
+            };
+            self.world.trace.goals.extend(
+                self.database
+                    .targets
+                    .keys()
+                    .filter(|name| !name.starts_with('.'))
+                    .filter(has_recipe)
+                    .take(256)
+                    .cloned(),
+            );
+        }
+        self.survey_unused_recipes();
+        Ok(())
+    }
+
+    /// Returns the name under which the file was found.
+    pub(super) fn update(&mut self, name: &Word) -> Result<Word> {
+        if let Some(found) = self.database.updated.get(name.as_str()) {
+            return Ok(if **found == **name {
+                name.clone()
+            } else {
+                found.clone()
+            });
+        }
+        if self.world.prerequisite_depth == PREREQUISITE_DEPTH {
+            return Err(Stop::limit(
+                name,
+                "this chain of prerequisites",
+                PREREQUISITE_DEPTH,
+            ));
+        }
+        // Marking it first also drops a circular dependency, as make does.
+        self.database
+            .updated
+            .insert(name.as_str().to_owned(), name.clone());
+        let (inherited, outer_own) = (self.variables.scopes.len(), self.variables.own_scopes);
+        self.variables.own_scopes = inherited;
+        self.world.prerequisite_depth += 1;
+        let outer_in_target = std::mem::replace(&mut self.variables.in_target, true);
+        let found = self
+            .enter_scopes(name)
+            .and_then(|()| self.make_target(name));
+        self.world.prerequisite_depth -= 1;
+        self.variables.scopes.truncate(inherited);
+        self.variables.own_scopes = outer_own;
+        self.variables.in_target = outer_in_target;
+        let found = found?;
+        if *found != **name {
+            self.database
+                .updated
+                .insert(name.as_str().to_owned(), found.clone());
+        }
+        Ok(found)
+    }
+
+    /// The variables of the patterns that match, the most specific last, then the target's own.
+    fn enter_scopes(&mut self, name: &Word) -> Result<()> {
+        self.spend(1 + self.database.pattern_variables.len() / 4, name)?;
+        let matching = self.database.pattern_variables.iter().filter_map(
+            |(pattern, assignment, origin, modifiers)| {
+                Some((
+                    pattern.stem(name)?.len(),
+                    assignment.clone(),
+                    *origin,
+                    *modifiers,
+                ))
+            },
+        );
+        let mut matching: Vec<_> = matching.collect();
+        matching.sort_by_key(|(stem_length, ..)| std::cmp::Reverse(*stem_length));
+        if !matching.is_empty() {
+            // These assignments see the global variables, and nothing inherited.
+            let inherited =
+                std::mem::replace(&mut self.variables.scopes, vec![VariableScope::default()]);
+            let own_scopes = std::mem::take(&mut self.variables.own_scopes);
+            let assigned = matching
+                .iter()
+                .try_for_each(|(_, assignment, origin, modifiers)| {
+                    // A pattern's `:=` leaves an earlier `+=` marked as appending, which a prerequisite's `+=` then follows.
+                    let name = assignment.name.trim();
+                    let keeps_appending = assignment.operator == AssignmentKind::Simple
+                        && self.variables.scopes[0]
+                            .get(name)
+                            .is_some_and(|earlier| earlier.appends);
+                    self.assign_in(Some(0), assignment, *origin, *modifiers)?;
+                    if let Some(variable) = self.variables.scopes[0].get_mut(name) {
+                        variable.appends |= keeps_appending;
+                    }
+                    Ok(())
+                });
+            self.variables.scopes.splice(..0, inherited);
+            self.variables.own_scopes = own_scopes;
+            assigned?;
+        }
+        self.variables
+            .scopes
+            .extend(self.database.target_variables.get(name.as_str()).cloned());
+        Ok(())
+    }
+
+    fn make_target(&mut self, name: &Word) -> Result<Word> {
+        let target = self.database.targets.get(name.as_str()).cloned();
+        let (mut plans, mut named) = (Vec::new(), Vec::new());
+        for rule in target.iter().flat_map(|target| &target.rules) {
+            let fill = |word: &Word| {
+                rule.stem
+                    .as_ref()
+                    .map_or_else(|| word.clone(), |stem| PercentPattern::new(word).fill(stem))
+            };
+            let plan = self.plan(
+                name,
+                rule,
+                if rule.expands_twice { &named } else { &[] },
+                fill,
+            )?;
+            named.extend(plan.prerequisites.iter().cloned());
+            plans.push(plan);
+        }
+        if target.as_ref().is_some_and(|target| target.double_colon) {
+            plans
+                .into_iter()
+                .try_for_each(|plan| self.carry_out(name, plan))?;
+            return Ok(name.clone());
+        }
+        let is_phony = self.database.phony.contains(name.as_str());
+        let leading = match plans.iter().rposition(|plan| plan.rule.recipe.is_some()) {
+            Some(at) => Some(plans.remove(at)),
+            None if is_phony => None,
+            None => self.implicit_plan(name, &named, &mut Vec::new())?,
+        };
+        let has_recipe = leading.is_some();
+        let merged = leading.into_iter().chain(plans).reduce(|mut all, plan| {
+            all.prerequisites.extend(plan.prerequisites);
+            all.order_only.extend(plan.order_only);
+            all
+        });
+        merged.map_or(Ok(()), |plan| self.carry_out(name, plan))?;
+        if has_recipe || is_phony || self.exists(name) {
+            return Ok(name.clone());
+        }
+        if let Some(found) = self.search(name) {
+            return self.update(&found);
+        }
+        if target.is_none() {
+            match self
+                .database
+                .targets
+                .get(".DEFAULT")
+                .and_then(|default| default.rules.last())
+                .cloned()
+            {
+                Some(rule) if rule.recipe.is_some() && name.is_known() => self.carry_out(
+                    name,
+                    Plan {
+                        prerequisites: vec![name.clone()],
+                        order_only: Vec::new(),
+                        rule,
+                    },
+                )?,
+                _ => self.unmakeable(name),
+            }
+        }
+        Ok(name.clone())
+    }
+
+    /// make would stop here, but an earlier step may have made the file, so the rest is still checked.
+    fn unmakeable(&mut self, name: &Word) {
+        if let Some(unknown) = name
+            .unknowns()
+            .next()
+            .filter(|_| name.ends_with(crate::base::text::UNKNOWN))
+        {
+            if !crate::builds::yields_paths(name) {
+                let message = format!(
+                    "the targets named by `{unknown}` are only known by running it; `--run-shell` does that"
+                );
+                self.world
+                    .cannot_check(&unknown, Reason::UnknownValue, message);
+            }
+        } else if matches!(extension(name), "o" | "obj" | "cubin" | "ptx" | "fatbin")
+            && !self.world.is_made(&self.directory, name)
+        {
+            self.world.cannot_check(
+                name,
+                Reason::HiddenCommands,
+                format!("no rule makes `{name}` from the files that are here"),
+            );
+        }
+    }
+
+    fn carry_out(&mut self, name: &Word, mut plan: Plan) -> Result<()> {
+        for sibling in plan.rule.group.iter() {
+            self.database
+                .updated
+                .entry(sibling.as_str().to_owned())
+                .or_insert_with(|| sibling.clone());
+        }
+        for prerequisite in plan.prerequisites.iter_mut().chain(&mut plan.order_only) {
+            *prerequisite = self.update(prerequisite)?;
+        }
+        let Some(recipe) = plan.rule.recipe.clone() else {
+            return Ok(());
+        };
+        if plan.rule.stem.is_none() {
+            plan.rule.stem = self
+                .database
+                .suffixes
+                .iter()
+                .find_map(|suffix| name.strip_suffix(suffix.as_str()))
+                .map(|stem| name.part(stem));
+        }
+        self.within(plan.automatic_variables(name), |make| {
+            make.run_recipe(name, &recipe)
+        })
+        .map(drop)
+    }
+}

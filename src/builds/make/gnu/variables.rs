@@ -1,0 +1,298 @@
+//! Variables: their scopes, precedence and assignment.
+
+use super::lines::{Assignment, AssignmentKind, Modifiers};
+use super::{Make, Result, Stop};
+use crate::base::limits::EXPANSION_BYTES;
+use crate::base::text::{Traced, Word};
+use rustc_hash::FxHashMap;
+
+/// Weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Default,
+    Environment,
+    File,
+    EnvironmentOverride,
+    CommandLine,
+    Override,
+    Automatic,
+}
+
+#[derive(Debug, Clone)]
+pub struct MakeVariable {
+    pub value: Word,
+    pub recursive: bool,
+    pub origin: Origin,
+    /// A target's `+=`, which adds to whatever the scopes around it give.
+    pub appends: bool,
+    pub private: bool,
+    pub export: Option<bool>,
+}
+
+impl MakeVariable {
+    pub fn simple(value: Word, origin: Origin) -> Self {
+        Self {
+            value,
+            recursive: false,
+            origin,
+            appends: false,
+            private: false,
+            export: None,
+        }
+    }
+}
+
+pub type VariableScope = FxHashMap<String, MakeVariable>;
+
+#[derive(Default)]
+pub struct Variables {
+    pub global: VariableScope,
+    /// Innermost last: the targets being made, then automatic variables and function arguments.
+    pub scopes: Vec<VariableScope>,
+    /// The first scope of the target being made. Those before it are inherited, less what is private.
+    pub own_scopes: usize,
+    /// Whether a target is being made, which hides private global variables.
+    pub in_target: bool,
+    pub export_all: bool,
+    /// The recursive variables being expanded, to catch one that refers to itself.
+    pub expanding: Vec<(String, usize)>,
+}
+
+impl Variables {
+    /// Looks in the first `below` scopes and the global one. Returns where to look on for an appending variable.
+    pub fn find_below(&self, name: &str, below: usize) -> Option<(&MakeVariable, usize)> {
+        let mut scopes = self.scopes[..below].iter().enumerate().rev();
+        let visible =
+            |index: usize, variable: &MakeVariable| !variable.private || index >= self.own_scopes;
+        let local = scopes.find_map(|(index, scope)| {
+            scope
+                .get(name)
+                .filter(|variable| visible(index, variable))
+                .map(|variable| (variable, index))
+        });
+        local.or_else(|| {
+            Some((
+                self.global
+                    .get(name)
+                    .filter(|global| !(global.private && self.in_target))?,
+                0,
+            ))
+        })
+    }
+
+    pub fn find(&self, name: &str) -> Option<&MakeVariable> {
+        self.find_below(name, self.scopes.len())
+            .map(|(variable, _)| variable)
+    }
+
+    /// The variable, if the command line or `-e` imposes it.
+    pub fn given(&self, name: &str) -> Option<&MakeVariable> {
+        self.global.get(name).filter(|variable| {
+            matches!(
+                variable.origin,
+                Origin::CommandLine | Origin::EnvironmentOverride
+            )
+        })
+    }
+
+    pub fn define_plain(&mut self, name: &str, value: &str, origin: Origin) {
+        self.global.insert(
+            name.to_owned(),
+            MakeVariable::simple(Word::plain(value), origin),
+        );
+    }
+
+    pub fn inherit(&mut self, name: &str, value: &Word, origin: Origin) {
+        self.global.insert(
+            name.to_owned(),
+            MakeVariable {
+                recursive: true,
+                export: Some(true),
+                ..MakeVariable::simple(value.clone(), origin)
+            },
+        );
+    }
+
+    pub fn is_exported(&self, name: &str) -> bool {
+        let Some(variable) = self.find(name) else {
+            return false;
+        };
+        let marked = variable.export.or_else(|| self.global.get(name)?.export);
+        marked.unwrap_or(
+            variable.origin == Origin::CommandLine
+                || (self.export_all
+                    && !matches!(variable.origin, Origin::Default | Origin::Automatic)),
+        )
+    }
+
+    pub fn exported_names(&self) -> Vec<String> {
+        let names = self
+            .global
+            .keys()
+            .chain(self.scopes.iter().flat_map(VariableScope::keys));
+        let mut names: Vec<String> = names
+            .filter(|name| self.is_exported(name))
+            .cloned()
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    pub fn set_export(&mut self, name: &str, export: bool) {
+        self.global
+            .entry(name.to_owned())
+            .or_insert_with(|| MakeVariable::simple(Word::plain(""), Origin::File))
+            .export = Some(export);
+    }
+}
+
+impl Make<'_, '_> {
+    pub(super) fn assign(
+        &mut self,
+        assignment: &Assignment,
+        origin: Origin,
+        modifiers: Modifiers,
+    ) -> Result<()> {
+        self.assign_in(None, assignment, origin, modifiers)
+    }
+
+    /// Assigns in the scope with that index, or globally.
+    pub(super) fn assign_in(
+        &mut self,
+        scope: Option<usize>,
+        assignment: &Assignment,
+        origin: Origin,
+        modifiers: Modifiers,
+    ) -> Result<()> {
+        let name = self.expand(&assignment.name)?.trim().to_owned();
+        if name.is_empty() {
+            return Err(Stop::syntax(
+                &assignment.value,
+                "a variable has an empty name",
+            ));
+        }
+        let origin = if modifiers.overrides {
+            Origin::Override
+        } else {
+            origin
+        };
+        let operator = assignment.operator;
+        let is_outranked = |variable: &MakeVariable| variable.origin > origin;
+        // A target keeps its own copy of the command line's value, which a later `override` does not reach.
+        if let Some(given) = self.variables.given(&name).filter(|given| {
+            scope.is_some() && operator != AssignmentKind::Conditional && is_outranked(given)
+        }) {
+            let given = given.clone();
+            let variables = self.scope(scope);
+            if variables
+                .get(&name)
+                .is_none_or(|own| own.origin != Origin::Override)
+            {
+                variables.insert(name.clone(), given);
+            }
+        }
+        let own = self
+            .scope(scope)
+            .get(&name)
+            .map(|variable| (variable.recursive, is_outranked(variable)));
+        let is_void = own.is_some_and(|(_, outranked)| outranked)
+            || (operator == AssignmentKind::Conditional && self.variables.find(&name).is_some());
+        if !is_void {
+            let written = self.world.trace.assignment(
+                &name,
+                assignment.line.as_ref(),
+                operator == AssignmentKind::Conditional,
+                &assignment.value,
+            );
+            let recursive = match operator {
+                AssignmentKind::Simple => false,
+                AssignmentKind::Append => own.is_none_or(|(recursive, _)| recursive),
+                _ => true,
+            };
+            let value = match operator {
+                AssignmentKind::Shell => self
+                    .expand(&assignment.value)
+                    .map(|command| self.shell(&command, &assignment.value))?
+                    .into(),
+                _ if recursive => written,
+                _ => self.expand(&written)?,
+            };
+            let scope_is_local = scope.is_some();
+            let variables = self.scope(scope);
+            let length = match variables
+                .get_mut(&name)
+                .filter(|_| operator == AssignmentKind::Append)
+            {
+                Some(variable) => {
+                    let gap = if variable.value.is_empty() || value.is_empty() {
+                        ""
+                    } else {
+                        " "
+                    };
+                    variable.value.append(gap, &value);
+                    if !value.is_empty() {
+                        variable.origin = origin;
+                    }
+                    variable.value.len()
+                }
+                None => {
+                    let export = variables.get(&name).and_then(|variable| variable.export);
+                    let private = variables
+                        .get(&name)
+                        .is_some_and(|variable| variable.private);
+                    let appends = scope_is_local && operator == AssignmentKind::Append;
+                    variables.insert(
+                        name.clone(),
+                        MakeVariable {
+                            value,
+                            recursive,
+                            origin,
+                            appends,
+                            private,
+                            export,
+                        },
+                    );
+                    0
+                }
+            };
+            if length > EXPANSION_BYTES {
+                return Err(Stop::limit(
+                    &assignment.name,
+                    "the size of this variable",
+                    EXPANSION_BYTES,
+                ));
+            }
+        }
+        if let Some(variable) = self.scope(scope).get_mut(&name) {
+            variable.export = modifiers.export.or(variable.export);
+            variable.private = modifiers.private || (variable.private && scope.is_none());
+        }
+        Ok(())
+    }
+
+    fn scope(&mut self, index: Option<usize>) -> &mut VariableScope {
+        index.map_or(&mut self.variables.global, |index| {
+            &mut self.variables.scopes[index]
+        })
+    }
+
+    /// Runs `body` with one more scope, and gives the scope back.
+    pub(super) fn within<T>(
+        &mut self,
+        scope: VariableScope,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, VariableScope)> {
+        self.variables.scopes.push(scope);
+        let result = body(self);
+        let scope = self.variables.scopes.pop().unwrap_or_default();
+        Ok((result?, scope))
+    }
+
+    /// The expanded value of a variable, which is empty if it is undefined.
+    pub(super) fn value_of(&mut self, name: &str) -> Result<Word> {
+        let mut value = Traced::default();
+        self.reference(&Word::plain(name), &mut value)?;
+        Ok(value.into())
+    }
+}

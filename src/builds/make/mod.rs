@@ -1,0 +1,218 @@
+//! A Makefile or script, evaluated under every choice of its unknown conditions and merged.
+
+mod choices;
+pub(super) mod gnu;
+mod merged;
+pub mod trace;
+pub(super) mod world;
+
+pub use gnu::find_makefile;
+
+use super::script::{self, Script};
+use super::{Build, BuildKind, Collector};
+use crate::base::disk::Files;
+use crate::base::limits::{LARGE_BUILD, MAKE_WORK, WORLDS};
+use crate::base::text::Word;
+use crate::base::unchecked::{Reason, Unchecked};
+use choices::{Choices, Explorer};
+use gnu::{MakeArguments, Stop};
+use merged::Merged;
+use std::path::{Path, PathBuf};
+use trace::Trace;
+use world::World;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub path: PathBuf,
+    pub is_script: bool,
+    /// The repository that holds the checked path, else its folder. Nothing outside it is edited.
+    pub root: PathBuf,
+    pub make_arguments: Vec<String>,
+    pub run_shell: bool,
+    /// CMake trees that are read by themselves, so that make need not be followed into them.
+    pub checked_trees: Vec<PathBuf>,
+}
+
+pub struct Project {
+    pub options: Options,
+    pub trace: Trace,
+    pub work: usize,
+    /// Whether an evaluation ran out of work, so that another would prove nothing.
+    pub is_cut_short: bool,
+    /// How many things could not be checked, which no fix may add to.
+    pub unchecked: usize,
+}
+
+pub fn read(options: &Options, files: &Files) -> Build {
+    let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::new(), 0);
+    let mut merged = Merged::new(&options.path);
+    let (mut next, mut first_refusal, mut survivors) = (Some(Choices::default()), None, 0);
+    let mut is_cut_short = false;
+    while let Some(choices) = next.take() {
+        trace.begin_evaluation();
+        let mut world = World {
+            collector: Collector::new(Build::new(&options.path, BuildKind::Database), files),
+            files,
+            options,
+            choices,
+            trace: &mut trace,
+            work: 0,
+            make_level: 0,
+            prerequisite_depth: 0,
+            script_depth: 0,
+            make_runs: Default::default(),
+            lacks_text: false,
+        };
+        let result = evaluate(&mut world);
+        // A large build is spared the combinations. Its size is counted in a way that no fix changes.
+        let combines = world.trace.other_programs.len() < LARGE_BUILD;
+        let World {
+            collector,
+            choices,
+            lacks_text,
+            work: spent,
+            ..
+        } = world;
+        work += spent;
+        is_cut_short |= spent > MAKE_WORK;
+        next = explorer
+            .next(choices, combines)
+            .filter(|_| work < 4 * MAKE_WORK);
+        match result {
+            Err(stop) if stop.requested => {
+                drop(first_refusal.get_or_insert((stop, collector.build)))
+            }
+            result => {
+                survivors += 1;
+                next = next.filter(|_| {
+                    !result
+                        .as_ref()
+                        .is_err_and(|stop| stop.reason == Reason::Limit)
+                });
+                merged.add(collector.build, result.err(), lacks_text);
+            }
+        }
+    }
+    if let Some((stop, build)) = first_refusal.filter(|_| survivors == 0) {
+        merged.add(build, Some(stop), false);
+    }
+    let mut build = merged.build;
+    if let Some(condition) = explorer.half_explored().filter(|_| {
+        !build
+            .coverage
+            .unchecked
+            .iter()
+            .any(|entry| entry.reason == Reason::Limit)
+    }) {
+        let message = format!(
+            "its unknown conditions need more than the limit of {WORLDS} evaluations; `--run-shell` settles them"
+        );
+        build.coverage.cannot_check(Unchecked::at(
+            condition.calls.first().cloned(),
+            &options.path,
+            Reason::Limit,
+            message,
+        ));
+    } else if explorer.left_out_combinations {
+        build.coverage.assume(
+            "unknown conditions do not interact: both arms of each were read, but not every combination",
+        );
+    }
+    Build {
+        kind: BuildKind::Project(Box::new(Project {
+            options: options.clone(),
+            trace,
+            work,
+            is_cut_short,
+            unchecked: build.coverage.unchecked.len(),
+        })),
+        ..build
+    }
+}
+
+fn evaluate(world: &mut World) -> Result<(), Stop> {
+    let options = world.options;
+    let folder = options.path.parent().unwrap_or(Path::new("."));
+    let name = Word::plain(
+        options
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+    );
+    if options.is_script {
+        let text = world.read(&options.path).unwrap_or_else(|| Word::plain(""));
+        let script = Script {
+            words: vec![Word::plain(options.path.to_string_lossy())],
+            environment: Vec::new(),
+        };
+        return script::run(world, folder.into(), &text, Some(script));
+    }
+    let words: Vec<Word> = options.make_arguments.iter().map(Word::plain).collect();
+    gnu::run(
+        world,
+        folder,
+        MakeArguments {
+            makefiles: vec![name.clone()],
+            ..MakeArguments::default()
+        }
+        .with(&words),
+        &[],
+        &name,
+    )
+}
+
+impl Project {
+    /// Whether any of its text could lead to a CUDA compile.
+    pub fn mentions_cuda(&self) -> bool {
+        static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(r"(?i-u)nvcc|nvc\+\+|nvfortran|\bnvc\b|\.cu\b|cuda-gpu-arch")
+                .expect("valid")
+        });
+        self.trace
+            .sources
+            .values()
+            .any(|source| WORDS.is_match(&source.text))
+    }
+
+    /// The build with one more make argument. Trying one never runs the project's code.
+    pub fn with_argument(&self, argument: &str, files: &Files) -> Build {
+        let mut options = Options {
+            run_shell: false,
+            ..self.options.clone()
+        };
+        options.make_arguments.push(argument.to_owned());
+        read(&options, files)
+    }
+
+    /// A setting or goal that makes a build with no CUDA in it compile some.
+    pub fn cuda_switch(&self, files: &Files) -> Option<String> {
+        const MOST_TRIES: usize = 48;
+        let sounds_right = |name: &&String| {
+            ["GPU", "CU", "NV"]
+                .iter()
+                .any(|part| name.to_ascii_uppercase().contains(part))
+        };
+        let mut goals: Vec<&String> = self.trace.goals.iter().collect();
+        goals.sort_by_key(|goal| (goal.as_str() != "all", goal.contains('.'), *goal));
+        let (likely, others): (Vec<_>, Vec<_>) = self
+            .trace
+            .switches
+            .iter()
+            .chain(goals)
+            .partition(sounds_right);
+        let tries = likely
+            .into_iter()
+            .chain(others)
+            .take(MOST_TRIES.min(4 * MAKE_WORK / self.work.max(1)));
+        tries
+            .into_iter()
+            .find(|argument| {
+                self.with_argument(argument, files)
+                    .device_compiles()
+                    .next()
+                    .is_some()
+            })
+            .cloned()
+    }
+}

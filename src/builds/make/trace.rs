@@ -1,0 +1,174 @@
+//! What the evaluations of a Makefile or script learnt about where it can be edited.
+
+use crate::base::text::{Source, Span, Traced, Word};
+use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
+use indexmap::{IndexMap, IndexSet};
+use regex::Regex;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+/// Of the conditions around a line, only the nearest bear on where a flag is best put.
+const MOST_CONDITIONS: usize = 16;
+
+#[derive(Default)]
+pub struct Trace {
+    pub sources: IndexMap<PathBuf, Arc<Source>>,
+    /// The assignments that took effect, by the empty span at the end of each.
+    pub sites: IndexMap<Span, Site, FxBuildHasher>,
+    /// The ends of the assignments whose value reaches another compiler.
+    pub shared: FxHashSet<Span>,
+    /// A digest of each program other than a CUDA compiler, which no fix may change.
+    pub other_programs: FxHashSet<u64>,
+    /// The conditionals that hold `-G` in an arm that was not taken.
+    pub debug_conditionals: FxHashSet<Span>,
+    /// Settings such as `GPU=1` that a conditional tests.
+    pub switches: IndexSet<String>,
+    /// Settings that may turn the line flag on.
+    pub line_switches: IndexSet<String>,
+    pub goals: IndexSet<String>,
+    /// The open conditionals: each one's first line, and the lines that chose its arms.
+    open: Vec<(Option<Span>, Vec<Word>)>,
+}
+
+pub struct Site {
+    pub name: String,
+    pub line: Span,
+    /// `?=`, which the environment can override.
+    pub is_default: bool,
+    pub conditionals: Vec<Span>,
+}
+
+fn has_word(line: &str, wanted: &[&str]) -> bool {
+    line.split([' ', '\t', '=', '"'])
+        .any(|word| wanted.contains(&word))
+}
+
+impl Site {
+    pub fn holds(&self, flags: &[&str]) -> bool {
+        has_word(self.line.text(), flags)
+    }
+}
+
+/// The settings that would change the outcome of a conditional.
+fn settings(condition: &str) -> Vec<String> {
+    static TEST: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)^\s*ifn?(?:def\s+(\w+)|eq\s*\(?["']?(\w*)["']?,?\s*["']?(?:\$\(strip )?\$[({](\w+)[)}]\)?["']?\s*,?\s*["']?(\w*))"#).expect("valid")
+    });
+    let Some(found) = TEST.captures(condition) else {
+        return Vec::new();
+    };
+    let name = found
+        .get(1)
+        .or(found.get(3))
+        .map_or("", |name| name.as_str());
+    let value = [found.get(2), found.get(4)]
+        .into_iter()
+        .flatten()
+        .map(|value| value.as_str())
+        .find(|value| !value.is_empty());
+    value
+        .into_iter()
+        .chain(["1"])
+        .map(|value| format!("{name}={value}"))
+        .collect()
+}
+
+impl Trace {
+    pub fn read(&mut self, source: &Arc<Source>) {
+        self.sources
+            .entry(source.path.clone())
+            .or_insert_with(|| source.clone());
+    }
+
+    /// Records an assignment, and returns its value with a mark at the end, which shows where the value goes.
+    pub fn assignment(
+        &mut self,
+        name: &str,
+        line: Option<&Word>,
+        is_default: bool,
+        value: &Word,
+    ) -> Word {
+        let (Some(first), Some(end)) = (line.and_then(Word::span), line.and_then(Word::end)) else {
+            return value.clone();
+        };
+        self.sites.entry(end.clone()).or_insert_with(|| Site {
+            name: name.to_owned(),
+            line: if first.same_source(&end) && first.start <= end.end {
+                first.source.span(first.start..end.end)
+            } else {
+                first
+            },
+            is_default,
+            conditionals: self
+                .open
+                .iter()
+                .rev()
+                .take(MOST_CONDITIONS)
+                .filter_map(|(span, _)| span.clone())
+                .collect(),
+        });
+        let (mut marked, kept) = (Traced::default(), value.trim_end().len());
+        value.slice(0..kept).append_to(&mut marked);
+        marked.push_span(end);
+        marked.push_plain(&value[kept..]);
+        marked.into()
+    }
+
+    /// A variable that is left for the user to fill may be the way to pass the flag.
+    pub fn undefined(&mut self, name: &str) {
+        if name.len() > 5
+            && ["EXTRA", "USER", "CUSTOM"]
+                .iter()
+                .any(|part| name.contains(part))
+            && (name.contains("NV") || name.contains("CU"))
+        {
+            self.line_switches.insert(format!("{name}=-lineinfo"));
+        }
+    }
+
+    pub fn enter_conditional(&mut self, line: &Word) {
+        self.open.push((line.span(), Vec::new()));
+        self.continue_conditional(line);
+    }
+
+    pub fn continue_conditional(&mut self, condition: &Word) {
+        self.switches.extend(settings(condition));
+        self.open
+            .last_mut()
+            .into_iter()
+            .for_each(|(_, conditions)| conditions.push(condition.clone()));
+    }
+
+    pub fn leave_conditional(&mut self) {
+        self.open.pop();
+    }
+
+    pub fn begin_evaluation(&mut self) {
+        self.open.clear();
+    }
+
+    /// A line in an arm that was not taken.
+    pub fn skipped(&mut self, line: &Word) {
+        let Some((span, conditions)) = self.open.last() else {
+            return;
+        };
+        if has_word(line, &DEBUG_FLAGS) {
+            self.debug_conditionals.extend(span.clone());
+        } else if has_word(line, &LINE_FLAGS) {
+            self.line_switches.extend(
+                conditions
+                    .iter()
+                    .rev()
+                    .take(MOST_CONDITIONS)
+                    .flat_map(|condition| settings(condition)),
+            );
+        }
+    }
+
+    pub fn unused_recipe(&mut self, line: &Word) {
+        if !line.contains("nvcc") && line.split_ascii_whitespace().take(3).any(is_host_compiler) {
+            self.shared.extend(line.marks());
+        }
+    }
+}

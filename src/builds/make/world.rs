@@ -1,0 +1,78 @@
+//! One evaluation of a Makefile or script, under one choice of its unknown conditions.
+
+use super::Options;
+use super::choices::Choices;
+use super::trace::Trace;
+use crate::base::disk::Files;
+use crate::base::text::{Word, resolve};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::builds::Collector;
+use rustc_hash::FxHashSet;
+use std::io::ErrorKind;
+use std::path::Path;
+
+pub struct World<'a> {
+    pub collector: Collector<'a>,
+    pub files: &'a Files,
+    pub options: &'a Options,
+    pub choices: Choices,
+    pub trace: &'a mut Trace,
+    pub work: usize,
+    pub make_level: usize,
+    pub prerequisite_depth: usize,
+    pub script_depth: usize,
+    pub make_runs: FxHashSet<String>,
+    /// Whether a file that make needs is absent, so that any variable may be incomplete.
+    pub lacks_text: bool,
+}
+
+impl World<'_> {
+    pub fn assume(&mut self, what: impl Into<String>) {
+        self.collector.build.coverage.assume(what);
+    }
+
+    pub fn cannot_check(&mut self, at: &Word, reason: Reason, message: String) {
+        let build = &mut self.collector.build;
+        build
+            .coverage
+            .cannot_check(Unchecked::at(at.end(), &build.path, reason, message));
+    }
+
+    /// A file as the build has written it, else as it is on disk.
+    pub fn read(&mut self, path: &Path) -> Option<Word> {
+        if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
+            return Some(text.clone());
+        }
+        // A file that is there and out of reach must not count as absent.
+        let note = |error: &std::io::Error| {
+            if matches!(
+                error.kind(),
+                ErrorKind::FileTooLarge | ErrorKind::PermissionDenied
+            ) {
+                let unchecked = Unchecked::unreadable(path, error);
+                self.collector.build.coverage.cannot_check(unchecked);
+            }
+        };
+        let source = self.files.read(path).inspect_err(note).ok()?;
+        self.trace.read(&source);
+        self.work += 64 + source.text.len() / 16;
+        Some(Word::whole(&source))
+    }
+
+    pub fn exists(&mut self, directory: &Path, name: &str) -> bool {
+        let path = resolve(directory, name);
+        self.files.exists(&path) || self.collector.written(&path).is_some()
+    }
+
+    /// Whether a command that has run writes the file.
+    pub fn is_made(&self, directory: &Path, name: &str) -> bool {
+        let path = resolve(directory, name);
+        self.collector
+            .build
+            .commands
+            .iter()
+            .rev()
+            .take(64)
+            .any(|command| command.outputs().contains(&path))
+    }
+}

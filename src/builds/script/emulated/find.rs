@@ -1,0 +1,160 @@
+//! `find` with tests on names, paths, types and depth, `-prune` and `-print`.
+
+use crate::base::limits::{SEARCHED_FILES, SHELL_DEPTH};
+use glob::{MatchOptions, Pattern};
+use regex::Regex;
+use std::iter::Peekable;
+use std::path::Path;
+
+enum Test {
+    Name(Pattern, bool),
+    Path(Pattern),
+    IsFolder(bool),
+    Regex(Regex),
+    Prune,
+    Print,
+    Not(Box<Test>),
+    All(Vec<Test>),
+    Any(Vec<Test>),
+}
+
+struct TestParser<'a> {
+    words: Peekable<std::iter::Copied<std::slice::Iter<'a, &'a str>>>,
+    depths: (usize, Option<usize>),
+    prints: bool,
+}
+
+/// What the actions of an expression did to one entry.
+#[derive(Default)]
+struct Actions {
+    pruned: bool,
+    printed: bool,
+}
+
+/// `None` for an expression with anything else in it, or a tree that is too large.
+pub fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Vec<String>> {
+    let follows_links = arguments.first() == Some(&"-L");
+    let arguments = &arguments[usize::from(follows_links)..];
+    let (roots, expression) = arguments.split_at(
+        arguments
+            .iter()
+            .take_while(|word| !word.starts_with(['-', '!', '(']))
+            .count(),
+    );
+    let mut parser = TestParser {
+        words: expression.iter().copied().peekable(),
+        depths: (0, None),
+        prints: false,
+    };
+    let test = parser.any(0).filter(|_| parser.words.next().is_none())?;
+    let (mut found, mut visited) = (Vec::new(), 0);
+    for root in if roots.is_empty() { &["."] } else { roots } {
+        let start = directory.join(root);
+        let mut pruned = None;
+        for entry in ignore::WalkBuilder::new(&start)
+            .standard_filters(false)
+            .follow_links(follows_links)
+            .max_depth(parser.depths.1)
+            .build()
+            .flatten()
+        {
+            visited += 1;
+            *work += 16;
+            if visited > SEARCHED_FILES {
+                return None;
+            }
+            if entry.depth() < parser.depths.0
+                || pruned
+                    .as_ref()
+                    .is_some_and(|folder| entry.path().starts_with(folder))
+            {
+                continue;
+            }
+            let inside = entry.path().strip_prefix(&start).ok()?.to_string_lossy();
+            let path = if inside.is_empty() {
+                (*root).to_owned()
+            } else {
+                format!("{}/{inside}", root.trim_end_matches('/'))
+            };
+            let mut actions = Actions::default();
+            let holds = test.holds(&path, entry.file_type()?, &mut actions);
+            if actions.pruned {
+                pruned = Some(entry.into_path());
+            }
+            if actions.printed || (holds && !parser.prints) {
+                found.push(path);
+            }
+        }
+    }
+    Some(found)
+}
+
+impl TestParser<'_> {
+    fn any(&mut self, depth: usize) -> Option<Test> {
+        let mut alternatives = vec![Vec::new()];
+        while let Some(word) = self.words.next_if(|word| *word != ")") {
+            match word {
+                "-o" | "-or" => alternatives.push(Vec::new()),
+                "-a" | "-and" => {}
+                "-mindepth" => self.depths.0 = self.words.next()?.parse().ok()?,
+                "-maxdepth" => self.depths.1 = Some(self.words.next()?.parse().ok()?),
+                _ => alternatives.last_mut()?.push(self.test(word, depth)?),
+            }
+        }
+        Some(Test::Any(alternatives.into_iter().map(Test::All).collect()))
+    }
+
+    fn test(&mut self, word: &str, depth: usize) -> Option<Test> {
+        if depth == SHELL_DEPTH {
+            return None;
+        }
+        self.prints |= word == "-print";
+        match word {
+            "-print" => return Some(Test::Print),
+            "-prune" => return Some(Test::Prune),
+            _ => {}
+        }
+        if word == "(" {
+            return self.any(depth + 1).filter(|_| self.words.next().is_some());
+        }
+        Some(match (word, self.words.next()?) {
+            ("!" | "-not", next) => Test::Not(self.test(next, depth + 1)?.into()),
+            ("-name" | "-iname", pattern) => {
+                Test::Name(Pattern::new(pattern).ok()?, word == "-name")
+            }
+            ("-path" | "-wholename", pattern) => Test::Path(Pattern::new(pattern).ok()?),
+            ("-regex", pattern) => Test::Regex(super::patterns::whole_path(pattern)?),
+            ("-type", kind @ ("f" | "d")) => Test::IsFolder(kind == "d"),
+            _ => return None,
+        })
+    }
+}
+
+impl Test {
+    fn holds(&self, path: &str, kind: std::fs::FileType, actions: &mut Actions) -> bool {
+        match self {
+            Self::Name(pattern, case_sensitive) => pattern.matches_with(
+                crate::base::text::file_name(path),
+                MatchOptions {
+                    case_sensitive: *case_sensitive,
+                    ..MatchOptions::new()
+                },
+            ),
+            Self::Path(pattern) => pattern.matches(path),
+            Self::IsFolder(true) => kind.is_dir(),
+            Self::IsFolder(false) => kind.is_file(),
+            Self::Regex(pattern) => pattern.is_match(path),
+            Self::Prune => {
+                actions.pruned = true;
+                true
+            }
+            Self::Print => {
+                actions.printed = true;
+                true
+            }
+            Self::Not(test) => !test.holds(path, kind, actions),
+            Self::All(tests) => tests.iter().all(|test| test.holds(path, kind, actions)),
+            Self::Any(tests) => tests.iter().any(|test| test.holds(path, kind, actions)),
+        }
+    }
+}

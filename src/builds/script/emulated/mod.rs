@@ -1,0 +1,366 @@
+//! Answers the harmless commands that builds ask, without starting a process.
+
+mod filters;
+mod find;
+mod patterns;
+
+use crate::base::limits::{MAKE_WORK, SEARCHED_FILES};
+use crate::base::text::{Traced, Word, resolve};
+use crate::builds::make::world::World;
+use crate::shell::{Call, Host, Outcome, Shell, Status};
+use crate::toolchain::compiler::program_name;
+use regex::Regex;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+const USUAL_COMPILERS: [&str; 2] = ["/usr/local/cuda/bin/nvcc", "/usr/bin/nvcc"];
+
+/// The linter's own environment, less make's state and what could leak a secret into a report.
+pub fn environment() -> &'static [(String, Word)] {
+    static VARIABLES: LazyLock<Vec<(String, Word)>> = LazyLock::new(|| {
+        let is_withheld = |name: &str| {
+            matches!(
+                name,
+                "SHELL" | "MAKEFLAGS" | "MAKELEVEL" | "MFLAGS" | "MAKEFILES"
+            ) || ["TOKEN", "SECRET", "PASSW", "_KEY", "CREDENTIAL"]
+                .iter()
+                .any(|part| name.to_ascii_uppercase().contains(part))
+        };
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((
+                name.into_string().ok()?,
+                Word::plain(value.to_string_lossy()),
+            ))
+        });
+        variables.filter(|(name, _)| !is_withheld(name)).collect()
+    });
+    &VARIABLES
+}
+
+fn inherited(name: &str) -> Option<&'static Word> {
+    environment()
+        .iter()
+        .find(|(variable, _)| variable == name)
+        .map(|(_, value)| value)
+}
+
+pub fn is_inherited(name: &str, value: &str) -> bool {
+    inherited(name).is_some_and(|own| own.as_str() == value)
+}
+
+/// Whether `path` is where a toolkit would be, on a machine that has none in the usual places.
+pub fn is_absent_toolkit(path: &Path) -> bool {
+    static TOOLKIT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)/bin/nvcc$|^/(usr/local|opt|usr/lib)/cuda[\w.*-]*(/(bin|lib64|include(/cuda(_runtime)?\.h)?))?/?$").expect("valid")
+    });
+    let text = path.to_string_lossy();
+    (text.contains("cuda") || text.ends_with("nvcc"))
+        && TOOLKIT.is_match(&text)
+        && !path.exists()
+        && !USUAL_COMPILERS
+            .iter()
+            .any(|usual| Path::new(usual).exists())
+}
+
+fn assume_toolkit(world: &mut World, path: &Path) -> bool {
+    let is_assumed = is_absent_toolkit(path);
+    if is_assumed {
+        world.assume(
+            "the build finds the CUDA toolkit that it looks for, which is not installed here",
+        );
+    }
+    is_assumed
+}
+
+pub fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
+    world.work += 64;
+    let holds = path.metadata().is_ok_and(|found| match test {
+        "-d" => found.is_dir(),
+        "-f" => found.is_file(),
+        "-s" => found.len() > 0,
+        _ => true,
+    });
+    holds || assume_toolkit(world, path)
+}
+
+/// The names that match, sorted, and spelled as the pattern spells them.
+pub fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<String> {
+    let options = glob::MatchOptions {
+        require_literal_leading_dot: true,
+        ..glob::MatchOptions::new()
+    };
+    let (mut names, mut visited) = (vec![String::new()], 0);
+    for (index, part) in pattern.split('/').enumerate() {
+        names
+            .iter_mut()
+            .for_each(|name| name.push_str(if index > 0 { "/" } else { "" }));
+        // make and sh read `**` as `*`.
+        match part
+            .contains(['*', '?', '['])
+            .then(|| glob::Pattern::new(&part.replace("**", "*")))
+        {
+            Some(Ok(glob)) => {
+                let mut matches = Vec::new();
+                for folder in names
+                    .iter()
+                    .take_while(|_| visited < SEARCHED_FILES)
+                    .cloned()
+                    .collect::<Vec<_>>()
+                {
+                    let listing = world.files.list(&directory.join(&folder));
+                    visited += listing.len();
+                    matches.extend(
+                        listing
+                            .iter()
+                            .filter(|name| {
+                                visited < SEARCHED_FILES && glob.matches_with(name, options)
+                            })
+                            .map(|name| format!("{folder}{name}")),
+                    );
+                }
+                names = matches;
+            }
+            _ => names.iter_mut().for_each(|name| name.push_str(part)),
+        }
+    }
+    world.work += if visited < SEARCHED_FILES {
+        8 * visited
+    } else {
+        MAKE_WORK
+    };
+    names.retain(|name| {
+        if name.ends_with('/') {
+            directory.join(name).is_dir()
+        } else {
+            world.exists(directory, name)
+        }
+    });
+    if names.is_empty() && assume_toolkit(world, Path::new(pattern)) {
+        names.push(pattern.replace("-*", "").replace('*', ""));
+    }
+    names
+}
+
+/// What `command` prints. `None` when only running it would tell, and the user has not allowed that.
+pub fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Option<Word> {
+    if world.options.run_shell && command.is_known() {
+        return world.files.run(directory, command).map(Word::plain);
+    }
+    let mut host = Query(world);
+    let mut shell = Shell::new(&mut host, directory.clone());
+    let (output, work) = (shell.output_of(command), shell.work());
+    world.work += work;
+    // A word of the command that cannot be known may be passed through, and keeps its own origin.
+    let output = Word::from(output.ok()?.1);
+    let passed_through = |unknown: Word| {
+        command
+            .unknowns()
+            .any(|given| given.span() == unknown.span())
+    };
+    output
+        .unknowns()
+        .all(passed_through)
+        .then(|| output.clone())
+}
+
+/// The shell's world inside `$(shell)`, which runs before anything is built.
+struct Query<'w, 'a>(&'w mut World<'a>);
+
+impl Host for Query<'_, '_> {
+    fn run(&mut self, call: Call) -> Outcome {
+        if let Some(name) = absent_file_read_by(self.0, &call) {
+            self.0
+                .assume(format!("the absent `{name}` sets no compiler flag"));
+            return Outcome::silent(Status::Failure);
+        }
+        answer(self.0, &call).unwrap_or(Outcome::UNKNOWN)
+    }
+
+    fn runs_scripts(&self) -> bool {
+        true
+    }
+
+    fn is_out_of_work(&mut self) -> bool {
+        self.0.work > MAKE_WORK
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        Some(inherited(name).cloned().unwrap_or_else(|| Word::plain("")))
+    }
+
+    fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
+        Some(has_file(self.0, test, path))
+    }
+
+    fn glob(&mut self, directory: &Path, pattern: &str) -> Vec<String> {
+        wildcard(self.0, directory, pattern)
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        self.0.collector.write(path, text, append);
+    }
+}
+
+/// The optional file of `cat local.flags`, when it is neither here nor made by the build.
+fn absent_file_read_by<'c>(world: &mut World, call: &'c Call) -> Option<&'c Word> {
+    let [program, name] = call.words.as_slice() else {
+        return None;
+    };
+    let is_read = program_name(program) == "cat" && name.is_known() && !name.starts_with('-');
+    let path = resolve(call.directory, name);
+    (is_read
+        && path.starts_with(&world.options.root)
+        && !path.exists()
+        && world.read(&path).is_none()
+        && !world.is_made(call.directory, name))
+    .then_some(name)
+}
+
+fn printing_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
+    let text: String = lines
+        .into_iter()
+        .map(|line| format!("{}\n", line.as_ref()))
+        .collect();
+    Outcome {
+        status: Some(!text.is_empty()).into(),
+        output: Some(Traced::plain(text)),
+    }
+}
+
+/// `None` for a command that is not one of the harmless ones.
+pub fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
+    let program = program_name(&call.words[0]);
+    if matches!(program, "mkdir" | "rm" | "chmod" | "ln" | "sleep") {
+        return Some(Outcome::silent(Status::Success));
+    }
+    if !call.words.iter().all(Word::is_known) {
+        return None;
+    }
+    let arguments: Vec<&str> = call.words[1..].iter().map(Word::as_str).collect();
+    let operands = || {
+        arguments
+            .iter()
+            .copied()
+            .filter(|argument| !argument.starts_with('-'))
+    };
+    let path = |name: &str| resolve(call.directory, name);
+    let input = call.input.filter(|input| input.is_known());
+    // Each of these compiles a pattern or walks a tree.
+    world.work += if matches!(program, "grep" | "sed" | "find") {
+        2048
+    } else {
+        0
+    };
+    let system = if cfg!(target_os = "macos") {
+        "Darwin"
+    } else {
+        "Linux"
+    };
+    Some(match (program, arguments.as_slice()) {
+        ("uname", [] | ["-s"]) => printing_lines([system]),
+        ("uname", ["-m"]) => printing_lines([std::env::consts::ARCH]),
+        ("getconf", ["LONG_BIT"]) => printing_lines([usize::BITS.to_string()]),
+        ("which", [name]) | ("command", ["-v", name]) | ("type", ["-p" | "-P", name]) => {
+            printing_lines(
+                which(world, call.directory, name).map(|found| found.display().to_string()),
+            )
+        }
+        ("hash", [name]) => {
+            Outcome::silent(Some(which(world, call.directory, name).is_some()).into())
+        }
+        ("dirname", [_, ..]) => printing_lines(operands().map(|name| {
+            name.trim_end_matches('/')
+                .rsplit_once('/')
+                .map_or(
+                    ".",
+                    |(folder, _)| if folder.is_empty() { "/" } else { folder },
+                )
+        })),
+        ("basename", [name, suffix @ ..]) if !name.starts_with('-') => {
+            let file = crate::base::text::file_name(name.trim_end_matches('/'));
+            printing_lines([suffix
+                .first()
+                .and_then(|suffix| file.strip_suffix(suffix))
+                .unwrap_or(file)])
+        }
+        ("realpath", [name]) | ("readlink", ["-f" | "-e" | "-m", name]) => {
+            printing_lines([path(name)
+                .canonicalize()
+                .unwrap_or(path(name))
+                .display()
+                .to_string()])
+        }
+        ("ls", _)
+            if arguments
+                .iter()
+                .all(|word| matches!(*word, "-1" | "-d" | "-1d") || !word.starts_with('-')) =>
+        {
+            let lists_folders = !arguments
+                .iter()
+                .any(|word| word.starts_with('-') && word.contains('d'));
+            match *operands().collect::<Vec<_>>() {
+                [] => printing_lines(wildcard(world, call.directory, "*")),
+                [folder] if lists_folders && path(folder).is_dir() => {
+                    printing_lines(wildcard(world, &path(folder), "*"))
+                }
+                ref names if lists_folders && names.iter().any(|name| path(name).is_dir()) => {
+                    return None;
+                }
+                ref names => printing_lines(
+                    names
+                        .iter()
+                        .filter(|name| has_file(world, "-e", &path(name))),
+                ),
+            }
+        }
+        ("find", _) => Outcome {
+            status: Status::Success,
+            ..printing_lines(find::find(call.directory, &arguments, &mut world.work)?)
+        },
+        // Only the project's own files: a report must not become a way to read others.
+        ("cat", [name]) if path(name).starts_with(&world.options.root) => {
+            let mut text = Traced::default();
+            world.read(&path(name))?.append_to(&mut text);
+            Outcome {
+                status: Status::Success,
+                output: Some(text),
+            }
+        }
+        ("seq", [first @ .., last]) if first.len() < 2 => {
+            let numbers = first.first().unwrap_or(&"1").parse::<i64>().ok()?..=last.parse().ok()?;
+            // Too long a list stays unknown: a part of it would be a wrong answer.
+            numbers
+                .clone()
+                .nth(SEARCHED_FILES)
+                .is_none()
+                .then(|| printing_lines(numbers.map(|number| number.to_string())))?
+        }
+        _ => {
+            let input = input?;
+            let outcome = match program {
+                "grep" => patterns::grep(&arguments, input)?,
+                "sed" => patterns::sed(&arguments, input)?,
+                _ => Outcome::printing(filters::filter(program, &arguments, input)?),
+            };
+            world.work += input.len();
+            outcome
+        }
+    })
+}
+
+fn which(world: &mut World, directory: &Path, name: &str) -> Option<PathBuf> {
+    if name.contains('/') {
+        return has_file(world, "-f", &resolve(directory, name)).then(|| name.into());
+    }
+    let folders: Vec<PathBuf> = inherited("PATH")
+        .map(|path| std::env::split_paths(path.as_str()).collect())
+        .unwrap_or_default();
+    let found = folders
+        .iter()
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
+    found.or_else(|| {
+        (name == "nvcc" && has_file(world, "-f", Path::new(USUAL_COMPILERS[0])))
+            .then(|| USUAL_COMPILERS[0].into())
+    })
+}

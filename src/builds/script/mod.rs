@@ -1,0 +1,304 @@
+//! The shell's world inside a recipe or script: compilers are collected, and make and scripts are followed.
+
+pub(super) mod emulated;
+
+use super::make::gnu::{self, MakeArguments, Stop};
+use super::make::world::World;
+use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
+use crate::base::text::{Span, Word, resolve};
+use crate::shell::{Call, Host, Outcome, Problem, Shell, Status};
+use crate::toolchain::compiler::{is_host_compiler, program_name};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+/// What starts the shell.
+pub trait Parent<'a> {
+    fn world(&mut self) -> &mut World<'a>;
+    /// `None` when it cannot be known.
+    fn variable(&mut self, name: &str) -> Option<Word>;
+    /// What it exports beyond the linter's own environment.
+    fn environment(&mut self) -> Vec<(String, Word)>;
+    fn make_arguments(&self) -> MakeArguments;
+}
+
+/// A script that is named as input starts with nothing known.
+impl<'a> Parent<'a> for World<'a> {
+    fn world(&mut self) -> &mut Self {
+        self
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        self.collector.variable(name)
+    }
+
+    fn environment(&mut self) -> Vec<(String, Word)> {
+        Vec::new()
+    }
+
+    fn make_arguments(&self) -> MakeArguments {
+        MakeArguments::default()
+    }
+}
+
+/// A script's name, arguments and inherited variables.
+pub struct Script {
+    pub words: Vec<Word>,
+    pub environment: Vec<(String, Word)>,
+}
+
+struct Runner<'p, 'a> {
+    parent: &'p mut dyn Parent<'a>,
+    text: &'p Word,
+    stop: Option<Stop>,
+}
+
+pub fn run(
+    parent: &mut dyn Parent,
+    directory: Arc<Path>,
+    text: &Word,
+    script: Option<Script>,
+) -> Result<(), Stop> {
+    let mut runner = Runner {
+        parent,
+        text,
+        stop: None,
+    };
+    let mut shell = Shell::new(&mut runner, directory);
+    if let Some(script) = script {
+        shell.start_script(script.words, &script.environment);
+    }
+    let result = shell.run(text);
+    let work = shell.work();
+    let world = runner.parent.world();
+    world.work += work / 4;
+    match result {
+        // Nothing more can be evaluated, so the whole run stops.
+        Err(Problem {
+            reason,
+            message,
+            span,
+        }) if world.work > MAKE_WORK => {
+            runner.stop.get_or_insert(Stop {
+                reason,
+                message,
+                span,
+                requested: false,
+            });
+        }
+        Err(problem) => world.collector.report(problem),
+        Ok(_) => {}
+    }
+    runner.stop.map_or(Ok(()), Err)
+}
+
+pub fn is_shell_script(name: &str, text: &str) -> bool {
+    let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
+    interpreter.map_or(name.ends_with(".sh") || name.ends_with(".bash"), |line| {
+        line.split_whitespace()
+            .any(|word| word.ends_with("sh") && !word.ends_with("csh"))
+    })
+}
+
+impl Runner<'_, '_> {
+    fn start_make(&mut self, call: Call) -> Result<(), Stop> {
+        let arguments = self.parent.make_arguments().with(&call.words[1..]);
+        let environment = [self.parent.environment(), call.environment].concat();
+        self.parent.world().work += environment
+            .iter()
+            .map(|(_, value)| 32 + value.len() / 2)
+            .sum::<usize>();
+        gnu::run(
+            self.parent.world(),
+            call.directory,
+            arguments,
+            &environment,
+            &call.words[0],
+        )
+    }
+
+    /// The words from the script's name on, and its text, if `call` runs a shell script of the project's.
+    fn script(&mut self, call: &Call) -> Option<(Vec<Word>, Word)> {
+        let by_shell = matches!(program_name(&call.words[0]), "sh" | "bash");
+        let start = if by_shell {
+            1 + call.words[1..]
+                .iter()
+                .position(|word| !word.starts_with('-'))?
+        } else {
+            0
+        };
+        let name = Some(&call.words[start])
+            .filter(|name| by_shell || (name.contains('/') && name.ends_with(".sh")))?;
+        let text = self.parent.world().read(&resolve(call.directory, name))?;
+        (is_shell_script(name, &text)
+            && [
+                "nvc",
+                "NVCC",
+                "nvfortran",
+                "make",
+                ".cu",
+                "ncu",
+                "nvdisasm",
+                "cuobjdump",
+            ]
+            .iter()
+            .any(|word| text.contains(word)))
+        .then(|| (call.words[start..].to_vec(), text))
+    }
+
+    fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<(), Stop> {
+        if self.parent.world().script_depth == MAKE_NESTING {
+            return Err(Stop::limit(
+                &words[0],
+                "scripts running scripts",
+                MAKE_NESTING,
+            ));
+        }
+        self.parent.world().script_depth += 1;
+        let result = run(
+            self.parent,
+            call.directory.clone(),
+            text,
+            Some(Script {
+                words,
+                environment: call.environment,
+            }),
+        );
+        self.parent.world().script_depth -= 1;
+        result
+    }
+
+    fn start_program(&mut self, mut call: Call) -> Outcome {
+        for name in crate::toolchain::compiler::FLAGS_VARIABLES {
+            let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
+            if inherited
+                .as_ref()
+                .is_some_and(|value| emulated::is_inherited(name, value))
+            {
+                self.parent.world().collector.variable(name);
+            }
+            call.environment.insert(
+                0,
+                (
+                    name.to_owned(),
+                    inherited.unwrap_or_else(|| Word::plain("")),
+                ),
+            );
+        }
+        let world = self.parent.world();
+        let mut digest = rustc_hash::FxBuildHasher.build_hasher();
+        call.words
+            .iter()
+            .for_each(|word| word.as_str().hash(&mut digest));
+        let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
+        let marks: Vec<Span> = marks_of(&call.words, self.text);
+        if matches!(
+            program_name(&call.words[0]),
+            "cmake" | "ninja" | "cargo" | "bazel" | "meson"
+        ) {
+            world.assume(format!(
+                "what `{}` builds is checked by itself",
+                program_name(&call.words[0])
+            ));
+        }
+        let known = world.collector.build.commands.len();
+        let outcome = emulated::answer(world, &call).unwrap_or_else(|| world.collector.run(call));
+        match world.collector.build.commands.get_mut(known) {
+            Some(command) => {
+                // Its rules, and the proofs of its fixes, are still to come.
+                world.work += 256 + 4 * command.words.len();
+                command.marks = marks;
+            }
+            None => {
+                world.trace.other_programs.insert(digest.finish());
+                world
+                    .trace
+                    .shared
+                    .extend(marks.into_iter().filter(|_| is_host_compiler));
+            }
+        }
+        outcome
+    }
+}
+
+impl Host for Runner<'_, '_> {
+    fn run(&mut self, call: Call) -> Outcome {
+        self.parent.world().work += 64;
+        let result = match self.script(&call) {
+            _ if self.stop.is_some() => Ok(()),
+            Some((words, text)) => self.start_script(words, &text, call),
+            None if matches!(
+                program_name(&call.words[0]),
+                "make" | "gmake" | "mingw32-make"
+            ) =>
+            {
+                self.start_make(call)
+            }
+            None => return self.start_program(call),
+        };
+        self.stop = self.stop.take().or(result.err());
+        Outcome {
+            status: Status::Success,
+            output: None,
+        }
+    }
+
+    fn runs_scripts(&self) -> bool {
+        true
+    }
+
+    fn is_out_of_work(&mut self) -> bool {
+        self.parent.world().work > MAKE_WORK
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        self.parent.variable(name)
+    }
+
+    /// A file that is absent now may have been made by the time the test runs.
+    fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
+        emulated::has_file(self.parent.world(), test, path).then_some(true)
+    }
+
+    fn glob(&mut self, directory: &Path, pattern: &str) -> Vec<String> {
+        emulated::wildcard(self.parent.world(), directory, pattern)
+    }
+
+    fn read(&mut self, path: &Path) -> Option<Word> {
+        let world = self.parent.world();
+        let text = world.read(path);
+        if text.is_none() && !path.starts_with("/etc") {
+            world.assume(format!(
+                "the absent `{}` sets no compiler flag",
+                path.display()
+            ));
+        }
+        text
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        self.parent.world().collector.write(path, text, append);
+    }
+
+    fn choose(&mut self, condition: Option<Span>) -> bool {
+        self.parent.world().choices.holds(condition)
+    }
+}
+
+/// The marks in the stretch of `line` that holds `words`, and in those words that were built anew.
+fn marks_of(words: &[Word], line: &Word) -> Vec<Span> {
+    let mut located = words.iter().filter_map(|word| line.locate(word));
+    let stretch = located.next().map(|first| {
+        let end = located
+            .next_back()
+            .unwrap_or(first.clone())
+            .end
+            .max(first.end);
+        line.slice(first.start..line.len() - line[end..].trim_start_matches([' ', '\t']).len())
+    });
+    stretch
+        .iter()
+        .chain(words.iter().filter(|word| line.locate(word).is_none()))
+        .flat_map(Word::marks)
+        .collect()
+}

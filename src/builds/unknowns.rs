@@ -1,0 +1,61 @@
+//! Guesses from its spelling what kind of text an unknown call gives.
+
+use crate::base::text::Word;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static PATHS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i-u)[\x22']-(?-i:[ILD])|[-_]config\b|pkgconf|--showme|-show\b|--cflags|include|\bincs?\b|_incs?\b|libs?\b|ldflags|\bgit\b|\bdate\b|version|defines?\b|\bnproc\b|headers|hdrs|\.(h|hpp|cuh)\b";
+    Regex::new(pattern).expect("valid")
+});
+static TARGETS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)arch|gencode|nvidia-smi|compute|\bsms?\b|sm_|_sm|capab").expect("valid")
+});
+
+/// A test that prints options which the call itself spells out: `cc -fopenmp ... && echo -fopenmp`.
+static PROBE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?-u)(&&|\bthen)\s*echo\s+["']?-"#).expect("valid"));
+
+fn probes_for_other_options(call: &str) -> bool {
+    PROBE.find(call).is_some_and(|found| {
+        ![
+            "line",
+            "linfo",
+            "-G",
+            "debug",
+            "$",
+            "`",
+            "optf",
+            "options-file",
+        ]
+        .iter()
+        .any(|text| call[found.start()..].contains(text))
+    })
+}
+
+/// Whether every unknown piece of `word` comes from a call, or is assigned to a name, that matches.
+fn explained_by(word: &Word, matches: impl Fn(&str) -> bool) -> bool {
+    word.unknowns().all(|unknown| {
+        let Some(span) = unknown.span() else {
+            return false;
+        };
+        const LONGEST_NAME: usize = 256;
+        let line = span.line_text();
+        let name = line[..line.floor_char_boundary(LONGEST_NAME)]
+            .split_once('=')
+            .map(|(name, _)| name)
+            .filter(|name| name.split_whitespace().count() <= 3 && !name.contains(['-', '$']));
+        matches(span.text()) || name.is_some_and(&matches)
+    })
+}
+
+/// Paths, headers, libraries, versions, or options that have no bearing on lines.
+pub fn yields_paths(word: &Word) -> bool {
+    explained_by(word, |text| {
+        PATHS.is_match(text) || probes_for_other_options(text)
+    })
+}
+
+pub fn yields_targets(word: &Word) -> bool {
+    explained_by(word, |text| TARGETS.is_match(text))
+}

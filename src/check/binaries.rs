@@ -1,0 +1,162 @@
+//! Diagnostics for the binaries of one input.
+
+use super::outputs::Outputs;
+use super::{Analysis, Kernel, merged};
+use crate::base::unchecked::{Reason, Unchecked};
+use crate::binaries::producer::Producer;
+use crate::check::diagnostic::{Affected, AffectedKind, Place};
+use crate::load::facts::Input;
+use crate::load::settings::Settings;
+use crate::rules::verdict::{self, Loads, SourceView, Verdict};
+use crate::rules::{self, Hit, KernelSubject};
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+pub fn diagnose<'a>(
+    input: &'a Input,
+    settings: &Settings,
+    products: &Outputs<'a>,
+    analysis: &mut Analysis<'a>,
+) {
+    const WORTH_THREADS: usize = 4096;
+    let verdicts = verdict::judge(input, settings);
+    let loading: FxHashSet<_> = verdicts
+        .iter()
+        .filter(|v| v.loads != Loads::No && v.dependency.is_none())
+        .map(|v| v.gpu)
+        .collect();
+    let check = |verdict| {
+        rules::check_kernel(&KernelSubject {
+            verdict,
+            goal: settings.goal,
+            others_load: loading.contains(&verdict.gpu),
+            stale_compile: products.stale_compile(verdict),
+        })
+    };
+    let hits: Vec<Vec<Hit>> = if verdicts.len() < WORTH_THREADS {
+        verdicts.iter().map(check).collect()
+    } else {
+        verdicts.par_iter().map(check).collect()
+    };
+
+    let mut groups = IndexMap::<_, Vec<(&Verdict, &Hit)>, FxBuildHasher>::default();
+    for (verdict, hits) in verdicts.iter().zip(&hits) {
+        for hit in hits {
+            let explanation = products
+                .explanation(verdict, hit)
+                .filter(|_| verdict.dependency.is_none());
+            groups
+                .entry(explanation.ok_or((
+                    hit.rule,
+                    &*hit.finding.message,
+                    verdict.binary.producer.as_ref().map(Producer::cause),
+                )))
+                .or_default()
+                .push((verdict, hit));
+        }
+    }
+    for (explanation, group) in &groups {
+        let (first, hit) = group[0];
+        let span = first.binary.producer.as_ref().and_then(Producer::span);
+        let member = first.binary.member.clone().filter(|_| span.is_none());
+        let place = Place {
+            member,
+            ..Place::at(span.cloned(), &first.binary.path)
+        };
+        let functions: IndexSet<_, FxBuildHasher> = group
+            .iter()
+            .map(|(v, _)| {
+                (
+                    &v.function.mangled,
+                    v.function.kernel,
+                    v.binary.path.as_os_str(),
+                )
+            })
+            .collect();
+        let affected = functions.into_iter().map(|(name, kernel, path)| {
+            let kind = if kernel {
+                AffectedKind::Kernel
+            } else {
+                AffectedKind::Function
+            };
+            Affected {
+                kind,
+                name: name.to_string(),
+                path: path.into(),
+            }
+        });
+        match explanation {
+            Ok(index) => {
+                let files = group
+                    .iter()
+                    .filter_map(|(v, _)| v.binary.path.file_name())
+                    .map(|name| name.to_string_lossy());
+                let explained = &mut analysis.diagnostics[*index];
+                explained.notes.push(format!(
+                    "seen in {}",
+                    crate::base::text::listed(files.collect::<IndexSet<_>>(), 3)
+                ));
+                explained.affected.extend(affected);
+            }
+            Err(_) => {
+                let mut found = merged(hit, group.iter().map(|(_, hit)| *hit), place, affected);
+                found.anchor = span
+                    .is_none()
+                    .then(|| super::anchor::of(first, products, settings))
+                    .flatten();
+                analysis.diagnostics.push(found);
+            }
+        }
+        if hit.finding.is_weighed {
+            let index = explanation
+                .as_ref()
+                .map_or(analysis.diagnostics.len() - 1, |index| *index);
+            super::line_cost::add(
+                &mut analysis.diagnostics[index],
+                group.iter().map(|(v, _)| *v),
+                &verdicts,
+            );
+        }
+    }
+
+    let is_listed = |verdict: &Verdict| {
+        verdict.function.kernel
+            && (verdict.dependency.is_none()
+                || verdict.source() != SourceView::None
+                || verdict.binary.profile.is_some())
+    };
+    let causes = hits
+        .iter()
+        .map(|hits| hits.iter().map(|hit| hit.rule).collect());
+    analysis.kernels.extend(
+        verdicts
+            .into_iter()
+            .zip(causes)
+            .filter(|(verdict, _)| is_listed(verdict))
+            .map(|(verdict, causes)| Kernel { verdict, causes }),
+    );
+}
+
+/// Says that no kernel has this name, and which one is near.
+pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<Unchecked> {
+    const MOST_NAMES: usize = 2000;
+    let kernels = facts
+        .binaries()
+        .flat_map(|binary| &binary.modules)
+        .flat_map(|module| module.functions())
+        .filter(|function| function.kernel);
+    let names: IndexSet<String> = kernels
+        .take(MOST_NAMES)
+        .map(|kernel| crate::binaries::plain_name(&kernel.mangled))
+        .collect();
+    let message = format!(
+        "no kernel is named `{name}`{}",
+        crate::base::text::did_you_mean(name, names.iter().map(String::as_str))
+    );
+    Some(Unchecked::new(
+        &facts.binaries().next()?.path,
+        Reason::NoCuda,
+        message,
+    ))
+}

@@ -1,0 +1,76 @@
+//! `--color`, `--quiet` and `--verbose`.
+
+use super::print_to;
+use crate::load::facts::Facts;
+use crate::output::verbosity::{self, Verbosity};
+use crate::output::{Paths, inert};
+use clap::{Args, ColorChoice, ValueEnum};
+use indexmap::IndexSet;
+use std::io;
+
+#[derive(Args)]
+#[command(next_help_heading = "Terminal options")]
+pub struct Terminal {
+    /// When to use colour. `auto` means on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t)]
+    color: ColorChoice,
+    /// Print only findings and what could not be checked
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Name each input read, and all that is affected, assumed or skipped
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+impl Terminal {
+    pub fn adopt(&self) {
+        let color = match self.color {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        };
+        color.write_global();
+        verbosity::choose(match (self.verbose, self.quiet) {
+            (true, _) => Verbosity::Verbose,
+            (_, true) => Verbosity::Quiet,
+            _ => Verbosity::Normal,
+        });
+    }
+}
+
+/// `--color` for help and usage errors, which are printed before the arguments are parsed.
+pub fn early_color() -> ColorChoice {
+    let words: Vec<_> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let value = |pair: &[String]| {
+        let name = if pair[0] == "--color" {
+            &pair[1]
+        } else {
+            pair[1].strip_prefix("--color=")?
+        };
+        ColorChoice::from_str(name, false).ok()
+    };
+    words
+        .windows(2)
+        .take_while(|pair| pair[1] != "--")
+        .find_map(value)
+        .unwrap_or_default()
+}
+
+/// On standard error, so that it goes with every format.
+pub fn name_inputs(facts: &Facts, paths: &Paths) -> io::Result<()> {
+    if !verbosity::is_verbose() {
+        return Ok(());
+    }
+    let builds = facts.builds().map(|build| paths.show(&build.path));
+    let binaries = facts
+        .binaries()
+        .map(|binary| paths.show_member(&binary.path, binary.member.as_deref()));
+    let names: IndexSet<_> = builds.chain(binaries).collect();
+    print_to(io::stderr(), |out| {
+        names
+            .iter()
+            .try_for_each(|name| writeln!(out, "read {}", inert(name)))
+    })
+}

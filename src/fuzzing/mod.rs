@@ -1,0 +1,151 @@
+//! The entry points of the fuzz targets in `fuzz/`: bytes become a project, which is checked and reported.
+
+use crate::base::disk::Files;
+use crate::base::limits::STACK_BYTES;
+use crate::binaries;
+use crate::check::analyze;
+use crate::check::diagnostic::Safety;
+use crate::cli::fixing;
+use crate::gpu::Capability;
+use crate::load::Loader;
+use crate::load::settings::Settings;
+use crate::output::json::Document;
+use crate::output::{self, Paths};
+use crate::policy::{self, Policy};
+use crate::source_view::Lister;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[cfg(test)]
+mod tests;
+
+/// A form feed in the input of a text target starts its next file.
+const NEXT_FILE: u8 = 0x0c;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Target {
+    Fatbin,
+    Cubin,
+    Ptx,
+    Report,
+    Shell,
+    Make,
+    Ninja,
+    Cmake,
+    Log,
+}
+
+impl Target {
+    /// The files that an input fills, in order. The first is the one that is checked.
+    fn files(self) -> &'static [&'static str] {
+        match self {
+            Self::Fatbin | Self::Cubin | Self::Ptx | Self::Report => &["input"],
+            Self::Shell => &["build.sh", "flags.txt"],
+            Self::Make => &["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"],
+            Self::Ninja => &["build.ninja", "rules.ninja"],
+            Self::Cmake => &[
+                "CMakeLists.txt",
+                "build/CMakeCache.txt",
+                "build/build.ninja",
+                "build/CMakeFiles/Makefile.cmake",
+                "build/CMakeFiles/app.dir/flags.make",
+                "build/CMakeFiles/app.dir/build.make",
+            ],
+            Self::Log => &["build.log", "flags.txt"],
+        }
+    }
+
+    fn is_binary(self) -> bool {
+        matches!(self, Self::Fatbin | Self::Cubin | Self::Ptx | Self::Report)
+    }
+
+    /// Writes only to a temporary folder and runs no program. Returns the number of findings.
+    pub fn run(self, bytes: &[u8]) -> usize {
+        let formats = [
+            binaries::is_binary,
+            binaries::is_ptx,
+            binaries::is_report,
+            binaries::is_compressed,
+        ];
+        // Anything else would be read as a log, which has its own target.
+        if self.is_binary() && !formats.iter().any(|is_format| is_format(bytes)) {
+            return 0;
+        }
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let work = || {
+            self.write(folder.path(), bytes)
+                .and_then(|()| self.check(folder.path(), bytes.len()))
+        };
+        stacker::grow(STACK_BYTES, work).expect("no I/O error")
+    }
+
+    fn write(self, folder: &Path, bytes: &[u8]) -> io::Result<()> {
+        let parts = bytes.splitn(self.files().len(), |&byte| byte == NEXT_FILE);
+        let sources = ["saxpy.cu", "a.cu"]
+            .into_iter()
+            .filter(|_| !self.is_binary());
+        for (name, part) in self
+            .files()
+            .iter()
+            .copied()
+            .zip(parts)
+            .chain(sources.zip([&[][..]; 2]))
+        {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(path, part)?;
+        }
+        Ok(())
+    }
+
+    fn check(self, folder: &Path, length: usize) -> io::Result<usize> {
+        // The length chooses the settings, so that a seed is a plain file.
+        let gpus = if length % 3 == 1 {
+            vec![Capability(90)]
+        } else {
+            Vec::new()
+        };
+        let settings = &Settings {
+            gpus,
+            ..Settings::default()
+        };
+        let (files, out) = (&Files::default(), &mut Vec::new());
+        let loader = Loader {
+            settings,
+            files,
+            base: folder,
+            follows_libraries: false,
+        };
+        let (inputs, paths) = (
+            [PathBuf::from(self.files()[0])],
+            &Paths {
+                base: folder.to_owned(),
+            },
+        );
+        let facts = loader.load(&inputs);
+        let mut analysis = analyze(&facts, settings, files);
+        let policy = &Policy::default();
+        policy::apply(&mut analysis, &facts, policy);
+        output::human::check(out, &analysis, paths)?;
+        Document::check(&analysis, paths).write(out)?;
+        if self.is_binary() {
+            output::why::write(out, &analysis, paths)?;
+            let coverage = &mut Default::default();
+            let listings = Lister {
+                name: "saxpy",
+                gpus: &[],
+                files,
+                disassembler: None,
+                coverage,
+            }
+            .list(&facts);
+            output::source_view::human(out, &listings, paths)?;
+        } else if length.is_multiple_of(2)
+            && analysis.diagnostics.iter().any(|found| found.fix.is_some())
+        {
+            let (patch, ..) = fixing::settle(&loader, &inputs, Safety::Unsafe, policy);
+            patch.diff(out, |path| paths.show(path))?;
+        }
+        Ok(analysis.diagnostics.len())
+    }
+}

@@ -1,0 +1,202 @@
+//! Architectures, and which code the driver loads on which GPU.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
+
+/// A compute capability as nvcc writes it: 90 is 9.0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+pub struct Capability(pub u32);
+
+impl Capability {
+    /// The first GPUs with PC sampling.
+    pub const FIRST_SAMPLING: Self = Self(52);
+
+    pub fn major(self) -> u32 {
+        self.0 / 10
+    }
+
+    /// sm_101 was renamed sm_110, and is no relative of sm_100.
+    fn canonical(self) -> Self {
+        if self.0 == 101 { Self(110) } else { self }
+    }
+
+    pub fn dotted(self) -> String {
+        format!("{}.{}", self.major(), self.0 % 10)
+    }
+}
+
+impl fmt::Display for Capability {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sm_{}", self.0)
+    }
+}
+
+impl FromStr for Capability {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let digits = match text.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
+            _ => text.trim_start_matches("sm_").to_owned(),
+        };
+        Arch::from_digits(&digits)
+            .map(|arch| arch.capability)
+            .ok_or_else(|| format!("`{text}` is not a GPU; write it as sm_90 or 9.0"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Suffix {
+    None,
+    /// `f`: this GPU and the later members of its family.
+    Family,
+    /// `a`: this GPU alone.
+    Specific,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Arch {
+    pub capability: Capability,
+    pub suffix: Suffix,
+}
+
+impl Arch {
+    /// Parses `90`, `90a` or `100f`.
+    pub fn from_digits(text: &str) -> Option<Self> {
+        let (digits, suffix) = match text.as_bytes().last()? {
+            b'a' => (&text[..text.len() - 1], Suffix::Specific),
+            b'f' => (&text[..text.len() - 1], Suffix::Family),
+            _ => (text, Suffix::None),
+        };
+        let number = digits
+            .parse()
+            .ok()
+            .filter(|number| (10..1000).contains(number))?;
+        Some(Self {
+            capability: Capability(number),
+            suffix,
+        })
+    }
+
+    pub fn digits(self) -> String {
+        let suffix = match self.suffix {
+            Suffix::None => "",
+            Suffix::Family => "f",
+            Suffix::Specific => "a",
+        };
+        format!("{}{suffix}", self.capability.0)
+    }
+}
+
+impl From<Capability> for Arch {
+    fn from(capability: Capability) -> Self {
+        Self {
+            capability,
+            suffix: Suffix::None,
+        }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sm_{}", self.digits())
+    }
+}
+
+/// In the driver's order of preference, least first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum CodeKind {
+    Lto,
+    Ptx,
+    Cubin,
+}
+
+/// One form of device code: `sm_90`, `compute_90` or `lto_90`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Code {
+    pub kind: CodeKind,
+    pub arch: Arch,
+}
+
+impl Code {
+    pub fn new(kind: CodeKind, arch: impl Into<Arch>) -> Self {
+        Self {
+            kind,
+            arch: arch.into(),
+        }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (prefix, digits) = text.split_once('_')?;
+        let kind = match prefix {
+            "sm" => CodeKind::Cubin,
+            "compute" => CodeKind::Ptx,
+            "lto" => CodeKind::Lto,
+            _ => return None,
+        };
+        Some(Self::new(kind, Arch::from_digits(digits)?))
+    }
+
+    pub fn serves(self, gpu: Capability) -> bool {
+        let (built, gpu) = (self.arch.capability.canonical(), gpu.canonical());
+        match (self.arch.suffix, self.kind) {
+            (Suffix::Specific, _) => built == gpu,
+            (Suffix::Family, _) | (_, CodeKind::Cubin) => {
+                built.major() == gpu.major() && built <= gpu
+            }
+            _ => built <= gpu,
+        }
+    }
+
+    /// Whether a library would ship this beside code for `gpu`, and choose at run time.
+    pub fn is_specialized_beyond(self, gpu: Capability) -> bool {
+        self.arch.capability > gpu || self.arch.suffix != Suffix::None
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let prefix = match self.kind {
+            CodeKind::Cubin => "sm",
+            CodeKind::Ptx => "compute",
+            CodeKind::Lto => "lto",
+        };
+        write!(f, "{prefix}_{}", self.arch.digits())
+    }
+}
+
+/// The code that the driver picks for `gpu`: the nearest cubin, else the nearest PTX.
+pub fn best_for(gpu: Capability, codes: impl IntoIterator<Item = Code>) -> Option<Code> {
+    codes.into_iter().filter(|code| code.serves(gpu)).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_serves_the_gpus_that_the_driver_loads_it_on() {
+        for (code, gpu, serves) in [
+            ("sm_80", 86, true),
+            ("sm_86", 80, false),
+            ("sm_80", 90, false),
+            ("compute_80", 120, true),
+            ("compute_90a", 100, false),
+            ("sm_100a", 103, false),
+            ("sm_100f", 103, true),
+            ("compute_100f", 120, false),
+            ("sm_100f", 101, false),
+            ("sm_101", 103, false),
+        ] {
+            assert_eq!(
+                Code::parse(code).unwrap().serves(Capability(gpu)),
+                serves,
+                "{code} on {gpu}"
+            );
+        }
+    }
+}

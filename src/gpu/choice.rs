@@ -1,0 +1,58 @@
+//! One `--gpu` value: a GPU's name, or `native` for every GPU of this machine.
+
+use crate::base::disk;
+use crate::base::limits::NVIDIA_SMI_WAIT;
+use crate::base::process;
+use crate::base::text::shortened;
+use crate::gpu::{Capability, gpu_named};
+use indexmap::IndexSet;
+use std::io::ErrorKind;
+use std::process::Command;
+
+#[derive(Debug, Clone)]
+pub struct GpuChoice(Vec<Capability>);
+
+impl GpuChoice {
+    /// Each capability once, in the order given.
+    pub fn capabilities(choices: impl IntoIterator<Item = Self>) -> Vec<Capability> {
+        IndexSet::<_>::from_iter(choices.into_iter().flat_map(|choice| choice.0))
+            .into_iter()
+            .collect()
+    }
+}
+
+impl std::str::FromStr for GpuChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if !text.trim().eq_ignore_ascii_case("native") {
+            return Ok(Self(vec![gpu_named(text)?]));
+        }
+        installed().map(Self).map_err(|why| {
+            format!("found no GPU on this machine: {why}; name the one you profile on, as in h100 or sm_90")
+        })
+    }
+}
+
+fn installed() -> Result<Vec<Capability>, String> {
+    let mut query = Command::new("nvidia-smi");
+    query.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
+    let answer = process::run(&mut query, NVIDIA_SMI_WAIT).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => "nvidia-smi is not on PATH".to_owned(),
+        _ => format!("nvidia-smi could not be run: {}", disk::cause(&error)),
+    })?;
+    let gpus: Result<Vec<Capability>, _> =
+        answer.output.split_whitespace().map(str::parse).collect();
+    gpus.ok()
+        .filter(|gpus| answer.status.success() && !gpus.is_empty())
+        .ok_or_else(|| {
+            match format!("{}\n{}", answer.output, answer.errors)
+                .trim()
+                .lines()
+                .next()
+            {
+                Some(line) => format!("nvidia-smi says {:?}", shortened(line, 160)),
+                None => "nvidia-smi lists none".to_owned(),
+            }
+        })
+}

@@ -1,0 +1,81 @@
+//! GPUs as a user names them, by `rules/data/gpus.yaml`.
+
+use super::Capability;
+use crate::base::text::did_you_mean;
+use regex::Regex;
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+#[derive(Deserialize)]
+struct Row {
+    capability: Capability,
+    names: Vec<String>,
+}
+
+static GPUS: LazyLock<Vec<Row>> =
+    LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/gpus.yaml")));
+
+/// The GPU that is written as `h100`, `sm_90` or `9.0`.
+pub fn gpu_named(text: &str) -> Result<Capability, String> {
+    // A bare model number such as 980 is no compute capability.
+    const FIRST_MODEL_NUMBER: u32 = 200;
+    let lower = text.trim().to_ascii_lowercase();
+    let model = model(&lower);
+    let named = GPUS
+        .iter()
+        .find(|row| row.names.contains(&model))
+        .map(|row| row.capability);
+    let numbered = || {
+        lower
+            .parse()
+            .ok()
+            .filter(|gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER)
+    };
+    named.or_else(numbered).ok_or_else(|| {
+        let names = || {
+            GPUS.iter()
+                .flat_map(|row| &row.names)
+                .map(String::as_str)
+                .chain(["native"])
+        };
+        let hint = match names().find(|name| model.len() >= 3 && name.ends_with(&model)) {
+            Some(name) => format!("; did you mean `{name}`?"),
+            None => did_you_mean(&model, names()),
+        };
+        format!("`{text}` is not a known GPU (write it as h100, sm_90, 9.0 or native){hint}")
+    })
+}
+
+/// A lower-case name without the words that leave the compute capability as it is.
+fn model(name: &str) -> String {
+    static BRAND_OR_VARIANT: LazyLock<Regex> = LazyLock::new(|| {
+        let words = r"\b(\d+gb|hbm\de?|sxm\d?|pcie|nvl|laptop|gpu|generation|blackwell)\b";
+        Regex::new(&format!(
+            r"(?-u)nvidia|geforce|tesla|{words}|(ti)? *(super)? *(laptop( gpu)?)?$"
+        ))
+        .expect("valid")
+    });
+    let model = BRAND_OR_VARIANT
+        .replace_all(&name.replace(['-', '_'], " "), "")
+        .replace(' ', "");
+    // "Nano" alone could be either of two boards.
+    model
+        .strip_prefix("jetson")
+        .filter(|board| *board != "nano")
+        .unwrap_or(&model)
+        .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_of_the_table_leads_to_its_row() {
+        for row in GPUS.iter() {
+            for name in &row.names {
+                assert_eq!(gpu_named(name), Ok(row.capability), "{name}");
+            }
+        }
+    }
+}

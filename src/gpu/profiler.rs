@@ -1,0 +1,173 @@
+//! Profilers, and the GPUs on which each can sample, by `rules/data/profilers.yaml`.
+
+use super::{Capability, Version};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Ncu,
+    Nvvp,
+    Nvprof,
+    Cupti,
+}
+
+/// `ncu`, or `ncu@2025.3`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Profiler {
+    pub tool: Tool,
+    pub version: Option<Version>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sampling {
+    Supported,
+    /// No version was given, and this is the last that can.
+    Until(Version),
+    Unsupported,
+}
+
+/// Releases of one tool that sample on the same GPUs.
+#[derive(Deserialize)]
+struct Releases {
+    since: Version,
+    last: Option<Version>,
+    from: Capability,
+    to: Option<Capability>,
+    #[serde(default)]
+    except: Vec<Capability>,
+}
+
+static RELEASES: LazyLock<BTreeMap<String, Vec<Releases>>> =
+    LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/profilers.yaml")));
+
+impl Releases {
+    fn sample_on(&self, gpu: Capability) -> bool {
+        self.from <= gpu && self.to.is_none_or(|to| gpu <= to) && !self.except.contains(&gpu)
+    }
+}
+
+impl Tool {
+    pub const ALL: [Self; 4] = [Self::Ncu, Self::Nvvp, Self::Nvprof, Self::Cupti];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ncu => "ncu",
+            Self::Nvvp => "nvvp",
+            Self::Nvprof => "nvprof",
+            Self::Cupti => "cupti",
+        }
+    }
+
+    /// nvvp and nvprof, which share their collector and their files.
+    pub fn is_legacy(self) -> bool {
+        matches!(self, Self::Nvvp | Self::Nvprof)
+    }
+
+    fn releases(self) -> &'static [Releases] {
+        &RELEASES[self.name()]
+    }
+
+    /// The versions that the table covers, in words.
+    fn known_versions(self) -> String {
+        let rows = self.releases();
+        match rows.last().and_then(|row| row.last) {
+            Some(last) => format!("{} to {last}", rows[0].since),
+            None => format!("{} or later", rows[0].since),
+        }
+    }
+}
+
+impl Profiler {
+    /// The row of the given version, else the newest.
+    fn releases(self) -> &'static Releases {
+        let rows = self.tool.releases();
+        let reached =
+            rows.partition_point(|row| self.version.is_none_or(|version| row.since <= version));
+        &rows[reached.saturating_sub(1)]
+    }
+
+    pub fn sampling(self, gpu: Capability) -> Sampling {
+        if self.releases().sample_on(gpu) {
+            return Sampling::Supported;
+        }
+        let earlier = self
+            .tool
+            .releases()
+            .iter()
+            .rfind(|row| self.version.is_none() && row.sample_on(gpu));
+        earlier
+            .and_then(|row| row.last)
+            .map_or(Sampling::Unsupported, Sampling::Until)
+    }
+
+    /// `None` when it depends on a version that was not given.
+    pub fn samples_on(self, gpu: Capability) -> Option<bool> {
+        match self.sampling(gpu) {
+            Sampling::Supported => Some(true),
+            Sampling::Until(_) => None,
+            Sampling::Unsupported => Some(false),
+        }
+    }
+
+    /// The compute capabilities on which it samples, in words.
+    pub fn range(self) -> String {
+        let Releases {
+            from, to, except, ..
+        } = self.releases();
+        let to = to.map_or("and later".into(), |to| format!("to {}", to.dotted()));
+        let except = if except.is_empty() {
+            ""
+        } else {
+            ", except on mobile GPUs"
+        };
+        format!("{} {to}{except}", from.dotted())
+    }
+}
+
+impl FromStr for Profiler {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, version) = text
+            .split_once('@')
+            .map_or((text, None), |(name, version)| (name, Some(version)));
+        let name = name.trim().to_ascii_lowercase();
+        let tool = Tool::ALL
+            .into_iter()
+            .find(|tool| tool.name() == name)
+            .ok_or_else(|| {
+                let hint = crate::base::text::did_you_mean(&name, Tool::ALL.map(Tool::name));
+                format!("`{name}` is not a known profiler (ncu, nvvp, nvprof or cupti){hint}")
+            })?;
+        let rows = tool.releases();
+        let was_released = |version: &Version| {
+            let last = rows.last().and_then(|row| row.last);
+            rows[0].since <= *version && last.is_none_or(|last| version.release() <= last)
+        };
+        let checked = |text: &str| {
+            // Nsight Compute prints four numbers, and two decide.
+            let release = text.trim().split('.').take(2).collect::<Vec<_>>().join(".");
+            release.parse().ok().filter(was_released).ok_or_else(|| {
+                let known = tool.known_versions();
+                format!("`{text}` is not a known version of {name}: give {known}")
+            })
+        };
+        Ok(Self {
+            tool,
+            version: version.map(checked).transpose()?,
+        })
+    }
+}
+
+impl fmt::Display for Profiler {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.tool.name())?;
+        self.version
+            .map_or(Ok(()), |version| write!(f, " {version}"))
+    }
+}

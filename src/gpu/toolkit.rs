@@ -1,0 +1,133 @@
+//! CUDA versions and what each compiles for.
+
+use super::{Arch, Capability, Suffix};
+use regex::Regex;
+use serde::Deserialize;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: Option<u32>,
+}
+
+impl Version {
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self {
+            major,
+            minor,
+            patch: None,
+        }
+    }
+
+    pub fn release(self) -> Self {
+        Self::new(self.major, self.minor)
+    }
+
+    /// The version in a path such as `/usr/local/cuda-12.4/bin/nvcc` or `CUDA\v12.4\bin\nvcc.exe`.
+    pub fn in_path(compiler: &str) -> Option<Self> {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]")
+                .expect("valid")
+        });
+        PATTERN.captures(compiler)?[1].parse().ok()
+    }
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers: Result<Vec<u32>, _> = text.split('.').map(str::parse).collect();
+        match numbers.as_deref() {
+            Ok(&[major]) => Ok(Self::new(major, 0)),
+            Ok(&[major, minor]) => Ok(Self::new(major, minor)),
+            Ok(&[major, minor, patch]) => Ok(Self {
+                major,
+                minor,
+                patch: Some(patch),
+            }),
+            _ => Err(format!(
+                "`{text}` is not a version; write it as 12.9 or 10.1.243"
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)?;
+        self.patch.map_or(Ok(()), |patch| write!(f, ".{patch}"))
+    }
+}
+
+/// A row of `rules/data/toolkits.yaml`.
+#[derive(Debug, Deserialize)]
+pub struct Toolkit {
+    pub version: Version,
+    pub default: Capability,
+    pub accepts: Vec<Capability>,
+}
+
+static TOOLKITS: LazyLock<Vec<Toolkit>> =
+    LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/toolkits.yaml")));
+
+impl Toolkit {
+    /// The row of a known version, else every row.
+    pub fn candidates(version: Option<Version>) -> &'static [Self] {
+        let Some(version) = version else {
+            return &TOOLKITS;
+        };
+        let row = TOOLKITS
+            .partition_point(|row| row.version <= version)
+            .saturating_sub(1);
+        &TOOLKITS[row..=row]
+    }
+
+    pub fn accepts(&self, arch: Arch) -> bool {
+        let suffix_exists = match arch.suffix {
+            Suffix::None => true,
+            Suffix::Specific => arch.capability.0 >= 90 && self.version.major >= 12,
+            Suffix::Family => arch.capability.0 >= 100 && self.version >= Version::new(12, 9),
+        };
+        // The last row also stands for toolkits that are newer than this table.
+        let is_future = TOOLKITS
+            .last()
+            .is_some_and(|last| last.version == self.version)
+            && self.accepts.iter().all(|&known| known < arch.capability);
+        suffix_exists && (is_future || self.accepts.contains(&arch.capability))
+    }
+}
+
+/// A row of `rules/data/toolkit-faults.yaml`.
+#[derive(Debug, Deserialize)]
+pub struct ToolkitFault {
+    pub version: Version,
+    pub symptom: String,
+    pub source: String,
+    pub remedy: String,
+}
+
+impl ToolkitFault {
+    /// The fault of `version`. With no patch number, that of any build of its release.
+    pub fn of(version: Version) -> Option<&'static Self> {
+        static FAULTS: LazyLock<Vec<ToolkitFault>> = LazyLock::new(|| {
+            crate::base::yaml::embedded(include_str!("../../rules/data/toolkit-faults.yaml"))
+        });
+        FAULTS
+            .iter()
+            .find(|fault| fault.version == version || fault.version.release() == version)
+    }
+}

@@ -1,0 +1,119 @@
+//! Makefiles and scripts, named or found.
+
+use super::recognize::Kind;
+use super::{Loaded, Loader};
+use crate::base::text::quoted;
+use crate::base::unchecked::Reason;
+use crate::builds::make::{self, Options, Project};
+use crate::builds::{Build, BuildKind};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+pub fn read(loader: &Loader, path: &Path, kind: Kind, root: &Path, is_main: bool) -> Build {
+    make::read(&options(loader, path, kind, root, is_main), loader.files)
+}
+
+/// Goals are meant for the Makefile that the user would run, so the others get only the settings.
+fn options(loader: &Loader, path: &Path, kind: Kind, root: &Path, is_main: bool) -> Options {
+    let arguments = loader
+        .settings
+        .make_arguments
+        .iter()
+        .filter(|argument| is_main || argument.contains('='));
+    Options {
+        path: path.to_owned(),
+        is_script: kind == Kind::Script,
+        root: root.to_owned(),
+        make_arguments: arguments.cloned().collect(),
+        run_shell: loader.settings.run_shell,
+        checked_trees: Vec::new(),
+    }
+}
+
+fn project_of(build: &Build) -> Option<&Project> {
+    if let BuildKind::Project(project) = &build.kind {
+        Some(project)
+    } else {
+        None
+    }
+}
+
+/// A Makefile that another includes or recurses into is read only through it.
+pub fn read_found(
+    loader: &Loader,
+    folder: &Path,
+    mut makefiles: Vec<PathBuf>,
+    loaded: &mut Loaded,
+) {
+    makefiles.sort_by_key(|path| path.components().count());
+    let (mut builds, mut reached) = (Vec::new(), FxHashSet::default());
+    let checked_trees: Vec<PathBuf> = super::trees::trees(&loaded.input)
+        .map(|tree| tree.directory.clone())
+        .collect();
+    for path in makefiles {
+        if !reached.contains(&path) {
+            let options = options(
+                loader,
+                &path,
+                Kind::Makefile,
+                &loaded.root,
+                path.parent() == Some(folder),
+            );
+            let build = make::read(
+                &Options {
+                    checked_trees: checked_trees.clone(),
+                    ..options
+                },
+                loader.files,
+            );
+            let Some(project) = project_of(&build) else {
+                continue;
+            };
+            reached.extend(
+                project
+                    .trace
+                    .sources
+                    .keys()
+                    .filter(|source| **source != path)
+                    .cloned(),
+            );
+            let may_have_cuda = project.mentions_cuda()
+                || build
+                    .coverage
+                    .unchecked
+                    .iter()
+                    .any(|entry| matches!(entry.reason, Reason::Unreadable | Reason::Limit));
+            builds.extend(
+                (!build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda)
+                    .then_some(build),
+            );
+        }
+    }
+    // One that is included by a Makefile further down may still build something by itself.
+    for build in builds
+        .into_iter()
+        .filter(|build| !reached.contains(&build.path) || build.path.parent() == Some(folder))
+    {
+        if build.commands.is_empty() && build.coverage.unchecked.is_empty() {
+            loaded
+                .coverage
+                .skip(&build.path, "its default goal compiles no CUDA");
+        }
+        loaded.add(build);
+    }
+}
+
+/// Says which argument would make one of `builds` compile CUDA.
+pub fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
+    const MOST_BUILDS: usize = 4;
+    let mut projects = builds
+        .iter()
+        .filter_map(project_of)
+        .filter(|project| !project.options.is_script && project.mentions_cuda())
+        .take(MOST_BUILDS);
+    let switch = projects.find_map(|project| project.cuda_switch(loader.files))?;
+    Some(format!(
+        "make compiles none as it is called, but does with `{switch}`; pass `--make-arg {}`",
+        quoted(&switch)
+    ))
+}

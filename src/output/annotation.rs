@@ -1,0 +1,160 @@
+//! Findings and unchecked inputs as one flat list, for the formats that CI systems read.
+
+use super::{Paths, change, human, inert};
+use crate::base::text::{Position, Span, shortened};
+use crate::base::unchecked::Unchecked;
+use crate::check::Analysis;
+use crate::check::diagnostic::Diagnostic;
+use crate::rules::Severity;
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+/// Stands where a rule's id would, for what could not be checked.
+pub const UNCHECKED: &str = "could-not-check";
+
+pub struct Annotation<'a> {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub path: String,
+    pub line: Option<usize>,
+    pub region: Option<Region>,
+    /// One line, free of control characters.
+    pub message: String,
+    /// Further lines of the same kind.
+    pub details: Vec<String>,
+    /// Unique in a run, and the same after lines or the checkout have moved.
+    pub fingerprint: String,
+    /// `None` for what could not be checked.
+    pub finding: Option<&'a Diagnostic>,
+}
+
+/// The end is the first character left out.
+#[derive(Clone, Copy)]
+pub struct Region {
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Region {
+    pub fn of(span: &Span) -> Self {
+        Self {
+            start: span.position(),
+            end: span.source.position(span.end),
+        }
+    }
+}
+
+pub fn annotations<'a>(analysis: &'a Analysis, paths: &Paths) -> Vec<Annotation<'a>> {
+    let mut fingerprints = Fingerprints {
+        base: paths.base.to_string_lossy().into(),
+        seen: Default::default(),
+    };
+    let mut annotations: Vec<_> = analysis
+        .diagnostics
+        .iter()
+        .map(|found| Annotation::finding(found, paths, &mut fingerprints))
+        .collect();
+    annotations.extend(
+        analysis
+            .coverage
+            .unchecked
+            .iter()
+            .map(|gap| Annotation::unchecked(gap, paths, &mut fingerprints)),
+    );
+    annotations
+}
+
+impl<'a> Annotation<'a> {
+    fn finding(found: &'a Diagnostic, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
+        let place = &found.place;
+        let own = paths.show_member(&place.path, place.member.as_deref());
+        let region = place.span.as_ref().map(Region::of);
+        // A reader cannot be shown a file outside the checkout.
+        let anchor = found
+            .anchor
+            .as_ref()
+            .filter(|anchor| anchor.path.starts_with(&paths.base));
+        let message = match anchor.is_some() || place.member.is_some() {
+            true => format!("{} (in {own})", found.message),
+            false => found.message.clone(),
+        };
+        let mut details = human::remarks(found, paths);
+        let change = found
+            .fix
+            .as_ref()
+            .and_then(|fix| change::describe(fix, paths));
+        details.extend(
+            change
+                .iter()
+                .flat_map(|text| text.lines())
+                .map(str::to_owned),
+        );
+        let underlined = place.span.as_ref().map_or("", Span::text);
+        Self {
+            rule: found.rule.id(),
+            severity: found.severity,
+            path: paths.show(anchor.map_or(&place.path, |anchor| &anchor.path)),
+            line: region
+                .map(|region| region.start.line)
+                .or(anchor.map(|anchor| anchor.line)),
+            region,
+            message: shortened(&inert(&message), 500),
+            details,
+            fingerprint: fingerprints.next(&[found.rule.id(), &own, &found.message, underlined]),
+            finding: Some(found),
+        }
+    }
+
+    fn unchecked(gap: &Unchecked, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
+        let path = paths.show(&gap.path);
+        // The message may cite a line.
+        let wording = gap.message.replace(|c: char| c.is_ascii_digit(), "");
+        Self {
+            rule: UNCHECKED,
+            severity: Severity::Warning,
+            line: gap.line,
+            region: None,
+            message: format!("could not check: {}", shortened(&inert(&gap.message), 500)),
+            details: Vec::new(),
+            fingerprint: fingerprints.next(&[UNCHECKED, &path, &wording]),
+            path,
+            finding: None,
+        }
+    }
+
+    /// `file:line:column`, as far as it is known.
+    pub fn location(&self) -> String {
+        let numbers = self
+            .line
+            .into_iter()
+            .chain(self.region.map(|region| region.start.column));
+        numbers.fold(inert(&self.path).into_owned(), |text, number| {
+            format!("{text}:{number}")
+        })
+    }
+
+    pub fn full_text(&self) -> String {
+        self.details
+            .iter()
+            .fold(self.message.clone(), |text, line| text + "\n" + line)
+    }
+}
+
+struct Fingerprints {
+    base: String,
+    /// Entries that are alike are told apart by their order.
+    seen: FxHashMap<String, usize>,
+}
+
+impl Fingerprints {
+    fn next(&mut self, parts: &[&str]) -> String {
+        let key = parts.join("\0").replace(&self.base, "");
+        let count = self.seen.entry(key.clone()).or_default();
+        *count += 1;
+        Sha256::digest(format!("{key}\0{count}"))
+            .iter()
+            .take(16)
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
+    }
+}

@@ -1,0 +1,255 @@
+//! The listings of `inspect --lines`, for a terminal and as JSON.
+
+use super::json::Document;
+use super::{Paths, inert};
+use crate::base::text::{file_name, shortened};
+use crate::binaries::{CodeLocation, Stretch, demangle};
+use crate::source_view::{Instruction, Listing, State};
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::io::{self, Write};
+
+pub fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) -> io::Result<()> {
+    for (index, listing) in listings.iter().enumerate() {
+        if index > 0 {
+            writeln!(out)?;
+        }
+        heading(out, listing, paths)?;
+        let Some(instructions) = &listing.instructions else {
+            for stretch in &listing.lines.stretches {
+                let margin = format!(
+                    "{:04x}-{:04x}  ",
+                    stretch.addresses.start, stretch.addresses.end
+                );
+                source(out, listing, stretch, &margin)?;
+            }
+            continue;
+        };
+        interleaved(out, listing, instructions)?;
+    }
+    Ok(())
+}
+
+fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<()> {
+    let Listing {
+        binary,
+        image,
+        function,
+        ..
+    } = listing;
+    writeln!(out, "{}", inert(&demangle(&function.mangled)))?;
+    let path = paths.show_member(&binary.path, binary.member.as_deref());
+    let symbol = function
+        .symbol_index
+        .map_or(String::new(), |index| format!(", symbol {index}"));
+    let registers = function
+        .registers
+        .map_or(String::new(), |count| format!(", {count} registers"));
+    writeln!(
+        out,
+        "  in {}, {}{symbol}{registers}",
+        inert(&path),
+        image.code
+    )?;
+    for (path, state) in listing.text.files() {
+        let state = match state {
+            State::Shown => "",
+            State::NotFound => " (not found)",
+            State::Changed => " (changed since the build, so its text is left out)",
+        };
+        writeln!(out, "  from {}{state}", inert(&paths.show(path.as_ref())))?;
+    }
+    if listing.lines.stretches.is_empty() {
+        writeln!(
+            out,
+            "  no line information; `lineinfo-lint why` gives the cause"
+        )?;
+    }
+    Ok(())
+}
+
+fn source(
+    out: &mut dyn Write,
+    listing: &Listing,
+    stretch: &Stretch,
+    margin: &str,
+) -> io::Result<()> {
+    let show = |place: &CodeLocation| {
+        let text = listing.text.at(place).unwrap_or_default().trim_start();
+        inert(format!("{}:{}  {text}", file_name(&place.file.path), place.line).trim_end())
+            .into_owned()
+    };
+    writeln!(out, "  {margin}{}", show(&stretch.place))?;
+    let callees = [&stretch.place].into_iter().chain(&stretch.inlined_at);
+    for (callee, call) in callees.zip(&stretch.inlined_at) {
+        let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
+        writeln!(
+            out,
+            "  {:1$}  {2} inlined at {3}",
+            "",
+            margin.len(),
+            inert(&name),
+            show(call)
+        )?;
+    }
+    Ok(())
+}
+
+fn interleaved(
+    out: &mut dyn Write,
+    listing: &Listing,
+    instructions: &[Instruction],
+) -> io::Result<()> {
+    let counts = |instruction: &Instruction| instruction.live.clone().unwrap_or_default();
+    let classes: Vec<String> = instructions
+        .first()
+        .map(counts)
+        .unwrap_or_default()
+        .into_keys()
+        .collect();
+    if classes.is_empty() {
+        writeln!(
+            out,
+            "  no live registers: this nvdisasm does not count them for this cubin"
+        )?;
+    } else {
+        let names: String = classes
+            .iter()
+            .map(|class| format!("{:>6}", inert(class)))
+            .collect();
+        writeln!(out, "    live{names}")?;
+    }
+    let (stretches, mut shown) = (&listing.lines.stretches, None);
+    for instruction in instructions {
+        let next =
+            stretches.partition_point(|stretch| stretch.addresses.end <= instruction.address);
+        let holder = Some(next).filter(|&at| {
+            stretches
+                .get(at)
+                .is_some_and(|found| found.addresses.contains(&instruction.address))
+        });
+        match holder {
+            _ if holder == shown => {}
+            Some(at) => source(out, listing, &stretches[at], "")?,
+            None => writeln!(out, "  (no line)")?,
+        }
+        shown = holder;
+        if let Some(label) = &instruction.label {
+            writeln!(out, "    {}:", inert(label))?;
+        }
+        let live: String = counts(instruction)
+            .values()
+            .map(|count| format!("{count:>6}"))
+            .collect();
+        writeln!(
+            out,
+            "    {:04x}{live}  {}",
+            instruction.address,
+            inert(&instruction.text)
+        )?;
+    }
+    Ok(())
+}
+
+/// Part of the JSON contract, like the types of `json`.
+#[derive(Serialize, JsonSchema)]
+pub struct Listed<'a> {
+    #[serde(flatten)]
+    document: Document,
+    listings: Vec<Function<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Listing")]
+struct Function<'a> {
+    name: String,
+    mangled: &'a str,
+    kernel: bool,
+    path: String,
+    member: Option<&'a str>,
+    arch: String,
+    symbol_index: Option<u32>,
+    registers: Option<u32>,
+    start: u64,
+    end: u64,
+    files: Vec<File<'a>>,
+    lines: Vec<Line<'a>>,
+    instructions: Option<&'a [Instruction]>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct File<'a> {
+    file: &'a str,
+    source: State,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Line<'a> {
+    start: u64,
+    end: u64,
+    #[serde(flatten)]
+    place: Location<'a>,
+    inlined_at: Vec<Location<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Location<'a> {
+    file: &'a str,
+    line: u64,
+    text: Option<&'a str>,
+    function: Option<&'a str>,
+}
+
+pub fn json(
+    out: &mut dyn Write,
+    document: Document,
+    listings: &[Listing],
+    paths: &Paths,
+) -> io::Result<()> {
+    let listings = listings
+        .iter()
+        .map(|listing| function(listing, paths))
+        .collect();
+    super::write_json(out, &Listed { document, listings })
+}
+
+fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> {
+    let Listing {
+        binary,
+        image,
+        function,
+        lines,
+        text,
+        instructions,
+    } = listing;
+    let location = |place: &'a CodeLocation| Location {
+        file: &place.file.path,
+        line: place.line,
+        text: text.at(place),
+        function: place.function.as_deref(),
+    };
+    let line = |stretch: &'a Stretch| Line {
+        start: stretch.addresses.start,
+        end: stretch.addresses.end,
+        place: location(&stretch.place),
+        inlined_at: stretch.inlined_at.iter().map(location).collect(),
+    };
+    Function {
+        name: demangle(&function.mangled),
+        mangled: &function.mangled,
+        kernel: function.kernel,
+        path: paths.show(&binary.path),
+        member: binary.member.as_deref(),
+        arch: image.code.arch.to_string(),
+        symbol_index: function.symbol_index,
+        registers: function.registers,
+        start: lines.extent.start,
+        end: lines.extent.end,
+        files: text
+            .files()
+            .map(|(file, source)| File { file, source })
+            .collect(),
+        lines: lines.stretches.iter().map(line).collect(),
+        instructions: instructions.as_deref(),
+    }
+}

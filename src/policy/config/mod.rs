@@ -1,0 +1,198 @@
+//! `.lineinfo-lint.yaml`: finding it, and turning it into settings or a located error.
+
+mod file;
+
+use crate::base::disk::{self, Files};
+use crate::base::text::{Source, did_you_mean};
+use crate::base::yaml::{self, Fault, Scalar};
+use crate::gpu::choice::GpuChoice;
+use crate::load::settings::{Settings, SourceMapping};
+use crate::policy::{Ignore, PathGlob, Policy};
+use crate::rules::Rule;
+use file::{ConfigFile, IgnoreEntry, Versioned};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const NAME: &str = ".lineinfo-lint.yaml";
+
+/// The nearest file at or above `base`, else at or above the first checked path.
+pub fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
+    let folders = base.ancestors().chain(
+        checked
+            .first()
+            .into_iter()
+            .flat_map(|path| path.ancestors()),
+    );
+    folders
+        .map(|folder| folder.join(NAME))
+        .find(|path| path.symlink_metadata().is_ok())
+}
+
+/// `shown` is the file's name in errors. `native` asks for a GPU, so the GPUs are resolved only if needed.
+pub fn read(path: &Path, shown: &str, needs_gpus: bool) -> io::Result<(Settings, Policy)> {
+    let source = Files::default()
+        .read(path)
+        .map_err(|error| io::Error::other(format!("{shown}: {}", disk::cause(&error))))?;
+    let reader = ConfigReader {
+        source: &source,
+        folder: path.parent().unwrap_or(path),
+    };
+    reader
+        .settings(needs_gpus)
+        .map_err(|Fault { offset, message }| {
+            let at = source.position(offset);
+            io::Error::other(format!("{shown}:{}:{}: {message}", at.line, at.column))
+        })
+}
+
+struct ConfigReader<'a> {
+    source: &'a Arc<Source>,
+    folder: &'a Path,
+}
+
+impl ConfigReader<'_> {
+    fn settings(&self, needs_gpus: bool) -> Result<(Settings, Policy), Fault> {
+        let Versioned { version } = yaml::parse(&self.source.text)?;
+        if let Some(version) = version.filter(|version| version.text != "1") {
+            let message = format!(
+                "this lineinfo-lint reads only version 1, not `{}`; a later version needs a newer lineinfo-lint",
+                version.text
+            );
+            return Err(self.fault(&version, message));
+        }
+        let file: ConfigFile = yaml::parse(&self.source.text).map_err(with_suggestion)?;
+        let gpus = file
+            .gpus
+            .iter()
+            .flatten()
+            .filter(|gpu| needs_gpus || gpu.text != "native");
+        let gpus: Vec<GpuChoice> = gpus
+            .map(|gpu| self.value(gpu, str::parse))
+            .collect::<Result<_, _>>()?;
+        let mapping = |text: &str| {
+            text.parse()
+                .map(|mapping: SourceMapping| mapping.under(self.folder))
+        };
+        let levels = file
+            .rules
+            .iter()
+            .flatten()
+            .map(|(id, level)| Ok((self.rule(id)?, *level)));
+        let ignores = file.ignore.iter().flatten().map(|entry| self.ignore(entry));
+        let mappings = file
+            .source_map
+            .iter()
+            .flatten()
+            .map(|text| self.value(text, mapping));
+        let policy = Policy {
+            fail_on: file.fail_on.unwrap_or_default(),
+            allow_unchecked: file.allow_unchecked.unwrap_or_default(),
+            levels: levels.collect::<Result<_, _>>()?,
+            ignores: ignores.collect::<Result<_, _>>()?,
+            ..Policy::default()
+        };
+        Ok((
+            Settings {
+                goal: file.goal.unwrap_or_default(),
+                gpus: GpuChoice::capabilities(gpus),
+                profiler: self
+                    .optional(&file.profiler, str::parse)?
+                    .unwrap_or_default(),
+                cuda: self.optional(&file.cuda, str::parse)?,
+                make_arguments: file.make_args.unwrap_or_default(),
+                source_map: mappings.collect::<Result<_, _>>()?,
+                build_type: file.build_type,
+                ..Settings::default()
+            },
+            policy,
+        ))
+    }
+
+    fn ignore(&self, entry: &IgnoreEntry) -> Result<Ignore, Fault> {
+        let Some(subject) = entry.path.as_ref().or(entry.kernel.as_ref()) else {
+            return Err(self.fault(&entry.reason, "an ignore needs a `path` or a `kernel`"));
+        };
+        if matches!(entry.reason.text.trim(), "" | "~" | "null") {
+            return Err(self.fault(subject, "an ignore needs a `reason`"));
+        }
+        if entry.rules.as_ref().is_some_and(Vec::is_empty) {
+            return Err(self.fault(
+                subject,
+                "`rules` is empty; leave it out to ignore every rule",
+            ));
+        }
+        if entry
+            .path
+            .iter()
+            .chain(&entry.kernel)
+            .any(|name| name.text.trim().is_empty())
+        {
+            return Err(self.fault(
+                &entry.reason,
+                "the `path` or `kernel` of this ignore is empty",
+            ));
+        }
+        Ok(Ignore {
+            span: self.source.span(subject.range_in(&self.source.text)),
+            path: self.optional(&entry.path, |text| PathGlob::new(self.folder, text))?,
+            kernel: entry.kernel.as_ref().map(|kernel| kernel.text.clone()),
+            rules: entry
+                .rules
+                .iter()
+                .flatten()
+                .map(|id| self.rule(id))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn rule(&self, id: &Scalar) -> Result<Rule, Fault> {
+        self.value(id, Rule::named)
+    }
+
+    fn value<T>(
+        &self,
+        scalar: &Scalar,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Fault> {
+        parse(&scalar.text).map_err(|message| self.fault(scalar, message))
+    }
+
+    fn optional<T>(
+        &self,
+        scalar: &Option<Scalar>,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, Fault> {
+        scalar
+            .as_ref()
+            .map(|scalar| self.value(scalar, parse))
+            .transpose()
+    }
+
+    fn fault(&self, scalar: &Scalar, message: impl Into<String>) -> Fault {
+        Fault {
+            offset: scalar.range_in(&self.source.text).start,
+            message: message.into(),
+        }
+    }
+}
+
+/// serde names the unknown word and then the known ones, each in backticks.
+fn with_suggestion(Fault { offset, message }: Fault) -> Fault {
+    let mut words = message.split('`').skip(1).step_by(2);
+    let reworded = message
+        .replace("unknown field", "unknown key")
+        .replace("unknown variant", "unknown value");
+    let message = match words.next().filter(|_| reworded != message) {
+        Some("run-shell" | "run_shell") => {
+            "`run-shell` cannot be set in a file, or checking an untrusted project could run its code; \
+             pass `--run-shell` for a project that you trust"
+                .into()
+        }
+        Some(unknown) => reworded + &did_you_mean(unknown, words),
+        None => {
+            message.replace("missing field", "missing key").replace("a sequence", "a list, as in `[a, b]`")
+        }
+    };
+    Fault { offset, message }
+}

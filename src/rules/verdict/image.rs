@@ -1,0 +1,297 @@
+//! Judges the functions of one image.
+
+use super::linking::{Linking, lto_has_lines};
+use super::{LineState, Loss, PtxView, Slow};
+use crate::binaries::{Function, Image, Module, SourceFile};
+use crate::gpu::{CodeKind, libraries};
+use crate::load::settings::Goal;
+use crate::toolchain::compiler::recorded_slowdown;
+use rustc_hash::FxHashSet;
+
+/// How far a kernel's calls are followed. A function without lines is reported by itself in any case.
+const MOST_CALLEES: usize = 1024;
+
+pub struct ImageView<'a, 'l> {
+    module: &'a Module,
+    image: &'a Image,
+    /// The inputs, if a device link made the image.
+    inputs: Option<&'l Linking<'a>>,
+    has_any_lines: bool,
+    speed: (Option<Slow>, Option<bool>),
+}
+
+impl<'a, 'l> ImageView<'a, 'l> {
+    pub fn new(module: &'a Module, image: &'a Image, inputs: Option<&'l Linking<'a>>) -> Self {
+        let has_any_lines = image
+            .functions()
+            .iter()
+            .any(|function| image.has_lines(function));
+        // A link's own `-G` marks the entry without changing the code.
+        let speed = speed(module, image, image.marked_debug && inputs.is_none());
+        Self {
+            module,
+            image,
+            inputs,
+            has_any_lines,
+            speed,
+        }
+    }
+
+    fn is_linked(&self) -> bool {
+        self.inputs.is_some()
+            || self
+                .image
+                .contents
+                .as_ref()
+                .is_some_and(|contents| contents.linked)
+    }
+
+    /// The kernels, and the device functions whose lost lines no kernel speaks for.
+    /// Under another goal, having lines does not clear a device function that may come from a file of its own.
+    pub fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
+        let functions = self.image.functions();
+        let kernels_speak = !self.has_any_lines && functions.iter().any(|function| function.kernel);
+        let stands_alone = goal != Goal::Profile
+            && (self.is_linked() || !functions.iter().any(|function| function.kernel));
+        functions
+            .iter()
+            .filter(move |function| match function.kernel {
+                true => !libraries::is_toolkit_function(&function.mangled, true),
+                false if stands_alone && function.rows > 0 => {
+                    !function.embedded && !libraries::is_toolkit_function(&function.mangled, false)
+                }
+                false => !kernels_speak && self.loss(function).is_some(),
+            })
+    }
+
+    fn loss(&self, function: &Function) -> Option<Loss> {
+        let definitions = self
+            .inputs
+            .map_or(&[][..], |inputs| inputs.definitions(&function.mangled));
+        let compiled_with_lines = definitions
+            .iter()
+            .any(|definition| definition.function.unit_has_lines);
+        let loss = if !self.image.has_lines(function) {
+            // The compiler gives no rows to some functions of a file that has lines.
+            let unit_has_lines =
+                compiled_with_lines || function.unit_has_lines || !self.is_linked();
+            (function.kernel || !(self.has_any_lines && unit_has_lines))
+                .then(|| self.why_no_rows(function))
+        } else if definitions.is_empty() {
+            // LTO gives a function compiled without the flag one row, at its declaration.
+            (function.rows == 1
+                && self
+                    .inputs
+                    .is_some_and(|inputs| inputs.has_opaque_input_without_lines))
+            .then_some(Loss::LtoInput)
+        } else {
+            (!compiled_with_lines).then_some(Loss::LtoInput)
+        };
+        loss.filter(|_| {
+            !function.embedded
+                && !libraries::is_toolkit_function(&function.mangled, function.kernel)
+        })
+    }
+
+    fn why_no_rows(&self, function: &Function) -> Loss {
+        let module = self
+            .inputs
+            .and_then(|inputs| inputs.definitions(&function.mangled).first())
+            .map_or(self.module, |found| found.module);
+        let recorded = self
+            .image
+            .contents
+            .as_ref()
+            .and_then(|contents| contents.ptxas_options.as_deref())
+            .filter(|_| !self.is_linked());
+        let options = module
+            .image_of(CodeKind::Ptx)
+            .map(|ptx| ptx.options.as_str())
+            .or(recorded)
+            .unwrap_or_default();
+        match () {
+            () if options.contains("suppress-debug-info") => Loss::Suppressed,
+            () if options.contains("-lineinfo") => Loss::PtxasOnly,
+            () => Loss::NoFlag,
+        }
+    }
+
+    /// The state of a function's lines, and the files that they and its callees' name.
+    pub fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
+        let Some(contents) = &self.image.contents else {
+            return (
+                if lto_has_lines(self.image) {
+                    LineState::Whole
+                } else {
+                    LineState::Lost(Loss::LtoInput)
+                },
+                Vec::new(),
+            );
+        };
+        if !self.has_any_lines {
+            return (LineState::Lost(self.why_no_rows(function)), Vec::new());
+        }
+        let called = reachable(function, |caller| {
+            caller
+                .callees
+                .iter()
+                .map(|&callee| &contents.functions[callee])
+                .collect()
+        });
+        let lines = match self.loss(function) {
+            Some(loss)
+                if called[1..]
+                    .iter()
+                    .any(|callee| self.image.has_lines(callee) && self.loss(callee).is_none()) =>
+            {
+                LineState::OnlyCallees(loss)
+            }
+            Some(loss) => LineState::Lost(loss),
+            None => match called
+                .iter()
+                .copied()
+                .find(|callee| self.loss(callee).is_some())
+                .or_else(|| self.lost_inlined_callee(function))
+            {
+                Some(callee) => LineState::CalleeLost(callee),
+                None if self
+                    .inputs
+                    .is_some_and(|inputs| inputs.has_opaque_input_without_lines) =>
+                {
+                    LineState::Unknown
+                }
+                None => LineState::Whole,
+            },
+        };
+        let mut files: Vec<usize> = called
+            .iter()
+            .flat_map(|function| function.files.iter().copied())
+            .collect();
+        files.sort_unstable();
+        files.dedup();
+        (
+            lines,
+            files
+                .into_iter()
+                .map(|file| &contents.files[file])
+                .collect(),
+        )
+    }
+
+    /// LTO inlines across files, so only the inputs' PTX still shows the call.
+    fn lost_inlined_callee(&self, function: &'a Function) -> Option<&'a Function> {
+        let inputs = self.inputs?;
+        let callees = |caller: &Function| {
+            let mut callees = Vec::new();
+            for definition in inputs.definitions(&caller.mangled) {
+                callees.extend(
+                    definition
+                        .function
+                        .callees
+                        .iter()
+                        .map(|&callee| &definition.image.functions()[callee]),
+                );
+                let external = definition
+                    .function
+                    .external_callees
+                    .iter()
+                    .filter_map(|name| inputs.definitions(name).first());
+                callees.extend(external.map(|definition| definition.function));
+            }
+            callees
+        };
+        reachable(function, callees)
+            .into_iter()
+            .skip(1)
+            .find(|callee| {
+                !inputs
+                    .definitions(&callee.mangled)
+                    .iter()
+                    .any(|definition| definition.function.unit_has_lines)
+                    && !libraries::is_toolkit_function(&callee.mangled, callee.kernel)
+            })
+    }
+
+    pub fn speed_of(&self, function: &Function) -> (Option<Slow>, Option<bool>) {
+        let input = self
+            .inputs
+            .and_then(|inputs| inputs.definitions(&function.mangled).first());
+        let compiled = input.filter(|input| input.module.image_of(CodeKind::Lto).is_none());
+        let (slow, optimized) = compiled.map_or_else(
+            || self.speed.clone(),
+            |input| speed(input.module, input.image, input.image.marked_debug),
+        );
+        match slow {
+            None if function.debug => (
+                Some(Slow::Debug {
+                    with_line_flag: false,
+                }),
+                Some(false),
+            ),
+            slow => (slow, optimized),
+        }
+    }
+
+    pub fn ptx_of(&self, lines: LineState) -> PtxView {
+        match &self.image.contents {
+            None => PtxView::Unknown,
+            Some(contents) if !contents.has_ptx_text => PtxView::None,
+            Some(_)
+                if matches!(
+                    lines,
+                    LineState::Lost(Loss::NoFlag | Loss::Suppressed) | LineState::OnlyCallees(_)
+                ) =>
+            {
+                PtxView::None
+            }
+            Some(_) if self.is_linked() || self.module.relocatable => PtxView::PreLink,
+            Some(_) => PtxView::Shown,
+        }
+    }
+}
+
+/// An old cubin does not record ptxas's options, but the PTX beside it does.
+fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, Option<bool>) {
+    let recorded = image
+        .contents
+        .as_ref()
+        .and_then(|contents| contents.ptxas_options.as_deref());
+    let options = recorded.or_else(|| Some(&module.image_of(CodeKind::Ptx)?.options));
+    let slow = match options {
+        _ if marked_debug => {
+            let with_line_flag = options.is_some_and(|options| {
+                options.contains("-lineinfo") || options.contains("-line-info")
+            });
+            Some(Slow::Debug { with_line_flag })
+        }
+        Some(options) if options.contains("-return-at-end") || options.contains("-ret-end") => {
+            Some(Slow::Debug {
+                with_line_flag: false,
+            })
+        }
+        options => options.and_then(recorded_slowdown).map(Slow::PtxasOption),
+    };
+    let optimized = if slow.is_some() {
+        Some(false)
+    } else {
+        options.map(|_| true)
+    };
+    (slow, optimized)
+}
+
+/// `start` first, then what it calls. A kernel that it launches is judged by itself.
+fn reachable<'a>(
+    start: &'a Function,
+    callees: impl Fn(&'a Function) -> Vec<&'a Function>,
+) -> Vec<&'a Function> {
+    let (mut found, mut seen, mut next) = (vec![start], FxHashSet::default(), 0);
+    while next < found.len() && found.len() < MOST_CALLEES {
+        let new: Vec<_> = callees(found[next])
+            .into_iter()
+            .filter(|callee| !callee.kernel && seen.insert(&*callee.mangled))
+            .collect();
+        found.extend(new);
+        next += 1;
+    }
+    found
+}

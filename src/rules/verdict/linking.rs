@@ -1,0 +1,157 @@
+//! Relates the device-linked images of a binary to the relocatable inputs kept beside them.
+
+use crate::binaries::{Binary, Function, Image, Module};
+use crate::gpu::{Arch, Capability, CodeKind, best_for};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct Linking<'a> {
+    modules: &'a [Module],
+    /// Where each function of the inputs is defined.
+    definitions: FxHashMap<&'a str, Vec<Definition<'a>>>,
+    linked: Vec<bool>,
+    /// The kernels that the linker kept.
+    kept: FxHashSet<&'a str>,
+    /// What the device link targeted. Empty if there was none.
+    link_targets: Vec<Arch>,
+    /// Whether an LTO input, whose functions cannot be named, lacked the flag.
+    pub has_opaque_input_without_lines: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    pub module: &'a Module,
+    pub image: &'a Image,
+    pub function: &'a Function,
+}
+
+/// How a module comes to run.
+#[derive(Default)]
+pub struct Role<'l> {
+    pub linked: bool,
+    pub linked_by_driver: bool,
+    pub unusable_link: Option<Arch>,
+    only: Option<&'l FxHashSet<&'l str>>,
+}
+
+impl Role<'_> {
+    pub fn keeps(&self, function: &Function) -> bool {
+        !function.kernel
+            || self
+                .only
+                .is_none_or(|kept| kept.contains(&*function.mangled))
+    }
+}
+
+pub fn lto_has_lines(image: &Image) -> bool {
+    image.options.contains("-generate-line-info")
+}
+
+fn is_opaque(module: &Module) -> bool {
+    module.relocatable && module.codes().all(|code| code.kind == CodeKind::Lto)
+}
+
+impl<'a> Linking<'a> {
+    pub fn of(binary: &'a Binary) -> Self {
+        let modules = binary.modules.as_slice();
+        let mut definitions = FxHashMap::<_, Vec<_>>::default();
+        for module in modules.iter().filter(|module| module.relocatable) {
+            for image in &module.images {
+                for function in image.functions() {
+                    definitions
+                        .entry(&*function.mangled)
+                        .or_default()
+                        .push(Definition {
+                            module,
+                            image,
+                            function,
+                        });
+                }
+            }
+        }
+        let has_opaque = modules.iter().any(is_opaque);
+        let has_inputs = has_opaque || !definitions.is_empty();
+        // A compile names its one source; a link names none, or a list that ends in a blank.
+        let could_be_linked = |module: &Module| {
+            let is_link_output = |image: &Image| {
+                image.code.kind == CodeKind::Cubin
+                    && (matches!(image.identifier.as_str(), "" | "lto")
+                        || image.identifier.ends_with(' '))
+            };
+            has_inputs && !module.relocatable && module.images.iter().all(is_link_output)
+        };
+        let from_inputs =
+            |function: &Function| has_opaque || definitions.contains_key(&*function.mangled);
+        let linked: Vec<bool> = modules
+            .iter()
+            .map(|module| {
+                could_be_linked(module)
+                    && module
+                        .functions()
+                        .filter(|function| function.kernel)
+                        .all(from_inputs)
+            })
+            .collect();
+        let outputs = || {
+            modules
+                .iter()
+                .zip(&linked)
+                .filter(|(_, linked)| **linked)
+                .map(|(module, _)| module)
+        };
+        Self {
+            kept: outputs()
+                .flat_map(Module::functions)
+                .map(|function| &*function.mangled)
+                .collect(),
+            link_targets: outputs()
+                .flat_map(Module::codes)
+                .map(|code| code.arch)
+                .collect(),
+            has_opaque_input_without_lines: modules
+                .iter()
+                .any(|module| is_opaque(module) && !module.images.iter().all(lto_has_lines)),
+            modules,
+            definitions,
+            linked,
+        }
+    }
+
+    pub fn definitions(&self, name: &str) -> &[Definition<'a>] {
+        self.definitions.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// `None` for a module that another stands for.
+    pub fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
+        let module = &self.modules[index];
+        let link_loads = gpu.is_none_or(|gpu| {
+            self.link_targets
+                .iter()
+                .any(|&arch| crate::gpu::Code::new(CodeKind::Cubin, arch).serves(gpu))
+        });
+        if !module.relocatable || self.link_targets.is_empty() {
+            let inputs_stand_in = self.linked[index] && !link_loads && !self.definitions.is_empty();
+            return (!inputs_stand_in).then(|| Role {
+                linked: self.linked[index],
+                ..Role::default()
+            });
+        }
+        let is_usable = |target: &Arch| best_for(target.capability, module.codes()).is_some();
+        let unusable_link = self
+            .link_targets
+            .iter()
+            .copied()
+            .find(|target| !is_usable(target));
+        let was_linked = self.link_targets.iter().any(is_usable);
+        if was_linked && link_loads {
+            return (is_opaque(module) && !module.images.iter().all(lto_has_lines))
+                .then(Role::default);
+        }
+        // With no linked image for the GPU, the driver links the inputs as the program loads.
+        Some(Role {
+            linked: false,
+            linked_by_driver: true,
+            unusable_link,
+            only: was_linked.then_some(&self.kept),
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! Recognises the kernels that NVIDIA's static libraries bring into a program.
+
+use crate::binaries::{Binary, Function, Module};
+use crate::gpu::CodeKind;
+use crate::gpu::libraries::{self, StaticLibrary};
+
+fn candidates(binary: &Binary) -> impl Iterator<Item = &'static StaticLibrary> + Clone {
+    let table = if binary.static_libraries.is_empty() {
+        &[]
+    } else {
+        libraries::static_libraries()
+    };
+    table
+        .iter()
+        .filter(|library| binary.static_libraries.contains(&library.name.as_str()))
+}
+
+/// As NVIDIA ships them: no source name, and every cubin compressed or many architectures.
+fn looks_shipped(module: &Module) -> bool {
+    const MANY: usize = 6;
+    let cubins = || {
+        module
+            .images
+            .iter()
+            .filter(|image| image.code.kind == CodeKind::Cubin)
+    };
+    module
+        .images
+        .iter()
+        .all(|image| image.identifier.is_empty())
+        && (cubins().all(|cubin| cubin.compressed) || cubins().count() >= MANY)
+}
+
+fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {
+    module
+        .functions()
+        .filter(|function| function.kernel)
+        .map(|kernel| &*kernel.mangled)
+}
+
+/// The library that each module came from, if any.
+pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
+    // A report keeps a library's cubins and nothing around them, so there the names and the lack of lines must do.
+    let is_shipped = |module: &Module| {
+        if binary.profile.is_some() {
+            module.functions().all(|function| function.rows == 0)
+        } else {
+            looks_shipped(module)
+        }
+    };
+    let of_framework = |module: &Module| {
+        binary
+            .profile
+            .as_ref()
+            .filter(|_| is_shipped(module))
+            .and_then(|_| libraries::profiled_owner(kernels(module)))
+    };
+    let owner = |module: &Module| {
+        let mut marked =
+            candidates(binary).filter(|library| library.marker.is_some() && is_shipped(module));
+        marked
+            .find(|library| kernels(module).any(|kernel| library.kernels.matches(kernel)))
+            .map(|library| library.name.as_str())
+    };
+    let mut owners: Vec<_> = binary
+        .modules
+        .iter()
+        .map(|module| owner(module).or_else(|| of_framework(module)))
+        .collect();
+    if binary.profile.is_some() {
+        return owners;
+    }
+
+    // Anyone can instantiate CUB and CUTLASS, so such modules count only between two of one library's.
+    let is_generic = |module: &Module| {
+        looks_shipped(module)
+            && kernels(module)
+                .all(|name| name.starts_with("_ZN3cub") || name.starts_with("_ZN7cutlass"))
+    };
+    let distinct: Vec<usize> = (0..owners.len())
+        .filter(|&index| {
+            owners[index].is_some()
+                || (kernels(&binary.modules[index]).next().is_some()
+                    && !is_generic(&binary.modules[index]))
+        })
+        .collect();
+    for pair in distinct.windows(2) {
+        let owner = owners[pair[0]];
+        if owner == owners[pair[1]] {
+            owners[pair[0]..pair[1]].fill(owner);
+        }
+    }
+    owners
+}
+
+/// For libraries whose relocatable code is linked into the user's own image.
+pub fn kernel_owner(binary: &Binary, function: &Function) -> Option<&'static str> {
+    let mut unmarked =
+        candidates(binary).filter(|library| library.marker.is_none() && function.rows == 0);
+    unmarked
+        .find(|library| library.kernels.matches(&function.mangled))
+        .map(|library| library.name.as_str())
+}

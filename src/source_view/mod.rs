@@ -1,0 +1,249 @@
+//! Finds the functions that a name means, and lists their addresses with their source.
+
+mod nvdisasm;
+mod sources;
+
+pub use nvdisasm::{Disassembler, Instruction};
+pub use sources::{SourceText, State};
+
+use crate::base::disk::{self, Files};
+use crate::base::text::listed;
+use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::binaries::{
+    self, Binary, Fault, Function, FunctionLines, Image, Module, Reopened, demangle,
+};
+use crate::gpu::{Capability, CodeKind, best_for};
+use crate::load;
+use crate::load::facts::{Facts, Input};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::io;
+
+/// One function in one cubin.
+pub struct Listing<'a> {
+    pub binary: &'a Binary,
+    pub image: &'a Image,
+    pub function: &'a Function,
+    pub lines: FunctionLines,
+    pub text: SourceText,
+    pub instructions: Option<Vec<Instruction>>,
+}
+
+pub struct Lister<'a> {
+    pub name: &'a str,
+    pub gpus: &'a [Capability],
+    pub files: &'a Files,
+    pub disassembler: Option<Disassembler>,
+    pub coverage: &'a mut Coverage,
+}
+
+/// An image and those of its functions that have the name.
+struct Match<'a> {
+    module: &'a Module,
+    image: &'a Image,
+    slot: (usize, usize),
+    functions: Vec<&'a Function>,
+}
+
+impl Lister<'_> {
+    /// What cannot be listed goes to the coverage.
+    pub fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
+        let (mut listings, mut is_known) = (Vec::new(), false);
+        for input in &facts.inputs {
+            let mut seen = FxHashMap::<_, usize>::default();
+            for binary in &input.binaries {
+                let count = seen.entry((&binary.path, &binary.member)).or_default();
+                // Only an archive repeats a member; a file may merely have been reached twice.
+                let namesakes = if binary.member.is_some() { *count } else { 0 };
+                *count += 1;
+                let matches = matches(binary, self.name);
+                is_known |= !matches.is_empty();
+                let cubins = self.cubins(binary, matches);
+                if cubins.is_empty() {
+                    continue;
+                }
+                let read = |reopened: Result<Reopened, Fault>| -> io::Result<()> {
+                    let mut reopened = reopened.map_err(io::Error::other)?;
+                    for found in &cubins {
+                        match self.image(input, binary, found, &mut reopened) {
+                            Ok(listed) => listings.extend(listed),
+                            Err(fault) => self.give_up(binary, Reason::from(&fault), fault),
+                        }
+                    }
+                    Ok(())
+                };
+                if let Err(error) = load::reopen(binary, namesakes, read).flatten() {
+                    self.give_up(binary, Reason::Unreadable, disk::cause(&error));
+                }
+            }
+        }
+        if !is_known {
+            let path = facts
+                .binaries()
+                .next()
+                .map_or(".".into(), |binary| binary.path.clone());
+            self.coverage.cannot_check(Unchecked::new(
+                path,
+                Reason::NotListed,
+                unknown(facts, self.name),
+            ));
+        }
+        listings
+    }
+
+    /// The cubins that the named GPUs would load, or all of them.
+    fn cubins<'f>(&mut self, binary: &Binary, matches: Vec<Match<'f>>) -> Vec<Match<'f>> {
+        let is_cubin = |found: &Match| found.image.code.kind == CodeKind::Cubin;
+        let is_picked = |found: &Match, gpu| {
+            let codes = found
+                .module
+                .codes()
+                .filter(|code| code.kind != CodeKind::Lto);
+            best_for(gpu, codes) == Some(found.image.code)
+        };
+        let name = self.name;
+        if self.gpus.is_empty() && !matches.is_empty() && !matches.iter().any(is_cubin) {
+            self.give_up(
+                binary,
+                Reason::NotListed,
+                format!("`{name}` is only in PTX, which has no addresses"),
+            );
+        }
+        for &gpu in self.gpus.iter().filter(|_| !matches.is_empty()) {
+            let picked: Vec<_> = matches
+                .iter()
+                .filter(|found| is_picked(found, gpu))
+                .collect();
+            if picked.iter().any(|found| is_cubin(found)) {
+                continue;
+            }
+            let codes: BTreeSet<_> = matches.iter().map(|found| found.image.code).collect();
+            let message = if picked.is_empty() {
+                format!(
+                    "no code for `{name}` loads on {gpu}; it is in {}",
+                    listed(codes, 8)
+                )
+            } else {
+                format!("{gpu} compiles `{name}` from PTX, which has no addresses")
+            };
+            self.give_up(binary, Reason::NotListed, message);
+        }
+        let is_wanted = |found: &Match| {
+            self.gpus.is_empty() || self.gpus.iter().any(|&gpu| is_picked(found, gpu))
+        };
+        // A report taken without its cubins only names the kernels, and is already unchecked.
+        let has_code = |found: &Match| found.image.stored_bytes > 0;
+        matches
+            .into_iter()
+            .filter(|found| is_cubin(found) && has_code(found) && is_wanted(found))
+            .collect()
+    }
+
+    fn image<'f>(
+        &mut self,
+        input: &Input,
+        binary: &'f Binary,
+        found: &Match<'f>,
+        reopened: &mut Reopened,
+    ) -> Result<Vec<Listing<'f>>, Fault> {
+        let cubin = reopened.image(found.slot.0, found.slot.1)?;
+        let mut listings = Vec::new();
+        for (&function, lines) in found
+            .functions
+            .iter()
+            .zip(binaries::lines(cubin, &found.functions)?)
+        {
+            let disassembly = self.disassembler.as_ref().zip(function.symbol_index);
+            let instructions = disassembly
+                .map(|(disassembler, symbol)| disassembler.function(cubin, symbol, &lines.extent))
+                .transpose()
+                .unwrap_or_else(|error| {
+                    let (name, code) = (demangle(&function.mangled), found.image.code);
+                    let message = format!(
+                        "no instructions for `{name}` in {code}: {}",
+                        disk::cause(&error)
+                    );
+                    self.give_up(binary, Reason::NotListed, message);
+                    None
+                });
+            let text = SourceText::of(&lines, binary, input, self.files);
+            listings.push(Listing {
+                binary,
+                image: found.image,
+                function,
+                lines,
+                text,
+                instructions,
+            });
+        }
+        Ok(listings)
+    }
+
+    fn give_up(&mut self, binary: &Binary, reason: Reason, why: impl std::fmt::Display) {
+        let message = binary
+            .member
+            .as_ref()
+            .map_or(why.to_string(), |member| format!("member {member}: {why}"));
+        self.coverage
+            .cannot_check(Unchecked::new(&binary.path, reason, message));
+    }
+}
+
+fn matches<'f>(binary: &'f Binary, name: &str) -> Vec<Match<'f>> {
+    let mut matches = Vec::new();
+    for (module_index, module) in binary.modules.iter().enumerate() {
+        for (index, image) in module.images.iter().enumerate() {
+            let functions = image
+                .functions()
+                .iter()
+                .filter(|f| binaries::is_named(&f.mangled, name))
+                .collect();
+            matches.push(Match {
+                module,
+                image,
+                slot: (module_index, index),
+                functions,
+            });
+        }
+    }
+    // A linked program keeps its inputs, whose copies of a function never run.
+    let linked: FxHashSet<&str> = matches
+        .iter()
+        .filter(|found| !found.module.relocatable)
+        .flat_map(|found| found.functions.iter().map(|&function| &*function.mangled))
+        .collect();
+    for found in matches.iter_mut().filter(|found| found.module.relocatable) {
+        found
+            .functions
+            .retain(|function| !linked.contains(&*function.mangled));
+    }
+    matches.retain(|found| !found.functions.is_empty());
+    matches
+}
+
+fn unknown(facts: &Facts, name: &str) -> String {
+    let symbols: FxHashSet<&str> = facts
+        .binaries()
+        .flat_map(|binary| &binary.modules)
+        .flat_map(Module::functions)
+        .map(|function| &*function.mangled)
+        .collect();
+    let names: BTreeSet<String> = symbols.into_iter().map(binaries::plain_name).collect();
+    let likeness = |known: &str| {
+        let unqualified = known.rsplit("::").next().unwrap_or(known);
+        strsim::jaro_winkler(name, known).max(strsim::jaro_winkler(name, unqualified))
+    };
+    let mut nearest: Vec<_> = names.iter().map(|known| (likeness(known), known)).collect();
+    nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let nearest: Vec<_> = nearest
+        .iter()
+        .take(3)
+        .map(|(_, known)| format!("`{known}`"))
+        .collect();
+    let hint = if nearest.is_empty() {
+        String::new()
+    } else {
+        format!("; nearest: {}", nearest.join(", "))
+    };
+    format!("no kernel or device function is named `{name}`{hint}")
+}

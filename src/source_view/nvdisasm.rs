@@ -1,0 +1,115 @@
+//! Asks nvdisasm for a function's instructions and live registers.
+
+use crate::base::limits::NVDISASM_WAIT;
+use crate::base::process;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::ops::Range;
+use std::process::Command;
+use tempfile::TempDir;
+
+const CUBIN: &str = "image.cubin";
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Instruction {
+    pub address: u64,
+    /// The branch target that it starts.
+    pub label: Option<String>,
+    pub text: String,
+    /// The number of live registers in each class: `gpr`, `pred` and so on.
+    pub live: Option<BTreeMap<String, u32>>,
+}
+
+pub struct Disassembler(TempDir);
+
+impl Disassembler {
+    pub fn find() -> io::Result<Self> {
+        match Self::run(&["--version"]) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(io::Error::other(
+                "--sass needs nvdisasm, from the CUDA toolkit, on PATH; --lines alone needs no NVIDIA tool",
+            )),
+            result => result.and_then(|_| TempDir::new()).map(Self),
+        }
+    }
+
+    /// nvdisasm ignores `-g` when it counts live registers, so the lines come from our own reader.
+    pub(super) fn function(
+        &self,
+        cubin: &[u8],
+        symbol: u32,
+        extent: &Range<u64>,
+    ) -> io::Result<Vec<Instruction>> {
+        let path = self.0.path().join(CUBIN);
+        fs::write(&path, cubin)?;
+        let (path, symbol) = (path.to_string_lossy(), symbol.to_string());
+        // It cannot always count: version 13 refuses for the cubins of version 12.
+        let text = match Self::run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
+            Err(error) if error.kind() != io::ErrorKind::TimedOut => {
+                Self::run(&["-c", "-fun", &symbol, &path])
+            }
+            result => result,
+        }?;
+        let mut instructions = parse(&text);
+        instructions.retain(|instruction| extent.contains(&instruction.address));
+        if instructions.is_empty() {
+            return Err(io::Error::other("nvdisasm printed none"));
+        }
+        Ok(instructions)
+    }
+
+    fn run(arguments: &[&str]) -> io::Result<String> {
+        let run = process::run(Command::new("nvdisasm").args(arguments), NVDISASM_WAIT)?;
+        if run.status.success() {
+            return Ok(run.output);
+        }
+        let last = run
+            .errors
+            .lines()
+            .rfind(|line| !line.trim().is_empty())
+            .map(single_spaced);
+        Err(io::Error::other(last.unwrap_or_else(|| {
+            format!("nvdisasm failed ({})", run.status)
+        })))
+    }
+}
+
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Reads lines such as `/*0070*/  @P0 EXIT ;  // | 2 | 1 |`, under a heading that names the columns.
+fn parse(text: &str) -> Vec<Instruction> {
+    let (mut instructions, mut classes, mut label) = (Vec::new(), Vec::new(), None);
+    for line in text.lines() {
+        let (code, table) = line.split_once("// ").unwrap_or((line, ""));
+        let (code, cells) = (
+            code.trim(),
+            table.split_terminator('|').skip(1).map(str::trim),
+        );
+        let instruction = code
+            .strip_prefix("/*")
+            .and_then(|rest| rest.split_once("*/"))
+            .and_then(|(address, text)| Some((u64::from_str_radix(address, 16).ok()?, text)));
+        if let Some((address, text)) = instruction {
+            let counts = classes
+                .iter()
+                .cloned()
+                .zip(cells.map(|cell| cell.parse().unwrap_or(0)));
+            let live = Some(counts.collect::<BTreeMap<_, _>>()).filter(|live| !live.is_empty());
+            let text = single_spaced(text.trim_end_matches(';'));
+            instructions.push(Instruction {
+                address,
+                label: label.take(),
+                text,
+                live,
+            });
+        } else if code.is_empty() && cells.clone().next() == Some("GPR") {
+            classes = cells.map(str::to_lowercase).collect();
+        } else if code.starts_with(".L") {
+            label = code.strip_suffix(':').map(str::to_owned);
+        }
+    }
+    instructions
+}

@@ -1,0 +1,84 @@
+//! The text of the lines that a listing names.
+
+use crate::base::disk::Files;
+use crate::base::text::{Source, shortened};
+use crate::binaries::{Binary, CodeLocation, FunctionLines, SourceFile};
+use crate::load::facts::Input;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use std::rc::Rc;
+
+const LONGEST_LINE: usize = 400;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Shown,
+    NotFound,
+    /// Its lines may have moved, so their text is withheld.
+    Changed,
+}
+
+type Lines = FxHashMap<u64, Option<String>>;
+
+pub struct SourceText(IndexMap<Rc<SourceFile>, (State, Lines)>);
+
+impl SourceText {
+    pub(super) fn of(lines: &FunctionLines, binary: &Binary, input: &Input, files: &Files) -> Self {
+        let mut wanted = IndexMap::<_, Lines>::new();
+        for stretch in &lines.stretches {
+            for place in stretch.inlined_at.iter().chain([&stretch.place]) {
+                wanted
+                    .entry(place.file.clone())
+                    .or_default()
+                    .insert(place.line, None);
+            }
+        }
+        let read = |(file, mut lines): (Rc<SourceFile>, Lines)| {
+            let state = fill(&file, &mut lines, binary, input, files).unwrap_or(State::NotFound);
+            (file, (state, lines))
+        };
+        Self(wanted.into_iter().map(read).collect())
+    }
+
+    pub fn at(&self, place: &CodeLocation) -> Option<&str> {
+        self.0.get(&place.file)?.1.get(&place.line)?.as_deref()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&str, State)> {
+        self.0
+            .iter()
+            .map(|(file, (state, _))| (&*file.path, *state))
+    }
+}
+
+fn fill(
+    file: &SourceFile,
+    lines: &mut Lines,
+    binary: &Binary,
+    input: &Input,
+    files: &Files,
+) -> Option<State> {
+    let imported = binary
+        .profile
+        .as_ref()
+        .and_then(|profile| profile.imported.get(&file.path));
+    let on_disk = input.sources.get(&file.path);
+    let size = imported
+        .map(|bytes| bytes.len() as u64)
+        .or(on_disk.map(|found| found.size))?;
+    if file.size.is_some_and(|recorded| recorded != size) {
+        return Some(State::Changed);
+    }
+    let source = match imported {
+        Some(bytes) => Source::decode(&file.path, &bytes[..]),
+        None => files.read(&on_disk?.path).ok()?,
+    };
+    for (number, text) in (1..).zip(source.text.lines()) {
+        if let Some(wanted) = lines.get_mut(&number) {
+            *wanted = Some(shortened(text.trim_end(), LONGEST_LINE));
+        }
+    }
+    Some(State::Shown)
+}

@@ -1,0 +1,226 @@
+//! clang in CUDA mode, where the host's `-g` and `-O` also decide the device's.
+
+use super::ptxas::PtxasOptions;
+use super::spelling::resembles_line_flag;
+use super::{
+    ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind, TargetSet,
+};
+use crate::base::text::{Word, extension};
+use crate::gpu::{Code, CodeKind};
+
+const TAKES_VALUE: &[&str] = &[
+    "-I",
+    "-D",
+    "-U",
+    "-L",
+    "-l",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-include",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "--sysroot",
+    "-target",
+    "-mllvm",
+    "-Xlinker",
+    "-Xassembler",
+    "-Xpreprocessor",
+    "-Xcuda-fatbinary",
+    "-include-pch",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum DebugLevel {
+    None,
+    DirectivesOnly,
+    Tables,
+    Full,
+}
+
+fn debug_level(option: &str) -> Option<DebugLevel> {
+    let level = option.strip_prefix("-g")?;
+    Some(match level.strip_prefix("gdb").unwrap_or(level) {
+        "0" => DebugLevel::None,
+        "line-directives-only" => DebugLevel::DirectivesOnly,
+        "1" | "line-tables-only" | "mlt" => DebugLevel::Tables,
+        "" | "2" | "3" | "full" | "lldb" | "sce" | "dwarf" | "dwarf-2" | "dwarf-3" | "dwarf-4"
+        | "dwarf-5" => DebugLevel::Full,
+        _ => return None,
+    })
+}
+
+#[derive(Default)]
+struct Reader {
+    invocation: Invocation,
+    language: Option<Word>,
+    debug: Option<DebugLevel>,
+    level: Option<Flag>,
+    unoptimized_debug: Option<Flag>,
+    front_end_lines: bool,
+    without_ptx: Vec<String>,
+    ptxas: Vec<Flag>,
+    is_hip: bool,
+}
+
+pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
+    let mut reader = Reader::default();
+    reader.invocation.compiler = Compiler::Clang;
+    while let Some(word) = arguments.next() {
+        let takes_value = word.starts_with("-Xarch_")
+            || TAKES_VALUE.contains(&word.as_str())
+            || ["-o", "-x", "-Xclang", "-Xcuda-ptxas"].contains(&word.as_str());
+        match takes_value.then(|| arguments.value()).flatten() {
+            Some(value) => reader.valued(Flag {
+                word: value.clone(),
+                extent: vec![word, value],
+            }),
+            None => reader.single(word.into()),
+        }
+    }
+    reader.finish()
+}
+
+impl Reader {
+    fn valued(&mut self, flag: Flag) {
+        let asks_for_lines = debug_level(&flag.word).is_some_and(|level| level != DebugLevel::None);
+        match flag.extent[0].as_str() {
+            "-o" => self.invocation.output = Some(flag.word),
+            "-x" => self.language = Some(flag.word),
+            "-Xcuda-ptxas" => self.ptxas.push(flag),
+            "-Xclang" => self.front_end_lines |= flag.word.starts_with("-debug-info-kind="),
+            "-Xarch_host" if flag.word.as_str() == "-g" => {
+                self.invocation.stray(flag, StrayKind::HostDebug)
+            }
+            "-Xarch_host" if asks_for_lines => self
+                .invocation
+                .stray(flag, StrayKind::PassedTo("the host compile")),
+            "-Xarch_host" => {}
+            option if option.starts_with("-Xarch_") => self.single(flag),
+            _ if asks_for_lines => self
+                .invocation
+                .stray(flag.word, StrayKind::ValueOf(flag.extent[0].clone())),
+            _ => {}
+        }
+    }
+
+    fn single(&mut self, flag: Flag) {
+        let (run, word) = (&mut self.invocation, flag.word.clone());
+        let (name, value) = word.split_once('=').unwrap_or((&word, &word[word.len()..]));
+        match name {
+            "-E"
+            | "-M"
+            | "-MM"
+            | "-fsyntax-only"
+            | "-###"
+            | "--version"
+            | "--cuda-host-only"
+            | "--offload-host-only" => {
+                run.stage = Stage::Nothing;
+            }
+            "-S" | "-emit-llvm" => run.stage = run.stage.min(Stage::Ptx),
+            "-c" => run.stage = run.stage.min(Stage::Object),
+            "-fgpu-rdc" | "-fcuda-rdc" => run.relocatable = Some(word),
+            "-fno-gpu-rdc" | "-fno-cuda-rdc" => run.relocatable = None,
+            "--cuda-noopt-device-debug" => self.unoptimized_debug = Some(flag),
+            "--no-cuda-noopt-device-debug" => self.unoptimized_debug = None,
+            "--no-cuda-include-ptx" => self.without_ptx.push(value.to_owned()),
+            "--cuda-gpu-arch" | "--offload-arch" => self.architectures(&word.part(value), flag),
+            "-xcuda" | "-xhip" | "-xc++" | "-xc" => self.language = Some(word.slice(2..word.len())),
+            _ if name.starts_with("-O") => self.level = Some(flag),
+            _ if debug_level(name).is_some() => {
+                self.debug = debug_level(name);
+                run.line_flags.push(flag);
+            }
+            _ if name.starts_with("-l") && resembles_line_flag(&word) => {
+                run.stray(flag, StrayKind::TakenForLibrary)
+            }
+            _ if name == "-G" || resembles_line_flag(&word) => {
+                run.stray(flag, StrayKind::UnknownOption)
+            }
+            _ if name.starts_with('-') => {}
+            _ => match (self.language.as_deref(), extension(&word)) {
+                (Some("cuda"), _) | (None | Some("none"), "cu") => run.sources.push(word),
+                _ => run.inputs.push(word),
+            },
+        }
+    }
+
+    fn architectures(&mut self, list: &Word, flag: Flag) {
+        let targets = &mut self.invocation.targets;
+        for name in list.pieces(|c| c == ',') {
+            self.is_hip |= name.starts_with("gfx");
+            match targets.read(&name, &flag) {
+                Ok(code) => targets.listed.extend(code),
+                Err(_) => {
+                    targets.set = if name.as_str() == "native" {
+                        TargetSet::Native
+                    } else {
+                        TargetSet::Unknown
+                    }
+                }
+            }
+        }
+        targets.flags.push(flag);
+    }
+
+    fn finish(self) -> Option<Invocation> {
+        let mut run = self.invocation;
+        if run.sources.is_empty() || self.is_hip {
+            return None;
+        }
+        let keeps_ptx = |code: &&Code| {
+            !self
+                .without_ptx
+                .iter()
+                .any(|name| name == "all" || *name == code.to_string())
+        };
+        let ptx: Vec<_> = run
+            .targets
+            .listed
+            .iter()
+            .filter(keeps_ptx)
+            .map(|code| Code::new(CodeKind::Ptx, code.arch))
+            .collect();
+        run.targets.listed.extend(ptx);
+
+        let debug = self.debug.unwrap_or(DebugLevel::None);
+        if debug != DebugLevel::Full {
+            run.debugging.lacks.push("-g");
+            run.debugging
+                .obstacles
+                .extend(run.line_flags.last().cloned());
+        }
+        if self.unoptimized_debug.is_none()
+            && self
+                .level
+                .as_ref()
+                .is_some_and(|level| level.word.as_str() != "-O0")
+        {
+            run.debugging.lacks.push("--cuda-noopt-device-debug");
+        }
+        if debug != DebugLevel::None || self.front_end_lines {
+            run.lines = Lines::Present;
+        } else {
+            run.line_flags.clear();
+        }
+        match self.level {
+            None => run.slowdowns.push(Slowdown::NoOptimizationLevel),
+            Some(level) if level.word.as_str() == "-O0" => {
+                run.slowdowns.push(Slowdown::Flag(level))
+            }
+            Some(_) => {}
+        }
+        if let Some(flag) = self
+            .unoptimized_debug
+            .filter(|_| matches!(debug, DebugLevel::Tables | DebugLevel::Full))
+        {
+            run.device_debug.push(flag.clone());
+            run.slowdowns.push(Slowdown::Flag(flag));
+        }
+        PtxasOptions::parse(self.ptxas).apply(&mut run);
+        Some(run)
+    }
+}

@@ -1,0 +1,78 @@
+//! From a compiler's arguments to what they do to device code. Nothing here touches the disk.
+
+mod arguments;
+mod clang;
+mod invocation;
+mod nvcc;
+mod nvcc_options;
+mod nvhpc;
+mod programs;
+mod ptxas;
+mod spelling;
+mod targets;
+
+pub use arguments::{FLAGS_VARIABLES, Surroundings};
+pub use invocation::{Debugging, Flag, Gap, Invocation, Lines, Slowdown, Stage, Stray, StrayKind};
+pub use nvcc_options::takes_value;
+pub use programs::{is_host_compiler, is_probe, program_name, strip_launchers, unversioned_name};
+pub use ptxas::recorded_slowdown;
+pub use spelling::{DEBUG_FLAGS, LINE_FLAGS};
+pub use targets::{TargetSet, Targets};
+
+use crate::base::text::Word;
+use arguments::ArgumentStream;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub enum Compiler {
+    #[default]
+    Nvcc,
+    /// Kokkos's script, which compiles C++ files as CUDA and gives unknown flags to the host compiler.
+    NvccWrapper,
+    Clang,
+    /// `nvc++`, `nvc` and `nvfortran`.
+    Nvhpc,
+    Ptxas,
+}
+
+impl Compiler {
+    pub fn named(program: &str) -> Option<Self> {
+        match unversioned_name(program) {
+            "nvcc" => Some(Self::Nvcc),
+            "nvcc_wrapper" => Some(Self::NvccWrapper),
+            "nvc++" | "nvc" | "nvfortran" => Some(Self::Nvhpc),
+            "ptxas" => Some(Self::Ptxas),
+            name if name.ends_with("clang") || name.ends_with("clang++") => Some(Self::Clang),
+            _ => None,
+        }
+    }
+
+    /// The flag that gives this compiler's device code its lines.
+    pub fn line_flag(self) -> &'static str {
+        match self {
+            Self::Nvhpc => "-gpu=lineinfo",
+            Self::Clang => "-gline-tables-only",
+            Self::Nvcc | Self::NvccWrapper | Self::Ptxas => "-lineinfo",
+        }
+    }
+
+    pub fn is_nvcc(self) -> bool {
+        matches!(self, Self::Nvcc | Self::NvccWrapper)
+    }
+}
+
+/// `None` when the command has nothing to do with CUDA.
+pub fn analyze(
+    compiler: Compiler,
+    arguments: &[Word],
+    surroundings: Surroundings,
+) -> Option<Invocation> {
+    let mut arguments = ArgumentStream::new(compiler, arguments, surroundings);
+    let mut invocation = match compiler {
+        Compiler::Nvcc | Compiler::NvccWrapper => nvcc::analyze(compiler, &mut arguments),
+        Compiler::Clang => clang::analyze(&mut arguments)?,
+        Compiler::Nvhpc => nvhpc::analyze(&mut arguments)?,
+        Compiler::Ptxas => ptxas::analyze(&mut arguments),
+    };
+    invocation.gaps.append(&mut arguments.gaps);
+    Some(invocation)
+}

@@ -1,0 +1,362 @@
+//! nvcc: phases, line and debug flags, pass-through lists and the combinations it refuses.
+
+use super::nvcc_options::{self, Parsed};
+use super::ptxas::{PtxasOptions, with_options_files};
+use super::spelling::resembles_line_flag;
+use super::{
+    ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind, TargetSet,
+};
+use crate::base::text::{Word, extension};
+use crate::gpu::CodeKind;
+
+/// Options whose meaning depends on others, kept until all are read.
+#[derive(Default)]
+struct Reader {
+    invocation: Invocation,
+    files: Vec<Word>,
+    language: Option<Word>,
+    arch: Option<Parsed>,
+    codes: Vec<Parsed>,
+    gencodes: Vec<Parsed>,
+    optimizes_debug: Option<Flag>,
+    fast_compile: Option<Flag>,
+    lto: Option<Flag>,
+    ptxas: Vec<Flag>,
+    cicc: Vec<Flag>,
+    nvlink_suppress: Option<Flag>,
+    forwards_unknown: bool,
+    skips_device_link: bool,
+    unknown_slips: Vec<Word>,
+}
+
+pub fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Invocation {
+    let mut reader = Reader {
+        forwards_unknown: compiler == Compiler::NvccWrapper,
+        ..Reader::default()
+    };
+    reader.invocation.compiler = compiler;
+    while let Some(word) = arguments.next() {
+        match nvcc_options::parse(word, arguments) {
+            Ok(option) if option.spec.name == "options-file" => {
+                arguments.splice(option.value.pieces(|c| c == ',').collect())
+            }
+            Ok(option) => reader.option(option),
+            Err(word) if resembles_line_flag(&word) => reader.unknown_slips.push(word),
+            Err(word) if word.starts_with('-') => {}
+            Err(file) => reader.files.push(file),
+        }
+    }
+    reader
+        .ptxas
+        .extend(arguments.ptxas.drain(..).map(Flag::from));
+    reader.ptxas = with_options_files(reader.ptxas, arguments);
+    reader.cicc.extend(arguments.cicc.drain(..).map(Flag::from));
+    reader.finish()
+}
+
+impl Reader {
+    fn option(&mut self, option: Parsed) {
+        let run = &mut self.invocation;
+        if let Some(version) = option.spec.absent_until {
+            run.recent_options.push((
+                Flag {
+                    word: option.word.clone(),
+                    ..option.flag()
+                },
+                version,
+            ));
+        }
+        let name = option.spec.name.as_str();
+        if let Some(stage) = stage_of(name) {
+            run.stage = run.stage.min(stage);
+        }
+        let passes_on = name.ends_with("-options");
+        if option.value_is_separate
+            && !passes_on
+            && option.value.starts_with('-')
+            && resembles_line_flag(&option.value)
+        {
+            run.stray(
+                option.value.clone(),
+                StrayKind::ValueOf(option.word.clone()),
+            );
+        }
+        match name {
+            "generate-line-info" => run.line_flags.push(option.flag()),
+            "device-debug" => run.device_debug.push(option.flag()),
+            "debug" => run.stray(option.flag(), StrayKind::HostDebug),
+            "source-in-ptx" => run.stray(option.flag(), StrayKind::SourceInPtx),
+            "dopt" => self.optimizes_debug = Some(option.flag()),
+            "Ofast-compile" => {
+                self.fast_compile = (option.value.as_str() != "0").then(|| option.flag())
+            }
+            "dlink-time-opt" | "lto" => self.lto = Some(option.flag()),
+            "device-c" => run.relocatable = Some(option.word),
+            "relocatable-device-code" => {
+                run.relocatable = (option.value.as_str() == "true").then_some(option.word)
+            }
+            "no-device-link" => self.skips_device_link = true,
+            "x" => self.language = Some(option.value),
+            "output-file" => run.output = Some(option.value),
+            "output-directory" => run.output_directory = Some(option.value),
+            "gpu-architecture" => {
+                run.targets.flags.push(option.flag());
+                self.arch = Some(option);
+            }
+            "gpu-code" | "generate-code" => {
+                run.targets.flags.push(option.flag());
+                if name == "gpu-code" {
+                    &mut self.codes
+                } else {
+                    &mut self.gencodes
+                }
+                .push(option);
+            }
+            "library" if resembles_line_flag(&option.word) => {
+                run.stray(option.word, StrayKind::TakenForLibrary)
+            }
+            "library" => run.libraries.extend(option.value.pieces(|c| c == ',')),
+            "Werror" => run.warnings_are_errors |= option.value.contains("all-warnings"),
+            "forward-unknown-to-host-compiler" | "forward-unknown-opts" => {
+                self.forwards_unknown = true
+            }
+            "ptxas-options" => self.ptxas.extend(option.members()),
+            "cicc-options" => self.cicc.extend(option.members()),
+            _ if passes_on => self.passed_on(name, option.members()),
+            _ => {}
+        }
+    }
+
+    fn passed_on(&mut self, option: &str, members: Vec<Flag>) {
+        let tool = match option {
+            "compiler-options" => "the host compiler",
+            "linker-options" => "the host linker",
+            "nvlink-options" => "nvlink",
+            _ => "a tool that does not make lines",
+        };
+        for member in members {
+            match member.word.as_str() {
+                "-g" if option == "compiler-options" => {
+                    self.invocation.stray(member, StrayKind::HostDebug)
+                }
+                "-suppress-debug-info" | "--suppress-debug-info" if tool == "nvlink" => {
+                    self.nvlink_suppress = Some(member)
+                }
+                word if word == "-G" || resembles_line_flag(word) => {
+                    self.invocation.stray(member, StrayKind::PassedTo(tool))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn finish(mut self) -> Invocation {
+        self.sort_files();
+        self.settle_targets();
+        self.settle_linking();
+        self.settle_lines();
+        self.invocation
+    }
+
+    fn sort_files(&mut self) {
+        let run = &mut self.invocation;
+        let wraps_cpp = run.compiler == Compiler::NvccWrapper;
+        (run.sources, run.inputs) = std::mem::take(&mut self.files)
+            .into_iter()
+            .partition(|file| {
+                let is_host_option =
+                    file.starts_with('/') && extension(file).is_empty() && !file[1..].contains('/');
+                match (self.language.as_deref(), extension(file)) {
+                    (_, "o" | "obj" | "a" | "so" | "lib" | "ptx" | "cubin" | "fatbin") => false,
+                    (Some(language), _) => language == "cu" && !is_host_option,
+                    (None, "cpp" | "cxx" | "cc" | "C" | "c++") => wraps_cpp,
+                    (None, extension) => extension == "cu",
+                }
+            });
+    }
+
+    fn settle_targets(&mut self) {
+        let run = &mut self.invocation;
+        let mut results = Vec::new();
+        match (&self.arch, self.codes.as_slice()) {
+            (Some(arch), []) => results.push((
+                arch.flag(),
+                run.targets.add_shorthand(&arch.value, &arch.flag()),
+            )),
+            (Some(arch), codes) => {
+                results.extend(codes.iter().map(|code| {
+                    (
+                        code.flag(),
+                        run.targets.add_pair(&arch.value, &code.value, &code.flag()),
+                    )
+                }));
+            }
+            (None, [code, ..]) => results.push((code.flag(), Err("`-code` needs `-arch`".into()))),
+            (None, []) => {}
+        }
+        for gencode in &self.gencodes {
+            let flag = gencode.flag();
+            if let Err(reason) = run.targets.add_gencode(&gencode.value, &flag) {
+                results.push((flag, Err(reason)));
+            }
+        }
+        for (flag, result) in results {
+            if let Err(reason) = result {
+                run.reject(flag, reason, false);
+            }
+        }
+        // The wrapper has a default of its own, which its installer chose.
+        if run.compiler == Compiler::NvccWrapper && run.targets.is_default() {
+            run.targets.set = TargetSet::Unknown;
+        }
+        match run.stage {
+            Stage::Cubin => run
+                .targets
+                .listed
+                .retain(|code| code.kind == CodeKind::Cubin),
+            Stage::Ptx => run
+                .targets
+                .listed
+                .iter_mut()
+                .for_each(|code| code.kind = CodeKind::Ptx),
+            _ => {}
+        }
+    }
+
+    fn settle_linking(&mut self) {
+        let run = &mut self.invocation;
+        let emits_lto = run
+            .targets
+            .listed
+            .iter()
+            .any(|code| code.kind == CodeKind::Lto);
+        run.link_time_optimized = self.lto.is_some() || emits_lto;
+        run.links_device_code =
+            matches!(run.stage, Stage::DeviceLink | Stage::Link) && !self.skips_device_link;
+        if let Some(lto) = &self.lto {
+            run.relocatable.get_or_insert_with(|| lto.word.clone());
+            if run.stage == Stage::Object
+                && !run.sources.is_empty()
+                && !(self.gencodes.is_empty() && self.codes.is_empty())
+            {
+                run.reject(
+                    lto.clone(),
+                    "`-dlto` cannot be combined with `-gencode` or `-code` on a compile; use `code=lto_…`",
+                    false,
+                );
+            }
+        }
+        if let Some(flag) = self
+            .nvlink_suppress
+            .take()
+            .filter(|_| run.links_device_code && run.device_debug.is_empty())
+        {
+            run.reject(
+                flag,
+                "nvlink takes `--suppress-debug-info` only with `-G`",
+                true,
+            );
+        }
+    }
+
+    fn settle_lines(&mut self) {
+        let run = &mut self.invocation;
+        if !run.line_flags.is_empty() || !run.device_debug.is_empty() {
+            run.lines = Lines::Present;
+        }
+        let full_debug = run
+            .device_debug
+            .first()
+            .filter(|_| self.optimizes_debug.is_none())
+            .cloned();
+        let ptxas = PtxasOptions::parse(std::mem::take(&mut self.ptxas));
+        if run.device_debug.is_empty() {
+            run.debugging.lacks.push("-G");
+            run.debugging.obstacles.clone_from(&run.line_flags);
+        }
+        run.debugging.obstacles.extend(self.optimizes_debug.take());
+        if full_debug.is_none() {
+            run.debugging.obstacles.extend(ptxas.optimizing().cloned());
+        }
+        if let Some(debug) = &full_debug {
+            run.slowdowns.push(Slowdown::DeviceDebug);
+            if run.link_time_optimized {
+                run.reject(
+                    debug.clone(),
+                    "`-G` cannot be combined with link-time optimisation",
+                    true,
+                );
+            } else if let Some(level) = ptxas
+                .optimizing()
+                .filter(|_| run.stage > Stage::Ptx && !run.sources.is_empty())
+            {
+                run.reject(
+                    debug.clone(),
+                    format!("ptxas refuses `{}` together with `-G`", level.word),
+                    true,
+                );
+            }
+        } else if !run.link_time_optimized {
+            run.slowdowns
+                .extend(self.fast_compile.take().map(Slowdown::Flag));
+        }
+        for flag in std::mem::take(&mut self.cicc) {
+            match flag.word.as_str() {
+                "-generate-line-info" | "--generate-line-info" => {
+                    run.lines = Lines::Present;
+                    run.line_flags.push(flag);
+                }
+                "-g" => {
+                    run.lines = Lines::Present;
+                    run.slowdowns.push(Slowdown::Flag(flag));
+                }
+                "-O0" => run.slowdowns.push(Slowdown::Flag(flag)),
+                word if resembles_line_flag(word) => run.stray(
+                    flag,
+                    StrayKind::PassedTo("cicc, which spells it differently"),
+                ),
+                _ => {}
+            }
+        }
+        for slip in std::mem::take(&mut self.unknown_slips) {
+            if matches!(run.lines, Lines::Present) && !self.forwards_unknown {
+                run.reject(
+                    slip.clone().into(),
+                    format!("nvcc has no option `{slip}`"),
+                    true,
+                );
+            }
+            run.stray(slip, StrayKind::UnknownOption);
+        }
+        if run.stage == Stage::Ptx {
+            ptxas
+                .line_flags
+                .into_iter()
+                .for_each(|flag| run.stray(flag, StrayKind::PassedTo("ptxas")));
+        } else {
+            ptxas.apply(run);
+        }
+    }
+}
+
+fn stage_of(option: &str) -> Option<Stage> {
+    Some(match option {
+        "preprocess"
+        | "generate-dependencies"
+        | "generate-nonsystem-dependencies"
+        | "version"
+        | "help"
+        | "dryrun"
+        | "list-gpu-code"
+        | "list-gpu-arch"
+        | "clean-targets"
+        | "fdevice-syntax-only" => Stage::Nothing,
+        "ptx" | "optix-ir" | "ltoir" => Stage::Ptx,
+        "cubin" => Stage::Cubin,
+        "fatbin" => Stage::Fatbin,
+        "compile" | "device-c" | "device-w" | "cuda" => Stage::Object,
+        "device-link" => Stage::DeviceLink,
+        "lib" => Stage::Library,
+        _ => return None,
+    })
+}

@@ -1,0 +1,123 @@
+//! nvcc's option syntax, from the table in `rules/data/nvcc-options.yaml`.
+
+use super::{ArgumentStream, Flag};
+use crate::base::text::Word;
+use crate::gpu::Version;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use std::sync::LazyLock;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Table {
+    switches: Vec<(String, String)>,
+    valued: Vec<(String, String)>,
+    absent_until: FxHashMap<String, Version>,
+}
+
+pub struct Spec {
+    /// The long name, without dashes.
+    pub name: String,
+    pub takes_value: bool,
+    pub absent_until: Option<Version>,
+}
+
+static BY_SPELLING: LazyLock<FxHashMap<String, Spec>> = LazyLock::new(|| {
+    let table: Table =
+        crate::base::yaml::embedded(include_str!("../../../rules/data/nvcc-options.yaml"));
+    let mut specs = FxHashMap::default();
+    for (rows, takes_value) in [(&table.switches, false), (&table.valued, true)] {
+        for (long, short) in rows {
+            for spelling in [format!("--{long}"), format!("-{short}")] {
+                let absent_until = table.absent_until.get(long).copied();
+                specs.insert(
+                    spelling,
+                    Spec {
+                        name: long.clone(),
+                        takes_value,
+                        absent_until,
+                    },
+                );
+            }
+        }
+    }
+    specs
+});
+
+/// Whether `word` is an option whose value is the next word.
+pub fn takes_value(word: &str) -> bool {
+    word.starts_with('-') && BY_SPELLING.get(word).is_some_and(|spec| spec.takes_value)
+}
+
+pub struct Parsed {
+    pub spec: &'static Spec,
+    pub word: Word,
+    /// The option's word itself for a switch.
+    pub value: Word,
+    pub value_is_separate: bool,
+}
+
+/// Reads the option that starts with `word`, or gives the word back.
+pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<Parsed, Word> {
+    let (name, attached) = word
+        .split_once('=')
+        .map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+    let (spec, value) = match (BY_SPELLING.get(name), word.as_bytes()) {
+        (Some(spec), _) if spec.takes_value => (spec, attached.map(|value| word.part(value))),
+        (Some(spec), _) if attached.is_none() => (spec, Some(word.clone())),
+        // Only these take a value with no separator, which is how `-linfo` becomes a library.
+        (
+            None,
+            [b'-', b'I' | b'D' | b'U' | b'L' | b'l' | b'O', ..] | [b'-', b't', b'0'..=b'9', ..],
+        ) => (&BY_SPELLING[&word[..2]], Some(word.slice(2..word.len()))),
+        _ => return Err(word),
+    };
+    let value_is_separate = value.is_none();
+    match value.or_else(|| arguments.value()) {
+        Some(value) => Ok(Parsed {
+            spec,
+            word,
+            value,
+            value_is_separate,
+        }),
+        None => Err(word),
+    }
+}
+
+impl Parsed {
+    pub fn flag(&self) -> Flag {
+        let mut flag = Flag::from(self.word.clone());
+        if self.value_is_separate {
+            flag.extent.push(self.value.clone());
+            flag.word = self.value.clone();
+        }
+        flag
+    }
+
+    /// The members of a pass-through list such as `-Xptxas -v,-O0`.
+    pub fn members(&self) -> Vec<Flag> {
+        let members: Vec<Word> = self
+            .value
+            .pieces(|c| c == ',' || c == '"' || c.is_whitespace())
+            .collect();
+        let with_separator = |(index, member): (usize, &Word)| {
+            let range = self.value.locate(member).unwrap_or_default();
+            let extent = match (members.len(), index) {
+                (1, _) => self.flag().extent,
+                (_, 0) => vec![
+                    self.value
+                        .slice(range.start..self.value.ceil_char_boundary(range.end + 1)),
+                ],
+                _ => vec![
+                    self.value
+                        .slice(self.value.floor_char_boundary(range.start - 1)..range.end),
+                ],
+            };
+            Flag {
+                word: member.clone(),
+                extent,
+            }
+        };
+        members.iter().enumerate().map(with_separator).collect()
+    }
+}

@@ -1,0 +1,189 @@
+//! The NVIDIA HPC compilers: `nvc++`, `nvc` and `nvfortran`.
+//!
+//! Their help lists `[no]lineinfo` and `[no]debug` under `-gpu=` without a default, and does not say what
+//! `-g`, `-gopt` or `-Minfo` do to device lines. So only an explicit member decides.
+
+use super::{ArgumentStream, Compiler, Debugging, Flag, Gap, Invocation, Lines, Stage, TargetSet};
+use crate::base::text::{Word, extension};
+use crate::gpu::Code;
+
+#[rustfmt::skip]
+const TAKES_VALUE: &[&str] = &[
+    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-MF", "-MT", "-MQ", "-include", "-isystem", "-module", "-tp", "-Xlinker",
+];
+const SOURCES: &[&str] = &[
+    "c", "cc", "cpp", "cxx", "c++", "cu", "f", "for", "fpp", "ftn", "f77", "f90", "f95", "f03",
+    "f08", "cuf",
+];
+
+/// The programming models that are on. Of a repeated option the last wins.
+#[derive(Default)]
+struct Models {
+    cuda: bool,
+    openacc: Option<Offload>,
+    standard: Option<Offload>,
+    openmp: Option<Offload>,
+    /// `-target`, for the models that name no target of their own.
+    target: Option<Offload>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Offload {
+    Unsaid,
+    Gpu,
+    Host,
+}
+
+impl Offload {
+    fn of(list: &str) -> Self {
+        let has = |names: &[&str]| list.split([',', ':']).any(|member| names.contains(&member));
+        match () {
+            () if has(&["gpu", "tesla", "nvidia"]) || list.contains(crate::base::text::UNKNOWN) => {
+                Self::Gpu
+            }
+            () if has(&["host", "multicore"]) => Self::Host,
+            () => Self::Unsaid,
+        }
+    }
+}
+
+impl Models {
+    fn use_gpu(&self) -> bool {
+        let reaches_gpu = |model: Option<Offload>, default| match model {
+            Some(Offload::Unsaid) => self.target.unwrap_or(default) == Offload::Gpu,
+            model => model == Some(Offload::Gpu),
+        };
+        self.cuda
+            || reaches_gpu(self.openacc, Offload::Gpu)
+            || reaches_gpu(self.standard, Offload::Gpu)
+            || reaches_gpu(self.openmp, Offload::Host)
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    run: Invocation,
+    models: Models,
+    /// The last of `lineinfo` and `nolineinfo`.
+    line_member: Option<Flag>,
+    /// The last of `debug` and `nodebug`.
+    debug_member: Option<Flag>,
+    host_debug: bool,
+}
+
+/// `None` for a link and for a compile that is only for the host.
+pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
+    let mut reader = Reader::default();
+    reader.run.compiler = Compiler::Nvhpc;
+    reader.run.targets.set = TargetSet::Native;
+    while let Some(word) = arguments.next() {
+        match TAKES_VALUE
+            .contains(&word.as_str())
+            .then(|| arguments.value())
+            .flatten()
+        {
+            Some(file) if word.as_str() == "-o" => reader.run.output = Some(file),
+            Some(language) if word.as_str() == "-x" => {
+                reader.models.cuda |= language.starts_with("cu")
+            }
+            Some(_) => {}
+            None => reader.single(word),
+        }
+    }
+    // What cannot be seen may hold the option that turns offloading on.
+    let may_offload =
+        reader.models.use_gpu() || (!arguments.gaps.is_empty() && reader.line_member.is_some());
+    let has_sources = !reader.run.sources.is_empty() || !arguments.gaps.is_empty();
+    (may_offload && has_sources).then(|| reader.finish())
+}
+
+impl Reader {
+    fn single(&mut self, word: Word) {
+        let (name, list) = word.split_once('=').unwrap_or((&word, &word[word.len()..]));
+        let (run, models) = (&mut self.run, &mut self.models);
+        match name {
+            "-E" | "-F" | "-P" | "-M" | "-MM" | "-dryrun" | "-#" | "--version"
+            | "-fsyntax-only" => run.stage = Stage::Nothing,
+            "-c" | "-S" => run.stage = run.stage.min(Stage::Object),
+            "-g" | "-gopt" => self.host_debug = true,
+            "-cuda" | "-Mcuda" => models.cuda = true,
+            "-acc" | "-ta" => models.openacc = Some(Offload::of(list)),
+            "-noacc" => models.openacc = None,
+            "-stdpar" => models.standard = Some(Offload::of(list)),
+            "-nostdpar" => models.standard = None,
+            "-mp" => models.openmp = Some(Offload::of(list)),
+            "-nomp" => models.openmp = None,
+            "-target" => models.target = Some(Offload::of(list)),
+            _ if name.starts_with('-') => {}
+            _ => {
+                let suffix = extension(&word).to_ascii_lowercase();
+                models.cuda |= matches!(&*suffix, "cu" | "cuf");
+                let files = if SOURCES.contains(&&*suffix) {
+                    &mut run.sources
+                } else {
+                    &mut run.inputs
+                };
+                files.push(word.clone());
+            }
+        }
+        // `-Mcuda` and `-ta` are the older spellings.
+        if matches!(name, "-gpu" | "-Mcuda" | "-ta") {
+            word.part(list)
+                .pieces(|c| c == ',' || c == ':')
+                .for_each(|member| self.member(member));
+        }
+    }
+
+    fn member(&mut self, member: Word) {
+        let targets = &mut self.run.targets;
+        match member.as_str() {
+            "lineinfo" | "nolineinfo" => self.line_member = Some(member.into()),
+            "debug" | "nodebug" => self.debug_member = Some(member.into()),
+            "ccnative" => {}
+            name => {
+                let Some(number) = name.strip_prefix("cc").or_else(|| name.strip_prefix("sm_"))
+                else {
+                    return;
+                };
+                targets.listed.extend(Code::parse(&format!("sm_{number}")));
+                // Which PTX goes with the machine code is not documented.
+                targets.set = TargetSet::Unknown;
+                targets.flags.push(member.into());
+            }
+        }
+    }
+
+    fn finish(self) -> Invocation {
+        let mut run = self.run;
+        match self.debug_member {
+            Some(flag) if flag.word.as_str() == "debug" => run.device_debug.push(flag),
+            Some(flag) => {
+                run.debugging = Debugging {
+                    lacks: vec!["debug"],
+                    obstacles: vec![flag],
+                    is_undocumented: false,
+                }
+            }
+            None => {
+                run.debugging = Debugging {
+                    lacks: vec!["-gpu=debug"],
+                    obstacles: Vec::new(),
+                    is_undocumented: self.host_debug,
+                }
+            }
+        }
+        let device_debug = !run.device_debug.is_empty();
+        match self.line_member {
+            Some(flag) if flag.word.as_str() == "lineinfo" => {
+                run.lines = Lines::Present;
+                run.line_flags.push(flag);
+            }
+            Some(flag) if !device_debug && !self.host_debug => run.lines = Lines::Suppressed(flag),
+            None if device_debug => run.lines = Lines::Present,
+            _ => run
+                .gaps
+                .extend(run.sources.first().cloned().map(Gap::UndocumentedDefault)),
+        }
+        run
+    }
+}

@@ -1,0 +1,163 @@
+//! ptxas, run by hand or through another compiler's pass-through option.
+
+use super::spelling::resembles_line_flag;
+use super::{ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind};
+use crate::base::text::Word;
+use crate::gpu::CodeKind;
+
+/// What a list of ptxas options asks for. The last of a repeated option wins.
+#[derive(Default)]
+pub struct PtxasOptions {
+    pub line_flags: Vec<Flag>,
+    pub suppress: Option<Flag>,
+    pub debug: Option<Flag>,
+    level: Option<(Word, Flag)>,
+    fastest_compile: Option<Flag>,
+    arch: Option<(Word, Flag)>,
+    output: Option<Word>,
+    files: Vec<Word>,
+}
+
+impl PtxasOptions {
+    pub fn parse(flags: impl IntoIterator<Item = Flag>) -> Self {
+        let (mut options, mut flags) = (Self::default(), flags.into_iter());
+        while let Some(mut flag) = flags.next() {
+            let word = flag.word.clone();
+            let (name, attached) = match word.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None if matches!(word.as_bytes(), [b'-', b'O', b'0'..=b'9']) => {
+                    ("-O", Some(&word[2..]))
+                }
+                None => (word.as_str(), None),
+            };
+            let mut value = || {
+                let value = attached.map(|value| word.part(value)).or_else(|| {
+                    let next = flags.next()?;
+                    flag.extent.extend(next.extent);
+                    Some(next.word)
+                });
+                value.map(|value| (value, flag.clone()))
+            };
+            match name {
+                "-O" | "--opt-level" => options.level = value(),
+                "-Ofc" | "--Ofast-compile" => {
+                    options.fastest_compile = value()
+                        .filter(|(level, _)| level.as_str() == "max")
+                        .map(|(_, flag)| flag);
+                }
+                "-arch" | "--gpu-name" => options.arch = value(),
+                "-o" | "--output-file" => options.output = value().map(|(file, _)| file),
+                "-suppress-debug-info" | "--suppress-debug-info" => options.suppress = Some(flag),
+                "-g" | "--device-debug" => options.debug = Some(flag),
+                _ if resembles_line_flag(name) => options.line_flags.push(flag),
+                _ if !name.starts_with('-') => options.files.push(word),
+                _ => {}
+            }
+        }
+        options
+    }
+
+    /// The options that leave the machine code unoptimised. `-O1` costs under 1.5 times and is let be.
+    pub fn slowdowns(&self) -> impl Iterator<Item = &Flag> {
+        let level_zero = self
+            .level
+            .iter()
+            .filter(|(level, _)| level.as_str() == "0")
+            .map(|(_, flag)| flag);
+        self.debug
+            .iter()
+            .chain(level_zero)
+            .chain(&self.fastest_compile)
+    }
+
+    /// A level above 0, which ptxas refuses together with debug information.
+    pub fn optimizing(&self) -> Option<&Flag> {
+        self.level
+            .as_ref()
+            .filter(|(level, _)| level.as_str() != "0")
+            .map(|(_, flag)| flag)
+    }
+
+    /// Applies options that reach ptxas, once the front end's lines are settled.
+    pub fn apply(self, invocation: &mut Invocation) {
+        invocation
+            .slowdowns
+            .extend(self.slowdowns().cloned().map(Slowdown::Flag));
+        for flag in self.line_flags.into_iter().chain(self.debug) {
+            invocation.stray(flag, StrayKind::PassedTo("ptxas"));
+        }
+        if let Some(flag) = self.suppress {
+            invocation.debugging.obstacles.push(flag.clone());
+            invocation.lines = Lines::Suppressed(flag);
+        }
+    }
+}
+
+/// The options left in `arguments` and then `flags`, with the files that `-optf` names read in.
+pub fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> Vec<Flag> {
+    let (mut flags, mut options) = (flags.into_iter(), Vec::new());
+    let mut next =
+        |arguments: &mut ArgumentStream| arguments.next().map(Flag::from).or_else(|| flags.next());
+    while let Some(flag) = next(arguments) {
+        let word = &flag.word;
+        match word
+            .split_once('=')
+            .map_or((word.as_str(), None), |(name, file)| {
+                (name, Some(word.part(file)))
+            }) {
+            ("-optf" | "--options-file", file) => {
+                let file = file.or_else(|| Some(next(arguments)?.word));
+                arguments.splice(
+                    file.iter()
+                        .flat_map(|names| names.pieces(|c| c == ','))
+                        .collect(),
+                );
+            }
+            _ => options.push(flag),
+        }
+    }
+    options
+}
+
+pub fn analyze(arguments: &mut ArgumentStream) -> Invocation {
+    let mut options = PtxasOptions::parse(with_options_files(Vec::new(), arguments));
+    let mut invocation = Invocation {
+        compiler: Compiler::Ptxas,
+        stage: Stage::Cubin,
+        inputs: std::mem::take(&mut options.files),
+        output: options.output.take().or_else(|| Some(Word::plain("elf.o"))),
+        ..Invocation::default()
+    };
+    if let Some((arch, flag)) = options.arch.take() {
+        match invocation.targets.read(&arch, &flag) {
+            Ok(code) => invocation
+                .targets
+                .listed
+                .extend(code.filter(|code| code.kind == CodeKind::Cubin)),
+            Err(reason) => invocation.reject(flag.clone(), reason, false),
+        }
+        invocation.targets.flags.push(flag);
+    }
+    if options.debug.is_none() {
+        invocation.debugging.lacks.push("-g");
+        invocation.debugging.obstacles.extend(
+            options
+                .line_flags
+                .iter()
+                .chain(options.optimizing())
+                .cloned(),
+        );
+    }
+    options.apply(&mut invocation);
+    invocation
+}
+
+/// The option that turned optimisation off, among those that a binary records.
+pub fn recorded_slowdown(options: &str) -> Option<String> {
+    let options = PtxasOptions::parse(
+        Word::plain(options)
+            .pieces(char::is_whitespace)
+            .map(Flag::from),
+    );
+    options.slowdowns().next().map(Flag::to_string)
+}

@@ -1,0 +1,171 @@
+//! nvdisasm and cuobjdump, which take options in any order and one file.
+
+use super::{Argument, DisassemblerInput};
+use crate::base::text::{UNKNOWN, Word};
+
+const OPTIONS_FILE: &[&str] = &["-optf", "--options-file"];
+const RAW: &[&str] = &["-b", "--binary"];
+const FUNCTION: &[&str] = &[
+    "-fun",
+    "--cuda-function-index",
+    "--function",
+    "-findex",
+    "--function-index",
+];
+const ARCHITECTURE: &[&str] = &["-arch", "--gpu-architecture"];
+const EXTRACT: &[&str] = &["-xelf", "--extract-elf"];
+const OTHERS_WITH_VALUE: &[&str] = &[
+    "-base",
+    "--base-address",
+    "-lrm",
+    "--life-range-mode",
+    "-xptx",
+    "--extract-ptx",
+    "-xtext",
+    "--extract-text",
+];
+const LINES: &[&str] = &[
+    "-g",
+    "--print-line-info",
+    "-gi",
+    "--print-line-info-inline",
+    "-gp",
+    "--print-line-info-ptx",
+];
+/// The kinds of output in which nvdisasm prints no lines, even with `-g`.
+#[rustfmt::skip]
+const WITHOUT_LINES: &[&str] = &[
+    "-plr", "--print-life-ranges", "-lrm", "--life-range-mode", "-raw", "--print-raw", "-json", "--emit-json",
+    "-cfg", "--output-control-flow-graph", "-bbcfg", "--output-control-flow-graph-with-basic-blocks",
+];
+
+#[derive(Debug, Clone)]
+pub struct Nvdisasm {
+    pub file: Word,
+    pub image: DisassemblerInput,
+    /// `-b`, which says that the file is bare instructions.
+    pub raw: Option<Argument>,
+    pub functions: Option<Argument>,
+    /// Whether `-g` is surely absent and would have an effect on a cubin.
+    pub omits_lines: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Cuobjdump {
+    pub file: Word,
+    pub image: DisassemblerInput,
+    pub sass: Option<Argument>,
+    pub functions: Option<Argument>,
+    /// The options that choose which cubins are read.
+    pub selection: Vec<Argument>,
+}
+
+struct Parsed {
+    options: Vec<Argument>,
+    file: Word,
+    hides_options: bool,
+}
+
+impl Parsed {
+    fn read(words: &[Word]) -> Option<Self> {
+        let takes_value = |name: &str| {
+            [
+                OPTIONS_FILE,
+                RAW,
+                FUNCTION,
+                ARCHITECTURE,
+                EXTRACT,
+                OTHERS_WITH_VALUE,
+            ]
+            .iter()
+            .any(|names| names.contains(&name))
+        };
+        let (mut options, mut operands, mut at) = (Vec::new(), Vec::new(), 1);
+        while let Some(word) = words.get(at) {
+            if word.starts_with('-') {
+                let option = Argument::read(words, at, takes_value);
+                at = option.extent.end;
+                options.push(option);
+            } else {
+                operands.push(word);
+                at += 1;
+            }
+        }
+        let (unknown, named): (Vec<&Word>, Vec<&Word>) = operands
+            .iter()
+            .partition(|word| word.chars().all(|c| c == UNKNOWN));
+        let file = match named.as_slice() {
+            [] => unknown.last()?,
+            [file] => file,
+            _ => return None,
+        };
+        let hides_options =
+            operands.len() > 1 || options.iter().any(|option| option.is(OPTIONS_FILE));
+        let is_talk = options.is_empty()
+            && file.is_known()
+            && !file.trim_end_matches('.').contains(['.', '/']);
+        (!is_talk).then(|| Self {
+            options,
+            file: (*file).clone(),
+            hides_options,
+        })
+    }
+
+    fn find(&self, names: &[&str]) -> Option<Argument> {
+        self.options
+            .iter()
+            .rfind(|option| option.is(names))
+            .cloned()
+    }
+}
+
+impl Nvdisasm {
+    pub(super) fn read(
+        words: &[Word],
+        image: &mut dyn FnMut(&Word) -> DisassemblerInput,
+    ) -> Option<Self> {
+        let parsed = Parsed::read(words)?;
+        Some(Self {
+            image: image(&parsed.file),
+            raw: parsed.find(RAW),
+            functions: parsed.find(FUNCTION),
+            omits_lines: !parsed.hides_options
+                && parsed.find(LINES).or(parsed.find(WITHOUT_LINES)).is_none(),
+            file: parsed.file,
+        })
+    }
+}
+
+impl Cuobjdump {
+    /// `None` unless it disassembles or extracts cubins.
+    pub(super) fn read(
+        words: &[Word],
+        image: &mut dyn FnMut(&Word) -> DisassemblerInput,
+    ) -> Option<Self> {
+        let parsed = Parsed::read(words)?;
+        let sass = parsed.find(&["-sass", "--dump-sass"]);
+        (sass.is_some() || parsed.find(EXTRACT).is_some()).then(|| Self {
+            image: image(&parsed.file),
+            sass,
+            functions: parsed.find(FUNCTION),
+            selection: [ARCHITECTURE, &["-all", "--all-fatbin"]]
+                .iter()
+                .filter_map(|names| parsed.find(names))
+                .collect(),
+            file: parsed.file,
+        })
+    }
+}
+
+/// Whether nvdisasm's `-fun` takes `value`: a decimal or hexadecimal number.
+pub fn is_symbol_index(value: &str) -> bool {
+    let hexadecimal = value
+        .strip_prefix("0x")
+        .or_else(|| value.strip_prefix("0X"));
+    hexadecimal
+        .map_or_else(
+            || value.parse::<u32>(),
+            |digits| u32::from_str_radix(digits, 16),
+        )
+        .is_ok()
+}

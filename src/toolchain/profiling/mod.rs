@@ -1,0 +1,105 @@
+//! From the arguments of a profiler or disassembler to what it will show. Nothing here touches the disk.
+
+mod disassemblers;
+mod ncu;
+
+pub use disassemblers::{Cuobjdump, Nvdisasm, is_symbol_index};
+pub use ncu::{Ncu, SourceImport};
+
+use crate::base::text::Word;
+use crate::toolchain::compiler::program_name;
+use std::ops::Range;
+use std::sync::Arc;
+
+#[derive(Debug, Clone)]
+pub struct ProfilingCommand {
+    /// From the tool's name on, as passed.
+    pub words: Vec<Word>,
+    pub tool: ToolCall,
+}
+
+#[derive(Debug, Clone)]
+pub enum ToolCall {
+    Ncu(Ncu),
+    Nvdisasm(Nvdisasm),
+    Cuobjdump(Cuobjdump),
+}
+
+/// What the file given to a disassembler is.
+#[derive(Debug, Clone)]
+pub enum DisassemblerInput {
+    Absent,
+    Cubin(Arc<[Symbol]>),
+    /// A program, object or fatbin, whose cubins must be extracted.
+    Container,
+    Other,
+}
+
+#[derive(Debug, Clone)]
+pub struct Symbol {
+    pub mangled: Box<str>,
+    pub index: u32,
+    pub has_lines: bool,
+}
+
+/// An option of a command.
+#[derive(Debug, Clone)]
+pub struct Argument {
+    pub name: Word,
+    pub value: Option<Word>,
+    /// The indices of its words in the command.
+    pub extent: Range<usize>,
+}
+
+impl Argument {
+    /// The option that starts at `words[at]`.
+    fn read(words: &[Word], at: usize, takes_value: impl Fn(&str) -> bool) -> Self {
+        let word = &words[at];
+        if let Some((name, value)) = word.split_once('=') {
+            return Self {
+                name: word.part(name),
+                value: Some(word.part(value)),
+                extent: at..at + 1,
+            };
+        }
+        let value = words.get(at + 1).filter(|_| takes_value(word)).cloned();
+        Self {
+            name: word.clone(),
+            extent: at..at + 1 + usize::from(value.is_some()),
+            value,
+        }
+    }
+
+    pub fn is(&self, names: &[&str]) -> bool {
+        names.contains(&self.name.as_str())
+    }
+}
+
+pub fn is_profiling_tool(program: &str) -> bool {
+    matches!(
+        program_name(program),
+        "ncu" | "nv-nsight-cu-cli" | "nvdisasm" | "cuobjdump"
+    )
+}
+
+impl ProfilingCommand {
+    /// `None` for another program, for a query such as `--version`, and for talk about a tool.
+    pub fn read(words: &[Word], image: &mut dyn FnMut(&Word) -> DisassemblerInput) -> Option<Self> {
+        let start = match program_name(words.first()?) {
+            "sudo" | "srun" | "mpirun" | "mpiexec" | "jsrun" => {
+                words.iter().position(|word| is_profiling_tool(word))?
+            }
+            _ => is_profiling_tool(&words[0]).then_some(0)?,
+        };
+        let words = &words[start..];
+        let tool = match program_name(&words[0]) {
+            "nvdisasm" => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),
+            "cuobjdump" => ToolCall::Cuobjdump(Cuobjdump::read(words, image)?),
+            _ => ToolCall::Ncu(Ncu::read(words)?),
+        };
+        Some(Self {
+            words: words.to_vec(),
+            tool,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! Nsight Compute's command line: its options end where the profiled program begins.
+
+use super::Argument;
+use crate::base::text::{UNKNOWN, Word};
+
+/// Every other option takes a value.
+const SWITCHES: &[&str] = &[
+    "-f",
+    "--force-overwrite",
+    "--nvtx",
+    "--call-stack",
+    "--csv",
+    "--quiet",
+    "--verbose",
+    "--open-in-ui",
+    "--print-fp",
+    "--details-all",
+    "--disable-extra-suffixes",
+    "--disable-profiler-start-stop",
+    "--forward-signals",
+    "--null-stdin",
+];
+
+#[derive(Debug, Clone)]
+pub struct Ncu {
+    /// The option that writes a report.
+    pub export: Option<Argument>,
+    pub source_import: SourceImport,
+}
+
+#[derive(Debug, Clone)]
+pub enum SourceImport {
+    NotAsked,
+    Off(Argument),
+    On,
+    /// An options file or an unknown value may decide.
+    Unknown,
+}
+
+impl Ncu {
+    /// `None` unless a program is profiled.
+    pub(super) fn read(words: &[Word]) -> Option<Self> {
+        let (mut ncu, mut at) = (
+            Self {
+                export: None,
+                source_import: SourceImport::NotAsked,
+            },
+            1,
+        );
+        // A short option may hold its value, as in `-c1`; `-fo` is two options.
+        let takes_value = |name: &str| {
+            !SWITCHES.contains(&name)
+                && (name.starts_with("--") || name.len() == 2 || name == "-fo")
+        };
+        let mut is_open = false;
+        while let Some(word) = words.get(at).filter(|word| word.starts_with(['-', '@'])) {
+            if word.as_str() == "--" {
+                at += 1;
+                break;
+            }
+            let option = Argument::read(words, at, takes_value);
+            at = option.extent.end;
+            match option.name.as_str() {
+                "-i" | "--import" => return None,
+                "--config-file-path" => is_open = true,
+                "--import-source" => {
+                    ncu.source_import = match option.value.as_deref()?.to_ascii_lowercase().as_str()
+                    {
+                        "no" | "off" | "false" | "0" => SourceImport::Off(option),
+                        value if value.contains(UNKNOWN) => SourceImport::Unknown,
+                        _ => SourceImport::On,
+                    }
+                }
+                name if name.starts_with('@') => is_open = true,
+                name if name == "--export" || name.starts_with("-o") || name.starts_with("-fo") => {
+                    ncu.export = Some(option)
+                }
+                _ => {}
+            }
+        }
+        let program = words.get(at)?;
+        is_open |= program.starts_with(UNKNOWN) && !program.contains('/') && at + 1 < words.len();
+        if is_open && matches!(ncu.source_import, SourceImport::NotAsked) {
+            ncu.source_import = SourceImport::Unknown;
+        }
+        (at > 1 || program.contains('/')).then_some(ncu)
+    }
+}
