@@ -34,6 +34,10 @@ pub const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
 pub const WHEEL_BYTES: u64 = 16 << 30;
 /// The wait for `cargo metadata`.
 pub const CARGO_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+/// The wait for one `$(shell ...)` command under `--run-shell`.
+pub const SHELL_WAIT: std::time::Duration = std::time::Duration::from_secs(60);
+/// What one process prints to standard output, and to standard error.
+pub const PROCESS_OUTPUT_BYTES: u64 = 256 << 20;
 /// The wait for one run of nvdisasm.
 pub const NVDISASM_WAIT: std::time::Duration = std::time::Duration::from_secs(120);
 /// The wait for nvidia-smi, which never returns when the driver is stuck.

@@ -1,6 +1,7 @@
 //! What every other module needs: text with origins, the disk, processes, limits and errors.
 
 pub mod disk;
+pub mod error;
 pub mod limits;
 pub mod process;
 pub mod text;

@@ -1,10 +1,12 @@
-//! Runs another program, for no longer than a limit.
+//! Starts another program, with limits on its time and its output. Every process starts here.
 
-use crate::base::text::decoded;
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
+use super::error::{Error, Result};
+use super::limits::PROCESS_OUTPUT_BYTES;
+use super::text::decoded;
+use std::io::Read;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 use wait_timeout::ChildExt;
 
 pub struct Finished {
@@ -13,30 +15,76 @@ pub struct Finished {
     pub errors: String,
 }
 
-pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
-    // Files, since a full pipe would stall it.
-    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
+    // With its own process group, the program can be stopped together with its children.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command
         .stdin(Stdio::null())
-        .stdout(output.try_clone()?)
-        .stderr(errors.try_clone()?)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .spawn()?;
-    let Some(status) = child.wait_timeout(limit)? else {
-        // It is not waited for: a stuck driver keeps nvidia-smi alive even now.
-        child.kill()?;
-        let message = format!("no answer within the limit of {} seconds", limit.as_secs());
-        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-    };
-    Ok(Finished {
-        status,
-        output: text_of(output)?,
-        errors: text_of(errors)?,
+    wait(&mut child, limit).inspect_err(|_| {
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::KILL,
+        );
+        // There is no second wait, because a stuck driver keeps even a killed nvidia-smi alive.
+        let _ = child.kill();
     })
 }
 
-fn text_of(mut file: File) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(decoded(&bytes).into_owned())
+fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
+    let started = Instant::now();
+    let time_left = || limit.saturating_sub(started.elapsed());
+    let too_slow = || Error::limit("its run time", format!("{} seconds", limit.as_secs()));
+    let text = |reader: Receiver<Vec<u8>>| match reader.recv_timeout(time_left()) {
+        Ok(bytes) if bytes.len() as u64 <= PROCESS_OUTPUT_BYTES => Ok(decoded(&bytes).into_owned()),
+        Ok(_) => Err(Error::limit(
+            "its output",
+            format!("{PROCESS_OUTPUT_BYTES} bytes"),
+        )),
+        Err(_) => Err(too_slow()),
+    };
+    let readers = (reader(child.stdout.take()), reader(child.stderr.take()));
+    let (output, errors) = (text(readers.0)?, text(readers.1)?);
+    let status = child.wait_timeout(time_left())?.ok_or_else(too_slow)?;
+    Ok(Finished {
+        status,
+        output,
+        errors,
+    })
+}
+
+/// Each pipe gets a thread, because a full pipe would block the program.
+fn reader(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        pipe?
+            .take(PROCESS_OUTPUT_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        sender.send(bytes).ok()
+    });
+    receiver
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_limit_also_stops_the_children() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", "(sleep 2; touch survived) & wait"])
+            .current_dir(&folder);
+        let error = run(&mut shell, Duration::from_secs(1)).err().unwrap();
+        assert_eq!(error.message, "its run time exceeds the limit of 1 seconds");
+        std::thread::sleep(Duration::from_secs(2));
+        assert!(!folder.path().join("survived").exists());
+    }
 }

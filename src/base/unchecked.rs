@@ -1,117 +1,106 @@
-//! What a run could not see, took on trust, or left out.
+//! Records what a run could not check, what it assumed, and what it skipped.
 
-use crate::base::disk;
-use crate::base::text::Span;
+use super::error::{Error, Result, isolated};
 use indexmap::IndexSet;
-use serde::Serialize;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Default)]
 pub struct Coverage {
-    pub unchecked: IndexSet<Unchecked>,
+    pub unchecked: IndexSet<Error>,
     pub assumed: IndexSet<String>,
-    pub skipped: IndexSet<Skipped>,
-    /// How many findings were ignored, or are of a rule that is off.
+    pub skipped: IndexSet<(PathBuf, Skip)>,
+    /// The number of findings that were ignored, or whose rule is off.
     pub ignored: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Unchecked {
-    pub path: PathBuf,
-    pub line: Option<usize>,
-    pub reason: Reason,
-    pub message: String,
+/// Why a file or folder was not checked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Skip {
+    CompilerProbes,
+    VirtualEnvironment,
+    Toolkit,
+    CargoTarget,
+    VendorLibrary,
+    NoCudaGoal,
+    SameCompiles,
+    SecondBuild,
+    OtherConfiguration,
+    UnreadableCargo,
+    StaleObject,
+    Baseline,
+    Ignored,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reason {
-    Unreadable,
-    UnknownFormat,
-    Damaged,
-    NoCuda,
-    /// The verdict depends on something that is only known by running the build.
-    UnknownValue,
-    HiddenCommands,
-    Limit,
-    /// `inspect --lines` found no such function, or no machine code for it.
-    NotListed,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Skipped {
-    pub path: PathBuf,
-    pub why: &'static str,
-}
-
-impl Unchecked {
-    pub fn new(path: impl Into<PathBuf>, reason: Reason, message: impl ToString) -> Self {
-        Self {
-            path: path.into(),
-            line: None,
-            reason,
-            message: message.to_string(),
-        }
-    }
-
-    pub fn unreadable(path: impl Into<PathBuf>, error: &io::Error) -> Self {
-        let is_limit = matches!(
-            error.kind(),
-            io::ErrorKind::FileTooLarge | io::ErrorKind::TimedOut
-        );
-        Self::new(
-            path,
-            if is_limit {
-                Reason::Limit
-            } else {
-                Reason::Unreadable
-            },
-            disk::cause(error),
-        )
-    }
-
-    /// A generated file that lacks its end.
-    pub fn cut(path: impl Into<PathBuf>) -> Self {
-        Self::new(path, Reason::Damaged, "it is cut short; generate it again")
-    }
-
-    /// At `span` if there is one, else at `path`.
-    pub fn at(
-        span: Option<Span>,
-        path: impl Into<PathBuf>,
-        reason: Reason,
-        message: impl ToString,
-    ) -> Self {
-        match span {
-            Some(span) => Self {
-                line: Some(span.position().line),
-                ..Self::new(&span.source.path, reason, message)
-            },
-            None => Self::new(path, reason, message),
+impl Skip {
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::CompilerProbes => "compiler probes",
+            Self::VirtualEnvironment => "a virtual environment",
+            Self::Toolkit => "a CUDA toolkit",
+            Self::CargoTarget => "Cargo's build folder, which is read through Cargo.toml",
+            Self::VendorLibrary => "an NVIDIA library",
+            Self::NoCudaGoal => "its default goal compiles no CUDA",
+            Self::SameCompiles => "a build file shows the same compiles",
+            Self::SecondBuild => "not configured, and another build file describes the project",
+            Self::OtherConfiguration => "a configuration that was not built or not selected",
+            Self::UnreadableCargo => "Cargo cannot read it, and it does not mention CUDA",
+            Self::StaleObject => "left by an earlier run of the build script",
+            Self::Baseline => "findings that the baseline accepts",
+            Self::Ignored => "could not be checked, and is ignored by the configuration",
         }
     }
 }
 
 impl Coverage {
-    pub fn cannot_check(&mut self, unchecked: Unchecked) {
-        self.unchecked.insert(unchecked);
+    pub fn cannot_check(&mut self, error: Error) {
+        self.unchecked.insert(error);
+    }
+
+    /// Runs `work` on the input at `path`. An error or a panic makes that input unchecked.
+    pub fn attempt<T>(
+        &mut self,
+        path: &Path,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Option<T> {
+        isolated(path, || work(self))
+            .map_err(|error| self.cannot_check(error))
+            .ok()
     }
 
     pub fn assume(&mut self, what: impl Into<String>) {
         self.assumed.insert(what.into());
     }
 
-    pub fn skip(&mut self, path: impl Into<PathBuf>, why: &'static str) {
-        self.skipped.insert(Skipped {
-            path: path.into(),
-            why,
-        });
+    pub fn skip(&mut self, path: impl Into<PathBuf>, why: Skip) {
+        self.skipped.insert((path.into(), why));
     }
 
     pub fn absorb(&mut self, other: Self) {
         self.unchecked.extend(other.unchecked);
         self.assumed.extend(other.assumed);
         self.skipped.extend(other.skipped);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::error::Reason;
+
+    #[test]
+    fn a_panic_makes_one_input_unchecked() {
+        let mut coverage = Coverage::default();
+        let first: Option<()> = coverage.attempt(Path::new("a.log"), |_| panic!("a bug"));
+        assert_eq!(
+            (first, coverage.attempt(Path::new("b.log"), |_| Ok(2))),
+            (None, Some(2))
+        );
+        let unchecked = Vec::from_iter(
+            coverage
+                .unchecked
+                .iter()
+                .map(|error| (&*error.path, error.reason)),
+        );
+        assert_eq!(unchecked, [(Path::new("a.log"), Reason::Internal)]);
     }
 }

@@ -1,22 +1,19 @@
 //! The one place that knows which YAML library is in use.
 
+use super::text::Source;
+use crate::base::error::{Error, Result};
 use crate::base::limits::YAML_DEPTH;
 use serde::de::DeserializeOwned;
+use std::sync::Arc;
 
 /// Parses a table that is embedded at build time, and that the tests load.
 pub fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
     serde_yaml::from_str(yaml).expect("the tables under rules/ are valid")
 }
 
-/// Why a user's YAML could not be read.
-pub struct Fault {
-    /// In bytes.
-    pub offset: usize,
-    pub message: String,
-}
-
 /// Parses a user's document. One that holds nothing gives the default.
-pub fn parse<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, Fault> {
+pub fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
+    let (yaml, at) = (&source.text, |offset| Some(source.span(offset..offset)));
     let mut depth = 0usize;
     let too_deep = yaml.bytes().position(|byte| {
         match byte {
@@ -27,22 +24,17 @@ pub fn parse<T: DeserializeOwned + Default>(yaml: &str) -> Result<T, Fault> {
         depth > YAML_DEPTH
     });
     if let Some(offset) = too_deep {
-        return Err(Fault {
-            offset,
-            message: format!("brackets are nested past the limit of {YAML_DEPTH}"),
-        });
+        return Err(Error::limit("the nesting of brackets", YAML_DEPTH).at(at(offset)));
     }
     serde_yaml::from_str::<Option<T>>(yaml)
         .map(Option::unwrap_or_default)
         .map_err(|error| {
-            let (message, at) = (error.to_string(), error.location());
-            let place = at
+            let (message, location) = (error.to_string(), error.location());
+            let place = location
                 .as_ref()
                 .map(|at| format!(" at line {} column {}", at.line(), at.column()));
-            Fault {
-                offset: at.map_or(0, |at| at.index()),
-                message: place.map_or(message.clone(), |place| message.replacen(&place, "", 1)),
-            }
+            let message = place.map_or(message.clone(), |place| message.replacen(&place, "", 1));
+            Error::usage(message).at(at(location.map_or(0, |at| at.index())))
         })
 }
 

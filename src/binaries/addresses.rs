@@ -2,7 +2,8 @@
 
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
-use super::{Budget, Fault, Function, SourceFile, c_text, damaged, demangle};
+use super::{Budget, Function, SourceFile, c_text, damaged, demangle};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{LISTED_PLACES, NAME_BYTES};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -31,7 +32,7 @@ pub struct CodeLocation {
 }
 
 /// The lines of each of `functions`, which the cubin in `bytes` holds.
-pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>, Fault> {
+pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>> {
     let cubin = Cubin::parse(bytes)?;
     let extents = functions
         .iter()
@@ -72,17 +73,18 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn spend(&mut self, places: usize) -> Result<(), Fault> {
+    fn spend(&mut self, places: usize) -> Result<()> {
         self.spent += places;
         if self.spent > LISTED_PLACES {
-            return Err(Fault::Limit(format!(
-                "the listing passes the limit of {LISTED_PLACES} places"
-            )));
+            return Err(Error::new(
+                Reason::Limit,
+                format!("the listing passes the limit of {LISTED_PLACES} places"),
+            ));
         }
         Ok(())
     }
 
-    fn function(&mut self, rows: &[Row], extent: Range<u64>) -> Result<FunctionLines, Fault> {
+    fn function(&mut self, rows: &[Row], extent: Range<u64>) -> Result<FunctionLines> {
         let mut stretches = Vec::<Stretch>::new();
         for (index, row) in rows.iter().enumerate() {
             // A row that shares its address with the next covers nothing: it is there as a call site.
@@ -115,7 +117,7 @@ impl Reader<'_> {
         Ok(FunctionLines { extent, stretches })
     }
 
-    fn calls(&mut self, rows: &[Row], mut index: usize) -> Result<Vec<CodeLocation>, Fault> {
+    fn calls(&mut self, rows: &[Row], mut index: usize) -> Result<Vec<CodeLocation>> {
         let mut calls = Vec::new();
         while let Some(Inlining { call_site, .. }) = rows[index].inlining {
             let back = rows[index]
@@ -130,7 +132,7 @@ impl Reader<'_> {
         Ok(calls)
     }
 
-    fn place(&mut self, row: &Row) -> Result<Option<CodeLocation>, Fault> {
+    fn place(&mut self, row: &Row) -> Result<Option<CodeLocation>> {
         self.spend(1)?;
         let Some(file) = row.file.filter(|_| row.line != 0) else {
             return Ok(None);
@@ -147,7 +149,7 @@ impl Reader<'_> {
         }))
     }
 
-    fn name(&mut self, offset: usize) -> Result<Rc<str>, Fault> {
+    fn name(&mut self, offset: usize) -> Result<Rc<str>> {
         if let Some(name) = self.names.get(&offset) {
             return Ok(name.clone());
         }

@@ -1,6 +1,6 @@
 //! Bounds what is kept from a binary. Names may share their bytes, so a small file can spell out gigabytes.
 
-use super::Fault;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{FACT_BYTES, FACT_BYTES_PER_BYTE};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -17,19 +17,22 @@ impl Budget {
         }
     }
 
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<()> {
         self.spend(0)
     }
 
-    pub fn spend(&self, bytes: usize) -> Result<(), Fault> {
+    pub fn spend(&self, bytes: usize) -> Result<()> {
         let spent = self.spent.fetch_add(bytes, Relaxed).saturating_add(bytes);
         if spent <= self.limit.min(FACT_BYTES) {
             return Ok(());
         }
-        Err(Fault::Limit(match self.limit < FACT_BYTES {
-            true => format!("its names pass the limit of {FACT_BYTES_PER_BYTE} times its size"),
-            false => format!("its names pass the limit of {FACT_BYTES} bytes"),
-        }))
+        Err(Error::new(
+            Reason::Limit,
+            match self.limit < FACT_BYTES {
+                true => format!("its names pass the limit of {FACT_BYTES_PER_BYTE} times its size"),
+                false => format!("its names pass the limit of {FACT_BYTES} bytes"),
+            },
+        ))
     }
 }
 

@@ -1,16 +1,17 @@
 //! Finds the device code in host files: ELF, PE, COFF, Mach-O and archives of them.
 
-use super::{Fault, cubin, damaged, fatbin, ptx};
+use super::{cubin, damaged, fatbin, ptx};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::ARCHIVE_DEPTH;
-use crate::base::text::{LONGEST_PATH, decoded};
-use object::read::archive::ArchiveFile;
+
+use super::archive::{self, Member};
 use object::{FileKind, Object, ObjectSection};
 
 /// A file or archive member, and the device code in it.
 pub struct Holder<'a> {
     pub member: Option<String>,
     pub bytes: &'a [u8],
-    pub code: Result<DeviceCode<'a>, Fault>,
+    pub code: Result<DeviceCode<'a>>,
 }
 
 pub enum DeviceCode<'a> {
@@ -44,13 +45,18 @@ pub fn without_checksum(bytes: &[u8]) -> &[u8] {
     }
 }
 
+pub fn may_hold_device_code(head: &[u8]) -> bool {
+    let head = without_checksum(head);
+    is_binary(head) || ptx::is_ptx(head)
+}
+
 pub fn parts<'a>(
     bytes: &'a [u8],
     member: Option<String>,
     depth: usize,
     parts: &mut Vec<Holder<'a>>,
 ) {
-    let code = if bytes.starts_with(b"!<arch>\n") || bytes.starts_with(b"!<thin>\n") {
+    let code = if archive::is_ar(bytes) {
         match members(bytes, member.as_deref(), depth, parts) {
             Ok(()) => return,
             Err(fault) => Err(fault),
@@ -78,40 +84,31 @@ fn members<'a>(
     outer: Option<&str>,
     depth: usize,
     found: &mut Vec<Holder<'a>>,
-) -> Result<(), Fault> {
+) -> Result<()> {
     if depth == ARCHIVE_DEPTH {
-        return Err(Fault::Limit(format!(
-            "archives are nested past the limit of {ARCHIVE_DEPTH}"
-        )));
+        return Err(Error::new(
+            Reason::Limit,
+            format!("archives are nested past the limit of {ARCHIVE_DEPTH}"),
+        ));
     }
-    let archive = ArchiveFile::parse(bytes)?;
-    for member in archive.members() {
-        let member = member?;
-        if member.name().len() > LONGEST_PATH {
-            return Err(damaged("a member's name is longer than any path"));
-        }
-        let name = decoded(member.name());
-        let name = Some(outer.map_or(name.to_string(), |outer| format!("{outer}/{name}")));
-        if member.is_thin() {
-            found.push(Holder {
-                member: name,
-                bytes: &[],
-                code: Ok(DeviceCode::Elsewhere),
-            });
-        } else {
-            parts(member.data(bytes)?, name, depth + 1, found);
-        }
-    }
-    // An archive cut between two members looks whole, but its index still names the lost ones.
-    for symbol in archive.symbols()?.into_iter().flatten() {
-        if symbol?.offset().0 >= bytes.len() as u64 {
-            return Err(damaged("the archive's index names a member past its end"));
-        }
-    }
-    Ok(())
+    archive::visit(
+        bytes,
+        |_| true,
+        |name, member| {
+            let name = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
+            match member {
+                Ok(Member::Stored(bytes)) => parts(bytes, name, depth + 1, found),
+                other => found.push(Holder {
+                    member: name,
+                    bytes: &[],
+                    code: other.map(|_| DeviceCode::Elsewhere),
+                }),
+            }
+        },
+    )
 }
 
-fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, Fault> {
+fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
     if matches!(FileKind::parse(bytes), Ok(FileKind::CoffImport)) {
         return Ok(Vec::new());
     }
@@ -134,9 +131,9 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, Fault> {
             b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((false, section.data()?)),
             b"__nv_relfatbin" | b"__nv_rel" => found.push((true, section.data()?)),
             b".llvm.offloading" if section.size() > 0 => {
-                return Err(Fault::Unsupported(
-                    "holds clang offload code that is not linked yet; check the linked program"
-                        .into(),
+                return Err(Error::new(
+                    Reason::UnknownFormat,
+                    "holds clang offload code that is not linked yet; check the linked program",
                 ));
             }
             _ => {}

@@ -1,7 +1,8 @@
 //! A cubin's functions and what is recorded about each.
 
 use super::line_table::{self, Table};
-use super::{Budget, Contents, Fault, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use super::{Budget, Contents, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use crate::base::error::Result;
 use crate::base::text::decoded;
 use crate::gpu::{Arch, Capability, Suffix, Version};
 use object::LittleEndian as LE;
@@ -35,7 +36,7 @@ pub struct Cubin<'a> {
 }
 
 impl<'a> Cubin<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Fault> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         if !is_cubin(bytes) {
             return Err(damaged("an image is not a cubin"));
         }
@@ -66,7 +67,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Empty when there is no such section.
-    pub fn section(&self, name: &str) -> Result<&'a [u8], Fault> {
+    pub fn section(&self, name: &str) -> Result<&'a [u8]> {
         let found = self
             .named
             .iter()
@@ -79,7 +80,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Each tool that had a hand in the cubin: its name, release and options.
-    fn tools(&self) -> Result<Vec<[String; 3]>, Fault> {
+    fn tools(&self) -> Result<Vec<[String; 3]>> {
         let (mut notes, mut tools) = (self.section(".note.nv.tkinfo")?, Vec::new());
         while let (Some(name), Some(size)) = (u32_at(notes, 0), u32_at(notes, 4)) {
             let start = 12 + (name as usize).next_multiple_of(4);
@@ -101,7 +102,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// The line table, with each sequence's address set to its section's index in the upper half.
-    pub fn line_table(&self) -> Result<Table, Fault> {
+    pub fn line_table(&self) -> Result<Table> {
         let mut program = self.section(".debug_line")?.to_vec();
         // Read by hand, because CUDA 12.1 links these sections to the wrong symbol table.
         for (name, record_size) in [(".rel.debug_line", 16), (".rela.debug_line", 24)] {
@@ -129,7 +130,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// The defined functions in the order of their symbols, each with the index of its section.
-    pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>, Fault> {
+    pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
         let mut functions = Vec::new();
         for (index, symbol) in self
             .symbols
@@ -157,7 +158,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// The section of a function that `functions` gave, and the addresses that it takes there.
-    pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>), Fault> {
+    pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>)> {
         let index = object::SymbolIndex(function.symbol_index.unwrap_or(0) as usize);
         let symbol = self.symbols.symbol(index)?;
         if decoded(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
@@ -181,7 +182,7 @@ impl<'a> Cubin<'a> {
         &self,
         functions: &[Function],
         budget: &Budget,
-    ) -> Result<FxHashSet<Box<str>>, Fault> {
+    ) -> Result<FxHashSet<Box<str>>> {
         let with_rows: FxHashSet<&str> = functions
             .iter()
             .filter(|f| f.rows > 0)
@@ -209,7 +210,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// The functions compiled for debugging: records of a name, a count and that many bytes.
-    fn compiled_for_debugging(&self) -> Result<FxHashSet<&'a [u8]>, Fault> {
+    fn compiled_for_debugging(&self) -> Result<FxHashSet<&'a [u8]>> {
         let (mut records, mut names) = (
             self.section(".nv_debug_info_reg_type")?,
             FxHashSet::default(),
@@ -257,7 +258,7 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
-pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
+pub fn arch(bytes: &[u8]) -> Result<Arch> {
     let cubin = Cubin::parse(bytes)?;
     let flags = cubin.header.e_flags.get(LE).0;
     let (number, specific) = if cubin.has_new_abi() {
@@ -283,7 +284,7 @@ pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
     Ok(Arch { capability, suffix })
 }
 
-pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     let cubin = Cubin::parse(bytes)?;
     let (sections, mut functions): (Vec<usize>, Vec<Function>) =
         cubin.functions(budget)?.into_iter().unzip();

@@ -2,7 +2,8 @@
 
 use super::container::{self, DeviceCode};
 use super::fatbin::{self, Entries, Payload, Scratch};
-use super::{Binary, Budget, Contents, Fault, Image, Module, cubin, ptx};
+use super::{Binary, Budget, Contents, Image, Module, cubin, ptx};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{FILE_IMAGE_BYTES, IMAGE_BYTES};
 use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use std::path::Path;
 pub struct Reading {
     pub binaries: Vec<Binary>,
     /// Each with the archive member that it lies in.
-    pub faults: Vec<(Option<String>, Fault)>,
+    pub faults: Vec<(Option<String>, Error)>,
     /// The files that a thin archive names.
     pub thin_members: Vec<String>,
 }
@@ -97,10 +98,10 @@ pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     reading
 }
 
-type Decoded = (Slot, Result<Contents, Fault>);
+type Decoded = (Slot, Result<Contents>);
 
 /// A limit on the whole file refuses all of it, since which image passes it depends on the threads.
-fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>, Fault> {
+fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
     const WORTH_THREADS: u64 = 256 << 10;
     let total: u64 = jobs
         .iter()
@@ -108,9 +109,10 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>, Fault> {
         .filter(|&size| size <= IMAGE_BYTES)
         .sum();
     if total > FILE_IMAGE_BYTES {
-        return Err(Fault::Limit(format!(
-            "its images pass the limit of {FILE_IMAGE_BYTES} bytes"
-        )));
+        return Err(Error::new(
+            Reason::Limit,
+            format!("its images pass the limit of {FILE_IMAGE_BYTES} bytes"),
+        ));
     }
     let decode = |scratch: &mut Scratch, job: &Job| {
         let read = if job.kind == CodeKind::Cubin {
@@ -141,10 +143,7 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>, Fault> {
     Ok(results)
 }
 
-fn containers<'a>(
-    code: DeviceCode<'a>,
-    bytes: &'a [u8],
-) -> Result<Vec<(bool, Entries<'a>)>, Fault> {
+fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, Entries<'a>)>> {
     let loose = |code: Code| {
         vec![(
             false,
@@ -201,11 +200,7 @@ enum Images<'a> {
 }
 
 /// `namesakes` counts the earlier binaries that are members of the same name.
-pub fn reopen<'a>(
-    bytes: &'a [u8],
-    member: Option<&str>,
-    namesakes: usize,
-) -> Result<Reopened<'a>, Fault> {
+pub fn reopen<'a>(bytes: &'a [u8], member: Option<&str>, namesakes: usize) -> Result<Reopened<'a>> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return Ok(Reopened(Images::Report(super::report::read(bytes)?.into())));
     }
@@ -224,7 +219,7 @@ pub fn reopen<'a>(
 }
 
 impl Reopened<'_> {
-    pub fn image(&mut self, module: usize, image: usize) -> Result<&[u8], Fault> {
+    pub fn image(&mut self, module: usize, image: usize) -> Result<&[u8]> {
         match &mut self.0 {
             Images::Modules(modules, scratch) => {
                 let entry = modules

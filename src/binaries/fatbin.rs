@@ -1,6 +1,7 @@
 //! Fatbin containers and their entries.
 
-use super::{Fault, Image, bytes_at, c_text, damaged, u32_at, u64_at};
+use super::{Image, bytes_at, c_text, damaged, u32_at, u64_at};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::IMAGE_BYTES;
 use crate::gpu::{Arch, Capability, Code, CodeKind, Suffix};
 
@@ -27,7 +28,7 @@ pub struct Payload<'a> {
 pub type Entries<'a> = Vec<(Image, Payload<'a>)>;
 
 /// The containers that lie back to back in `bytes`.
-pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>, Fault> {
+pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
     let mut containers = Vec::new();
     // Linkers pad between containers with zeros.
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
@@ -67,7 +68,7 @@ fn split_entry(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
     Some((header, payload, next))
 }
 
-fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>), Fault> {
+fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
     let field = |offset| u32_at(header, offset).unwrap_or(0) as usize;
     let text = |descriptor| {
         header
@@ -80,9 +81,10 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>), F
         2 | 0x10 => CodeKind::Cubin,
         8 => CodeKind::Lto,
         other => {
-            return Err(Fault::Unsupported(format!(
-                "holds a fatbin entry of unknown kind {other:#x}"
-            )));
+            return Err(Error::new(
+                Reason::UnknownFormat,
+                format!("holds a fatbin entry of unknown kind {other:#x}"),
+            ));
         }
     };
     let flags = u64_at(header, 40).unwrap_or(0);
@@ -144,24 +146,27 @@ impl<'a> Payload<'a> {
         }
     }
 
-    pub fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8], Fault>
+    pub fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>
     where
         'a: 's,
     {
         if self.flags & (OBFUSCATED | OLD_COMPRESSION) != 0 {
-            return Err(Fault::Unsupported(
-                "holds device code that is obfuscated, or compressed by a scheme older than CUDA 9"
-                    .into(),
+            return Err(Error::new(
+                Reason::UnknownFormat,
+                "holds device code that is obfuscated, or compressed by a scheme older than CUDA 9",
             ));
         }
         if self.flags & (LZ4 | ZSTD) == 0 {
             return Ok(self.bytes);
         }
         if self.size > IMAGE_BYTES {
-            return Err(Fault::Limit(format!(
-                "an image of {} bytes passes the limit of {IMAGE_BYTES}",
-                self.size
-            )));
+            return Err(Error::new(
+                Reason::Limit,
+                format!(
+                    "an image of {} bytes passes the limit of {IMAGE_BYTES}",
+                    self.size
+                ),
+            ));
         }
         let size = self.size as usize;
         if scratch.buffer.len() < size {

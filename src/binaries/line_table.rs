@@ -1,6 +1,7 @@
 //! A cubin's `.debug_line`, with NVIDIA's extension for inlining.
 
-use super::{Budget, Fault, SourceFile, damaged, u32_at};
+use super::{Budget, SourceFile, damaged, u32_at};
+use crate::base::error::Result;
 use gimli::{
     AttributeValue, DebugLine, DebugLineOffset, DwLne, EndianSlice, LineInstruction, LineRow,
     LittleEndian, Reader,
@@ -51,11 +52,7 @@ pub struct Covered {
 
 impl Table {
     /// Visits every row, and returns the files that their indices refer to.
-    pub fn walk(
-        &self,
-        budget: &Budget,
-        mut visit: impl FnMut(Row),
-    ) -> Result<Vec<SourceFile>, Fault> {
+    pub fn walk(&self, budget: &Budget, mut visit: impl FnMut(Row)) -> Result<Vec<SourceFile>> {
         let broken = |error: gimli::Error| damaged(format!("the line table is broken: {error}"));
         let (section, mut offset, mut files) = (
             DebugLine::new(&self.program, LittleEndian),
@@ -121,7 +118,7 @@ impl Table {
     pub fn coverage(
         &self,
         budget: &Budget,
-    ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>), Fault> {
+    ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>)> {
         let mut coverage = FxHashMap::<usize, Covered>::default();
         let files = self.walk(budget, |row| {
             if let Some(file) = row.file.filter(|_| row.section != 0 && row.line != 0) {

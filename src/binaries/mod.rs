@@ -1,6 +1,7 @@
 //! Readers of binaries. They borrow their input and yield plain facts.
 
 mod addresses;
+pub mod archive;
 mod budget;
 mod container;
 mod cubin;
@@ -16,21 +17,24 @@ mod ptx;
 mod report;
 
 pub use addresses::{CodeLocation, FunctionLines, Stretch, lines};
-pub use container::{is_binary, without_checksum};
+pub use container::{is_binary, may_hold_device_code, without_checksum};
 pub use cubin::is_cubin;
-pub use decode::{Reading, Reopened, read, reopen};
+pub use decode::{Reopened, read, reopen};
 pub use line_cost::LineCost;
 pub use names::{demangle, is_named, plain_name};
 pub use profile::{Launch, Profile};
-pub use ptx::is_ptx;
+
 pub use report::{is_compressed, is_report};
 
+use crate::base::error::Error;
 use crate::base::text::decoded;
-use crate::base::unchecked::Reason;
-use crate::binaries::producer::Producer;
+use crate::binaries::producer::{Dependency, Producer};
 use crate::gpu::{Code, CodeKind, Version};
 use budget::Budget;
 use std::path::PathBuf;
+
+/// The first bytes of a file, which are enough to recognize its format.
+pub const HEAD_BYTES: usize = 8 << 10;
 
 /// The device code of one file, or of one member of an archive.
 #[derive(Debug)]
@@ -38,8 +42,8 @@ pub struct Binary {
     pub path: PathBuf,
     pub member: Option<String>,
     pub modules: Vec<Module>,
-    /// Why the whole file is a dependency's and not the user's.
-    pub dependency: Option<&'static str>,
+    /// Set if the whole file is not the user's own.
+    pub dependency: Option<Dependency>,
     /// The static libraries of NVIDIA's that may be linked into it.
     pub static_libraries: Vec<&'static str>,
     pub producer: Option<Producer>,
@@ -110,38 +114,17 @@ pub struct SourceFile {
     pub size: Option<u64>,
 }
 
-/// What is wrong with some bytes.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("cut short or damaged: {0}")]
-    Damaged(String),
-    #[error("{0}")]
-    Unsupported(String),
-    #[error("{0}")]
-    Limit(String),
-}
-
-impl From<&Fault> for Reason {
-    fn from(fault: &Fault) -> Self {
-        match fault {
-            Fault::Damaged(_) => Self::Damaged,
-            Fault::Unsupported(_) => Self::UnknownFormat,
-            Fault::Limit(_) => Self::Limit,
-        }
-    }
-}
-
-impl From<object::Error> for Fault {
+impl From<object::Error> for Error {
     fn from(error: object::Error) -> Self {
-        Self::Damaged(error.to_string())
+        damaged(error)
     }
 }
 
-fn damaged(what: impl ToString) -> Fault {
-    Fault::Damaged(what.to_string())
+fn damaged(what: impl ToString) -> Error {
+    Error::damaged(what).context("truncated or damaged")
 }
 
-fn changed() -> Fault {
+fn changed() -> Error {
     damaged("it changed after it was read")
 }
 

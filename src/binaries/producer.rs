@@ -72,3 +72,24 @@ impl Producer {
         }
     }
 }
+
+/// The owner of code that the user cannot rebuild.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Dependency {
+    Vendor,
+    Installed,
+    Crate,
+    /// A library in `rules/data/libraries.yaml`, by its name there.
+    Named(&'static str),
+}
+
+impl std::fmt::Display for Dependency {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Vendor => "an NVIDIA or PyTorch library",
+            Self::Installed => "an installed library",
+            Self::Crate => "a crate that the project depends on",
+            Self::Named(name) => name,
+        })
+    }
+}

@@ -1,7 +1,8 @@
 //! Turns a report into a binary that knows which kernels ran, and where.
 
 use super::decode::Reading;
-use super::{Binary, Budget, Contents, Fault, Function, Image, Module, cubin, report};
+use super::{Binary, Budget, Contents, Function, Image, Module, cubin, report};
+use crate::base::error::{Error, Reason, Result};
 use crate::gpu::{Capability, Code, CodeKind, libraries};
 use indexmap::IndexMap;
 use std::path::Path;
@@ -43,11 +44,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Reading {
     reading
 }
 
-fn binary(
-    path: &Path,
-    bytes: &[u8],
-    faults: &mut Vec<(Option<String>, Fault)>,
-) -> Result<Binary, Fault> {
+fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) -> Result<Binary> {
     let report = report::read(bytes)?;
     let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
     for cubin in report.cubins.values() {
@@ -96,15 +93,13 @@ fn binary(
     }
     if launches.iter().any(|launch| !launch.has_code) {
         let message = "the report holds no cubin for some kernels; profile again without `--import-sass no`, or ask about the program";
-        faults.push((None, Fault::Unsupported(message.into())));
+        faults.push((None, Error::new(Reason::UnknownFormat, message)));
     }
     if report.has_ranges {
         faults.push((
             None,
-            Fault::Unsupported(
-                "the report holds ranges or graphs, whose kernels it does not name; ask about the program"
-                    .into(),
-            ),
+            Error::new(Reason::UnknownFormat, "the report holds ranges or graphs, whose kernels it does not name; ask about the program"
+                    ),
         ));
     }
     Ok(Binary {

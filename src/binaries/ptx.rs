@@ -1,6 +1,7 @@
 //! PTX text: its functions, their `.loc` directives and its `.file` table.
 
-use super::{Budget, Contents, Fault, Function, SourceFile, damaged};
+use super::{Budget, Contents, Function, SourceFile, damaged};
+use crate::base::error::Result;
 use crate::base::text::decoded;
 use crate::gpu::{Arch, Code};
 use memchr::memmem::Finder;
@@ -38,7 +39,7 @@ pub fn is_ptx(bytes: &[u8]) -> bool {
     target(bytes).is_some()
 }
 
-fn targets(bytes: &[u8]) -> Result<Vec<String>, Fault> {
+fn targets(bytes: &[u8]) -> Result<Vec<String>> {
     let list = decoded(target(bytes).ok_or_else(|| damaged("PTX has no `.target`"))?);
     Ok(list
         .split('/')
@@ -48,13 +49,13 @@ fn targets(bytes: &[u8]) -> Result<Vec<String>, Fault> {
         .collect())
 }
 
-pub fn arch(bytes: &[u8]) -> Result<Arch, Fault> {
+pub fn arch(bytes: &[u8]) -> Result<Arch> {
     let code = targets(bytes)?.iter().find_map(|name| Code::parse(name));
     code.map(|code| code.arch)
         .ok_or_else(|| damaged("PTX names no architecture"))
 }
 
-pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents, Fault> {
+pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     let debug = targets(bytes)?.iter().any(|name| name == "debug");
     let Scan {
         mut functions,
@@ -101,7 +102,7 @@ struct Scanner<'a> {
 }
 
 /// Also reads the text that a cubin embeds, where NUL ends a line.
-pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan, Fault> {
+pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     let finders = [".loc", "call"].map(Finder::new);
     let mut scanner = Scanner {
         text,

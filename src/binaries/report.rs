@@ -1,6 +1,7 @@
 //! Nsight Compute reports: the kernels that were profiled, their cubins, and any imported source.
 
-use super::{Fault, damaged};
+use super::damaged;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES};
 use crate::base::text::decoded;
 use crate::gpu::Capability;
@@ -113,12 +114,12 @@ pub fn is_compressed(head: &[u8]) -> bool {
     head.starts_with(ZSTD_MAGIC)
 }
 
-fn cut(cause: impl std::fmt::Display) -> Fault {
+fn cut(cause: impl std::fmt::Display) -> Error {
     damaged(format!("the report ends inside a block ({cause})"))
 }
 
 /// Reads block by block, so that only one block and the cubins are held.
-pub fn read(bytes: &[u8]) -> Result<Report, Fault> {
+pub fn read(bytes: &[u8]) -> Result<Report> {
     if is_compressed(bytes) {
         from_stream(zstd::Decoder::with_buffer(bytes).map_err(cut)?)
     } else {
@@ -133,11 +134,12 @@ struct Stream<R> {
 
 impl<R: Read> Stream<R> {
     /// Fewer bytes only at the end of the stream.
-    fn up_to(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
+    fn up_to(&mut self, length: u64) -> Result<Vec<u8>> {
         if length > IMAGE_BYTES {
-            return Err(Fault::Limit(format!(
-                "a block of {length} bytes passes the limit of {IMAGE_BYTES}"
-            )));
+            return Err(Error::new(
+                Reason::Limit,
+                format!("a block of {length} bytes passes the limit of {IMAGE_BYTES}"),
+            ));
         }
         let mut bytes = Vec::new();
         (&mut self.inner)
@@ -145,9 +147,10 @@ impl<R: Read> Stream<R> {
             .read_to_end(&mut bytes)
             .map_err(cut)?;
         let limit = || {
-            Fault::Limit(format!(
-                "the report passes the limit of {REPORT_BYTES} bytes"
-            ))
+            Error::new(
+                Reason::Limit,
+                format!("the report passes the limit of {REPORT_BYTES} bytes"),
+            )
         };
         self.bytes_left = self
             .bytes_left
@@ -156,14 +159,14 @@ impl<R: Read> Stream<R> {
         Ok(bytes)
     }
 
-    fn exactly(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
+    fn exactly(&mut self, length: u64) -> Result<Vec<u8>> {
         Some(self.up_to(length)?)
             .filter(|bytes| bytes.len() as u64 == length)
             .ok_or_else(|| cut("it is too short"))
     }
 
     /// A message behind its length. `None` at the end of the stream.
-    fn sized(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+    fn sized(&mut self) -> Result<Option<Vec<u8>>> {
         match <[u8; 4]>::try_from(self.up_to(4)?) {
             Ok(length) => self.exactly(u32::from_le_bytes(length).into()).map(Some),
             Err(bytes) if bytes.is_empty() => Ok(None),
@@ -172,7 +175,7 @@ impl<R: Read> Stream<R> {
     }
 }
 
-fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M, Fault> {
+fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M> {
     let split = payload
         .split_first_chunk()
         .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
@@ -181,14 +184,15 @@ fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M, Fault> {
     M::decode(bytes).map_err(damaged)
 }
 
-fn from_stream(inner: impl Read) -> Result<Report, Fault> {
+fn from_stream(inner: impl Read) -> Result<Report> {
     let mut stream = Stream {
         inner,
         bytes_left: REPORT_BYTES,
     };
     if stream.up_to(4)? != MAGIC {
-        return Err(Fault::Unsupported(
-            "unknown format: it is compressed with zstd, but is no Nsight Compute report".into(),
+        return Err(Error::new(
+            Reason::UnknownFormat,
+            "unknown format: it is compressed with zstd, but is no Nsight Compute report",
         ));
     }
     stream.sized()?.ok_or_else(|| cut("it has no header"))?;
@@ -206,9 +210,10 @@ fn from_stream(inner: impl Read) -> Result<Report, Fault> {
                 0
             };
         if held > REPORT_KEPT_BYTES {
-            return Err(Fault::Limit(format!(
-                "what is kept of the report passes the limit of {REPORT_KEPT_BYTES} bytes"
-            )));
+            return Err(Error::new(
+                Reason::Limit,
+                format!("what is kept of the report passes the limit of {REPORT_KEPT_BYTES} bytes"),
+            ));
         }
         let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;
         awaits_result = !has_results && (awaits_result || block.sources > 0);

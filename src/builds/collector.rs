@@ -2,15 +2,14 @@
 
 use super::image::image_at;
 use super::{Build, Command, Repackaging};
-use crate::base::disk::{self, Files};
+use crate::base::disk::Files;
+use crate::base::error::{Error, Reason};
 use crate::base::limits::{BUILD_BYTES, LINE_BYTES};
 use crate::base::text::{Traced, UNKNOWN, Word, extension, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
-use crate::shell::{self, Call, Host, Outcome, Problem, Status};
-use crate::toolchain::compiler::{
-    self, Compiler, FLAGS_VARIABLES, Stage, Surroundings, program_name,
-};
+use crate::shell::{self, Call, Host, Outcome, Status};
+use crate::toolchain::compiler::{self, Compiler, FLAGS_VARIABLES, Stage, Surroundings};
 use crate::toolchain::profiling::{DisassemblerInput, ProfilingCommand};
+use crate::toolchain::programs::{Program, program_name};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -43,19 +42,6 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn report(
-        &mut self,
-        Problem {
-            reason,
-            message,
-            span,
-        }: Problem,
-    ) {
-        self.build
-            .coverage
-            .cannot_check(Unchecked::at(span, &self.build.path, reason, message));
-    }
-
     /// Counts a command or file of these words, and says whether there is room for it.
     fn has_room_for(&mut self, words: &[Word]) -> bool {
         // Each member of a list becomes a word of its own.
@@ -70,9 +56,7 @@ impl<'a> Collector<'a> {
                 .sum::<usize>();
         let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
         if !fits {
-            self.build
-                .coverage
-                .cannot_check(too_many_commands(&self.build.path));
+            self.build.cannot_check(too_many_commands(&self.build.path));
         }
         fits
     }
@@ -151,7 +135,7 @@ impl<'a> Collector<'a> {
         }
         let read = |path: &PathBuf| match self.files.read(path) {
             Ok(source) => Ok(shell::double_quoted_words(&Word::whole(&source))),
-            Err(error) => Err(disk::cause(&error)),
+            Err(error) => Err(error.message),
         };
         self.options_files
             .entry(path)
@@ -192,12 +176,8 @@ impl<'a> Collector<'a> {
             let message = format!(
                 "`{name}` compiles `{source}`, and is not a compiler whose flags are known; check what it builds"
             );
-            self.build.coverage.cannot_check(Unchecked::at(
-                words[0].span(),
-                &self.build.path,
-                Reason::HiddenCommands,
-                message,
-            ));
+            self.build
+                .cannot_check(Error::new(Reason::HiddenCommands, message).at(words[0].span()));
         }
     }
 
@@ -213,17 +193,16 @@ impl<'a> Collector<'a> {
     }
 }
 
-pub fn too_many_commands(path: &Path) -> Unchecked {
-    Unchecked::new(
-        path,
+pub fn too_many_commands(path: &Path) -> Error {
+    Error::new(
         Reason::Limit,
         format!("its commands pass the limit of {BUILD_BYTES} bytes"),
     )
+    .in_file(path)
 }
 
 impl Host for Collector<'_> {
-    fn run(&mut self, mut call: Call) -> Outcome {
-        compiler::strip_launchers(&mut call.words);
+    fn run(&mut self, call: Call) -> Outcome {
         let Some(program) = call.words.first().filter(|_| !self.is_full()) else {
             return Outcome::UNKNOWN;
         };
@@ -242,15 +221,14 @@ impl Host for Collector<'_> {
         }
         self.note_profiling(&call);
         self.note_unknown_compiler(&call.words);
-        let is_product =
-            |word: &&Word| matches!(extension(word), "o" | "obj" | "a" | "lib" | "ptx");
-        let products: Vec<&Word> = call.words[1..].iter().filter(is_product).collect();
-        match (program_name(program), products.as_slice()) {
-            ("cp" | "mv", [from, to]) if self.has_room_for(&call.words) => {
+        let is_output = |word: &&Word| matches!(extension(word), "o" | "obj" | "a" | "lib" | "ptx");
+        let outputs: Vec<&Word> = call.words[1..].iter().filter(is_output).collect();
+        match (Program::named(program), outputs.as_slice()) {
+            (Some(Program::Copier), [from, to]) if self.has_room_for(&call.words) => {
                 self.repackage(call.directory, to, &[from])
             }
-            (name, [archive, members @ ..])
-                if (name == "ar" || name.ends_with("-ar")) && self.has_room_for(&call.words) =>
+            (Some(Program::Archiver), [archive, members @ ..])
+                if self.has_room_for(&call.words) =>
             {
                 self.repackage(call.directory, archive, members)
             }

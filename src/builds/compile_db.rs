@@ -2,8 +2,8 @@
 
 use super::{Build, BuildKind, Collector};
 use crate::base::disk::Files;
+use crate::base::error::Error;
 use crate::base::text::{Source, Traced, Word, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
 use crate::shell::{self, Shell};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -29,11 +29,12 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
     let empty = || Build::new(&source.path, BuildKind::Database);
     let mut build = empty();
     let entries: Vec<DatabaseEntry> = serde_json::from_str(&source.text).unwrap_or_else(|error| {
-        let message = format!("not a valid compile database: broken JSON: {error}");
-        build.coverage.cannot_check(Unchecked {
-            line: Some(error.line()),
-            ..Unchecked::new(&source.path, Reason::Damaged, message)
-        });
+        build.cannot_check(
+            Error::damaged(format!(
+                "not a valid compile database: broken JSON: {error}"
+            ))
+            .on_line(error.line()),
+        );
         Vec::new()
     });
     let whole = Collector::new(empty(), files);
@@ -58,9 +59,7 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
         // Which entries were read by then depends on the threads, so none is kept.
         if whole.is_full() {
             build = empty();
-            build
-                .coverage
-                .cannot_check(super::collector::too_many_commands(&source.path));
+            build.cannot_check(super::collector::too_many_commands(&source.path));
             break;
         }
     }
@@ -82,17 +81,15 @@ fn read_entry(entry: &DatabaseEntry, source: &Arc<Source>, base: &Path, collecto
         (None, Some(Some(command))) if is_windows => shell::double_quoted_words(&command),
         (None, Some(Some(command))) => {
             if let Err(problem) = Shell::new(collector, directory).run(&command) {
-                collector.report(problem);
+                collector.build.cannot_check(problem);
             }
             return;
         }
         _ => {
             let message = "an entry has no `command` string and no `arguments` list of strings";
-            return collector.build.coverage.cannot_check(Unchecked::new(
-                &source.path,
-                Reason::Damaged,
-                message,
-            ));
+            return collector
+                .build
+                .cannot_check(Error::damaged(message).in_file(&source.path));
         }
     };
     Shell::new(collector, directory).run_words(words);

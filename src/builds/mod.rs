@@ -14,6 +14,7 @@ mod unknowns;
 pub use collector::Collector;
 pub use unknowns::{yields_paths, yields_targets};
 
+use crate::base::error::Error;
 use crate::base::text::{Span, Word, resolve};
 use crate::base::unchecked::Coverage;
 use crate::gpu::Version;
@@ -88,6 +89,18 @@ impl Build {
             toolkit: None,
             coverage: Coverage::default(),
         }
+    }
+
+    pub fn project(&self) -> Option<&make::Project> {
+        if let BuildKind::Project(project) = &self.kind {
+            Some(project)
+        } else {
+            None
+        }
+    }
+
+    pub fn cannot_check(&mut self, error: Error) {
+        self.coverage.cannot_check(error.in_file(&self.path));
     }
 
     /// Each command in its first form.

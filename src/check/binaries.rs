@@ -2,7 +2,7 @@
 
 use super::outputs::Outputs;
 use super::{Analysis, Kernel, merged};
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::error::{Error, Reason};
 use crate::binaries::producer::Producer;
 use crate::check::diagnostic::{Affected, AffectedKind, Place};
 use crate::load::facts::Input;
@@ -139,7 +139,7 @@ pub fn diagnose<'a>(
 }
 
 /// Says that no kernel has this name, and which one is near.
-pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<Unchecked> {
+pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<Error> {
     const MOST_NAMES: usize = 2000;
     let kernels = facts
         .binaries()
@@ -154,9 +154,5 @@ pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<U
         "no kernel is named `{name}`{}",
         crate::base::text::did_you_mean(name, names.iter().map(String::as_str))
     );
-    Some(Unchecked::new(
-        &facts.binaries().next()?.path,
-        Reason::NoCuda,
-        message,
-    ))
+    Some(Error::new(Reason::NoCuda, message).in_file(&facts.binaries().next()?.path))
 }

@@ -1,8 +1,9 @@
 //! Diagnostics for a Makefile or script, each at the text that causes it and with its proved edits.
 
 use super::commands::{self, Group};
+use crate::base::error::{Error, Reason};
 use crate::base::text::quoted;
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::base::unchecked::Coverage;
 use crate::builds::Build;
 use crate::check::diagnostic::{Diagnostic, Fix, Place, Safety};
 use crate::fix::make::{Prover, Remedy};
@@ -44,7 +45,7 @@ pub fn settled(
             Severity::Error if !always => {
                 let span = hit.finding.span_in(&command.words);
                 let message = format!("in one arm of a condition that is only known by running it, {message}; `--run-shell` settles it");
-                coverage.cannot_check(Unchecked::at(span, &build.path, Reason::UnknownValue, message));
+                coverage.cannot_check(Error::new(Reason::UnknownValue, message).at(span).in_file(&build.path));
             }
             Severity::Warning if !always => coverage.assume(format!("an unknown condition does not take the arm in which {message}")),
             _ => {}

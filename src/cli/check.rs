@@ -3,6 +3,7 @@
 use super::arguments::{Fixing, Format};
 use super::{fixing, print, print_to};
 use crate::base::disk;
+use crate::base::error::{Error, Result};
 use crate::check::analyze;
 use crate::check::diagnostic::{Diagnostic, Safety};
 use crate::load::Loader;
@@ -21,14 +22,14 @@ pub fn run(
     new_baseline: Option<&Path>,
     format: Format,
     paths: &Paths,
-) -> io::Result<Exit> {
+) -> Result<Exit> {
     let most = if fixing.unsafe_fixes {
         Safety::Unsafe
     } else {
         Safety::Safe
     };
     if (fixing.fix || fixing.diff) && inputs.iter().any(|input| input.as_os_str() == "-") {
-        return Err(io::Error::other(
+        return Err(Error::usage(
             "standard input cannot be fixed; name the file",
         ));
     }
@@ -88,7 +89,7 @@ fn apply(
     most: Safety,
     policy: &Policy,
     paths: &Paths,
-) -> io::Result<(Vec<Diagnostic>, Facts)> {
+) -> Result<(Vec<Diagnostic>, Facts)> {
     let (patch, mut mended, facts) = fixing::settle(loader, inputs, most, policy);
     let failures = patch.write();
     for (original, _) in &failures {
@@ -107,7 +108,7 @@ fn apply(
                 out,
                 "left {} alone: {}",
                 inert(&paths.show(&original.path)),
-                disk::cause(error)
+                error
             )?;
         }
         human::mended(out, &mended, paths)

@@ -2,6 +2,7 @@
 
 use super::arguments::Arguments;
 use super::print;
+use crate::base::error::Result;
 use crate::policy::Exit;
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -62,7 +63,7 @@ pub const MAN: &str = "\
 Examples:
   lineinfo-lint man > ~/.local/share/man/man1/lineinfo-lint.1";
 
-pub fn completions(shell: Shell) -> io::Result<Exit> {
+pub fn completions(shell: Shell) -> Result<Exit> {
     // The generator panics when a write fails, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(
@@ -75,7 +76,7 @@ pub fn completions(shell: Shell) -> io::Result<Exit> {
 }
 
 /// One page, with a section for each command.
-pub fn man() -> io::Result<Exit> {
+pub fn man() -> Result<Exit> {
     let program = Arguments::command().disable_help_subcommand(true);
     print(|out| {
         let page = Man::new(program.clone());

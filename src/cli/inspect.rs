@@ -2,6 +2,7 @@
 
 use super::arguments::Detail;
 use super::print;
+use crate::base::error::Result;
 use crate::gpu::Capability;
 use crate::load::Loader;
 use crate::output::json::Document;
@@ -9,7 +10,7 @@ use crate::output::{self, Paths};
 use crate::policy::Exit;
 use crate::rules;
 use crate::source_view::{Disassembler, Lister};
-use std::io;
+
 use std::path::PathBuf;
 
 /// The loader names no GPU, so that it opens every image; `gpus` choose among those of a listing.
@@ -20,7 +21,7 @@ pub fn run(
     gpus: &[Capability],
     is_json: bool,
     paths: &Paths,
-) -> io::Result<Exit> {
+) -> Result<Exit> {
     let paths = if is_json {
         &paths.in_repository()
     } else {

@@ -11,7 +11,8 @@ mod settings;
 mod suggest;
 mod terminal;
 
-use crate::base::disk::{self, Files};
+use crate::base::disk::Files;
+use crate::base::error::{Error, Result, isolated};
 use crate::base::limits::STACK_BYTES;
 use crate::check::analyze;
 use crate::load::Loader;
@@ -22,6 +23,7 @@ use crate::rules::Rule;
 use arguments::{Action, Arguments, Format};
 use clap::{CommandFactory, FromArgMatches};
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
@@ -36,14 +38,18 @@ pub fn main() -> ExitCode {
     {
         progress::start(paths);
     }
-    let result = std::panic::catch_unwind(|| stacker::grow(STACK_BYTES, || run(arguments)))
-        .unwrap_or_else(|_| Err(io::Error::other("internal error")));
+    let result = isolated(Path::new(""), || {
+        stacker::grow(STACK_BYTES, || run(arguments))
+    });
     progress::finish();
     let exit = result.unwrap_or_else(|error| {
+        let paths = Paths {
+            base: std::env::current_dir().unwrap_or_default(),
+        };
         let _ = writeln!(
             io::stderr(),
             "error: {}",
-            output::inert(&disk::cause(&error))
+            output::human::fatal(&error, &paths)
         );
         Exit::Unchecked
     });
@@ -51,24 +57,21 @@ pub fn main() -> ExitCode {
 }
 
 /// A reader that has gone away, as `head` does, is no error.
-fn print_to(
-    out: impl Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+fn print_to(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // The spinner needs standard error to erase itself, so callers must not hold its lock.
     progress::finish();
     let mut out = BufWriter::new(out);
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
+        result => Ok(result?),
     }
 }
 
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     print_to(anstream::stdout().lock(), write)
 }
 
-fn run(arguments: Arguments) -> io::Result<Exit> {
+fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments {
         command, shared, ..
     } = arguments;
@@ -77,7 +80,7 @@ fn run(arguments: Arguments) -> io::Result<Exit> {
         && shared.format != Format::Human
         && !matches!(command, Action::Check { .. } | Action::Why { .. })
     {
-        return Err(io::Error::other(
+        return Err(Error::usage(
             "this format is for `check` and `why`; use `--format human` or `--format json`",
         ));
     }
@@ -131,7 +134,7 @@ fn run(arguments: Arguments) -> io::Result<Exit> {
                 .as_deref()
                 .map(Rule::named)
                 .transpose()
-                .map_err(io::Error::other)?;
+                .map_err(Error::usage)?;
             print(|out| {
                 if is_json {
                     Document::explain(rule).write(out)

@@ -1,16 +1,17 @@
 //! The settings of one call: the configuration file's, with the flags on top.
 
 use super::arguments::{Action, Shared};
+use crate::base::error::Result;
 use crate::gpu::choice::GpuChoice;
 use crate::load::settings::Settings;
 use crate::output::Paths;
 use crate::policy::baseline::Baseline;
 use crate::policy::config;
 use crate::policy::{Policy, RunScope};
-use std::io;
+
 use std::path::PathBuf;
 
-pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> io::Result<(Settings, Policy)> {
+pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> Result<(Settings, Policy)> {
     let absolute = |path: &PathBuf| path_clean::clean(paths.base.join(path));
     let (inputs, gate) = match command {
         Action::Check { paths, gate, .. } | Action::Why { paths, gate, .. } => {
@@ -23,7 +24,7 @@ pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> io::Result<(Settin
     let inputs: Vec<_> = inputs.iter().map(absolute).collect();
     let found = || config::find(&paths.base, &inputs).filter(|_| !flags.no_config);
     let (file, mut policy) = match flags.config.as_ref().map(absolute).or_else(found) {
-        Some(path) => config::read(&path, &paths.show(&path), flags.gpus.is_empty())?,
+        Some(path) => config::read(&path, flags.gpus.is_empty())?,
         None => Default::default(),
     };
     let settings = Settings {

@@ -2,6 +2,7 @@
 
 use super::{print, print_to};
 use crate::base::disk::Files;
+use crate::base::error::{Error, Result};
 use crate::base::text::{Word, quoted};
 use crate::base::unchecked::Coverage;
 use crate::builds::{Build, BuildKind, Collector};
@@ -12,7 +13,6 @@ use crate::policy::Exit;
 use crate::rules;
 use crate::rules::Severity;
 use crate::shell::Shell;
-use std::io::{self};
 
 /// Each pass mends one finding, since a change can settle or uncover another.
 const MOST_PASSES: usize = 16;
@@ -22,10 +22,10 @@ pub fn run(
     settings: &Settings,
     paths: &Paths,
     is_json: bool,
-) -> io::Result<Exit> {
+) -> Result<Exit> {
     if let [line] = words.as_slice() {
         words = shell_words::split(line)
-            .map_err(|error| io::Error::other(format!("the command cannot be read: {error}")))?;
+            .map_err(|error| Error::usage(format!("the command cannot be read: {error}")))?;
     }
     let (files, mut reasons, mut coverage) = (Files::default(), Vec::new(), Coverage::default());
     let (mut unmended, mut sequel) = (Vec::new(), String::new());
@@ -52,7 +52,7 @@ pub fn run(
             break;
         }
         let [command] = build.commands.as_slice() else {
-            return Err(io::Error::other(
+            return Err(Error::usage(
                 "no CUDA found: this is not a device compile by nvcc, ptxas, clang or NVHPC, nor a run of ncu, nvdisasm or cuobjdump",
             ));
         };

@@ -1,6 +1,7 @@
 //! `--color`, `--quiet` and `--verbose`.
 
 use super::print_to;
+use crate::base::error::Result;
 use crate::load::facts::Facts;
 use crate::output::verbosity::{self, Verbosity};
 use crate::output::{Paths, inert};
@@ -59,7 +60,7 @@ pub fn early_color() -> ColorChoice {
 }
 
 /// On standard error, so that it goes with every format.
-pub fn name_inputs(facts: &Facts, paths: &Paths) -> io::Result<()> {
+pub fn name_inputs(facts: &Facts, paths: &Paths) -> Result<()> {
     if !verbosity::is_verbose() {
         return Ok(());
     }

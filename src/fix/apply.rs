@@ -1,6 +1,7 @@
 //! Applies edits: in memory, as a diff, or to the disk.
 
 use crate::base::disk;
+use crate::base::error::Error;
 use crate::base::text::Source;
 use crate::check::diagnostic::Edit;
 use indexmap::IndexMap;
@@ -78,7 +79,7 @@ impl Patch {
     }
 
     /// Writes every file that it can, and returns the others, as they were read, with the cause.
-    pub fn write(&self) -> Vec<(Arc<Source>, io::Error)> {
+    pub fn write(&self) -> Vec<(Arc<Source>, Error)> {
         self.0
             .iter()
             .filter_map(|(path, (old, new))| {

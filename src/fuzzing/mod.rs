@@ -1,6 +1,7 @@
 //! The entry points of the fuzz targets in `fuzz/`: bytes become a project, which is checked and reported.
 
 use crate::base::disk::Files;
+use crate::base::error::Reason;
 use crate::base::limits::STACK_BYTES;
 use crate::binaries;
 use crate::check::analyze;
@@ -62,8 +63,7 @@ impl Target {
     /// Writes only to a temporary folder and runs no program. Returns the number of findings.
     pub fn run(self, bytes: &[u8]) -> usize {
         let formats = [
-            binaries::is_binary,
-            binaries::is_ptx,
+            binaries::may_hold_device_code,
             binaries::is_report,
             binaries::is_compressed,
         ];
@@ -124,6 +124,13 @@ impl Target {
         );
         let facts = loader.load(&inputs);
         let mut analysis = analyze(&facts, settings, files);
+        assert!(
+            analysis
+                .coverage
+                .unchecked
+                .iter()
+                .all(|error| error.reason != Reason::Internal)
+        );
         let policy = &Policy::default();
         policy::apply(&mut analysis, &facts, policy);
         output::human::check(out, &analysis, paths)?;

@@ -1,12 +1,11 @@
 //! One `--gpu` value: a GPU's name, or `native` for every GPU of this machine.
 
-use crate::base::disk;
 use crate::base::limits::NVIDIA_SMI_WAIT;
 use crate::base::process;
 use crate::base::text::shortened;
 use crate::gpu::{Capability, gpu_named};
 use indexmap::IndexSet;
-use std::io::ErrorKind;
+
 use std::process::Command;
 
 #[derive(Debug, Clone)]
@@ -37,10 +36,11 @@ impl std::str::FromStr for GpuChoice {
 fn installed() -> Result<Vec<Capability>, String> {
     let mut query = Command::new("nvidia-smi");
     query.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
-    let answer = process::run(&mut query, NVIDIA_SMI_WAIT).map_err(|error| match error.kind() {
-        ErrorKind::NotFound => "nvidia-smi is not on PATH".to_owned(),
-        _ => format!("nvidia-smi could not be run: {}", disk::cause(&error)),
-    })?;
+    let answer =
+        process::run(&mut query, NVIDIA_SMI_WAIT).map_err(|error| match error.is_not_found() {
+            true => "nvidia-smi is not on PATH".to_owned(),
+            false => format!("nvidia-smi could not be run: {error}"),
+        })?;
     let gpus: Result<Vec<Capability>, _> =
         answer.output.split_whitespace().map(str::parse).collect();
     gpus.ok()

@@ -1,88 +1,85 @@
-//! Maps binaries, and adds what they hold to the facts.
+//! Reads binaries and adds their device code to the facts.
 
-use super::{Loaded, Loader, frameworks};
-use crate::base::disk;
+use super::item::Item;
+use super::{Loaded, Loader, frameworks, libraries};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::text::resolve;
-use crate::base::unchecked::{Reason, Unchecked};
-use crate::binaries::producer::Producer;
-use crate::binaries::{self, Reading};
+use crate::base::unchecked::Skip;
+use crate::binaries::{
+    self,
+    producer::{Dependency, Producer},
+};
 use crate::gpu::libraries::is_vendor_library;
-use std::io;
 use std::path::Path;
 
-pub fn file(
-    loader: &Loader,
-    path: &Path,
-    dependency: Option<&'static str>,
-    loaded: &mut Loaded,
-) -> io::Result<()> {
-    // Unmapping a library takes as long as judging its kernels, so the two go side by side.
+pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    // Unmapping a large library takes as long as checking its kernels, so another thread does it.
     const SLOW_TO_UNMAP: usize = 64 << 20;
-    let map = disk::map(path)?;
-    bytes(loader, path, &map, dependency, loaded);
-    if map.len() > SLOW_TO_UNMAP {
-        rayon::spawn(|| drop(map));
+    if !item.is_named && is_vendor_library(item.path) {
+        loaded.coverage.skip(item.path, Skip::VendorLibrary);
+        return Ok(());
+    }
+    let bytes = item.bytes()?;
+    add(loader, item.path, None, &bytes, None, loaded);
+    if bytes.len() > SLOW_TO_UNMAP {
+        rayon::spawn(|| drop(bytes));
+    }
+    if loader.follows_libraries && item.is_named {
+        libraries::follow(loader, item.path, loaded);
     }
     Ok(())
 }
 
-pub fn bytes(
+/// Reads a binary that another input refers to.
+pub fn file(loader: &Loader, path: &Path, dependency: Option<Dependency>, loaded: &mut Loaded) {
+    loaded.attempt(path, |loaded| {
+        Item::found(path)
+            .bytes()
+            .map(|bytes| add(loader, path, None, &bytes, dependency, loaded))
+    });
+}
+
+/// `bytes` is the file at `path`, or its member `outer` if that file is a wheel.
+pub fn add(
     loader: &Loader,
     path: &Path,
+    outer: Option<&str>,
     bytes: &[u8],
-    dependency: Option<&'static str>,
+    dependency: Option<Dependency>,
     loaded: &mut Loaded,
 ) {
-    let mut reading = binaries::read(path, bytes, loader.settings.deciding_gpus());
+    let gpus = loader.settings.deciding_gpus();
+    let mut reading = binaries::read(path, bytes, gpus);
     for member in std::mem::take(&mut reading.thin_members) {
+        if outer.is_some() {
+            let error = Error::new(
+                Reason::UnknownFormat,
+                "a thin archive, whose objects are not in the wheel",
+            );
+            reading.faults.push((None, error));
+            continue;
+        }
         let path = resolve(loader.folder_of(path), &member);
-        let result = disk::map(&path).map(|bytes| {
-            let inner = binaries::read(&path, &bytes, loader.settings.deciding_gpus());
+        if let Some(inner) = loaded.attempt(&path, |_| {
+            Ok(binaries::read(&path, &Item::found(&path).bytes()?, gpus))
+        }) {
             reading.binaries.extend(inner.binaries);
             reading.faults.extend(
                 inner
                     .faults
                     .into_iter()
-                    .map(|(_, fault)| (Some(member.clone()), fault)),
+                    .map(|(_, error)| (Some(member.clone()), error)),
             );
-        });
-        loaded.note_failure(&path, result);
+        }
     }
-    add(path, None, bytes, reading, dependency, loaded);
-}
-
-/// A file inside the wheel at `path`.
-pub fn member(loader: &Loader, path: &Path, name: &str, bytes: &[u8], loaded: &mut Loaded) {
-    let reading = binaries::read(path, bytes, loader.settings.deciding_gpus());
-    if !reading.thin_members.is_empty() {
-        let message = format!("member {name}: a thin archive, whose objects lie elsewhere");
-        loaded
-            .coverage
-            .cannot_check(Unchecked::new(path, Reason::UnknownFormat, message));
-    }
-    add(path, Some(name), bytes, reading, None, loaded);
-}
-
-fn add(
-    path: &Path,
-    outer: Option<&str>,
-    bytes: &[u8],
-    reading: Reading,
-    dependency: Option<&'static str>,
-    loaded: &mut Loaded,
-) {
     let nested = |inner: Option<String>| match (outer, inner) {
         (Some(outer), Some(inner)) => Some(format!("{outer}/{inner}")),
         (outer, inner) => inner.or(outer.map(str::to_owned)),
     };
-    for (member, fault) in reading.faults {
-        let reason = Reason::from(&fault);
-        let message = nested(member).map_or(fault.to_string(), |member| {
-            format!("member {member}: {fault}")
-        });
+    for (member, error) in reading.faults {
         loaded
             .coverage
-            .cannot_check(Unchecked::new(path, reason, message));
+            .cannot_check(error.in_member(nested(member).as_deref()).in_file(path));
     }
     let framework = reading
         .binaries
@@ -94,7 +91,7 @@ fn add(
             .or_else(|| frameworks::of_kernels(&binary))
             .map(Producer::Python);
         binary.dependency = dependency;
-        // Someone who names one of NVIDIA's libraries asks about its kernels.
+        // A user who names an NVIDIA library wants to know about its kernels.
         if !binary.static_libraries.is_empty() && is_vendor_library(outer.map_or(path, Path::new)) {
             binary.static_libraries.clear();
         }

@@ -1,6 +1,6 @@
 //! The build beside a program, read so that `why` can name the line to change.
 
-use super::{Loaded, Loader, binaries, makefiles, recognize::Kind, trees};
+use super::{Loaded, Loader, binaries, item::Item, makefiles, trees};
 use crate::builds::Build;
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::find_makefile;
@@ -43,7 +43,7 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
             .collect();
         outputs
             .difference(&known)
-            .for_each(|output| drop(binaries::file(loader, output, None, &mut loaded)));
+            .for_each(|output| binaries::file(loader, output, None, &mut loaded));
         input.binaries.append(&mut loaded.input.binaries);
         input.is_context = true;
     }
@@ -60,15 +60,9 @@ fn nearest_build(folder: &Path) -> Option<PathBuf> {
 
 fn read(loader: &Loader, path: &Path, loaded: &mut Loaded) {
     let folder = loader.folder_of(path);
-    if path.ends_with(CACHE_NAME) {
-        trees::read(loader, folder, loaded);
-    } else {
-        loaded.add(makefiles::read(
-            loader,
-            path,
-            Kind::Makefile,
-            crate::base::disk::project_root(folder),
-            true,
-        ));
-    }
+    loaded.root = crate::base::disk::project_root(folder).to_owned();
+    loaded.attempt(path, |loaded| match path.ends_with(CACHE_NAME) {
+        true => trees::read(loader, folder, loaded),
+        false => makefiles::read_named(loader, &Item::found(path), false, loaded),
+    });
 }

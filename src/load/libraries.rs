@@ -2,8 +2,9 @@
 
 use super::{Loaded, Loader, binaries};
 use crate::base::disk;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::error::{Error, Reason};
 use crate::binaries::linked_libraries;
+use crate::binaries::producer::Dependency;
 use crate::gpu::libraries::{is_installed, is_vendor_library};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -78,8 +79,7 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                 .find(|path| path.is_file())
             {
                 Some(library) => {
-                    let result = binaries::file(loader, &library, owner(&library, program), loaded);
-                    loaded.note_failure(&library, result);
+                    binaries::file(loader, &library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));
                 }
                 None if is_vendor_library(Path::new(&name))
@@ -93,11 +93,9 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                     let message = format!(
                         "it loads {name}, which may hold kernels and was not found; set LD_LIBRARY_PATH or name the library too"
                     );
-                    loaded.coverage.cannot_check(Unchecked::new(
-                        &file,
-                        Reason::Unreadable,
-                        message,
-                    ));
+                    loaded
+                        .coverage
+                        .cannot_check(Error::new(Reason::Unreadable, message).in_file(&file));
                 }
             }
         }
@@ -112,15 +110,15 @@ fn is_system_library(name: &str) -> bool {
 }
 
 /// Whose a library is, if not the user's.
-fn owner(library: &Path, program: &Path) -> Option<&'static str> {
+fn owner(library: &Path, program: &Path) -> Option<Dependency> {
     let in_conda = library
         .ancestors()
         .nth(2)
         .is_some_and(|prefix| prefix.join("conda-meta").is_dir());
     match () {
-        () if is_vendor_library(library) => Some("a library of NVIDIA's or PyTorch's"),
+        () if is_vendor_library(library) => Some(Dependency::Vendor),
         () if library.parent() == program.parent() => None,
-        () => (in_conda || is_installed(library)).then_some("an installed library"),
+        () => (in_conda || is_installed(library)).then_some(Dependency::Installed),
     }
 }
 

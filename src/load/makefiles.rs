@@ -1,20 +1,33 @@
 //! Makefiles and scripts, named or found.
 
-use super::recognize::Kind;
+use super::item::Item;
 use super::{Loaded, Loader};
+use crate::base::error::{Reason, Result};
 use crate::base::text::quoted;
-use crate::base::unchecked::Reason;
-use crate::builds::make::{self, Options, Project};
-use crate::builds::{Build, BuildKind};
+use crate::base::unchecked::Skip;
+use crate::builds::Build;
+use crate::builds::make::{self, Options};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-pub fn read(loader: &Loader, path: &Path, kind: Kind, root: &Path, is_main: bool) -> Build {
-    make::read(&options(loader, path, kind, root, is_main), loader.files)
+pub fn read_named(
+    loader: &Loader,
+    item: &Item,
+    is_script: bool,
+    loaded: &mut Loaded,
+) -> Result<()> {
+    let options = options(loader, &item.source(loader)?.path, &loaded.root, true);
+    loaded.add(make::read(
+        &Options {
+            is_script,
+            ..options
+        },
+        loader.files,
+    ))
 }
 
 /// Goals are meant for the Makefile that the user would run, so the others get only the settings.
-fn options(loader: &Loader, path: &Path, kind: Kind, root: &Path, is_main: bool) -> Options {
+fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options {
     let arguments = loader
         .settings
         .make_arguments
@@ -22,19 +35,11 @@ fn options(loader: &Loader, path: &Path, kind: Kind, root: &Path, is_main: bool)
         .filter(|argument| is_main || argument.contains('='));
     Options {
         path: path.to_owned(),
-        is_script: kind == Kind::Script,
+        is_script: false,
         root: root.to_owned(),
         make_arguments: arguments.cloned().collect(),
         run_shell: loader.settings.run_shell,
         checked_trees: Vec::new(),
-    }
-}
-
-fn project_of(build: &Build) -> Option<&Project> {
-    if let BuildKind::Project(project) = &build.kind {
-        Some(project)
-    } else {
-        None
     }
 }
 
@@ -45,6 +50,10 @@ pub fn read_found(
     mut makefiles: Vec<PathBuf>,
     loaded: &mut Loaded,
 ) {
+    makefiles.retain(|path| {
+        make::find_makefile(loader.folder_of(path)).as_ref() == Some(path)
+            && !super::trees::is_generated(path, loaded)
+    });
     makefiles.sort_by_key(|path| path.components().count());
     let (mut builds, mut reached) = (Vec::new(), FxHashSet::default());
     let checked_trees: Vec<PathBuf> = super::trees::trees(&loaded.input)
@@ -52,21 +61,16 @@ pub fn read_found(
         .collect();
     for path in makefiles {
         if !reached.contains(&path) {
-            let options = options(
-                loader,
-                &path,
-                Kind::Makefile,
-                &loaded.root,
-                path.parent() == Some(folder),
-            );
-            let build = make::read(
-                &Options {
-                    checked_trees: checked_trees.clone(),
-                    ..options
-                },
-                loader.files,
-            );
-            let Some(project) = project_of(&build) else {
+            let options = options(loader, &path, &loaded.root, path.parent() == Some(folder));
+            let options = Options {
+                checked_trees: checked_trees.clone(),
+                ..options
+            };
+            let Some(build) = loaded.attempt(&path, |_| Ok(make::read(&options, loader.files)))
+            else {
+                continue;
+            };
+            let Some(project) = build.project() else {
                 continue;
             };
             reached.extend(
@@ -95,11 +99,9 @@ pub fn read_found(
         .filter(|build| !reached.contains(&build.path) || build.path.parent() == Some(folder))
     {
         if build.commands.is_empty() && build.coverage.unchecked.is_empty() {
-            loaded
-                .coverage
-                .skip(&build.path, "its default goal compiles no CUDA");
+            loaded.coverage.skip(&build.path, Skip::NoCudaGoal);
         }
-        loaded.add(build);
+        _ = loaded.add(build);
     }
 }
 
@@ -108,12 +110,12 @@ pub fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
     const MOST_BUILDS: usize = 4;
     let mut projects = builds
         .iter()
-        .filter_map(project_of)
+        .filter_map(Build::project)
         .filter(|project| !project.options.is_script && project.mentions_cuda())
         .take(MOST_BUILDS);
     let switch = projects.find_map(|project| project.cuda_switch(loader.files))?;
     Some(format!(
-        "make compiles none as it is called, but does with `{switch}`; pass `--make-arg {}`",
+        "the default goal and settings compile no CUDA, but make does with `{switch}`; pass `--make-arg {}`",
         quoted(&switch)
     ))
 }

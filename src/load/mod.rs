@@ -1,13 +1,14 @@
-//! From paths to facts. This is the step that reads the disk.
+//! Turns paths into facts: it recognizes each input and calls its reader.
 
 mod binaries;
 mod cargo;
 mod context;
 pub mod facts;
 mod frameworks;
+mod item;
+mod kinds;
 mod libraries;
 mod makefiles;
-mod recognize;
 mod reopen;
 pub mod settings;
 mod sources;
@@ -15,19 +16,18 @@ mod trees;
 mod walk;
 mod wheel;
 
-pub use recognize::files_seen;
+pub use item::files_seen;
 pub use reopen::reopen;
 
 use crate::base::disk::{self, Files};
-use crate::base::limits::TEXT_FILE_BYTES;
-use crate::base::text::Source;
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::base::error::{Error, Reason, Result, isolated};
+use crate::base::unchecked::Coverage;
 use crate::binaries::Module;
-use crate::builds::{self, Build};
-use crate::load::facts::{Facts, Input};
-use crate::load::settings::Settings;
-use recognize::Kind;
-use std::io::{self, Read};
+use crate::builds::Build;
+use crate::gpu::CodeKind;
+use facts::{Facts, Input};
+use item::Item;
+use settings::Settings;
 use std::path::{Path, PathBuf};
 
 pub const STANDARD_INPUT: &str = "<stdin>";
@@ -35,27 +35,28 @@ pub const STANDARD_INPUT: &str = "<stdin>";
 pub struct Loader<'a> {
     pub settings: &'a Settings,
     pub files: &'a Files,
-    /// The folder that relative paths count from.
+    /// The folder that relative paths start from.
     pub base: &'a Path,
-    /// Whether a program's shared libraries, and the build beside it, are read with it.
+    /// Whether to read a program's shared libraries and the build beside it too.
     pub follows_libraries: bool,
 }
 
-/// What one named path has yielded so far.
+/// What has been read so far from one named path.
 #[derive(Default)]
 struct Loaded {
-    /// The repository that holds the named path, else its folder.
+    /// The repository that contains the named path, or its folder if there is none.
     root: PathBuf,
     input: Input,
     coverage: Coverage,
     cargo: cargo::Visited,
+    /// The configured CMake trees that were found in the named folder.
+    cmake_trees: Vec<PathBuf>,
 }
 
 impl Loader<'_> {
     pub fn load(&self, paths: &[PathBuf]) -> Facts {
         let mut facts = Facts::default();
         for path in paths {
-            let mut loaded = Loaded::default();
             let is_stdin = path.as_os_str() == "-";
             let path = if is_stdin {
                 STANDARD_INPUT.into()
@@ -67,24 +68,11 @@ impl Loader<'_> {
             } else {
                 self.folder_of(&path)
             };
-            loaded.root = disk::project_root(folder).to_owned();
-            let result = match () {
-                () if is_stdin => self.stream(&path, io::stdin().lock(), &mut loaded),
-                () if path.is_dir() => walk::directory(self, &path, &mut loaded),
-                () => self.named_file(&path, &mut loaded),
+            let mut loaded = Loaded {
+                root: disk::project_root(folder).to_owned(),
+                ..Loaded::default()
             };
-            loaded.note_failure(&path, result);
-            frameworks::drop_intermediates(&mut loaded.input.binaries);
-            sources::find(self, &mut loaded.input);
-            if loaded.coverage.unchecked.is_empty() && !loaded.has_cuda() {
-                let hint = makefiles::cuda_switch(self, &loaded.input.builds)
-                    .unwrap_or_else(|| "no device compile and no device code".into());
-                loaded.coverage.cannot_check(Unchecked::new(
-                    &path,
-                    Reason::NoCuda,
-                    format!("no CUDA found: {hint}"),
-                ));
-            }
+            loaded.attempt(&path, |loaded| self.named(&path, loaded));
             facts.inputs.push(loaded.input);
             facts.coverage.absorb(loaded.coverage);
         }
@@ -95,38 +83,31 @@ impl Loader<'_> {
         facts
     }
 
-    fn named_file(&self, path: &Path, loaded: &mut Loaded) -> io::Result<()> {
-        if trees::describes_tree(path) {
-            trees::named(self, path, loaded);
-            return Ok(());
-        }
-        match recognize::file(path)? {
-            Kind::Binary | Kind::Report => {
-                binaries::file(self, path, None, loaded)?;
-                if self.follows_libraries {
-                    libraries::follow(self, path, loaded);
-                }
-            }
-            Kind::Database => loaded.add(builds::compile_db::read(
-                &self.files.read(path)?,
-                self.folder_of(path),
-                self.files,
-            )),
-            Kind::Log => loaded.add(builds::log::read(
+    fn named(&self, path: &Path, loaded: &mut Loaded) -> Result<()> {
+        if path.is_dir() {
+            walk::directory(self, path, loaded);
+        } else {
+            let head = item::head(path)?;
+            let unknown = "unknown format: not a build file, a log, a compile database or a binary that can contain CUDA";
+            let kind = kinds::recognize(path, &head)
+                .ok_or_else(|| Error::new(Reason::UnknownFormat, unknown))?;
+            let item = Item {
                 path,
-                disk::open_regular(path)?,
-                self.folder_of(path),
-                self.files,
-            )),
-            Kind::CargoManifest => cargo::manifest(self, path, true, loaded),
-            Kind::CargoMessages => {
-                cargo::messages::read(self, path, disk::open_regular(path)?, loaded)?
-            }
-            Kind::Wheel => wheel::file(self, path, true, loaded)?,
-            kind @ (Kind::Makefile | Kind::Script) => {
-                loaded.add(makefiles::read(self, path, kind, &loaded.root, true))
-            }
-            Kind::Unknown => loaded.unknown(path),
+                is_named: true,
+                taken: &head,
+            };
+            loaded.attempt(path, |loaded| {
+                (kinds::KINDS[kind].read)(self, &item, loaded)
+            });
+        }
+        frameworks::drop_intermediates(&mut loaded.input.binaries);
+        sources::find(self, &mut loaded.input);
+        if loaded.coverage.unchecked.is_empty() && !loaded.has_cuda() {
+            let hint = makefiles::cuda_switch(self, &loaded.input.builds);
+            let hint = hint
+                .as_deref()
+                .unwrap_or("no device compile and no device code");
+            return Err(Error::new(Reason::NoCuda, hint).context("no CUDA found"));
         }
         Ok(())
     }
@@ -136,69 +117,28 @@ impl Loader<'_> {
             .filter(|_| path.is_absolute())
             .unwrap_or(self.base)
     }
-
-    fn stream(&self, path: &Path, mut stream: impl Read, loaded: &mut Loaded) -> io::Result<()> {
-        let mut bytes = recognize::head(&mut stream)?;
-        let kind = recognize::content(&bytes);
-        if !matches!(kind, Kind::Log | Kind::CargoMessages) {
-            stream
-                .by_ref()
-                .take(TEXT_FILE_BYTES + 1 - bytes.len() as u64)
-                .read_to_end(&mut bytes)?;
-            if bytes.len() as u64 > TEXT_FILE_BYTES {
-                return Err(disk::too_large());
-            }
-        }
-        match kind {
-            Kind::Binary | Kind::Report => binaries::bytes(self, path, &bytes, None, loaded),
-            Kind::Database => loaded.add(builds::compile_db::read(
-                &Source::decode(path, bytes),
-                self.base,
-                self.files,
-            )),
-            Kind::Log => loaded.add(builds::log::read(
-                path,
-                bytes.chain(stream),
-                self.base,
-                self.files,
-            )),
-            Kind::Makefile | Kind::Script => {
-                let path = self.base.join(path);
-                self.files.substitute(Source::decode(&path, bytes));
-                loaded.add(makefiles::read(self, &path, kind, self.base, true));
-            }
-            Kind::CargoMessages => cargo::messages::read(self, path, bytes.chain(stream), loaded)?,
-            Kind::Wheel => wheel::read(self, path, io::Cursor::new(bytes), true, loaded),
-            Kind::Unknown | Kind::CargoManifest => loaded.unknown(path),
-        }
-        Ok(())
-    }
 }
 
 impl Loaded {
-    fn add(&mut self, mut build: Build) {
+    /// Never fails. It returns a `Result` so that a reader can end with it.
+    fn add(&mut self, mut build: Build) -> Result<()> {
         self.coverage.absorb(std::mem::take(&mut build.coverage));
         self.input.builds.push(build);
+        Ok(())
     }
 
-    fn unknown(&mut self, path: &Path) {
-        let message = "unknown format: not a build file, a log, a compile database or a binary that can hold CUDA";
-        self.coverage
-            .cannot_check(Unchecked::new(path, Reason::UnknownFormat, message));
-    }
-
-    fn note_failure(&mut self, path: &Path, result: io::Result<()>) {
-        if let Err(error) = result {
-            self.coverage
-                .cannot_check(Unchecked::unreadable(path, &error));
-        }
+    /// Reads the input at `path`. An error or a panic makes that input unchecked.
+    fn attempt<T>(&mut self, path: &Path, read: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        let result = isolated(path, || read(self));
+        result
+            .map_err(|error| self.coverage.cannot_check(error))
+            .ok()
     }
 
     fn has_cuda(&self) -> bool {
         let mut commands = self.input.builds.iter().flat_map(|build| &build.commands);
         let has_code = |module: &Module| {
-            module.functions().next().is_some()
-                || module.image_of(crate::gpu::CodeKind::Lto).is_some()
+            module.functions().next().is_some() || module.image_of(CodeKind::Lto).is_some()
         };
         commands.any(|command| {
             command.invocation.builds_device_code() || !command.invocation.gaps.is_empty()

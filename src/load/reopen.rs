@@ -1,30 +1,36 @@
-//! Opens a binary a second time, for what the facts do not keep.
+//! Opens a binary a second time, to read the machine code that the facts do not keep.
 
-use super::{STANDARD_INPUT, wheel};
+use super::STANDARD_INPUT;
 use crate::base::disk;
-use crate::binaries::{self, Binary, Fault, Reopened};
-use std::io;
+use crate::base::error::{Error, Reason, Result};
+use crate::binaries::archive::{self, Member};
+use crate::binaries::{self, Binary, Reopened};
 
-/// `namesakes` counts the earlier members of the archive that have the same name.
-pub fn reopen<T>(
-    binary: &Binary,
-    namesakes: usize,
-    read: impl FnOnce(Result<Reopened, Fault>) -> T,
-) -> io::Result<T> {
+/// `namesakes` is the number of earlier archive members that have the same name.
+pub fn reopen(binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened)) -> Result<()> {
     if binary.path.as_os_str() == STANDARD_INPUT {
-        return Err(io::Error::other(
+        return Err(Error::new(
+            Reason::Unreadable,
             "standard input cannot be read twice; name the file",
         ));
     }
-    Ok(match binary.member.as_deref() {
-        Some(member) if wheel::is_wheel(&binary.path) => {
-            let (bytes, inner) = wheel::holder_of(&binary.path, member)?;
-            read(binaries::reopen(&bytes, inner, namesakes))
+    let (file, member, mut holder) = (disk::map(&binary.path)?, binary.member.as_deref(), None);
+    // In a wheel, the member is a file or lies inside a static library.
+    if let Some(member) = member.filter(|_| !archive::is_ar(&file)) {
+        let holds = |name: &str| {
+            member
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        archive::visit(&file, holds, |name, found| {
+            holder = Some((found, member.get(name.len() + 1..)))
+        })?;
+    }
+    match holder {
+        Some((Ok(Member::Inflated(bytes)), inner)) => {
+            read(&mut binaries::reopen(&bytes, inner, namesakes)?)
         }
-        member => read(binaries::reopen(
-            &disk::map(&binary.path)?,
-            member,
-            namesakes,
-        )),
-    })
+        _ => read(&mut binaries::reopen(&file, member, namesakes)?),
+    }
+    Ok(())
 }

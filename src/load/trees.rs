@@ -1,23 +1,55 @@
 //! CMake trees and the other generated descriptions of a build, configured or not.
 
+use super::item::Item;
 use super::{Loaded, Loader};
 use crate::base::disk::modified;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::text::quoted;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::unchecked::Skip;
 use crate::builds::cmake::listfile::Listfile;
 use crate::builds::cmake::{self, CACHE_NAME, Tree};
 use crate::builds::{self, Build, BuildKind};
 use crate::load::facts::{Facts, Input};
 use rustc_hash::FxHashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
-pub fn read(loader: &Loader, directory: &Path, loaded: &mut Loaded) {
+pub fn read(loader: &Loader, directory: &Path, loaded: &mut Loaded) -> Result<()> {
     loaded.add(cmake::read(
         directory,
         loader.settings.build_type.as_deref(),
         loader.files,
-    ));
+    ))
+}
+
+pub fn read_found(loader: &Loader, _: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
+    for cache in files.iter().filter(|file| file.ends_with(CACHE_NAME)) {
+        let tree = loader.folder_of(cache);
+        if !tree.to_string_lossy().ends_with("-subbuild") {
+            loaded.cmake_trees.push(tree.to_owned());
+            loaded.attempt(cache, |loaded| read(loader, tree, loaded));
+        }
+    }
+}
+
+/// Whether CMake wrote or fetched this build file. A tree that is configured in its source folder has others too.
+pub fn is_generated(path: &Path, loaded: &Loaded) -> bool {
+    loaded.cmake_trees.iter().any(|tree| path.starts_with(tree))
+        && (["CMakeFiles", CACHE_NAME]
+            .iter()
+            .any(|name| path.with_file_name(name).exists())
+            || path.iter().any(|part| part == "_deps"))
+}
+
+/// In a folder, only the file with the tool's default name describes a build.
+fn is_wanted(item: &Item, default_name: &str, loaded: &Loaded) -> bool {
+    item.is_named || item.path.ends_with(default_name) && !is_generated(item.path, loaded)
+}
+
+pub fn read_ninja(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    if !is_wanted(item, "build.ninja", loaded) {
+        return Ok(());
+    }
+    loaded.add(builds::ninja::read(item.path, loader.files))
 }
 
 pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
@@ -30,32 +62,31 @@ pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
     })
 }
 
-/// A named `CMakeCache.txt`, `build.ninja`, generated Makefile or `CMakeLists.txt` stands for its tree.
-pub fn named(loader: &Loader, path: &Path, loaded: &mut Loaded) {
-    let folder = loader.folder_of(path);
-    if path.ends_with("CMakeLists.txt") {
-        let near = crate::base::disk::walk(folder)
-            .max_depth(Some(4))
-            .build()
-            .flatten();
-        let caches = near.filter(|entry| {
-            entry.file_name() == CACHE_NAME && !cmake::is_generated_or_fetched(entry.path())
-        });
-        caches.for_each(|cache| read(loader, loader.folder_of(cache.path()), loaded));
-        report_unconfigured(loader, [path.to_owned()].iter(), loaded);
-    } else if folder.join(CACHE_NAME).is_file() {
-        read(loader, folder, loaded);
-    } else {
-        loaded.add(builds::ninja::read(path, loader.files));
-    }
+/// A named `CMakeLists.txt` stands for the trees that were configured below it.
+pub fn read_project(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let folder = loader.folder_of(item.path);
+    let near = crate::base::disk::walk(folder)
+        .max_depth(Some(4))
+        .build()
+        .flatten()
+        .map(|entry| entry.into_path());
+    read_found(
+        loader,
+        folder,
+        near.filter(|path| !cmake::is_generated_or_fetched(path))
+            .collect(),
+        loaded,
+    );
+    report_unconfigured(loader, folder, vec![item.path.to_owned()], loaded);
+    Ok(())
 }
 
 /// A database adds nothing for the sources that a build file, which can be fixed, already shows.
-pub fn read_database_unless_known(
-    loader: &Loader,
-    path: &Path,
-    loaded: &mut Loaded,
-) -> io::Result<()> {
+pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    if !is_wanted(item, "compile_commands.json", loaded) {
+        return Ok(());
+    }
+    let path = item.path;
     let sources = |command: &builds::Command| {
         command
             .invocation
@@ -71,31 +102,27 @@ pub fn read_database_unless_known(
         .flat_map(Build::device_compiles)
         .flat_map(sources)
         .collect();
-    let mut database = builds::compile_db::read(
-        &loader.files.read(path)?,
-        loader.folder_of(path),
-        loader.files,
-    );
+    let mut database =
+        builds::compile_db::read(&item.source(loader)?, loader.folder_of(path), loader.files);
     if !known.is_empty() {
         database
             .commands
             .retain(|command| !sources(command).iter().all(|source| known.contains(source)));
         if database.commands.is_empty() {
-            loaded
-                .coverage
-                .skip(path, "a build file shows the same compiles");
+            loaded.coverage.skip(path, Skip::SameCompiles);
         }
     }
-    loaded.add(database);
-    Ok(())
+    loaded.add(database)
 }
 
 /// Reports the outermost CMake projects that use CUDA and that no tree was configured from.
-pub fn report_unconfigured<'p>(
+pub fn report_unconfigured(
     loader: &Loader,
-    listfiles: impl Iterator<Item = &'p PathBuf> + Clone,
+    _: &Path,
+    mut listfiles: Vec<PathBuf>,
     loaded: &mut Loaded,
 ) {
+    listfiles.retain(|file| !loaded.cmake_trees.iter().any(|tree| file.starts_with(tree)));
     let uses_cuda = |path: &&PathBuf| {
         let mentions = |call: &cmake::listfile::ListfileCall| {
             let enables = matches!(
@@ -110,13 +137,14 @@ pub fn report_unconfigured<'p>(
             .is_ok_and(|source| Listfile::parse(&source).calls.iter().any(mentions))
     };
     let folders: FxHashSet<&Path> = listfiles
-        .clone()
+        .iter()
         .map(|path| loader.folder_of(path))
         .collect();
     let configured: Vec<PathBuf> = trees(&loaded.input)
         .map(|tree| tree.source_directory.clone())
         .collect();
     let unconfigured = listfiles
+        .iter()
         .filter(|path| !configured.iter().any(|source| path.starts_with(source)))
         .filter(uses_cuda);
     let tops: indexmap::IndexSet<&Path> = unconfigured
@@ -133,10 +161,9 @@ pub fn report_unconfigured<'p>(
             .iter()
             .filter(|build| build.device_compiles().next().is_some());
         if others.any(|build| top.starts_with(loader.folder_of(&build.path))) {
-            loaded.coverage.skip(
-                top.join("CMakeLists.txt"),
-                "not configured, and another build file describes the project",
-            );
+            loaded
+                .coverage
+                .skip(top.join("CMakeLists.txt"), Skip::SecondBuild);
             continue;
         }
         let name = pathdiff::diff_paths(top, loader.base)
@@ -147,20 +174,18 @@ pub fn report_unconfigured<'p>(
             path_clean::clean(name.join("build")),
         );
         let message = format!(
-            "this CMake project is not configured, and configuring runs its code; run `cmake -S {} -B {}` and check again",
+            "this CMake project is not configured, and the linter does not configure it because that runs its code; run `cmake -S {} -B {}` and check again",
             quoted(&source),
             quoted(&tree.to_string_lossy())
         );
-        loaded.coverage.cannot_check(Unchecked::new(
-            top.join("CMakeLists.txt"),
-            Reason::HiddenCommands,
-            message,
-        ));
+        loaded.coverage.cannot_check(
+            Error::new(Reason::HiddenCommands, message).in_file(top.join("CMakeLists.txt")),
+        );
     }
 }
 
-/// The trees whose products are not wanted: those of one configuration, or with `None` all.
-pub fn left_out_configurations(loaded: &Loaded) -> Vec<(PathBuf, Option<String>)> {
+/// Returns a test for the files of the configurations that are not checked.
+pub fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
     let of_tree = |tree: &Tree| -> Vec<_> {
         let is_whole = !tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
         let others = tree
@@ -171,7 +196,15 @@ pub fn left_out_configurations(loaded: &Loaded) -> Vec<(PathBuf, Option<String>)
             .map(|name| (tree.directory.clone(), (!is_whole).then(|| name.clone())))
             .collect()
     };
-    trees(&loaded.input).flat_map(of_tree).collect()
+    let left_out: Vec<_> = trees(&loaded.input).flat_map(of_tree).collect();
+    move |path| {
+        left_out.iter().any(|(tree, name)| {
+            path.starts_with(tree)
+                && name
+                    .as_ref()
+                    .is_none_or(|name| path.iter().any(|part| part == name.as_str()))
+        })
+    }
 }
 
 /// The outputs that are no older than their sources and the files that their flags come from.
@@ -203,15 +236,4 @@ pub fn up_to_date(facts: &Facts) -> FxHashSet<PathBuf> {
         );
     }
     current
-}
-
-pub fn describes_tree(path: &Path) -> bool {
-    let is_generated = || path.ends_with("Makefile") && path.with_file_name(CACHE_NAME).is_file();
-    path.is_file()
-        && (path.ends_with(CACHE_NAME)
-            || path.ends_with("CMakeLists.txt")
-            || path
-                .extension()
-                .is_some_and(|extension| extension == "ninja")
-            || is_generated())
 }

@@ -1,145 +1,70 @@
-//! Reads a Python wheel in place, one member at a time.
+//! Reads a Python wheel without unpacking it, one member at a time.
 
-use super::recognize::{self, Kind};
+use super::item::Item;
 use super::{Loaded, Loader, binaries};
 use crate::base::disk;
-use crate::base::limits::{WHEEL_BYTES, WHEEL_MEMBER_BYTES};
+use crate::base::error::{Error, Result};
 use crate::base::text::file_name;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::unchecked::Skip;
+use crate::binaries::archive::{self, Member};
 use crate::gpu::libraries::is_vendor_library;
-use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
-use zip::ZipArchive;
 
-pub fn is_wheel(path: &Path) -> bool {
-    let archive = disk::open_regular(path)
-        .ok()
-        .and_then(|file| ZipArchive::new(BufReader::new(file)).ok());
-    archive.is_some_and(|archive| distribution(&archive).is_some())
+/// Standard input cannot be searched ahead, so any zip file on it is taken for a wheel.
+pub fn is_wheel(path: &Path, head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04")
+        && (Item::found(path).is_stdin()
+            || disk::map(path).is_ok_and(|bytes| distribution(&bytes).is_some()))
 }
 
-fn distribution(archive: &ZipArchive<impl Read + Seek>) -> Option<String> {
-    archive.file_names().flatten().find_map(|name| {
-        let (distribution, _version) = name.strip_suffix(".dist-info/WHEEL")?.split_once('-')?;
-        (!distribution.contains('/')).then(|| distribution.to_lowercase())
-    })
+/// The name of the package, from the `NAME-VERSION.dist-info` folder.
+fn distribution(bytes: &[u8]) -> Option<String> {
+    let mut found = None;
+    let note = |name: &str| {
+        let parts = name
+            .strip_suffix(".dist-info/WHEEL")
+            .and_then(|folder| folder.split_once('-'));
+        found = found.take().or(parts
+            .filter(|(name, _)| !name.contains('/'))
+            .map(|(name, _)| name.to_lowercase()));
+        false
+    };
+    archive::visit(bytes, note, |_, _| {}).ok().and(found)
 }
 
-/// Whether a vendor's library is what the wheel is for, and not something that it bundles.
+/// Whether a vendor's library is the purpose of the wheel, and not a dependency that it bundles.
 fn publishes(distribution: &str, library: &str) -> bool {
     let family = distribution.split('_').next().unwrap_or(distribution);
     let library = file_name(library).trim_start_matches("lib");
     matches!(family, "nvidia" | "tensorrt") || library.split(['_', '.']).next() == Some(family)
 }
 
-pub fn file(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loaded) -> io::Result<()> {
-    read(
-        loader,
-        path,
-        BufReader::new(disk::open_regular(path)?),
-        is_named,
-        loaded,
-    );
-    Ok(())
-}
-
-pub fn read(
-    loader: &Loader,
-    path: &Path,
-    wheel: impl Read + Seek,
-    is_named: bool,
-    loaded: &mut Loaded,
-) {
-    let mut archive = match ZipArchive::new(wheel) {
-        Ok(archive) => archive,
-        Err(error) => {
-            let message = format!("cut short or damaged: {error}");
-            return loaded
-                .coverage
-                .cannot_check(Unchecked::new(path, Reason::Damaged, message));
-        }
-    };
-    let distribution = distribution(&archive).filter(|_| is_named);
-    let mut budget = WHEEL_BYTES;
-    for index in 0..archive.len() {
-        let name = archive
-            .name_for_index(index)
-            .and_then(Result::ok)
-            .unwrap_or_default()
-            .into_owned();
-        if is_vendor_library(Path::new(&name))
+pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let (bytes, path, mut bundled) = (item.bytes()?, item.path, Vec::new());
+    let distribution = distribution(&bytes).filter(|_| item.is_named);
+    let wanted = |name: &str| {
+        let is_bundled = is_vendor_library(Path::new(name))
             && !distribution
                 .as_ref()
-                .is_some_and(|own| publishes(own, &name))
-        {
-            loaded.coverage.skip(
-                path.join(name.trim_start_matches('/')),
-                "a library of NVIDIA's",
-            );
-            continue;
+                .is_some_and(|own| publishes(own, name));
+        bundled.extend(
+            is_bundled.then(|| (path.join(name.trim_start_matches('/')), Skip::VendorLibrary)),
+        );
+        !is_bundled
+    };
+    archive::visit(&bytes, wanted, |name, member| match member {
+        Ok(Member::Inflated(bytes)) => {
+            binaries::add(loader, path, Some(name), &bytes, None, loaded)
         }
-        match binary_member(&mut archive, index, &mut budget) {
-            Ok(Some(bytes)) => binaries::member(loader, path, &name, &bytes, loaded),
-            Ok(None) => {}
-            Err(error) => {
-                let reason = match error.kind() {
-                    io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory => Reason::Limit,
-                    io::ErrorKind::Unsupported => Reason::UnknownFormat,
-                    _ => Reason::Damaged,
-                };
-                loaded.coverage.cannot_check(Unchecked::new(
-                    path,
-                    reason,
-                    format!("member {name}: {error}"),
-                ));
-            }
+        other => {
+            let error = other
+                .err()
+                .unwrap_or_else(|| Error::damaged("a wheel must be a zip file"));
+            loaded
+                .coverage
+                .cannot_check(error.in_member(Some(name)).in_file(path));
         }
-    }
-}
-
-/// Inflates a member past its first bytes only if it can hold device code.
-fn binary_member(
-    archive: &mut ZipArchive<impl Read + Seek>,
-    index: usize,
-    budget: &mut u64,
-) -> io::Result<Option<Vec<u8>>> {
-    let mut member = archive.by_index(index)?;
-    let mut bytes = recognize::head(&mut member)?;
-    if recognize::content(&bytes) != Kind::Binary {
-        return Ok(None);
-    }
-    let size = member.size();
-    if size > WHEEL_MEMBER_BYTES.min(*budget) {
-        let message = if size > WHEEL_MEMBER_BYTES {
-            format!("larger than the limit of {WHEEL_MEMBER_BYTES} bytes")
-        } else {
-            format!("the wheel's binaries pass the limit of {WHEEL_BYTES} bytes")
-        };
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    *budget -= size;
-    bytes.try_reserve_exact(size as usize)?;
-    member.take(size).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 != size {
-        return Err(io::Error::other(
-            "its size is not the one that the wheel records",
-        ));
-    }
-    Ok(Some(bytes))
-}
-
-/// The wheel's file that is or holds `member`, and the member's name inside that file.
-pub fn holder_of<'m>(path: &Path, member: &'m str) -> io::Result<(Vec<u8>, Option<&'m str>)> {
-    let mut archive = ZipArchive::new(BufReader::new(disk::open_regular(path)?))?;
-    let splits = member
-        .rmatch_indices('/')
-        .map(|(at, _)| (&member[..at], Some(&member[at + 1..])));
-    for (name, inner) in std::iter::once((member, None)).chain(splits) {
-        if let Some(index) = archive.index_for_name(name)
-            && let Some(bytes) = binary_member(&mut archive, index, &mut { WHEEL_BYTES })?
-        {
-            return Ok((bytes, inner));
-        }
-    }
-    Err(io::Error::other("it changed after it was read"))
+    })?;
+    loaded.coverage.skipped.extend(bundled);
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Findings and unchecked inputs as one flat list, for the formats that CI systems read.
 
 use super::{Paths, change, human, inert};
+use crate::base::error::Error;
 use crate::base::text::{Position, Span, shortened};
-use crate::base::unchecked::Unchecked;
 use crate::check::Analysis;
 use crate::check::diagnostic::Diagnostic;
 use crate::rules::Severity;
@@ -105,7 +105,7 @@ impl<'a> Annotation<'a> {
         }
     }
 
-    fn unchecked(gap: &Unchecked, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
+    fn unchecked(gap: &Error, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
         let path = paths.show(&gap.path);
         // The message may cite a line.
         let wording = gap.message.replace(|c: char| c.is_ascii_digit(), "");

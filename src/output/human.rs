@@ -3,6 +3,7 @@
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
+use crate::base::error::Error;
 use crate::base::text::{counted, listed, shortened};
 use crate::base::unchecked::Coverage;
 use crate::check::Analysis;
@@ -154,11 +155,11 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::
         writeln!(out, "assumed: {}", shortened(&inert(assumed), at_most(300)))?;
     }
     let mut skipped = IndexMap::<_, Vec<String>>::new();
-    coverage.skipped.iter().for_each(|entry| {
+    coverage.skipped.iter().for_each(|(path, why)| {
         skipped
-            .entry(entry.why)
+            .entry(why.message())
             .or_default()
-            .push(paths.show(&entry.path))
+            .push(paths.show(path))
     });
     skipped.into_iter().try_for_each(|(why, paths)| {
         writeln!(
@@ -236,4 +237,18 @@ pub fn mended(out: &mut dyn Write, mended: &[Diagnostic], paths: &Paths) -> io::
     steps
         .into_iter()
         .try_for_each(|step| writeln!(out, "now {}", inert(step)))
+}
+
+/// An error that ends the run, with as much of `file:line:column` as is known.
+pub fn fatal(error: &Error, paths: &Paths) -> String {
+    let numbers = error.line.into_iter().chain(error.column);
+    let place = numbers.fold(paths.show(&error.path), |text, number| {
+        format!("{text}:{number}")
+    });
+    inert(&if place.is_empty() {
+        error.to_string()
+    } else {
+        format!("{place}: {error}")
+    })
+    .into()
 }

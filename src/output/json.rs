@@ -2,7 +2,8 @@
 
 use super::Paths;
 use super::explain::{self, Page};
-use crate::base::unchecked::{Coverage, Reason};
+use crate::base::error::Reason;
+use crate::base::unchecked::Coverage;
 use crate::binaries::{self, Binary, Module, demangle};
 use crate::check::diagnostic::{self, AffectedKind, Safety};
 use crate::check::{self, Analysis};
@@ -194,9 +195,9 @@ impl Document {
             skipped: coverage
                 .skipped
                 .iter()
-                .map(|entry| Skipped {
-                    path: paths.show(&entry.path),
-                    message: entry.why,
+                .map(|(path, why)| Skipped {
+                    path: paths.show(path),
+                    message: why.message(),
                 })
                 .collect(),
         };

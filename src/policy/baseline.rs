@@ -1,6 +1,8 @@
 //! The findings that a team has accepted for now, each by its rule and what it affects.
 
 use crate::base::disk;
+use crate::base::error::{Error, Result};
+use crate::base::unchecked::Skip;
 use crate::check::Analysis;
 use crate::check::diagnostic::{Affected, Diagnostic};
 use regex::Regex;
@@ -55,28 +57,27 @@ impl Baseline {
         }
     }
 
-    pub fn read(path: &Path, base: &Path) -> io::Result<Self> {
+    pub fn read(path: &Path, base: &Path) -> Result<Self> {
         let baseline = Self::empty(path, base);
-        let failure = |cause: String| {
-            io::Error::other(format!(
-                "the baseline {} cannot be used: {cause}",
-                path.display()
-            ))
+        let entries = || {
+            let file: BaselineFile =
+                serde_json::from_str(&disk::Files::default().read(&baseline.path)?.text)
+                    .map_err(Error::damaged)?;
+            if file.version != VERSION {
+                return Err(Error::damaged(format!(
+                    "it has version {}, and this release reads version {VERSION}",
+                    file.version
+                )));
+            }
+            serde_json::from_value(file.findings).map_err(Error::damaged)
         };
-        let source = disk::Files::default()
-            .read(&baseline.path)
-            .map_err(|error| failure(disk::cause(&error)))?;
-        let file: BaselineFile =
-            serde_json::from_str(&source.text).map_err(|error| failure(error.to_string()))?;
-        if file.version != VERSION {
-            return Err(failure(format!(
-                "it has version {}, and this release reads version {VERSION}",
-                file.version
-            )));
-        }
+        let entries = entries().map_err(|error| {
+            error
+                .context("this baseline cannot be used")
+                .in_file(&baseline.path)
+        })?;
         Ok(Self {
-            entries: serde_json::from_value(file.findings)
-                .map_err(|error| failure(error.to_string()))?,
+            entries,
             ..baseline
         })
     }
@@ -102,7 +103,7 @@ impl Baseline {
     }
 
     /// One entry a line, sorted, so that a change to it reads well in a review.
-    pub fn write(&self) -> io::Result<usize> {
+    pub fn write(&self) -> Result<usize> {
         let lines = self
             .entries
             .iter()
@@ -121,11 +122,9 @@ impl Baseline {
             file.persist(&self.path).map_err(|error| error.error)
         };
         let failure = |error| {
-            io::Error::other(format!(
-                "the baseline {} cannot be written: {}",
-                self.path.display(),
-                disk::cause(&error)
-            ))
+            Error::from(error)
+                .context("this baseline cannot be written")
+                .in_file(&self.path)
         };
         save().map(|_| lines.len()).map_err(failure)
     }
@@ -206,9 +205,7 @@ impl Baseline {
             is_new
         });
         if excused {
-            analysis
-                .coverage
-                .skip(&self.path, "findings that the baseline accepts");
+            analysis.coverage.skip(&self.path, Skip::Baseline);
         }
     }
 }

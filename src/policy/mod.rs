@@ -10,7 +10,7 @@ mod unused;
 
 pub use ignore::{Ignore, PathGlob};
 
-use crate::base::unchecked::Reason;
+use crate::base::error::Reason;
 use crate::check::Analysis;
 use crate::check::diagnostic::Diagnostic;
 use crate::load::facts::Facts;

@@ -2,8 +2,9 @@
 
 use super::Ignore;
 use super::comments::Comments;
+use crate::base::error::{Error, Reason};
 use crate::base::text::Span;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::unchecked::Skip;
 use crate::check::Analysis;
 use crate::check::diagnostic::{Affected, Diagnostic, Part, Place};
 use crate::rules::Rule;
@@ -67,10 +68,7 @@ impl Suppression<'_> {
             let covers =
                 |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(&entry.path);
             if entry.reason != Reason::NoCuda && self.is_listed(covers) {
-                coverage.skip(
-                    &entry.path,
-                    "could not be checked, and is ignored by the configuration",
-                );
+                coverage.skip(&entry.path, Skip::Ignored);
                 last = Some(entry.path);
             } else {
                 coverage.cannot_check(entry);
@@ -79,11 +77,9 @@ impl Suppression<'_> {
         let saw_nothing =
             analysis.commands + analysis.kernels.len() + analysis.profiling_commands == 0;
         if let Some(path) = last.filter(|_| saw_nothing && coverage.unchecked.is_empty()) {
-            coverage.cannot_check(Unchecked::new(
-                path,
-                Reason::NoCuda,
-                "no CUDA found outside what is ignored",
-            ));
+            coverage.cannot_check(
+                Error::new(Reason::NoCuda, "no CUDA found outside what is ignored").in_file(path),
+            );
         }
     }
 

@@ -1,9 +1,10 @@
 //! Decides whether a part of a command that could not be seen is unchecked or only assumed.
 
 use super::subject::Subject;
+use crate::base::error::{Error, Reason};
 use crate::base::limits::OPTIONS_FILES;
 use crate::base::text::{Word, file_name};
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::base::unchecked::Coverage;
 use crate::builds::{yields_paths, yields_targets};
 use crate::load::settings::Goal;
 use crate::toolchain::compiler::{Gap, Invocation, Lines, Stage, TargetSet};
@@ -63,12 +64,11 @@ pub fn may_hide_targets(run: &Invocation) -> bool {
 pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let run = subject.invocation;
     let mut cannot_check = |word: &Word, reason, message: String| {
-        coverage.cannot_check(Unchecked::at(
-            word.span(),
-            &subject.build().path,
-            reason,
-            message,
-        ));
+        coverage.cannot_check(
+            Error::new(reason, message)
+                .at(word.span())
+                .in_file(&subject.build().path),
+        );
     };
     let sources_unseen = run.sources.is_empty()
         && run.stage != Stage::Nothing
@@ -157,11 +157,9 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
             let message = format!(
                 "the architectures are only known by running the build, so {gpu} may lack code"
             );
-            coverage.cannot_check(Unchecked::new(
-                &subject.build().path,
-                Reason::UnknownValue,
-                message,
-            ));
+            coverage.cannot_check(
+                Error::new(Reason::UnknownValue, message).in_file(&subject.build().path),
+            );
         }
     }
     for gap in run

@@ -7,6 +7,7 @@ use crate::toolchain::profiling::{
     Argument, DisassemblerInput, Nvdisasm, ProfilingCommand, SourceImport, Symbol, ToolCall,
     is_symbol_index,
 };
+use crate::toolchain::programs::program_name;
 
 pub type Correction = (Finding, Rewrite);
 
@@ -179,7 +180,7 @@ pub fn raw_on_cubin(command: &ProfilingCommand) -> Option<Correction> {
 fn sibling(command: &ProfilingCommand, name: &str) -> String {
     let program = command.words[0].to_string();
     let file = crate::base::text::file_name(&program);
-    let suffix = &file[crate::toolchain::compiler::program_name(file).len()..];
+    let suffix = &file[program_name(file).len()..];
     format!("{}{name}{suffix}", &program[..program.len() - file.len()])
 }
 

@@ -6,6 +6,7 @@ use super::lexer::{PartKind, WordSyntax};
 use super::state::Flow;
 use super::{Call, Status};
 use crate::base::text::{LONGEST_PATH, Traced, Word, file_name, resolve};
+use crate::toolchain::programs::{Program, program_name, strip_launchers};
 use path_clean::PathClean;
 
 pub(super) type Environment = Vec<(String, Word)>;
@@ -100,32 +101,35 @@ impl Shell<'_> {
         mut environment: Environment,
     ) -> Status {
         let program = loop {
+            if let Some(status) = words.first().and_then(|_| self.call_function(&words)) {
+                return status;
+            }
+            self.work += words.len() / 4;
+            environment.extend(strip_launchers(&mut words).iter().filter_map(setting));
             let Some(first) = words.first().cloned() else {
                 return Status::Success;
             };
             let rest = &words[1..];
-            let skipped = match file_name(&first) {
-                "command" if rest.first().is_some_and(|option| option.starts_with('-')) => {
-                    break first;
+            let skipped = match (program_name(&first), rest) {
+                ("env", _) => self.env(rest, &mut environment),
+                ("cmake", [mode, tool, rest @ ..]) if (&**mode, &**tool) == ("-E", "env") => {
+                    2 + self.env(rest, &mut environment)
                 }
-                "exec" | "command" | "builtin" | "nohup" | "time" | "nice" | "sudo" | "stdbuf"
-                | "timeout" => rest
-                    .iter()
-                    .take_while(|word| word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
-                    .count(),
-                "env" => self.env(rest, &mut environment),
-                "cmake" if rest.iter().take(2).map(Word::as_str).eq(["-E", "env"]) => {
-                    2 + self.env(&rest[2..], &mut environment)
+                ("cmake", [mode, tool, folder, command @ ..])
+                    if (&**mode, &**tool) == ("-E", "chdir") =>
+                {
+                    return self.subshell(|shell| {
+                        shell.state.directory = resolve(&shell.state.directory, folder).into();
+                        shell.nested(&first, |shell| {
+                            shell.dispatch(command.to_vec(), environment)
+                        })
+                    });
                 }
                 _ => break first,
             };
-            self.work += words.len() / 4;
             words.drain(..=skipped);
         };
-        if let Some(status) = self
-            .call_function(&words)
-            .or_else(|| self.builtin(&program, &words[1..], &environment))
-        {
+        if let Some(status) = self.builtin(&program, &words[1..], &environment) {
             return status;
         }
         if !self.spend(
@@ -274,7 +278,7 @@ impl Shell<'_> {
                 }
                 return Some(status);
             }
-            "sh" | "bash" | "dash" | "zsh" => {
+            _ if Program::Shell.is(program) => {
                 let is_inline = |word: &Word| {
                     word.starts_with('-') && !word.starts_with("--") && word.ends_with('c')
                 };

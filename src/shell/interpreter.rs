@@ -4,10 +4,10 @@ use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
 use super::state::{Flow, ShellState, Variable};
 use super::work::{ITEM, matching};
-use super::{Host, Problem, Status};
+use super::{Host, Status};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
 use crate::base::text::{Traced, Word};
-use crate::base::unchecked::Reason;
 use path_clean::PathClean;
 use std::path::Path;
 use std::rc::Rc;
@@ -26,7 +26,7 @@ pub struct Shell<'h> {
     pub(super) script: Option<Word>,
     /// How many unknown conditions the current command lies under.
     pub(super) uncertainty: usize,
-    pub(super) problem: Option<Problem>,
+    pub(super) problem: Option<Error>,
     pub(super) depth: usize,
     pub(super) work: usize,
     pub(super) most_work: usize,
@@ -51,7 +51,7 @@ impl<'h> Shell<'h> {
     }
 
     /// Runs `text`. Variables and the folder carry over to the next call.
-    pub fn run(&mut self, text: &Word) -> Result<Status, Problem> {
+    pub fn run(&mut self, text: &Word) -> Result<Status> {
         self.state.flow = Flow::Running;
         let share = if self.host.runs_scripts() {
             usize::MAX
@@ -66,7 +66,7 @@ impl<'h> Shell<'h> {
     }
 
     /// Runs `text` and returns what it prints.
-    pub fn output_of(&mut self, text: &Word) -> Result<(Status, Traced), Problem> {
+    pub fn output_of(&mut self, text: &Word) -> Result<(Status, Traced)> {
         let (status, output) = self.capture(|shell| shell.run(text));
         Ok((status?, output))
     }

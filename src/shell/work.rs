@@ -1,13 +1,13 @@
 //! Keeps a script within the limits. A unit of work is about 16 bytes copied.
 
+use super::Status;
 use super::interpreter::Shell;
 use super::state::{Flow, ShellState, Variable};
-use super::{Problem, Status};
+use crate::base::error::{Error, Reason};
 use crate::base::limits::{
     EXPANSION_BYTES, MAKE_WORK, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE,
 };
 use crate::base::text::Word;
-use crate::base::unchecked::Reason;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -82,12 +82,9 @@ impl Shell<'_> {
         Rc::make_mut(&mut self.state.variables)
     }
 
-    pub(super) fn fail(&mut self, reason: Reason, message: impl Into<String>, at: &Word) -> Status {
-        self.problem.get_or_insert_with(|| Problem {
-            reason,
-            message: message.into(),
-            span: at.span(),
-        });
+    pub(super) fn fail(&mut self, reason: Reason, message: impl ToString, at: &Word) -> Status {
+        self.problem
+            .get_or_insert_with(|| Error::new(reason, message).at(at.span()));
         Status::Unknown
     }
 

@@ -6,18 +6,16 @@ mod sources;
 pub use nvdisasm::{Disassembler, Instruction};
 pub use sources::{SourceText, State};
 
-use crate::base::disk::{self, Files};
+use crate::base::disk::Files;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::text::listed;
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
-use crate::binaries::{
-    self, Binary, Fault, Function, FunctionLines, Image, Module, Reopened, demangle,
-};
+use crate::base::unchecked::Coverage;
+use crate::binaries::{self, Binary, Function, FunctionLines, Image, Module, Reopened, demangle};
 use crate::gpu::{Capability, CodeKind, best_for};
 use crate::load;
 use crate::load::facts::{Facts, Input};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
-use std::io;
 
 /// One function in one cubin.
 pub struct Listing<'a> {
@@ -62,18 +60,16 @@ impl Lister<'_> {
                 if cubins.is_empty() {
                     continue;
                 }
-                let read = |reopened: Result<Reopened, Fault>| -> io::Result<()> {
-                    let mut reopened = reopened.map_err(io::Error::other)?;
+                let read = |reopened: &mut Reopened| {
                     for found in &cubins {
-                        match self.image(input, binary, found, &mut reopened) {
+                        match self.image(input, binary, found, reopened) {
                             Ok(listed) => listings.extend(listed),
-                            Err(fault) => self.give_up(binary, Reason::from(&fault), fault),
+                            Err(error) => self.give_up(binary, error.reason, error),
                         }
                     }
-                    Ok(())
                 };
-                if let Err(error) = load::reopen(binary, namesakes, read).flatten() {
-                    self.give_up(binary, Reason::Unreadable, disk::cause(&error));
+                if let Err(error) = load::reopen(binary, namesakes, read) {
+                    self.give_up(binary, error.reason, error);
                 }
             }
         }
@@ -82,11 +78,9 @@ impl Lister<'_> {
                 .binaries()
                 .next()
                 .map_or(".".into(), |binary| binary.path.clone());
-            self.coverage.cannot_check(Unchecked::new(
-                path,
-                Reason::NotListed,
-                unknown(facts, self.name),
-            ));
+            self.coverage.cannot_check(
+                Error::new(Reason::NotListed, unknown(facts, self.name)).in_file(path),
+            );
         }
         listings
     }
@@ -145,7 +139,7 @@ impl Lister<'_> {
         binary: &'f Binary,
         found: &Match<'f>,
         reopened: &mut Reopened,
-    ) -> Result<Vec<Listing<'f>>, Fault> {
+    ) -> Result<Vec<Listing<'f>>> {
         let cubin = reopened.image(found.slot.0, found.slot.1)?;
         let mut listings = Vec::new();
         for (&function, lines) in found
@@ -159,10 +153,7 @@ impl Lister<'_> {
                 .transpose()
                 .unwrap_or_else(|error| {
                     let (name, code) = (demangle(&function.mangled), found.image.code);
-                    let message = format!(
-                        "no instructions for `{name}` in {code}: {}",
-                        disk::cause(&error)
-                    );
+                    let message = format!("no instructions for `{name}` in {code}: {}", error);
                     self.give_up(binary, Reason::NotListed, message);
                     None
                 });
@@ -180,12 +171,8 @@ impl Lister<'_> {
     }
 
     fn give_up(&mut self, binary: &Binary, reason: Reason, why: impl std::fmt::Display) {
-        let message = binary
-            .member
-            .as_ref()
-            .map_or(why.to_string(), |member| format!("member {member}: {why}"));
-        self.coverage
-            .cannot_check(Unchecked::new(&binary.path, reason, message));
+        let error = Error::new(reason, why).in_member(binary.member.as_deref());
+        self.coverage.cannot_check(error.in_file(&binary.path));
     }
 }
 

@@ -1,11 +1,12 @@
 //! Asks nvdisasm for a function's instructions and live registers.
 
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::NVDISASM_WAIT;
 use crate::base::process;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fs;
-use std::io;
+
 use std::ops::Range;
 use std::process::Command;
 use tempfile::TempDir;
@@ -25,12 +26,12 @@ pub struct Instruction {
 pub struct Disassembler(TempDir);
 
 impl Disassembler {
-    pub fn find() -> io::Result<Self> {
+    pub fn find() -> Result<Self> {
         match Self::run(&["--version"]) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(io::Error::other(
+            Err(error) if error.is_not_found() => Err(Error::usage(
                 "--sass needs nvdisasm, from the CUDA toolkit, on PATH; --lines alone needs no NVIDIA tool",
             )),
-            result => result.and_then(|_| TempDir::new()).map(Self),
+            result => result.and_then(|_| Ok(Self(TempDir::new()?))),
         }
     }
 
@@ -40,13 +41,13 @@ impl Disassembler {
         cubin: &[u8],
         symbol: u32,
         extent: &Range<u64>,
-    ) -> io::Result<Vec<Instruction>> {
+    ) -> Result<Vec<Instruction>> {
         let path = self.0.path().join(CUBIN);
         fs::write(&path, cubin)?;
         let (path, symbol) = (path.to_string_lossy(), symbol.to_string());
         // It cannot always count: version 13 refuses for the cubins of version 12.
         let text = match Self::run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
-            Err(error) if error.kind() != io::ErrorKind::TimedOut => {
+            Err(error) if error.reason != Reason::Limit => {
                 Self::run(&["-c", "-fun", &symbol, &path])
             }
             result => result,
@@ -54,12 +55,12 @@ impl Disassembler {
         let mut instructions = parse(&text);
         instructions.retain(|instruction| extent.contains(&instruction.address));
         if instructions.is_empty() {
-            return Err(io::Error::other("nvdisasm printed none"));
+            return Err(Error::new(Reason::NotListed, "nvdisasm printed none"));
         }
         Ok(instructions)
     }
 
-    fn run(arguments: &[&str]) -> io::Result<String> {
+    fn run(arguments: &[&str]) -> Result<String> {
         let run = process::run(Command::new("nvdisasm").args(arguments), NVDISASM_WAIT)?;
         if run.status.success() {
             return Ok(run.output);
@@ -69,9 +70,10 @@ impl Disassembler {
             .lines()
             .rfind(|line| !line.trim().is_empty())
             .map(single_spaced);
-        Err(io::Error::other(last.unwrap_or_else(|| {
-            format!("nvdisasm failed ({})", run.status)
-        })))
+        Err(Error::new(
+            Reason::NotListed,
+            last.unwrap_or_else(|| format!("nvdisasm failed ({})", run.status)),
+        ))
     }
 }
 

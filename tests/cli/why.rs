@@ -51,7 +51,7 @@ fn a_cut_report_is_an_error() {
                 .write("cut.ncu-rep", &whole[..length])
                 .run(&["why", "cut.ncu-rep"]);
             assert!(
-                run.status == 2 && run.says("cut.ncu-rep: cut short"),
+                run.status == 2 && run.says("cut.ncu-rep: truncated"),
                 "{run}"
             );
         }

@@ -1,13 +1,15 @@
 //! One view of the disk, which edits can be laid over.
 
-use super::{open_regular, too_large};
-use crate::base::limits::TEXT_FILE_BYTES;
-use crate::base::text::{Source, decoded};
+use super::{open_regular, read_whole};
+use crate::base::error::Result;
+use crate::base::limits::SHELL_WAIT;
+use crate::base::process;
+use crate::base::text::Source;
 use rustc_hash::FxHashMap;
 use std::fs;
-use std::io::{self, Read};
+
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Memo<K, V> = Mutex<FxHashMap<K, V>>;
@@ -21,21 +23,17 @@ fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
 pub struct Files {
     sources: Memo<PathBuf, Arc<Source>>,
     listings: Arc<Memo<PathBuf, Arc<[String]>>>,
-    outputs: Arc<Memo<(PathBuf, String), Option<String>>>,
+    outputs: Arc<Memo<(PathBuf, String), Result<String>>>,
 }
 
 impl Files {
-    pub fn read(&self, path: &Path) -> io::Result<Arc<Source>> {
+    pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
         if let Some(source) = locked(&self.sources).get(path) {
             return Ok(source.clone());
         }
-        let mut bytes = Vec::new();
         let file = open_regular(path)?;
-        if file.metadata()?.len() > TEXT_FILE_BYTES {
-            return Err(too_large());
-        }
-        bytes.reserve(file.metadata()?.len() as usize);
-        file.take(TEXT_FILE_BYTES).read_to_end(&mut bytes)?;
+        let bytes =
+            read_whole(&file, file.metadata()?.len()).map_err(|error| error.in_file(path))?;
         Ok(locked(&self.sources)
             .entry(path.to_owned())
             .or_insert(Source::decode(path, bytes))
@@ -93,16 +91,16 @@ impl Files {
     }
 
     /// Runs a project's shell command, once. Only `--run-shell` leads here.
-    pub fn run(&self, directory: &Path, command: &str) -> Option<String> {
+    pub fn run(&self, directory: &Path, command: &str) -> Result<String> {
         let run = || {
-            let output = Command::new("sh")
-                .args(["-c", command])
-                .current_dir(directory)
-                .stdin(Stdio::null())
-                .output()
-                .ok()?;
+            let finished = process::run(
+                Command::new("sh")
+                    .args(["-c", command])
+                    .current_dir(directory),
+                SHELL_WAIT,
+            );
             locked(&self.listings).clear();
-            Some(decoded(&output.stdout).into_owned())
+            Ok(finished?.output)
         };
         locked(&self.outputs)
             .entry((directory.to_owned(), command.to_owned()))

@@ -1,7 +1,8 @@
 //! Finds the calls in a build script that compile CUDA.
 
+use crate::base::error::{Error, Reason};
 use crate::base::text::Source;
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::base::unchecked::Coverage;
 use crate::binaries::producer::{Builder, BuilderCall};
 use regex::Regex;
 use std::path::Path;
@@ -58,9 +59,9 @@ impl BuildScript {
         Self { source, calls }
     }
 
-    /// Of several calls, the last before the product's name is written, else the first that makes its kind of file.
-    pub fn call_for(&self, product: &Path) -> BuilderCall {
-        let is_host_file = product
+    /// Of several calls, the last before the output's name is written, else the first that makes its kind of file.
+    pub fn call_for(&self, output: &Path) -> BuilderCall {
+        let is_host_file = output
             .extension()
             .is_some_and(|kind| kind == "a" || kind == "o" || kind == "lib");
         let able = || {
@@ -68,7 +69,7 @@ impl BuildScript {
                 .iter()
                 .filter(|call| is_host_file || call.builder != Builder::Cc)
         };
-        let stem = product.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = output.file_stem().unwrap_or_default().to_string_lossy();
         let spellings = [
             format!("\"{}\"", stem.trim_start_matches("lib")),
             format!("\"{stem}."),
@@ -103,12 +104,11 @@ impl BuildScript {
         if let Some(call) = self.calls.first() {
             let message = format!("this build script compiles CUDA, but {why}");
             let span = Some(call.span.clone());
-            coverage.cannot_check(Unchecked::at(
-                span,
-                &self.source.path,
-                Reason::UnknownValue,
-                message,
-            ));
+            coverage.cannot_check(
+                Error::new(Reason::UnknownValue, message)
+                    .at(span)
+                    .in_file(&self.source.path),
+            );
         }
     }
 }

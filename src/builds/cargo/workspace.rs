@@ -1,10 +1,11 @@
 //! Asks cargo for a workspace's layout, without letting it run or write anything of the project's.
 
 use crate::base::disk::Files;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::CARGO_WAIT;
 use crate::base::process;
 use cargo_metadata::{Metadata, MetadataCommand};
-use std::io;
+
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
@@ -23,7 +24,7 @@ pub struct Package {
 }
 
 impl Workspace {
-    pub fn read(manifest: &Path, base: &Path, files: &Files) -> io::Result<Self> {
+    pub fn read(manifest: &Path, base: &Path, files: &Files) -> Result<Self> {
         let metadata = metadata(manifest)?;
         let root = metadata.workspace_root.as_std_path();
         let setting = |variables: &[&str], key: &str| {
@@ -76,7 +77,7 @@ impl Workspace {
 }
 
 /// Cargo takes wrappers and toolchains from the folder that it runs in, so it runs in the file system's root.
-fn metadata(manifest: &Path) -> io::Result<Metadata> {
+fn metadata(manifest: &Path) -> Result<Metadata> {
     let mut cargo = MetadataCommand::new()
         .manifest_path(manifest)
         .no_deps()
@@ -84,21 +85,19 @@ fn metadata(manifest: &Path) -> io::Result<Metadata> {
         .current_dir(manifest.ancestors().last().unwrap_or(manifest))
         .env("RUSTUP_AUTO_INSTALL", "0")
         .cargo_command();
-    let cargo = process::run(&mut cargo, CARGO_WAIT).map_err(|error| match error.kind() {
-        io::ErrorKind::TimedOut => error,
-        _ => io::Error::other(format!(
-            "cargo cannot be run: {}",
-            crate::base::disk::cause(&error)
-        )),
-    })?;
+    let cargo = process::run(&mut cargo, CARGO_WAIT)
+        .map_err(|error| error.context("cargo cannot be run"))?;
     if !cargo.status.success() {
         let first = cargo
             .errors
             .lines()
             .find_map(|line| line.strip_prefix("error: "));
-        return Err(io::Error::other(first.unwrap_or(cargo.errors.trim())));
+        return Err(Error::new(
+            Reason::Unreadable,
+            first.unwrap_or(cargo.errors.trim()),
+        ));
     }
-    MetadataCommand::parse(cargo.output).map_err(io::Error::other)
+    MetadataCommand::parse(cargo.output).map_err(Error::damaged)
 }
 
 /// A folder set in the project's own cargo configuration, which cargo is kept from reading.

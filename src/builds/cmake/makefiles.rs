@@ -1,27 +1,22 @@
 //! The files of CMake's Makefile generators, which use only plain variables and recipes.
 
 use super::{TreeReader, listfile::Listfile};
-use crate::base::disk;
+use crate::base::error::{Error, Reason, Result};
+
 use crate::base::limits::EXPANSION_BYTES;
 use crate::base::text::{Traced, Word, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
 const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
 
 /// Reads each target's `build.make`, and returns the files that the configuration read.
-pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>, Unchecked> {
+pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
     let (files, directory) = (reader.files, reader.directory);
     let open = |path: &Path| {
-        let unreadable = |error| {
-            Unchecked::new(
-                path,
-                Reason::Unreadable,
-                format!("{}; did the configuration finish?", disk::cause(&error)),
-            )
-        };
-        files.read(path).map_err(unreadable)
+        files
+            .read(path)
+            .map_err(|error| error.context("the configuration may not have finished"))
     };
     let summary = Listfile::parse(&open(&directory.join("CMakeFiles/Makefile.cmake"))?);
     if !summary
@@ -29,7 +24,7 @@ pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>, Unchecked> {
         .iter()
         .any(|call| call.first() == TARGETS && call.span.text().ends_with(')'))
     {
-        return Err(Unchecked::cut(&summary.source.path));
+        return Err(Error::truncated(&summary.source.path));
     }
     let list = |name: &str| -> Vec<PathBuf> {
         let setting = summary.calls.iter().find(|call| call.first() == name);
@@ -57,8 +52,7 @@ pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>, Unchecked> {
                 reader
                     .collector
                     .build
-                    .coverage
-                    .cannot_check(Unchecked::cut(&source.path));
+                    .cannot_check(Error::truncated(&source.path));
             }
             let text = Word::whole(&source);
             for line in text.lines() {
@@ -86,12 +80,12 @@ pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>, Unchecked> {
     Ok(list("CMAKE_MAKEFILE_DEPENDS"))
 }
 
-fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word, Unchecked> {
+fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word> {
     let (mut out, mut rest) = (Traced::default(), recipe.as_str());
     while let Some((before, after)) = rest.split_once('$') {
         if out.weight() > EXPANSION_BYTES {
             let message = format!("this expansion passes the limit of {EXPANSION_BYTES} bytes");
-            return Err(Unchecked::at(recipe.span(), "", Reason::Limit, message));
+            return Err(Error::new(Reason::Limit, message).at(recipe.span()));
         }
         recipe.part(before).append_to(&mut out);
         rest = match after

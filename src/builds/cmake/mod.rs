@@ -11,8 +11,9 @@ pub use cache::Cache;
 
 use super::{Build, BuildKind};
 use crate::base::disk::{self, Files};
+use crate::base::error::{Error, Reason};
 use crate::base::text::Word;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::unchecked::Skip;
 use configurations::Configurations;
 use listfile::Listfile;
 use reader::TreeReader;
@@ -57,9 +58,7 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
     let cache = match files.read(&path) {
         Ok(source) => Cache::parse(&source),
         Err(error) => {
-            build
-                .coverage
-                .cannot_check(Unchecked::unreadable(&path, &error));
+            build.cannot_check(error);
             return build;
         }
     };
@@ -79,15 +78,14 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
     let inputs = reader
         .generated_files(&cache, &configurations)
         .unwrap_or_else(|unchecked| {
-            reader.collector.build.coverage.cannot_check(unchecked);
+            reader.collector.build.cannot_check(unchecked);
             Vec::new()
         });
     let (owners, mut build) = (reader.owners, reader.collector.build);
     configurations.others.iter().for_each(|name| {
-        build.coverage.skip(
-            directory.join(name),
-            "a configuration that was not built or not asked for",
-        )
+        build
+            .coverage
+            .skip(directory.join(name), Skip::OtherConfiguration)
     });
 
     let relocated = inputs.iter().map(|input| {
@@ -138,7 +136,7 @@ impl Tree {
     }
 
     /// A tree that still has a line flag that the CMake files, edited since, no longer mention would pass wrongly.
-    fn lost_flag(&self, build: &Build) -> Option<Unchecked> {
+    fn lost_flag(&self, build: &Build) -> Option<Error> {
         let flag = &build
             .device_compiles()
             .find_map(|command| command.invocation.line_flags.first())?
@@ -154,7 +152,7 @@ impl Tree {
             "it changed after the tree was configured and does not mention `{flag}`; configure again"
         );
         (!is_written && !self.cache.holds(flag))
-            .then(|| Unchecked::new(&edited.source.path, Reason::HiddenCommands, message))
+            .then(|| Error::new(Reason::HiddenCommands, message).in_file(&edited.source.path))
     }
 }
 

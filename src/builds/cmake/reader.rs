@@ -3,11 +3,11 @@
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
 use crate::base::disk::Files;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::text::{Word, file_name, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
 use crate::builds::{Build, Collector, Command, ninja};
 use crate::shell::{Call, Host, Outcome, Status};
-use crate::toolchain::compiler::program_name;
+use crate::toolchain::programs::{may_name_checked_program, program_name};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -48,7 +48,7 @@ impl<'a> TreeReader<'a> {
         &mut self,
         cache: &Cache,
         configurations: &Configurations,
-    ) -> Result<Vec<PathBuf>, Unchecked> {
+    ) -> Result<Vec<PathBuf>> {
         let (generator, path) = (
             cache.get("CMAKE_GENERATOR"),
             self.directory.join(CACHE_NAME),
@@ -59,7 +59,7 @@ impl<'a> TreeReader<'a> {
                 configurations.others.join("`, `")
             );
             return if configurations.is_multiple {
-                Err(Unchecked::new(path, Reason::HiddenCommands, message))
+                Err(Error::new(Reason::HiddenCommands, message).in_file(path))
             } else {
                 Ok(Vec::new())
             };
@@ -71,7 +71,7 @@ impl<'a> TreeReader<'a> {
             let message = format!(
                 "the files of the `{generator}` generator are not read; check its verbose log or its binaries, or configure with `-G Ninja`"
             );
-            return Err(Unchecked::new(path, Reason::HiddenCommands, message));
+            return Err(Error::new(Reason::HiddenCommands, message).in_file(path));
         }
         let mut inputs = Vec::new();
         for name in &configurations.wanted {
@@ -97,7 +97,7 @@ impl<'a> TreeReader<'a> {
                 .build
                 .coverage
                 .unchecked
-                .extend(manifest.cut.into_iter().map(Unchecked::cut));
+                .extend(manifest.cut.into_iter().map(Error::truncated));
             inputs = manifest.generator_inputs;
             for edge in manifest.edges {
                 edge.response
@@ -115,20 +115,13 @@ impl<'a> TreeReader<'a> {
     }
 
     pub fn line(&mut self, directory: &Path, command: &Word) {
-        const WORTH_READING: [&str; 8] = [
-            "nvcc",
-            "clang",
-            "ptxas",
-            "nvc++",
-            "nvfortran",
-            ".cu",
-            " -P ",
-            "link_script",
-        ];
-        if WORTH_READING.iter().any(|word| command.contains(word)) || command.contains("ar q") {
+        let may_lead_to_cuda = [".cu", " -P ", "link_script", "ar q"]
+            .iter()
+            .any(|part| command.contains(part));
+        if may_lead_to_cuda || may_name_checked_program(command) {
             ninja::run(self, directory, command)
                 .into_iter()
-                .for_each(|problem| self.collector.report(problem));
+                .for_each(|problem| self.collector.build.cannot_check(problem));
         }
     }
 
@@ -219,10 +212,7 @@ impl<'a> TreeReader<'a> {
         match self.files.read(&path) {
             Ok(source) => Some(Word::whole(&source)),
             Err(error) if name.contains("_generated_") => {
-                self.collector
-                    .build
-                    .coverage
-                    .cannot_check(Unchecked::unreadable(path, &error));
+                self.collector.build.cannot_check(error);
                 None
             }
             Err(_) => None,
@@ -240,17 +230,6 @@ impl Host for TreeReader<'_> {
     fn run(&mut self, call: Call) -> Outcome {
         let arguments: Vec<&str> = call.words[1..].iter().map(Word::as_str).collect();
         match (program_name(&call.words[0]), arguments.as_slice()) {
-            ("cmake", ["-E", "chdir", folder, _, ..]) => {
-                let directory = resolve(call.directory, folder).into();
-                self.collect(
-                    Call {
-                        words: call.words[4..].to_vec(),
-                        directory: &directory,
-                        ..call
-                    },
-                    false,
-                )
-            }
             ("cmake", ["-E", "cmake_link_script", name, ..]) if !self.in_script => {
                 self.in_script = true;
                 self.script(name, &call).iter().for_each(|text| {

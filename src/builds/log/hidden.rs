@@ -3,11 +3,11 @@
 use super::locate::{self, Lead};
 use super::paths::PathSet;
 use super::tokens::{bare, is_cuda_source, is_input, tokens};
+use crate::base::error::{Error, Reason};
 use crate::base::limits::ANNOUNCED_BYTES;
 use crate::base::text::{counted, extension, file_name};
-use crate::base::unchecked::{Reason, Unchecked};
 use crate::builds::Build;
-use crate::toolchain::compiler::is_probe;
+use crate::toolchain::programs::is_probe;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -86,10 +86,11 @@ impl Announcements {
         }
     }
 
-    pub fn unmatched(&self, build: &Build) -> Vec<Unchecked> {
-        let at = |line, reason, message: String| Unchecked {
-            line: Some(line),
-            ..Unchecked::new(&build.path, reason, message)
+    pub fn unmatched(&self, build: &Build) -> Vec<Error> {
+        let at = |line, reason, message: String| {
+            Error::new(reason, message)
+                .in_file(&build.path)
+                .on_line(line)
         };
         let mut shown = PathSet::default();
         for command in build.commands.iter().filter(|_| !self.files.is_empty()) {

@@ -7,7 +7,8 @@ use super::tokens::{
     arguments, bare, is_input, is_option, names_options_file, needs_value, tokens,
 };
 use crate::base::limits::LINE_BYTES;
-use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS, unversioned_name};
+use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
+use crate::toolchain::programs::Program;
 use std::io::Read;
 
 /// Why a command cannot be judged.
@@ -195,23 +196,7 @@ fn closes_quoted_value(own: &str, tail: &str) -> bool {
 }
 
 fn is_other_program(token: &str) -> bool {
-    let name = unversioned_name(bare(token));
-    ["gcc", "g++", "c++"]
-        .iter()
-        .any(|compiler| name.ends_with(compiler))
-        || matches!(
-            name,
-            "cc" | "cl"
-                | "ld"
-                | "ar"
-                | "rm"
-                | "cd"
-                | "make"
-                | "cmake"
-                | "mkdir"
-                | "echo"
-                | "export"
-        )
+    !is_option(token) && Program::named(bare(token)).is_some_and(|program| !program.is_checked())
 }
 
 /// Whether the arguments show that a part was left out.

@@ -1,20 +1,29 @@
 //! The one search that decides which lines of a log are looked at.
 
+use crate::toolchain::programs::cuda_programs;
 use aho_corasick::{AhoCorasick, MatchKind};
 use std::sync::LazyLock;
 
-/// Every line that matters holds one of these. Few and rare, so that the search stays vectorised.
-#[rustfmt::skip]
-const KEYWORDS: [&str; 32] = [
-    "nvcc", "NVCC", ".cu", "CUDA ", "CUDA]", "Cuda ", "x cuda", "xcuda", "--cuda", "ptxas", "nvc++", "nvc ",
-    "nvfortran", "ncu ", "ncu.", "ncu\"", "nvdisasm", "cuobjdump", "g directory", "cd ", "export ", "unset ",
-    "echo ", "printf ", "ar ", "cp ", "mv ", "wheel for", "ncu'", "PTXAS_", "NVVM_", "OCG_F",
-];
+/// Every line that matters contains one of these. They are few and rare, so that the search can use SIMD.
+static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cuda,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F";
+    // A name of three letters occurs inside ordinary words, so its keywords include the character after it.
+    let ends = |name: &str| {
+        if name.len() > 3 {
+            &[""][..]
+        } else {
+            &[" ", ".", "\"", "'"]
+        }
+    };
+    let names =
+        cuda_programs().flat_map(|name| ends(name).iter().map(move |end| format!("{name}{end}")));
+    names.chain(OTHERS.split(',').map(str::to_owned)).collect()
+});
 
 static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
-        .build(KEYWORDS)
+        .build(&*KEYWORDS)
         .expect("a small set")
 });
 
@@ -23,7 +32,7 @@ pub fn find(text: &[u8]) -> Option<usize> {
     let mut hits = SEARCH.find_iter(text);
     let hit = hits.find(|hit| {
         !is_idle(
-            KEYWORDS[hit.pattern()],
+            &KEYWORDS[hit.pattern()],
             &text[..hit.start()],
             &text[hit.end()..],
         )

@@ -4,8 +4,7 @@ use super::tokens::{
     arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_tool, tokens,
 };
 use crate::base::text::extension;
-use crate::toolchain::compiler::program_name;
-use crate::toolchain::profiling::is_profiling_tool;
+use crate::toolchain::programs::{Program, program_name};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +81,10 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
         Lead::Talk => false,
         _ if syntax == Syntax::List => true,
         Lead::Sentence if !arguments(rest).any(|word| bare(word) == "-o") => false,
-        _ => reads_as_arguments(rest, is_profiling_tool(path)),
+        _ => reads_as_arguments(
+            rest,
+            Program::named(path).is_some_and(Program::is_profiling_tool),
+        ),
     };
     let is_labelled = lead != Lead::Prefix;
     is_command.then_some(Located {
@@ -164,9 +166,9 @@ fn preparation(before: &str) -> Option<usize> {
                         .nth(2)
                         .is_some_and(|(_, word)| word == "in")
             }
-            "sh" | "bash" => matches!(next(), "-c" | "-lc" | "-ec"),
+            name if Program::Shell.is(name) => matches!(next(), "-c" | "-lc" | "-ec"),
             "env" => next().starts_with('-'),
-            name => name == "kokkos_launch_compiler",
+            name => Program::KokkosLauncher.is(name),
         };
         prepares.then_some(at + token.len() - word.len())
     })
@@ -216,8 +218,12 @@ impl Lead {
             {
                 Self::Talk
             }
-            [] | ["RUN" | "ccache" | "sccache" | "time" | "then" | "do", ..] => Self::Prefix,
-            [_] | ["command" | "Command", ..] => Self::Label,
+            [] | ["RUN" | "then" | "do", ..] => Self::Prefix,
+            ["command" | "Command", ..] => Self::Label,
+            [last, ..] if Program::Launcher.is(last) && !own.trim_end().ends_with(':') => {
+                Self::Prefix
+            }
+            [_] => Self::Label,
             _ if own.trim_end().ends_with(':') => Self::Label,
             _ => Self::Sentence,
         }
@@ -245,15 +251,13 @@ pub fn is_prose(text: &str) -> bool {
 
 /// The CUDA source of a line that reads as a compile, by whatever program.
 pub fn compiled_source(text: &str) -> Option<&str> {
-    #[rustfmt::skip]
-    const NOT_COMPILERS: [&str; 16] = [
-        "install", "grep", "wc", "tar", "sed", "head", "tail", "git", "gzip", "stat", "touch", "diff", "cp", "-M",
-        "-MM", "-E",
-    ];
     let (mut source, mut compiles, mut previous) = (None, false, "");
     for (at, token) in tokens(text) {
         let word = bare(token);
-        if NOT_COMPILERS.contains(&word) && (!compiles || word.starts_with('-'))
+        let handles_files =
+            word != "cd" && Program::named(word).is_some_and(Program::only_handles_files);
+        if handles_files && !compiles && !word.contains('/')
+            || matches!(word, "-M" | "-MM" | "-E")
             || (previous, word) == ("-x", "c++")
         {
             return None;
@@ -264,7 +268,7 @@ pub fn compiled_source(text: &str) -> Option<&str> {
         compiles |= matches!(
             word,
             "-c" | "-dc" | "--compile" | "-ptx" | "-cubin" | "-fatbin"
-        ) && !matches!(program_name(previous), "sh" | "bash")
+        ) && !Program::Shell.is(previous)
             || word.starts_with("-arch")
             || word.starts_with("-gencode")
             || previous == "-o"

@@ -5,19 +5,19 @@ use super::joining::{self, Damage, asks_for_code, may_have_input};
 use super::line::Line;
 use super::locate::{self, Located, Syntax};
 use super::recorder::{Recorder, Seen};
-use super::scanner::{Fault, Scanner};
+use super::scanner::{Scanner, too_long};
 use super::side_effects::{self, SideEffect};
 use super::splitting::{self, List};
 use super::state::Reach;
 use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
-use crate::base::disk;
-use crate::base::limits::{DAMAGED_LINES, LINE_BYTES, LOG_SIDE_EFFECTS};
+use crate::base::error::{Error, Reason};
+use crate::toolchain::programs::{is_probe, may_name_checked_program};
+
+use crate::base::limits::{DAMAGED_LINES, LOG_SIDE_EFFECTS};
 use crate::base::text::Word;
-use crate::base::unchecked::{Reason, Unchecked};
 use crate::builds::Build;
-use crate::shell::{Problem, Shell};
-use crate::toolchain::compiler::{Compiler, FLAGS_VARIABLES, is_probe};
-use crate::toolchain::profiling::is_profiling_tool;
+use crate::shell::Shell;
+use crate::toolchain::compiler::{Compiler, FLAGS_VARIABLES};
 use std::hash::Hash;
 use std::io::Read;
 use std::path::Path;
@@ -53,13 +53,8 @@ impl<'a, R: Read> LogReader<'a, R> {
                 self.damaged(line.number, damage);
             }
         }
-        match self.scanner.fault.take() {
-            Some(Fault::LongLine(number)) => self.damaged(number, Damage::TooLong),
-            Some(Fault::Io(error)) => {
-                self.cannot_check(None, Reason::Unreadable, &disk::cause(&error))
-            }
-            None => {}
-        }
+        let fault = self.scanner.fault.take();
+        self.report(fault);
         let mut build = Build {
             toolkit: self.recorder.state.toolkit(),
             ..self.recorder.collector.build
@@ -82,9 +77,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         let whole = joining::continued(line, &mut self.scanner);
         let text = line.text.as_str();
         // Far cheaper than splitting the line, and rules out most of a host build.
-        let may_name_tool = ["nvc", "nvf", "nvd", "clang", "ptxas", "ncu", "cuobj"]
-            .iter()
-            .any(|part| text.contains(part));
+        let may_name_tool = may_name_checked_program(text);
         if let Some(found) = may_name_tool.then(|| locate::command(text)).flatten() {
             whole?;
             return self.command(line, found);
@@ -105,7 +98,7 @@ impl<'a, R: Read> LogReader<'a, R> {
 
     fn command(&mut self, line: &mut Line, mut found: Located) -> Result<(), Damage> {
         let program = &line.text[found.program.clone()];
-        let compiler = Compiler::named(program).filter(|_| !is_profiling_tool(program));
+        let compiler = Compiler::named(program);
         let is_nvcc = compiler.is_some_and(Compiler::is_nvcc);
         if compiler == Some(Compiler::Clang)
             && !line.text.contains(".cu")
@@ -248,46 +241,22 @@ impl<'a, R: Read> LogReader<'a, R> {
         !self.seen.is_new(&hasher)
     }
 
-    fn report(&mut self, problem: Option<Problem>) {
-        if let Some(problem) = problem.filter(|_| self.has_room()) {
-            self.recorder.collector.report(problem);
+    fn report(&mut self, error: Option<Error>) {
+        let build = &mut self.recorder.collector.build;
+        if let Some(error) = error.filter(|_| build.coverage.unchecked.len() < DAMAGED_LINES) {
+            build.cannot_check(error);
         }
     }
 
     fn damaged(&mut self, number: usize, damage: Damage) {
-        let (reason, message) = match damage {
-            Damage::Cut => (
-                Reason::Damaged,
-                "a part of this command is cut off or left out",
-            ),
-            Damage::Wrapped => (
-                Reason::Damaged,
-                "this command seems to be wrapped inside a word",
-            ),
-            Damage::TooLong => {
-                let message = format!("line {number} passes the limit of {LINE_BYTES} bytes");
-                return self.cannot_check(Some(number), Reason::Limit, &message);
-            }
+        let message = match damage {
+            Damage::Cut => "a part of this command is cut off or left out",
+            Damage::Wrapped => "this command seems to be wrapped inside a word",
+            Damage::TooLong => return self.report(Some(too_long(number))),
         };
         let advice = "send the build's output to a file, as in `make > build.log 2>&1`";
-        self.cannot_check(Some(number), reason, &format!("{message}; {advice}"));
-    }
-
-    fn has_room(&self) -> bool {
-        self.recorder.collector.build.coverage.unchecked.len() < DAMAGED_LINES
-    }
-
-    fn cannot_check(&mut self, line: Option<usize>, reason: Reason, message: &str) {
-        if self.has_room() {
-            let unchecked = Unchecked {
-                line,
-                ..Unchecked::new(self.path, reason, message)
-            };
-            self.recorder
-                .collector
-                .build
-                .coverage
-                .cannot_check(unchecked);
-        }
+        self.report(Some(
+            Error::damaged(format!("{message}; {advice}")).on_line(number),
+        ));
     }
 }

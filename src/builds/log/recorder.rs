@@ -6,8 +6,8 @@ use crate::base::limits::REMEMBERED_LINES;
 use crate::base::text::Word;
 use crate::builds::Collector;
 use crate::shell::{Call, Host, Outcome};
-use crate::toolchain::compiler::{FLAGS_VARIABLES, is_probe, program_name, strip_launchers};
-use crate::toolchain::profiling::is_profiling_tool;
+use crate::toolchain::compiler::FLAGS_VARIABLES;
+use crate::toolchain::programs::{Program, is_probe};
 use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -55,14 +55,11 @@ impl<'a> Recorder<'a> {
 
 impl Host for Recorder<'_> {
     fn run(&mut self, mut call: Call) -> Outcome {
-        strip_launchers(&mut call.words);
         let Some(first) = call.words.first() else {
             return Outcome::UNKNOWN;
         };
         // Whatever else stands before a tool is taken for a launcher.
-        if !is_profiling_tool(first)
-            && !matches!(program_name(first), "cp" | "mv" | "which" | "ls" | "ln")
-        {
+        if !Program::named(first).is_some_and(Program::only_handles_files) {
             let tool = call
                 .words
                 .iter()

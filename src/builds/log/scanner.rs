@@ -2,18 +2,13 @@
 
 use super::keywords;
 use super::line::Line;
+use crate::base::error::Error;
 use crate::base::limits::LINE_BYTES;
 use memchr::{memchr_iter, memchr2, memrchr2};
 use std::io::{self, Read};
 
 /// Small enough to stay in the processor's cache between the search and the count of lines.
 const CHUNK_BYTES: usize = 128 << 10;
-
-/// What kept a part of the stream from being read.
-pub enum Fault {
-    Io(io::Error),
-    LongLine(usize),
-}
 
 /// A bare carriage return ends a line too, since it starts a redraw, but does not advance the number.
 pub struct Scanner<R> {
@@ -25,7 +20,8 @@ pub struct Scanner<R> {
     filled: usize,
     number: usize,
     is_drained: bool,
-    pub fault: Option<Fault>,
+    /// What stopped the reading before the end of the stream.
+    pub fault: Option<Error>,
 }
 
 impl<R: Read> Scanner<R> {
@@ -110,7 +106,7 @@ impl<R: Read> Scanner<R> {
         }
         if self.filled >= LINE_BYTES {
             // A stream without line ends may never end.
-            self.fault = Some(Fault::LongLine(self.number));
+            self.fault = Some(too_long(self.number));
             self.is_drained = true;
             return;
         }
@@ -132,7 +128,11 @@ impl<R: Read> Scanner<R> {
                     memrchr2(b'\n', b'\r', &fresh[..settled]).map_or(0, |end| from + end + 1);
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => (self.fault, self.is_drained) = (Some(Fault::Io(error)), true),
+            Err(error) => (self.fault, self.is_drained) = (Some(error.into()), true),
         }
     }
+}
+
+pub fn too_long(number: usize) -> Error {
+    Error::limit(format!("line {number}"), format!("{LINE_BYTES} bytes")).on_line(number)
 }

@@ -1,7 +1,8 @@
 //! Lines that compile nothing and still bear on later ones.
 
 use super::tokens::{arguments, assigned_name, bare, tokens};
-use crate::base::text::{extension, file_name};
+use crate::base::text::extension;
+use crate::toolchain::programs::Program;
 
 pub enum SideEffect<'a> {
     ChangeDirectory(&'a str),
@@ -53,9 +54,13 @@ pub fn find(text: &str) -> Option<SideEffect<'_>> {
                 return (rest.contains('>') && rest.contains(['-', '$']))
                     .then_some(SideEffect::Files(at));
             }
-            "cp" | "mv" => return has_objects().then_some(SideEffect::Files(at)),
+
             _ if assigned_name(token).is_some() => return Some(SideEffect::Assign(at)),
-            _ if token.ends_with("-ar") || token.ends_with("ar") && file_name(token) == "ar" => {
+            _ if matches!(
+                Program::named(token),
+                Some(Program::Archiver | Program::Copier)
+            ) =>
+            {
                 return has_objects().then_some(SideEffect::Files(at));
             }
             _ => {}

@@ -1,8 +1,8 @@
 //! Rough words of a line, for deciding what it is before any shell reads it.
 
 use crate::base::text::extension;
-use crate::toolchain::compiler::{self, Compiler};
-use crate::toolchain::profiling::is_profiling_tool;
+use crate::toolchain::compiler;
+use crate::toolchain::programs::Program;
 
 /// The pieces between blanks, with their offsets.
 pub fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
@@ -73,7 +73,7 @@ pub fn assigned_name(token: &str) -> Option<&str> {
 
 /// A program whose commands are checked.
 pub fn is_tool(program: &str) -> bool {
-    Compiler::named(program).is_some() || is_profiling_tool(program)
+    Program::named(program).is_some_and(Program::is_checked)
 }
 
 pub fn names_options_file(text: &str) -> bool {

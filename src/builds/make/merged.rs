@@ -1,8 +1,7 @@
 //! Merges the evaluations of one build, keeping each distinct form of a compile.
 
-use super::gnu::Stop;
+use crate::base::error::Error;
 use crate::base::text::Word;
-use crate::base::unchecked::Unchecked;
 use crate::builds::{Build, BuildKind, Command};
 use crate::toolchain::compiler::{Gap, Lines};
 use rustc_hash::FxHashMap;
@@ -25,7 +24,7 @@ impl Merged {
         }
     }
 
-    pub fn add(&mut self, mut world: Build, stop: Option<Stop>, lacks_text: bool) {
+    pub fn add(&mut self, mut world: Build, stop: Option<Error>, lacks_text: bool) {
         let mut counts = FxHashMap::<(PathBuf, Vec<String>), usize>::default();
         let (mut previous, mut seen) = (
             None::<(bool, Option<String>)>,
@@ -87,9 +86,8 @@ impl Merged {
         self.build.profiling.append(&mut world.profiling);
         self.build.repackaged.append(&mut world.repackaged);
         self.build.coverage.absorb(world.coverage);
-        self.build.coverage.unchecked.extend(
-            stop.map(|stop| Unchecked::at(stop.span, &self.build.path, stop.reason, stop.message)),
-        );
+        stop.into_iter()
+            .for_each(|error| self.build.cannot_check(error));
     }
 
     fn insert(&mut self, identity: Identity, mut command: Command) {

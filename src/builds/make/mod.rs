@@ -6,16 +6,17 @@ mod merged;
 pub mod trace;
 pub(super) mod world;
 
-pub use gnu::find_makefile;
+pub use gnu::{DEFAULT_NAMES, find_makefile};
 
 use super::script::{self, Script};
 use super::{Build, BuildKind, Collector};
 use crate::base::disk::Files;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{LARGE_BUILD, MAKE_WORK, WORLDS};
 use crate::base::text::Word;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::toolchain::programs::mentions_cuda;
 use choices::{Choices, Explorer};
-use gnu::{MakeArguments, Stop};
+use gnu::MakeArguments;
 use merged::Merged;
 use std::path::{Path, PathBuf};
 use trace::Trace;
@@ -62,6 +63,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
             script_depth: 0,
             make_runs: Default::default(),
             lacks_text: false,
+            has_refused: false,
         };
         let result = evaluate(&mut world);
         // A large build is spared the combinations. Its size is counted in a way that no fix changes.
@@ -70,6 +72,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
             collector,
             choices,
             lacks_text,
+            has_refused,
             work: spent,
             ..
         } = world;
@@ -79,9 +82,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
             .next(choices, combines)
             .filter(|_| work < 4 * MAKE_WORK);
         match result {
-            Err(stop) if stop.requested => {
-                drop(first_refusal.get_or_insert((stop, collector.build)))
-            }
+            Err(stop) if has_refused => drop(first_refusal.get_or_insert((stop, collector.build))),
             result => {
                 survivors += 1;
                 next = next.filter(|_| {
@@ -107,12 +108,11 @@ pub fn read(options: &Options, files: &Files) -> Build {
         let message = format!(
             "its unknown conditions need more than the limit of {WORLDS} evaluations; `--run-shell` settles them"
         );
-        build.coverage.cannot_check(Unchecked::at(
-            condition.calls.first().cloned(),
-            &options.path,
-            Reason::Limit,
-            message,
-        ));
+        build.cannot_check(
+            Error::new(Reason::Limit, message)
+                .at(condition.calls.first().cloned())
+                .in_file(&options.path),
+        );
     } else if explorer.left_out_combinations {
         build.coverage.assume(
             "unknown conditions do not interact: both arms of each were read, but not every combination",
@@ -130,7 +130,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
     }
 }
 
-fn evaluate(world: &mut World) -> Result<(), Stop> {
+fn evaluate(world: &mut World) -> Result<()> {
     let options = world.options;
     let folder = options.path.parent().unwrap_or(Path::new("."));
     let name = Word::plain(
@@ -165,14 +165,10 @@ fn evaluate(world: &mut World) -> Result<(), Stop> {
 impl Project {
     /// Whether any of its text could lead to a CUDA compile.
     pub fn mentions_cuda(&self) -> bool {
-        static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(r"(?i-u)nvcc|nvc\+\+|nvfortran|\bnvc\b|\.cu\b|cuda-gpu-arch")
-                .expect("valid")
-        });
         self.trace
             .sources
             .values()
-            .any(|source| WORDS.is_match(&source.text))
+            .any(|source| mentions_cuda(&source.text))
     }
 
     /// The build with one more make argument. Trying one never runs the project's code.

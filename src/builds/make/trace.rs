@@ -1,7 +1,8 @@
 //! What the evaluations of a Makefile or script learnt about where it can be edited.
 
 use crate::base::text::{Source, Span, Traced, Word};
-use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
+use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
+use crate::toolchain::programs::is_host_compiler;
 use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashSet};

@@ -4,8 +4,8 @@ use super::Options;
 use super::choices::Choices;
 use super::trace::Trace;
 use crate::base::disk::Files;
+use crate::base::error::{Error, Reason};
 use crate::base::text::{Word, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
 use crate::builds::Collector;
 use rustc_hash::FxHashSet;
 use std::io::ErrorKind;
@@ -24,6 +24,8 @@ pub struct World<'a> {
     pub make_runs: FxHashSet<String>,
     /// Whether a file that make needs is absent, so that any variable may be incomplete.
     pub lacks_text: bool,
+    /// Whether the Makefile stopped itself with `$(error)`.
+    pub has_refused: bool,
 }
 
 impl World<'_> {
@@ -32,10 +34,9 @@ impl World<'_> {
     }
 
     pub fn cannot_check(&mut self, at: &Word, reason: Reason, message: String) {
-        let build = &mut self.collector.build;
-        build
-            .coverage
-            .cannot_check(Unchecked::at(at.end(), &build.path, reason, message));
+        self.collector
+            .build
+            .cannot_check(Error::new(reason, message).at(at.end()));
     }
 
     /// A file as the build has written it, else as it is on disk.
@@ -44,13 +45,9 @@ impl World<'_> {
             return Some(text.clone());
         }
         // A file that is there and out of reach must not count as absent.
-        let note = |error: &std::io::Error| {
-            if matches!(
-                error.kind(),
-                ErrorKind::FileTooLarge | ErrorKind::PermissionDenied
-            ) {
-                let unchecked = Unchecked::unreadable(path, error);
-                self.collector.build.coverage.cannot_check(unchecked);
+        let note = |error: &Error| {
+            if error.reason == Reason::Limit || error.io_kind == Some(ErrorKind::PermissionDenied) {
+                self.collector.build.cannot_check(error.clone());
             }
         };
         let source = self.files.read(path).inspect_err(note).ok()?;

@@ -1,9 +1,9 @@
 //! `build.ninja`: the command of each edge, with its variables expanded.
 
 use crate::base::disk::Files;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{EXPANSION_BYTES, MAKE_NESTING, MAKE_WORK};
 use crate::base::text::{Traced, Word, quoted, resolve};
-use crate::base::unchecked::{Reason, Unchecked};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -36,7 +36,7 @@ struct ManifestReader<'a> {
     work: usize,
 }
 
-pub fn manifest(path: &Path, files: &Files) -> Result<Manifest, Unchecked> {
+pub fn manifest(path: &Path, files: &Files) -> Result<Manifest> {
     let mut reader = ManifestReader {
         path,
         directory: path.parent().unwrap_or(path),
@@ -95,11 +95,13 @@ fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
 }
 
 impl ManifestReader<'_> {
-    fn refusal(&self, at: &Word, message: String) -> Unchecked {
-        Unchecked::at(at.span(), self.path, Reason::Limit, message)
+    fn refusal(&self, at: &Word, message: String) -> Error {
+        Error::new(Reason::Limit, message)
+            .at(at.span())
+            .in_file(self.path)
     }
 
-    fn spend(&mut self, units: usize, at: &Word) -> Result<(), Unchecked> {
+    fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
         self.work += units;
         if self.work > MAKE_WORK {
             return Err(self.refusal(
@@ -116,7 +118,7 @@ impl ManifestReader<'_> {
         lookup: &Lookup,
         depth: usize,
         out: &mut Traced,
-    ) -> Result<(), Unchecked> {
+    ) -> Result<()> {
         let mut rest = text.as_str();
         while let Some(at) = rest.find('$') {
             text.part(&rest[..at]).append_to(out);
@@ -155,7 +157,7 @@ impl ManifestReader<'_> {
         Ok(())
     }
 
-    fn expanded(&mut self, text: &Word, lookup: &Lookup) -> Result<Word, Unchecked> {
+    fn expanded(&mut self, text: &Word, lookup: &Lookup) -> Result<Word> {
         if !text.contains('$') {
             return Ok(text.clone());
         }
@@ -164,11 +166,8 @@ impl ManifestReader<'_> {
         Ok(out.into())
     }
 
-    fn file(&mut self, path: &Path, scope: &mut Bindings, depth: usize) -> Result<(), Unchecked> {
-        let source = self
-            .files
-            .read(path)
-            .map_err(|error| Unchecked::unreadable(path, &error))?;
+    fn file(&mut self, path: &Path, scope: &mut Bindings, depth: usize) -> Result<()> {
+        let source = self.files.read(path)?;
         let text = Word::whole(&source);
         self.spend(1000 + text.len() / 64 + scope.len(), &text)?;
         if depth == MAKE_NESTING {
@@ -210,12 +209,9 @@ impl ManifestReader<'_> {
                 _ if line.trim().is_empty() => {}
                 _ => {
                     let (name, value) = binding(&line).ok_or_else(|| {
-                        Unchecked::at(
-                            line.span(),
-                            path,
-                            Reason::Damaged,
-                            "this is not a ninja statement",
-                        )
+                        Error::damaged("this is not a ninja statement")
+                            .at(line.span())
+                            .in_file(path)
                     })?;
                     let value = self.expanded(&value, &in_scope)?;
                     scope.insert(name, value);
@@ -225,20 +221,12 @@ impl ManifestReader<'_> {
         Ok(())
     }
 
-    fn edge(
-        &mut self,
-        line: &Word,
-        body: Vec<(String, Word)>,
-        scope: &Bindings,
-    ) -> Result<(), Unchecked> {
+    fn edge(&mut self, line: &Word, body: Vec<(String, Word)>, scope: &Bindings) -> Result<()> {
         let words = path_words(line);
         let damaged = |what: &str| {
-            Unchecked::at(
-                line.span(),
-                self.directory,
-                Reason::Damaged,
-                format!("this build statement {what}"),
-            )
+            Error::damaged(format!("this build statement {what}"))
+                .at(line.span())
+                .in_file(self.directory)
         };
         let colon = words
             .iter()
@@ -260,7 +248,7 @@ impl ManifestReader<'_> {
             own.insert(name, self.expanded(&value, &|name| bound(scope, name))?);
         }
         let is_generator = rule.contains_key("generator");
-        let mut paths = |words: &[Word], all: bool| -> Result<Vec<Word>, Unchecked> {
+        let mut paths = |words: &[Word], all: bool| -> Result<Vec<Word>> {
             let wanted = words
                 .iter()
                 .take_while(|word| all || !word.starts_with('|'));

@@ -6,8 +6,8 @@ pub use manifest::manifest;
 
 use super::{Build, BuildKind, Collector};
 use crate::base::disk::Files;
+use crate::base::error::Error;
 use crate::base::text::Word;
-use crate::base::unchecked::Unchecked;
 use crate::shell::{Host, Shell};
 use std::path::Path;
 
@@ -20,7 +20,7 @@ pub fn read(path: &Path, files: &Files) -> Build {
                 .build
                 .coverage
                 .unchecked
-                .extend(manifest.cut.into_iter().map(Unchecked::cut));
+                .extend(manifest.cut.into_iter().map(Error::truncated));
             for edge in manifest.edges {
                 edge.response
                     .into_iter()
@@ -28,16 +28,16 @@ pub fn read(path: &Path, files: &Files) -> Build {
                 let result = run(&mut collector, path.parent().unwrap_or(path), &edge.command);
                 result
                     .into_iter()
-                    .for_each(|problem| collector.report(problem));
+                    .for_each(|problem| collector.build.cannot_check(problem));
             }
         }
-        Err(unchecked) => collector.build.coverage.cannot_check(unchecked),
+        Err(unchecked) => collector.build.cannot_check(unchecked),
     }
     collector.build
 }
 
 /// Runs a generated command line, which on Windows follows that system's quoting.
-pub fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<crate::shell::Problem> {
+pub fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
     let mut shell = Shell::new(host, directory.into());
     let first = command
         .split_ascii_whitespace()

@@ -2,12 +2,13 @@
 
 pub(super) mod emulated;
 
-use super::make::gnu::{self, MakeArguments, Stop};
+use super::make::gnu::{self, MakeArguments};
 use super::make::world::World;
+use crate::base::error::{Error, Result};
 use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
 use crate::base::text::{Span, Word, resolve};
-use crate::shell::{Call, Host, Outcome, Problem, Shell, Status};
-use crate::toolchain::compiler::{is_host_compiler, program_name};
+use crate::shell::{Call, Host, Outcome, Shell, Status};
+use crate::toolchain::programs::{Program, is_host_compiler, mentions_cuda, program_name};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
@@ -50,7 +51,7 @@ pub struct Script {
 struct Runner<'p, 'a> {
     parent: &'p mut dyn Parent<'a>,
     text: &'p Word,
-    stop: Option<Stop>,
+    stop: Option<Error>,
 }
 
 pub fn run(
@@ -58,7 +59,7 @@ pub fn run(
     directory: Arc<Path>,
     text: &Word,
     script: Option<Script>,
-) -> Result<(), Stop> {
+) -> Result<()> {
     let mut runner = Runner {
         parent,
         text,
@@ -74,19 +75,8 @@ pub fn run(
     world.work += work / 4;
     match result {
         // Nothing more can be evaluated, so the whole run stops.
-        Err(Problem {
-            reason,
-            message,
-            span,
-        }) if world.work > MAKE_WORK => {
-            runner.stop.get_or_insert(Stop {
-                reason,
-                message,
-                span,
-                requested: false,
-            });
-        }
-        Err(problem) => world.collector.report(problem),
+        Err(error) if world.work > MAKE_WORK => _ = runner.stop.get_or_insert(error),
+        Err(error) => world.collector.build.cannot_check(error),
         Ok(_) => {}
     }
     runner.stop.map_or(Ok(()), Err)
@@ -101,7 +91,7 @@ pub fn is_shell_script(name: &str, text: &str) -> bool {
 }
 
 impl Runner<'_, '_> {
-    fn start_make(&mut self, call: Call) -> Result<(), Stop> {
+    fn start_make(&mut self, call: Call) -> Result<()> {
         let arguments = self.parent.make_arguments().with(&call.words[1..]);
         let environment = [self.parent.environment(), call.environment].concat();
         self.parent.world().work += environment
@@ -119,7 +109,7 @@ impl Runner<'_, '_> {
 
     /// The words from the script's name on, and its text, if `call` runs a shell script of the project's.
     fn script(&mut self, call: &Call) -> Option<(Vec<Word>, Word)> {
-        let by_shell = matches!(program_name(&call.words[0]), "sh" | "bash");
+        let by_shell = Program::Shell.is(&call.words[0]);
         let start = if by_shell {
             1 + call.words[1..]
                 .iter()
@@ -130,29 +120,13 @@ impl Runner<'_, '_> {
         let name = Some(&call.words[start])
             .filter(|name| by_shell || (name.contains('/') && name.ends_with(".sh")))?;
         let text = self.parent.world().read(&resolve(call.directory, name))?;
-        (is_shell_script(name, &text)
-            && [
-                "nvc",
-                "NVCC",
-                "nvfortran",
-                "make",
-                ".cu",
-                "ncu",
-                "nvdisasm",
-                "cuobjdump",
-            ]
-            .iter()
-            .any(|word| text.contains(word)))
-        .then(|| (call.words[start..].to_vec(), text))
+        (is_shell_script(name, &text) && (mentions_cuda(&text) || text.contains("make")))
+            .then(|| (call.words[start..].to_vec(), text))
     }
 
-    fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<(), Stop> {
+    fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<()> {
         if self.parent.world().script_depth == MAKE_NESTING {
-            return Err(Stop::limit(
-                &words[0],
-                "scripts running scripts",
-                MAKE_NESTING,
-            ));
+            return Err(Error::limit("scripts running scripts", MAKE_NESTING).at(words[0].span()));
         }
         self.parent.world().script_depth += 1;
         let result = run(
@@ -192,10 +166,7 @@ impl Runner<'_, '_> {
             .for_each(|word| word.as_str().hash(&mut digest));
         let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
         let marks: Vec<Span> = marks_of(&call.words, self.text);
-        if matches!(
-            program_name(&call.words[0]),
-            "cmake" | "ninja" | "cargo" | "bazel" | "meson"
-        ) {
+        if Program::BuildTool.is(&call.words[0]) {
             world.assume(format!(
                 "what `{}` builds is checked by itself",
                 program_name(&call.words[0])
@@ -227,13 +198,7 @@ impl Host for Runner<'_, '_> {
         let result = match self.script(&call) {
             _ if self.stop.is_some() => Ok(()),
             Some((words, text)) => self.start_script(words, &text, call),
-            None if matches!(
-                program_name(&call.words[0]),
-                "make" | "gmake" | "mingw32-make"
-            ) =>
-            {
-                self.start_make(call)
-            }
+            None if Program::Make.is(&call.words[0]) => self.start_make(call),
             None => return self.start_program(call),
         };
         self.stop = self.stop.take().or(result.err());

@@ -5,6 +5,7 @@ use crate::base::text::Span;
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
 use crate::builds::cmake::{Owner, OwnerKind, Tree};
 use crate::check::diagnostic::Edit;
+use crate::toolchain::programs::mentions_cuda;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
@@ -49,8 +50,7 @@ fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
 }
 
 fn compiler_of(call: &ListfileCall) -> Option<Span> {
-    let is_compiler =
-        |word: &str| word.to_ascii_lowercase().contains("nvcc") || word.contains("CUDA_COMPILER}");
+    let is_compiler = |word: &str| mentions_cuda(word) && !word.ends_with(".cu");
     let pair = call
         .arguments
         .windows(2)

@@ -1,15 +1,16 @@
 //! The output of `cargo build --message-format=json`, which names each live `OUT_DIR`.
 
 use super::{NOTHING_LEFT, out_dir};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::LINE_BYTES;
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::binaries::producer::Dependency;
 use crate::builds::cargo::build_script::BuildScript;
+use crate::load::item::Item;
 use crate::load::{Loaded, Loader};
 use cargo_metadata::Message;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::io::{BufRead, BufReader, Read};
 
 /// Cargo's progress lines may come first.
 pub fn are_in(text: &str) -> bool {
@@ -19,12 +20,8 @@ pub fn are_in(text: &str) -> bool {
     reasons.any(|reason| reason.starts_with("compiler-") || reason.starts_with("build-"))
 }
 
-pub fn read(
-    loader: &Loader,
-    path: &Path,
-    stream: impl Read,
-    loaded: &mut Loaded,
-) -> io::Result<()> {
+pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let (path, stream) = (item.path, item.stream()?);
     let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
     let (mut scripts, mut out_dirs, mut succeeded) = (FxHashMap::default(), IndexMap::new(), false);
     while stream
@@ -45,7 +42,7 @@ pub fn read(
                 let message = format!("a build script's message is damaged: {error}");
                 loaded
                     .coverage
-                    .cannot_check(Unchecked::new(path, Reason::Damaged, message));
+                    .cannot_check(Error::damaged(message).in_file(path));
             }
             _ => {}
         }
@@ -56,7 +53,7 @@ pub fn read(
             "the build failed or its messages are cut short, so some build scripts may be missing";
         loaded
             .coverage
-            .cannot_check(Unchecked::new(path, Reason::HiddenCommands, message));
+            .cannot_check(Error::new(Reason::HiddenCommands, message).in_file(path));
     }
     for (out_dir, package) in out_dirs {
         let is_local = package.repr.contains("path+file:");
@@ -65,7 +62,7 @@ pub fn read(
             .filter(|_| is_local)
             .and_then(|path| loader.files.read(path.as_ref()).ok());
         let (script, before) = (source.map(BuildScript::read), loaded.input.binaries.len());
-        let dependency = (!is_local).then_some("a crate that the project depends on");
+        let dependency = (!is_local).then_some(Dependency::Crate);
         out_dir::read(
             loader,
             out_dir.as_ref(),

@@ -3,10 +3,13 @@
 pub mod messages;
 mod out_dir;
 
+use super::item::Item;
 use super::{Loaded, Loader};
-use crate::base::unchecked::{Reason, Unchecked};
+use crate::base::error::Result;
+use crate::base::unchecked::Skip;
 use crate::builds::cargo::build_script::BuildScript;
 use crate::builds::cargo::workspace::{Package, Workspace};
+use crate::toolchain::programs::mentions_cuda;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +21,8 @@ pub struct Visited {
 }
 
 /// A manifest that was only found in a folder is not held against the run unless it speaks of CUDA.
-pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loaded) {
+pub fn manifest(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let Item { path, is_named, .. } = *item;
     let text_of = |path: &Path| {
         loader
             .files
@@ -31,7 +35,7 @@ pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loade
         .lines()
         .any(|line| line.split('=').next().map(str::trim) == Some("build"));
     if !is_named && script.is_empty() && !names_script {
-        return;
+        return Ok(());
     }
     let known = loaded
         .cargo
@@ -46,22 +50,17 @@ pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loade
                 loaded.cargo.workspaces.push(workspace.clone());
                 workspace
             }
-            Err(error) => {
+            Err(error)
                 if is_named
                     || [manifest, script]
                         .iter()
-                        .any(|text| text.contains("cuda") || text.contains("nvcc"))
-                {
-                    let message = format!("`cargo metadata` failed: {error}");
-                    loaded
-                        .coverage
-                        .cannot_check(Unchecked::new(path, Reason::Unreadable, message));
-                } else {
-                    loaded
-                        .coverage
-                        .skip(path, "cargo cannot read it, and it does not mention CUDA");
-                }
-                return;
+                        .any(|text| text.contains("cuda") || mentions_cuda(text)) =>
+            {
+                return Err(error.context("`cargo metadata` failed"));
+            }
+            Err(_) => {
+                loaded.coverage.skip(path, Skip::UnreadableCargo);
+                return Ok(());
             }
         },
     };
@@ -70,13 +69,14 @@ pub fn manifest(loader: &Loader, path: &Path, is_named: bool, loaded: &mut Loade
             package(loader, &workspace, member, loaded);
         }
     }
+    Ok(())
 }
 
 fn package(loader: &Loader, workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
     let Some(path) = &package.script else { return };
-    let script = match loader.files.read(path) {
-        Ok(source) => BuildScript::read(source),
-        Err(error) => return loaded.note_failure(path, Err(error)),
+    let Some(script) = loaded.attempt(path, |_| loader.files.read(path).map(BuildScript::read))
+    else {
+        return;
     };
     let out_dirs = out_dir::newest(
         &workspace.build_folder,

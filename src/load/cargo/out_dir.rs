@@ -1,13 +1,17 @@
 //! Finds a build script's `OUT_DIR`s, and reads the device code in one.
 
 use crate::base::disk::modified;
+use crate::base::error::{Error, Reason};
 use crate::base::text::file_name;
-use crate::base::unchecked::{Coverage, Reason, Unchecked};
+use crate::base::unchecked::Coverage;
+use crate::base::unchecked::Skip;
 use crate::binaries::producer::{Producer, ScriptRun};
+use crate::binaries::{may_hold_device_code, producer::Dependency};
 use crate::builds::cargo::build_script::BuildScript;
 use crate::gpu::libraries::is_vendor_library;
-use crate::load::recognize::{self, Kind};
+use crate::load::item;
 use crate::load::{Loaded, Loader, binaries};
+use crate::toolchain::programs::is_probe;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -91,22 +95,21 @@ pub fn read(
     loader: &Loader,
     out_dir: &Path,
     script: Option<&BuildScript>,
-    dependency: Option<&'static str>,
+    dependency: Option<Dependency>,
     loaded: &mut Loaded,
 ) {
     let started = modified(&out_dir.with_file_name("invoked.timestamp"))
         .filter(|_| script.is_some_and(BuildScript::always_recompiles));
     let (objects, others): (Vec<_>, Vec<_>) =
-        products(out_dir, loaded).into_iter().partition(|path| {
+        outputs(out_dir, loaded).into_iter().partition(|path| {
             path.extension()
                 .is_some_and(|kind| kind == "o" || kind == "obj")
         });
     let first = loaded.input.binaries.len();
-    let load = |path: &Path, loaded: &mut Loaded| {
-        let result = binaries::file(loader, path, dependency, loaded);
-        loaded.note_failure(path, result);
-    };
-    others.iter().for_each(|path| load(path, loaded));
+
+    others
+        .iter()
+        .for_each(|path| binaries::file(loader, path, dependency, loaded));
     let members = loaded.input.binaries[first..]
         .iter()
         .filter_map(|binary| binary.member.as_deref());
@@ -116,11 +119,9 @@ pub fn read(
         .filter(|object| !archived.contains(name_of(object)))
     {
         if modified(object) < started {
-            loaded
-                .coverage
-                .skip(object, "left by an earlier run of the build script");
+            loaded.coverage.skip(object, Skip::StaleObject);
         } else {
-            load(object, loaded);
+            binaries::file(loader, object, dependency, loaded);
         }
     }
     if let Some(script) = script {
@@ -133,26 +134,22 @@ pub fn read(
     }
 }
 
-fn products(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
+fn outputs(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
     let walk = crate::base::disk::walk(out_dir)
-        .filter_entry(|entry| !crate::toolchain::compiler::is_probe(name_of(entry.path())))
+        .filter_entry(|entry| !is_probe(name_of(entry.path())))
         .build();
     let mut found = Vec::new();
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
             Ok(path) if !path.is_file() => {}
-            Ok(path) if is_vendor_library(&path) => {
-                loaded.coverage.skip(path, "a library of NVIDIA's")
+            Ok(path) if is_vendor_library(&path) => loaded.coverage.skip(path, Skip::VendorLibrary),
+            Ok(path) => {
+                let head = loaded.attempt(&path, |_| item::head(&path));
+                found.extend(head.filter(|head| may_hold_device_code(head)).map(|_| path));
             }
-            Ok(path) => match recognize::file(&path) {
-                Ok(Kind::Binary) => found.push(path),
-                other => loaded.note_failure(&path, other.map(drop)),
-            },
-            Err(error) => {
-                loaded
-                    .coverage
-                    .cannot_check(Unchecked::new(out_dir, Reason::Unreadable, error))
-            }
+            Err(error) => loaded
+                .coverage
+                .cannot_check(Error::new(Reason::Unreadable, error).in_file(out_dir)),
         }
     }
     found

@@ -2,15 +2,16 @@
 
 mod file;
 
-use crate::base::disk::{self, Files};
+use crate::base::disk::Files;
+use crate::base::error::{Error, Result};
 use crate::base::text::{Source, did_you_mean};
-use crate::base::yaml::{self, Fault, Scalar};
+use crate::base::yaml::{self, Scalar};
 use crate::gpu::choice::GpuChoice;
 use crate::load::settings::{Settings, SourceMapping};
 use crate::policy::{Ignore, PathGlob, Policy};
 use crate::rules::Rule;
 use file::{ConfigFile, IgnoreEntry, Versioned};
-use std::io;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -29,21 +30,14 @@ pub fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
         .find(|path| path.symlink_metadata().is_ok())
 }
 
-/// `shown` is the file's name in errors. `native` asks for a GPU, so the GPUs are resolved only if needed.
-pub fn read(path: &Path, shown: &str, needs_gpus: bool) -> io::Result<(Settings, Policy)> {
-    let source = Files::default()
-        .read(path)
-        .map_err(|error| io::Error::other(format!("{shown}: {}", disk::cause(&error))))?;
-    let reader = ConfigReader {
+/// `native` runs nvidia-smi, so it is resolved only if `needs_gpus` is set.
+pub fn read(path: &Path, needs_gpus: bool) -> Result<(Settings, Policy)> {
+    let source = Files::default().read(path)?;
+    ConfigReader {
         source: &source,
         folder: path.parent().unwrap_or(path),
-    };
-    reader
-        .settings(needs_gpus)
-        .map_err(|Fault { offset, message }| {
-            let at = source.position(offset);
-            io::Error::other(format!("{shown}:{}:{}: {message}", at.line, at.column))
-        })
+    }
+    .settings(needs_gpus)
 }
 
 struct ConfigReader<'a> {
@@ -52,16 +46,16 @@ struct ConfigReader<'a> {
 }
 
 impl ConfigReader<'_> {
-    fn settings(&self, needs_gpus: bool) -> Result<(Settings, Policy), Fault> {
-        let Versioned { version } = yaml::parse(&self.source.text)?;
+    fn settings(&self, needs_gpus: bool) -> Result<(Settings, Policy)> {
+        let Versioned { version } = yaml::parse(self.source)?;
         if let Some(version) = version.filter(|version| version.text != "1") {
             let message = format!(
                 "this lineinfo-lint reads only version 1, not `{}`; a later version needs a newer lineinfo-lint",
                 version.text
             );
-            return Err(self.fault(&version, message));
+            return Err(self.error(&version, message));
         }
-        let file: ConfigFile = yaml::parse(&self.source.text).map_err(with_suggestion)?;
+        let file: ConfigFile = yaml::parse(self.source).map_err(with_suggestion)?;
         let gpus = file
             .gpus
             .iter()
@@ -69,7 +63,7 @@ impl ConfigReader<'_> {
             .filter(|gpu| needs_gpus || gpu.text != "native");
         let gpus: Vec<GpuChoice> = gpus
             .map(|gpu| self.value(gpu, str::parse))
-            .collect::<Result<_, _>>()?;
+            .collect::<Result<_>>()?;
         let mapping = |text: &str| {
             text.parse()
                 .map(|mapping: SourceMapping| mapping.under(self.folder))
@@ -88,8 +82,8 @@ impl ConfigReader<'_> {
         let policy = Policy {
             fail_on: file.fail_on.unwrap_or_default(),
             allow_unchecked: file.allow_unchecked.unwrap_or_default(),
-            levels: levels.collect::<Result<_, _>>()?,
-            ignores: ignores.collect::<Result<_, _>>()?,
+            levels: levels.collect::<Result<_>>()?,
+            ignores: ignores.collect::<Result<_>>()?,
             ..Policy::default()
         };
         Ok((
@@ -101,7 +95,7 @@ impl ConfigReader<'_> {
                     .unwrap_or_default(),
                 cuda: self.optional(&file.cuda, str::parse)?,
                 make_arguments: file.make_args.unwrap_or_default(),
-                source_map: mappings.collect::<Result<_, _>>()?,
+                source_map: mappings.collect::<Result<_>>()?,
                 build_type: file.build_type,
                 ..Settings::default()
             },
@@ -109,15 +103,15 @@ impl ConfigReader<'_> {
         ))
     }
 
-    fn ignore(&self, entry: &IgnoreEntry) -> Result<Ignore, Fault> {
+    fn ignore(&self, entry: &IgnoreEntry) -> Result<Ignore> {
         let Some(subject) = entry.path.as_ref().or(entry.kernel.as_ref()) else {
-            return Err(self.fault(&entry.reason, "an ignore needs a `path` or a `kernel`"));
+            return Err(self.error(&entry.reason, "an ignore needs a `path` or a `kernel`"));
         };
         if matches!(entry.reason.text.trim(), "" | "~" | "null") {
-            return Err(self.fault(subject, "an ignore needs a `reason`"));
+            return Err(self.error(subject, "an ignore needs a `reason`"));
         }
         if entry.rules.as_ref().is_some_and(Vec::is_empty) {
-            return Err(self.fault(
+            return Err(self.error(
                 subject,
                 "`rules` is empty; leave it out to ignore every rule",
             ));
@@ -128,7 +122,7 @@ impl ConfigReader<'_> {
             .chain(&entry.kernel)
             .any(|name| name.text.trim().is_empty())
         {
-            return Err(self.fault(
+            return Err(self.error(
                 &entry.reason,
                 "the `path` or `kernel` of this ignore is empty",
             ));
@@ -142,48 +136,42 @@ impl ConfigReader<'_> {
                 .iter()
                 .flatten()
                 .map(|id| self.rule(id))
-                .collect::<Result<_, _>>()?,
+                .collect::<Result<_>>()?,
         })
     }
 
-    fn rule(&self, id: &Scalar) -> Result<Rule, Fault> {
+    fn rule(&self, id: &Scalar) -> Result<Rule> {
         self.value(id, Rule::named)
     }
 
-    fn value<T>(
-        &self,
-        scalar: &Scalar,
-        parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Fault> {
-        parse(&scalar.text).map_err(|message| self.fault(scalar, message))
+    fn value<T>(&self, scalar: &Scalar, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {
+        parse(&scalar.text).map_err(|message| self.error(scalar, message))
     }
 
     fn optional<T>(
         &self,
         scalar: &Option<Scalar>,
         parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<Option<T>, Fault> {
+    ) -> Result<Option<T>> {
         scalar
             .as_ref()
             .map(|scalar| self.value(scalar, parse))
             .transpose()
     }
 
-    fn fault(&self, scalar: &Scalar, message: impl Into<String>) -> Fault {
-        Fault {
-            offset: scalar.range_in(&self.source.text).start,
-            message: message.into(),
-        }
+    fn error(&self, scalar: &Scalar, message: impl ToString) -> Error {
+        Error::usage(message).at(Some(self.source.span(scalar.range_in(&self.source.text))))
     }
 }
 
 /// serde names the unknown word and then the known ones, each in backticks.
-fn with_suggestion(Fault { offset, message }: Fault) -> Fault {
+fn with_suggestion(error: Error) -> Error {
+    let message = &error.message;
     let mut words = message.split('`').skip(1).step_by(2);
     let reworded = message
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown value");
-    let message = match words.next().filter(|_| reworded != message) {
+    let message = match words.next().filter(|_| reworded != *message) {
         Some("run-shell" | "run_shell") => {
             "`run-shell` cannot be set in a file, or checking an untrusted project could run its code; \
              pass `--run-shell` for a project that you trust"
@@ -194,5 +182,5 @@ fn with_suggestion(Fault { offset, message }: Fault) -> Fault {
             message.replace("missing field", "missing key").replace("a sequence", "a list, as in `[a, b]`")
         }
     };
-    Fault { offset, message }
+    Error { message, ..error }
 }

@@ -3,6 +3,7 @@
 use super::image::ImageView;
 use super::linking::{Linking, Role};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
+use crate::binaries::producer::Dependency;
 use crate::binaries::{Binary, Function, Image, Launch, Module, SourceFile, is_named};
 use crate::gpu::{Capability, CodeKind, best_for, libraries};
 use crate::load::facts::Input;
@@ -106,10 +107,11 @@ impl<'a> Judge<'a, '_> {
                     (view.lines_of(function), view.speed_of(function));
                 let by_driver =
                     role.linked_by_driver || launch.is_some_and(|launch| launch.is_jit_compiled);
+                let library =
+                    || self.owners[index].or_else(|| ownership::kernel_owner(binary, function));
                 let owner = binary
                     .dependency
-                    .or(self.owners[index])
-                    .or_else(|| ownership::kernel_owner(binary, function));
+                    .or_else(|| library().map(Dependency::Named));
                 let mut verdict = Verdict {
                     binary,
                     module,

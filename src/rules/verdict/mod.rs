@@ -7,6 +7,7 @@ mod ownership;
 
 pub use judge::judge;
 
+use crate::binaries::producer::Dependency;
 use crate::binaries::{Binary, Function, Image, Module, SourceFile};
 use crate::gpu::{Arch, Capability, Profiler, Version};
 use crate::load::settings::Goal;
@@ -33,7 +34,7 @@ pub struct Verdict<'a> {
     /// A mapping that would find a missing file.
     pub likely_mapping: Option<&'a crate::load::settings::SourceMapping>,
     /// Whose it is, if not the user's.
-    pub dependency: Option<&'a str>,
+    pub dependency: Option<Dependency>,
     /// The target of a device link that could not use this code.
     pub unusable_link: Option<Arch>,
 }

@@ -6,7 +6,7 @@ mod invocation;
 mod nvcc;
 mod nvcc_options;
 mod nvhpc;
-mod programs;
+
 mod ptxas;
 mod spelling;
 mod targets;
@@ -14,7 +14,7 @@ mod targets;
 pub use arguments::{FLAGS_VARIABLES, Surroundings};
 pub use invocation::{Debugging, Flag, Gap, Invocation, Lines, Slowdown, Stage, Stray, StrayKind};
 pub use nvcc_options::takes_value;
-pub use programs::{is_host_compiler, is_probe, program_name, strip_launchers, unversioned_name};
+
 pub use ptxas::recorded_slowdown;
 pub use spelling::{DEBUG_FLAGS, LINE_FLAGS};
 pub use targets::{TargetSet, Targets};
@@ -36,14 +36,7 @@ pub enum Compiler {
 
 impl Compiler {
     pub fn named(program: &str) -> Option<Self> {
-        match unversioned_name(program) {
-            "nvcc" => Some(Self::Nvcc),
-            "nvcc_wrapper" => Some(Self::NvccWrapper),
-            "nvc++" | "nvc" | "nvfortran" => Some(Self::Nvhpc),
-            "ptxas" => Some(Self::Ptxas),
-            name if name.ends_with("clang") || name.ends_with("clang++") => Some(Self::Clang),
-            _ => None,
-        }
+        super::programs::Program::named(program)?.compiler()
     }
 
     /// The flag that gives this compiler's device code its lines.

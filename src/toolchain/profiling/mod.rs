@@ -7,7 +7,7 @@ pub use disassemblers::{Cuobjdump, Nvdisasm, is_symbol_index};
 pub use ncu::{Ncu, SourceImport};
 
 use crate::base::text::Word;
-use crate::toolchain::compiler::program_name;
+use crate::toolchain::programs::Program;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -75,27 +75,14 @@ impl Argument {
     }
 }
 
-pub fn is_profiling_tool(program: &str) -> bool {
-    matches!(
-        program_name(program),
-        "ncu" | "nv-nsight-cu-cli" | "nvdisasm" | "cuobjdump"
-    )
-}
-
 impl ProfilingCommand {
     /// `None` for another program, for a query such as `--version`, and for talk about a tool.
     pub fn read(words: &[Word], image: &mut dyn FnMut(&Word) -> DisassemblerInput) -> Option<Self> {
-        let start = match program_name(words.first()?) {
-            "sudo" | "srun" | "mpirun" | "mpiexec" | "jsrun" => {
-                words.iter().position(|word| is_profiling_tool(word))?
-            }
-            _ => is_profiling_tool(&words[0]).then_some(0)?,
-        };
-        let words = &words[start..];
-        let tool = match program_name(&words[0]) {
-            "nvdisasm" => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),
-            "cuobjdump" => ToolCall::Cuobjdump(Cuobjdump::read(words, image)?),
-            _ => ToolCall::Ncu(Ncu::read(words)?),
+        let tool = match Program::named(words.first()?)? {
+            Program::Nvdisasm => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),
+            Program::Cuobjdump => ToolCall::Cuobjdump(Cuobjdump::read(words, image)?),
+            Program::Ncu => ToolCall::Ncu(Ncu::read(words)?),
+            _ => return None,
         };
         Some(Self {
             words: words.to_vec(),

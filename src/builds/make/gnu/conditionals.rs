@@ -1,6 +1,7 @@
 //! `ifeq`, `ifdef` and their kin.
 
-use super::{Make, Result, Stop, lines};
+use super::{Make, lines};
+use crate::base::error::{Error, Result};
 use crate::base::text::{UNKNOWN, Word};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +23,7 @@ impl Conditionals {
 
     pub fn close(self) -> Result<()> {
         self.0.last().map_or(Ok(()), |(_, line)| {
-            Err(Stop::syntax(line, "this conditional has no `endif`"))
+            Err(Error::damaged("this conditional has no `endif`").at(line.span()))
         })
     }
 }
@@ -46,10 +47,9 @@ impl Make<'_, '_> {
                 open.0.push((arm, line.clone()));
             }
             "else" => {
-                let (arm, _) = open
-                    .0
-                    .last_mut()
-                    .ok_or_else(|| Stop::syntax(line, "this `else` has no conditional"))?;
+                let (arm, _) = open.0.last_mut().ok_or_else(|| {
+                    Error::damaged("this `else` has no conditional").at(line.span())
+                })?;
                 self.world.trace.continue_conditional(&rest);
                 *arm = match *arm {
                     Arm::Waiting if opens(lines::split_word(&rest).0) => self.test(&rest)?,
@@ -58,9 +58,9 @@ impl Make<'_, '_> {
                 };
             }
             "endif" => {
-                open.0
-                    .pop()
-                    .ok_or_else(|| Stop::syntax(line, "this `endif` has no conditional"))?;
+                open.0.pop().ok_or_else(|| {
+                    Error::damaged("this `endif` has no conditional").at(line.span())
+                })?;
                 self.world.trace.leave_conditional();
             }
             _ => return Ok(false),
@@ -81,8 +81,9 @@ impl Make<'_, '_> {
             };
             value.is_some_and(|value| !self.is_empty(&value))
         } else {
-            let (left, right) = operands(&rest)
-                .ok_or_else(|| Stop::syntax(line, "this conditional's syntax is invalid"))?;
+            let (left, right) = operands(&rest).ok_or_else(|| {
+                Error::damaged("this conditional's syntax is invalid").at(line.span())
+            })?;
             let (left, right) = (self.expand(&left)?, self.expand(&right)?);
             match (left.is_known(), right.is_known()) {
                 (true, true) => *left == *right,

@@ -1,10 +1,10 @@
 //! make's functions that branch, define, or look at the world.
 
+use super::Make;
 use super::functions::{self, join_into, map_words, words};
 use super::variables::{MakeVariable, Origin, VariableScope};
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::text::{Traced, UNKNOWN, Word, resolve};
-use crate::base::unchecked::Reason;
 use crate::builds::script::emulated;
 use crate::shell::Host;
 
@@ -138,14 +138,9 @@ impl Make<'_, '_> {
             "eval" | "error" if self.speculating => {}
             "eval" => return self.read_text(first, Origin::File),
             "error" => {
-                return Err(Stop {
-                    requested: true,
-                    ..Stop::at(
-                        whole,
-                        Reason::HiddenCommands,
-                        format!("make would stop here: {}", first.display().trim()),
-                    )
-                });
+                self.world.has_refused = true;
+                let message = format!("make would stop here: {}", first.display().trim());
+                return Err(Error::new(Reason::HiddenCommands, message).at(whole.span()));
             }
             "shell" => out.push(&self.shell(first, whole)),
             "value" => self
@@ -198,7 +193,7 @@ impl Make<'_, '_> {
             "file" => self.file(arguments, out),
             _ => {
                 return functions::apply(name, arguments, out)
-                    .map_err(|message| Stop::syntax(whole, message));
+                    .map_err(|message| Error::damaged(message).at(whole.span()));
             }
         }
         Ok(())

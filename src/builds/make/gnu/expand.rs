@@ -1,7 +1,8 @@
 //! MakeVariable references, and the way into function calls.
 
 use super::functions::{self, PercentPattern};
-use super::{Make, Result, Stop, lines};
+use super::{Make, lines};
+use crate::base::error::{Error, Result};
 use crate::base::limits::{EXPANSION_BYTES, MAKE_EXPANSION_DEPTH};
 use crate::base::text::{Traced, Word};
 
@@ -23,10 +24,8 @@ impl Make<'_, '_> {
                 text.slice(from..start).append_to(out);
             }
             from = lines::reference_end(text, start).ok_or_else(|| {
-                Stop::syntax(
-                    &text.slice(start..text.len()),
-                    "a reference is never closed",
-                )
+                Error::damaged("a reference is never closed")
+                    .at(text.slice(start..text.len()).span())
             })?;
             let whole = text.slice(start..from);
             match whole.as_bytes() {
@@ -49,11 +48,7 @@ impl Make<'_, '_> {
 
     pub(super) fn check_size(&self, out: &Traced, at: &Word) -> Result<()> {
         if out.weight() > EXPANSION_BYTES {
-            Err(Stop::limit(
-                at,
-                "the size of this expansion",
-                EXPANSION_BYTES,
-            ))
+            Err(Error::limit("the size of this expansion", EXPANSION_BYTES).at(at.span()))
         } else {
             Ok(())
         }
@@ -73,11 +68,9 @@ impl Make<'_, '_> {
                 MAKE_EXPANSION_DEPTH
             }
         {
-            return Err(Stop::limit(
-                at,
-                "the depth of this expansion",
-                MAKE_EXPANSION_DEPTH,
-            ));
+            return Err(
+                Error::limit("the depth of this expansion", MAKE_EXPANSION_DEPTH).at(at.span()),
+            );
         }
         self.spend(4 + self.variables.scopes.len() / 4, at)?;
         self.depth += 1;
@@ -101,10 +94,9 @@ impl Make<'_, '_> {
                 *arity.end(),
             );
             if arguments.len() < *arity.start() {
-                return Err(Stop::syntax(
-                    whole,
-                    format!("`{name}` is given too few arguments"),
-                ));
+                return Err(
+                    Error::damaged(format!("`{name}` is given too few arguments")).at(whole.span()),
+                );
             }
             return self.call(name, &arguments, whole, out);
         }
@@ -180,10 +172,9 @@ impl Make<'_, '_> {
             .iter()
             .any(|(open, at)| *at == level && open == name.as_str())
         {
-            return Err(Stop::syntax(
-                name,
-                format!("the variable `{name}` refers to itself"),
-            ));
+            return Err(
+                Error::damaged(format!("the variable `{name}` refers to itself")).at(name.span()),
+            );
         }
         self.variables
             .expanding

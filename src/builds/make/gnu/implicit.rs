@@ -1,9 +1,10 @@
 //! Finds files along the search paths, and the pattern rule that makes a target.
 
+use super::Make;
 use super::database::{MakeRule, PatternRule};
 use super::functions::{PercentPattern, joined};
 use super::update::Plan;
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Result};
 use crate::base::limits::PATTERN_CHAIN;
 use crate::base::text::{Traced, Word};
 use std::rc::Rc;
@@ -103,7 +104,7 @@ impl Make<'_, '_> {
     ) -> Result<Option<Plan>> {
         self.spend(4 + self.database.patterns.len() / 2, name)?;
         if chain.len() == PATTERN_CHAIN {
-            return Err(Stop::limit(name, "a chain of pattern rules", PATTERN_CHAIN));
+            return Err(Error::limit("a chain of pattern rules", PATTERN_CHAIN).at(name.span()));
         }
         let mut plans = Vec::new();
         for candidate in self.candidates(name, chain) {

@@ -17,51 +17,16 @@ mod variables;
 pub use arguments::MakeArguments;
 
 use super::world::World;
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
-use crate::base::text::{Span, Word};
-use crate::base::unchecked::Reason;
+use crate::base::text::Word;
 use crate::toolchain::compiler::FLAGS_VARIABLES;
 use database::Database;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use variables::{Origin, Variables};
 
-const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
-
-/// Why an evaluation ended early.
-#[derive(Debug, Clone)]
-pub struct Stop {
-    pub reason: Reason,
-    pub message: String,
-    pub span: Option<Span>,
-    /// Whether the Makefile itself asked, with `$(error)`.
-    pub requested: bool,
-}
-
-type Result<T> = std::result::Result<T, Stop>;
-
-impl Stop {
-    fn at(word: &Word, reason: Reason, message: impl Into<String>) -> Self {
-        Self {
-            reason,
-            message: message.into(),
-            span: word.span(),
-            requested: false,
-        }
-    }
-
-    fn syntax(word: &Word, message: impl Into<String>) -> Self {
-        Self::at(word, Reason::Damaged, message)
-    }
-
-    pub fn limit(word: &Word, what: &str, limit: usize) -> Self {
-        Self::at(
-            word,
-            Reason::Limit,
-            format!("{what} passes the limit of {limit}"),
-        )
-    }
-}
+pub const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// One run of make.
 struct Make<'w, 'a> {
@@ -121,7 +86,7 @@ pub fn run(
         makefiles.push(name);
     }
     if world.make_level == MAKE_NESTING {
-        return Err(Stop::limit(cause, "make running make", MAKE_NESTING));
+        return Err(Error::limit("make running make", MAKE_NESTING).at(cause.span()));
     }
     // A second identical run would find everything up to date.
     if !world
@@ -243,11 +208,7 @@ impl Make<'_, '_> {
     fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
         self.world.work += units;
         if self.world.work > MAKE_WORK {
-            Err(Stop::limit(
-                at,
-                "the work of evaluating this Makefile",
-                MAKE_WORK,
-            ))
+            Err(Error::limit("the work of evaluating this Makefile", MAKE_WORK).at(at.span()))
         } else {
             Ok(())
         }

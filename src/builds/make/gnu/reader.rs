@@ -1,23 +1,22 @@
 //! Reads a Makefile line by line: directives, assignments and includes.
 
+use super::Make;
 use super::conditionals::Conditionals;
 use super::functions::{PercentPattern, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::rule_lines::OpenRule;
 use super::variables::Origin;
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::MAKE_NESTING;
 use crate::base::text::{Traced, Word, extension, file_name, resolve};
-use crate::base::unchecked::Reason;
 
 impl Make<'_, '_> {
     pub(super) fn include(&mut self, name: &Word, optional: bool) -> Result<()> {
         if self.include_depth == MAKE_NESTING {
-            return Err(Stop::limit(
-                name,
-                &format!("including `{name}` again and again"),
-                MAKE_NESTING,
-            ));
+            return Err(
+                Error::limit(format!("including `{name}` again and again"), MAKE_NESTING)
+                    .at(name.span()),
+            );
         }
         let folders = self
             .arguments
@@ -34,10 +33,10 @@ impl Make<'_, '_> {
             return Ok(());
         };
         if !text.contains('\n') && text.contains('\r') {
-            return Err(Stop::syntax(
-                &text,
+            return Err(Error::damaged(
                 "its lines end in a bare carriage return, which make does not accept",
-            ));
+            )
+            .at(text.span()));
         }
         let list = Assignment {
             name: Word::plain("MAKEFILE_LIST"),
@@ -218,5 +217,5 @@ fn definition(heading: &Word, raw_lines: &mut impl Iterator<Item = Word>) -> Res
         body.push_plain(if index > 0 { "\n" } else { "" });
         lines::collapsed(&raw).append_to(&mut body);
     }
-    Err(Stop::syntax(heading, "this `define` has no `endef`"))
+    Err(Error::damaged("this `define` has no `endef`").at(heading.span()))
 }

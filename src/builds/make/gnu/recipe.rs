@@ -1,7 +1,8 @@
 //! Expands a recipe and hands its lines to the shell.
 
 use super::database::Recipe;
-use super::{Make, Result, Stop, lines};
+use super::{Make, lines};
+use crate::base::error::Result;
 use crate::base::text::{Traced, Word};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
@@ -66,10 +67,8 @@ impl Make<'_, '_> {
         let directory = self.directory.clone();
         for command in commands.iter().filter(|command| !command.is_empty()) {
             self.spend(32 + command.len() / 4, target)?;
-            script::run(self, directory.clone(), command, None).map_err(|stop| Stop {
-                span: stop.span.clone().or_else(|| target.span()),
-                ..stop
-            })?;
+            script::run(self, directory.clone(), command, None)
+                .map_err(|error| error.at(target.span()))?;
         }
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Reads the first line of a rule, and records the rule once its recipe has ended.
 
+use super::Make;
 use super::database::{self, MakeRule, PatternRule, Recipe};
 use super::functions::{PercentPattern, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::variables::Origin;
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Result};
 use crate::base::text::Word;
 use std::rc::Rc;
 
@@ -80,10 +81,10 @@ impl Make<'_, '_> {
                 } else {
                     ""
                 };
-                return Err(Stop::syntax(
-                    raw,
-                    format!("this is neither a rule nor an assignment{hint}"),
-                ));
+                return Err(Error::damaged(format!(
+                    "this is neither a rule nor an assignment{hint}"
+                ))
+                .at(raw.span()));
             }
             return Ok(None);
         };

@@ -1,14 +1,14 @@
 //! Walks from the goals through their prerequisites, and runs each recipe once.
 
+use super::Make;
 use super::database::MakeRule;
 use super::functions::{PercentPattern, joined, words};
 use super::lines::AssignmentKind;
 use super::rule_lines::normalized;
 use super::variables::{MakeVariable, Origin, VariableScope};
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::PREREQUISITE_DEPTH;
 use crate::base::text::{Word, extension};
-use crate::base::unchecked::Reason;
 use rustc_hash::FxHashSet;
 
 /// One rule as it applies to one target.
@@ -67,11 +67,11 @@ impl Make<'_, '_> {
                 || self.exists(&goal)
                 || self.can_make(&goal)?;
             if !is_known && goal.is_known() && self.world.make_level == 1 {
-                return Err(Stop::at(
-                    &goal,
+                return Err(Error::new(
                     Reason::HiddenCommands,
                     format!("there is no rule to make `{goal}`"),
-                ));
+                )
+                .at(goal.span()));
             }
             self.update(&goal)?;
         }
@@ -106,11 +106,9 @@ impl Make<'_, '_> {
             });
         }
         if self.world.prerequisite_depth == PREREQUISITE_DEPTH {
-            return Err(Stop::limit(
-                name,
-                "this chain of prerequisites",
-                PREREQUISITE_DEPTH,
-            ));
+            return Err(
+                Error::limit("this chain of prerequisites", PREREQUISITE_DEPTH).at(name.span()),
+            );
         }
         // Marking it first also drops a circular dependency, as make does.
         self.database
@@ -156,21 +154,22 @@ impl Make<'_, '_> {
             let inherited =
                 std::mem::replace(&mut self.variables.scopes, vec![VariableScope::default()]);
             let own_scopes = std::mem::take(&mut self.variables.own_scopes);
-            let assigned = matching
-                .iter()
-                .try_for_each(|(_, assignment, origin, modifiers)| {
-                    // A pattern's `:=` leaves an earlier `+=` marked as appending, which a prerequisite's `+=` then follows.
-                    let name = assignment.name.trim();
-                    let keeps_appending = assignment.operator == AssignmentKind::Simple
-                        && self.variables.scopes[0]
-                            .get(name)
-                            .is_some_and(|earlier| earlier.appends);
-                    self.assign_in(Some(0), assignment, *origin, *modifiers)?;
-                    if let Some(variable) = self.variables.scopes[0].get_mut(name) {
-                        variable.appends |= keeps_appending;
-                    }
-                    Ok(())
-                });
+            let assigned: Result<()> =
+                matching
+                    .iter()
+                    .try_for_each(|(_, assignment, origin, modifiers)| {
+                        // A pattern's `:=` leaves an earlier `+=` marked as appending, which a prerequisite's `+=` then follows.
+                        let name = assignment.name.trim();
+                        let keeps_appending = assignment.operator == AssignmentKind::Simple
+                            && self.variables.scopes[0]
+                                .get(name)
+                                .is_some_and(|earlier| earlier.appends);
+                        self.assign_in(Some(0), assignment, *origin, *modifiers)?;
+                        if let Some(variable) = self.variables.scopes[0].get_mut(name) {
+                            variable.appends |= keeps_appending;
+                        }
+                        Ok(())
+                    });
             self.variables.scopes.splice(..0, inherited);
             self.variables.own_scopes = own_scopes;
             assigned?;

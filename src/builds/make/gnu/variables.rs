@@ -1,7 +1,8 @@
 //! Variables: their scopes, precedence and assignment.
 
+use super::Make;
 use super::lines::{Assignment, AssignmentKind, Modifiers};
-use super::{Make, Result, Stop};
+use crate::base::error::{Error, Result};
 use crate::base::limits::EXPANSION_BYTES;
 use crate::base::text::{Traced, Word};
 use rustc_hash::FxHashMap;
@@ -167,10 +168,7 @@ impl Make<'_, '_> {
     ) -> Result<()> {
         let name = self.expand(&assignment.name)?.trim().to_owned();
         if name.is_empty() {
-            return Err(Stop::syntax(
-                &assignment.value,
-                "a variable has an empty name",
-            ));
+            return Err(Error::damaged("a variable has an empty name").at(assignment.value.span()));
         }
         let origin = if modifiers.overrides {
             Origin::Override
@@ -257,11 +255,8 @@ impl Make<'_, '_> {
                 }
             };
             if length > EXPANSION_BYTES {
-                return Err(Stop::limit(
-                    &assignment.name,
-                    "the size of this variable",
-                    EXPANSION_BYTES,
-                ));
+                return Err(Error::limit("the size of this variable", EXPANSION_BYTES)
+                    .at(assignment.name.span()));
             }
         }
         if let Some(variable) = self.scope(scope).get_mut(&name) {

@@ -8,7 +8,7 @@ use crate::base::limits::{MAKE_WORK, SEARCHED_FILES};
 use crate::base::text::{Traced, Word, resolve};
 use crate::builds::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::compiler::program_name;
+use crate::toolchain::programs::program_name;
 use regex::Regex;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -144,7 +144,11 @@ pub fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<Strin
 /// What `command` prints. `None` when only running it would tell, and the user has not allowed that.
 pub fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Option<Word> {
     if world.options.run_shell && command.is_known() {
-        return world.files.run(directory, command).map(Word::plain);
+        let output = world.files.run(directory, command).map_err(|error| {
+            let error = error.context(format!("`{command}` was not completed"));
+            world.collector.build.cannot_check(error.at(command.span()));
+        });
+        return output.ok().map(Word::plain);
     }
     let mut host = Query(world);
     let mut shell = Shell::new(&mut host, directory.clone());

@@ -1,0 +1,38 @@
+# The programs that builds run. Every reader of commands asks this table.
+#
+# names:    file names without a folder, `.exe` or version: `clang++` also matches `/usr/bin/clang++-16`.
+# suffixes: the ends of names, as in cross compilers: `g++` matches `aarch64-linux-gnu-g++`.
+# operands: for a launcher, the number of words between its options and the command that it starts.
+
+# Compilers of device code.
+- { role: nvcc, names: [nvcc] }
+- { role: nvcc-wrapper, names: [nvcc_wrapper] }
+- { role: nvhpc, names: [nvc++, nvc, nvfortran] }
+- { role: ptxas, names: [ptxas] }
+- { role: clang, suffixes: [clang, clang++] }
+
+# Profiling tools.
+- { role: ncu, names: [ncu, nv-nsight-cu-cli] }
+- { role: nvdisasm, names: [nvdisasm] }
+- { role: cuobjdump, names: [cuobjdump] }
+
+# A launcher runs the rest of its arguments as a command.
+- { role: launcher, names: [ccache, sccache, buildcache, distcc, icecc, libtool] }
+- { role: launcher, names: [exec, command, builtin, nohup, time, nice, sudo, stdbuf, timeout] }
+- { role: launcher, names: [srun, mpirun, mpiexec, jsrun] }
+- { role: kokkos-launcher, names: [kokkos_launch_compiler] }
+
+- { role: shell, names: [sh, bash, dash, zsh] }
+- { role: make, names: [make, gmake, mingw32-make] }
+- { role: build-tool, names: [cmake, ninja, cargo, bazel, meson] }
+
+# These reject `-lineinfo`, so a fix must never reach them.
+- { role: host-compiler, names: [cl, ld, icpc, icpx, icx], suffixes: [cc, CC, c++, g++, cxx, -cl, -ld, .ld, .lld, fortran, f77, f90] }
+
+# A link reaches its compiles through these.
+- { role: archiver, names: [ar], suffixes: [-ar] }
+- { role: copier, names: [cp, mv] }
+
+# These never compile anything, even if their arguments name a compiler or a CUDA source.
+- { role: utility, names: [cd, echo, export, printf, which, type, hash, test] }
+- { role: utility, names: [cat, chmod, diff, git, grep, gzip, head, install, ln, ls, mkdir, rm, sed, stat, tail, tar, touch, wc] }

@@ -1,0 +1,151 @@
+//! The one error type: what went wrong, why, and in which file.
+
+use super::text::Span;
+use serde::Serialize;
+use std::fmt::{self, Display};
+use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error that concerns one input is reported as "could not check", and the run continues.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Error {
+    /// Empty until a caller that knows the file adds it.
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub reason: Reason,
+    pub message: String,
+    /// Set if the operating system reported the error.
+    pub io_kind: Option<ErrorKind>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    Unreadable,
+    UnknownFormat,
+    Damaged,
+    NoCuda,
+    /// The verdict depends on a value that is unknown without running the build.
+    UnknownValue,
+    HiddenCommands,
+    Limit,
+    /// `inspect --lines` found no such function, or no machine code for it.
+    NotListed,
+    /// A bug in lineinfo-lint stopped the work on this input.
+    Internal,
+    /// A flag or a setting is wrong. This ends the run, so no report contains it.
+    #[serde(skip)]
+    Usage,
+}
+
+impl Error {
+    pub fn new(reason: Reason, message: impl ToString) -> Self {
+        Self {
+            path: PathBuf::new(),
+            line: None,
+            column: None,
+            reason,
+            message: message.to_string(),
+            io_kind: None,
+        }
+    }
+
+    pub fn damaged(message: impl ToString) -> Self {
+        Self::new(Reason::Damaged, message)
+    }
+
+    pub fn usage(message: impl ToString) -> Self {
+        Self::new(Reason::Usage, message)
+    }
+
+    pub fn limit(what: impl Display, limit: impl Display) -> Self {
+        Self::new(
+            Reason::Limit,
+            format!("{what} exceeds the limit of {limit}"),
+        )
+    }
+
+    /// For a generated file whose end is missing.
+    pub fn truncated(path: impl AsRef<Path>) -> Self {
+        Self::damaged("this file is truncated; generate it again").in_file(path)
+    }
+
+    /// Sets the file, unless the error already has one. The innermost location is the most exact.
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        if self.path.as_os_str().is_empty() {
+            self.path = path.as_ref().to_owned();
+        }
+        self
+    }
+
+    /// Sets the file, line and column, unless the error already has a file.
+    pub fn at(mut self, span: Option<Span>) -> Self {
+        if let Some(span) = span.filter(|_| self.path.as_os_str().is_empty()) {
+            let position = span.position();
+            (self.line, self.column) = (Some(position.line), Some(position.column));
+            self.path = span.source.path.clone();
+        }
+        self
+    }
+
+    pub fn on_line(self, line: usize) -> Self {
+        Self {
+            line: Some(line),
+            ..self
+        }
+    }
+
+    /// Puts `context` and a colon before the message.
+    pub fn context(self, context: impl Display) -> Self {
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
+    }
+
+    pub fn in_member(self, member: Option<&str>) -> Self {
+        member
+            .into_iter()
+            .fold(self, |error, name| error.context(format!("member {name}")))
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.io_kind == Some(ErrorKind::NotFound)
+    }
+}
+
+/// The message alone. The caller decides how to show the path.
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        // The number in "(os error 2)" does not help a user.
+        let text = error.to_string();
+        let message = text.split(" (os error").next().unwrap_or(&text);
+        Self {
+            io_kind: Some(error.kind()),
+            ..Self::new(Reason::Unreadable, message)
+        }
+    }
+}
+
+/// Runs `work` on one input, and turns a panic into an error so that other inputs are still checked.
+pub fn isolated<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let bug = |_| {
+        Err(Error::new(
+            Reason::Internal,
+            "internal error; please report this bug in lineinfo-lint",
+        ))
+    };
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(bug)
+        .map_err(|error| error.in_file(path))
+}

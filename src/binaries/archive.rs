@@ -1,0 +1,121 @@
+//! Visits the members of an archive: `ar`, thin `ar` or zip.
+
+use super::damaged;
+use crate::base::error::{Error, Reason, Result};
+use crate::base::limits::{WHEEL_BYTES, WHEEL_MEMBER_BYTES};
+use crate::base::text::{LONGEST_PATH, decoded};
+use object::read::archive::ArchiveFile;
+use std::io::{Cursor, Read};
+use zip::{ZipArchive, result::ZipError};
+
+pub enum Member<'a> {
+    Stored(&'a [u8]),
+    Inflated(Vec<u8>),
+    /// A member of a thin archive. It is in the file that it names.
+    Elsewhere,
+}
+
+pub fn is_ar(head: &[u8]) -> bool {
+    head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n")
+}
+
+/// Calls `each` for the members whose names are `wanted`. A compressed member is left out unless it can
+/// contain device code. An error in one member goes to `each`, and an error in the archive is returned.
+pub fn visit<'a>(
+    bytes: &'a [u8],
+    mut wanted: impl FnMut(&str) -> bool,
+    mut each: impl FnMut(&str, Result<Member<'a>>),
+) -> Result<()> {
+    if !is_ar(bytes) {
+        let (mut archive, mut budget) = (
+            ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?,
+            WHEEL_BYTES,
+        );
+        for index in 0..archive.len() {
+            let name = archive
+                .name_for_index(index)
+                .and_then(Result::ok)
+                .unwrap_or_default()
+                .into_owned();
+            if wanted(&name)
+                && let Some(bytes) = inflate(&mut archive, index, &mut budget).transpose()
+            {
+                each(&name, bytes.map(Member::Inflated));
+            }
+        }
+        return Ok(());
+    }
+    let archive = ArchiveFile::parse(bytes)?;
+    for member in archive.members() {
+        let member = member?;
+        if member.name().len() > LONGEST_PATH {
+            return Err(damaged("a member's name is longer than any path"));
+        }
+        let name = decoded(member.name());
+        if wanted(&name) {
+            each(
+                &name,
+                Ok(if member.is_thin() {
+                    Member::Elsewhere
+                } else {
+                    Member::Stored(member.data(bytes)?)
+                }),
+            );
+        }
+    }
+    // An archive that is cut between two members looks complete, but its index still names the lost ones.
+    for symbol in archive.symbols()?.into_iter().flatten() {
+        if symbol?.offset().0 >= bytes.len() as u64 {
+            return Err(damaged("the archive's index names a member past its end"));
+        }
+    }
+    Ok(())
+}
+
+fn inflate(
+    archive: &mut ZipArchive<Cursor<&[u8]>>,
+    index: usize,
+    budget: &mut u64,
+) -> Result<Option<Vec<u8>>> {
+    let mut member = archive.by_index(index).map_err(|error| match error {
+        ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+            Error::new(Reason::UnknownFormat, error)
+        }
+        _ => Error::damaged(error),
+    })?;
+    let (size, mut bytes) = (member.size(), Vec::new());
+    member
+        .by_ref()
+        .take(super::HEAD_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .map_err(Error::damaged)?;
+    if !super::may_hold_device_code(&bytes) {
+        return Ok(None);
+    }
+    if size > WHEEL_MEMBER_BYTES {
+        return Err(Error::limit(
+            "its size",
+            format!("{WHEEL_MEMBER_BYTES} bytes"),
+        ));
+    }
+    let over_budget = || {
+        Error::limit(
+            "the size of the wheel's binaries",
+            format!("{WHEEL_BYTES} bytes"),
+        )
+    };
+    *budget = budget.checked_sub(size).ok_or_else(over_budget)?;
+    bytes
+        .try_reserve_exact(size as usize)
+        .map_err(|error| Error::new(Reason::Limit, error))?;
+    member
+        .take(size)
+        .read_to_end(&mut bytes)
+        .map_err(Error::damaged)?;
+    if bytes.len() as u64 != size {
+        return Err(damaged(
+            "its size differs from the size that the archive records",
+        ));
+    }
+    Ok(Some(bytes))
+}

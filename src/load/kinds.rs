@@ -1,0 +1,204 @@
+//! The table of input kinds: how each is recognized, and how it is read.
+
+use super::item::Item;
+use super::{Loaded, Loader, binaries, cargo, makefiles, trees, wheel};
+use crate::base::error::Result;
+use crate::base::text::extension;
+use crate::binaries::{is_compressed, is_report, may_hold_device_code};
+use crate::builds::cmake::CACHE_NAME;
+use crate::builds::{self, make::DEFAULT_NAMES, script::is_shell_script};
+use Evidence::{Content, Fallback, Guess, Name, ReservedName};
+use regex::Regex;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+pub struct InputKind {
+    recognize: fn(&Sample) -> Option<Evidence>,
+    pub read: fn(&Loader, &Item, &mut Loaded) -> Result<()>,
+    pub in_folder: InFolder,
+}
+
+/// What happens to a file of this kind that the user did not name.
+pub enum InFolder {
+    Ignored,
+    Read,
+    /// The function gets the checked folder and all such files, because they depend on each other.
+    Together(fn(&Loader, &Path, Vec<PathBuf>, &mut Loaded)),
+}
+
+/// How sure a recognizer is, weakest first. The strongest wins, and then the earlier row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    Fallback,
+    Guess,
+    Name,
+    Content,
+    /// A name that a build tool gives only to its own files.
+    ReservedName,
+}
+
+struct Sample<'a> {
+    path: &'a Path,
+    name: &'a str,
+    /// In lowercase.
+    extension: &'a str,
+    head: &'a [u8],
+    /// `None` if the head is not text.
+    text: Option<&'a str>,
+}
+
+impl Sample<'_> {
+    fn by_text(&self, evidence: Evidence, test: impl Fn(&str) -> bool) -> Option<Evidence> {
+        self.text.is_some_and(test).then_some(evidence)
+    }
+
+    fn by_extension(&self, extensions: &[&str]) -> Option<Evidence> {
+        self.by_text(Name, |_| extensions.contains(&self.extension))
+    }
+
+    fn by_name(&self, names: &[&str]) -> Option<Evidence> {
+        names.contains(&self.name).then_some(ReservedName)
+    }
+}
+
+/// A folder is read in this order, so that the most exact description of a build comes first.
+pub static KINDS: &[InputKind] = &[
+    // A configured CMake tree, by its cache or by a file that CMake generated beside the cache.
+    InputKind {
+        recognize: |file| {
+            let is_generated = file.name == "Makefile" || file.extension == "ninja";
+            (file.name == CACHE_NAME
+                || is_generated && file.path.with_file_name(CACHE_NAME).is_file())
+            .then_some(ReservedName)
+        },
+        read: |loader, item, loaded| trees::read(loader, loader.folder_of(item.path), loaded),
+        in_folder: InFolder::Together(trees::read_found),
+    },
+    InputKind {
+        recognize: |file| (file.extension == "ninja").then_some(ReservedName),
+        read: trees::read_ninja,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| {
+            let name = file.name.to_ascii_lowercase();
+            file.by_name(&DEFAULT_NAMES)
+                .or_else(|| {
+                    file.by_text(Name, |_| {
+                        name.starts_with("makefile") || name.ends_with("makefile")
+                    })
+                })
+                .or_else(|| file.by_extension(&["mk", "mak", "make"]))
+                .or_else(|| file.by_text(Guess, looks_like_makefile))
+        },
+        read: |loader, item, loaded| makefiles::read_named(loader, item, false, loaded),
+        in_folder: InFolder::Together(makefiles::read_found),
+    },
+    InputKind {
+        recognize: |file| {
+            file.by_name(&["compile_commands.json"])
+                .or_else(|| file.by_text(Content, opens_list_of_objects))
+        },
+        read: trees::read_database,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| file.by_name(&["CMakeLists.txt"]),
+        read: trees::read_project,
+        in_folder: InFolder::Together(trees::report_unconfigured),
+    },
+    InputKind {
+        recognize: |file| file.by_name(&["Cargo.toml"]),
+        read: cargo::manifest,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| may_hold_device_code(file.head).then_some(Content),
+        read: binaries::read,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| {
+            (file.extension == "whl")
+                .then_some(ReservedName)
+                .or_else(|| wheel::is_wheel(file.path, file.head).then_some(Content))
+        },
+        read: wheel::read,
+        in_folder: InFolder::Read,
+    },
+    // An Nsight Compute report, or a file that is compressed as reports are.
+    InputKind {
+        recognize: |file| (is_report(file.head) || is_compressed(file.head)).then_some(Content),
+        read: binaries::read,
+        in_folder: InFolder::Ignored,
+    },
+    InputKind {
+        recognize: |file| file.by_text(Content, cargo::messages::are_in),
+        read: cargo::messages::read,
+        in_folder: InFolder::Ignored,
+    },
+    InputKind {
+        recognize: |file| {
+            file.by_text(Content, |text| is_shell_script("", text))
+                .or_else(|| file.by_extension(&["sh", "bash"]))
+        },
+        read: |loader, item, loaded| makefiles::read_named(loader, item, true, loaded),
+        in_folder: InFolder::Ignored,
+    },
+    InputKind {
+        recognize: |file| {
+            file.by_extension(&["log"])
+                .or(file.text.and(Some(Fallback)))
+        },
+        read: |loader, item, loaded| {
+            loaded.add(builds::log::read(
+                item.path,
+                item.stream()?,
+                loader.folder_of(item.path),
+                loader.files,
+            ))
+        },
+        in_folder: InFolder::Ignored,
+    },
+];
+
+/// The index in `KINDS` of the file at `path`, which starts with `head`.
+pub fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
+    let (name, text) = (
+        path.file_name().unwrap_or_default().to_string_lossy(),
+        encoding_rs::UTF_8.decode(head).0,
+    );
+    let extension = &extension(&name).to_ascii_lowercase();
+    let sample = Sample {
+        path,
+        name: &name,
+        extension,
+        head,
+        text: Some(&*text).filter(|text| !text.contains('\0')),
+    };
+    let matches = KINDS
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, kind)| Some((index, (kind.recognize)(&sample)?)));
+    matches
+        .max_by_key(|(_, evidence)| *evidence)
+        .map(|(index, _)| index)
+}
+
+fn opens_list_of_objects(text: &str) -> bool {
+    let rest = text.trim_start().strip_prefix('[').map(str::trim_start);
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['{', ']']))
+}
+
+/// Matches comments, assignments and directives, followed by a rule with its recipe.
+fn looks_like_makefile(text: &str) -> bool {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let preamble = r"(?:[ \t]*(?:#.*|(?:\w+ +)?[\w.]+[ \t]*[:+?]?=.*|(?:-?include|ifn?eq|ifn?def|else|endif|\.[A-Z]+ *:|\$\().*|all *:.*)?(?:\\\r?\n.*)*\r?\n)*";
+        Regex::new(&format!(
+            r"^{preamble}[\w$%./][^\s:]*(?: [^\s:]+)* *:.*\n\t"
+        ))
+        .expect("valid")
+    });
+    text.contains("\n\t") && START.is_match(text)
+}

@@ -1,0 +1,236 @@
+//! Says what a program is, from `rules/data/programs.yaml`, and whether a text mentions CUDA.
+
+use super::compiler::Compiler;
+use crate::base::text::{Word, file_name};
+use aho_corasick::AhoCorasick;
+use regex::Regex;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use std::cell::OnceCell;
+use std::sync::LazyLock;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Program {
+    Nvcc,
+    NvccWrapper,
+    Nvhpc,
+    Ptxas,
+    Clang,
+    Ncu,
+    Nvdisasm,
+    Cuobjdump,
+    Launcher,
+    KokkosLauncher,
+    Shell,
+    Make,
+    BuildTool,
+    HostCompiler,
+    Archiver,
+    Copier,
+    Utility,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProgramRow {
+    role: Program,
+    #[serde(default)]
+    names: Vec<String>,
+    #[serde(default)]
+    suffixes: Vec<String>,
+    #[serde(default)]
+    operands: usize,
+}
+
+static ROWS: LazyLock<Vec<ProgramRow>> =
+    LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/programs.yaml")));
+
+fn row(path: &str) -> Option<&'static ProgramRow> {
+    static BY_NAME: LazyLock<FxHashMap<&str, &ProgramRow>> = LazyLock::new(|| {
+        ROWS.iter()
+            .flat_map(|row| row.names.iter().map(move |name| (name.as_str(), row)))
+            .collect()
+    });
+    let full = program_name(path);
+    let name = full.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    let has_suffix = |row: &&ProgramRow| {
+        row.suffixes
+            .iter()
+            .any(|end| name.ends_with(end) || full.ends_with(end))
+    };
+    // The file `main.cc` ends like a compiler, and is not one.
+    BY_NAME.get(name).copied().or_else(|| {
+        ROWS.iter()
+            .find(has_suffix)
+            .filter(|_| !name.ends_with(".cc") && !name.ends_with(".cxx"))
+    })
+}
+
+impl Program {
+    pub fn named(path: &str) -> Option<Self> {
+        row(path).map(|row| row.role)
+    }
+
+    pub fn is(self, path: &str) -> bool {
+        Self::named(path) == Some(self)
+    }
+
+    pub fn compiler(self) -> Option<Compiler> {
+        Some(match self {
+            Self::Nvcc => Compiler::Nvcc,
+            Self::NvccWrapper => Compiler::NvccWrapper,
+            Self::Nvhpc => Compiler::Nvhpc,
+            Self::Ptxas => Compiler::Ptxas,
+            Self::Clang => Compiler::Clang,
+            _ => return None,
+        })
+    }
+
+    pub fn is_profiling_tool(self) -> bool {
+        matches!(self, Self::Ncu | Self::Nvdisasm | Self::Cuobjdump)
+    }
+
+    /// Whether the rules check its commands.
+    pub fn is_checked(self) -> bool {
+        self.compiler().is_some() || self.is_profiling_tool()
+    }
+
+    /// Whether it only handles files, so that a compiler's name among its arguments is not a command.
+    pub fn only_handles_files(self) -> bool {
+        matches!(self, Self::Archiver | Self::Copier | Self::Utility)
+    }
+}
+
+/// A program's name without its folder or `.exe`.
+pub fn program_name(path: &str) -> &str {
+    let name = file_name(path);
+    name.strip_suffix(".exe")
+        .or_else(|| name.strip_suffix(".EXE"))
+        .unwrap_or(name)
+}
+
+/// Also accepts the first word of a recipe, with make's `@` or `-` before it.
+pub fn is_host_compiler(path: &str) -> bool {
+    matches!(
+        Program::named(path.trim_start_matches(['@', '-'])),
+        Some(Program::HostCompiler | Program::Clang)
+    )
+}
+
+pub fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'static str> {
+    ROWS.iter()
+        .filter(move |row| wanted(row.role))
+        .flat_map(|row| row.names.iter().chain(&row.suffixes))
+        .map(String::as_str)
+}
+
+/// The checked programs that only CUDA builds run. Host builds run clang too.
+pub fn cuda_programs() -> impl Iterator<Item = &'static str> {
+    names_of(|program| program.is_checked() && program != Program::Clang)
+}
+
+/// A fast filter: if this is false, `text` runs no checked program.
+pub fn may_name_checked_program(text: &str) -> bool {
+    static SEARCH: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(names_of(Program::is_checked)).expect("a small set"));
+    SEARCH.is_match(text)
+}
+
+/// Whether a build file or script names a CUDA program, source or option. Variables such as `NVCC_FLAGS` count.
+pub fn mentions_cuda(text: &str) -> bool {
+    static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
+        // A name of three letters occurs inside ordinary words, so it must stand alone.
+        let pattern = |name: &str| {
+            if name.len() > 3 {
+                regex::escape(name)
+            } else {
+                format!(r"\b{name}\b")
+            }
+        };
+        let names: Vec<_> = cuda_programs().map(pattern).collect();
+        Regex::new(&format!(
+            r"(?i-u){}|\.cu\b|cuda-gpu-arch|-x ?cuda\b|cuda_compiler",
+            names.join("|")
+        ))
+        .expect("valid")
+    });
+    SEARCH.is_match(text)
+}
+
+/// Removes the launchers before a command, and returns them with their own arguments.
+pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
+    let (mut start, depends_on_kokkos) = (0, OnceCell::new());
+    while let [first, rest @ ..] = &words[start..]
+        && let Some(row) = row(first)
+    {
+        start += match (row.role, rest) {
+            (Program::Launcher, _) if let Some(own) = own_arguments(first, rest, row.operands) => {
+                1 + own
+            }
+            // automake runs libtool through a shell.
+            (Program::Shell, [script, ..]) if Program::Launcher.is(script) => 1,
+            // The arguments are Kokkos's compiler, the project's C++ compiler, and the command.
+            (Program::KokkosLauncher, [_, cxx, program, ..]) => {
+                let has_mark = || {
+                    rest.iter()
+                        .any(|word| word.as_str() == "-DKOKKOS_DEPENDENCE")
+                };
+                if **cxx == **program && *depends_on_kokkos.get_or_init(has_mark) {
+                    words.swap(start + 1, start + 3);
+                }
+                3
+            }
+            _ => break,
+        };
+    }
+    words.drain(..start).collect()
+}
+
+/// The number of arguments that belong to a launcher. `None` if it starts no command.
+///
+/// The table does not list each launcher's options. A word after an option is taken as the option's
+/// value if it is not a known program and a known program follows it.
+fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Option<usize> {
+    if launcher == "command" && arguments.first()?.starts_with('-') {
+        return None;
+    }
+    let is_program =
+        |word: &Word| !word.starts_with('-') && !word.contains('=') && row(word).is_some();
+    let first_program = arguments.iter().position(is_program);
+    (0..arguments.len()).find(|&at| {
+        let word = &arguments[at];
+        let follows_option =
+            at > 0 && arguments[at - 1].starts_with('-') && !arguments[at - 1].contains('=');
+        let is_own = word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            || word.contains('=')
+            || follows_option && Some(at) < first_program;
+        let is_operand = !is_own && operands > 0;
+        operands -= usize::from(is_operand);
+        !is_own && !is_operand
+    })
+}
+
+/// Whether the text belongs to a test that a build system runs on the compiler.
+pub fn is_probe(text: &str) -> bool {
+    const NAMES: [&str; 7] = [
+        "CompilerIdCUDA",
+        "CompilerIdC",
+        "CompilerIdCXX",
+        "CMakeTmp",
+        "CMakeScratch",
+        "meson-private",
+        "flag_check",
+    ];
+    const STARTS: [&str; 7] = [
+        "CMakeCUDACompiler",
+        "cmTC_",
+        "flag_check.",
+        "conftest.",
+        "detect_cuda_",
+        "tmpxft_",
+        "sanitycheckcuda",
+    ];
+    text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.'))
+        .any(|name| NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start)))
+}
