@@ -1,5 +1,5 @@
-# GPUs by name, for `--gpu`. Names are lower case, without spaces, dashes, the maker's brands or a variant
-# such as Ti, Super, SXM or 80GB. `nvidia-smi --query-gpu=name,compute_cap --format=csv` checks a row.
+# GPUs by name, for `--gpu`. Names are lower case, without spaces, dashes, brand names or a variant
+# such as Ti, Super, SXM or 80GB. To verify a row, run `nvidia-smi --query-gpu=name,compute_cap --format=csv`.
 - {capability: 30, names: [k10], source: cnblogs.com/nightnine/p/16591404.html}
 - {capability: 35, names: [k20, k40, gtx780], source: cnblogs.com/ahuo/p/6904820.html}
 - {capability: 37, names: [k80], source: cnblogs.com/nightnine/p/16591404.html}

@@ -1,19 +1,19 @@
-# How code that is not the user's is recognised. The page of `missing-line-table` explains each kind.
+# Patterns that recognize code from dependencies. rules/missing-line-table.md explains each kind.
 
-# File names of NVIDIA's and the frameworks' libraries.
+# File names of NVIDIA libraries and framework libraries.
 file-names: '^(lib)?(cublas(Lt)?|cufftw?|cufftMp|curand|cusolver(Mg|Mp)?|cusparse(Lt)?|cudnn(_(adv|cnn|ops|graph|heuristic|engines)\w*?)?|cutensor(Mg)?|npp(c|s|i[a-z]*)|nvjpeg|nvblas|nccl|nvshmem(_host|_device)?|nvinfer\w*?|cudart|cudadevrt|culibos|nvrtc(-builtins)?|nvJitLink|cupti|cuda|torch_cuda\w*?|c10_cuda)(_static\w*|64_\w+)?(-[0-9a-f]{8,})?\.(so[.\d]*|a|lib|dll)$'
 
-# Folders that hold installed software.
+# Folders that contain installed software.
 installed-folders: '^/(usr/(local/)?lib(64)?|lib(64)?|usr/local/cuda[^/]*|opt/(cuda|nvidia)[^/]*)/|/(site|dist)-packages/'
 
-# Headers of the toolkit and the system, whose absence is not the user's fault.
+# Toolkit and system headers. It is not the user's mistake if these files are missing.
 system-headers: '^/usr/(include|lib|local/cuda[^/]*)/|(?i:[/\\]cuda[^/\\]*[/\\](v?[\d.]+[/\\])?include[/\\])|/targets/[\w-]+/include/|[/\\]bin[/\\]+\.\.[/\\]|/(site|dist)-packages/|/include/(crt|cccl|c\+\+)/|/lib/clang/|^<|/nvvm/'
 
-# Device functions of the toolkit, which never have lines. From libcudadevrt.a of CUDA 12.1 to 13.2.
+# Device functions of the toolkit, which never have line information. Taken from libcudadevrt.a of CUDA 12.1 to 13.2.
 toolkit-routines: '^__(cuda|internal|nv_[^s]|assert)|cuda_device_runtime_cu|24cnprtCnpv[12]TranslateError|^cuda(CG(Get|Sync)|Device(Get|Sync)|Event|Free$|FuncGet|Get(Device|Error|LastError|Parameter)|LaunchDevice|Malloc$|Mem(cpy|set)|Occupancy|PeekAt|RuntimeGet|Stream)'
 
-# Static libraries, from those of CUDA 12.8. One with a `marker` is recognised container by container,
-# and only if the host file holds that text; one without, kernel by kernel.
+# Static libraries, taken from CUDA 12.8. With a `marker`, whole fatbin containers are matched, and only
+# if the host file contains the marker text. Without a `marker`, each kernel is matched separately.
 static:
   - name: cuRAND
     marker: CURAND_DETAIL_OVERRIDE_MPCOUNT
@@ -29,7 +29,7 @@ static:
   - name: NCCL
     kernels: '^_Z\d+nccl(Symk?)?DevKernel_\w+nccl\w*Args'
 
-# In a report, a cubin without lines is a library's if all of its kernels have these names.
+# In a report, a cubin without line information belongs to a library if all of its kernels match.
 profiled:
   - {name: PyTorch, kernels: '^_ZN2at(6native|4cuda)|^_ZN14at_cuda_detail'}
   - {name: cuDNN, kernels: '^_ZN5cudnn|^cudnn_generated_|__5x_cudnn$'}

@@ -1,6 +1,6 @@
 # nvcc's options as [long name, short name], from `nvcc --help` of CUDA 12.1, 12.9, 13.0 and 13.2,
-# with the pass-through options that the help leaves out (-Xcicc, -Xcudafe, -Xfatbin, -Xnvasm, -Xnvdisasm).
-# `cargo test -- --ignored` holds this table against the nvcc on PATH.
+# plus the pass-through options that the help omits (-Xcicc, -Xcudafe, -Xfatbin, -Xnvasm, -Xnvdisasm).
+# `cargo test -- --ignored` compares this table with the nvcc on PATH.
 switches:
   - [allow-unsupported-compiler, allow-unsupported-compiler]
   - [augment-host-linker-script, aug-hls]
@@ -158,7 +158,7 @@ valued:
   - [Werror, Werror]
   - ["x", "x"]
 
-# The newest toolkit that was seen to refuse the option.
+# The newest toolkit version that was observed to reject each option.
 absent-until:
   Ofast-compile: "12.1"
   compress-mode: "12.1"

@@ -1,12 +1,12 @@
-# The real architectures that each CUDA toolkit compiles for, and its default. A row holds until the next.
-# `accepts` is what nvcc takes with at most a warning, so that a doubtful row never causes an error.
-# CMake's table lacks sm_32, which is kept here as long as sm_30.
-- {version: "6.0", default: 10, accepts: [10, 11, 12, 13, 20, 21, 30, 32, 35, 37, 50, 52], source: "default: nanxiao.me/2016/12/12; targets: unconfirmed, and generous"}
-- {version: "6.5", default: 20, accepts: [11, 12, 13, 20, 21, 30, 32, 35, 37, 50, 52], source: "default: nanxiao.me/2016/12/12; targets: unconfirmed, and generous"}
+# The real architectures that each CUDA toolkit compiles for, and its default. A row applies until the next row.
+# `accepts` lists everything that nvcc accepts with at most a warning, so that an uncertain row never causes an error.
+# CMake's table omits sm_32. It is listed here for every version that has sm_30.
+- {version: "6.0", default: 10, accepts: [10, 11, 12, 13, 20, 21, 30, 32, 35, 37, 50, 52], source: "default: nanxiao.me/2016/12/12; targets: unconfirmed, may list too many"}
+- {version: "6.5", default: 20, accepts: [11, 12, 13, 20, 21, 30, 32, 35, 37, 50, 52], source: "default: nanxiao.me/2016/12/12; targets: unconfirmed, may list too many"}
 - {version: "7.0", default: 20, accepts: [20, 21, 30, 32, 35, 37, 50, 52, 53], source: "targets: architectures.cmake of CMake 3.25; default: nanxiao.me/2016/12/12"}
 - {version: "8.0", default: 20, accepts: [20, 21, 30, 32, 35, 37, 50, 52, 53, 60, 61, 62], source: "targets: architectures.cmake of CMake 3.25; default: nanxiao.me/2016/12/12"}
 - {version: "9.0", default: 30, accepts: [30, 32, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72], source: "targets: architectures.cmake of CMake 3.25; default: a user's report"}
-- {version: "10.0", default: 30, accepts: [30, 32, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75], source: "targets: architectures.cmake of CMake 3.25; default: unconfirmed, that of 9.0"}
+- {version: "10.0", default: 30, accepts: [30, 32, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75], source: "targets: architectures.cmake of CMake 3.25; default: unconfirmed, copied from 9.0"}
 - {version: "11.0", default: 52, accepts: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80], source: "targets: architectures.cmake of CMake 3.25; default: second-hand, for 11.8"}
 - {version: "11.1", default: 52, accepts: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86], source: "targets: architectures.cmake of CMake 3.25; default: second-hand, for 11.8"}
 - {version: "11.4", default: 52, accepts: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87], source: "targets: architectures.cmake of CMake 3.25; default: second-hand, for 11.8"}
