@@ -52,7 +52,7 @@ pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>
             rows.push(row);
         }
     })?;
-    let mut reader = Reader {
+    let mut reader = AddressReader {
         files: files.into_iter().map(Rc::new).collect(),
         strings: cubin.section(".debug_str")?,
         names: FxHashMap::default(),
@@ -65,14 +65,14 @@ pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>
         .collect()
 }
 
-struct Reader<'a> {
+struct AddressReader<'a> {
     files: Vec<Rc<SourceFile>>,
     strings: &'a [u8],
     names: FxHashMap<usize, Rc<str>>,
     spent: usize,
 }
 
-impl Reader<'_> {
+impl AddressReader<'_> {
     fn spend(&mut self, places: usize) -> Result<()> {
         self.spent += places;
         if self.spent > LISTED_PLACES {

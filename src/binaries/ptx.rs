@@ -89,7 +89,7 @@ pub struct Scan {
 }
 
 /// Skips instructions at the speed of a byte search, since a library holds hundreds of megabytes of them.
-struct Scanner<'a> {
+struct PtxScanner<'a> {
     text: &'a [u8],
     budget: &'a Budget,
     scan: Scan,
@@ -104,7 +104,7 @@ struct Scanner<'a> {
 /// Also reads the text that a cubin embeds, where NUL ends a line.
 pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     let finders = [".loc", "call"].map(Finder::new);
-    let mut scanner = Scanner {
+    let mut scanner = PtxScanner {
         text,
         budget,
         scan: Scan::default(),
@@ -115,7 +115,7 @@ pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     };
     let mut whole = scanner.directives().is_some();
     budget.check()?;
-    let Scanner {
+    let PtxScanner {
         mut scan,
         used,
         numbered,
@@ -162,7 +162,7 @@ fn numbers(text: &[u8]) -> impl Iterator<Item = u64> {
         .filter_map(|digits| str::from_utf8(digits).ok()?.parse().ok())
 }
 
-impl Scanner<'_> {
+impl PtxScanner<'_> {
     fn line_end(&self, at: usize) -> usize {
         memchr::memchr2(b'\n', 0, &self.text[at..]).map_or(self.text.len(), |length| at + length)
     }

@@ -3,9 +3,9 @@
 use super::commands::{self, Group};
 use crate::base::text::{Word, file_name, quoted};
 use crate::builds::Build;
+use crate::builds::cmake::sites::{Sites, TargetSite};
 use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
 use crate::check::diagnostic::{Diagnostic, Edit, Fix, Place, Safety};
-use crate::fix::cmake::{Sites, TargetSite};
 use crate::rules::{Change, Finding, Hit};
 use crate::toolchain::compiler::Flag;
 use indexmap::{IndexMap, IndexSet};

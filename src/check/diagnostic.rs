@@ -1,5 +1,6 @@
 //! What the user is told.
 
+pub use crate::base::text::Edit;
 use crate::base::text::{Span, Word};
 use crate::rules::{Rewrite, Rule, Severity};
 use serde::Serialize;
@@ -127,10 +128,4 @@ pub enum Safety {
     Unsafe,
     /// For the user to carry out.
     Shown,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Edit {
-    pub span: Span,
-    pub text: String,
 }

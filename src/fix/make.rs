@@ -3,9 +3,9 @@
 use super::edits;
 use super::proof::Mendable;
 pub use super::proof::Prover;
-use super::sites::{self, Candidate};
 use crate::base::limits::{MAKE_WORK, PROOFS};
 use crate::base::text::{Source, Span};
+use crate::builds::make::sites::{self, Candidate};
 use crate::check::diagnostic::Edit;
 use crate::rules::{Change, Hit, Rule};
 use indexmap::{IndexMap, IndexSet};
@@ -97,12 +97,7 @@ impl Prover<'_> {
             .copied()
             .filter(|_| !added.is_empty())
             .collect();
-        let all = sites::candidates(
-            self.build,
-            &self.project.trace,
-            &needing,
-            self.project.options.is_script,
-        );
+        let all = sites::candidates(self.build, self.project, &needing);
         for (candidate, commands) in sites::cover(&all, |_, _| true) {
             let remedy = Remedy {
                 obstacle: obstacle(&candidate.at),
@@ -172,16 +167,7 @@ impl Prover<'_> {
     }
 
     fn remedy(&self, candidate: &Candidate, edits: Vec<Edit>) -> Remedy {
-        let site = match candidate.site {
-            Some(site) => (site.line.clone(), Some(site.name.clone())),
-            None => {
-                let source = &candidate.at.source;
-                let line = source.line_range(candidate.at.start);
-                let indent =
-                    source.text[line.clone()].len() - source.text[line.clone()].trim_start().len();
-                (source.span(line.start + indent..line.end), None)
-            }
-        };
+        let site = candidate.statement();
         Remedy {
             edits,
             site: Some(site),

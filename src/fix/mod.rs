@@ -1,12 +1,11 @@
 //! From a finding's changes to a corrected command, or to proved edits of a build file.
 
 mod apply;
-pub mod cmake;
+
 mod command;
 mod edits;
 pub mod make;
 mod proof;
-mod sites;
 
 pub use apply::{Patch, edited};
 pub use command::rewrite;

@@ -7,12 +7,12 @@ use serde::Deserialize;
 use std::sync::LazyLock;
 
 #[derive(Deserialize)]
-struct Row {
+struct GpuRow {
     capability: Capability,
     names: Vec<String>,
 }
 
-static GPUS: LazyLock<Vec<Row>> =
+static GPUS: LazyLock<Vec<GpuRow>> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/gpus.yaml")));
 
 /// The GPU that is written as `h100`, `sm_90` or `9.0`.

@@ -37,7 +37,7 @@ pub struct StaticLibrary {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Table {
+struct LibraryTable {
     file_names: Pattern,
     installed_folders: Pattern,
     system_headers: Pattern,
@@ -46,7 +46,7 @@ struct Table {
     profiled: Vec<StaticLibrary>,
 }
 
-static TABLE: LazyLock<Table> =
+static TABLE: LazyLock<LibraryTable> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/libraries.yaml")));
 
 pub fn is_vendor_library(path: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 use super::subject::Subject;
 use super::{Change, Finding, advice, gaps};
+use crate::toolchain::compiler::Recipient;
 use crate::toolchain::compiler::{Compiler, Flag, Lines, Stage, Stray, StrayKind};
 
 const ONLY_SASS: &str = "the profiler will show only SASS for these kernels";
@@ -137,7 +138,7 @@ pub fn misrouted(subject: &Subject) -> Option<Finding> {
             kind: StrayKind::PassedTo(tool),
         }) => (
             flag,
-            format!("`{}` goes only to {tool}", flag.word),
+            format!("`{}` goes only to {}", flag.word, tool.name()),
             "the front end, which makes the lines, never sees this".into(),
         ),
         Cause::Late(flag, Compiler::Ptxas) => (
@@ -156,7 +157,8 @@ pub fn misrouted(subject: &Subject) -> Option<Finding> {
     })) = cause(subject)
     {
         // A host compiler that links takes the stray for a library, and fails.
-        let breaks_link = subject.invocation.stage == Stage::Link && tool.contains("host");
+        let breaks_link = subject.invocation.stage == Stage::Link
+            && matches!(tool, Recipient::HostCompiler | Recipient::HostLinker);
         finding = match flag.word.as_str() {
             "-g" => finding,
             _ if breaks_link => finding.change([Change::Remove(flag.clone())]),

@@ -3,6 +3,7 @@
 use super::subject::{KernelSubject, Subject};
 use super::{Change, Finding, Rule, optimization};
 use crate::rules::verdict::Slow;
+use crate::toolchain::compiler::Recipient;
 use crate::toolchain::compiler::{
     Compiler, Flag, Invocation, LINE_FLAGS, Lines, Slowdown, Stage, StrayKind,
 };
@@ -22,7 +23,7 @@ fn debug_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
 fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
     let to_ptxas = run.strays.iter().filter(|stray| {
         run.stage > Stage::Ptx
-            && matches!(stray.kind, StrayKind::PassedTo("ptxas"))
+            && matches!(stray.kind, StrayKind::PassedTo(Recipient::Ptxas))
             && LINE_FLAGS.contains(&stray.flag.word.as_str())
     });
     run.line_flags

@@ -20,13 +20,13 @@ pub enum State {
     Changed,
 }
 
-type Lines = FxHashMap<u64, Option<String>>;
+type SourceLines = FxHashMap<u64, Option<String>>;
 
-pub struct SourceText(IndexMap<Rc<SourceFile>, (State, Lines)>);
+pub struct SourceText(IndexMap<Rc<SourceFile>, (State, SourceLines)>);
 
 impl SourceText {
     pub(super) fn of(lines: &FunctionLines, binary: &Binary, input: &Input, files: &Files) -> Self {
-        let mut wanted = IndexMap::<_, Lines>::new();
+        let mut wanted = IndexMap::<_, SourceLines>::new();
         for stretch in &lines.stretches {
             for place in stretch.inlined_at.iter().chain([&stretch.place]) {
                 wanted
@@ -35,7 +35,7 @@ impl SourceText {
                     .insert(place.line, None);
             }
         }
-        let read = |(file, mut lines): (Rc<SourceFile>, Lines)| {
+        let read = |(file, mut lines): (Rc<SourceFile>, SourceLines)| {
             let state = fill(&file, &mut lines, binary, input, files).unwrap_or(State::NotFound);
             (file, (state, lines))
         };
@@ -55,7 +55,7 @@ impl SourceText {
 
 fn fill(
     file: &SourceFile,
-    lines: &mut Lines,
+    lines: &mut SourceLines,
     binary: &Binary,
     input: &Input,
     files: &Files,

@@ -4,7 +4,7 @@ mod source;
 mod traced;
 mod word;
 
-pub use source::{Position, Source, Span};
+pub use source::{Edit, Position, Source, Span};
 pub use traced::{Traced, UNKNOWN};
 pub use word::Word;
 

@@ -215,3 +215,10 @@ impl fmt::Debug for Span {
         )
     }
 }
+
+/// Replaces the text of a span.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}

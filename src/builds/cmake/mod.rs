@@ -3,9 +3,11 @@
 mod cache;
 mod configurations;
 mod find_cuda;
+mod flags;
 pub mod listfile;
 mod makefiles;
 mod reader;
+pub mod sites;
 
 pub use cache::Cache;
 

@@ -1,6 +1,6 @@
 //! Puts together a command that was broken over lines, and tells when a part of it is missing.
 
-use super::line::Line;
+use super::line::LogLine;
 use super::locate::{self, Located};
 use super::scanner::Scanner;
 use super::tokens::{
@@ -46,7 +46,7 @@ fn shared_prefix(first: &str, next: &str) -> usize {
 }
 
 /// Follows continuation marks.
-pub fn continued(line: &mut Line, scanner: &mut Scanner<impl Read>) -> Result<(), Damage> {
+pub fn continued(line: &mut LogLine, scanner: &mut Scanner<impl Read>) -> Result<(), Damage> {
     let Some(first_end) = continuation_mark(&line.text) else {
         return Ok(());
     };
@@ -73,7 +73,7 @@ pub fn continued(line: &mut Line, scanner: &mut Scanner<impl Read>) -> Result<()
 
 /// Follows the breaks that a terminal or a pager made. Says whether it joined anything.
 pub fn unwrapped(
-    line: &mut Line,
+    line: &mut LogLine,
     found: &Located,
     scanner: &mut Scanner<impl Read>,
 ) -> Result<bool, Damage> {

@@ -6,16 +6,16 @@ use std::path::Path;
 
 /// One line of the log, or several that were joined.
 #[derive(Default)]
-pub struct Line {
+pub struct LogLine {
     pub number: usize,
     /// Without escape sequences.
     pub text: String,
     raw: String,
     /// The lines that were joined on: where each starts in `text`, and the offset in its own text.
-    tails: Vec<(usize, Line, usize)>,
+    tails: Vec<(usize, LogLine, usize)>,
 }
 
-impl Line {
+impl LogLine {
     /// Reuses the allocations, since most lines are dropped at once.
     pub fn set(&mut self, number: usize, bytes: &[u8]) {
         self.number = number;

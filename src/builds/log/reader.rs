@@ -2,7 +2,7 @@
 
 use super::hidden::Announcements;
 use super::joining::{self, Damage, asks_for_code, may_have_input};
-use super::line::Line;
+use super::line::LogLine;
 use super::locate::{self, Located, Syntax};
 use super::recorder::{Recorder, Seen};
 use super::scanner::{Scanner, too_long};
@@ -44,7 +44,7 @@ impl<'a, R: Read> LogReader<'a, R> {
     }
 
     pub fn read(mut self) -> Build {
-        let mut line = Line::default();
+        let mut line = LogLine::default();
         while self
             .scanner
             .find(&mut line, self.recorder.state.awaits_prompt())
@@ -64,7 +64,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         build
     }
 
-    fn line(&mut self, line: &mut Line) -> Result<(), Damage> {
+    fn line(&mut self, line: &mut LogLine) -> Result<(), Damage> {
         if self.recorder.state.follow_make(&line.text) {
             return Ok(());
         }
@@ -96,7 +96,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         Ok(())
     }
 
-    fn command(&mut self, line: &mut Line, mut found: Located) -> Result<(), Damage> {
+    fn command(&mut self, line: &mut LogLine, mut found: Located) -> Result<(), Damage> {
         let program = &line.text[found.program.clone()];
         let compiler = Compiler::named(program);
         let is_nvcc = compiler.is_some_and(Compiler::is_nvcc);
@@ -158,7 +158,7 @@ impl<'a, R: Read> LogReader<'a, R> {
     }
 
     /// libtool prints the command that it makes of its arguments, and that one counts.
-    fn is_libtool_request(&mut self, line: &Line, found: &Located) -> bool {
+    fn is_libtool_request(&mut self, line: &LogLine, found: &Located) -> bool {
         line.text[..found.program.start].contains("--mode=")
             && self.scanner.peek().is_some_and(|next| {
                 next.text.contains("libtool: ") && {
@@ -169,7 +169,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             })
     }
 
-    fn side_effect(&mut self, line: &Line, side_effect: SideEffect) {
+    fn side_effect(&mut self, line: &LogLine, side_effect: SideEffect) {
         match side_effect {
             SideEffect::ChangeDirectory(folder) => self.recorder.state.change_directory(folder),
             SideEffect::Unset(names) => {
@@ -207,7 +207,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         }
     }
 
-    fn assign(&mut self, line: &Line, at: usize, reach: Reach) {
+    fn assign(&mut self, line: &LogLine, at: usize, reach: Reach) {
         let traced = line.traced(self.path);
         let mut export = Word::plain("export");
         for word in arguments(&traced[at..]) {

@@ -1,7 +1,7 @@
 //! Skips through a stream to the lines that hold a keyword.
 
 use super::keywords;
-use super::line::Line;
+use super::line::LogLine;
 use crate::base::error::Error;
 use crate::base::limits::LINE_BYTES;
 use memchr::{memchr_iter, memchr2, memrchr2};
@@ -40,7 +40,7 @@ impl<R: Read> Scanner<R> {
     }
 
     /// Moves past the next line that holds a keyword, or past any line, and puts it in `line`.
-    pub fn find(&mut self, line: &mut Line, takes_any: bool) -> bool {
+    pub fn find(&mut self, line: &mut LogLine, takes_any: bool) -> bool {
         while self.has_lines() {
             let unread = &self.buffer[self.at..self.whole];
             let Some(found) = takes_any.then_some(0).or_else(|| keywords::find(unread)) else {
@@ -56,9 +56,9 @@ impl<R: Read> Scanner<R> {
         false
     }
 
-    pub fn peek(&mut self) -> Option<Line> {
+    pub fn peek(&mut self) -> Option<LogLine> {
         self.has_lines().then(|| {
-            let mut line = Line::default();
+            let mut line = LogLine::default();
             line.set(
                 self.number,
                 &self.buffer[self.at..self.at + self.extent().0],

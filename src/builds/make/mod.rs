@@ -3,6 +3,7 @@
 mod choices;
 pub(super) mod gnu;
 mod merged;
+pub mod sites;
 pub mod trace;
 pub(super) mod world;
 

@@ -1,5 +1,6 @@
 //! clang in CUDA mode, where the host's `-g` and `-O` also decide the device's.
 
+use super::Recipient;
 use super::ptxas::PtxasOptions;
 use super::spelling::resembles_line_flag;
 use super::{
@@ -53,7 +54,7 @@ fn debug_level(option: &str) -> Option<DebugLevel> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct ClangReader {
     invocation: Invocation,
     language: Option<Word>,
     debug: Option<DebugLevel>,
@@ -66,7 +67,7 @@ struct Reader {
 }
 
 pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
-    let mut reader = Reader::default();
+    let mut reader = ClangReader::default();
     reader.invocation.compiler = Compiler::Clang;
     while let Some(word) = arguments.next() {
         let takes_value = word.starts_with("-Xarch_")
@@ -83,7 +84,7 @@ pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     reader.finish()
 }
 
-impl Reader {
+impl ClangReader {
     fn valued(&mut self, flag: Flag) {
         let asks_for_lines = debug_level(&flag.word).is_some_and(|level| level != DebugLevel::None);
         match flag.extent[0].as_str() {
@@ -96,7 +97,7 @@ impl Reader {
             }
             "-Xarch_host" if asks_for_lines => self
                 .invocation
-                .stray(flag, StrayKind::PassedTo("the host compile")),
+                .stray(flag, StrayKind::PassedTo(Recipient::HostCompiler)),
             "-Xarch_host" => {}
             option if option.starts_with("-Xarch_") => self.single(flag),
             _ if asks_for_lines => self

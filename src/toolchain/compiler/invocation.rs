@@ -112,7 +112,7 @@ pub enum StrayKind {
     TakenForLibrary,
     /// A near miss, or another compiler's spelling.
     UnknownOption,
-    PassedTo(&'static str),
+    PassedTo(Recipient),
     ValueOf(Word),
     HostDebug,
     SourceInPtx,
@@ -200,5 +200,29 @@ impl Invocation {
             reason: reason.into(),
             droppable,
         });
+    }
+}
+
+/// A tool that the compiler passes an option to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Recipient {
+    Ptxas,
+    Cicc,
+    Nvlink,
+    HostCompiler,
+    HostLinker,
+    Other,
+}
+
+impl Recipient {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ptxas => "ptxas",
+            Self::Cicc => "cicc, which spells it differently",
+            Self::Nvlink => "nvlink",
+            Self::HostCompiler => "the host compiler",
+            Self::HostLinker => "the host linker",
+            Self::Other => "a tool that does not generate line information",
+        }
     }
 }

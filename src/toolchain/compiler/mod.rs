@@ -12,7 +12,9 @@ mod spelling;
 mod targets;
 
 pub use arguments::{FLAGS_VARIABLES, Surroundings};
-pub use invocation::{Debugging, Flag, Gap, Invocation, Lines, Slowdown, Stage, Stray, StrayKind};
+pub use invocation::{
+    Debugging, Flag, Gap, Invocation, Lines, Recipient, Slowdown, Stage, Stray, StrayKind,
+};
 pub use nvcc_options::takes_value;
 
 pub use ptxas::recorded_slowdown;

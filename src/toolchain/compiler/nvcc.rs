@@ -1,6 +1,7 @@
 //! nvcc: phases, line and debug flags, pass-through lists and the combinations it refuses.
 
-use super::nvcc_options::{self, Parsed};
+use super::Recipient;
+use super::nvcc_options::{self, ParsedOption};
 use super::ptxas::{PtxasOptions, with_options_files};
 use super::spelling::resembles_line_flag;
 use super::{
@@ -11,13 +12,13 @@ use crate::gpu::CodeKind;
 
 /// Options whose meaning depends on others, kept until all are read.
 #[derive(Default)]
-struct Reader {
+struct NvccReader {
     invocation: Invocation,
     files: Vec<Word>,
     language: Option<Word>,
-    arch: Option<Parsed>,
-    codes: Vec<Parsed>,
-    gencodes: Vec<Parsed>,
+    arch: Option<ParsedOption>,
+    codes: Vec<ParsedOption>,
+    gencodes: Vec<ParsedOption>,
     optimizes_debug: Option<Flag>,
     fast_compile: Option<Flag>,
     lto: Option<Flag>,
@@ -30,9 +31,9 @@ struct Reader {
 }
 
 pub fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Invocation {
-    let mut reader = Reader {
+    let mut reader = NvccReader {
         forwards_unknown: compiler == Compiler::NvccWrapper,
-        ..Reader::default()
+        ..NvccReader::default()
     };
     reader.invocation.compiler = compiler;
     while let Some(word) = arguments.next() {
@@ -54,8 +55,8 @@ pub fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Invocation
     reader.finish()
 }
 
-impl Reader {
-    fn option(&mut self, option: Parsed) {
+impl NvccReader {
+    fn option(&mut self, option: ParsedOption) {
         let run = &mut self.invocation;
         if let Some(version) = option.spec.absent_until {
             run.recent_options.push((
@@ -129,17 +130,17 @@ impl Reader {
 
     fn passed_on(&mut self, option: &str, members: Vec<Flag>) {
         let tool = match option {
-            "compiler-options" => "the host compiler",
-            "linker-options" => "the host linker",
-            "nvlink-options" => "nvlink",
-            _ => "a tool that does not make lines",
+            "compiler-options" => Recipient::HostCompiler,
+            "linker-options" => Recipient::HostLinker,
+            "nvlink-options" => Recipient::Nvlink,
+            _ => Recipient::Other,
         };
         for member in members {
             match member.word.as_str() {
                 "-g" if option == "compiler-options" => {
                     self.invocation.stray(member, StrayKind::HostDebug)
                 }
-                "-suppress-debug-info" | "--suppress-debug-info" if tool == "nvlink" => {
+                "-suppress-debug-info" | "--suppress-debug-info" if tool == Recipient::Nvlink => {
                     self.nvlink_suppress = Some(member)
                 }
                 word if word == "-G" || resembles_line_flag(word) => {
@@ -311,10 +312,9 @@ impl Reader {
                     run.slowdowns.push(Slowdown::Flag(flag));
                 }
                 "-O0" => run.slowdowns.push(Slowdown::Flag(flag)),
-                word if resembles_line_flag(word) => run.stray(
-                    flag,
-                    StrayKind::PassedTo("cicc, which spells it differently"),
-                ),
+                word if resembles_line_flag(word) => {
+                    run.stray(flag, StrayKind::PassedTo(Recipient::Cicc))
+                }
                 _ => {}
             }
         }
@@ -332,7 +332,7 @@ impl Reader {
             ptxas
                 .line_flags
                 .into_iter()
-                .for_each(|flag| run.stray(flag, StrayKind::PassedTo("ptxas")));
+                .for_each(|flag| run.stray(flag, StrayKind::PassedTo(Recipient::Ptxas)));
         } else {
             ptxas.apply(run);
         }

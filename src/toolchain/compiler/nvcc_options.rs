@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Table {
+struct OptionTable {
     switches: Vec<(String, String)>,
     valued: Vec<(String, String)>,
     absent_until: FxHashMap<String, Version>,
@@ -23,7 +23,7 @@ pub struct Spec {
 }
 
 static BY_SPELLING: LazyLock<FxHashMap<String, Spec>> = LazyLock::new(|| {
-    let table: Table =
+    let table: OptionTable =
         crate::base::yaml::embedded(include_str!("../../../rules/data/nvcc-options.yaml"));
     let mut specs = FxHashMap::default();
     for (rows, takes_value) in [(&table.switches, false), (&table.valued, true)] {
@@ -49,7 +49,7 @@ pub fn takes_value(word: &str) -> bool {
     word.starts_with('-') && BY_SPELLING.get(word).is_some_and(|spec| spec.takes_value)
 }
 
-pub struct Parsed {
+pub struct ParsedOption {
     pub spec: &'static Spec,
     pub word: Word,
     /// The option's word itself for a switch.
@@ -58,7 +58,7 @@ pub struct Parsed {
 }
 
 /// Reads the option that starts with `word`, or gives the word back.
-pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<Parsed, Word> {
+pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption, Word> {
     let (name, attached) = word
         .split_once('=')
         .map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
@@ -74,7 +74,7 @@ pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<Parsed, Word>
     };
     let value_is_separate = value.is_none();
     match value.or_else(|| arguments.value()) {
-        Some(value) => Ok(Parsed {
+        Some(value) => Ok(ParsedOption {
             spec,
             word,
             value,
@@ -84,7 +84,7 @@ pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<Parsed, Word>
     }
 }
 
-impl Parsed {
+impl ParsedOption {
     pub fn flag(&self) -> Flag {
         let mut flag = Flag::from(self.word.clone());
         if self.value_is_separate {

@@ -61,7 +61,7 @@ impl Models {
 }
 
 #[derive(Default)]
-struct Reader {
+struct NvhpcReader {
     run: Invocation,
     models: Models,
     /// The last of `lineinfo` and `nolineinfo`.
@@ -73,7 +73,7 @@ struct Reader {
 
 /// `None` for a link and for a compile that is only for the host.
 pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
-    let mut reader = Reader::default();
+    let mut reader = NvhpcReader::default();
     reader.run.compiler = Compiler::Nvhpc;
     reader.run.targets.set = TargetSet::Native;
     while let Some(word) = arguments.next() {
@@ -97,7 +97,7 @@ pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     (may_offload && has_sources).then(|| reader.finish())
 }
 
-impl Reader {
+impl NvhpcReader {
     fn single(&mut self, word: Word) {
         let (name, list) = word.split_once('=').unwrap_or((&word, &word[word.len()..]));
         let (run, models) = (&mut self.run, &mut self.models);

@@ -1,5 +1,6 @@
 //! ptxas, run by hand or through another compiler's pass-through option.
 
+use super::Recipient;
 use super::spelling::resembles_line_flag;
 use super::{ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind};
 use crate::base::text::Word;
@@ -84,7 +85,7 @@ impl PtxasOptions {
             .slowdowns
             .extend(self.slowdowns().cloned().map(Slowdown::Flag));
         for flag in self.line_flags.into_iter().chain(self.debug) {
-            invocation.stray(flag, StrayKind::PassedTo("ptxas"));
+            invocation.stray(flag, StrayKind::PassedTo(Recipient::Ptxas));
         }
         if let Some(flag) = self.suppress {
             invocation.debugging.obstacles.push(flag.clone());

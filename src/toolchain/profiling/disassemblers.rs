@@ -60,13 +60,13 @@ pub struct Cuobjdump {
     pub selection: Vec<Argument>,
 }
 
-struct Parsed {
+struct ParsedArguments {
     options: Vec<Argument>,
     file: Word,
     hides_options: bool,
 }
 
-impl Parsed {
+impl ParsedArguments {
     fn read(words: &[Word]) -> Option<Self> {
         let takes_value = |name: &str| {
             [
@@ -124,7 +124,7 @@ impl Nvdisasm {
         words: &[Word],
         image: &mut dyn FnMut(&Word) -> DisassemblerInput,
     ) -> Option<Self> {
-        let parsed = Parsed::read(words)?;
+        let parsed = ParsedArguments::read(words)?;
         Some(Self {
             image: image(&parsed.file),
             raw: parsed.find(RAW),
@@ -142,7 +142,7 @@ impl Cuobjdump {
         words: &[Word],
         image: &mut dyn FnMut(&Word) -> DisassemblerInput,
     ) -> Option<Self> {
-        let parsed = Parsed::read(words)?;
+        let parsed = ParsedArguments::read(words)?;
         let sass = parsed.find(&["-sass", "--dump-sass"]);
         (sass.is_some() || parsed.find(EXTRACT).is_some()).then(|| Self {
             image: image(&parsed.file),

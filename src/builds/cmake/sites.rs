@@ -1,10 +1,10 @@
 //! Finds the place in a project's CMake files where a target's flag belongs.
 
 use super::flags::holds;
+use crate::base::text::Edit;
 use crate::base::text::Span;
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
 use crate::builds::cmake::{Owner, OwnerKind, Tree};
-use crate::check::diagnostic::Edit;
 use crate::toolchain::programs::mentions_cuda;
 use rustc_hash::FxHashMap;
 use std::path::Path;

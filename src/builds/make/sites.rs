@@ -1,7 +1,7 @@
 //! The places where a flag could be added, best first.
 
+use super::{Project, trace::Site};
 use crate::base::text::{Span, Word};
-use crate::builds::make::trace::{Site, Trace};
 use crate::builds::{Build, Command};
 use indexmap::IndexMap;
 use regex::Regex;
@@ -55,6 +55,16 @@ impl Candidate<'_> {
         }
     }
 
+    /// The assignment or command to underline, with the name of the variable if there is one.
+    pub fn statement(&self) -> (Span, Option<String>) {
+        let Some(site) = self.site else {
+            let (source, line) = (&self.at.source, self.at.source.line_range(self.at.start));
+            let indent = line.len() - source.text[line.clone()].trim_start().len();
+            return (source.span(line.start + indent..line.end), None);
+        };
+        (site.line.clone(), Some(site.name.clone()))
+    }
+
     /// Among candidates that reach equally many compiles, least is best.
     pub fn rank(&self) -> impl Ord + use<> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
@@ -94,10 +104,10 @@ fn place(span: &Span) -> (usize, usize) {
 
 pub fn candidates<'a>(
     build: &Build,
-    trace: &'a Trace,
+    project: &'a Project,
     needing: &[usize],
-    is_script: bool,
 ) -> Vec<Candidate<'a>> {
+    let (trace, is_script) = (&project.trace, project.options.is_script);
     let mut reach = IndexMap::<Span, Vec<usize>, FxBuildHasher>::default();
     let assignments: BTreeMap<_, &Span> = trace
         .sites
