@@ -1,7 +1,7 @@
-# A flag set in one file reaches compiles in another, so both hooks check the project, not each file.
+# A flag that is set in one file can affect compiles in another, so both hooks check the whole project.
 - id: lineinfo-lint
   name: lineinfo-lint
-  description: Check that CUDA builds keep line information. Built once by pip, which needs a C compiler and Rust.
+  description: Check that CUDA builds keep line information. pip builds the linter once, which requires a C compiler and Rust.
   language: python
   entry: lineinfo-lint check
   pass_filenames: false

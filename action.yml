@@ -6,22 +6,22 @@ branding:
 
 inputs:
   paths:
-    description: Files or folders to check, one a line
+    description: Files or folders to check, one per line
     default: .
   args:
-    description: More options for `lineinfo-lint check`, split at white space. Quotes have no meaning
+    description: Additional options for `lineinfo-lint check`, split at whitespace. Quotes are not interpreted
     default: ""
   format:
-    description: The format of the step's log
+    description: The output format for the step's log
     default: github
   sarif-file:
-    description: Also write the findings to this file, as SARIF
+    description: Also write the findings to this file as SARIF. To upload it, the workflow needs the permission `security-events` (write), and in a private repository also `actions` (read) and `contents` (read)
     default: ""
   working-directory:
     description: The folder to run in
     default: .
   install:
-    description: Build the linter with cargo. With `false`, the one on PATH is used
+    description: Build the linter with cargo. If `false`, use the lineinfo-lint on PATH
     default: "true"
 
 runs:
@@ -30,7 +30,7 @@ runs:
     - name: Install lineinfo-lint
       if: inputs.install != 'false'
       shell: bash
-      # Here the project's rust-toolchain.toml and .cargo/config.toml have no say.
+      # Build outside the project, so that its rust-toolchain.toml and .cargo/config.toml do not apply.
       working-directory: ${{ runner.temp }}
       run: |
         cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/lineinfo-lint"

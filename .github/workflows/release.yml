@@ -1,4 +1,4 @@
-# A tag `v*` makes a draft release with a wheel and a bare program for each platform.
+# Pushing a `v*` tag creates a draft release with a wheel and a standalone executable for each platform.
 name: Release
 
 on:
@@ -25,10 +25,10 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - uses: PyO3/maturin-action@v1
@@ -45,7 +45,7 @@ jobs:
           status=0
           lineinfo-lint check examples/makefile || status=$?
           test "$status" = 1
-      - name: Take the program out of the wheel
+      - name: Extract the executable from the wheel
         env:
           TARGET: ${{ matrix.target }}
         run: |
@@ -56,7 +56,7 @@ jobs:
           cp README.md LICENSE-* "$name"
           tar czf "dist/$name.tar.gz" "$name"
           cp wheels/*.whl dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -68,7 +68,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

@@ -9,23 +9,24 @@ on:
 
 permissions:
   contents: read
-  security-events: write
+  security-events: write  # to upload SARIF
+  actions: read           # to upload SARIF from a private repository
 
 jobs:
   lineinfo:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.LINEINFO_LINT_REPOSITORY }}
           path: .lineinfo-lint
       - uses: ./.lineinfo-lint
         with:
-          # Name your build: `.` would take in the linter's own examples too.
+          # Name your build here. `.` would also check the linter's own examples.
           paths: Makefile
           sarif-file: lineinfo.sarif
-      # Annotations need only the steps above. This one feeds code scanning.
+      # The steps above are enough for annotations. This step uploads the findings to code scanning.
       - if: ${{ !cancelled() && hashFiles('lineinfo.sarif') != '' }}
         uses: github/codeql-action/upload-sarif@v4
         with:

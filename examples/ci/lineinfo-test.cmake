@@ -1,4 +1,4 @@
-# include() this in the top CMakeLists.txt, build, then run `ctest -R lineinfo --output-on-failure`.
+# include() this file in the top-level CMakeLists.txt, build, then run `ctest -R lineinfo --output-on-failure`.
 find_program(LINEINFO_LINT lineinfo-lint REQUIRED)
 enable_testing()
 add_test(NAME lineinfo
