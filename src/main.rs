@@ -1,4 +1,6 @@
-// With the system's allocator, over a quarter of a large run is the kernel supplying memory a page at a time.
+//! The `lineinfo-lint` executable. It selects the allocator and calls the library.
+
+// With the system allocator, a large run spends over a quarter of its time on page faults.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

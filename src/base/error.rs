@@ -137,7 +137,7 @@ impl From<io::Error> for Error {
     }
 }
 
-/// Runs `work` on one input, and turns a panic into an error so that other inputs are still checked.
+/// Runs `work` on one input. A panic becomes an error, so that other inputs are still checked.
 pub fn isolated<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let bug = |_| {
         Err(Error::new(

@@ -1,22 +1,22 @@
-//! Bounds that keep any input from exhausting time or memory. `docs/limits.md` lists them.
+//! Limits that prevent any input from exhausting time or memory. `docs/limits.md` lists them.
 
 /// One decompressed image. The largest real cubin seen is 134 MB.
 pub const IMAGE_BYTES: u64 = 1 << 30;
-/// The images of one file together, decompressed.
+/// The total size of the decompressed images of one file.
 pub const FILE_IMAGE_BYTES: u64 = 128 << 30;
 /// The functions and source paths that are kept from one binary.
 pub const FACT_BYTES: usize = 2 << 30;
-/// The same for each byte of the binary. Compressed templates with long names come nearest.
+/// Like `FACT_BYTES`, per byte of the binary. Compressed templates with long names need the most.
 pub const FACT_BYTES_PER_BYTE: usize = 1024;
 /// The cubins and imported source that are kept from one report.
 pub const REPORT_KEPT_BYTES: u64 = 2 << 30;
-/// A build file, options file or compile database, which is held whole.
+/// A build file, options file or compile database, which is read into memory in full.
 pub const TEXT_FILE_BYTES: u64 = 2 << 30;
 /// One line of a log, with its continuations.
 pub const LINE_BYTES: usize = 4 << 20;
-/// The names that a log's progress lines announce.
+/// The file names that are kept from the progress lines of one log.
 pub const ANNOUNCED_BYTES: usize = 16 << 20;
-/// Distinct commands of a log whose repeats are recognized.
+/// The distinct commands of a log that are remembered in order to detect repeats.
 pub const REMEMBERED_LINES: usize = 800_000;
 /// Damaged commands that are listed for one log.
 pub const DAMAGED_LINES: usize = 100;
@@ -26,65 +26,65 @@ pub const LOG_SIDE_EFFECTS: usize = 4 << 20;
 pub const LOG_DIRECTORIES: usize = 256;
 /// Variables that a log sets.
 pub const LOG_VARIABLES: usize = 256;
-/// Archives inside archives.
+/// The nesting depth of archives.
 pub const ARCHIVE_DEPTH: usize = 4;
-/// One member of a wheel, which is held whole.
+/// One member of a wheel, which is decompressed into memory in full.
 pub const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
-/// The binaries of one wheel together, inflated.
+/// The total size of the decompressed binaries of one wheel.
 pub const WHEEL_BYTES: u64 = 16 << 30;
-/// The wait for `cargo metadata`.
+/// The timeout for `cargo metadata`.
 pub const CARGO_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
-/// The wait for one `$(shell ...)` command under `--run-shell`.
+/// The timeout for one `$(shell ...)` command with `--run-shell`.
 pub const SHELL_WAIT: std::time::Duration = std::time::Duration::from_secs(60);
-/// What one process prints to standard output, and to standard error.
+/// The output of one process. Standard output and standard error are counted separately.
 pub const PROCESS_OUTPUT_BYTES: u64 = 256 << 20;
-/// The wait for one run of nvdisasm.
+/// The timeout for one run of nvdisasm.
 pub const NVDISASM_WAIT: std::time::Duration = std::time::Duration::from_secs(120);
-/// The wait for nvidia-smi, which never returns when the driver is stuck.
+/// The timeout for nvidia-smi, which never returns when the driver is stuck.
 pub const NVIDIA_SMI_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
-/// Brackets in a configuration file, whose parser takes time in the square of their depth.
+/// The nesting depth of brackets in a configuration file. Parsing time is quadratic in the depth.
 pub const YAML_DEPTH: usize = 256;
-/// The rows and inlined calls that `inspect --lines` holds for one image.
+/// The line table rows and inlined calls that `inspect --lines` keeps for one image.
 pub const LISTED_PLACES: usize = 8_000_000;
 /// Options files that one command reads, nested ones included.
 pub const OPTIONS_FILES: usize = 64;
 /// Nested shell constructs, substitutions and function calls.
 pub const SHELL_DEPTH: usize = 64;
-/// The work of one script or recipe, in make's units: about a million commands, loops unrolled.
+/// The work for one script or recipe, in the units of `MAKE_WORK`: about a million commands run.
 pub const SHELL_WORK: usize = 64_000_000;
-/// The same for each byte of a command in a log, a compile database or a generated file.
+/// Like `SHELL_WORK`, per byte of a command in a log, a compile database or a generated file.
 pub const SHELL_WORK_PER_BYTE: usize = 1024;
 /// The commands that are kept from one build, at about 3 KiB each.
 pub const BUILD_BYTES: usize = 2 << 30;
-/// Files visited in joining a build's links to its compiles.
+/// The files that are visited to match the links of a build to its compiles.
 pub const LINKED_FILES: usize = 4_000_000;
-/// Rounds of one `while` loop.
+/// Iterations of one `while` loop.
 pub const LOOP_ROUNDS: usize = 4096;
 /// The result of one expansion, in make or the shell.
 pub const EXPANSION_BYTES: usize = 16 << 20;
-/// One demangled name. A longer one is shown mangled.
+/// One demangled name. A longer name is shown mangled.
 pub const NAME_BYTES: usize = 64 << 10;
 /// Nested references, `call`s and `eval`s in make.
 pub const MAKE_EXPANSION_DEPTH: usize = 2000;
 /// Nested `include`s, and nested runs of make.
 pub const MAKE_NESTING: usize = 48;
-/// A chain of prerequisites.
+/// The length of a chain of prerequisites.
 pub const PREREQUISITE_DEPTH: usize = 5000;
-/// A chain of pattern rules. Real ones have two or three links.
+/// The length of a chain of pattern rules. Real chains have two or three rules.
 pub const PATTERN_CHAIN: usize = 64;
 /// The work of one evaluation: about one unit for each reference, word, or 16 bytes copied.
 pub const MAKE_WORK: usize = 60_000_000;
-/// Evaluations spent on combinations of unknown conditions.
+/// Evaluations of a Makefile that try combinations of unknown conditions.
 pub const COMBINED_WORLDS: usize = 32;
-/// The number of other programs from which a build gets no combinations.
+/// A build that runs this many other programs is too large to try combinations of conditions.
 pub const LARGE_BUILD: usize = 200;
-/// Evaluations spent on reaching both arms of every unknown condition.
+/// Evaluations of a Makefile that try to reach both branches of every unknown condition.
 pub const WORLDS: usize = 256;
-/// Evaluations spent on proving the fixes of one rule one by one.
+/// Evaluations that verify the fixes of one rule individually.
 pub const PROOFS: usize = 48;
 /// Files that one `find` or wildcard visits.
 pub const SEARCHED_FILES: usize = 500_000;
-/// The stack that the limits on depth assume.
+/// The stack size that the depth limits assume.
 pub const STACK_BYTES: usize = 256 << 20;
-/// An Nsight Compute report, once decompressed.
+/// The size of a decompressed Nsight Compute report.
 pub const REPORT_BYTES: u64 = 16 << 30;

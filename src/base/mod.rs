@@ -1,4 +1,4 @@
-//! What every other module needs: text with origins, the disk, processes, limits and errors.
+//! Basic services for all other modules: traced text, file access, processes, limits and errors.
 
 pub mod disk;
 pub mod error;

@@ -40,7 +40,7 @@ impl Skip {
             Self::CargoTarget => "Cargo's build folder, which is read through Cargo.toml",
             Self::VendorLibrary => "an NVIDIA library",
             Self::NoCudaGoal => "its default goal compiles no CUDA",
-            Self::SameCompiles => "a build file shows the same compiles",
+            Self::SameCompiles => "a build file has the same compile commands",
             Self::SecondBuild => "not configured, and another build file describes the project",
             Self::OtherConfiguration => "a configuration that was not built or not selected",
             Self::UnreadableCargo => "Cargo cannot read it, and it does not mention CUDA",

@@ -1,4 +1,4 @@
-//! The one place that knows which YAML library is in use.
+//! Parses YAML, so that callers do not depend on the YAML library.
 
 use super::text::Source;
 use crate::base::error::{Error, Result};
@@ -6,12 +6,12 @@ use crate::base::limits::YAML_DEPTH;
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
 
-/// Parses a table that is embedded at build time, and that the tests load.
+/// Parses a table that is embedded at build time. The tests load every table, so this cannot fail.
 pub fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
     serde_yaml::from_str(yaml).expect("the tables under rules/ are valid")
 }
 
-/// Parses a user's document. One that holds nothing gives the default.
+/// Parses a user's document. An empty document gives the default value.
 pub fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
     let (yaml, at) = (&source.text, |offset| Some(source.span(offset..offset)));
     let mut depth = 0usize;
@@ -38,16 +38,16 @@ pub fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
         })
 }
 
-/// A scalar as it is written, so that `12.10` keeps its zero, and where.
+/// A scalar with its position and its original text, so that `12.10` does not become `12.1`.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Scalar {
     pub text: String,
-    /// Its address in the document, unless escapes or folding changed it.
+    /// The memory address of the text in the document. `None` if escapes or folding changed it.
     address: Option<usize>,
 }
 
 impl Scalar {
-    /// Its bytes in the document that it was parsed from.
+    /// The byte range of the scalar in the document that it was parsed from.
     pub fn range_in(&self, yaml: &str) -> std::ops::Range<usize> {
         let start = self
             .address

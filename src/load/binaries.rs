@@ -54,7 +54,7 @@ pub fn add(
         if outer.is_some() {
             let error = Error::new(
                 Reason::UnknownFormat,
-                "a thin archive, whose objects are not in the wheel",
+                "this is a thin archive, and its object files are not in the wheel",
             );
             reading.faults.push((None, error));
             continue;
@@ -91,7 +91,7 @@ pub fn add(
             .or_else(|| frameworks::of_kernels(&binary))
             .map(Producer::Python);
         binary.dependency = dependency;
-        // A user who names an NVIDIA library wants to know about its kernels.
+        // If the user names an NVIDIA library, its kernels are checked like the user's own.
         if !binary.static_libraries.is_empty() && is_vendor_library(outer.map_or(path, Path::new)) {
             binary.static_libraries.clear();
         }

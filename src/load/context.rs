@@ -1,4 +1,4 @@
-//! The build beside a program, read so that `why` can name the line to change.
+//! Loads the build that is near a program, so that `why` can show which line to change.
 
 use super::{Loaded, Loader, binaries, item::Item, makefiles, trees};
 use crate::builds::Build;
@@ -8,7 +8,8 @@ use crate::load::facts::Facts;
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 
-/// Turns the named builds into context for the named binaries, or looks for a build if none was named.
+/// Marks the named builds as context for the named binaries. If the user named no build, it
+/// searches for a build near each binary.
 pub fn attach(loader: &Loader, facts: &mut Facts) {
     let asked_about = facts.inputs.iter().filter(|input| input.builds.is_empty());
     let folders: IndexSet<PathBuf> = asked_about
@@ -18,7 +19,7 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
         return;
     }
     if facts.builds().next().is_none() {
-        // What cannot be checked in a build that nobody asked about is of no account.
+        // The user did not name this build, so its "could not check" errors are discarded.
         let mut loaded = Loaded::default();
         folders
             .iter()
@@ -49,7 +50,7 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
     }
 }
 
-/// A CMake tree that holds the folder, else a Makefile in it or just above.
+/// The CMake tree that contains `folder`, or else a Makefile in `folder` or up to two levels above.
 fn nearest_build(folder: &Path) -> Option<PathBuf> {
     let tree = folder
         .ancestors()

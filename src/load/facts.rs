@@ -1,4 +1,4 @@
-//! Everything that was read, ready for the rules.
+//! The builds, binaries and source files that were read. The rules check these facts.
 
 use crate::base::unchecked::Coverage;
 use crate::binaries::Binary;
@@ -9,20 +9,20 @@ use rustc_hash::FxHashMap;
 pub struct Facts {
     pub inputs: Vec<Input>,
     pub coverage: Coverage,
-    /// The outputs of compiles that are no older than what they were made from.
+    /// The compile outputs that are at least as new as their inputs.
     pub up_to_date: rustc_hash::FxHashSet<std::path::PathBuf>,
 }
 
-/// What one named path yielded.
+/// The facts from one path that the user named.
 #[derive(Default)]
 pub struct Input {
     pub builds: Vec<Build>,
     pub binaries: Vec<Binary>,
-    /// The files that the binaries' line tables name, as they are now.
+    /// The current state of the source files that the binaries' line tables name.
     pub sources: FxHashMap<String, SourceOnDisk>,
-    /// For a file that is missing, the mapping to one of the same name and size.
+    /// For each missing source file, a mapping to a file with the same name and size.
     pub likely_mappings: FxHashMap<String, crate::load::settings::SourceMapping>,
-    /// Whether it is here only to explain the kernels of other inputs.
+    /// Whether this input is used only to explain the kernels of other inputs.
     pub is_context: bool,
 }
 

@@ -64,7 +64,8 @@ impl<'a> Item<'a> {
         })
     }
 
-    /// The text. Standard input becomes a file in the loader's base folder, so that it can be read again.
+    /// Returns the text. Standard input is kept in memory as a file in the loader's base folder, so
+    /// that it can be read again.
     pub fn source(&self, loader: &Loader) -> Result<Arc<Source>> {
         let path = loader.base.join(self.path);
         if self.is_stdin() {

@@ -26,7 +26,7 @@ pub enum InFolder {
     Together(fn(&Loader, &Path, Vec<PathBuf>, &mut Loaded)),
 }
 
-/// How sure a recognizer is, weakest first. The strongest wins, and then the earlier row.
+/// How certain a match is, weakest first. The strongest match wins. In a tie, the earlier row wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
     Fallback,
@@ -40,7 +40,7 @@ enum Evidence {
 struct Sample<'a> {
     path: &'a Path,
     name: &'a str,
-    /// In lowercase.
+    /// The extension, in lowercase.
     extension: &'a str,
     head: &'a [u8],
     /// `None` if the head is not text.

@@ -1,4 +1,4 @@
-//! Finds a program's shared libraries as the loader would, without running it.
+//! Finds a program's shared libraries as the dynamic loader does, without running the program.
 
 use super::{Loaded, Loader, binaries};
 use crate::base::disk;
@@ -57,7 +57,8 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
         } else {
             &[]
         };
-        // The loader does not look beside the program, but whoever runs it will have told it to.
+        // The dynamic loader does not search the program's folder, but users often add that folder
+        // to `LD_LIBRARY_PATH`.
         let beside = [loader.folder_of(program).to_owned()];
         let folders = [
             searched_first,
@@ -86,12 +87,12 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                     || owner(&file, program).is_some_and(|_| file != program) =>
                 {
                     loaded.coverage.assume(format!(
-                        "{name}, which was not found, holds no kernel of yours"
+                        "{name}, which was not found, contains none of your kernels"
                     ));
                 }
                 None => {
                     let message = format!(
-                        "it loads {name}, which may hold kernels and was not found; set LD_LIBRARY_PATH or name the library too"
+                        "this file loads {name}, which was not found and may contain kernels; add the library's folder to LD_LIBRARY_PATH"
                     );
                     loaded
                         .coverage
@@ -109,7 +110,7 @@ fn is_system_library(name: &str) -> bool {
             .is_some_and(|(stem, _)| SYSTEM_LIBRARIES.contains(&stem))
 }
 
-/// Whose a library is, if not the user's.
+/// The owner of a library. `None` if the library is the user's own.
 fn owner(library: &Path, program: &Path) -> Option<Dependency> {
     let in_conda = library
         .ancestors()

@@ -1,4 +1,4 @@
-//! Makefiles and scripts, named or found.
+//! Loads the Makefiles and shell scripts that the user names, and the Makefiles found in a folder.
 
 use super::item::Item;
 use super::{Loaded, Loader};
@@ -26,7 +26,7 @@ pub fn read_named(
     ))
 }
 
-/// Goals are meant for the Makefile that the user would run, so the others get only the settings.
+/// Only the main Makefile gets the make goals. The others get only the `NAME=value` arguments.
 fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options {
     let arguments = loader
         .settings
@@ -43,7 +43,8 @@ fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options 
     }
 }
 
-/// A Makefile that another includes or recurses into is read only through it.
+/// Reads the Makefiles found in a folder. A Makefile that another Makefile includes or runs is not
+/// read separately.
 pub fn read_found(
     loader: &Loader,
     folder: &Path,
@@ -93,7 +94,8 @@ pub fn read_found(
             );
         }
     }
-    // One that is included by a Makefile further down may still build something by itself.
+    // Keep the top-level Makefile even if another Makefile includes it. It may have its own
+    // targets.
     for build in builds
         .into_iter()
         .filter(|build| !reached.contains(&build.path) || build.path.parent() == Some(folder))
@@ -105,7 +107,7 @@ pub fn read_found(
     }
 }
 
-/// Says which argument would make one of `builds` compile CUDA.
+/// Returns a hint that names the make argument with which one of `builds` compiles CUDA.
 pub fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
     const MOST_BUILDS: usize = 4;
     let mut projects = builds
@@ -115,7 +117,7 @@ pub fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
         .take(MOST_BUILDS);
     let switch = projects.find_map(|project| project.cuda_switch(loader.files))?;
     Some(format!(
-        "the default goal and settings compile no CUDA, but make does with `{switch}`; pass `--make-arg {}`",
+        "the Makefile compiles CUDA with `{switch}`, but not by default; pass `--make-arg {}`",
         quoted(&switch)
     ))
 }

@@ -37,7 +37,7 @@ pub struct Loader<'a> {
     pub files: &'a Files,
     /// The folder that relative paths start from.
     pub base: &'a Path,
-    /// Whether to read a program's shared libraries and the build beside it too.
+    /// Whether to also read a program's shared libraries and the build near the program.
     pub follows_libraries: bool,
 }
 
@@ -106,7 +106,7 @@ impl Loader<'_> {
             let hint = makefiles::cuda_switch(self, &loaded.input.builds);
             let hint = hint
                 .as_deref()
-                .unwrap_or("no device compile and no device code");
+                .unwrap_or("this input has no CUDA compile command and no device code");
             return Err(Error::new(Reason::NoCuda, hint).context("no CUDA found"));
         }
         Ok(())

@@ -11,11 +11,11 @@ pub fn reopen(binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened
     if binary.path.as_os_str() == STANDARD_INPUT {
         return Err(Error::new(
             Reason::Unreadable,
-            "standard input cannot be read twice; name the file",
+            "standard input cannot be read twice; pass the path of the file instead",
         ));
     }
     let (file, member, mut holder) = (disk::map(&binary.path)?, binary.member.as_deref(), None);
-    // In a wheel, the member is a file or lies inside a static library.
+    // In a wheel, the member is either a file or an object inside a static library.
     if let Some(member) = member.filter(|_| !archive::is_ar(&file)) {
         let holds = |name: &str| {
             member

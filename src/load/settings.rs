@@ -1,4 +1,4 @@
-//! What the user has said about the target.
+//! The user's settings for a check: the goal, the GPUs, the profiler and the build options.
 
 use crate::gpu::{Capability, Profiler, Version};
 
@@ -7,19 +7,19 @@ pub struct Settings {
     pub goal: Goal,
     pub gpus: Vec<Capability>,
     pub profiler: Profiler,
-    /// Overrides the version that an input shows.
+    /// Overrides the CUDA version that is detected from an input.
     pub cuda: Option<Version>,
-    /// Goals and `NAME=value` settings.
+    /// The goals and `NAME=value` arguments for make.
     pub make_arguments: Vec<String>,
     pub run_shell: bool,
     pub source_map: Vec<SourceMapping>,
-    /// The kernels that `why` is asked about. Empty for all.
+    /// The kernels that `why` explains. An empty list means all kernels.
     pub kernels: Vec<String>,
     /// The one CMake configuration to check and fix.
     pub build_type: Option<String>,
 }
 
-/// Where the sources of a build made elsewhere are here.
+/// Maps a source folder on the build machine to a folder on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SourceMapping {
     from: String,
@@ -43,7 +43,7 @@ impl SourceMapping {
         }
     }
 
-    /// With a relative target counted from `folder`.
+    /// Resolves a relative `to` path against `folder`.
     pub fn under(self, folder: &std::path::Path) -> Self {
         Self {
             to: path_clean::clean(folder.join(self.to))
@@ -96,17 +96,18 @@ impl std::fmt::Display for SourceMapping {
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Goal {
-    /// Source in a profiler: lines, and optimised code
+    /// Profiling with source: line information and optimized code
     #[default]
     Profile,
-    /// Variables in cuda-gdb: -G
+    /// Debugging in cuda-gdb: device debug information (-G)
     Debug,
-    /// Shipping: no lines and no -G
+    /// Release builds: no line information and no -G
     Release,
 }
 
 impl Settings {
-    /// The GPUs whose images alone need opening. A release ships the other images too.
+    /// The GPUs whose images must be read. An empty list means all images. A release build ships
+    /// every image, so all of them are read.
     pub fn deciding_gpus(&self) -> &[Capability] {
         if self.goal == Goal::Release {
             &[]

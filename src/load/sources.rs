@@ -1,4 +1,4 @@
-//! Looks for the source files that line tables name.
+//! Finds on disk the source files that line tables name.
 
 use super::Loader;
 use crate::base::text::{Source, file_name};
@@ -16,7 +16,8 @@ fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
         .flat_map(|contents| &contents.files)
 }
 
-/// A report's own copy comes first, then `--source-map`. A relative name is tried beside the binary, then here.
+/// Tries the copy imported into a report first, then `--source-map`, then the recorded path. A
+/// relative path is tried in the binary's folder, then in the base folder.
 pub fn find(loader: &Loader, input: &mut Input) {
     let (mut tried, mut missing) = (FxHashSet::default(), Vec::new());
     for binary in &input.binaries {
@@ -62,7 +63,8 @@ fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
     Some(SourceOnDisk { path, size })
 }
 
-/// For each missing file with one of the same name and size under `base`, the mapping that leads to it.
+/// Suggests a `--source-map` for each missing file, if a file under `base` has the same name and
+/// size.
 fn lookalikes(missing: &[&SourceFile], base: &Path) -> FxHashMap<String, SourceMapping> {
     const MOST_ENTRIES: usize = 50_000;
     if missing.is_empty() {

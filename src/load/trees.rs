@@ -1,4 +1,5 @@
-//! CMake trees and the other generated descriptions of a build, configured or not.
+//! Loads CMake build trees, Ninja files and compile databases. It also reports CMake projects that
+//! are not configured.
 
 use super::item::Item;
 use super::{Loaded, Loader};
@@ -31,7 +32,8 @@ pub fn read_found(loader: &Loader, _: &Path, files: Vec<PathBuf>, loaded: &mut L
     }
 }
 
-/// Whether CMake wrote or fetched this build file. A tree that is configured in its source folder has others too.
+/// Whether CMake generated or downloaded this build file. The location alone does not show this,
+/// because an in-source build tree also contains the user's own files.
 pub fn is_generated(path: &Path, loaded: &Loaded) -> bool {
     loaded.cmake_trees.iter().any(|tree| path.starts_with(tree))
         && (["CMakeFiles", CACHE_NAME]
@@ -62,7 +64,7 @@ pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
     })
 }
 
-/// A named `CMakeLists.txt` stands for the trees that were configured below it.
+/// For a named `CMakeLists.txt`, reads the build trees that are configured below its folder.
 pub fn read_project(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
     let folder = loader.folder_of(item.path);
     let near = crate::base::disk::walk(folder)
@@ -81,7 +83,8 @@ pub fn read_project(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result
     Ok(())
 }
 
-/// A database adds nothing for the sources that a build file, which can be fixed, already shows.
+/// Reads a compile database. It skips sources that a build file already compiles, because a fix can
+/// be applied only to the build file.
 pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !is_wanted(item, "compile_commands.json", loaded) {
         return Ok(());
@@ -115,7 +118,7 @@ pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Resul
     loaded.add(database)
 }
 
-/// Reports the outermost CMake projects that use CUDA and that no tree was configured from.
+/// Reports the top-level CMake projects that use CUDA and have no configured build tree.
 pub fn report_unconfigured(
     loader: &Loader,
     _: &Path,
@@ -174,7 +177,7 @@ pub fn report_unconfigured(
             path_clean::clean(name.join("build")),
         );
         let message = format!(
-            "this CMake project is not configured, and the linter does not configure it because that runs its code; run `cmake -S {} -B {}` and check again",
+            "this CMake project is not configured (lineinfo-lint does not configure it, because that runs the project's code); run `cmake -S {} -B {}` and check again",
             quoted(&source),
             quoted(&tree.to_string_lossy())
         );
@@ -184,7 +187,7 @@ pub fn report_unconfigured(
     }
 }
 
-/// Returns a test for the files of the configurations that are not checked.
+/// Returns a predicate that matches the files of the configurations that are not checked.
 pub fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
     let of_tree = |tree: &Tree| -> Vec<_> {
         let is_whole = !tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
@@ -207,7 +210,7 @@ pub fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<
     }
 }
 
-/// The outputs that are no older than their sources and the files that their flags come from.
+/// The outputs that are at least as new as their sources and the files that set their flags.
 pub fn up_to_date(facts: &Facts) -> FxHashSet<PathBuf> {
     let mut current = FxHashSet::default();
     for command in facts

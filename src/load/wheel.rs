@@ -10,7 +10,7 @@ use crate::binaries::archive::{self, Member};
 use crate::gpu::libraries::is_vendor_library;
 use std::path::Path;
 
-/// Standard input cannot be searched ahead, so any zip file on it is taken for a wheel.
+/// Standard input does not support seeking, so any zip file on it is treated as a wheel.
 pub fn is_wheel(path: &Path, head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04")
         && (Item::found(path).is_stdin()
@@ -32,7 +32,7 @@ fn distribution(bytes: &[u8]) -> Option<String> {
     archive::visit(bytes, note, |_, _| {}).ok().and(found)
 }
 
-/// Whether a vendor's library is the purpose of the wheel, and not a dependency that it bundles.
+/// Whether the wheel exists to distribute this vendor library. If not, it is a bundled dependency.
 fn publishes(distribution: &str, library: &str) -> bool {
     let family = distribution.split('_').next().unwrap_or(distribution);
     let library = file_name(library).trim_start_matches("lib");

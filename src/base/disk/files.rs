@@ -1,4 +1,5 @@
-//! One view of the disk, which edits can be laid over.
+//! A cached view of the file system. Edited files can replace the real files in a view, so that a
+//! fix can be tested before it is written.
 
 use super::{open_regular, read_whole};
 use crate::base::error::Result;
@@ -18,7 +19,7 @@ fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
     cache.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// What has been read, so that many evaluations of a build see one state of the disk.
+/// Caches what has been read, so that all evaluations of a build see the same files.
 #[derive(Default)]
 pub struct Files {
     sources: Memo<PathBuf, Arc<Source>>,
@@ -40,12 +41,12 @@ impl Files {
             .clone())
     }
 
-    /// Makes `source` stand in for the file on disk.
+    /// Makes later reads return `source` instead of the file on disk.
     pub fn substitute(&self, source: Arc<Source>) {
         locked(&self.sources).insert(source.path.clone(), source);
     }
 
-    /// A view in which `sources` stand in for the files on disk.
+    /// Returns a new view in which `sources` replace the files on disk.
     pub fn with(&self, sources: Vec<Arc<Source>>) -> Self {
         let view = Self {
             sources: locked(&self.sources).clone().into(),
@@ -90,7 +91,7 @@ impl Files {
         }
     }
 
-    /// Runs a project's shell command, once. Only `--run-shell` leads here.
+    /// Runs a project's shell command once and caches the output. Used only with `--run-shell`.
     pub fn run(&self, directory: &Path, command: &str) -> Result<String> {
         let run = || {
             let finished = process::run(

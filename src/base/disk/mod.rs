@@ -31,7 +31,7 @@ pub fn open_regular(path: &Path) -> Result<File> {
 // Mapping is the only way to read a large library without copying it.
 #[allow(unsafe_code)]
 pub fn map(path: &Path) -> Result<Mmap> {
-    // SAFETY: the bytes are only read. As with any mapping, the file must not be truncated meanwhile.
+    // SAFETY: the bytes are only read. The file must not be truncated while it is mapped.
     Ok(unsafe { Mmap::map(&open_regular(path)?) }?)
 }
 
@@ -43,7 +43,7 @@ pub fn read_whole(stream: impl Read, size: u64) -> Result<Vec<u8>> {
         stream.take(TEXT_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > TEXT_FILE_BYTES {
-        return Err(Error::limit("its size", format!("{TEXT_FILE_BYTES} bytes")));
+        return Err(Error::limit("the file size", format!("{TEXT_FILE_BYTES} bytes")));
     }
     Ok(bytes)
 }
@@ -66,19 +66,19 @@ pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 
-/// Replaces a file's bytes atomically and keeps its mode. Fails if it no longer contains `expected`.
+/// Replaces a file atomically and keeps its mode. Fails if the file no longer contains `expected`.
 pub fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
     let path = path.canonicalize()?;
     let permissions = open_regular(&path)?.metadata()?.permissions();
     if permissions.readonly() {
-        return Err(Error::new(Reason::Unreadable, "it is read-only"));
+        return Err(Error::new(Reason::Unreadable, "the file is read-only"));
     }
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     file.write_all(bytes)?;
     file.as_file().set_permissions(permissions)?;
     file.as_file().sync_all()?;
     if fs::read(&path)? != expected {
-        return Err(Error::damaged("it changed after it was read"));
+        return Err(Error::damaged("the file changed after it was read"));
     }
     file.persist(&path)
         .map(drop)

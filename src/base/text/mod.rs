@@ -1,4 +1,4 @@
-//! Text that remembers where it was written.
+//! Text that records its position in the source file, and helpers for strings and paths.
 
 mod source;
 mod traced;
@@ -8,20 +8,20 @@ pub use source::{Edit, Position, Source, Span};
 pub use traced::{Traced, UNKNOWN};
 pub use word::Word;
 
-/// As on Linux.
+/// `PATH_MAX` on Linux.
 pub const LONGEST_PATH: usize = 4096;
 
-/// UTF-8, with a replacement for what is not. Several times faster on ASCII than `from_utf8_lossy`.
+/// Decodes UTF-8 and replaces invalid bytes. Several times faster on ASCII than `from_utf8_lossy`.
 pub fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
-/// `1 kernel`, `2 kernels`.
+/// Formats a count, as in `1 kernel` or `2 kernels`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// `a, b, c and 4 more`.
+/// Formats a list, as in `a, b, c and 4 more`.
 pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
     let shown: Vec<String> = items
@@ -35,7 +35,7 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> S
     }
 }
 
-/// Cuts the middle out of text that is longer than `most` characters.
+/// Removes the middle of text that is longer than `most` characters.
 pub fn shortened(text: &str, most: usize) -> String {
     let length = text.chars().count();
     if length <= most {
@@ -46,7 +46,7 @@ pub fn shortened(text: &str, most: usize) -> String {
     format!("{head}…{tail}")
 }
 
-/// Whether `line` ends in a `mark` that is not itself escaped by one.
+/// Whether `line` ends with a `mark` that is not escaped by another `mark`.
 pub fn ends_escaped(line: &str, mark: u8) -> bool {
     line.trim_end_matches('\r')
         .bytes()
@@ -57,19 +57,19 @@ pub fn ends_escaped(line: &str, mark: u8) -> bool {
         == 1
 }
 
-/// The last component of a path written for any system.
+/// The last component of a Unix or Windows path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// The extension of a path written for any system, or nothing.
+/// The extension of a Unix or Windows path, or an empty string.
 pub fn extension(path: &str) -> &str {
     file_name(path)
         .rsplit_once('.')
         .map_or("", |(_, extension)| extension)
 }
 
-/// Quotes a word for a POSIX shell, leaving the punctuation of ordinary flags bare.
+/// Quotes a word for a POSIX shell. Ordinary flags and paths are left unquoted.
 pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@%".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
@@ -78,7 +78,7 @@ pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
     format!("'{}'", word.replace('\'', r"'\''")).into()
 }
 
-/// Where `path` leads from `directory`. A Windows drive path is absolute on every system.
+/// Resolves `path` against `directory`. A Windows drive path is absolute on every system.
 pub fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
     match path.as_bytes() {
         [_, b':', b'\\' | b'/', ..] => path.into(),
@@ -86,7 +86,7 @@ pub fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
     }
 }
 
-/// `; did you mean X?` if one of `known` is near `word`, else nothing.
+/// Returns `; did you mean X?` if a name in `known` is similar to `word`, or else an empty string.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let scored = known
         .into_iter()

@@ -1,4 +1,4 @@
-//! Input files, and byte ranges in them.
+//! The text of input files, byte ranges in that text, and their line and column numbers.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -11,26 +11,31 @@ pub struct Source {
     pub path: PathBuf,
     pub text: String,
     first_line: usize,
-    /// The file's bytes, where decoding changed them.
+    /// The original bytes of the file, if decoding changed them.
     encoded: Option<Vec<u8>>,
     index: OnceLock<Index>,
 }
 
-/// Finds a position without a scan, since a compile database may be all one line.
+/// Converts a byte offset to a line and a column without scanning the text.
+///
+/// The line comes from a binary search. The column is the difference between two character counts.
+/// Each count is a stored total plus a scan of less than one block, so it is fast even in a compile
+/// database that is one very long line.
 struct Index {
-    /// Of every line but the first.
+    /// The start offset of every line except the first.
     line_starts: Vec<usize>,
-    /// How many characters lie before each block.
+    /// The number of characters before each block of `BLOCK_BYTES`.
     characters: Vec<usize>,
 }
 
 const BLOCK_BYTES: usize = 4096;
 
+/// Every UTF-8 character has exactly one byte that is not a continuation byte.
 fn characters_in(utf8: &[u8]) -> usize {
     utf8.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
-/// Counted from 1, in characters.
+/// A line and a column. Both start at 1, and the column counts characters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub line: usize,
@@ -72,7 +77,8 @@ impl Source {
         self.encoded.as_deref().unwrap_or(self.text.as_bytes())
     }
 
-    /// Where an offset into the text lies in the file. `None` for UTF-16, which is never edited.
+    /// Converts an offset in the text to an offset in the file. Returns `None` for UTF-16, which is
+    /// never edited.
     pub fn file_offset(&self, offset: usize) -> Option<usize> {
         let Some(bytes) = &self.encoded else {
             return Some(offset);
@@ -112,7 +118,7 @@ impl Source {
         })
     }
 
-    /// The line that holds `offset`, counted from 0, and where it starts.
+    /// The zero-based index and the start offset of the line that contains `offset`.
     fn line_of(&self, offset: usize) -> (usize, usize) {
         let starts = &self.index().line_starts;
         let line = starts.partition_point(|&start| start <= offset);
@@ -135,7 +141,7 @@ impl Source {
         }
     }
 
-    /// The line around `offset`, without its line end.
+    /// The range of the line that contains `offset`, without its line ending.
     pub fn line_range(&self, offset: usize) -> Range<usize> {
         let (line, start) = self.line_of(offset);
         let end = self

@@ -1,9 +1,14 @@
-//! A string in which every piece knows the span that produced it.
+//! A string that records the source span of each of its pieces. This lets a flag in an expanded
+//! command be traced back to the line that set it.
+//!
+//! Each recorded piece is a run. Text is added and removed only at the end, so the runs stay sorted
+//! and do not overlap, and a binary search finds the runs of any range. A run of length zero is a
+//! mark: a place in the source where a fix could insert text, even if the value there is empty.
 
 use super::Span;
 use std::ops::{Deref, Range};
 
-/// Stands for text that cannot be known without running something. Its span is the call.
+/// A placeholder for text that is unknown without running a command. Its span is that command.
 pub const UNKNOWN: char = '\u{F8FF}';
 
 #[derive(Debug, Clone, Default)]
@@ -12,7 +17,9 @@ pub struct Traced {
     runs: Vec<Run>,
 }
 
-/// `len` bytes at `at` came from `span`: byte for byte if the lengths agree, else as a whole.
+/// The `len` bytes at offset `at` came from `span`. If both have the same length, they match byte
+/// for byte, and a slice of the run gets a slice of the span. Otherwise the text was computed, and
+/// every slice gets the whole span.
 #[derive(Debug, Clone)]
 struct Run {
     at: usize,
@@ -21,7 +28,7 @@ struct Run {
 }
 
 impl Traced {
-    /// Text that nobody wrote in a file.
+    /// Text that does not come from a file.
     pub fn plain(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -45,7 +52,7 @@ impl Traced {
         self.text.push_str(text);
     }
 
-    /// Appends the text of `span`. An empty span is kept as a mark of where text could be added.
+    /// Appends the text of `span`. An empty span becomes a mark.
     pub fn push_span(&mut self, span: Span) {
         let at = self.text.len();
         self.text.push_str(span.text());
@@ -86,13 +93,13 @@ impl Traced {
             .truncate(self.runs.partition_point(|run| run.at + run.len <= length));
     }
 
-    /// The memory that a copy of `range` takes, with its origins.
+    /// The number of bytes that a copy of `range` uses, including its runs.
     pub fn memory(&self, range: Range<usize>) -> usize {
         let before = |at| self.runs.partition_point(|run| run.at < at);
         range.len() + size_of::<Run>() * (before(range.end) - before(range.start))
     }
 
-    /// Its length, with a little for each origin, so that text of many empty pieces has a size too.
+    /// The length plus a small cost for each run, so that limits also apply to many empty pieces.
     pub fn weight(&self) -> usize {
         self.text.len() + 4 * self.runs.len()
     }
@@ -113,12 +120,12 @@ impl Traced {
         start..start + part.len()
     }
 
-    /// The spans that produced `range`, in order, with the empty marks.
+    /// The spans that produced `range`, in order, including the marks.
     pub fn spans(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
         self.clipped(range).map(|run| run.span)
     }
 
-    /// Where `range` begins, and as much of the rest as follows on in the same line.
+    /// The first span of `range`, extended over later spans that are nearby on the same line.
     pub fn span(&self, range: Range<usize>) -> Option<Span> {
         let mut spans = self.spans(range).filter(|span| span.start < span.end);
         let mut first = spans.next()?;
@@ -135,6 +142,7 @@ impl Traced {
         Some(first)
     }
 
+    /// The runs that overlap `range`, trimmed to that range.
     fn clipped(&self, range: Range<usize>) -> impl Iterator<Item = Run> + '_ {
         let Range { start, end } = range;
         let first = self.runs.partition_point(|run| run.at + run.len < start);
@@ -143,7 +151,7 @@ impl Traced {
             .take_while(move |run| run.at <= end)
             .filter_map(move |run| {
                 let (from, to) = (run.at.max(start), (run.at + run.len).min(end));
-                // A mark belongs to the text before it, so adjacent slices never both hold it.
+                // A mark belongs to the text before it, so adjacent slices do not share a mark.
                 let is_mark = run.len == 0 && (run.at > start || start == 0);
                 if from >= to && !is_mark {
                     return None;

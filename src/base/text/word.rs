@@ -1,4 +1,4 @@
-//! A cheap, shared slice of traced text.
+//! A slice of traced text. It shares the text, so it is cheap to clone and to slice.
 
 use super::{Span, Traced, UNKNOWN};
 use std::borrow::Cow;
@@ -29,7 +29,7 @@ impl Word {
         traced.into()
     }
 
-    /// Grows in place unless the text is shared.
+    /// Appends `gap` and `tail`. The text is copied first only if it is shared or sliced.
     pub fn append(&mut self, gap: &str, tail: &Self) {
         if self.range != (0..self.whole.len()) {
             let mut own = Traced::default();
@@ -42,17 +42,18 @@ impl Word {
         self.range.end = whole.len();
     }
 
-    /// Where `part`, which must be a slice of this word's text, starts.
+    /// The offset of `part`, which must be a slice of this word's text.
     pub fn offset_of(&self, part: &str) -> usize {
         self.whole.range_of(part).start - self.range.start
     }
 
-    /// The places where an assignment that went into this text could be extended.
+    /// The places where a fix could add text to an assignment that is part of this word.
     pub fn marks(&self) -> impl Iterator<Item = Span> + '_ {
         self.whole.marks(self.range.clone())
     }
 
-    /// The empty span before the blank that follows this word, where that blank was written.
+    /// The empty span just before the space or tab that follows this word, in the file that
+    /// contains that space or tab.
     pub fn following(&self) -> Option<Span> {
         let end = self.range.end;
         self.whole[end..].starts_with([' ', '\t']).then_some(())?;
@@ -85,7 +86,7 @@ impl Word {
         }
     }
 
-    /// The word for `part`, which must be a slice of this one's text.
+    /// The word for `part`, which must be a slice of this word's text.
     #[inline]
     pub fn part(&self, part: &str) -> Self {
         Self {
@@ -101,7 +102,7 @@ impl Word {
             .map(|piece| self.part(piece))
     }
 
-    /// Each of `lines`, which are slices of this word, with those that it continues on by ending in `mark`.
+    /// Joins each line that ends with `mark` to the next line. `lines` must be slices of this word.
     pub fn continued<'t>(
         &'t self,
         mut lines: impl Iterator<Item = &'t str>,
@@ -139,7 +140,7 @@ impl Word {
         self.whole.spans(self.range.clone())
     }
 
-    /// Where `inner` lies in this word, if it was cut from it.
+    /// The range of `inner` in this word, if `inner` is a slice of this word.
     pub fn locate(&self, inner: &Self) -> Option<Range<usize>> {
         let inside = Arc::ptr_eq(&self.whole, &inner.whole)
             && self.range.start <= inner.range.start
@@ -157,7 +158,7 @@ impl Word {
         self.matches(UNKNOWN).map(|unknown| self.part(unknown))
     }
 
-    /// The text, with each unknown piece spelled as the call that stands for it.
+    /// The text, with each unknown piece shown as the source code that produces it.
     pub fn display(&self) -> Cow<'_, str> {
         if self.is_known() {
             return self.as_str().into();

@@ -1,4 +1,7 @@
-//! Compiles that a log announces, matched against the commands that it shows.
+//! Finds CUDA compiles whose commands a log does not show.
+//!
+//! A quiet build prints progress lines such as `Building CUDA object a.cu.o`. If no command in the
+//! log has that file as its source or output, the compile is reported as "could not check".
 
 use super::locate::{self, Lead};
 use super::paths::PathSet;
@@ -21,7 +24,7 @@ enum Announcer {
     Cargo,
     Pip,
     Wrapper,
-    /// The compiler's own messages, which do not say what started it.
+    /// Messages from nvcc or ptxas, which do not show which build tool ran them.
     Compiler,
 }
 
@@ -34,12 +37,12 @@ impl Announcer {
             Self::Meson => "rebuild with `meson compile -v`",
             Self::MsBuild => "rebuild with `msbuild /t:Rebuild /v:normal`",
             Self::Bazel => "rebuild with `bazel build --subcommands`",
-            Self::Make => "rebuild with `make V=1 VERBOSE=1`, or check the Makefile",
+            Self::Make => "rebuild with `make V=1 VERBOSE=1`, or run lineinfo-lint on the Makefile",
             Self::Cargo => "rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`",
             Self::Pip => "rebuild with `pip install -v`",
-            Self::Compiler => "rebuild verbosely, as with `make V=1 VERBOSE=1` or `ninja -v`",
+            Self::Compiler => "rebuild with verbose output, for example with `make V=1 VERBOSE=1` or `ninja -v`",
             Self::Wrapper => {
-                "the program on this line is not a known compiler, so check the file that it builds"
+                "the program on this line is not a known compiler, so run lineinfo-lint on its output file"
             }
         }
     }
@@ -47,16 +50,16 @@ impl Announcer {
 
 #[derive(Default)]
 pub struct Announcements {
-    /// Sources and objects, each with the first line that names it.
+    /// The announced sources and objects, each with the first line that names it.
     files: IndexMap<String, (usize, Announcer), FxBuildHasher>,
     bytes: usize,
     overflow: Option<usize>,
-    /// A tool that says nothing of single files.
+    /// The first line from a tool, such as pip or Cargo, that does not name the files it compiles.
     silent_tool: Option<(usize, Announcer)>,
 }
 
 impl Announcements {
-    /// Takes a line that holds no known command.
+    /// Records what a line announces. The line contains no recognized command.
     pub fn note(&mut self, number: usize, text: &str) {
         if text.contains("wheel for") {
             self.silent_tool.get_or_insert((number, Announcer::Pip));
@@ -123,7 +126,7 @@ impl Announcements {
                 String::new()
             };
             let message = format!(
-                "the log hides the CUDA command for `{file}`{others}; {}",
+                "the log does not show the CUDA command for `{file}`{others}; {}",
                 announcer.advice()
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
@@ -133,19 +136,19 @@ impl Announcements {
             .filter(|_| unchecked.is_empty() && build.commands.is_empty())
         {
             let message = format!(
-                "the log hides any CUDA commands that this build ran; {}",
+                "the log does not show which CUDA commands this build ran; {}",
                 tool.advice()
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
         let message =
-            || format!("the names of the compiled files pass the limit of {ANNOUNCED_BYTES} bytes");
+            || format!("the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes");
         unchecked.extend(self.overflow.map(|line| at(line, Reason::Limit, message())));
         unchecked
     }
 }
 
-/// `nvcc fatal   : ...` and its like.
+/// Matches messages such as `nvcc fatal   : ...`.
 fn is_compiler_message(text: &str) -> bool {
     [
         "nvcc fatal",
@@ -197,7 +200,7 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
     {
         return Some(found);
     }
-    // The marks of a line are few; this bounds the work on one that is full of them.
+    // Progress lines are short. This limit bounds the work on a very long line.
     const MOST_TOKENS: usize = 64;
     tokens(text).take(MOST_TOKENS).find_map(|(at, token)| {
         let rest = &text[at + token.len()..];

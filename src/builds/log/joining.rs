@@ -1,4 +1,8 @@
-//! Puts together a command that was broken over lines, and tells when a part of it is missing.
+//! Joins a command that is split over several lines, and detects a truncated command.
+//!
+//! A continuation mark shows exactly where a command continues. A line that a terminal wrapped has
+//! no mark, so the break must be inferred. A wrong guess could lose `-lineinfo` or `-G`, so an
+//! ambiguous break is reported as "could not check".
 
 use super::line::LogLine;
 use super::locate::{self, Located};
@@ -11,7 +15,7 @@ use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
 use crate::toolchain::programs::Program;
 use std::io::Read;
 
-/// Why a command cannot be judged.
+/// Why a command cannot be checked.
 #[derive(Clone, Copy)]
 pub enum Damage {
     Cut,
@@ -19,7 +23,7 @@ pub enum Damage {
     TooLong,
 }
 
-/// Where the mark stands that continues a line in sh, cmd or PowerShell.
+/// The offset of the line continuation mark of sh, cmd or PowerShell, if the line ends with one.
 fn continuation_mark(text: &str) -> Option<usize> {
     let text = text.trim_ascii_end();
     let is_folder = || {
@@ -32,7 +36,8 @@ fn continuation_mark(text: &str) -> Option<usize> {
     continues.then(|| text.len() - 1)
 }
 
-/// The length of the prefix that `next` shares with `first`, whatever the numbers in it.
+/// The length of the prefix that `next` shares with `first`. Digits are ignored, so that two
+/// timestamps or counters match.
 fn shared_prefix(first: &str, next: &str) -> usize {
     fn shape(token: &str) -> impl Iterator<Item = char> {
         token.chars().filter(|c| !c.is_ascii_digit())
@@ -45,7 +50,7 @@ fn shared_prefix(first: &str, next: &str) -> usize {
         .map_or(0, |(_, (at, token))| next.len().min(at + token.len() + 1))
 }
 
-/// Follows continuation marks.
+/// Appends the following lines for as long as `line` ends with a continuation mark.
 pub fn continued(line: &mut LogLine, scanner: &mut Scanner<impl Read>) -> Result<(), Damage> {
     let Some(first_end) = continuation_mark(&line.text) else {
         return Ok(());
@@ -71,7 +76,11 @@ pub fn continued(line: &mut LogLine, scanner: &mut Scanner<impl Read>) -> Result
     Ok(())
 }
 
-/// Follows the breaks that a terminal or a pager made. Says whether it joined anything.
+/// Joins the lines of a command that a terminal or a pager wrapped. Returns whether it joined any.
+///
+/// A terminal breaks at a fixed column, even inside a word. So a row that has the full width is
+/// joined to the next row without a space. Other rows are joined with a space. If a row is not full
+/// and the break may still be inside a word, the command cannot be restored.
 pub fn unwrapped(
     line: &mut LogLine,
     found: &Located,
@@ -97,7 +106,7 @@ pub fn unwrapped(
         }
         is_hard = is_full && !(prefix.starts_with("  ") && tail.starts_with("  "));
         is_sure &= is_hard || kind != Break::MaybeInWord;
-        // A row that happens to be full must not swallow the flag beside its end.
+        // A row can be full by chance. Keep the space if `-lineinfo` is next to the break.
         let beside = [tokens(own).next_back(), tokens(tail).next()];
         let is_glued = kind == Break::InQuotedValue
             || is_hard
@@ -125,12 +134,12 @@ pub fn unwrapped(
 enum Break {
     BetweenWords,
     MaybeInWord,
-    /// Inside a quoted macro or include path, where a lost blank changes no verdict.
+    /// Inside a quoted macro or include path, where a lost space does not change the result.
     InQuotedValue,
 }
 
 impl Break {
-    /// `None` when `tail` does not go on from the arguments in `own`.
+    /// Classifies the break. Returns `None` if `tail` does not continue the arguments in `own`.
     fn between(
         own: &str,
         tail: &str,
@@ -161,7 +170,7 @@ impl Break {
             || !arguments(own).any(is_input) && !own.contains("-version") && last != "-V";
         let has_options = tokens(tail).any(|(_, token)| is_option(token));
         let is_lone_word = tokens(tail).nth(1).is_none();
-        // cl prints the name of each source that it is given.
+        // cl.exe prints the name of each source file on a separate line.
         let repeats_source = is_lone_word && own.contains(first);
         let opens_with_file =
             is_input(first) && (has_options || !repeats_source && (lacks_input() || last == "-c"));
@@ -199,7 +208,7 @@ fn is_other_program(token: &str) -> bool {
     !is_option(token) && Program::named(bare(token)).is_some_and(|program| !program.is_checked())
 }
 
-/// Whether the arguments show that a part was left out.
+/// Whether the arguments are truncated, or contain a mark such as `...` for omitted text.
 pub fn is_cut(text: &str) -> bool {
     let is_elision = |word: &str| {
         let is_variadic_macro = word.contains("...)") && word.contains("-D");
@@ -222,7 +231,7 @@ pub fn is_cut(text: &str) -> bool {
             .is_some_and(|last| needs_value(last) || is_cut_flag(last))
 }
 
-/// Whether the arguments name a file to compile or link, or something that may expand to one.
+/// Whether the arguments name an input file, or contain text that may expand to an input file.
 pub fn may_have_input(text: &str) -> bool {
     let mut previous = "";
     arguments(text).any(|word| {
@@ -232,7 +241,7 @@ pub fn may_have_input(text: &str) -> bool {
     })
 }
 
-/// Whether the arguments are those of a compile rather than a query.
+/// Whether the arguments request a compile, and not a query such as `--version`.
 pub fn asks_for_code(text: &str) -> bool {
     let starts = ["-gencode", "--generate-code", "-I", "-forward-unknown"];
     arguments(text)

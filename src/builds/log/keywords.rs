@@ -1,13 +1,14 @@
-//! The one search that decides which lines of a log are looked at.
+//! Searches a log for keywords. Most lines contain no keyword, and are skipped without parsing.
 
 use crate::toolchain::programs::cuda_programs;
 use aho_corasick::{AhoCorasick, MatchKind};
 use std::sync::LazyLock;
 
-/// Every line that matters contains one of these. They are few and rare, so that the search can use SIMD.
+/// Every relevant line contains one of these keywords. The set is small so that the search can use
+/// SIMD, and the keywords are rare so that the search seldom stops.
 static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
     const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cuda,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F";
-    // A name of three letters occurs inside ordinary words, so its keywords include the character after it.
+    // A three-letter name also occurs inside ordinary words, so the next character must match too.
     let ends = |name: &str| {
         if name.len() > 3 {
             &[""][..]
@@ -27,7 +28,7 @@ static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a small set")
 });
 
-/// Where the first keyword that may matter starts.
+/// The offset of the first relevant keyword.
 pub fn find(text: &[u8]) -> Option<usize> {
     let mut hits = SEARCH.find_iter(text);
     let hit = hits.find(|hit| {
@@ -40,10 +41,11 @@ pub fn find(text: &[u8]) -> Option<usize> {
     hit.map(|hit| hit.start())
 }
 
-/// The mentions that fill real logs: diagnostics, ends of longer words, and a `cd` for one host command.
+/// Whether a match is irrelevant. The common cases are a compiler diagnostic, the end of a longer
+/// word, and a `cd` that applies to a single host command.
 fn is_idle(keyword: &str, before: &[u8], after: &[u8]) -> bool {
     const LONGEST_FOLDER: usize = 1024;
-    // An `m` may end a colour.
+    // An `m` may be the end of a color escape sequence, so it does not count as a letter.
     let ends_word = before
         .last()
         .is_some_and(|&byte| byte != b'm' && byte.is_ascii_alphabetic() || byte == b'_');

@@ -1,4 +1,5 @@
-//! A line as a terminal shows it, and the way back to where each part stands in the log.
+//! A log line without its terminal escape sequences. Each part of the text can be traced back to
+//! its position in the log.
 
 use crate::base::text::{Source, Traced, Word, decoded};
 use std::ops::Range;
@@ -8,15 +9,15 @@ use std::path::Path;
 #[derive(Default)]
 pub struct LogLine {
     pub number: usize,
-    /// Without escape sequences.
+    /// The text without escape sequences.
     pub text: String,
     raw: String,
-    /// The lines that were joined on: where each starts in `text`, and the offset in its own text.
+    /// The appended lines: (offset in `text`, the line, offset of its first used byte).
     tails: Vec<(usize, LogLine, usize)>,
 }
 
 impl LogLine {
-    /// Reuses the allocations, since most lines are dropped at once.
+    /// Replaces the contents. It reuses the allocations, because most lines are discarded at once.
     pub fn set(&mut self, number: usize, bytes: &[u8]) {
         self.number = number;
         self.tails.clear();
@@ -27,7 +28,7 @@ impl LogLine {
             .extend(visible(&self.raw).map(|range| &self.raw[range]));
     }
 
-    /// Replaces the text from `end` on with `gap` and the text of `next` from `start` on.
+    /// Truncates the text at `end`, then appends `gap` and `next.text[start..]`.
     pub fn join(&mut self, end: usize, gap: &str, next: Self, start: usize) {
         self.text.truncate(end);
         self.text.push_str(gap);
@@ -36,7 +37,7 @@ impl LogLine {
         self.tails.push((at, next, start));
     }
 
-    /// The text with its origins, which costs too much to make for every line.
+    /// The text with its positions in the log. This is too slow to compute for every line.
     pub fn traced(&self, path: &Path) -> Word {
         let tails = self
             .tails
@@ -62,7 +63,7 @@ impl LogLine {
     }
 }
 
-/// The stretches between escape sequences.
+/// The ranges of text between escape sequences.
 fn visible(raw: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (raw.as_bytes(), 0);
     let stretches = std::iter::from_fn(move || {
@@ -86,7 +87,7 @@ fn escape_length(escape: &[u8]) -> usize {
     match escape {
         [] => 0,
         [_, b'[', ..] => with_final(2, 0x20..0x40),
-        // A title, a link or a Buildkite timestamp, which runs to a bell or the next escape.
+        // A title, a link or a Buildkite timestamp. It ends at a BEL or at the next ESC.
         [_, b']' | b'_', rest @ ..] => match memchr::memchr2(0x07, 0x1b, rest) {
             Some(end) => 2 + end + usize::from(rest[end] == 0x07),
             None => 2,

@@ -1,4 +1,9 @@
-//! Finds a command behind any prefix by its program, and tells it from talk about that program.
+//! Locates a command in a log line.
+//!
+//! CI systems and build tools print many kinds of prefix, so the prefix is not parsed. The search
+//! starts at the name of a known program. It extends left over `cd` and variable assignments, and
+//! right to a closing quote or the end of the line. The result is a command only if the text before
+//! it is not a comment or advice, and the text after it looks like arguments.
 
 use super::tokens::{
     arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_tool, tokens,
@@ -16,19 +21,19 @@ pub enum Syntax {
 }
 
 pub struct Located {
-    /// The command, with what prepares it: `cd`, variables and launchers.
+    /// The command, including any `cd`, variable assignments and launchers before it.
     pub range: Range<usize>,
     /// The program's path, without quotes.
     pub program: Range<usize>,
     /// Where the program's arguments start.
     pub arguments: usize,
     pub syntax: Syntax,
-    /// Whether words lead up to it, as in `CUDA compiler: nvcc -O3`.
+    /// Whether ordinary words come before the command, as in `CUDA compiler: nvcc -O3`.
     pub is_labelled: bool,
 }
 
 pub fn command(text: &str) -> Option<Located> {
-    // Bounds the work on a line that is full of the programs' names.
+    // Bounds the work on a line that contains many program names.
     const MOST_MENTIONS: usize = 16;
     let programs = tokens(text).filter_map(|(at, token)| {
         let name = token.trim_end_matches(['"', '\'', ',']);
@@ -64,7 +69,8 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
     let enclosed = enclosing.and_then(|quote| text[after..].rfind(quote));
     let quoted = || closing.and_then(|_| end_of_quoted_words(&text[after..]));
     let end = quoted().or(enclosed).map_or(text.len(), |end| after + end);
-    // MSBuild repeats a failed command in its error. A wrapped repeat is let be: its end cannot be told.
+    // MSBuild repeats a failed command in its error message. If that copy is wrapped, its end is
+    // unknown, so it is ignored.
     let ends_error = text[end..].starts_with("\" exited with")
         || text[end..].starts_with(|c: char| !c.is_ascii());
     if text[..start].contains("MSB3721") && !ends_error {
@@ -96,7 +102,7 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
     })
 }
 
-/// The mark that ends a quotation, in the languages that build tools speak.
+/// The closing mark for an opening quote. Translated messages use non-ASCII quotes.
 fn closing_quote(opening: char) -> Option<char> {
     match opening {
         '"' | '\'' | '`' => Some(opening),
@@ -109,7 +115,8 @@ fn closing_quote(opening: char) -> Option<char> {
     }
 }
 
-/// Where a sentence goes on after arguments that are all quoted, as Rust prints a command.
+/// The end of the arguments, if all are quoted and a sentence continues after them. Rust programs
+/// print a failed command in this form.
 fn end_of_quoted_words(rest: &str) -> Option<usize> {
     let last = arguments(rest)
         .take_while(|word| word.starts_with('"') && word.ends_with('"'))
@@ -120,7 +127,7 @@ fn end_of_quoted_words(rest: &str) -> Option<usize> {
     goes_on.then_some(end)
 }
 
-/// Reaches back over the blanks in `C:\Program Files\...\nvcc.exe`.
+/// The start of an unquoted path that may contain spaces, such as `C:\Program Files\...\nvcc.exe`.
 fn unquoted_start(text: &str, program: &Range<usize>) -> usize {
     let path = &text[program.clone()];
     if path.contains(':') || path.starts_with(['/', '.']) || !path.contains(['\\', '/']) {
@@ -151,7 +158,7 @@ fn is_windows(program: &str, rest: &str) -> bool {
         || (rest.contains('\\') && arguments(rest).any(has_backslash_folder))
 }
 
-/// Where the shell text that leads up to a program starts.
+/// The start of the shell code before a program, such as `cd build &&` or `NAME=value`.
 fn preparation(before: &str) -> Option<usize> {
     let last_operator = before.rfind("&&").max(before.rfind(';'));
     tokens(before).find_map(|(at, token)| {
@@ -174,15 +181,15 @@ fn preparation(before: &str) -> Option<usize> {
     })
 }
 
-/// What stands before a program's name.
+/// The kind of text that comes before a program's name.
 #[derive(PartialEq, Eq)]
 pub enum Lead {
     /// Nothing, or timestamps, counters and prompts.
     Prefix,
-    /// `running:`, or one word, which may be a launcher.
+    /// A label such as `running:`, or a single word that may be a launcher.
     Label,
     Sentence,
-    /// Advice, a comment, `echo`, or a step that nvcc prints of itself.
+    /// Advice, a comment, an `echo`, or an internal step that `nvcc --verbose` prints.
     Talk,
 }
 
@@ -249,7 +256,7 @@ pub fn is_prose(text: &str) -> bool {
         .any(|word| std::mem::replace(&mut previous, word) != "-o" && WORDS.contains(&word))
 }
 
-/// The CUDA source of a line that reads as a compile, by whatever program.
+/// The CUDA source file in a line that looks like a compile, even if the program is unknown.
 pub fn compiled_source(text: &str) -> Option<&str> {
     let (mut source, mut compiles, mut previous) = (None, false, "");
     for (at, token) in tokens(text) {
@@ -276,7 +283,7 @@ pub fn compiled_source(text: &str) -> Option<&str> {
                     extension(word),
                     "" | "o" | "obj" | "so" | "exe" | "ptx" | "cubin"
                 );
-        // A wrapper that is named like a compiler needs no option to show what it does.
+        // A wrapper that is named like a compiler counts as a compile even without `-c`.
         let name = program_name(previous);
         let is_wrapper = !is_tool(name)
             && !name.contains([':', '='])

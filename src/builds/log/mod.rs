@@ -1,4 +1,5 @@
-//! Build logs, read as a stream.
+//! Extracts the CUDA commands from a build log. The log is read as a stream, so it does not need to
+//! fit in memory.
 
 mod hidden;
 mod joining;
@@ -20,7 +21,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
 use std::path::Path;
 
-/// Relative paths in the log count from `base`.
+/// Reads a log. Relative paths in the log are resolved against `base`.
 pub fn read(path: &Path, stream: impl Read, base: &Path, files: &Files) -> Build {
     let stream = DecodeReaderBytesBuilder::new()
         .strip_bom(true)

@@ -1,4 +1,8 @@
-//! A set of paths that count from different folders, so that two may name one file if one ends in the other.
+//! A set of paths that are compared by suffix.
+//!
+//! The paths in a log are relative to different folders. Two paths may name the same file if one
+//! ends with the other, as `src/a.cu` and `/work/src/a.cu` do. The set stores a hash of each whole
+//! path and of each suffix, so the cost of a lookup does not depend on the size of the set.
 
 use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,7 +13,7 @@ pub struct PathSet {
     endings: FxHashSet<u64>,
 }
 
-/// The hashes of the last component, the last two, and so on.
+/// The hashes of the last component, the last two components, and so on, up to a `..`.
 fn endings(path: &str) -> impl Iterator<Item = u64> {
     let parts = path
         .rsplit(['/', '\\'])
@@ -27,6 +31,7 @@ impl PathSet {
         self.wholes.extend(endings(path).last());
     }
 
+    /// Whether `path` ends with a stored path, or a stored path ends with `path`.
     pub fn may_hold(&self, path: &str) -> bool {
         endings(path).any(|ending| self.wholes.contains(&ending))
             || endings(path)

@@ -1,4 +1,5 @@
-//! Decides what each line with a keyword is, and acts on it.
+//! Classifies each line that contains a keyword as a command, a progress line or a side effect, and
+//! processes it.
 
 use super::hidden::Announcements;
 use super::joining::{self, Damage, asks_for_code, may_have_input};
@@ -76,7 +77,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         }
         let whole = joining::continued(line, &mut self.scanner);
         let text = line.text.as_str();
-        // Far cheaper than splitting the line, and rules out most of a host build.
+        // This test is much faster than splitting the line, and rejects most host commands.
         let may_name_tool = may_name_checked_program(text);
         if let Some(found) = may_name_tool.then(|| locate::command(text)).flatten() {
             whole?;
@@ -157,7 +158,8 @@ impl<'a, R: Read> LogReader<'a, R> {
         Ok(())
     }
 
-    /// libtool prints the command that it makes of its arguments, and that one counts.
+    /// Whether this is a call to libtool that is followed by the command that libtool really runs.
+    /// Only that second command is checked.
     fn is_libtool_request(&mut self, line: &LogLine, found: &Located) -> bool {
         line.text[..found.program.start].contains("--mode=")
             && self.scanner.peek().is_some_and(|next| {
@@ -191,7 +193,8 @@ impl<'a, R: Read> LogReader<'a, R> {
                 };
                 self.assign(line, at, reach);
             }
-            // These only tie links to compiles and fill options files, and a missing file is reported.
+            // These commands only connect links to compiles and write options files. It is safe to
+            // skip them, because a missing options file is reported.
             SideEffect::Files(_) if self.side_effect_bytes >= LOG_SIDE_EFFECTS => {}
             SideEffect::Files(at) => {
                 let text = &line.text[at..];
@@ -228,7 +231,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         self.report(problem.filter(|problem| sets_flags || problem.reason == Reason::Limit));
     }
 
-    /// A shell for one line, so that a `cd` in it lasts no longer.
+    /// Creates a shell for a single line, so that a `cd` in that line does not affect later lines.
     fn shell(&mut self) -> Shell<'_> {
         let directory = self.recorder.state.directory().clone();
         Shell::new(&mut self.recorder, directory)
@@ -250,11 +253,11 @@ impl<'a, R: Read> LogReader<'a, R> {
 
     fn damaged(&mut self, number: usize, damage: Damage) {
         let message = match damage {
-            Damage::Cut => "a part of this command is cut off or left out",
-            Damage::Wrapped => "this command seems to be wrapped inside a word",
+            Damage::Cut => "this command is truncated, or a part of it is omitted",
+            Damage::Wrapped => "this command appears to have a line break inside a word",
             Damage::TooLong => return self.report(Some(too_long(number))),
         };
-        let advice = "send the build's output to a file, as in `make > build.log 2>&1`";
+        let advice = "redirect the build output to a file, for example with `make > build.log 2>&1`";
         self.report(Some(
             Error::damaged(format!("{message}; {advice}")).on_line(number),
         ));

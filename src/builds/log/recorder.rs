@@ -1,4 +1,5 @@
-//! Hands each distinct call of a log to the collector.
+//! Passes the commands of a log to the collector. Repeated commands and compiler probes are
+//! dropped.
 
 use super::state::LogState;
 use super::tokens::{is_tool, names_options_file};
@@ -12,7 +13,7 @@ use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-/// Hashes of what was read already.
+/// The hashes of the commands that were already read. The set is cleared when it reaches its limit.
 #[derive(Default)]
 pub struct Seen(FxHashSet<u64>);
 
@@ -29,7 +30,8 @@ pub struct Recorder<'a> {
     pub collector: Collector<'a>,
     pub state: LogState,
     calls: Seen,
-    /// Stands for the options files that the log has written, which change what a repeat means.
+    /// A hash of the files that the log's commands have written. A repeated command can have
+    /// different flags if its options file has changed.
     written: DefaultHasher,
 }
 
@@ -43,7 +45,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// A hasher to tell a command from its repeats.
+    /// Returns a hasher for detecting repeated commands.
     pub fn hasher(&self, reads_options: bool) -> DefaultHasher {
         if reads_options {
             self.written.clone()
@@ -58,7 +60,7 @@ impl Host for Recorder<'_> {
         let Some(first) = call.words.first() else {
             return Outcome::UNKNOWN;
         };
-        // Whatever else stands before a tool is taken for a launcher.
+        // Any other program before a known tool is treated as a launcher, and is removed.
         if !Program::named(first).is_some_and(Program::only_handles_files) {
             let tool = call
                 .words

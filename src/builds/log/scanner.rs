@@ -1,4 +1,8 @@
-//! Skips through a stream to the lines that hold a keyword.
+//! Reads a stream in chunks, and returns the lines that contain a keyword.
+//!
+//! The keyword search runs over all complete lines in the buffer at once, so other lines are only
+//! counted. A refill moves the incomplete last line to the front of the buffer, so a keyword is
+//! never split between two searches. The buffer grows only when a single line fills it.
 
 use super::keywords;
 use super::line::LogLine;
@@ -7,20 +11,21 @@ use crate::base::limits::LINE_BYTES;
 use memchr::{memchr_iter, memchr2, memrchr2};
 use std::io::{self, Read};
 
-/// Small enough to stay in the processor's cache between the search and the count of lines.
+/// Small enough to stay in the CPU cache between the keyword search and the line count.
 const CHUNK_BYTES: usize = 128 << 10;
 
-/// A bare carriage return ends a line too, since it starts a redraw, but does not advance the number.
+/// A carriage return without a line feed also ends a line, because progress displays use it to
+/// redraw. It does not increase the line number.
 pub struct Scanner<R> {
     stream: R,
     buffer: Vec<u8>,
-    /// `at..whole` holds unread whole lines, and `whole..filled` the start of the next.
+    /// `at..whole` contains the unread complete lines. `whole..filled` starts the next line.
     at: usize,
     whole: usize,
     filled: usize,
     number: usize,
     is_drained: bool,
-    /// What stopped the reading before the end of the stream.
+    /// The error that stopped the scan before the end of the stream.
     pub fault: Option<Error>,
 }
 
@@ -39,7 +44,8 @@ impl<R: Read> Scanner<R> {
         }
     }
 
-    /// Moves past the next line that holds a keyword, or past any line, and puts it in `line`.
+    /// Reads the next line that contains a keyword into `line`. With `takes_any`, no keyword is
+    /// needed. Returns false at the end of the stream.
     pub fn find(&mut self, line: &mut LogLine, takes_any: bool) -> bool {
         while self.has_lines() {
             let unread = &self.buffer[self.at..self.whole];
@@ -67,12 +73,12 @@ impl<R: Read> Scanner<R> {
         })
     }
 
-    /// Moves past the line that `peek` showed.
+    /// Skips the line that `peek` returned.
     pub fn advance(&mut self) {
         self.skip(self.extent().1);
     }
 
-    /// The length of the next line, without and with its end.
+    /// The length of the next line, without and with its line ending.
     fn extent(&self) -> (usize, usize) {
         let unread = &self.buffer[self.at..self.whole];
         let length = memchr2(b'\n', b'\r', unread).unwrap_or(unread.len());
@@ -105,7 +111,7 @@ impl<R: Read> Scanner<R> {
             (self.filled, self.at, self.whole) = (self.filled - self.whole, 0, 0);
         }
         if self.filled >= LINE_BYTES {
-            // A stream without line ends may never end.
+            // Stop here, because a stream without line endings may be infinite.
             self.fault = Some(too_long(self.number));
             self.is_drained = true;
             return;
@@ -118,7 +124,7 @@ impl<R: Read> Scanner<R> {
             Ok(count) => {
                 let from = self.filled.saturating_sub(1);
                 self.filled += count;
-                // A last carriage return waits for the line feed that may follow.
+                // A final carriage return does not end a line yet: a line feed may follow.
                 let fresh = &self.buffer[from..self.filled];
                 let settled = fresh
                     .iter()

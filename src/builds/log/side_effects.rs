@@ -1,4 +1,4 @@
-//! Lines that compile nothing and still bear on later ones.
+//! Recognizes lines that compile nothing but affect later commands, such as `cd` and `export`.
 
 use super::tokens::{arguments, assigned_name, bare, tokens};
 use crate::base::text::extension;
@@ -7,7 +7,7 @@ use crate::toolchain::programs::Program;
 pub enum SideEffect<'a> {
     ChangeDirectory(&'a str),
     Unset(&'a str),
-    /// `export`, or a Dockerfile's `ENV`, with the offset of the settings.
+    /// `export`, or a Dockerfile's `ENV`, with the offset of the assignments.
     Export(usize),
     /// `NAME=value`, alone or before a program.
     Assign(usize),
@@ -17,7 +17,7 @@ pub enum SideEffect<'a> {
 
 const MOST_PREFIX_TOKENS: usize = 12;
 
-/// Whether the line starts with a prompt or with the mark of `set -x`.
+/// Whether the line starts with a shell prompt, or with the `+` that `set -x` prints.
 pub fn is_typed(text: &str) -> bool {
     let mut prefix = tokens(text)
         .take(MOST_PREFIX_TOKENS)
@@ -27,7 +27,7 @@ pub fn is_typed(text: &str) -> bool {
     })
 }
 
-/// Whether anything follows the assignments that `text` starts with.
+/// Whether a program follows the assignments at the start of `text`.
 pub fn has_program(text: &str) -> bool {
     arguments(text).any(|word| assigned_name(word).is_none())
 }

@@ -1,9 +1,9 @@
-//! Words of commands that are not written for a POSIX shell.
+//! Splits commands that do not use POSIX shell syntax into words: cmd.exe lines and Python lists.
 
 use crate::base::text::Word;
 use crate::shell::double_quoted_words;
 
-/// The commands of a cmd.exe line, given its first program and what follows that.
+/// Splits a cmd.exe line into commands. `rest` is the text after the first program.
 pub fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
     let words: Vec<Word> = std::iter::once(program)
         .chain(double_quoted_words(rest))
@@ -24,7 +24,7 @@ pub fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
 pub enum List {
     Whole(Vec<Word>),
     Unclosed,
-    /// It holds expressions, so it is a line of source code in a traceback.
+    /// The list contains expressions, so it is source code in a traceback and not a command.
     Code,
 }
 

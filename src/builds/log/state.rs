@@ -1,4 +1,5 @@
-//! What earlier lines leave behind for later commands: the folder, variables and the toolkit.
+//! Tracks the state that earlier lines of a log set for later commands: the current folder, the
+//! variables and the toolkit version.
 
 use super::tokens::tokens;
 use crate::base::limits::{LOG_DIRECTORIES, LOG_VARIABLES};
@@ -10,18 +11,19 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
+/// The commands that a variable applies to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     Exported,
-    /// Set for the command on this line, and so for the commands that it prints.
+    /// Set only for the command on this line, and for the commands that it starts.
     CommandOn(usize),
     Shell,
 }
 
 pub struct LogState {
-    /// The folder of the user's shell.
+    /// The current folder of the user's shell.
     home: Arc<Path>,
-    /// The folders that make has entered and not left. In a parallel build they leave in any order.
+    /// The folders that make has entered and not left. A parallel build leaves them in any order.
     entered: Vec<Arc<Path>>,
     pub variables: BTreeMap<String, (Word, Reach)>,
     toolkits: Vec<Version>,
@@ -41,7 +43,7 @@ impl LogState {
         self.entered.last().unwrap_or(&self.home)
     }
 
-    /// Follows a `cd` that stands alone.
+    /// Applies a `cd` that is the only command on its line.
     pub fn change_directory(&mut self, folder: &str) {
         let folder = resolve(self.directory(), folder);
         if folder.as_os_str().len() <= LONGEST_PATH {
@@ -49,7 +51,7 @@ impl LogState {
         }
     }
 
-    /// Follows `Entering directory` and `Leaving directory`, and says whether the line is one.
+    /// Applies `Entering directory` or `Leaving directory`. Returns false for any other line.
     pub fn follow_make(&mut self, text: &str) -> bool {
         let Some((before, folder)) = text
             .contains("ing directory ")
@@ -63,7 +65,7 @@ impl LogState {
             folder.trim().trim_matches(['\'', '`', '"', '‘', '’']),
         );
         if before.ends_with("Entering") {
-            // ninja never says that it leaves.
+            // ninja never prints `Leaving directory`, so the list needs a limit.
             if self.entered.len() == LOG_DIRECTORIES {
                 self.entered.remove(0);
             }
@@ -91,8 +93,9 @@ impl LogState {
         }
     }
 
-    /// A command typed at a prompt ends what was set for an earlier one.
-    /// `set -x` prints each variable of a command on its own line, before the command.
+    /// Removes the variables that were set only for an earlier command.
+    /// `set -x` prints each variable on a separate line before the command. So a line that only
+    /// assigns passes the variables of the previous line on to the next line.
     pub fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
         for (_, reach) in self
             .variables
@@ -105,7 +108,8 @@ impl LogState {
             .retain(|_, (_, reach)| !matches!(reach, Reach::CommandOn(line) if *line < number));
     }
 
-    /// Whether a variable is in force that the next typed command ends, keyword or not.
+    /// Whether a flags variable is set only for the current command. If so, every line must be
+    /// read, because the next prompt ends the variable and may contain no keyword.
     pub fn awaits_prompt(&self) -> bool {
         FLAGS_VARIABLES
             .iter()
@@ -119,7 +123,7 @@ impl LogState {
         passed.map(|(name, (value, _))| (name.clone(), value.clone()))
     }
 
-    /// Feeds `hasher` all that can change the meaning of `command`.
+    /// Hashes all the state that can change the meaning of `command`.
     pub fn hash_for(&self, command: &str, hasher: &mut impl Hasher) {
         self.directory().as_os_str().hash(hasher);
         let expands = command.contains('$');
@@ -132,7 +136,7 @@ impl LogState {
         }
     }
 
-    /// Reads the banner of `nvcc --version`, and CMake's report of the compiler.
+    /// Records the toolkit version from the output of `nvcc --version` or of CMake.
     pub fn note_toolkit(&mut self, text: &str) {
         const MARKS: [&str; 2] = [
             "Cuda compilation tools, release",
@@ -153,7 +157,8 @@ impl LogState {
         }
     }
 
-    /// `None` when the log names several, since it does not say which one ran a command.
+    /// The toolkit version. `None` if the log names several versions, because it does not show
+    /// which version ran each command.
     pub fn toolkit(&self) -> Option<Version> {
         self.toolkits
             .first()

@@ -1,16 +1,16 @@
-//! Rough words of a line, for deciding what it is before any shell reads it.
+//! Splits a line into approximate words, to classify it before the shell parser reads it.
 
 use crate::base::text::extension;
 use crate::toolchain::compiler;
 use crate::toolchain::programs::Program;
 
-/// The pieces between blanks, with their offsets.
+/// The whitespace-separated tokens, with their offsets.
 pub fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
     text.split_ascii_whitespace()
         .map(move |token| (token.as_ptr() as usize - text.as_ptr() as usize, token))
 }
 
-/// The arguments of one command: quotes group, and an operator or a comment ends them.
+/// The arguments of one command. Quoted text stays together. An operator or a comment ends them.
 pub fn arguments(text: &str) -> impl Iterator<Item = &str> {
     let (mut quote, mut is_escaped) = (None, false);
     let separates = move |c: char| {
@@ -51,7 +51,7 @@ pub fn is_cuda_source(token: &str) -> bool {
             .any(|end| name.ends_with(end))
 }
 
-/// A file that a compiler takes.
+/// Whether the token names an input file of a compiler.
 pub fn is_input(token: &str) -> bool {
     const KINDS: [&str; 12] = [
         "cu", "c", "cc", "cpp", "cxx", "o", "obj", "a", "lib", "so", "ptx", "cubin",
@@ -59,19 +59,20 @@ pub fn is_input(token: &str) -> bool {
     !token.starts_with('-') && KINDS.contains(&extension(bare(token)))
 }
 
-/// An option that cannot end a command. The host tools that share a log take a few of nvcc's without a value.
+/// Whether the option must be followed by a value. A few nvcc options are excluded, because host
+/// tools in the same log use the same names without a value.
 pub fn needs_value(token: &str) -> bool {
     !matches!(token, "-O" | "-m" | "-t" | "-dp" | "-time" | "-Werror")
         && compiler::takes_value(token)
 }
 
-/// The name in `NAME=value`, in the capitals that tell it from a log's own `key=value`.
+/// The name in `NAME=value`. It must be uppercase, because logs print their own `key=value` fields.
 pub fn assigned_name(token: &str) -> Option<&str> {
     let length = token.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_'))?;
     (length > 0 && token[length..].starts_with('=')).then(|| &token[..length])
 }
 
-/// A program whose commands are checked.
+/// Whether the linter checks the commands of this program.
 pub fn is_tool(program: &str) -> bool {
     Program::named(program).is_some_and(Program::is_checked)
 }

@@ -1,4 +1,4 @@
-//! The output of `cargo build --message-format=json`, which names each live `OUT_DIR`.
+//! Reads the output of `cargo build --message-format=json`, which names each `OUT_DIR` in use.
 
 use super::{NOTHING_LEFT, out_dir};
 use crate::base::error::{Error, Reason, Result};
@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::io::{BufRead, BufReader, Read};
 
-/// Cargo's progress lines may come first.
+/// Whether `text` contains Cargo's JSON messages. Progress lines may come before them.
 pub fn are_in(text: &str) -> bool {
     let mut reasons = text
         .lines()
@@ -39,7 +39,7 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
             }
             Ok(Message::BuildFinished(finished)) => succeeded = finished.success,
             Err(error) if line.starts_with(br#"{"reason":"build-script-executed""#) => {
-                let message = format!("a build script's message is damaged: {error}");
+                let message = format!("Cargo's message about a build script is invalid: {error}");
                 loaded
                     .coverage
                     .cannot_check(Error::damaged(message).in_file(path));
@@ -50,7 +50,7 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
     }
     if !succeeded {
         let message =
-            "the build failed or its messages are cut short, so some build scripts may be missing";
+            "the build failed or its output is truncated, so some build scripts may be missing; check the output of a complete build";
         loaded
             .coverage
             .cannot_check(Error::new(Reason::HiddenCommands, message).in_file(path));

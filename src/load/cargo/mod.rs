@@ -1,4 +1,5 @@
-//! Cargo packages: what their build scripts left in `OUT_DIR`, traced back to the script.
+//! Loads Cargo packages. It reads the device code in each `OUT_DIR`, and traces that code back to
+//! the build script.
 
 pub mod messages;
 mod out_dir;
@@ -13,14 +14,15 @@ use crate::toolchain::programs::mentions_cuda;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-/// Keeps a workspace from being read again for each of its manifests.
+/// The workspaces and packages that were already read, so that each is read only once.
 #[derive(Default)]
 pub struct Visited {
     workspaces: Vec<Workspace>,
     manifests: FxHashSet<PathBuf>,
 }
 
-/// A manifest that was only found in a folder is not held against the run unless it speaks of CUDA.
+/// Reads the packages of a manifest. If Cargo cannot read a manifest that the user did not name,
+/// that is an error only if the manifest or its `build.rs` mentions CUDA.
 pub fn manifest(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
     let Item { path, is_named, .. } = *item;
     let text_of = |path: &Path| {
@@ -98,5 +100,5 @@ fn package(loader: &Loader, workspace: &Workspace, package: &Package, loaded: &m
     }
 }
 
-const NOT_BUILT: &str = "it is not built yet; run `cargo build --release` and check again, or pipe `cargo build --release --message-format=json` into `lineinfo-lint check -`";
-const NOTHING_LEFT: &str = "its OUT_DIR holds no device code; build with the feature that turns CUDA on, or name the files that it writes elsewhere";
+const NOT_BUILT: &str = "the package is not built yet; run `cargo build --release` and check again, or pipe `cargo build --release --message-format=json` into `lineinfo-lint check -`";
+const NOTHING_LEFT: &str = "its OUT_DIR contains no device code; build with the feature that enables CUDA, or pass the paths of the script's output files";

@@ -1,4 +1,4 @@
-//! Finds a build script's `OUT_DIR`s, and reads the device code in one.
+//! Finds the `OUT_DIR` folders of a build script, and reads the device code in them.
 
 use crate::base::disk::modified;
 use crate::base::error::{Error, Reason};
@@ -33,7 +33,7 @@ fn name_of(path: &Path) -> &str {
         .unwrap_or_default()
 }
 
-/// Reads `[TARGET/]PROFILE/build/PACKAGE-HASH/out`.
+/// Parses a path of the form `[TARGET/]PROFILE/build/PACKAGE-HASH/out`.
 fn run_of(out_dir: &Path) -> ScriptRun {
     let above = |levels| out_dir.ancestors().nth(levels).unwrap_or(out_dir);
     let is_target =
@@ -79,7 +79,7 @@ pub fn newest(
         }
         if modified(script) > Some(finished) {
             coverage.assume(format!(
-                "{build} is current, though its build script is newer"
+                "{build} is up to date, although its build script changed later"
             ));
         }
         Some(out_dir)

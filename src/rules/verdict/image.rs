@@ -1,4 +1,4 @@
-//! Judges the functions of one image.
+//! Decides whether each function of one image has line information and is optimized.
 
 use super::linking::{Linking, lto_has_lines};
 use super::{LineState, Loss, PtxView, Slow};
@@ -8,13 +8,14 @@ use crate::load::settings::Goal;
 use crate::toolchain::compiler::recorded_slowdown;
 use rustc_hash::FxHashSet;
 
-/// How far a kernel's calls are followed. A function without lines is reported by itself in any case.
+/// The number of callees that are followed from one kernel. A function beyond this limit is still
+/// reported separately if it has no line information.
 const MOST_CALLEES: usize = 1024;
 
 pub struct ImageView<'a, 'l> {
     module: &'a Module,
     image: &'a Image,
-    /// The inputs, if a device link made the image.
+    /// The inputs of the device link, if a device link produced the image.
     inputs: Option<&'l Linking<'a>>,
     has_any_lines: bool,
     speed: (Option<Slow>, Option<bool>),
@@ -26,7 +27,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
             .functions()
             .iter()
             .any(|function| image.has_lines(function));
-        // A link's own `-G` marks the entry without changing the code.
+        // `-G` on a device link marks the image as debug, but does not change the code.
         let speed = speed(module, image, image.marked_debug && inputs.is_none());
         Self {
             module,
@@ -46,8 +47,10 @@ impl<'a, 'l> ImageView<'a, 'l> {
                 .is_some_and(|contents| contents.linked)
     }
 
-    /// The kernels, and the device functions whose lost lines no kernel speaks for.
-    /// Under another goal, having lines does not clear a device function that may come from a file of its own.
+    /// The functions that get a verdict: the kernels, and the device functions without line
+    /// information. If the whole image has no line information, only its kernels are reported.
+    /// For the debug and release goals, a device function with line information is included too, if
+    /// it may have been compiled separately with other flags.
     pub fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
         let functions = self.image.functions();
         let kernels_speak = !self.has_any_lines && functions.iter().any(|function| function.kernel);
@@ -72,13 +75,13 @@ impl<'a, 'l> ImageView<'a, 'l> {
             .iter()
             .any(|definition| definition.function.unit_has_lines);
         let loss = if !self.image.has_lines(function) {
-            // The compiler gives no rows to some functions of a file that has lines.
+            // Even with `-lineinfo`, the compiler emits no rows for some device functions.
             let unit_has_lines =
                 compiled_with_lines || function.unit_has_lines || !self.is_linked();
             (function.kernel || !(self.has_any_lines && unit_has_lines))
                 .then(|| self.why_no_rows(function))
         } else if definitions.is_empty() {
-            // LTO gives a function compiled without the flag one row, at its declaration.
+            // With LTO, a function compiled without `-lineinfo` gets one row, at its declaration.
             (function.rows == 1
                 && self
                     .inputs
@@ -116,7 +119,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
         }
     }
 
-    /// The state of a function's lines, and the files that they and its callees' name.
+    /// The state of a function's line information, and the source files that the function and its
+    /// callees refer to.
     pub fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
         let Some(contents) = &self.image.contents else {
             return (
@@ -178,7 +182,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
         )
     }
 
-    /// LTO inlines across files, so only the inputs' PTX still shows the call.
+    /// Finds an inlined callee that has no line information. LTO inlines across files, so the call
+    /// is visible only in the PTX of the link inputs.
     fn lost_inlined_callee(&self, function: &'a Function) -> Option<&'a Function> {
         let inputs = self.inputs?;
         let callees = |caller: &Function| {
@@ -250,7 +255,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
     }
 }
 
-/// An old cubin does not record ptxas's options, but the PTX beside it does.
+/// Returns why the code is slow, and whether it is optimized. An old cubin does not record the
+/// ptxas options, so they are then taken from the PTX of the same module.
 fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, Option<bool>) {
     let recorded = image
         .contents
@@ -279,7 +285,8 @@ fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, O
     (slow, optimized)
 }
 
-/// `start` first, then what it calls. A kernel that it launches is judged by itself.
+/// Returns `start`, then the functions that it calls directly or indirectly. Kernels that it
+/// launches are excluded, because they get their own verdicts.
 fn reachable<'a>(
     start: &'a Function,
     callees: impl Fn(&'a Function) -> Vec<&'a Function>,

@@ -1,4 +1,4 @@
-//! Goes through the images that each GPU would load, and keeps one verdict for each kernel.
+//! Checks the images that each GPU would load, and keeps one verdict for each kernel and GPU.
 
 use super::image::ImageView;
 use super::linking::{Linking, Role};
@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-/// Stands for the functions of an LTO input, whose names cannot be read.
+/// A placeholder for the functions of an LTO input, whose names cannot be read.
 static OPAQUE: LazyLock<Function> = LazyLock::new(|| Function {
     mangled: "(LTO input)".into(),
     ..Function::default()
@@ -24,14 +24,15 @@ struct Judge<'a, 's> {
     settings: &'s Settings,
     /// The static library that each module came from.
     owners: Vec<Option<&'static str>>,
-    /// What a report saw run, by module, kernel and GPU.
+    /// The launches that a report recorded, by module, kernel and GPU.
     launches: FxHashMap<(usize, &'a str, Option<Capability>), &'a Launch>,
     verdicts: &'s mut Vec<Verdict<'a>>,
-    /// Where each kernel's verdict for each GPU is.
+    /// The index in `verdicts` for each GPU and kernel.
     places: FxHashMap<(Option<Capability>, &'a str), usize>,
 }
 
-/// Lists a kernel once per GPU, or with no GPU named once, by its worst image.
+/// Returns one verdict for each kernel and GPU. If no GPU is named, each kernel gets one verdict,
+/// for its worst image.
 pub fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
     let mut verdicts = Vec::new();
     input
@@ -159,7 +160,8 @@ impl<'a> Judge<'a, '_> {
     }
 }
 
-/// The image that `gpu` loads, or one to name the kernels if it loads none. Every image with no GPU named.
+/// The image that `gpu` loads. If the GPU can load no image, returns one image anyway, so that the
+/// kernels can be listed. If no GPU is named, returns every image.
 fn images_for(module: &Module, gpu: Option<Capability>) -> Vec<(&Image, Loads)> {
     let is_opaque = module.codes().all(|code| code.kind == CodeKind::Lto);
     let readable = module
@@ -196,7 +198,7 @@ impl<'a> Verdict<'a> {
         if files.iter().all(|file| is_as_built(file) == Some(true)) {
             return;
         }
-        // A toolkit's headers matter only to a kernel that has no other source.
+        // System and toolkit headers count only if the kernel has no other source file.
         if files
             .iter()
             .any(|file| !libraries::is_system_header(&file.path))

@@ -1,4 +1,9 @@
-//! Relates the device-linked images of a binary to the relocatable inputs kept beside them.
+//! Matches the device-linked images of a binary to their relocatable inputs.
+//!
+//! With `-rdc`, a binary can contain a kernel twice: in its relocatable input, and in the output of
+//! the device link. Only one copy runs. If the output supports the GPU, the output gets the
+//! verdict, and the inputs show how each function was compiled. Otherwise the driver links the
+//! inputs when the program loads, so the inputs get the verdict.
 
 use crate::binaries::{Binary, Function, Image, Module};
 use crate::gpu::{Arch, Capability, CodeKind, best_for};
@@ -8,12 +13,14 @@ pub struct Linking<'a> {
     modules: &'a [Module],
     /// Where each function of the inputs is defined.
     definitions: FxHashMap<&'a str, Vec<Definition<'a>>>,
+    /// For each module, whether it is the output of a device link.
     linked: Vec<bool>,
     /// The kernels that the linker kept.
     kept: FxHashSet<&'a str>,
-    /// What the device link targeted. Empty if there was none.
+    /// The target architectures of the device link. Empty if there was no device link.
     link_targets: Vec<Arch>,
-    /// Whether an LTO input, whose functions cannot be named, lacked the flag.
+    /// Whether an LTO-only input was compiled without `-lineinfo`. Its function names cannot be
+    /// read, so any linked function may come from that input.
     pub has_opaque_input_without_lines: bool,
 }
 
@@ -24,12 +31,13 @@ pub struct Definition<'a> {
     pub function: &'a Function,
 }
 
-/// How a module comes to run.
+/// How a module is linked before it runs.
 #[derive(Default)]
 pub struct Role<'l> {
     pub linked: bool,
     pub linked_by_driver: bool,
     pub unusable_link: Option<Arch>,
+    /// If set, only these kernels count, because the device link removed the others.
     only: Option<&'l FxHashSet<&'l str>>,
 }
 
@@ -70,7 +78,8 @@ impl<'a> Linking<'a> {
         }
         let has_opaque = modules.iter().any(is_opaque);
         let has_inputs = has_opaque || !definitions.is_empty();
-        // A compile names its one source; a link names none, or a list that ends in a blank.
+        // The identifier of a compiled image is its source file. The identifier of a linked image
+        // is empty, `lto`, or a list that ends with a space.
         let could_be_linked = |module: &Module| {
             let is_link_output = |image: &Image| {
                 image.code.kind == CodeKind::Cubin
@@ -120,7 +129,7 @@ impl<'a> Linking<'a> {
         self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// `None` for a module that another stands for.
+    /// The role of a module on `gpu`. Returns `None` if other modules get the verdict instead.
     pub fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
         let module = &self.modules[index];
         let link_loads = gpu.is_none_or(|gpu| {
@@ -143,10 +152,12 @@ impl<'a> Linking<'a> {
             .find(|target| !is_usable(target));
         let was_linked = self.link_targets.iter().any(is_usable);
         if was_linked && link_loads {
+            // The linked output gets the verdict. An LTO-only input without `-lineinfo` is still
+            // reported, because its functions cannot be identified in the output.
             return (is_opaque(module) && !module.images.iter().all(lto_has_lines))
                 .then(Role::default);
         }
-        // With no linked image for the GPU, the driver links the inputs as the program loads.
+        // No linked image provides this code for the GPU, so the driver links it at load time.
         Some(Role {
             linked: false,
             linked_by_driver: true,

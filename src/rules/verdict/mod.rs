@@ -1,4 +1,4 @@
-//! What the profiler will show for each kernel of a binary.
+//! Predicts what the profiler will show for each kernel of a binary.
 
 mod image;
 mod judge;
@@ -13,7 +13,7 @@ use crate::gpu::{Arch, Capability, Profiler, Version};
 use crate::load::settings::Goal;
 use serde::Serialize;
 
-/// One kernel on one GPU, or a device function that has lost its lines.
+/// The result for one kernel on one GPU, or for a device function that must be reported separately.
 pub struct Verdict<'a> {
     pub binary: &'a Binary,
     pub module: &'a Module,
@@ -22,7 +22,8 @@ pub struct Verdict<'a> {
     pub gpu: Option<Capability>,
     pub loads: Loads,
     pub profiler: Profiler,
-    /// Whether the profiler can sample on the GPU. `None` with no GPU, or if only older versions can.
+    /// Whether the profiler supports PC sampling on the GPU. `None` if no GPU is named, or if only
+    /// older profiler versions support it.
     pub sampling: Option<bool>,
     pub toolkit: Option<Version>,
     pub lines: LineState<'a>,
@@ -31,9 +32,9 @@ pub struct Verdict<'a> {
     pub ptx: PtxView,
     pub missing_files: Vec<&'a SourceFile>,
     pub changed_files: Vec<&'a SourceFile>,
-    /// A mapping that would find a missing file.
+    /// A `--source-map` value that would find a missing file.
     pub likely_mapping: Option<&'a crate::load::settings::SourceMapping>,
-    /// Whose it is, if not the user's.
+    /// The owner of the code. `None` if the code is the user's own.
     pub dependency: Option<Dependency>,
     /// The target of a device link that could not use this code.
     pub unusable_link: Option<Arch>,
@@ -53,9 +54,9 @@ pub enum Loads {
 #[derive(Debug, Clone, Copy)]
 pub enum LineState<'a> {
     Whole,
-    /// It has lines, and this function that it calls has none.
+    /// The function has line information, but it calls this function, which has none.
     CalleeLost(&'a Function),
-    /// It has none, and something that it calls has some.
+    /// The function has no line information, but a function that it calls does.
     OnlyCallees(Loss),
     Lost(Loss),
     Unknown,
@@ -75,7 +76,7 @@ pub enum Slow {
     PtxasOption(String),
 }
 
-/// Best first.
+/// What the profiler's source view shows, ordered from best to worst.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
@@ -113,7 +114,7 @@ impl Verdict<'_> {
         }
     }
 
-    /// Whether a debugger can show its variables, and those of what it calls.
+    /// Whether a debugger can show the variables of this function and of its callees.
     pub fn is_debuggable(&self) -> bool {
         matches!(
             (&self.slow, self.lines),
@@ -121,9 +122,11 @@ impl Verdict<'_> {
         )
     }
 
-    /// Whether some form of it carries line or debug information, be that of use to a profiler or not.
+    /// Whether any image of the function contains line or debug information, even if a profiler
+    /// cannot use that information.
     pub fn ships_lines(&self) -> bool {
-        // A link mixes files with and without, so there only the function's own rows tell.
+        // A linked image can mix files with and without line information, so only the function's
+        // own line table rows count there.
         let is_own = |image: &Image| match &image.contents {
             Some(contents) if contents.linked => {
                 self.function.rows > 0 || matches!(self.lines, LineState::OnlyCallees(_))
@@ -136,7 +139,8 @@ impl Verdict<'_> {
             .any(|image| image.line_cost().bytes > 0 && is_own(image))
     }
 
-    /// Of two definitions of one kernel, the one that loads counts, and then the worse.
+    /// Chooses between two definitions of one kernel. A definition that loads wins. After that, the
+    /// definition with the worse result wins.
     fn outranks(&self, other: &Self, goal: Goal) -> bool {
         let misses_goal = |v: &Self| match goal {
             Goal::Profile => false,

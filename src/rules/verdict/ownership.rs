@@ -1,4 +1,8 @@
-//! Recognises the kernels that NVIDIA's static libraries bring into a program.
+//! Recognizes the kernels that NVIDIA's static libraries add to a program.
+//!
+//! A kernel name alone is weak evidence, because a user's kernel can have a similar name. So a
+//! module belongs to a library only if the program also contains the library's marker string, and
+//! the module is packaged the way NVIDIA packages its code.
 
 use crate::binaries::{Binary, Function, Module};
 use crate::gpu::CodeKind;
@@ -15,7 +19,8 @@ fn candidates(binary: &Binary) -> impl Iterator<Item = &'static StaticLibrary> +
         .filter(|library| binary.static_libraries.contains(&library.name.as_str()))
 }
 
-/// As NVIDIA ships them: no source name, and every cubin compressed or many architectures.
+/// Whether the module is packaged like NVIDIA's libraries: it has no source file name, and its
+/// cubins are all compressed or cover many architectures.
 fn looks_shipped(module: &Module) -> bool {
     const MANY: usize = 6;
     let cubins = || {
@@ -40,7 +45,8 @@ fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {
 
 /// The library that each module came from, if any.
 pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
-    // A report keeps a library's cubins and nothing around them, so there the names and the lack of lines must do.
+    // A report contains only the cubins, without their packaging. So for a report, the evidence is
+    // the kernel names and the absence of line information.
     let is_shipped = |module: &Module| {
         if binary.profile.is_some() {
             module.functions().all(|function| function.rows == 0)
@@ -71,7 +77,8 @@ pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         return owners;
     }
 
-    // Anyone can instantiate CUB and CUTLASS, so such modules count only between two of one library's.
+    // Users also instantiate CUB and CUTLASS kernels. The linker places the modules of a library
+    // together, so such a module belongs to a library only if it is between two of its modules.
     let is_generic = |module: &Module| {
         looks_shipped(module)
             && kernels(module)
@@ -93,7 +100,8 @@ pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
     owners
 }
 
-/// For libraries whose relocatable code is linked into the user's own image.
+/// The library that a single function came from. This is for libraries whose relocatable code is
+/// linked into the user's own image, where the module does not identify the owner.
 pub fn kernel_owner(binary: &Binary, function: &Function) -> Option<&'static str> {
     let mut unmarked =
         candidates(binary).filter(|library| library.marker.is_none() && function.rows == 0);
