@@ -1,4 +1,5 @@
-//! Picks the compilers out of the programs that a build starts.
+//! Collects the CUDA compiler, profiler and disassembler commands among the programs that a build
+//! starts.
 
 use super::image::image_at;
 use super::{Build, Command, Repackaging};
@@ -22,9 +23,10 @@ pub struct Collector<'a> {
     written: FxHashMap<PathBuf, Word>,
     options_files: FxHashMap<PathBuf, Result<Vec<Word>, String>>,
     images: FxHashMap<PathBuf, DisassemblerInput>,
-    /// Whether the linter's own `FLAGS_VARIABLES` apply: to a description, yes; to a record, no.
+    /// Whether `FLAGS_VARIABLES` from the linter's environment apply. They apply to a build file,
+    /// but not to a log, because that build has already run.
     inherits_environment: bool,
-    /// Roughly the memory that the build takes, with the parts that other collectors read.
+    /// The approximate memory used by the build, shared with the collectors of its other parts.
     pub kept_bytes: Arc<AtomicUsize>,
 }
 
@@ -42,9 +44,9 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Counts a command or file of these words, and says whether there is room for it.
+    /// Adds the memory for these words to the total. Returns whether the total is within the limit.
     fn has_room_for(&mut self, words: &[Word]) -> bool {
-        // Each member of a list becomes a word of its own.
+        // Each item of a list is later stored as a separate word.
         let members = |word: &Word| {
             let count = |a, b| memchr::memchr2_iter(a, b, word.as_bytes()).count();
             count(b',', b' ') + count(b'\t', b'\n')
@@ -69,7 +71,8 @@ impl<'a> Collector<'a> {
         self.written.get(path)
     }
 
-    /// The linter's own value of one of `FLAGS_VARIABLES`, where that applies.
+    /// The value of one of `FLAGS_VARIABLES` in the linter's environment, if it applies to this
+    /// build.
     fn inherited(&mut self, name: &str) -> Option<Word> {
         static VALUES: LazyLock<[Option<String>; FLAGS_VARIABLES.len()]> = LazyLock::new(|| {
             FLAGS_VARIABLES.map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
@@ -79,7 +82,7 @@ impl<'a> Collector<'a> {
             .as_ref()
             .filter(|_| self.inherits_environment)?;
         self.build.coverage.assume(format!(
-            "the build runs with {name}={value}, as this check does"
+            "the build runs with {name}={value}, as set in the current environment"
         ));
         Some(Word::plain(value))
     }
@@ -161,7 +164,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// A wrapper can add or drop any flag. A log's reader finds these by itself.
+    /// Reports an unknown program that compiles a `.cu` file, because a wrapper can add or remove
+    /// any flag. Logs are excluded: the log reader reports such programs itself.
     fn note_unknown_compiler(&mut self, words: &[Word]) {
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let name = program_name(&words[0]);
@@ -174,7 +178,7 @@ impl<'a> Collector<'a> {
             .find(|word| compiles && extension(word) == "cu");
         if let Some(source) = source.filter(|_| !matches!(self.build.kind, super::BuildKind::Log)) {
             let message = format!(
-                "`{name}` compiles `{source}`, and is not a compiler whose flags are known; check what it builds"
+                "`{name}` compiles `{source}` but is not a recognized compiler; check its output files instead"
             );
             self.build
                 .cannot_check(Error::new(Reason::HiddenCommands, message).at(words[0].span()));
@@ -196,7 +200,7 @@ impl<'a> Collector<'a> {
 pub fn too_many_commands(path: &Path) -> Error {
     Error::new(
         Reason::Limit,
-        format!("its commands pass the limit of {BUILD_BYTES} bytes"),
+        format!("the size of the build's commands exceeds the limit of {BUILD_BYTES} bytes"),
     )
     .in_file(path)
 }
@@ -254,7 +258,8 @@ impl Host for Collector<'_> {
             }
             None => text.clone(),
         };
-        // What is too long to keep is unknown, and not what the file held before.
+        // If the text is too long to store, mark the contents as unknown. The old contents would be
+        // wrong.
         let kept = if whole.len() > LINE_BYTES {
             Traced::unknown(text.span()).into()
         } else {

@@ -1,4 +1,4 @@
-//! `compile_commands.json`.
+//! Reads the CUDA commands from a compile database (`compile_commands.json`).
 
 use super::{Build, BuildKind, Collector};
 use crate::base::disk::Files;
@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Raw values keep their place in the file, which a finding points at.
+/// Raw values keep their position in the file, so that a finding can point at them.
 #[derive(Deserialize)]
 struct DatabaseEntry<'a> {
     #[serde(borrow, default)]
@@ -23,7 +23,7 @@ struct DatabaseEntry<'a> {
     arguments: Option<Vec<&'a RawValue>>,
 }
 
-/// Relative folders count from `base`.
+/// Relative directories are resolved against `base`.
 pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
     const ENTRIES_PER_TASK: usize = 256;
     let empty = || Build::new(&source.path, BuildKind::Database);
@@ -31,7 +31,7 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
     let entries: Vec<DatabaseEntry> = serde_json::from_str(&source.text).unwrap_or_else(|error| {
         build.cannot_check(
             Error::damaged(format!(
-                "not a valid compile database: broken JSON: {error}"
+                "not a valid compile database: invalid JSON: {error}"
             ))
             .on_line(error.line()),
         );
@@ -46,7 +46,7 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
             .for_each(|entry| read_entry(entry, source, base, &mut collector));
         collector.build
     };
-    // In batches, so that the memory of one batch's parts serves the next.
+    // Work in batches, so that each batch reuses the temporary memory of the previous one.
     for batch in entries.chunks(16 * ENTRIES_PER_TASK) {
         for mut part in batch
             .par_chunks(ENTRIES_PER_TASK)
@@ -56,7 +56,8 @@ pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
             build.commands.append(&mut part.commands);
             build.coverage.absorb(part.coverage);
         }
-        // Which entries were read by then depends on the threads, so none is kept.
+        // Which entries were read before the limit depends on thread timing. Discard them all to
+        // keep the result deterministic.
         if whole.is_full() {
             build = empty();
             build.cannot_check(super::collector::too_many_commands(&source.path));
@@ -95,7 +96,7 @@ fn read_entry(entry: &DatabaseEntry, source: &Arc<Source>, base: &Path, collecto
     Shell::new(collector, directory).run_words(words);
 }
 
-/// The value of a JSON string, each piece traced to its spelling in the file.
+/// Decodes a JSON string and maps each piece back to its position in the file.
 fn string(source: &Arc<Source>, raw: &RawValue) -> Option<Word> {
     let mut rest = raw.get().strip_prefix('"')?.strip_suffix('"')?;
     let span = |part: &str| {

@@ -1,4 +1,4 @@
-//! Looks at the file that a disassembler is given.
+//! Identifies the input file of a disassembler command and, for a cubin, lists its functions.
 
 use crate::base::disk;
 use crate::binaries;

@@ -1,4 +1,5 @@
-//! Readers of build descriptions. Each yields commands whose words know their origin.
+//! Reads build files and logs. Each reader produces commands in which every word keeps its source
+//! location.
 
 pub mod cargo;
 pub mod cmake;
@@ -29,9 +30,9 @@ pub struct Build {
     pub path: PathBuf,
     pub kind: BuildKind,
     pub commands: Vec<Command>,
-    /// Files made from others by `ar`, `cp` and the like, through which a link reaches its compiles.
+    /// Files created by `ar`, `cp` and similar tools. They connect a link command to its compiles.
     pub repackaged: Vec<Repackaging>,
-    /// Runs of profilers and disassemblers, each once, by its folder and text.
+    /// The distinct profiler and disassembler commands, keyed by directory and command text.
     pub profiling: IndexMap<(Arc<Path>, Vec<String>), ProfilingCommand>,
     pub toolkit: Option<Version>,
     pub coverage: Coverage,
@@ -48,13 +49,14 @@ pub enum BuildKind {
 #[derive(Debug, Clone)]
 pub struct Command {
     pub directory: Arc<Path>,
-    /// From the compiler's name on, as passed.
+    /// The compiler name and its arguments, as passed.
     pub words: Vec<Word>,
     pub invocation: Invocation,
-    /// The ends of the assignments that went into it.
+    /// The end positions of the make assignments that contributed to this command.
     pub marks: Vec<Span>,
     pub is_conditional: bool,
-    /// The first form of the same compile, when this is its form under another unknown condition.
+    /// Set if this is the same compile as an earlier command, but in another branch of an unknown
+    /// condition. The value is the index of that command.
     pub alternative_of: Option<usize>,
 }
 
@@ -103,7 +105,7 @@ impl Build {
         self.coverage.cannot_check(error.in_file(&self.path));
     }
 
-    /// Each command in its first form.
+    /// The commands, without their alternatives from other branches.
     pub fn distinct_commands(&self) -> impl Iterator<Item = &Command> {
         self.commands
             .iter()

@@ -1,4 +1,5 @@
-//! Guesses from its spelling what kind of text an unknown call gives.
+//! Guesses what kind of text an unknown command prints, from the command text and from the name of
+//! the variable that stores the result.
 
 use crate::base::text::Word;
 use regex::Regex;
@@ -12,7 +13,7 @@ static TARGETS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)arch|gencode|nvidia-smi|compute|\bsms?\b|sm_|_sm|capab").expect("valid")
 });
 
-/// A test that prints options which the call itself spells out: `cc -fopenmp ... && echo -fopenmp`.
+/// Matches a feature test that prints literal options: `cc -fopenmp ... && echo -fopenmp`.
 static PROBE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u)(&&|\bthen)\s*echo\s+["']?-"#).expect("valid"));
 
@@ -33,7 +34,8 @@ fn probes_for_other_options(call: &str) -> bool {
     })
 }
 
-/// Whether every unknown piece of `word` comes from a call, or is assigned to a name, that matches.
+/// Whether `matches` accepts every unknown piece of `word`, either by its command text or by the
+/// name of the variable that it is assigned to.
 fn explained_by(word: &Word, matches: impl Fn(&str) -> bool) -> bool {
     word.unknowns().all(|unknown| {
         let Some(span) = unknown.span() else {
@@ -49,7 +51,8 @@ fn explained_by(word: &Word, matches: impl Fn(&str) -> bool) -> bool {
     })
 }
 
-/// Paths, headers, libraries, versions, or options that have no bearing on lines.
+/// Whether the unknown text is probably paths, headers, libraries, versions, or options that do not
+/// affect line information.
 pub fn yields_paths(word: &Word) -> bool {
     explained_by(word, |text| {
         PATHS.is_match(text) || probes_for_other_options(text)

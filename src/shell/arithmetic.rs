@@ -1,13 +1,13 @@
-//! `$((...))` with whole numbers, variables, brackets and the five basic operators.
+//! Evaluates `$((...))` with integers, variables, parentheses and the operators `+ - * / %`.
 
 use super::interpreter::Shell;
 use crate::base::limits::SHELL_DEPTH;
 
-/// Loosest first.
+/// From the lowest precedence to the highest.
 const OPERATORS: [&[char]; 2] = [&['+', '-'], &['*', '/', '%']];
 
 impl Shell<'_> {
-    /// `None` for any other syntax, an unknown variable or an overflow.
+    /// Returns `None` for unsupported syntax, an unknown variable or an overflow.
     pub(super) fn arithmetic(&mut self, mut text: &str) -> Option<i64> {
         self.operation(&mut text, 0, 0).filter(|_| text.is_empty())
     }
@@ -57,7 +57,7 @@ impl Shell<'_> {
     }
 }
 
-/// A leading zero would mean octal.
+/// Rejects a leading zero, because the shell would read the number as octal.
 fn decimal(text: &str) -> Option<i64> {
     text.parse()
         .ok()

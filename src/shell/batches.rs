@@ -1,4 +1,4 @@
-//! Commands that take a list of names apart: `xargs`, `find -exec` and `read`.
+//! Evaluates the commands that process a list of names: `xargs`, `find -exec` and `read`.
 
 use super::Status;
 use super::builtins::Environment;
@@ -6,7 +6,7 @@ use super::interpreter::Shell;
 use crate::base::text::{Traced, Word};
 
 impl Shell<'_> {
-    /// `None` for a form that is not understood, or that names no command.
+    /// Returns `None` if an option is not supported or no command is given.
     pub(super) fn xargs(
         &mut self,
         mut arguments: &[Word],
@@ -44,7 +44,7 @@ impl Shell<'_> {
         Some(status)
     }
 
-    /// `None` unless the expression ends in its only `-exec`.
+    /// Returns `None` unless the expression has exactly one `-exec`, at its end.
     pub(super) fn find_and_run(
         &mut self,
         program: &Word,
@@ -69,7 +69,8 @@ impl Shell<'_> {
         Some(self.run_batches(command, &names, batch, placeholder, environment))
     }
 
-    /// The names take the place of `placeholder`, or else follow the command.
+    /// Runs `command` for each batch of names. The names replace `placeholder`, or are appended if
+    /// there is none.
     fn run_batches(
         &mut self,
         command: &[Word],
@@ -111,7 +112,8 @@ impl Shell<'_> {
         status
     }
 
-    /// Gives the next line of the pipe to the variables, of which the last takes what is left.
+    /// Assigns the fields of the next input line to the variables. The last variable gets the rest
+    /// of the line.
     pub(super) fn read(&mut self, arguments: &[Word]) -> Status {
         let names: Vec<&Word> = arguments
             .iter()

@@ -1,4 +1,4 @@
-//! Simple commands: assignments, the shell's own commands, and those that only start another.
+//! Evaluates simple commands: assignments, shell builtins, and launchers such as `env`.
 
 use super::expand::joined;
 use super::interpreter::Shell;
@@ -61,7 +61,7 @@ impl Shell<'_> {
         self.dispatch(command, environment)
     }
 
-    /// Carries out an assignment word, and returns the variable's name.
+    /// Performs an assignment and returns the name of the variable.
     fn declare(&mut self, text: &Word, word: &WordSyntax) -> String {
         let array = word.parts.iter().find(|part| part.kind == PartKind::Array);
         let whole = if array.is_some() {
@@ -361,7 +361,7 @@ fn setting(word: &Word) -> Option<(String, Word)> {
     assignment(word).map(|(name, start)| (name.to_owned(), word.slice(start..word.len())))
 }
 
-/// `printf` with `%s`, `%d` and `\n`.
+/// Emulates `printf`. Supports only `%s`, `%d` and `\n`.
 fn printf(arguments: &[Word]) -> Option<Traced> {
     let arguments = if arguments.first()?.as_str() == "--" {
         &arguments[1..]

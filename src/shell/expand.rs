@@ -1,4 +1,4 @@
-//! Parameter and command substitution, field splitting and globbing.
+//! Expands shell words: parameter and command substitution, field splitting and globbing.
 
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
@@ -105,7 +105,7 @@ impl Shell<'_> {
         for part in parts {
             for (index, value) in self.values(text, part).iter().enumerate() {
                 bytes += value.len() + 1;
-                // Each field is a text of its own.
+                // Each field needs its own allocation, so count work for each separator.
                 let blanks = memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes());
                 self.work += if part.quoted {
                     0
@@ -208,7 +208,7 @@ impl Shell<'_> {
         Some(vec![value])
     }
 
-    /// What is between the braces of `${...}`.
+    /// Expands the text between the braces of `${...}`.
     fn parameter(&mut self, inner: &Word) -> Option<Vec<Word>> {
         let length = inner
             .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -236,7 +236,7 @@ impl Shell<'_> {
         };
         let operand = inner.part(&rest[operator.len()..]);
         let operand = self.expand_whole(&operand, &lexer::parts(&operand).ok()?);
-        // A variable that the script gives a default is taken to be unset.
+        // If a variable is unknown and the script gives it a default, assume that it is unset.
         let is_set = values.iter().flatten().any(|value| !value.is_empty());
         match operator.trim_start_matches(':') {
             "=" if !is_set => {
@@ -253,7 +253,7 @@ impl Shell<'_> {
         }
     }
 
-    /// `${value%pattern}` and its kin.
+    /// Removes a prefix or suffix, as in `${value%pattern}` and `${value#pattern}`.
     fn trimmed(&mut self, value: &Word, operator: &str, pattern: &Word) -> Option<Word> {
         if !value.is_known()
             || value.len() > LONGEST_PATH

@@ -1,4 +1,4 @@
-//! What the shell asks of the world around it.
+//! Defines the interface through which the shell evaluator runs programs and accesses files.
 
 use crate::base::text::{Span, Traced, Word};
 use std::path::Path;
@@ -31,15 +31,15 @@ pub struct Call<'a> {
     pub directory: &'a Arc<Path>,
     /// The variables that the script exports or sets for this program.
     pub environment: Vec<(String, Word)>,
-    /// What a pipe feeds it.
+    /// The standard input from a pipe, if any.
     pub input: Option<&'a Word>,
-    /// Whether it runs only in one arm of an unknown condition.
+    /// Whether the program runs in only one branch of an unknown condition.
     pub is_conditional: bool,
 }
 
 pub struct Outcome {
     pub status: Status,
-    /// `None` when it cannot be known.
+    /// `None` if the output is unknown.
     pub output: Option<Traced>,
 }
 
@@ -64,26 +64,27 @@ impl Outcome {
     }
 }
 
-/// The world outside the script.
+/// Provides programs, files and inherited variables to the shell.
 pub trait Host {
     fn run(&mut self, call: Call) -> Outcome;
 
-    /// Otherwise the text is one of many recorded commands, and gets work in proportion to its length.
+    /// Whether the host runs whole scripts. If not, the text is one of many recorded commands, and
+    /// its work limit is proportional to its length.
     fn runs_scripts(&self) -> bool {
         false
     }
 
-    /// Whether the evaluation that the script is a part of has passed its own limit.
+    /// Whether the enclosing evaluation has exceeded its own work limit.
     fn is_out_of_work(&mut self) -> bool {
         false
     }
 
-    /// An inherited variable. `None` when it cannot be known.
+    /// The value of an inherited variable, or `None` if it is unknown.
     fn variable(&mut self, _name: &str) -> Option<Word> {
         None
     }
 
-    /// Whether `test -f` and its kin hold. `None` when it cannot be known.
+    /// The result of a file test such as `test -f`, or `None` if it is unknown.
     fn has_file(&mut self, _test: &str, _path: &Path) -> Option<bool> {
         None
     }
@@ -99,7 +100,7 @@ pub trait Host {
 
     fn write(&mut self, _path: &Path, _text: Word, _append: bool) {}
 
-    /// Picks the arm of an unknown condition whose variables live on.
+    /// Chooses which branch of an unknown condition keeps its variables. `true` selects the first.
     fn choose(&mut self, _condition: Option<Span>) -> bool {
         true
     }

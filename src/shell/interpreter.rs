@@ -1,4 +1,5 @@
-//! Walks a script, keeping its variables and folder, and hands each program to a host.
+//! Evaluates the syntax tree of a script. Tracks variables and the working directory, and passes
+//! each external command to a `Host`.
 
 use super::lexer::{self, Redirect, WordSyntax};
 use super::parser::{self, Node};
@@ -13,18 +14,18 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A shorter command gets this one's work, since its variables may be long.
+/// A shorter command gets the work limit for this length, because its variables may be long.
 const SHORTEST_COMMAND: usize = 256;
 
 pub struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
     pub(super) state: ShellState,
     pub(super) input: Option<Word>,
-    /// Standard output, while something captures it.
+    /// Standard output, while it is being captured.
     pub(super) output: Option<Traced>,
     /// The path of the script, for `$0`.
     pub(super) script: Option<Word>,
-    /// How many unknown conditions the current command lies under.
+    /// The number of unknown conditions that enclose the current command.
     pub(super) uncertainty: usize,
     pub(super) problem: Option<Error>,
     pub(super) depth: usize,
@@ -50,7 +51,7 @@ impl<'h> Shell<'h> {
         }
     }
 
-    /// Runs `text`. Variables and the folder carry over to the next call.
+    /// Runs `text`. Variables and the working directory are kept for the next call.
     pub fn run(&mut self, text: &Word) -> Result<Status> {
         self.state.flow = Flow::Running;
         let share = if self.host.runs_scripts() {
@@ -219,7 +220,13 @@ impl<'h> Shell<'h> {
         }
     }
 
-    /// Runs both arms of an unknown condition. An arm that leaves the script or the loop is dropped.
+    /// Runs both branches of an unknown condition from the same state, so that the host sees the
+    /// commands of both.
+    ///
+    /// Only one state can continue. A branch that leaves the script, function or loop loses to a
+    /// branch that does not. If both continue with different variables, the host chooses, and it
+    /// can evaluate the script again with the other choice. The output and the status are known
+    /// only if both branches agree.
     fn either(
         &mut self,
         first: impl FnOnce(&mut Self) -> Status,
@@ -293,7 +300,8 @@ impl<'h> Shell<'h> {
         status
     }
 
-    /// Ends a round of a loop, taking its `break` or `continue`.
+    /// Ends a loop iteration and handles `break` and `continue`. Returns whether the loop
+    /// continues.
     fn loops_again(&mut self) -> bool {
         let flow = self.state.flow;
         if matches!(flow, Flow::Continue | Flow::Break) {
@@ -302,7 +310,8 @@ impl<'h> Shell<'h> {
         self.problem.is_none() && matches!(flow, Flow::Running | Flow::Continue)
     }
 
-    /// The body is read once more when the condition is unknown, and no more after a round that changes nothing.
+    /// If the condition is unknown, evaluates the body once more and stops. Also stops after an
+    /// iteration that changes nothing.
     fn while_loop(&mut self, text: &Word, wanted: bool, condition: &Node, body: &Node) -> Status {
         let left = |shell: &Self| {
             (
@@ -324,7 +333,7 @@ impl<'h> Shell<'h> {
         }
         self.fail(
             Reason::Limit,
-            format!("a loop passes the limit of {LOOP_ROUNDS} rounds"),
+            format!("a loop exceeds the limit of {LOOP_ROUNDS} iterations"),
             text,
         )
     }

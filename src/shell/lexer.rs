@@ -1,4 +1,4 @@
-//! Splits shell text into words and operators, each a byte range.
+//! Splits shell text into words and operators. Words are stored as byte ranges into the text.
 
 use std::ops::Range;
 
@@ -25,14 +25,14 @@ pub enum Operator {
 pub enum Redirect {
     Write,
     Append,
-    /// Any stream but standard output.
+    /// Any redirection other than standard output.
     Other,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct WordSyntax {
     pub range: Range<usize>,
-    /// Empty for a word with no quoting or expansion, which most are.
+    /// Empty for a word without quotes or expansions, which is the common case.
     pub parts: Vec<Part>,
 }
 
@@ -74,7 +74,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
     Ok(tokens)
 }
 
-/// The parts of `text` read as one word in which blanks and operators are ordinary.
+/// Parses all of `text` as one word. Whitespace and operators are treated as ordinary characters.
 pub fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
     Lexer {
         text,
@@ -114,7 +114,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// A word ends before a continuation that leads to a blank, so that `do\` is still a keyword.
+    /// Looks past line continuations. If whitespace follows, the word ends before the backslash, so
+    /// `do\` is still a keyword.
     fn byte_after_continuations(&self) -> Option<u8> {
         let mut rest = self.rest();
         while let [b'\\', b'\n', after @ ..] | [b'\\', b'\r', b'\n', after @ ..] = rest {
@@ -337,7 +338,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    /// Steps over a bracketed or quoted stretch and returns what is inside it.
+    /// Skips bracketed or quoted text and returns the range of its contents.
     fn enclosed(&mut self, open: u8, close: u8) -> Result<Range<usize>, Unclosed> {
         let start = self.at;
         let (mut depth, mut quote) = (1, None);

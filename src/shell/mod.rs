@@ -1,4 +1,5 @@
-//! POSIX command lines and scripts, evaluated without starting a process.
+//! Evaluates POSIX shell commands and scripts without starting a process. A value that depends on a
+//! real program is tracked as unknown.
 
 mod arithmetic;
 mod batches;

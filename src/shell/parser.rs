@@ -1,4 +1,4 @@
-//! Builds the tree of a shell script from its tokens.
+//! Builds the syntax tree of a shell script from its tokens.
 
 use super::lexer::{Operator, Redirect, Token, WordSyntax};
 use crate::base::limits::SHELL_DEPTH;
@@ -44,7 +44,7 @@ pub enum Node {
 #[derive(Debug)]
 pub struct TooDeep;
 
-/// Forgives unbalanced brackets and keywords, since a log holds fragments of scripts.
+/// Accepts unbalanced brackets and keywords, because logs contain fragments of scripts.
 pub fn parse(text: &str, tokens: Vec<Token>) -> Result<Node, TooDeep> {
     let mut parser = Parser {
         text,
@@ -196,7 +196,8 @@ impl<'a> Parser<'a> {
                 let is_endless = matches!(self.keyword(), "true" | ":");
                 let (condition, body): (Box<Node>, Box<Node>) =
                     (self.list()?.into(), self.between("do", "done")?.into());
-                // Reading an endless loop's body once shows every command that it can run.
+                // Evaluate the body of an endless loop only once. This is enough to find its
+                // commands.
                 Ok(if is_endless {
                     Node::List(vec![*condition, *body])
                 } else {
@@ -238,7 +239,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `[[ a && b ]]` becomes a chain of one-test commands, which keep the opening bracket.
+    /// Converts `[[ a && b ]]` to a chain of commands with one test each. Each command starts with
+    /// `[[`.
     fn double_bracket(&mut self) -> Node {
         let first = self.words();
         let mut closed = first

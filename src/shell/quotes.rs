@@ -1,8 +1,9 @@
-//! Command lines in which only double quotes group: Windows programs and options files.
+//! Splits command lines in which only double quotes group words, as in Windows commands and options
+//! files.
 
 use crate::base::text::{Traced, Word};
 
-/// Splits by the rules of the Microsoft C runtime, where a backslash is ordinary unless a quote follows.
+/// Splits by the rules of the Microsoft C runtime: a backslash is special only before a quote.
 pub fn double_quoted_words(text: &Word) -> Vec<Word> {
     let bytes = text.as_bytes();
     let (mut words, mut at) = (Vec::new(), 0);

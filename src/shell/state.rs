@@ -1,4 +1,4 @@
-//! What a script has set so far.
+//! The state of a running script: its directory, variables, arguments and functions.
 
 use super::parser::Node;
 use crate::base::text::Word;
@@ -14,12 +14,12 @@ pub struct Variable {
     pub exported: bool,
 }
 
-/// What a subshell copies.
+/// The state that a subshell copies.
 #[derive(Clone)]
 pub struct ShellState {
     pub directory: Arc<Path>,
     pub pushed_directories: Vec<Arc<Path>>,
-    /// Shared until one is assigned, which few subshells do.
+    /// Copied on write, because few subshells assign a variable.
     pub variables: Rc<BTreeMap<String, Variable>>,
     pub arguments: Option<Vec<Word>>,
     pub functions: BTreeMap<String, (Word, Rc<Node>)>,
@@ -47,7 +47,7 @@ impl ShellState {
         }
     }
 
-    /// How many things a copy takes, the variables aside.
+    /// The number of items that a clone copies. Variables are shared and not counted.
     pub fn size(&self) -> usize {
         self.pushed_directories.len()
             + self.functions.len()

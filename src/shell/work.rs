@@ -1,4 +1,9 @@
-//! Keeps a script within the limits. A unit of work is about 16 bytes copied.
+//! Limits the work, nesting depth and expansion size of a script.
+//!
+//! A short script can take exponential time, for example with nested loops or unknown conditions.
+//! So every step, copy and pattern match adds to a counter, and evaluation stops at the limit. One
+//! unit is about 16 bytes copied. Unlike a timeout, the counter gives the same result on every
+//! machine.
 
 use super::Status;
 use super::interpreter::Shell;
@@ -12,10 +17,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 const STEP: usize = 64;
-/// One word or variable that is made or copied.
+/// The work of creating or copying one word or variable.
 pub const ITEM: usize = 8;
 
-/// The work of trying a pattern on a text. A star is tried at every place.
+/// The work of matching a pattern against a text. A `*` is tried at every position.
 pub fn matching(pattern: &str, text: &str) -> usize {
     1 + pattern.len().saturating_mul(if pattern.contains('*') {
         text.len() + 1
@@ -29,12 +34,12 @@ impl Shell<'_> {
         self.work
     }
 
-    /// Counts one step, and says whether the script goes on.
+    /// Counts one step. Returns whether the script continues.
     pub(super) fn step(&mut self, at: &Word) -> bool {
         self.spend(STEP, at) && self.state.flow == Flow::Running
     }
 
-    /// Says whether the script goes on.
+    /// Counts `units` of work. Returns whether the script continues.
     pub(super) fn spend(&mut self, units: usize, at: &Word) -> bool {
         self.work = self.work.saturating_add(units);
         if self.problem.is_none() && (self.work > self.most_work || self.host.is_out_of_work()) {
@@ -46,7 +51,7 @@ impl Shell<'_> {
             let at = self.last_command.clone().unwrap_or_else(|| at.clone());
             self.fail(
                 Reason::Limit,
-                format!("the work of evaluating this passes the limit of {limit}"),
+                format!("the work of evaluating this command exceeds the limit of {limit}"),
                 &at,
             );
         }
@@ -57,14 +62,14 @@ impl Shell<'_> {
         if bytes > EXPANSION_BYTES {
             self.fail(
                 Reason::Limit,
-                format!("an expansion passes the limit of {EXPANSION_BYTES} bytes"),
+                format!("an expansion exceeds the limit of {EXPANSION_BYTES} bytes"),
                 at,
             );
         }
         self.spend(0, at)
     }
 
-    /// The state, to go back to.
+    /// Copies the state so that it can be restored later.
     pub(super) fn saved(&mut self) -> ShellState {
         self.work += ITEM * self.state.size();
         self.state.clone()
@@ -91,7 +96,7 @@ impl Shell<'_> {
     pub(super) fn too_deep(&mut self, at: &Word) -> Status {
         self.fail(
             Reason::Limit,
-            format!("shell nesting passes the limit of {SHELL_DEPTH} levels"),
+            format!("shell nesting exceeds the limit of {SHELL_DEPTH} levels"),
             at,
         )
     }

@@ -1,4 +1,4 @@
-//! Finds the calls in a build script that compile CUDA.
+//! Finds the calls in a Cargo build script (`build.rs`) that compile CUDA.
 
 use crate::base::error::{Error, Reason};
 use crate::base::text::Source;
@@ -13,7 +13,7 @@ pub struct BuildScript {
     calls: Vec<BuilderCall>,
 }
 
-/// Comments and literals are matched too, so that a call inside one is passed over.
+/// Also matches comments and string literals, so that calls inside them are ignored.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x) //.* | /\*(?s:.*?)\*/ | '\\?"' | \br\#+"(?s:.*?)"\#+ | (?<text>"(?s:\\.|[^"\\])*") | \.cuda\(\s*false\s*\)
         | (?<cc>\.cuda\((?:[^()]|\([^()]*\))+\))
@@ -59,7 +59,8 @@ impl BuildScript {
         Self { source, calls }
     }
 
-    /// Of several calls, the last before the output's name is written, else the first that makes its kind of file.
+    /// Returns the call that most likely produced `output`: the last call before the output's name
+    /// appears in the script, or else the first call that can produce that kind of file.
     pub fn call_for(&self, output: &Path) -> BuilderCall {
         let is_host_file = output
             .extension()
@@ -94,12 +95,13 @@ impl BuildScript {
         })
     }
 
-    /// `cc` compiles every file on each run, where the others keep what looks fresh.
+    /// `cc` recompiles every file on each run. The other builders keep outputs that look up to
+    /// date.
     pub fn always_recompiles(&self) -> bool {
         !self.calls.is_empty() && self.calls.iter().all(|call| call.builder == Builder::Cc)
     }
 
-    /// Records that the script's device code was not found, if it has any.
+    /// Reports that the script's device code was not found, if the script compiles CUDA.
     pub fn note_unseen(&self, why: &str, coverage: &mut Coverage) {
         if let Some(call) = self.calls.first() {
             let message = format!("this build script compiles CUDA, but {why}");

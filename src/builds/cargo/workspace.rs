@@ -1,4 +1,4 @@
-//! Asks cargo for a workspace's layout, without letting it run or write anything of the project's.
+//! Asks Cargo for the layout of a workspace, without running project code or writing project files.
 
 use crate::base::disk::Files;
 use crate::base::error::{Error, Reason, Result};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub struct Workspace {
     manifest: PathBuf,
     packages: Vec<Package>,
-    /// Holds a folder for each profile, and for each target.
+    /// Contains one directory for each profile and each target.
     pub build_folder: PathBuf,
 }
 
@@ -68,7 +68,7 @@ impl Workspace {
         self.packages_of(manifest).next().is_some()
     }
 
-    /// The root's manifest stands for every member, and a member's for itself.
+    /// The root manifest selects all members. A member's manifest selects only that member.
     pub fn packages_of(&self, manifest: &Path) -> impl Iterator<Item = &Package> {
         self.packages
             .iter()
@@ -76,7 +76,9 @@ impl Workspace {
     }
 }
 
-/// Cargo takes wrappers and toolchains from the folder that it runs in, so it runs in the file system's root.
+/// Runs `cargo metadata` in the root of the file system. Cargo reads compiler wrappers and
+/// toolchain overrides from its working directory, so running it in the project could execute
+/// project code.
 fn metadata(manifest: &Path) -> Result<Metadata> {
     let mut cargo = MetadataCommand::new()
         .manifest_path(manifest)
@@ -86,7 +88,7 @@ fn metadata(manifest: &Path) -> Result<Metadata> {
         .env("RUSTUP_AUTO_INSTALL", "0")
         .cargo_command();
     let cargo = process::run(&mut cargo, CARGO_WAIT)
-        .map_err(|error| error.context("cargo cannot be run"))?;
+        .map_err(|error| error.context("could not run `cargo metadata`"))?;
     if !cargo.status.success() {
         let first = cargo
             .errors
@@ -100,7 +102,8 @@ fn metadata(manifest: &Path) -> Result<Metadata> {
     MetadataCommand::parse(cargo.output).map_err(Error::damaged)
 }
 
-/// A folder set in the project's own cargo configuration, which cargo is kept from reading.
+/// Reads a directory setting from the project's `.cargo/config.toml`. Cargo does not see this file,
+/// because `metadata` runs it outside the project.
 fn configured(files: &Files, manifest: &Path, key: &str) -> Option<PathBuf> {
     manifest.ancestors().skip(1).find_map(|folder| {
         let names = [".cargo/config", ".cargo/config.toml"];
@@ -108,7 +111,7 @@ fn configured(files: &Files, manifest: &Path, key: &str) -> Option<PathBuf> {
             .iter()
             .find_map(|name| files.read(&folder.join(name)).ok())?;
         let settings: toml::Table = file.text.parse().ok()?;
-        // A template such as `{workspace-root}` is cargo's to fill.
+        // Only Cargo can expand a template such as `{workspace-root}`.
         let path = settings
             .get("build")?
             .get(key)?

@@ -1,4 +1,4 @@
-//! `CMakeCache.txt`.
+//! Reads the entries of `CMakeCache.txt`, and the CUDA version of a configured tree.
 
 use crate::base::disk::Files;
 use crate::base::text::{Source, Word};
@@ -21,7 +21,7 @@ impl Cache {
         Self(text.lines().filter_map(entry).collect())
     }
 
-    /// Empty for an entry that is not there.
+    /// Returns an empty string if the entry does not exist.
     pub fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", Word::as_str)
     }
@@ -34,7 +34,7 @@ impl Cache {
         self.0.values().any(|value| value.contains(text))
     }
 
-    /// The entries that hold flags for the CUDA compiler.
+    /// The entries that contain flags for the CUDA compiler.
     pub fn cuda_flags(&self) -> impl Iterator<Item = (&String, &Word)> {
         self.0.iter().filter(|(name, _)| {
             name.starts_with("CMAKE_CUDA_FLAGS") || name.starts_with("CUDA_NVCC_FLAGS")

@@ -1,4 +1,4 @@
-//! Chooses the configurations of a tree that are checked.
+//! Chooses which configurations (Debug, Release, ...) of a CMake tree to check.
 
 use super::Cache;
 use crate::base::disk;
@@ -11,7 +11,8 @@ pub struct Configurations {
 }
 
 impl Configurations {
-    /// The one asked for, else those that were built, else all.
+    /// Selects the requested configuration. Without a request, selects the configurations that were
+    /// built, or all of them if none was built.
     pub fn of(cache: &Cache, directory: &Path, build_type: Option<&str>) -> Self {
         let is_multiple = cache.get("CMAKE_GENERATOR").contains("Multi-Config");
         let all = cache

@@ -1,10 +1,12 @@
-//! The script that the FindCUDA module writes for each object, which keeps nvcc's flags in variables.
+//! Reads the script that CMake's FindCUDA module generates for each object file. The script stores
+//! the nvcc flags in variables, so they do not appear in the build rule.
 
 use super::listfile::Listfile;
 use crate::base::text::Word;
 use crate::shell::double_quoted_words;
 
-/// The nvcc command that the script runs, given cmake's `-D` arguments. `None` for any other script.
+/// Returns the nvcc command that the script runs with the given `cmake -D` arguments. Returns
+/// `None` if this is not a FindCUDA script.
 pub fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
     let listfile = Listfile::parse(
         &script

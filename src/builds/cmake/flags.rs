@@ -1,10 +1,10 @@
-//! Where a project's CMake files and cache write a flag, and how they would.
+//! Finds a flag in a project's CMake files and cache, and builds the CMake syntax that adds one.
 
 use crate::base::text::Word;
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
 use crate::builds::cmake::{OwnerKind, Tree};
 
-/// The pieces of an argument that could each be one flag.
+/// Splits an argument into pieces that could each be one flag.
 fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
     argument.pieces(|c| c.is_whitespace() || matches!(c, ';' | ':' | '>' | ',' | '"'))
 }
@@ -22,7 +22,8 @@ impl Tree {
             .flat_map(|file| file.calls.iter().map(move |call| (file, call)))
     }
 
-    /// The option that gives `flag` to the CUDA compiler alone, in the configuration asked for.
+    /// A generator expression that passes `flag` only to the CUDA compiler, and only in the
+    /// requested configuration.
     pub fn guarded(&self, flag: &str) -> String {
         match &self.only_configuration {
             Some(name) => format!("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:{name}>>:{flag}>"),
@@ -30,7 +31,7 @@ impl Tree {
         }
     }
 
-    /// The variable that holds the flags of `kind`, in the configuration asked for.
+    /// The name of the CMake variable for the flags of `kind` in the requested configuration.
     pub fn flags_variable(&self, kind: OwnerKind) -> String {
         let name = if kind == OwnerKind::FindCuda {
             "CUDA_NVCC_FLAGS"
@@ -44,7 +45,7 @@ impl Tree {
             })
     }
 
-    /// Where the project writes `flag`, each with whether only the CUDA compiler gets it there.
+    /// Each place where the project writes `flag`, and whether that call is specific to CUDA.
     pub fn occurrences(&self, flag: &str) -> Vec<(Word, bool)> {
         let mut found = Vec::new();
         let sets_flags = |call: &ListfileCall| {
@@ -71,7 +72,7 @@ impl Tree {
         found
     }
 
-    /// The cache entry, given at configure time, that holds `flag`.
+    /// The cache entry, set at configure time, that contains `flag`.
     pub fn cached(&self, flag: &str) -> Option<(&String, &Word, Word)> {
         self.cache.cuda_flags().find_map(|(name, value)| {
             Some((
@@ -82,9 +83,10 @@ impl Tree {
         })
     }
 
-    /// An option of the project's own, now off, under which it adds `flag`.
+    /// The name of a project option that is currently off and that adds `flag` when it is on.
     pub fn option_adding(&self, flag: &str) -> Option<&str> {
-        // An option need not be declared, but one that the project sets itself is not the user's to set.
+        // An option does not have to be declared. But if the project sets the variable itself, the
+        // user cannot control it.
         let is_undeclared = |name: &str| {
             !self.cache.has(name)
                 && name.contains('_')

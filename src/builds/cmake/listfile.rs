@@ -1,4 +1,4 @@
-//! The CMake language, as far as its calls and their nesting. Nothing is evaluated.
+//! Parses a CMake file into commands and records how they are nested. Nothing is evaluated.
 
 use crate::base::text::{Source, Span, Word};
 use std::sync::Arc;
@@ -13,11 +13,12 @@ pub struct ListfileCall {
     pub name: String,
     /// Without their quotes or brackets.
     pub arguments: Vec<Word>,
-    /// From the name to the closing bracket.
+    /// From the command name to the closing parenthesis.
     pub span: Span,
-    /// The innermost `if`, `else`, `foreach`, `function` or the like around it, as an index into the file's calls.
+    /// The innermost enclosing block (`if`, `else`, `foreach`, `function`, ...), as an index into
+    /// the file's calls.
     pub block: Option<usize>,
-    /// Whether it lies in a function, macro or loop, so that it may run for several targets.
+    /// Whether the call is inside a function, macro or loop, and so may run for several targets.
     pub repeats: bool,
 }
 
@@ -27,7 +28,7 @@ impl ListfileCall {
     }
 }
 
-/// The length of `[==[ ... ]==]` at the start of `text`, and what is inside.
+/// The length and the contents of a bracket argument `[==[ ... ]==]` at the start of `text`.
 fn bracketed(text: &str) -> Option<(usize, &str)> {
     let equals = text
         .strip_prefix('[')?
@@ -39,7 +40,7 @@ fn bracketed(text: &str) -> Option<(usize, &str)> {
     Some((text.len().min(inner.len() + 2 * (equals + 2)), inner))
 }
 
-/// Steps over blanks and comments.
+/// Skips whitespace and comments.
 fn skip(mut text: &str) -> &str {
     loop {
         text = text.trim_start();
@@ -53,7 +54,7 @@ fn skip(mut text: &str) -> &str {
     }
 }
 
-/// The length of `text` up to the first character that `ends` accepts and that no backslash escapes.
+/// The length of `text` up to the first unescaped character that `ends` accepts.
 fn length_until(text: &str, mut ends: impl FnMut(char) -> bool) -> usize {
     let mut escaped = false;
     let is_end = |c: char| {
@@ -64,7 +65,7 @@ fn length_until(text: &str, mut ends: impl FnMut(char) -> bool) -> usize {
     text.find(is_end).unwrap_or(text.len())
 }
 
-/// The arguments after an opening bracket, and the text after the closing one.
+/// Parses the arguments after `(`. Also returns the text after the matching `)`.
 fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<Word>, &'t str) {
     let (mut arguments, mut depth) = (Vec::new(), 0usize);
     loop {

@@ -1,4 +1,5 @@
-//! The files of CMake's Makefile generators, which use only plain variables and recipes.
+//! Reads the output of CMake's Makefile generators. These files use only plain variables and
+//! recipes, so the full make evaluator is not needed.
 
 use super::{TreeReader, listfile::Listfile};
 use crate::base::error::{Error, Reason, Result};
@@ -10,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
 
-/// Reads each target's `build.make`, and returns the files that the configuration read.
+/// Reads each target's `build.make`. Returns the files that CMake read at configure time.
 pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
     let (files, directory) = (reader.files, reader.directory);
     let open = |path: &Path| {
         files
             .read(path)
-            .map_err(|error| error.context("the configuration may not have finished"))
+            .map_err(|error| error.context("CMake may not have finished configuring"))
     };
     let summary = Listfile::parse(&open(&directory.join("CMakeFiles/Makefile.cmake"))?);
     if !summary
@@ -45,7 +46,8 @@ pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
             .chain([open(&folder.join("build.make"))?]);
         let (mut variables, mut is_listing) = (FxHashMap::default(), false);
         for source in sources {
-            // The `depend` rule follows every compile and link.
+            // CMake writes the `depend` rule after all compile and link rules, so a file without it
+            // is truncated.
             if !source.text.ends_with('\n')
                 || source.path.ends_with("build.make") && !source.text.contains("depend:")
             {
@@ -68,7 +70,8 @@ pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
                     (None, Some((name, value))) if !name.contains([' ', ':']) => {
                         drop(variables.insert(name.to_owned(), text.part(value.trim())))
                     }
-                    // Targets that write preprocessed or assembly text are never part of a build.
+                    // Targets that produce preprocessed (`.i`) or assembly (`.s`) files are not
+                    // part of a normal build.
                     (None, _) => {
                         is_listing =
                             line.contains(".i: cmake_force") || line.contains(".s: cmake_force")
@@ -84,7 +87,7 @@ fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Wor
     let (mut out, mut rest) = (Traced::default(), recipe.as_str());
     while let Some((before, after)) = rest.split_once('$') {
         if out.weight() > EXPANSION_BYTES {
-            let message = format!("this expansion passes the limit of {EXPANSION_BYTES} bytes");
+            let message = format!("this expansion exceeds the limit of {EXPANSION_BYTES} bytes");
             return Err(Error::new(Reason::Limit, message).at(recipe.span()));
         }
         recipe.part(before).append_to(&mut out);

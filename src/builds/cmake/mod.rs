@@ -1,4 +1,4 @@
-//! A configured CMake tree, read from the files that CMake generated.
+//! Reads the CUDA commands of a configured CMake build tree from the files that CMake generated.
 
 mod cache;
 mod configurations;
@@ -27,13 +27,13 @@ pub struct Tree {
     pub directory: PathBuf,
     pub source_directory: PathBuf,
     pub cache: Cache,
-    /// The owner of each command of the build, in order.
+    /// The owner of each command, in the same order as the build's commands.
     pub owners: Vec<Owner>,
-    /// The project's own CMake files that the configuration read.
+    /// The project's own CMake files that CMake read at configure time.
     pub listfiles: Vec<Listfile>,
-    /// The one configuration that fixes are limited to.
+    /// If set, fixes apply only to this configuration.
     pub only_configuration: Option<String>,
-    /// The configurations of a multi-configuration tree that were left out.
+    /// The configurations that were not checked.
     pub other_configurations: Vec<String>,
 }
 
@@ -42,13 +42,13 @@ pub struct Owner {
     pub kind: OwnerKind,
     /// Unknown for a custom command under Ninja.
     pub target: Option<String>,
-    /// The folder of the `CMakeLists.txt` that it belongs to.
+    /// The directory of the `CMakeLists.txt` that defines the command.
     pub source_folder: PathBuf,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum OwnerKind {
-    /// CMake's own CUDA language.
+    /// CMake's built-in CUDA language support.
     Language,
     FindCuda,
     Custom,
@@ -64,7 +64,8 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
             return build;
         }
     };
-    // A tree that was copied together with its source still finds it at the same relative place.
+    // If the tree was copied together with its sources, the recorded absolute path is out of date,
+    // but the relative path is still correct.
     let recorded = (
         Path::new(cache.get("CMAKE_HOME_DIRECTORY")),
         Path::new(cache.get("CMAKE_CACHEFILE_DIR")),
@@ -129,7 +130,7 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
 }
 
 impl Tree {
-    /// A CMake file that changed after `generated`, a word of a command, was written.
+    /// Finds a CMake file that is newer than the generated file that contains the word `generated`.
     pub fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
         let generated = disk::modified(&generated.span()?.source.path)?;
         self.listfiles
@@ -137,7 +138,8 @@ impl Tree {
             .find(|file| disk::modified(&file.source.path).is_some_and(|edited| edited > generated))
     }
 
-    /// A tree that still has a line flag that the CMake files, edited since, no longer mention would pass wrongly.
+    /// Detects an out-of-date tree: its commands still have `-lineinfo`, but the CMake files were
+    /// edited and do not contain the flag. Such a tree would pass the check by mistake.
     fn lost_flag(&self, build: &Build) -> Option<Error> {
         let flag = &build
             .device_compiles()
@@ -151,7 +153,7 @@ impl Tree {
             .flat_map(|call| &call.arguments)
             .any(|argument| argument.contains(flag.as_str()));
         let message = format!(
-            "it changed after the tree was configured and does not mention `{flag}`; configure again"
+            "this file changed after the tree was configured and does not contain `{flag}`; configure again with CMake"
         );
         (!is_written && !self.cache.holds(flag))
             .then(|| Error::new(Reason::HiddenCommands, message).in_file(&edited.source.path))

@@ -1,4 +1,4 @@
-//! Collects a tree's commands, each with the target that it belongs to.
+//! Collects the commands of a CMake tree and records which target each command belongs to.
 
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
@@ -11,7 +11,7 @@ use crate::toolchain::programs::{may_name_checked_program, program_name};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-/// Collects commands, and follows the scripts through which CMake runs some.
+/// Collects commands, including those that CMake runs indirectly through scripts.
 pub struct TreeReader<'a> {
     pub collector: Collector<'a>,
     pub files: &'a Files,
@@ -19,7 +19,7 @@ pub struct TreeReader<'a> {
     source_directory: &'a Path,
     pub owners: Vec<Owner>,
     seen: FxHashSet<String>,
-    /// The target of the build file being read, where it has just one.
+    /// The target of the build file that is being read, if that file has exactly one target.
     pub target: Option<String>,
     in_script: bool,
 }
@@ -43,7 +43,7 @@ impl<'a> TreeReader<'a> {
         }
     }
 
-    /// Returns the files that the configuration read.
+    /// Reads the generated build files. Returns the files that CMake read at configure time.
     pub fn generated_files(
         &mut self,
         cache: &Cache,
@@ -55,7 +55,7 @@ impl<'a> TreeReader<'a> {
         );
         if configurations.wanted.is_empty() {
             let message = format!(
-                "it is configured as `{}`, not as the build type asked for",
+                "this tree is configured as `{}`, not as the requested build type",
                 configurations.others.join("`, `")
             );
             return if configurations.is_multiple {
@@ -69,7 +69,7 @@ impl<'a> TreeReader<'a> {
         }
         if !generator.contains("Ninja") {
             let message = format!(
-                "the files of the `{generator}` generator are not read; check its verbose log or its binaries, or configure with `-G Ninja`"
+                "the `{generator}` generator is not supported; check a verbose build log or the binaries, or configure with `-G Ninja`"
             );
             return Err(Error::new(Reason::HiddenCommands, message).in_file(path));
         }
@@ -82,7 +82,8 @@ impl<'a> TreeReader<'a> {
             };
             let path = self.directory.join(file);
             let mut manifest = ninja::manifest(&path, self.files)?;
-            // CMake writes `clean` after every target, and with one configuration the generator's own edge too.
+            // Detect truncation. CMake writes `clean` after all targets. With a single
+            // configuration, it also writes the regeneration rule there.
             let cleans = |output: &Word| file_name(output).split(':').next() == Some("clean");
             let is_whole = manifest
                 .edges
@@ -125,7 +126,7 @@ impl<'a> TreeReader<'a> {
         }
     }
 
-    /// Runs a call, and records the owner of the command that it turns out to be.
+    /// Passes a call to the collector. If it is a CUDA command, records its owner.
     fn collect(&mut self, call: Call, is_find_cuda: bool) -> Outcome {
         let outcome = self.collector.run(call);
         let commands = &mut self.collector.build.commands;
@@ -138,7 +139,8 @@ impl<'a> TreeReader<'a> {
             .fold(format!("{:?}", command.directory), |all, word| {
                 all + "\0" + word
             });
-        // A custom command is written into every target and configuration that needs it.
+        // CMake repeats a custom command in every target and configuration that needs it. Keep one
+        // copy.
         if self.seen.insert(spelling) {
             self.owners.push(self.owner_of(
                 &self.collector.build.commands[self.owners.len()],
@@ -181,7 +183,7 @@ impl<'a> TreeReader<'a> {
         }
     }
 
-    /// Each folder's install script starts by naming its source folder.
+    /// The first line of each `cmake_install.cmake` names the matching source directory.
     fn source_folder(&self, binary_folder: &Path) -> PathBuf {
         let script = self
             .files
@@ -220,7 +222,7 @@ impl<'a> TreeReader<'a> {
     }
 }
 
-/// The folder and target in `folder/CMakeFiles/target.dir/...`.
+/// Extracts the directory and the target from `folder/CMakeFiles/target.dir/...`.
 fn target_in(path: &str) -> Option<(&str, &str)> {
     let (folder, rest) = path.rsplit_once("CMakeFiles/")?;
     Some((folder, rest.split_once(".dir/")?.0))

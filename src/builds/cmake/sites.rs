@@ -1,4 +1,4 @@
-//! Finds the place in a project's CMake files where a target's flag belongs.
+//! Finds where to add a flag for a target in the project's CMake files.
 
 use super::flags::holds;
 use crate::base::text::Edit;
@@ -9,10 +9,10 @@ use crate::toolchain::programs::mentions_cuda;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
-/// Where a target gets its flags.
+/// The CMake call that defines a target, and the edits that add the flag to it.
 pub struct TargetSite {
     pub span: Span,
-    /// Empty when the place is not certain, or the flag is there already.
+    /// Empty if the location is uncertain or the flag is already present.
     pub edits: Vec<Edit>,
     pub has_flag: bool,
 }
@@ -22,17 +22,17 @@ const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
 
 type Written<'t> = (&'t Listfile, &'t ListfileCall);
 
-/// A tree's calls, by what they are about.
+/// An index of the calls in a tree's CMake files.
 pub struct Sites<'t> {
     tree: &'t Tree,
-    /// By their first argument, as written or through a variable that their file sets once.
+    /// Calls by their first argument. A variable is resolved if its file sets it exactly once.
     naming: FxHashMap<&'t str, Vec<Written<'t>>>,
     files: FxHashMap<&'t Path, &'t Listfile>,
-    /// The custom commands that run nvcc, with its name.
+    /// The custom commands that run nvcc, each with the span of the compiler name.
     custom: Vec<(&'t Listfile, &'t ListfileCall, Span)>,
 }
 
-/// Each variable that a file sets, with its value if it is set once.
+/// Each variable that a file sets, with its value if it is set only once.
 fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
     let mut values = FxHashMap::default();
     for call in &file.calls {
@@ -150,7 +150,8 @@ impl<'t> Sites<'t> {
             .collect();
         let first = anchors.first().copied().or(naming.first())?;
         if anchors.is_empty() {
-            // A project's own function defined it. A `target_*` call in the same block shows that it exists by then.
+            // A project-specific function defined the target. A `target_*` call in the same block
+            // proves that the target exists at that point.
             let beside = |(file, call): &&(&Listfile, &ListfileCall)| {
                 std::ptr::eq(*file, first.0)
                     && call.block == first.1.block

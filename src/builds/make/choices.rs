@@ -1,4 +1,14 @@
-//! Explores both arms of the conditions that cannot be known, by evaluating again with other answers.
+//! Explores both branches of conditions whose values are unknown, by evaluating the build again
+//! with different answers.
+//!
+//! An evaluation is deterministic once its answers are fixed. So a new evaluation can replay the
+//! first answers of an earlier one, invert the next answer, and reach the other branch of that
+//! condition. Later conditions get their default answers and are queued in turn, which also finds
+//! nested conditions.
+//!
+//! The number of combinations is exponential. Therefore branches that no evaluation has reached
+//! come first (up to `WORLDS` evaluations), and other combinations are tried only up to
+//! `COMBINED_WORLDS` evaluations.
 
 use crate::base::limits::{COMBINED_WORLDS, WORLDS};
 use crate::base::text::{Span, Word};
@@ -13,16 +23,17 @@ pub struct Condition {
     pub calls: Vec<Span>,
 }
 
-/// The answers of one evaluation, in the order in which they were asked for.
+/// The answers of one evaluation, in the order in which the conditions were reached.
 #[derive(Default, Clone)]
 pub struct Choices {
     answers: IndexMap<Condition, bool>,
-    /// How many were fixed beforehand.
+    /// The number of leading answers that were fixed before the evaluation started.
     prescribed: usize,
 }
 
 impl Choices {
-    /// The first answer is no: a command usually prints something, and not the one thing tested for.
+    /// The default answer is "not equal": a command usually prints something, and usually not the
+    /// exact text that is tested.
     pub fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
         let calls = left
             .unknowns()
@@ -49,9 +60,9 @@ impl Choices {
     }
 }
 
-/// Hands out choices, fewest departures from the first answers first.
+/// Produces the choices for each evaluation. Those closest to the default answers come first.
 pub struct Explorer {
-    /// An evaluation's choices, and the position of the answer to turn round.
+    /// Evaluations still to run: earlier choices, and the index of the answer to invert.
     pending: VecDeque<(std::rc::Rc<Choices>, usize)>,
     seen: FxHashSet<(Condition, bool)>,
     evaluations: usize,
@@ -68,7 +79,7 @@ impl Explorer {
         }
     }
 
-    /// Takes the choices of an evaluation that has ended, and gives those of the next.
+    /// Takes the choices of a finished evaluation and returns the choices for the next one.
     pub fn next(&mut self, done: Choices, combines: bool) -> Option<Choices> {
         self.evaluations += 1;
         self.seen.extend(
@@ -116,7 +127,7 @@ impl Explorer {
         (!self.seen.contains(&(condition.clone(), !answer))).then_some(condition)
     }
 
-    /// A condition of which only one arm was reached.
+    /// A condition for which only one branch was evaluated.
     pub fn half_explored(&self) -> Option<&Condition> {
         self.pending.iter().find_map(|entry| self.unseen(entry))
     }

@@ -1,4 +1,9 @@
-//! Merges the evaluations of one build, keeping each distinct form of a compile.
+//! Merges the evaluations of one build into a single list of commands.
+//!
+//! Each evaluation answers the unknown conditions differently, so one compile can appear with
+//! different flags. Compiles are matched by directory, sources and occurrence number, which do not
+//! depend on the flags. Identical forms are stored once. Every other form points to the first
+//! through `alternative_of`, so a check can tell whether a finding applies to all branches.
 
 use crate::base::error::Error;
 use crate::base::text::Word;
@@ -7,7 +12,7 @@ use crate::toolchain::compiler::{Gap, Lines};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
-/// The same compile in two evaluations: its folder, its sources, and which of those it is.
+/// Identifies a compile across evaluations: its directory, its sources and its occurrence number.
 type Identity = (PathBuf, Vec<String>, usize);
 
 pub struct Merged {
@@ -51,7 +56,7 @@ impl Merged {
                 .iter()
                 .map(|source| command.path_of(source))
                 .collect();
-            // Two runs of make that need one object build it once.
+            // If two runs of make need the same object file, it is built only once.
             if command.invocation.output.is_some()
                 && !seen.insert((command.outputs(), sources, flags.join("\0")))
             {
@@ -73,7 +78,7 @@ impl Merged {
                 command.invocation.output.as_ref().map(Word::to_string),
             );
             let count = counts.entry(key.clone()).or_default();
-            // The two arms of a shell's unknown `if` are one compile too.
+            // The two branches of an unknown shell `if` also count as one compile.
             *count += usize::from(
                 !(command.is_conditional && *count > 0 && previous.as_ref() == Some(&here)),
             );

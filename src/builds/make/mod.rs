@@ -1,4 +1,5 @@
-//! A Makefile or script, evaluated under every choice of its unknown conditions and merged.
+//! Reads a Makefile or shell script. Evaluates it several times, with different answers to its
+//! unknown conditions, and merges the results.
 
 mod choices;
 pub(super) mod gnu;
@@ -27,11 +28,12 @@ use world::World;
 pub struct Options {
     pub path: PathBuf,
     pub is_script: bool,
-    /// The repository that holds the checked path, else its folder. Nothing outside it is edited.
+    /// The repository that contains the checked path, or else its directory. Fixes never edit files
+    /// outside it.
     pub root: PathBuf,
     pub make_arguments: Vec<String>,
     pub run_shell: bool,
-    /// CMake trees that are read by themselves, so that make need not be followed into them.
+    /// CMake trees that are checked separately. Runs of make inside them are not followed.
     pub checked_trees: Vec<PathBuf>,
 }
 
@@ -39,9 +41,9 @@ pub struct Project {
     pub options: Options,
     pub trace: Trace,
     pub work: usize,
-    /// Whether an evaluation ran out of work, so that another would prove nothing.
+    /// Whether an evaluation exceeded the work limit. If so, evaluating again cannot verify a fix.
     pub is_cut_short: bool,
-    /// How many things could not be checked, which no fix may add to.
+    /// The number of items that could not be checked. A fix must not increase it.
     pub unchecked: usize,
 }
 
@@ -67,7 +69,8 @@ pub fn read(options: &Options, files: &Files) -> Build {
             has_refused: false,
         };
         let result = evaluate(&mut world);
-        // A large build is spared the combinations. Its size is counted in a way that no fix changes.
+        // Skip combinations of conditions in a large build. The size is the number of non-CUDA
+        // commands, which a fix cannot change.
         let combines = world.trace.other_programs.len() < LARGE_BUILD;
         let World {
             collector,
@@ -107,7 +110,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
             .any(|entry| entry.reason == Reason::Limit)
     }) {
         let message = format!(
-            "its unknown conditions need more than the limit of {WORLDS} evaluations; `--run-shell` settles them"
+            "exploring the unknown conditions exceeds the limit of {WORLDS} evaluations; use `--run-shell` to get their values"
         );
         build.cannot_check(
             Error::new(Reason::Limit, message)
@@ -116,7 +119,7 @@ pub fn read(options: &Options, files: &Files) -> Build {
         );
     } else if explorer.left_out_combinations {
         build.coverage.assume(
-            "unknown conditions do not interact: both arms of each were read, but not every combination",
+            "unknown conditions do not interact: both branches of each were checked, but not every combination",
         );
     }
     Build {
@@ -164,7 +167,7 @@ fn evaluate(world: &mut World) -> Result<()> {
 }
 
 impl Project {
-    /// Whether any of its text could lead to a CUDA compile.
+    /// Whether any file that was read mentions CUDA.
     pub fn mentions_cuda(&self) -> bool {
         self.trace
             .sources
@@ -172,7 +175,8 @@ impl Project {
             .any(|source| mentions_cuda(&source.text))
     }
 
-    /// The build with one more make argument. Trying one never runs the project's code.
+    /// Evaluates the build again with one more make argument. This never runs the project's code,
+    /// even under `--run-shell`.
     pub fn with_argument(&self, argument: &str, files: &Files) -> Build {
         let mut options = Options {
             run_shell: false,
@@ -182,7 +186,7 @@ impl Project {
         read(&options, files)
     }
 
-    /// A setting or goal that makes a build with no CUDA in it compile some.
+    /// For a build without CUDA compiles, finds a variable setting or goal that enables them.
     pub fn cuda_switch(&self, files: &Files) -> Option<String> {
         const MOST_TRIES: usize = 48;
         let sounds_right = |name: &&String| {

@@ -1,4 +1,8 @@
-//! The places where a flag could be added, best first.
+//! Finds and ranks the places in a Makefile or script where a flag can be added.
+//!
+//! Each command carries a mark for every assignment that contributed to it (see `trace`). Text
+//! inserted at a mark reaches every command that carries the mark. So choosing the places is a set
+//! cover problem over the commands that need the flag, and `cover` solves it greedily.
 
 use super::{Project, trace::Site};
 use crate::base::text::{Span, Word};
@@ -13,16 +17,16 @@ use std::sync::{Arc, LazyLock};
 pub struct Candidate<'a> {
     /// The empty span at which to insert.
     pub at: Span,
-    /// The assignment that it ends, if it is not in the command itself.
+    /// The assignment that ends at this place. `None` if the place is not in a make assignment.
     pub site: Option<&'a Site>,
     /// The commands that need the flag and would get it.
     pub reaches: Vec<usize>,
-    /// Whether it lies in one arm of a conditional whose other arm has `-G`.
+    /// Whether the place is in a conditional whose other branch contains `-G`.
     pub avoids_debug_arm: bool,
     reaches_debug_compile: bool,
 }
 
-/// Where a maintainer would look for compiler flags, best first.
+/// How natural a place is for compiler flags, best first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     CudaFlags,
@@ -65,7 +69,7 @@ impl Candidate<'_> {
         (site.line.clone(), Some(site.name.clone()))
     }
 
-    /// Among candidates that reach equally many compiles, least is best.
+    /// Breaks ties between candidates that reach the same number of compiles. Lower is better.
     pub fn rank(&self) -> impl Ord + use<> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
         (
@@ -79,7 +83,8 @@ impl Candidate<'_> {
     }
 }
 
-/// Whether `flag` is written in a quoted assignment of its own line, and is not a path or a macro.
+/// Whether `flag` comes from a quoted or array assignment on a different line than the compiler
+/// name. Path, library and macro options are excluded.
 fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?-u)^\s*(?:(?:export|local|readonly)\s+)?\w+\+?=["'(]"#).expect("valid")
@@ -133,7 +138,7 @@ pub fn candidates<'a>(
             .iter()
             .filter(|mark| trace.sites.contains_key(*mark) && !trace.shared.contains(mark))
             .cloned();
-        // A script's variables leave no marks, but the flags that they hold show where they are.
+        // Shell variables carry no marks, so use the source locations of the flags instead.
         let flags = command
             .words
             .iter()
@@ -176,7 +181,12 @@ pub fn candidates<'a>(
     reach.into_iter().map(candidate).collect()
 }
 
-/// The fewest candidates, chosen greedily, that reach what they can. `accept` may turn one down.
+/// Chooses a small set of candidates that reaches as many commands as possible. `accept` can reject
+/// a candidate.
+///
+/// Each step takes the candidate that reaches the most uncovered commands. These counts can only
+/// decrease, so the count in the queue is an upper bound. A candidate whose count is still correct
+/// when it is popped is the best one. Any other is queued again with its new count.
 pub fn cover<'c, 'a>(
     candidates: &'c [Candidate<'a>],
     mut accept: impl FnMut(&Candidate, &[usize]) -> bool,

@@ -1,4 +1,9 @@
-//! What the evaluations of a Makefile or script learnt about where it can be edited.
+//! Records where a Makefile or script can be edited, over all of its evaluations.
+//!
+//! Each make assignment gets a mark: an empty span at the end of its value. A mark adds no text,
+//! but expansion copies it along with the value. The marks in a command therefore show which
+//! assignments contributed to it, even if their values are empty. A mark that reaches a host
+//! compiler is recorded in `shared`, because an nvcc flag must not be added there.
 
 use crate::base::text::{Source, Span, Traced, Word};
 use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
@@ -9,33 +14,33 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-/// Of the conditions around a line, only the nearest bear on where a flag is best put.
+/// Only the innermost conditions around a line affect the best place for a flag.
 const MOST_CONDITIONS: usize = 16;
 
 #[derive(Default)]
 pub struct Trace {
     pub sources: IndexMap<PathBuf, Arc<Source>>,
-    /// The assignments that took effect, by the empty span at the end of each.
+    /// The assignments that took effect, keyed by the empty span at the end of each.
     pub sites: IndexMap<Span, Site, FxBuildHasher>,
-    /// The ends of the assignments whose value reaches another compiler.
+    /// The marks of the assignments whose values reach a host compiler.
     pub shared: FxHashSet<Span>,
-    /// A digest of each program other than a CUDA compiler, which no fix may change.
+    /// A hash of each command that is not a CUDA compile. A fix must not change these commands.
     pub other_programs: FxHashSet<u64>,
-    /// The conditionals that hold `-G` in an arm that was not taken.
+    /// The conditionals that contain `-G` in a branch that was not taken.
     pub debug_conditionals: FxHashSet<Span>,
     /// Settings such as `GPU=1` that a conditional tests.
     pub switches: IndexSet<String>,
-    /// Settings that may turn the line flag on.
+    /// Settings that may enable `-lineinfo`.
     pub line_switches: IndexSet<String>,
     pub goals: IndexSet<String>,
-    /// The open conditionals: each one's first line, and the lines that chose its arms.
+    /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
 
 pub struct Site {
     pub name: String,
     pub line: Span,
-    /// `?=`, which the environment can override.
+    /// Set for `?=`, which the environment can override.
     pub is_default: bool,
     pub conditionals: Vec<Span>,
 }
@@ -82,7 +87,8 @@ impl Trace {
             .or_insert_with(|| source.clone());
     }
 
-    /// Records an assignment, and returns its value with a mark at the end, which shows where the value goes.
+    /// Records an assignment and returns its value with a mark at the end. The mark shows later
+    /// which commands use the value.
     pub fn assignment(
         &mut self,
         name: &str,
@@ -116,7 +122,7 @@ impl Trace {
         marked.into()
     }
 
-    /// A variable that is left for the user to fill may be the way to pass the flag.
+    /// An undefined variable such as `EXTRA_NVCCFLAGS` may be the intended way to pass the flag.
     pub fn undefined(&mut self, name: &str) {
         if name.len() > 5
             && ["EXTRA", "USER", "CUSTOM"]
@@ -149,7 +155,7 @@ impl Trace {
         self.open.clear();
     }
 
-    /// A line in an arm that was not taken.
+    /// Records a line in a branch that was not taken.
     pub fn skipped(&mut self, line: &Word) {
         let Some((span, conditions)) = self.open.last() else {
             return;

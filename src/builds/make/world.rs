@@ -1,4 +1,5 @@
-//! One evaluation of a Makefile or script, under one choice of its unknown conditions.
+//! The state of one evaluation of a Makefile or script, with one set of answers to its unknown
+//! conditions.
 
 use super::Options;
 use super::choices::Choices;
@@ -22,7 +23,7 @@ pub struct World<'a> {
     pub prerequisite_depth: usize,
     pub script_depth: usize,
     pub make_runs: FxHashSet<String>,
-    /// Whether a file that make needs is absent, so that any variable may be incomplete.
+    /// Whether a required included file is missing. If so, any variable may be incomplete.
     pub lacks_text: bool,
     /// Whether the Makefile stopped itself with `$(error)`.
     pub has_refused: bool,
@@ -39,12 +40,12 @@ impl World<'_> {
             .cannot_check(Error::new(reason, message).at(at.end()));
     }
 
-    /// A file as the build has written it, else as it is on disk.
+    /// Returns the contents that the build wrote to the file, or else the contents on disk.
     pub fn read(&mut self, path: &Path) -> Option<Word> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
             return Some(text.clone());
         }
-        // A file that is there and out of reach must not count as absent.
+        // A file that exists but cannot be read must be reported, not treated as missing.
         let note = |error: &Error| {
             if error.reason == Reason::Limit || error.io_kind == Some(ErrorKind::PermissionDenied) {
                 self.collector.build.cannot_check(error.clone());
@@ -61,7 +62,7 @@ impl World<'_> {
         self.files.exists(&path) || self.collector.written(&path).is_some()
     }
 
-    /// Whether a command that has run writes the file.
+    /// Whether one of the most recent commands produces the file.
     pub fn is_made(&self, directory: &Path, name: &str) -> bool {
         let path = resolve(directory, name);
         self.collector

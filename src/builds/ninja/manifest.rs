@@ -1,4 +1,4 @@
-//! `build.ninja`: the command of each edge, with its variables expanded.
+//! Parses `build.ninja` and expands the command of each build statement.
 
 use crate::base::disk::Files;
 use crate::base::error::{Error, Reason, Result};
@@ -21,9 +21,9 @@ pub struct Edge {
 #[derive(Default)]
 pub struct Manifest {
     pub edges: Vec<Edge>,
-    /// The files whose change makes the generator run again.
+    /// The files that make the generator run again when they change.
     pub generator_inputs: Vec<PathBuf>,
-    /// The files that end inside a line, which ninja refuses.
+    /// The files that end in the middle of a line. Ninja rejects them, so they are truncated.
     pub cut: Vec<PathBuf>,
 }
 
@@ -54,7 +54,7 @@ fn binding(line: &Word) -> Option<(String, Word)> {
         .map(|(name, value)| (name.trim().to_owned(), line.part(value.trim_start())))
 }
 
-/// Splits at the blanks and the colon that no `$` escapes, keeping the colon as a word.
+/// Splits at unescaped spaces and colons. Each colon becomes a separate word.
 fn path_words(line: &Word) -> Vec<Word> {
     let (mut words, mut start, mut escaped) = (Vec::new(), 0, false);
     for (at, byte) in line.bytes().enumerate().chain([(line.len(), b' ')]) {
@@ -69,7 +69,7 @@ fn path_words(line: &Word) -> Vec<Word> {
     words
 }
 
-/// `$in` or `$out`, quoted where a path needs it.
+/// Builds the value of `$in` or `$out`, quoting the paths that need it.
 fn for_shell(paths: &[Word]) -> Word {
     let mut text = Word::plain("");
     for path in paths {
@@ -87,7 +87,7 @@ fn for_shell(paths: &[Word]) -> Word {
     text
 }
 
-/// What a variable's name stands for: text, and whether that text is still to be expanded.
+/// Looks up a variable. Returns its text and whether that text still needs expansion.
 type Lookup<'l> = dyn Fn(&str) -> Option<(Word, bool)> + 'l;
 
 fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
@@ -106,7 +106,7 @@ impl ManifestReader<'_> {
         if self.work > MAKE_WORK {
             return Err(self.refusal(
                 at,
-                format!("the work of evaluating this passes the limit of {MAKE_WORK}"),
+                format!("the work of evaluating this file exceeds the limit of {MAKE_WORK}"),
             ));
         }
         Ok(())
@@ -142,13 +142,13 @@ impl ManifestReader<'_> {
                     self.expand(&value, lookup, depth + 1, out)?
                 }
                 Some((value, false)) => value.append_to(out),
-                Some(_) => return Err(self.refusal(text, format!("`{name}` refers to itself"))),
+                Some(_) => return Err(self.refusal(text, format!("the variable `{name}` refers to itself"))),
                 None => {}
             }
             if out.weight() > EXPANSION_BYTES {
                 return Err(self.refusal(
                     text,
-                    format!("this expansion passes the limit of {EXPANSION_BYTES} bytes"),
+                    format!("this expansion exceeds the limit of {EXPANSION_BYTES} bytes"),
                 ));
             }
             self.spend(1 + out.memory(before..out.len()) / 16, text)?;
@@ -173,7 +173,7 @@ impl ManifestReader<'_> {
         if depth == MAKE_NESTING {
             return Err(self.refusal(
                 &text,
-                format!("includes pass the limit of {MAKE_NESTING} levels"),
+                format!("the include depth exceeds the limit of {MAKE_NESTING} levels"),
             ));
         }
         if !source.text.is_empty() && !source.text.ends_with('\n') {
@@ -209,7 +209,7 @@ impl ManifestReader<'_> {
                 _ if line.trim().is_empty() => {}
                 _ => {
                     let (name, value) = binding(&line).ok_or_else(|| {
-                        Error::damaged("this is not a ninja statement")
+                        Error::damaged("this line is not a valid Ninja statement")
                             .at(line.span())
                             .in_file(path)
                     })?;
@@ -234,7 +234,7 @@ impl ManifestReader<'_> {
             .ok_or_else(|| damaged("has no colon"))?;
         let (rule, inputs) = words[colon + 1..]
             .split_first()
-            .ok_or_else(|| damaged("names no rule"))?;
+            .ok_or_else(|| damaged("has no rule name"))?;
         if rule.as_str() == "phony" {
             return Ok(());
         }
@@ -242,7 +242,7 @@ impl ManifestReader<'_> {
             .rules
             .get(rule.as_str())
             .cloned()
-            .ok_or_else(|| damaged("names an unknown rule"))?;
+            .ok_or_else(|| damaged("uses an unknown rule"))?;
         let mut own = Bindings::default();
         for (name, value) in body {
             own.insert(name, self.expanded(&value, &|name| bound(scope, name))?);

@@ -1,4 +1,4 @@
-//! The commands of a ninja build.
+//! Reads the CUDA commands of a Ninja build.
 
 mod manifest;
 
@@ -11,7 +11,7 @@ use crate::base::text::Word;
 use crate::shell::{Host, Shell};
 use std::path::Path;
 
-/// A manifest that CMake did not write: Meson's, or a PyTorch extension's.
+/// Reads a manifest that CMake did not generate, such as one from Meson or a PyTorch extension.
 pub fn read(path: &Path, files: &Files) -> Build {
     let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
     match manifest(path, files) {
@@ -36,7 +36,7 @@ pub fn read(path: &Path, files: &Files) -> Build {
     collector.build
 }
 
-/// Runs a generated command line, which on Windows follows that system's quoting.
+/// Evaluates a generated command line. A Windows command is split by Windows quoting rules.
 pub fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
     let mut shell = Shell::new(host, directory.into());
     let first = command

@@ -1,4 +1,5 @@
-//! The shell's world inside a recipe or script: compilers are collected, and make and scripts are followed.
+//! Connects the shell evaluator to a recipe or script. Collects compiler commands, and follows
+//! calls to make and to other scripts.
 
 pub(super) mod emulated;
 
@@ -13,17 +14,17 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
-/// What starts the shell.
+/// The caller of the shell: a run of make, or the linter itself.
 pub trait Parent<'a> {
     fn world(&mut self) -> &mut World<'a>;
-    /// `None` when it cannot be known.
+    /// Returns `None` if the value is unknown.
     fn variable(&mut self, name: &str) -> Option<Word>;
-    /// What it exports beyond the linter's own environment.
+    /// The variables that the caller exports in addition to the linter's environment.
     fn environment(&mut self) -> Vec<(String, Word)>;
     fn make_arguments(&self) -> MakeArguments;
 }
 
-/// A script that is named as input starts with nothing known.
+/// A script that is checked directly has no known variables, except `FLAGS_VARIABLES`.
 impl<'a> Parent<'a> for World<'a> {
     fn world(&mut self) -> &mut Self {
         self
@@ -74,7 +75,7 @@ pub fn run(
     let world = runner.parent.world();
     world.work += work / 4;
     match result {
-        // Nothing more can be evaluated, so the whole run stops.
+        // The work limit is exceeded, so stop the whole evaluation.
         Err(error) if world.work > MAKE_WORK => _ = runner.stop.get_or_insert(error),
         Err(error) => world.collector.build.cannot_check(error),
         Ok(_) => {}
@@ -107,7 +108,8 @@ impl Runner<'_, '_> {
         )
     }
 
-    /// The words from the script's name on, and its text, if `call` runs a shell script of the project's.
+    /// If `call` runs a shell script that may build CUDA, returns the script's name and arguments,
+    /// and its text.
     fn script(&mut self, call: &Call) -> Option<(Vec<Word>, Word)> {
         let by_shell = Program::Shell.is(&call.words[0]);
         let start = if by_shell {
@@ -126,7 +128,7 @@ impl Runner<'_, '_> {
 
     fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<()> {
         if self.parent.world().script_depth == MAKE_NESTING {
-            return Err(Error::limit("scripts running scripts", MAKE_NESTING).at(words[0].span()));
+            return Err(Error::limit("the depth of nested scripts", MAKE_NESTING).at(words[0].span()));
         }
         self.parent.world().script_depth += 1;
         let result = run(
@@ -168,7 +170,7 @@ impl Runner<'_, '_> {
         let marks: Vec<Span> = marks_of(&call.words, self.text);
         if Program::BuildTool.is(&call.words[0]) {
             world.assume(format!(
-                "what `{}` builds is checked by itself",
+                "the build that `{}` runs is checked separately",
                 program_name(&call.words[0])
             ));
         }
@@ -176,7 +178,7 @@ impl Runner<'_, '_> {
         let outcome = emulated::answer(world, &call).unwrap_or_else(|| world.collector.run(call));
         match world.collector.build.commands.get_mut(known) {
             Some(command) => {
-                // Its rules, and the proofs of its fixes, are still to come.
+                // Also count the later work of checking this command and verifying its fixes.
                 world.work += 256 + 4 * command.words.len();
                 command.marks = marks;
             }
@@ -220,7 +222,8 @@ impl Host for Runner<'_, '_> {
         self.parent.variable(name)
     }
 
-    /// A file that is absent now may have been made by the time the test runs.
+    /// A missing file gives an unknown result, because the build may create it before the test
+    /// runs.
     fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
         emulated::has_file(self.parent.world(), test, path).then_some(true)
     }
@@ -234,7 +237,7 @@ impl Host for Runner<'_, '_> {
         let text = world.read(path);
         if text.is_none() && !path.starts_with("/etc") {
             world.assume(format!(
-                "the absent `{}` sets no compiler flag",
+                "the missing file `{}` sets no compiler flag",
                 path.display()
             ));
         }
@@ -250,7 +253,8 @@ impl Host for Runner<'_, '_> {
     }
 }
 
-/// The marks in the stretch of `line` that holds `words`, and in those words that were built anew.
+/// The marks in the part of `line` that contains `words`, plus the marks in any word that the shell
+/// rebuilt (for example, by removing quotes).
 fn marks_of(words: &[Word], line: &Word) -> Vec<Span> {
     let mut located = words.iter().filter_map(|word| line.locate(word));
     let stretch = located.next().map(|first| {

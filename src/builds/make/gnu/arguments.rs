@@ -1,4 +1,4 @@
-//! make's own command line.
+//! Parses the command line of make.
 
 use super::lines;
 use crate::base::text::Word;
@@ -16,7 +16,7 @@ pub struct MakeArguments {
 }
 
 impl MakeArguments {
-    /// What a run of make passes on to the runs that it starts.
+    /// The arguments that make passes on to a recursive make.
     pub fn inherited(&self) -> Self {
         Self {
             directories: Vec::new(),

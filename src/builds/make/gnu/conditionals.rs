@@ -1,4 +1,4 @@
-//! `ifeq`, `ifdef` and their kin.
+//! Evaluates the conditional directives: `ifeq`, `ifneq`, `ifdef`, `ifndef`, `else` and `endif`.
 
 use super::{Make, lines};
 use crate::base::error::{Error, Result};
@@ -7,7 +7,7 @@ use crate::base::text::{UNKNOWN, Word};
 #[derive(Clone, Copy, PartialEq)]
 enum Arm {
     Taken,
-    /// No arm has been taken yet.
+    /// No branch has been taken yet.
     Waiting,
     Done,
 }
@@ -23,7 +23,7 @@ impl Conditionals {
 
     pub fn close(self) -> Result<()> {
         self.0.last().map_or(Ok(()), |(_, line)| {
-            Err(Error::damaged("this conditional has no `endif`").at(line.span()))
+            Err(Error::damaged("this conditional has no matching `endif`").at(line.span()))
         })
     }
 }
@@ -48,7 +48,7 @@ impl Make<'_, '_> {
             }
             "else" => {
                 let (arm, _) = open.0.last_mut().ok_or_else(|| {
-                    Error::damaged("this `else` has no conditional").at(line.span())
+                    Error::damaged("this `else` has no matching conditional").at(line.span())
                 })?;
                 self.world.trace.continue_conditional(&rest);
                 *arm = match *arm {
@@ -59,7 +59,7 @@ impl Make<'_, '_> {
             }
             "endif" => {
                 open.0.pop().ok_or_else(|| {
-                    Error::damaged("this `endif` has no conditional").at(line.span())
+                    Error::damaged("this `endif` has no matching conditional").at(line.span())
                 })?;
                 self.world.trace.leave_conditional();
             }
@@ -82,7 +82,7 @@ impl Make<'_, '_> {
             value.is_some_and(|value| !self.is_empty(&value))
         } else {
             let (left, right) = operands(&rest).ok_or_else(|| {
-                Error::damaged("this conditional's syntax is invalid").at(line.span())
+                Error::damaged("invalid syntax in conditional").at(line.span())
             })?;
             let (left, right) = (self.expand(&left)?, self.expand(&right)?);
             match (left.is_known(), right.is_known()) {
@@ -114,7 +114,7 @@ fn could_be(partial: &str, known: &str) -> bool {
     inner.is_some_and(|inner| pieces.all(|piece| inner.contains(piece)))
 }
 
-/// `(a,b)` or `"a" 'b'`.
+/// Parses the operands of `ifeq`, written as `(a,b)` or `"a" 'b'`.
 fn operands(text: &Word) -> Option<(Word, Word)> {
     let Some(inner) = text.strip_prefix('(') else {
         fn quoted(text: &str) -> Option<(&str, &str)> {

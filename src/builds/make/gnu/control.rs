@@ -1,4 +1,5 @@
-//! make's functions that branch, define, or look at the world.
+//! Evaluates the make functions that control expansion, define variables or access the system, such
+//! as `if`, `foreach`, `call`, `eval`, `wildcard` and `shell`.
 
 use super::Make;
 use super::functions::{self, join_into, map_words, words};
@@ -101,7 +102,8 @@ impl Make<'_, '_> {
         }
     }
 
-    /// Explores both answers when the text is unknown and nothing else.
+    /// If the text consists only of unknown values, this is an unknown condition, and both answers
+    /// are explored.
     pub(super) fn is_empty(&mut self, text: &Word) -> bool {
         let may_be_empty =
             !text.is_known() && text.chars().all(|c| c == UNKNOWN || c.is_whitespace());
@@ -210,7 +212,7 @@ impl Make<'_, '_> {
                 .enumerate()
                 .map(|(index, argument)| (index.to_string(), argument.clone())),
         );
-        // An outer call's further arguments must not show through.
+        // Hide the extra arguments of an outer `$(call)`.
         let hidden = (arguments.len()..)
             .map(|index| index.to_string())
             .take_while(|name| self.variables.find(name).is_some());
@@ -259,7 +261,8 @@ impl Make<'_, '_> {
         }
     }
 
-    /// What `command` would print, with line ends as spaces. Unknown unless it can be told without running it.
+    /// Returns the output of `command` with newlines replaced by spaces. The result is unknown if
+    /// the command cannot be emulated and `--run-shell` is off.
     pub(super) fn shell(&mut self, command: &Word, call: &Word) -> Traced {
         let output = if self.speculating {
             None

@@ -1,4 +1,4 @@
-//! The rules that were read.
+//! Stores the rules, target-specific variables and search paths read from the Makefiles.
 
 use super::functions::PercentPattern;
 use super::lines::{Assignment, Modifiers};
@@ -15,13 +15,13 @@ pub struct Recipe {
 
 #[derive(Clone)]
 pub struct MakeRule {
-    /// Expanded once, with any `|`.
+    /// Already expanded once. Includes the `|` and the order-only prerequisites, if any.
     pub prerequisites: Word,
     pub expands_twice: bool,
     pub recipe: Option<Rc<Recipe>>,
-    /// Of a static pattern rule.
+    /// The text that `%` matched in a pattern rule or static pattern rule.
     pub stem: Option<Word>,
-    /// The other targets that one run of the recipe makes.
+    /// The targets that one run of the recipe produces together.
     pub group: Rc<[Word]>,
 }
 
@@ -41,14 +41,15 @@ pub struct PatternRule {
 #[derive(Default)]
 pub struct Database {
     pub targets: FxHashMap<String, MakeTarget>,
-    /// The files that an explicit rule names, which ought to exist.
+    /// The prerequisites of explicit rules. GNU make says that these files "ought to exist".
     pub mentioned: FxHashSet<String>,
     pub patterns: Vec<Rc<PatternRule>>,
     pub suffixes: Vec<Word>,
     pub phony: FxHashSet<String>,
     pub target_variables: FxHashMap<String, VariableScope>,
     pub pattern_variables: Vec<(PercentPattern, Assignment, Origin, Modifiers)>,
-    /// `vpath` directives as written, parsed, and with their folders. `VPATH` comes last.
+    /// Each `vpath` directive: the pattern as written, the parsed pattern and the directories.
+    /// `VPATH` comes last.
     pub search_paths: Vec<(String, PercentPattern, Vec<Word>)>,
     pub recipes: Vec<Rc<Recipe>>,
     pub generated_includes: FxHashSet<String>,
@@ -64,7 +65,7 @@ pub fn folders(list: &Word) -> Vec<Word> {
 }
 
 impl Database {
-    /// Called when the rules so far are make's own.
+    /// Marks all rules read so far as built-in rules, and removes them if they are `unwanted`.
     pub fn mark_built_in(&mut self, unwanted: bool) {
         self.targets
             .values_mut()
@@ -111,7 +112,8 @@ impl Database {
         self.patterns.push(Rc::new(rule));
     }
 
-    /// Turns `.cu.o:` into `%.o: %.cu`, after the pattern rules.
+    /// Converts a suffix rule such as `.cu.o:` to `%.o: %.cu`. Existing pattern rules take
+    /// priority.
     pub fn convert_suffix_rules(&mut self) {
         let suffixes = self.suffixes.clone();
         for from in &suffixes {

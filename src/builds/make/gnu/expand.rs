@@ -1,4 +1,4 @@
-//! MakeVariable references, and the way into function calls.
+//! Expands variable references and dispatches function calls in Makefile text.
 
 use super::functions::{self, PercentPattern};
 use super::{Make, lines};
@@ -24,7 +24,7 @@ impl Make<'_, '_> {
                 text.slice(from..start).append_to(out);
             }
             from = lines::reference_end(text, start).ok_or_else(|| {
-                Error::damaged("a reference is never closed")
+                Error::damaged("unterminated variable reference")
                     .at(text.slice(start..text.len()).span())
             })?;
             let whole = text.slice(start..from);
@@ -59,7 +59,8 @@ impl Make<'_, '_> {
         at: &Word,
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        // Without its target a recipe may recurse for ever, and a guess is not worth going deep for.
+        // A recipe that is expanded without its target may recurse forever. The result is only a
+        // hint, so use a low limit.
         const SPECULATION_DEPTH: usize = 24;
         if self.depth
             >= if self.speculating {
@@ -95,7 +96,7 @@ impl Make<'_, '_> {
             );
             if arguments.len() < *arity.start() {
                 return Err(
-                    Error::damaged(format!("`{name}` is given too few arguments")).at(whole.span()),
+                    Error::damaged(format!("too few arguments to function `{name}`")).at(whole.span()),
                 );
             }
             return self.call(name, &arguments, whole, out);
@@ -107,7 +108,8 @@ impl Make<'_, '_> {
         let Some((variable, (from, to))) = substitution else {
             return self.reference(&name, out);
         };
-        // make does not look past a target's empty `+=` here.
+        // As in GNU make, an empty target-specific `+=` hides the outer value in a substitution
+        // reference.
         if self
             .variables
             .find(variable)
@@ -185,7 +187,8 @@ impl Make<'_, '_> {
     }
 }
 
-/// Splits at the commas outside brackets of the call's own kind. The last argument takes the rest.
+/// Splits at commas that are not nested in the kind of bracket that the call uses. The last
+/// argument gets the remaining text.
 fn split_arguments(text: &Word, open: u8, most: usize) -> Vec<Word> {
     let close = if open == b'(' { b')' } else { b'}' };
     let (mut arguments, mut from, mut depth) = (Vec::new(), 0, 0usize);

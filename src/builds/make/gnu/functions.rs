@@ -1,4 +1,4 @@
-//! make's functions on text, which keep each word's origin.
+//! Implements the text functions of make. Each word of a result keeps its source location.
 
 use crate::base::limits::EXPANSION_BYTES;
 use crate::base::text::{Traced, UNKNOWN, Word};
@@ -27,7 +27,7 @@ pub fn words(text: &Word) -> impl DoubleEndedIterator<Item = Word> + '_ {
     text.split_ascii_whitespace().map(|word| text.part(word))
 }
 
-/// Writes each item, with a space between those that give any text.
+/// Writes the items separated by spaces. Items that produce no text are skipped.
 pub fn join_into<T>(
     items: impl IntoIterator<Item = T>,
     out: &mut Traced,
@@ -58,7 +58,7 @@ pub fn joined(words: impl IntoIterator<Item = Word>) -> Word {
     text.into()
 }
 
-/// Text around at most one `%`.
+/// A make pattern: text with at most one `%`.
 #[derive(Debug, Clone)]
 pub struct PercentPattern {
     pub before: Word,
@@ -87,7 +87,7 @@ impl PercentPattern {
         }
     }
 
-    /// What the `%` stands for, if `name` matches.
+    /// The text that `%` matches, if `name` matches the pattern.
     pub fn stem<'n>(&self, name: &'n str) -> Option<&'n str> {
         let rest = name.strip_prefix(self.before.as_str())?;
         self.after
@@ -133,7 +133,8 @@ pub fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, out: &m
         }
         return;
     }
-    // An unknown list that is mapped from one extension to another is a list of such files.
+    // If an unknown list is mapped from one extension to another, assume that it contains such
+    // files.
     let maps_files = from
         .after
         .as_ref()
@@ -174,7 +175,7 @@ fn suffix_start(name: &str) -> Option<usize> {
         .filter(|&at| name[at..].starts_with('.'))
 }
 
-/// Applies a function whose arguments are expanded and that needs nothing but them.
+/// Applies a function whose result depends only on its already expanded arguments.
 pub fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), String> {
     let first_unknown = || {
         arguments
@@ -184,7 +185,7 @@ pub fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), Str
     let index = |word: &Word| {
         word.trim()
             .parse::<usize>()
-            .map_err(|_| format!("`{name}` is given `{word}`, which is not a number"))
+            .map_err(|_| format!("the argument `{word}` of function `{name}` is not a number"))
     };
     let copy = |word: Word, out: &mut Traced| word.append_to(out);
     match (name, arguments) {
@@ -229,7 +230,7 @@ pub fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), Str
             words(text).nth(
                 index(number)?
                     .checked_sub(1)
-                    .ok_or("`word` counts from 1")?,
+                    .ok_or("the first argument of function `word` must be greater than 0")?,
             ),
             out,
             copy,

@@ -1,4 +1,9 @@
-//! Finds files along the search paths, and the pattern rule that makes a target.
+//! Implements the directory search (`vpath`) and the implicit rule search of GNU make.
+//!
+//! The pattern rules that match a target are tried in order of stem length, shortest first. The
+//! first pass accepts a rule whose prerequisites all exist or are named by an explicit rule. The
+//! second pass accepts a rule whose missing prerequisites can be made by other pattern rules. A
+//! rule is used at most once in a chain, so the search always ends.
 
 use super::Make;
 use super::database::{MakeRule, PatternRule};
@@ -9,10 +14,10 @@ use crate::base::limits::PATTERN_CHAIN;
 use crate::base::text::{Traced, Word};
 use std::rc::Rc;
 
-/// A pattern rule whose target matches.
+/// A pattern rule whose target pattern matches the file name.
 struct RuleMatch {
     rule: Rc<PatternRule>,
-    /// The target's folder, where the pattern has none.
+    /// The directory of the target, if the pattern contains no `/`. Otherwise empty.
     folder: Word,
     stem: Word,
     matches_anything: bool,
@@ -29,7 +34,7 @@ impl Make<'_, '_> {
         self.world.exists(&self.directory, name)
     }
 
-    /// `name` in the first search folder that has it or a rule for it.
+    /// Returns the path of `name` in the first search directory where it exists or has a rule.
     pub(super) fn search(&mut self, name: &Word) -> Option<Word> {
         let applying = self
             .database
@@ -80,7 +85,8 @@ impl Make<'_, '_> {
                 }
             }
         }
-        // A file of a known kind is not made by a rule that matches anything, nor is a link of a chain.
+        // A match-anything rule (`%:`) does not apply to a file of a known type or to an
+        // intermediate file.
         let has_known_kind = self
             .database
             .suffixes
@@ -95,7 +101,8 @@ impl Make<'_, '_> {
         candidates
     }
 
-    /// `explicit` are the prerequisites that other rules give the target.
+    /// Finds the pattern rule that makes `name`. `explicit` lists the prerequisites from the
+    /// target's explicit rules, and `chain` lists the pattern rules already in use.
     pub(super) fn implicit_plan(
         &mut self,
         name: &Word,
@@ -104,7 +111,7 @@ impl Make<'_, '_> {
     ) -> Result<Option<Plan>> {
         self.spend(4 + self.database.patterns.len() / 2, name)?;
         if chain.len() == PATTERN_CHAIN {
-            return Err(Error::limit("a chain of pattern rules", PATTERN_CHAIN).at(name.span()));
+            return Err(Error::limit("the length of this chain of pattern rules", PATTERN_CHAIN).at(name.span()));
         }
         let mut plans = Vec::new();
         for candidate in self.candidates(name, chain) {
@@ -166,7 +173,7 @@ impl Make<'_, '_> {
         let database = &self.database;
         let is_named = database.targets.contains_key(name.as_str())
             || database.mentioned.contains(name.as_str());
-        // Of the files that an unknown list may hold, only CUDA sources matter.
+        // An unknown list may contain any file. Assume that it exists only if it is a CUDA source.
         let may_be_source = name
             .strip_suffix(".cu")
             .is_some_and(|stem| stem.ends_with(crate::base::text::UNKNOWN));
@@ -176,7 +183,7 @@ impl Make<'_, '_> {
             || self.search(name).is_some()
     }
 
-    /// A rule's prerequisites for one target. `fill` puts the stem into each.
+    /// Computes the prerequisites of a rule for one target. `fill` substitutes the stem in each.
     pub(super) fn plan(
         &mut self,
         target: &Word,

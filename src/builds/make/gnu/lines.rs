@@ -1,15 +1,15 @@
-//! The syntax of a Makefile's lines, before anything is expanded.
+//! Parses the syntax of Makefile lines before expansion: continuations, comments and assignments.
 
 use crate::base::text::{Traced, Word, ends_escaped};
 
 pub const BLANK: [char; 2] = [' ', '\t'];
 
-/// Lines with their continuations, which stay in the text.
+/// Splits text into logical lines. The backslash-newline pairs stay in the text.
 pub fn logical(text: &Word) -> impl Iterator<Item = Word> + '_ {
     text.continued(text.split('\n'), b'\\')
 }
 
-/// Turns each continuation, with the blanks around it, into one space.
+/// Replaces each continuation and the whitespace around it with one space.
 pub fn collapsed(line: &Word) -> Word {
     if !line.contains('\n') {
         return line.clone();
@@ -36,7 +36,8 @@ pub fn collapsed(line: &Word) -> Word {
     text.into()
 }
 
-/// A recipe keeps its continuations for the shell, less the tab after each and those inside references.
+/// Prepares a recipe line. Continuations stay for the shell, but the tab after each one is removed.
+/// Continuations inside a variable reference are collapsed.
 pub fn recipe(line: &Word) -> Word {
     if !line.contains('\n') {
         return line.clone();
@@ -82,7 +83,7 @@ pub fn reference_end(text: &str, start: usize) -> Option<usize> {
     Some(start + length + 1)
 }
 
-/// The first of `wanted` that is outside any reference and not escaped.
+/// Finds the first byte in `wanted` that is not escaped and not inside a variable reference.
 pub fn find(text: &str, wanted: &[u8]) -> Option<usize> {
     let mut at = 0;
     loop {
@@ -111,7 +112,7 @@ pub fn without_comment(line: &Word) -> Word {
     text.into()
 }
 
-/// The first word of a line and the rest, with no blanks before either.
+/// The first word of a line and the remaining text, both without leading whitespace.
 pub fn split_word(line: &Word) -> (&str, Word) {
     let text = line.trim_start();
     let (first, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
@@ -174,7 +175,8 @@ pub struct Modifiers {
     pub private: bool,
 }
 
-/// Takes `export`, `override` and `private` off the front, unless one is the variable being assigned.
+/// Removes leading `export`, `unexport`, `override` and `private` keywords, unless the keyword is
+/// the name of the assigned variable.
 pub fn modifiers(line: &Word) -> (Modifiers, Word) {
     let (mut modifiers, mut rest) = (Modifiers::default(), line.clone());
     loop {

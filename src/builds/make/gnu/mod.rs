@@ -1,4 +1,5 @@
-//! GNU make, evaluated without running anything. Every target counts as out of date.
+//! Evaluates GNU Makefiles without running their recipes. Every target is treated as out of date,
+//! so the result contains all commands of a clean build.
 
 mod arguments;
 mod conditionals;
@@ -35,11 +36,11 @@ struct Make<'w, 'a> {
     arguments: MakeArguments,
     variables: Variables,
     database: Database,
-    /// The `include`s that found no file, each with whether it may be absent.
+    /// The included files that were not found, each with whether it is optional (`-include`).
     missing_includes: Vec<(Word, bool)>,
     depth: usize,
     include_depth: usize,
-    /// Set while expanding text that make would not, so nothing may take effect.
+    /// Set while expanding text that make would not expand. Side effects are disabled.
     speculating: bool,
 }
 
@@ -50,7 +51,8 @@ pub fn find_makefile(directory: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// Runs make as `cause` does, with `environment` on top of the linter's own.
+/// Evaluates one run of make. `cause` is the word that starts it, and `environment` is added to the
+/// linter's environment.
 pub fn run(
     world: &mut World,
     directory: &Path,
@@ -77,7 +79,7 @@ pub fn run(
                 cause,
                 Reason::HiddenCommands,
                 format!(
-                    "make runs in {}, which has no Makefile yet",
+                    "make runs in {}, which has no Makefile; generate the Makefile first",
                     directory.display()
                 ),
             );
@@ -86,7 +88,7 @@ pub fn run(
         makefiles.push(name);
     }
     if world.make_level == MAKE_NESTING {
-        return Err(Error::limit("make running make", MAKE_NESTING).at(cause.span()));
+        return Err(Error::limit("the depth of recursive make calls", MAKE_NESTING).at(cause.span()));
     }
     // A second identical run would find everything up to date.
     if !world
@@ -101,7 +103,8 @@ pub fn run(
     result
 }
 
-/// Whether the run starts a generated Makefile of a tree that is read by itself, and changes no flag of it.
+/// Whether this run only builds a CMake tree that is checked separately, and changes none of its
+/// flags.
 fn only_builds_checked_tree(
     world: &World,
     directory: &Path,
@@ -164,7 +167,7 @@ fn read_and_update(
 
 impl Make<'_, '_> {
     fn start(&mut self, environment: &[(String, Word)]) -> Result<()> {
-        // It has no spans, so that no finding points into it.
+        // The built-in rules have no source locations, so that no finding points at them.
         self.read_text(&Word::plain(include_str!("built-in.mk")), Origin::Default)?;
         self.database
             .mark_built_in(self.arguments.no_built_in_rules);
@@ -204,7 +207,8 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Counts work, so that no Makefile runs for ever.
+    /// Counts work against a limit, so that every evaluation ends. Unlike a timeout, the count
+    /// gives the same result on every machine.
     fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
         self.world.work += units;
         if self.world.work > MAKE_WORK {

@@ -1,4 +1,4 @@
-//! Expands a recipe and hands its lines to the shell.
+//! Expands a recipe and passes its lines to the shell evaluator.
 
 use super::database::Recipe;
 use super::{Make, lines};
@@ -23,7 +23,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
     fn environment(&mut self) -> Vec<(String, Word)> {
         self.world.work += 4 * self.variables.global.len();
         let mut names = self.variables.exported_names();
-        // A run of make gets the linter's own environment anyway.
+        // Omit variables from the linter's environment, because every run of make inherits them.
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
                 variable.origin != super::Origin::Environment
@@ -73,7 +73,8 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// A variable must not be edited if a recipe gives it to the host compiler, even one that these goals do not run.
+    /// Finds variables that unused recipes pass to the host compiler. A fix must not edit these
+    /// variables, because that would break the other goals.
     pub(super) fn survey_unused_recipes(&mut self) {
         self.speculating = true;
         for recipe in std::mem::take(&mut self.database.recipes)

@@ -1,4 +1,4 @@
-//! Reads the first line of a rule, and records the rule once its recipe has ended.
+//! Parses the first line of a rule, and records the rule when its recipe ends.
 
 use super::Make;
 use super::database::{self, MakeRule, PatternRule, Recipe};
@@ -26,7 +26,7 @@ impl OpenRule {
     }
 }
 
-/// make drops a leading `./` from a file's name.
+/// Removes a leading `./` from a file name, as make does.
 pub fn normalized(name: Word) -> Word {
     let mut rest = name.as_str();
     while let Some(shorter) = rest
@@ -40,7 +40,7 @@ pub fn normalized(name: Word) -> Word {
 }
 
 impl Make<'_, '_> {
-    /// The files that an expanded list names, with wildcards matched.
+    /// The file names in an expanded list, with wildcards expanded.
     pub(super) fn names(&mut self, list: &Word) -> Vec<Word> {
         let mut names = Vec::new();
         for word in words(list) {
@@ -61,7 +61,8 @@ impl Make<'_, '_> {
         names
     }
 
-    /// `line` is `raw` without continuations and comment. A line may also expand to nothing, or set a target's variable.
+    /// Parses a line that should start a rule. `line` is `raw` without continuations and comments.
+    /// Returns `None` if the line expands to nothing or sets a target-specific variable.
     pub(super) fn rule_line(&mut self, raw: &Word, line: &Word) -> Result<Option<OpenRule>> {
         let is_literal = lines::find(line, b":;").is_some_and(|at| line[at..].starts_with(':'));
         let line = &if is_literal {
@@ -72,7 +73,7 @@ impl Make<'_, '_> {
         let Some(colon) = lines::find(line, b":") else {
             if !line.is_known() {
                 self.world.assume(format!(
-                    "`{}` prints nothing for make to read",
+                    "`{}` expands to no rules or assignments",
                     line.display().trim()
                 ));
             } else if !line.trim().trim_matches(';').is_empty() {
@@ -82,7 +83,7 @@ impl Make<'_, '_> {
                     ""
                 };
                 return Err(Error::damaged(format!(
-                    "this is neither a rule nor an assignment{hint}"
+                    "this line is neither a rule nor an assignment{hint}"
                 ))
                 .at(raw.span()));
             }
@@ -132,7 +133,7 @@ impl Make<'_, '_> {
             recipe: None,
         };
         if let Some(at) = semicolon {
-            // A recipe keeps its `#` and its continuations.
+            // Use the raw line, because a recipe keeps `#` and continuations.
             let written = lines::find(raw, b";")
                 .filter(|_| is_literal)
                 .map(|at| raw.slice(at + 1..raw.len()));
@@ -164,7 +165,8 @@ impl Make<'_, '_> {
         if target.contains('%') {
             let mut assignment = assignment.clone();
             assignment.name = self.expand(&assignment.name)?;
-            // make puts the command line's value in place of the written one, so `+=` repeats it.
+            // GNU make replaces the written value with the command-line value, so `+=` repeats that
+            // value.
             let given = self
                 .variables
                 .given(assignment.name.trim())

@@ -1,4 +1,4 @@
-//! Walks from the goals through their prerequisites, and runs each recipe once.
+//! Visits the goals and their prerequisites depth first, and evaluates each recipe once.
 
 use super::Make;
 use super::database::MakeRule;
@@ -69,7 +69,7 @@ impl Make<'_, '_> {
             if !is_known && goal.is_known() && self.world.make_level == 1 {
                 return Err(Error::new(
                     Reason::HiddenCommands,
-                    format!("there is no rule to make `{goal}`"),
+                    format!("there is no rule to make target `{goal}`"),
                 )
                 .at(goal.span()));
             }
@@ -96,7 +96,7 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Returns the name under which the file was found.
+    /// Updates a target. Returns the path where the file was found, which `vpath` may change.
     pub(super) fn update(&mut self, name: &Word) -> Result<Word> {
         if let Some(found) = self.database.updated.get(name.as_str()) {
             return Ok(if **found == **name {
@@ -107,10 +107,10 @@ impl Make<'_, '_> {
         }
         if self.world.prerequisite_depth == PREREQUISITE_DEPTH {
             return Err(
-                Error::limit("this chain of prerequisites", PREREQUISITE_DEPTH).at(name.span()),
+                Error::limit("the length of this chain of prerequisites", PREREQUISITE_DEPTH).at(name.span()),
             );
         }
-        // Marking it first also drops a circular dependency, as make does.
+        // Marking the target before visiting it also breaks circular dependencies, as make does.
         self.database
             .updated
             .insert(name.as_str().to_owned(), name.clone());
@@ -134,7 +134,8 @@ impl Make<'_, '_> {
         Ok(found)
     }
 
-    /// The variables of the patterns that match, the most specific last, then the target's own.
+    /// Pushes the scopes of a target: first the pattern-specific variables, where the most specific
+    /// pattern is applied last, and then the target-specific variables.
     fn enter_scopes(&mut self, name: &Word) -> Result<()> {
         self.spend(1 + self.database.pattern_variables.len() / 4, name)?;
         let matching = self.database.pattern_variables.iter().filter_map(
@@ -150,7 +151,7 @@ impl Make<'_, '_> {
         let mut matching: Vec<_> = matching.collect();
         matching.sort_by_key(|(stem_length, ..)| std::cmp::Reverse(*stem_length));
         if !matching.is_empty() {
-            // These assignments see the global variables, and nothing inherited.
+            // These assignments see global variables, but not those inherited from a parent target.
             let inherited =
                 std::mem::replace(&mut self.variables.scopes, vec![VariableScope::default()]);
             let own_scopes = std::mem::take(&mut self.variables.own_scopes);
@@ -158,7 +159,8 @@ impl Make<'_, '_> {
                 matching
                     .iter()
                     .try_for_each(|(_, assignment, origin, modifiers)| {
-                        // A pattern's `:=` leaves an earlier `+=` marked as appending, which a prerequisite's `+=` then follows.
+                        // In GNU make, a pattern-specific `:=` after a `+=` keeps the append flag.
+                        // This affects a later `+=` on a prerequisite.
                         let name = assignment.name.trim();
                         let keeps_appending = assignment.operator == AssignmentKind::Simple
                             && self.variables.scopes[0]
@@ -245,7 +247,8 @@ impl Make<'_, '_> {
         Ok(name.clone())
     }
 
-    /// make would stop here, but an earlier step may have made the file, so the rest is still checked.
+    /// Reports a prerequisite that has no rule. make would stop here, but an earlier step may have
+    /// created the file, so the check continues.
     fn unmakeable(&mut self, name: &Word) {
         if let Some(unknown) = name
             .unknowns()
@@ -254,7 +257,7 @@ impl Make<'_, '_> {
         {
             if !crate::builds::yields_paths(name) {
                 let message = format!(
-                    "the targets named by `{unknown}` are only known by running it; `--run-shell` does that"
+                    "the targets named by `{unknown}` are unknown without running the command; use `--run-shell` to run it"
                 );
                 self.world
                     .cannot_check(&unknown, Reason::UnknownValue, message);
@@ -265,7 +268,7 @@ impl Make<'_, '_> {
             self.world.cannot_check(
                 name,
                 Reason::HiddenCommands,
-                format!("no rule makes `{name}` from the files that are here"),
+                format!("there is no rule to make `{name}` from the existing files"),
             );
         }
     }

@@ -1,4 +1,9 @@
-//! Variables: their scopes, precedence and assignment.
+//! Implements make variables: scopes, precedence and assignment.
+//!
+//! Scopes form a stack above the global variables. Each target pushes its own scopes before its
+//! prerequisites are visited, so the prerequisites inherit its variables, as in GNU make. A lookup
+//! searches from the innermost scope outward. A target-specific `+=` stores only the appended text,
+//! because the outer value depends on which target needs this one.
 
 use super::Make;
 use super::lines::{Assignment, AssignmentKind, Modifiers};
@@ -7,7 +12,7 @@ use crate::base::limits::EXPANSION_BYTES;
 use crate::base::text::{Traced, Word};
 use rustc_hash::FxHashMap;
 
-/// Weakest first.
+/// Where a variable was defined, from the lowest precedence to the highest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Default,
@@ -24,7 +29,7 @@ pub struct MakeVariable {
     pub value: Word,
     pub recursive: bool,
     pub origin: Origin,
-    /// A target's `+=`, which adds to whatever the scopes around it give.
+    /// Set for a target-specific `+=`, which appends to the value from the outer scopes.
     pub appends: bool,
     pub private: bool,
     pub export: Option<bool>,
@@ -50,17 +55,19 @@ pub struct Variables {
     pub global: VariableScope,
     /// Innermost last: the targets being made, then automatic variables and function arguments.
     pub scopes: Vec<VariableScope>,
-    /// The first scope of the target being made. Those before it are inherited, less what is private.
+    /// The index of the current target's first scope. Earlier scopes are inherited, except for
+    /// their private variables.
     pub own_scopes: usize,
     /// Whether a target is being made, which hides private global variables.
     pub in_target: bool,
     pub export_all: bool,
-    /// The recursive variables being expanded, to catch one that refers to itself.
+    /// The recursive variables that are being expanded. Used to detect self-references.
     pub expanding: Vec<(String, usize)>,
 }
 
 impl Variables {
-    /// Looks in the first `below` scopes and the global one. Returns where to look on for an appending variable.
+    /// Searches the first `below` scopes and then the global scope. Also returns the scope index,
+    /// from which the search continues for an appending variable.
     pub fn find_below(&self, name: &str, below: usize) -> Option<(&MakeVariable, usize)> {
         let mut scopes = self.scopes[..below].iter().enumerate().rev();
         let visible =
@@ -86,7 +93,7 @@ impl Variables {
             .map(|(variable, _)| variable)
     }
 
-    /// The variable, if the command line or `-e` imposes it.
+    /// Returns the variable if it was set on the command line, or by the environment under `-e`.
     pub fn given(&self, name: &str) -> Option<&MakeVariable> {
         self.global.get(name).filter(|variable| {
             matches!(
@@ -158,7 +165,7 @@ impl Make<'_, '_> {
         self.assign_in(None, assignment, origin, modifiers)
     }
 
-    /// Assigns in the scope with that index, or globally.
+    /// Assigns in the scope with the given index, or in the global scope for `None`.
     pub(super) fn assign_in(
         &mut self,
         scope: Option<usize>,
@@ -168,7 +175,7 @@ impl Make<'_, '_> {
     ) -> Result<()> {
         let name = self.expand(&assignment.name)?.trim().to_owned();
         if name.is_empty() {
-            return Err(Error::damaged("a variable has an empty name").at(assignment.value.span()));
+            return Err(Error::damaged("empty variable name").at(assignment.value.span()));
         }
         let origin = if modifiers.overrides {
             Origin::Override
@@ -177,7 +184,8 @@ impl Make<'_, '_> {
         };
         let operator = assignment.operator;
         let is_outranked = |variable: &MakeVariable| variable.origin > origin;
-        // A target keeps its own copy of the command line's value, which a later `override` does not reach.
+        // A target stores its own copy of a command-line value. A later global `override` does not
+        // change that copy.
         if let Some(given) = self.variables.given(&name).filter(|given| {
             scope.is_some() && operator != AssignmentKind::Conditional && is_outranked(given)
         }) {
@@ -272,7 +280,7 @@ impl Make<'_, '_> {
         })
     }
 
-    /// Runs `body` with one more scope, and gives the scope back.
+    /// Runs `body` with `scope` pushed on the stack. Returns the result and the scope.
     pub(super) fn within<T>(
         &mut self,
         scope: VariableScope,

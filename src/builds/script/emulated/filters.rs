@@ -1,8 +1,8 @@
-//! The simple forms of the filters that follow a pipe.
+//! Emulates simple uses of text filters such as `sort`, `head`, `tr` and `cut`.
 
-/// `None` for a form that is not understood.
+/// Returns `None` if the program or its arguments are not supported.
 pub fn filter(program: &str, arguments: &[&str], input: &str) -> Option<String> {
-    // A loop gives its input to every program in it, and few are filters.
+    // Every program in a loop receives the loop's input. Return early to avoid copying it.
     if !["sort", "uniq", "xargs", "wc", "head", "tr", "cut", "tail"].contains(&program) {
         return None;
     }

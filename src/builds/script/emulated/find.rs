@@ -1,4 +1,4 @@
-//! `find` with tests on names, paths, types and depth, `-prune` and `-print`.
+//! Emulates `find` with tests on name, path, type and depth, and the actions `-prune` and `-print`.
 
 use crate::base::limits::{SEARCHED_FILES, SHELL_DEPTH};
 use glob::{MatchOptions, Pattern};
@@ -31,7 +31,7 @@ struct Actions {
     printed: bool,
 }
 
-/// `None` for an expression with anything else in it, or a tree that is too large.
+/// Returns `None` if the expression is not supported or the directory tree is too large.
 pub fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Vec<String>> {
     let follows_links = arguments.first() == Some(&"-L");
     let arguments = &arguments[usize::from(follows_links)..];

@@ -1,10 +1,10 @@
-//! The simple forms of `grep` and `sed`. Anything else gives `None`.
+//! Emulates simple uses of `grep` and `sed`. Unsupported uses return `None`.
 
 use crate::base::limits::EXPANSION_BYTES;
 use crate::shell::Outcome;
 use regex::{Regex, RegexBuilder};
 
-/// The letters of the options, if all are among `known`, and the other arguments.
+/// Returns the option letters and the other arguments, or `None` if a letter is not in `known`.
 fn options<'a>(arguments: &[&'a str], known: &str) -> Option<(String, Vec<&'a str>)> {
     let (options, operands): (Vec<&str>, _) =
         arguments.iter().partition(|word| word.starts_with('-'));
@@ -15,7 +15,8 @@ fn options<'a>(arguments: &[&'a str], known: &str) -> Option<(String, Vec<&'a st
         .then_some((letters, operands))
 }
 
-/// In POSIX's basic syntax, a backslash gives `(`, `+` and their kin the meaning that it takes away elsewhere.
+/// Translates a POSIX regular expression. In the basic syntax, the characters `(){}|+?` are special
+/// only after a backslash. In the extended syntax, it is the opposite.
 fn compile(pattern: &str, is_extended: bool) -> Option<Regex> {
     const LARGEST_AUTOMATON: usize = 1 << 16;
     let (mut translated, mut characters) = (String::new(), pattern.chars());
@@ -40,7 +41,8 @@ fn compile(pattern: &str, is_extended: bool) -> Option<Regex> {
         .ok()
 }
 
-/// The pattern of `find -regex`, whose syntax is the basic one but for `+` and `?`.
+/// Compiles the pattern of `find -regex`. Its syntax is the basic one except for `+` and `?`, so
+/// patterns with these characters are not supported.
 pub fn whole_path(pattern: &str) -> Option<Regex> {
     compile(&format!(r"^\({pattern}\)$"), false).filter(|_| !pattern.contains(['+', '?']))
 }
@@ -77,7 +79,7 @@ pub fn grep(arguments: &[&str], input: &str) -> Option<Outcome> {
     })
 }
 
-/// Scripts of one `s` command each.
+/// Supports only scripts that consist of one `s` command.
 pub fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
     let (letters, scripts) = options(arguments, "nrEe")?;
     let is_quiet = letters.contains('n');
@@ -112,7 +114,7 @@ pub fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
     Some(Outcome::printing(text))
 }
 
-/// sed's replacement, as the regex crate spells it.
+/// Converts a sed replacement to the syntax of the `regex` crate.
 fn template(replacement: &str) -> Option<String> {
     let (mut template, mut characters) = (String::new(), replacement.chars());
     while let Some(first) = characters.next() {
