@@ -1,4 +1,8 @@
-//! The addresses of a cubin's functions, each with its source line and the calls that inlined it.
+//! Maps the instruction addresses of a cubin's functions to source lines and inlined calls.
+//!
+//! A row of the line table covers the addresses from its own up to the next row's. A row of inlined
+//! code also records the number of the row that is its call site. That row may be inlined too, so
+//! following these numbers gives the whole chain of calls.
 
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
@@ -10,16 +14,16 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub struct FunctionLines {
-    /// Counted from the start of the function's section, as nvdisasm counts.
+    /// Offsets from the start of the function's section, which is how nvdisasm prints addresses.
     pub extent: Range<u64>,
     pub stretches: Vec<Stretch>,
 }
 
-/// Neighbouring instructions that come from one place.
+/// Consecutive instructions that have the same source line and the same inlined calls.
 pub struct Stretch {
     pub addresses: Range<u64>,
     pub place: CodeLocation,
-    /// The calls that brought the code here, innermost first.
+    /// The call sites through which this code was inlined, innermost first.
     pub inlined_at: Vec<CodeLocation>,
 }
 
@@ -31,7 +35,7 @@ pub struct CodeLocation {
     pub function: Option<Rc<str>>,
 }
 
-/// The lines of each of `functions`, which the cubin in `bytes` holds.
+/// Returns the line information of each of `functions`, which must come from the cubin in `bytes`.
 pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>> {
     let cubin = Cubin::parse(bytes)?;
     let extents = functions
@@ -78,7 +82,7 @@ impl AddressReader<'_> {
         if self.spent > LISTED_PLACES {
             return Err(Error::new(
                 Reason::Limit,
-                format!("the listing passes the limit of {LISTED_PLACES} places"),
+                format!("the listing exceeds the limit of {LISTED_PLACES} source locations"),
             ));
         }
         Ok(())
@@ -87,7 +91,8 @@ impl AddressReader<'_> {
     fn function(&mut self, rows: &[Row], extent: Range<u64>) -> Result<FunctionLines> {
         let mut stretches = Vec::<Stretch>::new();
         for (index, row) in rows.iter().enumerate() {
-            // A row that shares its address with the next covers nothing: it is there as a call site.
+            // A row with the same address as the next row covers no instruction. Such rows record
+            // the call sites of inlined code.
             let end = rows
                 .get(index + 1)
                 .map_or(extent.end, |next| next.offset.min(extent.end));
@@ -117,6 +122,10 @@ impl AddressReader<'_> {
         Ok(FunctionLines { extent, stretches })
     }
 
+    /// Returns the call sites of the row at `index`, innermost first.
+    ///
+    /// Row numbers restart in each sequence, so a call site is found by its distance from the
+    /// current row. The distance must be positive, so the loop ends even on a damaged table.
     fn calls(&mut self, rows: &[Row], mut index: usize) -> Result<Vec<CodeLocation>> {
         let mut calls = Vec::new();
         while let Some(Inlining { call_site, .. }) = rows[index].inlining {
@@ -126,7 +135,7 @@ impl AddressReader<'_> {
                 .filter(|&back| back > 0);
             index = back
                 .and_then(|back| index.checked_sub(back))
-                .ok_or_else(|| damaged("an inlined row comes before its call site"))?;
+                .ok_or_else(|| damaged("an inlined row of the line table has an invalid call site"))?;
             calls.extend(self.place(&rows[index])?);
         }
         Ok(calls)

@@ -11,7 +11,7 @@ use zip::{ZipArchive, result::ZipError};
 pub enum Member<'a> {
     Stored(&'a [u8]),
     Inflated(Vec<u8>),
-    /// A member of a thin archive. It is in the file that it names.
+    /// A member of a thin archive. The archive stores only the path of the member's file.
     Elsewhere,
 }
 
@@ -19,8 +19,9 @@ pub fn is_ar(head: &[u8]) -> bool {
     head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n")
 }
 
-/// Calls `each` for the members whose names are `wanted`. A compressed member is left out unless it can
-/// contain device code. An error in one member goes to `each`, and an error in the archive is returned.
+/// Calls `each` for the members whose names are `wanted`. A compressed member is skipped unless it
+/// may contain device code.
+/// An error in one member is passed to `each`. An error in the archive itself is returned.
 pub fn visit<'a>(
     bytes: &'a [u8],
     mut wanted: impl FnMut(&str) -> bool,
@@ -49,7 +50,7 @@ pub fn visit<'a>(
     for member in archive.members() {
         let member = member?;
         if member.name().len() > LONGEST_PATH {
-            return Err(damaged("a member's name is longer than any path"));
+            return Err(damaged("the name of an archive member is too long to be a path"));
         }
         let name = decoded(member.name());
         if wanted(&name) {
@@ -63,10 +64,11 @@ pub fn visit<'a>(
             );
         }
     }
-    // An archive that is cut between two members looks complete, but its index still names the lost ones.
+    // An archive that is truncated between two members looks complete, but its symbol index still
+    // refers to the missing members.
     for symbol in archive.symbols()?.into_iter().flatten() {
         if symbol?.offset().0 >= bytes.len() as u64 {
-            return Err(damaged("the archive's index names a member past its end"));
+            return Err(damaged("the archive's index refers to a missing member"));
         }
     }
     Ok(())
@@ -94,7 +96,7 @@ fn inflate(
     }
     if size > WHEEL_MEMBER_BYTES {
         return Err(Error::limit(
-            "its size",
+            "the uncompressed size",
             format!("{WHEEL_MEMBER_BYTES} bytes"),
         ));
     }
@@ -114,7 +116,7 @@ fn inflate(
         .map_err(Error::damaged)?;
     if bytes.len() as u64 != size {
         return Err(damaged(
-            "its size differs from the size that the archive records",
+            "the member's size differs from the size recorded in the archive",
         ));
     }
     Ok(Some(bytes))

@@ -1,4 +1,5 @@
-//! Bounds what is kept from a binary. Names may share their bytes, so a small file can spell out gigabytes.
+//! Limits the memory used for the names read from a binary. Many names can share the same bytes in
+//! the file, so a small file could otherwise expand to gigabytes.
 
 use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::{FACT_BYTES, FACT_BYTES_PER_BYTE};
@@ -29,8 +30,8 @@ impl Budget {
         Err(Error::new(
             Reason::Limit,
             match self.limit < FACT_BYTES {
-                true => format!("its names pass the limit of {FACT_BYTES_PER_BYTE} times its size"),
-                false => format!("its names pass the limit of {FACT_BYTES} bytes"),
+                true => format!("the names in this file exceed the limit of {FACT_BYTES_PER_BYTE} times the file size"),
+                false => format!("the names in this file exceed the limit of {FACT_BYTES} bytes"),
             },
         ))
     }

@@ -15,22 +15,23 @@ pub struct Holder<'a> {
 }
 
 pub enum DeviceCode<'a> {
-    /// Runs of fatbin containers, each marked if it is relocatable.
+    /// Sections of consecutive fatbin containers. The flag is true for relocatable device code.
     Fatbins(Vec<(bool, &'a [u8])>),
     Cubin,
     Ptx,
-    /// A member of a thin archive, which lies in the file that it names.
+    /// A member of a thin archive. Its contents are in a separate file.
     Elsewhere,
 }
 
-/// Whether `head`, the start of a file, is that of a binary that can hold device code.
+/// Whether a file that starts with `head` is a binary that may contain device code.
 pub fn is_binary(head: &[u8]) -> bool {
     let magics: [&[u8]; 4] = [b"\x7fELF", b"!<arch>\n", b"!<thin>\n", &fatbin::MAGIC];
     magics.iter().any(|magic| head.starts_with(magic))
         || (head.contains(&0) && (head.starts_with(b"MZ") || FileKind::parse(head).is_ok()))
 }
 
-/// CuPy's cache puts a SHA-1, or earlier an MD5, in hexadecimal before each cubin or PTX.
+/// Skips the hexadecimal checksum that CuPy's cache writes before each cubin or PTX file. The
+/// checksum is SHA-1, or MD5 in older versions.
 pub fn without_checksum(bytes: &[u8]) -> &[u8] {
     let digits = bytes
         .iter()
@@ -88,7 +89,7 @@ fn members<'a>(
     if depth == ARCHIVE_DEPTH {
         return Err(Error::new(
             Reason::Limit,
-            format!("archives are nested past the limit of {ARCHIVE_DEPTH}"),
+            format!("archive nesting exceeds the limit of {ARCHIVE_DEPTH} levels"),
         ));
     }
     archive::visit(
@@ -122,18 +123,18 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
             .pointer_to_symbol_table
             .get(object::LittleEndian);
         if last > bytes.len() as u64 || (symbols != 0 && file.symbols().next().is_none()) {
-            return Err(damaged("the image ends before its last table"));
+            return Err(damaged("the PE file ends before its last section or symbol table"));
         }
     }
     for section in file.sections() {
-        // PE images cut names to 8 bytes.
+        // PE files truncate section names to 8 bytes.
         match section.name_bytes()? {
             b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((false, section.data()?)),
             b"__nv_relfatbin" | b"__nv_rel" => found.push((true, section.data()?)),
             b".llvm.offloading" if section.size() > 0 => {
                 return Err(Error::new(
                     Reason::UnknownFormat,
-                    "holds clang offload code that is not linked yet; check the linked program",
+                    "contains clang offload code that is not linked yet; check the linked program instead",
                 ));
             }
             _ => {}
@@ -145,7 +146,8 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
     Ok(found)
 }
 
-/// The read-only data of a linked ELF file, where a static library leaves its strings.
+/// Returns the `.rodata` section of a linked ELF file. The strings in that section show which
+/// static libraries were linked in.
 pub fn constants(bytes: &[u8]) -> &[u8] {
     let file = object::File::parse(bytes)
         .ok()

@@ -1,4 +1,9 @@
-//! A cubin's functions and what is recorded about each.
+//! Reads a cubin's functions, and finds out which of them have line information.
+//!
+//! A `.debug_line` section proves nothing by itself: it can be empty, and after a device link it
+//! can cover only some functions. So each row is attributed to a code section through the
+//! relocations of the line table, and a function gets the rows of its section. Kernels never share
+//! a section. A device function that shares its caller's section is marked `embedded`.
 
 use super::line_table::{self, Table};
 use super::{Budget, Contents, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
@@ -17,7 +22,7 @@ const KERNEL: u8 = 0x10;
 const ADDRESS_RELOCATION: u32 = 2;
 const REGISTER_COUNT: u8 = 0x2f;
 const SPECIFIC_ARCH: u8 = 9;
-/// A section with a longer name belongs to a function.
+/// Only per-function sections have names longer than this.
 const LONGEST_WHOLE_NAME: usize = 128;
 
 type Header = FileHeader64<LE>;
@@ -31,14 +36,15 @@ pub struct Cubin<'a> {
     header: &'a Header,
     sections: SectionTable<'a, Header>,
     symbols: SymbolTable<'a, Header>,
-    /// The sections that describe the whole cubin, and not the several that each function has.
+    /// The sections that describe the whole cubin, with their names. Per-function sections are
+    /// omitted.
     named: Vec<(&'a [u8], &'a SectionHeader64<LE>)>,
 }
 
 impl<'a> Cubin<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         if !is_cubin(bytes) {
-            return Err(damaged("an image is not a cubin"));
+            return Err(damaged("an embedded cubin has no CUDA ELF header"));
         }
         let header = Header::parse(bytes)?;
         header.program_headers(LE, bytes)?;
@@ -66,7 +72,7 @@ impl<'a> Cubin<'a> {
         })
     }
 
-    /// Empty when there is no such section.
+    /// Returns the section's contents, or an empty slice if there is no such section.
     pub fn section(&self, name: &str) -> Result<&'a [u8]> {
         let found = self
             .named
@@ -79,7 +85,7 @@ impl<'a> Cubin<'a> {
         self.header.e_ident.abi_version >= FIRST_NEW_ABI
     }
 
-    /// Each tool that had a hand in the cubin: its name, release and options.
+    /// Returns the name, release and options of each tool that helped to build the cubin.
     fn tools(&self) -> Result<Vec<[String; 3]>> {
         let (mut notes, mut tools) = (self.section(".note.nv.tkinfo")?, Vec::new());
         while let (Some(name), Some(size)) = (u32_at(notes, 0), u32_at(notes, 4)) {
@@ -101,10 +107,17 @@ impl<'a> Cubin<'a> {
         Ok(tools)
     }
 
-    /// The line table, with each sequence's address set to its section's index in the upper half.
+    /// Returns the line table with its relocations applied.
+    ///
+    /// Each sequence of rows starts at address 0, and only a relocation on that address says which
+    /// function the sequence describes. This method writes the index of the function's section into
+    /// the upper 32 bits of the address. Later rows only add small offsets, so every decoded row
+    /// carries its section index. A function that nvlink removed has no relocation, so its rows get
+    /// section 0.
     pub fn line_table(&self) -> Result<Table> {
         let mut program = self.section(".debug_line")?.to_vec();
-        // Read by hand, because CUDA 12.1 links these sections to the wrong symbol table.
+        // Parse the records directly, because CUDA 12.1 writes a wrong `sh_link` for these
+        // sections. One cubin can have both sections.
         for (name, record_size) in [(".rel.debug_line", 16), (".rela.debug_line", 24)] {
             for record in self.section(name)?.chunks_exact(record_size) {
                 if u32_at(record, 8) != Some(ADDRESS_RELOCATION) {
@@ -122,14 +135,14 @@ impl<'a> Cubin<'a> {
                     .wrapping_add(u64_at(record, 16).unwrap_or(0));
                 let operand = u64_at(record, 0)
                     .and_then(|at| program.get_mut(at as usize..)?.first_chunk_mut());
-                *operand.ok_or_else(|| damaged("a line relocation lies outside the table"))? =
+                *operand.ok_or_else(|| damaged("a relocation points outside the line table"))? =
                     line_table::address(section, offset).to_le_bytes();
             }
         }
         Ok(Table { program })
     }
 
-    /// The defined functions in the order of their symbols, each with the index of its section.
+    /// Returns the defined functions in symbol order, each with the index of its section.
     pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
         let mut functions = Vec::new();
         for (index, symbol) in self
@@ -140,7 +153,7 @@ impl<'a> Cubin<'a> {
             let Some(section) = self.symbols.symbol_section(LE, symbol, index)? else {
                 continue;
             };
-            // Before sm_90, the top byte of a code section's `sh_info` counts its function's registers.
+            // Before sm_90, the top byte of a code section's `sh_info` is the register count.
             let registers = self.sections.section(section)?.sh_info(LE) >> 24;
             let mangled: Box<str> = decoded(self.symbols.symbol_name(LE, symbol)?).into();
             budget.spend(size_of::<Function>() + mangled.len())?;
@@ -157,7 +170,7 @@ impl<'a> Cubin<'a> {
         Ok(functions)
     }
 
-    /// The section of a function that `functions` gave, and the addresses that it takes there.
+    /// Returns the section index and the address range of a function returned by `functions`.
     pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>)> {
         let index = object::SymbolIndex(function.symbol_index.unwrap_or(0) as usize);
         let symbol = self.symbols.symbol(index)?;
@@ -177,7 +190,11 @@ impl<'a> Cubin<'a> {
         Ok((section.0, start..end))
     }
 
-    /// The functions of every source file that gave rows to one of `functions`. Each such file embeds its PTX.
+    /// Returns the names of all functions whose source file was compiled with line information.
+    ///
+    /// Some compiler-generated functions have no rows even in a correct build. The cubin embeds the
+    /// PTX of each file that has line information, so if one function in that PTX has rows, the
+    /// other functions in it were compiled with the same flags.
     fn compiled_with_lines(
         &self,
         functions: &[Function],
@@ -209,7 +226,8 @@ impl<'a> Cubin<'a> {
         Ok(names)
     }
 
-    /// The functions compiled for debugging: records of a name, a count and that many bytes.
+    /// Returns the names of the functions compiled with `-G`. Each record of the section is a
+    /// NUL-terminated name, a 32-bit count, and that many bytes.
     fn compiled_for_debugging(&self) -> Result<FxHashSet<&'a [u8]>> {
         let (mut records, mut names) = (
             self.section(".nv_debug_info_reg_type")?,
@@ -225,7 +243,9 @@ impl<'a> Cubin<'a> {
     }
 }
 
-/// `name` runs on past its NUL. A library has half a million sections, so most are turned away by one byte.
+/// Whether a section describes the whole cubin and not one function. `name` continues to the end of
+/// the string table. A library can have half a million sections, so most are rejected by their
+/// first bytes, without a search for the NUL.
 fn describes_whole(name: &[u8]) -> bool {
     match name {
         [b'.', b'n', b'v', b'.', b'i', ..] => name.starts_with(b".nv.info\0"),
@@ -244,7 +264,7 @@ fn describes_whole(name: &[u8]) -> bool {
     }
 }
 
-/// The records of `.nv.info` and `.nv.compat`: each attribute with its value or data.
+/// Parses the records of `.nv.info` or `.nv.compat` into pairs of an attribute and its value.
 fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     const SIZED: u8 = 4;
     std::iter::from_fn(move || {
@@ -315,12 +335,12 @@ pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     for (_, record) in
         attributes(cubin.section(".nv.info")?).filter(|(attribute, _)| *attribute == REGISTER_COUNT)
     {
-        // As in cuobjdump, this record counts for kernels only.
+        // Use this record only for kernels, as cuobjdump does.
         if let Some(function) = function_at(record, 0).filter(|&at| functions[at].kernel) {
             functions[function].registers = u32_at(record, 4);
         }
     }
-    // The direct calls come first, between two markers whose caller is 0.
+    // The direct calls come first, between two marker records whose caller is 0.
     for pair in cubin
         .section(".nv.callgraph")?
         .chunks_exact(8)

@@ -1,4 +1,9 @@
-//! Reads a file's images in parallel, holding one decompressed image a thread.
+//! Decompresses and parses the images (cubins and PTX) of a file in parallel.
+//!
+//! A first pass reads only the headers and creates one job for each image that is needed. Each
+//! worker reuses one decompression buffer and keeps only the parsed facts, so memory use depends on
+//! the largest images and not on their number. The results are sorted back into file order, so the
+//! output does not depend on thread timing.
 
 use super::container::{self, DeviceCode};
 use super::fatbin::{self, Entries, Payload, Scratch};
@@ -13,13 +18,13 @@ use std::path::Path;
 #[derive(Default)]
 pub struct Reading {
     pub binaries: Vec<Binary>,
-    /// Each with the archive member that it lies in.
+    /// Each error, with the name of the archive member in which it occurred.
     pub faults: Vec<(Option<String>, Error)>,
-    /// The files that a thin archive names.
+    /// The paths of the members of a thin archive.
     pub thin_members: Vec<String>,
 }
 
-/// Binary, module and image.
+/// The indices of a binary, of a module in that binary, and of an image in that module.
 type Slot = (usize, usize, usize);
 
 struct Job<'a> {
@@ -28,7 +33,8 @@ struct Job<'a> {
     payload: Payload<'a>,
 }
 
-/// With `gpus` named, only the images that they would load are opened.
+/// Reads the device code of one file. If `gpus` is not empty, only the images needed to check those
+/// GPUs are parsed.
 pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return super::profile::read(path, bytes);
@@ -100,7 +106,8 @@ pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
 
 type Decoded = (Slot, Result<Contents>);
 
-/// A limit on the whole file refuses all of it, since which image passes it depends on the threads.
+/// Runs the jobs. If a limit for the whole file is exceeded, all results are discarded, because
+/// thread timing decides which images finish before the limit is reached.
 fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
     const WORTH_THREADS: u64 = 256 << 10;
     let total: u64 = jobs
@@ -111,7 +118,7 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
     if total > FILE_IMAGE_BYTES {
         return Err(Error::new(
             Reason::Limit,
-            format!("its images pass the limit of {FILE_IMAGE_BYTES} bytes"),
+            format!("the device code in this file exceeds the limit of {FILE_IMAGE_BYTES} bytes"),
         ));
     }
     let decode = |scratch: &mut Scratch, job: &Job| {
@@ -127,7 +134,7 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
                 .and_then(|()| read(job.payload.open(scratch)?, budget)),
         )
     };
-    // The largest go first, so that no thread is left alone with one at the end.
+    // Start the largest images first, so that the other threads do not wait for one at the end.
     jobs.sort_by_key(|job| Reverse(job.payload.size));
     let mut results: Vec<_> = if total < WORTH_THREADS {
         let mut scratch = Scratch::default();
@@ -168,7 +175,9 @@ fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, En
     }
 }
 
-/// The entries to open: those that a GPU picks, or else the smallest, to name the kernels that will not load.
+/// Returns the entries to parse: those that `gpus` load, or all if no GPU is given. LTO IR is never
+/// parsed. If no GPU can load any entry, the smallest entry is parsed to get the names of the
+/// affected kernels.
 fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
     let readable = (0..entries.len()).filter(|&index| entries[index].0.code.kind != CodeKind::Lto);
     let code = |index: usize| entries[index].0.code;
@@ -190,16 +199,17 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
     }
 }
 
-/// The images of one binary, in the order that `read` gave them.
+/// The images of one binary, in the same order as in the result of `read`.
 pub struct Reopened<'a>(Images<'a>);
 
 enum Images<'a> {
     Modules(Vec<(bool, Entries<'a>)>, Scratch),
-    /// Each of its cubins is a module.
+    /// Each cubin of a report counts as one module.
     Report(Box<super::report::Report>),
 }
 
-/// `namesakes` counts the earlier binaries that are members of the same name.
+/// Opens a binary again to get the bytes of its images. An archive can contain several members with
+/// the same name, and `namesakes` is the number of such members to skip.
 pub fn reopen<'a>(bytes: &'a [u8], member: Option<&str>, namesakes: usize) -> Result<Reopened<'a>> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return Ok(Reopened(Images::Report(super::report::read(bytes)?.into())));

@@ -1,4 +1,5 @@
-//! Fatbin containers and their entries.
+//! Parses fatbin containers and decompresses their entries. Each entry is one cubin, PTX text or
+//! LTO IR for one architecture.
 
 use super::{Image, bytes_at, c_text, damaged, u32_at, u64_at};
 use crate::base::error::{Error, Reason, Result};
@@ -27,7 +28,7 @@ pub struct Payload<'a> {
 
 pub type Entries<'a> = Vec<(Image, Payload<'a>)>;
 
-/// The containers that lie back to back in `bytes`.
+/// Parses the consecutive containers in `bytes`.
 pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
     let mut containers = Vec::new();
     // Linkers pad between containers with zeros.
@@ -45,11 +46,11 @@ pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
                 .split_at_checked(size.try_into().ok()?)
         });
         let (mut rest, after) =
-            split.ok_or_else(|| damaged("a fatbin container runs past the end"))?;
+            split.ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
         let mut entries = Vec::new();
         while !rest.is_empty() {
             let (header, payload, next) = split_entry(rest)
-                .ok_or_else(|| damaged("a fatbin entry runs past its container"))?;
+                .ok_or_else(|| damaged("a fatbin entry does not fit in its container"))?;
             entries.push(entry(header, payload)?);
             rest = next;
         }
@@ -83,7 +84,7 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
         other => {
             return Err(Error::new(
                 Reason::UnknownFormat,
-                format!("holds a fatbin entry of unknown kind {other:#x}"),
+                format!("contains a fatbin entry of unknown kind {other:#x}"),
             ));
         }
     };
@@ -103,7 +104,7 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
             },
         ),
         identifier: text(32).unwrap_or_default().into_owned(),
-        // A cubin's descriptor, where there is one, points at binary data.
+        // In a cubin entry, the options descriptor points to binary data and not to text.
         options: Some(field(20))
             .filter(|&at| at != 0 && kind != CodeKind::Cubin)
             .and_then(text)
@@ -119,7 +120,7 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
     }
     let bytes = payload
         .get(..field(16))
-        .ok_or_else(|| damaged("a compressed fatbin entry runs past its end"))?;
+        .ok_or_else(|| damaged("the compressed data is larger than its fatbin entry"))?;
     Ok((
         image,
         Payload {
@@ -153,7 +154,7 @@ impl<'a> Payload<'a> {
         if self.flags & (OBFUSCATED | OLD_COMPRESSION) != 0 {
             return Err(Error::new(
                 Reason::UnknownFormat,
-                "holds device code that is obfuscated, or compressed by a scheme older than CUDA 9",
+                "contains device code that is obfuscated or uses a compression format older than CUDA 9",
             ));
         }
         if self.flags & (LZ4 | ZSTD) == 0 {
@@ -163,7 +164,7 @@ impl<'a> Payload<'a> {
             return Err(Error::new(
                 Reason::Limit,
                 format!(
-                    "an image of {} bytes passes the limit of {IMAGE_BYTES}",
+                    "a fatbin entry of {} bytes exceeds the limit of {IMAGE_BYTES} bytes",
                     self.size
                 ),
             ));
@@ -184,7 +185,7 @@ impl<'a> Payload<'a> {
                 .map_err(damaged)?
         };
         if written != size {
-            return Err(damaged("an image is shorter than its header says"));
+            return Err(damaged("a fatbin entry is smaller than the size in its header"));
         }
         Ok(buffer)
     }

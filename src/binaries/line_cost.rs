@@ -1,4 +1,4 @@
-//! The bytes that an image would save by having no line or debug information.
+//! Estimates how many bytes of an image are line information or debug information.
 
 use super::Image;
 use object::LittleEndian as LE;
@@ -33,7 +33,8 @@ impl Image {
         if inside == 0 {
             return LineCost::default();
         }
-        // The entry's header names the source only when there are lines, and PTX's repeats the flag.
+        // The entry header contains the source name only if there is line information. The header
+        // of a PTX entry also contains the flag.
         let flag = self
             .options
             .split(' ')
@@ -41,7 +42,7 @@ impl Image {
             .unwrap_or_default();
         let header = [&*self.identifier, flag].map(|text| text.len().next_multiple_of(8));
         let is_upper_bound = self.compressed || self.contents.is_none();
-        // A bound must also cover the padding before the code of the cubin beside it.
+        // An upper bound must also include the alignment padding in the neighboring cubin.
         let padding = if is_upper_bound { CODE_ALIGNMENT } else { 0 };
         LineCost {
             bytes: inside.min(self.stored_bytes) + header.iter().sum::<usize>() + padding,
@@ -50,7 +51,8 @@ impl Image {
     }
 }
 
-/// The debug sections with their headers, symbols and names. Every cubin has `.debug_frame`.
+/// Returns the size of the debug sections, including their headers, symbols and names.
+/// `.debug_frame` is not counted, because every cubin has it.
 pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
     const PREFIXES: [&[u8]; 3] = [b".nv.merc", b".rela", b".rel"];
     let (mut total, mut counted) = (0usize, FxHashSet::default());
@@ -63,7 +65,7 @@ pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
         {
             continue;
         }
-        // Sections may share their bytes.
+        // Two sections may refer to the same bytes, which are counted once.
         let size = section.sh_size(LE);
         let data = if counted.insert((section.sh_offset(LE), size)) {
             size as usize
@@ -76,7 +78,7 @@ pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
         } else {
             size_of::<Sym64<LE>>()
         };
-        // Both string tables hold the name.
+        // The name is stored twice: as a section name and as a symbol name.
         total = total
             .saturating_add(data)
             .saturating_add(size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));

@@ -1,4 +1,4 @@
-//! A cubin's `.debug_line`, with NVIDIA's extension for inlining.
+//! Decodes a cubin's `.debug_line` section, including NVIDIA's opcodes for inlined calls.
 
 use super::{Budget, SourceFile, damaged, u32_at};
 use crate::base::error::Result;
@@ -15,32 +15,33 @@ const FUNCTION_NAME: DwLne = DwLne(0x91);
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
-/// Unrelocated sequences all start at 0, so the section is folded into the address.
+/// Combines a section index and an offset into one address. The code of every section starts at
+/// offset 0, so the offset alone does not identify a function.
 pub fn address(section: usize, offset: u64) -> u64 {
     ((section as u64) << 32) | (offset & u64::from(u32::MAX))
 }
 
 pub struct Table {
-    /// With its relocations applied through `address`.
+    /// The contents of `.debug_line`. Each relocated address has the form that `address` returns.
     pub program: Vec<u8>,
 }
 
 pub struct Row {
-    /// 0 for a function that the linker dropped.
+    /// The index of the code section, or 0 for a function that the linker removed.
     pub section: usize,
     pub file: Option<usize>,
     pub line: u64,
     pub offset: u64,
-    /// Counted from 1 in its sequence.
+    /// The row's position in its sequence, starting at 1.
     pub number: usize,
     pub inlining: Option<Inlining>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Inlining {
-    /// The number of the row that calls this one.
+    /// The `number` of the row that is the call site.
     pub call_site: usize,
-    /// Where `.debug_str` has the inlined function's name.
+    /// The offset of the inlined function's name in `.debug_str`.
     pub name: usize,
 }
 
@@ -51,15 +52,15 @@ pub struct Covered {
 }
 
 impl Table {
-    /// Visits every row, and returns the files that their indices refer to.
+    /// Visits every row, and returns the list of files that `Row::file` indexes.
     pub fn walk(&self, budget: &Budget, mut visit: impl FnMut(Row)) -> Result<Vec<SourceFile>> {
-        let broken = |error: gimli::Error| damaged(format!("the line table is broken: {error}"));
+        let broken = |error: gimli::Error| damaged(format!("the line table is invalid: {error}"));
         let (section, mut offset, mut files) = (
             DebugLine::new(&self.program, LittleEndian),
             0,
             IndexSet::new(),
         );
-        // There is usually no `.debug_info` to list the units, which lie back to back.
+        // There is usually no `.debug_info` to list the units, so read them one after another.
         while self
             .program
             .get(offset..)
@@ -70,7 +71,8 @@ impl Table {
                 .map_err(broken)?;
             let header = unit.header().clone();
             offset += usize::from(header.format().initial_length_size()) + header.unit_length();
-            // A unit with inlining ends its header with the offset of its names.
+            // If the unit has inlined calls, the last 4 bytes of its header are the base offset of
+            // its names in `.debug_str`. In other units the value is not used.
             let program_start = offset - header.raw_program_buf().len();
             let names =
                 u32_at(&self.program, program_start.saturating_sub(4)).unwrap_or(0) as usize;
@@ -114,7 +116,8 @@ impl Table {
         Ok(files.into_iter().collect())
     }
 
-    /// The files, and what each section's rows cover.
+    /// Returns the source files, and the row count and files of each code section. A row counts
+    /// only if it has a section, a file and a nonzero line number.
     pub fn coverage(
         &self,
         budget: &Budget,
@@ -131,6 +134,8 @@ impl Table {
     }
 }
 
+/// Returns the inlining state after an extended opcode. The state applies to all following rows
+/// until an opcode changes it or the sequence ends. Call site 0 means "not inlined".
 fn inlining_after(
     before: Option<Inlining>,
     opcode: DwLne,

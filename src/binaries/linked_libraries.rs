@@ -1,4 +1,4 @@
-//! The shared libraries that a file asks the loader for.
+//! Reads which shared libraries an ELF file needs, and where the loader searches for them.
 
 use super::Budget;
 use crate::base::text::decoded;
@@ -9,12 +9,12 @@ use object::read::elf::FileHeader;
 #[derive(Default)]
 pub struct Dynamic {
     pub needed: Vec<String>,
-    /// Searched first, and inherited by the libraries found.
+    /// These directories are searched first, and also apply to indirect dependencies.
     pub rpath: Vec<String>,
     pub runpath: Vec<String>,
 }
 
-/// `None` for anything but a dynamically linked ELF file.
+/// Returns `None` if the file is not a 64-bit ELF file or its dynamic section is invalid.
 pub fn read(bytes: &[u8]) -> Option<Dynamic> {
     let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
     let endian = header.endian().ok()?;

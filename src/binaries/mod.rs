@@ -1,4 +1,5 @@
-//! Readers of binaries. They borrow their input and yield plain facts.
+//! Reads the device code in programs, libraries, archives and Nsight Compute reports. The readers
+//! take bytes and return plain data: the modules, images and functions of each binary.
 
 mod addresses;
 pub mod archive;
@@ -33,7 +34,7 @@ use crate::gpu::{Code, CodeKind, Version};
 use budget::Budget;
 use std::path::PathBuf;
 
-/// The first bytes of a file, which are enough to recognize its format.
+/// The number of bytes at the start of a file that are enough to recognize its format.
 pub const HEAD_BYTES: usize = 8 << 10;
 
 /// The device code of one file, or of one member of an archive.
@@ -42,16 +43,16 @@ pub struct Binary {
     pub path: PathBuf,
     pub member: Option<String>,
     pub modules: Vec<Module>,
-    /// Set if the whole file is not the user's own.
+    /// Set if the whole file belongs to a dependency and not to the user's project.
     pub dependency: Option<Dependency>,
-    /// The static libraries of NVIDIA's that may be linked into it.
+    /// The NVIDIA static libraries that may be linked into this binary.
     pub static_libraries: Vec<&'static str>,
     pub producer: Option<Producer>,
-    /// What ran, if the file is an Nsight Compute report.
+    /// The profiled kernels, if the file is an Nsight Compute report.
     pub profile: Option<Profile>,
 }
 
-/// One fatbin container: the forms of one source file, or of one device link.
+/// One fatbin container, with all the images built from one source file or by one device link.
 #[derive(Debug, Default)]
 pub struct Module {
     pub relocatable: bool,
@@ -61,14 +62,14 @@ pub struct Module {
 #[derive(Debug)]
 pub struct Image {
     pub code: Code,
-    /// The source's name, which nvcc records only with `-lineinfo` or `-G`.
+    /// The name of the source file. nvcc records it only with `-lineinfo` or `-G`.
     pub identifier: String,
-    /// The options that ptxas, or the LTO link, is to use.
+    /// The recorded options for compiling this image later, with ptxas or in an LTO link.
     pub options: String,
     pub marked_debug: bool,
     pub compressed: bool,
     pub stored_bytes: usize,
-    /// `None` for LTO input, which is opaque, and for an image that no named GPU would load.
+    /// `None` for LTO IR, which cannot be parsed, and for an image that no selected GPU loads.
     pub contents: Option<Contents>,
 }
 
@@ -76,11 +77,11 @@ pub struct Image {
 pub struct Contents {
     pub functions: Vec<Function>,
     pub files: Vec<SourceFile>,
-    /// Whether the PTX is there for the profiler's PTX view.
+    /// Whether the image contains the PTX text that the profiler's PTX view needs.
     pub has_ptx_text: bool,
     pub relocatable: bool,
     pub linked: bool,
-    /// The options of the one ptxas run that made a cubin, where the cubin records them.
+    /// The ptxas options, if the cubin records exactly one ptxas run.
     pub ptxas_options: Option<String>,
     pub toolkit: Option<Version>,
     pub line_bytes: usize,
@@ -90,18 +91,18 @@ pub struct Contents {
 pub struct Function {
     pub mangled: Box<str>,
     pub kernel: bool,
-    /// Rows of the line table, or `.loc` directives.
+    /// The number of line table rows in a cubin, or of `.loc` directives in PTX.
     pub rows: u32,
-    /// Whether the source file that defines it was compiled with lines.
+    /// Whether the function's source file was compiled with line information.
     pub unit_has_lines: bool,
-    /// Whether it lies inside its caller, whose rows cover it.
+    /// Whether the function is in its caller's section, so that the caller's rows cover it.
     pub embedded: bool,
     pub debug: bool,
     /// Indices into `Contents::files`.
     pub files: Vec<usize>,
     /// Indices into `Contents::functions`.
     pub callees: Vec<usize>,
-    /// Functions of other source files that its PTX calls.
+    /// The functions in other source files that this function calls. Set only for PTX.
     pub external_callees: Vec<Box<str>>,
     pub symbol_index: Option<u32>,
     pub registers: Option<u32>,
@@ -125,7 +126,7 @@ fn damaged(what: impl ToString) -> Error {
 }
 
 fn changed() -> Error {
-    damaged("it changed after it was read")
+    damaged("the file changed after it was read; run the command again")
 }
 
 /// Reads `N` bytes at `offset`, for `from_le_bytes`.
@@ -141,13 +142,13 @@ fn u64_at(bytes: &[u8], offset: usize) -> Option<u64> {
     bytes_at(bytes, offset).map(u64::from_le_bytes)
 }
 
-/// The text up to the first NUL.
+/// Returns the text before the first NUL.
 fn c_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     decoded(&bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())])
 }
 
 impl Image {
-    /// An image that lies in no fatbin, so that nothing is recorded beside it.
+    /// Creates an image that is not in a fatbin, and so has no recorded source name or options.
     fn loose(code: Code, stored_bytes: usize) -> Self {
         Self {
             code,
@@ -166,7 +167,7 @@ impl Image {
             .map_or(&[], |contents| &contents.functions)
     }
 
-    /// Whether the profiler will get lines for `function`, which this image holds.
+    /// Whether the profiler will get line information for `function`, which is in this image.
     pub fn has_lines(&self, function: &Function) -> bool {
         function.rows > 0
             && !(self.code.kind == CodeKind::Ptx && self.options.contains("suppress-debug-info"))

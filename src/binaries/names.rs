@@ -1,10 +1,10 @@
-//! Kernel names as their authors wrote them.
+//! Demangles kernel names, and matches them against names that the user types.
 
 use crate::base::limits::NAME_BYTES;
 use cpp_demangle::{DemangleOptions, Symbol};
 use std::fmt;
 
-/// Takes off the wrapping that ptxas and relocatable compiles put around a mangled name.
+/// Removes the prefix that ptxas or a relocatable compilation adds to a mangled name.
 fn unwrapped(symbol: &str) -> &str {
     let renamed_static = || {
         let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
@@ -14,7 +14,7 @@ fn unwrapped(symbol: &str) -> &str {
     renamed_static().or_else(embedded).unwrap_or(symbol)
 }
 
-/// Back-references let a short symbol demangle to gigabytes.
+/// A string with a size limit. With back-references, a short symbol can demangle to gigabytes.
 struct Bounded(String);
 
 impl fmt::Write for Bounded {
@@ -44,7 +44,7 @@ pub fn demangle(symbol: &str) -> String {
     demangled(symbol, DemangleOptions::new())
 }
 
-/// The qualified name, without parameters or template arguments.
+/// Returns the qualified name, without parameters or template arguments.
 pub fn plain_name(symbol: &str) -> String {
     let mut depth = 0usize;
     let outside_brackets = |&c: &char| {
@@ -58,7 +58,8 @@ pub fn plain_name(symbol: &str) -> String {
         .collect()
 }
 
-/// Whether `query` is the symbol's mangled, demangled or plain name, with or without namespaces and template arguments.
+/// Whether `query` is the symbol's mangled or demangled name. The query may omit namespaces,
+/// template arguments and parameters.
 pub fn is_named(symbol: &str, query: &str) -> bool {
     let squeezed = |name: &str| name.replace(' ', "");
     let ends_at_scope = |name: &str| {
@@ -71,7 +72,8 @@ pub fn is_named(symbol: &str, query: &str) -> bool {
         .next()
         .and_then(|name| name.rsplit([':', ' ']).next())
         .unwrap_or(query);
-    // A mangled name spells out the plain one, which spares demangling nearly all of a library.
+    // A mangled name contains the unqualified name, so a substring test avoids demangling most
+    // symbols of a library.
     let demangles_to_it = || {
         let short = demangled(symbol, DemangleOptions::new().no_params().no_return_type());
         [demangle(symbol), short, plain_name(symbol)]

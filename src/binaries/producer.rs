@@ -1,4 +1,4 @@
-//! The tool that made a binary, where that decides how its flags are changed.
+//! Describes which tool built a binary and who owns its code. This decides which fix is suggested.
 
 use crate::base::text::Span;
 
@@ -21,7 +21,7 @@ pub enum Builder {
     BindgenCuda,
     CudaForge,
     Nvcc,
-    /// The script leaves the work to a module, a helper crate or another build tool.
+    /// The script compiles CUDA through a module, a helper crate or another build tool.
     Indirect,
 }
 
@@ -41,7 +41,7 @@ pub enum Framework {
     Numba,
 }
 
-/// What binaries have in common when one change mends them all.
+/// Binaries with the same key are all fixed by the same change.
 #[derive(PartialEq, Eq, Hash)]
 pub enum ProducerKey<'a> {
     Call(&'a BuilderCall),
@@ -79,7 +79,7 @@ pub enum Dependency {
     Vendor,
     Installed,
     Crate,
-    /// A library in `rules/data/libraries.yaml`, by its name there.
+    /// The name of a library in `rules/data/libraries.yaml`.
     Named(&'static str),
 }
 

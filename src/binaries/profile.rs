@@ -1,4 +1,4 @@
-//! Turns a report into a binary that knows which kernels ran, and where.
+//! Converts an Nsight Compute report to a `Binary` that also lists which kernels ran on which GPU.
 
 use super::decode::Reading;
 use super::{Binary, Budget, Contents, Function, Image, Module, cubin, report};
@@ -10,7 +10,7 @@ use std::path::Path;
 #[derive(Debug, Default)]
 pub struct Profile {
     pub launches: Vec<Launch>,
-    /// The source files that the report carries, by the path that the line tables name.
+    /// The source files imported into the report, keyed by their paths in the line tables.
     pub imported: IndexMap<String, Vec<u8>>,
 }
 
@@ -19,7 +19,7 @@ pub struct Launch {
     pub mangled: String,
     pub gpu: Capability,
     pub module: usize,
-    /// False when the report was taken without its cubins, and the module only names the kernel.
+    /// False if the report has no cubin for the kernel. The module then has only the kernel's name.
     pub has_code: bool,
     pub is_jit_compiled: bool,
 }
@@ -54,7 +54,8 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
             cubin::contents(cubin, &budget)?,
         ));
     }
-    // The ptxas inside the driver leaves this where a toolkit's records its build.
+    // The driver's JIT compiler writes this text where the toolkit's ptxas writes its build
+    // version.
     let by_driver: Vec<bool> = report
         .cubins
         .values()
@@ -92,13 +93,13 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         });
     }
     if launches.iter().any(|launch| !launch.has_code) {
-        let message = "the report holds no cubin for some kernels; profile again without `--import-sass no`, or ask about the program";
+        let message = "the report contains no cubin for some kernels; profile again without `--import-sass no`, or check the profiled program instead";
         faults.push((None, Error::new(Reason::UnknownFormat, message)));
     }
     if report.has_ranges {
         faults.push((
             None,
-            Error::new(Reason::UnknownFormat, "the report holds ranges or graphs, whose kernels it does not name; ask about the program"
+            Error::new(Reason::UnknownFormat, "the report contains ranges or graphs and does not list their kernels; check the profiled program instead"
                     ),
         ));
     }

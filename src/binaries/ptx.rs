@@ -1,4 +1,10 @@
-//! PTX text: its functions, their `.loc` directives and its `.file` table.
+//! Scans PTX text for functions, their `.loc` directives and calls, and the `.file` table.
+//!
+//! A library can contain hundreds of megabytes of PTX, so instructions are not parsed. The scanner
+//! finds the end of each function by matching braces outside comments, and then searches the body
+//! for the words `.loc` and `call`. A match counts only if it is a whole word (unlike `.local`) and
+//! is not in a comment. The `.file` directives come after the code, so file numbers are resolved at
+//! the end. An unclosed block or an undefined file number means that the text is truncated.
 
 use super::{Budget, Contents, Function, SourceFile, damaged};
 use crate::base::error::Result;
@@ -11,7 +17,8 @@ use std::ops::Range;
 
 const HEAD_BYTES: usize = 64 << 10;
 
-/// The `.target` list, if the text starts as PTX must: comments, `.version`, `.target`.
+/// Returns the operands of `.target` if the text starts like PTX: `.version` and then `.target`,
+/// with optional comments.
 fn target(bytes: &[u8]) -> Option<&[u8]> {
     let mut rest = &bytes[..bytes.len().min(HEAD_BYTES)];
     rest = rest.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(rest);
@@ -40,7 +47,7 @@ pub fn is_ptx(bytes: &[u8]) -> bool {
 }
 
 fn targets(bytes: &[u8]) -> Result<Vec<String>> {
-    let list = decoded(target(bytes).ok_or_else(|| damaged("PTX has no `.target`"))?);
+    let list = decoded(target(bytes).ok_or_else(|| damaged("the PTX has no `.target` directive"))?);
     Ok(list
         .split('/')
         .take(1)
@@ -52,7 +59,7 @@ fn targets(bytes: &[u8]) -> Result<Vec<String>> {
 pub fn arch(bytes: &[u8]) -> Result<Arch> {
     let code = targets(bytes)?.iter().find_map(|name| Code::parse(name));
     code.map(|code| code.arch)
-        .ok_or_else(|| damaged("PTX names no architecture"))
+        .ok_or_else(|| damaged("the PTX `.target` has no architecture"))
 }
 
 pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
@@ -65,7 +72,7 @@ pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     } = scan(bytes, budget)?;
     if !whole {
         return Err(damaged(
-            "PTX ends inside a function, or before its `.file` table",
+            "the PTX ends inside a function or before its `.file` directives",
         ));
     }
     functions
@@ -88,7 +95,7 @@ pub struct Scan {
     line_bytes: usize,
 }
 
-/// Skips instructions at the speed of a byte search, since a library holds hundreds of megabytes of them.
+/// The state of one scan.
 struct PtxScanner<'a> {
     text: &'a [u8],
     budget: &'a Budget,
@@ -96,12 +103,12 @@ struct PtxScanner<'a> {
     /// The file numbers that each function's `.loc` directives use.
     used: Vec<BTreeSet<u64>>,
     numbered: FxHashMap<u64, usize>,
-    /// Those of the last block.
+    /// The comments in the most recent block that contain `.loc` or `call`, in order.
     comments: Vec<Range<usize>>,
     finders: [Finder<'static>; 2],
 }
 
-/// Also reads the text that a cubin embeds, where NUL ends a line.
+/// Scans PTX text. Also accepts the PTX embedded in a cubin, where lines end with NUL.
 pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     let finders = [".loc", "call"].map(Finder::new);
     let mut scanner = PtxScanner {
@@ -174,7 +181,8 @@ impl PtxScanner<'_> {
             .count()
     }
 
-    /// Past the comment that starts at `at`, or past a lone slash.
+    /// Returns the end of the comment that starts at `at`. A slash that starts no comment is
+    /// skipped.
     fn comment_end(&self, at: usize) -> usize {
         match self.text.get(at + 1) {
             Some(b'/') => self.line_end(at),
@@ -184,7 +192,7 @@ impl PtxScanner<'_> {
         }
     }
 
-    /// Counts a directive's line as line information, and returns its end.
+    /// Adds a directive's line to the size of the line information, and returns the line's end.
     fn take_line(&mut self, start: usize) -> usize {
         let indentation = self.text[..start]
             .iter()
@@ -196,7 +204,7 @@ impl PtxScanner<'_> {
         end
     }
 
-    /// The next name, after any attributes and bracketed lists.
+    /// Returns the next name and its end, skipping attributes and lists in parentheses.
     fn name(&self, mut at: usize) -> Option<(Box<str>, usize)> {
         loop {
             at = match self.text.get(at)? {
@@ -211,13 +219,14 @@ impl PtxScanner<'_> {
         Some((decoded(&self.text[at..end]).into(), end))
     }
 
-    /// Past the block that opens at `at`. `None` if it never closes.
+    /// Returns the end of the block that opens at `at`, or `None` if the block is not closed.
     fn block_end(&mut self, mut at: usize) -> Option<usize> {
         let mut depth = 0usize;
         self.comments.clear();
         loop {
             at += memchr::memchr3(b'{', b'}', b'/', &self.text[at..])?;
-            // The PTX in a fatbin has its comments emptied, and a library holds a million of them.
+            // Fast path: nvcc empties the comments of the PTX in a fatbin, and a library can
+            // contain a million empty comments.
             if self.text[at..].starts_with(b"//\n") {
                 at += 3;
                 continue;
@@ -231,7 +240,7 @@ impl PtxScanner<'_> {
                 b'{' => depth += 1,
                 b'}' if depth == 1 => return Some(end),
                 b'}' => depth -= 1,
-                // Only a comment that holds a keyword can be mistaken for code.
+                // Only a comment that contains a keyword can be mistaken for code.
                 _ if self
                     .finders
                     .iter()
@@ -246,7 +255,8 @@ impl PtxScanner<'_> {
         }
     }
 
-    /// Reads what lies outside any block. `None` if the text is cut or the budget is spent.
+    /// Reads the top-level directives. Returns `None` if the text is truncated or the budget is
+    /// exceeded.
     fn directives(&mut self) -> Option<()> {
         let mut at = 0;
         while let Some(length) = self.text[at..]
@@ -273,7 +283,7 @@ impl PtxScanner<'_> {
         Some(())
     }
 
-    /// `.file N "path"`, perhaps with a time and a size.
+    /// Reads `.file N "path"`, which may be followed by a timestamp and a size.
     fn file(&mut self, start: usize) -> Option<usize> {
         let end = self.take_line(start);
         self.budget
@@ -297,7 +307,7 @@ impl PtxScanner<'_> {
         Some(end)
     }
 
-    /// A declaration or a definition, from after its keyword to its end.
+    /// Reads a function declaration or definition, starting after `.entry` or `.func`.
     fn function(&mut self, at: usize, kernel: bool) -> Option<usize> {
         let (mangled, after_name) = self.name(at)?;
         let start = after_name + memchr::memchr2(b'{', b';', &self.text[after_name..])?;
@@ -308,7 +318,7 @@ impl PtxScanner<'_> {
         self.budget
             .spend(size_of::<Function>() + mangled.len())
             .ok()?;
-        // No search that starts in the body may run on past it.
+        // Shorten the text, so that no search in the body continues past the end of the function.
         let whole = self.text;
         self.text = &whole[..end];
         let read = self.body(
@@ -353,7 +363,8 @@ impl PtxScanner<'_> {
         Some(())
     }
 
-    /// The next place in `range` where one of the finders' words stands by itself, outside a comment.
+    /// Finds the next keyword in `range` that is a whole word and is not in a comment. `finder` is
+    /// 0 for `.loc` and 1 for `call`.
     fn keyword(&self, finder: usize, range: Range<usize>) -> Option<usize> {
         let finder = &self.finders[finder];
         finder

@@ -1,4 +1,7 @@
-//! Nsight Compute reports: the kernels that were profiled, their cubins, and any imported source.
+//! Parses Nsight Compute reports to get the profiled kernels, their cubins and any imported source.
+//!
+//! A report is a sequence of blocks of Protocol Buffers messages. The structs below declare only
+//! the fields that are needed.
 
 use super::damaged;
 use crate::base::error::{Error, Reason, Result};
@@ -35,7 +38,8 @@ struct StringTable {
     strings: Vec<Vec<u8>>,
 }
 
-/// Also what a result holds to refer to one, with the reference alone.
+/// A cubin and its imported source. A result refers to a cubin with the same message, in which only
+/// `reference` is set.
 #[derive(Message)]
 struct SourceData {
     #[prost(uint64, tag = "1")]
@@ -98,14 +102,15 @@ struct MetricValue {
 #[derive(Default)]
 pub struct Report {
     pub cubins: IndexMap<u64, Bytes>,
-    /// Each distinct kernel with its cubin's reference, and the GPU that ran it.
+    /// Each distinct kernel: its mangled name, its key in `cubins`, and the GPU that ran it.
     pub launches: Vec<(String, u64, Capability)>,
     pub imported: IndexMap<String, Vec<u8>>,
-    /// Whether it holds results for whole ranges or graphs, which name no kernel.
+    /// Whether the report has results for whole ranges or graphs. Those do not list their kernels.
     pub has_ranges: bool,
 }
 
-/// Whether `head`, the start of a file, is that of a report. Other zstd files are told apart when read.
+/// Whether a file that starts with `head` is an uncompressed report. A compressed report is
+/// recognized only when it is decompressed.
 pub fn is_report(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
 }
@@ -115,10 +120,10 @@ pub fn is_compressed(head: &[u8]) -> bool {
 }
 
 fn cut(cause: impl std::fmt::Display) -> Error {
-    damaged(format!("the report ends inside a block ({cause})"))
+    damaged(format!("the report is incomplete ({cause})"))
 }
 
-/// Reads block by block, so that only one block and the cubins are held.
+/// Reads the report one block at a time, so that the whole report is never in memory.
 pub fn read(bytes: &[u8]) -> Result<Report> {
     if is_compressed(bytes) {
         from_stream(zstd::Decoder::with_buffer(bytes).map_err(cut)?)
@@ -133,12 +138,12 @@ struct Stream<R> {
 }
 
 impl<R: Read> Stream<R> {
-    /// Fewer bytes only at the end of the stream.
+    /// Reads `length` bytes, or fewer at the end of the stream.
     fn up_to(&mut self, length: u64) -> Result<Vec<u8>> {
         if length > IMAGE_BYTES {
             return Err(Error::new(
                 Reason::Limit,
-                format!("a block of {length} bytes passes the limit of {IMAGE_BYTES}"),
+                format!("a block of {length} bytes exceeds the limit of {IMAGE_BYTES} bytes"),
             ));
         }
         let mut bytes = Vec::new();
@@ -149,7 +154,7 @@ impl<R: Read> Stream<R> {
         let limit = || {
             Error::new(
                 Reason::Limit,
-                format!("the report passes the limit of {REPORT_BYTES} bytes"),
+                format!("the report exceeds the limit of {REPORT_BYTES} bytes"),
             )
         };
         self.bytes_left = self
@@ -162,15 +167,15 @@ impl<R: Read> Stream<R> {
     fn exactly(&mut self, length: u64) -> Result<Vec<u8>> {
         Some(self.up_to(length)?)
             .filter(|bytes| bytes.len() as u64 == length)
-            .ok_or_else(|| cut("it is too short"))
+            .ok_or_else(|| cut("unexpected end of file"))
     }
 
-    /// A message behind its length. `None` at the end of the stream.
+    /// Reads a message with a 32-bit length prefix. Returns `None` at the end of the stream.
     fn sized(&mut self) -> Result<Option<Vec<u8>>> {
         match <[u8; 4]>::try_from(self.up_to(4)?) {
             Ok(length) => self.exactly(u32::from_le_bytes(length).into()).map(Some),
             Err(bytes) if bytes.is_empty() => Ok(None),
-            Err(_) => Err(cut("it is too short")),
+            Err(_) => Err(cut("unexpected end of file")),
         }
     }
 }
@@ -179,7 +184,7 @@ fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M> {
     let split = payload
         .split_first_chunk()
         .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
-    let (bytes, rest) = split.ok_or_else(|| cut("a message runs past its block"))?;
+    let (bytes, rest) = split.ok_or_else(|| cut("a message does not fit in its block"))?;
     *payload = rest;
     M::decode(bytes).map_err(damaged)
 }
@@ -192,10 +197,10 @@ fn from_stream(inner: impl Read) -> Result<Report> {
     if stream.up_to(4)? != MAGIC {
         return Err(Error::new(
             Reason::UnknownFormat,
-            "unknown format: it is compressed with zstd, but is no Nsight Compute report",
+            "unknown format: the file is compressed with zstd but is not an Nsight Compute report",
         ));
     }
-    stream.sized()?.ok_or_else(|| cut("it has no header"))?;
+    stream.sized()?.ok_or_else(|| cut("the file header is missing"))?;
     let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
     let (mut held, mut awaits_result) = (0, false);
     while let Some(header) = stream.sized()? {
@@ -212,7 +217,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         if held > REPORT_KEPT_BYTES {
             return Err(Error::new(
                 Reason::Limit,
-                format!("what is kept of the report passes the limit of {REPORT_KEPT_BYTES} bytes"),
+                format!("the data kept from the report exceeds the limit of {REPORT_KEPT_BYTES} bytes"),
             ));
         }
         let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;
@@ -234,7 +239,8 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         for _ in 0..block.results {
             let result: ProfileResult = message(&mut rest)?;
             let (mut metrics, length) = (result.metrics, result.mangled.len());
-            // Only a small number can be a part of a compute capability.
+            // Only the compute capability is needed, but metric names may not be known yet. Keep
+            // the metrics that are small enough to be its major or minor number.
             metrics.retain(|metric| metric.small_number().is_some());
             metrics.shrink_to_fit();
             results
@@ -250,10 +256,10 @@ fn from_stream(inner: impl Read) -> Result<Report> {
     }
     if awaits_result {
         return Err(damaged(
-            "the report ends with a cubin, before the result that it belongs to",
+            "the report ends with a cubin that has no profiling result",
         ));
     }
-    // A result may use a name that only a later block defines.
+    // Look up metric names last, because a result may use a name that a later block defines.
     let index = |part: &str| {
         strings.iter().position(|name| {
             *name == format!("device__attribute_compute_capability_{part}").as_bytes()
@@ -269,7 +275,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         };
         let gpu = number(major)
             .zip(number(minor))
-            .ok_or_else(|| damaged("a result does not say which GPU it ran on"))?;
+            .ok_or_else(|| damaged("a profiling result does not record its GPU"))?;
         report
             .launches
             .push((mangled, reference, Capability(gpu.0 * 10 + gpu.1)));

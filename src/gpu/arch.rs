@@ -1,4 +1,4 @@
-//! Architectures, and which code the driver loads on which GPU.
+//! Defines GPU architectures, and decides which image the driver loads on a given GPU.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -16,7 +16,7 @@ impl Capability {
         self.0 / 10
     }
 
-    /// sm_101 was renamed sm_110, and is no relative of sm_100.
+    /// sm_101 was renamed sm_110, and is not in the same family as sm_100.
     fn canonical(self) -> Self {
         if self.0 == 101 { Self(110) } else { self }
     }
@@ -42,16 +42,16 @@ impl FromStr for Capability {
         };
         Arch::from_digits(&digits)
             .map(|arch| arch.capability)
-            .ok_or_else(|| format!("`{text}` is not a GPU; write it as sm_90 or 9.0"))
+            .ok_or_else(|| format!("`{text}` is not a GPU architecture; use a value such as sm_90 or 9.0"))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Suffix {
     None,
-    /// `f`: this GPU and the later members of its family.
+    /// The `f` suffix: the code runs on this GPU and on later GPUs of the same family.
     Family,
-    /// `a`: this GPU alone.
+    /// The `a` suffix: the code runs only on this compute capability.
     Specific,
 }
 
@@ -104,7 +104,7 @@ impl fmt::Display for Arch {
     }
 }
 
-/// In the driver's order of preference, least first.
+/// The kind of device code, ordered from least to most preferred by the driver.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
@@ -141,6 +141,11 @@ impl Code {
         Some(Self::new(kind, Arch::from_digits(digits)?))
     }
 
+    /// Whether this code can run on `gpu`.
+    ///
+    /// A cubin runs on GPUs with the same major version and an equal or higher minor version. PTX
+    /// is compiled at load time, so it runs on any equal or newer GPU. The `f` suffix restricts PTX
+    /// in the same way as a cubin, and the `a` suffix requires an exact match.
     pub fn serves(self, gpu: Capability) -> bool {
         let (built, gpu) = (self.arch.capability.canonical(), gpu.canonical());
         match (self.arch.suffix, self.kind) {
@@ -152,7 +157,8 @@ impl Code {
         }
     }
 
-    /// Whether a library would ship this beside code for `gpu`, and choose at run time.
+    /// Whether this code is for a newer GPU than `gpu` or has an `a` or `f` suffix. Libraries often
+    /// ship such code next to a general version, and choose between them at run time.
     pub fn is_specialized_beyond(self, gpu: Capability) -> bool {
         self.arch.capability > gpu || self.arch.suffix != Suffix::None
     }
@@ -169,7 +175,8 @@ impl fmt::Display for Code {
     }
 }
 
-/// The code that the driver picks for `gpu`: the nearest cubin, else the nearest PTX.
+/// Returns the code that the driver loads on `gpu`: the newest compatible cubin, or else the newest
+/// compatible PTX. `Code` is ordered by kind and then by architecture, so this is the maximum.
 pub fn best_for(gpu: Capability, codes: impl IntoIterator<Item = Code>) -> Option<Code> {
     codes.into_iter().filter(|code| code.serves(gpu)).max()
 }

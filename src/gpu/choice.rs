@@ -1,4 +1,4 @@
-//! One `--gpu` value: a GPU's name, or `native` for every GPU of this machine.
+//! Parses a `--gpu` value, which is a GPU name or `native` for all GPUs in this machine.
 
 use crate::base::limits::NVIDIA_SMI_WAIT;
 use crate::base::process;
@@ -12,7 +12,7 @@ use std::process::Command;
 pub struct GpuChoice(Vec<Capability>);
 
 impl GpuChoice {
-    /// Each capability once, in the order given.
+    /// Returns the compute capabilities in the order given, without duplicates.
     pub fn capabilities(choices: impl IntoIterator<Item = Self>) -> Vec<Capability> {
         IndexSet::<_>::from_iter(choices.into_iter().flat_map(|choice| choice.0))
             .into_iter()
@@ -28,7 +28,7 @@ impl std::str::FromStr for GpuChoice {
             return Ok(Self(vec![gpu_named(text)?]));
         }
         installed().map(Self).map_err(|why| {
-            format!("found no GPU on this machine: {why}; name the one you profile on, as in h100 or sm_90")
+            format!("found no GPU on this machine: {why}; specify the GPU that you profile on, such as h100 or sm_90")
         })
     }
 }
@@ -51,8 +51,8 @@ fn installed() -> Result<Vec<Capability>, String> {
                 .lines()
                 .next()
             {
-                Some(line) => format!("nvidia-smi says {:?}", shortened(line, 160)),
-                None => "nvidia-smi lists none".to_owned(),
+                Some(line) => format!("nvidia-smi printed {:?}", shortened(line, 160)),
+                None => "nvidia-smi printed nothing".to_owned(),
             }
         })
 }

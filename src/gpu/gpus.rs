@@ -1,4 +1,4 @@
-//! GPUs as a user names them, by `rules/data/gpus.yaml`.
+//! Converts a GPU name to its compute capability, using `rules/data/gpus.yaml`.
 
 use super::Capability;
 use crate::base::text::did_you_mean;
@@ -15,9 +15,9 @@ struct GpuRow {
 static GPUS: LazyLock<Vec<GpuRow>> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/gpus.yaml")));
 
-/// The GPU that is written as `h100`, `sm_90` or `9.0`.
+/// Returns the compute capability for a name such as `h100`, `sm_90` or `9.0`.
 pub fn gpu_named(text: &str) -> Result<Capability, String> {
-    // A bare model number such as 980 is no compute capability.
+    // A model number such as 980 must not be read as a compute capability.
     const FIRST_MODEL_NUMBER: u32 = 200;
     let lower = text.trim().to_ascii_lowercase();
     let model = model(&lower);
@@ -42,11 +42,12 @@ pub fn gpu_named(text: &str) -> Result<Capability, String> {
             Some(name) => format!("; did you mean `{name}`?"),
             None => did_you_mean(&model, names()),
         };
-        format!("`{text}` is not a known GPU (write it as h100, sm_90, 9.0 or native){hint}")
+        format!("`{text}` is not a known GPU (use a value such as h100, sm_90, 9.0 or native){hint}")
     })
 }
 
-/// A lower-case name without the words that leave the compute capability as it is.
+/// Removes the brand and variant words from a lowercase name. They do not affect the compute
+/// capability.
 fn model(name: &str) -> String {
     static BRAND_OR_VARIANT: LazyLock<Regex> = LazyLock::new(|| {
         let words = r"\b(\d+gb|hbm\de?|sxm\d?|pcie|nvl|laptop|gpu|generation|blackwell)\b";
@@ -58,7 +59,7 @@ fn model(name: &str) -> String {
     let model = BRAND_OR_VARIANT
         .replace_all(&name.replace(['-', '_'], " "), "")
         .replace(' ', "");
-    // "Nano" alone could be either of two boards.
+    // Keep the "jetson" prefix for the Nano, because "nano" alone could mean two boards.
     model
         .strip_prefix("jetson")
         .filter(|board| *board != "nano")

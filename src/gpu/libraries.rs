@@ -1,11 +1,11 @@
-//! Tells the toolkit's and other vendors' code from the user's, by `rules/data/libraries.yaml`.
+//! Distinguishes toolkit and vendor code from the user's code, using `rules/data/libraries.yaml`.
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
-/// Compiled on first use, since most runs need few of them.
+/// A regular expression that is compiled on first use, because most runs need only a few patterns.
 #[derive(Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern(String, OnceLock<Regex>);
@@ -62,7 +62,8 @@ pub fn is_system_header(path: &str) -> bool {
     TABLE.system_headers.matches(path)
 }
 
-/// Whether the toolkit supplied this function, so that no flag of the user's gives it lines.
+/// Whether the CUDA toolkit supplies this function. The user's flags cannot add line information to
+/// such a function.
 pub fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
     if kernel {
         is_device_runtime_kernel(mangled)
@@ -71,7 +72,8 @@ pub fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
     }
 }
 
-/// The kernels of libcudadevrt.a. Every kernel is asked, so the usual answer takes no table and no regex.
+/// Whether this is a kernel of libcudadevrt.a. This runs for every kernel, so a substring test
+/// comes first, and most runs never compile the regular expression.
 fn is_device_runtime_kernel(mangled: &str) -> bool {
     const NAMES: &str =
         r"^__nv_static_\d+__[0-9a-f]{8}_22_cuda_device_runtime_cu_|^_Z16mem(cpy|set)_3d_device";
@@ -83,7 +85,8 @@ pub fn static_libraries() -> &'static [StaticLibrary] {
     &TABLE.r#static
 }
 
-/// The static libraries that may be linked in, going by the markers among a program's `constants`.
+/// Returns the static libraries that may be linked into a program: those whose marker string is in
+/// `constants`, and those that have no marker.
 pub fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
     if constants.is_empty() {
         return Vec::new();
@@ -101,7 +104,7 @@ pub fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
         .collect()
 }
 
-/// The library that every one of a profiled cubin's kernels belongs to.
+/// Returns the library that owns all the kernels of a profiled cubin, if there is one.
 pub fn profiled_owner<'k>(kernels: impl Iterator<Item = &'k str> + Clone) -> Option<&'static str> {
     TABLE
         .profiled

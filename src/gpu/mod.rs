@@ -1,4 +1,4 @@
-//! Facts about GPUs, architectures and toolkits.
+//! Describes GPUs, architectures, CUDA toolkits, profilers and vendor libraries.
 
 mod arch;
 pub mod choice;

@@ -1,4 +1,5 @@
-//! Profilers, and the GPUs on which each can sample, by `rules/data/profilers.yaml`.
+//! Describes which profiler versions support PC sampling on which GPUs, using
+//! `rules/data/profilers.yaml`.
 
 use super::{Capability, Version};
 use serde::Deserialize;
@@ -16,7 +17,7 @@ pub enum Tool {
     Cupti,
 }
 
-/// `ncu`, or `ncu@2025.3`.
+/// A profiler with an optional version, written as `ncu` or `ncu@2025.3`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Profiler {
     pub tool: Tool,
@@ -26,12 +27,12 @@ pub struct Profiler {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sampling {
     Supported,
-    /// No version was given, and this is the last that can.
+    /// The user gave no version, and this is the last version that supports the GPU.
     Until(Version),
     Unsupported,
 }
 
-/// Releases of one tool that sample on the same GPUs.
+/// A range of releases of one tool that support PC sampling on the same GPUs.
 #[derive(Deserialize)]
 struct Releases {
     since: Version,
@@ -63,7 +64,7 @@ impl Tool {
         }
     }
 
-    /// nvvp and nvprof, which share their collector and their files.
+    /// Whether this is nvvp or nvprof. Both use the same data collector and file format.
     pub fn is_legacy(self) -> bool {
         matches!(self, Self::Nvvp | Self::Nvprof)
     }
@@ -72,7 +73,7 @@ impl Tool {
         &RELEASES[self.name()]
     }
 
-    /// The versions that the table covers, in words.
+    /// Describes the known versions for a message.
     fn known_versions(self) -> String {
         let rows = self.releases();
         match rows.last().and_then(|row| row.last) {
@@ -83,7 +84,7 @@ impl Tool {
 }
 
 impl Profiler {
-    /// The row of the given version, else the newest.
+    /// Returns the table row for the version, or the newest row if no version was given.
     fn releases(self) -> &'static Releases {
         let rows = self.tool.releases();
         let reached =
@@ -105,7 +106,7 @@ impl Profiler {
             .map_or(Sampling::Unsupported, Sampling::Until)
     }
 
-    /// `None` when it depends on a version that was not given.
+    /// Returns `None` if the answer depends on the version and no version was given.
     pub fn samples_on(self, gpu: Capability) -> Option<bool> {
         match self.sampling(gpu) {
             Sampling::Supported => Some(true),
@@ -114,7 +115,7 @@ impl Profiler {
         }
     }
 
-    /// The compute capabilities on which it samples, in words.
+    /// Describes the compute capabilities on which this profiler can sample, for a message.
     pub fn range(self) -> String {
         let Releases {
             from, to, except, ..
@@ -150,11 +151,11 @@ impl FromStr for Profiler {
             rows[0].since <= *version && last.is_none_or(|last| version.release() <= last)
         };
         let checked = |text: &str| {
-            // Nsight Compute prints four numbers, and two decide.
+            // A full Nsight Compute version has four numbers. Only the first two matter.
             let release = text.trim().split('.').take(2).collect::<Vec<_>>().join(".");
             release.parse().ok().filter(was_released).ok_or_else(|| {
                 let known = tool.known_versions();
-                format!("`{text}` is not a known version of {name}: give {known}")
+                format!("`{text}` is not a known version of {name}; use {known}")
             })
         };
         Ok(Self {

@@ -1,4 +1,4 @@
-//! CUDA versions and what each compiles for.
+//! Describes CUDA toolkit versions, the architectures that each supports, and their known bugs.
 
 use super::{Arch, Capability, Suffix};
 use regex::Regex;
@@ -28,7 +28,8 @@ impl Version {
         Self::new(self.major, self.minor)
     }
 
-    /// The version in a path such as `/usr/local/cuda-12.4/bin/nvcc` or `CUDA\v12.4\bin\nvcc.exe`.
+    /// Finds the version in a path such as `/usr/local/cuda-12.4/bin/nvcc` or
+    /// `CUDA\v12.4\bin\nvcc.exe`.
     pub fn in_path(compiler: &str) -> Option<Self> {
         static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]")
@@ -52,7 +53,7 @@ impl FromStr for Version {
                 patch: Some(patch),
             }),
             _ => Err(format!(
-                "`{text}` is not a version; write it as 12.9 or 10.1.243"
+                "`{text}` is not a version; use a value such as 12.9 or 10.1.243"
             )),
         }
     }
@@ -85,7 +86,7 @@ static TOOLKITS: LazyLock<Vec<Toolkit>> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/toolkits.yaml")));
 
 impl Toolkit {
-    /// The row of a known version, else every row.
+    /// Returns the table row for `version`, or all rows if the version is unknown.
     pub fn candidates(version: Option<Version>) -> &'static [Self] {
         let Some(version) = version else {
             return &TOOLKITS;
@@ -102,7 +103,7 @@ impl Toolkit {
             Suffix::Specific => arch.capability.0 >= 90 && self.version.major >= 12,
             Suffix::Family => arch.capability.0 >= 100 && self.version >= Version::new(12, 9),
         };
-        // The last row also stands for toolkits that are newer than this table.
+        // The last row also represents future toolkits, so it accepts any newer architecture.
         let is_future = TOOLKITS
             .last()
             .is_some_and(|last| last.version == self.version)
@@ -121,7 +122,8 @@ pub struct ToolkitFault {
 }
 
 impl ToolkitFault {
-    /// The fault of `version`. With no patch number, that of any build of its release.
+    /// Returns the known bug of `version`. A version without a patch number matches every patch
+    /// version of its release.
     pub fn of(version: Version) -> Option<&'static Self> {
         static FAULTS: LazyLock<Vec<ToolkitFault>> = LazyLock::new(|| {
             crate::base::yaml::embedded(include_str!("../../rules/data/toolkit-faults.yaml"))

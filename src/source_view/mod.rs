@@ -1,4 +1,5 @@
-//! Finds the functions that a name means, and lists their addresses with their source.
+//! Builds the listing for `inspect --lines`: finds functions by name, and maps their instruction
+//! addresses to source lines.
 
 mod nvdisasm;
 mod sources;
@@ -35,7 +36,7 @@ pub struct Lister<'a> {
     pub coverage: &'a mut Coverage,
 }
 
-/// An image and those of its functions that have the name.
+/// An image and its functions that match the requested name.
 struct Match<'a> {
     module: &'a Module,
     image: &'a Image,
@@ -44,14 +45,15 @@ struct Match<'a> {
 }
 
 impl Lister<'_> {
-    /// What cannot be listed goes to the coverage.
+    /// Lists the matching functions. Anything that cannot be listed is recorded in `coverage`.
     pub fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
         let (mut listings, mut is_known) = (Vec::new(), false);
         for input in &facts.inputs {
             let mut seen = FxHashMap::<_, usize>::default();
             for binary in &input.binaries {
                 let count = seen.entry((&binary.path, &binary.member)).or_default();
-                // Only an archive repeats a member; a file may merely have been reached twice.
+                // An archive can have several members with the same name. Any other repeated binary
+                // is the same file, found twice.
                 let namesakes = if binary.member.is_some() { *count } else { 0 };
                 *count += 1;
                 let matches = matches(binary, self.name);
@@ -85,7 +87,7 @@ impl Lister<'_> {
         listings
     }
 
-    /// The cubins that the named GPUs would load, or all of them.
+    /// Keeps the cubins that the selected GPUs load, or all cubins if no GPU is selected.
     fn cubins<'f>(&mut self, binary: &Binary, matches: Vec<Match<'f>>) -> Vec<Match<'f>> {
         let is_cubin = |found: &Match| found.image.code.kind == CodeKind::Cubin;
         let is_picked = |found: &Match, gpu| {
@@ -100,7 +102,7 @@ impl Lister<'_> {
             self.give_up(
                 binary,
                 Reason::NotListed,
-                format!("`{name}` is only in PTX, which has no addresses"),
+                format!("`{name}` is only in PTX, which has no instruction addresses; build it for an `sm_` architecture"),
             );
         }
         for &gpu in self.gpus.iter().filter(|_| !matches.is_empty()) {
@@ -114,18 +116,18 @@ impl Lister<'_> {
             let codes: BTreeSet<_> = matches.iter().map(|found| found.image.code).collect();
             let message = if picked.is_empty() {
                 format!(
-                    "no code for `{name}` loads on {gpu}; it is in {}",
+                    "`{name}` has no code that loads on {gpu}; it is built for {}",
                     listed(codes, 8)
                 )
             } else {
-                format!("{gpu} compiles `{name}` from PTX, which has no addresses")
+                format!("{gpu} compiles `{name}` from PTX, which has no instruction addresses; build it for {gpu}")
             };
             self.give_up(binary, Reason::NotListed, message);
         }
         let is_wanted = |found: &Match| {
             self.gpus.is_empty() || self.gpus.iter().any(|&gpu| is_picked(found, gpu))
         };
-        // A report taken without its cubins only names the kernels, and is already unchecked.
+        // A report without cubins has only the kernel names. Its reader has already reported that.
         let has_code = |found: &Match| found.image.stored_bytes > 0;
         matches
             .into_iter()
@@ -153,7 +155,7 @@ impl Lister<'_> {
                 .transpose()
                 .unwrap_or_else(|error| {
                     let (name, code) = (demangle(&function.mangled), found.image.code);
-                    let message = format!("no instructions for `{name}` in {code}: {}", error);
+                    let message = format!("could not disassemble `{name}` for {code}: {}", error);
                     self.give_up(binary, Reason::NotListed, message);
                     None
                 });
@@ -193,7 +195,8 @@ fn matches<'f>(binary: &'f Binary, name: &str) -> Vec<Match<'f>> {
             });
         }
     }
-    // A linked program keeps its inputs, whose copies of a function never run.
+    // A device-linked program also contains its relocatable inputs. The copies of a function in
+    // those inputs never run, so they are not listed.
     let linked: FxHashSet<&str> = matches
         .iter()
         .filter(|found| !found.module.relocatable)
@@ -230,7 +233,7 @@ fn unknown(facts: &Facts, name: &str) -> String {
     let hint = if nearest.is_empty() {
         String::new()
     } else {
-        format!("; nearest: {}", nearest.join(", "))
+        format!("; similar names: {}", nearest.join(", "))
     };
     format!("no kernel or device function is named `{name}`{hint}")
 }

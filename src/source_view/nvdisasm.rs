@@ -1,4 +1,4 @@
-//! Asks nvdisasm for a function's instructions and live registers.
+//! Runs nvdisasm to get a function's instructions and live register counts.
 
 use crate::base::error::{Error, Reason, Result};
 use crate::base::limits::NVDISASM_WAIT;
@@ -16,7 +16,7 @@ const CUBIN: &str = "image.cubin";
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct Instruction {
     pub address: u64,
-    /// The branch target that it starts.
+    /// The label of this instruction, if it is a branch target.
     pub label: Option<String>,
     pub text: String,
     /// The number of live registers in each class: `gpr`, `pred` and so on.
@@ -29,13 +29,14 @@ impl Disassembler {
     pub fn find() -> Result<Self> {
         match Self::run(&["--version"]) {
             Err(error) if error.is_not_found() => Err(Error::usage(
-                "--sass needs nvdisasm, from the CUDA toolkit, on PATH; --lines alone needs no NVIDIA tool",
+                "--sass needs nvdisasm; add the CUDA toolkit's `bin` directory to PATH, or use --lines without --sass",
             )),
             result => result.and_then(|_| Ok(Self(TempDir::new()?))),
         }
     }
 
-    /// nvdisasm ignores `-g` when it counts live registers, so the lines come from our own reader.
+    /// Disassembles one function. nvdisasm ignores `-g` when it counts live registers, so the line
+    /// information comes from `binaries::lines` instead.
     pub(super) fn function(
         &self,
         cubin: &[u8],
@@ -45,7 +46,7 @@ impl Disassembler {
         let path = self.0.path().join(CUBIN);
         fs::write(&path, cubin)?;
         let (path, symbol) = (path.to_string_lossy(), symbol.to_string());
-        // It cannot always count: version 13 refuses for the cubins of version 12.
+        // Retry without register counts: nvdisasm 13 cannot compute them for CUDA 12 cubins.
         let text = match Self::run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
             Err(error) if error.reason != Reason::Limit => {
                 Self::run(&["-c", "-fun", &symbol, &path])
@@ -55,7 +56,7 @@ impl Disassembler {
         let mut instructions = parse(&text);
         instructions.retain(|instruction| extent.contains(&instruction.address));
         if instructions.is_empty() {
-            return Err(Error::new(Reason::NotListed, "nvdisasm printed none"));
+            return Err(Error::new(Reason::NotListed, "nvdisasm printed no instructions"));
         }
         Ok(instructions)
     }
@@ -81,7 +82,8 @@ fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Reads lines such as `/*0070*/  @P0 EXIT ;  // | 2 | 1 |`, under a heading that names the columns.
+/// Parses lines such as `/*0070*/  @P0 EXIT ;  // | 2 | 1 |`. An earlier heading gives the register
+/// class of each column.
 fn parse(text: &str) -> Vec<Instruction> {
     let (mut instructions, mut classes, mut label) = (Vec::new(), Vec::new(), None);
     for line in text.lines() {

@@ -1,4 +1,4 @@
-//! The text of the lines that a listing names.
+//! Loads the source text for a listing, from an Nsight Compute report or from disk.
 
 use crate::base::disk::Files;
 use crate::base::text::{Source, shortened};
@@ -16,7 +16,7 @@ const LONGEST_LINE: usize = 400;
 pub enum State {
     Shown,
     NotFound,
-    /// Its lines may have moved, so their text is withheld.
+    /// The file changed after the build. Line numbers may be wrong, so its text is not shown.
     Changed,
 }
 

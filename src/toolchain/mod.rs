@@ -1,4 +1,5 @@
-//! Models of the compilers and profiling tools, and the table of programs. Nothing here reads the disk.
+//! Recognizes compilers and profiling tools, and interprets their command lines. This module does
+//! not access the disk.
 
 pub mod compiler;
 pub mod profiling;

@@ -1,4 +1,5 @@
-//! Says what a program is, from `rules/data/programs.yaml`, and whether a text mentions CUDA.
+//! Identifies programs by name, using `rules/data/programs.yaml`, and detects text that mentions
+//! CUDA.
 
 use super::compiler::Compiler;
 use crate::base::text::{Word, file_name};
@@ -59,7 +60,7 @@ fn row(path: &str) -> Option<&'static ProgramRow> {
             .iter()
             .any(|end| name.ends_with(end) || full.ends_with(end))
     };
-    // The file `main.cc` ends like a compiler, and is not one.
+    // A source file such as `main.cc` has the same suffix as a compiler name, so exclude it.
     BY_NAME.get(name).copied().or_else(|| {
         ROWS.iter()
             .find(has_suffix)
@@ -91,18 +92,19 @@ impl Program {
         matches!(self, Self::Ncu | Self::Nvdisasm | Self::Cuobjdump)
     }
 
-    /// Whether the rules check its commands.
+    /// Whether the rules check this program's commands.
     pub fn is_checked(self) -> bool {
         self.compiler().is_some() || self.is_profiling_tool()
     }
 
-    /// Whether it only handles files, so that a compiler's name among its arguments is not a command.
+    /// Whether this program only handles files. A compiler name in its arguments is then a file
+    /// name and not a command.
     pub fn only_handles_files(self) -> bool {
         matches!(self, Self::Archiver | Self::Copier | Self::Utility)
     }
 }
 
-/// A program's name without its folder or `.exe`.
+/// Returns a program's name without its directory or `.exe`.
 pub fn program_name(path: &str) -> &str {
     let name = file_name(path);
     name.strip_suffix(".exe")
@@ -110,7 +112,7 @@ pub fn program_name(path: &str) -> &str {
         .unwrap_or(name)
 }
 
-/// Also accepts the first word of a recipe, with make's `@` or `-` before it.
+/// Whether `path` is a host compiler. Ignores the `@` or `-` that may start a make recipe.
 pub fn is_host_compiler(path: &str) -> bool {
     matches!(
         Program::named(path.trim_start_matches(['@', '-'])),
@@ -125,7 +127,7 @@ pub fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'stat
         .map(String::as_str)
 }
 
-/// The checked programs that only CUDA builds run. Host builds run clang too.
+/// Returns the checked programs that only CUDA builds run. This excludes clang.
 pub fn cuda_programs() -> impl Iterator<Item = &'static str> {
     names_of(|program| program.is_checked() && program != Program::Clang)
 }
@@ -137,10 +139,11 @@ pub fn may_name_checked_program(text: &str) -> bool {
     SEARCH.is_match(text)
 }
 
-/// Whether a build file or script names a CUDA program, source or option. Variables such as `NVCC_FLAGS` count.
+/// Whether a build file or script mentions a CUDA program, source file or option. Variable names
+/// such as `NVCC_FLAGS` also match.
 pub fn mentions_cuda(text: &str) -> bool {
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
-        // A name of three letters occurs inside ordinary words, so it must stand alone.
+        // A three-letter name can occur inside ordinary words, so match it only as a whole word.
         let pattern = |name: &str| {
             if name.len() > 3 {
                 regex::escape(name)
@@ -158,7 +161,7 @@ pub fn mentions_cuda(text: &str) -> bool {
     SEARCH.is_match(text)
 }
 
-/// Removes the launchers before a command, and returns them with their own arguments.
+/// Removes launchers such as `ccache` from the start of a command, and returns the removed words.
 pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
     let (mut start, depends_on_kokkos) = (0, OnceCell::new());
     while let [first, rest @ ..] = &words[start..]
@@ -170,7 +173,8 @@ pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
             }
             // automake runs libtool through a shell.
             (Program::Shell, [script, ..]) if Program::Launcher.is(script) => 1,
-            // The arguments are Kokkos's compiler, the project's C++ compiler, and the command.
+            // The arguments are the Kokkos compiler, the project's C++ compiler, and the command. A
+            // C++ command with `-DKOKKOS_DEPENDENCE` runs the Kokkos compiler.
             (Program::KokkosLauncher, [_, cxx, program, ..]) => {
                 let has_mark = || {
                     rest.iter()
@@ -187,10 +191,10 @@ pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
     words.drain(..start).collect()
 }
 
-/// The number of arguments that belong to a launcher. `None` if it starts no command.
+/// Returns the number of arguments that belong to a launcher, or `None` if it runs no command.
 ///
-/// The table does not list each launcher's options. A word after an option is taken as the option's
-/// value if it is not a known program and a known program follows it.
+/// The table does not list each launcher's options. A word after an option is treated as the
+/// option's value if it is not a known program and a known program follows it.
 fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Option<usize> {
     if launcher == "command" && arguments.first()?.starts_with('-') {
         return None;
@@ -211,7 +215,7 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
     })
 }
 
-/// Whether the text belongs to a test that a build system runs on the compiler.
+/// Whether the text comes from a build system's compiler test, such as CMake's `try_compile`.
 pub fn is_probe(text: &str) -> bool {
     const NAMES: [&str; 7] = [
         "CompilerIdCUDA",

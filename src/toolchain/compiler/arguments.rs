@@ -1,10 +1,11 @@
-//! All that a compiler takes as arguments: its command line, the environment and options files.
+//! Combines a compiler's arguments from the command line, environment variables and options files.
 
 use super::{Compiler, Gap};
 use crate::base::limits::OPTIONS_FILES;
 use crate::base::text::Word;
 
-/// The variables that give nvcc flags: before its own, after them, two for ptxas and one for cicc.
+/// The environment variables that add flags to nvcc, in this order: flags before the command line,
+/// flags after it, two variables for ptxas, and one for cicc.
 pub const FLAGS_VARIABLES: [&str; 5] = [
     "NVCC_PREPEND_FLAGS",
     "NVCC_APPEND_FLAGS",
@@ -17,16 +18,16 @@ pub const FLAGS_VARIABLES: [&str; 5] = [
 pub struct Surroundings<'a> {
     /// The values of `FLAGS_VARIABLES`.
     pub variables: [Option<Word>; FLAGS_VARIABLES.len()],
-    /// The words of an options file, or why it cannot be read.
+    /// Returns the words of an options file, or the reason that it cannot be read.
     pub options_file: &'a mut dyn FnMut(&str) -> Result<Vec<Word>, String>,
 }
 
-/// A stream of arguments into which options files are spliced.
+/// A stream of arguments in which each options file is replaced by its contents.
 pub struct ArgumentStream<'a> {
     pending: Vec<Word>,
     files: &'a mut dyn FnMut(&str) -> Result<Vec<Word>, String>,
     files_read: usize,
-    /// What the environment gives these tools, after what the command passes on.
+    /// The flags from the environment for ptxas and cicc. They follow the command line's flags.
     pub ptxas: Vec<Word>,
     pub cicc: Vec<Word>,
     pub gaps: Vec<Gap>,
@@ -49,7 +50,7 @@ impl<'a> ArgumentStream<'a> {
         );
         pending.reverse();
         let mut gaps = Vec::new();
-        // nvcc starts its tools through a shell, which takes quotes off.
+        // nvcc runs its tools through a shell, which removes the quotes.
         let separates = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
         let [ptxas, cicc] = [&[ocg, ptxas][..], &[cicc]].map(|variables| {
             let mut words: Vec<Word> = variables
@@ -74,12 +75,12 @@ impl<'a> ArgumentStream<'a> {
         }
     }
 
-    /// The next word as it stands, for an option's value.
+    /// Returns the next word without interpreting it, for use as an option's value.
     pub fn value(&mut self) -> Option<Word> {
         self.pending.pop()
     }
 
-    /// The next option or input, after `@file` and words that cannot be known.
+    /// Returns the next option or input file. Expands `@file`, and records unknown words in `gaps`.
     pub fn next(&mut self) -> Option<Word> {
         loop {
             let word = self.pending.pop()?;
@@ -109,7 +110,8 @@ impl<'a> ArgumentStream<'a> {
     }
 }
 
-/// Whether an unknown word may be an option, and not just a path.
+/// Whether the word's value is unknown and could be an option. A word that looks like a path is
+/// assumed to be a path.
 fn is_opaque(word: &Word) -> bool {
     word.starts_with(crate::base::text::UNKNOWN) && !word.contains(['/', '.'])
 }

@@ -1,4 +1,5 @@
-//! clang in CUDA mode, where the host's `-g` and `-O` also decide the device's.
+//! Interprets clang commands that compile CUDA. Unlike in nvcc, `-g` and `-O` apply to both host
+//! code and device code.
 
 use super::Recipient;
 use super::ptxas::PtxasOptions;

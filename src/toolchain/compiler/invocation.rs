@@ -1,4 +1,4 @@
-//! What one run of a compiler does to device code.
+//! Describes how one compiler command builds device code, in the same form for all compilers.
 
 use super::{Compiler, Targets};
 use crate::base::text::{Word, extension, file_name};
@@ -17,11 +17,11 @@ pub struct Invocation {
     pub output: Option<Word>,
     pub output_directory: Option<Word>,
     pub lines: Lines,
-    /// The compiler's own line flags, wherever they stand.
+    /// Each occurrence of `-lineinfo`, or of this compiler's equivalent.
     pub line_flags: Vec<Flag>,
-    /// Flags that look as if they asked for lines and do not.
+    /// Flags that seem to request line information but do not generate it.
     pub strays: Vec<Stray>,
-    /// `-G`, or its equal, when it is in force.
+    /// `-G` or this compiler's equivalent, if it is in effect.
     pub device_debug: Vec<Flag>,
     pub slowdowns: Vec<Slowdown>,
     pub debugging: Debugging,
@@ -32,17 +32,17 @@ pub struct Invocation {
     pub links_device_code: bool,
     pub warnings_are_errors: bool,
     pub rejections: Vec<Rejection>,
-    /// Options with the newest toolkit that is known to refuse each.
+    /// Recently added options, each with the newest toolkit that is known to reject it.
     pub recent_options: Vec<(Flag, Version)>,
     pub gaps: Vec<Gap>,
 }
 
-/// Where a run stops, earliest first.
+/// The last phase that a command runs, ordered from earliest to latest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub enum Stage {
-    /// Preprocessing, dependencies or a query: no device code comes out.
+    /// Preprocessing, dependency generation or a query. No device code is generated.
     Nothing,
-    /// PTX or another form that ptxas has yet to see.
+    /// PTX or another intermediate form. ptxas does not run.
     Ptx,
     Cubin,
     Fatbin,
@@ -58,26 +58,28 @@ pub enum Lines {
     #[default]
     Absent,
     Present,
-    /// ptxas, or an NVHPC compiler, is told to drop them.
+    /// This flag tells ptxas or an NVHPC compiler to omit line information.
     Suppressed(Flag),
 }
 
-/// What stands between a run and code whose variables a debugger can show.
+/// What must change in a command before a debugger can show the variables of its device code.
 #[derive(Debug, Clone, Default)]
 pub struct Debugging {
+    /// The required flags that are missing.
     pub lacks: Vec<&'static str>,
-    /// Flags that undo those, or must give way to them.
+    /// The flags that cancel the required flags or conflict with them.
     pub obstacles: Vec<Flag>,
-    /// Whether another flag may stand in for those that it lacks, for all that the compiler's documents say.
+    /// Whether another flag might replace the missing flags. The compiler's documentation does not
+    /// say.
     pub is_undocumented: bool,
 }
 
 /// An option as it was written.
 #[derive(Debug, Clone)]
 pub struct Flag {
-    /// The word to point at.
+    /// The word that a diagnostic points to.
     pub word: Word,
-    /// The words, or parts of words, to delete to be rid of it.
+    /// The words, or parts of words, that a fix must delete to remove the option.
     pub extent: Vec<Word>,
 }
 
@@ -108,9 +110,9 @@ pub struct Stray {
 
 #[derive(Debug, Clone)]
 pub enum StrayKind {
-    /// A near miss that the compiler reads as `-l<library>`.
+    /// A misspelling that the compiler reads as `-l<library>`.
     TakenForLibrary,
-    /// A near miss, or another compiler's spelling.
+    /// A misspelling, or a flag of another compiler.
     UnknownOption,
     PassedTo(Recipient),
     ValueOf(Word),
@@ -118,12 +120,12 @@ pub enum StrayKind {
     SourceInPtx,
 }
 
-/// A way in which device optimisation is turned off.
+/// A reason that device code is not optimized.
 #[derive(Debug, Clone)]
 pub enum Slowdown {
     DeviceDebug,
     Flag(Flag),
-    /// clang, whose default is `-O0`.
+    /// No `-O` option is given to clang, whose default is `-O0`.
     NoOptimizationLevel,
 }
 
@@ -131,19 +133,19 @@ pub enum Slowdown {
 pub struct Rejection {
     pub flag: Flag,
     pub reason: String,
-    /// Whether dropping the flag is the cure.
+    /// Whether removing the flag fixes the command.
     pub droppable: bool,
 }
 
-/// A part of the command that could not be seen.
+/// A part of the command whose value or effect is unknown.
 #[derive(Debug, Clone)]
 pub enum Gap {
     Unknown(Word),
     OptionsFile(Word, String),
     TooManyFiles(Word),
-    /// The build description itself is incomplete, which is reported where it is.
+    /// The build description is incomplete. That problem is reported separately.
     AbsentText,
-    /// The compiler's documents do not say whether this source gets lines.
+    /// The compiler's documentation does not say whether this source gets line information.
     UndocumentedDefault(Word),
 }
 
@@ -152,19 +154,19 @@ impl Invocation {
         self.stage != Stage::Nothing && !self.sources.is_empty()
     }
 
-    /// From source or from PTX.
+    /// Whether the command builds device code from either source files or PTX.
     pub fn builds_device_code(&self) -> bool {
         self.compiles_device_code() || self.assembled().next().is_some()
     }
 
-    /// The PTX files that this run turns into machine code.
+    /// Returns the PTX files that this command compiles to SASS.
     pub fn assembled(&self) -> impl Iterator<Item = &Word> {
         self.inputs
             .iter()
             .filter(|input| self.stage > Stage::Ptx && extension(input) == "ptx")
     }
 
-    /// The files that this run writes, relative to its folder.
+    /// Returns the files that this command writes, relative to its working directory.
     pub fn outputs(&self) -> Vec<String> {
         if let Some(output) = &self.output {
             return vec![output.to_string()];
@@ -218,7 +220,7 @@ impl Recipient {
     pub fn name(self) -> &'static str {
         match self {
             Self::Ptxas => "ptxas",
-            Self::Cicc => "cicc, which spells it differently",
+            Self::Cicc => "cicc, which expects `-generate-line-info`",
             Self::Nvlink => "nvlink",
             Self::HostCompiler => "the host compiler",
             Self::HostLinker => "the host linker",

@@ -1,4 +1,5 @@
-//! From a compiler's arguments to what they do to device code. Nothing here touches the disk.
+//! Interprets a compiler's arguments to find out how it builds device code. This module does not
+//! access the disk.
 
 mod arguments;
 mod clang;
@@ -28,7 +29,8 @@ use arguments::ArgumentStream;
 pub enum Compiler {
     #[default]
     Nvcc,
-    /// Kokkos's script, which compiles C++ files as CUDA and gives unknown flags to the host compiler.
+    /// The Kokkos `nvcc_wrapper` script. It compiles C++ files as CUDA and passes unknown flags to
+    /// the host compiler.
     NvccWrapper,
     Clang,
     /// `nvc++`, `nvc` and `nvfortran`.
@@ -41,7 +43,7 @@ impl Compiler {
         super::programs::Program::named(program)?.compiler()
     }
 
-    /// The flag that gives this compiler's device code its lines.
+    /// Returns this compiler's flag for device line information.
     pub fn line_flag(self) -> &'static str {
         match self {
             Self::Nvhpc => "-gpu=lineinfo",
@@ -55,7 +57,7 @@ impl Compiler {
     }
 }
 
-/// `None` when the command has nothing to do with CUDA.
+/// Returns `None` if the command does not involve CUDA.
 pub fn analyze(
     compiler: Compiler,
     arguments: &[Word],

@@ -1,4 +1,12 @@
-//! nvcc: phases, line and debug flags, pass-through lists and the combinations it refuses.
+//! Interprets an nvcc command: its last phase, its targets, whether it generates line information,
+//! and whether nvcc rejects it.
+//!
+//! Options affect each other in any order, so all are read first and then combined.
+//!
+//! The front end (cicc) generates line information with `-lineinfo` or `-G`. ptxas only carries
+//! that information into the cubin. So `-Xptxas -lineinfo` alone adds no line information, while
+//! `-Xptxas -suppress-debug-info` removes it. `-G` overrides `-lineinfo`, and disables optimization
+//! unless `-dopt` is also given. If several options select a phase, the earliest phase is used.
 
 use super::Recipient;
 use super::nvcc_options::{self, ParsedOption};
@@ -10,7 +18,7 @@ use super::{
 use crate::base::text::{Word, extension};
 use crate::gpu::CodeKind;
 
-/// Options whose meaning depends on others, kept until all are read.
+/// Stores the options whose meaning depends on other options, until all have been read.
 #[derive(Default)]
 struct NvccReader {
     invocation: Invocation,
@@ -192,7 +200,7 @@ impl NvccReader {
                     )
                 }));
             }
-            (None, [code, ..]) => results.push((code.flag(), Err("`-code` needs `-arch`".into()))),
+            (None, [code, ..]) => results.push((code.flag(), Err("`-code` requires `-arch`".into()))),
             (None, []) => {}
         }
         for gencode in &self.gencodes {
@@ -206,7 +214,7 @@ impl NvccReader {
                 run.reject(flag, reason, false);
             }
         }
-        // The wrapper has a default of its own, which its installer chose.
+        // `nvcc_wrapper` has its own default architecture, which is set when it is installed.
         if run.compiler == Compiler::NvccWrapper && run.targets.is_default() {
             run.targets.set = TargetSet::Unknown;
         }
@@ -242,7 +250,7 @@ impl NvccReader {
             {
                 run.reject(
                     lto.clone(),
-                    "`-dlto` cannot be combined with `-gencode` or `-code` on a compile; use `code=lto_…`",
+                    "`-dlto` cannot be combined with `-gencode` or `-code` when compiling; use `code=lto_…`",
                     false,
                 );
             }
@@ -254,7 +262,7 @@ impl NvccReader {
         {
             run.reject(
                 flag,
-                "nvlink takes `--suppress-debug-info` only with `-G`",
+                "nvlink accepts `--suppress-debug-info` only with `-G`",
                 true,
             );
         }
@@ -284,7 +292,7 @@ impl NvccReader {
             if run.link_time_optimized {
                 run.reject(
                     debug.clone(),
-                    "`-G` cannot be combined with link-time optimisation",
+                    "`-G` cannot be combined with link-time optimization",
                     true,
                 );
             } else if let Some(level) = ptxas
@@ -293,7 +301,7 @@ impl NvccReader {
             {
                 run.reject(
                     debug.clone(),
-                    format!("ptxas refuses `{}` together with `-G`", level.word),
+                    format!("ptxas rejects `{}` together with `-G`", level.word),
                     true,
                 );
             }
@@ -328,6 +336,7 @@ impl NvccReader {
             }
             run.stray(slip, StrayKind::UnknownOption);
         }
+        // ptxas does not run if compilation stops at PTX, so its options have no effect.
         if run.stage == Stage::Ptx {
             ptxas
                 .line_flags

@@ -1,4 +1,4 @@
-//! nvcc's option syntax, from the table in `rules/data/nvcc-options.yaml`.
+//! Parses nvcc options, using the table in `rules/data/nvcc-options.yaml`.
 
 use super::{ArgumentStream, Flag};
 use crate::base::text::Word;
@@ -52,12 +52,13 @@ pub fn takes_value(word: &str) -> bool {
 pub struct ParsedOption {
     pub spec: &'static Spec,
     pub word: Word,
-    /// The option's word itself for a switch.
+    /// The option's value. For an option that takes no value, this is the option itself.
     pub value: Word,
     pub value_is_separate: bool,
 }
 
-/// Reads the option that starts with `word`, or gives the word back.
+/// Reads the option that starts with `word`. Returns `word` as the error if the option is unknown
+/// or its value is missing.
 pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption, Word> {
     let (name, attached) = word
         .split_once('=')
@@ -65,7 +66,8 @@ pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption,
     let (spec, value) = match (BY_SPELLING.get(name), word.as_bytes()) {
         (Some(spec), _) if spec.takes_value => (spec, attached.map(|value| word.part(value))),
         (Some(spec), _) if attached.is_none() => (spec, Some(word.clone())),
-        // Only these take a value with no separator, which is how `-linfo` becomes a library.
+        // Only these options take a value with no separator. This is why nvcc reads the typo
+        // `-linfo` as the library `info`.
         (
             None,
             [b'-', b'I' | b'D' | b'U' | b'L' | b'l' | b'O', ..] | [b'-', b't', b'0'..=b'9', ..],
@@ -94,7 +96,8 @@ impl ParsedOption {
         flag
     }
 
-    /// The members of a pass-through list such as `-Xptxas -v,-O0`.
+    /// Splits a pass-through list such as `-Xptxas -v,-O0` into flags. Each flag's extent includes
+    /// one separator, so that the list stays valid if a fix deletes the flag.
     pub fn members(&self) -> Vec<Flag> {
         let members: Vec<Word> = self
             .value

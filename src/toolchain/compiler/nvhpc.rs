@@ -1,7 +1,8 @@
-//! The NVIDIA HPC compilers: `nvc++`, `nvc` and `nvfortran`.
+//! Interprets commands of the NVIDIA HPC compilers: `nvc++`, `nvc` and `nvfortran`.
 //!
-//! Their help lists `[no]lineinfo` and `[no]debug` under `-gpu=` without a default, and does not say what
-//! `-g`, `-gopt` or `-Minfo` do to device lines. So only an explicit member decides.
+//! Their help lists `[no]lineinfo` and `[no]debug` under `-gpu=` but gives no default. It also does
+//! not say how `-g`, `-gopt` or `-Minfo` affect device line information.
+//! So the result is known only if `-gpu=` contains one of those keywords.
 
 use super::{ArgumentStream, Compiler, Debugging, Flag, Gap, Invocation, Lines, Stage, TargetSet};
 use crate::base::text::{Word, extension};
@@ -16,14 +17,14 @@ const SOURCES: &[&str] = &[
     "f08", "cuf",
 ];
 
-/// The programming models that are on. Of a repeated option the last wins.
+/// The enabled programming models. If an option is repeated, the last one applies.
 #[derive(Default)]
 struct Models {
     cuda: bool,
     openacc: Option<Offload>,
     standard: Option<Offload>,
     openmp: Option<Offload>,
-    /// `-target`, for the models that name no target of their own.
+    /// The value of `-target`. It applies to the models that do not specify their own target.
     target: Option<Offload>,
 }
 
@@ -71,7 +72,7 @@ struct NvhpcReader {
     host_debug: bool,
 }
 
-/// `None` for a link and for a compile that is only for the host.
+/// Returns `None` for a link command and for a host-only compilation.
 pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     let mut reader = NvhpcReader::default();
     reader.run.compiler = Compiler::Nvhpc;
@@ -90,7 +91,7 @@ pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
             None => reader.single(word),
         }
     }
-    // What cannot be seen may hold the option that turns offloading on.
+    // An unknown part of the command may contain the option that enables offloading.
     let may_offload =
         reader.models.use_gpu() || (!arguments.gaps.is_empty() && reader.line_member.is_some());
     let has_sources = !reader.run.sources.is_empty() || !arguments.gaps.is_empty();
@@ -146,7 +147,7 @@ impl NvhpcReader {
                     return;
                 };
                 targets.listed.extend(Code::parse(&format!("sm_{number}")));
-                // Which PTX goes with the machine code is not documented.
+                // The documentation does not say which PTX is embedded with the SASS.
                 targets.set = TargetSet::Unknown;
                 targets.flags.push(member.into());
             }

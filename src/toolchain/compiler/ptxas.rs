@@ -1,4 +1,4 @@
-//! ptxas, run by hand or through another compiler's pass-through option.
+//! Interprets ptxas options, from a ptxas command or from a pass-through option such as `-Xptxas`.
 
 use super::Recipient;
 use super::spelling::resembles_line_flag;
@@ -6,7 +6,7 @@ use super::{ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, 
 use crate::base::text::Word;
 use crate::gpu::CodeKind;
 
-/// What a list of ptxas options asks for. The last of a repeated option wins.
+/// The parsed ptxas options. If an option is repeated, the last one applies.
 #[derive(Default)]
 pub struct PtxasOptions {
     pub line_flags: Vec<Flag>,
@@ -58,7 +58,8 @@ impl PtxasOptions {
         options
     }
 
-    /// The options that leave the machine code unoptimised. `-O1` costs under 1.5 times and is let be.
+    /// Returns the options that disable optimization. `-O1` is not included, because it slows code
+    /// down by less than 1.5 times.
     pub fn slowdowns(&self) -> impl Iterator<Item = &Flag> {
         let level_zero = self
             .level
@@ -71,7 +72,7 @@ impl PtxasOptions {
             .chain(&self.fastest_compile)
     }
 
-    /// A level above 0, which ptxas refuses together with debug information.
+    /// Returns the `-O` option if its level is above 0. ptxas rejects that together with `-g`.
     pub fn optimizing(&self) -> Option<&Flag> {
         self.level
             .as_ref()
@@ -79,7 +80,8 @@ impl PtxasOptions {
             .map(|(_, flag)| flag)
     }
 
-    /// Applies options that reach ptxas, once the front end's lines are settled.
+    /// Applies these options to `invocation`. Call this after the front end's options are applied,
+    /// because ptxas can remove line information but cannot create it.
     pub fn apply(self, invocation: &mut Invocation) {
         invocation
             .slowdowns
@@ -94,7 +96,7 @@ impl PtxasOptions {
     }
 }
 
-/// The options left in `arguments` and then `flags`, with the files that `-optf` names read in.
+/// Returns the remaining `arguments` followed by `flags`, with each `-optf` file expanded.
 pub fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> Vec<Flag> {
     let (mut flags, mut options) = (flags.into_iter(), Vec::new());
     let mut next =
@@ -153,7 +155,7 @@ pub fn analyze(arguments: &mut ArgumentStream) -> Invocation {
     invocation
 }
 
-/// The option that turned optimisation off, among those that a binary records.
+/// Finds the option that disabled optimization among the ptxas options recorded in a binary.
 pub fn recorded_slowdown(options: &str) -> Option<String> {
     let options = PtxasOptions::parse(
         Word::plain(options)

@@ -1,9 +1,9 @@
-//! nvcc's line and debug flags, and attempts at them.
+//! Lists the spellings of `-lineinfo` and `-G`, and recognizes misspellings of `-lineinfo`.
 
 pub const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
 pub const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
 
-/// Whether `word` is the line flag of some compiler, or a slip of one.
+/// Whether `word` is `-lineinfo`, another compiler's equivalent, or a likely misspelling.
 pub fn resembles_line_flag(word: &str) -> bool {
     // Web pages and word processors turn hyphens into dashes.
     let name = word.trim_start_matches(['-', '–', '—', '‐', '−']);

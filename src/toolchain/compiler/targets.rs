@@ -1,4 +1,4 @@
-//! The architectures that a command compiles for.
+//! Determines the architectures that a command compiles for.
 
 use super::Flag;
 use crate::base::text::Word;
@@ -6,23 +6,23 @@ use crate::gpu::{Arch, Code, CodeKind, Suffix, Toolkit};
 
 #[derive(Debug, Clone, Default)]
 pub struct Targets {
-    /// The code that is named outright.
+    /// The code that the command lists explicitly.
     pub listed: Vec<Code>,
     pub set: TargetSet,
-    /// Every architecture that the toolkit must know, with the word that names it.
+    /// Every architecture that the toolkit must support, with the flag that specifies it.
     pub named: Vec<(Arch, Flag)>,
     /// The options that choose architectures.
     pub flags: Vec<Flag>,
 }
 
-/// Code beyond what is listed, which depends on the toolkit or the machine.
+/// Additional targets that depend on the toolkit or on the machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum TargetSet {
     #[default]
     Listed,
     All,
     AllMajor,
-    /// The GPU of the machine that builds.
+    /// The GPU of the build machine.
     Native,
     Unknown,
 }
@@ -36,7 +36,7 @@ impl Targets {
         self.flags.first().map(|flag| &flag.word)
     }
 
-    /// The code that `toolkit` would emit. `None` when it cannot be known.
+    /// Returns the code that `toolkit` would generate, or `None` if that is unknown.
     pub fn codes(&self, toolkit: &Toolkit) -> Option<Vec<Code>> {
         let mut codes = self.listed.clone();
         let real = toolkit.accepts.iter().copied();
@@ -75,7 +75,7 @@ impl Targets {
         Some(codes)
     }
 
-    /// `-arch` with no `-code`, which stands for the machine code and the PTX.
+    /// Adds `-arch` without `-code`. For example, `-arch=sm_90` generates both SASS and PTX.
     pub(super) fn add_shorthand(&mut self, value: &Word, flag: &Flag) -> Result<(), String> {
         match value.as_str() {
             "native" => self.set = TargetSet::Native,
@@ -99,7 +99,7 @@ impl Targets {
         Ok(())
     }
 
-    /// A virtual architecture and the code to make from it.
+    /// Adds a virtual architecture and the list of code to generate from it.
     pub(super) fn add_pair(
         &mut self,
         arch: &Word,
@@ -109,7 +109,7 @@ impl Targets {
         let from = self.read(arch, flag)?;
         if from.is_some_and(|from| from.kind == CodeKind::Cubin) {
             return Err(format!(
-                "`{arch}` must be a virtual architecture (compute_…) when the code is named"
+                "`{arch}` must be a virtual architecture (compute_…) when `-code` or `code=` is given"
             ));
         }
         for name in codes.pieces(|c| matches!(c, ',' | '[' | ']' | '"' | '\\' | '\'' | ' ')) {
@@ -119,7 +119,7 @@ impl Targets {
             if let Some(from) = from {
                 let (virtual_arch, real) = (from.arch.capability, code.arch.capability);
                 if real < virtual_arch || (code.kind == CodeKind::Ptx && real != virtual_arch) {
-                    return Err(format!("`{name}` cannot be made from `{arch}`"));
+                    return Err(format!("`{name}` cannot be generated from `{arch}`"));
                 }
                 code.arch.suffix = code.arch.suffix.max(from.arch.suffix);
             }
@@ -128,7 +128,7 @@ impl Targets {
         Ok(())
     }
 
-    /// The value of `-gencode`: `arch=...,code=...` in either order.
+    /// Adds the value of `-gencode`, which is `arch=...,code=...` in either order.
     pub(super) fn add_gencode(&mut self, value: &Word, flag: &Flag) -> Result<(), String> {
         let text = value.trim_matches(['"', '\'']);
         let pair = match (text.strip_prefix("arch="), text.strip_prefix("code=")) {
@@ -149,13 +149,13 @@ impl Targets {
         }
     }
 
-    /// `None` for a name that cannot be known.
+    /// Parses and records an architecture name. Returns `None` if the name's value is unknown.
     pub(super) fn read(&mut self, name: &Word, flag: &Flag) -> Result<Option<Code>, String> {
         if !name.is_known() {
             self.set = TargetSet::Unknown;
             return Ok(None);
         }
-        let code = Code::parse(name).ok_or_else(|| format!("`{name}` is not an architecture"))?;
+        let code = Code::parse(name).ok_or_else(|| format!("`{name}` is not a valid architecture"))?;
         if self.named.last().is_none_or(|(last, _)| *last != code.arch) {
             self.named.push((
                 code.arch,

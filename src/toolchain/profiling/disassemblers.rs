@@ -1,4 +1,4 @@
-//! nvdisasm and cuobjdump, which take options in any order and one file.
+//! Parses nvdisasm and cuobjdump commands. Both take one file, and options in any order.
 
 use super::{Argument, DisassemblerInput};
 use crate::base::text::{UNKNOWN, Word};
@@ -32,7 +32,7 @@ const LINES: &[&str] = &[
     "-gp",
     "--print-line-info-ptx",
 ];
-/// The kinds of output in which nvdisasm prints no lines, even with `-g`.
+/// With these options, nvdisasm prints no line information, even with `-g`.
 #[rustfmt::skip]
 const WITHOUT_LINES: &[&str] = &[
     "-plr", "--print-life-ranges", "-lrm", "--life-range-mode", "-raw", "--print-raw", "-json", "--emit-json",
@@ -43,10 +43,10 @@ const WITHOUT_LINES: &[&str] = &[
 pub struct Nvdisasm {
     pub file: Word,
     pub image: DisassemblerInput,
-    /// `-b`, which says that the file is bare instructions.
+    /// The `-b` option, which means that the file contains raw instructions.
     pub raw: Option<Argument>,
     pub functions: Option<Argument>,
-    /// Whether `-g` is surely absent and would have an effect on a cubin.
+    /// Whether `-g` is known to be missing, and adding it would print a cubin's line information.
     pub omits_lines: bool,
 }
 
@@ -101,6 +101,7 @@ impl ParsedArguments {
         };
         let hides_options =
             operands.len() > 1 || options.iter().any(|option| option.is(OPTIONS_FILE));
+        // A plain word and no options, as in "nvdisasm failed", is a message and not a command.
         let is_talk = options.is_empty()
             && file.is_known()
             && !file.trim_end_matches('.').contains(['.', '/']);
@@ -137,7 +138,7 @@ impl Nvdisasm {
 }
 
 impl Cuobjdump {
-    /// `None` unless it disassembles or extracts cubins.
+    /// Returns `None` unless the command disassembles or extracts cubins.
     pub(super) fn read(
         words: &[Word],
         image: &mut dyn FnMut(&Word) -> DisassemblerInput,
@@ -157,7 +158,7 @@ impl Cuobjdump {
     }
 }
 
-/// Whether nvdisasm's `-fun` takes `value`: a decimal or hexadecimal number.
+/// Whether `value` is valid for nvdisasm's `-fun`, which takes a decimal or hexadecimal number.
 pub fn is_symbol_index(value: &str) -> bool {
     let hexadecimal = value
         .strip_prefix("0x")

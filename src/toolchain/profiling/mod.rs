@@ -1,4 +1,5 @@
-//! From the arguments of a profiler or disassembler to what it will show. Nothing here touches the disk.
+//! Interprets the command lines of profilers and disassemblers to find out what they will show.
+//! This module does not access the disk.
 
 mod disassemblers;
 mod ncu;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 #[derive(Debug, Clone)]
 pub struct ProfilingCommand {
-    /// From the tool's name on, as passed.
+    /// The words of the command, starting with the tool's name.
     pub words: Vec<Word>,
     pub tool: ToolCall,
 }
@@ -25,7 +26,7 @@ pub enum ToolCall {
     Cuobjdump(Cuobjdump),
 }
 
-/// What the file given to a disassembler is.
+/// The kind of file that is passed to a disassembler.
 #[derive(Debug, Clone)]
 pub enum DisassemblerInput {
     Absent,
@@ -47,12 +48,12 @@ pub struct Symbol {
 pub struct Argument {
     pub name: Word,
     pub value: Option<Word>,
-    /// The indices of its words in the command.
+    /// The positions of the option's words in the command.
     pub extent: Range<usize>,
 }
 
 impl Argument {
-    /// The option that starts at `words[at]`.
+    /// Reads the option that starts at `words[at]`.
     fn read(words: &[Word], at: usize, takes_value: impl Fn(&str) -> bool) -> Self {
         let word = &words[at];
         if let Some((name, value)) = word.split_once('=') {
@@ -76,7 +77,8 @@ impl Argument {
 }
 
 impl ProfilingCommand {
-    /// `None` for another program, for a query such as `--version`, and for talk about a tool.
+    /// Returns `None` for other programs, for queries such as `--version`, and for text that only
+    /// mentions a tool.
     pub fn read(words: &[Word], image: &mut dyn FnMut(&Word) -> DisassemblerInput) -> Option<Self> {
         let tool = match Program::named(words.first()?)? {
             Program::Nvdisasm => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),

@@ -1,9 +1,9 @@
-//! Nsight Compute's command line: its options end where the profiled program begins.
+//! Parses an `ncu` command. The options of `ncu` end at the name of the profiled program.
 
 use super::Argument;
 use crate::base::text::{UNKNOWN, Word};
 
-/// Every other option takes a value.
+/// The options that take no value. All other options take one.
 const SWITCHES: &[&str] = &[
     "-f",
     "--force-overwrite",
@@ -33,12 +33,12 @@ pub enum SourceImport {
     NotAsked,
     Off(Argument),
     On,
-    /// An options file or an unknown value may decide.
+    /// The setting may come from an options file or from an unknown value.
     Unknown,
 }
 
 impl Ncu {
-    /// `None` unless a program is profiled.
+    /// Returns `None` unless the command profiles a program.
     pub(super) fn read(words: &[Word]) -> Option<Self> {
         let (mut ncu, mut at) = (
             Self {
@@ -47,7 +47,7 @@ impl Ncu {
             },
             1,
         );
-        // A short option may hold its value, as in `-c1`; `-fo` is two options.
+        // A short option may have its value attached, as in `-c1`. `-fo` means `-f -o`.
         let takes_value = |name: &str| {
             !SWITCHES.contains(&name)
                 && (name.starts_with("--") || name.len() == 2 || name == "-fo")
