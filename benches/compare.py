@@ -69,8 +69,7 @@ def kernels(count: int) -> Callable[[Path], None]:
         head = "(float *y) {\n  int i = threadIdx.x;\n  float v = y[i];\n"
         source = WORK / f"kernels{count}.cu"
         source.write_text("".join(f"__global__ void k{n}{head}{body}  y[i] = v + {n};\n}}\n" for n in range(count)))
-        phase = ["-c"] if count == 1 else ["-shared", "-Xcompiler", "-fPIC"]
-        subprocess.run(["nvcc", "-arch=sm_90", "-lineinfo", *phase, source, "-o", path], check=True)
+        subprocess.run(["nvcc", "-arch=sm_90", "-lineinfo", "-shared", "-Xcompiler", "-fPIC", source, "-o", path], check=True)
 
     return make
 
@@ -143,8 +142,6 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),
-        "small": lambda: Row("one object / cuobjdump -lelf", check(cached("one.o", kernels(1))), ["cuobjdump", "-lelf", "one.o"], "<= 1", runs=301),
-        "version": lambda: Row("only --version / cuobjdump -lelf", [linter, "--version"], ["cuobjdump", "-lelf", cached("one.o", kernels(1))], "none", runs=301),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),

@@ -13,6 +13,8 @@ fn number<const N: usize>(bytes: &[u8], at: usize) -> usize {
         .fold(0, |value, &byte| value << 8 | usize::from(byte))
 }
 
+// The linter maps its input too, and the comparison must be fair.
+#[allow(unsafe_code)]
 fn main() {
     let Some(path) = std::env::args()
         .nth(1)

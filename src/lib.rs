@@ -13,6 +13,7 @@ mod load;
 mod output;
 mod policy;
 mod rules;
+mod session;
 mod shell;
 mod source_view;
 mod toolchain;

@@ -135,7 +135,9 @@ impl AddressReader<'_> {
                 .filter(|&back| back > 0);
             index = back
                 .and_then(|back| index.checked_sub(back))
-                .ok_or_else(|| damaged("an inlined row of the line table has an invalid call site"))?;
+                .ok_or_else(|| {
+                    damaged("an inlined row of the line table has an invalid call site")
+                })?;
             calls.extend(self.place(&rows[index])?);
         }
         Ok(calls)

@@ -50,7 +50,9 @@ pub fn visit<'a>(
     for member in archive.members() {
         let member = member?;
         if member.name().len() > LONGEST_PATH {
-            return Err(damaged("the name of an archive member is too long to be a path"));
+            return Err(damaged(
+                "the name of an archive member is too long to be a path",
+            ));
         }
         let name = decoded(member.name());
         if wanted(&name) {

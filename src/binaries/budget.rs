@@ -30,7 +30,9 @@ impl Budget {
         Err(Error::new(
             Reason::Limit,
             match self.limit < FACT_BYTES {
-                true => format!("the names in this file exceed the limit of {FACT_BYTES_PER_BYTE} times the file size"),
+                true => format!(
+                    "the names in this file exceed the limit of {FACT_BYTES_PER_BYTE} times the file size"
+                ),
                 false => format!("the names in this file exceed the limit of {FACT_BYTES} bytes"),
             },
         ))

@@ -123,7 +123,9 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
             .pointer_to_symbol_table
             .get(object::LittleEndian);
         if last > bytes.len() as u64 || (symbols != 0 && file.symbols().next().is_none()) {
-            return Err(damaged("the PE file ends before its last section or symbol table"));
+            return Err(damaged(
+                "the PE file ends before its last section or symbol table",
+            ));
         }
     }
     for section in file.sections() {

@@ -45,8 +45,8 @@ pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
                 .get(CONTAINER_HEADER..)?
                 .split_at_checked(size.try_into().ok()?)
         });
-        let (mut rest, after) =
-            split.ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
+        let (mut rest, after) = split
+            .ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
         let mut entries = Vec::new();
         while !rest.is_empty() {
             let (header, payload, next) = split_entry(rest)
@@ -185,7 +185,9 @@ impl<'a> Payload<'a> {
                 .map_err(damaged)?
         };
         if written != size {
-            return Err(damaged("a fatbin entry is smaller than the size in its header"));
+            return Err(damaged(
+                "a fatbin entry is smaller than the size in its header",
+            ));
         }
         Ok(buffer)
     }

@@ -200,7 +200,9 @@ fn from_stream(inner: impl Read) -> Result<Report> {
             "unknown format: the file is compressed with zstd but is not an Nsight Compute report",
         ));
     }
-    stream.sized()?.ok_or_else(|| cut("the file header is missing"))?;
+    stream
+        .sized()?
+        .ok_or_else(|| cut("the file header is missing"))?;
     let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
     let (mut held, mut awaits_result) = (0, false);
     while let Some(header) = stream.sized()? {
@@ -217,7 +219,9 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         if held > REPORT_KEPT_BYTES {
             return Err(Error::new(
                 Reason::Limit,
-                format!("the data kept from the report exceeds the limit of {REPORT_KEPT_BYTES} bytes"),
+                format!(
+                    "the data kept from the report exceeds the limit of {REPORT_KEPT_BYTES} bytes"
+                ),
             ));
         }
         let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;

@@ -1,4 +1,4 @@
-//! Finds the source file that stands for a finding in a binary.
+//! Finds a source line to show for a finding in a binary.
 
 use super::outputs::Outputs;
 use crate::base::text::resolve;
@@ -8,8 +8,8 @@ use crate::load::settings::Settings;
 use crate::rules::verdict::Verdict;
 use std::path::Path;
 
-/// The place that spells out the function, else the top of the file that was compiled.
-pub fn of(verdict: &Verdict, products: &Outputs, settings: &Settings) -> Option<Anchor> {
+/// The function's definition, or else the first line of the compiled file.
+pub fn of(verdict: &Verdict, outputs: &Outputs, settings: &Settings) -> Option<Anchor> {
     const MOST_FILES: usize = 16;
     if verdict.dependency.is_some() {
         return None;
@@ -31,12 +31,12 @@ pub fn of(verdict: &Verdict, products: &Outputs, settings: &Settings) -> Option<
                 .find_map(|mapping| mapping.apply(name));
             resolve(folder, mapped.as_deref().unwrap_or(name))
         });
-    let sources: Vec<_> = products
+    let sources: Vec<_> = outputs
         .sources(verdict)
         .into_iter()
         .chain(recorded)
         .take(MOST_FILES)
-        .filter_map(|path| products.files.read(&path).ok())
+        .filter_map(|path| outputs.files.read(&path).ok())
         .collect();
     let name = plain_name(&verdict.function.mangled);
     let name = name.rsplit(':').next().unwrap_or_default();

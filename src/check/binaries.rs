@@ -1,14 +1,15 @@
-//! Diagnostics for the binaries of one input.
+//! Builds the diagnostics for the binaries of one input. A finding that a command's diagnostic
+//! already explains is added to that diagnostic.
 
 use super::outputs::Outputs;
-use super::{Analysis, Kernel, merged};
+use super::{Analysis, Kernel};
 use crate::base::error::{Error, Reason};
 use crate::binaries::producer::Producer;
-use crate::check::diagnostic::{Affected, AffectedKind, Place};
+use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic, Place};
 use crate::load::facts::Input;
 use crate::load::settings::Settings;
 use crate::rules::verdict::{self, Loads, SourceView, Verdict};
-use crate::rules::{self, Hit, KernelSubject};
+use crate::rules::{self, Finding, KernelSubject};
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -16,7 +17,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 pub fn diagnose<'a>(
     input: &'a Input,
     settings: &Settings,
-    products: &Outputs<'a>,
+    outputs: &Outputs<'a, '_>,
     analysis: &mut Analysis<'a>,
 ) {
     const WORTH_THREADS: usize = 4096;
@@ -31,33 +32,32 @@ pub fn diagnose<'a>(
             verdict,
             goal: settings.goal,
             others_load: loading.contains(&verdict.gpu),
-            stale_compile: products.stale_compile(verdict),
+            stale_compile: outputs.stale_compile(verdict),
         })
     };
-    let hits: Vec<Vec<Hit>> = if verdicts.len() < WORTH_THREADS {
+    let findings: Vec<Vec<Finding>> = if verdicts.len() < WORTH_THREADS {
         verdicts.iter().map(check).collect()
     } else {
         verdicts.par_iter().map(check).collect()
     };
 
-    let mut groups = IndexMap::<_, Vec<(&Verdict, &Hit)>, FxBuildHasher>::default();
-    for (verdict, hits) in verdicts.iter().zip(&hits) {
-        for hit in hits {
-            let explanation = products
-                .explanation(verdict, hit)
+    let mut groups = IndexMap::<_, Vec<(&Verdict, &Finding)>, FxBuildHasher>::default();
+    for (verdict, findings) in verdicts.iter().zip(&findings) {
+        for finding in findings {
+            let explanation = outputs
+                .explanation(verdict, finding)
                 .filter(|_| verdict.dependency.is_none());
             groups
                 .entry(explanation.ok_or((
-                    hit.rule,
-                    &*hit.finding.message,
+                    &finding.identity,
                     verdict.binary.producer.as_ref().map(Producer::cause),
                 )))
                 .or_default()
-                .push((verdict, hit));
+                .push((verdict, finding));
         }
     }
     for (explanation, group) in &groups {
-        let (first, hit) = group[0];
+        let (first, finding) = group[0];
         let span = first.binary.producer.as_ref().and_then(Producer::span);
         let member = first.binary.member.clone().filter(|_| span.is_none());
         let place = Place {
@@ -100,15 +100,17 @@ pub fn diagnose<'a>(
                 explained.affected.extend(affected);
             }
             Err(_) => {
-                let mut found = merged(hit, group.iter().map(|(_, hit)| *hit), place, affected);
+                let mut found =
+                    Diagnostic::new(finding, group.iter().map(|(_, finding)| *finding), place);
+                found.affected = affected.collect();
                 found.anchor = span
                     .is_none()
-                    .then(|| super::anchor::of(first, products, settings))
+                    .then(|| super::anchor::of(first, outputs, settings))
                     .flatten();
                 analysis.diagnostics.push(found);
             }
         }
-        if hit.finding.is_weighed {
+        if finding.rule().row().shows_size {
             let index = explanation
                 .as_ref()
                 .map_or(analysis.diagnostics.len() - 1, |index| *index);
@@ -126,9 +128,9 @@ pub fn diagnose<'a>(
                 || verdict.source() != SourceView::None
                 || verdict.binary.profile.is_some())
     };
-    let causes = hits
+    let causes = findings
         .iter()
-        .map(|hits| hits.iter().map(|hit| hit.rule).collect());
+        .map(|findings| findings.iter().map(Finding::rule).collect());
     analysis.kernels.extend(
         verdicts
             .into_iter()
@@ -138,7 +140,7 @@ pub fn diagnose<'a>(
     );
 }
 
-/// Says that no kernel has this name, and which one is near.
+/// Reports that no kernel has this name, and suggests a similar one.
 pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<Error> {
     const MOST_NAMES: usize = 2000;
     let kernels = facts

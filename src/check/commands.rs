@@ -1,115 +1,81 @@
-//! Diagnostics for the commands of one build.
+//! Builds the diagnostics for the commands of one build.
 
+use super::diagnostic::{Diagnostic, Place, Share};
 use super::outputs::Outputs;
-use super::{cmake, make, merged};
-use crate::base::disk::Files;
+use super::{cmake, make};
 use crate::base::unchecked::Coverage;
-use crate::builds::{Build, BuildKind, Command};
-use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic, Fix, Part, Place, Safety};
-use crate::fix::{self, make::Prover};
+use crate::builds::{Build, BuildKind};
 use crate::load::settings::Settings;
-use crate::rules::{self, Hit};
+use crate::rules;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use std::hash::Hash;
 
-/// Findings with one cause.
-pub type Group<'a> = Vec<(&'a Command, &'a Hit)>;
-
-pub fn diagnose(
-    build: &Build,
+pub fn diagnose<'a>(
+    build: &'a Build,
     settings: &Settings,
-    files: &Files,
-    products: &Outputs,
+    outputs: &Outputs,
     coverage: &mut Coverage,
-) -> Vec<Diagnostic> {
-    let mut hits = rules::check_build(build, settings, coverage);
-    products.excuse(build, &mut hits);
-    if let BuildKind::CMake(tree) = &build.kind {
-        return cmake::diagnose(build, tree, &hits);
-    }
-    if let BuildKind::Project(project) = &build.kind {
-        let settled = make::settled(build, hits.clone(), coverage);
-        return make::diagnose(
-            &Prover {
-                build,
-                project,
-                hits: &hits,
-                settings,
-                files,
-            },
-            &settled,
-        );
-    }
-    let mut groups = IndexMap::<_, Group, FxBuildHasher>::default();
-    for (index, hit) in &hits {
-        let key = (
-            hit.rule,
-            &*hit.finding.message,
-            hit.finding.culprit.as_deref(),
-        );
-        groups
-            .entry(key)
-            .or_default()
-            .push((&build.commands[*index], hit));
-    }
-    groups.values().map(|group| shown(build, group)).collect()
-}
-
-/// A finding at the first command that has it, with that command corrected.
-pub fn shown(build: &Build, group: &Group) -> Diagnostic {
-    let (command, hit) = group[0];
-    let span = hit.finding.span_in(&command.words);
-    let is_project = matches!(build.kind, BuildKind::Project(_));
-    let part = |(command, hit): &(&Command, &Hit)| Part {
-        affected: affected(command),
-        site: hit.finding.span_in(&command.words),
-        words: if is_project {
-            command.words.clone()
-        } else {
-            Vec::new()
-        },
-        edits: Vec::new(),
+) -> Vec<Diagnostic<'a>> {
+    let findings = rules::check_build(build, settings, coverage).into_iter();
+    let share = |(index, finding): (usize, rules::Finding)| Share {
+        build,
+        index,
+        site: finding.span_in(&build.commands[index].words),
+        finding,
     };
-    let parts: Vec<Part> = group.iter().map(part).collect();
-    let has_first_forms = group
-        .iter()
-        .any(|(command, _)| command.alternative_of.is_none());
-    let counted = group
-        .iter()
-        .zip(&parts)
-        .filter(|((command, _), _)| command.alternative_of.is_none() || !has_first_forms);
-    let affected = counted.flat_map(|(_, part)| part.affected.iter().cloned());
-    let mut diagnostic = merged(
-        hit,
-        group.iter().map(|(_, hit)| *hit),
-        Place::at(span, &build.path),
-        affected,
-    );
-    diagnostic.parts = parts;
-    diagnostic.fix = fix::rewrite(command, &hit.finding.changes).map(|rewrite| Fix {
-        safety: Safety::Shown,
-        edits: Vec::new(),
-        command: Some(rewrite),
-        afterwards: None,
-        is_whole: false,
+    let mut shares: Vec<Share> = findings.map(share).collect();
+    outputs.downgrade_outside_flags(&mut shares);
+    let profiling = build.profiling.values().filter_map(|command| {
+        let finding = rules::check_profiling(command, settings.goal)?;
+        let place = Place::at(finding.span_in(&command.words), &build.path);
+        Some(Diagnostic::new(&finding, [&finding].into_iter(), place))
     });
-    diagnostic
+    let compiles = match &build.kind {
+        BuildKind::CMake(tree) => cmake::diagnose(tree, shares),
+        BuildKind::Project(project) => make::diagnose(build, project, shares, coverage),
+        _ => grouped(shares, culprit_text).into_values().collect(),
+    };
+    profiling.chain(compiles).collect()
 }
 
-fn affected(command: &Command) -> Vec<Affected> {
-    let (kind, names) = match command.invocation.sources.as_slice() {
-        [] => (AffectedKind::Link, command.invocation.outputs()),
-        sources => (
-            AffectedKind::Compile,
-            sources.iter().map(|source| source.to_string()).collect(),
-        ),
+pub fn culprit_text(share: &Share) -> Option<String> {
+    share.finding.culprit.as_deref().map(str::to_owned)
+}
+
+/// Makes one diagnostic for each identity and cause, placed at the first command that has it.
+pub fn grouped<'a, K: Hash + Eq>(
+    shares: Vec<Share<'a>>,
+    cause: impl Fn(&Share) -> K,
+) -> IndexMap<(rules::Identity, K), Diagnostic<'a>> {
+    let mut groups = IndexMap::<_, Vec<Share>, FxBuildHasher>::default();
+    for share in shares {
+        groups
+            .entry((share.finding.identity.clone(), cause(&share)))
+            .or_default()
+            .push(share);
+    }
+    let diagnostic = |shares: Vec<Share<'a>>| {
+        let (first, findings) = (&shares[0], shares.iter().map(|share| &share.finding));
+        let found = Diagnostic::new(
+            &first.finding,
+            findings,
+            Place::at(first.site.clone(), &first.build.path),
+        );
+        // The forms of one compile under unknown conditions count as one compile.
+        let is_first_form = |share: &Share| share.command().alternative_of.is_none();
+        let has_first_forms = shares.iter().any(is_first_form);
+        let counted = shares
+            .iter()
+            .filter(|share| is_first_form(share) || !has_first_forms);
+        Diagnostic {
+            affected: counted.flat_map(Share::affected).collect(),
+            shares,
+            ..found
+        }
     };
-    names
+    groups
         .into_iter()
-        .map(|name| Affected {
-            kind,
-            path: command.path_of(&name),
-            name,
-        })
+        .map(|(key, shares)| (key, diagnostic(shares)))
         .collect()
 }

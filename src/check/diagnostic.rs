@@ -1,50 +1,150 @@
-//! What the user is told.
+//! A diagnostic: the findings that have one cause, with their place and everything that they affect.
 
-pub use crate::base::text::Edit;
-use crate::base::text::{Span, Word};
-use crate::rules::{Rewrite, Rule, Severity};
+use crate::base::text::{Edit, Span};
+use crate::binaries::LineCost;
+use crate::builds::{Build, Command};
+use crate::rules::{Finding, Identity, Rewrite, Rule, Severity};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Serialize;
 use std::path::PathBuf;
 
-/// One cause, with everything that it affects.
-#[derive(Debug, Clone)]
-pub struct Diagnostic {
-    pub rule: Rule,
+pub struct Diagnostic<'a> {
+    pub identity: Identity,
     pub severity: Severity,
     pub message: String,
     pub place: Place,
     pub anchor: Option<Anchor>,
-    /// A few words to stand under the underlined text.
+    /// A few words to show under the underlined text.
     pub label: String,
     pub related: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Vec<String>,
     pub affected: Vec<Affected>,
-    pub parts: Vec<Part>,
+    pub shares: Vec<Share<'a>>,
+    /// Filled in after policy, so that nothing is planned for an ignored finding.
     pub fix: Option<Fix>,
-    /// What the affected images spend on line information, where the rule is about that.
-    pub line_cost: Option<crate::binaries::LineCost>,
+    /// The size of the line information, for a rule that reports it.
+    pub line_cost: Option<LineCost>,
 }
 
-/// One command's share of a finding, by which it can be ignored apart from the others.
-#[derive(Debug, Clone)]
-pub struct Part {
-    pub affected: Vec<Affected>,
-    /// Where the finding would stand if it were about this command alone.
+/// One compiler command's share of a diagnostic. Each share is ignored and fixed separately.
+pub struct Share<'a> {
+    pub build: &'a Build,
+    /// The index of the command in the build.
+    pub index: usize,
+    pub finding: Finding,
+    /// Where the diagnostic would point if it had only this share.
     pub site: Option<Span>,
-    /// Empty unless they come from a Makefile or script.
-    pub words: Vec<Word>,
-    pub edits: Vec<Edit>,
 }
 
-impl Part {
-    /// The blanks between the words lead to a recipe that is all variables.
+impl<'a> Share<'a> {
+    pub fn command(&self) -> &'a Command {
+        &self.build.commands[self.index]
+    }
+
+    pub fn affected(&self) -> impl Iterator<Item = Affected> + use<'a> {
+        let command = self.command();
+        let (kind, names) = match command.invocation.sources.as_slice() {
+            [] => (AffectedKind::Link, command.invocation.outputs()),
+            sources => (
+                AffectedKind::Compile,
+                sources.iter().map(|source| source.to_string()).collect(),
+            ),
+        };
+        names.into_iter().map(move |name| Affected {
+            kind,
+            path: command.path_of(&name),
+            name,
+        })
+    }
+
+    /// The places in a build file that contribute to the command. The blanks between words are
+    /// included, because they are all that is left of a recipe that has only variables.
     pub fn written_at(&self) -> impl Iterator<Item = Span> {
-        self.site.iter().cloned().chain(
-            self.words
-                .iter()
-                .flat_map(|word| word.spans().chain(word.following())),
-        )
+        let words = self
+            .command()
+            .words
+            .iter()
+            .filter(|_| self.build.project().is_some());
+        self.site
+            .iter()
+            .cloned()
+            .chain(words.flat_map(|word| word.spans().chain(word.following())))
+    }
+}
+
+impl Diagnostic<'_> {
+    /// Merges findings that have one identity. `first` gives the text, and `all` give their notes.
+    pub fn new<'f>(first: &Finding, all: impl Iterator<Item = &'f Finding>, place: Place) -> Self {
+        const MOST_NOTES: usize = 8;
+        let all: IndexSet<&str, FxBuildHasher> = all
+            .flat_map(|finding| &finding.notes)
+            .map(|note| &**note)
+            .collect();
+        let mut notes: Vec<String> = all
+            .iter()
+            .take(MOST_NOTES)
+            .map(|&note| note.to_owned())
+            .collect();
+        notes.extend(
+            (all.len() > MOST_NOTES)
+                .then(|| format!("and {} more like these", all.len() - MOST_NOTES)),
+        );
+        Self {
+            identity: first.identity.clone(),
+            severity: first.severity,
+            message: first.message.to_string(),
+            place,
+            anchor: None,
+            label: first.label_in("in this command"),
+            related: Vec::new(),
+            notes,
+            help: first.help.iter().map(|help| help.to_string()).collect(),
+            affected: Vec::new(),
+            shares: Vec::new(),
+            fix: first.rewrite.as_deref().cloned().map(Fix::shown),
+            line_cost: None,
+        }
+    }
+
+    pub fn rule(&self) -> Rule {
+        self.identity.rule
+    }
+
+    pub fn move_to(&mut self, span: Option<Span>) {
+        self.place = Place::at(span, &self.place.path);
+    }
+
+    /// Removes the shares that policy excused: those that `keep` rejects, and those that no longer
+    /// affect anything. The diagnostic then stops pointing at places that only they had.
+    pub fn narrow_shares(&mut self, mut keep: impl FnMut(&Share) -> bool) {
+        let left: FxHashSet<_> = self.affected.iter().collect();
+        let is_gone = |share: &mut Share| {
+            !keep(share)
+                || share.affected().next().is_some()
+                    && !share.affected().any(|item| left.contains(&item))
+        };
+        let mut sites: FxHashSet<Span> = self
+            .shares
+            .extract_if(.., is_gone)
+            .filter_map(|share| share.site)
+            .collect();
+        self.shares
+            .iter()
+            .flat_map(|share| &share.site)
+            .for_each(|site| _ = sites.remove(site));
+        if let Some(first) = self.shares.first()
+            && self
+                .place
+                .span
+                .as_ref()
+                .is_some_and(|span| sites.contains(span))
+        {
+            self.move_to(first.site.clone());
+        }
+        self.related
+            .retain(|(span, _)| !sites.contains(span) && Some(span) != self.place.span.as_ref());
     }
 }
 
@@ -55,7 +155,7 @@ pub struct Place {
     pub span: Option<Span>,
 }
 
-/// The source line that stands for a finding in a binary, in the formats that need one.
+/// A source line to show for a finding in a binary, in the formats that require one.
 #[derive(Debug, Clone)]
 pub struct Anchor {
     pub path: PathBuf,
@@ -111,12 +211,25 @@ impl Affected {
 pub struct Fix {
     pub safety: Safety,
     pub edits: Vec<Edit>,
-    /// The first affected command, as it is and as it should be.
+    /// The first affected command, before and after the fix.
     pub command: Option<Rewrite>,
     /// The step that makes the build notice the change.
     pub afterwards: Option<String>,
     /// Whether the edits are known to reach everything affected, without evaluating them.
     pub is_whole: bool,
+}
+
+impl Fix {
+    /// A corrected command that the user applies by hand.
+    pub fn shown(command: Rewrite) -> Self {
+        Self {
+            safety: Safety::Shown,
+            edits: Vec::new(),
+            command: Some(command),
+            afterwards: None,
+            is_whole: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -126,6 +239,6 @@ pub enum Safety {
     Safe,
     /// Changes the generated code.
     Unsafe,
-    /// For the user to carry out.
+    /// The user must make the change by hand.
     Shown,
 }

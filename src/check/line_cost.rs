@@ -1,4 +1,4 @@
-//! Sums what the images behind a diagnostic spend on line information.
+//! Adds up the size of the line information in a diagnostic's device images.
 
 use crate::binaries::{Image, LineCost, Module};
 use crate::check::diagnostic::Diagnostic;
@@ -6,9 +6,8 @@ use crate::rules::verdict::Verdict;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ptr::from_ref;
 
-const LEAD: &str = "in the device images, line and debug information costs";
-
-/// Counts the modules of `found`, and those beside them that none of `all` speaks for, such as a link's inputs.
+/// Counts the modules of `found`. It also counts modules in the same files that have no verdict
+/// in `all`, such as the inputs of a device link.
 pub fn add<'v>(
     diagnostic: &mut Diagnostic,
     found: impl Iterator<Item = &'v Verdict<'v>>,
@@ -35,14 +34,21 @@ pub fn add<'v>(
         .chain(diagnostic.line_cost)
         .sum();
     diagnostic.line_cost = Some(cost);
-    diagnostic.notes.retain(|note| !note.starts_with(LEAD));
-    diagnostic.notes.push(match cost {
-        LineCost {
-            bytes,
-            is_upper_bound: false,
-        } => format!("{LEAD} about {bytes} bytes"),
-        LineCost { bytes, .. } => {
-            format!("{LEAD} at most {bytes} bytes: an upper bound, since some of it is compressed")
-        }
-    });
+}
+
+pub fn describe(diagnostic: &mut Diagnostic) {
+    diagnostic.notes.extend(diagnostic.line_cost.map(
+        |LineCost {
+             bytes,
+             is_upper_bound,
+         }| {
+            let size = match is_upper_bound {
+                true => format!(
+                    "at most {bytes} bytes (an upper bound, because some of it is compressed)"
+                ),
+                false => format!("about {bytes} bytes"),
+            };
+            format!("line and debug information in the device images takes {size}")
+        },
+    ));
 }

@@ -1,4 +1,4 @@
-//! Runs the rules over the facts and groups what they find by cause.
+//! Runs the rules on the facts, groups the findings by cause, and places each group in a file.
 
 mod anchor;
 mod binaries;
@@ -8,21 +8,20 @@ pub mod diagnostic;
 mod line_cost;
 mod make;
 mod outputs;
-mod profiling;
 
 use crate::base::disk::Files;
 use crate::base::unchecked::Coverage;
 use crate::binaries::is_named;
-use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic, Place};
-use crate::load::facts::Facts;
-use crate::load::settings::Settings;
-use crate::rules::verdict::Verdict;
-use crate::rules::{Hit, Rule};
-use indexmap::IndexSet;
+use crate::load::{facts::Facts, settings::Settings};
+use crate::rules::{Rule, verdict::Verdict};
+use diagnostic::{AffectedKind, Diagnostic, Place};
+use indexmap::{IndexMap, IndexSet, map::Entry};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
+#[derive(Default)]
 pub struct Analysis<'a> {
-    pub diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic<'a>>,
     pub kernels: Vec<Kernel<'a>>,
     pub commands: usize,
     pub profiling_commands: usize,
@@ -35,48 +34,46 @@ pub struct Kernel<'a> {
     pub causes: Vec<Rule>,
 }
 
-pub fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &'a Files) -> Analysis<'a> {
-    let mut analysis = Analysis {
-        diagnostics: Vec::new(),
-        kernels: Vec::new(),
-        commands: 0,
-        profiling_commands: 0,
-        coverage: facts.coverage.clone(),
-    };
-    let mut products = outputs::Outputs::of(facts, files);
-    let mut diagnostics = Vec::new();
+pub fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Analysis<'a> {
+    let (mut analysis, mut coverage) = (Analysis::default(), facts.coverage.clone());
+    let mut outputs = outputs::Outputs::of(facts, files);
     for build in facts.builds() {
         analysis.profiling_commands += build.profiling.len();
-        diagnostics.extend(profiling::diagnose(build));
         analysis.commands += build.device_compiles().count();
-        diagnostics.extend(commands::diagnose(
-            build,
-            settings,
-            files,
-            &products,
-            &mut analysis.coverage,
-        ));
+        let found = coverage.attempt(&build.path, |coverage| {
+            Ok(commands::diagnose(build, settings, &outputs, coverage))
+        });
+        analysis.diagnostics.extend(found.into_iter().flatten());
     }
-    analysis.diagnostics = joined(diagnostics);
-    products.record(&analysis.diagnostics);
-    let of_commands = analysis.diagnostics.len();
+    analysis.diagnostics = joined(analysis.diagnostics);
+    outputs.record(&analysis.diagnostics);
+    let (of_commands, has_context) = (
+        analysis.diagnostics.len(),
+        facts.inputs.iter().any(|input| input.is_context),
+    );
+    if has_context {
+        (analysis.commands, coverage) = (0, facts.coverage.clone());
+    }
     for input in facts.inputs.iter().filter(|input| !input.is_context) {
-        binaries::diagnose(input, settings, &products, &mut analysis);
-    }
-    if facts.inputs.iter().any(|input| input.is_context) {
-        // A build that is only context has a say only where it explains a kernel.
-        let explains = |found: &Diagnostic| {
-            found
-                .affected
-                .iter()
-                .any(|affected| affected.kind == AffectedKind::Kernel)
+        let Some(first) = input.binaries.first() else {
+            continue;
         };
-        analysis
-            .diagnostics
-            .extract_if(..of_commands, |found| !explains(found))
-            .for_each(drop);
-        (analysis.commands, analysis.coverage) = (0, facts.coverage.clone());
+        coverage.attempt(&first.path, |_| {
+            binaries::diagnose(input, settings, &outputs, &mut analysis);
+            Ok(())
+        });
     }
+    // A build that was read only as context is reported only where it explains a kernel.
+    let explains = |found: &Diagnostic| {
+        found
+            .affected
+            .iter()
+            .any(|affected| affected.kind == AffectedKind::Kernel)
+    };
+    analysis
+        .diagnostics
+        .extract_if(..of_commands, |found| has_context && !explains(found))
+        .for_each(drop);
     let is_found = |name: &&String| {
         analysis
             .kernels
@@ -84,111 +81,62 @@ pub fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &'a Files) -> A
             .any(|kernel| is_named(&kernel.verdict.function.mangled, name))
     };
     let unknown = settings.kernels.iter().filter(|name| !is_found(name));
-    analysis
-        .coverage
+    coverage
         .unchecked
         .extend(unknown.filter_map(|name| binaries::unknown_kernel(facts, name)));
-    analysis.sort();
+    analysis
+        .diagnostics
+        .iter_mut()
+        .for_each(line_cost::describe);
+    analysis.coverage = coverage;
     analysis
 }
 
 impl Analysis<'_> {
-    /// The gravest first, then by place.
+    /// Sorts the diagnostics by severity, and then by place.
     pub fn sort(&mut self) {
-        self.diagnostics.sort_by_cached_key(|diagnostic| {
-            let Place { path, span, .. } = &diagnostic.place;
+        self.diagnostics.sort_by_cached_key(|found| {
+            let Place { path, span, .. } = &found.place;
             (
-                Reverse(diagnostic.severity),
+                Reverse(found.severity),
                 path.clone(),
                 span.as_ref().map(|span| span.position()),
-                diagnostic.rule.id(),
+                found.rule().id(),
             )
         });
     }
 
-    /// Distinct kernels, however many GPUs and files each is listed for.
+    /// Counts each kernel once, even if it is listed for several GPUs or files.
     pub fn kernel_count(&self) -> usize {
-        self.kernels
-            .iter()
-            .map(|kernel| &kernel.verdict.function.mangled)
-            .collect::<rustc_hash::FxHashSet<_>>()
-            .len()
+        FxHashSet::from_iter(
+            self.kernels
+                .iter()
+                .map(|kernel| &kernel.verdict.function.mangled),
+        )
+        .len()
     }
 }
 
-/// One diagnostic for hits that share a cause. The first speaks for all; the others add what it lacks.
-fn merged<'h>(
-    first: &Hit,
-    hits: impl Iterator<Item = &'h Hit>,
-    place: Place,
-    affected: impl Iterator<Item = Affected>,
-) -> Diagnostic {
-    const MOST_NOTES: usize = 8;
-    let notes: IndexSet<&str, rustc_hash::FxBuildHasher> = hits
-        .flat_map(|hit| &hit.finding.notes)
-        .map(|note| &**note)
-        .collect();
-    let mut shown: Vec<String> = notes
-        .iter()
-        .take(MOST_NOTES)
-        .map(|&note| note.to_owned())
-        .collect();
-    shown.extend(
-        (notes.len() > MOST_NOTES)
-            .then(|| format!("and {} more like these", notes.len() - MOST_NOTES)),
-    );
-    Diagnostic {
-        rule: first.rule,
-        severity: first.severity(),
-        message: first.finding.message.to_string(),
-        place,
-        anchor: None,
-        label: first.finding.label.to_string(),
-        related: Vec::new(),
-        notes: shown,
-        help: first
-            .finding
-            .help
-            .iter()
-            .map(|help| help.to_string())
-            .collect(),
-        affected: affected.collect(),
-        parts: Vec::new(),
-        fix: None,
-        line_cost: None,
-    }
-}
-
-/// Builds that share a file share its findings.
+/// Merges the diagnostics that several builds have at the same place in a shared file.
 fn joined(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let mut by_cause = indexmap::IndexMap::<_, Diagnostic>::new();
+    let mut by_cause = IndexMap::<_, Diagnostic>::new();
     for (index, found) in diagnostics.into_iter().enumerate() {
-        let key = (
-            found.rule,
-            found.message.clone(),
+        match by_cause.entry((
+            found.identity.clone(),
             found.place.span.clone().ok_or(index),
-        );
-        let Some(known) = by_cause.get_mut(&key) else {
-            by_cause.insert(key, found);
-            continue;
-        };
-        known.affected = known
-            .affected
-            .drain(..)
-            .chain(found.affected)
-            .collect::<IndexSet<_>>()
-            .into_iter()
-            .collect();
-        known.parts.extend(found.parts);
-        if let (Some(known), Some(fix)) = (&mut known.fix, found.fix) {
-            known.safety = known.safety.max(fix.safety);
-            known.edits = known
-                .edits
-                .drain(..)
-                .chain(fix.edits)
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .collect();
+        )) {
+            Entry::Vacant(entry) => _ = entry.insert(found),
+            Entry::Occupied(entry) => {
+                let known = entry.into_mut();
+                known.affected = Vec::from_iter(
+                    known
+                        .affected
+                        .drain(..)
+                        .chain(found.affected)
+                        .collect::<IndexSet<_>>(),
+                );
+                known.shares.extend(found.shares);
+            }
         }
     }
     by_cause.into_values().collect()

@@ -1,26 +1,29 @@
-//! Joins the commands of a built tree to their outputs, so that one cause is one finding.
+//! Connects the commands of a built tree to the files that they built. A missing flag and the
+//! missing line table that it causes then become one diagnostic.
 
+use super::diagnostic::{Diagnostic, Share};
+use crate::base::disk::Files;
 use crate::binaries::{Binary, Module};
 use crate::builds::{Build, Command};
 use crate::load::facts::Facts;
 use crate::rules::verdict::Verdict;
-use crate::rules::{Finding, Hit, Rule, Severity};
+use crate::rules::{Finding, Rule, Severity};
 use crate::toolchain::compiler::Lines;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
-pub struct Outputs<'a> {
+pub struct Outputs<'a, 'f> {
     facts: &'a Facts,
-    pub files: &'a crate::base::disk::Files,
+    pub files: &'f Files,
     by_path: FxHashMap<&'a Path, &'a Binary>,
     makers: FxHashMap<&'a Path, &'a Command>,
-    /// The compiles whose output defines each function, by which a linked file is traced back.
+    /// The compiles whose output defines each function. They connect a linked file to its compiles.
     definers: FxHashMap<&'a str, Vec<(&'a Command, &'a Binary)>>,
-    /// The diagnostic that each source file has under each kind of fault.
+    /// The index of the diagnostic for each source file and fault.
     reported: FxHashMap<(PathBuf, Rule), usize>,
 }
 
-/// `None` for a binary with no kernel to tell by.
+/// `None` if the binary has no kernel.
 fn kernels_have_lines(binary: &Binary) -> Option<bool> {
     let images = binary.modules.iter().flat_map(|module| &module.images);
     let mut kernels = images
@@ -38,14 +41,14 @@ fn kernels_have_lines(binary: &Binary) -> Option<bool> {
         .then(|| kernels.all(|has_lines| has_lines))
 }
 
-impl<'a> Outputs<'a> {
-    pub fn of(facts: &'a Facts, files: &'a crate::base::disk::Files) -> Self {
+impl<'a, 'f> Outputs<'a, 'f> {
+    pub fn of(facts: &'a Facts, files: &'f Files) -> Self {
         let by_path: FxHashMap<_, _> = facts
             .binaries()
             .filter(|binary| binary.member.is_none())
             .map(|binary| (binary.path.as_path(), binary))
             .collect();
-        let mut products = Self {
+        let mut outputs = Self {
             facts,
             files,
             by_path,
@@ -58,10 +61,10 @@ impl<'a> Outputs<'a> {
             .filter(|_| facts.binaries().next().is_some())
             .flat_map(Build::device_compiles)
         {
-            for binary in products.outputs(command) {
-                products.makers.insert(&binary.path, command);
+            for binary in outputs.outputs(command) {
+                outputs.makers.insert(&binary.path, command);
                 for function in binary.modules.iter().flat_map(Module::functions) {
-                    products
+                    outputs
                         .definers
                         .entry(&function.mangled)
                         .or_default()
@@ -69,7 +72,7 @@ impl<'a> Outputs<'a> {
                 }
             }
         }
-        products
+        outputs
     }
 
     fn outputs(&self, command: &Command) -> Vec<&'a Binary> {
@@ -80,10 +83,14 @@ impl<'a> Outputs<'a> {
             .collect()
     }
 
-    /// A compile that lacks the flag, but whose product is up to date and has lines, got the flag from outside.
-    pub fn excuse(&self, build: &Build, hits: &mut [(usize, Hit)]) {
-        let evidence = |index: usize| -> Option<Option<bool>> {
-            let outputs = self.outputs(&build.commands[index]);
+    /// If a compile lacks the flag but its up-to-date output has line information, the flag came from
+    /// outside the build files. That is a note and not an error.
+    pub fn downgrade_outside_flags(&self, shares: &mut [Share]) {
+        // `None` if the output is missing or old, and `Some(None)` if it has no kernel.
+        let has_lines = |share: &Share| -> Option<Option<bool>> {
+            let applies =
+                share.finding.rule().row().reports_absent_flag && !self.by_path.is_empty();
+            let outputs = applies.then(|| self.outputs(share.command()))?;
             let is_current = !outputs.is_empty()
                 && outputs
                     .iter()
@@ -95,41 +102,37 @@ impl<'a> Outputs<'a> {
                     .min()
             })
         };
-        let lacks_flag = |hit: &Hit| hit.rule == Rule::MissingLineinfo && !self.by_path.is_empty();
-        let any_has_lines = hits
+        let any_has_lines = shares
             .iter()
-            .any(|(index, hit)| lacks_flag(hit) && evidence(*index) == Some(Some(true)));
-        for (index, hit) in hits
+            .any(|share| has_lines(share) == Some(Some(true)));
+        for share in shares
             .iter_mut()
-            .filter(|(_, hit)| any_has_lines && lacks_flag(hit))
+            .filter(|share| any_has_lines && matches!(has_lines(share), Some(None | Some(true))))
         {
-            if evidence(*index).is_some_and(|has_lines| has_lines != Some(false)) {
-                let finding =
-                    Finding::new("the build has no line flag, but its products have lines")
-                        .level(Severity::Note)
-                        .label(hit.finding.label.clone());
-                hit.finding = finding.note("the flag came from a make argument or the environment, so a plain rebuild will lose the lines");
-            }
+            let finding = share.finding.rule().finding("the build files do not pass `-lineinfo`, but the built files have line information");
+            share.finding = finding.case("flag-from-outside").level(Severity::Note)
+.label(share.finding.label_in("in this command"))
+.note("the flag came from a make argument or the environment, so a rebuild without it will lose the line information");
         }
     }
 
     /// Remembers the diagnostics of the commands.
-    pub fn record(&mut self, diagnostics: &[crate::check::diagnostic::Diagnostic]) {
-        let has_products = !self.by_path.is_empty();
+    pub fn record(&mut self, diagnostics: &[Diagnostic]) {
+        let has_outputs = !self.by_path.is_empty();
         let faults = diagnostics.iter().enumerate().filter(|(_, found)| {
-            has_products && (found.severity > Severity::Note || found.rule.fault() == found.rule)
+            has_outputs && (found.severity > Severity::Note || found.rule().fault() == found.rule())
         });
         for (index, found) in faults {
             self.reported.extend(
                 found
                     .affected
                     .iter()
-                    .map(|affected| ((affected.path.clone(), found.rule.fault()), index)),
+                    .map(|affected| ((affected.path.clone(), found.rule().fault()), index)),
             );
         }
     }
 
-    fn origins(&self, verdict: &Verdict) -> Vec<(&'a Command, &'a Binary)> {
+    fn makers_of(&self, verdict: &Verdict) -> Vec<(&'a Command, &'a Binary)> {
         match self.makers.get_key_value(verdict.binary.path.as_path()) {
             Some((path, command)) => vec![(*command, self.by_path[path])],
             None => self
@@ -143,7 +146,7 @@ impl<'a> Outputs<'a> {
     /// The source files of the compiles that made this function.
     pub fn sources(&self, verdict: &Verdict) -> Vec<PathBuf> {
         let commands = self
-            .origins(verdict)
+            .makers_of(verdict)
             .into_iter()
             .map(|(command, _)| command);
         commands
@@ -158,14 +161,14 @@ impl<'a> Outputs<'a> {
     }
 
     /// The diagnostic of a command that already explains this finding in a binary.
-    pub fn explanation(&self, verdict: &Verdict, hit: &Hit) -> Option<usize> {
+    pub fn explanation(&self, verdict: &Verdict, finding: &Finding) -> Option<usize> {
         let mut commands: Vec<&Command> = self
-            .origins(verdict)
+            .makers_of(verdict)
             .into_iter()
             .map(|(command, _)| command)
             .collect();
         if commands.is_empty() && !self.reported.is_empty() {
-            commands.extend(self.spelling_out(verdict));
+            commands.extend(self.compile_that_defines(verdict));
         }
         let mut sources = commands.into_iter().flat_map(|command| {
             command
@@ -174,11 +177,15 @@ impl<'a> Outputs<'a> {
                 .iter()
                 .map(|source| command.path_of(source))
         });
-        sources.find_map(|source| self.reported.get(&(source, hit.rule.fault())).copied())
+        sources.find_map(|source| {
+            self.reported
+                .get(&(source, finding.rule().fault()))
+                .copied()
+        })
     }
 
-    /// With the objects gone, as beside a report, the compile of a context build whose source holds the kernel's name.
-    fn spelling_out(&self, verdict: &Verdict) -> Option<&'a Command> {
+    /// Finds a compile by the kernel's name in its source. This works without the objects, as for a report.
+    fn compile_that_defines(&self, verdict: &Verdict) -> Option<&'a Command> {
         const MOST_COMPILES: usize = 256;
         let builds = self
             .facts
@@ -211,9 +218,9 @@ impl<'a> Outputs<'a> {
             })
     }
 
-    /// The compile that asks for lines, and whose own output has none.
+    /// The compile that has `-lineinfo`, but whose output has no line information.
     pub fn stale_compile(&self, verdict: &Verdict) -> Option<&'a Command> {
-        let origins = self.origins(verdict);
+        let makers_of = self.makers_of(verdict);
         let lacks_lines = |binary: &Binary| {
             !binary
                 .modules
@@ -221,10 +228,10 @@ impl<'a> Outputs<'a> {
                 .flat_map(Module::functions)
                 .any(|function| function.unit_has_lines)
         };
-        let all_ask = origins
+        let all_ask = makers_of
             .iter()
             .all(|(command, _)| matches!(command.invocation.lines, Lines::Present));
-        origins
+        makers_of
             .into_iter()
             .find(|(_, output)| all_ask && lacks_lines(output))
             .map(|(command, _)| command)

@@ -1,4 +1,4 @@
-//! The command line.
+//! The commands and options. Their doc comments are the `--help` text.
 
 use super::help;
 use crate::gpu::choice::GpuChoice;
@@ -21,7 +21,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Action {
-    /// Lint builds and binaries
+    /// Check build files, logs and binaries for missing line information
     #[command(after_help = help::CHECK)]
     Check {
         /// Files or folders; `-` is standard input
@@ -34,10 +34,10 @@ pub enum Action {
         #[command(flatten)]
         baselines: Baselines,
     },
-    /// Say for each kernel what the profiler will show, why, and what to do
+    /// Explain what the profiler will show for each kernel, and how to fix it
     #[command(after_help = help::WHY)]
     Why {
-        /// Programs, libraries, modules or Nsight Compute reports, and perhaps their build
+        /// Programs, libraries, modules or Nsight Compute reports, and optionally their build files
         #[arg(required = true)]
         paths: Vec<PathBuf>,
         /// Only this kernel, by its plain, demangled or mangled name (repeatable)
@@ -46,14 +46,14 @@ pub enum Action {
         #[command(flatten)]
         gate: Gate,
     },
-    /// Print a compiler command, corrected
+    /// Print the corrected form of a compiler or profiler command
     #[command(after_help = help::SUGGEST)]
     Suggest {
         /// The command, after `--`
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
     },
-    /// List commands, images and functions, without verdicts
+    /// List commands, device images and functions, without checking them
     #[command(after_help = help::INSPECT)]
     Inspect {
         /// Files or folders; `-` is standard input
@@ -71,7 +71,7 @@ pub enum Action {
     /// Print a shell's completion script
     #[command(after_help = help::COMPLETIONS)]
     Completions {
-        /// The shell to complete in
+        /// The shell to generate it for
         shell: clap_complete::Shell,
     },
     /// Print the manual page, as roff
@@ -82,7 +82,7 @@ pub enum Action {
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct Shared {
-    /// How to print the result. Only check and why have more than human and json
+    /// The output format. Formats other than human and json are only for check and why
     #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
     pub format: Format,
     /// A GPU that must run the code: sm_90, 9.0, h100 or native (repeatable)
@@ -94,10 +94,10 @@ pub struct Shared {
     /// What the build is for [default: profile]
     #[arg(long, global = true, value_enum)]
     pub goal: Option<crate::load::settings::Goal>,
-    /// The CUDA toolkit's version [default: as the input shows]
+    /// The CUDA toolkit's version [default: detected from the input]
     #[arg(long, global = true, value_name = "VERSION")]
     pub cuda: Option<Version>,
-    /// A goal or VAR=value to give make (repeatable)
+    /// A goal or VAR=value to pass to make (repeatable)
     #[arg(
         long = "make-arg",
         global = true,
@@ -105,7 +105,7 @@ pub struct Shared {
         allow_hyphen_values = true
     )]
     pub make_arguments: Vec<String>,
-    /// Run a Makefile's $(shell ...) commands. Only for a project that you trust
+    /// Run a Makefile's $(shell ...) commands. Use this only for a project that you trust
     #[arg(long, global = true)]
     pub run_shell: bool,
     /// Look under TO for the sources that were compiled under FROM (repeatable)
@@ -134,10 +134,10 @@ pub struct Detail {
 
 #[derive(Args)]
 pub struct Baselines {
-    /// Report only what this baseline does not list
+    /// Report only the findings that are not in this baseline
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Accept today's findings by writing them to this file
+    /// Accept the current findings by writing them to this file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"])]
     pub write_baseline: Option<PathBuf>,
 }
@@ -147,7 +147,7 @@ pub struct Fixing {
     /// Apply the safe fixes to build files
     #[arg(long)]
     pub fix: bool,
-    /// Print the fixes as a patch, and write nothing
+    /// Print the fixes as a patch, without changing any file
     #[arg(long)]
     pub diff: bool,
     /// With --fix or --diff, include the fixes that change the generated code

@@ -1,7 +1,7 @@
 //! The examples under `--help`, shell completions and the manual page.
 
 use super::arguments::Arguments;
-use super::print;
+use super::terminal::print;
 use crate::base::error::Result;
 use crate::policy::Exit;
 use clap::CommandFactory;
@@ -18,9 +18,9 @@ Examples:
   lineinfo-lint explain missing-lineinfo  Read about a finding
 
 Exit status:
-  0  Nothing fails
+  0  No finding fails the check
   1  There is a finding at or above --fail-on
-  2  Something could not be checked, or the call is wrong";
+  2  Something could not be checked, or the arguments are wrong";
 
 pub const CHECK: &str = "\
 Examples:
@@ -39,7 +39,7 @@ Examples:
 pub const SUGGEST: &str = "\
 Examples:
   lineinfo-lint suggest -- nvcc -O3 -c saxpy.cu         Add line information
-  lineinfo-lint suggest --gpu h100 -- nvcc -c saxpy.cu  And build for a GPU
+  lineinfo-lint suggest --gpu h100 -- nvcc -c saxpy.cu  Also build for a GPU
   lineinfo-lint suggest -- ncu -o report ./app          Keep the source in a report";
 
 pub const INSPECT: &str = "\

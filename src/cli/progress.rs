@@ -1,4 +1,4 @@
-//! A spinner on a terminal's standard error, from half a second into a scan until the first output.
+//! Shows a spinner on a terminal when a run takes more than half a second, until the first output.
 
 use crate::output::verbosity;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,9 +16,9 @@ const TICK: Duration = Duration::from_millis(100);
 static RUNNING: Mutex<Option<(Sender<()>, JoinHandle<()>)>> = Mutex::new(None);
 
 pub fn start(inputs: &[PathBuf]) {
-    // Whatever feeds standard input may be writing to the same terminal.
+    // The program that feeds standard input may be writing to the same terminal.
     let is_fed = inputs.iter().any(|input| input.as_os_str() == "-");
-    if is_fed || verbosity::is_quiet() || !io::stderr().is_terminal() {
+    if is_fed || inputs.is_empty() || verbosity::is_quiet() || !io::stderr().is_terminal() {
         return;
     }
     let (sender, receiver) = mpsc::channel();

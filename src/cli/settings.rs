@@ -1,17 +1,18 @@
-//! The settings of one call: the configuration file's, with the flags on top.
+//! Builds the session from the configuration file and the flags. A flag overrides the file.
 
 use super::arguments::{Action, Shared};
 use crate::base::error::Result;
 use crate::gpu::choice::GpuChoice;
 use crate::load::settings::Settings;
 use crate::output::Paths;
+use crate::policy::RunScope;
 use crate::policy::baseline::Baseline;
 use crate::policy::config;
-use crate::policy::{Policy, RunScope};
+use crate::session::Session;
 
 use std::path::PathBuf;
 
-pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> Result<(Settings, Policy)> {
+pub fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result<Session> {
     let absolute = |path: &PathBuf| path_clean::clean(paths.base.join(path));
     let (inputs, gate) = match command {
         Action::Check { paths, gate, .. } | Action::Why { paths, gate, .. } => {
@@ -21,6 +22,7 @@ pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> Result<(Settings, 
         Action::Suggest { .. } => (&[][..], None),
         _ => return Ok(Default::default()),
     };
+    let named = inputs.to_vec();
     let inputs: Vec<_> = inputs.iter().map(absolute).collect();
     let found = || config::find(&paths.base, &inputs).filter(|_| !flags.no_config);
     let (file, mut policy) = match flags.config.as_ref().map(absolute).or_else(found) {
@@ -58,7 +60,13 @@ pub fn of(command: &Action, flags: &Shared, paths: &Paths) -> Result<(Settings, 
             names_gpus: !settings.gpus.is_empty(),
         });
     }
-    Ok((settings, policy))
+    Ok(Session {
+        settings,
+        policy,
+        base: paths.base.clone(),
+        inputs: named,
+        ..Session::default()
+    })
 }
 
 fn given_or<T: Clone>(given: &[T], configured: Vec<T>) -> Vec<T> {

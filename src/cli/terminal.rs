@@ -1,24 +1,23 @@
-//! `--color`, `--quiet` and `--verbose`.
+//! Prints to the terminal, as `--color`, `--quiet` and `--verbose` specify.
 
-use super::print_to;
 use crate::base::error::Result;
-use crate::load::facts::Facts;
 use crate::output::verbosity::{self, Verbosity};
 use crate::output::{Paths, inert};
+use crate::session::Session;
 use clap::{Args, ColorChoice, ValueEnum};
 use indexmap::IndexSet;
-use std::io;
+use std::io::{self, BufWriter, Write};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terminal options")]
 pub struct Terminal {
-    /// When to use colour. `auto` means on a terminal, unless NO_COLOR is set
+    /// When to use color. `auto` means on a terminal, unless NO_COLOR is set
     #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
     /// Print only findings and what could not be checked
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     quiet: bool,
-    /// Name each input read, and all that is affected, assumed or skipped
+    /// List every input that was read, and everything that is affected, assumed or skipped
     #[arg(short, long, global = true)]
     verbose: bool,
 }
@@ -59,19 +58,41 @@ pub fn early_color() -> ColorChoice {
         .unwrap_or_default()
 }
 
-/// On standard error, so that it goes with every format.
-pub fn name_inputs(facts: &Facts, paths: &Paths) -> Result<()> {
-    if !verbosity::is_verbose() {
+/// Lists the inputs on standard error, so that this works with every format.
+pub fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
+    let Some(facts) = session.facts.get().filter(|_| verbosity::is_verbose()) else {
         return Ok(());
-    }
+    };
     let builds = facts.builds().map(|build| paths.show(&build.path));
     let binaries = facts
         .binaries()
         .map(|binary| paths.show_member(&binary.path, binary.member.as_deref()));
     let names: IndexSet<_> = builds.chain(binaries).collect();
-    print_to(io::stderr(), |out| {
+    print_errors(|out| {
         names
             .iter()
             .try_for_each(|name| writeln!(out, "read {}", inert(name)))
     })
+}
+
+/// A reader that stops early, as `head` does, is not an error.
+pub fn print_to(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    // The spinner needs standard error to erase itself, so callers must not hold its lock.
+    super::progress::finish();
+    let mut out = BufWriter::new(out);
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => Ok(result?),
+    }
+}
+
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    print_to(anstream::stdout().lock(), write)
+}
+
+pub fn print_errors(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    print_to(anstream::stderr(), write)
 }

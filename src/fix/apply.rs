@@ -1,93 +1,70 @@
-//! Applies edits: in memory, as a diff, or to the disk.
+//! The loop behind `--fix` and `--diff`: it applies fixes in memory until none is left.
 
-use crate::base::disk;
-use crate::base::error::Error;
-use crate::base::text::Source;
-use crate::check::diagnostic::Edit;
-use indexmap::IndexMap;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use super::Patch;
+use crate::check::Analysis;
+use crate::check::diagnostic::{Affected, Diagnostic, Fix, Safety};
+use crate::load::{Loader, facts::Facts};
+use crate::rules::Rule;
+use std::path::PathBuf;
 
-/// The files that `edits` touch, as they would then be. Repeated and overlapping edits are dropped.
-pub fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
-    let mut by_file = IndexMap::<&Path, Vec<&Edit>>::new();
-    edits.iter().for_each(|edit| {
-        by_file
-            .entry(&edit.span.source.path)
-            .or_default()
-            .push(edit)
-    });
-    let apply = |mut edits: Vec<&Edit>| {
-        edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
-        edits.dedup();
-        let source = &edits[0].span.source;
-        // The file's own bytes are edited, so that a byte-order mark or Latin-1 comment survives.
-        let (old, mut new, mut from) = (source.bytes(), Vec::new(), 0);
-        for edit in &edits {
-            let (start, end) = (
-                source.file_offset(edit.span.start)?,
-                source.file_offset(edit.span.end)?,
-            );
-            if let Some(kept) = old.get(from..start) {
-                new.extend_from_slice(kept);
-                new.extend_from_slice(edit.text.as_bytes());
-                from = end;
-            }
-        }
-        new.extend_from_slice(old.get(from..)?);
-        Some(Source::decode(&source.path, new))
-    };
-    by_file.into_values().filter_map(apply).collect()
+/// Each pass applies the fixes of one rule, because they were proved without the other rules' edits.
+const MOST_PASSES: usize = 24;
+
+pub struct Applied {
+    pub rule: Rule,
+    pub fix: Fix,
+    affected: Vec<Affected>,
 }
 
-/// Each changed file as it was read and as it should be.
-#[derive(Default)]
-pub struct Patch(IndexMap<PathBuf, (Arc<Source>, Arc<Source>)>);
-
-impl Patch {
-    /// Adds edits of the files as they stand so far, and returns the files that changed.
-    pub fn add(&mut self, edits: &[Edit]) -> Vec<Arc<Source>> {
-        let changed = edited(edits);
-        for new in &changed {
-            if let Some(edit) = edits.iter().find(|edit| edit.span.source.path == new.path) {
-                self.0
-                    .entry(new.path.clone())
-                    .or_insert_with(|| (edit.span.source.clone(), new.clone()))
-                    .1 = new.clone();
-            }
-        }
-        changed
+impl Applied {
+    /// A CMake tree keeps its old commands until it is configured again, so a fixed finding is found again.
+    pub fn covers(&self, found: &Diagnostic) -> bool {
+        self.rule == found.rule() && self.fix.is_whole && self.affected == found.affected
     }
+}
 
-    pub fn diff(&self, out: &mut dyn Write, name: impl Fn(&Path) -> String) -> io::Result<()> {
-        for (path, (old, new)) in &self.0 {
-            // The tab tells `git apply` and `patch` where a name with spaces ends.
-            let label = |side: &str| {
-                format!(
-                    "{side}/{}{}",
-                    name(path),
-                    if name(path).contains(' ') { "\t" } else { "" }
-                )
-            };
-            writeln!(out, "--- {}\n+++ {}", label("a"), label("b"))?;
-            similar::TextDiff::from_lines(old.bytes(), new.bytes())
-                .unified_diff()
-                .to_writer(&mut *out)?;
-        }
-        Ok(())
-    }
-
-    /// Writes every file that it can, and returns the others, as they were read, with the cause.
-    pub fn write(&self) -> Vec<(Arc<Source>, Error)> {
-        self.0
+/// Returns the patch, the fixes in it, and the facts after it. The loader's files keep the edits.
+pub fn apply(
+    loader: &Loader,
+    inputs: &[PathBuf],
+    most: Safety,
+    diagnose: impl Fn(&Facts) -> Analysis,
+) -> (Patch, Vec<Applied>, Facts) {
+    let (mut patch, mut applied, mut facts) =
+        (Patch::default(), Vec::<Applied>::new(), loader.load(inputs));
+    for _ in 0..MOST_PASSES {
+        let is_new = |found: &Diagnostic| !applied.iter().any(|done| done.covers(found));
+        let ready = diagnose(&facts)
+            .diagnostics
+            .into_iter()
+            .filter(is_new)
+            .filter_map(|found| {
+                let rule = found.rule();
+                let fix = found
+                    .fix
+                    .filter(|fix| fix.safety <= most && !fix.edits.is_empty())?;
+                Some(Applied {
+                    rule,
+                    fix,
+                    affected: found.affected,
+                })
+            });
+        let mut ready: Vec<Applied> = ready.collect();
+        let Some(rule) = ready.first().map(|first| first.rule) else {
+            break;
+        };
+        ready.retain(|one| one.rule == rule);
+        let edits: Vec<_> = ready
             .iter()
-            .filter_map(|(path, (old, new))| {
-                Some((
-                    old.clone(),
-                    disk::replace(path, old.bytes(), new.bytes()).err()?,
-                ))
-            })
-            .collect()
+            .flat_map(|one| &one.fix.edits)
+            .cloned()
+            .collect();
+        patch
+            .add(&edits)
+            .into_iter()
+            .for_each(|source| loader.files.substitute(source));
+        applied.append(&mut ready);
+        facts = loader.load(inputs);
     }
+    (patch, applied, facts)
 }

@@ -46,7 +46,7 @@ pub fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> {
                 .iter()
                 .any(|change| matches!(change, Change::Replace(_, text) if text == word))
     });
-    // Straight after the compiler's name, no option can take the new flag for its value.
+    // Directly after the compiler's name, no option can consume the new flag as its value.
     after.splice(1..1, added);
     let before: Vec<String> = words.iter().map(Word::to_string).collect();
     (before != after).then_some(Rewrite {

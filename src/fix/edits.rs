@@ -1,13 +1,13 @@
 //! Turns changes to a command's words into edits of the text that they came from.
 
+use crate::base::text::Edit;
 use crate::base::text::{Span, Word};
-use crate::check::diagnostic::Edit;
 use crate::rules::Change;
 use crate::toolchain::compiler::Flag;
 
 const BLANK: [char; 2] = [' ', '\t'];
 
-/// The edits for what a finding removes or replaces. `None` if a word is not written out in one piece.
+/// The edits for what a finding removes or replaces. `None` if a word is put together from several places.
 pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for change in changes {
@@ -41,7 +41,7 @@ pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
     Some(edits)
 }
 
-/// The span that spells `word`, with its quotes.
+/// The span that contains exactly `word`, with its quotes.
 fn written(word: &Word) -> Option<Span> {
     let mut span = word.span().filter(|span| span.text() == word.as_str())?;
     let text = span.source.text.as_bytes();
@@ -59,7 +59,7 @@ fn written(word: &Word) -> Option<Span> {
     Some(span)
 }
 
-/// Takes the blanks on one side along, and the whole line when it would append nothing.
+/// Also deletes the blanks on one side, or the whole line if only an empty `+=` would be left.
 fn deletion(span: Span) -> Edit {
     let (text, line) = (&span.source.text, span.source.line_range(span.start));
     let (before, after) = (

@@ -1,243 +1,172 @@
-//! Plans the edits that mend one rule's findings in a Makefile or script.
+//! Adds proved edits and advice to the diagnostics of a Makefile or script.
 
-use super::edits;
-use super::proof::Mendable;
-pub use super::proof::Prover;
-use crate::base::limits::{MAKE_WORK, PROOFS};
-use crate::base::text::{Source, Span};
-use crate::builds::make::sites::{self, Candidate};
-use crate::check::diagnostic::Edit;
-use crate::rules::{Change, Hit, Rule};
+use super::proof::Prover;
+use super::remedy::Remedy;
+use super::{Portion, add_edits};
+use crate::base::text::{Span, quoted};
+use crate::check::diagnostic::{Diagnostic, Fix, Safety, Share};
+use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
 
-/// What mends one command.
-#[derive(Default, Clone)]
-pub struct Remedy {
-    /// Empty when no edit could be proved.
-    pub edits: Vec<Edit>,
-    /// The assignment or command that the flag belongs in, with the variable's name.
-    pub site: Option<(Span, Option<String>)>,
-    /// Whether the flag would meet a `-G` from an arm that was not taken.
-    pub may_meet_debug: bool,
-    /// Why the file is not to be edited.
-    pub obstacle: Option<&'static str>,
-}
-
-impl Prover<'_> {
-    /// The remedy of each command in `group`, whose findings are of one rule and add the same words.
-    pub fn plan(&self, group: &[(usize, &Hit)]) -> FxHashMap<usize, Remedy> {
-        let mut remedies = self.plan_changes(
-            group
-                .iter()
-                .map(|(index, hit)| (*index, hit.finding.changes.as_slice()))
-                .collect(),
-            group[0].1.rule,
-        );
-        let unmended = group
-            .iter()
-            .filter(|(index, _)| remedies[index].edits.is_empty());
-        let fallbacks = unmended.filter_map(|(index, hit)| {
-            Some((
-                *index,
-                std::slice::from_ref(hit.finding.fallback.as_deref()?),
-            ))
-        });
-        let retried = self.plan_changes(fallbacks.collect(), group[0].1.rule);
-        remedies.extend(
-            retried
-                .into_iter()
-                .filter(|(_, remedy)| !remedy.edits.is_empty()),
-        );
-        remedies
+pub fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+    let mut by_change = IndexMap::<_, Vec<&Share>>::new();
+    for share in portions
+        .iter()
+        .flat_map(|(index, range)| &diagnostics[*index].shares[range.clone()])
+    {
+        by_change
+            .entry((share.finding.rule(), share.finding.added_words()))
+            .or_default()
+            .push(share);
     }
-
-    fn plan_changes(
-        &self,
-        wanted: Vec<(usize, &[Change])>,
-        rule: Rule,
-    ) -> FxHashMap<usize, Remedy> {
-        let mendable = Mendable::of(wanted.iter().flat_map(|(_, changes)| *changes));
-        let added: String = wanted
-            .iter()
-            .take(1)
-            .flat_map(|(_, changes)| *changes)
-            .filter_map(Change::added)
-            .map(|word| format!(" {}", crate::base::text::quoted(word)))
-            .collect();
-        let mut obstacles = FxHashMap::default();
-        let mut obstacle = |span: &Span| {
-            *obstacles
-                .entry(span.source.path.clone())
-                .or_insert_with(|| self.obstacle(&span.source))
-        };
-        let (mut remedies, mut own_edits) = (
-            FxHashMap::<usize, Remedy>::default(),
-            IndexMap::<usize, Vec<Edit>>::new(),
+    let mut remedies = FxHashMap::default();
+    for ((rule, _), group) in by_change {
+        remedies.extend(
+            prover
+                .plan(&group)
+                .into_iter()
+                .map(|(index, remedy)| ((rule, index), remedy)),
         );
-        for (index, changes) in &wanted {
-            let edits = edits::for_existing_words(changes)
-                .filter(|edits| !edits.is_empty() || !added.is_empty());
-            let blocked = edits.iter().flatten().find_map(|edit| obstacle(&edit.span));
-            remedies.insert(
-                *index,
-                Remedy {
-                    obstacle: blocked,
-                    ..Remedy::default()
+    }
+    let options = &prover.project.options;
+    let arguments: String = options
+        .make_arguments
+        .iter()
+        .map(|argument| format!(" {}", quoted(argument)))
+        .collect();
+    let afterwards = (!options.is_script).then(|| {
+        format!("rebuild with `make -B{arguments}`, because make does not detect changed flags")
+    });
+    let advice = LazyCell::new(|| Advice::of(prover));
+    for (index, range) in portions {
+        let found = &mut diagnostics[*index];
+        let shares = &found.shares[range.clone()];
+        let remedies: Vec<&Remedy> = shares
+            .iter()
+            .map(|share| &remedies[&(found.rule(), share.index)])
+            .collect();
+        // nvcc warns about `-G` with `-lineinfo`, and `-Werror all-warnings` makes that warning fatal.
+        let may_fail = remedies.iter().any(|remedy| remedy.may_meet_debug)
+            && shares
+                .iter()
+                .any(|share| share.command().invocation.warnings_are_errors);
+        let safety = if shares[0].finding.alters_code || may_fail {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        };
+        let edits: Vec<_> = remedies
+            .iter()
+            .flat_map(|remedy| &remedy.edits)
+            .cloned()
+            .collect();
+        if !edits.is_empty() {
+            add_edits(
+                found,
+                Fix {
+                    safety,
+                    edits,
+                    command: None,
+                    afterwards: afterwards.clone(),
+                    is_whole: false,
                 },
             );
-            own_edits.extend(
-                edits
-                    .filter(|_| blocked.is_none())
-                    .map(|edits| (*index, edits)),
-            );
         }
-        let needing: Vec<usize> = own_edits
-            .keys()
-            .copied()
-            .filter(|_| !added.is_empty())
-            .collect();
-        let all = sites::candidates(self.build, self.project, &needing);
-        for (candidate, commands) in sites::cover(&all, |_, _| true) {
-            let remedy = Remedy {
-                obstacle: obstacle(&candidate.at),
-                ..self.remedy(candidate, Vec::new())
-            };
-            remedies.extend(commands.into_iter().map(|index| (index, remedy.clone())));
+        // If several builds share the diagnostic, the first one supplies its text.
+        if range.start > 0 {
+            continue;
         }
-        let editable: Vec<Candidate> = all
-            .into_iter()
-            .filter(|candidate| obstacle(&candidate.at).is_none())
-            .collect();
+        explain(found, &remedies, may_fail);
+        if let Some(fix) = &mut found.fix {
+            fix.afterwards.clone_from(&afterwards);
+            if found.identity.rule.row().reports_absent_flag {
+                found.related.extend(advice.related.iter().cloned());
+                found.help.extend(advice.help.iter().cloned());
+            }
+        }
+    }
+}
 
-        let edits_for = |candidate: Option<&Candidate>, commands: &[usize]| -> Vec<Edit> {
-            let insertion = candidate.map(|candidate| Edit {
-                span: candidate.at.clone(),
-                text: added.clone(),
-            });
-            commands
+fn explain(found: &mut Diagnostic, remedies: &[&Remedy], may_fail: bool) {
+    // The proof may have rejected the place where the diagnostic points.
+    let sites: IndexSet<_> = remedies
+        .iter()
+        .filter_map(|remedy| remedy.site.as_ref())
+        .collect();
+    match (&found.shares[0].finding.culprit, sites.first()) {
+        (None, Some(statement)) => found.move_to_statement(statement),
+        _ => found.related.extend(
+            sites
                 .iter()
-                .flat_map(|index| own_edits[index].iter().cloned())
-                .chain(insertion)
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .collect()
+                .take(3)
+                .map(|(span, _)| (span.clone(), "add the flag here".into())),
+        ),
+    }
+    let warning = "another branch adds `-G`, and with `-Werror all-warnings` nvcc may reject the two flags together";
+    let obstacle = remedies.iter().find_map(|remedy| remedy.obstacle);
+    found.notes.extend(
+        may_fail
+            .then_some(warning)
+            .into_iter()
+            .chain(obstacle)
+            .map(str::to_owned),
+    );
+}
+
+/// The variables and switches for line information that the project already has.
+#[derive(Default)]
+struct Advice {
+    related: Vec<(Span, String)>,
+    help: Vec<String>,
+}
+
+impl Advice {
+    fn of(prover: &Prover) -> Self {
+        let (trace, mut advice) = (&prover.project.trace, Self::default());
+        let is_used = |name: &str| {
+            let spellings = [
+                format!("$({name}"),
+                format!("${{{name}"),
+                format!("export {name}"),
+            ];
+            let ends_name =
+                |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+            trace.sources.values().any(|source| {
+                spellings
+                    .iter()
+                    .any(|spelling| source.text.split(spelling).skip(1).any(ends_name))
+            })
         };
-        let steps = |accept: &mut dyn FnMut(Option<&Candidate>, &[usize]) -> bool| -> Vec<(Option<&Candidate>, Vec<usize>)> {
-            if !added.is_empty() {
-                return sites::cover(&editable, |candidate, commands| accept(Some(candidate), commands)).into_iter().map(|(candidate, commands)| (Some(candidate), commands)).collect();
-            }
-            let mut by_edits = IndexMap::<&[Edit], Vec<usize>>::new();
-            own_edits.iter().for_each(|(index, edits)| by_edits.entry(edits).or_default().push(*index));
-            by_edits.into_values().filter(|commands| accept(None, commands)).map(|commands| (None, commands)).collect()
-        };
-        // The whole plan usually holds, which takes one evaluation. If not, each step is proved as it is chosen.
-        let mut plan = steps(&mut |_, _| true);
-        let edits: Vec<Edit> = plan
+        let reached: FxHashSet<_> = prover
+            .build
+            .commands
             .iter()
-            .flat_map(|(candidate, commands)| edits_for(*candidate, commands))
+            .flat_map(|command| &command.marks)
             .collect();
-        let commands: Vec<usize> = plan
-            .iter()
-            .flat_map(|(_, commands)| commands.iter().copied())
-            .collect();
-        if !plan.is_empty() && !self.proves(&edits, &mendable, rule, &commands) {
-            let mut proofs = 0..PROOFS.min(2 * MAKE_WORK / self.project.work.max(1));
-            plan = steps(&mut |candidate, commands| {
-                proofs.next().is_some()
-                    && self.proves(&edits_for(candidate, commands), &mendable, rule, commands)
+        let holding = trace.sites.iter().filter(|(end, site)| {
+            !reached.contains(end) && (site.holds(&LINE_FLAGS) || site.holds(&DEBUG_FLAGS))
+        });
+        for (_, site) in holding
+            .take(8)
+            .filter(|(_, site)| !is_used(&site.name))
+            .take(2)
+        {
+            let name = &site.name;
+            advice
+                .related
+                .push((site.line.clone(), format!("`{name}` is never used")));
+            advice.help.push(match site.holds(&LINE_FLAGS) {
+                true => format!("`{name}` contains the flag, but is never used"),
+                false => format!("`{name}` contains `-G` and is never used; do not use it, because `-G` turns optimization off"),
             });
         }
-        for (candidate, commands) in plan {
-            for index in commands {
-                let edits = edits_for(candidate, &[index]);
-                remedies.insert(
-                    index,
-                    candidate.map_or_else(
-                        || Remedy {
-                            edits: edits.clone(),
-                            ..Remedy::default()
-                        },
-                        |candidate| self.remedy(candidate, edits.clone()),
-                    ),
-                );
-            }
-        }
-        remedies
-    }
-
-    fn remedy(&self, candidate: &Candidate, edits: Vec<Edit>) -> Remedy {
-        let site = candidate.statement();
-        Remedy {
-            edits,
-            site: Some(site),
-            may_meet_debug: !candidate.avoids_debug_arm
-                && !self.project.trace.debug_conditionals.is_empty(),
-            obstacle: None,
-        }
-    }
-
-    fn obstacle(&self, source: &Source) -> Option<&'static str> {
-        const HEAD_LINES: usize = 6;
-        let comments = source
-            .text
-            .lines()
-            .take(HEAD_LINES)
-            .filter(|line| line.starts_with('#'))
-            .map(str::to_ascii_lowercase);
-        let says_generated = |line: &String| {
-            [
-                "generated by",
-                "generated from",
-                "generated file",
-                "auto-generated",
-                "autogenerated",
-                "automatically generated",
-                "generated automatically",
-                "do not edit",
-            ]
-            .iter()
-            .any(|phrase| line.contains(phrase))
-        };
-        let has_template = || {
-            ["am", "in"].iter().any(|extension| {
-                self.files
-                    .exists(&source.path.with_added_extension(extension))
-            })
-        };
-        match () {
-            () if comments.into_iter().any(|line| says_generated(&line)) || has_template() => Some(
-                "this file is generated, so it is left alone: make the change in what generates it",
-            ),
-            () if !crate::base::disk::lies_within(&source.path, &self.project.options.root) => {
-                Some("this file lies outside the project, so it is left alone")
-            }
-            () if source.file_offset(0).is_none() => {
-                Some("this file is saved as UTF-16, so it is left alone")
-            }
-            () => None,
-        }
-    }
-
-    /// A make argument of the project's own that gives every compile its lines.
-    pub fn line_switch(&self) -> Option<&String> {
-        const MOST_TRIES: usize = 6;
-        self.project
-            .trace
-            .line_switches
-            .iter()
-            .take(if self.project.is_cut_short {
-                0
-            } else {
-                MOST_TRIES
-            })
-            .find(|switch| {
-                let build = self.project.with_argument(switch, self.files);
-                let is_right = |command: &crate::builds::Command| {
-                    !command.invocation.line_flags.is_empty()
-                        && command.invocation.device_debug.is_empty()
-                };
-                build.device_compiles().next().is_some() && build.device_compiles().all(is_right)
-            })
+        advice.help.extend(
+            prover.line_switch().map(|switch| {
+                format!("or use the project's own switch: `make {}`", quoted(switch))
+            }),
+        );
+        advice
     }
 }

@@ -1,12 +1,74 @@
-//! From a finding's changes to a corrected command, or to proved edits of a build file.
+//! Plans fixes for the diagnostics that policy left, proves them, and applies them.
 
 mod apply;
-
+mod cmake;
 mod command;
 mod edits;
-pub mod make;
+mod make;
+mod patch;
 mod proof;
+mod remedy;
+mod suggest;
 
-pub use apply::{Patch, edited};
-pub use command::rewrite;
-pub use edits::for_existing_words;
+pub use apply::{Applied, apply};
+pub use patch::Patch;
+pub use suggest::{Suggestion, suggest};
+
+use crate::base::disk::Files;
+use crate::builds::{Build, BuildKind};
+use crate::check::Analysis;
+use crate::check::diagnostic::{Diagnostic, Fix};
+use crate::load::settings::Settings;
+use indexmap::{IndexMap, IndexSet};
+use std::ops::Range;
+
+/// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
+type Portion = (usize, Range<usize>);
+
+pub fn plan(analysis: &mut Analysis, settings: &Settings, files: &Files) {
+    let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
+    for (index, found) in analysis.diagnostics.iter_mut().enumerate() {
+        let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {
+            continue;
+        };
+        found.fix = command::rewrite(first.command(), &first.finding.changes).map(Fix::shown);
+        let mut end = 0;
+        for shares in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {
+            let (build, start) = (shares[0].build, end);
+            end += shares.len();
+            by_build
+                .entry(build)
+                .or_insert((build, Vec::new()))
+                .1
+                .push((index, start..end));
+        }
+    }
+    for (build, portions) in by_build.into_values() {
+        let diagnostics = &mut analysis.diagnostics;
+        analysis.coverage.attempt(&build.path, |_| {
+            match &build.kind {
+                BuildKind::CMake(tree) => cmake::plan(tree, diagnostics, &portions),
+                BuildKind::Project(project) => make::plan(
+                    &proof::Prover::new(build, project, settings, files),
+                    diagnostics,
+                    &portions,
+                ),
+                BuildKind::Log | BuildKind::Database => {}
+            }
+            Ok(())
+        });
+    }
+}
+
+/// Adds one build's edits to those that other builds need for the same diagnostic.
+fn add_edits(found: &mut Diagnostic, mut fix: Fix) {
+    if let Some(known) = found.fix.take() {
+        fix.command = known.command;
+        if !known.edits.is_empty() {
+            (fix.safety, fix.afterwards) = (fix.safety.max(known.safety), known.afterwards);
+            fix.edits.splice(..0, known.edits);
+        }
+    }
+    fix.edits = Vec::from_iter(IndexSet::<_>::from_iter(fix.edits));
+    found.fix = Some(fix);
+}

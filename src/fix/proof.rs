@@ -1,26 +1,31 @@
 //! Proves edits by evaluating the edited text: the finding is gone, and nothing else has changed.
+//!
+//! Commands before and after the edit are matched by a digest that leaves out the words that the
+//! fix may change. Any other difference gives a new digest, and so fails the proof.
 
-use super::edited;
+use super::patch::edited;
 use crate::base::disk::Files;
+use crate::base::text::Edit;
 use crate::base::unchecked::Coverage;
 use crate::builds::make::{self, Project};
-use crate::builds::{Build, BuildKind, Command};
-use crate::check::diagnostic::Edit;
+use crate::builds::{Build, Command};
 use crate::load::settings::Settings;
-use crate::rules::{self, Change, Hit, Rule, Severity};
+use crate::rules::{self, Change, Finding, Rule, Severity, Superseded};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 pub struct Prover<'a> {
     pub build: &'a Build,
     pub project: &'a Project,
-    pub hits: &'a [(usize, Hit)],
-    pub settings: &'a Settings,
+    settings: &'a Settings,
     pub files: &'a Files,
+    /// The findings before any edit, including those that policy removed.
+    findings: OnceCell<Vec<(usize, Finding)>>,
 }
 
-/// The words that a set of changes may add or take away.
-pub struct Mendable {
+/// The words that a set of changes may add or remove.
+pub struct Changeable {
     tokens: FxHashSet<String>,
     /// Whether some change is to a part of a word, so that words are compared piece by piece.
     splits_words: bool,
@@ -28,15 +33,15 @@ pub struct Mendable {
 
 const SEPARATORS: [char; 4] = [',', ' ', '=', '"'];
 
-impl Mendable {
+impl Changeable {
     pub fn of<'c>(changes: impl Iterator<Item = &'c Change>) -> Self {
-        let mut mendable = Self {
+        let mut changeable = Self {
             tokens: FxHashSet::default(),
             splits_words: false,
         };
         let mut allow = |word: &str| {
-            if !mendable.tokens.contains(word) {
-                mendable
+            if !changeable.tokens.contains(word) {
+                changeable
                     .tokens
                     .extend(word.split(SEPARATORS).chain([word]).map(str::to_owned));
             }
@@ -56,11 +61,11 @@ impl Mendable {
         }
         Self {
             splits_words,
-            ..mendable
+            ..changeable
         }
     }
 
-    /// A digest of what must stay as it is.
+    /// A digest of the parts of a command that must not change.
     fn rest_of(&self, command: &Command) -> u64 {
         let mut digest = rustc_hash::FxBuildHasher.build_hasher();
         command.directory.hash(&mut digest);
@@ -75,12 +80,31 @@ impl Mendable {
     }
 }
 
-impl Prover<'_> {
-    /// Whether `edits` rid `commands` of `rule`.
+impl<'a> Prover<'a> {
+    pub fn new(
+        build: &'a Build,
+        project: &'a Project,
+        settings: &'a Settings,
+        files: &'a Files,
+    ) -> Self {
+        Self {
+            build,
+            project,
+            settings,
+            files,
+            findings: OnceCell::new(),
+        }
+    }
+
+    fn findings_of(&self, build: &Build) -> Vec<(usize, Finding)> {
+        rules::check_build(build, self.settings, &mut Coverage::default())
+    }
+
+    /// Whether `edits` fix `rule` in `commands` and change nothing else.
     pub fn proves(
         &self,
         edits: &[Edit],
-        mendable: &Mendable,
+        changeable: &Changeable,
         rule: Rule,
         commands: &[usize],
     ) -> bool {
@@ -88,14 +112,14 @@ impl Prover<'_> {
             return false;
         }
         let after = make::read(&self.project.options, &self.files.with(edited(edits)));
-        let BuildKind::Project(project) = &after.kind else {
+        let Some(project) = after.project() else {
             return false;
         };
         let digests = |build: &Build| {
             build
                 .commands
                 .iter()
-                .map(|command| mendable.rest_of(command))
+                .map(|command| changeable.rest_of(command))
                 .collect::<Vec<u64>>()
         };
         let (old, new) = (digests(self.build), digests(&after));
@@ -118,30 +142,30 @@ impl Prover<'_> {
         {
             return false;
         }
-        // One rule about `-G` takes the other's place when the line flag arrives or leaves.
-        let family = |rule: Rule| {
-            if rule == Rule::DebugOverridesLineinfo {
-                rule.fault()
-            } else {
-                rule
-            }
-        };
-        let known: FxHashSet<_> = self
-            .hits
-            .iter()
-            .map(|(index, hit)| (old[*index], family(hit.rule)))
-            .collect();
-        let mended: FxHashSet<u64> = commands.iter().map(|&index| old[index]).collect();
-        let lacks_lines = |rule: Rule| rule.fault() == Rule::MissingLineTable;
-        rules::check_build(&after, self.settings, &mut Coverage::default())
-            .iter()
-            .all(|(index, hit)| {
-                let remains = mended.contains(&new[*index])
-                    && (hit.rule == rule || (lacks_lines(rule) && lacks_lines(hit.rule)));
-                !remains
-                    && (hit.severity() == Severity::Note
-                        || rule == Rule::RejectedFlags
-                        || known.contains(&(new[*index], family(hit.rule))))
-            })
+        // Adding or removing `-lineinfo` turns one warning about `-G` into the other, which is not a new finding.
+        let is_error = |rule: Rule| rule.heading().level == Severity::Error;
+        let family = |rule: Rule| if is_error(rule) { rule } else { rule.fault() };
+
+        let known = std::cell::LazyCell::new(|| {
+            let before = self.findings.get_or_init(|| self.findings_of(self.build));
+            FxHashSet::from_iter(
+                before
+                    .iter()
+                    .map(|(index, finding)| (old[*index], family(finding.rule()))),
+            )
+        });
+        let fixed: FxHashSet<u64> = commands.iter().map(|&index| old[index]).collect();
+        let hid_others = rule
+            .row()
+            .supersedes
+            .contains(&Superseded::WarningsAndNotes);
+        self.findings_of(&after).iter().all(|(index, finding)| {
+            let (digest, found) = (new[*index], finding.rule());
+            let is_same_fault = found == rule || is_error(rule) && found.fault() == rule.fault();
+            let is_allowed = finding.severity == Severity::Note
+                || hid_others
+                || known.contains(&(digest, family(found)));
+            is_allowed && !(is_same_fault && fixed.contains(&digest))
+        })
     }
 }

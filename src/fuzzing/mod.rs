@@ -1,20 +1,20 @@
 //! The entry points of the fuzz targets in `fuzz/`: bytes become a project, which is checked and reported.
 
-use crate::base::disk::Files;
 use crate::base::error::Reason;
 use crate::base::limits::STACK_BYTES;
 use crate::binaries;
-use crate::check::analyze;
+use crate::session::{self, Session};
+
 use crate::check::diagnostic::Safety;
-use crate::cli::fixing;
+
 use crate::gpu::Capability;
-use crate::load::Loader;
+
 use crate::load::settings::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
-use crate::policy::{self, Policy};
+
 use crate::source_view::Lister;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 #[cfg(test)]
@@ -105,25 +105,26 @@ impl Target {
         } else {
             Vec::new()
         };
-        let settings = &Settings {
-            gpus,
-            ..Settings::default()
-        };
-        let (files, out) = (&Files::default(), &mut Vec::new());
-        let loader = Loader {
+        let (settings, inputs) = (
+            Settings {
+                gpus,
+                ..Settings::default()
+            },
+            vec![self.files()[0].into()],
+        );
+        let session = &Session {
             settings,
-            files,
-            base: folder,
-            follows_libraries: false,
+            inputs,
+            base: folder.to_owned(),
+            ..Session::default()
         };
-        let (inputs, paths) = (
-            [PathBuf::from(self.files()[0])],
+        let (out, paths) = (
+            &mut Vec::new(),
             &Paths {
                 base: folder.to_owned(),
             },
         );
-        let facts = loader.load(&inputs);
-        let mut analysis = analyze(&facts, settings, files);
+        let analysis = session::check(session);
         assert!(
             analysis
                 .coverage
@@ -131,27 +132,26 @@ impl Target {
                 .iter()
                 .all(|error| error.reason != Reason::Internal)
         );
-        let policy = &Policy::default();
-        policy::apply(&mut analysis, &facts, policy);
         output::human::check(out, &analysis, paths)?;
         Document::check(&analysis, paths).write(out)?;
         if self.is_binary() {
             output::why::write(out, &analysis, paths)?;
-            let coverage = &mut Default::default();
+            let (facts, coverage) = &mut session::inspect(session);
             let listings = Lister {
                 name: "saxpy",
                 gpus: &[],
-                files,
+                files: &session.files,
                 disassembler: None,
                 coverage,
             }
-            .list(&facts);
+            .list(facts);
             output::source_view::human(out, &listings, paths)?;
         } else if length.is_multiple_of(2)
             && analysis.diagnostics.iter().any(|found| found.fix.is_some())
         {
-            let (patch, ..) = fixing::settle(&loader, &inputs, Safety::Unsafe, policy);
-            patch.diff(out, |path| paths.show(path))?;
+            session::diff(session, Safety::Unsafe)
+                .expect("a file")
+                .diff(out, |path| paths.show(path))?;
         }
         Ok(analysis.diagnostics.len())
     }

@@ -42,7 +42,9 @@ impl FromStr for Capability {
         };
         Arch::from_digits(&digits)
             .map(|arch| arch.capability)
-            .ok_or_else(|| format!("`{text}` is not a GPU architecture; use a value such as sm_90 or 9.0"))
+            .ok_or_else(|| {
+                format!("`{text}` is not a GPU architecture; use a value such as sm_90 or 9.0")
+            })
     }
 }
 

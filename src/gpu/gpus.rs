@@ -42,7 +42,9 @@ pub fn gpu_named(text: &str) -> Result<Capability, String> {
             Some(name) => format!("; did you mean `{name}`?"),
             None => did_you_mean(&model, names()),
         };
-        format!("`{text}` is not a known GPU (use a value such as h100, sm_90, 9.0 or native){hint}")
+        format!(
+            "`{text}` is not a known GPU (use a value such as h100, sm_90, 9.0 or native){hint}"
+        )
     })
 }
 

@@ -9,7 +9,7 @@ use crate::rules::Severity;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-/// Stands where a rule's id would, for what could not be checked.
+/// Used as the rule id for what could not be checked.
 pub const UNCHECKED: &str = "could-not-check";
 
 pub struct Annotation<'a> {
@@ -22,13 +22,13 @@ pub struct Annotation<'a> {
     pub message: String,
     /// Further lines of the same kind.
     pub details: Vec<String>,
-    /// Unique in a run, and the same after lines or the checkout have moved.
+    /// Unique in a run, and unchanged if lines move, the checkout moves or a message is reworded.
     pub fingerprint: String,
     /// `None` for what could not be checked.
-    pub finding: Option<&'a Diagnostic>,
+    pub finding: Option<&'a Diagnostic<'a>>,
 }
 
-/// The end is the first character left out.
+/// The end is exclusive.
 #[derive(Clone, Copy)]
 pub struct Region {
     pub start: Position,
@@ -69,7 +69,7 @@ impl<'a> Annotation<'a> {
         let place = &found.place;
         let own = paths.show_member(&place.path, place.member.as_deref());
         let region = place.span.as_ref().map(Region::of);
-        // A reader cannot be shown a file outside the checkout.
+        // A CI service cannot show a file outside the checkout.
         let anchor = found
             .anchor
             .as_ref()
@@ -91,7 +91,7 @@ impl<'a> Annotation<'a> {
         );
         let underlined = place.span.as_ref().map_or("", Span::text);
         Self {
-            rule: found.rule.id(),
+            rule: found.rule().id(),
             severity: found.severity,
             path: paths.show(anchor.map_or(&place.path, |anchor| &anchor.path)),
             line: region
@@ -100,15 +100,19 @@ impl<'a> Annotation<'a> {
             region,
             message: shortened(&inert(&message), 500),
             details,
-            fingerprint: fingerprints.next(&[found.rule.id(), &own, &found.message, underlined]),
+            fingerprint: fingerprints.next(&[
+                found.rule().id(),
+                &own,
+                &found.identity.key(),
+                underlined,
+            ]),
             finding: Some(found),
         }
     }
 
     fn unchecked(gap: &Error, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
         let path = paths.show(&gap.path);
-        // The message may cite a line.
-        let wording = gap.message.replace(|c: char| c.is_ascii_digit(), "");
+
         Self {
             rule: UNCHECKED,
             severity: Severity::Warning,
@@ -116,7 +120,7 @@ impl<'a> Annotation<'a> {
             region: None,
             message: format!("could not check: {}", shortened(&inert(&gap.message), 500)),
             details: Vec::new(),
-            fingerprint: fingerprints.next(&[UNCHECKED, &path, &wording]),
+            fingerprint: fingerprints.next(&[UNCHECKED, &path, &format!("{:?}", gap.reason)]),
             path,
             finding: None,
         }
@@ -142,7 +146,7 @@ impl<'a> Annotation<'a> {
 
 struct Fingerprints {
     base: String,
-    /// Entries that are alike are told apart by their order.
+    /// Annotations with the same key get different fingerprints by their order.
     seen: FxHashMap<String, usize>,
 }
 

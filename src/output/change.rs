@@ -1,8 +1,9 @@
-//! A fix as a before and an after.
+//! Shows a fix as the text before and after it.
 
 use super::{Paths, inert};
+use crate::base::text::Edit;
 use crate::base::text::{quoted, shortened};
-use crate::check::diagnostic::{Edit, Fix, Safety};
+use crate::check::diagnostic::{Fix, Safety};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
 
@@ -28,7 +29,7 @@ pub fn describe(fix: &Fix, paths: &Paths) -> Option<String> {
     );
     lines.extend(
         (fix.edits.len() > MOST_EDITS)
-            .then(|| format!("and {} more like it", fix.edits.len() - MOST_EDITS)),
+            .then(|| format!("and {} more edits", fix.edits.len() - MOST_EDITS)),
     );
     lines.extend(
         fix.afterwards
@@ -73,7 +74,7 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
     )
 }
 
-/// The two commands, with long stretches that do not change left out.
+/// The two commands, without long runs of unchanged words.
 fn rewritten_command(rewrite: &Rewrite) -> String {
     let fits = rewrite
         .after

@@ -1,4 +1,4 @@
-//! A rule's page, or the list of rules.
+//! Prints a rule's page, or the list of rules.
 
 use crate::rules::{Rule, Severity};
 use schemars::JsonSchema;

@@ -1,18 +1,20 @@
-//! Diagnostics for a terminal.
+//! Prints diagnostics, the summary and other results for a terminal.
 
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
 use crate::base::error::Error;
-use crate::base::text::{counted, listed, shortened};
+use crate::base::text::{Edit, counted, listed, shortened};
 use crate::base::unchecked::Coverage;
 use crate::check::Analysis;
 use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic};
+use crate::fix::{Applied, Suggestion};
 use crate::rules::Severity;
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::term::{self, termcolor::Ansi};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
+use std::path::Path;
 
 pub fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     for found in &analysis.diagnostics {
@@ -50,7 +52,7 @@ pub fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io:
     };
     let message = shortened(&inert(&found.message), at_most(200));
     let drawn = codespan::Diagnostic::new(severity)
-        .with_code(found.rule)
+        .with_code(found.rule())
         .with_message(message)
         .with_labels(labels)
         .with_notes(notes);
@@ -60,7 +62,7 @@ pub fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io:
     out.write_all(text.get_ref())
 }
 
-/// What is affected, the notes and the help, a line each.
+/// One line each for what is affected, the notes and the help.
 pub fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
     let mut lines = affected(&found.affected, paths);
     lines.extend(found.notes.iter().map(|note| format!("note: {note}")));
@@ -212,35 +214,83 @@ pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
     writeln!(out, "checked {checked}: {}", results.join(", "))
 }
 
-/// What `--fix` changed, and how to make the build notice.
-pub fn mended(out: &mut dyn Write, mended: &[Diagnostic], paths: &Paths) -> io::Result<()> {
+/// Says what `--fix` changed, and how to make the build use the change.
+pub fn fixed(
+    out: &mut dyn Write,
+    applied: &[Applied],
+    failures: &[Error],
+    paths: &Paths,
+) -> io::Result<()> {
+    failures
+        .iter()
+        .try_for_each(|error| writeln!(out, "could not fix {}", located(error, paths)))?;
     if is_quiet() {
         return Ok(());
     }
-    for found in mended {
-        let edits = found.fix.iter().flat_map(|fix| &fix.edits);
-        let places: IndexSet<_> = edits
-            .map(|edit| {
-                format!(
-                    "{}:{}",
-                    paths.show(&edit.span.source.path),
-                    edit.span.position().line
-                )
-            })
-            .collect();
-        writeln!(out, "fixed {} at {}", found.rule, inert(&listed(places, 4)))?;
+    for Applied { rule, fix, .. } in applied {
+        let place = |edit: &Edit| {
+            format!(
+                "{}:{}",
+                paths.show(&edit.span.source.path),
+                edit.span.position().line
+            )
+        };
+        let places: IndexSet<_> = fix.edits.iter().map(place).collect();
+        writeln!(out, "fixed {rule} at {}", inert(&listed(places, 4)))?;
     }
-    let steps: IndexSet<_> = mended
+    let steps: IndexSet<_> = applied
         .iter()
-        .filter_map(|found| found.fix.as_ref()?.afterwards.as_ref())
+        .filter_map(|one| one.fix.afterwards.as_ref())
         .collect();
     steps
         .into_iter()
         .try_for_each(|step| writeln!(out, "now {}", inert(step)))
 }
 
-/// An error that ends the run, with as much of `file:line:column` as is known.
-pub fn fatal(error: &Error, paths: &Paths) -> String {
+pub fn wrote_baseline(
+    out: &mut dyn Write,
+    entries: usize,
+    path: &Path,
+    paths: &Paths,
+) -> io::Result<()> {
+    writeln!(
+        out,
+        "wrote {} to {}",
+        counted(entries, "finding"),
+        inert(&paths.show(path))
+    )
+}
+
+/// Says what `suggest` fixed and what remains.
+pub fn suggestion(out: &mut dyn Write, suggestion: &Suggestion, paths: &Paths) -> io::Result<()> {
+    let fixed = suggestion
+        .fixed
+        .iter()
+        .filter(|_| !is_quiet())
+        .map(|finding| (finding, "fixed"));
+    for (finding, prefix) in fixed.chain(
+        suggestion
+            .remaining
+            .iter()
+            .map(|finding| (finding, finding.severity.name())),
+    ) {
+        let help = finding
+            .help
+            .first()
+            .map_or(String::new(), |help| format!("; {help}"));
+        writeln!(
+            out,
+            "{prefix}[{}]: {}{}",
+            finding.rule(),
+            inert(&finding.message),
+            inert(&help)
+        )?;
+    }
+    coverage(out, &suggestion.coverage, paths)
+}
+
+/// An error with as much of `file:line:column` as is known.
+pub fn located(error: &Error, paths: &Paths) -> String {
     let numbers = error.line.into_iter().chain(error.column);
     let place = numbers.fold(paths.show(&error.path), |text, number| {
         format!("{text}:{number}")

@@ -1,4 +1,4 @@
-//! The facts without verdicts, for a terminal.
+//! Prints the commands, images and functions that `inspect` lists.
 
 use super::{Paths, human, inert};
 use crate::base::text::{counted, quoted, shortened};

@@ -290,7 +290,7 @@ impl Document {
 
 fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
     let position = found.place.span.as_ref().map(|span| span.position());
-    let edit = |edit: &diagnostic::Edit| {
+    let edit = |edit: &crate::base::text::Edit| {
         let (span, source) = (&edit.span, &edit.span.source);
         Some(Edit {
             path: paths.show(&source.path),
@@ -300,7 +300,7 @@ fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
         })
     };
     Diagnostic {
-        rule: found.rule.id(),
+        rule: found.rule().id(),
         severity: found.severity,
         message: found.message.clone(),
         path: paths.show(&found.place.path),

@@ -25,13 +25,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-/// Writes paths as the reader knows them.
+/// Shows paths relative to a base folder where that helps.
 pub struct Paths {
     pub base: PathBuf,
 }
 
 impl Paths {
-    /// Counts from the top of the repository, if the base lies in one.
+    /// Uses the top of the repository as the base, if there is a repository.
     pub fn in_repository(&self) -> Self {
         Self {
             base: crate::base::disk::project_root(&self.base).to_owned(),

@@ -49,7 +49,7 @@ fn rules() -> Vec<Value> {
         UNCHECKED,
         Severity::Warning,
         "An input, or a part of one, could not be checked",
-        "Nothing is known about this part of the build, so it may lack line information. The message gives the cause.",
+        "Nothing is known about this part of the build, so it may have no line information. The message gives the cause.",
     );
     let known = Rule::all().map(|one| {
         rule(

@@ -1,4 +1,4 @@
-//! Keeps `schemas/output.schema.json` in step with the types that are serialised.
+//! Keeps `schemas/output.schema.json` in sync with the types that are serialized.
 
 use super::source_view::Listed;
 use schemars::generate::SchemaSettings;

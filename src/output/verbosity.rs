@@ -1,4 +1,4 @@
-//! How much the text for people says. Like the colour choice, it is set once for the process.
+//! How much detail the terminal output has. Like the color choice, it is set once for the process.
 
 use std::sync::OnceLock;
 
@@ -7,7 +7,7 @@ pub enum Verbosity {
     /// Findings and what could not be checked.
     Quiet,
     Normal,
-    /// No list is cut short.
+    /// No list is shortened.
     Verbose,
 }
 
@@ -25,7 +25,7 @@ pub fn is_verbose() -> bool {
     CHOSEN.get() == Some(&Verbosity::Verbose)
 }
 
-/// A bound on items or characters, which `--verbose` lifts.
+/// A limit on items or characters, which `--verbose` removes.
 pub fn at_most(usual: usize) -> usize {
     if is_verbose() { usize::MAX } else { usual }
 }

@@ -1,70 +1,115 @@
-//! The answer of `why`: a checklist in the order that things fail, with kernels of one verdict grouped.
+//! Prints the answer of `why`: one checklist for each group of kernels that have the same verdict.
 
 use super::{Paths, human, inert, verbosity};
 use crate::base::text::{counted, listed, quoted, shortened};
 use crate::binaries::plain_name;
+use crate::binaries::producer::Dependency;
 use crate::check::{Analysis, Kernel};
-use crate::gpu::CodeKind;
+use crate::gpu::{Capability, CodeKind};
+use crate::rules::Step;
 use crate::rules::verdict::{Loads, PtxView, SourceView, Verdict};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
 
-/// Whether one step holds, if that is known, and what was found.
-type Step = (Option<bool>, &'static str);
+/// The parts of a verdict that the checklist shows. Kernels with equal summaries are listed together.
+#[derive(PartialEq, Eq, Hash)]
+struct Checklist {
+    gpu: Option<Capability>,
+    dependency: Option<Dependency>,
+    loads: Loads,
+    is_linked_by_driver: bool,
+    sampling: Option<bool>,
+    source: SourceView,
+    optimized: Option<bool>,
+    ptx: PtxView,
+}
 
-const NO_GPU: Step = (None, "name a GPU with --gpu");
-const STEPS: [&str; 6] = ["loads", "sampling", "lines", "optimised", "source", "PTX"];
+const STEPS: [(Step, &str); 6] = [
+    (Step::Loads, "loads"),
+    (Step::Sampling, "sampling"),
+    (Step::Lines, "lines"),
+    (Step::Optimized, "optimized"),
+    (Step::Source, "source"),
+    (Step::Ptx, "PTX"),
+];
 
-fn checklist(verdict: &Verdict) -> [Step; 6] {
-    let source = verdict.source();
-    let loads = match verdict.loads {
-        Loads::Native => (Some(true), "as machine code"),
-        Loads::Jit if verdict.module.relocatable && verdict.image.code.kind == CodeKind::Cubin => {
-            (Some(true), "linked by the driver")
+impl Checklist {
+    fn of(verdict: &Verdict) -> Self {
+        let Verdict {
+            gpu,
+            dependency,
+            loads,
+            sampling,
+            optimized,
+            ptx,
+            ..
+        } = *verdict;
+        let is_linked_by_driver = loads == Loads::Jit
+            && verdict.module.relocatable
+            && verdict.image.code.kind == CodeKind::Cubin;
+        Self {
+            gpu,
+            dependency,
+            loads,
+            is_linked_by_driver,
+            sampling,
+            source: verdict.source(),
+            optimized,
+            ptx,
         }
-        Loads::Jit => (Some(true), "compiled from PTX by the driver"),
-        Loads::No => (Some(false), "no code for this GPU"),
-        Loads::Unknown if verdict.gpu.is_some() => (Some(true), "it ran"),
-        Loads::Unknown => NO_GPU,
-    };
-    let sampling = match verdict.sampling {
-        None if verdict.gpu.is_none() => NO_GPU,
-        Some(false) => (Some(false), "the profiler cannot sample on this GPU"),
-        other => (other, ""),
-    };
-    let lines = match source {
-        SourceView::None => (Some(false), "no line table"),
-        SourceView::Partial => (Some(false), "only for part of the code"),
-        SourceView::Unknown => (None, "cannot be told from this file"),
-        _ => (Some(true), ""),
-    };
-    let optimised = (
-        verdict.optimized,
-        if verdict.optimized.is_none() {
-            "not recorded"
-        } else {
-            ""
-        },
-    );
-    let files = match source {
-        SourceView::Shown => (Some(true), "found and unchanged"),
-        SourceView::NotFound => (Some(false), "the file is not here"),
-        SourceView::Changed => (Some(false), "changed since it was compiled"),
-        _ => (None, "needs the lines first"),
-    };
-    let ptx = match verdict.ptx {
-        PtxView::Shown => (Some(true), ""),
-        PtxView::PreLink => (Some(false), "only from before the device link"),
-        PtxView::None => (Some(false), "comes with the lines"),
-        PtxView::Unknown => (None, "cannot be told from this file"),
-    };
-    [loads, sampling, lines, optimised, files, ptx]
+    }
+
+    /// Whether the step succeeds, if that is known, and a detail to show.
+    fn answer(&self, step: Step) -> (Option<bool>, &'static str) {
+        const NOT_RECORDED: (Option<bool>, &str) = (None, "this file does not record it");
+        let (yes, no) = (Some(true), Some(false));
+        match (step, self.source) {
+            (Step::Loads | Step::Sampling, _) if self.gpu.is_none() => {
+                (None, "name a GPU with --gpu")
+            }
+            (Step::Loads, _) => match self.loads {
+                Loads::Native => (yes, "as machine code"),
+                Loads::Jit if self.is_linked_by_driver => (yes, "linked by the driver"),
+                Loads::Jit => (yes, "compiled from PTX by the driver"),
+                Loads::No => (no, "no code for this GPU"),
+                Loads::Unknown => (yes, "it ran"),
+            },
+            (Step::Sampling, _) if self.sampling == no => {
+                (no, "the profiler cannot sample on this GPU")
+            }
+            (Step::Sampling, _) => (self.sampling, ""),
+            (Step::Lines, SourceView::None) => (no, "no line information"),
+            (Step::Lines, SourceView::Partial) => (no, "only for part of the code"),
+            (Step::Lines, SourceView::Unknown) => NOT_RECORDED,
+            (Step::Lines, _) => (yes, ""),
+            (Step::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
+            (Step::Source, SourceView::Shown) => (yes, "found and unchanged"),
+            (Step::Source, SourceView::NotFound) => (no, "the source file was not found"),
+            (Step::Source, SourceView::Changed) => (no, "changed since it was compiled"),
+            (Step::Source, _) => (None, "needs line information first"),
+            (Step::Ptx, _) => match self.ptx {
+                PtxView::Shown => (yes, ""),
+                PtxView::PreLink => (no, "only from before the device link"),
+                PtxView::None => (no, "needs line information first"),
+                PtxView::Unknown => NOT_RECORDED,
+            },
+        }
+    }
+
+    fn first_failure(&self) -> Option<Step> {
+        STEPS
+            .into_iter()
+            .map(|(step, _)| step)
+            .find(|&step| self.answer(step).0 == Some(false))
+    }
 }
 
 fn outcome(verdict: &Verdict) -> &'static str {
     match verdict.source() {
         _ if verdict.loads == Loads::No => "will not launch",
-        SourceView::Shown if verdict.sampling == Some(false) => "will have lines, but no samples",
+        SourceView::Shown if verdict.sampling == Some(false) => {
+            "will have line information, but no samples"
+        }
         SourceView::Shown => "will show source beside SASS",
         SourceView::Partial => "will show only part of the source",
         SourceView::None => "will show only SASS",
@@ -75,29 +120,30 @@ fn outcome(verdict: &Verdict) -> &'static str {
 }
 
 pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    /// Further groups get their heading alone, so that the answer fits a screen.
+    /// Further groups get only a heading, so that the answer fits a screen.
     const MOST_CHECKLISTS: usize = 3;
     if verbosity::is_quiet() {
         return human::check(out, analysis, paths);
     }
     let mut groups = IndexMap::<_, Vec<&Kernel>>::new();
     for kernel in &analysis.kernels {
-        let verdict = &kernel.verdict;
         groups
-            .entry((verdict.gpu, verdict.dependency, checklist(verdict)))
+            .entry(Checklist::of(&kernel.verdict))
             .or_default()
             .push(kernel);
     }
-    groups.sort_by_cached_key(|(_, dependency, steps), _| {
+    groups.sort_by_cached_key(|checklist, _| {
         (
-            dependency.is_some(),
-            steps
-                .iter()
-                .position(|(holds, _)| *holds == Some(false))
-                .unwrap_or(STEPS.len()),
+            checklist.dependency.is_some(),
+            checklist
+                .first_failure()
+                .map_or(STEPS.len(), |step| step as usize),
         )
     });
-    for (index, ((gpu, dependency, steps), kernels)) in groups.iter().enumerate() {
+    for (index, (checklist, kernels)) in groups.iter().enumerate() {
+        let Checklist {
+            gpu, dependency, ..
+        } = checklist;
         let symbols: IndexSet<&str> = kernels
             .iter()
             .map(|kernel| &*kernel.verdict.function.mangled)
@@ -124,16 +170,23 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
             outcome(&kernels[0].verdict),
             inert(&shown)
         )?;
-        for (name, (holds, detail)) in STEPS
+        for &(step, name) in STEPS
             .iter()
-            .zip(steps)
             .filter(|_| index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none())
         {
+            let (holds, detail) = checklist.answer(step);
+            let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
+            let rules: IndexSet<_> = causes
+                .filter(|rule| rule.row().step == Some(step))
+                .collect();
+            let detail = rules
+                .iter()
+                .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
             let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
             writeln!(
                 out,
                 "{}",
-                format!("  {name:<10} {mark:<4} {detail}").trim_end()
+                format!("  {name:<10} {mark:<4} {}", detail.trim()).trim_end()
             )?;
         }
         writeln!(out)?;
@@ -147,15 +200,16 @@ pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
     };
     let is_well = |verdict: &Verdict| {
         verdict.source() == SourceView::Shown
-            && checklist(verdict)[..5]
-                .iter()
-                .all(|(holds, _)| *holds != Some(false))
+            && matches!(
+                Checklist::of(verdict).first_failure(),
+                None | Some(Step::Ptx)
+            )
     };
     if let Some(first) = own()
         .next()
         .filter(|_| own().all(is_well) && analysis.coverage.unchecked.is_empty())
     {
-        write!(out, "All is well. ")?;
+        write!(out, "Nothing is missing. ")?;
         if first.binary.profile.is_none() {
             let is_program = first
                 .binary

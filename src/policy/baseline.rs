@@ -1,4 +1,4 @@
-//! The findings that a team has accepted for now, each by its rule and what it affects.
+//! Reads, writes and applies a baseline: the findings that a team has accepted for now.
 
 use crate::base::disk;
 use crate::base::error::{Error, Result};
@@ -14,13 +14,13 @@ use std::sync::LazyLock;
 
 const VERSION: u32 = 1;
 
-/// It holds no line number and no absolute path, so that neither an edit nor another checkout changes it.
+/// It has no line number and no absolute path, so it stays valid after edits and in another checkout.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Accepted {
     rule: String,
     path: String,
-    /// The kernel or function, or the message of a finding that affects nothing by name.
+    /// The kernel or function, or the identity's key for a finding that affects no file or kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
 }
@@ -35,17 +35,43 @@ struct BaselineFile {
 #[derive(Debug, Clone)]
 pub struct Baseline {
     path: PathBuf,
-    /// The repository, which the entries' paths count from.
+    /// The repository, which the entries' paths are relative to.
     root: PathBuf,
     entries: BTreeSet<Accepted>,
 }
 
-/// Takes out what changes from build to build: cargo's and caches' hashes, a wheel's version, nvcc's file ids.
+/// Removes what changes from build to build: cargo's and caches' hashes, a wheel's version, nvcc's file ids.
 fn steady(text: &str) -> String {
     static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)_INTERNAL_\w+|\b[0-9a-f]{16,}\b|-[0-9][\w.+!-]*\.whl$").expect("valid")
     });
     UNSTEADY.replace_all(text, "*").into_owned()
+}
+
+/// Early baselines named a finding by its message if it affected no file or kernel. This replaces
+/// such a message with the key of the finding's identity, which is a word from the message.
+fn migrated(entry: Accepted) -> Accepted {
+    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+        let messages = [
+            "the report is exported without its source()",
+            "this ignore names no rule()",
+            r"`nvdisasm (\S+)` is given a (?:cubin|name)",
+            "(nvdisasm) shows no source lines without `-g`",
+            "`(cuobjdump) -sass` never shows source lines",
+            "there is no rule `(.*?)`(?:; did you mean .*)?",
+            "there is no `(.*)` finding here to ignore",
+            "the ignore of `(.*)` matches no finding",
+        ];
+        Regex::new(&format!("^(?:{})$", messages.join("|"))).expect("valid")
+    });
+    let key = entry
+        .name
+        .as_deref()
+        .and_then(|name| Some(MESSAGE.captures(name)?.extract::<1>().1[0].to_owned()));
+    Accepted {
+        name: key.or(entry.name),
+        ..entry
+    }
 }
 
 impl Baseline {
@@ -69,7 +95,9 @@ impl Baseline {
                     file.version
                 )));
             }
-            serde_json::from_value(file.findings).map_err(Error::damaged)
+            let entries: Vec<Accepted> =
+                serde_json::from_value(file.findings).map_err(Error::damaged)?;
+            Ok(entries.into_iter().map(migrated).collect())
         };
         let entries = entries().map_err(|error| {
             error
@@ -102,7 +130,7 @@ impl Baseline {
         baseline
     }
 
-    /// One entry a line, sorted, so that a change to it reads well in a review.
+    /// Writes one entry per line, sorted, so that changes are easy to review.
     pub fn write(&self) -> Result<usize> {
         let lines = self
             .entries
@@ -131,11 +159,11 @@ impl Baseline {
 
     fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Accepted {
         let path = affected.map_or(&found.place.path, |affected| &affected.path);
-        let name = affected.map_or(Some(found.message.clone()), |affected| {
+        let name = affected.map_or(Some(found.identity.key()), |affected| {
             affected.is_function().then(|| affected.display_name())
         });
         Accepted {
-            rule: found.rule.to_string(),
+            rule: found.rule().to_string(),
             path: steady(
                 &path
                     .strip_prefix(&self.root)
@@ -147,7 +175,7 @@ impl Baseline {
         }
     }
 
-    /// A log or a moved tree names files under another checkout, so a path from outside may end in a known one.
+    /// A log or a moved tree names files under another checkout, so such a path matches by its end.
     fn holds(&self, entry: &Accepted) -> bool {
         let is_outside = entry.path.starts_with('/') || entry.path.contains(":/");
         let mut tails = entry
@@ -176,9 +204,9 @@ impl Baseline {
             .is_some_and(|next| (&next.rule, &next.path) == (&entry.rule, &entry.path))
     }
 
-    /// Leaves each finding with only what is new, and drops those with nothing new.
+    /// Narrows each diagnostic to what is new, and removes those with nothing new.
     pub fn apply(&self, analysis: &mut Analysis) {
-        let mut excused = false;
+        let mut has_accepted = false;
         analysis.diagnostics.retain_mut(|found| {
             let all = std::mem::take(&mut found.affected);
             let (count, has_compiles) = (all.len(), !all.iter().all(Affected::is_function));
@@ -194,17 +222,22 @@ impl Baseline {
                 .collect();
             let known = count - found.affected.len();
             let is_new = if count == 0 {
-                !self.holds(&self.entry(found, None))
+                // For a compiler command, the rule and the file are enough.
+                let entry = self.entry(found, None);
+                !self.holds(&entry) && (found.shares.is_empty() || !self.lists_code_of(&entry))
             } else {
                 known < count
             };
             found
                 .notes
                 .extend((known > 0).then(|| format!("{known} more are in the baseline")));
-            excused |= known > 0 || !is_new;
+            if known > 0 {
+                found.narrow_shares(|_| true);
+            }
+            has_accepted |= known > 0 || !is_new;
             is_new
         });
-        if excused {
+        if has_accepted {
             analysis.coverage.skip(&self.path, Skip::Baseline);
         }
     }

@@ -1,4 +1,4 @@
-//! Keeps the causes that `why` lists in step with the findings that count.
+//! Removes ignored findings from the causes that `why` lists for each kernel.
 
 use crate::check::Analysis;
 use crate::rules::Rule;
@@ -16,14 +16,14 @@ impl ListedRules {
                 rules
                     .entry((item.name.clone(), item.path.clone()))
                     .or_default()
-                    .push(found.rule);
+                    .push(found.rule());
             }
         }
         Self(rules)
     }
 
-    /// Drops the causes whose findings have gone since this was taken.
-    pub fn drop_excused(&self, analysis: &mut Analysis) {
+    /// Removes the causes whose findings were removed after this list was made.
+    pub fn drop_ignored(&self, analysis: &mut Analysis) {
         let now = Self::of(analysis);
         for kernel in &mut analysis.kernels {
             let key = (
@@ -32,7 +32,7 @@ impl ListedRules {
             );
             let [before, after] =
                 [self, &now].map(|listed| listed.0.get(&key).map_or(&[][..], Vec::as_slice));
-            // A cause with no finding of its own was folded into a command's, which has another rule.
+            // A cause without its own diagnostic was merged into a command's, which has another rule.
             let folded_remains = after.iter().any(|rule| !kernel.causes.contains(rule));
             kernel.causes.retain(|cause| {
                 before == after

@@ -1,4 +1,4 @@
-//! `# lineinfo-lint: ignore[rule, rule]` in Makefiles, CMake files and scripts.
+//! Reads `# lineinfo-lint: ignore[rule, rule]` comments in Makefiles, CMake files and scripts.
 
 use crate::base::text::{Source, Span};
 use crate::builds::BuildKind;
@@ -14,7 +14,7 @@ pub struct Comment {
     /// The rule's id, or the whole comment if it names none.
     pub id: Span,
     pub names_rule: bool,
-    /// The statement that it is about.
+    /// The byte range of the statement that it applies to.
     reach: Range<usize>,
 }
 
@@ -66,7 +66,8 @@ impl<'a> Comments<'a> {
     }
 }
 
-/// A statement is a line with those that continue it, by a backslash or within one of CMake's `calls`.
+/// A comment applies to the statement that it ends or precedes. A statement continues after a
+/// backslash, and to the end of one of CMake's `calls`.
 fn read(source: &Arc<Source>, calls: &[Range<usize>]) -> Vec<Comment> {
     let (mut comments, mut placed, mut start, mut end) = (Vec::new(), 0, None, 0);
     for line in source.text.split_inclusive('\n') {

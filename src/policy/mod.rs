@@ -1,4 +1,4 @@
-//! Which findings count, and from those to the exit status.
+//! Decides which findings count, from levels, ignores and the baseline. It then chooses the exit status.
 
 pub mod baseline;
 mod causes;
@@ -25,7 +25,7 @@ use std::path::PathBuf;
 pub enum Exit {
     Clean = 0,
     Findings = 1,
-    /// Something could not be checked, or the call was wrong.
+    /// Something could not be checked, or the arguments were wrong.
     Unchecked = 2,
 }
 
@@ -48,7 +48,7 @@ pub enum Level {
     Off,
 }
 
-/// What the user has said about which findings count.
+/// The user's choices about which findings count.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     pub baseline: Option<baseline::Baseline>,
@@ -56,11 +56,11 @@ pub struct Policy {
     pub allow_unchecked: bool,
     pub levels: FxHashMap<Rule, Level>,
     pub ignores: Vec<Ignore>,
-    /// `None` where unused ignores are not reported.
+    /// `None` if unused ignores are not reported.
     pub scope: Option<RunScope>,
 }
 
-/// What a run looks at. An ignore for anything else may be needed by another run.
+/// What one run checks. An ignore for anything else is not unused, because another run may need it.
 #[derive(Debug, Clone)]
 pub struct RunScope {
     pub paths: Vec<PathBuf>,
@@ -71,7 +71,7 @@ pub struct RunScope {
 impl Policy {
     /// Gives a finding its configured level, and returns whether its rule is on.
     fn grade(&self, found: &mut Diagnostic) -> bool {
-        found.severity = match self.levels.get(&found.rule) {
+        found.severity = match self.levels.get(&found.rule()) {
             None => found.severity,
             Some(Level::Error) => Severity::Error,
             Some(Level::Warning) => Severity::Warning,
@@ -82,21 +82,21 @@ impl Policy {
     }
 }
 
-/// Takes out what the user has excused. `check`, its fixes and `why` all go through here.
+/// Removes the findings that the user has ignored or accepted.
 pub fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
-    excuse(analysis, facts, policy);
+    suppress(analysis, facts, policy);
     policy
         .baseline
         .iter()
         .for_each(|baseline| baseline.apply(analysis));
 }
 
-fn excuse(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
+fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     let comments = comments::Comments::of(facts);
     if policy.levels.is_empty() && policy.ignores.is_empty() && comments.all().next().is_none() {
         return;
     }
-    let mut excuses = suppression::Suppression {
+    let mut suppression = suppression::Suppression {
         comments: &comments,
         ignores: &policy.ignores,
         used: Default::default(),
@@ -107,19 +107,18 @@ fn excuse(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     );
     analysis
         .diagnostics
-        .retain_mut(|found| excuses.narrow(found) && policy.grade(found));
+        .retain_mut(|found| suppression.narrow(found) && policy.grade(found));
     analysis.coverage.ignored = found - analysis.diagnostics.len();
-    listed.drop_excused(analysis);
+    listed.drop_ignored(analysis);
     for kernel in &mut analysis.kernels {
         kernel
             .causes
             .retain(|cause| policy.levels.get(cause) != Some(&Level::Off));
     }
-    excuses.skip_unchecked(analysis);
-    let mut unused = unused::diagnose(&excuses, policy, !analysis.kernels.is_empty());
-    unused.retain_mut(|found| excuses.narrow(found) && policy.grade(found));
-    analysis.diagnostics.append(&mut unused);
-    analysis.sort();
+    suppression.skip_unchecked(analysis);
+    let mut unused = unused::diagnose(&suppression, policy, !analysis.kernels.is_empty());
+    unused.retain_mut(|found| suppression.narrow(found) && policy.grade(found));
+    analysis.diagnostics.extend(unused);
 }
 
 pub fn exit(analysis: &Analysis, policy: &Policy) -> Exit {

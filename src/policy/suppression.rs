@@ -1,4 +1,4 @@
-//! Takes what is ignored out of findings, and remembers which ignores did so.
+//! Removes what is ignored from diagnostics, and records which ignores were used.
 
 use super::Ignore;
 use super::comments::Comments;
@@ -6,23 +6,27 @@ use crate::base::error::{Error, Reason};
 use crate::base::text::Span;
 use crate::base::unchecked::Skip;
 use crate::check::Analysis;
-use crate::check::diagnostic::{Affected, Diagnostic, Part, Place};
+use crate::check::diagnostic::{Affected, Diagnostic};
 use crate::rules::Rule;
 use rustc_hash::FxHashSet;
+use std::ptr::from_ref;
 
 pub struct Suppression<'a> {
     pub comments: &'a Comments<'a>,
     pub ignores: &'a [Ignore],
-    /// Where the comments and entries that excused something are written.
+    /// The comments and configuration entries that ignored something.
     pub used: FxHashSet<Span>,
 }
 
 impl Suppression<'_> {
-    /// Narrows a finding to what is not ignored, and returns whether any of it is left.
+    /// Narrows a diagnostic to what is not ignored, and returns whether anything is left.
     pub fn narrow(&mut self, found: &mut Diagnostic) -> bool {
-        let rule = found.rule;
-        // A finding that stands at one of several targets is not ignored for the others by a comment there.
-        let is_shared = found.parts.iter().all(|part| part.site != found.place.span);
+        let rule = found.rule();
+        // A comment at one of several CMake targets must not ignore the other targets.
+        let is_shared = found
+            .shares
+            .iter()
+            .all(|share| share.site != found.place.span);
         let is_commented = self.is_commented(rule, found.place.span.clone().filter(|_| is_shared));
         if found.affected.is_empty() {
             let path = &found.place.path;
@@ -30,33 +34,31 @@ impl Suppression<'_> {
                 .is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers_file(path))
                 | is_commented);
         }
-        let (mut gone, kept): (Vec<Part>, Vec<Part>) = std::mem::take(&mut found.parts)
-            .into_iter()
-            .partition(|part| self.is_commented(rule, part.written_at()));
-        let items = |parts: &[Part]| {
-            parts
-                .iter()
-                .flat_map(|part| part.affected.clone())
-                .collect()
-        };
-        let (commented, uncommented): (FxHashSet<_>, FxHashSet<_>) = (items(&gone), items(&kept));
+        let (mut commented, mut uncommented, mut gone) = (
+            FxHashSet::default(),
+            FxHashSet::default(),
+            FxHashSet::default(),
+        );
+        let has_comments = self.comments.all().next().is_some();
+        for share in found.shares.iter().filter(|_| has_comments) {
+            if self.is_commented(rule, share.written_at()) {
+                gone.insert((from_ref(share.build), share.index));
+                commented.extend(share.affected());
+            } else {
+                uncommented.extend(share.affected());
+            }
+        }
         let has_commands = |found: &Diagnostic| !found.affected.iter().all(Affected::is_function);
         let had_commands = has_commands(found);
         found.affected.retain(|item| {
             !self.is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers(item))
                 && (!commented.contains(item) || uncommented.contains(item))
         });
-        // Kernels that only show a command's fault go with the command.
+        // If all commands are ignored, so are the kernels that they built.
         if is_commented || found.affected.is_empty() || had_commands != has_commands(found) {
             return false;
         }
-        let left: FxHashSet<_> = found.affected.iter().collect();
-        let (kept, listed): (Vec<Part>, Vec<Part>) = kept.into_iter().partition(|part| {
-            part.affected.is_empty() || part.affected.iter().any(|item| left.contains(item))
-        });
-        gone.extend(listed);
-        found.parts = kept;
-        leave_alone(found, &gone);
+        found.narrow_shares(|share| !gone.contains(&(from_ref(share.build), share.index)));
         true
     }
 
@@ -106,40 +108,4 @@ impl Suppression<'_> {
         self.used.extend(spans.iter().copied().cloned());
         !spans.is_empty()
     }
-}
-
-/// Stops a finding from pointing at, or editing, what only the ignored commands need.
-fn leave_alone(found: &mut Diagnostic, gone: &[Part]) {
-    let Some(first) = found.parts.first().filter(|_| !gone.is_empty()) else {
-        return;
-    };
-    let mut sites: FxHashSet<_> = gone.iter().flat_map(|part| &part.site).collect();
-    let mut edits: FxHashSet<_> = gone.iter().flat_map(|part| &part.edits).collect();
-    for part in &found.parts {
-        part.site.iter().for_each(|site| _ = sites.remove(site));
-        part.edits.iter().for_each(|edit| _ = edits.remove(edit));
-    }
-    if found
-        .place
-        .span
-        .as_ref()
-        .is_some_and(|span| sites.contains(span))
-    {
-        found.place = Place::at(first.site.clone(), &found.place.path);
-    }
-    found
-        .related
-        .retain(|(span, _)| !sites.contains(span) && Some(span) != found.place.span.as_ref());
-    if let Some(fix) = &mut found.fix {
-        fix.edits.retain(|edit| !edits.contains(edit));
-        let is_ignored = |before: &[String]| {
-            gone.iter()
-                .flat_map(|part| &part.affected)
-                .any(|item| before.contains(&item.name))
-        };
-        fix.command.take_if(|rewrite| is_ignored(&rewrite.before));
-    }
-    found
-        .fix
-        .take_if(|fix| fix.edits.is_empty() && fix.command.is_none());
 }

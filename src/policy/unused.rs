@@ -1,12 +1,16 @@
-//! The rule `unused-ignore`.
+//! The rule `unused-ignore`, which reports ignores that had no effect.
 
 use super::suppression::Suppression;
 use super::{Ignore, Level, Policy};
 use crate::base::text::Span;
 use crate::check::diagnostic::{Diagnostic, Place};
-use crate::rules::Rule;
+use crate::rules::{Finding, Rule};
 
-pub fn diagnose(excuses: &Suppression, policy: &Policy, saw_kernels: bool) -> Vec<Diagnostic> {
+pub fn diagnose(
+    suppression: &Suppression,
+    policy: &Policy,
+    saw_kernels: bool,
+) -> Vec<Diagnostic<'static>> {
     let Some(scope) = &policy.scope else {
         return Vec::new();
     };
@@ -23,47 +27,50 @@ pub fn diagnose(excuses: &Suppression, policy: &Policy, saw_kernels: bool) -> Ve
             && (ignore.kernel.is_none() || saw_kernels)
             && (ignore.rules.is_empty() || ignore.rules.iter().any(|&rule| could_fire(rule)))
     };
-    let comments = excuses.comments.all().filter_map(|comment| {
+    let unused = |message: String| {
+        Rule::UnusedIgnore
+            .finding(message)
+            .label("this ignores nothing")
+    };
+    let comments = suppression.comments.all().filter_map(|comment| {
         let id = comment.id.text();
-        let (message, help) = match Rule::named(id) {
-            _ if !comment.names_rule => (
-                "this ignore names no rule".into(),
-                "write it as `# lineinfo-lint: ignore[RULE]`",
-            ),
-            Err(message) => (message, "`lineinfo-lint explain` lists the rules"),
-            Ok(rule) if could_fire(rule) && rule != Rule::UnusedIgnore => (
-                format!("there is no `{id}` finding here to ignore"),
-                "remove it, or move it to the line of the finding",
-            ),
+        let finding = match Rule::named(id) {
+            _ if !comment.names_rule => unused("this ignore comment names no rule".into())
+                .help("write it as `# lineinfo-lint: ignore[RULE]`"),
+            Err(message) => unused(message)
+                .written(id)
+                .help("`lineinfo-lint explain` lists the rules"),
+            // A rule without checks is reported after this point.
+            Ok(rule) if could_fire(rule) && !rule.row().checks.is_empty() => {
+                unused(format!("there is no `{id}` finding here to ignore"))
+                    .written(id)
+                    .help("remove the comment, or move it to the line of the finding")
+            }
             Ok(_) => return None,
         };
-        Some((&comment.id, message, help))
+        Some((&comment.id, finding))
     });
-    let entries = excuses.ignores.iter().filter(was_in_view).map(|ignore| {
-        (
-            &ignore.span,
-            format!("the ignore of `{}` matches no finding", ignore.span.text()),
-            "remove it",
+    let entries = suppression
+        .ignores
+        .iter()
+        .filter(was_in_view)
+        .map(|Ignore { span, .. }| {
+            let finding = unused(format!(
+                "the ignore entry for `{}` matches no finding",
+                span.text()
+            ));
+            (span, finding.written(span.text()).help("remove it"))
+        });
+    let diagnostic = |(span, finding): (&Span, Finding)| {
+        Diagnostic::new(
+            &finding,
+            std::iter::empty(),
+            Place::at(Some(span.clone()), &span.source.path),
         )
-    });
-    let diagnostic = |(span, message, help): (&Span, String, &str)| Diagnostic {
-        rule: Rule::UnusedIgnore,
-        severity: Rule::UnusedIgnore.heading().level,
-        message,
-        place: Place::at(Some(span.clone()), &span.source.path),
-        label: "ignores nothing".into(),
-        related: Vec::new(),
-        notes: Vec::new(),
-        help: vec![help.into()],
-        affected: Vec::new(),
-        parts: Vec::new(),
-        fix: None,
-        anchor: None,
-        line_cost: None,
     };
     comments
         .chain(entries)
-        .filter(|(span, ..)| !excuses.used.contains(span))
+        .filter(|(span, _)| !suppression.used.contains(span))
         .map(diagnostic)
         .collect()
 }

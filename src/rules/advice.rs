@@ -1,17 +1,19 @@
-//! Says how to change device flags in the words of the tool that sets them.
+//! Advice that several rules share, in the terms of the tool that sets the flags.
 
 use super::Finding;
+use crate::binaries::SourceFile;
 use crate::binaries::producer::{Builder, Framework, Producer, ScriptRun};
+use crate::gpu::libraries::is_system_header;
 
-pub const PYTORCH_LINES: &str = "give the extension itself, not `setup()`, `extra_compile_args={\"nvcc\": [\"-lineinfo\"]}` and delete `build/`; for `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
+pub const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
 
-/// For code without lines.
+/// For code without line information.
 pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
     match producer {
         None => finding.help("compile its source with `-lineinfo` (clang: `-gline-tables-only`) and link again"),
         Some(Producer::Cargo { call, run }) => {
-            let finding = finding.label("no `-lineinfo` here").help(match call.builder {
-                Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` give no lines",
+            let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
+                Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",
                 Builder::BindgenCuda | Builder::CudaForge => "add `.arg(\"-lineinfo\")` to this builder",
                 Builder::Nvcc => "add `.arg(\"-lineinfo\")` to this command",
                 Builder::Indirect => "pass `-lineinfo` to the nvcc that this script runs",
@@ -20,7 +22,7 @@ pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
         }
         Some(Producer::Python(Framework::PyTorch)) => finding.help(PYTORCH_LINES),
         Some(Producer::Python(Framework::Triton)) => {
-            recompiling(finding.help("Triton gives lines unless told not to: set `TRITON_DISABLE_LINE_INFO=0`"))
+            recompiling(finding.help("Triton generates line information unless it is turned off; set `TRITON_DISABLE_LINE_INFO=0`"))
         }
         Some(Producer::Python(Framework::CuPy)) => recompiling(finding.help(
             "pass `options=(\"-lineinfo\",)` to CuPy's `RawKernel` or `RawModule`, and set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`",
@@ -29,14 +31,14 @@ pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
     }
 }
 
-/// For code compiled with `-G`. `plainly` is the advice when the tool has no switch of its own.
+/// For code compiled with `-G`. `plainly` is the advice if the tool has no setting for it.
 pub fn drop_debug(finding: Finding, producer: Option<&Producer>, plainly: &'static str) -> Finding {
     match producer {
         Some(Producer::Cargo { call, run }) if call.builder == Builder::Cc => {
             let finding = finding
                 .label("`cc` adds `-G` whenever the profile has debug information")
                 .note("that includes a release profile with `debug = true` or `debug = \"line-tables-only\"`")
-                .help("give this builder `.debug(false).flag(\"-lineinfo\")`, and no `-G` of your own; Rust code keeps its debug information");
+                .help("add `.debug(false).flag(\"-lineinfo\")` to this builder, and remove any `-G`; Rust code keeps its debug information");
             rebuilding(finding, call.builder, run)
         }
         Some(Producer::Cargo { call, run }) => {
@@ -49,13 +51,13 @@ pub fn drop_debug(finding: Finding, producer: Option<&Producer>, plainly: &'stat
             "unset `CUPY_CUDA_COMPILE_WITH_DEBUG`, and pass `options=(\"-lineinfo\",)` with no `-G` to the kernel",
         )),
         Some(Producer::Python(Framework::Numba)) => {
-            recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)` in place of `debug=True`"))
+            recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)` instead of `debug=True`"))
         }
         Some(Producer::Python(Framework::Triton)) | None => finding.help(plainly),
     }
 }
 
-/// The command is a note, because one finding gathers the notes of every profile.
+/// The command is a note, because one finding collects the notes of every profile.
 fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
     let ScriptRun {
         package,
@@ -81,5 +83,19 @@ fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
 }
 
 fn recompiling(finding: Finding) -> Finding {
-    finding.help("then empty the cache, which keeps old kernels, and run the program again")
+    finding.help("then clear the kernel cache and run the program again")
+}
+
+/// Adds a note for each of the user's own files. `None` if all are system headers.
+pub fn listing_files(
+    finding: Finding,
+    files: &[&SourceFile],
+    note: impl Fn(&str) -> String,
+) -> Option<Finding> {
+    let mut files = files
+        .iter()
+        .filter(|file| !is_system_header(&file.path))
+        .peekable();
+    files.peek()?;
+    Some(files.fold(finding, |finding, file| finding.note(note(&file.path))))
 }

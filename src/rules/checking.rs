@@ -1,8 +1,8 @@
-//! Shows each subject to the rules that apply.
+//! Runs the rules that apply on each command and kernel.
 
+use super::rule::{Check, RuleRow, Superseded};
 use super::subject::{KernelSubject, Scope, Subject};
-use super::table::Check;
-use super::{Finding, Hit, Rewrite, Rule, Severity, gaps};
+use super::{Aspect, Change, Finding, Rule, Severity, gaps};
 use crate::base::limits::LINKED_FILES;
 use crate::base::unchecked::Coverage;
 use crate::builds::Build;
@@ -15,23 +15,23 @@ pub fn check_build(
     build: &Build,
     settings: &Settings,
     coverage: &mut Coverage,
-) -> Vec<(usize, Hit)> {
+) -> Vec<(usize, Finding)> {
     const COMMANDS_PER_TASK: usize = 512;
     let (scope, indices) = (Scope::of(build), 0..build.commands.len());
     note_gaps(&scope, settings, coverage);
-    let hits = |index| {
+    let of_command = |index| {
         check_command(&scope.subject(index, settings))
             .into_iter()
-            .map(move |hit| (index, hit))
+            .map(move |finding| (index, finding))
     };
     indices
         .into_par_iter()
         .with_min_len(COMMANDS_PER_TASK)
-        .flat_map_iter(hits)
+        .flat_map_iter(of_command)
         .collect()
 }
 
-/// Records what the commands hide, as `check_build` does, and runs no rule.
+/// Records the unknown parts of the commands, as `check_build` does, but runs no rule.
 pub fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
     note_gaps(&Scope::of(build), settings, coverage);
 }
@@ -41,62 +41,68 @@ fn note_gaps(scope: &Scope, settings: &Settings, coverage: &mut Coverage) {
         .for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
     if scope.links.is_partial {
         coverage.assume(format!(
-            "the links past the limit of {LINKED_FILES} linked files agree with their compiles"
+            "the links beyond the limit of {LINKED_FILES} linked files use the same flags as their compiles"
         ));
     }
 }
 
-fn check_command(subject: &Subject) -> Vec<Hit> {
-    let mut hits = hits_under(subject.settings.goal, |_, check| match check {
+fn check_command(subject: &Subject) -> Vec<Finding> {
+    findings(subject.settings.goal, |_, check| match check {
         Check::Command(check) => check(subject),
         _ => None,
-    });
-    // What a refused command would have built is beside the point.
-    if hits.iter().any(|hit| hit.rule == Rule::RejectedFlags) {
-        hits.retain(|hit| hit.severity() == Severity::Error && hit.rule != Rule::NoCodeForGpu);
-    }
-    hits
+    })
 }
 
-pub fn check_kernel(subject: &KernelSubject) -> Vec<Hit> {
-    let applies = |rule| match rule {
-        Rule::MissingLineTable => subject.stale_compile.is_none(),
-        _ => subject.verdict.dependency.is_none(),
-    };
-    hits_under(subject.goal, |rule, check| match check {
-        Check::Kernel(check) if applies(rule) => check(subject),
+pub fn check_kernel(subject: &KernelSubject) -> Vec<Finding> {
+    let is_own = subject.verdict.dependency.is_none();
+    findings(subject.goal, |row, check| match check {
+        Check::Kernel(check) if is_own || row.applies_to_dependencies => check(subject),
         _ => None,
     })
 }
 
-/// At most one rule fires, and its command mends everything.
-pub fn check_profiling(command: &ProfilingCommand) -> Option<(Hit, Rewrite)> {
-    checks().find_map(|(rule, check)| {
-        let Check::Profiling(check) = check else {
-            return None;
-        };
-        check(command).map(|(finding, rewrite)| (Hit { rule, finding }, rewrite))
-    })
+/// At most one rule fires, and its corrected command fixes everything.
+pub fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<Finding> {
+    let found = findings(goal, |_, check| match check {
+        Check::Profiling(check) => check(command),
+        _ => None,
+    });
+    found.into_iter().next()
 }
 
-fn checks() -> impl Iterator<Item = (Rule, &'static Check)> {
-    Rule::all().flat_map(|rule| rule.row().checks.iter().map(move |check| (rule, check)))
-}
-
-fn hits_under(goal: Goal, run: impl Fn(Rule, &Check) -> Option<Finding>) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    for (rule, check) in checks().filter(|(rule, _)| rule.applies_under(goal)) {
-        if let Some(finding) = run(rule, check) {
-            // Nearly every subject has one finding at most, and a library has a hundred thousand subjects.
-            hits.reserve_exact(1);
-            hits.push(Hit { rule, finding });
+fn findings(goal: Goal, run: impl Fn(&RuleRow, &Check) -> Option<Finding>) -> Vec<Finding> {
+    let mut found = Vec::new();
+    for row in Rule::all()
+        .map(Rule::row)
+        .filter(|row| row.goals.contains(&goal))
+    {
+        for finding in row.checks.iter().filter_map(|check| run(row, check)) {
+            // Most subjects have at most one finding, and a library has a hundred thousand subjects.
+            found.reserve_exact(1);
+            found.push(finding);
         }
     }
-    let replaced: Vec<Rule> = hits
+    while let Some(at) = found
         .iter()
-        .flat_map(|hit| &hit.finding.replaces)
-        .copied()
-        .collect();
-    hits.retain(|hit| !replaced.contains(&hit.rule));
-    hits
+        .find_map(|one| found.iter().position(|other| supersedes(one, other)))
+    {
+        found.remove(at);
+    }
+    found
+}
+
+fn supersedes(finding: &Finding, other: &Finding) -> bool {
+    let changes_its_flag = |change: &Change| matches!(change, Change::Remove(flag) | Change::Replace(flag, _) if other.identity.aspects.contains(&Aspect::Written(flag.word.to_string())));
+    finding
+        .rule()
+        .row()
+        .supersedes
+        .iter()
+        .any(|superseded| match *superseded {
+            Superseded::Always(rule) => other.rule() == rule,
+            Superseded::ForSameFlag(rule) => {
+                other.rule() == rule && finding.changes.iter().any(changes_its_flag)
+            }
+            Superseded::WarningsAndNotes => other.severity < Severity::Error,
+        })
 }

@@ -1,4 +1,5 @@
-//! Decides whether a part of a command that could not be seen is unchecked or only assumed.
+//! Handles the unknown parts of a command. A part that could change the verdict makes the command
+//! unchecked. Any other part is recorded as an assumption.
 
 use super::subject::Subject;
 use crate::base::error::{Error, Reason};
@@ -9,7 +10,7 @@ use crate::builds::{yields_paths, yields_targets};
 use crate::load::settings::Goal;
 use crate::toolchain::compiler::{Gap, Invocation, Lines, Stage, TargetSet};
 
-/// CMake's response files, named for what they hold.
+/// CMake's response files, whose names say what they contain.
 fn holds_only_paths(name: &str) -> bool {
     [
         "includes_",
@@ -46,7 +47,7 @@ pub fn may_hide_line_flag(run: &Invocation) -> bool {
     hiding_line_flag(run).is_some()
 }
 
-/// NVHPC's undocumented default concerns lines alone.
+/// NVHPC's undocumented default affects only line information.
 fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
     run.gaps
         .iter()
@@ -73,22 +74,23 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let sources_unseen = run.sources.is_empty()
         && run.stage != Stage::Nothing
         && (run.stage <= Stage::Object || run.inputs.is_empty());
-    // Whether one more flag would turn the verdict, the gap that may hold it, and its name.
+    // Whether one more flag would change the verdict, the gap that may contain it, and its name.
     let (is_open, hiding, flag) = match subject.settings.goal {
         Goal::Profile => (
             matches!(run.lines, Lines::Absent) && run.compiles_device_code(),
             hiding_line_flag(run),
-            "the line flag",
+            "`-lineinfo`",
         ),
         Goal::Debug => (
             !run.debugging.lacks.is_empty() && run.builds_device_code(),
             hiding_debug_flag(run),
-            "the debug flag",
+            "`-G`",
         ),
         Goal::Release => (
-            super::release::shipped(subject).is_none() && run.builds_device_code(),
+            super::checks::lineinfo_in_release::command(subject).is_none()
+                && run.builds_device_code(),
             hiding_line_flag(run),
-            "a line or debug flag",
+            "`-lineinfo` or `-G`",
         ),
     };
     let has_flag = match subject.settings.goal {
@@ -98,7 +100,7 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     };
     let decides = is_open || (sources_unseen && (!has_flag || run.inputs.is_empty()));
     if subject.settings.goal == Goal::Debug && is_open && run.debugging.is_undocumented {
-        let message = "these flags do not settle whether NVHPC gives device code debug information; use `-gpu=debug`, or check the program that it builds";
+        let message = "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds";
         cannot_check(
             &subject.command.words[0],
             Reason::UnknownValue,
@@ -111,25 +113,25 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
             word,
             Reason::UnknownValue,
             format!(
-                "`{word}` is only known by running it, and may hold {flag}; in a Makefile `--run-shell` runs it"
+                "the value of `{word}` is unknown without running the command, and it may contain {flag}; for a Makefile that you trust, pass `--run-shell`"
             ),
         ),
         Some(Gap::OptionsFile(name, cause)) => cannot_check(
             name,
             Reason::Unreadable,
-            format!("the options file `{name}` may hold {flag} and cannot be read: {cause}"),
+            format!("the options file `{name}` may contain {flag}, but it cannot be read: {cause}"),
         ),
         Some(Gap::TooManyFiles(name)) => cannot_check(
             name,
             Reason::Limit,
             format!(
-                "`{name}` passes the limit of {OPTIONS_FILES} options files; do they include each other?"
+                "`{name}` exceeds the limit of {OPTIONS_FILES} options files; do they include each other?"
             ),
         ),
         Some(Gap::UndocumentedDefault(source)) => cannot_check(
             source,
             Reason::UnknownValue,
-            "these flags do not settle whether NVHPC gives device code lines; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds".into(),
+            "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds".into(),
         ),
         Some(Gap::AbsentText) | None => {}
     }
@@ -139,7 +141,7 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
         .filter(|_| subject.producers().next().is_none())
     {
         let message = format!(
-            "the lines of `{ptx}` are decided by the command that wrote it, which is not here; check the PTX file itself"
+            "the line information of `{ptx}` depends on the command that wrote it, and that command is not in this input; check the PTX file itself"
         );
         cannot_check(ptx, Reason::HiddenCommands, message);
     }
@@ -155,7 +157,7 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
             ));
         } else {
             let message = format!(
-                "the architectures are only known by running the build, so {gpu} may lack code"
+                "the architectures are unknown without running the build, so there may be no code for {gpu}"
             );
             coverage.cannot_check(
                 Error::new(Reason::UnknownValue, message).in_file(&subject.build().path),
@@ -169,10 +171,12 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     {
         coverage.assume(match gap {
             Gap::AbsentText | Gap::UndocumentedDefault(_) => continue,
-            Gap::Unknown(word) => format!("`{word}` yields no flag that affects line information"),
+            Gap::Unknown(word) => {
+                format!("`{word}` expands to no flag that affects line information")
+            }
             Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => {
                 format!(
-                    "the absent `{}` holds no flag that affects line information",
+                    "the missing file `{}` contains no flag that affects line information",
                     file_name(name)
                 )
             }

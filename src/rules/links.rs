@@ -1,4 +1,5 @@
-//! Joins each command to the commands that use its output.
+//! Connects each command to the commands that use its output. It follows archives and copies, and
+//! finds `-lNAME` among the static libraries that the build writes.
 
 use crate::base::limits::LINKED_FILES;
 use crate::base::text::Word;
@@ -82,7 +83,7 @@ impl Links {
                     continue;
                 }
                 pending.extend(packages.get(&path).into_iter().flatten().cloned());
-                // A file that is written twice is used as it last stood.
+                // If a file is written twice, a link uses the last version before it.
                 let all = writers.get(&path).map_or(&[][..], Vec::as_slice);
                 if let Some(&writer) = all[..all.partition_point(|&writer| writer < index)]
                     .last()

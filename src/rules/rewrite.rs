@@ -1,4 +1,4 @@
-//! A command as it is and as it should be.
+//! A command before and after its correction.
 
 #[derive(Debug, Clone)]
 pub struct Rewrite {

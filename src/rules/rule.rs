@@ -1,11 +1,59 @@
-//! What is known about a rule: its page, when it applies, and which rules are its kin.
+//! The shape of a rule's row in the table, and the questions that other modules ask about a rule.
 
-use super::table::{ROWS, Row};
-use super::{Rule, Severity};
+use super::checks::ROWS;
+use super::subject::{KernelSubject, Subject};
+use super::{Finding, Rule, Severity};
 use crate::base::text::did_you_mean;
 use crate::load::settings::Goal;
+use crate::toolchain::profiling::ProfilingCommand;
 use serde::Deserialize;
 use std::sync::OnceLock;
+
+/// Everything that is particular to one rule. No other module matches on a rule.
+pub struct RuleRow {
+    pub id: &'static str,
+    pub page: &'static str,
+    pub goals: &'static [Goal],
+    pub checks: &'static [Check],
+    /// The line of the `why` checklist that it explains.
+    pub step: Option<Step>,
+    /// The rule that reports the same fault in a binary. One diagnostic then covers both.
+    pub same_fault_as: Option<Rule>,
+    /// The findings on the same command or kernel that its finding makes redundant.
+    pub supersedes: &'static [Superseded],
+    pub has_fix: bool,
+    pub needs_gpu: bool,
+    pub applies_to_dependencies: bool,
+    /// Whether it only says that the flag is absent. The flag may then have come from outside the build files.
+    pub reports_absent_flag: bool,
+    /// Whether its diagnostic gives the size of the line information.
+    pub shows_size: bool,
+}
+
+pub enum Check {
+    Command(fn(&Subject) -> Option<Finding>),
+    Kernel(fn(&KernelSubject) -> Option<Finding>),
+    Profiling(fn(&ProfilingCommand) -> Option<Finding>),
+}
+
+#[derive(PartialEq)]
+pub enum Superseded {
+    Always(Rule),
+    /// Only if that finding is about a flag that this finding removes or replaces.
+    ForSameFlag(Rule),
+    WarningsAndNotes,
+}
+
+/// The conditions for seeing source in the profiler, in the order in which they can fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Step {
+    Loads,
+    Sampling,
+    Lines,
+    Optimized,
+    Source,
+    Ptx,
+}
 
 /// The front matter of a rule's page.
 #[derive(Deserialize)]
@@ -29,7 +77,7 @@ impl Rule {
         Self::all().find(|rule| rule.id() == id).ok_or_else(unknown)
     }
 
-    pub(super) fn row(self) -> &'static Row {
+    pub fn row(self) -> &'static RuleRow {
         &ROWS[self as usize]
     }
 
@@ -54,30 +102,14 @@ impl Rule {
             .trim()
     }
 
-    pub(super) fn applies_under(self, goal: Goal) -> bool {
-        self.row().goals.is_empty() || self.row().goals.contains(&goal)
-    }
-
     /// Whether a run with these settings could report it.
     pub fn can_fire(self, goal: Goal, names_gpus: bool) -> bool {
-        let needs_gpu = matches!(
-            self,
-            Self::NoCodeForGpu | Self::JitCompiled | Self::SamplingUnsupported
-        );
-        self.applies_under(goal) && (names_gpus || !needs_gpu)
+        self.row().goals.contains(&goal) && (names_gpus || !self.row().needs_gpu)
     }
 
-    /// The rule that stands for all that report the same fault, in a command or in a binary.
+    /// The rule that represents all rules for the same fault, in commands and in binaries.
     pub fn fault(self) -> Self {
-        match self {
-            Self::MissingLineinfo
-            | Self::MisspelledLineinfo
-            | Self::MisroutedLineinfo
-            | Self::LinkOnlyLineinfo
-            | Self::SuppressedLineinfo => Self::MissingLineTable,
-            Self::DebugOverridesLineinfo => Self::UnoptimizedDeviceCode,
-            other => other,
-        }
+        self.row().same_fault_as.unwrap_or(self)
     }
 }
 

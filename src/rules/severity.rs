@@ -1,4 +1,4 @@
-//! How much a finding matters.
+//! The levels of a finding.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! What a rule is shown.
+//! The command or kernel that a rule checks, with its context.
 
 use super::gaps;
 use super::links::Links;
@@ -6,7 +6,7 @@ use crate::builds::{Build, Command};
 use crate::gpu::{Capability, Code, Toolkit, Version, best_for};
 use crate::load::settings::{Goal, Settings};
 use crate::rules::verdict::Verdict;
-use crate::toolchain::compiler::Invocation;
+use crate::toolchain::compiler::{Invocation, Slowdown, Stage};
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
@@ -20,11 +20,11 @@ pub struct Subject<'a> {
     scope: &'a Scope<'a>,
 }
 
-/// What the subjects of one build share.
+/// The data that all subjects of one build share.
 pub struct Scope<'a> {
     pub build: &'a Build,
     pub links: Links,
-    /// The sources that some compile gives code for each named GPU.
+    /// Each pair of a source and a named GPU for which some compile generates code.
     served: std::sync::OnceLock<FxHashSet<(PathBuf, Capability)>>,
 }
 
@@ -33,7 +33,7 @@ pub struct KernelSubject<'a> {
     pub goal: Goal,
     /// Whether other kernels of the same input load on this GPU.
     pub others_load: bool,
-    /// The compile that asks for lines and whose output, which holds this kernel, has none.
+    /// Set if the compile of this kernel has `-lineinfo`, but its output has no line table.
     pub stale_compile: Option<&'a Command>,
 }
 
@@ -67,6 +67,27 @@ impl<'a> Subject<'a> {
             .map(|&index| self.other(index))
     }
 
+    /// Whether this command's options reach the ptxas run that generates the final code. With LTO, the link runs it.
+    pub fn runs_ptxas(&self) -> bool {
+        let run = self.invocation;
+        let is_lto_link =
+            |link: &Self| link.invocation.links_device_code && link.invocation.link_time_optimized;
+        let left_to_link =
+            run.link_time_optimized && self.consumers().any(|link| is_lto_link(&link));
+        is_lto_link(self)
+            || (run.stage != Stage::Nothing && run.builds_device_code() && !left_to_link)
+    }
+
+    /// Whether `-G` turns optimization off.
+    pub fn has_full_debug(&self) -> bool {
+        self.invocation.builds_device_code()
+            && self
+                .invocation
+                .slowdowns
+                .iter()
+                .any(|slowdown| matches!(slowdown, Slowdown::DeviceDebug))
+    }
+
     pub fn toolkit(&self) -> Option<Version> {
         let of_nvcc = self
             .settings
@@ -76,7 +97,7 @@ impl<'a> Subject<'a> {
         of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::compiler::Compiler::Clang)
     }
 
-    /// The code that comes out under each toolkit that may be in use. `None` when it cannot be known.
+    /// The generated code for each toolkit that may be in use. `None` if it is unknown.
     pub fn possible_codes(&self) -> Option<Vec<Vec<Code>>> {
         let toolkits = Toolkit::candidates(self.toolkit());
         let targets = &self.invocation.targets;
@@ -97,7 +118,7 @@ impl<'a> Subject<'a> {
             .collect()
     }
 
-    /// Whether this command gives code that loads on `gpu`. `None` when it cannot be known.
+    /// Whether this command generates code that loads on `gpu`. `None` if that is unknown.
     pub fn serves(&self, gpu: Capability) -> Option<bool> {
         if best_for(gpu, self.invocation.targets.listed.iter().copied()).is_some() {
             return Some(true);

@@ -120,7 +120,9 @@ impl Lister<'_> {
                     listed(codes, 8)
                 )
             } else {
-                format!("{gpu} compiles `{name}` from PTX, which has no instruction addresses; build it for {gpu}")
+                format!(
+                    "{gpu} compiles `{name}` from PTX, which has no instruction addresses; build it for {gpu}"
+                )
             };
             self.give_up(binary, Reason::NotListed, message);
         }

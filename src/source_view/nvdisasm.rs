@@ -56,7 +56,10 @@ impl Disassembler {
         let mut instructions = parse(&text);
         instructions.retain(|instruction| extent.contains(&instruction.address));
         if instructions.is_empty() {
-            return Err(Error::new(Reason::NotListed, "nvdisasm printed no instructions"));
+            return Err(Error::new(
+                Reason::NotListed,
+                "nvdisasm printed no instructions",
+            ));
         }
         Ok(instructions)
     }

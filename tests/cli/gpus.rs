@@ -99,7 +99,7 @@ fn native_asks_nvidia_smi() {
             2,
             "No devices were found",
         ),
-        ("", 2, "lists none"),
+        ("", 2, "printed nothing"),
     ] {
         project.write("answer.sh", answer);
         let (status, said) = check();
@@ -165,7 +165,7 @@ fn the_default_target_of_cuda_9_is_too_old_to_sample() {
     let run = logged(SEPARATE).run(&["check", "build.log", "--cuda", "9.0", "--profiler", "nvvp"]);
     for text in [
         "CUDA 9.0 builds for 3.0",
-        "sampling starts at compute capability 5.2",
+        "sampling needs compute capability 5.2",
         "build for the GPU",
     ] {
         assert!(run.status == 0 && run.says(text), "{text}: {run}");
@@ -223,6 +223,6 @@ fn only_the_reported_toolkit_is_suspect() {
     assert!(
         project
             .run(&["check", "build.log"])
-            .says("the evidence is thin")
+            .says("little evidence")
     );
 }

@@ -123,7 +123,7 @@ fn what_cannot_be_listed_exits_with_2_and_says_why() {
         listings(&lines("lineinfo.o", "saxpy", "90"))[0]["arch"],
         "sm_90"
     );
-    assert!(unchecked(&lines("libmixed.a", "scal", "90")).contains("nearest: `scale`"));
+    assert!(unchecked(&lines("libmixed.a", "scal", "90")).contains("similar names: `scale`"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "100")).contains("from PTX"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "80")).contains("loads on sm_80"));
     assert!(

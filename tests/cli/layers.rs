@@ -26,9 +26,14 @@ fn each_module_uses_only_those_above_it() {
         .filter_map(|line| line.strip_prefix("| `")?.split('|').next());
     let order: Vec<&str> = cells
         .flat_map(|cell| cell.split(['`', ',', ' ']))
-        .filter(|name| !name.is_empty())
+        .filter(|name| name.starts_with(char::is_lowercase))
         .collect();
-    assert!(order.len() > 20);
+    let entries = fs::read_dir(repository("src")).unwrap().count();
+    assert_eq!(
+        order.len() + ["lib.rs", "main.rs"].len(),
+        entries,
+        "the page lists every module"
+    );
     let used = Regex::new(r"\bcrate::(\w+)").unwrap();
     for (index, module) in order.iter().enumerate() {
         for found in used.captures_iter(&code_of(&repository("src").join(module))) {
@@ -47,12 +52,25 @@ fn the_core_does_no_input_or_output() {
         r"\b(fs|env|process|disk|io)::|\.(exists|is_file|is_dir|metadata|canonicalize)\(|println!",
     )
     .unwrap();
-    for module in ["cuda", "shell", "compiler", "profiling", "verdict", "rules"] {
-        let code = code_of(&repository("src").join(module));
+    for module in ["gpu", "toolchain", "shell", "rules"] {
+        // `--gpu native` has to ask nvidia-smi.
+        let code = code_of(&repository("src").join(module))
+            .replace(&code_of(&repository("src/gpu/choice.rs")), "");
         assert_eq!(
             touches.find(&code).map(|found| found.as_str()),
             None,
             "{module}"
         );
+    }
+}
+
+#[test]
+fn only_the_rules_know_a_rule_by_name() {
+    let named = Regex::new(r"\bRule::([A-Z][a-z]\w+)").unwrap();
+    for module in ["load", "check", "policy", "fix", "output", "session", "cli"] {
+        for found in named.captures_iter(&code_of(&repository("src").join(module))) {
+            // This rule's check needs the results of policy.
+            assert_eq!((module, &found[1]), ("policy", "UnusedIgnore"));
+        }
     }
 }

@@ -893,7 +893,7 @@ fn a_full_disk_during_a_fix_loses_nothing() {
             &format!("trap '' XFSZ; ulimit -f {blocks}"),
             &["check", "--fix"],
         );
-        assert!(run.status == 1 && run.says("left Makefile alone"), "{run}");
+        assert!(run.status == 1 && run.says("could not fix Makefile"), "{run}");
         assert_eq!(
             fs::read_to_string(project.path("Makefile")).unwrap(),
             makefile
@@ -934,4 +934,28 @@ fn the_number_of_threads_changes_no_output() {
             assert_eq!(one, eight);
         }
     }
+}
+
+#[test]
+fn process_output_bytes() {
+    let project = Project::new();
+    project.write("Makefile", "all:\n\tnvcc -lineinfo $(shell yes) -c a.cu\n");
+    assert_refused(
+        &capped(&project, &["check", "--run-shell"]),
+        PROCESS_OUTPUT_BYTES,
+    );
+}
+
+#[test]
+#[ignore = "waits for a minute"]
+fn shell_wait() {
+    let project = Project::new();
+    project.write(
+        "Makefile",
+        "all:\n\tnvcc -lineinfo $(shell sleep 1000) -c a.cu\n",
+    );
+    assert_refused(
+        &capped(&project, &["check", "--run-shell"]),
+        SHELL_WAIT.as_secs(),
+    );
 }

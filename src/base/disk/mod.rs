@@ -43,7 +43,10 @@ pub fn read_whole(stream: impl Read, size: u64) -> Result<Vec<u8>> {
         stream.take(TEXT_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > TEXT_FILE_BYTES {
-        return Err(Error::limit("the file size", format!("{TEXT_FILE_BYTES} bytes")));
+        return Err(Error::limit(
+            "the file size",
+            format!("{TEXT_FILE_BYTES} bytes"),
+        ));
     }
     Ok(bytes)
 }

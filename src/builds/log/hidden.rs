@@ -40,7 +40,9 @@ impl Announcer {
             Self::Make => "rebuild with `make V=1 VERBOSE=1`, or run lineinfo-lint on the Makefile",
             Self::Cargo => "rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`",
             Self::Pip => "rebuild with `pip install -v`",
-            Self::Compiler => "rebuild with verbose output, for example with `make V=1 VERBOSE=1` or `ninja -v`",
+            Self::Compiler => {
+                "rebuild with verbose output, for example with `make V=1 VERBOSE=1` or `ninja -v`"
+            }
             Self::Wrapper => {
                 "the program on this line is not a known compiler, so run lineinfo-lint on its output file"
             }
@@ -141,8 +143,9 @@ impl Announcements {
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
-        let message =
-            || format!("the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes");
+        let message = || {
+            format!("the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes")
+        };
         unchecked.extend(self.overflow.map(|line| at(line, Reason::Limit, message())));
         unchecked
     }

@@ -257,7 +257,8 @@ impl<'a, R: Read> LogReader<'a, R> {
             Damage::Wrapped => "this command appears to have a line break inside a word",
             Damage::TooLong => return self.report(Some(too_long(number))),
         };
-        let advice = "redirect the build output to a file, for example with `make > build.log 2>&1`";
+        let advice =
+            "redirect the build output to a file, for example with `make > build.log 2>&1`";
         self.report(Some(
             Error::damaged(format!("{message}; {advice}")).on_line(number),
         ));

@@ -142,7 +142,11 @@ impl ManifestReader<'_> {
                     self.expand(&value, lookup, depth + 1, out)?
                 }
                 Some((value, false)) => value.append_to(out),
-                Some(_) => return Err(self.refusal(text, format!("the variable `{name}` refers to itself"))),
+                Some(_) => {
+                    return Err(
+                        self.refusal(text, format!("the variable `{name}` refers to itself"))
+                    );
+                }
                 None => {}
             }
             if out.weight() > EXPANSION_BYTES {

@@ -128,7 +128,9 @@ impl Runner<'_, '_> {
 
     fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<()> {
         if self.parent.world().script_depth == MAKE_NESTING {
-            return Err(Error::limit("the depth of nested scripts", MAKE_NESTING).at(words[0].span()));
+            return Err(
+                Error::limit("the depth of nested scripts", MAKE_NESTING).at(words[0].span())
+            );
         }
         self.parent.world().script_depth += 1;
         let result = run(

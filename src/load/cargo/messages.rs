@@ -49,8 +49,7 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
         line.clear();
     }
     if !succeeded {
-        let message =
-            "the build failed or its output is truncated, so some build scripts may be missing; check the output of a complete build";
+        let message = "the build failed or its output is truncated, so some build scripts may be missing; check the output of a complete build";
         loaded
             .coverage
             .cannot_check(Error::new(Reason::HiddenCommands, message).in_file(path));

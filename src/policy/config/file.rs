@@ -1,4 +1,4 @@
-//! The file as it is written. Its schema is made from these types.
+//! The structure of the configuration file. Its JSON schema is generated from these types.
 
 use crate::base::yaml::Scalar;
 use crate::load::settings::Goal;
@@ -8,14 +8,14 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-/// What is read first, since a later version may have other keys.
+/// The version is read first, because a later version may have other keys.
 #[derive(Deserialize, Default)]
 #[serde(expecting = "keys with values, such as `gpus: [h100]`")]
 pub struct Versioned {
     pub version: Option<Scalar>,
 }
 
-/// Settings for lineinfo-lint. Flags on the command line win.
+/// Settings for lineinfo-lint. Flags on the command line override them.
 #[derive(Deserialize, Default, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(title = ".lineinfo-lint.yaml")]
@@ -34,7 +34,7 @@ pub struct ConfigFile {
     #[schemars(with = "Option<TextOrNumber>")]
     pub cuda: Option<Scalar>,
     pub goal: Option<Goal>,
-    /// Goals and VAR=value settings to give make.
+    /// Goals and VAR=value settings to pass to make.
     pub make_args: Option<Vec<String>>,
     /// The CMake configuration to check and fix.
     pub build_type: Option<String>,
@@ -45,7 +45,7 @@ pub struct ConfigFile {
     pub fail_on: Option<FailOn>,
     /// Do not exit with 2 for what could not be checked.
     pub allow_unchecked: Option<bool>,
-    /// A level for each rule that is not to have its own.
+    /// Overrides the levels of rules.
     #[schemars(with = "Option<Levels>")]
     pub rules: Option<IndexMap<Scalar, Level>>,
     pub ignore: Option<Vec<IgnoreEntry>>,
@@ -56,7 +56,7 @@ pub struct ConfigFile {
 #[serde(deny_unknown_fields, expecting = "`path` or `kernel`, and `reason`")]
 #[schemars(rename = "Entry", extend("anyOf" = [{"required": ["path"]}, {"required": ["kernel"]}]))]
 pub struct IgnoreEntry {
-    /// A glob, relative to this file, for source files, binaries or the folders that hold them.
+    /// A glob, relative to this file, for source files, binaries or the folders that contain them.
     #[schemars(with = "Option<String>")]
     pub path: Option<Scalar>,
     /// A plain, demangled or mangled name, or a glob for the plain name.
@@ -65,7 +65,7 @@ pub struct IgnoreEntry {
     /// The rules to ignore, if not all.
     #[schemars(with = "Option<Vec<RuleId>>", length(min = 1))]
     pub rules: Option<Vec<Scalar>>,
-    /// Why, for whoever reads this next.
+    /// Why this is ignored.
     #[schemars(with = "String", length(min = 1))]
     pub reason: Scalar,
 }

@@ -1,4 +1,4 @@
-//! `.lineinfo-lint.yaml`: finding it, and turning it into settings or a located error.
+//! Finds `.lineinfo-lint.yaml` and reads it into settings and a policy.
 
 mod file;
 
@@ -173,7 +173,7 @@ fn with_suggestion(error: Error) -> Error {
         .replace("unknown variant", "unknown value");
     let message = match words.next().filter(|_| reworded != *message) {
         Some("run-shell" | "run_shell") => {
-            "`run-shell` cannot be set in a file, or checking an untrusted project could run its code; \
+            "`run-shell` cannot be set in a file, because checking an untrusted project could then run its code; \
              pass `--run-shell` for a project that you trust"
                 .into()
         }

@@ -206,7 +206,7 @@ impl Invocation {
 }
 
 /// A tool that the compiler passes an option to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Recipient {
     Ptxas,
     Cicc,

@@ -200,7 +200,9 @@ impl NvccReader {
                     )
                 }));
             }
-            (None, [code, ..]) => results.push((code.flag(), Err("`-code` requires `-arch`".into()))),
+            (None, [code, ..]) => {
+                results.push((code.flag(), Err("`-code` requires `-arch`".into())))
+            }
             (None, []) => {}
         }
         for gencode in &self.gencodes {

@@ -155,7 +155,8 @@ impl Targets {
             self.set = TargetSet::Unknown;
             return Ok(None);
         }
-        let code = Code::parse(name).ok_or_else(|| format!("`{name}` is not a valid architecture"))?;
+        let code =
+            Code::parse(name).ok_or_else(|| format!("`{name}` is not a valid architecture"))?;
         if self.named.last().is_none_or(|(last, _)| *last != code.arch) {
             self.named.push((
                 code.arch,

@@ -81,9 +81,8 @@ impl Make<'_, '_> {
             };
             value.is_some_and(|value| !self.is_empty(&value))
         } else {
-            let (left, right) = operands(&rest).ok_or_else(|| {
-                Error::damaged("invalid syntax in conditional").at(line.span())
-            })?;
+            let (left, right) = operands(&rest)
+                .ok_or_else(|| Error::damaged("invalid syntax in conditional").at(line.span()))?;
             let (left, right) = (self.expand(&left)?, self.expand(&right)?);
             match (left.is_known(), right.is_known()) {
                 (true, true) => *left == *right,

@@ -96,7 +96,8 @@ impl Make<'_, '_> {
             );
             if arguments.len() < *arity.start() {
                 return Err(
-                    Error::damaged(format!("too few arguments to function `{name}`")).at(whole.span()),
+                    Error::damaged(format!("too few arguments to function `{name}`"))
+                        .at(whole.span()),
                 );
             }
             return self.call(name, &arguments, whole, out);

@@ -111,7 +111,10 @@ impl Make<'_, '_> {
     ) -> Result<Option<Plan>> {
         self.spend(4 + self.database.patterns.len() / 2, name)?;
         if chain.len() == PATTERN_CHAIN {
-            return Err(Error::limit("the length of this chain of pattern rules", PATTERN_CHAIN).at(name.span()));
+            return Err(
+                Error::limit("the length of this chain of pattern rules", PATTERN_CHAIN)
+                    .at(name.span()),
+            );
         }
         let mut plans = Vec::new();
         for candidate in self.candidates(name, chain) {

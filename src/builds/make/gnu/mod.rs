@@ -88,7 +88,9 @@ pub fn run(
         makefiles.push(name);
     }
     if world.make_level == MAKE_NESTING {
-        return Err(Error::limit("the depth of recursive make calls", MAKE_NESTING).at(cause.span()));
+        return Err(
+            Error::limit("the depth of recursive make calls", MAKE_NESTING).at(cause.span()),
+        );
     }
     // A second identical run would find everything up to date.
     if !world

@@ -173,7 +173,9 @@ impl Make<'_, '_> {
                     "the name of the included file `{name}` is unknown without running the command; use `--run-shell` to run it"
                 ),
                 () if optional => continue,
-                () => format!("`{name}` cannot be read, so the variables and rules that it defines are unknown"),
+                () => format!(
+                    "`{name}` cannot be read, so the variables and rules that it defines are unknown"
+                ),
             };
             self.world
                 .cannot_check(&name, Reason::HiddenCommands, message);

@@ -106,9 +106,11 @@ impl Make<'_, '_> {
             });
         }
         if self.world.prerequisite_depth == PREREQUISITE_DEPTH {
-            return Err(
-                Error::limit("the length of this chain of prerequisites", PREREQUISITE_DEPTH).at(name.span()),
-            );
+            return Err(Error::limit(
+                "the length of this chain of prerequisites",
+                PREREQUISITE_DEPTH,
+            )
+            .at(name.span()));
         }
         // Marking the target before visiting it also breaks circular dependencies, as make does.
         self.database

@@ -1,14 +1,9 @@
-//! Line and debug information in code that is to ship.
+//! Line or debug information in code that will be shipped.
 
-use super::subject::{KernelSubject, Subject};
-use super::{Change, Finding, Rule, optimization};
-use crate::rules::verdict::Slow;
-use crate::toolchain::compiler::Recipient;
-use crate::toolchain::compiler::{
-    Compiler, Flag, Invocation, LINE_FLAGS, Lines, Slowdown, Stage, StrayKind,
-};
+use super::*;
+use crate::toolchain::compiler::{Invocation, LINE_FLAGS};
 
-const EXPOSES: &str = "it makes the product larger, and gives away source paths and the PTX";
+const EXPOSES: &str = "it makes the binary larger, and reveals source paths and the PTX";
 
 /// The flags that ask for debug information, which also change the generated code.
 fn debug_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
@@ -19,7 +14,7 @@ fn debug_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
     run.device_debug.iter().chain(passed_on)
 }
 
-/// ptxas writes its tables and embeds the PTX even when the front end gave it no lines.
+/// ptxas writes its tables and embeds the PTX even if the front end generated no line information.
 fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
     let to_ptxas = run.strays.iter().filter(|stray| {
         run.stage > Stage::Ptx
@@ -31,14 +26,16 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
         .chain(to_ptxas.map(|stray| &stray.flag))
 }
 
-pub fn shipped(subject: &Subject) -> Option<Finding> {
+pub fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
-    if !run.builds_device_code() && !optimization::runs_ptxas(subject) {
+    if !run.builds_device_code() && !subject.runs_ptxas() {
         return None;
     }
     let flags: Vec<&Flag> = debug_flags(run).chain(line_flags(run)).collect();
     let Some(first) = flags.first() else {
-        let finding = Finding::new("release code is compiled with line information").note(EXPOSES);
+        let finding = Rule::LineinfoInRelease
+            .finding("release code is compiled with line information")
+            .note(EXPOSES);
         return matches!(run.lines, Lines::Present)
             .then(|| finding.help("remove the option that asks for it"));
     };
@@ -48,20 +45,23 @@ pub fn shipped(subject: &Subject) -> Option<Finding> {
     } else {
         "line information"
     };
-    let mut finding = Finding::new(format!("`{first}` puts {what} in a release"))
-        .at(&first.word, "not for code that ships")
+    let mut finding = Rule::LineinfoInRelease
+        .finding(format!("`{first}` adds {what} to a release build"))
+        .blaming(&first.word, "release builds should not have this")
         .note(EXPOSES);
     finding = match run.compiler {
-        Compiler::Nvhpc => finding.help(format!("write `no{}`", first.word)).change(
-            flags
-                .iter()
-                .map(|&flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into())),
-        ),
+        Compiler::Nvhpc => finding
+            .help(format!("replace it with `no{}`", first.word))
+            .change(
+                flags
+                    .iter()
+                    .map(|&flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into())),
+            ),
         _ => finding
             .help(format!("remove `{first}`"))
             .change(flags.iter().map(|&flag| Change::Remove(flag.clone()))),
     };
-    // clang's flags serve the host too, whose debug information someone may want to keep.
+    // clang's flags also apply to host code, where the user may want debug information.
     let serves_host =
         run.compiler == Compiler::Clang && flags.iter().any(|flag| flag.extent.len() == 1);
     if serves_host {
@@ -82,27 +82,20 @@ pub fn shipped(subject: &Subject) -> Option<Finding> {
             Slowdown::NoOptimizationLevel => false,
         })
     {
-        finding = finding.note("it also turns device optimisation off");
-        finding.replaces.push(Rule::UnoptimizedDeviceCode);
+        finding = finding.note("it also turns device optimization off");
     }
-    finding.replaces.extend(
-        run.rejections
-            .first()
-            .filter(|refused| is_ours(&refused.flag))
-            .map(|_| Rule::RejectedFlags),
-    );
     Some(finding)
 }
 
-pub fn shipped_kernel(subject: &KernelSubject) -> Option<Finding> {
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject.verdict.ships_lines().then(|| {
-        let mut finding = Finding::new("release code carries line or debug information")
-            .note(EXPOSES)
-            .help("compile without `-lineinfo` and `-G` (clang: `-g`), and link again; `strip` does not reach device code");
-        if matches!(subject.verdict.slow, Some(Slow::Debug { .. })) {
-            finding = finding.note("`-G` also left the code unoptimised; the size leaves that growth out");
-            finding.replaces.push(Rule::UnoptimizedDeviceCode);
-        }
-        Finding { is_weighed: true, ..finding }
-    })
+let finding = Rule::LineinfoInRelease.finding("release code contains line or debug information").note(EXPOSES)
+.help("compile without `-lineinfo` and `-G` (clang: `-g`), and link again; `strip` does not change device code");
+match subject.verdict.slow {
+Some(Slow::Debug { .. }) => finding
+.note("`-G` also turned optimization off; the size given here does not include that growth")
+.change([Change::Remove(Word::plain("-G").into())]),
+_ => finding,
+}
+})
 }

@@ -1,18 +1,16 @@
 //! Device code whose variables cuda-gdb cannot show.
 
-use super::subject::{KernelSubject, Subject};
-use super::{Change, Finding, gaps};
-use crate::rules::verdict::{LineState, PtxView};
-use crate::toolchain::compiler::{Debugging, Flag, StrayKind};
+use super::*;
+use crate::toolchain::compiler::Debugging;
 
 const NO_VARIABLES: &str = "cuda-gdb will not show the variables of these kernels";
 
-/// Whether it is one word of the compiler's own, and not a member of a list for another tool.
+/// Whether the flag is passed to the compiler itself, and not in a list for another tool.
 fn stands_alone(flag: &Flag) -> bool {
     matches!(flag.extent.as_slice(), [only] if only.as_str() == flag.word.as_str())
 }
 
-pub fn missing(subject: &Subject) -> Option<Finding> {
+pub fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let Debugging {
         lacks, obstacles, ..
@@ -25,22 +23,22 @@ pub fn missing(subject: &Subject) -> Option<Finding> {
         .filter(|_| !gaps::may_hide_debug_flag(run))
     else {
         let obstacle = obstacles.first().filter(|_| lacks.is_empty())?;
-        let finding = Finding::new(format!(
-            "`{obstacle}` takes the device debug information away"
-        ))
-        .at(&obstacle.word, "no variables with this")
-        .note(NO_VARIABLES)
-        .help(format!("remove `{obstacle}`"));
+        let finding = Rule::MissingDeviceDebug
+            .finding(format!("`{obstacle}` removes the device debug information"))
+            .blaming(&obstacle.word, "this removes it")
+            .note(NO_VARIABLES)
+            .help(format!("remove `{obstacle}`"));
         return Some(finding.altering(obstacles.iter().cloned().map(Change::Remove)));
     };
     let wanted = lacks.join(" ");
-    let finding =
-        Finding::new("device code is compiled without debug information").note(NO_VARIABLES);
+    let finding = Rule::MissingDeviceDebug
+        .finding("device code is compiled without debug information")
+        .note(NO_VARIABLES);
     if run.link_time_optimized {
         let help = format!(
-            "build without link-time optimisation, which nvcc refuses with `{wanted}`, and add `{wanted}`"
+            "build without link-time optimization and add `{wanted}`; nvcc rejects the two together"
         );
-        return Some(finding.label(format!("no `{wanted}` here")).help(help));
+        return Some(finding.lacking(format_args!("`{wanted}`")).help(help));
     }
     let slips = run
         .strays
@@ -56,13 +54,13 @@ pub fn missing(subject: &Subject) -> Option<Finding> {
         .map(|at| dropped.remove(at))
     {
         Some(flag) => finding
-            .at(&flag.word, "this gives no variables")
-            .help(format!("write `{wanted}` in place of `{flag}`"))
+            .at(&flag.word, "this does not include variables")
+            .help(format!("replace `{flag}` with `{wanted}`"))
             .altering([Change::Replace(flag.clone(), needed.into())]),
         None => finding
-            .label(format!("no `{wanted}` here"))
+            .lacking(format_args!("`{wanted}`"))
             .help(format!(
-                "add `{wanted}`, which turns device optimisation off"
+                "add `{wanted}`, which turns device optimization off"
             ))
             .altering([Change::Add(needed.into())]),
     };
@@ -75,16 +73,16 @@ pub fn missing(subject: &Subject) -> Option<Finding> {
     })
 }
 
-pub fn missing_kernel(subject: &KernelSubject) -> Option<Finding> {
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
-    // A report may name a kernel without holding its code.
+    // A report may name a kernel without containing its code.
     if matches!(
         (verdict.lines, verdict.ptx),
         (LineState::Unknown, PtxView::Unknown)
     ) {
         return None;
     }
-    let finding = Finding::new("device code has no debug information").note(NO_VARIABLES).help(
+    let finding = Rule::MissingDeviceDebug.finding("device code has no debug information").note(NO_VARIABLES).help(
         "compile its source with `-G` and no `-dopt` (clang: `-g --cuda-noopt-device-debug`), and link again",
     );
     (!verdict.is_debuggable()).then(|| match verdict.lines {

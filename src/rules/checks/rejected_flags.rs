@@ -1,29 +1,28 @@
-//! Commands that the compiler will refuse.
+//! A command that the compiler will reject.
 
-use super::subject::Subject;
-use super::{Change, Finding, architecture};
-use crate::gpu::Toolkit;
-use crate::toolchain::compiler::{Compiler, Flag, Stage};
+use super::*;
 
-pub fn rejected(subject: &Subject) -> Option<Finding> {
+pub fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     if run.stage == Stage::Nothing {
         return None;
     }
-    let refused = |flag: &Flag, reason: String| {
-        Finding::new(reason)
-            .at(&flag.word, "the compiler will refuse this")
+    let rejected = |flag: &Flag, reason: String| {
+        Rule::RejectedFlags
+            .finding(reason)
+            .about(subject.toolkit().map(Aspect::Toolkit))
+            .blaming(&flag.word, "the compiler will reject this")
             .note("the build will stop here, so there will be nothing to profile")
     };
     if let Some(rejection) = run.rejections.first() {
         let (flag, finding) = (
             &rejection.flag,
-            refused(&rejection.flag, rejection.reason.clone()),
+            rejected(&rejection.flag, rejection.reason.clone()),
         );
-        let gave_the_lines =
+        let gave_line_information =
             run.line_flags.is_empty() && run.compiles_device_code() && !run.device_debug.is_empty();
         return Some(match rejection.droppable {
-            true if gave_the_lines => finding
+            true if gave_line_information => finding
                 .help("use `-lineinfo`")
                 .altering([Change::Replace(flag.clone(), "-lineinfo".into())]),
             true => finding
@@ -38,7 +37,7 @@ pub fn rejected(subject: &Subject) -> Option<Finding> {
         .iter()
         .find(|(_, until)| version.is_some_and(|version| version.release() <= *until))
     {
-        let finding = refused(
+        let finding = rejected(
             flag,
             format!("CUDA {} has no option `{}`", version?, flag.word),
         );
@@ -58,12 +57,12 @@ pub fn rejected(subject: &Subject) -> Option<Finding> {
         named.find(|(arch, _)| !toolkits.iter().rev().any(|toolkit| toolkit.accepts(*arch)))?;
     let finding = match (version, toolkits[0].accepts.as_slice()) {
         (Some(version), [oldest, .., newest]) => {
-            refused(flag, format!("CUDA {version} cannot compile for {arch}")).help(format!(
+            rejected(flag, format!("CUDA {version} cannot compile for {arch}")).help(format!(
                 "choose an architecture from {oldest} to {newest}, or another toolkit"
             ))
         }
-        _ => refused(flag, format!("no CUDA version compiles for {arch}"))
+        _ => rejected(flag, format!("no CUDA version compiles for {arch}"))
             .help("name the architecture of your GPU, such as `sm_90`"),
     };
-    Some(finding.altering(architecture::retargeting(subject)))
+    Some(finding.altering(targets::retargeting(subject)))
 }

@@ -1,11 +1,9 @@
-//! Whether the profiler can sample on the named GPUs.
+//! A named GPU on which the profiler cannot do PC sampling.
 
-use super::subject::{KernelSubject, Subject};
-use super::{Finding, Severity};
-use crate::base::text::listed;
-use crate::gpu::{Capability, Profiler, Sampling, Tool};
+use super::*;
+use crate::gpu::{Sampling, Tool};
 
-pub fn unsupported(subject: &Subject) -> Option<Finding> {
+pub fn command(subject: &Subject) -> Option<Finding> {
     let settings = subject.settings;
     subject
         .invocation
@@ -13,7 +11,7 @@ pub fn unsupported(subject: &Subject) -> Option<Finding> {
         .then(|| finding(settings.profiler, &settings.gpus))?
 }
 
-pub fn unsupported_kernel(subject: &KernelSubject) -> Option<Finding> {
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
     finding(subject.verdict.profiler, subject.verdict.gpu.as_slice())
 }
 
@@ -28,22 +26,28 @@ fn finding(profiler: Profiler, gpus: &[Capability]) -> Option<Finding> {
     }
     let refused: Vec<_> = limited
         .iter()
-        .filter(|&&gpu| profiler.samples_on(gpu) == Some(false))
+        .copied()
+        .filter(|&gpu| profiler.samples_on(gpu) == Some(false))
         .collect();
     let finding = if refused.is_empty() {
-        Finding::new(format!(
-            "only older versions of {profiler} can sample on {}",
-            listed(&limited, 8)
-        ))
-        .level(Severity::Note)
+        Rule::SamplingUnsupported
+            .finding(format!(
+                "only older versions of {profiler} can sample on {}",
+                listed(&limited, 8)
+            ))
+            .case("older-versions")
+            .on(&limited)
+            .level(Severity::Note)
     } else {
-        Finding::new(format!(
-            "{profiler} cannot sample on {}",
-            listed(refused, 8)
-        ))
+        Rule::SamplingUnsupported
+            .finding(format!(
+                "{profiler} cannot sample on {}",
+                listed(&refused, 8)
+            ))
+            .on(&refused)
     };
-    let finding = finding.label("no flag here changes that").note(format!(
-        "{profiler} samples on compute capability {}; the limit is the GPU's, so no compiler flag helps",
+    let finding = finding.label("no compiler flag can change this").note(format!(
+        "{profiler} samples on compute capability {}; this depends on the GPU, so no compiler flag helps",
         profiler.range()
     ));
     Some(
@@ -57,7 +61,7 @@ fn finding(profiler: Profiler, gpus: &[Capability]) -> Option<Finding> {
 fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
     if let Sampling::Until(last) = profiler.sampling(gpu) {
         return vec![format!(
-            "{profiler} {last} is the last that can sample on {gpu}; name yours, as in `--profiler {profiler}@{last}`"
+            "{profiler} {last} is the last version that can sample on {gpu}; specify your version, for example `--profiler {profiler}@{last}`"
         )];
     }
     let able = |tool: Tool| match (Profiler {
@@ -82,7 +86,7 @@ fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
     };
     vec![
         format!(
-            "`-arch={gpu}` with `-lineinfo` may still give source in the disassembly, without samples"
+            "`-arch={gpu}` with `-lineinfo` may still show source in the disassembly, without samples"
         ),
         elsewhere.into(),
     ]

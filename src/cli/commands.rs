@@ -1,0 +1,153 @@
+//! Calls the session function of each command, and prints its result.
+
+use super::arguments::{Detail, Fixing, Format};
+use super::terminal::{name_inputs, print, print_errors, print_to};
+use crate::base::error::Result;
+use crate::check::{Analysis, diagnostic::Safety};
+use crate::output::json::Document;
+use crate::output::{self, Paths, concise, github, gitlab, human, junit, sarif};
+use crate::policy::{self, Exit};
+use crate::rules::Severity;
+use crate::session::{self, Session};
+use crate::source_view::{Disassembler, Lister};
+use std::io::{self, Write};
+use std::path::Path;
+
+pub struct Console<'a> {
+    pub session: &'a Session,
+    pub format: Format,
+    pub paths: &'a Paths,
+}
+
+impl Console<'_> {
+    pub fn check(&self, fixing: &Fixing, new_baseline: Option<&Path>) -> Result<Exit> {
+        let Self { session, paths, .. } = *self;
+        let most = if fixing.unsafe_fixes {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        };
+        let patch = fixing
+            .diff
+            .then(|| session::diff(session, most))
+            .transpose()?;
+        let mut analysis = if fixing.fix && !fixing.diff {
+            let fixed = session::fix(session, most)?;
+            print_errors(|out| human::fixed(out, &fixed.applied, &fixed.failures, paths))?;
+            fixed.analysis
+        } else {
+            session::check(session)
+        };
+        name_inputs(session, paths)?;
+        if let Some(path) = new_baseline {
+            let entries = session::write_baseline(session, &mut analysis, path)?;
+            print_errors(|out| human::wrote_baseline(out, entries, path, paths))?;
+        }
+        if let Some(patch) = patch {
+            // `git apply` expects paths from the top of the repository.
+            let top = paths.in_repository();
+            let name = |path: &Path| {
+                top.show(&pathdiff::diff_paths(path, &top.base).unwrap_or(path.to_owned()))
+            };
+            // The color filter would change the bytes of the patch.
+            print_to(io::stdout().lock(), |out| patch.diff(out, name))?;
+            print_errors(|out| {
+                human::coverage(out, &analysis.coverage, paths)
+                    .and_then(|()| human::summary(out, &analysis))
+            })?;
+        } else {
+            print(|out| self.report(out, &analysis))?;
+        }
+        let exit = policy::exit(&analysis, &session.policy);
+        // The process ends next, and freeing a large result takes a tenth of the run.
+        std::mem::forget(analysis);
+        Ok(exit)
+    }
+
+    pub fn why(&self) -> Result<Exit> {
+        let analysis = session::why(self.session);
+        name_inputs(self.session, self.paths)?;
+        print(|out| match self.format {
+            Format::Human => output::why::write(out, &analysis, self.paths),
+            Format::Json => Document::why(&analysis, &self.paths.in_repository()).write(out),
+            _ => self.report(out, &analysis),
+        })?;
+        Ok(policy::exit(&analysis, &self.session.policy))
+    }
+
+    fn report(&self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
+        let top = &self.paths.in_repository();
+        match self.format {
+            Format::Human => human::check(out, analysis, self.paths),
+            Format::Concise => concise::write(out, analysis, self.paths),
+            Format::Json => Document::check(analysis, top).write(out),
+            Format::Sarif => sarif::write(out, analysis, top),
+            Format::Github => github::write(out, analysis, top),
+            Format::Gitlab => gitlab::write(out, analysis, top),
+            Format::Junit => junit::write(out, analysis, top),
+        }
+    }
+
+    pub fn suggest(&self, words: Vec<String>) -> Result<Exit> {
+        let suggestion = session::suggest(self.session, words)?;
+        print_errors(|out| human::suggestion(out, &suggestion, self.paths))?;
+        print(|out| match self.format {
+            Format::Json => Document::suggest(
+                &suggestion.command,
+                &suggestion.coverage,
+                &self.paths.in_repository(),
+            )
+            .write(out),
+            _ => writeln!(out, "{}", suggestion.command),
+        })?;
+        let has_error = suggestion
+            .remaining
+            .iter()
+            .any(|finding| finding.severity == Severity::Error);
+        Ok(if has_error || !suggestion.coverage.unchecked.is_empty() {
+            Exit::Unchecked
+        } else {
+            Exit::Clean
+        })
+    }
+
+    pub fn inspect(&self, detail: &Detail) -> Result<Exit> {
+        let (session, is_json) = (self.session, self.format == Format::Json);
+        let paths = if is_json {
+            &self.paths.in_repository()
+        } else {
+            self.paths
+        };
+        let disassembler = detail.sass.then(Disassembler::find).transpose()?;
+        let (facts, mut coverage) = session::inspect(session);
+        name_inputs(session, paths)?;
+        let (gpus, files) = (&session.settings.gpus, &session.files);
+        let listings = detail.lines.as_ref().map(|name| {
+            Lister {
+                name,
+                gpus,
+                files,
+                disassembler,
+                coverage: &mut coverage,
+            }
+            .list(facts)
+        });
+        print(|out| match (&listings, is_json) {
+            (Some(listings), true) => output::source_view::json(
+                out,
+                Document::summary_of(facts, &coverage, paths),
+                listings,
+                paths,
+            ),
+            (Some(listings), false) => output::source_view::human(out, listings, paths)
+                .and_then(|()| human::coverage(out, &coverage, paths)),
+            (None, true) => Document::inspect(facts, &coverage, paths).write(out),
+            (None, false) => output::inspect::write(out, facts, &coverage, paths),
+        })?;
+        Ok(if coverage.unchecked.is_empty() {
+            Exit::Clean
+        } else {
+            Exit::Unchecked
+        })
+    }
+}

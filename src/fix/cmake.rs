@@ -1,0 +1,184 @@
+//! Adds edits and advice to the diagnostics of a CMake tree.
+//!
+//! A proof would have to configure the project, which runs its code. So an edit is offered only
+//! where its place is certain.
+
+use super::{Portion, add_edits, edits::for_existing_words};
+use crate::base::disk::lies_within;
+use crate::base::text::{Edit, quoted};
+use crate::builds::cmake::sites::{Sites, TargetSite};
+use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
+use crate::check::diagnostic::{Diagnostic, Fix, Safety, Share};
+use crate::rules::{Change, Finding};
+
+struct Planner<'a> {
+    tree: &'a Tree,
+    help: Vec<String>,
+    edits: Vec<Edit>,
+}
+
+pub fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+    let known_sites = Sites::of(tree);
+    let inside = pathdiff::diff_paths(&tree.directory, &tree.source_directory)
+        .filter(|path| !path.starts_with("..") && path.iter().next().is_some());
+    let folder = inside.as_ref().unwrap_or(&tree.directory).to_string_lossy();
+    let afterwards = Some(format!(
+        "configure again and rebuild: `cmake --build {}` does both",
+        quoted(&folder)
+    ));
+    for (index, range) in portions {
+        let found = &mut diagnostics[*index];
+        let shares = &found.shares[range.clone()];
+        let (finding, flag) = (&shares[0].finding, shares[0].needed_flag());
+        let mut planner = Planner {
+            tree,
+            help: found.help.clone(),
+            edits: Vec::new(),
+        };
+        let mut is_whole = planner.change_culprit(finding);
+        if !is_whole {
+            let sites: Vec<_> = Share::target_sites(shares, tree, &known_sites)
+                .into_values()
+                .collect();
+            // Adding a flag is not the whole fix if another flag cancels it.
+            let only_adds = finding.needs.is_none()
+                || !finding
+                    .changes
+                    .iter()
+                    .any(|change| matches!(change, Change::Remove(_)));
+            is_whole = only_adds && sites.iter().all(Option::is_some);
+            let adds_flag = |change: &Change| matches!(change, Change::Add(word) | Change::Replace(_, word) if word == flag);
+            if finding.changes.iter().any(adds_flag)
+                && (finding.needs.is_some() || !finding.alters_code)
+            {
+                is_whole &= planner.add_flag(
+                    flag,
+                    &Vec::from_iter(sites.into_iter().flatten()),
+                    &tree.owners[shares[0].index],
+                );
+            }
+        }
+        let may_fail = shares
+            .iter()
+            .any(|share| share.command().invocation.warnings_are_errors)
+            && !tree.occurrences("-G").is_empty();
+        let safety = if finding.alters_code || may_fail {
+            Safety::Unsafe
+        } else {
+            Safety::Safe
+        };
+        let Planner { help, edits, .. } = planner;
+        if range.start == 0 {
+            found.help = help;
+        }
+        if !edits.is_empty()
+            && edits
+                .iter()
+                .all(|edit| lies_within(&edit.span.source.path, &tree.source_directory))
+        {
+            add_edits(
+                found,
+                Fix {
+                    safety,
+                    edits,
+                    command: None,
+                    afterwards: afterwards.clone(),
+                    is_whole,
+                },
+            );
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// Changes the wrong flag where it is written. Returns whether that is the whole fix.
+    fn change_culprit(&mut self, finding: &Finding) -> bool {
+        let (Some(culprit), tree) = (&finding.culprit, self.tree) else {
+            return false;
+        };
+        let replacement = match finding.changes.as_slice() {
+            [Change::Replace(flag, text)] if flag.extent.len() == 1 => Some(&**text),
+            [Change::Remove(flag)] if flag.extent.len() == 1 && *flag.extent[0] == **culprit => {
+                Some("")
+            }
+            _ => None,
+        };
+        if let Some((name, value, word)) = tree.cached(culprit) {
+            let range = value.locate(&word).unwrap_or_default();
+            let setting = replacement.map_or(format!("-D{name}=..."), |text| {
+                let flags = format!("{}{text}{}", &value[..range.start], &value[range.end..]);
+                quoted(&format!("-D{name}={}", flags.trim())).into_owned()
+            });
+            self.help.push(format!(
+                "the flag comes from the CMake cache; configure again with `{setting}`"
+            ));
+            return replacement.is_some();
+        }
+        match (tree.occurrences(culprit).as_slice(), replacement) {
+            ([], Some(text))
+                if !text.is_empty()
+                    && tree.edited_since(culprit).is_some()
+                    && !tree.occurrences(text).is_empty() =>
+            {
+                self.help = vec![format!(
+                    "`{culprit}` was removed from the CMake files, but this tree still has it; configure again"
+                )];
+                return true;
+            }
+            ([(word, true)], Some(text)) => {
+                let change = match text {
+                    "" => Change::Remove(word.clone().into()),
+                    _ => Change::Replace(word.clone().into(), text.to_owned().into()),
+                };
+                self.edits = for_existing_words(&[change]).unwrap_or_default();
+            }
+            _ => {}
+        }
+        !self.edits.is_empty()
+    }
+
+    /// Adds `flag` to the targets. Returns false if the user must add it to some of them by hand.
+    fn add_flag(&mut self, flag: &str, sites: &[TargetSite], owner: &Owner) -> bool {
+        let (tree, help) = (self.tree, &mut self.help);
+        let variable = tree.flags_variable(owner.kind);
+        let separator = if owner.kind == OwnerKind::FindCuda {
+            ";"
+        } else {
+            " "
+        };
+        let flags = format!("{}{separator}{flag}", tree.cache.get(&variable));
+        let setting = quoted(&format!(
+            "-D{variable}={}",
+            flags.trim_start_matches(separator)
+        ))
+        .into_owned();
+        self.edits = sites.iter().flat_map(|site| &site.edits).cloned().collect();
+        let needs_user = sites.is_empty()
+            || sites
+                .iter()
+                .any(|site| site.edits.is_empty() && !site.has_flag);
+        if is_generated_or_fetched(&owner.source_folder) {
+            help.push(format!("this code is downloaded into `_deps`, so do not edit it; configure with `{setting}`"));
+        } else if needs_user {
+            help.push(match owner.kind {
+                OwnerKind::Language => {
+                    let (target, option) = (owner.target.as_deref().unwrap_or("TARGET"), tree.guarded(flag));
+                    format!("add `target_compile_options({target} PRIVATE {option})`, or configure with `{setting}`")
+                }
+                OwnerKind::FindCuda => format!("add `list(APPEND {variable} {flag})` before the target; FindCUDA ignores CMAKE_CUDA_FLAGS"),
+                OwnerKind::Custom => "add it to the custom command, and configure again".into(),
+            });
+        } else if sites.iter().all(|site| site.has_flag) {
+            *help = vec![
+                "the flag is in the CMake file, but not yet in this tree; configure again".into(),
+            ];
+        }
+        let option = tree
+            .option_adding(flag)
+            .filter(|_| owner.kind != OwnerKind::Custom);
+        help.extend(
+            option.map(|option| format!("or use the project's own option: `-D{option}=ON`")),
+        );
+        !needs_user
+    }
+}

@@ -1,0 +1,71 @@
+//! Code that is built only for GPUs that are too old for PC sampling.
+
+use super::targets::*;
+use super::*;
+
+fn too_old_finding(newest: Capability, gpus: &[Capability], profiler: Profiler) -> Option<Finding> {
+    let sampling_gpu = gpus
+        .iter()
+        .copied()
+        .find(|&gpu| profiler.samples_on(gpu) != Some(false));
+    if newest >= Capability::FIRST_SAMPLING || (!gpus.is_empty() && sampling_gpu.is_none()) {
+        return None;
+    }
+    let finding = Rule::ArchBelowSampling
+        .finding(format!(
+            "the newest target is {}, but PC sampling needs compute capability 5.2 or newer",
+            newest.dotted()
+        ))
+        .on(&[newest])
+        .note("the GPUs that run this machine code cannot report samples per source line");
+    Some(finding.help(match sampling_gpu {
+        Some(gpu) => format!("build for the GPU: `-arch={gpu}`"),
+        None => "build for the GPU that you profile on: `-arch=sm_52` or newer".to_owned(),
+    }))
+}
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    if !is_final(subject)
+        || subject
+            .invocation
+            .targets
+            .listed
+            .iter()
+            .any(|code| code.arch.capability >= Capability::FIRST_SAMPLING)
+    {
+        return None;
+    }
+    let newest = subject
+        .possible_codes()?
+        .iter()
+        .flatten()
+        .map(|code| code.arch.capability)
+        .max()?;
+    let mut finding = too_old_finding(newest, &subject.settings.gpus, subject.settings.profiler)?;
+    if let Some(version) = subject
+        .toolkit()
+        .filter(|_| subject.invocation.targets.is_default())
+    {
+        finding = finding.note(format!(
+            "with no `-arch`, CUDA {version} builds for {}",
+            newest.dotted()
+        ));
+    }
+    Some(
+        at_targets(finding, subject, "this is too old for PC sampling".into())
+            .altering(retargeting(subject)),
+    )
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    too_old_finding(
+        subject
+            .verdict
+            .module
+            .codes()
+            .map(|code| code.arch.capability)
+            .max()?,
+        subject.verdict.gpu.as_slice(),
+        subject.verdict.profiler,
+    )
+}

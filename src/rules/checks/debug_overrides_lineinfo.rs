@@ -1,0 +1,37 @@
+//! `-G` together with `-lineinfo`, where `-G` wins.
+
+use super::*;
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    let run = subject.invocation;
+    let debug = run
+        .device_debug
+        .first()
+        .filter(|_| subject.has_full_debug() && !run.line_flags.is_empty())?;
+    let finding = Rule::DebugOverridesLineinfo
+        .finding(format!("`{debug}` overrides `-lineinfo`"))
+        .blaming(
+            &debug.word,
+            "this takes effect in either order, and turns optimization off",
+        )
+        .note(MISLEADS)
+        .help(format!("remove `{debug}`"));
+    Some(finding.altering(run.device_debug.iter().cloned().map(Change::Remove)))
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    (subject.verdict.slow
+        == Some(Slow::Debug {
+            with_line_flag: true,
+        }))
+    .then(|| {
+        let finding = Rule::DebugOverridesLineinfo
+            .finding("kernels were compiled with `-G`, which overrode `-lineinfo`")
+            .note(MISLEADS);
+        advice::drop_debug(
+            finding,
+            subject.verdict.binary.producer.as_ref(),
+            "compile without `-G`",
+        )
+    })
+}

@@ -1,0 +1,73 @@
+//! A device link for an architecture that its inputs were not compiled for.
+
+use super::*;
+use crate::gpu::Arch;
+
+/// `target` is `None` if the link uses the default of an unknown toolkit.
+fn finding(target: Option<Arch>) -> Finding {
+    let name = target.map_or("the default architecture".into(), |arch| arch.to_string());
+    Rule::DeviceLinkArchMismatch
+        .finding(format!(
+            "the device link targets {name}, but its inputs were not compiled for it"
+        ))
+        .about(target.map(Aspect::Arch))
+        .note(
+            "nvlink omits those inputs, so the driver must link them each time the program starts",
+        )
+        .help("pass the same architectures to the link as to the compiles")
+}
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    let link = subject.invocation;
+    let is_relocatable = |input: &Subject| {
+        input.invocation.relocatable.is_some() && input.invocation.compiles_device_code()
+    };
+    let mut inputs = subject.producers().filter(|input| {
+        link.links_device_code && is_relocatable(input) && !input.invocation.targets.is_default()
+    });
+    inputs.find_map(|input| {
+        // Under every toolkit that may be in use, some target must be left without code.
+        let lacked = |codes: &Vec<Code>| -> Option<Arch> {
+            let mut targets = codes.iter().filter(|code| code.kind == CodeKind::Cubin);
+            targets
+                .find(|code| input.serves(code.arch.capability) == Some(false))
+                .map(|code| code.arch)
+        };
+        let target = subject
+            .possible_codes()?
+            .iter()
+            .map(lacked)
+            .collect::<Option<Vec<Arch>>>()?
+            .pop()?;
+        let is_guess = link.targets.is_default() && subject.toolkit().is_none();
+        let finding = finding((!is_guess).then_some(target));
+        let finding = match link.targets.word() {
+            Some(word) => finding.at(word, "the compiles use other architectures"),
+            None => finding.lacking("architecture"),
+        };
+        let words = input
+            .invocation
+            .targets
+            .flags
+            .iter()
+            .flat_map(|flag| &flag.extent)
+            .map(|word| Change::Add(word.to_string().into()));
+        Some(
+            finding.altering(
+                link.targets
+                    .flags
+                    .iter()
+                    .cloned()
+                    .map(Change::Remove)
+                    .chain(words),
+            ),
+        )
+    })
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    subject
+        .verdict
+        .unusable_link
+        .map(|target| finding(Some(target)))
+}

@@ -1,0 +1,83 @@
+//! Code that the driver must compile from PTX for a named GPU.
+
+use super::targets::*;
+use super::*;
+use crate::gpu::best_for;
+
+fn jit_finding(gpus: &[Capability], profiler: Profiler) -> Finding {
+    let lines = if profiler.tool.is_legacy() {
+        format!("it is unknown whether {profiler} shows source for such code;")
+    } else {
+        "Nsight Compute still shows source if the PTX has line information, but".to_owned()
+    };
+    Rule::JitCompiled
+        .finding(format!(
+            "the driver will compile the PTX for {} when the program starts",
+            listed(gpus, 8)
+        ))
+        .on(gpus)
+        .note(format!(
+            "{lines} the driver generates the SASS, and it must be at least as new as the toolkit"
+        ))
+}
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    if subject.settings.gpus.is_empty() || !is_final(subject) {
+        return None;
+    }
+    let possible = subject.possible_codes()?;
+    let is_compiled_late = |&gpu: &Capability| {
+        let best = possible
+            .iter()
+            .filter_map(|codes| best_for(gpu, codes.iter().copied()))
+            .max();
+        // The device link compiles the PTX of relocatable inputs for its own target.
+        let linked_for_gpu = subject.invocation.relocatable.is_some()
+            && subject.consumers().any(|link| {
+                link.invocation.links_device_code
+                    && link
+                        .invocation
+                        .targets
+                        .listed
+                        .iter()
+                        .any(|code| code.kind == CodeKind::Cubin && code.serves(gpu))
+            });
+        best.is_some_and(|code| code.kind == CodeKind::Ptx) && !linked_for_gpu
+    };
+    let gpus: Vec<_> = subject
+        .settings
+        .gpus
+        .iter()
+        .copied()
+        .filter(is_compiled_late)
+        .collect();
+    let finding = at_targets(
+        jit_finding(&gpus, subject.settings.profiler),
+        subject,
+        "this gives only PTX for that GPU".into(),
+    );
+    match subject.invocation.stage {
+        _ if gpus.is_empty() => None,
+        Stage::Ptx => Some(finding),
+        _ => Some(
+            finding
+                .help(format!(
+                    "build for {} to profile the code that you ship",
+                    listed(&gpus, 8)
+                ))
+                .altering(widening(subject, &gpus)),
+        ),
+    }
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    let verdict = subject.verdict;
+    let is_linked_later =
+        verdict.module.image_of(CodeKind::Lto).is_some() && verdict.unusable_link.is_none();
+    let gpu = verdict
+        .gpu
+        .filter(|_| verdict.loads == Loads::Jit && !is_linked_later)?;
+    Some(jit_finding(&[gpu], verdict.profiler).help(format!(
+        "compile and link with `-arch={gpu}` to profile the code that you ship"
+    )))
+}

@@ -1,0 +1,50 @@
+//! Finds the reason why a compile has no line information. Each reason has its own rule.
+
+use super::*;
+
+pub enum Cause<'a> {
+    Misspelled(&'a Stray),
+    Misrouted(&'a Stray),
+    /// The flag is on a later command.
+    Late(&'a Flag, Compiler),
+    Missing,
+}
+
+pub fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
+    let run = subject.invocation;
+    if !run.compiles_device_code()
+        || !matches!(run.lines, Lines::Absent)
+        || gaps::may_hide_line_flag(run)
+    {
+        return None;
+    }
+    let own = run.strays.iter().find_map(|stray| match stray.kind {
+        StrayKind::TakenForLibrary | StrayKind::UnknownOption => Some(Cause::Misspelled(stray)),
+        StrayKind::PassedTo(_) | StrayKind::ValueOf(_) => Some(Cause::Misrouted(stray)),
+        StrayKind::HostDebug | StrayKind::SourceInPtx => None,
+    });
+    let late = || {
+        subject
+            .consumers()
+            .filter(|later| later.invocation.sources.is_empty())
+            .find_map(|later| {
+                let to_ptxas = later
+                    .invocation
+                    .strays
+                    .first()
+                    .filter(|_| later.invocation.compiler == Compiler::Ptxas)
+                    .map(|stray| &stray.flag);
+                Some(Cause::Late(
+                    later.invocation.line_flags.first().or(to_ptxas)?,
+                    later.invocation.compiler,
+                ))
+            })
+    };
+    Some(own.or_else(late).unwrap_or(Cause::Missing))
+}
+
+pub fn adding_flag(finding: Finding, subject: &Subject) -> Finding {
+    finding
+        .note(ONLY_SASS)
+        .change([Change::Add(subject.invocation.compiler.line_flag().into())])
+}

@@ -1,0 +1,42 @@
+//! A device compile that does not ask for line information.
+
+use super::line_flag::{Cause, adding_flag, cause};
+use super::*;
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    let Cause::Missing = cause(subject)? else {
+        return None;
+    };
+    let flag = subject.invocation.compiler.line_flag();
+    let finding = Rule::MissingLineinfo
+        .finding("device code is compiled without line information")
+        .lacking(format_args!("`{flag}`"));
+    let mut finding = adding_flag(finding, subject).help(match subject.invocation.compiler {
+        Compiler::Clang => "add `-gline-tables-only`",
+        Compiler::Nvhpc => "add `-gpu=lineinfo`",
+        _ => "add `-lineinfo`; it does not change optimization",
+    });
+    if subject
+        .command
+        .words
+        .iter()
+        .any(|word| word.starts_with("-DTORCH_EXTENSION_NAME"))
+    {
+        finding = finding.help(advice::PYTORCH_LINES);
+    }
+    let notes = subject
+        .invocation
+        .strays
+        .iter()
+        .filter_map(|stray| match stray.kind {
+            StrayKind::HostDebug => {
+                Some("`-g` is present, but it applies only to host code".into())
+            }
+            StrayKind::SourceInPtx => {
+                Some("`-src-in-ptx` is present, but it has no effect without `-lineinfo`".into())
+            }
+            _ => None,
+        });
+    finding.notes.extend(notes);
+    Some(finding)
+}

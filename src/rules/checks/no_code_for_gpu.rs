@@ -1,0 +1,91 @@
+//! A source file with no code that loads on a named GPU.
+
+use super::targets::*;
+use super::*;
+
+fn described(codes: impl IntoIterator<Item = Code>) -> String {
+    listed(indexmap::IndexSet::<Code>::from_iter(codes), 8)
+}
+
+fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
+    let names = listed(gpus, 8);
+    if chosen_at_run_time {
+        let finding = Rule::NoCodeForGpu
+            .finding(format!(
+                "some device code is built only for GPUs other than {names}"
+            ))
+            .case("chosen-at-run-time")
+            .on(gpus);
+        finding
+            .level(Severity::Warning)
+            .note("that is fine if the program chooses its kernels at run time")
+    } else {
+        Rule::NoCodeForGpu
+            .finding(format!("there is no code that loads on {names}"))
+            .on(gpus)
+            .note("the kernel launch will fail, so there will be nothing to profile")
+    }
+}
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    if subject.settings.gpus.is_empty() || !is_final(subject) {
+        return None;
+    }
+    // A build may have a separate command for the cubin of each architecture.
+    let served_elsewhere = |gpu: Capability| {
+        let mut sources = subject.invocation.sources.iter();
+        subject.invocation.stage == Stage::Cubin
+            && sources.any(|source| {
+                subject
+                    .served_sources()
+                    .contains(&(subject.command.path_of(source), gpu))
+            })
+    };
+    let lacking: Vec<_> = subject
+        .settings
+        .gpus
+        .iter()
+        .copied()
+        .filter(|&gpu| subject.serves(gpu) == Some(false) && !served_elsewhere(gpu))
+        .collect();
+    let codes = subject
+        .possible_codes()
+        .filter(|_| !lacking.is_empty())?
+        .pop()?;
+    let chosen_at_run_time = lacking.iter().all(|&gpu| {
+        codes.iter().all(|code| code.is_specialized_beyond(gpu))
+            && subject
+                .served_sources()
+                .iter()
+                .any(|(_, served)| *served == gpu)
+    });
+    let finding = at_targets(
+        no_code_finding(&lacking, chosen_at_run_time),
+        subject,
+        format!("this builds only {}", described(codes)),
+    );
+    Some(match chosen_at_run_time {
+        true => finding,
+        false => finding
+            .help(format!("also build for {}", listed(&lacking, 8)))
+            .altering(widening(subject, &lacking)),
+    })
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    let verdict = subject.verdict;
+    let gpu = verdict.gpu.filter(|_| verdict.loads == Loads::No)?;
+    let chosen_at_run_time = subject.others_load
+        && verdict
+            .module
+            .codes()
+            .all(|code| code.is_specialized_beyond(gpu));
+    let finding = no_code_finding(&[gpu], chosen_at_run_time).note(format!(
+        "it is built for {}",
+        described(verdict.module.codes())
+    ));
+    Some(finding.help(format!(
+        "compile with `-gencode arch=compute_{},code={gpu}`",
+        gpu.0
+    )))
+}

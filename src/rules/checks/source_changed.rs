@@ -1,0 +1,13 @@
+//! A source file whose size has changed since it was compiled.
+
+use super::*;
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    subject.verdict.changed_files.first()?;
+    let finding = Rule::SourceChanged.finding("the source has changed since it was compiled")
+        .note("the profiler will say \"File Mismatch\", or show the wrong lines")
+        .help("rebuild, and profile with `ncu --import-source yes` so that each report keeps its own copy of the source");
+    advice::listing_files(finding, &subject.verdict.changed_files, |path| {
+        format!("its size changed: {path}")
+    })
+}

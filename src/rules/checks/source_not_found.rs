@@ -1,0 +1,66 @@
+//! A source file that the line information names, but that is not on disk.
+
+use super::*;
+use crate::binaries::producer::{Framework, Producer};
+use crate::gpu::libraries::is_system_header;
+use regex::Regex;
+use std::sync::LazyLock;
+
+/// A JIT compiler writes and deletes many such files, so they get one note and no list.
+fn temporary(subject: &KernelSubject) -> Option<Finding> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)")
+            .expect("valid")
+    });
+    let binary = subject.verdict.binary;
+    let framework = binary.producer.as_ref().and_then(Producer::framework);
+    let is_loose = binary
+        .path
+        .extension()
+        .is_some_and(|kind| kind == "cubin" || kind == "ptx");
+    let mut files = subject
+        .verdict
+        .missing_files
+        .iter()
+        .filter(|file| !is_system_header(&file.path))
+        .peekable();
+    files.peek()?;
+    let help = match framework {
+        Some(Framework::CuPy) => {
+            "set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty the cache and run the program again"
+        }
+        _ if is_loose && files.all(|file| NAME.is_match(&file.path)) => {
+            "save the source in a permanent file, and pass that file name to the compiler"
+        }
+        _ => return None,
+    };
+    let finding = Rule::SourceNotFound
+        .finding("the line information refers to temporary source files that no longer exist")
+        .case("temporary")
+        .level(Severity::Note);
+    Some(
+        finding
+            .note("the profiler will show an empty source pane")
+            .help(help),
+    )
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    subject.verdict.missing_files.first()?;
+    if let Some(finding) = temporary(subject) {
+        return Some(finding);
+    }
+    let finding = Rule::SourceNotFound.finding("the line information refers to a source file that was not found")
+        .note("the profiler will show an empty source pane")
+        .help("run `ncu --import-source yes` on the machine that has the source, or copy the file to that path, or select your copy with Resolve on Nsight Compute's Source page");
+    let finding = match subject.verdict.likely_mapping {
+        Some(mapping) => finding.help(format!(
+            "a file with the same name and size exists here; to use it, pass `--source-map {}`",
+            quoted(&mapping.to_string())
+        )),
+        None => finding,
+    };
+    advice::listing_files(finding, &subject.verdict.missing_files, |path| {
+        format!("not found: {path}")
+    })
+}

@@ -1,0 +1,67 @@
+//! Device code that is slower than the code that would be shipped.
+
+use super::*;
+
+pub fn command(subject: &Subject) -> Option<Finding> {
+    let run = subject.invocation;
+    if let Some((debug, repeats)) = run
+        .device_debug
+        .split_first()
+        .filter(|_| subject.has_full_debug())
+    {
+        let finding = Rule::UnoptimizedDeviceCode.finding(format!("`{debug}` turns device optimization off"))
+            .blaming(&debug.word, "this is meant for debugging")
+            .note(MISLEADS)
+            .help("replace it with `-lineinfo`, which shows the same source and keeps optimization on")
+            .altering([Change::Replace(debug.clone(), "-lineinfo".into())])
+            .change(repeats.iter().cloned().map(Change::Remove));
+        return run.line_flags.is_empty().then_some(finding);
+    }
+    let finding = match run.slowdowns.first().filter(|_| subject.runs_ptxas())? {
+        Slowdown::DeviceDebug => return None,
+        Slowdown::NoOptimizationLevel => Rule::UnoptimizedDeviceCode
+            .finding("clang does not optimize device code without `-O`")
+            .lacking("`-O2`")
+            .help("add `-O2`")
+            .altering([Change::Add("-O2".into())]),
+        Slowdown::Flag(flag) => {
+            let finding = Rule::UnoptimizedDeviceCode
+                .finding(format!("`{flag}` turns device optimization off"))
+                .blaming(&flag.word, "this makes the generated code slower");
+            if run.compiler == Compiler::Clang && flag.to_string() == "-O0" {
+                finding
+                    .help("use `-O2`")
+                    .altering([Change::Replace(flag.clone(), "-O2".into())])
+            } else {
+                let gave_line_information = flag.extent[0].contains("cicc")
+                    && flag.word.as_str() == "-g"
+                    && run.line_flags.is_empty();
+                let finding = finding
+                    .help(format!("remove `{flag}`"))
+                    .altering([Change::Remove(flag.clone())]);
+                finding.change(gave_line_information.then(|| Change::Add("-lineinfo".into())))
+            }
+        }
+    };
+    Some(finding.note(MISLEADS))
+}
+
+pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+    let finding = match subject.verdict.slow.as_ref()? {
+        Slow::Debug {
+            with_line_flag: true,
+        } => return None,
+        Slow::Debug { .. } => advice::drop_debug(
+            Rule::UnoptimizedDeviceCode
+                .finding("kernels were compiled for debugging (`-G`)")
+                .written("-G"),
+            subject.verdict.binary.producer.as_ref(),
+            "compile with `-lineinfo` instead of `-G`",
+        ),
+        Slow::PtxasOption(option) => Rule::UnoptimizedDeviceCode
+            .finding(format!("ptxas compiled kernels with `{option}`"))
+            .written(option)
+            .help(format!("remove the option that passes `{option}` to ptxas")),
+    };
+    Some(finding.note(MISLEADS))
+}

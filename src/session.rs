@@ -1,0 +1,158 @@
+//! Each command as a plain function. Data flows once: load, check, policy, then fixes.
+
+use crate::base::disk::Files;
+use crate::base::error::{Error, Result};
+use crate::base::unchecked::Coverage;
+use crate::check::diagnostic::Safety;
+use crate::check::{Analysis, analyze};
+use crate::fix::{self, Applied, Patch, Suggestion};
+use crate::load::{Loader, facts::Facts, settings::Settings};
+use crate::policy::{self, Policy, baseline::Baseline};
+use crate::rules;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+/// The settings and the inputs of one run.
+#[derive(Default)]
+pub struct Session {
+    pub settings: Settings,
+    pub policy: Policy,
+    /// The folder that relative paths start from.
+    pub base: PathBuf,
+    pub inputs: Vec<PathBuf>,
+    pub files: Files,
+    /// Set by the first command that loads the inputs. Results borrow from it.
+    pub facts: OnceCell<Facts>,
+}
+
+impl Session {
+    fn loader(&self) -> Loader<'_> {
+        Loader {
+            settings: &self.settings,
+            files: &self.files,
+            base: &self.base,
+            follows_libraries: false,
+        }
+    }
+
+    fn facts(&self) -> &Facts {
+        self.facts.get_or_init(|| self.loader().load(&self.inputs))
+    }
+
+    fn diagnose<'a>(&self, facts: &'a Facts, files: &Files) -> Analysis<'a> {
+        let mut analysis = analyze(facts, &self.settings, files);
+        policy::apply(&mut analysis, facts, &self.policy);
+        fix::plan(&mut analysis, &self.settings, files);
+        analysis.sort();
+        analysis
+    }
+}
+
+pub fn check(session: &Session) -> Analysis<'_> {
+    session.diagnose(session.facts(), &session.files)
+}
+
+/// Like `check`, but it also reads a program's libraries and the build beside it.
+pub fn why(session: &Session) -> Analysis<'_> {
+    let loader = Loader {
+        follows_libraries: true,
+        ..session.loader()
+    };
+    session.diagnose(
+        session.facts.get_or_init(|| loader.load(&session.inputs)),
+        &session.files,
+    )
+}
+
+/// Accepts the findings of `analysis` by writing them to `path`. Returns the number of entries.
+pub fn write_baseline(session: &Session, analysis: &mut Analysis, path: &Path) -> Result<usize> {
+    let baseline = Baseline::of(&analysis.diagnostics, path, &session.base);
+    let entries = baseline.write()?;
+    baseline.apply(analysis);
+    Ok(entries)
+}
+
+/// The changes that `fix` would make. Nothing is written.
+pub fn diff(session: &Session, most: Safety) -> Result<Patch> {
+    let loader = Loader {
+        files: &session.files.with(Vec::new()),
+        ..session.loader()
+    };
+    Ok(apply(session, &loader, most)?.0)
+}
+
+pub struct Fixed<'a> {
+    pub applied: Vec<Applied>,
+    /// An error for each file that could not be written.
+    pub failures: Vec<Error>,
+    /// The findings that remain.
+    pub analysis: Analysis<'a>,
+}
+
+/// Edits the build files with the fixes that are at most as risky as `most`.
+pub fn fix(session: &Session, most: Safety) -> Result<Fixed<'_>> {
+    let (patch, mut applied, facts) = apply(session, &session.loader(), most)?;
+    let mut failures = Vec::new();
+    for (original, error) in patch.write() {
+        applied.retain(|one| {
+            one.fix
+                .edits
+                .iter()
+                .all(|edit| edit.span.source.path != original.path)
+        });
+        failures.push(error.in_file(&original.path));
+        session.files.substitute(original);
+    }
+    if failures.is_empty() {
+        session.facts.get_or_init(|| facts);
+    }
+    let mut analysis = check(session);
+    analysis
+        .diagnostics
+        .retain(|found| !applied.iter().any(|one| one.covers(found)));
+    Ok(Fixed {
+        applied,
+        failures,
+        analysis,
+    })
+}
+
+fn apply(session: &Session, loader: &Loader, most: Safety) -> Result<(Patch, Vec<Applied>, Facts)> {
+    if session.inputs.iter().any(|input| input.as_os_str() == "-") {
+        return Err(Error::usage(
+            "standard input cannot be fixed; name the file",
+        ));
+    }
+    Ok(fix::apply(loader, &session.inputs, most, |facts| {
+        session.diagnose(facts, loader.files)
+    }))
+}
+
+pub fn suggest(session: &Session, mut words: Vec<String>) -> Result<Suggestion> {
+    if let [line] = words.as_slice() {
+        words = shell_words::split(line)
+            .map_err(|error| Error::usage(error).context("the command cannot be read"))?;
+    }
+    fix::suggest(words, &session.settings, &session.base)
+}
+
+/// The facts, with no rule run on them.
+pub fn inspect(session: &Session) -> (&Facts, Coverage) {
+    // With no GPU named, the loader opens every image.
+    let settings = &Settings {
+        gpus: Vec::new(),
+        ..session.settings.clone()
+    };
+    let facts = session.facts.get_or_init(|| {
+        Loader {
+            settings,
+            ..session.loader()
+        }
+        .load(&session.inputs)
+    });
+    let mut coverage = facts.coverage.clone();
+    facts
+        .builds()
+        .for_each(|build| rules::account_for_gaps(build, settings, &mut coverage));
+    (facts, coverage)
+}
