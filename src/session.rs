@@ -1,20 +1,18 @@
 //! Each command as a plain function. Data flows once: load, check, policy, then fixes.
 
-use crate::base::disk::Files;
-use crate::base::error::{Error, Result};
-use crate::base::unchecked::Coverage;
-use crate::check::diagnostic::Safety;
-use crate::check::{Analysis, analyze};
+use crate::base::{Coverage, Error, Files, Result};
+use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Patch, Suggestion};
-use crate::load::{Loader, facts::Facts, settings::Settings};
-use crate::policy::{self, Policy, baseline::Baseline};
+use crate::load::{Facts, Loader, Settings};
+use crate::policy::baseline::Baseline;
+use crate::policy::{self, Policy};
 use crate::rules;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 /// The settings and the inputs of one run.
 #[derive(Default)]
-pub struct Session {
+pub(crate) struct Session {
     pub settings: Settings,
     pub policy: Policy,
     /// The folder that relative paths start from.
@@ -48,12 +46,12 @@ impl Session {
     }
 }
 
-pub fn check(session: &Session) -> Analysis<'_> {
+pub(crate) fn check(session: &Session) -> Analysis<'_> {
     session.diagnose(session.facts(), &session.files)
 }
 
 /// Like `check`, but it also reads a program's libraries and the build beside it.
-pub fn why(session: &Session) -> Analysis<'_> {
+pub(crate) fn why(session: &Session) -> Analysis<'_> {
     let loader = Loader {
         follows_libraries: true,
         ..session.loader()
@@ -65,7 +63,11 @@ pub fn why(session: &Session) -> Analysis<'_> {
 }
 
 /// Accepts the findings of `analysis` by writing them to `path`. Returns the number of entries.
-pub fn write_baseline(session: &Session, analysis: &mut Analysis, path: &Path) -> Result<usize> {
+pub(crate) fn write_baseline(
+    session: &Session,
+    analysis: &mut Analysis,
+    path: &Path,
+) -> Result<usize> {
     let baseline = Baseline::of(&analysis.diagnostics, path, &session.base);
     let entries = baseline.write()?;
     baseline.apply(analysis);
@@ -73,7 +75,7 @@ pub fn write_baseline(session: &Session, analysis: &mut Analysis, path: &Path) -
 }
 
 /// The changes that `fix` would make. Nothing is written.
-pub fn diff(session: &Session, most: Safety) -> Result<Patch> {
+pub(crate) fn diff(session: &Session, most: Safety) -> Result<Patch> {
     let loader = Loader {
         files: &session.files.with(Vec::new()),
         ..session.loader()
@@ -81,7 +83,7 @@ pub fn diff(session: &Session, most: Safety) -> Result<Patch> {
     Ok(apply(session, &loader, most)?.0)
 }
 
-pub struct Fixed<'a> {
+pub(crate) struct Fixed<'a> {
     pub applied: Vec<Applied>,
     /// An error for each file that could not be written.
     pub failures: Vec<Error>,
@@ -90,7 +92,7 @@ pub struct Fixed<'a> {
 }
 
 /// Edits the build files with the fixes that are at most as risky as `most`.
-pub fn fix(session: &Session, most: Safety) -> Result<Fixed<'_>> {
+pub(crate) fn fix(session: &Session, most: Safety) -> Result<Fixed<'_>> {
     let (patch, mut applied, facts) = apply(session, &session.loader(), most)?;
     let mut failures = Vec::new();
     for (original, error) in patch.write() {
@@ -128,7 +130,7 @@ fn apply(session: &Session, loader: &Loader, most: Safety) -> Result<(Patch, Vec
     }))
 }
 
-pub fn suggest(session: &Session, mut words: Vec<String>) -> Result<Suggestion> {
+pub(crate) fn suggest(session: &Session, mut words: Vec<String>) -> Result<Suggestion> {
     if let [line] = words.as_slice() {
         words = shell_words::split(line)
             .map_err(|error| Error::usage(error).context("the command cannot be read"))?;
@@ -137,7 +139,7 @@ pub fn suggest(session: &Session, mut words: Vec<String>) -> Result<Suggestion> 
 }
 
 /// The facts, with no rule run on them.
-pub fn inspect(session: &Session) -> (&Facts, Coverage) {
+pub(crate) fn inspect(session: &Session) -> (&Facts, Coverage) {
     // With no GPU named, the loader opens every image.
     let settings = &Settings {
         gpus: Vec::new(),

@@ -1,17 +1,17 @@
 //! The one error type: what went wrong, why, and in which file.
 
-use super::text::Span;
+use super::Span;
 use serde::Serialize;
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An error that concerns one input is reported as "could not check", and the run continues.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Error {
+pub(crate) struct Error {
     /// Empty until a caller that knows the file adds it.
     pub path: PathBuf,
     pub line: Option<usize>,
@@ -24,7 +24,7 @@ pub struct Error {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub(crate) enum Reason {
     Unreadable,
     UnknownFormat,
     Damaged,
@@ -43,7 +43,7 @@ pub enum Reason {
 }
 
 impl Error {
-    pub fn new(reason: Reason, message: impl ToString) -> Self {
+    pub(crate) fn new(reason: Reason, message: impl ToString) -> Self {
         Self {
             path: PathBuf::new(),
             line: None,
@@ -54,28 +54,48 @@ impl Error {
         }
     }
 
-    pub fn damaged(message: impl ToString) -> Self {
+    pub(crate) fn damaged(message: impl ToString) -> Self {
         Self::new(Reason::Damaged, message)
     }
 
-    pub fn usage(message: impl ToString) -> Self {
+    pub(crate) fn unreadable(message: impl ToString) -> Self {
+        Self::new(Reason::Unreadable, message)
+    }
+
+    pub(crate) fn unsupported(message: impl ToString) -> Self {
+        Self::new(Reason::UnknownFormat, message)
+    }
+
+    pub(crate) fn hidden(message: impl ToString) -> Self {
+        Self::new(Reason::HiddenCommands, message)
+    }
+
+    pub(crate) fn unknown(message: impl ToString) -> Self {
+        Self::new(Reason::UnknownValue, message)
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Self {
         Self::new(Reason::Usage, message)
     }
 
-    pub fn limit(what: impl Display, limit: impl Display) -> Self {
+    pub(crate) fn limit(what: impl Display, limit: impl Display) -> Self {
         Self::new(
             Reason::Limit,
             format!("{what} exceeds the limit of {limit}"),
         )
     }
 
+    pub(crate) fn too_large(what: impl Display, bytes: impl Display) -> Self {
+        Self::limit(what, format_args!("{bytes} bytes"))
+    }
+
     /// For a generated file whose end is missing.
-    pub fn truncated(path: impl AsRef<Path>) -> Self {
+    pub(crate) fn truncated(path: impl AsRef<Path>) -> Self {
         Self::damaged("this file is truncated; generate it again").in_file(path)
     }
 
     /// Sets the file, unless the error already has one. The innermost location is the most exact.
-    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+    pub(crate) fn in_file(mut self, path: impl AsRef<Path>) -> Self {
         if self.path.as_os_str().is_empty() {
             self.path = path.as_ref().to_owned();
         }
@@ -83,7 +103,7 @@ impl Error {
     }
 
     /// Sets the file, line and column, unless the error already has a file.
-    pub fn at(mut self, span: Option<Span>) -> Self {
+    pub(crate) fn at(mut self, span: Option<Span>) -> Self {
         if let Some(span) = span.filter(|_| self.path.as_os_str().is_empty()) {
             let position = span.position();
             (self.line, self.column) = (Some(position.line), Some(position.column));
@@ -92,7 +112,7 @@ impl Error {
         self
     }
 
-    pub fn on_line(self, line: usize) -> Self {
+    pub(crate) fn on_line(self, line: usize) -> Self {
         Self {
             line: Some(line),
             ..self
@@ -100,20 +120,20 @@ impl Error {
     }
 
     /// Puts `context` and a colon before the message.
-    pub fn context(self, context: impl Display) -> Self {
+    pub(crate) fn context(self, context: impl Display) -> Self {
         Self {
             message: format!("{context}: {}", self.message),
             ..self
         }
     }
 
-    pub fn in_member(self, member: Option<&str>) -> Self {
+    pub(crate) fn in_member(self, member: Option<&str>) -> Self {
         member
             .into_iter()
             .fold(self, |error, name| error.context(format!("member {name}")))
     }
 
-    pub fn is_not_found(&self) -> bool {
+    pub(crate) fn is_not_found(&self) -> bool {
         self.io_kind == Some(ErrorKind::NotFound)
     }
 }
@@ -138,7 +158,7 @@ impl From<io::Error> for Error {
 }
 
 /// Runs `work` on one input. A panic becomes an error, so that other inputs are still checked.
-pub fn isolated<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn isolated<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let bug = |_| {
         Err(Error::new(
             Reason::Internal,

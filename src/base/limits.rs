@@ -1,90 +1,91 @@
 //! Limits that prevent any input from exhausting time or memory. `docs/limits.md` lists them.
 
+use std::time::Duration;
 /// One decompressed image. The largest real cubin seen is 134 MB.
-pub const IMAGE_BYTES: u64 = 1 << 30;
+pub(crate) const IMAGE_BYTES: u64 = 1 << 30;
 /// The total size of the decompressed images of one file.
-pub const FILE_IMAGE_BYTES: u64 = 128 << 30;
+pub(crate) const FILE_IMAGE_BYTES: u64 = 128 << 30;
 /// The functions and source paths that are kept from one binary.
-pub const FACT_BYTES: usize = 2 << 30;
+pub(crate) const FACT_BYTES: usize = 2 << 30;
 /// Like `FACT_BYTES`, per byte of the binary. Compressed templates with long names need the most.
-pub const FACT_BYTES_PER_BYTE: usize = 1024;
+pub(crate) const FACT_BYTES_PER_BYTE: usize = 1024;
 /// The cubins and imported source that are kept from one report.
-pub const REPORT_KEPT_BYTES: u64 = 2 << 30;
+pub(crate) const REPORT_KEPT_BYTES: u64 = 2 << 30;
 /// A build file, options file or compile database, which is read into memory in full.
-pub const TEXT_FILE_BYTES: u64 = 2 << 30;
+pub(crate) const TEXT_FILE_BYTES: u64 = 2 << 30;
 /// One line of a log, with its continuations.
-pub const LINE_BYTES: usize = 4 << 20;
+pub(crate) const LINE_BYTES: usize = 4 << 20;
 /// The file names that are kept from the progress lines of one log.
-pub const ANNOUNCED_BYTES: usize = 16 << 20;
+pub(crate) const ANNOUNCED_BYTES: usize = 16 << 20;
 /// The distinct commands of a log that are remembered in order to detect repeats.
-pub const REMEMBERED_LINES: usize = 800_000;
+pub(crate) const REMEMBERED_LINES: usize = 800_000;
 /// Damaged commands that are listed for one log.
-pub const DAMAGED_LINES: usize = 100;
+pub(crate) const DAMAGED_LINES: usize = 100;
 /// The bytes of `ar`, `cp` and `echo` commands that are followed in one log.
-pub const LOG_SIDE_EFFECTS: usize = 4 << 20;
+pub(crate) const LOG_SIDE_EFFECTS: usize = 4 << 20;
 /// Folders that a log has entered and not left.
-pub const LOG_DIRECTORIES: usize = 256;
+pub(crate) const LOG_DIRECTORIES: usize = 256;
 /// Variables that a log sets.
-pub const LOG_VARIABLES: usize = 256;
+pub(crate) const LOG_VARIABLES: usize = 256;
 /// The nesting depth of archives.
-pub const ARCHIVE_DEPTH: usize = 4;
+pub(crate) const ARCHIVE_DEPTH: usize = 4;
 /// One member of a wheel, which is decompressed into memory in full.
-pub const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
+pub(crate) const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
 /// The total size of the decompressed binaries of one wheel.
-pub const WHEEL_BYTES: u64 = 16 << 30;
+pub(crate) const WHEEL_BYTES: u64 = 16 << 30;
 /// The timeout for `cargo metadata`.
-pub const CARGO_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+pub(crate) const CARGO_WAIT: Duration = Duration::from_secs(20);
 /// The timeout for one `$(shell ...)` command with `--run-shell`.
-pub const SHELL_WAIT: std::time::Duration = std::time::Duration::from_secs(60);
+pub(crate) const SHELL_WAIT: Duration = Duration::from_secs(60);
 /// The output of one process. Standard output and standard error are counted separately.
-pub const PROCESS_OUTPUT_BYTES: u64 = 256 << 20;
+pub(crate) const PROCESS_OUTPUT_BYTES: u64 = 256 << 20;
 /// The timeout for one run of nvdisasm.
-pub const NVDISASM_WAIT: std::time::Duration = std::time::Duration::from_secs(120);
+pub(crate) const NVDISASM_WAIT: Duration = Duration::from_secs(120);
 /// The timeout for nvidia-smi, which never returns when the driver is stuck.
-pub const NVIDIA_SMI_WAIT: std::time::Duration = std::time::Duration::from_secs(20);
+pub(crate) const NVIDIA_SMI_WAIT: Duration = Duration::from_secs(20);
 /// The nesting depth of brackets in a configuration file. Parsing time is quadratic in the depth.
-pub const YAML_DEPTH: usize = 256;
+pub(crate) const YAML_DEPTH: usize = 256;
 /// The line table rows and inlined calls that `inspect --lines` keeps for one image.
-pub const LISTED_PLACES: usize = 8_000_000;
+pub(crate) const LISTED_PLACES: usize = 8_000_000;
 /// Options files that one command reads, nested ones included.
-pub const OPTIONS_FILES: usize = 64;
+pub(crate) const OPTIONS_FILES: usize = 64;
 /// Nested shell constructs, substitutions and function calls.
-pub const SHELL_DEPTH: usize = 64;
+pub(crate) const SHELL_DEPTH: usize = 64;
 /// The work for one script or recipe, in the units of `MAKE_WORK`: about a million commands run.
-pub const SHELL_WORK: usize = 64_000_000;
+pub(crate) const SHELL_WORK: usize = 64_000_000;
 /// Like `SHELL_WORK`, per byte of a command in a log, a compile database or a generated file.
-pub const SHELL_WORK_PER_BYTE: usize = 1024;
+pub(crate) const SHELL_WORK_PER_BYTE: usize = 1024;
 /// The commands that are kept from one build, at about 3 KiB each.
-pub const BUILD_BYTES: usize = 2 << 30;
+pub(crate) const BUILD_BYTES: usize = 2 << 30;
 /// The files that are visited to match the links of a build to its compiles.
-pub const LINKED_FILES: usize = 4_000_000;
+pub(crate) const LINKED_FILES: usize = 4_000_000;
 /// Iterations of one `while` loop.
-pub const LOOP_ROUNDS: usize = 4096;
+pub(crate) const LOOP_ROUNDS: usize = 4096;
 /// The result of one expansion, in make or the shell.
-pub const EXPANSION_BYTES: usize = 16 << 20;
+pub(crate) const EXPANSION_BYTES: usize = 16 << 20;
 /// One demangled name. A longer name is shown mangled.
-pub const NAME_BYTES: usize = 64 << 10;
+pub(crate) const NAME_BYTES: usize = 64 << 10;
 /// Nested references, `call`s and `eval`s in make.
-pub const MAKE_EXPANSION_DEPTH: usize = 2000;
+pub(crate) const MAKE_EXPANSION_DEPTH: usize = 2000;
 /// Nested `include`s, and nested runs of make.
-pub const MAKE_NESTING: usize = 48;
+pub(crate) const MAKE_NESTING: usize = 48;
 /// The length of a chain of prerequisites.
-pub const PREREQUISITE_DEPTH: usize = 5000;
+pub(crate) const PREREQUISITE_DEPTH: usize = 5000;
 /// The length of a chain of pattern rules. Real chains have two or three rules.
-pub const PATTERN_CHAIN: usize = 64;
+pub(crate) const PATTERN_CHAIN: usize = 64;
 /// The work of one evaluation: about one unit for each reference, word, or 16 bytes copied.
-pub const MAKE_WORK: usize = 60_000_000;
+pub(crate) const MAKE_WORK: usize = 60_000_000;
 /// Evaluations of a Makefile that try combinations of unknown conditions.
-pub const COMBINED_WORLDS: usize = 32;
+pub(crate) const COMBINED_WORLDS: usize = 32;
 /// A build that runs this many other programs is too large to try combinations of conditions.
-pub const LARGE_BUILD: usize = 200;
+pub(crate) const LARGE_BUILD: usize = 200;
 /// Evaluations of a Makefile that try to reach both branches of every unknown condition.
-pub const WORLDS: usize = 256;
+pub(crate) const WORLDS: usize = 256;
 /// Evaluations that verify the fixes of one rule individually.
-pub const PROOFS: usize = 48;
+pub(crate) const PROOFS: usize = 48;
 /// Files that one `find` or wildcard visits.
-pub const SEARCHED_FILES: usize = 500_000;
+pub(crate) const SEARCHED_FILES: usize = 500_000;
 /// The stack size that the depth limits assume.
-pub const STACK_BYTES: usize = 256 << 20;
+pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// The size of a decompressed Nsight Compute report.
-pub const REPORT_BYTES: u64 = 16 << 30;
+pub(crate) const REPORT_BYTES: u64 = 16 << 30;

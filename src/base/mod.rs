@@ -1,9 +1,12 @@
-//! Basic services for all other modules: traced text, file access, processes, limits and errors.
+//! What every other module needs: text with origins, the disk, processes, limits and errors.
 
-pub mod disk;
-pub mod error;
-pub mod limits;
-pub mod process;
-pub mod text;
-pub mod unchecked;
-pub mod yaml;
+pub(crate) mod disk;
+mod error;
+mod limits;
+pub(crate) mod process;
+mod text;
+mod unchecked;
+pub(crate) mod yaml;
+
+pub(crate) use disk::Files;
+pub(crate) use {error::*, limits::*, text::*, unchecked::*};

@@ -1,21 +1,19 @@
 //! Starts another program, with limits on its time and its output. Every process starts here.
 
-use super::error::{Error, Result};
-use super::limits::PROCESS_OUTPUT_BYTES;
-use super::text::decoded;
+use super::{Error, PROCESS_OUTPUT_BYTES, Result, decoded};
 use std::io::Read;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use wait_timeout::ChildExt;
 
-pub struct Finished {
+pub(crate) struct Finished {
     pub status: ExitStatus,
     pub output: String,
     pub errors: String,
 }
 
-pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
+pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     // With its own process group, the program can be stopped together with its children.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -41,10 +39,7 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
     let too_slow = || Error::limit("its run time", format!("{} seconds", limit.as_secs()));
     let text = |reader: Receiver<Vec<u8>>| match reader.recv_timeout(time_left()) {
         Ok(bytes) if bytes.len() as u64 <= PROCESS_OUTPUT_BYTES => Ok(decoded(&bytes).into_owned()),
-        Ok(_) => Err(Error::limit(
-            "its output",
-            format!("{PROCESS_OUTPUT_BYTES} bytes"),
-        )),
+        Ok(_) => Err(Error::too_large("its output", PROCESS_OUTPUT_BYTES)),
         Err(_) => Err(too_slow()),
     };
     let readers = (reader(child.stdout.take()), reader(child.stderr.take()));

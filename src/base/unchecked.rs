@@ -1,11 +1,11 @@
 //! Records what a run could not check, what it assumed, and what it skipped.
 
-use super::error::{Error, Result, isolated};
+use super::{Error, Result, isolated};
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Default)]
-pub struct Coverage {
+pub(crate) struct Coverage {
     pub unchecked: IndexSet<Error>,
     pub assumed: IndexSet<String>,
     pub skipped: IndexSet<(PathBuf, Skip)>,
@@ -15,7 +15,7 @@ pub struct Coverage {
 
 /// Why a file or folder was not checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Skip {
+pub(crate) enum Skip {
     CompilerProbes,
     VirtualEnvironment,
     Toolkit,
@@ -32,7 +32,7 @@ pub enum Skip {
 }
 
 impl Skip {
-    pub fn message(self) -> &'static str {
+    pub(crate) fn message(self) -> &'static str {
         match self {
             Self::CompilerProbes => "compiler probes",
             Self::VirtualEnvironment => "a virtual environment",
@@ -52,12 +52,12 @@ impl Skip {
 }
 
 impl Coverage {
-    pub fn cannot_check(&mut self, error: Error) {
+    pub(crate) fn cannot_check(&mut self, error: Error) {
         self.unchecked.insert(error);
     }
 
     /// Runs `work` on the input at `path`. An error or a panic makes that input unchecked.
-    pub fn attempt<T>(
+    pub(crate) fn attempt<T>(
         &mut self,
         path: &Path,
         work: impl FnOnce(&mut Self) -> Result<T>,
@@ -67,15 +67,15 @@ impl Coverage {
             .ok()
     }
 
-    pub fn assume(&mut self, what: impl Into<String>) {
+    pub(crate) fn assume(&mut self, what: impl Into<String>) {
         self.assumed.insert(what.into());
     }
 
-    pub fn skip(&mut self, path: impl Into<PathBuf>, why: Skip) {
+    pub(crate) fn skip(&mut self, path: impl Into<PathBuf>, why: Skip) {
         self.skipped.insert((path.into(), why));
     }
 
-    pub fn absorb(&mut self, other: Self) {
+    pub(crate) fn absorb(&mut self, other: Self) {
         self.unchecked.extend(other.unchecked);
         self.assumed.extend(other.assumed);
         self.skipped.extend(other.skipped);
@@ -85,7 +85,7 @@ impl Coverage {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::error::Reason;
+    use crate::base::Reason;
 
     #[test]
     fn a_panic_makes_one_input_unchecked() {

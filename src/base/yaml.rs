@@ -1,18 +1,17 @@
 //! Parses YAML, so that callers do not depend on the YAML library.
 
-use super::text::Source;
-use crate::base::error::{Error, Result};
-use crate::base::limits::YAML_DEPTH;
+use super::Source;
+use crate::base::{Error, Result, YAML_DEPTH};
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
 
 /// Parses a table that is embedded at build time. The tests load every table, so this cannot fail.
-pub fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
+pub(crate) fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
     serde_yaml::from_str(yaml).expect("the tables under rules/ are valid")
 }
 
 /// Parses a user's document. An empty document gives the default value.
-pub fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
     let (yaml, at) = (&source.text, |offset| Some(source.span(offset..offset)));
     let mut depth = 0usize;
     let too_deep = yaml.bytes().position(|byte| {
@@ -40,7 +39,7 @@ pub fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
 
 /// A scalar with its position and its original text, so that `12.10` does not become `12.1`.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Scalar {
+pub(crate) struct Scalar {
     pub text: String,
     /// The memory address of the text in the document. `None` if escapes or folding changed it.
     address: Option<usize>,
@@ -48,7 +47,7 @@ pub struct Scalar {
 
 impl Scalar {
     /// The byte range of the scalar in the document that it was parsed from.
-    pub fn range_in(&self, yaml: &str) -> std::ops::Range<usize> {
+    pub(crate) fn range_in(&self, yaml: &str) -> std::ops::Range<usize> {
         let start = self
             .address
             .and_then(|address| address.checked_sub(yaml.as_ptr().addr()));

@@ -7,20 +7,19 @@
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
 use super::{Budget, Function, SourceFile, c_text, damaged, demangle};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{LISTED_PLACES, NAME_BYTES};
+use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Reason, Result};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub struct FunctionLines {
+pub(crate) struct FunctionLines {
     /// Offsets from the start of the function's section, which is how nvdisasm prints addresses.
     pub extent: Range<u64>,
     pub stretches: Vec<Stretch>,
 }
 
 /// Consecutive instructions that have the same source line and the same inlined calls.
-pub struct Stretch {
+pub(crate) struct Stretch {
     pub addresses: Range<u64>,
     pub place: CodeLocation,
     /// The call sites through which this code was inlined, innermost first.
@@ -28,7 +27,7 @@ pub struct Stretch {
 }
 
 #[derive(PartialEq)]
-pub struct CodeLocation {
+pub(crate) struct CodeLocation {
     pub file: Rc<SourceFile>,
     pub line: u64,
     /// The inlined function that the line belongs to.
@@ -36,7 +35,7 @@ pub struct CodeLocation {
 }
 
 /// Returns the line information of each of `functions`, which must come from the cubin in `bytes`.
-pub fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>> {
+pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<FunctionLines>> {
     let cubin = Cubin::parse(bytes)?;
     let extents = functions
         .iter()

@@ -1,28 +1,27 @@
 //! Visits the members of an archive: `ar`, thin `ar` or zip.
 
 use super::damaged;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{WHEEL_BYTES, WHEEL_MEMBER_BYTES};
-use crate::base::text::{LONGEST_PATH, decoded};
+use crate::base::{Error, LONGEST_PATH, Reason, Result, WHEEL_BYTES, WHEEL_MEMBER_BYTES, decoded};
 use object::read::archive::ArchiveFile;
 use std::io::{Cursor, Read};
-use zip::{ZipArchive, result::ZipError};
+use zip::ZipArchive;
+use zip::result::ZipError;
 
-pub enum Member<'a> {
+pub(crate) enum Member<'a> {
     Stored(&'a [u8]),
     Inflated(Vec<u8>),
     /// A member of a thin archive. The archive stores only the path of the member's file.
     Elsewhere,
 }
 
-pub fn is_ar(head: &[u8]) -> bool {
+pub(crate) fn is_ar(head: &[u8]) -> bool {
     head.starts_with(b"!<arch>\n") || head.starts_with(b"!<thin>\n")
 }
 
 /// Calls `each` for the members whose names are `wanted`. A compressed member is skipped unless it
 /// may contain device code.
 /// An error in one member is passed to `each`. An error in the archive itself is returned.
-pub fn visit<'a>(
+pub(crate) fn visit<'a>(
     bytes: &'a [u8],
     mut wanted: impl FnMut(&str) -> bool,
     mut each: impl FnMut(&str, Result<Member<'a>>),
@@ -83,7 +82,7 @@ fn inflate(
 ) -> Result<Option<Vec<u8>>> {
     let mut member = archive.by_index(index).map_err(|error| match error {
         ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
-            Error::new(Reason::UnknownFormat, error)
+            Error::unsupported(error)
         }
         _ => Error::damaged(error),
     })?;
@@ -97,17 +96,12 @@ fn inflate(
         return Ok(None);
     }
     if size > WHEEL_MEMBER_BYTES {
-        return Err(Error::limit(
+        return Err(Error::too_large(
             "the uncompressed size",
-            format!("{WHEEL_MEMBER_BYTES} bytes"),
+            WHEEL_MEMBER_BYTES,
         ));
     }
-    let over_budget = || {
-        Error::limit(
-            "the size of the wheel's binaries",
-            format!("{WHEEL_BYTES} bytes"),
-        )
-    };
+    let over_budget = || Error::too_large("the size of the wheel's binaries", WHEEL_BYTES);
     *budget = budget.checked_sub(size).ok_or_else(over_budget)?;
     bytes
         .try_reserve_exact(size as usize)

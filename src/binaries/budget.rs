@@ -1,28 +1,28 @@
 //! Limits the memory used for the names read from a binary. Many names can share the same bytes in
 //! the file, so a small file could otherwise expand to gigabytes.
 
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{FACT_BYTES, FACT_BYTES_PER_BYTE};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::base::{Error, FACT_BYTES, FACT_BYTES_PER_BYTE, Reason, Result};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-pub struct Budget {
+pub(crate) struct Budget {
     limit: usize,
     spent: AtomicUsize,
 }
 
 impl Budget {
-    pub fn for_file(bytes: &[u8]) -> Self {
+    pub(crate) fn for_file(bytes: &[u8]) -> Self {
         Self {
             limit: bytes.len().saturating_mul(FACT_BYTES_PER_BYTE),
             spent: AtomicUsize::new(0),
         }
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.spend(0)
     }
 
-    pub fn spend(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
         let spent = self.spent.fetch_add(bytes, Relaxed).saturating_add(bytes);
         if spent <= self.limit.min(FACT_BYTES) {
             return Ok(());

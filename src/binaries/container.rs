@@ -1,20 +1,18 @@
 //! Finds the device code in host files: ELF, PE, COFF, Mach-O and archives of them.
 
-use super::{cubin, damaged, fatbin, ptx};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::ARCHIVE_DEPTH;
-
 use super::archive::{self, Member};
+use super::{cubin, damaged, fatbin, ptx};
+use crate::base::{ARCHIVE_DEPTH, Error, Reason, Result};
 use object::{FileKind, Object, ObjectSection};
 
 /// A file or archive member, and the device code in it.
-pub struct Holder<'a> {
+pub(crate) struct Holder<'a> {
     pub member: Option<String>,
     pub bytes: &'a [u8],
     pub code: Result<DeviceCode<'a>>,
 }
 
-pub enum DeviceCode<'a> {
+pub(crate) enum DeviceCode<'a> {
     /// Sections of consecutive fatbin containers. The flag is true for relocatable device code.
     Fatbins(Vec<(bool, &'a [u8])>),
     Cubin,
@@ -24,7 +22,7 @@ pub enum DeviceCode<'a> {
 }
 
 /// Whether a file that starts with `head` is a binary that may contain device code.
-pub fn is_binary(head: &[u8]) -> bool {
+pub(crate) fn is_binary(head: &[u8]) -> bool {
     let magics: [&[u8]; 4] = [b"\x7fELF", b"!<arch>\n", b"!<thin>\n", &fatbin::MAGIC];
     magics.iter().any(|magic| head.starts_with(magic))
         || (head.contains(&0) && (head.starts_with(b"MZ") || FileKind::parse(head).is_ok()))
@@ -32,7 +30,7 @@ pub fn is_binary(head: &[u8]) -> bool {
 
 /// Skips the hexadecimal checksum that CuPy's cache writes before each cubin or PTX file. The
 /// checksum is SHA-1, or MD5 in older versions.
-pub fn without_checksum(bytes: &[u8]) -> &[u8] {
+pub(crate) fn without_checksum(bytes: &[u8]) -> &[u8] {
     let digits = bytes
         .iter()
         .take(41)
@@ -46,12 +44,12 @@ pub fn without_checksum(bytes: &[u8]) -> &[u8] {
     }
 }
 
-pub fn may_hold_device_code(head: &[u8]) -> bool {
+pub(crate) fn may_hold_device_code(head: &[u8]) -> bool {
     let head = without_checksum(head);
     is_binary(head) || ptx::is_ptx(head)
 }
 
-pub fn parts<'a>(
+pub(crate) fn parts<'a>(
     bytes: &'a [u8],
     member: Option<String>,
     depth: usize,
@@ -134,8 +132,7 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
             b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((false, section.data()?)),
             b"__nv_relfatbin" | b"__nv_rel" => found.push((true, section.data()?)),
             b".llvm.offloading" if section.size() > 0 => {
-                return Err(Error::new(
-                    Reason::UnknownFormat,
+                return Err(Error::unsupported(
                     "contains clang offload code that is not linked yet; check the linked program instead",
                 ));
             }
@@ -150,7 +147,7 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
 
 /// Returns the `.rodata` section of a linked ELF file. The strings in that section show which
 /// static libraries were linked in.
-pub fn constants(bytes: &[u8]) -> &[u8] {
+pub(crate) fn constants(bytes: &[u8]) -> &[u8] {
     let file = object::File::parse(bytes)
         .ok()
         .filter(|file| file.kind() != object::ObjectKind::Relocatable);

@@ -7,8 +7,7 @@
 
 use super::line_table::{self, Table};
 use super::{Budget, Contents, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
-use crate::base::error::Result;
-use crate::base::text::decoded;
+use crate::base::{Result, decoded};
 use crate::gpu::{Arch, Capability, Suffix, Version};
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
@@ -27,11 +26,11 @@ const LONGEST_WHOLE_NAME: usize = 128;
 
 type Header = FileHeader64<LE>;
 
-pub fn is_cubin(bytes: &[u8]) -> bool {
+pub(crate) fn is_cubin(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG) && bytes_at(bytes, 18) == Some(MACHINE.to_le_bytes())
 }
 
-pub struct Cubin<'a> {
+pub(crate) struct Cubin<'a> {
     bytes: &'a [u8],
     header: &'a Header,
     sections: SectionTable<'a, Header>,
@@ -42,7 +41,7 @@ pub struct Cubin<'a> {
 }
 
 impl<'a> Cubin<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
         if !is_cubin(bytes) {
             return Err(damaged("an embedded cubin has no CUDA ELF header"));
         }
@@ -73,7 +72,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Returns the section's contents, or an empty slice if there is no such section.
-    pub fn section(&self, name: &str) -> Result<&'a [u8]> {
+    pub(crate) fn section(&self, name: &str) -> Result<&'a [u8]> {
         let found = self
             .named
             .iter()
@@ -114,7 +113,7 @@ impl<'a> Cubin<'a> {
     /// the upper 32 bits of the address. Later rows only add small offsets, so every decoded row
     /// carries its section index. A function that nvlink removed has no relocation, so its rows get
     /// section 0.
-    pub fn line_table(&self) -> Result<Table> {
+    pub(crate) fn line_table(&self) -> Result<Table> {
         let mut program = self.section(".debug_line")?.to_vec();
         // Parse the records directly, because CUDA 12.1 writes a wrong `sh_link` for these
         // sections. One cubin can have both sections.
@@ -143,7 +142,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Returns the defined functions in symbol order, each with the index of its section.
-    pub fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
+    pub(crate) fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
         let mut functions = Vec::new();
         for (index, symbol) in self
             .symbols
@@ -171,7 +170,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Returns the section index and the address range of a function returned by `functions`.
-    pub fn extent(&self, function: &Function) -> Result<(usize, Range<u64>)> {
+    pub(crate) fn extent(&self, function: &Function) -> Result<(usize, Range<u64>)> {
         let index = object::SymbolIndex(function.symbol_index.unwrap_or(0) as usize);
         let symbol = self.symbols.symbol(index)?;
         if decoded(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
@@ -278,7 +277,7 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     })
 }
 
-pub fn arch(bytes: &[u8]) -> Result<Arch> {
+pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
     let cubin = Cubin::parse(bytes)?;
     let flags = cubin.header.e_flags.get(LE).0;
     let (number, specific) = if cubin.has_new_abi() {
@@ -304,7 +303,7 @@ pub fn arch(bytes: &[u8]) -> Result<Arch> {
     Ok(Arch { capability, suffix })
 }
 
-pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
+pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     let cubin = Cubin::parse(bytes)?;
     let (sections, mut functions): (Vec<usize>, Vec<Function>) =
         cubin.functions(budget)?.into_iter().unzip();

@@ -8,15 +8,14 @@
 use super::container::{self, DeviceCode};
 use super::fatbin::{self, Entries, Payload, Scratch};
 use super::{Binary, Budget, Contents, Image, Module, cubin, ptx};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{FILE_IMAGE_BYTES, IMAGE_BYTES};
+use crate::base::{Error, FILE_IMAGE_BYTES, IMAGE_BYTES, Result};
 use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::Path;
 
 #[derive(Default)]
-pub struct Reading {
+pub(crate) struct Reading {
     pub binaries: Vec<Binary>,
     /// Each error, with the name of the archive member in which it occurred.
     pub faults: Vec<(Option<String>, Error)>,
@@ -35,7 +34,7 @@ struct Job<'a> {
 
 /// Reads the device code of one file. If `gpus` is not empty, only the images needed to check those
 /// GPUs are parsed.
-pub fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
+pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return super::profile::read(path, bytes);
     }
@@ -116,9 +115,9 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
         .filter(|&size| size <= IMAGE_BYTES)
         .sum();
     if total > FILE_IMAGE_BYTES {
-        return Err(Error::new(
-            Reason::Limit,
-            format!("the device code in this file exceeds the limit of {FILE_IMAGE_BYTES} bytes"),
+        return Err(Error::too_large(
+            "the device code in this file",
+            FILE_IMAGE_BYTES,
         ));
     }
     let decode = |scratch: &mut Scratch, job: &Job| {
@@ -200,7 +199,7 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
 }
 
 /// The images of one binary, in the same order as in the result of `read`.
-pub struct Reopened<'a>(Images<'a>);
+pub(crate) struct Reopened<'a>(Images<'a>);
 
 enum Images<'a> {
     Modules(Vec<(bool, Entries<'a>)>, Scratch),
@@ -210,7 +209,11 @@ enum Images<'a> {
 
 /// Opens a binary again to get the bytes of its images. An archive can contain several members with
 /// the same name, and `namesakes` is the number of such members to skip.
-pub fn reopen<'a>(bytes: &'a [u8], member: Option<&str>, namesakes: usize) -> Result<Reopened<'a>> {
+pub(crate) fn reopen<'a>(
+    bytes: &'a [u8],
+    member: Option<&str>,
+    namesakes: usize,
+) -> Result<Reopened<'a>> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return Ok(Reopened(Images::Report(super::report::read(bytes)?.into())));
     }
@@ -229,7 +232,7 @@ pub fn reopen<'a>(bytes: &'a [u8], member: Option<&str>, namesakes: usize) -> Re
 }
 
 impl Reopened<'_> {
-    pub fn image(&mut self, module: usize, image: usize) -> Result<&[u8]> {
+    pub(crate) fn image(&mut self, module: usize, image: usize) -> Result<&[u8]> {
         match &mut self.0 {
             Images::Modules(modules, scratch) => {
                 let entry = modules

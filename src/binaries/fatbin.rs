@@ -2,11 +2,10 @@
 //! LTO IR for one architecture.
 
 use super::{Image, bytes_at, c_text, damaged, u32_at, u64_at};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::IMAGE_BYTES;
+use crate::base::{Error, IMAGE_BYTES, Reason, Result};
 use crate::gpu::{Arch, Capability, Code, CodeKind, Suffix};
 
-pub const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
+pub(crate) const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 const CONTAINER_HEADER: usize = 16;
 const SHORTEST_ENTRY_HEADER: usize = 48;
 
@@ -20,16 +19,16 @@ const FAMILY: u64 = 0x20_0000;
 
 /// An entry's stored bytes, not yet decompressed.
 #[derive(Clone, Copy)]
-pub struct Payload<'a> {
+pub(crate) struct Payload<'a> {
     bytes: &'a [u8],
     flags: u64,
     pub size: u64,
 }
 
-pub type Entries<'a> = Vec<(Image, Payload<'a>)>;
+pub(crate) type Entries<'a> = Vec<(Image, Payload<'a>)>;
 
 /// Parses the consecutive containers in `bytes`.
-pub fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
+pub(crate) fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
     let mut containers = Vec::new();
     // Linkers pad between containers with zeros.
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
@@ -82,10 +81,9 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
         2 | 0x10 => CodeKind::Cubin,
         8 => CodeKind::Lto,
         other => {
-            return Err(Error::new(
-                Reason::UnknownFormat,
-                format!("contains a fatbin entry of unknown kind {other:#x}"),
-            ));
+            return Err(Error::unsupported(format!(
+                "contains a fatbin entry of unknown kind {other:#x}"
+            )));
         }
     };
     let flags = u64_at(header, 40).unwrap_or(0);
@@ -133,13 +131,13 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
 
 /// A decompression buffer and context that one thread reuses.
 #[derive(Default)]
-pub struct Scratch {
+pub(crate) struct Scratch {
     buffer: Vec<u8>,
     zstd: Option<zstd::bulk::Decompressor<'static>>,
 }
 
 impl<'a> Payload<'a> {
-    pub fn stored(bytes: &'a [u8]) -> Self {
+    pub(crate) fn stored(bytes: &'a [u8]) -> Self {
         Self {
             bytes,
             flags: 0,
@@ -147,13 +145,12 @@ impl<'a> Payload<'a> {
         }
     }
 
-    pub fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>
+    pub(crate) fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>
     where
         'a: 's,
     {
         if self.flags & (OBFUSCATED | OLD_COMPRESSION) != 0 {
-            return Err(Error::new(
-                Reason::UnknownFormat,
+            return Err(Error::unsupported(
                 "contains device code that is obfuscated or uses a compression format older than CUDA 9",
             ));
         }

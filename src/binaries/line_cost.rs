@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 const CODE_ALIGNMENT: usize = 128;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct LineCost {
+pub(crate) struct LineCost {
     pub bytes: usize,
     pub is_upper_bound: bool,
 }
@@ -24,7 +24,7 @@ impl std::iter::Sum for LineCost {
 }
 
 impl Image {
-    pub fn line_cost(&self) -> LineCost {
+    pub(crate) fn line_cost(&self) -> LineCost {
         let inside = match &self.contents {
             Some(contents) => contents.line_bytes,
             None if self.options.contains("-generate-line-info") => self.stored_bytes,
@@ -53,7 +53,7 @@ impl Image {
 
 /// Returns the size of the debug sections, including their headers, symbols and names.
 /// `.debug_frame` is not counted, because every cubin has it.
-pub fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
+pub(crate) fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
     const PREFIXES: [&[u8]; 3] = [b".nv.merc", b".rela", b".rel"];
     let (mut total, mut counted) = (0usize, FxHashSet::default());
     for &(name, section) in sections {

@@ -1,7 +1,7 @@
 //! Decodes a cubin's `.debug_line` section, including NVIDIA's opcodes for inlined calls.
 
 use super::{Budget, SourceFile, damaged, u32_at};
-use crate::base::error::Result;
+use crate::base::Result;
 use gimli::{
     AttributeValue, DebugLine, DebugLineOffset, DwLne, EndianSlice, LineInstruction, LineRow,
     LittleEndian, Reader,
@@ -17,16 +17,16 @@ type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
 /// Combines a section index and an offset into one address. The code of every section starts at
 /// offset 0, so the offset alone does not identify a function.
-pub fn address(section: usize, offset: u64) -> u64 {
+pub(crate) fn address(section: usize, offset: u64) -> u64 {
     ((section as u64) << 32) | (offset & u64::from(u32::MAX))
 }
 
-pub struct Table {
+pub(crate) struct Table {
     /// The contents of `.debug_line`. Each relocated address has the form that `address` returns.
     pub program: Vec<u8>,
 }
 
-pub struct Row {
+pub(crate) struct Row {
     /// The index of the code section, or 0 for a function that the linker removed.
     pub section: usize,
     pub file: Option<usize>,
@@ -38,7 +38,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy)]
-pub struct Inlining {
+pub(crate) struct Inlining {
     /// The `number` of the row that is the call site.
     pub call_site: usize,
     /// The offset of the inlined function's name in `.debug_str`.
@@ -46,14 +46,18 @@ pub struct Inlining {
 }
 
 #[derive(Default)]
-pub struct Covered {
+pub(crate) struct Covered {
     pub rows: u32,
     pub files: BTreeSet<usize>,
 }
 
 impl Table {
     /// Visits every row, and returns the list of files that `Row::file` indexes.
-    pub fn walk(&self, budget: &Budget, mut visit: impl FnMut(Row)) -> Result<Vec<SourceFile>> {
+    pub(crate) fn walk(
+        &self,
+        budget: &Budget,
+        mut visit: impl FnMut(Row),
+    ) -> Result<Vec<SourceFile>> {
         let broken = |error: gimli::Error| damaged(format!("the line table is invalid: {error}"));
         let (section, mut offset, mut files) = (
             DebugLine::new(&self.program, LittleEndian),
@@ -118,7 +122,7 @@ impl Table {
 
     /// Returns the source files, and the row count and files of each code section. A row counts
     /// only if it has a section, a file and a nonzero line number.
-    pub fn coverage(
+    pub(crate) fn coverage(
         &self,
         budget: &Budget,
     ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>)> {

@@ -1,13 +1,13 @@
 //! Reads which shared libraries an ELF file needs, and where the loader searches for them.
 
 use super::Budget;
-use crate::base::text::decoded;
+use crate::base::decoded;
 use object::Endianness;
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader64};
 use object::read::elf::FileHeader;
 
 #[derive(Default)]
-pub struct Dynamic {
+pub(crate) struct Dynamic {
     pub needed: Vec<String>,
     /// These directories are searched first, and also apply to indirect dependencies.
     pub rpath: Vec<String>,
@@ -15,7 +15,7 @@ pub struct Dynamic {
 }
 
 /// Returns `None` if the file is not a 64-bit ELF file or its dynamic section is invalid.
-pub fn read(bytes: &[u8]) -> Option<Dynamic> {
+pub(crate) fn read(bytes: &[u8]) -> Option<Dynamic> {
     let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
     let endian = header.endian().ok()?;
     let table = header

@@ -2,7 +2,7 @@
 //! take bytes and return plain data: the modules, images and functions of each binary.
 
 mod addresses;
-pub mod archive;
+pub(crate) mod archive;
 mod budget;
 mod container;
 mod cubin;
@@ -10,36 +10,35 @@ mod decode;
 mod fatbin;
 mod line_cost;
 mod line_table;
-pub mod linked_libraries;
+pub(crate) mod linked_libraries;
 mod names;
-pub mod producer;
+mod producer;
 mod profile;
 mod ptx;
 mod report;
 
-pub use addresses::{CodeLocation, FunctionLines, Stretch, lines};
-pub use container::{is_binary, may_hold_device_code, without_checksum};
-pub use cubin::is_cubin;
-pub use decode::{Reopened, read, reopen};
-pub use line_cost::LineCost;
-pub use names::{demangle, is_named, plain_name};
-pub use profile::{Launch, Profile};
+pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
+pub(crate) use container::{is_binary, may_hold_device_code, without_checksum};
+pub(crate) use cubin::is_cubin;
+pub(crate) use decode::{Reopened, read, reopen};
+pub(crate) use line_cost::LineCost;
+pub(crate) use names::{demangle, is_named, plain_name};
+pub(crate) use producer::*;
+pub(crate) use profile::{Launch, Profile};
 
-pub use report::{is_compressed, is_report};
+pub(crate) use report::{is_compressed, is_report};
 
-use crate::base::error::Error;
-use crate::base::text::decoded;
-use crate::binaries::producer::{Dependency, Producer};
+use crate::base::{Error, decoded};
 use crate::gpu::{Code, CodeKind, Version};
 use budget::Budget;
 use std::path::PathBuf;
 
 /// The number of bytes at the start of a file that are enough to recognize its format.
-pub const HEAD_BYTES: usize = 8 << 10;
+pub(crate) const HEAD_BYTES: usize = 8 << 10;
 
 /// The device code of one file, or of one member of an archive.
 #[derive(Debug)]
-pub struct Binary {
+pub(crate) struct Binary {
     pub path: PathBuf,
     pub member: Option<String>,
     pub modules: Vec<Module>,
@@ -54,13 +53,13 @@ pub struct Binary {
 
 /// One fatbin container, with all the images built from one source file or by one device link.
 #[derive(Debug, Default)]
-pub struct Module {
+pub(crate) struct Module {
     pub relocatable: bool,
     pub images: Vec<Image>,
 }
 
 #[derive(Debug)]
-pub struct Image {
+pub(crate) struct Image {
     pub code: Code,
     /// The name of the source file. nvcc records it only with `-lineinfo` or `-G`.
     pub identifier: String,
@@ -74,7 +73,7 @@ pub struct Image {
 }
 
 #[derive(Debug, Default)]
-pub struct Contents {
+pub(crate) struct Contents {
     pub functions: Vec<Function>,
     pub files: Vec<SourceFile>,
     /// Whether the image contains the PTX text that the profiler's PTX view needs.
@@ -88,7 +87,7 @@ pub struct Contents {
 }
 
 #[derive(Debug, Default)]
-pub struct Function {
+pub(crate) struct Function {
     pub mangled: Box<str>,
     pub kernel: bool,
     /// The number of line table rows in a cubin, or of `.loc` directives in PTX.
@@ -109,7 +108,7 @@ pub struct Function {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct SourceFile {
+pub(crate) struct SourceFile {
     pub path: String,
     /// `None` when the compiler did not record it.
     pub size: Option<u64>,
@@ -161,29 +160,39 @@ impl Image {
         }
     }
 
-    pub fn functions(&self) -> &[Function] {
+    pub(crate) fn functions(&self) -> &[Function] {
         self.contents
             .as_ref()
             .map_or(&[], |contents| &contents.functions)
     }
 
     /// Whether the profiler will get line information for `function`, which is in this image.
-    pub fn has_lines(&self, function: &Function) -> bool {
+    pub(crate) fn has_lines(&self, function: &Function) -> bool {
         function.rows > 0
             && !(self.code.kind == CodeKind::Ptx && self.options.contains("suppress-debug-info"))
     }
 }
 
+impl Binary {
+    pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
+        self.modules.iter().flat_map(|module| &module.images)
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.images().flat_map(Image::functions)
+    }
+}
+
 impl Module {
-    pub fn codes(&self) -> impl Iterator<Item = Code> + Clone + '_ {
+    pub(crate) fn codes(&self) -> impl Iterator<Item = Code> + Clone + '_ {
         self.images.iter().map(|image| image.code)
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = &Function> + Clone {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function> + Clone {
         self.images.iter().flat_map(Image::functions)
     }
 
-    pub fn image_of(&self, kind: CodeKind) -> Option<&Image> {
+    pub(crate) fn image_of(&self, kind: CodeKind) -> Option<&Image> {
         self.images.iter().find(|image| image.code.kind == kind)
     }
 }

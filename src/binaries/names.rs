@@ -1,6 +1,6 @@
 //! Demangles kernel names, and matches them against names that the user types.
 
-use crate::base::limits::NAME_BYTES;
+use crate::base::NAME_BYTES;
 use cpp_demangle::{DemangleOptions, Symbol};
 use std::fmt;
 
@@ -40,12 +40,12 @@ fn demangled(symbol: &str, options: DemangleOptions) -> String {
     }
 }
 
-pub fn demangle(symbol: &str) -> String {
+pub(crate) fn demangle(symbol: &str) -> String {
     demangled(symbol, DemangleOptions::new())
 }
 
 /// Returns the qualified name, without parameters or template arguments.
-pub fn plain_name(symbol: &str) -> String {
+pub(crate) fn plain_name(symbol: &str) -> String {
     let mut depth = 0usize;
     let outside_brackets = |&c: &char| {
         let was_outside = depth == 0;
@@ -60,7 +60,7 @@ pub fn plain_name(symbol: &str) -> String {
 
 /// Whether `query` is the symbol's mangled or demangled name. The query may omit namespaces,
 /// template arguments and parameters.
-pub fn is_named(symbol: &str, query: &str) -> bool {
+pub(crate) fn is_named(symbol: &str, query: &str) -> bool {
     let squeezed = |name: &str| name.replace(' ', "");
     let ends_at_scope = |name: &str| {
         squeezed(name)

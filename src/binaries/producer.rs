@@ -1,22 +1,22 @@
 //! Describes which tool built a binary and who owns its code. This decides which fix is suggested.
 
-use crate::base::text::Span;
+use crate::base::Span;
 
 #[derive(Debug, Clone)]
-pub enum Producer {
+pub(crate) enum Producer {
     Cargo { call: BuilderCall, run: ScriptRun },
     Python(Framework),
 }
 
 /// The place in a build script that compiles CUDA.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct BuilderCall {
+pub(crate) struct BuilderCall {
     pub builder: Builder,
     pub span: Span,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Builder {
+pub(crate) enum Builder {
     Cc,
     BindgenCuda,
     CudaForge,
@@ -27,14 +27,14 @@ pub enum Builder {
 
 /// One run of a package's build script.
 #[derive(Debug, Clone)]
-pub struct ScriptRun {
+pub(crate) struct ScriptRun {
     pub package: String,
     pub profile: String,
     pub target: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Framework {
+pub(crate) enum Framework {
     PyTorch,
     Triton,
     CuPy,
@@ -43,20 +43,20 @@ pub enum Framework {
 
 /// Binaries with the same key are all fixed by the same change.
 #[derive(PartialEq, Eq, Hash)]
-pub enum ProducerKey<'a> {
+pub(crate) enum ProducerKey<'a> {
     Call(&'a BuilderCall),
     Framework(Framework),
 }
 
 impl Producer {
-    pub fn cause(&self) -> ProducerKey<'_> {
+    pub(crate) fn cause(&self) -> ProducerKey<'_> {
         match self {
             Self::Cargo { call, .. } => ProducerKey::Call(call),
             Self::Python(framework) => ProducerKey::Framework(*framework),
         }
     }
 
-    pub fn span(&self) -> Option<&Span> {
+    pub(crate) fn span(&self) -> Option<&Span> {
         if let Self::Cargo { call, .. } = self {
             Some(&call.span)
         } else {
@@ -64,7 +64,7 @@ impl Producer {
         }
     }
 
-    pub fn framework(&self) -> Option<Framework> {
+    pub(crate) fn framework(&self) -> Option<Framework> {
         if let Self::Python(framework) = self {
             Some(*framework)
         } else {
@@ -75,7 +75,7 @@ impl Producer {
 
 /// The owner of code that the user cannot rebuild.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Dependency {
+pub(crate) enum Dependency {
     Vendor,
     Installed,
     Crate,

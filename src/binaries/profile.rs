@@ -2,20 +2,20 @@
 
 use super::decode::Reading;
 use super::{Binary, Budget, Contents, Function, Image, Module, cubin, report};
-use crate::base::error::{Error, Reason, Result};
+use crate::base::{Error, Result};
 use crate::gpu::{Capability, Code, CodeKind, libraries};
 use indexmap::IndexMap;
 use std::path::Path;
 
 #[derive(Debug, Default)]
-pub struct Profile {
+pub(crate) struct Profile {
     pub launches: Vec<Launch>,
     /// The source files imported into the report, keyed by their paths in the line tables.
     pub imported: IndexMap<String, Vec<u8>>,
 }
 
 #[derive(Debug)]
-pub struct Launch {
+pub(crate) struct Launch {
     pub mangled: String,
     pub gpu: Capability,
     pub module: usize,
@@ -35,7 +35,7 @@ fn module_of(arch: impl Into<crate::gpu::Arch>, stored_bytes: usize, contents: C
     }
 }
 
-pub fn read(path: &Path, bytes: &[u8]) -> Reading {
+pub(crate) fn read(path: &Path, bytes: &[u8]) -> Reading {
     let mut reading = Reading::default();
     match binary(path, bytes, &mut reading.faults) {
         Ok(binary) => reading.binaries.push(binary),
@@ -94,12 +94,12 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
     }
     if launches.iter().any(|launch| !launch.has_code) {
         let message = "the report contains no cubin for some kernels; profile again without `--import-sass no`, or check the profiled program instead";
-        faults.push((None, Error::new(Reason::UnknownFormat, message)));
+        faults.push((None, Error::unsupported(message)));
     }
     if report.has_ranges {
         faults.push((
             None,
-            Error::new(Reason::UnknownFormat, "the report contains ranges or graphs and does not list their kernels; check the profiled program instead"
+            Error::unsupported("the report contains ranges or graphs and does not list their kernels; check the profiled program instead"
                     ),
         ));
     }

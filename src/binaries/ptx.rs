@@ -7,8 +7,7 @@
 //! the end. An unclosed block or an undefined file number means that the text is truncated.
 
 use super::{Budget, Contents, Function, SourceFile, damaged};
-use crate::base::error::Result;
-use crate::base::text::decoded;
+use crate::base::{Result, decoded};
 use crate::gpu::{Arch, Code};
 use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,7 +41,7 @@ fn target(bytes: &[u8]) -> Option<&[u8]> {
     }
 }
 
-pub fn is_ptx(bytes: &[u8]) -> bool {
+pub(crate) fn is_ptx(bytes: &[u8]) -> bool {
     target(bytes).is_some()
 }
 
@@ -56,13 +55,13 @@ fn targets(bytes: &[u8]) -> Result<Vec<String>> {
         .collect())
 }
 
-pub fn arch(bytes: &[u8]) -> Result<Arch> {
+pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
     let code = targets(bytes)?.iter().find_map(|name| Code::parse(name));
     code.map(|code| code.arch)
         .ok_or_else(|| damaged("the PTX `.target` has no architecture"))
 }
 
-pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
+pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     let debug = targets(bytes)?.iter().any(|name| name == "debug");
     let Scan {
         mut functions,
@@ -88,7 +87,7 @@ pub fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
 }
 
 #[derive(Default)]
-pub struct Scan {
+pub(crate) struct Scan {
     pub functions: Vec<Function>,
     files: Vec<SourceFile>,
     whole: bool,
@@ -109,7 +108,7 @@ struct PtxScanner<'a> {
 }
 
 /// Scans PTX text. Also accepts the PTX embedded in a cubin, where lines end with NUL.
-pub fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
+pub(crate) fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     let finders = [".loc", "call"].map(Finder::new);
     let mut scanner = PtxScanner {
         text,

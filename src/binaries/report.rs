@@ -4,9 +4,7 @@
 //! the fields that are needed.
 
 use super::damaged;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES};
-use crate::base::text::decoded;
+use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Reason, Result, decoded};
 use crate::gpu::Capability;
 use indexmap::IndexMap;
 use prost::Message;
@@ -100,7 +98,7 @@ struct MetricValue {
 }
 
 #[derive(Default)]
-pub struct Report {
+pub(crate) struct Report {
     pub cubins: IndexMap<u64, Bytes>,
     /// Each distinct kernel: its mangled name, its key in `cubins`, and the GPU that ran it.
     pub launches: Vec<(String, u64, Capability)>,
@@ -111,11 +109,11 @@ pub struct Report {
 
 /// Whether a file that starts with `head` is an uncompressed report. A compressed report is
 /// recognized only when it is decompressed.
-pub fn is_report(head: &[u8]) -> bool {
+pub(crate) fn is_report(head: &[u8]) -> bool {
     head.starts_with(MAGIC)
 }
 
-pub fn is_compressed(head: &[u8]) -> bool {
+pub(crate) fn is_compressed(head: &[u8]) -> bool {
     head.starts_with(ZSTD_MAGIC)
 }
 
@@ -124,7 +122,7 @@ fn cut(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Reads the report one block at a time, so that the whole report is never in memory.
-pub fn read(bytes: &[u8]) -> Result<Report> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Report> {
     if is_compressed(bytes) {
         from_stream(zstd::Decoder::with_buffer(bytes).map_err(cut)?)
     } else {
@@ -151,12 +149,7 @@ impl<R: Read> Stream<R> {
             .take(length)
             .read_to_end(&mut bytes)
             .map_err(cut)?;
-        let limit = || {
-            Error::new(
-                Reason::Limit,
-                format!("the report exceeds the limit of {REPORT_BYTES} bytes"),
-            )
-        };
+        let limit = || Error::too_large("the report", REPORT_BYTES);
         self.bytes_left = self
             .bytes_left
             .checked_sub(bytes.len() as u64 + 1024)
@@ -195,8 +188,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         bytes_left: REPORT_BYTES,
     };
     if stream.up_to(4)? != MAGIC {
-        return Err(Error::new(
-            Reason::UnknownFormat,
+        return Err(Error::unsupported(
             "unknown format: the file is compressed with zstd but is not an Nsight Compute report",
         ));
     }
@@ -217,11 +209,9 @@ fn from_stream(inner: impl Read) -> Result<Report> {
                 0
             };
         if held > REPORT_KEPT_BYTES {
-            return Err(Error::new(
-                Reason::Limit,
-                format!(
-                    "the data kept from the report exceeds the limit of {REPORT_KEPT_BYTES} bytes"
-                ),
+            return Err(Error::too_large(
+                "the data kept from the report",
+                REPORT_KEPT_BYTES,
             ));
         }
         let has_results = block.results > 0 || block.ranges > 0 || block.graphs > 0;

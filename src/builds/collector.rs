@@ -3,20 +3,21 @@
 
 use super::image::image_at;
 use super::{Build, Command, Repackaging};
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason};
-use crate::base::limits::{BUILD_BYTES, LINE_BYTES};
-use crate::base::text::{Traced, UNKNOWN, Word, extension, resolve};
+use crate::base::{
+    BUILD_BYTES, Error, Files, LINE_BYTES, Traced, UNKNOWN, Word, extension, resolve,
+};
 use crate::shell::{self, Call, Host, Outcome, Status};
-use crate::toolchain::compiler::{self, Compiler, FLAGS_VARIABLES, Stage, Surroundings};
-use crate::toolchain::profiling::{DisassemblerInput, ProfilingCommand};
-use crate::toolchain::programs::{Program, program_name};
+use crate::toolchain::{
+    self, Compiler, DisassemblerInput, FLAGS_VARIABLES, ProfilingCommand, Program, Stage,
+    Surroundings, program_name,
+};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
-pub struct Collector<'a> {
+pub(crate) struct Collector<'a> {
     pub build: Build,
     files: &'a Files,
     /// Files that the build itself writes, such as options files.
@@ -31,7 +32,7 @@ pub struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(build: Build, files: &'a Files) -> Self {
+    pub(crate) fn new(build: Build, files: &'a Files) -> Self {
         let inherits_environment = !matches!(build.kind, super::BuildKind::Log);
         Self {
             build,
@@ -63,11 +64,11 @@ impl<'a> Collector<'a> {
         fits
     }
 
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.kept_bytes.load(Relaxed) > BUILD_BYTES
     }
 
-    pub fn written(&self, path: &Path) -> Option<&Word> {
+    pub(crate) fn written(&self, path: &Path) -> Option<&Word> {
         self.written.get(path)
     }
 
@@ -111,7 +112,7 @@ impl<'a> Collector<'a> {
                 })
             },
         };
-        let Some(run) = compiler::analyze(compiler, &call.words[1..], surroundings) else {
+        let Some(run) = toolchain::analyze(compiler, &call.words[1..], surroundings) else {
             return;
         };
         let has_work = !run.sources.is_empty() || !run.inputs.is_empty() || !run.gaps.is_empty();
@@ -181,7 +182,7 @@ impl<'a> Collector<'a> {
                 "`{name}` compiles `{source}` but is not a recognized compiler; check its output files instead"
             );
             self.build
-                .cannot_check(Error::new(Reason::HiddenCommands, message).at(words[0].span()));
+                .cannot_check(Error::hidden(message).at(words[0].span()));
         }
     }
 
@@ -197,12 +198,8 @@ impl<'a> Collector<'a> {
     }
 }
 
-pub fn too_many_commands(path: &Path) -> Error {
-    Error::new(
-        Reason::Limit,
-        format!("the size of the build's commands exceeds the limit of {BUILD_BYTES} bytes"),
-    )
-    .in_file(path)
+pub(crate) fn too_many_commands(path: &Path) -> Error {
+    Error::too_large("the size of the build's commands", BUILD_BYTES).in_file(path)
 }
 
 impl Host for Collector<'_> {
@@ -244,7 +241,7 @@ impl Host for Collector<'_> {
     fn variable(&mut self, name: &str) -> Option<Word> {
         FLAGS_VARIABLES
             .contains(&name)
-            .then(|| self.inherited(name).unwrap_or_else(|| Word::plain("")))
+            .then(|| self.inherited(name).unwrap_or_default())
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {

@@ -1,9 +1,7 @@
 //! Reads the CUDA commands from a compile database (`compile_commands.json`).
 
 use super::{Build, BuildKind, Collector};
-use crate::base::disk::Files;
-use crate::base::error::Error;
-use crate::base::text::{Source, Traced, Word, resolve};
+use crate::base::{Error, Files, Source, Traced, Word, resolve};
 use crate::shell::{self, Shell};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -24,7 +22,7 @@ struct DatabaseEntry<'a> {
 }
 
 /// Relative directories are resolved against `base`.
-pub fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
+pub(crate) fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
     const ENTRIES_PER_TASK: usize = 256;
     let empty = || Build::new(&source.path, BuildKind::Database);
     let mut build = empty();

@@ -2,10 +2,10 @@
 
 use crate::base::disk;
 use crate::binaries;
-use crate::toolchain::profiling::{DisassemblerInput, Symbol};
+use crate::toolchain::{DisassemblerInput, Symbol};
 use std::path::Path;
 
-pub fn image_at(path: &Path) -> DisassemblerInput {
+pub(crate) fn image_at(path: &Path) -> DisassemblerInput {
     let Ok(bytes) = disk::map(path) else {
         return DisassemblerInput::Absent;
     };
@@ -20,8 +20,7 @@ pub fn image_at(path: &Path) -> DisassemblerInput {
     let functions = reading
         .binaries
         .iter()
-        .flat_map(|binary| &binary.modules)
-        .flat_map(binaries::Module::functions);
+        .flat_map(binaries::Binary::functions);
     let symbols = functions.filter_map(|function| {
         Some(Symbol {
             mangled: function.mangled.clone(),

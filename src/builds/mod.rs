@@ -1,32 +1,29 @@
 //! Reads build files and logs. Each reader produces commands in which every word keeps its source
 //! location.
 
-pub mod cargo;
-pub mod cmake;
+pub(crate) mod cargo;
+pub(crate) mod cmake;
 mod collector;
-pub mod compile_db;
+pub(crate) mod compile_db;
 mod image;
-pub mod log;
-pub mod make;
-pub mod ninja;
-pub mod script;
+pub(crate) mod log;
+pub(crate) mod make;
+pub(crate) mod ninja;
+pub(crate) mod script;
 mod unknowns;
 
-pub use collector::Collector;
-pub use unknowns::{yields_paths, yields_targets};
+pub(crate) use collector::Collector;
+pub(crate) use unknowns::{yields_paths, yields_targets};
 
-use crate::base::error::Error;
-use crate::base::text::{Span, Word, resolve};
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Error, Span, Word, resolve};
 use crate::gpu::Version;
-use crate::toolchain::compiler::Invocation;
-use crate::toolchain::profiling::ProfilingCommand;
+use crate::toolchain::{Invocation, ProfilingCommand};
 use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The CUDA commands of one log, database or project.
-pub struct Build {
+pub(crate) struct Build {
     pub path: PathBuf,
     pub kind: BuildKind,
     pub commands: Vec<Command>,
@@ -38,7 +35,7 @@ pub struct Build {
     pub coverage: Coverage,
 }
 
-pub enum BuildKind {
+pub(crate) enum BuildKind {
     Log,
     Database,
     CMake(Box<cmake::Tree>),
@@ -47,7 +44,7 @@ pub enum BuildKind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Command {
+pub(crate) struct Command {
     pub directory: Arc<Path>,
     /// The compiler name and its arguments, as passed.
     pub words: Vec<Word>,
@@ -61,17 +58,24 @@ pub struct Command {
 }
 
 #[derive(Debug, Clone)]
-pub struct Repackaging {
+pub(crate) struct Repackaging {
     pub output: PathBuf,
     pub inputs: Vec<PathBuf>,
 }
 
 impl Command {
-    pub fn path_of(&self, name: &str) -> PathBuf {
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
         resolve(&self.directory, name)
     }
 
-    pub fn outputs(&self) -> Vec<PathBuf> {
+    pub(crate) fn sources(&self) -> impl Iterator<Item = PathBuf> {
+        self.invocation
+            .sources
+            .iter()
+            .map(|source| self.path_of(source))
+    }
+
+    pub(crate) fn outputs(&self) -> Vec<PathBuf> {
         self.invocation
             .outputs()
             .iter()
@@ -81,7 +85,7 @@ impl Command {
 }
 
 impl Build {
-    pub fn new(path: impl Into<PathBuf>, kind: BuildKind) -> Self {
+    pub(crate) fn new(path: impl Into<PathBuf>, kind: BuildKind) -> Self {
         Self {
             path: path.into(),
             kind,
@@ -93,7 +97,7 @@ impl Build {
         }
     }
 
-    pub fn project(&self) -> Option<&make::Project> {
+    pub(crate) fn project(&self) -> Option<&make::Project> {
         if let BuildKind::Project(project) = &self.kind {
             Some(project)
         } else {
@@ -101,18 +105,18 @@ impl Build {
         }
     }
 
-    pub fn cannot_check(&mut self, error: Error) {
+    pub(crate) fn cannot_check(&mut self, error: Error) {
         self.coverage.cannot_check(error.in_file(&self.path));
     }
 
     /// The commands, without their alternatives from other branches.
-    pub fn distinct_commands(&self) -> impl Iterator<Item = &Command> {
+    pub(crate) fn distinct_commands(&self) -> impl Iterator<Item = &Command> {
         self.commands
             .iter()
             .filter(|command| command.alternative_of.is_none())
     }
 
-    pub fn device_compiles(&self) -> impl Iterator<Item = &Command> {
+    pub(crate) fn device_compiles(&self) -> impl Iterator<Item = &Command> {
         self.distinct_commands()
             .filter(|command| command.invocation.compiles_device_code())
     }

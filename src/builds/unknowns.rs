@@ -1,7 +1,7 @@
 //! Guesses what kind of text an unknown command prints, from the command text and from the name of
 //! the variable that stores the result.
 
-use crate::base::text::Word;
+use crate::base::Word;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -53,12 +53,12 @@ fn explained_by(word: &Word, matches: impl Fn(&str) -> bool) -> bool {
 
 /// Whether the unknown text is probably paths, headers, libraries, versions, or options that do not
 /// affect line information.
-pub fn yields_paths(word: &Word) -> bool {
+pub(crate) fn yields_paths(word: &Word) -> bool {
     explained_by(word, |text| {
         PATHS.is_match(text) || probes_for_other_options(text)
     })
 }
 
-pub fn yields_targets(word: &Word) -> bool {
+pub(crate) fn yields_targets(word: &Word) -> bool {
     explained_by(word, |text| TARGETS.is_match(text))
 }

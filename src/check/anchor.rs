@@ -1,15 +1,15 @@
 //! Finds a source line to show for a finding in a binary.
 
 use super::outputs::Outputs;
-use crate::base::text::resolve;
+use crate::base::resolve;
 use crate::binaries::plain_name;
-use crate::check::diagnostic::Anchor;
-use crate::load::settings::Settings;
+use crate::check::Anchor;
+use crate::load::Settings;
 use crate::rules::verdict::Verdict;
 use std::path::Path;
 
 /// The function's definition, or else the first line of the compiled file.
-pub fn of(verdict: &Verdict, outputs: &Outputs, settings: &Settings) -> Option<Anchor> {
+pub(crate) fn of(verdict: &Verdict, outputs: &Outputs, settings: &Settings) -> Option<Anchor> {
     const MOST_FILES: usize = 16;
     if verdict.dependency.is_some() {
         return None;

@@ -3,18 +3,17 @@
 
 use super::outputs::Outputs;
 use super::{Analysis, Kernel};
-use crate::base::error::{Error, Reason};
-use crate::binaries::producer::Producer;
-use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic, Place};
-use crate::load::facts::Input;
-use crate::load::settings::Settings;
+use crate::base::{Error, Reason};
+use crate::binaries::Producer;
+use crate::check::{Affected, AffectedKind, Diagnostic, Place};
+use crate::load::{Input, Settings};
 use crate::rules::verdict::{self, Loads, SourceView, Verdict};
 use crate::rules::{self, Finding, KernelSubject};
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-pub fn diagnose<'a>(
+pub(crate) fn diagnose<'a>(
     input: &'a Input,
     settings: &Settings,
     outputs: &Outputs<'a, '_>,
@@ -95,7 +94,7 @@ pub fn diagnose<'a>(
                 let explained = &mut analysis.diagnostics[*index];
                 explained.notes.push(format!(
                     "seen in {}",
-                    crate::base::text::listed(files.collect::<IndexSet<_>>(), 3)
+                    crate::base::listed(files.collect::<IndexSet<_>>(), 3)
                 ));
                 explained.affected.extend(affected);
             }
@@ -141,20 +140,16 @@ pub fn diagnose<'a>(
 }
 
 /// Reports that no kernel has this name, and suggests a similar one.
-pub fn unknown_kernel(facts: &crate::load::facts::Facts, name: &str) -> Option<Error> {
+pub(crate) fn unknown_kernel(facts: &crate::load::Facts, name: &str) -> Option<Error> {
     const MOST_NAMES: usize = 2000;
-    let kernels = facts
-        .binaries()
-        .flat_map(|binary| &binary.modules)
-        .flat_map(|module| module.functions())
-        .filter(|function| function.kernel);
+    let kernels = facts.functions().filter(|function| function.kernel);
     let names: IndexSet<String> = kernels
         .take(MOST_NAMES)
         .map(|kernel| crate::binaries::plain_name(&kernel.mangled))
         .collect();
     let message = format!(
         "no kernel is named `{name}`{}",
-        crate::base::text::did_you_mean(name, names.iter().map(String::as_str))
+        crate::base::did_you_mean(name, names.iter().map(String::as_str))
     );
     Some(Error::new(Reason::NoCuda, message).in_file(&facts.binaries().next()?.path))
 }

@@ -1,14 +1,14 @@
 //! Places the findings of a configured CMake tree in the project's own CMake files.
 
 use super::commands::{culprit_text, grouped};
-use super::diagnostic::{Diagnostic, Share};
-use crate::base::text::file_name;
+use super::{Diagnostic, Share};
+use crate::base::file_name;
 use crate::builds::cmake::sites::{Sites, TargetSite};
 use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
-use crate::toolchain::compiler::StrayKind;
+use crate::toolchain::StrayKind;
 use indexmap::{IndexMap, IndexSet};
 
-pub fn diagnose<'a>(tree: &Tree, shares: Vec<Share<'a>>) -> Vec<Diagnostic<'a>> {
+pub(crate) fn diagnose<'a>(tree: &Tree, shares: Vec<Share<'a>>) -> Vec<Diagnostic<'a>> {
     let cause = |share: &Share| {
         let owner = &tree.owners[share.index];
         (
@@ -26,14 +26,14 @@ pub fn diagnose<'a>(tree: &Tree, shares: Vec<Share<'a>>) -> Vec<Diagnostic<'a>> 
 
 impl Share<'_> {
     /// The flag that a CMake target needs for this finding.
-    pub fn needed_flag(&self) -> &'static str {
+    pub(crate) fn needed_flag(&self) -> &'static str {
         self.finding
             .needs
             .unwrap_or(self.command().invocation.compiler.line_flag())
     }
 
     /// The site of each target behind `shares`. It is `None` for fetched code, and if none is found.
-    pub fn target_sites<'t>(
+    pub(crate) fn target_sites<'t>(
         shares: &[Self],
         tree: &'t Tree,
         sites: &Sites,

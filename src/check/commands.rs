@@ -1,17 +1,16 @@
 //! Builds the diagnostics for the commands of one build.
 
-use super::diagnostic::{Diagnostic, Place, Share};
 use super::outputs::Outputs;
-use super::{cmake, make};
-use crate::base::unchecked::Coverage;
+use super::{Diagnostic, Place, Share, cmake, make};
+use crate::base::Coverage;
 use crate::builds::{Build, BuildKind};
-use crate::load::settings::Settings;
+use crate::load::Settings;
 use crate::rules;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
 
-pub fn diagnose<'a>(
+pub(crate) fn diagnose<'a>(
     build: &'a Build,
     settings: &Settings,
     outputs: &Outputs,
@@ -39,12 +38,12 @@ pub fn diagnose<'a>(
     profiling.chain(compiles).collect()
 }
 
-pub fn culprit_text(share: &Share) -> Option<String> {
+pub(crate) fn culprit_text(share: &Share) -> Option<String> {
     share.finding.culprit.as_deref().map(str::to_owned)
 }
 
 /// Makes one diagnostic for each identity and cause, placed at the first command that has it.
-pub fn grouped<'a, K: Hash + Eq>(
+pub(crate) fn grouped<'a, K: Hash + Eq>(
     shares: Vec<Share<'a>>,
     cause: impl Fn(&Share) -> K,
 ) -> IndexMap<(rules::Identity, K), Diagnostic<'a>> {

@@ -1,6 +1,6 @@
 //! A diagnostic: the findings that have one cause, with their place and everything that they affect.
 
-use crate::base::text::{Edit, Span};
+use crate::base::{Edit, Span};
 use crate::binaries::LineCost;
 use crate::builds::{Build, Command};
 use crate::rules::{Finding, Identity, Rewrite, Rule, Severity};
@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Serialize;
 use std::path::PathBuf;
 
-pub struct Diagnostic<'a> {
+pub(crate) struct Diagnostic<'a> {
     pub identity: Identity,
     pub severity: Severity,
     pub message: String,
@@ -29,7 +29,7 @@ pub struct Diagnostic<'a> {
 }
 
 /// One compiler command's share of a diagnostic. Each share is ignored and fixed separately.
-pub struct Share<'a> {
+pub(crate) struct Share<'a> {
     pub build: &'a Build,
     /// The index of the command in the build.
     pub index: usize,
@@ -39,11 +39,11 @@ pub struct Share<'a> {
 }
 
 impl<'a> Share<'a> {
-    pub fn command(&self) -> &'a Command {
+    pub(crate) fn command(&self) -> &'a Command {
         &self.build.commands[self.index]
     }
 
-    pub fn affected(&self) -> impl Iterator<Item = Affected> + use<'a> {
+    pub(crate) fn affected(&self) -> impl Iterator<Item = Affected> + use<'a> {
         let command = self.command();
         let (kind, names) = match command.invocation.sources.as_slice() {
             [] => (AffectedKind::Link, command.invocation.outputs()),
@@ -61,7 +61,7 @@ impl<'a> Share<'a> {
 
     /// The places in a build file that contribute to the command. The blanks between words are
     /// included, because they are all that is left of a recipe that has only variables.
-    pub fn written_at(&self) -> impl Iterator<Item = Span> {
+    pub(crate) fn written_at(&self) -> impl Iterator<Item = Span> {
         let words = self
             .command()
             .words
@@ -76,7 +76,11 @@ impl<'a> Share<'a> {
 
 impl Diagnostic<'_> {
     /// Merges findings that have one identity. `first` gives the text, and `all` give their notes.
-    pub fn new<'f>(first: &Finding, all: impl Iterator<Item = &'f Finding>, place: Place) -> Self {
+    pub(crate) fn new<'f>(
+        first: &Finding,
+        all: impl Iterator<Item = &'f Finding>,
+        place: Place,
+    ) -> Self {
         const MOST_NOTES: usize = 8;
         let all: IndexSet<&str, FxBuildHasher> = all
             .flat_map(|finding| &finding.notes)
@@ -108,17 +112,17 @@ impl Diagnostic<'_> {
         }
     }
 
-    pub fn rule(&self) -> Rule {
+    pub(crate) fn rule(&self) -> Rule {
         self.identity.rule
     }
 
-    pub fn move_to(&mut self, span: Option<Span>) {
+    pub(crate) fn move_to(&mut self, span: Option<Span>) {
         self.place = Place::at(span, &self.place.path);
     }
 
     /// Removes the shares that policy excused: those that `keep` rejects, and those that no longer
     /// affect anything. The diagnostic then stops pointing at places that only they had.
-    pub fn narrow_shares(&mut self, mut keep: impl FnMut(&Share) -> bool) {
+    pub(crate) fn narrow_shares(&mut self, mut keep: impl FnMut(&Share) -> bool) {
         let left: FxHashSet<_> = self.affected.iter().collect();
         let is_gone = |share: &mut Share| {
             !keep(share)
@@ -149,7 +153,7 @@ impl Diagnostic<'_> {
 }
 
 #[derive(Debug, Clone)]
-pub struct Place {
+pub(crate) struct Place {
     pub path: PathBuf,
     pub member: Option<String>,
     pub span: Option<Span>,
@@ -157,14 +161,14 @@ pub struct Place {
 
 /// A source line to show for a finding in a binary, in the formats that require one.
 #[derive(Debug, Clone)]
-pub struct Anchor {
+pub(crate) struct Anchor {
     pub path: PathBuf,
     pub line: usize,
 }
 
 impl Place {
     /// At `span` if there is one, else the whole of `path`.
-    pub fn at(span: Option<Span>, path: &std::path::Path) -> Self {
+    pub(crate) fn at(span: Option<Span>, path: &std::path::Path) -> Self {
         Self {
             path: span
                 .as_ref()
@@ -177,7 +181,7 @@ impl Place {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Affected {
+pub(crate) struct Affected {
     pub kind: AffectedKind,
     /// A source file as the command names it, or a mangled symbol.
     pub name: String,
@@ -186,7 +190,7 @@ pub struct Affected {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum AffectedKind {
+pub(crate) enum AffectedKind {
     Compile,
     Link,
     Kernel,
@@ -194,11 +198,11 @@ pub enum AffectedKind {
 }
 
 impl Affected {
-    pub fn is_function(&self) -> bool {
+    pub(crate) fn is_function(&self) -> bool {
         matches!(self.kind, AffectedKind::Kernel | AffectedKind::Function)
     }
 
-    pub fn display_name(&self) -> String {
+    pub(crate) fn display_name(&self) -> String {
         if self.is_function() {
             crate::binaries::demangle(&self.name)
         } else {
@@ -208,7 +212,7 @@ impl Affected {
 }
 
 #[derive(Debug, Clone)]
-pub struct Fix {
+pub(crate) struct Fix {
     pub safety: Safety,
     pub edits: Vec<Edit>,
     /// The first affected command, before and after the fix.
@@ -221,7 +225,7 @@ pub struct Fix {
 
 impl Fix {
     /// A corrected command that the user applies by hand.
-    pub fn shown(command: Rewrite) -> Self {
+    pub(crate) fn shown(command: Rewrite) -> Self {
         Self {
             safety: Safety::Shown,
             edits: Vec::new(),
@@ -234,7 +238,7 @@ impl Fix {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Safety {
+pub(crate) enum Safety {
     /// Only adds or repairs line information in a hand-written file.
     Safe,
     /// Changes the generated code.

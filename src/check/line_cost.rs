@@ -1,14 +1,14 @@
 //! Adds up the size of the line information in a diagnostic's device images.
 
 use crate::binaries::{Image, LineCost, Module};
-use crate::check::diagnostic::Diagnostic;
+use crate::check::Diagnostic;
 use crate::rules::verdict::Verdict;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ptr::from_ref;
 
 /// Counts the modules of `found`. It also counts modules in the same files that have no verdict
 /// in `all`, such as the inputs of a device link.
-pub fn add<'v>(
+pub(crate) fn add<'v>(
     diagnostic: &mut Diagnostic,
     found: impl Iterator<Item = &'v Verdict<'v>>,
     all: &[Verdict],
@@ -36,7 +36,7 @@ pub fn add<'v>(
     diagnostic.line_cost = Some(cost);
 }
 
-pub fn describe(diagnostic: &mut Diagnostic) {
+pub(crate) fn describe(diagnostic: &mut Diagnostic) {
     diagnostic.notes.extend(diagnostic.line_cost.map(
         |LineCost {
              bytes,

@@ -1,19 +1,15 @@
 //! Places the findings of a Makefile or script at the text that causes them.
 
 use super::commands::grouped;
-use super::diagnostic::{Diagnostic, Share};
-use crate::base::error::{Error, Reason};
-use crate::base::text::Span;
-use crate::base::unchecked::Coverage;
-use crate::builds::{
-    Build,
-    make::{Project, sites},
-};
+use super::{Diagnostic, Share};
+use crate::base::{Coverage, Error, Span};
+use crate::builds::Build;
+use crate::builds::make::{Project, sites};
 use crate::rules::Severity;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn diagnose<'a>(
+pub(crate) fn diagnose<'a>(
     build: &Build,
     project: &Project,
     mut shares: Vec<Share<'a>>,
@@ -63,7 +59,7 @@ pub fn diagnose<'a>(
 
 impl Diagnostic<'_> {
     /// Points at an assignment, given with the name of its variable, or at a command.
-    pub fn move_to_statement(&mut self, (span, variable): &(Span, Option<String>)) {
+    pub(crate) fn move_to_statement(&mut self, (span, variable): &(Span, Option<String>)) {
         self.move_to(Some(span.clone()));
         let place = variable
             .as_ref()
@@ -101,7 +97,7 @@ fn keep_certain(build: &Build, shares: &mut Vec<Share>, coverage: &mut Coverage)
         match share.finding.severity {
             Severity::Error if !is_certain => {
                 let message = format!("a condition is unknown without running a command, and in one of its branches {message}; for a Makefile that you trust, pass `--run-shell`");
-                coverage.cannot_check(Error::new(Reason::UnknownValue, message).at(share.site.clone()).in_file(&build.path));
+                coverage.cannot_check(Error::unknown(message).at(share.site.clone()).in_file(&build.path));
             }
             Severity::Warning if !is_certain => coverage.assume(format!("an unknown condition does not take the branch in which {message}")),
             _ => {}

@@ -4,23 +4,25 @@ mod anchor;
 mod binaries;
 mod cmake;
 mod commands;
-pub mod diagnostic;
+mod diagnostic;
 mod line_cost;
 mod make;
 mod outputs;
 
-use crate::base::disk::Files;
-use crate::base::unchecked::Coverage;
+pub(crate) use diagnostic::*;
+
+use crate::base::{Coverage, Files};
 use crate::binaries::is_named;
-use crate::load::{facts::Facts, settings::Settings};
-use crate::rules::{Rule, verdict::Verdict};
-use diagnostic::{AffectedKind, Diagnostic, Place};
-use indexmap::{IndexMap, IndexSet, map::Entry};
+use crate::load::{Facts, Settings};
+use crate::rules::Rule;
+use crate::rules::verdict::Verdict;
+use indexmap::map::Entry;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
 #[derive(Default)]
-pub struct Analysis<'a> {
+pub(crate) struct Analysis<'a> {
     pub diagnostics: Vec<Diagnostic<'a>>,
     pub kernels: Vec<Kernel<'a>>,
     pub commands: usize,
@@ -28,13 +30,13 @@ pub struct Analysis<'a> {
     pub coverage: Coverage,
 }
 
-pub struct Kernel<'a> {
+pub(crate) struct Kernel<'a> {
     pub verdict: Verdict<'a>,
     /// The rules that fire on it.
     pub causes: Vec<Rule>,
 }
 
-pub fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Analysis<'a> {
+pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Analysis<'a> {
     let (mut analysis, mut coverage) = (Analysis::default(), facts.coverage.clone());
     let mut outputs = outputs::Outputs::of(facts, files);
     for build in facts.builds() {
@@ -94,7 +96,7 @@ pub fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Anal
 
 impl Analysis<'_> {
     /// Sorts the diagnostics by severity, and then by place.
-    pub fn sort(&mut self) {
+    pub(crate) fn sort(&mut self) {
         self.diagnostics.sort_by_cached_key(|found| {
             let Place { path, span, .. } = &found.place;
             (
@@ -107,7 +109,7 @@ impl Analysis<'_> {
     }
 
     /// Counts each kernel once, even if it is listed for several GPUs or files.
-    pub fn kernel_count(&self) -> usize {
+    pub(crate) fn kernel_count(&self) -> usize {
         FxHashSet::from_iter(
             self.kernels
                 .iter()

@@ -1,18 +1,18 @@
 //! Connects the commands of a built tree to the files that they built. A missing flag and the
 //! missing line table that it causes then become one diagnostic.
 
-use super::diagnostic::{Diagnostic, Share};
-use crate::base::disk::Files;
-use crate::binaries::{Binary, Module};
+use super::{Diagnostic, Share};
+use crate::base::Files;
+use crate::binaries::Binary;
 use crate::builds::{Build, Command};
-use crate::load::facts::Facts;
+use crate::load::Facts;
 use crate::rules::verdict::Verdict;
 use crate::rules::{Finding, Rule, Severity};
-use crate::toolchain::compiler::Lines;
+use crate::toolchain::Lines;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
-pub struct Outputs<'a, 'f> {
+pub(crate) struct Outputs<'a, 'f> {
     facts: &'a Facts,
     pub files: &'f Files,
     by_path: FxHashMap<&'a Path, &'a Binary>,
@@ -25,7 +25,7 @@ pub struct Outputs<'a, 'f> {
 
 /// `None` if the binary has no kernel.
 fn kernels_have_lines(binary: &Binary) -> Option<bool> {
-    let images = binary.modules.iter().flat_map(|module| &module.images);
+    let images = binary.images();
     let mut kernels = images
         .flat_map(|image| {
             image
@@ -42,7 +42,7 @@ fn kernels_have_lines(binary: &Binary) -> Option<bool> {
 }
 
 impl<'a, 'f> Outputs<'a, 'f> {
-    pub fn of(facts: &'a Facts, files: &'f Files) -> Self {
+    pub(crate) fn of(facts: &'a Facts, files: &'f Files) -> Self {
         let by_path: FxHashMap<_, _> = facts
             .binaries()
             .filter(|binary| binary.member.is_none())
@@ -56,14 +56,10 @@ impl<'a, 'f> Outputs<'a, 'f> {
             definers: FxHashMap::default(),
             reported: FxHashMap::default(),
         };
-        for command in facts
-            .builds()
-            .filter(|_| facts.binaries().next().is_some())
-            .flat_map(Build::device_compiles)
-        {
+        for command in facts.compiles_with_outputs() {
             for binary in outputs.outputs(command) {
                 outputs.makers.insert(&binary.path, command);
-                for function in binary.modules.iter().flat_map(Module::functions) {
+                for function in binary.functions() {
                     outputs
                         .definers
                         .entry(&function.mangled)
@@ -85,7 +81,7 @@ impl<'a, 'f> Outputs<'a, 'f> {
 
     /// If a compile lacks the flag but its up-to-date output has line information, the flag came from
     /// outside the build files. That is a note and not an error.
-    pub fn downgrade_outside_flags(&self, shares: &mut [Share]) {
+    pub(crate) fn downgrade_outside_flags(&self, shares: &mut [Share]) {
         // `None` if the output is missing or old, and `Some(None)` if it has no kernel.
         let has_lines = |share: &Share| -> Option<Option<bool>> {
             let applies =
@@ -117,7 +113,7 @@ impl<'a, 'f> Outputs<'a, 'f> {
     }
 
     /// Remembers the diagnostics of the commands.
-    pub fn record(&mut self, diagnostics: &[Diagnostic]) {
+    pub(crate) fn record(&mut self, diagnostics: &[Diagnostic]) {
         let has_outputs = !self.by_path.is_empty();
         let faults = diagnostics.iter().enumerate().filter(|(_, found)| {
             has_outputs && (found.severity > Severity::Note || found.rule().fault() == found.rule())
@@ -144,24 +140,16 @@ impl<'a, 'f> Outputs<'a, 'f> {
     }
 
     /// The source files of the compiles that made this function.
-    pub fn sources(&self, verdict: &Verdict) -> Vec<PathBuf> {
+    pub(crate) fn sources(&self, verdict: &Verdict) -> Vec<PathBuf> {
         let commands = self
             .makers_of(verdict)
             .into_iter()
             .map(|(command, _)| command);
-        commands
-            .flat_map(|command| {
-                command
-                    .invocation
-                    .sources
-                    .iter()
-                    .map(|source| command.path_of(source))
-            })
-            .collect()
+        commands.flat_map(Command::sources).collect()
     }
 
     /// The diagnostic of a command that already explains this finding in a binary.
-    pub fn explanation(&self, verdict: &Verdict, finding: &Finding) -> Option<usize> {
+    pub(crate) fn explanation(&self, verdict: &Verdict, finding: &Finding) -> Option<usize> {
         let mut commands: Vec<&Command> = self
             .makers_of(verdict)
             .into_iter()
@@ -170,13 +158,7 @@ impl<'a, 'f> Outputs<'a, 'f> {
         if commands.is_empty() && !self.reported.is_empty() {
             commands.extend(self.compile_that_defines(verdict));
         }
-        let mut sources = commands.into_iter().flat_map(|command| {
-            command
-                .invocation
-                .sources
-                .iter()
-                .map(|source| command.path_of(source))
-        });
+        let mut sources = commands.into_iter().flat_map(Command::sources);
         sources.find_map(|source| {
             self.reported
                 .get(&(source, finding.rule().fault()))
@@ -219,15 +201,10 @@ impl<'a, 'f> Outputs<'a, 'f> {
     }
 
     /// The compile that has `-lineinfo`, but whose output has no line information.
-    pub fn stale_compile(&self, verdict: &Verdict) -> Option<&'a Command> {
+    pub(crate) fn stale_compile(&self, verdict: &Verdict) -> Option<&'a Command> {
         let makers_of = self.makers_of(verdict);
-        let lacks_lines = |binary: &Binary| {
-            !binary
-                .modules
-                .iter()
-                .flat_map(Module::functions)
-                .any(|function| function.unit_has_lines)
-        };
+        let lacks_lines =
+            |binary: &Binary| !binary.functions().any(|function| function.unit_has_lines);
         let all_ask = makers_of
             .iter()
             .all(|(command, _)| matches!(command.invocation.lines, Lines::Present));

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 /// Checks that CUDA builds keep the line information a profiler needs to show source.
 #[derive(Parser)]
 #[command(name = "lineinfo-lint", version, max_term_width = 100, after_help = help::PROGRAM)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     #[command(subcommand)]
     pub command: Action,
     #[command(flatten)]
@@ -20,7 +20,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
-pub enum Action {
+pub(crate) enum Action {
     /// Check build files, logs and binaries for missing line information
     #[command(after_help = help::CHECK)]
     Check {
@@ -81,7 +81,7 @@ pub enum Action {
 
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
-pub struct Shared {
+pub(crate) struct Shared {
     /// The output format. Formats other than human and json are only for check and why
     #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
     pub format: Format,
@@ -93,7 +93,7 @@ pub struct Shared {
     pub profiler: Option<Profiler>,
     /// What the build is for [default: profile]
     #[arg(long, global = true, value_enum)]
-    pub goal: Option<crate::load::settings::Goal>,
+    pub goal: Option<crate::load::Goal>,
     /// The CUDA toolkit's version [default: detected from the input]
     #[arg(long, global = true, value_name = "VERSION")]
     pub cuda: Option<Version>,
@@ -110,7 +110,7 @@ pub struct Shared {
     pub run_shell: bool,
     /// Look under TO for the sources that were compiled under FROM (repeatable)
     #[arg(long, global = true, value_name = "FROM=TO")]
-    pub source_map: Vec<crate::load::settings::SourceMapping>,
+    pub source_map: Vec<crate::load::SourceMapping>,
     /// The CMake configuration to check and fix [default: those that were built, else all]
     #[arg(long, global = true, value_name = "NAME")]
     pub build_type: Option<String>,
@@ -123,7 +123,7 @@ pub struct Shared {
 }
 
 #[derive(Args)]
-pub struct Detail {
+pub(crate) struct Detail {
     /// Map the addresses of a kernel or device function to source: a plain, demangled or mangled name
     #[arg(long, value_name = "KERNEL")]
     pub lines: Option<String>,
@@ -133,7 +133,7 @@ pub struct Detail {
 }
 
 #[derive(Args)]
-pub struct Baselines {
+pub(crate) struct Baselines {
     /// Report only the findings that are not in this baseline
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
@@ -143,7 +143,7 @@ pub struct Baselines {
 }
 
 #[derive(Args)]
-pub struct Fixing {
+pub(crate) struct Fixing {
     /// Apply the safe fixes to build files
     #[arg(long)]
     pub fix: bool,
@@ -156,7 +156,7 @@ pub struct Fixing {
 }
 
 #[derive(Args)]
-pub struct Gate {
+pub(crate) struct Gate {
     /// Exit with 1 on a finding of this level or above [default: error]
     #[arg(long, value_enum, value_name = "LEVEL")]
     pub fail_on: Option<FailOn>,
@@ -166,7 +166,7 @@ pub struct Gate {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     Human,
     Concise,
     Json,

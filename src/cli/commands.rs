@@ -2,8 +2,8 @@
 
 use super::arguments::{Detail, Fixing, Format};
 use super::terminal::{name_inputs, print, print_errors, print_to};
-use crate::base::error::Result;
-use crate::check::{Analysis, diagnostic::Safety};
+use crate::base::Result;
+use crate::check::{Analysis, Safety};
 use crate::output::json::Document;
 use crate::output::{self, Paths, concise, github, gitlab, human, junit, sarif};
 use crate::policy::{self, Exit};
@@ -13,14 +13,14 @@ use crate::source_view::{Disassembler, Lister};
 use std::io::{self, Write};
 use std::path::Path;
 
-pub struct Console<'a> {
+pub(crate) struct Console<'a> {
     pub session: &'a Session,
     pub format: Format,
     pub paths: &'a Paths,
 }
 
 impl Console<'_> {
-    pub fn check(&self, fixing: &Fixing, new_baseline: Option<&Path>) -> Result<Exit> {
+    pub(crate) fn check(&self, fixing: &Fixing, new_baseline: Option<&Path>) -> Result<Exit> {
         let Self { session, paths, .. } = *self;
         let most = if fixing.unsafe_fixes {
             Safety::Unsafe
@@ -64,7 +64,7 @@ impl Console<'_> {
         Ok(exit)
     }
 
-    pub fn why(&self) -> Result<Exit> {
+    pub(crate) fn why(&self) -> Result<Exit> {
         let analysis = session::why(self.session);
         name_inputs(self.session, self.paths)?;
         print(|out| match self.format {
@@ -88,7 +88,7 @@ impl Console<'_> {
         }
     }
 
-    pub fn suggest(&self, words: Vec<String>) -> Result<Exit> {
+    pub(crate) fn suggest(&self, words: Vec<String>) -> Result<Exit> {
         let suggestion = session::suggest(self.session, words)?;
         print_errors(|out| human::suggestion(out, &suggestion, self.paths))?;
         print(|out| match self.format {
@@ -111,7 +111,7 @@ impl Console<'_> {
         })
     }
 
-    pub fn inspect(&self, detail: &Detail) -> Result<Exit> {
+    pub(crate) fn inspect(&self, detail: &Detail) -> Result<Exit> {
         let (session, is_json) = (self.session, self.format == Format::Json);
         let paths = if is_json {
             &self.paths.in_repository()

@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::terminal::print;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::policy::Exit;
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -10,7 +10,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 use std::io::{self, Write};
 
-pub const PROGRAM: &str = "\
+pub(crate) const PROGRAM: &str = "\
 Examples:
   lineinfo-lint check                     Check the project in this folder
   lineinfo-lint check --fix               Add the missing flags to its build files
@@ -22,7 +22,7 @@ Exit status:
   1  There is a finding at or above --fail-on
   2  Something could not be checked, or the arguments are wrong";
 
-pub const CHECK: &str = "\
+pub(crate) const CHECK: &str = "\
 Examples:
   lineinfo-lint check                              The builds and binaries under this folder
   lineinfo-lint check build --gpu a100,h100        A CMake tree that must run on two GPUs
@@ -30,40 +30,40 @@ Examples:
   lineinfo-lint check - < build.log                The commands in a log
   lineinfo-lint check --diff                       The fixes, as a patch";
 
-pub const WHY: &str = "\
+pub(crate) const WHY: &str = "\
 Examples:
   lineinfo-lint why ./app --gpu h100               Every kernel of a program
   lineinfo-lint why ./app Makefile --kernel saxpy  One kernel, traced to its build
   lineinfo-lint why report.ncu-rep                 The kernels in an Nsight Compute report";
 
-pub const SUGGEST: &str = "\
+pub(crate) const SUGGEST: &str = "\
 Examples:
   lineinfo-lint suggest -- nvcc -O3 -c saxpy.cu         Add line information
   lineinfo-lint suggest --gpu h100 -- nvcc -c saxpy.cu  Also build for a GPU
   lineinfo-lint suggest -- ncu -o report ./app          Keep the source in a report";
 
-pub const INSPECT: &str = "\
+pub(crate) const INSPECT: &str = "\
 Examples:
   lineinfo-lint inspect Makefile             The compiles that make would run
   lineinfo-lint inspect libkernels.so        Its images and functions
   lineinfo-lint inspect ./app --lines saxpy  The source line of each address";
 
-pub const EXPLAIN: &str = "\
+pub(crate) const EXPLAIN: &str = "\
 Examples:
   lineinfo-lint explain                   List the rules
   lineinfo-lint explain missing-lineinfo  Print one rule's page";
 
-pub const COMPLETIONS: &str = "\
+pub(crate) const COMPLETIONS: &str = "\
 Examples:
   lineinfo-lint completions bash > ~/.local/share/bash-completion/completions/lineinfo-lint
   lineinfo-lint completions zsh > ~/.zfunc/_lineinfo-lint
   lineinfo-lint completions fish > ~/.config/fish/completions/lineinfo-lint.fish";
 
-pub const MAN: &str = "\
+pub(crate) const MAN: &str = "\
 Examples:
   lineinfo-lint man > ~/.local/share/man/man1/lineinfo-lint.1";
 
-pub fn completions(shell: Shell) -> Result<Exit> {
+pub(crate) fn completions(shell: Shell) -> Result<Exit> {
     // The generator panics when a write fails, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(
@@ -76,7 +76,7 @@ pub fn completions(shell: Shell) -> Result<Exit> {
 }
 
 /// One page, with a section for each command.
-pub fn man() -> Result<Exit> {
+pub(crate) fn man() -> Result<Exit> {
     let program = Arguments::command().disable_help_subcommand(true);
     print(|out| {
         let page = Man::new(program.clone());

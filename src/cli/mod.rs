@@ -7,8 +7,7 @@ mod progress;
 mod settings;
 mod terminal;
 
-use crate::base::error::{Error, Result, isolated};
-use crate::base::limits::STACK_BYTES;
+use crate::base::{Error, Result, STACK_BYTES, isolated};
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::policy::Exit;

@@ -15,7 +15,7 @@ const TICK: Duration = Duration::from_millis(100);
 /// Dropping the sender ends the thread.
 static RUNNING: Mutex<Option<(Sender<()>, JoinHandle<()>)>> = Mutex::new(None);
 
-pub fn start(inputs: &[PathBuf]) {
+pub(crate) fn start(inputs: &[PathBuf]) {
     // The program that feeds standard input may be writing to the same terminal.
     let is_fed = inputs.iter().any(|input| input.as_os_str() == "-");
     if is_fed || inputs.is_empty() || verbosity::is_quiet() || !io::stderr().is_terminal() {
@@ -31,7 +31,7 @@ pub fn start(inputs: &[PathBuf]) {
 }
 
 /// Returns once the line is erased.
-pub fn finish() {
+pub(crate) fn finish() {
     if let Some((sender, thread)) = RUNNING.lock().ok().and_then(|mut running| running.take()) {
         drop(sender);
         let _ = thread.join();

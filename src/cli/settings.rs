@@ -1,18 +1,16 @@
 //! Builds the session from the configuration file and the flags. A flag overrides the file.
 
 use super::arguments::{Action, Shared};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::gpu::choice::GpuChoice;
-use crate::load::settings::Settings;
+use crate::load::Settings;
 use crate::output::Paths;
-use crate::policy::RunScope;
 use crate::policy::baseline::Baseline;
-use crate::policy::config;
+use crate::policy::{RunScope, config};
 use crate::session::Session;
-
 use std::path::PathBuf;
 
-pub fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result<Session> {
+pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result<Session> {
     let absolute = |path: &PathBuf| path_clean::clean(paths.base.join(path));
     let (inputs, gate) = match command {
         Action::Check { paths, gate, .. } | Action::Why { paths, gate, .. } => {

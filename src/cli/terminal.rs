@@ -1,6 +1,6 @@
 //! Prints to the terminal, as `--color`, `--quiet` and `--verbose` specify.
 
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::output::verbosity::{self, Verbosity};
 use crate::output::{Paths, inert};
 use crate::session::Session;
@@ -10,7 +10,7 @@ use std::io::{self, BufWriter, Write};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terminal options")]
-pub struct Terminal {
+pub(crate) struct Terminal {
     /// When to use color. `auto` means on a terminal, unless NO_COLOR is set
     #[arg(long, global = true, value_enum, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
@@ -23,7 +23,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn adopt(&self) {
+    pub(crate) fn adopt(&self) {
         let color = match self.color {
             ColorChoice::Auto => anstream::ColorChoice::Auto,
             ColorChoice::Always => anstream::ColorChoice::Always,
@@ -39,7 +39,7 @@ impl Terminal {
 }
 
 /// `--color` for help and usage errors, which are printed before the arguments are parsed.
-pub fn early_color() -> ColorChoice {
+pub(crate) fn early_color() -> ColorChoice {
     let words: Vec<_> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
@@ -59,7 +59,7 @@ pub fn early_color() -> ColorChoice {
 }
 
 /// Lists the inputs on standard error, so that this works with every format.
-pub fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
+pub(crate) fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
     let Some(facts) = session.facts.get().filter(|_| verbosity::is_verbose()) else {
         return Ok(());
     };
@@ -76,7 +76,7 @@ pub fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
 }
 
 /// A reader that stops early, as `head` does, is not an error.
-pub fn print_to(
+pub(crate) fn print_to(
     out: impl Write,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
@@ -89,10 +89,10 @@ pub fn print_to(
     }
 }
 
-pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     print_to(anstream::stdout().lock(), write)
 }
 
-pub fn print_errors(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(crate) fn print_errors(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     print_to(anstream::stderr(), write)
 }

@@ -1,16 +1,15 @@
 //! The loop behind `--fix` and `--diff`: it applies fixes in memory until none is left.
 
 use super::Patch;
-use crate::check::Analysis;
-use crate::check::diagnostic::{Affected, Diagnostic, Fix, Safety};
-use crate::load::{Loader, facts::Facts};
+use crate::check::{Affected, Analysis, Diagnostic, Fix, Safety};
+use crate::load::{Facts, Loader};
 use crate::rules::Rule;
 use std::path::PathBuf;
 
 /// Each pass applies the fixes of one rule, because they were proved without the other rules' edits.
 const MOST_PASSES: usize = 24;
 
-pub struct Applied {
+pub(crate) struct Applied {
     pub rule: Rule,
     pub fix: Fix,
     affected: Vec<Affected>,
@@ -18,13 +17,13 @@ pub struct Applied {
 
 impl Applied {
     /// A CMake tree keeps its old commands until it is configured again, so a fixed finding is found again.
-    pub fn covers(&self, found: &Diagnostic) -> bool {
+    pub(crate) fn covers(&self, found: &Diagnostic) -> bool {
         self.rule == found.rule() && self.fix.is_whole && self.affected == found.affected
     }
 }
 
 /// Returns the patch, the fixes in it, and the facts after it. The loader's files keep the edits.
-pub fn apply(
+pub(crate) fn apply(
     loader: &Loader,
     inputs: &[PathBuf],
     most: Safety,

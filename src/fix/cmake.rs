@@ -3,12 +3,13 @@
 //! A proof would have to configure the project, which runs its code. So an edit is offered only
 //! where its place is certain.
 
-use super::{Portion, add_edits, edits::for_existing_words};
+use super::edits::for_existing_words;
+use super::{Portion, add_edits};
 use crate::base::disk::lies_within;
-use crate::base::text::{Edit, quoted};
+use crate::base::{Edit, quoted};
 use crate::builds::cmake::sites::{Sites, TargetSite};
 use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
-use crate::check::diagnostic::{Diagnostic, Fix, Safety, Share};
+use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::rules::{Change, Finding};
 
 struct Planner<'a> {
@@ -17,7 +18,7 @@ struct Planner<'a> {
     edits: Vec<Edit>,
 }
 
-pub fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+pub(crate) fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
     let known_sites = Sites::of(tree);
     let inside = pathdiff::diff_paths(&tree.directory, &tree.source_directory)
         .filter(|path| !path.starts_with("..") && path.iter().next().is_some());

@@ -1,13 +1,13 @@
 //! Applies changes to the words of a command.
 
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::builds::Command;
 use crate::rules::{Change, Rewrite};
-use crate::toolchain::compiler::Flag;
+use crate::toolchain::Flag;
 use std::ops::Range;
 
 /// `None` when there is nothing to change. A flag from an options file or the environment is shown at the end.
-pub fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> {
+pub(crate) fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> {
     let mut words = command.words.clone();
     let mut cuts: Vec<Vec<(Range<usize>, &str)>> = vec![Vec::new(); words.len()];
     let mut added: Vec<String> = Vec::new();

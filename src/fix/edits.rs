@@ -1,14 +1,13 @@
 //! Turns changes to a command's words into edits of the text that they came from.
 
-use crate::base::text::Edit;
-use crate::base::text::{Span, Word};
+use crate::base::{Edit, Span, Word};
 use crate::rules::Change;
-use crate::toolchain::compiler::Flag;
+use crate::toolchain::Flag;
 
 const BLANK: [char; 2] = [' ', '\t'];
 
 /// The edits for what a finding removes or replaces. `None` if a word is put together from several places.
-pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
+pub(crate) fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for change in changes {
         let (Flag { extent, .. }, text) = match change {
@@ -29,10 +28,7 @@ pub fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
         });
         for (index, span) in spans.into_iter().enumerate() {
             edits.push(if index == 0 && !text.is_empty() {
-                Edit {
-                    span,
-                    text: text.into(),
-                }
+                span.replaced_by(text)
             } else {
                 deletion(span)
             });
@@ -85,8 +81,5 @@ fn deletion(span: Span) -> Edit {
         _ if span.text().starts_with([',', ' ']) => span.start..span.end,
         _ => span.start..span.end + after.len() - after.trim_start_matches(BLANK).len(),
     };
-    Edit {
-        span: span.source.span(range),
-        text: String::new(),
-    }
+    span.source.span(range).replaced_by(String::new())
 }

@@ -3,14 +3,14 @@
 use super::proof::Prover;
 use super::remedy::Remedy;
 use super::{Portion, add_edits};
-use crate::base::text::{Span, quoted};
-use crate::check::diagnostic::{Diagnostic, Fix, Safety, Share};
-use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
+use crate::base::{Span, quoted};
+use crate::check::{Diagnostic, Fix, Safety, Share};
+use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
 
-pub fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+pub(crate) fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
     let mut by_change = IndexMap::<_, Vec<&Share>>::new();
     for share in portions
         .iter()

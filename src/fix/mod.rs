@@ -10,22 +10,21 @@ mod proof;
 mod remedy;
 mod suggest;
 
-pub use apply::{Applied, apply};
-pub use patch::Patch;
-pub use suggest::{Suggestion, suggest};
+pub(crate) use apply::{Applied, apply};
+pub(crate) use patch::Patch;
+pub(crate) use suggest::{Suggestion, suggest};
 
-use crate::base::disk::Files;
+use crate::base::Files;
 use crate::builds::{Build, BuildKind};
-use crate::check::Analysis;
-use crate::check::diagnostic::{Diagnostic, Fix};
-use crate::load::settings::Settings;
+use crate::check::{Analysis, Diagnostic, Fix};
+use crate::load::Settings;
 use indexmap::{IndexMap, IndexSet};
 use std::ops::Range;
 
 /// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
 type Portion = (usize, Range<usize>);
 
-pub fn plan(analysis: &mut Analysis, settings: &Settings, files: &Files) {
+pub(crate) fn plan(analysis: &mut Analysis, settings: &Settings, files: &Files) {
     let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
     for (index, found) in analysis.diagnostics.iter_mut().enumerate() {
         let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {

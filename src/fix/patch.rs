@@ -1,16 +1,13 @@
 //! Applies edits: in memory, as a diff, or to the disk.
 
-use crate::base::disk;
-use crate::base::error::Error;
-use crate::base::text::Edit;
-use crate::base::text::Source;
+use crate::base::{Edit, Error, Source, disk};
 use indexmap::IndexMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The new contents of the files that `edits` change. Repeated and overlapping edits are dropped.
-pub fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
+pub(crate) fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
     let mut by_file = IndexMap::<&Path, Vec<&Edit>>::new();
     edits.iter().for_each(|edit| {
         by_file
@@ -43,11 +40,11 @@ pub fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
 
 /// The old and the new contents of each changed file.
 #[derive(Default)]
-pub struct Patch(IndexMap<PathBuf, (Arc<Source>, Arc<Source>)>);
+pub(crate) struct Patch(IndexMap<PathBuf, (Arc<Source>, Arc<Source>)>);
 
 impl Patch {
     /// Adds edits that refer to the files as patched so far. Returns the files that changed.
-    pub fn add(&mut self, edits: &[Edit]) -> Vec<Arc<Source>> {
+    pub(crate) fn add(&mut self, edits: &[Edit]) -> Vec<Arc<Source>> {
         let changed = edited(edits);
         for new in &changed {
             if let Some(edit) = edits.iter().find(|edit| edit.span.source.path == new.path) {
@@ -60,7 +57,11 @@ impl Patch {
         changed
     }
 
-    pub fn diff(&self, out: &mut dyn Write, name: impl Fn(&Path) -> String) -> io::Result<()> {
+    pub(crate) fn diff(
+        &self,
+        out: &mut dyn Write,
+        name: impl Fn(&Path) -> String,
+    ) -> io::Result<()> {
         for (path, (old, new)) in &self.0 {
             // The tab tells `git apply` and `patch` where a name with spaces ends.
             let label = |side: &str| {
@@ -79,7 +80,7 @@ impl Patch {
     }
 
     /// Writes every file that it can, and returns the old contents of the others with the error.
-    pub fn write(&self) -> Vec<(Arc<Source>, Error)> {
+    pub(crate) fn write(&self) -> Vec<(Arc<Source>, Error)> {
         self.0
             .iter()
             .filter_map(|(path, (old, new))| {

@@ -4,18 +4,16 @@
 //! fix may change. Any other difference gives a new digest, and so fails the proof.
 
 use super::patch::edited;
-use crate::base::disk::Files;
-use crate::base::text::Edit;
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Edit, Files};
 use crate::builds::make::{self, Project};
 use crate::builds::{Build, Command};
-use crate::load::settings::Settings;
+use crate::load::Settings;
 use crate::rules::{self, Change, Finding, Rule, Severity, Superseded};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-pub struct Prover<'a> {
+pub(crate) struct Prover<'a> {
     pub build: &'a Build,
     pub project: &'a Project,
     settings: &'a Settings,
@@ -25,7 +23,7 @@ pub struct Prover<'a> {
 }
 
 /// The words that a set of changes may add or remove.
-pub struct Changeable {
+pub(crate) struct Changeable {
     tokens: FxHashSet<String>,
     /// Whether some change is to a part of a word, so that words are compared piece by piece.
     splits_words: bool,
@@ -34,7 +32,7 @@ pub struct Changeable {
 const SEPARATORS: [char; 4] = [',', ' ', '=', '"'];
 
 impl Changeable {
-    pub fn of<'c>(changes: impl Iterator<Item = &'c Change>) -> Self {
+    pub(crate) fn of<'c>(changes: impl Iterator<Item = &'c Change>) -> Self {
         let mut changeable = Self {
             tokens: FxHashSet::default(),
             splits_words: false,
@@ -81,7 +79,7 @@ impl Changeable {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(
+    pub(crate) fn new(
         build: &'a Build,
         project: &'a Project,
         settings: &'a Settings,
@@ -101,7 +99,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Whether `edits` fix `rule` in `commands` and change nothing else.
-    pub fn proves(
+    pub(crate) fn proves(
         &self,
         edits: &[Edit],
         changeable: &Changeable,

@@ -3,20 +3,17 @@
 //! It picks the fewest places that reach all affected commands, and keeps only edits that are proved.
 
 use super::edits;
-use super::proof::Changeable;
-use super::proof::Prover;
-use crate::base::limits::{MAKE_WORK, PROOFS};
-use crate::base::text::Edit;
-use crate::base::text::{Source, Span};
+use super::proof::{Changeable, Prover};
+use crate::base::{Edit, MAKE_WORK, PROOFS, Source, Span};
 use crate::builds::make::sites::{self, Candidate};
-use crate::check::diagnostic::Share;
+use crate::check::Share;
 use crate::rules::{Change, Rule, added_words};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 /// The fix for one command.
 #[derive(Default, Clone)]
-pub struct Remedy {
+pub(crate) struct Remedy {
     /// Empty when no edit could be proved.
     pub edits: Vec<Edit>,
     /// The assignment or command that the flag belongs in, with the variable's name.
@@ -32,7 +29,7 @@ type Accept<'a> = dyn FnMut(Option<&Candidate>, &[usize]) -> bool + 'a;
 
 impl Prover<'_> {
     /// The remedy of each command in `group`, whose findings are of one rule and add the same words.
-    pub fn plan(&self, group: &[&Share]) -> FxHashMap<usize, Remedy> {
+    pub(crate) fn plan(&self, group: &[&Share]) -> FxHashMap<usize, Remedy> {
         let rule = group[0].finding.rule();
         let mut remedies = self.plan_changes(
             group
@@ -69,7 +66,7 @@ impl Prover<'_> {
             .iter()
             .take(1)
             .flat_map(|(_, changes)| added_words(changes))
-            .map(|word| format!(" {}", crate::base::text::quoted(word)))
+            .map(|word| format!(" {}", crate::base::quoted(word)))
             .collect();
         let mut obstacles = FxHashMap::default();
         let mut obstacle = |span: &Span| {
@@ -117,10 +114,8 @@ impl Prover<'_> {
             .collect();
 
         let edits_for = |candidate: Option<&Candidate>, commands: &[usize]| -> Vec<Edit> {
-            let insertion = candidate.map(|candidate| Edit {
-                span: candidate.at.clone(),
-                text: added.clone(),
-            });
+            let insertion =
+                candidate.map(|candidate| candidate.at.clone().replaced_by(added.clone()));
             commands
                 .iter()
                 .flat_map(|index| own_edits[index].iter().cloned())
@@ -226,7 +221,7 @@ impl Prover<'_> {
     }
 
     /// A make argument that the project offers, and that turns on line information for every compile.
-    pub fn line_switch(&self) -> Option<&String> {
+    pub(crate) fn line_switch(&self) -> Option<&String> {
         const MOST_TRIES: usize = 6;
         self.project
             .trace

@@ -1,12 +1,9 @@
 //! Corrects one command for `suggest`.
 
 use super::command::rewrite;
-use crate::base::disk::Files;
-use crate::base::error::{Error, Result};
-use crate::base::text::{Word, quoted};
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Error, Files, Result, Word, quoted};
 use crate::builds::{Build, BuildKind, Collector};
-use crate::load::settings::Settings;
+use crate::load::Settings;
 use crate::rules::{self, Finding, Rewrite};
 use crate::shell::Shell;
 use std::path::Path;
@@ -15,14 +12,14 @@ use std::path::Path;
 const MOST_PASSES: usize = 16;
 
 #[derive(Default)]
-pub struct Suggestion {
+pub(crate) struct Suggestion {
     pub command: String,
     pub fixed: Vec<Finding>,
     pub remaining: Vec<Finding>,
     pub coverage: Coverage,
 }
 
-pub fn suggest(
+pub(crate) fn suggest(
     mut words: Vec<String>,
     settings: &Settings,
     directory: &Path,

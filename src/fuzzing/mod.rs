@@ -1,18 +1,13 @@
 //! The entry points of the fuzz targets in `fuzz/`: bytes become a project, which is checked and reported.
 
-use crate::base::error::Reason;
-use crate::base::limits::STACK_BYTES;
+use crate::base::{Reason, STACK_BYTES};
 use crate::binaries;
-use crate::session::{self, Session};
-
-use crate::check::diagnostic::Safety;
-
+use crate::check::Safety;
 use crate::gpu::Capability;
-
-use crate::load::settings::Settings;
+use crate::load::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
-
+use crate::session::{self, Session};
 use crate::source_view::Lister;
 use std::path::Path;
 use std::{fs, io};

@@ -6,13 +6,13 @@ use std::str::FromStr;
 
 /// A compute capability as nvcc writes it: 90 is 9.0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
-pub struct Capability(pub u32);
+pub(crate) struct Capability(pub u32);
 
 impl Capability {
     /// The first GPUs with PC sampling.
-    pub const FIRST_SAMPLING: Self = Self(52);
+    pub(crate) const FIRST_SAMPLING: Self = Self(52);
 
-    pub fn major(self) -> u32 {
+    pub(crate) fn major(self) -> u32 {
         self.0 / 10
     }
 
@@ -21,7 +21,7 @@ impl Capability {
         if self.0 == 101 { Self(110) } else { self }
     }
 
-    pub fn dotted(self) -> String {
+    pub(crate) fn dotted(self) -> String {
         format!("{}.{}", self.major(), self.0 % 10)
     }
 }
@@ -49,7 +49,7 @@ impl FromStr for Capability {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Suffix {
+pub(crate) enum Suffix {
     None,
     /// The `f` suffix: the code runs on this GPU and on later GPUs of the same family.
     Family,
@@ -58,14 +58,14 @@ pub enum Suffix {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Arch {
+pub(crate) struct Arch {
     pub capability: Capability,
     pub suffix: Suffix,
 }
 
 impl Arch {
     /// Parses `90`, `90a` or `100f`.
-    pub fn from_digits(text: &str) -> Option<Self> {
+    pub(crate) fn from_digits(text: &str) -> Option<Self> {
         let (digits, suffix) = match text.as_bytes().last()? {
             b'a' => (&text[..text.len() - 1], Suffix::Specific),
             b'f' => (&text[..text.len() - 1], Suffix::Family),
@@ -81,7 +81,7 @@ impl Arch {
         })
     }
 
-    pub fn digits(self) -> String {
+    pub(crate) fn digits(self) -> String {
         let suffix = match self.suffix {
             Suffix::None => "",
             Suffix::Family => "f",
@@ -111,7 +111,7 @@ impl fmt::Display for Arch {
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum CodeKind {
+pub(crate) enum CodeKind {
     Lto,
     Ptx,
     Cubin,
@@ -119,20 +119,20 @@ pub enum CodeKind {
 
 /// One form of device code: `sm_90`, `compute_90` or `lto_90`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Code {
+pub(crate) struct Code {
     pub kind: CodeKind,
     pub arch: Arch,
 }
 
 impl Code {
-    pub fn new(kind: CodeKind, arch: impl Into<Arch>) -> Self {
+    pub(crate) fn new(kind: CodeKind, arch: impl Into<Arch>) -> Self {
         Self {
             kind,
             arch: arch.into(),
         }
     }
 
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let (prefix, digits) = text.split_once('_')?;
         let kind = match prefix {
             "sm" => CodeKind::Cubin,
@@ -148,7 +148,7 @@ impl Code {
     /// A cubin runs on GPUs with the same major version and an equal or higher minor version. PTX
     /// is compiled at load time, so it runs on any equal or newer GPU. The `f` suffix restricts PTX
     /// in the same way as a cubin, and the `a` suffix requires an exact match.
-    pub fn serves(self, gpu: Capability) -> bool {
+    pub(crate) fn serves(self, gpu: Capability) -> bool {
         let (built, gpu) = (self.arch.capability.canonical(), gpu.canonical());
         match (self.arch.suffix, self.kind) {
             (Suffix::Specific, _) => built == gpu,
@@ -161,7 +161,7 @@ impl Code {
 
     /// Whether this code is for a newer GPU than `gpu` or has an `a` or `f` suffix. Libraries often
     /// ship such code next to a general version, and choose between them at run time.
-    pub fn is_specialized_beyond(self, gpu: Capability) -> bool {
+    pub(crate) fn is_specialized_beyond(self, gpu: Capability) -> bool {
         self.arch.capability > gpu || self.arch.suffix != Suffix::None
     }
 }
@@ -179,7 +179,7 @@ impl fmt::Display for Code {
 
 /// Returns the code that the driver loads on `gpu`: the newest compatible cubin, or else the newest
 /// compatible PTX. `Code` is ordered by kind and then by architecture, so this is the maximum.
-pub fn best_for(gpu: Capability, codes: impl IntoIterator<Item = Code>) -> Option<Code> {
+pub(crate) fn best_for(gpu: Capability, codes: impl IntoIterator<Item = Code>) -> Option<Code> {
     codes.into_iter().filter(|code| code.serves(gpu)).max()
 }
 

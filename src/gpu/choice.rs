@@ -1,19 +1,16 @@
 //! Parses a `--gpu` value, which is a GPU name or `native` for all GPUs in this machine.
 
-use crate::base::limits::NVIDIA_SMI_WAIT;
-use crate::base::process;
-use crate::base::text::shortened;
+use crate::base::{NVIDIA_SMI_WAIT, process, shortened};
 use crate::gpu::{Capability, gpu_named};
 use indexmap::IndexSet;
-
 use std::process::Command;
 
 #[derive(Debug, Clone)]
-pub struct GpuChoice(Vec<Capability>);
+pub(crate) struct GpuChoice(Vec<Capability>);
 
 impl GpuChoice {
     /// Returns the compute capabilities in the order given, without duplicates.
-    pub fn capabilities(choices: impl IntoIterator<Item = Self>) -> Vec<Capability> {
+    pub(crate) fn capabilities(choices: impl IntoIterator<Item = Self>) -> Vec<Capability> {
         IndexSet::<_>::from_iter(choices.into_iter().flat_map(|choice| choice.0))
             .into_iter()
             .collect()

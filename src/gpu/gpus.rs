@@ -1,7 +1,7 @@
 //! Converts a GPU name to its compute capability, using `rules/data/gpus.yaml`.
 
 use super::Capability;
-use crate::base::text::did_you_mean;
+use crate::base::did_you_mean;
 use regex::Regex;
 use serde::Deserialize;
 use std::sync::LazyLock;
@@ -16,7 +16,7 @@ static GPUS: LazyLock<Vec<GpuRow>> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/gpus.yaml")));
 
 /// Returns the compute capability for a name such as `h100`, `sm_90` or `9.0`.
-pub fn gpu_named(text: &str) -> Result<Capability, String> {
+pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
     // A model number such as 980 must not be read as a compute capability.
     const FIRST_MODEL_NUMBER: u32 = 200;
     let lower = text.trim().to_ascii_lowercase();

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 /// A regular expression that is compiled on first use, because most runs need only a few patterns.
 #[derive(Deserialize)]
 #[serde(from = "String")]
-pub struct Pattern(String, OnceLock<Regex>);
+pub(crate) struct Pattern(String, OnceLock<Regex>);
 
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
@@ -17,7 +17,7 @@ impl From<String> for Pattern {
 }
 
 impl Pattern {
-    pub fn matches(&self, text: &str) -> bool {
+    pub(crate) fn matches(&self, text: &str) -> bool {
         let compile = || {
             RegexBuilder::new(&self.0)
                 .unicode(false)
@@ -29,7 +29,7 @@ impl Pattern {
 }
 
 #[derive(Deserialize)]
-pub struct StaticLibrary {
+pub(crate) struct StaticLibrary {
     pub name: String,
     pub marker: Option<String>,
     pub kernels: Pattern,
@@ -49,22 +49,22 @@ struct LibraryTable {
 static TABLE: LazyLock<LibraryTable> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/libraries.yaml")));
 
-pub fn is_vendor_library(path: &Path) -> bool {
+pub(crate) fn is_vendor_library(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| TABLE.file_names.matches(&name.to_string_lossy()))
 }
 
-pub fn is_installed(path: &Path) -> bool {
+pub(crate) fn is_installed(path: &Path) -> bool {
     TABLE.installed_folders.matches(&path.to_string_lossy())
 }
 
-pub fn is_system_header(path: &str) -> bool {
+pub(crate) fn is_system_header(path: &str) -> bool {
     TABLE.system_headers.matches(path)
 }
 
 /// Whether the CUDA toolkit supplies this function. The user's flags cannot add line information to
 /// such a function.
-pub fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
+pub(crate) fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
     if kernel {
         is_device_runtime_kernel(mangled)
     } else {
@@ -81,13 +81,13 @@ fn is_device_runtime_kernel(mangled: &str) -> bool {
     mangled.contains("_3d_device") && PATTERN.matches(mangled)
 }
 
-pub fn static_libraries() -> &'static [StaticLibrary] {
+pub(crate) fn static_libraries() -> &'static [StaticLibrary] {
     &TABLE.r#static
 }
 
 /// Returns the static libraries that may be linked into a program: those whose marker string is in
 /// `constants`, and those that have no marker.
-pub fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
+pub(crate) fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
     if constants.is_empty() {
         return Vec::new();
     }
@@ -105,7 +105,9 @@ pub fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
 }
 
 /// Returns the library that owns all the kernels of a profiled cubin, if there is one.
-pub fn profiled_owner<'k>(kernels: impl Iterator<Item = &'k str> + Clone) -> Option<&'static str> {
+pub(crate) fn profiled_owner<'k>(
+    kernels: impl Iterator<Item = &'k str> + Clone,
+) -> Option<&'static str> {
     TABLE
         .profiled
         .iter()

@@ -1,13 +1,13 @@
 //! Describes GPUs, architectures, CUDA toolkits, profilers and vendor libraries.
 
 mod arch;
-pub mod choice;
+pub(crate) mod choice;
 mod gpus;
-pub mod libraries;
+pub(crate) mod libraries;
 mod profiler;
 mod toolkit;
 
-pub use arch::{Arch, Capability, Code, CodeKind, Suffix, best_for};
-pub use gpus::gpu_named;
-pub use profiler::{Profiler, Sampling, Tool};
-pub use toolkit::{Toolkit, ToolkitFault, Version};
+pub(crate) use arch::{Arch, Capability, Code, CodeKind, Suffix, best_for};
+pub(crate) use gpus::gpu_named;
+pub(crate) use profiler::{Profiler, Sampling, Tool};
+pub(crate) use toolkit::{Toolkit, ToolkitFault, Version};

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Tool {
+pub(crate) enum Tool {
     #[default]
     Ncu,
     Nvvp,
@@ -19,13 +19,13 @@ pub enum Tool {
 
 /// A profiler with an optional version, written as `ncu` or `ncu@2025.3`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Profiler {
+pub(crate) struct Profiler {
     pub tool: Tool,
     pub version: Option<Version>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sampling {
+pub(crate) enum Sampling {
     Supported,
     /// The user gave no version, and this is the last version that supports the GPU.
     Until(Version),
@@ -53,9 +53,9 @@ impl Releases {
 }
 
 impl Tool {
-    pub const ALL: [Self; 4] = [Self::Ncu, Self::Nvvp, Self::Nvprof, Self::Cupti];
+    pub(crate) const ALL: [Self; 4] = [Self::Ncu, Self::Nvvp, Self::Nvprof, Self::Cupti];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Ncu => "ncu",
             Self::Nvvp => "nvvp",
@@ -65,7 +65,7 @@ impl Tool {
     }
 
     /// Whether this is nvvp or nvprof. Both use the same data collector and file format.
-    pub fn is_legacy(self) -> bool {
+    pub(crate) fn is_legacy(self) -> bool {
         matches!(self, Self::Nvvp | Self::Nvprof)
     }
 
@@ -92,7 +92,7 @@ impl Profiler {
         &rows[reached.saturating_sub(1)]
     }
 
-    pub fn sampling(self, gpu: Capability) -> Sampling {
+    pub(crate) fn sampling(self, gpu: Capability) -> Sampling {
         if self.releases().sample_on(gpu) {
             return Sampling::Supported;
         }
@@ -107,7 +107,7 @@ impl Profiler {
     }
 
     /// Returns `None` if the answer depends on the version and no version was given.
-    pub fn samples_on(self, gpu: Capability) -> Option<bool> {
+    pub(crate) fn samples_on(self, gpu: Capability) -> Option<bool> {
         match self.sampling(gpu) {
             Sampling::Supported => Some(true),
             Sampling::Until(_) => None,
@@ -116,7 +116,7 @@ impl Profiler {
     }
 
     /// Describes the compute capabilities on which this profiler can sample, for a message.
-    pub fn range(self) -> String {
+    pub(crate) fn range(self) -> String {
         let Releases {
             from, to, except, ..
         } = self.releases();
@@ -142,7 +142,7 @@ impl FromStr for Profiler {
             .into_iter()
             .find(|tool| tool.name() == name)
             .ok_or_else(|| {
-                let hint = crate::base::text::did_you_mean(&name, Tool::ALL.map(Tool::name));
+                let hint = crate::base::did_you_mean(&name, Tool::ALL.map(Tool::name));
                 format!("`{name}` is not a known profiler (ncu, nvvp, nvprof or cupti){hint}")
             })?;
         let rows = tool.releases();

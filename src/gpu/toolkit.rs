@@ -1,7 +1,7 @@
 //! Describes CUDA toolkit versions, the architectures that each supports, and their known bugs.
 
 use super::{Arch, Capability, Suffix};
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 use std::fmt;
 use std::str::FromStr;
@@ -9,14 +9,14 @@ use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Version {
+pub(crate) struct Version {
     pub major: u32,
     pub minor: u32,
     pub patch: Option<u32>,
 }
 
 impl Version {
-    pub const fn new(major: u32, minor: u32) -> Self {
+    pub(crate) const fn new(major: u32, minor: u32) -> Self {
         Self {
             major,
             minor,
@@ -24,18 +24,16 @@ impl Version {
         }
     }
 
-    pub fn release(self) -> Self {
+    pub(crate) fn release(self) -> Self {
         Self::new(self.major, self.minor)
     }
 
     /// Finds the version in a path such as `/usr/local/cuda-12.4/bin/nvcc` or
     /// `CUDA\v12.4\bin\nvcc.exe`.
-    pub fn in_path(compiler: &str) -> Option<Self> {
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]")
-                .expect("valid")
-        });
-        PATTERN.captures(compiler)?[1].parse().ok()
+    pub(crate) fn in_path(compiler: &str) -> Option<Self> {
+        let pattern_pattern =
+            regex!(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]");
+        pattern_pattern.captures(compiler)?[1].parse().ok()
     }
 }
 
@@ -76,7 +74,7 @@ impl fmt::Display for Version {
 
 /// A row of `rules/data/toolkits.yaml`.
 #[derive(Debug, Deserialize)]
-pub struct Toolkit {
+pub(crate) struct Toolkit {
     pub version: Version,
     pub default: Capability,
     pub accepts: Vec<Capability>,
@@ -87,7 +85,7 @@ static TOOLKITS: LazyLock<Vec<Toolkit>> =
 
 impl Toolkit {
     /// Returns the table row for `version`, or all rows if the version is unknown.
-    pub fn candidates(version: Option<Version>) -> &'static [Self] {
+    pub(crate) fn candidates(version: Option<Version>) -> &'static [Self] {
         let Some(version) = version else {
             return &TOOLKITS;
         };
@@ -97,7 +95,7 @@ impl Toolkit {
         &TOOLKITS[row..=row]
     }
 
-    pub fn accepts(&self, arch: Arch) -> bool {
+    pub(crate) fn accepts(&self, arch: Arch) -> bool {
         let suffix_exists = match arch.suffix {
             Suffix::None => true,
             Suffix::Specific => arch.capability.0 >= 90 && self.version.major >= 12,
@@ -114,7 +112,7 @@ impl Toolkit {
 
 /// A row of `rules/data/toolkit-faults.yaml`.
 #[derive(Debug, Deserialize)]
-pub struct ToolkitFault {
+pub(crate) struct ToolkitFault {
     pub version: Version,
     pub symptom: String,
     pub source: String,
@@ -124,7 +122,7 @@ pub struct ToolkitFault {
 impl ToolkitFault {
     /// Returns the known bug of `version`. A version without a patch number matches every patch
     /// version of its release.
-    pub fn of(version: Version) -> Option<&'static Self> {
+    pub(crate) fn of(version: Version) -> Option<&'static Self> {
         static FAULTS: LazyLock<Vec<ToolkitFault>> = LazyLock::new(|| {
             crate::base::yaml::embedded(include_str!("../../rules/data/toolkit-faults.yaml"))
         });

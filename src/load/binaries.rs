@@ -1,18 +1,13 @@
 //! Reads binaries and adds their device code to the facts.
 
 use super::item::Item;
-use super::{Loaded, Loader, frameworks, libraries};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::text::resolve;
-use crate::base::unchecked::Skip;
-use crate::binaries::{
-    self,
-    producer::{Dependency, Producer},
-};
+use super::{Loaded, frameworks, libraries};
+use crate::base::{Error, Result, Skip, resolve};
+use crate::binaries::{self, Dependency, Producer};
 use crate::gpu::libraries::is_vendor_library;
 use std::path::Path;
 
-pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     // Unmapping a large library takes as long as checking its kernels, so another thread does it.
     const SLOW_TO_UNMAP: usize = 64 << 20;
     if !item.is_named && is_vendor_library(item.path) {
@@ -20,46 +15,44 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
         return Ok(());
     }
     let bytes = item.bytes()?;
-    add(loader, item.path, None, &bytes, None, loaded);
+    add(item.path, None, &bytes, None, loaded);
     if bytes.len() > SLOW_TO_UNMAP {
         rayon::spawn(|| drop(bytes));
     }
-    if loader.follows_libraries && item.is_named {
-        libraries::follow(loader, item.path, loaded);
+    if loaded.loader.follows_libraries && item.is_named {
+        libraries::follow(item.path, loaded);
     }
     Ok(())
 }
 
 /// Reads a binary that another input refers to.
-pub fn file(loader: &Loader, path: &Path, dependency: Option<Dependency>, loaded: &mut Loaded) {
+pub(crate) fn file(path: &Path, dependency: Option<Dependency>, loaded: &mut Loaded) {
     loaded.attempt(path, |loaded| {
         Item::found(path)
             .bytes()
-            .map(|bytes| add(loader, path, None, &bytes, dependency, loaded))
+            .map(|bytes| add(path, None, &bytes, dependency, loaded))
     });
 }
 
 /// `bytes` is the file at `path`, or its member `outer` if that file is a wheel.
-pub fn add(
-    loader: &Loader,
+pub(crate) fn add(
     path: &Path,
     outer: Option<&str>,
     bytes: &[u8],
     dependency: Option<Dependency>,
     loaded: &mut Loaded,
 ) {
-    let gpus = loader.settings.deciding_gpus();
+    let gpus = loaded.loader.settings.deciding_gpus();
     let mut reading = binaries::read(path, bytes, gpus);
     for member in std::mem::take(&mut reading.thin_members) {
         if outer.is_some() {
-            let error = Error::new(
-                Reason::UnknownFormat,
+            let error = Error::unsupported(
                 "this is a thin archive, and its object files are not in the wheel",
             );
             reading.faults.push((None, error));
             continue;
         }
-        let path = resolve(loader.folder_of(path), &member);
+        let path = resolve(loaded.loader.folder_of(path), &member);
         if let Some(inner) = loaded.attempt(&path, |_| {
             Ok(binaries::read(&path, &Item::found(&path).bytes()?, gpus))
         }) {

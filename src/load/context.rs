@@ -1,16 +1,17 @@
 //! Loads the build that is near a program, so that `why` can show which line to change.
 
-use super::{Loaded, Loader, binaries, item::Item, makefiles, trees};
+use super::item::Item;
+use super::{Loaded, Loader, binaries, makefiles, trees};
 use crate::builds::Build;
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::find_makefile;
-use crate::load::facts::Facts;
+use crate::load::Facts;
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};
 
 /// Marks the named builds as context for the named binaries. If the user named no build, it
 /// searches for a build near each binary.
-pub fn attach(loader: &Loader, facts: &mut Facts) {
+pub(crate) fn attach(loader: &Loader, facts: &mut Facts) {
     let asked_about = facts.inputs.iter().filter(|input| input.builds.is_empty());
     let folders: IndexSet<PathBuf> = asked_about
         .filter_map(|input| Some(loader.folder_of(&input.binaries.first()?.path).to_owned()))
@@ -20,13 +21,13 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
     }
     if facts.builds().next().is_none() {
         // The user did not name this build, so its "could not check" errors are discarded.
-        let mut loaded = Loaded::default();
+        let mut loaded = Loaded::new(loader, loader.base);
         folders
             .iter()
             .filter_map(|folder| nearest_build(folder))
             .collect::<IndexSet<_>>()
             .into_iter()
-            .for_each(|path| read(loader, &path, &mut loaded));
+            .for_each(|path| read(&path, &mut loaded));
         facts.inputs.push(loaded.input);
     }
     let known: IndexSet<PathBuf> = facts.binaries().map(|binary| binary.path.clone()).collect();
@@ -35,7 +36,7 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
         .iter_mut()
         .filter(|input| !input.builds.is_empty())
     {
-        let mut loaded = Loaded::default();
+        let mut loaded = Loaded::new(loader, loader.base);
         let outputs: IndexSet<PathBuf> = input
             .builds
             .iter()
@@ -44,7 +45,7 @@ pub fn attach(loader: &Loader, facts: &mut Facts) {
             .collect();
         outputs
             .difference(&known)
-            .for_each(|output| binaries::file(loader, output, None, &mut loaded));
+            .for_each(|output| binaries::file(output, None, &mut loaded));
         input.binaries.append(&mut loaded.input.binaries);
         input.is_context = true;
     }
@@ -59,11 +60,11 @@ fn nearest_build(folder: &Path) -> Option<PathBuf> {
     tree.or_else(|| folder.ancestors().take(3).find_map(find_makefile))
 }
 
-fn read(loader: &Loader, path: &Path, loaded: &mut Loaded) {
-    let folder = loader.folder_of(path);
+fn read(path: &Path, loaded: &mut Loaded) {
+    let folder = loaded.loader.folder_of(path);
     loaded.root = crate::base::disk::project_root(folder).to_owned();
     loaded.attempt(path, |loaded| match path.ends_with(CACHE_NAME) {
-        true => trees::read(loader, folder, loaded),
-        false => makefiles::read_named(loader, &Item::found(path), false, loaded),
+        true => trees::read(folder, loaded),
+        false => makefiles::read_named(&Item::found(path), false, loaded),
     });
 }

@@ -1,12 +1,12 @@
 //! The builds, binaries and source files that were read. The rules check these facts.
 
-use crate::base::unchecked::Coverage;
-use crate::binaries::Binary;
-use crate::builds::Build;
+use crate::base::Coverage;
+use crate::binaries::{Binary, Function};
+use crate::builds::{Build, Command};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-pub struct Facts {
+pub(crate) struct Facts {
     pub inputs: Vec<Input>,
     pub coverage: Coverage,
     /// The compile outputs that are at least as new as their inputs.
@@ -15,29 +15,41 @@ pub struct Facts {
 
 /// The facts from one path that the user named.
 #[derive(Default)]
-pub struct Input {
+pub(crate) struct Input {
     pub builds: Vec<Build>,
     pub binaries: Vec<Binary>,
     /// The current state of the source files that the binaries' line tables name.
     pub sources: FxHashMap<String, SourceOnDisk>,
     /// For each missing source file, a mapping to a file with the same name and size.
-    pub likely_mappings: FxHashMap<String, crate::load::settings::SourceMapping>,
+    pub likely_mappings: FxHashMap<String, crate::load::SourceMapping>,
     /// Whether this input is used only to explain the kernels of other inputs.
     pub is_context: bool,
 }
 
 #[derive(Debug, Clone)]
-pub struct SourceOnDisk {
+pub(crate) struct SourceOnDisk {
     pub path: std::path::PathBuf,
     pub size: u64,
 }
 
 impl Facts {
-    pub fn builds(&self) -> impl Iterator<Item = &Build> {
+    pub(crate) fn builds(&self) -> impl Iterator<Item = &Build> {
         self.inputs.iter().flat_map(|input| &input.builds)
     }
 
-    pub fn binaries(&self) -> impl Iterator<Item = &Binary> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.binaries().flat_map(Binary::functions)
+    }
+
+    /// The device compiles, or none if no binary was read that could be their output.
+    pub(crate) fn compiles_with_outputs(&self) -> impl Iterator<Item = &Command> {
+        let has_binaries = self.binaries().next().is_some();
+        self.builds()
+            .filter(move |_| has_binaries)
+            .flat_map(Build::device_compiles)
+    }
+
+    pub(crate) fn binaries(&self) -> impl Iterator<Item = &Binary> {
         self.inputs.iter().flat_map(|input| &input.binaries)
     }
 }

@@ -1,12 +1,11 @@
 //! Detects which Python framework built a binary.
 
-use crate::binaries::producer::{Framework, Producer};
-use crate::binaries::{self, Binary, linked_libraries};
+use crate::binaries::{self, Binary, Framework, Producer, linked_libraries};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 /// Detects the framework from the file's location, CuPy's checksum, or the linked libraries.
-pub fn of_file(path: &Path, bytes: &[u8]) -> Option<Framework> {
+pub(crate) fn of_file(path: &Path, bytes: &[u8]) -> Option<Framework> {
     let lies_in = |folder: &str| path.components().any(|part| part.as_os_str() == folder);
     let links_torch = || {
         let needed = linked_libraries::read(bytes)
@@ -30,7 +29,7 @@ pub fn of_file(path: &Path, bytes: &[u8]) -> Option<Framework> {
 }
 
 /// Detects Numba, whose array types appear in the mangled name of a kernel.
-pub fn of_kernels(binary: &Binary) -> Option<Framework> {
+pub(crate) fn of_kernels(binary: &Binary) -> Option<Framework> {
     let is_numba = |name: &str| name.starts_with("_ZN6cudapy") || name.contains("7mutable7aligned");
     let first = binary
         .modules
@@ -41,7 +40,7 @@ pub fn of_kernels(binary: &Binary) -> Option<Framework> {
 }
 
 /// Removes the PTX files that Triton stores next to its cubins. Only the cubins are loaded.
-pub fn drop_intermediates(binaries: &mut Vec<Binary>) {
+pub(crate) fn drop_intermediates(binaries: &mut Vec<Binary>) {
     let is_triton = |binary: &Binary, extension: &str| {
         binary.producer.as_ref().and_then(Producer::framework) == Some(Framework::Triton)
             && binary

@@ -1,9 +1,7 @@
 //! One file or stream to read, with the first bytes that show what it is.
 
 use super::{Loader, STANDARD_INPUT};
-use crate::base::disk;
-use crate::base::error::Result;
-use crate::base::text::Source;
+use crate::base::{Result, Source, disk};
 use crate::binaries::HEAD_BYTES;
 use std::io::{self, Read};
 use std::ops::Deref;
@@ -14,11 +12,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 static FILES_SEEN: AtomicUsize = AtomicUsize::new(0);
 
 /// The number of files opened so far, as a measure of progress.
-pub fn files_seen() -> usize {
+pub(crate) fn files_seen() -> usize {
     FILES_SEEN.load(Ordering::Relaxed)
 }
 
-pub struct Item<'a> {
+pub(crate) struct Item<'a> {
     pub path: &'a Path,
     /// Whether the user named it. Otherwise it was found in a folder.
     pub is_named: bool,
@@ -27,7 +25,7 @@ pub struct Item<'a> {
 }
 
 /// Reads the first bytes of a file, or takes them from standard input.
-pub fn head(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn head(path: &Path) -> Result<Vec<u8>> {
     FILES_SEEN.fetch_add(1, Ordering::Relaxed);
     let mut head = Vec::with_capacity(HEAD_BYTES);
     Item::found(path)
@@ -38,7 +36,7 @@ pub fn head(path: &Path) -> Result<Vec<u8>> {
 }
 
 impl<'a> Item<'a> {
-    pub fn found(path: &'a Path) -> Self {
+    pub(crate) fn found(path: &'a Path) -> Self {
         Self {
             path,
             is_named: false,
@@ -46,18 +44,18 @@ impl<'a> Item<'a> {
         }
     }
 
-    pub fn is_stdin(&self) -> bool {
+    pub(crate) fn is_stdin(&self) -> bool {
         self.path.as_os_str() == STANDARD_INPUT
     }
 
-    pub fn stream(&self) -> Result<Box<dyn Read + 'a>> {
+    pub(crate) fn stream(&self) -> Result<Box<dyn Read + 'a>> {
         Ok(match self.is_stdin() {
             true => Box::new(self.taken.chain(io::stdin().lock())),
             false => Box::new(disk::open_regular(self.path)?),
         })
     }
 
-    pub fn bytes(&self) -> Result<Box<dyn Deref<Target = [u8]> + Send>> {
+    pub(crate) fn bytes(&self) -> Result<Box<dyn Deref<Target = [u8]> + Send>> {
         Ok(match self.is_stdin() {
             true => Box::new(disk::read_whole(self.stream()?, 0)?),
             false => Box::new(disk::map(self.path)?),
@@ -66,7 +64,7 @@ impl<'a> Item<'a> {
 
     /// Returns the text. Standard input is kept in memory as a file in the loader's base folder, so
     /// that it can be read again.
-    pub fn source(&self, loader: &Loader) -> Result<Arc<Source>> {
+    pub(crate) fn source(&self, loader: &Loader) -> Result<Arc<Source>> {
         let path = loader.base.join(self.path);
         if self.is_stdin() {
             loader

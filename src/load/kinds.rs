@@ -1,29 +1,30 @@
 //! The table of input kinds: how each is recognized, and how it is read.
 
 use super::item::Item;
-use super::{Loaded, Loader, binaries, cargo, makefiles, trees, wheel};
-use crate::base::error::Result;
-use crate::base::text::extension;
+use super::{Loaded, binaries, cargo, makefiles, trees, wheel};
+use crate::base::{Result, extension};
 use crate::binaries::{is_compressed, is_report, may_hold_device_code};
+use crate::builds;
 use crate::builds::cmake::CACHE_NAME;
-use crate::builds::{self, make::DEFAULT_NAMES, script::is_shell_script};
+use crate::builds::make::DEFAULT_NAMES;
+use crate::builds::script::is_shell_script;
 use Evidence::{Content, Fallback, Guess, Name, ReservedName};
 use regex::Regex;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-pub struct InputKind {
+pub(crate) struct InputKind {
     recognize: fn(&Sample) -> Option<Evidence>,
-    pub read: fn(&Loader, &Item, &mut Loaded) -> Result<()>,
+    pub read: fn(&Item, &mut Loaded) -> Result<()>,
     pub in_folder: InFolder,
 }
 
 /// What happens to a file of this kind that the user did not name.
-pub enum InFolder {
+pub(crate) enum InFolder {
     Ignored,
     Read,
     /// The function gets the checked folder and all such files, because they depend on each other.
-    Together(fn(&Loader, &Path, Vec<PathBuf>, &mut Loaded)),
+    Together(fn(&Path, Vec<PathBuf>, &mut Loaded)),
 }
 
 /// How certain a match is, weakest first. The strongest match wins. In a tie, the earlier row wins.
@@ -62,7 +63,7 @@ impl Sample<'_> {
 }
 
 /// A folder is read in this order, so that the most exact description of a build comes first.
-pub static KINDS: &[InputKind] = &[
+pub(crate) static KINDS: &[InputKind] = &[
     // A configured CMake tree, by its cache or by a file that CMake generated beside the cache.
     InputKind {
         recognize: |file| {
@@ -71,7 +72,7 @@ pub static KINDS: &[InputKind] = &[
                 || is_generated && file.path.with_file_name(CACHE_NAME).is_file())
             .then_some(ReservedName)
         },
-        read: |loader, item, loaded| trees::read(loader, loader.folder_of(item.path), loaded),
+        read: |item, loaded| trees::read(loaded.loader.folder_of(item.path), loaded),
         in_folder: InFolder::Together(trees::read_found),
     },
     InputKind {
@@ -91,7 +92,7 @@ pub static KINDS: &[InputKind] = &[
                 .or_else(|| file.by_extension(&["mk", "mak", "make"]))
                 .or_else(|| file.by_text(Guess, looks_like_makefile))
         },
-        read: |loader, item, loaded| makefiles::read_named(loader, item, false, loaded),
+        read: |item, loaded| makefiles::read_named(item, false, loaded),
         in_folder: InFolder::Together(makefiles::read_found),
     },
     InputKind {
@@ -142,7 +143,7 @@ pub static KINDS: &[InputKind] = &[
             file.by_text(Content, |text| is_shell_script("", text))
                 .or_else(|| file.by_extension(&["sh", "bash"]))
         },
-        read: |loader, item, loaded| makefiles::read_named(loader, item, true, loaded),
+        read: |item, loaded| makefiles::read_named(item, true, loaded),
         in_folder: InFolder::Ignored,
     },
     InputKind {
@@ -150,12 +151,12 @@ pub static KINDS: &[InputKind] = &[
             file.by_extension(&["log"])
                 .or(file.text.and(Some(Fallback)))
         },
-        read: |loader, item, loaded| {
+        read: |item, loaded| {
             loaded.add(builds::log::read(
                 item.path,
                 item.stream()?,
-                loader.folder_of(item.path),
-                loader.files,
+                loaded.loader.folder_of(item.path),
+                loaded.loader.files,
             ))
         },
         in_folder: InFolder::Ignored,
@@ -163,7 +164,7 @@ pub static KINDS: &[InputKind] = &[
 ];
 
 /// The index in `KINDS` of the file at `path`, which starts with `head`.
-pub fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
+pub(crate) fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
     let (name, text) = (
         path.file_name().unwrap_or_default().to_string_lossy(),
         encoding_rs::UTF_8.decode(head).0,

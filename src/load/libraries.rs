@@ -1,10 +1,8 @@
 //! Finds a program's shared libraries as the dynamic loader does, without running the program.
 
-use super::{Loaded, Loader, binaries};
-use crate::base::disk;
-use crate::base::error::{Error, Reason};
-use crate::binaries::linked_libraries;
-use crate::binaries::producer::Dependency;
+use super::{Loaded, binaries};
+use crate::base::{Error, disk};
+use crate::binaries::{Dependency, linked_libraries};
 use crate::gpu::libraries::{is_installed, is_vendor_library};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -24,7 +22,7 @@ const SYSTEM_LIBRARIES: &[&str] = &[
     "libgfortran",
 ];
 
-pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
+pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
     let from_environment: Vec<PathBuf> = std::env::var_os("LD_LIBRARY_PATH")
         .iter()
         .flat_map(std::env::split_paths)
@@ -42,9 +40,12 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
             continue;
         };
         let real = file.canonicalize().unwrap_or(file.clone());
-        let origin = real.parent().unwrap_or(loader.base).to_string_lossy();
+        let origin = real
+            .parent()
+            .unwrap_or(loaded.loader.base)
+            .to_string_lossy();
         let expand = |folder: &String| {
-            loader.base.join(
+            loaded.loader.base.join(
                 folder
                     .replace("${ORIGIN}", &origin)
                     .replace("$ORIGIN", &origin),
@@ -59,7 +60,7 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
         };
         // The dynamic loader does not search the program's folder, but users often add that folder
         // to `LD_LIBRARY_PATH`.
-        let beside = [loader.folder_of(program).to_owned()];
+        let beside = [loaded.loader.folder_of(program).to_owned()];
         let folders = [
             searched_first,
             &from_environment,
@@ -80,7 +81,7 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                 .find(|path| path.is_file())
             {
                 Some(library) => {
-                    binaries::file(loader, &library, owner(&library, program), loaded);
+                    binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));
                 }
                 None if is_vendor_library(Path::new(&name))
@@ -96,7 +97,7 @@ pub fn follow(loader: &Loader, program: &Path, loaded: &mut Loaded) {
                     );
                     loaded
                         .coverage
-                        .cannot_check(Error::new(Reason::Unreadable, message).in_file(&file));
+                        .cannot_check(Error::unreadable(message).in_file(&file));
                 }
             }
         }

@@ -2,27 +2,25 @@
 
 use super::item::Item;
 use super::{Loaded, Loader};
-use crate::base::error::{Reason, Result};
-use crate::base::text::quoted;
-use crate::base::unchecked::Skip;
+use crate::base::{Reason, Result, Skip, quoted};
 use crate::builds::Build;
 use crate::builds::make::{self, Options};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-pub fn read_named(
-    loader: &Loader,
-    item: &Item,
-    is_script: bool,
-    loaded: &mut Loaded,
-) -> Result<()> {
-    let options = options(loader, &item.source(loader)?.path, &loaded.root, true);
+pub(crate) fn read_named(item: &Item, is_script: bool, loaded: &mut Loaded) -> Result<()> {
+    let options = options(
+        loaded.loader,
+        &item.source(loaded.loader)?.path,
+        &loaded.root,
+        true,
+    );
     loaded.add(make::read(
         &Options {
             is_script,
             ..options
         },
-        loader.files,
+        loaded.loader.files,
     ))
 }
 
@@ -45,14 +43,9 @@ fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options 
 
 /// Reads the Makefiles found in a folder. A Makefile that another Makefile includes or runs is not
 /// read separately.
-pub fn read_found(
-    loader: &Loader,
-    folder: &Path,
-    mut makefiles: Vec<PathBuf>,
-    loaded: &mut Loaded,
-) {
+pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mut Loaded) {
     makefiles.retain(|path| {
-        make::find_makefile(loader.folder_of(path)).as_ref() == Some(path)
+        make::find_makefile(loaded.loader.folder_of(path)).as_ref() == Some(path)
             && !super::trees::is_generated(path, loaded)
     });
     makefiles.sort_by_key(|path| path.components().count());
@@ -62,12 +55,18 @@ pub fn read_found(
         .collect();
     for path in makefiles {
         if !reached.contains(&path) {
-            let options = options(loader, &path, &loaded.root, path.parent() == Some(folder));
+            let options = options(
+                loaded.loader,
+                &path,
+                &loaded.root,
+                path.parent() == Some(folder),
+            );
             let options = Options {
                 checked_trees: checked_trees.clone(),
                 ..options
             };
-            let Some(build) = loaded.attempt(&path, |_| Ok(make::read(&options, loader.files)))
+            let Some(build) =
+                loaded.attempt(&path, |_| Ok(make::read(&options, loaded.loader.files)))
             else {
                 continue;
             };
@@ -108,7 +107,7 @@ pub fn read_found(
 }
 
 /// Returns a hint that names the make argument with which one of `builds` compiles CUDA.
-pub fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
+pub(crate) fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
     const MOST_BUILDS: usize = 4;
     let mut projects = builds
         .iter()

@@ -3,36 +3,31 @@
 mod binaries;
 mod cargo;
 mod context;
-pub mod facts;
+mod facts;
 mod frameworks;
 mod item;
 mod kinds;
 mod libraries;
 mod makefiles;
 mod reopen;
-pub mod settings;
+mod settings;
 mod sources;
 mod trees;
 mod walk;
 mod wheel;
 
-pub use item::files_seen;
-pub use reopen::reopen;
+pub(crate) use {facts::*, item::files_seen, reopen::reopen, settings::*};
 
-use crate::base::disk::{self, Files};
-use crate::base::error::{Error, Reason, Result, isolated};
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
 use crate::binaries::Module;
 use crate::builds::Build;
 use crate::gpu::CodeKind;
-use facts::{Facts, Input};
 use item::Item;
-use settings::Settings;
 use std::path::{Path, PathBuf};
 
-pub const STANDARD_INPUT: &str = "<stdin>";
+pub(crate) const STANDARD_INPUT: &str = "<stdin>";
 
-pub struct Loader<'a> {
+pub(crate) struct Loader<'a> {
     pub settings: &'a Settings,
     pub files: &'a Files,
     /// The folder that relative paths start from.
@@ -42,8 +37,8 @@ pub struct Loader<'a> {
 }
 
 /// What has been read so far from one named path.
-#[derive(Default)]
-struct Loaded {
+struct Loaded<'a> {
+    loader: &'a Loader<'a>,
     /// The repository that contains the named path, or its folder if there is none.
     root: PathBuf,
     input: Input,
@@ -54,7 +49,7 @@ struct Loaded {
 }
 
 impl Loader<'_> {
-    pub fn load(&self, paths: &[PathBuf]) -> Facts {
+    pub(crate) fn load(&self, paths: &[PathBuf]) -> Facts {
         let mut facts = Facts::default();
         for path in paths {
             let is_stdin = path.as_os_str() == "-";
@@ -68,10 +63,7 @@ impl Loader<'_> {
             } else {
                 self.folder_of(&path)
             };
-            let mut loaded = Loaded {
-                root: disk::project_root(folder).to_owned(),
-                ..Loaded::default()
-            };
+            let mut loaded = Loaded::new(self, disk::project_root(folder));
             loaded.attempt(&path, |loaded| self.named(&path, loaded));
             facts.inputs.push(loaded.input);
             facts.coverage.absorb(loaded.coverage);
@@ -85,20 +77,17 @@ impl Loader<'_> {
 
     fn named(&self, path: &Path, loaded: &mut Loaded) -> Result<()> {
         if path.is_dir() {
-            walk::directory(self, path, loaded);
+            walk::directory(path, loaded);
         } else {
             let head = item::head(path)?;
             let unknown = "unknown format: not a build file, a log, a compile database or a binary that can contain CUDA";
-            let kind = kinds::recognize(path, &head)
-                .ok_or_else(|| Error::new(Reason::UnknownFormat, unknown))?;
+            let kind = kinds::recognize(path, &head).ok_or_else(|| Error::unsupported(unknown))?;
             let item = Item {
                 path,
                 is_named: true,
                 taken: &head,
             };
-            loaded.attempt(path, |loaded| {
-                (kinds::KINDS[kind].read)(self, &item, loaded)
-            });
+            loaded.attempt(path, |loaded| (kinds::KINDS[kind].read)(&item, loaded));
         }
         frameworks::drop_intermediates(&mut loaded.input.binaries);
         sources::find(self, &mut loaded.input);
@@ -119,7 +108,18 @@ impl Loader<'_> {
     }
 }
 
-impl Loaded {
+impl<'a> Loaded<'a> {
+    fn new(loader: &'a Loader, root: &Path) -> Self {
+        Self {
+            loader,
+            root: root.to_owned(),
+            input: Input::default(),
+            coverage: Coverage::default(),
+            cargo: Default::default(),
+            cmake_trees: Vec::new(),
+        }
+    }
+
     /// Never fails. It returns a `Result` so that a reader can end with it.
     fn add(&mut self, mut build: Build) -> Result<()> {
         self.coverage.absorb(std::mem::take(&mut build.coverage));

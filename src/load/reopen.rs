@@ -1,16 +1,18 @@
 //! Opens a binary a second time, to read the machine code that the facts do not keep.
 
 use super::STANDARD_INPUT;
-use crate::base::disk;
-use crate::base::error::{Error, Reason, Result};
+use crate::base::{Error, Result, disk};
 use crate::binaries::archive::{self, Member};
 use crate::binaries::{self, Binary, Reopened};
 
 /// `namesakes` is the number of earlier archive members that have the same name.
-pub fn reopen(binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened)) -> Result<()> {
+pub(crate) fn reopen(
+    binary: &Binary,
+    namesakes: usize,
+    read: impl FnOnce(&mut Reopened),
+) -> Result<()> {
     if binary.path.as_os_str() == STANDARD_INPUT {
-        return Err(Error::new(
-            Reason::Unreadable,
+        return Err(Error::unreadable(
             "standard input cannot be read twice; pass the path of the file instead",
         ));
     }

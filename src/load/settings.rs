@@ -3,7 +3,7 @@
 use crate::gpu::{Capability, Profiler, Version};
 
 #[derive(Debug, Clone, Default)]
-pub struct Settings {
+pub(crate) struct Settings {
     pub goal: Goal,
     pub gpus: Vec<Capability>,
     pub profiler: Profiler,
@@ -21,7 +21,7 @@ pub struct Settings {
 
 /// Maps a source folder on the build machine to a folder on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct SourceMapping {
+pub(crate) struct SourceMapping {
     from: String,
     to: String,
 }
@@ -30,7 +30,7 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 
 impl SourceMapping {
     /// The shortest mapping that turns one path into the other.
-    pub fn between(mut from: &str, mut to: &str) -> Self {
+    pub(crate) fn between(mut from: &str, mut to: &str) -> Self {
         while let (Some(old), Some(new)) =
             (from.rsplit_once(SEPARATORS), to.rsplit_once(SEPARATORS))
             && old.1 == new.1
@@ -44,7 +44,7 @@ impl SourceMapping {
     }
 
     /// Resolves a relative `to` path against `folder`.
-    pub fn under(self, folder: &std::path::Path) -> Self {
+    pub(crate) fn under(self, folder: &std::path::Path) -> Self {
         Self {
             to: path_clean::clean(folder.join(self.to))
                 .to_string_lossy()
@@ -53,7 +53,7 @@ impl SourceMapping {
         }
     }
 
-    pub fn apply(&self, path: &str) -> Option<String> {
+    pub(crate) fn apply(&self, path: &str) -> Option<String> {
         let rest = path
             .strip_prefix(self.from.trim_end_matches(SEPARATORS))
             .filter(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))?;
@@ -95,7 +95,7 @@ impl std::fmt::Display for SourceMapping {
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Goal {
+pub(crate) enum Goal {
     /// Profiling with source: line information and optimized code
     #[default]
     Profile,
@@ -108,7 +108,7 @@ pub enum Goal {
 impl Settings {
     /// The GPUs whose images must be read. An empty list means all images. A release build ships
     /// every image, so all of them are read.
-    pub fn deciding_gpus(&self) -> &[Capability] {
+    pub(crate) fn deciding_gpus(&self) -> &[Capability] {
         if self.goal == Goal::Release {
             &[]
         } else {

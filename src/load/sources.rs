@@ -1,16 +1,15 @@
 //! Finds on disk the source files that line tables name.
 
 use super::Loader;
-use crate::base::text::{Source, file_name};
+use crate::base::{Source, file_name};
 use crate::binaries::{Binary, SourceFile};
 use crate::gpu::libraries::is_system_header;
-use crate::load::facts::{Input, SourceOnDisk};
-use crate::load::settings::SourceMapping;
+use crate::load::{Input, SourceMapping, SourceOnDisk};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
 fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
-    let images = binary.modules.iter().flat_map(|module| &module.images);
+    let images = binary.images();
     images
         .filter_map(|image| image.contents.as_ref())
         .flat_map(|contents| &contents.files)
@@ -18,7 +17,7 @@ fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
 
 /// Tries the copy imported into a report first, then `--source-map`, then the recorded path. A
 /// relative path is tried in the binary's folder, then in the base folder.
-pub fn find(loader: &Loader, input: &mut Input) {
+pub(crate) fn find(loader: &Loader, input: &mut Input) {
     let (mut tried, mut missing) = (FxHashSet::default(), Vec::new());
     for binary in &input.binaries {
         for file in named_files(binary).filter(|file| tried.insert(&file.path)) {

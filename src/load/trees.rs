@@ -1,40 +1,38 @@
 //! Loads CMake build trees, Ninja files and compile databases. It also reports CMake projects that
 //! are not configured.
 
+use super::Loaded;
 use super::item::Item;
-use super::{Loaded, Loader};
 use crate::base::disk::modified;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::text::quoted;
-use crate::base::unchecked::Skip;
+use crate::base::{Error, Result, Skip, quoted};
 use crate::builds::cmake::listfile::Listfile;
 use crate::builds::cmake::{self, CACHE_NAME, Tree};
 use crate::builds::{self, Build, BuildKind};
-use crate::load::facts::{Facts, Input};
+use crate::load::{Facts, Input};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-pub fn read(loader: &Loader, directory: &Path, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read(directory: &Path, loaded: &mut Loaded) -> Result<()> {
     loaded.add(cmake::read(
         directory,
-        loader.settings.build_type.as_deref(),
-        loader.files,
+        loaded.loader.settings.build_type.as_deref(),
+        loaded.loader.files,
     ))
 }
 
-pub fn read_found(loader: &Loader, _: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
+pub(crate) fn read_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
     for cache in files.iter().filter(|file| file.ends_with(CACHE_NAME)) {
-        let tree = loader.folder_of(cache);
+        let tree = loaded.loader.folder_of(cache);
         if !tree.to_string_lossy().ends_with("-subbuild") {
             loaded.cmake_trees.push(tree.to_owned());
-            loaded.attempt(cache, |loaded| read(loader, tree, loaded));
+            loaded.attempt(cache, |loaded| read(tree, loaded));
         }
     }
 }
 
 /// Whether CMake generated or downloaded this build file. The location alone does not show this,
 /// because an in-source build tree also contains the user's own files.
-pub fn is_generated(path: &Path, loaded: &Loaded) -> bool {
+pub(crate) fn is_generated(path: &Path, loaded: &Loaded) -> bool {
     loaded.cmake_trees.iter().any(|tree| path.starts_with(tree))
         && (["CMakeFiles", CACHE_NAME]
             .iter()
@@ -47,14 +45,14 @@ fn is_wanted(item: &Item, default_name: &str, loaded: &Loaded) -> bool {
     item.is_named || item.path.ends_with(default_name) && !is_generated(item.path, loaded)
 }
 
-pub fn read_ninja(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read_ninja(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !is_wanted(item, "build.ninja", loaded) {
         return Ok(());
     }
-    loaded.add(builds::ninja::read(item.path, loader.files))
+    loaded.add(builds::ninja::read(item.path, loaded.loader.files))
 }
 
-pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
+pub(crate) fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
     input.builds.iter().filter_map(|build| {
         if let BuildKind::CMake(tree) = &build.kind {
             Some(&**tree)
@@ -65,39 +63,31 @@ pub fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
 }
 
 /// For a named `CMakeLists.txt`, reads the build trees that are configured below its folder.
-pub fn read_project(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
-    let folder = loader.folder_of(item.path);
+pub(crate) fn read_project(item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let folder = loaded.loader.folder_of(item.path);
     let near = crate::base::disk::walk(folder)
         .max_depth(Some(4))
         .build()
         .flatten()
         .map(|entry| entry.into_path());
     read_found(
-        loader,
         folder,
         near.filter(|path| !cmake::is_generated_or_fetched(path))
             .collect(),
         loaded,
     );
-    report_unconfigured(loader, folder, vec![item.path.to_owned()], loaded);
+    report_unconfigured(folder, vec![item.path.to_owned()], loaded);
     Ok(())
 }
 
 /// Reads a compile database. It skips sources that a build file already compiles, because a fix can
 /// be applied only to the build file.
-pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !is_wanted(item, "compile_commands.json", loaded) {
         return Ok(());
     }
     let path = item.path;
-    let sources = |command: &builds::Command| {
-        command
-            .invocation
-            .sources
-            .iter()
-            .map(|source| command.path_of(source))
-            .collect::<Vec<_>>()
-    };
+    let sources = |command: &builds::Command| command.sources().collect::<Vec<_>>();
     let known: FxHashSet<PathBuf> = loaded
         .input
         .builds
@@ -105,8 +95,11 @@ pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Resul
         .flat_map(Build::device_compiles)
         .flat_map(sources)
         .collect();
-    let mut database =
-        builds::compile_db::read(&item.source(loader)?, loader.folder_of(path), loader.files);
+    let mut database = builds::compile_db::read(
+        &item.source(loaded.loader)?,
+        loaded.loader.folder_of(path),
+        loaded.loader.files,
+    );
     if !known.is_empty() {
         database
             .commands
@@ -119,29 +112,25 @@ pub fn read_database(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Resul
 }
 
 /// Reports the top-level CMake projects that use CUDA and have no configured build tree.
-pub fn report_unconfigured(
-    loader: &Loader,
-    _: &Path,
-    mut listfiles: Vec<PathBuf>,
-    loaded: &mut Loaded,
-) {
+pub(crate) fn report_unconfigured(_: &Path, mut listfiles: Vec<PathBuf>, loaded: &mut Loaded) {
     listfiles.retain(|file| !loaded.cmake_trees.iter().any(|tree| file.starts_with(tree)));
     let uses_cuda = |path: &&PathBuf| {
         let mentions = |call: &cmake::listfile::ListfileCall| {
             let enables = matches!(
                 call.name.as_str(),
                 "project" | "enable_language" | "find_package"
-            ) && call.arguments.iter().any(|word| word.as_str() == "CUDA");
+            ) && call.arguments.iter().any(|word| word == "CUDA");
             enables || call.arguments.iter().any(|word| word.ends_with(".cu"))
         };
-        loader
+        loaded
+            .loader
             .files
             .read(path)
             .is_ok_and(|source| Listfile::parse(&source).calls.iter().any(mentions))
     };
     let folders: FxHashSet<&Path> = listfiles
         .iter()
-        .map(|path| loader.folder_of(path))
+        .map(|path| loaded.loader.folder_of(path))
         .collect();
     let configured: Vec<PathBuf> = trees(&loaded.input)
         .map(|tree| tree.source_directory.clone())
@@ -163,13 +152,13 @@ pub fn report_unconfigured(
             .builds
             .iter()
             .filter(|build| build.device_compiles().next().is_some());
-        if others.any(|build| top.starts_with(loader.folder_of(&build.path))) {
+        if others.any(|build| top.starts_with(loaded.loader.folder_of(&build.path))) {
             loaded
                 .coverage
                 .skip(top.join("CMakeLists.txt"), Skip::SecondBuild);
             continue;
         }
-        let name = pathdiff::diff_paths(top, loader.base)
+        let name = pathdiff::diff_paths(top, loaded.loader.base)
             .filter(|path| path.iter().next().is_some())
             .unwrap_or(".".into());
         let (source, tree) = (
@@ -181,14 +170,14 @@ pub fn report_unconfigured(
             quoted(&source),
             quoted(&tree.to_string_lossy())
         );
-        loaded.coverage.cannot_check(
-            Error::new(Reason::HiddenCommands, message).in_file(top.join("CMakeLists.txt")),
-        );
+        loaded
+            .coverage
+            .cannot_check(Error::hidden(message).in_file(top.join("CMakeLists.txt")));
     }
 }
 
 /// Returns a predicate that matches the files of the configurations that are not checked.
-pub fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
+pub(crate) fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
     let of_tree = |tree: &Tree| -> Vec<_> {
         let is_whole = !tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
         let others = tree
@@ -211,23 +200,16 @@ pub fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<
 }
 
 /// The outputs that are at least as new as their sources and the files that set their flags.
-pub fn up_to_date(facts: &Facts) -> FxHashSet<PathBuf> {
+pub(crate) fn up_to_date(facts: &Facts) -> FxHashSet<PathBuf> {
     let mut current = FxHashSet::default();
-    for command in facts
-        .builds()
-        .filter(|_| facts.binaries().next().is_some())
-        .flat_map(Build::device_compiles)
-    {
+    for command in facts.compiles_with_outputs() {
         let descriptions: FxHashSet<PathBuf> = command
             .words
             .iter()
             .filter_map(|word| Some(word.span()?.source.path.clone()))
             .collect();
         let newest = command
-            .invocation
-            .sources
-            .iter()
-            .map(|source| command.path_of(source))
+            .sources()
             .chain(descriptions)
             .filter_map(|path| modified(&path))
             .max();

@@ -2,9 +2,8 @@
 
 use super::item::{self, Item};
 use super::kinds::{self, InFolder, KINDS};
-use super::{Loaded, Loader, trees};
-use crate::base::error::{Error, Reason};
-use crate::base::unchecked::Skip;
+use super::{Loaded, trees};
+use crate::base::{Error, Skip};
 use crate::builds::make::DEFAULT_NAMES;
 use std::path::Path;
 use std::sync::mpsc;
@@ -30,7 +29,7 @@ fn foreign(folder: &Path) -> Option<Skip> {
     }
 }
 
-pub fn directory(loader: &Loader, root: &Path, loaded: &mut Loaded) {
+pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
     let (skips, skipped) = mpsc::channel();
     let keeps = move |entry: &ignore::DirEntry| {
         let why = entry
@@ -43,7 +42,7 @@ pub fn directory(loader: &Loader, root: &Path, loaded: &mut Loaded) {
     };
     let mut by_kind = vec![Vec::new(); KINDS.len()];
     for entry in crate::base::disk::walk(root).filter_entry(keeps).build() {
-        let entry = entry.map_err(|error| Error::new(Reason::Unreadable, error));
+        let entry = entry.map_err(|error| Error::unreadable(error));
         let Some(entry) = loaded.attempt(root, |_| entry) else {
             continue;
         };
@@ -66,11 +65,9 @@ pub fn directory(loader: &Loader, root: &Path, loaded: &mut Loaded) {
         match kind.in_folder {
             InFolder::Ignored => {}
             InFolder::Read => paths.iter().for_each(|path| {
-                _ = loaded.attempt(path, |loaded| {
-                    (kind.read)(loader, &Item::found(path), loaded)
-                })
+                _ = loaded.attempt(path, |loaded| (kind.read)(&Item::found(path), loaded))
             }),
-            InFolder::Together(read) => read(loader, root, paths, loaded),
+            InFolder::Together(read) => read(root, paths, loaded),
         }
     }
 }

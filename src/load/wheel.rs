@@ -1,17 +1,14 @@
 //! Reads a Python wheel without unpacking it, one member at a time.
 
 use super::item::Item;
-use super::{Loaded, Loader, binaries};
-use crate::base::disk;
-use crate::base::error::{Error, Result};
-use crate::base::text::file_name;
-use crate::base::unchecked::Skip;
+use super::{Loaded, binaries};
+use crate::base::{Error, Result, Skip, disk, file_name};
 use crate::binaries::archive::{self, Member};
 use crate::gpu::libraries::is_vendor_library;
 use std::path::Path;
 
 /// Standard input does not support seeking, so any zip file on it is treated as a wheel.
-pub fn is_wheel(path: &Path, head: &[u8]) -> bool {
+pub(crate) fn is_wheel(path: &Path, head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04")
         && (Item::found(path).is_stdin()
             || disk::map(path).is_ok_and(|bytes| distribution(&bytes).is_some()))
@@ -39,7 +36,7 @@ fn publishes(distribution: &str, library: &str) -> bool {
     matches!(family, "nvidia" | "tensorrt") || library.split(['_', '.']).next() == Some(family)
 }
 
-pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let (bytes, path, mut bundled) = (item.bytes()?, item.path, Vec::new());
     let distribution = distribution(&bytes).filter(|_| item.is_named);
     let wanted = |name: &str| {
@@ -53,9 +50,7 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
         !is_bundled
     };
     archive::visit(&bytes, wanted, |name, member| match member {
-        Ok(Member::Inflated(bytes)) => {
-            binaries::add(loader, path, Some(name), &bytes, None, loaded)
-        }
+        Ok(Member::Inflated(bytes)) => binaries::add(path, Some(name), &bytes, None, loaded),
         other => {
             let error = other
                 .err()

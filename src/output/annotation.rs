@@ -1,18 +1,16 @@
 //! Findings and unchecked inputs as one flat list, for the formats that CI systems read.
 
 use super::{Paths, change, human, inert};
-use crate::base::error::Error;
-use crate::base::text::{Position, Span, shortened};
-use crate::check::Analysis;
-use crate::check::diagnostic::Diagnostic;
+use crate::base::{Error, Position, Span, shortened};
+use crate::check::{Analysis, Diagnostic};
 use crate::rules::Severity;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 /// Used as the rule id for what could not be checked.
-pub const UNCHECKED: &str = "could-not-check";
+pub(crate) const UNCHECKED: &str = "could-not-check";
 
-pub struct Annotation<'a> {
+pub(crate) struct Annotation<'a> {
     pub rule: &'static str,
     pub severity: Severity,
     pub path: String,
@@ -30,13 +28,13 @@ pub struct Annotation<'a> {
 
 /// The end is exclusive.
 #[derive(Clone, Copy)]
-pub struct Region {
+pub(crate) struct Region {
     pub start: Position,
     pub end: Position,
 }
 
 impl Region {
-    pub fn of(span: &Span) -> Self {
+    pub(crate) fn of(span: &Span) -> Self {
         Self {
             start: span.position(),
             end: span.source.position(span.end),
@@ -44,7 +42,7 @@ impl Region {
     }
 }
 
-pub fn annotations<'a>(analysis: &'a Analysis, paths: &Paths) -> Vec<Annotation<'a>> {
+pub(crate) fn annotations<'a>(analysis: &'a Analysis, paths: &Paths) -> Vec<Annotation<'a>> {
     let mut fingerprints = Fingerprints {
         base: paths.base.to_string_lossy().into(),
         seen: Default::default(),
@@ -127,7 +125,7 @@ impl<'a> Annotation<'a> {
     }
 
     /// `file:line:column`, as far as it is known.
-    pub fn location(&self) -> String {
+    pub(crate) fn location(&self) -> String {
         let numbers = self
             .line
             .into_iter()
@@ -137,7 +135,7 @@ impl<'a> Annotation<'a> {
         })
     }
 
-    pub fn full_text(&self) -> String {
+    pub(crate) fn full_text(&self) -> String {
         self.details
             .iter()
             .fold(self.message.clone(), |text, line| text + "\n" + line)

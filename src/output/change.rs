@@ -1,15 +1,14 @@
 //! Shows a fix as the text before and after it.
 
 use super::{Paths, inert};
-use crate::base::text::Edit;
-use crate::base::text::{quoted, shortened};
-use crate::check::diagnostic::{Fix, Safety};
+use crate::base::{Edit, quoted, shortened};
+use crate::check::{Fix, Safety};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
 
 const WIDTH: usize = 100;
 
-pub fn describe(fix: &Fix, paths: &Paths) -> Option<String> {
+pub(crate) fn describe(fix: &Fix, paths: &Paths) -> Option<String> {
     const MOST_EDITS: usize = 3;
     let mut lines = match fix.safety {
         Safety::Shown => fix

@@ -5,7 +5,7 @@ use super::{Paths, human, inert};
 use crate::check::Analysis;
 use std::io::{self, Write};
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     for entry in annotations(analysis, paths) {
         let (line, column) = (
             entry.line.unwrap_or(1),

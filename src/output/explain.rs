@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
-pub fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
+pub(crate) fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
     match rule {
         Some(rule) => writeln!(
             out,
@@ -28,14 +28,14 @@ pub fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Page {
+pub(crate) struct Page {
     id: &'static str,
     level: Severity,
     summary: &'static str,
     explanation: &'static str,
 }
 
-pub fn pages(rule: Option<Rule>) -> Vec<Page> {
+pub(crate) fn pages(rule: Option<Rule>) -> Vec<Page> {
     let page = |rule: Rule| Page {
         id: rule.id(),
         level: rule.heading().level,

@@ -6,7 +6,7 @@ use crate::check::Analysis;
 use crate::rules::Severity;
 use std::io::{self, Write};
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     for entry in annotations(analysis, paths) {
         let level = match entry.severity {
             Severity::Note => "notice",

@@ -7,7 +7,7 @@ use crate::rules::Severity;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     write_json(
         out,
         &annotations(analysis, paths)

@@ -3,20 +3,17 @@
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
-use crate::base::error::Error;
-use crate::base::text::{Edit, counted, listed, shortened};
-use crate::base::unchecked::Coverage;
-use crate::check::Analysis;
-use crate::check::diagnostic::{Affected, AffectedKind, Diagnostic};
+use crate::base::{Coverage, Edit, Error, counted, listed, shortened};
+use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
 use crate::fix::{Applied, Suggestion};
 use crate::rules::Severity;
-use codespan_reporting::diagnostic as codespan;
-use codespan_reporting::term::{self, termcolor::Ansi};
+use codespan_reporting::term::termcolor::Ansi;
+use codespan_reporting::{diagnostic as codespan, term};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-pub fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     for found in &analysis.diagnostics {
         diagnostic(out, found, paths)?;
     }
@@ -24,7 +21,7 @@ pub fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Res
     summary(out, analysis)
 }
 
-pub fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io::Result<()> {
+pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io::Result<()> {
     let mut snippets = Snippets::default();
     let (mut labels, mut notes) = (Vec::new(), Vec::new());
     match &found.place.span {
@@ -63,7 +60,7 @@ pub fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io:
 }
 
 /// One line each for what is affected, the notes and the help.
-pub fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
+pub(crate) fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
     let mut lines = affected(&found.affected, paths);
     lines.extend(found.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(found.help.iter().map(|help| format!("help: {help}")));
@@ -130,7 +127,7 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
     by_kind.into_iter().map(line).collect()
 }
 
-pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
+pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
     let most = at_most(20);
     for unchecked in coverage.unchecked.iter().take(most) {
         let line = unchecked
@@ -172,7 +169,7 @@ pub fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::
     })
 }
 
-pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
+pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
     if is_quiet() {
         return Ok(());
     }
@@ -215,7 +212,7 @@ pub fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
 }
 
 /// Says what `--fix` changed, and how to make the build use the change.
-pub fn fixed(
+pub(crate) fn fixed(
     out: &mut dyn Write,
     applied: &[Applied],
     failures: &[Error],
@@ -247,7 +244,7 @@ pub fn fixed(
         .try_for_each(|step| writeln!(out, "now {}", inert(step)))
 }
 
-pub fn wrote_baseline(
+pub(crate) fn wrote_baseline(
     out: &mut dyn Write,
     entries: usize,
     path: &Path,
@@ -262,7 +259,11 @@ pub fn wrote_baseline(
 }
 
 /// Says what `suggest` fixed and what remains.
-pub fn suggestion(out: &mut dyn Write, suggestion: &Suggestion, paths: &Paths) -> io::Result<()> {
+pub(crate) fn suggestion(
+    out: &mut dyn Write,
+    suggestion: &Suggestion,
+    paths: &Paths,
+) -> io::Result<()> {
     let fixed = suggestion
         .fixed
         .iter()
@@ -290,7 +291,7 @@ pub fn suggestion(out: &mut dyn Write, suggestion: &Suggestion, paths: &Paths) -
 }
 
 /// An error with as much of `file:line:column` as is known.
-pub fn located(error: &Error, paths: &Paths) -> String {
+pub(crate) fn located(error: &Error, paths: &Paths) -> String {
     let numbers = error.line.into_iter().chain(error.column);
     let place = numbers.fold(paths.show(&error.path), |text, number| {
         format!("{text}:{number}")

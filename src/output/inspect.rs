@@ -1,13 +1,12 @@
 //! Prints the commands, images and functions that `inspect` lists.
 
 use super::{Paths, human, inert};
-use crate::base::text::{counted, quoted, shortened};
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, counted, quoted, shortened};
 use crate::binaries::demangle;
-use crate::load::facts::Facts;
+use crate::load::Facts;
 use std::io::{self, Write};
 
-pub fn write(
+pub(crate) fn write(
     out: &mut dyn Write,
     facts: &Facts,
     coverage: &Coverage,

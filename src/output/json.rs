@@ -2,13 +2,11 @@
 
 use super::Paths;
 use super::explain::{self, Page};
-use crate::base::error::Reason;
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Reason};
 use crate::binaries::{self, Binary, Module, demangle};
-use crate::check::diagnostic::{self, AffectedKind, Safety};
-use crate::check::{self, Analysis};
+use crate::check::{self, AffectedKind, Analysis, Safety};
 use crate::gpu::CodeKind;
-use crate::load::facts::Facts;
+use crate::load::Facts;
 use crate::rules::verdict::{Loads, PtxView, SourceView};
 use crate::rules::{Rule, Severity};
 use schemars::JsonSchema;
@@ -18,7 +16,7 @@ use std::io::{self, Write};
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Default, JsonSchema)]
-pub struct Document {
+pub(crate) struct Document {
     version: u32,
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -172,7 +170,7 @@ impl Document {
         )
     }
 
-    pub fn suggest(command: &str, coverage: &Coverage, paths: &Paths) -> Self {
+    pub(crate) fn suggest(command: &str, coverage: &Coverage, paths: &Paths) -> Self {
         Self {
             command: Some(command.to_owned()),
             ..Self::covering(coverage, 1, 0, paths)
@@ -208,7 +206,7 @@ impl Document {
         }
     }
 
-    pub fn check(analysis: &Analysis, paths: &Paths) -> Self {
+    pub(crate) fn check(analysis: &Analysis, paths: &Paths) -> Self {
         Self {
             diagnostics: Some(
                 analysis
@@ -221,7 +219,7 @@ impl Document {
         }
     }
 
-    pub fn why(analysis: &Analysis, paths: &Paths) -> Self {
+    pub(crate) fn why(analysis: &Analysis, paths: &Paths) -> Self {
         Self {
             kernels: Some(
                 analysis
@@ -234,21 +232,18 @@ impl Document {
         }
     }
 
-    pub fn summary_of(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
+    pub(crate) fn summary_of(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
         let commands = facts
             .builds()
             .map(|build| build.device_compiles().count())
             .sum();
-        let functions = facts
-            .binaries()
-            .flat_map(|binary| &binary.modules)
-            .flat_map(Module::functions);
+        let functions = facts.functions();
         let kernels: rustc_hash::FxHashSet<_> =
             functions.filter(|f| f.kernel).map(|f| &f.mangled).collect();
         Self::covering(coverage, commands, kernels.len(), paths)
     }
 
-    pub fn inspect(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
+    pub(crate) fn inspect(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
         let commands = facts
             .builds()
             .flat_map(|build| build.distinct_commands())
@@ -275,7 +270,7 @@ impl Document {
         }
     }
 
-    pub fn explain(rule: Option<Rule>) -> Self {
+    pub(crate) fn explain(rule: Option<Rule>) -> Self {
         Self {
             version: VERSION,
             rules: Some(explain::pages(rule)),
@@ -283,14 +278,14 @@ impl Document {
         }
     }
 
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         super::write_json(out, self)
     }
 }
 
-fn diagnostic(found: &diagnostic::Diagnostic, paths: &Paths) -> Diagnostic {
+fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
     let position = found.place.span.as_ref().map(|span| span.position());
-    let edit = |edit: &crate::base::text::Edit| {
+    let edit = |edit: &crate::base::Edit| {
         let (span, source) = (&edit.span, &edit.span.source);
         Some(Edit {
             path: paths.show(&source.path),

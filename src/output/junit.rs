@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 const NAME: &str = "lineinfo-lint";
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let mut suite = TestSuite::new(NAME);
     suite.add_test_cases(annotations(analysis, paths).iter().map(case));
     // Some readers take a report without cases for a broken run.

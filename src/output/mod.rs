@@ -2,43 +2,42 @@
 
 mod annotation;
 mod change;
-pub mod concise;
-pub mod explain;
-pub mod github;
-pub mod gitlab;
-pub mod human;
-pub mod inspect;
-pub mod json;
-pub mod junit;
-pub mod sarif;
+pub(crate) mod concise;
+pub(crate) mod explain;
+pub(crate) mod github;
+pub(crate) mod gitlab;
+pub(crate) mod human;
+pub(crate) mod inspect;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod sarif;
 #[cfg(test)]
 mod schema;
 mod snippet;
-pub mod source_view;
-pub mod verbosity;
-pub mod why;
+pub(crate) mod source_view;
+pub(crate) mod verbosity;
+pub(crate) mod why;
 
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde::Serialize;
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 /// Shows paths relative to a base folder where that helps.
-pub struct Paths {
+pub(crate) struct Paths {
     pub base: PathBuf,
 }
 
 impl Paths {
     /// Uses the top of the repository as the base, if there is a repository.
-    pub fn in_repository(&self) -> Self {
+    pub(crate) fn in_repository(&self) -> Self {
         Self {
             base: crate::base::disk::project_root(&self.base).to_owned(),
         }
     }
 
-    pub fn show(&self, path: &Path) -> String {
+    pub(crate) fn show(&self, path: &Path) -> String {
         match self.relative(path) {
             Some(relative) if relative.as_os_str().is_empty() => ".".into(),
             Some(relative) => relative
@@ -61,7 +60,7 @@ impl Paths {
     }
 
     /// `lib.a(member.o)` for a member of an archive.
-    pub fn show_member(&self, path: &Path, member: Option<&str>) -> String {
+    pub(crate) fn show_member(&self, path: &Path, member: Option<&str>) -> String {
         member.map_or_else(
             || self.show(path),
             |member| format!("{}({member})", self.show(path)),
@@ -70,7 +69,7 @@ impl Paths {
 }
 
 /// Makes the user's text safe for a terminal and a CI log: no escape sequence, no line of its own, no command.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
         (c.is_control() && c != '\t')
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
@@ -103,8 +102,7 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 
 /// Also escapes what JSON allows in a string, but a terminal or a CI runner would act on.
 fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    static ACTIVE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\x7f-\x9f]|##(vso)?\[").expect("a valid pattern"));
+    let active_pattern = regex!(r"[\x7f-\x9f]|##(vso)?\[");
     let text = serde_json::to_string_pretty(value)?;
     let escaped = |found: &Captures| {
         found[0]
@@ -112,5 +110,5 @@ fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
             .map(|c| format!("\\u{:04x}", c as u32))
             .collect::<String>()
     };
-    writeln!(out, "{}", ACTIVE.replace_all(&text, escaped))
+    writeln!(out, "{}", active_pattern.replace_all(&text, escaped))
 }

@@ -2,8 +2,7 @@
 
 use super::annotation::{Annotation, Region, UNCHECKED, annotations};
 use super::{Paths, inert, write_json};
-use crate::check::Analysis;
-use crate::check::diagnostic::{Diagnostic, Fix, Safety};
+use crate::check::{Analysis, Diagnostic, Fix, Safety};
 use crate::rules::{Rule, Severity};
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -14,7 +13,7 @@ use std::path::Path;
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let results: Vec<_> = annotations(analysis, paths)
         .iter()
         .map(|entry| result(entry, paths))

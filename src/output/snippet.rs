@@ -1,7 +1,7 @@
 //! Source lines cut to a window that fits a terminal, for codespan to draw.
 
 use super::{Paths, inert};
-use crate::base::text::{Position, Span};
+use crate::base::{Position, Span};
 use codespan_reporting::files::{Error, Files};
 use std::ops::Range;
 
@@ -15,11 +15,11 @@ struct Snippet {
 }
 
 #[derive(Default)]
-pub struct Snippets(Vec<Snippet>);
+pub(crate) struct Snippets(Vec<Snippet>);
 
 impl Snippets {
     /// Returns the snippet's id and the range to underline in it.
-    pub fn add(&mut self, span: &Span, paths: &Paths) -> (usize, Range<usize>) {
+    pub(crate) fn add(&mut self, span: &Span, paths: &Paths) -> (usize, Range<usize>) {
         let (source, line) = (&span.source.text, span.source.line_range(span.start));
         let start = source.floor_char_boundary(span.start.clamp(line.start, line.end));
         let end = source.floor_char_boundary(span.end.clamp(start, line.end).min(start + WIDTH));

@@ -2,14 +2,14 @@
 
 use super::json::Document;
 use super::{Paths, inert};
-use crate::base::text::{file_name, shortened};
+use crate::base::{file_name, shortened};
 use crate::binaries::{CodeLocation, Stretch, demangle};
 use crate::source_view::{Instruction, Listing, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
-pub fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) -> io::Result<()> {
+pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) -> io::Result<()> {
     for (index, listing) in listings.iter().enumerate() {
         if index > 0 {
             writeln!(out)?;
@@ -153,7 +153,7 @@ fn interleaved(
 
 /// Part of the JSON contract, like the types of `json`.
 #[derive(Serialize, JsonSchema)]
-pub struct Listed<'a> {
+pub(crate) struct Listed<'a> {
     #[serde(flatten)]
     document: Document,
     listings: Vec<Function<'a>>,
@@ -200,7 +200,7 @@ struct Location<'a> {
     function: Option<&'a str>,
 }
 
-pub fn json(
+pub(crate) fn json(
     out: &mut dyn Write,
     document: Document,
     listings: &[Listing],

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verbosity {
+pub(crate) enum Verbosity {
     /// Findings and what could not be checked.
     Quiet,
     Normal,
@@ -13,19 +13,19 @@ pub enum Verbosity {
 
 static CHOSEN: OnceLock<Verbosity> = OnceLock::new();
 
-pub fn choose(verbosity: Verbosity) {
+pub(crate) fn choose(verbosity: Verbosity) {
     CHOSEN.get_or_init(|| verbosity);
 }
 
-pub fn is_quiet() -> bool {
+pub(crate) fn is_quiet() -> bool {
     CHOSEN.get() == Some(&Verbosity::Quiet)
 }
 
-pub fn is_verbose() -> bool {
+pub(crate) fn is_verbose() -> bool {
     CHOSEN.get() == Some(&Verbosity::Verbose)
 }
 
 /// A limit on items or characters, which `--verbose` removes.
-pub fn at_most(usual: usize) -> usize {
+pub(crate) fn at_most(usual: usize) -> usize {
     if is_verbose() { usize::MAX } else { usual }
 }

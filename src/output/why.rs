@@ -1,9 +1,8 @@
 //! Prints the answer of `why`: one checklist for each group of kernels that have the same verdict.
 
 use super::{Paths, human, inert, verbosity};
-use crate::base::text::{counted, listed, quoted, shortened};
-use crate::binaries::plain_name;
-use crate::binaries::producer::Dependency;
+use crate::base::{counted, listed, quoted, shortened};
+use crate::binaries::{Dependency, plain_name};
 use crate::check::{Analysis, Kernel};
 use crate::gpu::{Capability, CodeKind};
 use crate::rules::Step;
@@ -119,7 +118,7 @@ fn outcome(verdict: &Verdict) -> &'static str {
     }
 }
 
-pub fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     /// Further groups get only a heading, so that the answer fits a screen.
     const MOST_CHECKLISTS: usize = 3;
     if verbosity::is_quiet() {

@@ -1,11 +1,8 @@
 //! Reads, writes and applies a baseline: the findings that a team has accepted for now.
 
-use crate::base::disk;
-use crate::base::error::{Error, Result};
-use crate::base::unchecked::Skip;
-use crate::check::Analysis;
-use crate::check::diagnostic::{Affected, Diagnostic};
-use regex::Regex;
+use crate::base::{Error, Result, Skip, disk};
+use crate::check::{Affected, Analysis, Diagnostic};
+use regex::{Regex, regex};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -33,7 +30,7 @@ struct BaselineFile {
 }
 
 #[derive(Debug, Clone)]
-pub struct Baseline {
+pub(crate) struct Baseline {
     path: PathBuf,
     /// The repository, which the entries' paths are relative to.
     root: PathBuf,
@@ -42,10 +39,8 @@ pub struct Baseline {
 
 /// Removes what changes from build to build: cargo's and caches' hashes, a wheel's version, nvcc's file ids.
 fn steady(text: &str) -> String {
-    static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)_INTERNAL_\w+|\b[0-9a-f]{16,}\b|-[0-9][\w.+!-]*\.whl$").expect("valid")
-    });
-    UNSTEADY.replace_all(text, "*").into_owned()
+    let unsteady_pattern = regex!(r"(?-u)_INTERNAL_\w+|\b[0-9a-f]{16,}\b|-[0-9][\w.+!-]*\.whl$");
+    unsteady_pattern.replace_all(text, "*").into_owned()
 }
 
 /// Early baselines named a finding by its message if it affected no file or kernel. This replaces
@@ -83,7 +78,7 @@ impl Baseline {
         }
     }
 
-    pub fn read(path: &Path, base: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path, base: &Path) -> Result<Self> {
         let baseline = Self::empty(path, base);
         let entries = || {
             let file: BaselineFile =
@@ -111,7 +106,7 @@ impl Baseline {
     }
 
     /// The baseline that accepts all of `diagnostics`.
-    pub fn of(diagnostics: &[Diagnostic], path: &Path, base: &Path) -> Self {
+    pub(crate) fn of(diagnostics: &[Diagnostic], path: &Path, base: &Path) -> Self {
         let mut baseline = Self::empty(path, base);
         for found in diagnostics {
             let entries: Vec<Accepted> = found
@@ -131,7 +126,7 @@ impl Baseline {
     }
 
     /// Writes one entry per line, sorted, so that changes are easy to review.
-    pub fn write(&self) -> Result<usize> {
+    pub(crate) fn write(&self) -> Result<usize> {
         let lines = self
             .entries
             .iter()
@@ -205,7 +200,7 @@ impl Baseline {
     }
 
     /// Narrows each diagnostic to what is new, and removes those with nothing new.
-    pub fn apply(&self, analysis: &mut Analysis) {
+    pub(crate) fn apply(&self, analysis: &mut Analysis) {
         let mut has_accepted = false;
         analysis.diagnostics.retain_mut(|found| {
             let all = std::mem::take(&mut found.affected);

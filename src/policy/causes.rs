@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use std::path::PathBuf;
 
 /// The rules of the findings that list each function, by its symbol and file.
-pub struct ListedRules(FxHashMap<(String, PathBuf), Vec<Rule>>);
+pub(crate) struct ListedRules(FxHashMap<(String, PathBuf), Vec<Rule>>);
 
 impl ListedRules {
-    pub fn of(analysis: &Analysis) -> Self {
+    pub(crate) fn of(analysis: &Analysis) -> Self {
         let mut rules = FxHashMap::<_, Vec<_>>::default();
         for found in &analysis.diagnostics {
             for item in found.affected.iter().filter(|item| item.is_function()) {
@@ -23,7 +23,7 @@ impl ListedRules {
     }
 
     /// Removes the causes whose findings were removed after this list was made.
-    pub fn drop_ignored(&self, analysis: &mut Analysis) {
+    pub(crate) fn drop_ignored(&self, analysis: &mut Analysis) {
         let now = Self::of(analysis);
         for kernel in &mut analysis.kernels {
             let key = (

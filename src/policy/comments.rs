@@ -1,16 +1,16 @@
 //! Reads `# lineinfo-lint: ignore[rule, rule]` comments in Makefiles, CMake files and scripts.
 
-use crate::base::text::{Source, Span};
+use crate::base::{Source, Span};
 use crate::builds::BuildKind;
-use crate::load::facts::Facts;
+use crate::load::Facts;
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::regex;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 /// One rule of one comment.
-pub struct Comment {
+pub(crate) struct Comment {
     /// The rule's id, or the whole comment if it names none.
     pub id: Span,
     pub names_rule: bool,
@@ -19,10 +19,10 @@ pub struct Comment {
 }
 
 /// By file, in the order of their statements.
-pub struct Comments<'a>(IndexMap<&'a Path, Vec<Comment>>);
+pub(crate) struct Comments<'a>(IndexMap<&'a Path, Vec<Comment>>);
 
 impl<'a> Comments<'a> {
-    pub fn of(facts: &'a Facts) -> Self {
+    pub(crate) fn of(facts: &'a Facts) -> Self {
         let mut files = IndexMap::new();
         let mut add = |source: &'a Arc<Source>, calls: &[Range<usize>]| {
             if source.text.contains("lineinfo-lint:") {
@@ -52,11 +52,11 @@ impl<'a> Comments<'a> {
         Self(files)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Comment> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Comment> {
         self.0.values().flatten()
     }
 
-    pub fn about(&self, span: &Span) -> &[Comment] {
+    pub(crate) fn about(&self, span: &Span) -> &[Comment] {
         let comments = self
             .0
             .get(span.source.path.as_path())
@@ -95,10 +95,8 @@ fn read(source: &Arc<Source>, calls: &[Range<usize>]) -> Vec<Comment> {
 }
 
 fn on_line(source: &Arc<Source>, line: Range<usize>) -> Vec<Comment> {
-    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"#[ \t]*lineinfo-lint:[ \t]*(?:ignore[ \t]*\[([^\]]*)\]|(?:ignore|disable)\S*)")
-            .expect("valid")
-    });
+    let directive_pattern =
+        regex!(r"#[ \t]*lineinfo-lint:[ \t]*(?:ignore[ \t]*\[([^\]]*)\]|(?:ignore|disable)\S*)");
     let text = &source.text[line.clone()];
     let comment = |part: &str, names_rule| {
         let start = line.start + (part.as_ptr().addr() - text.as_ptr().addr());
@@ -108,7 +106,7 @@ fn on_line(source: &Arc<Source>, line: Range<usize>) -> Vec<Comment> {
             reach: usize::MAX..usize::MAX,
         }
     };
-    let Some(found) = DIRECTIVE.captures(text) else {
+    let Some(found) = directive_pattern.captures(text) else {
         return Vec::new();
     };
     let ids = found

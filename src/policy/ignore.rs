@@ -1,14 +1,14 @@
 //! The configuration's ignores, by path or kernel.
 
-use crate::base::text::Span;
+use crate::base::Span;
 use crate::binaries::{is_named, plain_name};
-use crate::check::diagnostic::Affected;
+use crate::check::Affected;
 use crate::rules::Rule;
 use glob::{MatchOptions, Pattern};
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone)]
-pub struct Ignore {
+pub(crate) struct Ignore {
     pub span: Span,
     pub path: Option<PathGlob>,
     pub kernel: Option<String>,
@@ -17,15 +17,15 @@ pub struct Ignore {
 }
 
 impl Ignore {
-    pub fn covers_rule(&self, rule: Rule) -> bool {
+    pub(crate) fn covers_rule(&self, rule: Rule) -> bool {
         self.rules.is_empty() || self.rules.contains(&rule)
     }
 
-    pub fn covers_file(&self, path: &Path) -> bool {
+    pub(crate) fn covers_file(&self, path: &Path) -> bool {
         self.kernel.is_none() && self.path.as_ref().is_some_and(|glob| glob.matches(path))
     }
 
-    pub fn covers(&self, affected: &Affected) -> bool {
+    pub(crate) fn covers(&self, affected: &Affected) -> bool {
         let names = |kernel: &String| {
             is_named(&affected.name, kernel)
                 || kernel.contains(['*', '?'])
@@ -44,14 +44,14 @@ impl Ignore {
 
 /// Matches files, and everything in the folders that it matches.
 #[derive(Debug, Clone)]
-pub struct PathGlob {
+pub(crate) struct PathGlob {
     /// The part before the first wildcard.
     pub root: PathBuf,
     rest: Option<Pattern>,
 }
 
 impl PathGlob {
-    pub fn new(folder: &Path, text: &str) -> Result<Self, String> {
+    pub(crate) fn new(folder: &Path, text: &str) -> Result<Self, String> {
         let text = text.replace('\\', "/");
         let split = text
             .find(['*', '?', '['])

@@ -1,20 +1,18 @@
 //! Decides which findings count, from levels, ignores and the baseline. It then chooses the exit status.
 
-pub mod baseline;
+pub(crate) mod baseline;
 mod causes;
 mod comments;
-pub mod config;
+pub(crate) mod config;
 mod ignore;
 mod suppression;
 mod unused;
 
-pub use ignore::{Ignore, PathGlob};
+pub(crate) use ignore::{Ignore, PathGlob};
 
-use crate::base::error::Reason;
-use crate::check::Analysis;
-use crate::check::diagnostic::Diagnostic;
-use crate::load::facts::Facts;
-use crate::load::settings::Goal;
+use crate::base::Reason;
+use crate::check::{Analysis, Diagnostic};
+use crate::load::{Facts, Goal};
 use crate::rules::{Rule, Severity};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -22,7 +20,7 @@ use serde::Deserialize;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Clean = 0,
     Findings = 1,
     /// Something could not be checked, or the arguments were wrong.
@@ -31,7 +29,7 @@ pub enum Exit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum FailOn {
+pub(crate) enum FailOn {
     #[default]
     Error,
     Warning,
@@ -41,7 +39,7 @@ pub enum FailOn {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub(crate) enum Level {
     Error,
     Warning,
     Note,
@@ -50,7 +48,7 @@ pub enum Level {
 
 /// The user's choices about which findings count.
 #[derive(Debug, Clone, Default)]
-pub struct Policy {
+pub(crate) struct Policy {
     pub baseline: Option<baseline::Baseline>,
     pub fail_on: FailOn,
     pub allow_unchecked: bool,
@@ -62,7 +60,7 @@ pub struct Policy {
 
 /// What one run checks. An ignore for anything else is not unused, because another run may need it.
 #[derive(Debug, Clone)]
-pub struct RunScope {
+pub(crate) struct RunScope {
     pub paths: Vec<PathBuf>,
     pub goal: Goal,
     pub names_gpus: bool,
@@ -83,7 +81,7 @@ impl Policy {
 }
 
 /// Removes the findings that the user has ignored or accepted.
-pub fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
+pub(crate) fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     suppress(analysis, facts, policy);
     policy
         .baseline
@@ -121,7 +119,7 @@ fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     analysis.diagnostics.extend(unused);
 }
 
-pub fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
+pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
     let Policy {
         fail_on,
         allow_unchecked,

@@ -2,16 +2,13 @@
 
 use super::Ignore;
 use super::comments::Comments;
-use crate::base::error::{Error, Reason};
-use crate::base::text::Span;
-use crate::base::unchecked::Skip;
-use crate::check::Analysis;
-use crate::check::diagnostic::{Affected, Diagnostic};
+use crate::base::{Error, Reason, Skip, Span};
+use crate::check::{Affected, Analysis, Diagnostic};
 use crate::rules::Rule;
 use rustc_hash::FxHashSet;
 use std::ptr::from_ref;
 
-pub struct Suppression<'a> {
+pub(crate) struct Suppression<'a> {
     pub comments: &'a Comments<'a>,
     pub ignores: &'a [Ignore],
     /// The comments and configuration entries that ignored something.
@@ -20,7 +17,7 @@ pub struct Suppression<'a> {
 
 impl Suppression<'_> {
     /// Narrows a diagnostic to what is not ignored, and returns whether anything is left.
-    pub fn narrow(&mut self, found: &mut Diagnostic) -> bool {
+    pub(crate) fn narrow(&mut self, found: &mut Diagnostic) -> bool {
         let rule = found.rule();
         // A comment at one of several CMake targets must not ignore the other targets.
         let is_shared = found
@@ -63,7 +60,7 @@ impl Suppression<'_> {
     }
 
     /// An ignore of a whole path also covers what could not be checked there.
-    pub fn skip_unchecked(&mut self, analysis: &mut Analysis) {
+    pub(crate) fn skip_unchecked(&mut self, analysis: &mut Analysis) {
         let coverage = &mut analysis.coverage;
         let mut last = None;
         for entry in std::mem::take(&mut coverage.unchecked) {

@@ -2,11 +2,11 @@
 
 use super::suppression::Suppression;
 use super::{Ignore, Level, Policy};
-use crate::base::text::Span;
-use crate::check::diagnostic::{Diagnostic, Place};
+use crate::base::Span;
+use crate::check::{Diagnostic, Place};
 use crate::rules::{Finding, Rule};
 
-pub fn diagnose(
+pub(crate) fn diagnose(
     suppression: &Suppression,
     policy: &Policy,
     saw_kernels: bool,

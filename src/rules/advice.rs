@@ -1,14 +1,13 @@
 //! Advice that several rules share, in the terms of the tool that sets the flags.
 
 use super::Finding;
-use crate::binaries::SourceFile;
-use crate::binaries::producer::{Builder, Framework, Producer, ScriptRun};
+use crate::binaries::{Builder, Framework, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 
-pub const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
+pub(crate) const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
 
 /// For code without line information.
-pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
+pub(crate) fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
     match producer {
         None => finding.help("compile its source with `-lineinfo` (clang: `-gline-tables-only`) and link again"),
         Some(Producer::Cargo { call, run }) => {
@@ -32,7 +31,11 @@ pub fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
 }
 
 /// For code compiled with `-G`. `plainly` is the advice if the tool has no setting for it.
-pub fn drop_debug(finding: Finding, producer: Option<&Producer>, plainly: &'static str) -> Finding {
+pub(crate) fn drop_debug(
+    finding: Finding,
+    producer: Option<&Producer>,
+    plainly: &'static str,
+) -> Finding {
     match producer {
         Some(Producer::Cargo { call, run }) if call.builder == Builder::Cc => {
             let finding = finding
@@ -87,7 +90,7 @@ fn recompiling(finding: Finding) -> Finding {
 }
 
 /// Adds a note for each of the user's own files. `None` if all are system headers.
-pub fn listing_files(
+pub(crate) fn listing_files(
     finding: Finding,
     files: &[&SourceFile],
     note: impl Fn(&str) -> String,

@@ -3,15 +3,14 @@
 use super::rule::{Check, RuleRow, Superseded};
 use super::subject::{KernelSubject, Scope, Subject};
 use super::{Aspect, Change, Finding, Rule, Severity, gaps};
-use crate::base::limits::LINKED_FILES;
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, LINKED_FILES};
 use crate::builds::Build;
-use crate::load::settings::{Goal, Settings};
-use crate::toolchain::profiling::ProfilingCommand;
+use crate::load::{Goal, Settings};
+use crate::toolchain::ProfilingCommand;
 use rayon::prelude::*;
 
 /// The findings of each command, by its index.
-pub fn check_build(
+pub(crate) fn check_build(
     build: &Build,
     settings: &Settings,
     coverage: &mut Coverage,
@@ -32,7 +31,7 @@ pub fn check_build(
 }
 
 /// Records the unknown parts of the commands, as `check_build` does, but runs no rule.
-pub fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
+pub(crate) fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
     note_gaps(&Scope::of(build), settings, coverage);
 }
 
@@ -53,7 +52,7 @@ fn check_command(subject: &Subject) -> Vec<Finding> {
     })
 }
 
-pub fn check_kernel(subject: &KernelSubject) -> Vec<Finding> {
+pub(crate) fn check_kernel(subject: &KernelSubject) -> Vec<Finding> {
     let is_own = subject.verdict.dependency.is_none();
     findings(subject.goal, |row, check| match check {
         Check::Kernel(check) if is_own || row.applies_to_dependencies => check(subject),
@@ -62,7 +61,7 @@ pub fn check_kernel(subject: &KernelSubject) -> Vec<Finding> {
 }
 
 /// At most one rule fires, and its corrected command fixes everything.
-pub fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<Finding> {
+pub(crate) fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<Finding> {
     let found = findings(goal, |_, check| match check {
         Check::Profiling(check) => check(command),
         _ => None,

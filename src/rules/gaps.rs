@@ -2,13 +2,10 @@
 //! unchecked. Any other part is recorded as an assumption.
 
 use super::subject::Subject;
-use crate::base::error::{Error, Reason};
-use crate::base::limits::OPTIONS_FILES;
-use crate::base::text::{Word, file_name};
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Word, file_name};
 use crate::builds::{yields_paths, yields_targets};
-use crate::load::settings::Goal;
-use crate::toolchain::compiler::{Gap, Invocation, Lines, Stage, TargetSet};
+use crate::load::Goal;
+use crate::toolchain::{Gap, Invocation, Lines, Stage, TargetSet};
 
 /// CMake's response files, whose names say what they contain.
 fn holds_only_paths(name: &str) -> bool {
@@ -43,7 +40,7 @@ fn hiding_line_flag(run: &Invocation) -> Option<&Gap> {
     first_hiding(run, yields_no_flag)
 }
 
-pub fn may_hide_line_flag(run: &Invocation) -> bool {
+pub(crate) fn may_hide_line_flag(run: &Invocation) -> bool {
     hiding_line_flag(run).is_some()
 }
 
@@ -54,22 +51,18 @@ fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
         .find(|gap| !matches!(gap, Gap::UndocumentedDefault(_)) && hides(gap, yields_no_flag))
 }
 
-pub fn may_hide_debug_flag(run: &Invocation) -> bool {
+pub(crate) fn may_hide_debug_flag(run: &Invocation) -> bool {
     run.debugging.is_undocumented || hiding_debug_flag(run).is_some()
 }
 
-pub fn may_hide_targets(run: &Invocation) -> bool {
+pub(crate) fn may_hide_targets(run: &Invocation) -> bool {
     first_hiding(run, |word| yields_paths(word) && !yields_targets(word)).is_some()
 }
 
-pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
+pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let run = subject.invocation;
-    let mut cannot_check = |word: &Word, reason, message: String| {
-        coverage.cannot_check(
-            Error::new(reason, message)
-                .at(word.span())
-                .in_file(&subject.build().path),
-        );
+    let mut cannot_check = |word: &Word, error: Error| {
+        coverage.cannot_check(error.at(word.span()).in_file(&subject.build().path))
     };
     let sources_unseen = run.sources.is_empty()
         && run.stage != Stage::Nothing
@@ -101,37 +94,36 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let decides = is_open || (sources_unseen && (!has_flag || run.inputs.is_empty()));
     if subject.settings.goal == Goal::Debug && is_open && run.debugging.is_undocumented {
         let message = "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds";
-        cannot_check(
-            &subject.command.words[0],
-            Reason::UnknownValue,
-            message.into(),
-        );
+        cannot_check(&subject.command.words[0], Error::unknown(message));
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
     match deciding {
         Some(Gap::Unknown(word)) => cannot_check(
             word,
-            Reason::UnknownValue,
-            format!(
+            Error::unknown(format!(
                 "the value of `{word}` is unknown without running the command, and it may contain {flag}; for a Makefile that you trust, pass `--run-shell`"
-            ),
+            )),
         ),
         Some(Gap::OptionsFile(name, cause)) => cannot_check(
             name,
-            Reason::Unreadable,
-            format!("the options file `{name}` may contain {flag}, but it cannot be read: {cause}"),
+            Error::unreadable(format!(
+                "the options file `{name}` may contain {flag}, but it cannot be read: {cause}"
+            )),
         ),
         Some(Gap::TooManyFiles(name)) => cannot_check(
             name,
-            Reason::Limit,
-            format!(
-                "`{name}` exceeds the limit of {OPTIONS_FILES} options files; do they include each other?"
+            Error::new(
+                Reason::Limit,
+                format!(
+                    "`{name}` exceeds the limit of {OPTIONS_FILES} options files; do they include each other?"
+                ),
             ),
         ),
         Some(Gap::UndocumentedDefault(source)) => cannot_check(
             source,
-            Reason::UnknownValue,
-            "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds".into(),
+            Error::unknown(
+                "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds",
+            ),
         ),
         Some(Gap::AbsentText) | None => {}
     }
@@ -143,7 +135,7 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
         let message = format!(
             "the line information of `{ptx}` depends on the command that wrote it, and that command is not in this input; check the PTX file itself"
         );
-        cannot_check(ptx, Reason::HiddenCommands, message);
+        cannot_check(ptx, Error::hidden(message));
     }
     for &gpu in subject
         .settings
@@ -159,9 +151,7 @@ pub fn account_for(subject: &Subject, coverage: &mut Coverage) {
             let message = format!(
                 "the architectures are unknown without running the build, so there may be no code for {gpu}"
             );
-            coverage.cannot_check(
-                Error::new(Reason::UnknownValue, message).in_file(&subject.build().path),
-            );
+            coverage.cannot_check(Error::unknown(message).in_file(&subject.build().path));
         }
     }
     for gap in run

@@ -1,16 +1,15 @@
 //! Connects each command to the commands that use its output. It follows archives and copies, and
 //! finds `-lNAME` among the static libraries that the build writes.
 
-use crate::base::limits::LINKED_FILES;
-use crate::base::text::Word;
+use crate::base::{LINKED_FILES, Word};
 use crate::builds::{Build, Command};
-use crate::toolchain::compiler::Stage;
+use crate::toolchain::Stage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
 
 /// Indices into the build's commands.
 #[derive(Default)]
-pub struct Links {
+pub(crate) struct Links {
     pub consumers: FxHashMap<usize, Vec<usize>>,
     pub producers: FxHashMap<usize, Vec<usize>>,
     /// Whether the later links were left out, because of the limit.
@@ -18,7 +17,7 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn of(build: &Build) -> Self {
+    pub(crate) fn of(build: &Build) -> Self {
         let consumes = |command: &Command| {
             command.invocation.stage != Stage::Nothing && !command.invocation.inputs.is_empty()
         };

@@ -1,7 +1,7 @@
 //! A command before and after its correction.
 
 #[derive(Debug, Clone)]
-pub struct Rewrite {
+pub(crate) struct Rewrite {
     pub before: Vec<String>,
     pub after: Vec<String>,
     /// Shell text to run once the corrected command has succeeded.
@@ -9,18 +9,18 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
-    pub fn corrected(&self) -> String {
+    pub(crate) fn corrected(&self) -> String {
         let command = self
             .after
             .iter()
-            .map(|word| crate::base::text::quoted(word))
+            .map(|word| crate::base::quoted(word))
             .collect::<Vec<_>>()
             .join(" ");
         command + &self.sequel()
     }
 
     /// What follows the corrected command on its line.
-    pub fn sequel(&self) -> String {
+    pub(crate) fn sequel(&self) -> String {
         self.then
             .as_ref()
             .map_or(String::new(), |then| format!(" && {then}"))

@@ -3,14 +3,14 @@
 use super::checks::ROWS;
 use super::subject::{KernelSubject, Subject};
 use super::{Finding, Rule, Severity};
-use crate::base::text::did_you_mean;
-use crate::load::settings::Goal;
-use crate::toolchain::profiling::ProfilingCommand;
+use crate::base::did_you_mean;
+use crate::load::Goal;
+use crate::toolchain::ProfilingCommand;
 use serde::Deserialize;
 use std::sync::OnceLock;
 
 /// Everything that is particular to one rule. No other module matches on a rule.
-pub struct RuleRow {
+pub(crate) struct RuleRow {
     pub id: &'static str,
     pub page: &'static str,
     pub goals: &'static [Goal],
@@ -30,14 +30,14 @@ pub struct RuleRow {
     pub shows_size: bool,
 }
 
-pub enum Check {
+pub(crate) enum Check {
     Command(fn(&Subject) -> Option<Finding>),
     Kernel(fn(&KernelSubject) -> Option<Finding>),
     Profiling(fn(&ProfilingCommand) -> Option<Finding>),
 }
 
 #[derive(PartialEq)]
-pub enum Superseded {
+pub(crate) enum Superseded {
     Always(Rule),
     /// Only if that finding is about a flag that this finding removes or replaces.
     ForSameFlag(Rule),
@@ -46,7 +46,7 @@ pub enum Superseded {
 
 /// The conditions for seeing source in the profiler, in the order in which they can fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Step {
+pub(crate) enum Step {
     Loads,
     Sampling,
     Lines,
@@ -57,17 +57,17 @@ pub enum Step {
 
 /// The front matter of a rule's page.
 #[derive(Deserialize)]
-pub struct Heading {
+pub(crate) struct Heading {
     pub level: Severity,
     pub summary: String,
 }
 
 impl Rule {
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied()
     }
 
-    pub fn named(id: &str) -> Result<Self, String> {
+    pub(crate) fn named(id: &str) -> Result<Self, String> {
         let unknown = || {
             format!(
                 "there is no rule `{id}`{}",
@@ -77,15 +77,15 @@ impl Rule {
         Self::all().find(|rule| rule.id() == id).ok_or_else(unknown)
     }
 
-    pub fn row(self) -> &'static RuleRow {
+    pub(crate) fn row(self) -> &'static RuleRow {
         &ROWS[self as usize]
     }
 
-    pub fn id(self) -> &'static str {
+    pub(crate) fn id(self) -> &'static str {
         self.row().id
     }
 
-    pub fn heading(self) -> &'static Heading {
+    pub(crate) fn heading(self) -> &'static Heading {
         static HEADINGS: [OnceLock<Heading>; Rule::ALL.len()] = [const { OnceLock::new() }; _];
         let parse =
             || crate::base::yaml::embedded(self.row().page.split("---").nth(1).unwrap_or_default());
@@ -93,7 +93,7 @@ impl Rule {
     }
 
     /// The page's Markdown, without its front matter.
-    pub fn explanation(self) -> &'static str {
+    pub(crate) fn explanation(self) -> &'static str {
         self.row()
             .page
             .splitn(3, "---")
@@ -103,12 +103,12 @@ impl Rule {
     }
 
     /// Whether a run with these settings could report it.
-    pub fn can_fire(self, goal: Goal, names_gpus: bool) -> bool {
+    pub(crate) fn can_fire(self, goal: Goal, names_gpus: bool) -> bool {
         self.row().goals.contains(&goal) && (names_gpus || !self.row().needs_gpu)
     }
 
     /// The rule that represents all rules for the same fault, in commands and in binaries.
-    pub fn fault(self) -> Self {
+    pub(crate) fn fault(self) -> Self {
         self.row().same_fault_as.unwrap_or(self)
     }
 }

@@ -4,15 +4,15 @@ use super::gaps;
 use super::links::Links;
 use crate::builds::{Build, Command};
 use crate::gpu::{Capability, Code, Toolkit, Version, best_for};
-use crate::load::settings::{Goal, Settings};
+use crate::load::{Goal, Settings};
 use crate::rules::verdict::Verdict;
-use crate::toolchain::compiler::{Invocation, Slowdown, Stage};
+use crate::toolchain::{Invocation, Slowdown, Stage};
 use rustc_hash::FxHashSet;
 use std::path::PathBuf;
 
 /// One command in its build.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     pub command: &'a Command,
     pub invocation: &'a Invocation,
     pub settings: &'a Settings,
@@ -21,14 +21,14 @@ pub struct Subject<'a> {
 }
 
 /// The data that all subjects of one build share.
-pub struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub build: &'a Build,
     pub links: Links,
     /// Each pair of a source and a named GPU for which some compile generates code.
     served: std::sync::OnceLock<FxHashSet<(PathBuf, Capability)>>,
 }
 
-pub struct KernelSubject<'a> {
+pub(crate) struct KernelSubject<'a> {
     pub verdict: &'a Verdict<'a>,
     pub goal: Goal,
     /// Whether other kernels of the same input load on this GPU.
@@ -38,7 +38,7 @@ pub struct KernelSubject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn build(&self) -> &'a Build {
+    pub(crate) fn build(&self) -> &'a Build {
         self.scope.build
     }
 
@@ -47,7 +47,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The commands that use this one's output.
-    pub fn consumers(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn consumers(&self) -> impl Iterator<Item = Self> {
         self.scope
             .links
             .consumers
@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
             .map(|&index| self.other(index))
     }
 
-    pub fn producers(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn producers(&self) -> impl Iterator<Item = Self> {
         self.scope
             .links
             .producers
@@ -68,7 +68,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether this command's options reach the ptxas run that generates the final code. With LTO, the link runs it.
-    pub fn runs_ptxas(&self) -> bool {
+    pub(crate) fn runs_ptxas(&self) -> bool {
         let run = self.invocation;
         let is_lto_link =
             |link: &Self| link.invocation.links_device_code && link.invocation.link_time_optimized;
@@ -79,7 +79,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether `-G` turns optimization off.
-    pub fn has_full_debug(&self) -> bool {
+    pub(crate) fn has_full_debug(&self) -> bool {
         self.invocation.builds_device_code()
             && self
                 .invocation
@@ -88,21 +88,21 @@ impl<'a> Subject<'a> {
                 .any(|slowdown| matches!(slowdown, Slowdown::DeviceDebug))
     }
 
-    pub fn toolkit(&self) -> Option<Version> {
+    pub(crate) fn toolkit(&self) -> Option<Version> {
         let of_nvcc = self
             .settings
             .cuda
             .or_else(|| Version::in_path(&self.command.words[0]))
             .or(self.build().toolkit);
-        of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::compiler::Compiler::Clang)
+        of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::Compiler::Clang)
     }
 
     /// The generated code for each toolkit that may be in use. `None` if it is unknown.
-    pub fn possible_codes(&self) -> Option<Vec<Vec<Code>>> {
+    pub(crate) fn possible_codes(&self) -> Option<Vec<Vec<Code>>> {
         let toolkits = Toolkit::candidates(self.toolkit());
         let targets = &self.invocation.targets;
         let depends_on_toolkit =
-            targets.is_default() || targets.set != crate::toolchain::compiler::TargetSet::Listed;
+            targets.is_default() || targets.set != crate::toolchain::TargetSet::Listed;
         let toolkits = if depends_on_toolkit {
             toolkits
         } else {
@@ -119,7 +119,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether this command generates code that loads on `gpu`. `None` if that is unknown.
-    pub fn serves(&self, gpu: Capability) -> Option<bool> {
+    pub(crate) fn serves(&self, gpu: Capability) -> Option<bool> {
         if best_for(gpu, self.invocation.targets.listed.iter().copied()).is_some() {
             return Some(true);
         }
@@ -131,7 +131,7 @@ impl<'a> Subject<'a> {
         )
     }
 
-    pub fn served_sources(&self) -> &'a FxHashSet<(PathBuf, Capability)> {
+    pub(crate) fn served_sources(&self) -> &'a FxHashSet<(PathBuf, Capability)> {
         self.scope.served.get_or_init(|| {
             let mut served = FxHashSet::default();
             for compile in (0..self.build().commands.len()).map(|index| self.other(index)) {
@@ -153,7 +153,7 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn of(build: &'a Build) -> Self {
+    pub(crate) fn of(build: &'a Build) -> Self {
         Self {
             build,
             links: Links::of(build),
@@ -161,7 +161,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn subject(&'a self, index: usize, settings: &'a Settings) -> Subject<'a> {
+    pub(crate) fn subject(&'a self, index: usize, settings: &'a Settings) -> Subject<'a> {
         let command = &self.build.commands[index];
         Subject {
             command,

@@ -1,7 +1,7 @@
 //! Evaluates `$((...))` with integers, variables, parentheses and the operators `+ - * / %`.
 
 use super::interpreter::Shell;
-use crate::base::limits::SHELL_DEPTH;
+use crate::base::SHELL_DEPTH;
 
 /// From the lowest precedence to the highest.
 const OPERATORS: [&[char]; 2] = [&['+', '-'], &['*', '/', '%']];

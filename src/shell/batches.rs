@@ -3,7 +3,7 @@
 use super::Status;
 use super::builtins::Environment;
 use super::interpreter::Shell;
-use crate::base::text::{Traced, Word};
+use crate::base::{Traced, Word};
 
 impl Shell<'_> {
     /// Returns `None` if an option is not supported or no command is given.
@@ -52,10 +52,10 @@ impl Shell<'_> {
         environment: &Environment,
     ) -> Option<Status> {
         let (tests, action) =
-            arguments.split_at(arguments.iter().position(|word| word.as_str() == "-exec")?);
+            arguments.split_at(arguments.iter().position(|word| word == "-exec")?);
         let (end, command) = action[1..].split_last()?;
         let (command, batch, placeholder) = match end.as_str() {
-            _ if command.iter().any(|word| word.as_str() == ";") => return None,
+            _ if command.iter().any(|word| word == ";") => return None,
             ";" => (command, 1, Some("{}")),
             "+" => (command.split_last()?.1, usize::MAX, None),
             _ => return None,
@@ -115,10 +115,7 @@ impl Shell<'_> {
     /// Assigns the fields of the next input line to the variables. The last variable gets the rest
     /// of the line.
     pub(super) fn read(&mut self, arguments: &[Word]) -> Status {
-        let names: Vec<&Word> = arguments
-            .iter()
-            .filter(|word| word.as_str() != "-r")
-            .collect();
+        let names: Vec<&Word> = arguments.iter().filter(|word| *word != "-r").collect();
         let is_plain = !names.is_empty() && !names.iter().any(|name| name.starts_with('-'));
         self.work += self.input.as_ref().map_or(0, |input| input.len() / 512);
         let Some(input) = self

@@ -5,8 +5,8 @@ use super::interpreter::Shell;
 use super::lexer::{PartKind, WordSyntax};
 use super::state::Flow;
 use super::{Call, Status};
-use crate::base::text::{LONGEST_PATH, Traced, Word, file_name, resolve};
-use crate::toolchain::programs::{Program, program_name, strip_launchers};
+use crate::base::{LONGEST_PATH, Traced, Word, file_name, resolve};
+use crate::toolchain::{Program, program_name, strip_launchers};
 use path_clean::PathClean;
 
 pub(super) type Environment = Vec<(String, Word)>;
@@ -24,7 +24,7 @@ fn assignment(word: &str) -> Option<(&str, usize)> {
 
 impl Shell<'_> {
     /// Runs a command that is already split into words.
-    pub fn run_words(&mut self, words: Vec<Word>) -> Status {
+    pub(crate) fn run_words(&mut self, words: Vec<Word>) -> Status {
         let environment = self.exported();
         self.dispatch(words, environment)
     }
@@ -157,7 +157,7 @@ impl Shell<'_> {
             match (argument.as_str(), arguments.get(index + 1)) {
                 ("-" | "-i", _) => environment.clear(),
                 ("-u", Some(name)) => {
-                    environment.push((name.to_string(), Word::plain("")));
+                    environment.push((name.to_string(), Word::default()));
                     index += 1;
                 }
                 (option, _) if option.starts_with('-') => {}
@@ -215,16 +215,11 @@ impl Shell<'_> {
                     .take_while(|word| matches!(word.as_str(), "-n" | "-e"))
                     .count();
                 let mut text = joined(&arguments[options..]);
-                text.push_plain(
-                    if arguments[..options]
-                        .iter()
-                        .any(|word| word.as_str() == "-n")
-                    {
-                        ""
-                    } else {
-                        "\n"
-                    },
-                );
+                text.push_plain(if arguments[..options].iter().any(|word| word == "-n") {
+                    ""
+                } else {
+                    "\n"
+                });
                 self.print(Some(text), program);
             }
             "printf" => self.print(printf(arguments), program),
@@ -235,10 +230,7 @@ impl Shell<'_> {
             "xargs" => return self.xargs(arguments, environment),
             "find" => return self.find_and_run(program, arguments, environment),
             "set" => {
-                if arguments
-                    .first()
-                    .is_some_and(|first| first.as_str() == "--")
-                {
+                if arguments.first().is_some_and(|first| first == "--") {
                     self.state.arguments = Some(arguments[1..].to_vec());
                 }
             }
@@ -385,9 +377,7 @@ fn printf(arguments: &[Word]) -> Option<Traced> {
             rest = &rest[at + 2..];
         }
         format.part(rest).append_to(&mut text);
-        if values.len() == 0
-            || values.len() == before
-            || text.len() > crate::base::limits::EXPANSION_BYTES
+        if values.len() == 0 || values.len() == before || text.len() > crate::base::EXPANSION_BYTES
         {
             return Some(text);
         }

@@ -3,7 +3,7 @@
 use super::interpreter::Shell;
 use super::lexer::{self, Part, PartKind, Token, WordSyntax};
 use super::work::{ITEM, matching};
-use crate::base::text::{LONGEST_PATH, Traced, Word};
+use crate::base::{LONGEST_PATH, Traced, Word};
 
 /// The fields that one word expands to.
 #[derive(Default)]
@@ -94,7 +94,7 @@ impl Shell<'_> {
         for part in &word.parts {
             whole.push(&joined(&self.values(text, part)));
             if !self.fits(whole.len(), text) {
-                return Word::plain("");
+                return Word::default();
             }
         }
         whole.into()
@@ -202,7 +202,7 @@ impl Shell<'_> {
                 .as_ref()?
                 .get(number.checked_sub(1)?)
                 .cloned()
-                .unwrap_or(Word::plain("")),
+                .unwrap_or_default(),
             _ => self.host.variable(name)?,
         };
         Some(vec![value])
@@ -244,7 +244,7 @@ impl Shell<'_> {
                 Some(vec![operand])
             }
             "-" if !is_set => Some(vec![operand]),
-            "+" => Some(vec![if is_set { operand } else { Word::plain("") }]),
+            "+" => Some(vec![if is_set { operand } else { Word::default() }]),
             "-" | "=" | "?" => values,
             _ => values?
                 .iter()

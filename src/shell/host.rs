@@ -1,11 +1,11 @@
 //! Defines the interface through which the shell evaluator runs programs and accesses files.
 
-use crate::base::text::{Span, Traced, Word};
+use crate::base::{Span, Traced, Word};
 use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub(crate) enum Status {
     Success,
     Failure,
     Unknown,
@@ -20,13 +20,13 @@ impl From<Option<bool>> for Status {
 }
 
 impl Status {
-    pub fn holds(self) -> Option<bool> {
+    pub(crate) fn holds(self) -> Option<bool> {
         (self != Self::Unknown).then_some(self == Self::Success)
     }
 }
 
 /// A program that the script would start.
-pub struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub words: Vec<Word>,
     pub directory: &'a Arc<Path>,
     /// The variables that the script exports or sets for this program.
@@ -37,26 +37,26 @@ pub struct Call<'a> {
     pub is_conditional: bool,
 }
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub status: Status,
     /// `None` if the output is unknown.
     pub output: Option<Traced>,
 }
 
 impl Outcome {
-    pub const UNKNOWN: Self = Self {
+    pub(crate) const UNKNOWN: Self = Self {
         status: Status::Unknown,
         output: None,
     };
 
-    pub fn silent(status: Status) -> Self {
+    pub(crate) fn silent(status: Status) -> Self {
         Self {
             status,
             output: Some(Traced::default()),
         }
     }
 
-    pub fn printing(text: impl Into<String>) -> Self {
+    pub(crate) fn printing(text: impl Into<String>) -> Self {
         Self {
             status: Status::Success,
             output: Some(Traced::plain(text)),
@@ -65,7 +65,7 @@ impl Outcome {
 }
 
 /// Provides programs, files and inherited variables to the shell.
-pub trait Host {
+pub(crate) trait Host {
     fn run(&mut self, call: Call) -> Outcome;
 
     /// Whether the host runs whole scripts. If not, the text is one of many recorded commands, and

@@ -6,9 +6,9 @@ use super::parser::{self, Node};
 use super::state::{Flow, ShellState, Variable};
 use super::work::{ITEM, matching};
 use super::{Host, Status};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{LOOP_ROUNDS, SHELL_WORK, SHELL_WORK_PER_BYTE};
-use crate::base::text::{Traced, Word};
+use crate::base::{
+    Error, LOOP_ROUNDS, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word,
+};
 use path_clean::PathClean;
 use std::path::Path;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 /// A shorter command gets the work limit for this length, because its variables may be long.
 const SHORTEST_COMMAND: usize = 256;
 
-pub struct Shell<'h> {
+pub(crate) struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
     pub(super) state: ShellState,
     pub(super) input: Option<Word>,
@@ -35,7 +35,7 @@ pub struct Shell<'h> {
 }
 
 impl<'h> Shell<'h> {
-    pub fn new(host: &'h mut dyn Host, directory: Arc<Path>) -> Self {
+    pub(crate) fn new(host: &'h mut dyn Host, directory: Arc<Path>) -> Self {
         Self {
             host,
             state: ShellState::new(directory),
@@ -52,7 +52,7 @@ impl<'h> Shell<'h> {
     }
 
     /// Runs `text`. Variables and the working directory are kept for the next call.
-    pub fn run(&mut self, text: &Word) -> Result<Status> {
+    pub(crate) fn run(&mut self, text: &Word) -> Result<Status> {
         self.state.flow = Flow::Running;
         let share = if self.host.runs_scripts() {
             usize::MAX
@@ -67,13 +67,13 @@ impl<'h> Shell<'h> {
     }
 
     /// Runs `text` and returns what it prints.
-    pub fn output_of(&mut self, text: &Word) -> Result<(Status, Traced)> {
+    pub(crate) fn output_of(&mut self, text: &Word) -> Result<(Status, Traced)> {
         let (status, output) = self.capture(|shell| shell.run(text));
         Ok((status?, output))
     }
 
     /// Sets `$0`, the arguments and the inherited variables.
-    pub fn start_script(&mut self, mut words: Vec<Word>, environment: &[(String, Word)]) {
+    pub(crate) fn start_script(&mut self, mut words: Vec<Word>, environment: &[(String, Word)]) {
         let inherited = |(name, value): &(String, Word)| {
             (
                 name.clone(),
@@ -89,7 +89,7 @@ impl<'h> Shell<'h> {
     }
 
     /// The variables that the script has exported.
-    pub fn exported(&mut self) -> Vec<(String, Word)> {
+    pub(crate) fn exported(&mut self) -> Vec<(String, Word)> {
         let exported = self
             .state
             .variables
@@ -249,7 +249,7 @@ impl<'h> Shell<'h> {
             self.state = after_first;
         }
         let agreed = (*first_output == *second_output).then_some(first_output);
-        self.print(agreed, &condition.unwrap_or_else(|| Word::plain("")));
+        self.print(agreed, &condition.unwrap_or_default());
         if first_status == second_status {
             first_status
         } else {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Token {
+pub(crate) enum Token {
     Word(WordSyntax),
     Operator(Operator),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Operator {
+pub(crate) enum Operator {
     /// `;`, `&` or a line end.
     End,
     EndOfCase,
@@ -22,7 +22,7 @@ pub enum Operator {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Redirect {
+pub(crate) enum Redirect {
     Write,
     Append,
     /// Any redirection other than standard output.
@@ -30,14 +30,14 @@ pub enum Redirect {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct WordSyntax {
+pub(crate) struct WordSyntax {
     pub range: Range<usize>,
     /// Empty for a word without quotes or expansions, which is the common case.
     pub parts: Vec<Part>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Part {
+pub(crate) struct Part {
     pub kind: PartKind,
     /// The text, the parameter's name and operator, or the inner command.
     pub inner: Range<usize>,
@@ -46,7 +46,7 @@ pub struct Part {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum PartKind {
+pub(crate) enum PartKind {
     Text,
     Parameter,
     Command,
@@ -56,11 +56,11 @@ pub enum PartKind {
 }
 
 #[derive(Debug)]
-pub struct Unclosed {
+pub(crate) struct Unclosed {
     pub at: usize,
 }
 
-pub fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
+pub(crate) fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
     let mut lexer = Lexer {
         text,
         bytes: text.as_bytes(),
@@ -75,7 +75,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
 }
 
 /// Parses all of `text` as one word. Whitespace and operators are treated as ordinary characters.
-pub fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
+pub(crate) fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
     Lexer {
         text,
         bytes: text.as_bytes(),

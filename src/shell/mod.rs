@@ -13,6 +13,6 @@ mod quotes;
 mod state;
 mod work;
 
-pub use host::{Call, Host, Outcome, Status};
-pub use interpreter::Shell;
-pub use quotes::double_quoted_words;
+pub(crate) use host::{Call, Host, Outcome, Status};
+pub(crate) use interpreter::Shell;
+pub(crate) use quotes::double_quoted_words;

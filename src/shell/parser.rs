@@ -1,12 +1,12 @@
 //! Builds the syntax tree of a shell script from its tokens.
 
 use super::lexer::{Operator, Redirect, Token, WordSyntax};
-use crate::base::limits::SHELL_DEPTH;
+use crate::base::SHELL_DEPTH;
 use std::iter::Peekable;
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub enum Node {
+pub(crate) enum Node {
     Simple(Vec<WordSyntax>),
     Redirected(Box<Node>, Redirect, WordSyntax),
     List(Vec<Node>),
@@ -42,10 +42,10 @@ pub enum Node {
 }
 
 #[derive(Debug)]
-pub struct TooDeep;
+pub(crate) struct TooDeep;
 
 /// Accepts unbalanced brackets and keywords, because logs contain fragments of scripts.
-pub fn parse(text: &str, tokens: Vec<Token>) -> Result<Node, TooDeep> {
+pub(crate) fn parse(text: &str, tokens: Vec<Token>) -> Result<Node, TooDeep> {
     let mut parser = Parser {
         text,
         tokens: tokens.into_iter().peekable(),

@@ -1,10 +1,10 @@
 //! Splits command lines in which only double quotes group words, as in Windows commands and options
 //! files.
 
-use crate::base::text::{Traced, Word};
+use crate::base::{Traced, Word};
 
 /// Splits by the rules of the Microsoft C runtime: a backslash is special only before a quote.
-pub fn double_quoted_words(text: &Word) -> Vec<Word> {
+pub(crate) fn double_quoted_words(text: &Word) -> Vec<Word> {
     let bytes = text.as_bytes();
     let (mut words, mut at) = (Vec::new(), 0);
     loop {

@@ -1,14 +1,14 @@
 //! The state of a running script: its directory, variables, arguments and functions.
 
 use super::parser::Node;
-use crate::base::text::Word;
+use crate::base::Word;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub struct Variable {
+pub(crate) struct Variable {
     /// One word, or the elements of an array.
     pub values: Vec<Word>,
     pub exported: bool,
@@ -16,7 +16,7 @@ pub struct Variable {
 
 /// The state that a subshell copies.
 #[derive(Clone)]
-pub struct ShellState {
+pub(crate) struct ShellState {
     pub directory: Arc<Path>,
     pub pushed_directories: Vec<Arc<Path>>,
     /// Copied on write, because few subshells assign a variable.
@@ -27,7 +27,7 @@ pub struct ShellState {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
+pub(crate) enum Flow {
     Running,
     Continue,
     Break,
@@ -36,7 +36,7 @@ pub enum Flow {
 }
 
 impl ShellState {
-    pub fn new(directory: Arc<Path>) -> Self {
+    pub(crate) fn new(directory: Arc<Path>) -> Self {
         Self {
             directory,
             pushed_directories: Vec::new(),
@@ -48,13 +48,13 @@ impl ShellState {
     }
 
     /// The number of items that a clone copies. Variables are shared and not counted.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.pushed_directories.len()
             + self.functions.len()
             + self.arguments.as_ref().map_or(0, Vec::len)
     }
 
-    pub fn same_variables(&self, other: &Self) -> bool {
+    pub(crate) fn same_variables(&self, other: &Self) -> bool {
         fn values(state: &ShellState) -> impl Iterator<Item = (&String, Vec<&str>)> {
             state
                 .variables

@@ -8,20 +8,18 @@
 use super::Status;
 use super::interpreter::Shell;
 use super::state::{Flow, ShellState, Variable};
-use crate::base::error::{Error, Reason};
-use crate::base::limits::{
-    EXPANSION_BYTES, MAKE_WORK, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE,
+use crate::base::{
+    EXPANSION_BYTES, Error, MAKE_WORK, Reason, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE, Word,
 };
-use crate::base::text::Word;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 const STEP: usize = 64;
 /// The work of creating or copying one word or variable.
-pub const ITEM: usize = 8;
+pub(crate) const ITEM: usize = 8;
 
 /// The work of matching a pattern against a text. A `*` is tried at every position.
-pub fn matching(pattern: &str, text: &str) -> usize {
+pub(crate) fn matching(pattern: &str, text: &str) -> usize {
     1 + pattern.len().saturating_mul(if pattern.contains('*') {
         text.len() + 1
     } else {
@@ -30,7 +28,7 @@ pub fn matching(pattern: &str, text: &str) -> usize {
 }
 
 impl Shell<'_> {
-    pub fn work(&self) -> usize {
+    pub(crate) fn work(&self) -> usize {
         self.work
     }
 

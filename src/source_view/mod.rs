@@ -4,22 +4,18 @@
 mod nvdisasm;
 mod sources;
 
-pub use nvdisasm::{Disassembler, Instruction};
-pub use sources::{SourceText, State};
+pub(crate) use nvdisasm::{Disassembler, Instruction};
+pub(crate) use sources::{SourceText, State};
 
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::text::listed;
-use crate::base::unchecked::Coverage;
+use crate::base::{Coverage, Error, Files, Reason, Result, listed};
 use crate::binaries::{self, Binary, Function, FunctionLines, Image, Module, Reopened, demangle};
 use crate::gpu::{Capability, CodeKind, best_for};
-use crate::load;
-use crate::load::facts::{Facts, Input};
+use crate::load::{self, Facts, Input};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// One function in one cubin.
-pub struct Listing<'a> {
+pub(crate) struct Listing<'a> {
     pub binary: &'a Binary,
     pub image: &'a Image,
     pub function: &'a Function,
@@ -28,7 +24,7 @@ pub struct Listing<'a> {
     pub instructions: Option<Vec<Instruction>>,
 }
 
-pub struct Lister<'a> {
+pub(crate) struct Lister<'a> {
     pub name: &'a str,
     pub gpus: &'a [Capability],
     pub files: &'a Files,
@@ -46,7 +42,7 @@ struct Match<'a> {
 
 impl Lister<'_> {
     /// Lists the matching functions. Anything that cannot be listed is recorded in `coverage`.
-    pub fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
+    pub(crate) fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
         let (mut listings, mut is_known) = (Vec::new(), false);
         for input in &facts.inputs {
             let mut seen = FxHashMap::<_, usize>::default();
@@ -215,9 +211,7 @@ fn matches<'f>(binary: &'f Binary, name: &str) -> Vec<Match<'f>> {
 
 fn unknown(facts: &Facts, name: &str) -> String {
     let symbols: FxHashSet<&str> = facts
-        .binaries()
-        .flat_map(|binary| &binary.modules)
-        .flat_map(Module::functions)
+        .functions()
         .map(|function| &*function.mangled)
         .collect();
     let names: BTreeSet<String> = symbols.into_iter().map(binaries::plain_name).collect();

@@ -1,12 +1,9 @@
 //! Runs nvdisasm to get a function's instructions and live register counts.
 
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::NVDISASM_WAIT;
-use crate::base::process;
+use crate::base::{Error, NVDISASM_WAIT, Reason, Result, process};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fs;
-
 use std::ops::Range;
 use std::process::Command;
 use tempfile::TempDir;
@@ -14,7 +11,7 @@ use tempfile::TempDir;
 const CUBIN: &str = "image.cubin";
 
 #[derive(Serialize, schemars::JsonSchema)]
-pub struct Instruction {
+pub(crate) struct Instruction {
     pub address: u64,
     /// The label of this instruction, if it is a branch target.
     pub label: Option<String>,
@@ -23,10 +20,10 @@ pub struct Instruction {
     pub live: Option<BTreeMap<String, u32>>,
 }
 
-pub struct Disassembler(TempDir);
+pub(crate) struct Disassembler(TempDir);
 
 impl Disassembler {
-    pub fn find() -> Result<Self> {
+    pub(crate) fn find() -> Result<Self> {
         match Self::run(&["--version"]) {
             Err(error) if error.is_not_found() => Err(Error::usage(
                 "--sass needs nvdisasm; add the CUDA toolkit's `bin` directory to PATH, or use --lines without --sass",

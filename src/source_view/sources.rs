@@ -1,9 +1,8 @@
 //! Loads the source text for a listing, from an Nsight Compute report or from disk.
 
-use crate::base::disk::Files;
-use crate::base::text::{Source, shortened};
+use crate::base::{Files, Source, shortened};
 use crate::binaries::{Binary, CodeLocation, FunctionLines, SourceFile};
-use crate::load::facts::Input;
+use crate::load::Input;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -13,7 +12,7 @@ const LONGEST_LINE: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub(crate) enum State {
     Shown,
     NotFound,
     /// The file changed after the build. Line numbers may be wrong, so its text is not shown.
@@ -22,7 +21,7 @@ pub enum State {
 
 type SourceLines = FxHashMap<u64, Option<String>>;
 
-pub struct SourceText(IndexMap<Rc<SourceFile>, (State, SourceLines)>);
+pub(crate) struct SourceText(IndexMap<Rc<SourceFile>, (State, SourceLines)>);
 
 impl SourceText {
     pub(super) fn of(lines: &FunctionLines, binary: &Binary, input: &Input, files: &Files) -> Self {
@@ -42,11 +41,11 @@ impl SourceText {
         Self(wanted.into_iter().map(read).collect())
     }
 
-    pub fn at(&self, place: &CodeLocation) -> Option<&str> {
+    pub(crate) fn at(&self, place: &CodeLocation) -> Option<&str> {
         self.0.get(&place.file)?.1.get(&place.line)?.as_deref()
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (&str, State)> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&str, State)> {
         self.0
             .iter()
             .map(|(file, (state, _))| (&*file.path, *state))

@@ -1,6 +1,7 @@
-//! Recognizes compilers and profiling tools, and interprets their command lines. This module does
-//! not access the disk.
+//! Models of the compilers and profiling tools, and the table of programs. Nothing here reads the disk.
 
-pub mod compiler;
-pub mod profiling;
-pub mod programs;
+mod compiler;
+mod profiling;
+mod programs;
+
+pub(crate) use {compiler::*, profiling::*, programs::*};

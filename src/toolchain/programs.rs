@@ -2,7 +2,7 @@
 //! CUDA.
 
 use super::compiler::Compiler;
-use crate::base::text::{Word, file_name};
+use crate::base::{Word, file_name};
 use aho_corasick::AhoCorasick;
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Program {
+pub(crate) enum Program {
     Nvcc,
     NvccWrapper,
     Nvhpc,
@@ -69,15 +69,15 @@ fn row(path: &str) -> Option<&'static ProgramRow> {
 }
 
 impl Program {
-    pub fn named(path: &str) -> Option<Self> {
+    pub(crate) fn named(path: &str) -> Option<Self> {
         row(path).map(|row| row.role)
     }
 
-    pub fn is(self, path: &str) -> bool {
+    pub(crate) fn is(self, path: &str) -> bool {
         Self::named(path) == Some(self)
     }
 
-    pub fn compiler(self) -> Option<Compiler> {
+    pub(crate) fn compiler(self) -> Option<Compiler> {
         Some(match self {
             Self::Nvcc => Compiler::Nvcc,
             Self::NvccWrapper => Compiler::NvccWrapper,
@@ -88,24 +88,24 @@ impl Program {
         })
     }
 
-    pub fn is_profiling_tool(self) -> bool {
+    pub(crate) fn is_profiling_tool(self) -> bool {
         matches!(self, Self::Ncu | Self::Nvdisasm | Self::Cuobjdump)
     }
 
     /// Whether the rules check this program's commands.
-    pub fn is_checked(self) -> bool {
+    pub(crate) fn is_checked(self) -> bool {
         self.compiler().is_some() || self.is_profiling_tool()
     }
 
     /// Whether this program only handles files. A compiler name in its arguments is then a file
     /// name and not a command.
-    pub fn only_handles_files(self) -> bool {
+    pub(crate) fn only_handles_files(self) -> bool {
         matches!(self, Self::Archiver | Self::Copier | Self::Utility)
     }
 }
 
 /// Returns a program's name without its directory or `.exe`.
-pub fn program_name(path: &str) -> &str {
+pub(crate) fn program_name(path: &str) -> &str {
     let name = file_name(path);
     name.strip_suffix(".exe")
         .or_else(|| name.strip_suffix(".EXE"))
@@ -113,14 +113,14 @@ pub fn program_name(path: &str) -> &str {
 }
 
 /// Whether `path` is a host compiler. Ignores the `@` or `-` that may start a make recipe.
-pub fn is_host_compiler(path: &str) -> bool {
+pub(crate) fn is_host_compiler(path: &str) -> bool {
     matches!(
         Program::named(path.trim_start_matches(['@', '-'])),
         Some(Program::HostCompiler | Program::Clang)
     )
 }
 
-pub fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'static str> {
+pub(crate) fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'static str> {
     ROWS.iter()
         .filter(move |row| wanted(row.role))
         .flat_map(|row| row.names.iter().chain(&row.suffixes))
@@ -128,12 +128,12 @@ pub fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'stat
 }
 
 /// Returns the checked programs that only CUDA builds run. This excludes clang.
-pub fn cuda_programs() -> impl Iterator<Item = &'static str> {
+pub(crate) fn cuda_programs() -> impl Iterator<Item = &'static str> {
     names_of(|program| program.is_checked() && program != Program::Clang)
 }
 
 /// A fast filter: if this is false, `text` runs no checked program.
-pub fn may_name_checked_program(text: &str) -> bool {
+pub(crate) fn may_name_checked_program(text: &str) -> bool {
     static SEARCH: LazyLock<AhoCorasick> =
         LazyLock::new(|| AhoCorasick::new(names_of(Program::is_checked)).expect("a small set"));
     SEARCH.is_match(text)
@@ -141,7 +141,7 @@ pub fn may_name_checked_program(text: &str) -> bool {
 
 /// Whether a build file or script mentions a CUDA program, source file or option. Variable names
 /// such as `NVCC_FLAGS` also match.
-pub fn mentions_cuda(text: &str) -> bool {
+pub(crate) fn mentions_cuda(text: &str) -> bool {
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
         // A three-letter name can occur inside ordinary words, so match it only as a whole word.
         let pattern = |name: &str| {
@@ -162,7 +162,7 @@ pub fn mentions_cuda(text: &str) -> bool {
 }
 
 /// Removes launchers such as `ccache` from the start of a command, and returns the removed words.
-pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
+pub(crate) fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
     let (mut start, depends_on_kokkos) = (0, OnceCell::new());
     while let [first, rest @ ..] = &words[start..]
         && let Some(row) = row(first)
@@ -176,10 +176,7 @@ pub fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
             // The arguments are the Kokkos compiler, the project's C++ compiler, and the command. A
             // C++ command with `-DKOKKOS_DEPENDENCE` runs the Kokkos compiler.
             (Program::KokkosLauncher, [_, cxx, program, ..]) => {
-                let has_mark = || {
-                    rest.iter()
-                        .any(|word| word.as_str() == "-DKOKKOS_DEPENDENCE")
-                };
+                let has_mark = || rest.iter().any(|word| word == "-DKOKKOS_DEPENDENCE");
                 if **cxx == **program && *depends_on_kokkos.get_or_init(has_mark) {
                     words.swap(start + 1, start + 3);
                 }
@@ -216,7 +213,7 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
 }
 
 /// Whether the text comes from a build system's compiler test, such as CMake's `try_compile`.
-pub fn is_probe(text: &str) -> bool {
+pub(crate) fn is_probe(text: &str) -> bool {
     const NAMES: [&str; 7] = [
         "CompilerIdCUDA",
         "CompilerIdC",

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use crate::support::{Project, list, text};
 
-pub type Commands = Vec<Vec<String>>;
+pub(crate) type Commands = Vec<Vec<String>>;
 
-pub fn printed_by_make(project: &Project, arguments: &[&str]) -> Result<Commands, String> {
+pub(crate) fn printed_by_make(project: &Project, arguments: &[&str]) -> Result<Commands, String> {
     let output = Command::new("make")
         .arg("-nB")
         .args(arguments)
@@ -27,7 +27,7 @@ pub fn printed_by_make(project: &Project, arguments: &[&str]) -> Result<Commands
     ))
 }
 
-pub fn found_by_linter(project: &Project, arguments: &[&str]) -> Commands {
+pub(crate) fn found_by_linter(project: &Project, arguments: &[&str]) -> Commands {
     let options: Vec<_> = arguments
         .iter()
         .map(|argument| format!("--make-arg={argument}"))
@@ -50,7 +50,7 @@ pub fn found_by_linter(project: &Project, arguments: &[&str]) -> Commands {
     commands
 }
 
-pub fn split<'a>(lines: impl Iterator<Item = &'a str>) -> Commands {
+pub(crate) fn split<'a>(lines: impl Iterator<Item = &'a str>) -> Commands {
     let mut commands: Commands = lines
         .map(|line| shell_words::split(line).unwrap())
         .collect();

@@ -220,9 +220,5 @@ fn only_the_reported_toolkit_is_suspect() {
         "build.log",
         "Cuda compilation tools, release 10.1, V10.1.243\nnvcc -arch=sm_70 -lineinfo -c a.cu\n",
     );
-    assert!(
-        project
-            .run(&["check", "build.log"])
-            .says("little evidence")
-    );
+    assert!(project.run(&["check", "build.log"]).says("little evidence"));
 }

@@ -893,7 +893,10 @@ fn a_full_disk_during_a_fix_loses_nothing() {
             &format!("trap '' XFSZ; ulimit -f {blocks}"),
             &["check", "--fix"],
         );
-        assert!(run.status == 1 && run.says("could not fix Makefile"), "{run}");
+        assert!(
+            run.status == 1 && run.says("could not fix Makefile"),
+            "{run}"
+        );
         assert_eq!(
             fs::read_to_string(project.path("Makefile")).unwrap(),
             makefile

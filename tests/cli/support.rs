@@ -9,19 +9,19 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const GOOD: &str = "nvcc -arch=sm_90 -lineinfo -c saxpy.cu\n";
-pub const PLAIN: &str = "nvcc -arch=sm_90 -c saxpy.cu\n";
+pub(crate) const GOOD: &str = "nvcc -arch=sm_90 -lineinfo -c saxpy.cu\n";
+pub(crate) const PLAIN: &str = "nvcc -arch=sm_90 -c saxpy.cu\n";
 
-pub fn repository(path: &str) -> PathBuf {
+pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub fn fixture(name: &str) -> Vec<u8> {
+pub(crate) fn fixture(name: &str) -> Vec<u8> {
     fs::read(repository("tests/fixtures/bin").join(name)).unwrap()
 }
 
 /// Runs every case of a file in `tests/cases`, so that one failure does not hide the next.
-pub fn run_cases(file: &str, run: impl Fn(&Value) -> Result<(), String>) {
+pub(crate) fn run_cases(file: &str, run: impl Fn(&Value) -> Result<(), String>) {
     let yaml = fs::read_to_string(repository("tests/cases").join(file)).unwrap();
     let cases: Vec<Value> = serde_yaml::from_str(&yaml).unwrap();
     assert!(!cases.is_empty());
@@ -30,24 +30,24 @@ pub fn run_cases(file: &str, run: impl Fn(&Value) -> Result<(), String>) {
 }
 
 #[track_caller]
-pub fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().expect("a string")
 }
 
 #[track_caller]
-pub fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().expect("a list")
 }
 
-pub struct Project(TempDir);
+pub(crate) struct Project(TempDir);
 
 impl Project {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
 
     /// A project holding a copy of every built fixture.
-    pub fn with_fixtures() -> Self {
+    pub(crate) fn with_fixtures() -> Self {
         let project = Self::new();
         for entry in fs::read_dir(repository("tests/fixtures/bin")).unwrap() {
             let name = entry.unwrap().file_name().into_string().unwrap();
@@ -56,22 +56,22 @@ impl Project {
         project
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
         self
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Run {
+    pub(crate) fn run(&self, arguments: &[&str]) -> Run {
         self.run_with(arguments, Stdio::null())
     }
 
-    pub fn run_with(&self, arguments: &[&str], stdin: Stdio) -> Run {
+    pub(crate) fn run_with(&self, arguments: &[&str], stdin: Stdio) -> Run {
         self.launch(
             Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
                 .args(arguments)
@@ -80,7 +80,7 @@ impl Project {
     }
 
     /// Runs a command that is, or that starts, the linter.
-    pub fn launch(&self, command: &mut Command) -> Run {
+    pub(crate) fn launch(&self, command: &mut Command) -> Run {
         let output = command
             .current_dir(self.0.path())
             .env_remove("NVCC_APPEND_FLAGS")
@@ -100,20 +100,20 @@ impl Project {
         }
     }
 
-    pub fn json(&self, arguments: &[&str]) -> Report {
+    pub(crate) fn json(&self, arguments: &[&str]) -> Report {
         self.run(&[arguments, &["--format", "json"]].concat())
             .report()
     }
 }
 
-pub struct Run {
+pub(crate) struct Run {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Run {
-    pub fn report(self) -> Report {
+    pub(crate) fn report(self) -> Report {
         let json: Value =
             serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{self}"));
         assert_eq!(json["version"], 1);
@@ -123,7 +123,7 @@ impl Run {
         }
     }
 
-    pub fn says(&self, text: &str) -> bool {
+    pub(crate) fn says(&self, text: &str) -> bool {
         self.stdout.contains(text) || self.stderr.contains(text)
     }
 }
@@ -134,30 +134,30 @@ impl fmt::Display for Run {
     }
 }
 
-pub struct Report {
+pub(crate) struct Report {
     pub status: i32,
     pub json: Value,
 }
 
 impl Report {
-    pub fn diagnostics(&self) -> &[Value] {
+    pub(crate) fn diagnostics(&self) -> &[Value] {
         list(&self.json["diagnostics"])
     }
 
     #[track_caller]
-    pub fn only_diagnostic(&self) -> &Value {
+    pub(crate) fn only_diagnostic(&self) -> &Value {
         assert_eq!(self.diagnostics().len(), 1, "{self}");
         &self.diagnostics()[0]
     }
 
-    pub fn rules(&self) -> BTreeSet<&str> {
+    pub(crate) fn rules(&self) -> BTreeSet<&str> {
         self.diagnostics()
             .iter()
             .map(|found| text(&found["rule"]))
             .collect()
     }
 
-    pub fn unchecked(&self) -> Vec<&str> {
+    pub(crate) fn unchecked(&self) -> Vec<&str> {
         let unchecked = list(&self.json["summary"]["unchecked"]);
         unchecked.iter().map(|input| text(&input["path"])).collect()
     }

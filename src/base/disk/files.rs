@@ -2,13 +2,9 @@
 //! fix can be tested before it is written.
 
 use super::{open_regular, read_whole};
-use crate::base::error::Result;
-use crate::base::limits::SHELL_WAIT;
-use crate::base::process;
-use crate::base::text::Source;
+use crate::base::{Result, SHELL_WAIT, Source, process};
 use rustc_hash::FxHashMap;
 use std::fs;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,14 +17,14 @@ fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
 
 /// Caches what has been read, so that all evaluations of a build see the same files.
 #[derive(Default)]
-pub struct Files {
+pub(crate) struct Files {
     sources: Memo<PathBuf, Arc<Source>>,
     listings: Arc<Memo<PathBuf, Arc<[String]>>>,
     outputs: Arc<Memo<(PathBuf, String), Result<String>>>,
 }
 
 impl Files {
-    pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
+    pub(crate) fn read(&self, path: &Path) -> Result<Arc<Source>> {
         if let Some(source) = locked(&self.sources).get(path) {
             return Ok(source.clone());
         }
@@ -42,12 +38,12 @@ impl Files {
     }
 
     /// Makes later reads return `source` instead of the file on disk.
-    pub fn substitute(&self, source: Arc<Source>) {
+    pub(crate) fn substitute(&self, source: Arc<Source>) {
         locked(&self.sources).insert(source.path.clone(), source);
     }
 
     /// Returns a new view in which `sources` replace the files on disk.
-    pub fn with(&self, sources: Vec<Arc<Source>>) -> Self {
+    pub(crate) fn with(&self, sources: Vec<Arc<Source>>) -> Self {
         let view = Self {
             sources: locked(&self.sources).clone().into(),
             listings: self.listings.clone(),
@@ -60,7 +56,7 @@ impl Files {
     }
 
     /// The names in a folder, sorted.
-    pub fn list(&self, folder: &Path) -> Arc<[String]> {
+    pub(crate) fn list(&self, folder: &Path) -> Arc<[String]> {
         let mut listings = locked(&self.listings);
         if let Some(names) = listings.get(folder) {
             return names.clone();
@@ -78,7 +74,7 @@ impl Files {
             .clone()
     }
 
-    pub fn exists(&self, path: &Path) -> bool {
+    pub(crate) fn exists(&self, path: &Path) -> bool {
         match (
             path.parent(),
             path.file_name().and_then(|name| name.to_str()),
@@ -92,7 +88,7 @@ impl Files {
     }
 
     /// Runs a project's shell command once and caches the output. Used only with `--run-shell`.
-    pub fn run(&self, directory: &Path, command: &str) -> Result<String> {
+    pub(crate) fn run(&self, directory: &Path, command: &str) -> Result<String> {
         let run = || {
             let finished = process::run(
                 Command::new("sh")

@@ -4,25 +4,25 @@ mod source;
 mod traced;
 mod word;
 
-pub use source::{Edit, Position, Source, Span};
-pub use traced::{Traced, UNKNOWN};
-pub use word::Word;
+pub(crate) use source::{Edit, Position, Source, Span};
+pub(crate) use traced::{Traced, UNKNOWN};
+pub(crate) use word::Word;
 
 /// `PATH_MAX` on Linux.
-pub const LONGEST_PATH: usize = 4096;
+pub(crate) const LONGEST_PATH: usize = 4096;
 
 /// Decodes UTF-8 and replaces invalid bytes. Several times faster on ASCII than `from_utf8_lossy`.
-pub fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+pub(crate) fn decoded(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// Formats a count, as in `1 kernel` or `2 kernels`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Formats a list, as in `a, b, c and 4 more`.
-pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
     let shown: Vec<String> = items
         .by_ref()
@@ -36,7 +36,7 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> S
 }
 
 /// Removes the middle of text that is longer than `most` characters.
-pub fn shortened(text: &str, most: usize) -> String {
+pub(crate) fn shortened(text: &str, most: usize) -> String {
     let length = text.chars().count();
     if length <= most {
         return text.to_owned();
@@ -47,7 +47,7 @@ pub fn shortened(text: &str, most: usize) -> String {
 }
 
 /// Whether `line` ends with a `mark` that is not escaped by another `mark`.
-pub fn ends_escaped(line: &str, mark: u8) -> bool {
+pub(crate) fn ends_escaped(line: &str, mark: u8) -> bool {
     line.trim_end_matches('\r')
         .bytes()
         .rev()
@@ -58,19 +58,19 @@ pub fn ends_escaped(line: &str, mark: u8) -> bool {
 }
 
 /// The last component of a Unix or Windows path.
-pub fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// The extension of a Unix or Windows path, or an empty string.
-pub fn extension(path: &str) -> &str {
+pub(crate) fn extension(path: &str) -> &str {
     file_name(path)
         .rsplit_once('.')
         .map_or("", |(_, extension)| extension)
 }
 
 /// Quotes a word for a POSIX shell. Ordinary flags and paths are left unquoted.
-pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
+pub(crate) fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=,:+@%".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
         return word.into();
@@ -79,7 +79,7 @@ pub fn quoted(word: &str) -> std::borrow::Cow<'_, str> {
 }
 
 /// Resolves `path` against `directory`. A Windows drive path is absolute on every system.
-pub fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
+pub(crate) fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
     match path.as_bytes() {
         [_, b':', b'\\' | b'/', ..] => path.into(),
         _ => path_clean::clean(directory.join(path)),
@@ -87,7 +87,7 @@ pub fn resolve(directory: &std::path::Path, path: &str) -> std::path::PathBuf {
 }
 
 /// Returns `; did you mean X?` if a name in `known` is similar to `word`, or else an empty string.
-pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let scored = known
         .into_iter()
         .map(|name| (strsim::jaro_winkler(word, name), name));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 /// A text file, or one excerpt of a log that is too large to keep.
-pub struct Source {
+pub(crate) struct Source {
     pub path: PathBuf,
     pub text: String,
     first_line: usize,
@@ -37,13 +37,17 @@ fn characters_in(utf8: &[u8]) -> usize {
 
 /// A line and a column. Both start at 1, and the column counts characters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
+pub(crate) struct Position {
     pub line: usize,
     pub column: usize,
 }
 
 impl Source {
-    pub fn excerpt(path: impl Into<PathBuf>, text: impl Into<String>, line: usize) -> Arc<Self> {
+    pub(crate) fn excerpt(
+        path: impl Into<PathBuf>,
+        text: impl Into<String>,
+        line: usize,
+    ) -> Arc<Self> {
         Arc::new(Self {
             path: path.into(),
             text: text.into(),
@@ -53,7 +57,7 @@ impl Source {
         })
     }
 
-    pub fn decode(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
+    pub(crate) fn decode(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Arc<Self> {
         let bytes = bytes.into();
         let decoded = encoding_rs::UTF_8.decode(&bytes).0;
         // A large compile database is nearly always plain UTF-8, and is not copied.
@@ -73,13 +77,13 @@ impl Source {
     }
 
     /// The file as it was read.
-    pub fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         self.encoded.as_deref().unwrap_or(self.text.as_bytes())
     }
 
     /// Converts an offset in the text to an offset in the file. Returns `None` for UTF-16, which is
     /// never edited.
-    pub fn file_offset(&self, offset: usize) -> Option<usize> {
+    pub(crate) fn file_offset(&self, offset: usize) -> Option<usize> {
         let Some(bytes) = &self.encoded else {
             return Some(offset);
         };
@@ -128,7 +132,7 @@ impl Source {
         )
     }
 
-    pub fn position(&self, offset: usize) -> Position {
+    pub(crate) fn position(&self, offset: usize) -> Position {
         let offset = offset.min(self.text.len());
         let (line, start) = self.line_of(offset);
         let before = |at: usize| {
@@ -142,7 +146,7 @@ impl Source {
     }
 
     /// The range of the line that contains `offset`, without its line ending.
-    pub fn line_range(&self, offset: usize) -> Range<usize> {
+    pub(crate) fn line_range(&self, offset: usize) -> Range<usize> {
         let (line, start) = self.line_of(offset);
         let end = self
             .index()
@@ -152,7 +156,7 @@ impl Source {
         start..end - usize::from(self.text[start..end].ends_with('\r'))
     }
 
-    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
+    pub(crate) fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         Span {
             source: self.clone(),
             start: range.start,
@@ -163,35 +167,42 @@ impl Source {
 
 /// A byte range of a source.
 #[derive(Clone)]
-pub struct Span {
+pub(crate) struct Span {
     pub source: Arc<Source>,
     pub start: usize,
     pub end: usize,
 }
 
 impl Span {
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.source
             .text
             .get(self.start..self.end)
             .unwrap_or_default()
     }
 
-    pub fn line_text(&self) -> &str {
+    pub(crate) fn replaced_by(self, text: impl Into<String>) -> Edit {
+        Edit {
+            span: self,
+            text: text.into(),
+        }
+    }
+
+    pub(crate) fn line_text(&self) -> &str {
         &self.source.text[self.source.line_range(self.start)]
     }
 
-    pub fn position(&self) -> Position {
+    pub(crate) fn position(&self) -> Position {
         self.source.position(self.start)
     }
 
-    pub fn same_source(&self, other: &Self) -> bool {
+    pub(crate) fn same_source(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.source, &other.source);
         Arc::ptr_eq(ours, theirs)
             || (ours.first_line, &ours.path) == (theirs.first_line, &theirs.path)
     }
 
-    pub fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         self.start <= other.start && other.end <= self.end && self.same_source(other)
     }
 }
@@ -224,7 +235,7 @@ impl fmt::Debug for Span {
 
 /// Replaces the text of a span.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Edit {
+pub(crate) struct Edit {
     pub span: Span,
     pub text: String,
 }

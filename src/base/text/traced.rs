@@ -9,10 +9,10 @@ use super::Span;
 use std::ops::{Deref, Range};
 
 /// A placeholder for text that is unknown without running a command. Its span is that command.
-pub const UNKNOWN: char = '\u{F8FF}';
+pub(crate) const UNKNOWN: char = '\u{F8FF}';
 
 #[derive(Debug, Clone, Default)]
-pub struct Traced {
+pub(crate) struct Traced {
     text: String,
     runs: Vec<Run>,
 }
@@ -29,31 +29,31 @@ struct Run {
 
 impl Traced {
     /// Text that does not come from a file.
-    pub fn plain(text: impl Into<String>) -> Self {
+    pub(crate) fn plain(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             runs: Vec::new(),
         }
     }
 
-    pub fn of(span: Span) -> Self {
+    pub(crate) fn of(span: Span) -> Self {
         let mut traced = Self::default();
         traced.push_span(span);
         traced
     }
 
-    pub fn unknown(cause: Option<Span>) -> Self {
+    pub(crate) fn unknown(cause: Option<Span>) -> Self {
         let mut traced = Self::default();
         traced.push_derived(UNKNOWN.encode_utf8(&mut [0; 4]), cause);
         traced
     }
 
-    pub fn push_plain(&mut self, text: &str) {
+    pub(crate) fn push_plain(&mut self, text: &str) {
         self.text.push_str(text);
     }
 
     /// Appends the text of `span`. An empty span becomes a mark.
-    pub fn push_span(&mut self, span: Span) {
+    pub(crate) fn push_span(&mut self, span: Span) {
         let at = self.text.len();
         self.text.push_str(span.text());
         self.runs.push(Run {
@@ -64,7 +64,7 @@ impl Traced {
     }
 
     /// Appends text that was computed from `cause`.
-    pub fn push_derived(&mut self, text: &str, cause: Option<Span>) {
+    pub(crate) fn push_derived(&mut self, text: &str, cause: Option<Span>) {
         self.runs.extend(cause.map(|span| Run {
             at: self.text.len(),
             len: text.len(),
@@ -73,11 +73,11 @@ impl Traced {
         self.text.push_str(text);
     }
 
-    pub fn push(&mut self, other: &Self) {
+    pub(crate) fn push(&mut self, other: &Self) {
         self.push_range(other, 0..other.len());
     }
 
-    pub fn push_range(&mut self, other: &Self, range: Range<usize>) {
+    pub(crate) fn push_range(&mut self, other: &Self, range: Range<usize>) {
         let base = self.text.len();
         let moved = |run: Run| Run {
             at: base + run.at - range.start,
@@ -87,25 +87,25 @@ impl Traced {
         self.text.push_str(&other.text[range]);
     }
 
-    pub fn truncate(&mut self, length: usize) {
+    pub(crate) fn truncate(&mut self, length: usize) {
         self.text.truncate(length);
         self.runs
             .truncate(self.runs.partition_point(|run| run.at + run.len <= length));
     }
 
     /// The number of bytes that a copy of `range` uses, including its runs.
-    pub fn memory(&self, range: Range<usize>) -> usize {
+    pub(crate) fn memory(&self, range: Range<usize>) -> usize {
         let before = |at| self.runs.partition_point(|run| run.at < at);
         range.len() + size_of::<Run>() * (before(range.end) - before(range.start))
     }
 
     /// The length plus a small cost for each run, so that limits also apply to many empty pieces.
-    pub fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         self.text.len() + 4 * self.runs.len()
     }
 
     /// The marks from `range.start` to `range.end`, both included.
-    pub fn marks(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
+    pub(crate) fn marks(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
         let runs = &self.runs[self.runs.partition_point(|run| run.at < range.start)..];
         runs.iter()
             .take_while(move |run| run.at <= range.end)
@@ -115,18 +115,18 @@ impl Traced {
 
     /// The range of `part`, which must be a slice of this text.
     #[inline]
-    pub fn range_of(&self, part: &str) -> Range<usize> {
+    pub(crate) fn range_of(&self, part: &str) -> Range<usize> {
         let start = part.as_ptr() as usize - self.text.as_ptr() as usize;
         start..start + part.len()
     }
 
     /// The spans that produced `range`, in order, including the marks.
-    pub fn spans(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
+    pub(crate) fn spans(&self, range: Range<usize>) -> impl Iterator<Item = Span> + '_ {
         self.clipped(range).map(|run| run.span)
     }
 
     /// The first span of `range`, extended over later spans that are nearby on the same line.
-    pub fn span(&self, range: Range<usize>) -> Option<Span> {
+    pub(crate) fn span(&self, range: Range<usize>) -> Option<Span> {
         let mut spans = self.spans(range).filter(|span| span.start < span.end);
         let mut first = spans.next()?;
         for next in spans {

@@ -6,31 +6,31 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-#[derive(Clone)]
-pub struct Word {
+#[derive(Clone, Default)]
+pub(crate) struct Word {
     whole: Arc<Traced>,
     range: Range<usize>,
 }
 
 impl Word {
-    pub fn plain(text: impl Into<String>) -> Self {
+    pub(crate) fn plain(text: impl Into<String>) -> Self {
         Traced::plain(text).into()
     }
 
     /// All of a file's text.
-    pub fn whole(source: &Arc<super::Source>) -> Self {
+    pub(crate) fn whole(source: &Arc<super::Source>) -> Self {
         source.span(0..source.text.len()).into()
     }
 
     /// Text that was computed from `cause`.
-    pub fn derived(text: &str, cause: &Self) -> Self {
+    pub(crate) fn derived(text: &str, cause: &Self) -> Self {
         let mut traced = Traced::default();
         traced.push_derived(text, cause.span());
         traced.into()
     }
 
     /// Appends `gap` and `tail`. The text is copied first only if it is shared or sliced.
-    pub fn append(&mut self, gap: &str, tail: &Self) {
+    pub(crate) fn append(&mut self, gap: &str, tail: &Self) {
         if self.range != (0..self.whole.len()) {
             let mut own = Traced::default();
             self.append_to(&mut own);
@@ -43,18 +43,18 @@ impl Word {
     }
 
     /// The offset of `part`, which must be a slice of this word's text.
-    pub fn offset_of(&self, part: &str) -> usize {
+    pub(crate) fn offset_of(&self, part: &str) -> usize {
         self.whole.range_of(part).start - self.range.start
     }
 
     /// The places where a fix could add text to an assignment that is part of this word.
-    pub fn marks(&self) -> impl Iterator<Item = Span> + '_ {
+    pub(crate) fn marks(&self) -> impl Iterator<Item = Span> + '_ {
         self.whole.marks(self.range.clone())
     }
 
     /// The empty span just before the space or tab that follows this word, in the file that
     /// contains that space or tab.
-    pub fn following(&self) -> Option<Span> {
+    pub(crate) fn following(&self) -> Option<Span> {
         let end = self.range.end;
         self.whole[end..].starts_with([' ', '\t']).then_some(())?;
         let blank = self
@@ -65,7 +65,7 @@ impl Word {
     }
 
     /// The empty span after this word's last character.
-    pub fn end(&self) -> Option<Span> {
+    pub(crate) fn end(&self) -> Option<Span> {
         self.spans()
             .filter(|span| span.start < span.end)
             .last()
@@ -73,12 +73,12 @@ impl Word {
     }
 
     #[inline]
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.whole[self.range.clone()]
     }
 
     #[inline]
-    pub fn slice(&self, range: Range<usize>) -> Self {
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         let base = self.range.start;
         Self {
             whole: self.whole.clone(),
@@ -88,7 +88,7 @@ impl Word {
 
     /// The word for `part`, which must be a slice of this word's text.
     #[inline]
-    pub fn part(&self, part: &str) -> Self {
+    pub(crate) fn part(&self, part: &str) -> Self {
         Self {
             whole: self.whole.clone(),
             range: self.whole.range_of(part),
@@ -96,14 +96,14 @@ impl Word {
     }
 
     /// The non-empty pieces between separators.
-    pub fn pieces(&self, separator: impl Fn(char) -> bool) -> impl Iterator<Item = Self> {
+    pub(crate) fn pieces(&self, separator: impl Fn(char) -> bool) -> impl Iterator<Item = Self> {
         self.split(separator)
             .filter(|piece| !piece.is_empty())
             .map(|piece| self.part(piece))
     }
 
     /// Joins each line that ends with `mark` to the next line. `lines` must be slices of this word.
-    pub fn continued<'t>(
+    pub(crate) fn continued<'t>(
         &'t self,
         mut lines: impl Iterator<Item = &'t str>,
         mark: u8,
@@ -124,24 +124,24 @@ impl Word {
         })
     }
 
-    pub fn memory(&self) -> usize {
+    pub(crate) fn memory(&self) -> usize {
         self.whole.memory(self.range.clone())
     }
 
-    pub fn append_to(&self, text: &mut Traced) {
+    pub(crate) fn append_to(&self, text: &mut Traced) {
         text.push_range(&self.whole, self.range.clone());
     }
 
-    pub fn span(&self) -> Option<Span> {
+    pub(crate) fn span(&self) -> Option<Span> {
         self.whole.span(self.range.clone())
     }
 
-    pub fn spans(&self) -> impl Iterator<Item = Span> + '_ {
+    pub(crate) fn spans(&self) -> impl Iterator<Item = Span> + '_ {
         self.whole.spans(self.range.clone())
     }
 
     /// The range of `inner` in this word, if `inner` is a slice of this word.
-    pub fn locate(&self, inner: &Self) -> Option<Range<usize>> {
+    pub(crate) fn locate(&self, inner: &Self) -> Option<Range<usize>> {
         let inside = Arc::ptr_eq(&self.whole, &inner.whole)
             && self.range.start <= inner.range.start
             && inner.range.end <= self.range.end;
@@ -149,17 +149,17 @@ impl Word {
     }
 
     #[inline]
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         self.is_ascii() || !self.contains(UNKNOWN)
     }
 
     /// The pieces of this word that are unknown.
-    pub fn unknowns(&self) -> impl Iterator<Item = Self> + '_ {
+    pub(crate) fn unknowns(&self) -> impl Iterator<Item = Self> + '_ {
         self.matches(UNKNOWN).map(|unknown| self.part(unknown))
     }
 
     /// The text, with each unknown piece shown as the source code that produces it.
-    pub fn display(&self) -> Cow<'_, str> {
+    pub(crate) fn display(&self) -> Cow<'_, str> {
         if self.is_known() {
             return self.as_str().into();
         }
@@ -208,5 +208,11 @@ impl fmt::Display for Word {
 impl fmt::Debug for Word {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.as_str().fmt(f)
+    }
+}
+
+impl PartialEq<str> for Word {
+    fn eq(&self, text: &str) -> bool {
+        self.as_str() == text
     }
 }

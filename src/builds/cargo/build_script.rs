@@ -1,14 +1,12 @@
 //! Finds the calls in a Cargo build script (`build.rs`) that compile CUDA.
 
-use crate::base::error::{Error, Reason};
-use crate::base::text::Source;
-use crate::base::unchecked::Coverage;
-use crate::binaries::producer::{Builder, BuilderCall};
+use crate::base::{Coverage, Error, Source};
+use crate::binaries::{Builder, BuilderCall};
 use regex::Regex;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-pub struct BuildScript {
+pub(crate) struct BuildScript {
     source: Arc<Source>,
     calls: Vec<BuilderCall>,
 }
@@ -25,7 +23,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl BuildScript {
-    pub fn read(source: Arc<Source>) -> Self {
+    pub(crate) fn read(source: Arc<Source>) -> Self {
         let (mut calls, mut names_cuda_source) = (Vec::new(), None);
         let (uses_forge, uses_bindgen) = (
             source.text.contains("cudaforge"),
@@ -61,7 +59,7 @@ impl BuildScript {
 
     /// Returns the call that most likely produced `output`: the last call before the output's name
     /// appears in the script, or else the first call that can produce that kind of file.
-    pub fn call_for(&self, output: &Path) -> BuilderCall {
+    pub(crate) fn call_for(&self, output: &Path) -> BuilderCall {
         let is_host_file = output
             .extension()
             .is_some_and(|kind| kind == "a" || kind == "o" || kind == "lib");
@@ -97,20 +95,16 @@ impl BuildScript {
 
     /// `cc` recompiles every file on each run. The other builders keep outputs that look up to
     /// date.
-    pub fn always_recompiles(&self) -> bool {
+    pub(crate) fn always_recompiles(&self) -> bool {
         !self.calls.is_empty() && self.calls.iter().all(|call| call.builder == Builder::Cc)
     }
 
     /// Reports that the script's device code was not found, if the script compiles CUDA.
-    pub fn note_unseen(&self, why: &str, coverage: &mut Coverage) {
+    pub(crate) fn note_unseen(&self, why: &str, coverage: &mut Coverage) {
         if let Some(call) = self.calls.first() {
             let message = format!("this build script compiles CUDA, but {why}");
             let span = Some(call.span.clone());
-            coverage.cannot_check(
-                Error::new(Reason::UnknownValue, message)
-                    .at(span)
-                    .in_file(&self.source.path),
-            );
+            coverage.cannot_check(Error::unknown(message).at(span).in_file(&self.source.path));
         }
     }
 }

@@ -1,4 +1,4 @@
 //! Reads Cargo workspaces and build scripts without running them.
 
-pub mod build_script;
-pub mod workspace;
+pub(crate) mod build_script;
+pub(crate) mod workspace;

@@ -1,15 +1,11 @@
 //! Asks Cargo for the layout of a workspace, without running project code or writing project files.
 
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::CARGO_WAIT;
-use crate::base::process;
+use crate::base::{CARGO_WAIT, Error, Files, Result, process};
 use cargo_metadata::{Metadata, MetadataCommand};
-
 use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
-pub struct Workspace {
+pub(crate) struct Workspace {
     manifest: PathBuf,
     packages: Vec<Package>,
     /// Contains one directory for each profile and each target.
@@ -17,14 +13,14 @@ pub struct Workspace {
 }
 
 #[derive(Clone)]
-pub struct Package {
+pub(crate) struct Package {
     pub name: String,
     pub manifest: PathBuf,
     pub script: Option<PathBuf>,
 }
 
 impl Workspace {
-    pub fn read(manifest: &Path, base: &Path, files: &Files) -> Result<Self> {
+    pub(crate) fn read(manifest: &Path, base: &Path, files: &Files) -> Result<Self> {
         let metadata = metadata(manifest)?;
         let root = metadata.workspace_root.as_std_path();
         let setting = |variables: &[&str], key: &str| {
@@ -64,12 +60,12 @@ impl Workspace {
         })
     }
 
-    pub fn holds(&self, manifest: &Path) -> bool {
+    pub(crate) fn holds(&self, manifest: &Path) -> bool {
         self.packages_of(manifest).next().is_some()
     }
 
     /// The root manifest selects all members. A member's manifest selects only that member.
-    pub fn packages_of(&self, manifest: &Path) -> impl Iterator<Item = &Package> {
+    pub(crate) fn packages_of(&self, manifest: &Path) -> impl Iterator<Item = &Package> {
         self.packages
             .iter()
             .filter(move |package| self.manifest == manifest || package.manifest == manifest)
@@ -94,10 +90,7 @@ fn metadata(manifest: &Path) -> Result<Metadata> {
             .errors
             .lines()
             .find_map(|line| line.strip_prefix("error: "));
-        return Err(Error::new(
-            Reason::Unreadable,
-            first.unwrap_or(cargo.errors.trim()),
-        ));
+        return Err(Error::unreadable(first.unwrap_or(cargo.errors.trim())));
     }
     MetadataCommand::parse(cargo.output).map_err(Error::damaged)
 }

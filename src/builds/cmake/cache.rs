@@ -1,16 +1,15 @@
 //! Reads the entries of `CMakeCache.txt`, and the CUDA version of a configured tree.
 
-use crate::base::disk::Files;
-use crate::base::text::{Source, Word};
+use crate::base::{Files, Source, Word};
 use crate::gpu::Version;
 use indexmap::IndexMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub struct Cache(IndexMap<String, Word>);
+pub(crate) struct Cache(IndexMap<String, Word>);
 
 impl Cache {
-    pub fn parse(source: &Arc<Source>) -> Self {
+    pub(crate) fn parse(source: &Arc<Source>) -> Self {
         let text = Word::whole(source);
         let entry = |line: &str| {
             let (name, value) = line
@@ -22,20 +21,20 @@ impl Cache {
     }
 
     /// Returns an empty string if the entry does not exist.
-    pub fn get(&self, name: &str) -> &str {
+    pub(crate) fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", Word::as_str)
     }
 
-    pub fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
 
-    pub fn holds(&self, text: &str) -> bool {
+    pub(crate) fn holds(&self, text: &str) -> bool {
         self.0.values().any(|value| value.contains(text))
     }
 
     /// The entries that contain flags for the CUDA compiler.
-    pub fn cuda_flags(&self) -> impl Iterator<Item = (&String, &Word)> {
+    pub(crate) fn cuda_flags(&self) -> impl Iterator<Item = (&String, &Word)> {
         self.0.iter().filter(|(name, _)| {
             name.starts_with("CMAKE_CUDA_FLAGS") || name.starts_with("CUDA_NVCC_FLAGS")
         })
@@ -43,7 +42,7 @@ impl Cache {
 }
 
 /// The version of nvcc that the tree was configured with.
-pub fn toolkit(directory: &Path, cache: &Cache, files: &Files) -> Option<Version> {
+pub(crate) fn toolkit(directory: &Path, cache: &Cache, files: &Files) -> Option<Version> {
     let cmake = ["MAJOR", "MINOR", "PATCH"]
         .map(|part| cache.get(&format!("CMAKE_CACHE_{part}_VERSION")))
         .join(".");

@@ -4,7 +4,7 @@ use super::Cache;
 use crate::base::disk;
 use std::path::Path;
 
-pub struct Configurations {
+pub(crate) struct Configurations {
     pub wanted: Vec<String>,
     pub others: Vec<String>,
     pub is_multiple: bool,
@@ -13,7 +13,7 @@ pub struct Configurations {
 impl Configurations {
     /// Selects the requested configuration. Without a request, selects the configurations that were
     /// built, or all of them if none was built.
-    pub fn of(cache: &Cache, directory: &Path, build_type: Option<&str>) -> Self {
+    pub(crate) fn of(cache: &Cache, directory: &Path, build_type: Option<&str>) -> Self {
         let is_multiple = cache.get("CMAKE_GENERATOR").contains("Multi-Config");
         let all = cache
             .get(if is_multiple {

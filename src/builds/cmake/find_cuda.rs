@@ -2,12 +2,12 @@
 //! the nvcc flags in variables, so they do not appear in the build rule.
 
 use super::listfile::Listfile;
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::shell::double_quoted_words;
 
 /// Returns the nvcc command that the script runs with the given `cmake -D` arguments. Returns
 /// `None` if this is not a FindCUDA script.
-pub fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
+pub(crate) fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
     let listfile = Listfile::parse(
         &script
             .span()

@@ -1,6 +1,6 @@
 //! Finds a flag in a project's CMake files and cache, and builds the CMake syntax that adds one.
 
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
 use crate::builds::cmake::{OwnerKind, Tree};
 
@@ -9,10 +9,10 @@ fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
     argument.pieces(|c| c.is_whitespace() || matches!(c, ';' | ':' | '>' | ',' | '"'))
 }
 
-pub fn holds(call: &ListfileCall, flag: &str) -> bool {
-    call.arguments.iter().any(|argument| {
-        argument.contains(flag) && flags_in(argument).any(|piece| piece.as_str() == flag)
-    })
+pub(crate) fn holds(call: &ListfileCall, flag: &str) -> bool {
+    call.arguments
+        .iter()
+        .any(|argument| argument.contains(flag) && flags_in(argument).any(|piece| piece == *flag))
 }
 
 impl Tree {
@@ -24,7 +24,7 @@ impl Tree {
 
     /// A generator expression that passes `flag` only to the CUDA compiler, and only in the
     /// requested configuration.
-    pub fn guarded(&self, flag: &str) -> String {
+    pub(crate) fn guarded(&self, flag: &str) -> String {
         match &self.only_configuration {
             Some(name) => format!("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:{name}>>:{flag}>"),
             None => format!("$<$<COMPILE_LANGUAGE:CUDA>:{flag}>"),
@@ -32,7 +32,7 @@ impl Tree {
     }
 
     /// The name of the CMake variable for the flags of `kind` in the requested configuration.
-    pub fn flags_variable(&self, kind: OwnerKind) -> String {
+    pub(crate) fn flags_variable(&self, kind: OwnerKind) -> String {
         let name = if kind == OwnerKind::FindCuda {
             "CUDA_NVCC_FLAGS"
         } else {
@@ -46,7 +46,7 @@ impl Tree {
     }
 
     /// Each place where the project writes `flag`, and whether that call is specific to CUDA.
-    pub fn occurrences(&self, flag: &str) -> Vec<(Word, bool)> {
+    pub(crate) fn occurrences(&self, flag: &str) -> Vec<(Word, bool)> {
         let mut found = Vec::new();
         let sets_flags = |call: &ListfileCall| {
             !matches!(
@@ -65,7 +65,7 @@ impl Tree {
                 call.arguments
                     .iter()
                     .flat_map(flags_in)
-                    .filter(|piece| piece.as_str() == flag)
+                    .filter(|piece| piece == flag)
                     .map(|piece| (piece, is_for_cuda)),
             );
         }
@@ -73,18 +73,14 @@ impl Tree {
     }
 
     /// The cache entry, set at configure time, that contains `flag`.
-    pub fn cached(&self, flag: &str) -> Option<(&String, &Word, Word)> {
+    pub(crate) fn cached(&self, flag: &str) -> Option<(&String, &Word, Word)> {
         self.cache.cuda_flags().find_map(|(name, value)| {
-            Some((
-                name,
-                value,
-                flags_in(value).find(|piece| piece.as_str() == flag)?,
-            ))
+            Some((name, value, flags_in(value).find(|piece| piece == flag)?))
         })
     }
 
     /// The name of a project option that is currently off and that adds `flag` when it is on.
-    pub fn option_adding(&self, flag: &str) -> Option<&str> {
+    pub(crate) fn option_adding(&self, flag: &str) -> Option<&str> {
         // An option does not have to be declared. But if the project sets the variable itself, the
         // user cannot control it.
         let is_undeclared = |name: &str| {

@@ -1,14 +1,14 @@
 //! Parses a CMake file into commands and records how they are nested. Nothing is evaluated.
 
-use crate::base::text::{Source, Span, Word};
+use crate::base::{Source, Span, Word};
 use std::sync::Arc;
 
-pub struct Listfile {
+pub(crate) struct Listfile {
     pub source: Arc<Source>,
     pub calls: Vec<ListfileCall>,
 }
 
-pub struct ListfileCall {
+pub(crate) struct ListfileCall {
     /// In lower case.
     pub name: String,
     /// Without their quotes or brackets.
@@ -23,7 +23,7 @@ pub struct ListfileCall {
 }
 
 impl ListfileCall {
-    pub fn first(&self) -> &str {
+    pub(crate) fn first(&self) -> &str {
         self.arguments.first().map_or("", Word::as_str)
     }
 }
@@ -101,7 +101,7 @@ fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<Word>, &'t str) {
 }
 
 impl Listfile {
-    pub fn parse(source: &Arc<Source>) -> Self {
+    pub(crate) fn parse(source: &Arc<Source>) -> Self {
         let text = Word::whole(source);
         let (mut calls, mut open) = (Vec::<ListfileCall>::new(), Vec::<usize>::new());
         let mut rest = skip(&text);

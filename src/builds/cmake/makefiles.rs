@@ -1,18 +1,16 @@
 //! Reads the output of CMake's Makefile generators. These files use only plain variables and
 //! recipes, so the full make evaluator is not needed.
 
-use super::{TreeReader, listfile::Listfile};
-use crate::base::error::{Error, Reason, Result};
-
-use crate::base::limits::EXPANSION_BYTES;
-use crate::base::text::{Traced, Word, resolve};
+use super::TreeReader;
+use super::listfile::Listfile;
+use crate::base::{EXPANSION_BYTES, Error, Reason, Result, Traced, Word, resolve};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
 const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
 
 /// Reads each target's `build.make`. Returns the files that CMake read at configure time.
-pub fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
+pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
     let (files, directory) = (reader.files, reader.directory);
     let open = |path: &Path| {
         files

@@ -4,26 +4,23 @@ mod cache;
 mod configurations;
 mod find_cuda;
 mod flags;
-pub mod listfile;
+pub(crate) mod listfile;
 mod makefiles;
 mod reader;
-pub mod sites;
+pub(crate) mod sites;
 
-pub use cache::Cache;
+pub(crate) use cache::Cache;
 
 use super::{Build, BuildKind};
-use crate::base::disk::{self, Files};
-use crate::base::error::{Error, Reason};
-use crate::base::text::Word;
-use crate::base::unchecked::Skip;
+use crate::base::{Error, Files, Skip, Word, disk};
 use configurations::Configurations;
 use listfile::Listfile;
 use reader::TreeReader;
 use std::path::{Path, PathBuf};
 
-pub const CACHE_NAME: &str = "CMakeCache.txt";
+pub(crate) const CACHE_NAME: &str = "CMakeCache.txt";
 
-pub struct Tree {
+pub(crate) struct Tree {
     pub directory: PathBuf,
     pub source_directory: PathBuf,
     pub cache: Cache,
@@ -38,7 +35,7 @@ pub struct Tree {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Owner {
+pub(crate) struct Owner {
     pub kind: OwnerKind,
     /// Unknown for a custom command under Ninja.
     pub target: Option<String>,
@@ -47,14 +44,14 @@ pub struct Owner {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum OwnerKind {
+pub(crate) enum OwnerKind {
     /// CMake's built-in CUDA language support.
     Language,
     FindCuda,
     Custom,
 }
 
-pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build {
+pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build {
     let path = directory.join(CACHE_NAME);
     let mut build = Build::new(&path, BuildKind::Database);
     let cache = match files.read(&path) {
@@ -131,7 +128,7 @@ pub fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build 
 
 impl Tree {
     /// Finds a CMake file that is newer than the generated file that contains the word `generated`.
-    pub fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
+    pub(crate) fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
         let generated = disk::modified(&generated.span()?.source.path)?;
         self.listfiles
             .iter()
@@ -156,11 +153,11 @@ impl Tree {
             "this file changed after the tree was configured and does not contain `{flag}`; configure again with CMake"
         );
         (!is_written && !self.cache.holds(flag))
-            .then(|| Error::new(Reason::HiddenCommands, message).in_file(&edited.source.path))
+            .then(|| Error::hidden(message).in_file(&edited.source.path))
     }
 }
 
-pub fn is_generated_or_fetched(path: &Path) -> bool {
+pub(crate) fn is_generated_or_fetched(path: &Path) -> bool {
     path.iter()
         .any(|part| part == "_deps" || part == "CMakeFiles")
 }

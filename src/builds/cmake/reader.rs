@@ -2,17 +2,15 @@
 
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::text::{Word, file_name, resolve};
+use crate::base::{Error, Files, Result, Word, file_name, resolve};
 use crate::builds::{Build, Collector, Command, ninja};
 use crate::shell::{Call, Host, Outcome, Status};
-use crate::toolchain::programs::{may_name_checked_program, program_name};
+use crate::toolchain::{may_name_checked_program, program_name};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 /// Collects commands, including those that CMake runs indirectly through scripts.
-pub struct TreeReader<'a> {
+pub(crate) struct TreeReader<'a> {
     pub collector: Collector<'a>,
     pub files: &'a Files,
     pub directory: &'a Path,
@@ -25,7 +23,7 @@ pub struct TreeReader<'a> {
 }
 
 impl<'a> TreeReader<'a> {
-    pub fn new(
+    pub(crate) fn new(
         build: Build,
         files: &'a Files,
         directory: &'a Path,
@@ -44,7 +42,7 @@ impl<'a> TreeReader<'a> {
     }
 
     /// Reads the generated build files. Returns the files that CMake read at configure time.
-    pub fn generated_files(
+    pub(crate) fn generated_files(
         &mut self,
         cache: &Cache,
         configurations: &Configurations,
@@ -59,7 +57,7 @@ impl<'a> TreeReader<'a> {
                 configurations.others.join("`, `")
             );
             return if configurations.is_multiple {
-                Err(Error::new(Reason::HiddenCommands, message).in_file(path))
+                Err(Error::hidden(message).in_file(path))
             } else {
                 Ok(Vec::new())
             };
@@ -71,7 +69,7 @@ impl<'a> TreeReader<'a> {
             let message = format!(
                 "the `{generator}` generator is not supported; check a verbose build log or the binaries, or configure with `-G Ninja`"
             );
-            return Err(Error::new(Reason::HiddenCommands, message).in_file(path));
+            return Err(Error::hidden(message).in_file(path));
         }
         let mut inputs = Vec::new();
         for name in &configurations.wanted {
@@ -115,7 +113,7 @@ impl<'a> TreeReader<'a> {
         Ok(inputs)
     }
 
-    pub fn line(&mut self, directory: &Path, command: &Word) {
+    pub(crate) fn line(&mut self, directory: &Path, command: &Word) {
         let may_lead_to_cuda = [".cu", " -P ", "link_script", "ar q"]
             .iter()
             .any(|part| command.contains(part));

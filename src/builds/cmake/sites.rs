@@ -1,16 +1,15 @@
 //! Finds where to add a flag for a target in the project's CMake files.
 
 use super::flags::holds;
-use crate::base::text::Edit;
-use crate::base::text::Span;
+use crate::base::{Edit, Span};
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
 use crate::builds::cmake::{Owner, OwnerKind, Tree};
-use crate::toolchain::programs::mentions_cuda;
+use crate::toolchain::mentions_cuda;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
 /// The CMake call that defines a target, and the edits that add the flag to it.
-pub struct TargetSite {
+pub(crate) struct TargetSite {
     pub span: Span,
     /// Empty if the location is uncertain or the flag is already present.
     pub edits: Vec<Edit>,
@@ -23,7 +22,7 @@ const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
 type Written<'t> = (&'t Listfile, &'t ListfileCall);
 
 /// An index of the calls in a tree's CMake files.
-pub struct Sites<'t> {
+pub(crate) struct Sites<'t> {
     tree: &'t Tree,
     /// Calls by their first argument. A variable is resolved if its file sets it exactly once.
     naming: FxHashMap<&'t str, Vec<Written<'t>>>,
@@ -59,7 +58,7 @@ fn compiler_of(call: &ListfileCall) -> Option<Span> {
 }
 
 impl<'t> Sites<'t> {
-    pub fn of(tree: &'t Tree) -> Self {
+    pub(crate) fn of(tree: &'t Tree) -> Self {
         let mut naming = FxHashMap::<_, Vec<_>>::default();
         for file in &tree.listfiles {
             let settings = settings(file);
@@ -96,7 +95,7 @@ impl<'t> Sites<'t> {
         self.naming.get(target).into_iter().flatten().copied()
     }
 
-    pub fn site(&self, owner: &Owner, source_name: &str, flag: &str) -> Option<TargetSite> {
+    pub(crate) fn site(&self, owner: &Owner, source_name: &str, flag: &str) -> Option<TargetSite> {
         let own_file = owner.source_folder.join("CMakeLists.txt");
         let in_own_file = || {
             self.files
@@ -234,10 +233,8 @@ impl<'t> Sites<'t> {
         let (file, call, compiler) = commands.first()?;
         let end = compiler.end + usize::from(file.source.text[compiler.end..].starts_with('"'));
         let has_flag = holds(call, flag);
-        let edit = (commands.len() == 1 && !has_flag).then(|| Edit {
-            span: file.source.span(end..end),
-            text: format!(" {flag}"),
-        });
+        let edit = (commands.len() == 1 && !has_flag)
+            .then(|| file.source.span(end..end).replaced_by(format!(" {flag}")));
         Some(TargetSite {
             span: call.span.clone(),
             edits: edit.into_iter().collect(),
@@ -261,16 +258,14 @@ fn indentation_and_line_end(span: &Span) -> (&str, &str) {
 fn line_after(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
     let end = call.source.line_range(call.end).end;
-    Edit {
-        span: call.source.span(end..end),
-        text: format!("{line_end}{indentation}{text}"),
-    }
+    call.source
+        .span(end..end)
+        .replaced_by(format!("{line_end}{indentation}{text}"))
 }
 
 fn line_before(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
-    Edit {
-        span: call.source.span(call.start..call.start),
-        text: format!("{text}{line_end}{indentation}"),
-    }
+    call.source
+        .span(call.start..call.start)
+        .replaced_by(format!("{text}{line_end}{indentation}"))
 }

@@ -6,11 +6,9 @@
 use super::locate::{self, Lead};
 use super::paths::PathSet;
 use super::tokens::{bare, is_cuda_source, is_input, tokens};
-use crate::base::error::{Error, Reason};
-use crate::base::limits::ANNOUNCED_BYTES;
-use crate::base::text::{counted, extension, file_name};
+use crate::base::{ANNOUNCED_BYTES, Error, Reason, counted, extension, file_name};
 use crate::builds::Build;
-use crate::toolchain::programs::is_probe;
+use crate::toolchain::is_probe;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -51,7 +49,7 @@ impl Announcer {
 }
 
 #[derive(Default)]
-pub struct Announcements {
+pub(crate) struct Announcements {
     /// The announced sources and objects, each with the first line that names it.
     files: IndexMap<String, (usize, Announcer), FxBuildHasher>,
     bytes: usize,
@@ -62,7 +60,7 @@ pub struct Announcements {
 
 impl Announcements {
     /// Records what a line announces. The line contains no recognized command.
-    pub fn note(&mut self, number: usize, text: &str) {
+    pub(crate) fn note(&mut self, number: usize, text: &str) {
         if text.contains("wheel for") {
             self.silent_tool.get_or_insert((number, Announcer::Pip));
         } else if text.contains("cargo:") {
@@ -91,7 +89,7 @@ impl Announcements {
         }
     }
 
-    pub fn unmatched(&self, build: &Build) -> Vec<Error> {
+    pub(crate) fn unmatched(&self, build: &Build) -> Vec<Error> {
         let at = |line, reason, message: String| {
             Error::new(reason, message)
                 .in_file(&build.path)
@@ -105,7 +103,7 @@ impl Announcements {
                 .iter()
                 .chain(&command.invocation.inputs)
                 .filter(|file| !is_object(file));
-            let is_compile = command.invocation.stage != crate::toolchain::compiler::Stage::Nothing;
+            let is_compile = command.invocation.stage != crate::toolchain::Stage::Nothing;
             for file in files
                 .map(ToString::to_string)
                 .chain(command.invocation.outputs())

@@ -10,14 +10,13 @@ use super::scanner::Scanner;
 use super::tokens::{
     arguments, bare, is_input, is_option, names_options_file, needs_value, tokens,
 };
-use crate::base::limits::LINE_BYTES;
-use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
-use crate::toolchain::programs::Program;
+use crate::base::LINE_BYTES;
+use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, Program};
 use std::io::Read;
 
 /// Why a command cannot be checked.
 #[derive(Clone, Copy)]
-pub enum Damage {
+pub(crate) enum Damage {
     Cut,
     Wrapped,
     TooLong,
@@ -51,7 +50,10 @@ fn shared_prefix(first: &str, next: &str) -> usize {
 }
 
 /// Appends the following lines for as long as `line` ends with a continuation mark.
-pub fn continued(line: &mut LogLine, scanner: &mut Scanner<impl Read>) -> Result<(), Damage> {
+pub(crate) fn continued(
+    line: &mut LogLine,
+    scanner: &mut Scanner<impl Read>,
+) -> Result<(), Damage> {
     let Some(first_end) = continuation_mark(&line.text) else {
         return Ok(());
     };
@@ -81,7 +83,7 @@ pub fn continued(line: &mut LogLine, scanner: &mut Scanner<impl Read>) -> Result
 /// A terminal breaks at a fixed column, even inside a word. So a row that has the full width is
 /// joined to the next row without a space. Other rows are joined with a space. If a row is not full
 /// and the break may still be inside a word, the command cannot be restored.
-pub fn unwrapped(
+pub(crate) fn unwrapped(
     line: &mut LogLine,
     found: &Located,
     scanner: &mut Scanner<impl Read>,
@@ -209,7 +211,7 @@ fn is_other_program(token: &str) -> bool {
 }
 
 /// Whether the arguments are truncated, or contain a mark such as `...` for omitted text.
-pub fn is_cut(text: &str) -> bool {
+pub(crate) fn is_cut(text: &str) -> bool {
     let is_elision = |word: &str| {
         let is_variadic_macro = word.contains("...)") && word.contains("-D");
         word.contains("...") && !is_variadic_macro
@@ -232,7 +234,7 @@ pub fn is_cut(text: &str) -> bool {
 }
 
 /// Whether the arguments name an input file, or contain text that may expand to an input file.
-pub fn may_have_input(text: &str) -> bool {
+pub(crate) fn may_have_input(text: &str) -> bool {
     let mut previous = "";
     arguments(text).any(|word| {
         let is_value = needs_value(std::mem::replace(&mut previous, bare(word)));
@@ -242,7 +244,7 @@ pub fn may_have_input(text: &str) -> bool {
 }
 
 /// Whether the arguments request a compile, and not a query such as `--version`.
-pub fn asks_for_code(text: &str) -> bool {
+pub(crate) fn asks_for_code(text: &str) -> bool {
     let starts = ["-gencode", "--generate-code", "-I", "-forward-unknown"];
     arguments(text)
         .map(bare)

@@ -1,6 +1,6 @@
 //! Searches a log for keywords. Most lines contain no keyword, and are skipped without parsing.
 
-use crate::toolchain::programs::cuda_programs;
+use crate::toolchain::cuda_programs;
 use aho_corasick::{AhoCorasick, MatchKind};
 use std::sync::LazyLock;
 
@@ -29,7 +29,7 @@ static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// The offset of the first relevant keyword.
-pub fn find(text: &[u8]) -> Option<usize> {
+pub(crate) fn find(text: &[u8]) -> Option<usize> {
     let mut hits = SEARCH.find_iter(text);
     let hit = hits.find(|hit| {
         !is_idle(

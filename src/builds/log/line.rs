@@ -1,13 +1,13 @@
 //! A log line without its terminal escape sequences. Each part of the text can be traced back to
 //! its position in the log.
 
-use crate::base::text::{Source, Traced, Word, decoded};
+use crate::base::{Source, Traced, Word, decoded};
 use std::ops::Range;
 use std::path::Path;
 
 /// One line of the log, or several that were joined.
 #[derive(Default)]
-pub struct LogLine {
+pub(crate) struct LogLine {
     pub number: usize,
     /// The text without escape sequences.
     pub text: String,
@@ -18,7 +18,7 @@ pub struct LogLine {
 
 impl LogLine {
     /// Replaces the contents. It reuses the allocations, because most lines are discarded at once.
-    pub fn set(&mut self, number: usize, bytes: &[u8]) {
+    pub(crate) fn set(&mut self, number: usize, bytes: &[u8]) {
         self.number = number;
         self.tails.clear();
         self.text.clear();
@@ -29,7 +29,7 @@ impl LogLine {
     }
 
     /// Truncates the text at `end`, then appends `gap` and `next.text[start..]`.
-    pub fn join(&mut self, end: usize, gap: &str, next: Self, start: usize) {
+    pub(crate) fn join(&mut self, end: usize, gap: &str, next: Self, start: usize) {
         self.text.truncate(end);
         self.text.push_str(gap);
         let at = self.text.len();
@@ -38,7 +38,7 @@ impl LogLine {
     }
 
     /// The text with its positions in the log. This is too slow to compute for every line.
-    pub fn traced(&self, path: &Path) -> Word {
+    pub(crate) fn traced(&self, path: &Path) -> Word {
         let tails = self
             .tails
             .iter()

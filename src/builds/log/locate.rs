@@ -8,19 +8,19 @@
 use super::tokens::{
     arguments, assigned_name, bare, is_cuda_source, is_input, is_option, is_tool, tokens,
 };
-use crate::base::text::extension;
-use crate::toolchain::programs::{Program, program_name};
+use crate::base::extension;
+use crate::toolchain::{Program, program_name};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
+pub(crate) enum Syntax {
     Posix,
     Windows,
     /// `['nvcc', '-c']`, as Python prints it.
     List,
 }
 
-pub struct Located {
+pub(crate) struct Located {
     /// The command, including any `cd`, variable assignments and launchers before it.
     pub range: Range<usize>,
     /// The program's path, without quotes.
@@ -32,7 +32,7 @@ pub struct Located {
     pub is_labelled: bool,
 }
 
-pub fn command(text: &str) -> Option<Located> {
+pub(crate) fn command(text: &str) -> Option<Located> {
     // Bounds the work on a line that contains many program names.
     const MOST_MENTIONS: usize = 16;
     let programs = tokens(text).filter_map(|(at, token)| {
@@ -183,7 +183,7 @@ fn preparation(before: &str) -> Option<usize> {
 
 /// The kind of text that comes before a program's name.
 #[derive(PartialEq, Eq)]
-pub enum Lead {
+pub(crate) enum Lead {
     /// Nothing, or timestamps, counters and prompts.
     Prefix,
     /// A label such as `running:`, or a single word that may be a launcher.
@@ -194,7 +194,7 @@ pub enum Lead {
 }
 
 impl Lead {
-    pub fn of(before: &str) -> Self {
+    pub(crate) fn of(before: &str) -> Self {
         #[rustfmt::skip]
         const ADVICE: [&str; 14] = [
             "note", "hint", "tip", "try", "use", "usage", "example", "e.g", "help", "warning", "please", "like",
@@ -245,7 +245,7 @@ fn reads_as_arguments(rest: &str, takes_program: bool) -> bool {
     opens && !first.ends_with(':') && !is_prose(rest)
 }
 
-pub fn is_prose(text: &str) -> bool {
+pub(crate) fn is_prose(text: &str) -> bool {
     #[rustfmt::skip]
     const WORDS: [&str; 22] = [
         "is", "are", "was", "the", "to", "for", "and", "or", "with", "not", "of", "if", "will", "would", "can",
@@ -257,7 +257,7 @@ pub fn is_prose(text: &str) -> bool {
 }
 
 /// The CUDA source file in a line that looks like a compile, even if the program is unknown.
-pub fn compiled_source(text: &str) -> Option<&str> {
+pub(crate) fn compiled_source(text: &str) -> Option<&str> {
     let (mut source, mut compiles, mut previous) = (None, false, "");
     for (at, token) in tokens(text) {
         let word = bare(token);

@@ -16,13 +16,13 @@ mod state;
 mod tokens;
 
 use super::{Build, BuildKind, Collector};
-use crate::base::disk::Files;
+use crate::base::Files;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
 use std::path::Path;
 
 /// Reads a log. Relative paths in the log are resolved against `base`.
-pub fn read(path: &Path, stream: impl Read, base: &Path, files: &Files) -> Build {
+pub(crate) fn read(path: &Path, stream: impl Read, base: &Path, files: &Files) -> Build {
     let stream = DecodeReaderBytesBuilder::new()
         .strip_bom(true)
         .utf8_passthru(true)

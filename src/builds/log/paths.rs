@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 #[derive(Default)]
-pub struct PathSet {
+pub(crate) struct PathSet {
     wholes: FxHashSet<u64>,
     endings: FxHashSet<u64>,
 }
@@ -26,13 +26,13 @@ fn endings(path: &str) -> impl Iterator<Item = u64> {
 }
 
 impl PathSet {
-    pub fn add(&mut self, path: &str) {
+    pub(crate) fn add(&mut self, path: &str) {
         self.endings.extend(endings(path));
         self.wholes.extend(endings(path).last());
     }
 
     /// Whether `path` ends with a stored path, or a stored path ends with `path`.
-    pub fn may_hold(&self, path: &str) -> bool {
+    pub(crate) fn may_hold(&self, path: &str) -> bool {
         endings(path).any(|ending| self.wholes.contains(&ending))
             || endings(path)
                 .last()

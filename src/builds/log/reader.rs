@@ -11,19 +11,15 @@ use super::side_effects::{self, SideEffect};
 use super::splitting::{self, List};
 use super::state::Reach;
 use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
-use crate::base::error::{Error, Reason};
-use crate::toolchain::programs::{is_probe, may_name_checked_program};
-
-use crate::base::limits::{DAMAGED_LINES, LOG_SIDE_EFFECTS};
-use crate::base::text::Word;
+use crate::base::{DAMAGED_LINES, Error, LOG_SIDE_EFFECTS, Reason, Word};
 use crate::builds::Build;
 use crate::shell::Shell;
-use crate::toolchain::compiler::{Compiler, FLAGS_VARIABLES};
+use crate::toolchain::{Compiler, FLAGS_VARIABLES, is_probe, may_name_checked_program};
 use std::hash::Hash;
 use std::io::Read;
 use std::path::Path;
 
-pub struct LogReader<'a, R> {
+pub(crate) struct LogReader<'a, R> {
     path: &'a Path,
     scanner: Scanner<R>,
     recorder: Recorder<'a>,
@@ -33,7 +29,7 @@ pub struct LogReader<'a, R> {
 }
 
 impl<'a, R: Read> LogReader<'a, R> {
-    pub fn new(path: &'a Path, scanner: Scanner<R>, recorder: Recorder<'a>) -> Self {
+    pub(crate) fn new(path: &'a Path, scanner: Scanner<R>, recorder: Recorder<'a>) -> Self {
         Self {
             path,
             scanner,
@@ -44,7 +40,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         }
     }
 
-    pub fn read(mut self) -> Build {
+    pub(crate) fn read(mut self) -> Build {
         let mut line = LogLine::default();
         while self
             .scanner

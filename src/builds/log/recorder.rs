@@ -3,22 +3,20 @@
 
 use super::state::LogState;
 use super::tokens::{is_tool, names_options_file};
-use crate::base::limits::REMEMBERED_LINES;
-use crate::base::text::Word;
+use crate::base::{REMEMBERED_LINES, Word};
 use crate::builds::Collector;
 use crate::shell::{Call, Host, Outcome};
-use crate::toolchain::compiler::FLAGS_VARIABLES;
-use crate::toolchain::programs::{Program, is_probe};
+use crate::toolchain::{FLAGS_VARIABLES, Program, is_probe};
 use rustc_hash::FxHashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 /// The hashes of the commands that were already read. The set is cleared when it reaches its limit.
 #[derive(Default)]
-pub struct Seen(FxHashSet<u64>);
+pub(crate) struct Seen(FxHashSet<u64>);
 
 impl Seen {
-    pub fn is_new(&mut self, hasher: &DefaultHasher) -> bool {
+    pub(crate) fn is_new(&mut self, hasher: &DefaultHasher) -> bool {
         if self.0.len() == REMEMBERED_LINES {
             self.0.clear();
         }
@@ -26,7 +24,7 @@ impl Seen {
     }
 }
 
-pub struct Recorder<'a> {
+pub(crate) struct Recorder<'a> {
     pub collector: Collector<'a>,
     pub state: LogState,
     calls: Seen,
@@ -36,7 +34,7 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(collector: Collector<'a>, state: LogState) -> Self {
+    pub(crate) fn new(collector: Collector<'a>, state: LogState) -> Self {
         Self {
             collector,
             state,
@@ -46,7 +44,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Returns a hasher for detecting repeated commands.
-    pub fn hasher(&self, reads_options: bool) -> DefaultHasher {
+    pub(crate) fn hasher(&self, reads_options: bool) -> DefaultHasher {
         if reads_options {
             self.written.clone()
         } else {

@@ -6,8 +6,7 @@
 
 use super::keywords;
 use super::line::LogLine;
-use crate::base::error::Error;
-use crate::base::limits::LINE_BYTES;
+use crate::base::{Error, LINE_BYTES};
 use memchr::{memchr_iter, memchr2, memrchr2};
 use std::io::{self, Read};
 
@@ -16,7 +15,7 @@ const CHUNK_BYTES: usize = 128 << 10;
 
 /// A carriage return without a line feed also ends a line, because progress displays use it to
 /// redraw. It does not increase the line number.
-pub struct Scanner<R> {
+pub(crate) struct Scanner<R> {
     stream: R,
     buffer: Vec<u8>,
     /// `at..whole` contains the unread complete lines. `whole..filled` starts the next line.
@@ -30,7 +29,7 @@ pub struct Scanner<R> {
 }
 
 impl<R: Read> Scanner<R> {
-    pub fn new(stream: R) -> Self {
+    pub(crate) fn new(stream: R) -> Self {
         let buffer = vec![0; CHUNK_BYTES];
         Self {
             stream,
@@ -46,7 +45,7 @@ impl<R: Read> Scanner<R> {
 
     /// Reads the next line that contains a keyword into `line`. With `takes_any`, no keyword is
     /// needed. Returns false at the end of the stream.
-    pub fn find(&mut self, line: &mut LogLine, takes_any: bool) -> bool {
+    pub(crate) fn find(&mut self, line: &mut LogLine, takes_any: bool) -> bool {
         while self.has_lines() {
             let unread = &self.buffer[self.at..self.whole];
             let Some(found) = takes_any.then_some(0).or_else(|| keywords::find(unread)) else {
@@ -62,7 +61,7 @@ impl<R: Read> Scanner<R> {
         false
     }
 
-    pub fn peek(&mut self) -> Option<LogLine> {
+    pub(crate) fn peek(&mut self) -> Option<LogLine> {
         self.has_lines().then(|| {
             let mut line = LogLine::default();
             line.set(
@@ -74,7 +73,7 @@ impl<R: Read> Scanner<R> {
     }
 
     /// Skips the line that `peek` returned.
-    pub fn advance(&mut self) {
+    pub(crate) fn advance(&mut self) {
         self.skip(self.extent().1);
     }
 
@@ -139,6 +138,6 @@ impl<R: Read> Scanner<R> {
     }
 }
 
-pub fn too_long(number: usize) -> Error {
-    Error::limit(format!("line {number}"), format!("{LINE_BYTES} bytes")).on_line(number)
+pub(crate) fn too_long(number: usize) -> Error {
+    Error::too_large(format!("line {number}"), LINE_BYTES).on_line(number)
 }

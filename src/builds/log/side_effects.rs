@@ -1,10 +1,10 @@
 //! Recognizes lines that compile nothing but affect later commands, such as `cd` and `export`.
 
 use super::tokens::{arguments, assigned_name, bare, tokens};
-use crate::base::text::extension;
-use crate::toolchain::programs::Program;
+use crate::base::extension;
+use crate::toolchain::Program;
 
-pub enum SideEffect<'a> {
+pub(crate) enum SideEffect<'a> {
     ChangeDirectory(&'a str),
     Unset(&'a str),
     /// `export`, or a Dockerfile's `ENV`, with the offset of the assignments.
@@ -18,7 +18,7 @@ pub enum SideEffect<'a> {
 const MOST_PREFIX_TOKENS: usize = 12;
 
 /// Whether the line starts with a shell prompt, or with the `+` that `set -x` prints.
-pub fn is_typed(text: &str) -> bool {
+pub(crate) fn is_typed(text: &str) -> bool {
     let mut prefix = tokens(text)
         .take(MOST_PREFIX_TOKENS)
         .take_while(|(_, token)| !token.starts_with('-'));
@@ -28,11 +28,11 @@ pub fn is_typed(text: &str) -> bool {
 }
 
 /// Whether a program follows the assignments at the start of `text`.
-pub fn has_program(text: &str) -> bool {
+pub(crate) fn has_program(text: &str) -> bool {
     arguments(text).any(|word| assigned_name(word).is_none())
 }
 
-pub fn find(text: &str) -> Option<SideEffect<'_>> {
+pub(crate) fn find(text: &str) -> Option<SideEffect<'_>> {
     let mut follows_word = false;
     for (at, token) in tokens(text).take(MOST_PREFIX_TOKENS) {
         let rest = text[at + token.len()..].trim_ascii();

@@ -1,10 +1,10 @@
 //! Splits commands that do not use POSIX shell syntax into words: cmd.exe lines and Python lists.
 
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::shell::double_quoted_words;
 
 /// Splits a cmd.exe line into commands. `rest` is the text after the first program.
-pub fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
+pub(crate) fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
     let words: Vec<Word> = std::iter::once(program)
         .chain(double_quoted_words(rest))
         .collect();
@@ -21,7 +21,7 @@ pub fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
         .collect()
 }
 
-pub enum List {
+pub(crate) enum List {
     Whole(Vec<Word>),
     Unclosed,
     /// The list contains expressions, so it is source code in a traceback and not a command.
@@ -29,7 +29,7 @@ pub enum List {
 }
 
 /// Reads `'nvcc', '-c', PosixPath('a.cu')]`.
-pub fn python_list(text: &Word) -> List {
+pub(crate) fn python_list(text: &Word) -> List {
     let (mut words, mut rest) = (Vec::new(), text.as_str());
     loop {
         rest = rest.trim_start_matches([',', ' ']);

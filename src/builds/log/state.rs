@@ -2,10 +2,9 @@
 //! variables and the toolkit version.
 
 use super::tokens::tokens;
-use crate::base::limits::{LOG_DIRECTORIES, LOG_VARIABLES};
-use crate::base::text::{LONGEST_PATH, Word, resolve};
+use crate::base::{LOG_DIRECTORIES, LOG_VARIABLES, LONGEST_PATH, Word, resolve};
 use crate::gpu::Version;
-use crate::toolchain::compiler::FLAGS_VARIABLES;
+use crate::toolchain::FLAGS_VARIABLES;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
@@ -13,14 +12,14 @@ use std::sync::Arc;
 
 /// The commands that a variable applies to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub(crate) enum Reach {
     Exported,
     /// Set only for the command on this line, and for the commands that it starts.
     CommandOn(usize),
     Shell,
 }
 
-pub struct LogState {
+pub(crate) struct LogState {
     /// The current folder of the user's shell.
     home: Arc<Path>,
     /// The folders that make has entered and not left. A parallel build leaves them in any order.
@@ -30,7 +29,7 @@ pub struct LogState {
 }
 
 impl LogState {
-    pub fn new(base: &Path) -> Self {
+    pub(crate) fn new(base: &Path) -> Self {
         Self {
             home: base.into(),
             entered: Vec::new(),
@@ -39,12 +38,12 @@ impl LogState {
         }
     }
 
-    pub fn directory(&self) -> &Arc<Path> {
+    pub(crate) fn directory(&self) -> &Arc<Path> {
         self.entered.last().unwrap_or(&self.home)
     }
 
     /// Applies a `cd` that is the only command on its line.
-    pub fn change_directory(&mut self, folder: &str) {
+    pub(crate) fn change_directory(&mut self, folder: &str) {
         let folder = resolve(self.directory(), folder);
         if folder.as_os_str().len() <= LONGEST_PATH {
             *self.entered.last_mut().unwrap_or(&mut self.home) = folder.into();
@@ -52,7 +51,7 @@ impl LogState {
     }
 
     /// Applies `Entering directory` or `Leaving directory`. Returns false for any other line.
-    pub fn follow_make(&mut self, text: &str) -> bool {
+    pub(crate) fn follow_make(&mut self, text: &str) -> bool {
         let Some((before, folder)) = text
             .contains("ing directory ")
             .then(|| text.split_once(" directory "))
@@ -82,7 +81,7 @@ impl LogState {
         true
     }
 
-    pub fn set(&mut self, name: String, value: Word, reach: Reach) {
+    pub(crate) fn set(&mut self, name: String, value: Word, reach: Reach) {
         let old = self.variables.get(&name).map(|(_, reach)| *reach);
         if old.is_some()
             || self.variables.len() < LOG_VARIABLES
@@ -96,7 +95,7 @@ impl LogState {
     /// Removes the variables that were set only for an earlier command.
     /// `set -x` prints each variable on a separate line before the command. So a line that only
     /// assigns passes the variables of the previous line on to the next line.
-    pub fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
+    pub(crate) fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
         for (_, reach) in self
             .variables
             .values_mut()
@@ -110,13 +109,13 @@ impl LogState {
 
     /// Whether a flags variable is set only for the current command. If so, every line must be
     /// read, because the next prompt ends the variable and may contain no keyword.
-    pub fn awaits_prompt(&self) -> bool {
+    pub(crate) fn awaits_prompt(&self) -> bool {
         FLAGS_VARIABLES
             .iter()
             .any(|name| matches!(self.variables.get(*name), Some((_, Reach::CommandOn(_)))))
     }
 
-    pub fn environment(&self) -> impl Iterator<Item = (String, Word)> {
+    pub(crate) fn environment(&self) -> impl Iterator<Item = (String, Word)> {
         let passed = self.variables.iter().filter(|(name, (_, reach))| {
             *reach != Reach::Shell && FLAGS_VARIABLES.contains(&name.as_str())
         });
@@ -124,7 +123,7 @@ impl LogState {
     }
 
     /// Hashes all the state that can change the meaning of `command`.
-    pub fn hash_for(&self, command: &str, hasher: &mut impl Hasher) {
+    pub(crate) fn hash_for(&self, command: &str, hasher: &mut impl Hasher) {
         self.directory().as_os_str().hash(hasher);
         let expands = command.contains('$');
         for (name, (value, reach)) in self
@@ -137,7 +136,7 @@ impl LogState {
     }
 
     /// Records the toolkit version from the output of `nvcc --version` or of CMake.
-    pub fn note_toolkit(&mut self, text: &str) {
+    pub(crate) fn note_toolkit(&mut self, text: &str) {
         const MARKS: [&str; 2] = [
             "Cuda compilation tools, release",
             "CUDA compiler identification is NVIDIA",
@@ -159,7 +158,7 @@ impl LogState {
 
     /// The toolkit version. `None` if the log names several versions, because it does not show
     /// which version ran each command.
-    pub fn toolkit(&self) -> Option<Version> {
+    pub(crate) fn toolkit(&self) -> Option<Version> {
         self.toolkits
             .first()
             .copied()

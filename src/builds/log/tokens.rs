@@ -1,17 +1,16 @@
 //! Splits a line into approximate words, to classify it before the shell parser reads it.
 
-use crate::base::text::extension;
-use crate::toolchain::compiler;
-use crate::toolchain::programs::Program;
+use crate::base::extension;
+use crate::toolchain::{self, Program};
 
 /// The whitespace-separated tokens, with their offsets.
-pub fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
+pub(crate) fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
     text.split_ascii_whitespace()
         .map(move |token| (token.as_ptr() as usize - text.as_ptr() as usize, token))
 }
 
 /// The arguments of one command. Quoted text stays together. An operator or a comment ends them.
-pub fn arguments(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn arguments(text: &str) -> impl Iterator<Item = &str> {
     let (mut quote, mut is_escaped) = (None, false);
     let separates = move |c: char| {
         match quote {
@@ -32,18 +31,18 @@ pub fn arguments(text: &str) -> impl Iterator<Item = &str> {
         })
 }
 
-pub fn bare(token: &str) -> &str {
+pub(crate) fn bare(token: &str) -> &str {
     token.trim_matches(['"', '\'', '`', '(', ')', '[', ']', ',', ';'])
 }
 
-pub fn is_option(token: &str) -> bool {
+pub(crate) fn is_option(token: &str) -> bool {
     let name = bare(token)
         .strip_prefix('-')
         .map(|name| name.strip_prefix('-').unwrap_or(name));
     name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
-pub fn is_cuda_source(token: &str) -> bool {
+pub(crate) fn is_cuda_source(token: &str) -> bool {
     let name = bare(token);
     !name.starts_with('-')
         && [".cu", ".cu.cc", ".cu.cpp"]
@@ -52,7 +51,7 @@ pub fn is_cuda_source(token: &str) -> bool {
 }
 
 /// Whether the token names an input file of a compiler.
-pub fn is_input(token: &str) -> bool {
+pub(crate) fn is_input(token: &str) -> bool {
     const KINDS: [&str; 12] = [
         "cu", "c", "cc", "cpp", "cxx", "o", "obj", "a", "lib", "so", "ptx", "cubin",
     ];
@@ -61,22 +60,22 @@ pub fn is_input(token: &str) -> bool {
 
 /// Whether the option must be followed by a value. A few nvcc options are excluded, because host
 /// tools in the same log use the same names without a value.
-pub fn needs_value(token: &str) -> bool {
+pub(crate) fn needs_value(token: &str) -> bool {
     !matches!(token, "-O" | "-m" | "-t" | "-dp" | "-time" | "-Werror")
-        && compiler::takes_value(token)
+        && toolchain::takes_value(token)
 }
 
 /// The name in `NAME=value`. It must be uppercase, because logs print their own `key=value` fields.
-pub fn assigned_name(token: &str) -> Option<&str> {
+pub(crate) fn assigned_name(token: &str) -> Option<&str> {
     let length = token.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_'))?;
     (length > 0 && token[length..].starts_with('=')).then(|| &token[..length])
 }
 
 /// Whether the linter checks the commands of this program.
-pub fn is_tool(program: &str) -> bool {
+pub(crate) fn is_tool(program: &str) -> bool {
     Program::named(program).is_some_and(Program::is_checked)
 }
 
-pub fn names_options_file(text: &str) -> bool {
+pub(crate) fn names_options_file(text: &str) -> bool {
     text.contains('@') || text.contains("-optf") || text.contains("--options-file")
 }

@@ -10,22 +10,21 @@
 //! come first (up to `WORLDS` evaluations), and other combinations are tried only up to
 //! `COMBINED_WORLDS` evaluations.
 
-use crate::base::limits::{COMBINED_WORLDS, WORLDS};
-use crate::base::text::{Span, Word};
+use crate::base::{COMBINED_WORLDS, Span, WORLDS, Word};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 
 /// Two conditions with the same text and the same unknown calls get the same answer.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Condition {
+pub(crate) struct Condition {
     text: String,
     pub calls: Vec<Span>,
 }
 
 /// The answers of one evaluation, in the order in which the conditions were reached.
 #[derive(Default, Clone)]
-pub struct Choices {
+pub(crate) struct Choices {
     answers: IndexMap<Condition, bool>,
     /// The number of leading answers that were fixed before the evaluation started.
     prescribed: usize,
@@ -34,7 +33,7 @@ pub struct Choices {
 impl Choices {
     /// The default answer is "not equal": a command usually prints something, and usually not the
     /// exact text that is tested.
-    pub fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
+    pub(crate) fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
         let calls = left
             .unknowns()
             .chain(right.unknowns())
@@ -49,7 +48,7 @@ impl Choices {
             .or_insert(false)
     }
 
-    pub fn holds(&mut self, test: Option<Span>) -> bool {
+    pub(crate) fn holds(&mut self, test: Option<Span>) -> bool {
         *self
             .answers
             .entry(Condition {
@@ -61,7 +60,7 @@ impl Choices {
 }
 
 /// Produces the choices for each evaluation. Those closest to the default answers come first.
-pub struct Explorer {
+pub(crate) struct Explorer {
     /// Evaluations still to run: earlier choices, and the index of the answer to invert.
     pending: VecDeque<(std::rc::Rc<Choices>, usize)>,
     seen: FxHashSet<(Condition, bool)>,
@@ -70,7 +69,7 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             pending: VecDeque::new(),
             seen: FxHashSet::default(),
@@ -80,7 +79,7 @@ impl Explorer {
     }
 
     /// Takes the choices of a finished evaluation and returns the choices for the next one.
-    pub fn next(&mut self, done: Choices, combines: bool) -> Option<Choices> {
+    pub(crate) fn next(&mut self, done: Choices, combines: bool) -> Option<Choices> {
         self.evaluations += 1;
         self.seen.extend(
             done.answers
@@ -128,7 +127,7 @@ impl Explorer {
     }
 
     /// A condition for which only one branch was evaluated.
-    pub fn half_explored(&self) -> Option<&Condition> {
+    pub(crate) fn half_explored(&self) -> Option<&Condition> {
         self.pending.iter().find_map(|entry| self.unseen(entry))
     }
 }

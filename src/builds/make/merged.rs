@@ -5,31 +5,30 @@
 //! depend on the flags. Identical forms are stored once. Every other form points to the first
 //! through `alternative_of`, so a check can tell whether a finding applies to all branches.
 
-use crate::base::error::Error;
-use crate::base::text::Word;
+use crate::base::{Error, Word};
 use crate::builds::{Build, BuildKind, Command};
-use crate::toolchain::compiler::{Gap, Lines};
+use crate::toolchain::{Gap, Lines};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
 /// Identifies a compile across evaluations: its directory, its sources and its occurrence number.
 type Identity = (PathBuf, Vec<String>, usize);
 
-pub struct Merged {
+pub(crate) struct Merged {
     pub build: Build,
     /// The indices of each compile's distinct forms.
     variants: FxHashMap<Identity, Vec<usize>>,
 }
 
 impl Merged {
-    pub fn new(path: &Path) -> Self {
+    pub(crate) fn new(path: &Path) -> Self {
         Self {
             build: Build::new(path, BuildKind::Database),
             variants: FxHashMap::default(),
         }
     }
 
-    pub fn add(&mut self, mut world: Build, stop: Option<Error>, lacks_text: bool) {
+    pub(crate) fn add(&mut self, mut world: Build, stop: Option<Error>, lacks_text: bool) {
         let mut counts = FxHashMap::<(PathBuf, Vec<String>), usize>::default();
         let (mut previous, mut seen) = (
             None::<(bool, Option<String>)>,
@@ -50,12 +49,7 @@ impl Merged {
                 .filter(|word| !is_file(word))
                 .map(Word::as_str)
                 .collect();
-            let sources: Vec<_> = command
-                .invocation
-                .sources
-                .iter()
-                .map(|source| command.path_of(source))
-                .collect();
+            let sources: Vec<_> = command.sources().collect();
             // If two runs of make need the same object file, it is built only once.
             if command.invocation.output.is_some()
                 && !seen.insert((command.outputs(), sources, flags.join("\0")))

@@ -4,19 +4,16 @@
 mod choices;
 pub(super) mod gnu;
 mod merged;
-pub mod sites;
-pub mod trace;
+pub(crate) mod sites;
+pub(crate) mod trace;
 pub(super) mod world;
 
-pub use gnu::{DEFAULT_NAMES, find_makefile};
+pub(crate) use gnu::{DEFAULT_NAMES, find_makefile};
 
 use super::script::{self, Script};
 use super::{Build, BuildKind, Collector};
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{LARGE_BUILD, MAKE_WORK, WORLDS};
-use crate::base::text::Word;
-use crate::toolchain::programs::mentions_cuda;
+use crate::base::{Error, Files, LARGE_BUILD, MAKE_WORK, Reason, Result, WORLDS, Word};
+use crate::toolchain::mentions_cuda;
 use choices::{Choices, Explorer};
 use gnu::MakeArguments;
 use merged::Merged;
@@ -25,7 +22,7 @@ use trace::Trace;
 use world::World;
 
 #[derive(Debug, Clone)]
-pub struct Options {
+pub(crate) struct Options {
     pub path: PathBuf,
     pub is_script: bool,
     /// The repository that contains the checked path, or else its directory. Fixes never edit files
@@ -37,7 +34,7 @@ pub struct Options {
     pub checked_trees: Vec<PathBuf>,
 }
 
-pub struct Project {
+pub(crate) struct Project {
     pub options: Options,
     pub trace: Trace,
     pub work: usize,
@@ -47,7 +44,7 @@ pub struct Project {
     pub unchecked: usize,
 }
 
-pub fn read(options: &Options, files: &Files) -> Build {
+pub(crate) fn read(options: &Options, files: &Files) -> Build {
     let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::new(), 0);
     let mut merged = Merged::new(&options.path);
     let (mut next, mut first_refusal, mut survivors) = (Some(Choices::default()), None, 0);
@@ -145,7 +142,7 @@ fn evaluate(world: &mut World) -> Result<()> {
             .to_string_lossy(),
     );
     if options.is_script {
-        let text = world.read(&options.path).unwrap_or_else(|| Word::plain(""));
+        let text = world.read(&options.path).unwrap_or_default();
         let script = Script {
             words: vec![Word::plain(options.path.to_string_lossy())],
             environment: Vec::new(),
@@ -168,7 +165,7 @@ fn evaluate(world: &mut World) -> Result<()> {
 
 impl Project {
     /// Whether any file that was read mentions CUDA.
-    pub fn mentions_cuda(&self) -> bool {
+    pub(crate) fn mentions_cuda(&self) -> bool {
         self.trace
             .sources
             .values()
@@ -177,7 +174,7 @@ impl Project {
 
     /// Evaluates the build again with one more make argument. This never runs the project's code,
     /// even under `--run-shell`.
-    pub fn with_argument(&self, argument: &str, files: &Files) -> Build {
+    pub(crate) fn with_argument(&self, argument: &str, files: &Files) -> Build {
         let mut options = Options {
             run_shell: false,
             ..self.options.clone()
@@ -187,7 +184,7 @@ impl Project {
     }
 
     /// For a build without CUDA compiles, finds a variable setting or goal that enables them.
-    pub fn cuda_switch(&self, files: &Files) -> Option<String> {
+    pub(crate) fn cuda_switch(&self, files: &Files) -> Option<String> {
         const MOST_TRIES: usize = 48;
         let sounds_right = |name: &&String| {
             ["GPU", "CU", "NV"]

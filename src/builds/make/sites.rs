@@ -4,17 +4,18 @@
 //! inserted at a mark reaches every command that carries the mark. So choosing the places is a set
 //! cover problem over the commands that need the flag, and `cover` solves it greedily.
 
-use super::{Project, trace::Site};
-use crate::base::text::{Span, Word};
+use super::Project;
+use super::trace::Site;
+use crate::base::{Span, Word};
 use crate::builds::{Build, Command};
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-pub struct Candidate<'a> {
+pub(crate) struct Candidate<'a> {
     /// The empty span at which to insert.
     pub at: Span,
     /// The assignment that ends at this place. `None` if the place is not in a make assignment.
@@ -60,7 +61,7 @@ impl Candidate<'_> {
     }
 
     /// The assignment or command to underline, with the name of the variable if there is one.
-    pub fn statement(&self) -> (Span, Option<String>) {
+    pub(crate) fn statement(&self) -> (Span, Option<String>) {
         let Some(site) = self.site else {
             let (source, line) = (&self.at.source, self.at.source.line_range(self.at.start));
             let indent = line.len() - source.text[line.clone()].trim_start().len();
@@ -70,7 +71,7 @@ impl Candidate<'_> {
     }
 
     /// Breaks ties between candidates that reach the same number of compiles. Lower is better.
-    pub fn rank(&self) -> impl Ord + use<> {
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
         (
             self.reaches_debug_compile,
@@ -86,9 +87,7 @@ impl Candidate<'_> {
 /// Whether `flag` comes from a quoted or array assignment on a different line than the compiler
 /// name. Path, library and macro options are excluded.
 fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
-    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)^\s*(?:(?:export|local|readonly)\s+)?\w+\+?=["'(]"#).expect("valid")
-    });
+    let assignment_pattern = regex!(r#"(?-u)^\s*(?:(?:export|local|readonly)\s+)?\w+\+?=["'(]"#);
     let program = command.words[0].end();
     let is_apart = |at: &Span| {
         program
@@ -100,14 +99,14 @@ fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
         .any(|option| flag.starts_with(option))
         && flag
             .end()
-            .is_some_and(|at| ASSIGNMENT.is_match(at.line_text()) && is_apart(&at))
+            .is_some_and(|at| assignment_pattern.is_match(at.line_text()) && is_apart(&at))
 }
 
 fn place(span: &Span) -> (usize, usize) {
     (Arc::as_ptr(&span.source).addr(), span.start)
 }
 
-pub fn candidates<'a>(
+pub(crate) fn candidates<'a>(
     build: &Build,
     project: &'a Project,
     needing: &[usize],
@@ -187,7 +186,7 @@ pub fn candidates<'a>(
 /// Each step takes the candidate that reaches the most uncovered commands. These counts can only
 /// decrease, so the count in the queue is an upper bound. A candidate whose count is still correct
 /// when it is popped is the best one. Any other is queued again with its new count.
-pub fn cover<'c, 'a>(
+pub(crate) fn cover<'c, 'a>(
     candidates: &'c [Candidate<'a>],
     mut accept: impl FnMut(&Candidate, &[usize]) -> bool,
 ) -> Vec<(&'c Candidate<'a>, Vec<usize>)> {

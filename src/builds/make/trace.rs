@@ -5,20 +5,19 @@
 //! assignments contributed to it, even if their values are empty. A mark that reaches a host
 //! compiler is recorded in `shared`, because an nvcc flag must not be added there.
 
-use crate::base::text::{Source, Span, Traced, Word};
-use crate::toolchain::compiler::{DEBUG_FLAGS, LINE_FLAGS};
-use crate::toolchain::programs::is_host_compiler;
+use crate::base::{Source, Span, Traced, Word};
+use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
 use indexmap::{IndexMap, IndexSet};
-use regex::Regex;
+use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 /// Only the innermost conditions around a line affect the best place for a flag.
 const MOST_CONDITIONS: usize = 16;
 
 #[derive(Default)]
-pub struct Trace {
+pub(crate) struct Trace {
     pub sources: IndexMap<PathBuf, Arc<Source>>,
     /// The assignments that took effect, keyed by the empty span at the end of each.
     pub sites: IndexMap<Span, Site, FxBuildHasher>,
@@ -37,7 +36,7 @@ pub struct Trace {
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
 
-pub struct Site {
+pub(crate) struct Site {
     pub name: String,
     pub line: Span,
     /// Set for `?=`, which the environment can override.
@@ -51,17 +50,17 @@ fn has_word(line: &str, wanted: &[&str]) -> bool {
 }
 
 impl Site {
-    pub fn holds(&self, flags: &[&str]) -> bool {
+    pub(crate) fn holds(&self, flags: &[&str]) -> bool {
         has_word(self.line.text(), flags)
     }
 }
 
 /// The settings that would change the outcome of a conditional.
 fn settings(condition: &str) -> Vec<String> {
-    static TEST: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)^\s*ifn?(?:def\s+(\w+)|eq\s*\(?["']?(\w*)["']?,?\s*["']?(?:\$\(strip )?\$[({](\w+)[)}]\)?["']?\s*,?\s*["']?(\w*))"#).expect("valid")
-    });
-    let Some(found) = TEST.captures(condition) else {
+    let test_pattern = regex!(
+        r#"(?-u)^\s*ifn?(?:def\s+(\w+)|eq\s*\(?["']?(\w*)["']?,?\s*["']?(?:\$\(strip )?\$[({](\w+)[)}]\)?["']?\s*,?\s*["']?(\w*))"#
+    );
+    let Some(found) = test_pattern.captures(condition) else {
         return Vec::new();
     };
     let name = found
@@ -81,7 +80,7 @@ fn settings(condition: &str) -> Vec<String> {
 }
 
 impl Trace {
-    pub fn read(&mut self, source: &Arc<Source>) {
+    pub(crate) fn read(&mut self, source: &Arc<Source>) {
         self.sources
             .entry(source.path.clone())
             .or_insert_with(|| source.clone());
@@ -89,7 +88,7 @@ impl Trace {
 
     /// Records an assignment and returns its value with a mark at the end. The mark shows later
     /// which commands use the value.
-    pub fn assignment(
+    pub(crate) fn assignment(
         &mut self,
         name: &str,
         line: Option<&Word>,
@@ -123,7 +122,7 @@ impl Trace {
     }
 
     /// An undefined variable such as `EXTRA_NVCCFLAGS` may be the intended way to pass the flag.
-    pub fn undefined(&mut self, name: &str) {
+    pub(crate) fn undefined(&mut self, name: &str) {
         if name.len() > 5
             && ["EXTRA", "USER", "CUSTOM"]
                 .iter()
@@ -134,12 +133,12 @@ impl Trace {
         }
     }
 
-    pub fn enter_conditional(&mut self, line: &Word) {
+    pub(crate) fn enter_conditional(&mut self, line: &Word) {
         self.open.push((line.span(), Vec::new()));
         self.continue_conditional(line);
     }
 
-    pub fn continue_conditional(&mut self, condition: &Word) {
+    pub(crate) fn continue_conditional(&mut self, condition: &Word) {
         self.switches.extend(settings(condition));
         self.open
             .last_mut()
@@ -147,16 +146,16 @@ impl Trace {
             .for_each(|(_, conditions)| conditions.push(condition.clone()));
     }
 
-    pub fn leave_conditional(&mut self) {
+    pub(crate) fn leave_conditional(&mut self) {
         self.open.pop();
     }
 
-    pub fn begin_evaluation(&mut self) {
+    pub(crate) fn begin_evaluation(&mut self) {
         self.open.clear();
     }
 
     /// Records a line in a branch that was not taken.
-    pub fn skipped(&mut self, line: &Word) {
+    pub(crate) fn skipped(&mut self, line: &Word) {
         let Some((span, conditions)) = self.open.last() else {
             return;
         };
@@ -173,7 +172,7 @@ impl Trace {
         }
     }
 
-    pub fn unused_recipe(&mut self, line: &Word) {
+    pub(crate) fn unused_recipe(&mut self, line: &Word) {
         if !line.contains("nvcc") && line.split_ascii_whitespace().take(3).any(is_host_compiler) {
             self.shared.extend(line.marks());
         }

@@ -4,15 +4,13 @@
 use super::Options;
 use super::choices::Choices;
 use super::trace::Trace;
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason};
-use crate::base::text::{Word, resolve};
+use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::builds::Collector;
 use rustc_hash::FxHashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
-pub struct World<'a> {
+pub(crate) struct World<'a> {
     pub collector: Collector<'a>,
     pub files: &'a Files,
     pub options: &'a Options,
@@ -30,18 +28,16 @@ pub struct World<'a> {
 }
 
 impl World<'_> {
-    pub fn assume(&mut self, what: impl Into<String>) {
+    pub(crate) fn assume(&mut self, what: impl Into<String>) {
         self.collector.build.coverage.assume(what);
     }
 
-    pub fn cannot_check(&mut self, at: &Word, reason: Reason, message: String) {
-        self.collector
-            .build
-            .cannot_check(Error::new(reason, message).at(at.end()));
+    pub(crate) fn cannot_check(&mut self, at: &Word, error: Error) {
+        self.collector.build.cannot_check(error.at(at.end()));
     }
 
     /// Returns the contents that the build wrote to the file, or else the contents on disk.
-    pub fn read(&mut self, path: &Path) -> Option<Word> {
+    pub(crate) fn read(&mut self, path: &Path) -> Option<Word> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
             return Some(text.clone());
         }
@@ -57,13 +53,13 @@ impl World<'_> {
         Some(Word::whole(&source))
     }
 
-    pub fn exists(&mut self, directory: &Path, name: &str) -> bool {
+    pub(crate) fn exists(&mut self, directory: &Path, name: &str) -> bool {
         let path = resolve(directory, name);
         self.files.exists(&path) || self.collector.written(&path).is_some()
     }
 
     /// Whether one of the most recent commands produces the file.
-    pub fn is_made(&self, directory: &Path, name: &str) -> bool {
+    pub(crate) fn is_made(&self, directory: &Path, name: &str) -> bool {
         let path = resolve(directory, name);
         self.collector
             .build

@@ -1,9 +1,9 @@
 //! Parses `build.ninja` and expands the command of each build statement.
 
-use crate::base::disk::Files;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{EXPANSION_BYTES, MAKE_NESTING, MAKE_WORK};
-use crate::base::text::{Traced, Word, quoted, resolve};
+use crate::base::{
+    EXPANSION_BYTES, Error, Files, MAKE_NESTING, MAKE_WORK, Reason, Result, Traced, Word, quoted,
+    resolve,
+};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use std::rc::Rc;
 type Bindings = FxHashMap<String, Word>;
 
 /// One `build` statement.
-pub struct Edge {
+pub(crate) struct Edge {
     pub outputs: Vec<Word>,
     pub command: Word,
     /// The response file that ninja writes before it runs the command.
@@ -19,7 +19,7 @@ pub struct Edge {
 }
 
 #[derive(Default)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub edges: Vec<Edge>,
     /// The files that make the generator run again when they change.
     pub generator_inputs: Vec<PathBuf>,
@@ -36,7 +36,7 @@ struct ManifestReader<'a> {
     work: usize,
 }
 
-pub fn manifest(path: &Path, files: &Files) -> Result<Manifest> {
+pub(crate) fn manifest(path: &Path, files: &Files) -> Result<Manifest> {
     let mut reader = ManifestReader {
         path,
         directory: path.parent().unwrap_or(path),
@@ -71,7 +71,7 @@ fn path_words(line: &Word) -> Vec<Word> {
 
 /// Builds the value of `$in` or `$out`, quoting the paths that need it.
 fn for_shell(paths: &[Word]) -> Word {
-    let mut text = Word::plain("");
+    let mut text = Word::default();
     for path in paths {
         let is_plain = matches!(quoted(path), std::borrow::Cow::Borrowed(_))
             || (path.contains('\\') && !path.contains(' '));
@@ -234,7 +234,7 @@ impl ManifestReader<'_> {
         };
         let colon = words
             .iter()
-            .position(|word| word.as_str() == ":")
+            .position(|word| word == ":")
             .ok_or_else(|| damaged("has no colon"))?;
         let (rule, inputs) = words[colon + 1..]
             .split_first()

@@ -2,17 +2,15 @@
 
 mod manifest;
 
-pub use manifest::manifest;
+pub(crate) use manifest::manifest;
 
 use super::{Build, BuildKind, Collector};
-use crate::base::disk::Files;
-use crate::base::error::Error;
-use crate::base::text::Word;
+use crate::base::{Error, Files, Word};
 use crate::shell::{Host, Shell};
 use std::path::Path;
 
 /// Reads a manifest that CMake did not generate, such as one from Meson or a PyTorch extension.
-pub fn read(path: &Path, files: &Files) -> Build {
+pub(crate) fn read(path: &Path, files: &Files) -> Build {
     let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
     match manifest(path, files) {
         Ok(manifest) => {
@@ -37,7 +35,7 @@ pub fn read(path: &Path, files: &Files) -> Build {
 }
 
 /// Evaluates a generated command line. A Windows command is split by Windows quoting rules.
-pub fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
+pub(crate) fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
     let mut shell = Shell::new(host, directory.into());
     let first = command
         .split_ascii_whitespace()

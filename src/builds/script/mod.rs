@@ -5,17 +5,15 @@ pub(super) mod emulated;
 
 use super::make::gnu::{self, MakeArguments};
 use super::make::world::World;
-use crate::base::error::{Error, Result};
-use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
-use crate::base::text::{Span, Word, resolve};
+use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word, resolve};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::programs::{Program, is_host_compiler, mentions_cuda, program_name};
+use crate::toolchain::{Program, is_host_compiler, mentions_cuda, program_name};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
 /// The caller of the shell: a run of make, or the linter itself.
-pub trait Parent<'a> {
+pub(crate) trait Parent<'a> {
     fn world(&mut self) -> &mut World<'a>;
     /// Returns `None` if the value is unknown.
     fn variable(&mut self, name: &str) -> Option<Word>;
@@ -44,7 +42,7 @@ impl<'a> Parent<'a> for World<'a> {
 }
 
 /// A script's name, arguments and inherited variables.
-pub struct Script {
+pub(crate) struct Script {
     pub words: Vec<Word>,
     pub environment: Vec<(String, Word)>,
 }
@@ -55,7 +53,7 @@ struct Runner<'p, 'a> {
     stop: Option<Error>,
 }
 
-pub fn run(
+pub(crate) fn run(
     parent: &mut dyn Parent,
     directory: Arc<Path>,
     text: &Word,
@@ -83,7 +81,7 @@ pub fn run(
     runner.stop.map_or(Ok(()), Err)
 }
 
-pub fn is_shell_script(name: &str, text: &str) -> bool {
+pub(crate) fn is_shell_script(name: &str, text: &str) -> bool {
     let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
     interpreter.map_or(name.ends_with(".sh") || name.ends_with(".bash"), |line| {
         line.split_whitespace()
@@ -147,7 +145,7 @@ impl Runner<'_, '_> {
     }
 
     fn start_program(&mut self, mut call: Call) -> Outcome {
-        for name in crate::toolchain::compiler::FLAGS_VARIABLES {
+        for name in crate::toolchain::FLAGS_VARIABLES {
             let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
             if inherited
                 .as_ref()
@@ -155,13 +153,8 @@ impl Runner<'_, '_> {
             {
                 self.parent.world().collector.variable(name);
             }
-            call.environment.insert(
-                0,
-                (
-                    name.to_owned(),
-                    inherited.unwrap_or_else(|| Word::plain("")),
-                ),
-            );
+            call.environment
+                .insert(0, (name.to_owned(), inherited.unwrap_or_default()));
         }
         let world = self.parent.world();
         let mut digest = rustc_hash::FxBuildHasher.build_hasher();

@@ -1,26 +1,25 @@
 //! Reads the output of `cargo build --message-format=json`, which names each `OUT_DIR` in use.
 
 use super::{NOTHING_LEFT, out_dir};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::LINE_BYTES;
-use crate::binaries::producer::Dependency;
+use crate::base::{Error, LINE_BYTES, Result};
+use crate::binaries::Dependency;
 use crate::builds::cargo::build_script::BuildScript;
+use crate::load::Loaded;
 use crate::load::item::Item;
-use crate::load::{Loaded, Loader};
 use cargo_metadata::Message;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::io::{BufRead, BufReader, Read};
 
 /// Whether `text` contains Cargo's JSON messages. Progress lines may come before them.
-pub fn are_in(text: &str) -> bool {
+pub(crate) fn are_in(text: &str) -> bool {
     let mut reasons = text
         .lines()
         .filter_map(|line| line.strip_prefix(r#"{"reason":""#));
     reasons.any(|reason| reason.starts_with("compiler-") || reason.starts_with("build-"))
 }
 
-pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let (path, stream) = (item.path, item.stream()?);
     let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
     let (mut scripts, mut out_dirs, mut succeeded) = (FxHashMap::default(), IndexMap::new(), false);
@@ -52,23 +51,17 @@ pub fn read(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
         let message = "the build failed or its output is truncated, so some build scripts may be missing; check the output of a complete build";
         loaded
             .coverage
-            .cannot_check(Error::new(Reason::HiddenCommands, message).in_file(path));
+            .cannot_check(Error::hidden(message).in_file(path));
     }
     for (out_dir, package) in out_dirs {
         let is_local = package.repr.contains("path+file:");
         let source = scripts
             .get(&package)
             .filter(|_| is_local)
-            .and_then(|path| loader.files.read(path.as_ref()).ok());
+            .and_then(|path| loaded.loader.files.read(path.as_ref()).ok());
         let (script, before) = (source.map(BuildScript::read), loaded.input.binaries.len());
         let dependency = (!is_local).then_some(Dependency::Crate);
-        out_dir::read(
-            loader,
-            out_dir.as_ref(),
-            script.as_ref(),
-            dependency,
-            loaded,
-        );
+        out_dir::read(out_dir.as_ref(), script.as_ref(), dependency, loaded);
         if let Some(script) = script.filter(|_| loaded.input.binaries.len() == before) {
             script.note_unseen(NOTHING_LEFT, &mut loaded.coverage);
         }

@@ -1,32 +1,32 @@
 //! Loads Cargo packages. It reads the device code in each `OUT_DIR`, and traces that code back to
 //! the build script.
 
-pub mod messages;
+pub(crate) mod messages;
 mod out_dir;
 
+use super::Loaded;
 use super::item::Item;
-use super::{Loaded, Loader};
-use crate::base::error::Result;
-use crate::base::unchecked::Skip;
+use crate::base::{Result, Skip};
 use crate::builds::cargo::build_script::BuildScript;
 use crate::builds::cargo::workspace::{Package, Workspace};
-use crate::toolchain::programs::mentions_cuda;
+use crate::toolchain::mentions_cuda;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 /// The workspaces and packages that were already read, so that each is read only once.
 #[derive(Default)]
-pub struct Visited {
+pub(crate) struct Visited {
     workspaces: Vec<Workspace>,
     manifests: FxHashSet<PathBuf>,
 }
 
 /// Reads the packages of a manifest. If Cargo cannot read a manifest that the user did not name,
 /// that is an error only if the manifest or its `build.rs` mentions CUDA.
-pub fn manifest(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()> {
+pub(crate) fn manifest(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let Item { path, is_named, .. } = *item;
     let text_of = |path: &Path| {
-        loader
+        loaded
+            .loader
             .files
             .read(path)
             .map(|file| file.text.to_lowercase())
@@ -47,7 +47,7 @@ pub fn manifest(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()>
         .cloned();
     let workspace = match known {
         Some(workspace) => workspace,
-        None => match Workspace::read(path, loader.base, loader.files) {
+        None => match Workspace::read(path, loaded.loader.base, loaded.loader.files) {
             Ok(workspace) => {
                 loaded.cargo.workspaces.push(workspace.clone());
                 workspace
@@ -68,16 +68,17 @@ pub fn manifest(loader: &Loader, item: &Item, loaded: &mut Loaded) -> Result<()>
     };
     for member in workspace.packages_of(path) {
         if loaded.cargo.manifests.insert(member.manifest.clone()) {
-            package(loader, &workspace, member, loaded);
+            package(&workspace, member, loaded);
         }
     }
     Ok(())
 }
 
-fn package(loader: &Loader, workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
+fn package(workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
     let Some(path) = &package.script else { return };
-    let Some(script) = loaded.attempt(path, |_| loader.files.read(path).map(BuildScript::read))
-    else {
+    let Some(script) = loaded.attempt(path, |_| {
+        loaded.loader.files.read(path).map(BuildScript::read)
+    }) else {
         return;
     };
     let out_dirs = out_dir::newest(
@@ -89,7 +90,7 @@ fn package(loader: &Loader, workspace: &Workspace, package: &Package, loaded: &m
     let before = loaded.input.binaries.len();
     out_dirs
         .iter()
-        .for_each(|folder| out_dir::read(loader, folder, Some(&script), None, loaded));
+        .for_each(|folder| out_dir::read(folder, Some(&script), None, loaded));
     if loaded.input.binaries.len() == before {
         let why = if out_dirs.is_empty() {
             NOT_BUILT

@@ -1,17 +1,12 @@
 //! Finds the `OUT_DIR` folders of a build script, and reads the device code in them.
 
 use crate::base::disk::modified;
-use crate::base::error::{Error, Reason};
-use crate::base::text::file_name;
-use crate::base::unchecked::Coverage;
-use crate::base::unchecked::Skip;
-use crate::binaries::producer::{Producer, ScriptRun};
-use crate::binaries::{may_hold_device_code, producer::Dependency};
+use crate::base::{Coverage, Error, Skip, file_name};
+use crate::binaries::{Dependency, Producer, ScriptRun, may_hold_device_code};
 use crate::builds::cargo::build_script::BuildScript;
 use crate::gpu::libraries::is_vendor_library;
-use crate::load::item;
-use crate::load::{Loaded, Loader, binaries};
-use crate::toolchain::programs::is_probe;
+use crate::load::{Loaded, binaries, item};
+use crate::toolchain::is_probe;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -49,7 +44,7 @@ fn run_of(out_dir: &Path) -> ScriptRun {
 }
 
 /// The `OUT_DIR` of the last finished run in each profile. Cargo never removes the earlier ones.
-pub fn newest(
+pub(crate) fn newest(
     build_folder: &Path,
     package: &str,
     script: &Path,
@@ -91,8 +86,7 @@ pub fn newest(
         .collect()
 }
 
-pub fn read(
-    loader: &Loader,
+pub(crate) fn read(
     out_dir: &Path,
     script: Option<&BuildScript>,
     dependency: Option<Dependency>,
@@ -109,7 +103,7 @@ pub fn read(
 
     others
         .iter()
-        .for_each(|path| binaries::file(loader, path, dependency, loaded));
+        .for_each(|path| binaries::file(path, dependency, loaded));
     let members = loaded.input.binaries[first..]
         .iter()
         .filter_map(|binary| binary.member.as_deref());
@@ -121,7 +115,7 @@ pub fn read(
         if modified(object) < started {
             loaded.coverage.skip(object, Skip::StaleObject);
         } else {
-            binaries::file(loader, object, dependency, loaded);
+            binaries::file(object, dependency, loaded);
         }
     }
     if let Some(script) = script {
@@ -149,7 +143,7 @@ fn outputs(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
             }
             Err(error) => loaded
                 .coverage
-                .cannot_check(Error::new(Reason::Unreadable, error).in_file(out_dir)),
+                .cannot_check(Error::unreadable(error).in_file(out_dir)),
         }
     }
     found

@@ -1,7 +1,7 @@
 //! The structure of the configuration file. Its JSON schema is generated from these types.
 
 use crate::base::yaml::Scalar;
-use crate::load::settings::Goal;
+use crate::load::Goal;
 use crate::policy::{FailOn, Level};
 use crate::rules::Rule;
 use indexmap::IndexMap;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 /// The version is read first, because a later version may have other keys.
 #[derive(Deserialize, Default)]
 #[serde(expecting = "keys with values, such as `gpus: [h100]`")]
-pub struct Versioned {
+pub(crate) struct Versioned {
     pub version: Option<Scalar>,
 }
 
@@ -19,7 +19,7 @@ pub struct Versioned {
 #[derive(Deserialize, Default, JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(title = ".lineinfo-lint.yaml")]
-pub struct ConfigFile {
+pub(crate) struct ConfigFile {
     /// The version of this format.
     #[serde(rename = "version")]
     #[schemars(range(min = 1, max = 1))]
@@ -55,7 +55,7 @@ pub struct ConfigFile {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "`path` or `kernel`, and `reason`")]
 #[schemars(rename = "Entry", extend("anyOf" = [{"required": ["path"]}, {"required": ["kernel"]}]))]
-pub struct IgnoreEntry {
+pub(crate) struct IgnoreEntry {
     /// A glob, relative to this file, for source files, binaries or the folders that contain them.
     #[schemars(with = "Option<String>")]
     pub path: Option<Scalar>,

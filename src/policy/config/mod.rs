@@ -2,23 +2,20 @@
 
 mod file;
 
-use crate::base::disk::Files;
-use crate::base::error::{Error, Result};
-use crate::base::text::{Source, did_you_mean};
 use crate::base::yaml::{self, Scalar};
+use crate::base::{Error, Files, Result, Source, did_you_mean};
 use crate::gpu::choice::GpuChoice;
-use crate::load::settings::{Settings, SourceMapping};
+use crate::load::{Settings, SourceMapping};
 use crate::policy::{Ignore, PathGlob, Policy};
 use crate::rules::Rule;
 use file::{ConfigFile, IgnoreEntry, Versioned};
-
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const NAME: &str = ".lineinfo-lint.yaml";
 
 /// The nearest file at or above `base`, else at or above the first checked path.
-pub fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
+pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
     let folders = base.ancestors().chain(
         checked
             .first()
@@ -31,7 +28,7 @@ pub fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
 }
 
 /// `native` runs nvidia-smi, so it is resolved only if `needs_gpus` is set.
-pub fn read(path: &Path, needs_gpus: bool) -> Result<(Settings, Policy)> {
+pub(crate) fn read(path: &Path, needs_gpus: bool) -> Result<(Settings, Policy)> {
     let source = Files::default().read(path)?;
     ConfigReader {
         source: &source,

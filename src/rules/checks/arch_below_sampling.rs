@@ -24,7 +24,7 @@ fn too_old_finding(newest: Capability, gpus: &[Capability], profiler: Profiler) 
     }))
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if !is_final(subject)
         || subject
             .invocation
@@ -57,7 +57,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     )
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     too_old_finding(
         subject
             .verdict

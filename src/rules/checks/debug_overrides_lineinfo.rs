@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let debug = run
         .device_debug
@@ -19,7 +19,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     Some(finding.altering(run.device_debug.iter().cloned().map(Change::Remove)))
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     (subject.verdict.slow
         == Some(Slow::Debug {
             with_line_flag: true,

@@ -3,7 +3,7 @@
 use super::targets::*;
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if !subject.invocation.targets.is_default()
         || !subject.invocation.compiles_device_code()
         || gaps::may_hide_targets(subject.invocation)

@@ -17,7 +17,7 @@ fn finding(target: Option<Arch>) -> Finding {
         .help("pass the same architectures to the link as to the compiles")
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let link = subject.invocation;
     let is_relocatable = |input: &Subject| {
         input.invocation.relocatable.is_some() && input.invocation.compiles_device_code()
@@ -65,7 +65,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     })
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject
         .verdict
         .unusable_link

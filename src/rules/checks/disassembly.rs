@@ -1,12 +1,16 @@
 //! Helpers for the rules about profiling commands, which build their own corrected command.
 
 use super::*;
-use crate::base::text::extension;
+use crate::base::extension;
 use crate::binaries::{demangle, plain_name};
-use crate::toolchain::profiling::{Argument, Nvdisasm, Symbol, is_symbol_index};
+use crate::toolchain::{Argument, Nvdisasm, Symbol, is_symbol_index};
 
 /// `command` with `added` after the tool's name, and without the options `removed`.
-pub fn edited(command: &ProfilingCommand, added: Vec<String>, removed: &[&Argument]) -> Rewrite {
+pub(crate) fn edited(
+    command: &ProfilingCommand,
+    added: Vec<String>,
+    removed: &[&Argument],
+) -> Rewrite {
     let before: Vec<String> = command.words.iter().map(Word::to_string).collect();
     let is_kept =
         |(at, _): &(usize, &String)| !removed.iter().any(|option| option.extent.contains(at));
@@ -24,7 +28,7 @@ pub fn edited(command: &ProfilingCommand, added: Vec<String>, removed: &[&Argume
     }
 }
 
-pub fn is_cubin(file: &Word, image: &DisassemblerInput) -> bool {
+pub(crate) fn is_cubin(file: &Word, image: &DisassemblerInput) -> bool {
     match image {
         DisassemblerInput::Cubin(_) => true,
         DisassemblerInput::Absent => extension(file) == "cubin",
@@ -65,7 +69,7 @@ fn symbol_indices(list: &str, image: &DisassemblerInput) -> Option<String> {
 }
 
 /// nvdisasm's option for the functions in `list`. If they are not found, the finding explains why.
-pub fn selecting(
+pub(crate) fn selecting(
     list: &Word,
     image: &DisassemblerInput,
     finding: Finding,
@@ -93,7 +97,7 @@ pub fn selecting(
     }
 }
 
-pub fn noting_absent_lines(finding: Finding, image: &DisassemblerInput) -> Finding {
+pub(crate) fn noting_absent_lines(finding: Finding, image: &DisassemblerInput) -> Finding {
     match image {
         DisassemblerInput::Cubin(symbols) if !symbols.iter().any(|symbol| symbol.has_lines) => {
             finding.note(
@@ -105,7 +109,7 @@ pub fn noting_absent_lines(finding: Finding, image: &DisassemblerInput) -> Findi
 }
 
 /// The `-b` and the `-fun` that nvdisasm will fail on.
-pub fn misused(run: &Nvdisasm) -> [Option<&Argument>; 2] {
+pub(crate) fn misused(run: &Nvdisasm) -> [Option<&Argument>; 2] {
     let holds_name = |list: &Word| list.is_known() && !list.split(',').all(is_symbol_index);
     [
         run.raw.as_ref().filter(|_| is_cubin(&run.file, &run.image)),

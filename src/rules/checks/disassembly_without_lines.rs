@@ -2,13 +2,12 @@
 
 use super::disassembly::*;
 use super::*;
-use crate::toolchain::profiling::Argument;
-use crate::toolchain::programs::program_name;
+use crate::toolchain::{Argument, program_name};
 
 /// The toolkit's tool `name`, in the folder of the one that `command` runs.
 fn sibling(command: &ProfilingCommand, name: &str) -> String {
     let program = command.words[0].to_string();
-    let file = crate::base::text::file_name(&program);
+    let file = crate::base::file_name(&program);
     let suffix = &file[program_name(file).len()..];
     format!("{}{name}{suffix}", &program[..program.len() - file.len()])
 }
@@ -32,7 +31,7 @@ fn extracting(command: &ProfilingCommand, file: &Word, selection: &[Argument]) -
     }
 }
 
-pub fn profiling(command: &ProfilingCommand) -> Option<Finding> {
+pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
     match &command.tool {
         ToolCall::Nvdisasm(run)
             if run.omits_lines && run.raw.is_none() && misused(run)[1].is_none() =>

@@ -21,7 +21,7 @@ fn jit_finding(gpus: &[Capability], profiler: Profiler) -> Finding {
         ))
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if subject.settings.gpus.is_empty() || !is_final(subject) {
         return None;
     }
@@ -70,7 +70,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     }
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let is_linked_later =
         verdict.module.image_of(CodeKind::Lto).is_some() && verdict.unusable_link.is_none();

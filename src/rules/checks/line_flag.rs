@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub enum Cause<'a> {
+pub(crate) enum Cause<'a> {
     Misspelled(&'a Stray),
     Misrouted(&'a Stray),
     /// The flag is on a later command.
@@ -10,7 +10,7 @@ pub enum Cause<'a> {
     Missing,
 }
 
-pub fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
+pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
     let run = subject.invocation;
     if !run.compiles_device_code()
         || !matches!(run.lines, Lines::Absent)
@@ -43,7 +43,7 @@ pub fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
     Some(own.or_else(late).unwrap_or(Cause::Missing))
 }
 
-pub fn adding_flag(finding: Finding, subject: &Subject) -> Finding {
+pub(crate) fn adding_flag(finding: Finding, subject: &Subject) -> Finding {
     finding
         .note(ONLY_SASS)
         .change([Change::Add(subject.invocation.compiler.line_flag().into())])

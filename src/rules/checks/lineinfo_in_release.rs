@@ -1,7 +1,7 @@
 //! Line or debug information in code that will be shipped.
 
 use super::*;
-use crate::toolchain::compiler::{Invocation, LINE_FLAGS};
+use crate::toolchain::{Invocation, LINE_FLAGS};
 
 const EXPOSES: &str = "it makes the binary larger, and reveals source paths and the PTX";
 
@@ -26,7 +26,7 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
         .chain(to_ptxas.map(|stray| &stray.flag))
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     if !run.builds_device_code() && !subject.runs_ptxas() {
         return None;
@@ -87,7 +87,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     Some(finding)
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject.verdict.ships_lines().then(|| {
 let finding = Rule::LineinfoInRelease.finding("release code contains line or debug information").note(EXPOSES)
 .help("compile without `-lineinfo` and `-G` (clang: `-g`), and link again; `strip` does not change device code");

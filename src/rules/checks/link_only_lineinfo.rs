@@ -3,7 +3,7 @@
 use super::line_flag::{Cause, adding_flag, cause};
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let Cause::Late(flag, compiler) = cause(subject)? else {
         return None;
     };

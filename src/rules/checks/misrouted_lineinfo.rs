@@ -3,7 +3,7 @@
 use super::line_flag::{Cause, adding_flag, cause};
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let right = subject.invocation.compiler.line_flag();
     let (flag, aspect, message, label) = match cause(subject)? {
         Cause::Misrouted(Stray {

@@ -1,7 +1,7 @@
 //! Device code whose variables cuda-gdb cannot show.
 
 use super::*;
-use crate::toolchain::compiler::Debugging;
+use crate::toolchain::Debugging;
 
 const NO_VARIABLES: &str = "cuda-gdb will not show the variables of these kernels";
 
@@ -10,7 +10,7 @@ fn stands_alone(flag: &Flag) -> bool {
     matches!(flag.extent.as_slice(), [only] if only.as_str() == flag.word.as_str())
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let Debugging {
         lacks, obstacles, ..
@@ -73,7 +73,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     })
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     // A report may name a kernel without containing its code.
     if matches!(

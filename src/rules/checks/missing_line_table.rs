@@ -1,10 +1,10 @@
 //! A kernel or device function in a binary that has no line information.
 
 use super::*;
-use crate::base::text::shortened;
+use crate::base::shortened;
 use crate::binaries::demangle;
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let finding = Rule::MissingLineTable.finding("device code has no line information");
 

@@ -3,7 +3,7 @@
 use super::line_flag::{Cause, cause};
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let Cause::Misspelled(Stray { flag, kind }) = cause(subject)? else {
         return None;
     };

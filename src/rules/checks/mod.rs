@@ -35,13 +35,13 @@ use super::rule::{RuleRow, Step};
 use super::subject::{KernelSubject, Subject};
 use super::verdict::{LineState, Loads, Loss, PtxView, Slow};
 use super::{Aspect, Change, Finding, Rewrite, Severity, advice, gaps};
-use crate::base::text::{Word, listed, quoted};
+use crate::base::{Word, listed, quoted};
 use crate::gpu::{Capability, Code, CodeKind, Profiler, Toolkit};
-use crate::load::settings::Goal::{self, Debug, Profile, Release};
-use crate::toolchain::compiler::{
-    Compiler, Flag, Lines, Recipient, Slowdown, Stage, Stray, StrayKind,
+use crate::load::Goal::{self, Debug, Profile, Release};
+use crate::toolchain::{
+    Compiler, DisassemblerInput, Flag, Lines, ProfilingCommand, Recipient, Slowdown, Stage, Stray,
+    StrayKind, ToolCall,
 };
-use crate::toolchain::profiling::{DisassemblerInput, ProfilingCommand, ToolCall};
 
 const ONLY_SASS: &str =
     "the profiler will show only SASS (machine code) for these kernels, with no source";
@@ -65,11 +65,11 @@ const DEFAULTS: RuleRow = RuleRow {
 
 macro_rules! rules {
     ($($name:ident $id:literal { $($field:ident: $value:expr,)* })*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum Rule { $($name),* }
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+        pub(crate) enum Rule { #[default] $($name),* }
 
         impl Rule {
-            pub const ALL: &[Self] = &[$(Self::$name),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
         }
 
         pub(super) static ROWS: &[RuleRow] = &[$(RuleRow {

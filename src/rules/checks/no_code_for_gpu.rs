@@ -27,7 +27,7 @@ fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
     }
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if subject.settings.gpus.is_empty() || !is_final(subject) {
         return None;
     }
@@ -72,7 +72,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     })
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let gpu = verdict.gpu.filter(|_| verdict.loads == Loads::No)?;
     let chosen_at_run_time = subject.others_load

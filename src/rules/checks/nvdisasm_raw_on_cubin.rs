@@ -3,7 +3,7 @@
 use super::disassembly::*;
 use super::*;
 
-pub fn profiling(command: &ProfilingCommand) -> Option<Finding> {
+pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
     let ToolCall::Nvdisasm(run) = &command.tool else {
         return None;
     };

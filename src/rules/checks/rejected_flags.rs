@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     if run.stage == Stage::Nothing {
         return None;

@@ -2,9 +2,9 @@
 
 use super::disassembly::*;
 use super::*;
-use crate::toolchain::profiling::SourceImport;
+use crate::toolchain::SourceImport;
 
-pub fn profiling(command: &ProfilingCommand) -> Option<Finding> {
+pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
     let ToolCall::Ncu(ncu) = &command.tool else {
         return None;
     };

@@ -3,7 +3,7 @@
 use super::*;
 use crate::gpu::{Sampling, Tool};
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let settings = subject.settings;
     subject
         .invocation
@@ -11,7 +11,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
         .then(|| finding(settings.profiler, &settings.gpus))?
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     finding(subject.verdict.profiler, subject.verdict.gpu.as_slice())
 }
 

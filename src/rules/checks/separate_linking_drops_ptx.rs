@@ -9,7 +9,7 @@ fn finding() -> Finding {
         .help("for a PTX view, compile without `-rdc=true`, `-dc` or `-dlto` (in CMake, `CUDA_SEPARABLE_COMPILATION OFF`)")
 }
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let flag = run.relocatable.as_ref().filter(|_| {
         run.compiles_device_code() && run.stage > Stage::Ptx && matches!(run.lines, Lines::Present)
@@ -17,6 +17,6 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     Some(finding().at(flag, "this makes the device code relocatable"))
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     (subject.verdict.ptx == PtxView::PreLink).then(finding)
 }

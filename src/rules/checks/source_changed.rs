@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject.verdict.changed_files.first()?;
     let finding = Rule::SourceChanged.finding("the source has changed since it was compiled")
         .note("the profiler will say \"File Mismatch\", or show the wrong lines")

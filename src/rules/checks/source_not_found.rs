@@ -1,17 +1,14 @@
 //! A source file that the line information names, but that is not on disk.
 
 use super::*;
-use crate::binaries::producer::{Framework, Producer};
+use crate::binaries::{Framework, Producer};
 use crate::gpu::libraries::is_system_header;
-use regex::Regex;
-use std::sync::LazyLock;
+use regex::regex;
 
 /// A JIT compiler writes and deletes many such files, so they get one note and no list.
 fn temporary(subject: &KernelSubject) -> Option<Finding> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)")
-            .expect("valid")
-    });
+    let name_pattern =
+        regex!(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)");
     let binary = subject.verdict.binary;
     let framework = binary.producer.as_ref().and_then(Producer::framework);
     let is_loose = binary
@@ -29,7 +26,7 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
         Some(Framework::CuPy) => {
             "set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty the cache and run the program again"
         }
-        _ if is_loose && files.all(|file| NAME.is_match(&file.path)) => {
+        _ if is_loose && files.all(|file| name_pattern.is_match(&file.path)) => {
             "save the source in a permanent file, and pass that file name to the compiler"
         }
         _ => return None,
@@ -45,7 +42,7 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
     )
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject.verdict.missing_files.first()?;
     if let Some(finding) = temporary(subject) {
         return Some(finding);

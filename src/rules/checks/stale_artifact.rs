@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     subject
         .stale_compile
         .filter(|_| !matches!(subject.verdict.lines, LineState::Whole | LineState::Unknown))?;

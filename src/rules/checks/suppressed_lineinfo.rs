@@ -3,7 +3,7 @@
 use super::line_flag::adding_flag;
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let Lines::Suppressed(flag) = &run.lines else {
         return None;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::gpu::{ToolkitFault, Version};
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     finding(
         subject
             .toolkit()
@@ -11,7 +11,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     )
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     finding(subject.verdict.toolkit?)
 }
 

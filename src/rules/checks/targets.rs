@@ -6,7 +6,7 @@ fn gencode(gpu: Capability) -> String {
     format!("-gencode=arch=compute_{},code={gpu}", gpu.0)
 }
 
-pub fn flag_for(subject: &Subject, gpu: Capability) -> String {
+pub(crate) fn flag_for(subject: &Subject, gpu: Capability) -> String {
     let run = subject.invocation;
     let takes_one = run.stage <= Stage::Cubin || run.link_time_optimized;
     match run.compiler {
@@ -19,7 +19,7 @@ pub fn flag_for(subject: &Subject, gpu: Capability) -> String {
 }
 
 /// Replaces a command's architectures with the named GPUs. Empty if the toolkit does not know them.
-pub fn retargeting(subject: &Subject) -> Vec<Change> {
+pub(crate) fn retargeting(subject: &Subject) -> Vec<Change> {
     let toolkits = Toolkit::candidates(subject.toolkit());
     let gpus = &subject.settings.gpus;
     if !gpus
@@ -41,7 +41,7 @@ pub fn retargeting(subject: &Subject) -> Vec<Change> {
 }
 
 /// Adds `gpus` to a command's architectures, or replaces them where it can have only one.
-pub fn widening(subject: &Subject, gpus: &[Capability]) -> Vec<Change> {
+pub(crate) fn widening(subject: &Subject, gpus: &[Capability]) -> Vec<Change> {
     let run = subject.invocation;
     let retargeting = retargeting(subject);
     if retargeting.is_empty()
@@ -61,13 +61,13 @@ pub fn widening(subject: &Subject, gpus: &[Capability]) -> Vec<Change> {
 }
 
 /// Whether the driver loads this command's output, with no later compile step.
-pub fn is_final(subject: &Subject) -> bool {
+pub(crate) fn is_final(subject: &Subject) -> bool {
     let run = subject.invocation;
     let is_assembled_later = run.stage == Stage::Ptx && subject.consumers().next().is_some();
     run.builds_device_code() && !is_assembled_later
 }
 
-pub fn at_targets(finding: Finding, subject: &Subject, label: String) -> Finding {
+pub(crate) fn at_targets(finding: Finding, subject: &Subject, label: String) -> Finding {
     match subject.invocation.targets.word() {
         Some(word) => finding.at(word, label),
         None => finding.lacking("architecture"),

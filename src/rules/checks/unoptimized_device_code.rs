@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub fn command(subject: &Subject) -> Option<Finding> {
+pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     if let Some((debug, repeats)) = run
         .device_debug
@@ -46,7 +46,7 @@ pub fn command(subject: &Subject) -> Option<Finding> {
     Some(finding.note(MISLEADS))
 }
 
-pub fn kernel(subject: &KernelSubject) -> Option<Finding> {
+pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let finding = match subject.verdict.slow.as_ref()? {
         Slow::Debug {
             with_line_flag: true,

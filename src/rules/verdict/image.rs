@@ -4,15 +4,15 @@ use super::linking::{Linking, lto_has_lines};
 use super::{LineState, Loss, PtxView, Slow};
 use crate::binaries::{Function, Image, Module, SourceFile};
 use crate::gpu::{CodeKind, libraries};
-use crate::load::settings::Goal;
-use crate::toolchain::compiler::recorded_slowdown;
+use crate::load::Goal;
+use crate::toolchain::recorded_slowdown;
 use rustc_hash::FxHashSet;
 
 /// The number of callees that are followed from one kernel. A function beyond this limit is still
 /// reported separately if it has no line information.
 const MOST_CALLEES: usize = 1024;
 
-pub struct ImageView<'a, 'l> {
+pub(crate) struct ImageView<'a, 'l> {
     module: &'a Module,
     image: &'a Image,
     /// The inputs of the device link, if a device link produced the image.
@@ -22,7 +22,11 @@ pub struct ImageView<'a, 'l> {
 }
 
 impl<'a, 'l> ImageView<'a, 'l> {
-    pub fn new(module: &'a Module, image: &'a Image, inputs: Option<&'l Linking<'a>>) -> Self {
+    pub(crate) fn new(
+        module: &'a Module,
+        image: &'a Image,
+        inputs: Option<&'l Linking<'a>>,
+    ) -> Self {
         let has_any_lines = image
             .functions()
             .iter()
@@ -51,7 +55,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
     /// information. If the whole image has no line information, only its kernels are reported.
     /// For the debug and release goals, a device function with line information is included too, if
     /// it may have been compiled separately with other flags.
-    pub fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
+    pub(crate) fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
         let functions = self.image.functions();
         let kernels_speak = !self.has_any_lines && functions.iter().any(|function| function.kernel);
         let stands_alone = goal != Goal::Profile
@@ -121,7 +125,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
 
     /// The state of a function's line information, and the source files that the function and its
     /// callees refer to.
-    pub fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
+    pub(crate) fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
         let Some(contents) = &self.image.contents else {
             return (
                 if lto_has_lines(self.image) {
@@ -217,7 +221,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
             })
     }
 
-    pub fn speed_of(&self, function: &Function) -> (Option<Slow>, Option<bool>) {
+    pub(crate) fn speed_of(&self, function: &Function) -> (Option<Slow>, Option<bool>) {
         let input = self
             .inputs
             .and_then(|inputs| inputs.definitions(&function.mangled).first());
@@ -237,7 +241,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
         }
     }
 
-    pub fn ptx_of(&self, lines: LineState) -> PtxView {
+    pub(crate) fn ptx_of(&self, lines: LineState) -> PtxView {
         match &self.image.contents {
             None => PtxView::Unknown,
             Some(contents) if !contents.has_ptx_text => PtxView::None,

@@ -3,11 +3,9 @@
 use super::image::ImageView;
 use super::linking::{Linking, Role};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
-use crate::binaries::producer::Dependency;
-use crate::binaries::{Binary, Function, Image, Launch, Module, SourceFile, is_named};
+use crate::binaries::{Binary, Dependency, Function, Image, Launch, Module, SourceFile, is_named};
 use crate::gpu::{Capability, CodeKind, best_for, libraries};
-use crate::load::facts::Input;
-use crate::load::settings::Settings;
+use crate::load::{Input, Settings};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -33,7 +31,7 @@ struct Judge<'a, 's> {
 
 /// Returns one verdict for each kernel and GPU. If no GPU is named, each kernel gets one verdict,
 /// for its worst image.
-pub fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
+pub(crate) fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
     let mut verdicts = Vec::new();
     input
         .binaries

@@ -9,7 +9,7 @@ use crate::binaries::{Binary, Function, Image, Module};
 use crate::gpu::{Arch, Capability, CodeKind, best_for};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub struct Linking<'a> {
+pub(crate) struct Linking<'a> {
     modules: &'a [Module],
     /// Where each function of the inputs is defined.
     definitions: FxHashMap<&'a str, Vec<Definition<'a>>>,
@@ -25,7 +25,7 @@ pub struct Linking<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Definition<'a> {
+pub(crate) struct Definition<'a> {
     pub module: &'a Module,
     pub image: &'a Image,
     pub function: &'a Function,
@@ -33,7 +33,7 @@ pub struct Definition<'a> {
 
 /// How a module is linked before it runs.
 #[derive(Default)]
-pub struct Role<'l> {
+pub(crate) struct Role<'l> {
     pub linked: bool,
     pub linked_by_driver: bool,
     pub unusable_link: Option<Arch>,
@@ -42,7 +42,7 @@ pub struct Role<'l> {
 }
 
 impl Role<'_> {
-    pub fn keeps(&self, function: &Function) -> bool {
+    pub(crate) fn keeps(&self, function: &Function) -> bool {
         !function.kernel
             || self
                 .only
@@ -50,7 +50,7 @@ impl Role<'_> {
     }
 }
 
-pub fn lto_has_lines(image: &Image) -> bool {
+pub(crate) fn lto_has_lines(image: &Image) -> bool {
     image.options.contains("-generate-line-info")
 }
 
@@ -59,7 +59,7 @@ fn is_opaque(module: &Module) -> bool {
 }
 
 impl<'a> Linking<'a> {
-    pub fn of(binary: &'a Binary) -> Self {
+    pub(crate) fn of(binary: &'a Binary) -> Self {
         let modules = binary.modules.as_slice();
         let mut definitions = FxHashMap::<_, Vec<_>>::default();
         for module in modules.iter().filter(|module| module.relocatable) {
@@ -125,12 +125,12 @@ impl<'a> Linking<'a> {
         }
     }
 
-    pub fn definitions(&self, name: &str) -> &[Definition<'a>] {
+    pub(crate) fn definitions(&self, name: &str) -> &[Definition<'a>] {
         self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The role of a module on `gpu`. Returns `None` if other modules get the verdict instead.
-    pub fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
+    pub(crate) fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
         let module = &self.modules[index];
         let link_loads = gpu.is_none_or(|gpu| {
             self.link_targets

@@ -5,16 +5,15 @@ mod judge;
 mod linking;
 mod ownership;
 
-pub use judge::judge;
+pub(crate) use judge::judge;
 
-use crate::binaries::producer::Dependency;
-use crate::binaries::{Binary, Function, Image, Module, SourceFile};
+use crate::binaries::{Binary, Dependency, Function, Image, Module, SourceFile};
 use crate::gpu::{Arch, Capability, Profiler, Version};
-use crate::load::settings::Goal;
+use crate::load::Goal;
 use serde::Serialize;
 
 /// The result for one kernel on one GPU, or for a device function that must be reported separately.
-pub struct Verdict<'a> {
+pub(crate) struct Verdict<'a> {
     pub binary: &'a Binary,
     pub module: &'a Module,
     pub image: &'a Image,
@@ -33,7 +32,7 @@ pub struct Verdict<'a> {
     pub missing_files: Vec<&'a SourceFile>,
     pub changed_files: Vec<&'a SourceFile>,
     /// A `--source-map` value that would find a missing file.
-    pub likely_mapping: Option<&'a crate::load::settings::SourceMapping>,
+    pub likely_mapping: Option<&'a crate::load::SourceMapping>,
     /// The owner of the code. `None` if the code is the user's own.
     pub dependency: Option<Dependency>,
     /// The target of a device link that could not use this code.
@@ -44,7 +43,7 @@ pub struct Verdict<'a> {
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Loads {
+pub(crate) enum Loads {
     No,
     Unknown,
     Jit,
@@ -52,7 +51,7 @@ pub enum Loads {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum LineState<'a> {
+pub(crate) enum LineState<'a> {
     Whole,
     /// The function has line information, but it calls this function, which has none.
     CalleeLost(&'a Function),
@@ -63,7 +62,7 @@ pub enum LineState<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Loss {
+pub(crate) enum Loss {
     NoFlag,
     PtxasOnly,
     Suppressed,
@@ -71,7 +70,7 @@ pub enum Loss {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Slow {
+pub(crate) enum Slow {
     Debug { with_line_flag: bool },
     PtxasOption(String),
 }
@@ -81,7 +80,7 @@ pub enum Slow {
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum SourceView {
+pub(crate) enum SourceView {
     Shown,
     Unknown,
     Changed,
@@ -92,7 +91,7 @@ pub enum SourceView {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum PtxView {
+pub(crate) enum PtxView {
     Shown,
     PreLink,
     None,
@@ -100,7 +99,7 @@ pub enum PtxView {
 }
 
 impl Verdict<'_> {
-    pub fn source(&self) -> SourceView {
+    pub(crate) fn source(&self) -> SourceView {
         match self.lines {
             LineState::Lost(_) => SourceView::None,
             LineState::CalleeLost(_) | LineState::OnlyCallees(_) => SourceView::Partial,
@@ -115,7 +114,7 @@ impl Verdict<'_> {
     }
 
     /// Whether a debugger can show the variables of this function and of its callees.
-    pub fn is_debuggable(&self) -> bool {
+    pub(crate) fn is_debuggable(&self) -> bool {
         matches!(
             (&self.slow, self.lines),
             (Some(Slow::Debug { .. }), LineState::Whole)
@@ -124,7 +123,7 @@ impl Verdict<'_> {
 
     /// Whether any image of the function contains line or debug information, even if a profiler
     /// cannot use that information.
-    pub fn ships_lines(&self) -> bool {
+    pub(crate) fn ships_lines(&self) -> bool {
         // A linked image can mix files with and without line information, so only the function's
         // own line table rows count there.
         let is_own = |image: &Image| match &image.contents {

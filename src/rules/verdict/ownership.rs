@@ -44,7 +44,7 @@ fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {
 }
 
 /// The library that each module came from, if any.
-pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
+pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
     // A report contains only the cubins, without their packaging. So for a report, the evidence is
     // the kernel names and the absence of line information.
     let is_shipped = |module: &Module| {
@@ -102,7 +102,7 @@ pub fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
 
 /// The library that a single function came from. This is for libraries whose relocatable code is
 /// linked into the user's own image, where the module does not identify the owner.
-pub fn kernel_owner(binary: &Binary, function: &Function) -> Option<&'static str> {
+pub(crate) fn kernel_owner(binary: &Binary, function: &Function) -> Option<&'static str> {
     let mut unmarked =
         candidates(binary).filter(|library| library.marker.is_none() && function.rows == 0);
     unmarked

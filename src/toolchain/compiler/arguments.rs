@@ -1,12 +1,11 @@
 //! Combines a compiler's arguments from the command line, environment variables and options files.
 
 use super::{Compiler, Gap};
-use crate::base::limits::OPTIONS_FILES;
-use crate::base::text::Word;
+use crate::base::{OPTIONS_FILES, Word};
 
 /// The environment variables that add flags to nvcc, in this order: flags before the command line,
 /// flags after it, two variables for ptxas, and one for cicc.
-pub const FLAGS_VARIABLES: [&str; 5] = [
+pub(crate) const FLAGS_VARIABLES: [&str; 5] = [
     "NVCC_PREPEND_FLAGS",
     "NVCC_APPEND_FLAGS",
     "OCG_FLAGS",
@@ -15,7 +14,7 @@ pub const FLAGS_VARIABLES: [&str; 5] = [
 ];
 
 /// What a compiler reads besides its arguments.
-pub struct Surroundings<'a> {
+pub(crate) struct Surroundings<'a> {
     /// The values of `FLAGS_VARIABLES`.
     pub variables: [Option<Word>; FLAGS_VARIABLES.len()],
     /// Returns the words of an options file, or the reason that it cannot be read.
@@ -23,7 +22,7 @@ pub struct Surroundings<'a> {
 }
 
 /// A stream of arguments in which each options file is replaced by its contents.
-pub struct ArgumentStream<'a> {
+pub(crate) struct ArgumentStream<'a> {
     pending: Vec<Word>,
     files: &'a mut dyn FnMut(&str) -> Result<Vec<Word>, String>,
     files_read: usize,
@@ -34,7 +33,7 @@ pub struct ArgumentStream<'a> {
 }
 
 impl<'a> ArgumentStream<'a> {
-    pub fn new(compiler: Compiler, words: &[Word], surroundings: Surroundings<'a>) -> Self {
+    pub(crate) fn new(compiler: Compiler, words: &[Word], surroundings: Surroundings<'a>) -> Self {
         let [prepended, appended, ocg, ptxas, cicc] = surroundings
             .variables
             .map(|flags| flags.filter(|_| compiler.is_nvcc()));
@@ -76,12 +75,12 @@ impl<'a> ArgumentStream<'a> {
     }
 
     /// Returns the next word without interpreting it, for use as an option's value.
-    pub fn value(&mut self) -> Option<Word> {
+    pub(crate) fn value(&mut self) -> Option<Word> {
         self.pending.pop()
     }
 
     /// Returns the next option or input file. Expands `@file`, and records unknown words in `gaps`.
-    pub fn next(&mut self) -> Option<Word> {
+    pub(crate) fn next(&mut self) -> Option<Word> {
         loop {
             let word = self.pending.pop()?;
             if let Some(name) = word.strip_prefix('@') {
@@ -94,7 +93,7 @@ impl<'a> ArgumentStream<'a> {
         }
     }
 
-    pub fn splice(&mut self, names: Vec<Word>) {
+    pub(crate) fn splice(&mut self, names: Vec<Word>) {
         for name in names.into_iter().rev() {
             self.files_read += 1;
             if self.files_read > OPTIONS_FILES {
@@ -113,5 +112,5 @@ impl<'a> ArgumentStream<'a> {
 /// Whether the word's value is unknown and could be an option. A word that looks like a path is
 /// assumed to be a path.
 fn is_opaque(word: &Word) -> bool {
-    word.starts_with(crate::base::text::UNKNOWN) && !word.contains(['/', '.'])
+    word.starts_with(crate::base::UNKNOWN) && !word.contains(['/', '.'])
 }

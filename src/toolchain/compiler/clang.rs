@@ -1,13 +1,13 @@
 //! Interprets clang commands that compile CUDA. Unlike in nvcc, `-g` and `-O` apply to both host
 //! code and device code.
 
-use super::Recipient;
 use super::ptxas::PtxasOptions;
 use super::spelling::resembles_line_flag;
 use super::{
-    ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind, TargetSet,
+    ArgumentStream, Compiler, Flag, Invocation, Lines, Recipient, Slowdown, Stage, StrayKind,
+    TargetSet,
 };
-use crate::base::text::{Word, extension};
+use crate::base::{Word, extension};
 use crate::gpu::{Code, CodeKind};
 
 const TAKES_VALUE: &[&str] = &[
@@ -67,7 +67,7 @@ struct ClangReader {
     is_hip: bool,
 }
 
-pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
+pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     let mut reader = ClangReader::default();
     reader.invocation.compiler = Compiler::Clang;
     while let Some(word) = arguments.next() {

@@ -1,11 +1,11 @@
 //! Describes how one compiler command builds device code, in the same form for all compilers.
 
 use super::{Compiler, Targets};
-use crate::base::text::{Word, extension, file_name};
+use crate::base::{Word, extension, file_name};
 use crate::gpu::Version;
 
 #[derive(Debug, Clone, Default)]
-pub struct Invocation {
+pub(crate) struct Invocation {
     pub compiler: Compiler,
     pub stage: Stage,
     /// The files that are compiled for the device.
@@ -39,7 +39,7 @@ pub struct Invocation {
 
 /// The last phase that a command runs, ordered from earliest to latest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
-pub enum Stage {
+pub(crate) enum Stage {
     /// Preprocessing, dependency generation or a query. No device code is generated.
     Nothing,
     /// PTX or another intermediate form. ptxas does not run.
@@ -54,7 +54,7 @@ pub enum Stage {
 }
 
 #[derive(Debug, Clone, Default)]
-pub enum Lines {
+pub(crate) enum Lines {
     #[default]
     Absent,
     Present,
@@ -64,7 +64,7 @@ pub enum Lines {
 
 /// What must change in a command before a debugger can show the variables of its device code.
 #[derive(Debug, Clone, Default)]
-pub struct Debugging {
+pub(crate) struct Debugging {
     /// The required flags that are missing.
     pub lacks: Vec<&'static str>,
     /// The flags that cancel the required flags or conflict with them.
@@ -76,7 +76,7 @@ pub struct Debugging {
 
 /// An option as it was written.
 #[derive(Debug, Clone)]
-pub struct Flag {
+pub(crate) struct Flag {
     /// The word that a diagnostic points to.
     pub word: Word,
     /// The words, or parts of words, that a fix must delete to remove the option.
@@ -103,13 +103,13 @@ impl std::fmt::Display for Flag {
 }
 
 #[derive(Debug, Clone)]
-pub struct Stray {
+pub(crate) struct Stray {
     pub flag: Flag,
     pub kind: StrayKind,
 }
 
 #[derive(Debug, Clone)]
-pub enum StrayKind {
+pub(crate) enum StrayKind {
     /// A misspelling that the compiler reads as `-l<library>`.
     TakenForLibrary,
     /// A misspelling, or a flag of another compiler.
@@ -122,7 +122,7 @@ pub enum StrayKind {
 
 /// A reason that device code is not optimized.
 #[derive(Debug, Clone)]
-pub enum Slowdown {
+pub(crate) enum Slowdown {
     DeviceDebug,
     Flag(Flag),
     /// No `-O` option is given to clang, whose default is `-O0`.
@@ -130,7 +130,7 @@ pub enum Slowdown {
 }
 
 #[derive(Debug, Clone)]
-pub struct Rejection {
+pub(crate) struct Rejection {
     pub flag: Flag,
     pub reason: String,
     /// Whether removing the flag fixes the command.
@@ -139,7 +139,7 @@ pub struct Rejection {
 
 /// A part of the command whose value or effect is unknown.
 #[derive(Debug, Clone)]
-pub enum Gap {
+pub(crate) enum Gap {
     Unknown(Word),
     OptionsFile(Word, String),
     TooManyFiles(Word),
@@ -150,24 +150,24 @@ pub enum Gap {
 }
 
 impl Invocation {
-    pub fn compiles_device_code(&self) -> bool {
+    pub(crate) fn compiles_device_code(&self) -> bool {
         self.stage != Stage::Nothing && !self.sources.is_empty()
     }
 
     /// Whether the command builds device code from either source files or PTX.
-    pub fn builds_device_code(&self) -> bool {
+    pub(crate) fn builds_device_code(&self) -> bool {
         self.compiles_device_code() || self.assembled().next().is_some()
     }
 
     /// Returns the PTX files that this command compiles to SASS.
-    pub fn assembled(&self) -> impl Iterator<Item = &Word> {
+    pub(crate) fn assembled(&self) -> impl Iterator<Item = &Word> {
         self.inputs
             .iter()
             .filter(|input| self.stage > Stage::Ptx && extension(input) == "ptx")
     }
 
     /// Returns the files that this command writes, relative to its working directory.
-    pub fn outputs(&self) -> Vec<String> {
+    pub(crate) fn outputs(&self) -> Vec<String> {
         if let Some(output) = &self.output {
             return vec![output.to_string()];
         }
@@ -207,7 +207,7 @@ impl Invocation {
 
 /// A tool that the compiler passes an option to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Recipient {
+pub(crate) enum Recipient {
     Ptxas,
     Cicc,
     Nvlink,
@@ -217,7 +217,7 @@ pub enum Recipient {
 }
 
 impl Recipient {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Ptxas => "ptxas",
             Self::Cicc => "cicc, which expects `-generate-line-info`",

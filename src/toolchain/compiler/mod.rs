@@ -12,21 +12,21 @@ mod ptxas;
 mod spelling;
 mod targets;
 
-pub use arguments::{FLAGS_VARIABLES, Surroundings};
-pub use invocation::{
+pub(crate) use arguments::{FLAGS_VARIABLES, Surroundings};
+pub(crate) use invocation::{
     Debugging, Flag, Gap, Invocation, Lines, Recipient, Slowdown, Stage, Stray, StrayKind,
 };
-pub use nvcc_options::takes_value;
+pub(crate) use nvcc_options::takes_value;
 
-pub use ptxas::recorded_slowdown;
-pub use spelling::{DEBUG_FLAGS, LINE_FLAGS};
-pub use targets::{TargetSet, Targets};
+pub(crate) use ptxas::recorded_slowdown;
+pub(crate) use spelling::{DEBUG_FLAGS, LINE_FLAGS};
+pub(crate) use targets::{TargetSet, Targets};
 
-use crate::base::text::Word;
+use crate::base::Word;
 use arguments::ArgumentStream;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
-pub enum Compiler {
+pub(crate) enum Compiler {
     #[default]
     Nvcc,
     /// The Kokkos `nvcc_wrapper` script. It compiles C++ files as CUDA and passes unknown flags to
@@ -39,12 +39,12 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    pub fn named(program: &str) -> Option<Self> {
+    pub(crate) fn named(program: &str) -> Option<Self> {
         super::programs::Program::named(program)?.compiler()
     }
 
     /// Returns this compiler's flag for device line information.
-    pub fn line_flag(self) -> &'static str {
+    pub(crate) fn line_flag(self) -> &'static str {
         match self {
             Self::Nvhpc => "-gpu=lineinfo",
             Self::Clang => "-gline-tables-only",
@@ -52,13 +52,13 @@ impl Compiler {
         }
     }
 
-    pub fn is_nvcc(self) -> bool {
+    pub(crate) fn is_nvcc(self) -> bool {
         matches!(self, Self::Nvcc | Self::NvccWrapper)
     }
 }
 
 /// Returns `None` if the command does not involve CUDA.
-pub fn analyze(
+pub(crate) fn analyze(
     compiler: Compiler,
     arguments: &[Word],
     surroundings: Surroundings,

@@ -8,14 +8,14 @@
 //! `-Xptxas -suppress-debug-info` removes it. `-G` overrides `-lineinfo`, and disables optimization
 //! unless `-dopt` is also given. If several options select a phase, the earliest phase is used.
 
-use super::Recipient;
 use super::nvcc_options::{self, ParsedOption};
 use super::ptxas::{PtxasOptions, with_options_files};
 use super::spelling::resembles_line_flag;
 use super::{
-    ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind, TargetSet,
+    ArgumentStream, Compiler, Flag, Invocation, Lines, Recipient, Slowdown, Stage, StrayKind,
+    TargetSet,
 };
-use crate::base::text::{Word, extension};
+use crate::base::{Word, extension};
 use crate::gpu::CodeKind;
 
 /// Stores the options whose meaning depends on other options, until all have been read.
@@ -38,7 +38,7 @@ struct NvccReader {
     unknown_slips: Vec<Word>,
 }
 
-pub fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Invocation {
+pub(crate) fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Invocation {
     let mut reader = NvccReader {
         forwards_unknown: compiler == Compiler::NvccWrapper,
         ..NvccReader::default()

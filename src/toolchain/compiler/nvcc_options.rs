@@ -1,7 +1,7 @@
 //! Parses nvcc options, using the table in `rules/data/nvcc-options.yaml`.
 
 use super::{ArgumentStream, Flag};
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::gpu::Version;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ struct OptionTable {
     absent_until: FxHashMap<String, Version>,
 }
 
-pub struct Spec {
+pub(crate) struct Spec {
     /// The long name, without dashes.
     pub name: String,
     pub takes_value: bool,
@@ -45,11 +45,11 @@ static BY_SPELLING: LazyLock<FxHashMap<String, Spec>> = LazyLock::new(|| {
 });
 
 /// Whether `word` is an option whose value is the next word.
-pub fn takes_value(word: &str) -> bool {
+pub(crate) fn takes_value(word: &str) -> bool {
     word.starts_with('-') && BY_SPELLING.get(word).is_some_and(|spec| spec.takes_value)
 }
 
-pub struct ParsedOption {
+pub(crate) struct ParsedOption {
     pub spec: &'static Spec,
     pub word: Word,
     /// The option's value. For an option that takes no value, this is the option itself.
@@ -59,7 +59,7 @@ pub struct ParsedOption {
 
 /// Reads the option that starts with `word`. Returns `word` as the error if the option is unknown
 /// or its value is missing.
-pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption, Word> {
+pub(crate) fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption, Word> {
     let (name, attached) = word
         .split_once('=')
         .map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
@@ -87,7 +87,7 @@ pub fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption,
 }
 
 impl ParsedOption {
-    pub fn flag(&self) -> Flag {
+    pub(crate) fn flag(&self) -> Flag {
         let mut flag = Flag::from(self.word.clone());
         if self.value_is_separate {
             flag.extent.push(self.value.clone());
@@ -98,7 +98,7 @@ impl ParsedOption {
 
     /// Splits a pass-through list such as `-Xptxas -v,-O0` into flags. Each flag's extent includes
     /// one separator, so that the list stays valid if a fix deletes the flag.
-    pub fn members(&self) -> Vec<Flag> {
+    pub(crate) fn members(&self) -> Vec<Flag> {
         let members: Vec<Word> = self
             .value
             .pieces(|c| c == ',' || c == '"' || c.is_whitespace())

@@ -5,7 +5,7 @@
 //! So the result is known only if `-gpu=` contains one of those keywords.
 
 use super::{ArgumentStream, Compiler, Debugging, Flag, Gap, Invocation, Lines, Stage, TargetSet};
-use crate::base::text::{Word, extension};
+use crate::base::{Word, extension};
 use crate::gpu::Code;
 
 #[rustfmt::skip]
@@ -39,7 +39,7 @@ impl Offload {
     fn of(list: &str) -> Self {
         let has = |names: &[&str]| list.split([',', ':']).any(|member| names.contains(&member));
         match () {
-            () if has(&["gpu", "tesla", "nvidia"]) || list.contains(crate::base::text::UNKNOWN) => {
+            () if has(&["gpu", "tesla", "nvidia"]) || list.contains(crate::base::UNKNOWN) => {
                 Self::Gpu
             }
             () if has(&["host", "multicore"]) => Self::Host,
@@ -73,7 +73,7 @@ struct NvhpcReader {
 }
 
 /// Returns `None` for a link command and for a host-only compilation.
-pub fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
+pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     let mut reader = NvhpcReader::default();
     reader.run.compiler = Compiler::Nvhpc;
     reader.run.targets.set = TargetSet::Native;

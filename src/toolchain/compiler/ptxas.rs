@@ -1,14 +1,15 @@
 //! Interprets ptxas options, from a ptxas command or from a pass-through option such as `-Xptxas`.
 
-use super::Recipient;
 use super::spelling::resembles_line_flag;
-use super::{ArgumentStream, Compiler, Flag, Invocation, Lines, Slowdown, Stage, StrayKind};
-use crate::base::text::Word;
+use super::{
+    ArgumentStream, Compiler, Flag, Invocation, Lines, Recipient, Slowdown, Stage, StrayKind,
+};
+use crate::base::Word;
 use crate::gpu::CodeKind;
 
 /// The parsed ptxas options. If an option is repeated, the last one applies.
 #[derive(Default)]
-pub struct PtxasOptions {
+pub(crate) struct PtxasOptions {
     pub line_flags: Vec<Flag>,
     pub suppress: Option<Flag>,
     pub debug: Option<Flag>,
@@ -20,7 +21,7 @@ pub struct PtxasOptions {
 }
 
 impl PtxasOptions {
-    pub fn parse(flags: impl IntoIterator<Item = Flag>) -> Self {
+    pub(crate) fn parse(flags: impl IntoIterator<Item = Flag>) -> Self {
         let (mut options, mut flags) = (Self::default(), flags.into_iter());
         while let Some(mut flag) = flags.next() {
             let word = flag.word.clone();
@@ -60,7 +61,7 @@ impl PtxasOptions {
 
     /// Returns the options that disable optimization. `-O1` is not included, because it slows code
     /// down by less than 1.5 times.
-    pub fn slowdowns(&self) -> impl Iterator<Item = &Flag> {
+    pub(crate) fn slowdowns(&self) -> impl Iterator<Item = &Flag> {
         let level_zero = self
             .level
             .iter()
@@ -73,7 +74,7 @@ impl PtxasOptions {
     }
 
     /// Returns the `-O` option if its level is above 0. ptxas rejects that together with `-g`.
-    pub fn optimizing(&self) -> Option<&Flag> {
+    pub(crate) fn optimizing(&self) -> Option<&Flag> {
         self.level
             .as_ref()
             .filter(|(level, _)| level.as_str() != "0")
@@ -82,7 +83,7 @@ impl PtxasOptions {
 
     /// Applies these options to `invocation`. Call this after the front end's options are applied,
     /// because ptxas can remove line information but cannot create it.
-    pub fn apply(self, invocation: &mut Invocation) {
+    pub(crate) fn apply(self, invocation: &mut Invocation) {
         invocation
             .slowdowns
             .extend(self.slowdowns().cloned().map(Slowdown::Flag));
@@ -97,7 +98,7 @@ impl PtxasOptions {
 }
 
 /// Returns the remaining `arguments` followed by `flags`, with each `-optf` file expanded.
-pub fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> Vec<Flag> {
+pub(crate) fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> Vec<Flag> {
     let (mut flags, mut options) = (flags.into_iter(), Vec::new());
     let mut next =
         |arguments: &mut ArgumentStream| arguments.next().map(Flag::from).or_else(|| flags.next());
@@ -122,7 +123,7 @@ pub fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> V
     options
 }
 
-pub fn analyze(arguments: &mut ArgumentStream) -> Invocation {
+pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Invocation {
     let mut options = PtxasOptions::parse(with_options_files(Vec::new(), arguments));
     let mut invocation = Invocation {
         compiler: Compiler::Ptxas,
@@ -156,7 +157,7 @@ pub fn analyze(arguments: &mut ArgumentStream) -> Invocation {
 }
 
 /// Finds the option that disabled optimization among the ptxas options recorded in a binary.
-pub fn recorded_slowdown(options: &str) -> Option<String> {
+pub(crate) fn recorded_slowdown(options: &str) -> Option<String> {
     let options = PtxasOptions::parse(
         Word::plain(options)
             .pieces(char::is_whitespace)

@@ -1,10 +1,10 @@
 //! Lists the spellings of `-lineinfo` and `-G`, and recognizes misspellings of `-lineinfo`.
 
-pub const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
-pub const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
+pub(crate) const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
+pub(crate) const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
 
 /// Whether `word` is `-lineinfo`, another compiler's equivalent, or a likely misspelling.
-pub fn resembles_line_flag(word: &str) -> bool {
+pub(crate) fn resembles_line_flag(word: &str) -> bool {
     // Web pages and word processors turn hyphens into dashes.
     let name = word.trim_start_matches(['-', '–', '—', '‐', '−']);
     if !(4..32).contains(&name.len())

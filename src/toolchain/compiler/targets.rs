@@ -1,11 +1,11 @@
 //! Determines the architectures that a command compiles for.
 
 use super::Flag;
-use crate::base::text::Word;
+use crate::base::Word;
 use crate::gpu::{Arch, Code, CodeKind, Suffix, Toolkit};
 
 #[derive(Debug, Clone, Default)]
-pub struct Targets {
+pub(crate) struct Targets {
     /// The code that the command lists explicitly.
     pub listed: Vec<Code>,
     pub set: TargetSet,
@@ -17,7 +17,7 @@ pub struct Targets {
 
 /// Additional targets that depend on the toolkit or on the machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum TargetSet {
+pub(crate) enum TargetSet {
     #[default]
     Listed,
     All,
@@ -28,16 +28,16 @@ pub enum TargetSet {
 }
 
 impl Targets {
-    pub fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         self.set == TargetSet::Listed && self.flags.is_empty()
     }
 
-    pub fn word(&self) -> Option<&Word> {
+    pub(crate) fn word(&self) -> Option<&Word> {
         self.flags.first().map(|flag| &flag.word)
     }
 
     /// Returns the code that `toolkit` would generate, or `None` if that is unknown.
-    pub fn codes(&self, toolkit: &Toolkit) -> Option<Vec<Code>> {
+    pub(crate) fn codes(&self, toolkit: &Toolkit) -> Option<Vec<Code>> {
         let mut codes = self.listed.clone();
         let real = toolkit.accepts.iter().copied();
         let majors = real

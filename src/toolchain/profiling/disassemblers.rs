@@ -1,7 +1,7 @@
 //! Parses nvdisasm and cuobjdump commands. Both take one file, and options in any order.
 
 use super::{Argument, DisassemblerInput};
-use crate::base::text::{UNKNOWN, Word};
+use crate::base::{UNKNOWN, Word};
 
 const OPTIONS_FILE: &[&str] = &["-optf", "--options-file"];
 const RAW: &[&str] = &["-b", "--binary"];
@@ -40,7 +40,7 @@ const WITHOUT_LINES: &[&str] = &[
 ];
 
 #[derive(Debug, Clone)]
-pub struct Nvdisasm {
+pub(crate) struct Nvdisasm {
     pub file: Word,
     pub image: DisassemblerInput,
     /// The `-b` option, which means that the file contains raw instructions.
@@ -51,7 +51,7 @@ pub struct Nvdisasm {
 }
 
 #[derive(Debug, Clone)]
-pub struct Cuobjdump {
+pub(crate) struct Cuobjdump {
     pub file: Word,
     pub image: DisassemblerInput,
     pub sass: Option<Argument>,
@@ -159,7 +159,7 @@ impl Cuobjdump {
 }
 
 /// Whether `value` is valid for nvdisasm's `-fun`, which takes a decimal or hexadecimal number.
-pub fn is_symbol_index(value: &str) -> bool {
+pub(crate) fn is_symbol_index(value: &str) -> bool {
     let hexadecimal = value
         .strip_prefix("0x")
         .or_else(|| value.strip_prefix("0X"));

@@ -4,23 +4,23 @@
 mod disassemblers;
 mod ncu;
 
-pub use disassemblers::{Cuobjdump, Nvdisasm, is_symbol_index};
-pub use ncu::{Ncu, SourceImport};
+pub(crate) use disassemblers::{Cuobjdump, Nvdisasm, is_symbol_index};
+pub(crate) use ncu::{Ncu, SourceImport};
 
-use crate::base::text::Word;
-use crate::toolchain::programs::Program;
+use crate::base::Word;
+use crate::toolchain::Program;
 use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Debug, Clone)]
-pub struct ProfilingCommand {
+pub(crate) struct ProfilingCommand {
     /// The words of the command, starting with the tool's name.
     pub words: Vec<Word>,
     pub tool: ToolCall,
 }
 
 #[derive(Debug, Clone)]
-pub enum ToolCall {
+pub(crate) enum ToolCall {
     Ncu(Ncu),
     Nvdisasm(Nvdisasm),
     Cuobjdump(Cuobjdump),
@@ -28,7 +28,7 @@ pub enum ToolCall {
 
 /// The kind of file that is passed to a disassembler.
 #[derive(Debug, Clone)]
-pub enum DisassemblerInput {
+pub(crate) enum DisassemblerInput {
     Absent,
     Cubin(Arc<[Symbol]>),
     /// A program, object or fatbin, whose cubins must be extracted.
@@ -37,7 +37,7 @@ pub enum DisassemblerInput {
 }
 
 #[derive(Debug, Clone)]
-pub struct Symbol {
+pub(crate) struct Symbol {
     pub mangled: Box<str>,
     pub index: u32,
     pub has_lines: bool,
@@ -45,7 +45,7 @@ pub struct Symbol {
 
 /// An option of a command.
 #[derive(Debug, Clone)]
-pub struct Argument {
+pub(crate) struct Argument {
     pub name: Word,
     pub value: Option<Word>,
     /// The positions of the option's words in the command.
@@ -71,7 +71,7 @@ impl Argument {
         }
     }
 
-    pub fn is(&self, names: &[&str]) -> bool {
+    pub(crate) fn is(&self, names: &[&str]) -> bool {
         names.contains(&self.name.as_str())
     }
 }
@@ -79,7 +79,10 @@ impl Argument {
 impl ProfilingCommand {
     /// Returns `None` for other programs, for queries such as `--version`, and for text that only
     /// mentions a tool.
-    pub fn read(words: &[Word], image: &mut dyn FnMut(&Word) -> DisassemblerInput) -> Option<Self> {
+    pub(crate) fn read(
+        words: &[Word],
+        image: &mut dyn FnMut(&Word) -> DisassemblerInput,
+    ) -> Option<Self> {
         let tool = match Program::named(words.first()?)? {
             Program::Nvdisasm => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),
             Program::Cuobjdump => ToolCall::Cuobjdump(Cuobjdump::read(words, image)?),

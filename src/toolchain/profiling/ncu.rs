@@ -1,7 +1,7 @@
 //! Parses an `ncu` command. The options of `ncu` end at the name of the profiled program.
 
 use super::Argument;
-use crate::base::text::{UNKNOWN, Word};
+use crate::base::{UNKNOWN, Word};
 
 /// The options that take no value. All other options take one.
 const SWITCHES: &[&str] = &[
@@ -22,14 +22,14 @@ const SWITCHES: &[&str] = &[
 ];
 
 #[derive(Debug, Clone)]
-pub struct Ncu {
+pub(crate) struct Ncu {
     /// The option that writes a report.
     pub export: Option<Argument>,
     pub source_import: SourceImport,
 }
 
 #[derive(Debug, Clone)]
-pub enum SourceImport {
+pub(crate) enum SourceImport {
     NotAsked,
     Off(Argument),
     On,

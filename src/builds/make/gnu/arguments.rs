@@ -1,10 +1,10 @@
 //! Parses the command line of make.
 
 use super::lines;
-use crate::base::text::Word;
+use crate::base::Word;
 
 #[derive(Debug, Clone, Default)]
-pub struct MakeArguments {
+pub(crate) struct MakeArguments {
     pub directories: Vec<Word>,
     pub makefiles: Vec<Word>,
     pub include_directories: Vec<Word>,
@@ -17,7 +17,7 @@ pub struct MakeArguments {
 
 impl MakeArguments {
     /// The arguments that make passes on to a recursive make.
-    pub fn inherited(&self) -> Self {
+    pub(crate) fn inherited(&self) -> Self {
         Self {
             directories: Vec::new(),
             makefiles: Vec::new(),
@@ -26,7 +26,7 @@ impl MakeArguments {
         }
     }
 
-    pub fn with(mut self, words: &[Word]) -> Self {
+    pub(crate) fn with(mut self, words: &[Word]) -> Self {
         let mut words = words.iter().peekable();
         while let Some(word) = words.next() {
             let (option, attached) = match (word.strip_prefix("--"), word.strip_prefix('-')) {

@@ -1,8 +1,7 @@
 //! Evaluates the conditional directives: `ifeq`, `ifneq`, `ifdef`, `ifndef`, `else` and `endif`.
 
 use super::{Make, lines};
-use crate::base::error::{Error, Result};
-use crate::base::text::{UNKNOWN, Word};
+use crate::base::{Error, Result, UNKNOWN, Word};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Arm {
@@ -14,14 +13,14 @@ enum Arm {
 
 /// The conditionals that are open in one file, each with its opening line.
 #[derive(Default)]
-pub struct Conditionals(Vec<(Arm, Word)>);
+pub(crate) struct Conditionals(Vec<(Arm, Word)>);
 
 impl Conditionals {
-    pub fn skipping(&self) -> bool {
+    pub(crate) fn skipping(&self) -> bool {
         self.0.last().is_some_and(|(arm, _)| *arm != Arm::Taken)
     }
 
-    pub fn close(self) -> Result<()> {
+    pub(crate) fn close(self) -> Result<()> {
         self.0.last().map_or(Ok(()), |(_, line)| {
             Err(Error::damaged("this conditional has no matching `endif`").at(line.span()))
         })

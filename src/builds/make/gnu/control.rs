@@ -4,8 +4,7 @@
 use super::Make;
 use super::functions::{self, join_into, map_words, words};
 use super::variables::{MakeVariable, Origin, VariableScope};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::text::{Traced, UNKNOWN, Word, resolve};
+use crate::base::{Error, Result, Traced, UNKNOWN, Word, resolve};
 use crate::builds::script::emulated;
 use crate::shell::Host;
 
@@ -110,7 +109,7 @@ impl Make<'_, '_> {
         text.is_empty()
             || (may_be_empty
                 && !self.speculating
-                && self.world.choices.are_equal(text, &Word::plain("")))
+                && self.world.choices.are_equal(text, &Word::default()))
     }
 
     fn apply(
@@ -142,7 +141,7 @@ impl Make<'_, '_> {
             "error" => {
                 self.world.has_refused = true;
                 let message = format!("make would stop here: {}", first.display().trim());
-                return Err(Error::new(Reason::HiddenCommands, message).at(whole.span()));
+                return Err(Error::hidden(message).at(whole.span()));
             }
             "shell" => out.push(&self.shell(first, whole)),
             "value" => self
@@ -216,7 +215,7 @@ impl Make<'_, '_> {
         let hidden = (arguments.len()..)
             .map(|index| index.to_string())
             .take_while(|name| self.variables.find(name).is_some());
-        scope.extend(scope_of(hidden.map(|name| (name, Word::plain("")))));
+        scope.extend(scope_of(hidden.map(|name| (name, Word::default()))));
         // A function may call itself.
         let outer = std::mem::take(&mut self.variables.expanding);
         let result = self.within(scope, |make| make.reference(&name, out));
@@ -253,8 +252,8 @@ impl Make<'_, '_> {
                     .append_to(out)
             });
         } else if !self.speculating {
-            let mut text = arguments.get(1).cloned().unwrap_or(Word::plain(""));
-            text.append("\n", &Word::plain(""));
+            let mut text = arguments.get(1).cloned().unwrap_or_default();
+            text.append("\n", &Word::default());
             self.world
                 .collector
                 .write(&path, text, operation.starts_with(">>"));

@@ -3,18 +3,18 @@
 use super::functions::PercentPattern;
 use super::lines::{Assignment, Modifiers};
 use super::variables::{Origin, VariableScope};
-use crate::base::text::Word;
+use crate::base::Word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
 use std::rc::Rc;
 
-pub struct Recipe {
+pub(crate) struct Recipe {
     pub lines: Vec<Word>,
     pub was_run: Cell<bool>,
 }
 
 #[derive(Clone)]
-pub struct MakeRule {
+pub(crate) struct MakeRule {
     /// Already expanded once. Includes the `|` and the order-only prerequisites, if any.
     pub prerequisites: Word,
     pub expands_twice: bool,
@@ -26,20 +26,20 @@ pub struct MakeRule {
 }
 
 #[derive(Default, Clone)]
-pub struct MakeTarget {
+pub(crate) struct MakeTarget {
     pub rules: Vec<MakeRule>,
     pub double_colon: bool,
     pub built_in: bool,
 }
 
-pub struct PatternRule {
+pub(crate) struct PatternRule {
     pub targets: Vec<PercentPattern>,
     pub rule: MakeRule,
     pub terminal: bool,
 }
 
 #[derive(Default)]
-pub struct Database {
+pub(crate) struct Database {
     pub targets: FxHashMap<String, MakeTarget>,
     /// The prerequisites of explicit rules. GNU make says that these files "ought to exist".
     pub mentioned: FxHashSet<String>,
@@ -58,7 +58,7 @@ pub struct Database {
     pub updated: FxHashMap<String, Word>,
 }
 
-pub fn folders(list: &Word) -> Vec<Word> {
+pub(crate) fn folders(list: &Word) -> Vec<Word> {
     list.pieces(|c| c == ':' || c.is_whitespace())
         .map(|folder| folder.part(folder.trim_end_matches('/')))
         .collect()
@@ -66,7 +66,7 @@ pub fn folders(list: &Word) -> Vec<Word> {
 
 impl Database {
     /// Marks all rules read so far as built-in rules, and removes them if they are `unwanted`.
-    pub fn mark_built_in(&mut self, unwanted: bool) {
+    pub(crate) fn mark_built_in(&mut self, unwanted: bool) {
         self.targets
             .values_mut()
             .for_each(|target| target.built_in = true);
@@ -76,11 +76,11 @@ impl Database {
         }
     }
 
-    pub fn drop_built_in(&mut self) {
+    pub(crate) fn drop_built_in(&mut self) {
         self.targets.retain(|_, target| !target.built_in);
     }
 
-    pub fn add_pattern(&mut self, rule: PatternRule, replaces: bool) {
+    pub(crate) fn add_pattern(&mut self, rule: PatternRule, replaces: bool) {
         let spelling = |rule: &PatternRule| {
             let targets: Vec<_> = rule
                 .targets
@@ -114,10 +114,10 @@ impl Database {
 
     /// Converts a suffix rule such as `.cu.o:` to `%.o: %.cu`. Existing pattern rules take
     /// priority.
-    pub fn convert_suffix_rules(&mut self) {
+    pub(crate) fn convert_suffix_rules(&mut self) {
         let suffixes = self.suffixes.clone();
         for from in &suffixes {
-            for to in [Word::plain("")].iter().chain(&suffixes) {
+            for to in [Word::default()].iter().chain(&suffixes) {
                 let target = self.targets.get(&format!("{from}{to}"));
                 if let Some(rule) = target
                     .and_then(|target| target.rules.iter().rfind(|rule| rule.recipe.is_some()))

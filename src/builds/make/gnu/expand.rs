@@ -2,9 +2,7 @@
 
 use super::functions::{self, PercentPattern};
 use super::{Make, lines};
-use crate::base::error::{Error, Result};
-use crate::base::limits::{EXPANSION_BYTES, MAKE_EXPANSION_DEPTH};
-use crate::base::text::{Traced, Word};
+use crate::base::{EXPANSION_BYTES, Error, MAKE_EXPANSION_DEPTH, Result, Traced, Word};
 
 impl Make<'_, '_> {
     pub(super) fn expand(&mut self, text: &Word) -> Result<Word> {

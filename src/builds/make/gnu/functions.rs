@@ -1,12 +1,11 @@
 //! Implements the text functions of make. Each word of a result keeps its source location.
 
-use crate::base::limits::EXPANSION_BYTES;
-use crate::base::text::{Traced, UNKNOWN, Word};
+use crate::base::{EXPANSION_BYTES, Traced, UNKNOWN, Word};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
 /// How many arguments a built-in function takes.
-pub fn arity(name: &str) -> Option<RangeInclusive<usize>> {
+pub(crate) fn arity(name: &str) -> Option<RangeInclusive<usize>> {
     Some(match name {
         "strip" | "sort" | "words" | "firstword" | "lastword" | "dir" | "notdir" | "suffix"
         | "basename" | "wildcard" | "realpath" | "abspath" | "value" | "eval" | "origin"
@@ -23,12 +22,12 @@ pub fn arity(name: &str) -> Option<RangeInclusive<usize>> {
     })
 }
 
-pub fn words(text: &Word) -> impl DoubleEndedIterator<Item = Word> + '_ {
+pub(crate) fn words(text: &Word) -> impl DoubleEndedIterator<Item = Word> + '_ {
     text.split_ascii_whitespace().map(|word| text.part(word))
 }
 
 /// Writes the items separated by spaces. Items that produce no text are skipped.
-pub fn join_into<T>(
+pub(crate) fn join_into<T>(
     items: impl IntoIterator<Item = T>,
     out: &mut Traced,
     mut write: impl FnMut(T, &mut Traced),
@@ -48,11 +47,11 @@ pub fn join_into<T>(
     }
 }
 
-pub fn map_words(text: &Word, out: &mut Traced, mut write: impl FnMut(&Word, &mut Traced)) {
+pub(crate) fn map_words(text: &Word, out: &mut Traced, mut write: impl FnMut(&Word, &mut Traced)) {
     join_into(words(text), out, |word, out| write(&word, out));
 }
 
-pub fn joined(words: impl IntoIterator<Item = Word>) -> Word {
+pub(crate) fn joined(words: impl IntoIterator<Item = Word>) -> Word {
     let mut text = Traced::default();
     join_into(words, &mut text, |word, out| word.append_to(out));
     text.into()
@@ -60,14 +59,14 @@ pub fn joined(words: impl IntoIterator<Item = Word>) -> Word {
 
 /// A make pattern: text with at most one `%`.
 #[derive(Debug, Clone)]
-pub struct PercentPattern {
+pub(crate) struct PercentPattern {
     pub before: Word,
     /// `None` if there is no `%`.
     pub after: Option<Word>,
 }
 
 impl PercentPattern {
-    pub fn new(text: &Word) -> Self {
+    pub(crate) fn new(text: &Word) -> Self {
         match text.split_once('%') {
             Some((before, after)) => Self {
                 before: text.part(before),
@@ -80,7 +79,7 @@ impl PercentPattern {
         }
     }
 
-    pub fn suffix(text: &Word) -> Self {
+    pub(crate) fn suffix(text: &Word) -> Self {
         Self {
             before: text.slice(0..0),
             after: Some(text.clone()),
@@ -88,7 +87,7 @@ impl PercentPattern {
     }
 
     /// The text that `%` matches, if `name` matches the pattern.
-    pub fn stem<'n>(&self, name: &'n str) -> Option<&'n str> {
+    pub(crate) fn stem<'n>(&self, name: &'n str) -> Option<&'n str> {
         let rest = name.strip_prefix(self.before.as_str())?;
         self.after
             .as_ref()
@@ -97,7 +96,7 @@ impl PercentPattern {
             })
     }
 
-    pub fn fill_into(&self, stem: &Word, out: &mut Traced) {
+    pub(crate) fn fill_into(&self, stem: &Word, out: &mut Traced) {
         self.before.append_to(out);
         if let Some(after) = &self.after {
             stem.append_to(out);
@@ -105,18 +104,18 @@ impl PercentPattern {
         }
     }
 
-    pub fn fill(&self, stem: &Word) -> Word {
+    pub(crate) fn fill(&self, stem: &Word) -> Word {
         let mut text = Traced::default();
         self.fill_into(stem, &mut text);
         text.into()
     }
 }
 
-pub fn is_wholly_unknown(word: &str) -> bool {
+pub(crate) fn is_wholly_unknown(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c == UNKNOWN)
 }
 
-pub fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, out: &mut Traced) {
+pub(crate) fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, out: &mut Traced) {
     if from.after.is_none() {
         // Without a `%`, make keeps the spaces as they are.
         for piece in text.split_inclusive(|c: char| c.is_ascii_whitespace()) {
@@ -176,7 +175,7 @@ fn suffix_start(name: &str) -> Option<usize> {
 }
 
 /// Applies a function whose result depends only on its already expanded arguments.
-pub fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), String> {
+pub(crate) fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), String> {
     let first_unknown = || {
         arguments
             .iter()

@@ -9,9 +9,7 @@ use super::Make;
 use super::database::{MakeRule, PatternRule};
 use super::functions::{PercentPattern, joined};
 use super::update::Plan;
-use crate::base::error::{Error, Result};
-use crate::base::limits::PATTERN_CHAIN;
-use crate::base::text::{Traced, Word};
+use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word};
 use std::rc::Rc;
 
 /// A pattern rule whose target pattern matches the file name.
@@ -179,7 +177,7 @@ impl Make<'_, '_> {
         // An unknown list may contain any file. Assume that it exists only if it is a CUDA source.
         let may_be_source = name
             .strip_suffix(".cu")
-            .is_some_and(|stem| stem.ends_with(crate::base::text::UNKNOWN));
+            .is_some_and(|stem| stem.ends_with(crate::base::UNKNOWN));
         (is_named && !must_exist)
             || may_be_source
             || self.exists(name)

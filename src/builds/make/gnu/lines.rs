@@ -1,16 +1,16 @@
 //! Parses the syntax of Makefile lines before expansion: continuations, comments and assignments.
 
-use crate::base::text::{Traced, Word, ends_escaped};
+use crate::base::{Traced, Word, ends_escaped};
 
-pub const BLANK: [char; 2] = [' ', '\t'];
+pub(crate) const BLANK: [char; 2] = [' ', '\t'];
 
 /// Splits text into logical lines. The backslash-newline pairs stay in the text.
-pub fn logical(text: &Word) -> impl Iterator<Item = Word> + '_ {
+pub(crate) fn logical(text: &Word) -> impl Iterator<Item = Word> + '_ {
     text.continued(text.split('\n'), b'\\')
 }
 
 /// Replaces each continuation and the whitespace around it with one space.
-pub fn collapsed(line: &Word) -> Word {
+pub(crate) fn collapsed(line: &Word) -> Word {
     if !line.contains('\n') {
         return line.clone();
     }
@@ -38,7 +38,7 @@ pub fn collapsed(line: &Word) -> Word {
 
 /// Prepares a recipe line. Continuations stay for the shell, but the tab after each one is removed.
 /// Continuations inside a variable reference are collapsed.
-pub fn recipe(line: &Word) -> Word {
+pub(crate) fn recipe(line: &Word) -> Word {
     if !line.contains('\n') {
         return line.clone();
     }
@@ -65,7 +65,7 @@ pub fn recipe(line: &Word) -> Word {
 }
 
 /// The end of the reference whose `$` is at `start`. `None` if it is never closed.
-pub fn reference_end(text: &str, start: usize) -> Option<usize> {
+pub(crate) fn reference_end(text: &str, start: usize) -> Option<usize> {
     let (open, close) = match text[start + 1..].chars().next() {
         Some('(') => (b'(', b')'),
         Some('{') => (b'{', b'}'),
@@ -84,7 +84,7 @@ pub fn reference_end(text: &str, start: usize) -> Option<usize> {
 }
 
 /// Finds the first byte in `wanted` that is not escaped and not inside a variable reference.
-pub fn find(text: &str, wanted: &[u8]) -> Option<usize> {
+pub(crate) fn find(text: &str, wanted: &[u8]) -> Option<usize> {
     let mut at = 0;
     loop {
         at += text.as_bytes()[at..]
@@ -98,7 +98,7 @@ pub fn find(text: &str, wanted: &[u8]) -> Option<usize> {
     }
 }
 
-pub fn without_comment(line: &Word) -> Word {
+pub(crate) fn without_comment(line: &Word) -> Word {
     if !line.contains('#') {
         return line.clone();
     }
@@ -113,14 +113,14 @@ pub fn without_comment(line: &Word) -> Word {
 }
 
 /// The first word of a line and the remaining text, both without leading whitespace.
-pub fn split_word(line: &Word) -> (&str, Word) {
+pub(crate) fn split_word(line: &Word) -> (&str, Word) {
     let text = line.trim_start();
     let (first, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
     (first, line.part(rest.trim_start()))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum AssignmentKind {
+pub(crate) enum AssignmentKind {
     Recursive,
     Simple,
     Append,
@@ -129,7 +129,7 @@ pub enum AssignmentKind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Assignment {
+pub(crate) struct Assignment {
     pub name: Word,
     pub operator: AssignmentKind,
     pub value: Word,
@@ -137,7 +137,7 @@ pub struct Assignment {
     pub line: Option<Word>,
 }
 
-pub fn assignment(line: &Word) -> Option<Assignment> {
+pub(crate) fn assignment(line: &Word) -> Option<Assignment> {
     const OPERATORS: [(&str, AssignmentKind); 7] = [
         ("=", AssignmentKind::Recursive),
         (":=", AssignmentKind::Simple),
@@ -169,7 +169,7 @@ pub fn assignment(line: &Word) -> Option<Assignment> {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Modifiers {
+pub(crate) struct Modifiers {
     pub export: Option<bool>,
     pub overrides: bool,
     pub private: bool,
@@ -177,7 +177,7 @@ pub struct Modifiers {
 
 /// Removes leading `export`, `unexport`, `override` and `private` keywords, unless the keyword is
 /// the name of the assigned variable.
-pub fn modifiers(line: &Word) -> (Modifiers, Word) {
+pub(crate) fn modifiers(line: &Word) -> (Modifiers, Word) {
     let (mut modifiers, mut rest) = (Modifiers::default(), line.clone());
     loop {
         let (first, after) = split_word(&rest);

@@ -15,19 +15,17 @@ mod rule_lines;
 mod update;
 mod variables;
 
-pub use arguments::MakeArguments;
+pub(crate) use arguments::MakeArguments;
 
 use super::world::World;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::{MAKE_NESTING, MAKE_WORK};
-use crate::base::text::Word;
-use crate::toolchain::compiler::FLAGS_VARIABLES;
+use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Word};
+use crate::toolchain::FLAGS_VARIABLES;
 use database::Database;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use variables::{Origin, Variables};
 
-pub const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+pub(crate) const DEFAULT_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// One run of make.
 struct Make<'w, 'a> {
@@ -44,7 +42,7 @@ struct Make<'w, 'a> {
     speculating: bool,
 }
 
-pub fn find_makefile(directory: &Path) -> Option<PathBuf> {
+pub(crate) fn find_makefile(directory: &Path) -> Option<PathBuf> {
     DEFAULT_NAMES
         .iter()
         .map(|name| directory.join(name))
@@ -53,7 +51,7 @@ pub fn find_makefile(directory: &Path) -> Option<PathBuf> {
 
 /// Evaluates one run of make. `cause` is the word that starts it, and `environment` is added to the
 /// linter's environment.
-pub fn run(
+pub(crate) fn run(
     world: &mut World,
     directory: &Path,
     arguments: MakeArguments,
@@ -64,7 +62,7 @@ pub fn run(
         .directories
         .iter()
         .fold(directory.to_owned(), |at, next| {
-            crate::base::text::resolve(&at, next)
+            crate::base::resolve(&at, next)
         })
         .into();
     if only_builds_checked_tree(world, &directory, &arguments, environment) {
@@ -77,11 +75,10 @@ pub fn run(
         let Some(name) = found else {
             world.cannot_check(
                 cause,
-                Reason::HiddenCommands,
-                format!(
+                Error::hidden(format!(
                     "make runs in {}, which has no Makefile; generate the Makefile first",
                     directory.display()
-                ),
+                )),
             );
             return Ok(());
         };

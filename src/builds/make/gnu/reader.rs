@@ -6,9 +6,7 @@ use super::functions::{PercentPattern, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::rule_lines::OpenRule;
 use super::variables::Origin;
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::MAKE_NESTING;
-use crate::base::text::{Traced, Word, extension, file_name, resolve};
+use crate::base::{Error, MAKE_NESTING, Result, Traced, Word, extension, file_name, resolve};
 
 impl Make<'_, '_> {
     pub(super) fn include(&mut self, name: &Word, optional: bool) -> Result<()> {
@@ -177,8 +175,7 @@ impl Make<'_, '_> {
                     "`{name}` cannot be read, so the variables and rules that it defines are unknown"
                 ),
             };
-            self.world
-                .cannot_check(&name, Reason::HiddenCommands, message);
+            self.world.cannot_check(&name, Error::hidden(message));
             self.world.lacks_text |= !optional;
         }
     }

@@ -2,8 +2,7 @@
 
 use super::database::Recipe;
 use super::{Make, lines};
-use crate::base::error::Result;
-use crate::base::text::{Traced, Word};
+use crate::base::{Result, Traced, Word};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
 
@@ -16,7 +15,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
         if self.variables.is_exported(name) {
             self.exported_value(name)
         } else {
-            Some(Word::plain(""))
+            Some(Word::default())
         }
     }
 

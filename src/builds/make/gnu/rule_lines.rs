@@ -5,11 +5,10 @@ use super::database::{self, MakeRule, PatternRule, Recipe};
 use super::functions::{PercentPattern, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::variables::Origin;
-use crate::base::error::{Error, Result};
-use crate::base::text::Word;
+use crate::base::{Error, Result, Word};
 use std::rc::Rc;
 
-pub struct OpenRule {
+pub(crate) struct OpenRule {
     targets: Vec<Word>,
     target_pattern: Option<PercentPattern>,
     prerequisites: Word,
@@ -19,7 +18,7 @@ pub struct OpenRule {
 }
 
 impl OpenRule {
-    pub fn add_recipe_line(&mut self, line: &Word) {
+    pub(crate) fn add_recipe_line(&mut self, line: &Word) {
         self.recipe
             .get_or_insert_default()
             .push(lines::recipe(line));
@@ -27,7 +26,7 @@ impl OpenRule {
 }
 
 /// Removes a leading `./` from a file name, as make does.
-pub fn normalized(name: Word) -> Word {
+pub(crate) fn normalized(name: Word) -> Word {
     let mut rest = name.as_str();
     while let Some(shorter) = rest
         .strip_prefix("./")

@@ -6,20 +6,18 @@ use super::functions::{PercentPattern, joined, words};
 use super::lines::AssignmentKind;
 use super::rule_lines::normalized;
 use super::variables::{MakeVariable, Origin, VariableScope};
-use crate::base::error::{Error, Reason, Result};
-use crate::base::limits::PREREQUISITE_DEPTH;
-use crate::base::text::{Word, extension};
+use crate::base::{Error, PREREQUISITE_DEPTH, Result, Word, extension};
 use rustc_hash::FxHashSet;
 
 /// One rule as it applies to one target.
-pub struct Plan {
+pub(crate) struct Plan {
     pub prerequisites: Vec<Word>,
     pub order_only: Vec<Word>,
     pub rule: MakeRule,
 }
 
 impl Plan {
-    pub fn automatic_variables(&self, target: &Word) -> VariableScope {
+    pub(crate) fn automatic_variables(&self, target: &Word) -> VariableScope {
         let mut seen = FxHashSet::default();
         let distinct = joined(
             self.prerequisites
@@ -67,11 +65,10 @@ impl Make<'_, '_> {
                 || self.exists(&goal)
                 || self.can_make(&goal)?;
             if !is_known && goal.is_known() && self.world.make_level == 1 {
-                return Err(Error::new(
-                    Reason::HiddenCommands,
-                    format!("there is no rule to make target `{goal}`"),
-                )
-                .at(goal.span()));
+                return Err(
+                    Error::hidden(format!("there is no rule to make target `{goal}`"))
+                        .at(goal.span()),
+                );
             }
             self.update(&goal)?;
         }
@@ -255,22 +252,22 @@ impl Make<'_, '_> {
         if let Some(unknown) = name
             .unknowns()
             .next()
-            .filter(|_| name.ends_with(crate::base::text::UNKNOWN))
+            .filter(|_| name.ends_with(crate::base::UNKNOWN))
         {
             if !crate::builds::yields_paths(name) {
                 let message = format!(
                     "the targets named by `{unknown}` are unknown without running the command; use `--run-shell` to run it"
                 );
-                self.world
-                    .cannot_check(&unknown, Reason::UnknownValue, message);
+                self.world.cannot_check(&unknown, Error::unknown(message));
             }
         } else if matches!(extension(name), "o" | "obj" | "cubin" | "ptx" | "fatbin")
             && !self.world.is_made(&self.directory, name)
         {
             self.world.cannot_check(
                 name,
-                Reason::HiddenCommands,
-                format!("there is no rule to make `{name}` from the existing files"),
+                Error::hidden(format!(
+                    "there is no rule to make `{name}` from the existing files"
+                )),
             );
         }
     }

@@ -7,14 +7,12 @@
 
 use super::Make;
 use super::lines::{Assignment, AssignmentKind, Modifiers};
-use crate::base::error::{Error, Result};
-use crate::base::limits::EXPANSION_BYTES;
-use crate::base::text::{Traced, Word};
+use crate::base::{EXPANSION_BYTES, Error, Result, Traced, Word};
 use rustc_hash::FxHashMap;
 
 /// Where a variable was defined, from the lowest precedence to the highest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub(crate) enum Origin {
     Default,
     Environment,
     File,
@@ -25,7 +23,7 @@ pub enum Origin {
 }
 
 #[derive(Debug, Clone)]
-pub struct MakeVariable {
+pub(crate) struct MakeVariable {
     pub value: Word,
     pub recursive: bool,
     pub origin: Origin,
@@ -36,7 +34,7 @@ pub struct MakeVariable {
 }
 
 impl MakeVariable {
-    pub fn simple(value: Word, origin: Origin) -> Self {
+    pub(crate) fn simple(value: Word, origin: Origin) -> Self {
         Self {
             value,
             recursive: false,
@@ -48,10 +46,10 @@ impl MakeVariable {
     }
 }
 
-pub type VariableScope = FxHashMap<String, MakeVariable>;
+pub(crate) type VariableScope = FxHashMap<String, MakeVariable>;
 
 #[derive(Default)]
-pub struct Variables {
+pub(crate) struct Variables {
     pub global: VariableScope,
     /// Innermost last: the targets being made, then automatic variables and function arguments.
     pub scopes: Vec<VariableScope>,
@@ -68,7 +66,7 @@ pub struct Variables {
 impl Variables {
     /// Searches the first `below` scopes and then the global scope. Also returns the scope index,
     /// from which the search continues for an appending variable.
-    pub fn find_below(&self, name: &str, below: usize) -> Option<(&MakeVariable, usize)> {
+    pub(crate) fn find_below(&self, name: &str, below: usize) -> Option<(&MakeVariable, usize)> {
         let mut scopes = self.scopes[..below].iter().enumerate().rev();
         let visible =
             |index: usize, variable: &MakeVariable| !variable.private || index >= self.own_scopes;
@@ -88,13 +86,13 @@ impl Variables {
         })
     }
 
-    pub fn find(&self, name: &str) -> Option<&MakeVariable> {
+    pub(crate) fn find(&self, name: &str) -> Option<&MakeVariable> {
         self.find_below(name, self.scopes.len())
             .map(|(variable, _)| variable)
     }
 
     /// Returns the variable if it was set on the command line, or by the environment under `-e`.
-    pub fn given(&self, name: &str) -> Option<&MakeVariable> {
+    pub(crate) fn given(&self, name: &str) -> Option<&MakeVariable> {
         self.global.get(name).filter(|variable| {
             matches!(
                 variable.origin,
@@ -103,14 +101,14 @@ impl Variables {
         })
     }
 
-    pub fn define_plain(&mut self, name: &str, value: &str, origin: Origin) {
+    pub(crate) fn define_plain(&mut self, name: &str, value: &str, origin: Origin) {
         self.global.insert(
             name.to_owned(),
             MakeVariable::simple(Word::plain(value), origin),
         );
     }
 
-    pub fn inherit(&mut self, name: &str, value: &Word, origin: Origin) {
+    pub(crate) fn inherit(&mut self, name: &str, value: &Word, origin: Origin) {
         self.global.insert(
             name.to_owned(),
             MakeVariable {
@@ -121,7 +119,7 @@ impl Variables {
         );
     }
 
-    pub fn is_exported(&self, name: &str) -> bool {
+    pub(crate) fn is_exported(&self, name: &str) -> bool {
         let Some(variable) = self.find(name) else {
             return false;
         };
@@ -133,7 +131,7 @@ impl Variables {
         )
     }
 
-    pub fn exported_names(&self) -> Vec<String> {
+    pub(crate) fn exported_names(&self) -> Vec<String> {
         let names = self
             .global
             .keys()
@@ -147,10 +145,10 @@ impl Variables {
         names
     }
 
-    pub fn set_export(&mut self, name: &str, export: bool) {
+    pub(crate) fn set_export(&mut self, name: &str, export: bool) {
         self.global
             .entry(name.to_owned())
-            .or_insert_with(|| MakeVariable::simple(Word::plain(""), Origin::File))
+            .or_insert_with(|| MakeVariable::simple(Word::default(), Origin::File))
             .export = Some(export);
     }
 }

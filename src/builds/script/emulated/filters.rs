@@ -1,7 +1,7 @@
 //! Emulates simple uses of text filters such as `sort`, `head`, `tr` and `cut`.
 
 /// Returns `None` if the program or its arguments are not supported.
-pub fn filter(program: &str, arguments: &[&str], input: &str) -> Option<String> {
+pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<String> {
     // Every program in a loop receives the loop's input. Return early to avoid copying it.
     if !["sort", "uniq", "xargs", "wc", "head", "tr", "cut", "tail"].contains(&program) {
         return None;

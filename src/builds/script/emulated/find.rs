@@ -1,6 +1,6 @@
 //! Emulates `find` with tests on name, path, type and depth, and the actions `-prune` and `-print`.
 
-use crate::base::limits::{SEARCHED_FILES, SHELL_DEPTH};
+use crate::base::{SEARCHED_FILES, SHELL_DEPTH};
 use glob::{MatchOptions, Pattern};
 use regex::Regex;
 use std::iter::Peekable;
@@ -32,7 +32,7 @@ struct Actions {
 }
 
 /// Returns `None` if the expression is not supported or the directory tree is too large.
-pub fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Vec<String>> {
+pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Vec<String>> {
     let follows_links = arguments.first() == Some(&"-L");
     let arguments = &arguments[usize::from(follows_links)..];
     let (roots, expression) = arguments.split_at(
@@ -134,7 +134,7 @@ impl Test {
     fn holds(&self, path: &str, kind: std::fs::FileType, actions: &mut Actions) -> bool {
         match self {
             Self::Name(pattern, case_sensitive) => pattern.matches_with(
-                crate::base::text::file_name(path),
+                crate::base::file_name(path),
                 MatchOptions {
                     case_sensitive: *case_sensitive,
                     ..MatchOptions::new()

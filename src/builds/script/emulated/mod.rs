@@ -5,12 +5,11 @@ mod filters;
 mod find;
 mod patterns;
 
-use crate::base::limits::{MAKE_WORK, SEARCHED_FILES};
-use crate::base::text::{Traced, Word, resolve};
+use crate::base::{MAKE_WORK, SEARCHED_FILES, Traced, Word, resolve};
 use crate::builds::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::programs::program_name;
-use regex::Regex;
+use crate::toolchain::program_name;
+use regex::regex;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -18,7 +17,7 @@ const USUAL_COMPILERS: [&str; 2] = ["/usr/local/cuda/bin/nvcc", "/usr/bin/nvcc"]
 
 /// The linter's environment, without make's internal variables and without variables that could
 /// leak a secret into a report.
-pub fn environment() -> &'static [(String, Word)] {
+pub(crate) fn environment() -> &'static [(String, Word)] {
     static VARIABLES: LazyLock<Vec<(String, Word)>> = LazyLock::new(|| {
         let is_withheld = |name: &str| {
             matches!(
@@ -46,19 +45,19 @@ fn inherited(name: &str) -> Option<&'static Word> {
         .map(|(_, value)| value)
 }
 
-pub fn is_inherited(name: &str, value: &str) -> bool {
+pub(crate) fn is_inherited(name: &str, value: &str) -> bool {
     inherited(name).is_some_and(|own| own.as_str() == value)
 }
 
 /// Whether `path` is a typical CUDA toolkit path and this machine has no toolkit in the usual
 /// places.
-pub fn is_absent_toolkit(path: &Path) -> bool {
-    static TOOLKIT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)/bin/nvcc$|^/(usr/local|opt|usr/lib)/cuda[\w.*-]*(/(bin|lib64|include(/cuda(_runtime)?\.h)?))?/?$").expect("valid")
-    });
+pub(crate) fn is_absent_toolkit(path: &Path) -> bool {
+    let toolkit_pattern = regex!(
+        r"(?-u)/bin/nvcc$|^/(usr/local|opt|usr/lib)/cuda[\w.*-]*(/(bin|lib64|include(/cuda(_runtime)?\.h)?))?/?$"
+    );
     let text = path.to_string_lossy();
     (text.contains("cuda") || text.ends_with("nvcc"))
-        && TOOLKIT.is_match(&text)
+        && toolkit_pattern.is_match(&text)
         && !path.exists()
         && !USUAL_COMPILERS
             .iter()
@@ -75,7 +74,7 @@ fn assume_toolkit(world: &mut World, path: &Path) -> bool {
     is_assumed
 }
 
-pub fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
+pub(crate) fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
     world.work += 64;
     let holds = path.metadata().is_ok_and(|found| match test {
         "-d" => found.is_dir(),
@@ -87,7 +86,7 @@ pub fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
 }
 
 /// The matching file names, sorted. They keep the directory prefix as written in the pattern.
-pub fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<String> {
+pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<String> {
     let options = glob::MatchOptions {
         require_literal_leading_dot: true,
         ..glob::MatchOptions::new()
@@ -146,7 +145,7 @@ pub fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Vec<Strin
 
 /// The output of `command`. Returns `None` if the command cannot be emulated and `--run-shell` is
 /// off, or if it could not be run to completion.
-pub fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Option<Word> {
+pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Option<Word> {
     if world.options.run_shell && command.is_known() {
         let output = world.files.run(directory, command).map_err(|error| {
             let error = error.context(format!("`{command}` did not complete"));
@@ -194,7 +193,7 @@ impl Host for Query<'_, '_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        Some(inherited(name).cloned().unwrap_or_else(|| Word::plain("")))
+        Some(inherited(name).cloned().unwrap_or_default())
     }
 
     fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
@@ -238,7 +237,7 @@ fn printing_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
 }
 
 /// Emulates a command. Returns `None` if the command is not supported.
-pub fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
+pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
     let program = program_name(&call.words[0]);
     if matches!(program, "mkdir" | "rm" | "chmod" | "ln" | "sleep") {
         return Some(Outcome::silent(Status::Success));
@@ -287,7 +286,7 @@ pub fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 )
         })),
         ("basename", [name, suffix @ ..]) if !name.starts_with('-') => {
-            let file = crate::base::text::file_name(name.trim_end_matches('/'));
+            let file = crate::base::file_name(name.trim_end_matches('/'));
             printing_lines([suffix
                 .first()
                 .and_then(|suffix| file.strip_suffix(suffix))

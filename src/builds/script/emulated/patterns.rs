@@ -1,6 +1,6 @@
 //! Emulates simple uses of `grep` and `sed`. Unsupported uses return `None`.
 
-use crate::base::limits::EXPANSION_BYTES;
+use crate::base::EXPANSION_BYTES;
 use crate::shell::Outcome;
 use regex::{Regex, RegexBuilder};
 
@@ -43,11 +43,11 @@ fn compile(pattern: &str, is_extended: bool) -> Option<Regex> {
 
 /// Compiles the pattern of `find -regex`. Its syntax is the basic one except for `+` and `?`, so
 /// patterns with these characters are not supported.
-pub fn whole_path(pattern: &str) -> Option<Regex> {
+pub(crate) fn whole_path(pattern: &str) -> Option<Regex> {
     compile(&format!(r"^\({pattern}\)$"), false).filter(|_| !pattern.contains(['+', '?']))
 }
 
-pub fn grep(arguments: &[&str], input: &str) -> Option<Outcome> {
+pub(crate) fn grep(arguments: &[&str], input: &str) -> Option<Outcome> {
     let (letters, operands) = options(arguments, "vcqiEFe")?;
     let [pattern] = *operands else { return None };
     let has = |letter| letters.contains(letter);
@@ -80,7 +80,7 @@ pub fn grep(arguments: &[&str], input: &str) -> Option<Outcome> {
 }
 
 /// Supports only scripts that consist of one `s` command.
-pub fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
+pub(crate) fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
     let (letters, scripts) = options(arguments, "nrEe")?;
     let is_quiet = letters.contains('n');
     if scripts.len() != letters.matches('e').count().max(1) || (is_quiet && scripts.len() > 1) {
