@@ -1,6 +1,6 @@
 //! Findings and unchecked inputs as one flat list, for the formats that CI systems read.
 
-use super::{Paths, change, human, inert};
+use super::{Paths, change, human, inert, with_position};
 use crate::base::{Error, Position, Span, shortened};
 use crate::check::{Analysis, Diagnostic};
 use crate::rules::Severity;
@@ -47,18 +47,13 @@ pub(crate) fn annotations<'a>(analysis: &'a Analysis, paths: &Paths) -> Vec<Anno
         base: paths.base.to_string_lossy().into(),
         seen: Default::default(),
     };
-    let mut annotations: Vec<_> = analysis
-        .diagnostics
-        .iter()
-        .map(|found| Annotation::finding(found, paths, &mut fingerprints))
-        .collect();
-    annotations.extend(
-        analysis
-            .coverage
-            .unchecked
-            .iter()
-            .map(|gap| Annotation::unchecked(gap, paths, &mut fingerprints)),
-    );
+    let mut annotations = Vec::new();
+    for found in &analysis.diagnostics {
+        annotations.push(Annotation::finding(found, paths, &mut fingerprints));
+    }
+    for gap in &analysis.coverage.unchecked {
+        annotations.push(Annotation::unchecked(gap, paths, &mut fingerprints));
+    }
     annotations
 }
 
@@ -77,19 +72,13 @@ impl<'a> Annotation<'a> {
             false => found.message.clone(),
         };
         let mut details = human::remarks(found, paths);
-        let change = found
-            .fix
-            .as_ref()
-            .and_then(|fix| change::describe(fix, paths));
-        details.extend(
-            change
-                .iter()
-                .flat_map(|text| text.lines())
-                .map(str::to_owned),
-        );
+        if let Some(text) = change::describe(found, paths) {
+            details.extend(text.lines().map(str::to_owned));
+        }
+        let rule = found.rule().id();
         let underlined = place.span.as_ref().map_or("", Span::text);
         Self {
-            rule: found.rule().id(),
+            rule,
             severity: found.severity,
             path: paths.show(anchor.map_or(&place.path, |anchor| &anchor.path)),
             line: region
@@ -98,12 +87,7 @@ impl<'a> Annotation<'a> {
             region,
             message: shortened(&inert(&message), 500),
             details,
-            fingerprint: fingerprints.next(&[
-                found.rule().id(),
-                &own,
-                &found.identity.key(),
-                underlined,
-            ]),
+            fingerprint: fingerprints.next(&[rule, &own, &found.identity.key(), underlined]),
             finding: Some(found),
         }
     }
@@ -126,13 +110,8 @@ impl<'a> Annotation<'a> {
 
     /// `file:line:column`, as far as it is known.
     pub(crate) fn location(&self) -> String {
-        let numbers = self
-            .line
-            .into_iter()
-            .chain(self.region.map(|region| region.start.column));
-        numbers.fold(inert(&self.path).into_owned(), |text, number| {
-            format!("{text}:{number}")
-        })
+        let column = self.region.map(|region| region.start.column);
+        with_position(inert(&self.path).into_owned(), self.line, column)
     }
 
     pub(crate) fn full_text(&self) -> String {

@@ -2,64 +2,44 @@
 
 use super::{Paths, inert};
 use crate::base::{Edit, quoted, shortened};
-use crate::check::{Fix, Safety};
+use crate::check::{Diagnostic, Safety};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
 
 const WIDTH: usize = 100;
 
-pub(crate) fn describe(fix: &Fix, paths: &Paths) -> Option<String> {
+pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     const MOST_EDITS: usize = 3;
+    let fix = found.fix.as_ref()?;
     let mut lines = match fix.safety {
-        Safety::Shown => fix
-            .command
-            .iter()
-            .filter(|_| fix.edits.is_empty())
-            .map(rewritten_command)
-            .collect(),
+        Safety::Shown if fix.edits.is_empty() => {
+            fix.command.iter().map(rewritten_command).collect()
+        }
+        Safety::Shown => Vec::new(),
         Safety::Safe => vec!["fix: `--fix` makes this change".to_owned()],
         Safety::Unsafe => vec!["fix: `--fix --unsafe-fixes` makes this change".to_owned()],
     };
-    lines.extend(
-        fix.edits
-            .iter()
-            .take(MOST_EDITS)
-            .map(|edit| edited_line(edit, fix.edits.len() > 1, paths)),
-    );
-    lines.extend(
-        (fix.edits.len() > MOST_EDITS)
-            .then(|| format!("and {} more edits", fix.edits.len() - MOST_EDITS)),
-    );
-    lines.extend(
-        fix.afterwards
-            .iter()
-            .map(|step| format!("then {}", inert(step))),
-    );
+    for edit in fix.edits.iter().take(MOST_EDITS) {
+        lines.push(edited_line(edit, fix.edits.len() > 1, paths));
+    }
+    if fix.edits.len() > MOST_EDITS {
+        lines.push(format!("and {} more edits", fix.edits.len() - MOST_EDITS));
+    }
+    if let Some(step) = &fix.afterwards {
+        lines.push(format!("then {}", inert(step)));
+    }
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
     let (span, text) = (&edit.span, &edit.span.source.text);
     let line = span.source.line_range(span.start);
-    let (head, tail) = (
-        text[line.start..span.start].trim_start(),
-        &text[span.end.min(line.end)..line.end],
-    );
-    let show = |middle: &str| {
-        inert(&format!(
-            "{}{middle}{}",
-            shortened(head, WIDTH * 2 / 3),
-            shortened(tail, WIDTH / 2)
-        ))
-        .trim()
-        .to_owned()
-    };
+    let head = shortened(text[line.start..span.start].trim_start(), WIDTH * 2 / 3);
+    let tail = shortened(&text[span.end.min(line.end)..line.end], WIDTH / 2);
+    let show = |middle: &str| inert(&format!("{head}{middle}{tail}")).trim().to_owned();
     let place = if with_place {
-        format!(
-            "{}:{}\n",
-            inert(&paths.show(&span.source.path)),
-            span.position().line
-        )
+        let path = paths.show(&span.source.path);
+        format!("{}:{}\n", inert(&path), span.position().line)
     } else {
         String::new()
     };
@@ -75,34 +55,21 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
 
 /// The two commands, without long runs of unchanged words.
 fn rewritten_command(rewrite: &Rewrite) -> String {
-    let fits = rewrite
-        .after
-        .iter()
-        .map(|word| word.len() + 1)
-        .sum::<usize>()
-        <= WIDTH;
+    let width: usize = rewrite.after.iter().map(|word| word.len() + 1).sum();
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    let show = |words: &[String]| {
-        words
-            .iter()
-            .map(|word| shortened(&inert(&quoted(word)), 60))
-            .collect::<Vec<_>>()
-    };
+    let show_word = |word: &String| shortened(&inert(&quoted(word)), 60);
+    let show = |words: &[String]| words.iter().map(show_word).collect::<Vec<_>>();
     for operation in similar::capture_diff_slices(Algorithm::Myers, &rewrite.before, &rewrite.after)
     {
         let (tag, old, new) = operation.as_tag_tuple();
         let (mut old, mut new) = (show(&rewrite.before[old]), show(&rewrite.after[new]));
-        if tag == DiffTag::Equal && !fits && old.len() > 3 {
+        if tag == DiffTag::Equal && width > WIDTH && old.len() > 3 {
             old.splice(1..old.len() - 1, ["…".to_owned()]);
             new = old.clone();
         }
         before.append(&mut old);
         after.append(&mut new);
     }
-    format!(
-        "before: {}\nafter:  {}{}",
-        before.join(" "),
-        after.join(" "),
-        inert(&rewrite.sequel())
-    )
+    let (before, after, sequel) = (before.join(" "), after.join(" "), rewrite.sequel());
+    format!("before: {before}\nafter:  {after}{}", inert(&sequel))
 }

@@ -7,16 +7,11 @@ use std::io::{self, Write};
 
 pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     for entry in annotations(analysis, paths) {
-        let (line, column) = (
-            entry.line.unwrap_or(1),
-            entry.region.map_or(1, |region| region.start.column),
-        );
+        let line = entry.line.unwrap_or(1);
+        let column = entry.region.map_or(1, |region| region.start.column);
         let (path, level) = (inert(&entry.path), entry.severity.name());
-        writeln!(
-            out,
-            "{path}:{line}:{column}: {level}: {} [{}]",
-            entry.message, entry.rule
-        )?;
+        let (message, rule) = (&entry.message, entry.rule);
+        writeln!(out, "{path}:{line}:{column}: {level}: {message} [{rule}]")?;
     }
     human::summary(out, analysis)
 }

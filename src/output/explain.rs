@@ -6,25 +6,14 @@ use serde::Serialize;
 use std::io::{self, Write};
 
 pub(crate) fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
-    match rule {
-        Some(rule) => writeln!(
-            out,
-            "# {} ({})\n\n{}\n\n{}",
-            rule.id(),
-            rule.heading().level.name(),
-            rule.heading().summary,
-            rule.explanation()
-        ),
-        None => Rule::all().try_for_each(|rule| {
-            writeln!(
-                out,
-                "{:<27} {:<8} {}",
-                rule.id(),
-                rule.heading().level.name(),
-                rule.heading().summary
-            )
-        }),
+    for page in pages(rule) {
+        let (id, level, summary) = (page.id, page.level.name(), page.summary);
+        match rule {
+            Some(_) => writeln!(out, "# {id} ({level})\n\n{summary}\n\n{}", page.explanation)?,
+            None => writeln!(out, "{id:<27} {level:<8} {summary}")?,
+        }
     }
+    Ok(())
 }
 
 #[derive(Serialize, JsonSchema)]

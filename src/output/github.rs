@@ -12,12 +12,8 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             Severity::Note => "notice",
             other => other.name(),
         };
-        write!(
-            out,
-            "::{level} file={},line={}",
-            property(&entry.path),
-            entry.line.unwrap_or(1)
-        )?;
+        let (file, line) = (property(&entry.path), entry.line.unwrap_or(1));
+        write!(out, "::{level} file={file},line={line}")?;
         match entry.region {
             // Columns are allowed only within one line, and the last is included.
             Some(region) if region.start.line == region.end.line => {
@@ -28,13 +24,8 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             None => {}
         }
         // The job's log shows the message alone, so that names the place too.
-        let text = format!("{}: {}", entry.location(), entry.full_text());
-        writeln!(
-            out,
-            ",title=lineinfo-lint ({})::{}",
-            entry.rule,
-            data(&text)
-        )?;
+        let text = data(&format!("{}: {}", entry.location(), entry.full_text()));
+        writeln!(out, ",title=lineinfo-lint ({})::{text}", entry.rule)?;
     }
     human::summary(out, analysis)
 }

@@ -8,13 +8,8 @@ use serde_json::{Value, json};
 use std::io::{self, Write};
 
 pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    write_json(
-        out,
-        &annotations(analysis, paths)
-            .iter()
-            .map(issue)
-            .collect::<Vec<_>>(),
-    )
+    let issues: Vec<_> = annotations(analysis, paths).iter().map(issue).collect();
+    write_json(out, &issues)
 }
 
 fn issue(entry: &Annotation) -> Value {

@@ -2,7 +2,7 @@
 
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet};
-use super::{Paths, inert};
+use super::{Paths, inert, with_position};
 use crate::base::{Coverage, Edit, Error, counted, listed, shortened};
 use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
 use crate::fix::{Applied, Suggestion};
@@ -36,12 +36,7 @@ pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths)
         labels.push(codespan::Label::secondary(id, range).with_message(inert(label)));
     }
     notes.extend(remarks(found, paths));
-    notes.extend(
-        found
-            .fix
-            .as_ref()
-            .and_then(|fix| super::change::describe(fix, paths)),
-    );
+    notes.extend(super::change::describe(found, paths));
     let severity = match found.severity {
         Severity::Error => codespan::Severity::Error,
         Severity::Warning => codespan::Severity::Warning,
@@ -79,12 +74,8 @@ fn files(found: &Diagnostic, paths: &Paths) -> String {
         .filter(|path| *path != found.place.path)
         .collect();
     let first = paths.show_member(&found.place.path, found.place.member.as_deref());
-    listed(
-        [first]
-            .into_iter()
-            .chain(others.into_iter().map(|path| paths.show(path.as_ref()))),
-        at_most(3),
-    )
+    let others = others.into_iter().map(|path| paths.show(path.as_ref()));
+    listed([first].into_iter().chain(others), at_most(3))
 }
 
 /// A line for each kind of thing affected, naming the first few.
@@ -104,25 +95,19 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         let mut seen = rustc_hash::FxHashSet::default();
         all.retain(|&affected| is_file || seen.insert(&affected.name));
         let name = |affected: &&Affected| {
-            shortened(
-                &if is_file {
-                    paths.show(&affected.path)
-                } else {
-                    crate::binaries::plain_name(&affected.name)
-                },
-                at_most(48),
-            )
+            let name = match is_file {
+                true => paths.show(&affected.path),
+                false => crate::binaries::plain_name(&affected.name),
+            };
+            shortened(&name, at_most(48))
         };
         let more = if all.len() > named {
             format!(" and {} more", all.len() - named)
         } else {
             String::new()
         };
-        format!(
-            "affects {}: {}{more}",
-            counted(all.len(), noun),
-            listed(all.iter().take(named).map(name), named)
-        )
+        let names = listed(all.iter().take(named).map(name), named);
+        format!("affects {}: {names}{more}", counted(all.len(), noun))
     };
     by_kind.into_iter().map(line).collect()
 }
@@ -130,21 +115,16 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
 pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
     let most = at_most(20);
     for unchecked in coverage.unchecked.iter().take(most) {
-        let line = unchecked
-            .line
-            .map_or(String::new(), |line| format!(":{line}"));
-        writeln!(
-            out,
-            "could not check {}{line}: {}",
-            inert(&paths.show(&unchecked.path)),
-            shortened(&inert(&unchecked.message), at_most(500))
-        )?;
+        let path = inert(&paths.show(&unchecked.path)).into_owned();
+        let place = with_position(path, unchecked.line, None);
+        let message = shortened(&inert(&unchecked.message), at_most(500));
+        writeln!(out, "could not check {place}: {message}")?;
     }
     if coverage.unchecked.len() > most {
+        let more = coverage.unchecked.len() - most;
         writeln!(
             out,
-            "could not check {} more; `--format json` lists all",
-            coverage.unchecked.len() - most
+            "could not check {more} more; `--format json` lists all"
         )?;
     }
     if is_quiet() {
@@ -154,19 +134,15 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
         writeln!(out, "assumed: {}", shortened(&inert(assumed), at_most(300)))?;
     }
     let mut skipped = IndexMap::<_, Vec<String>>::new();
-    coverage.skipped.iter().for_each(|(path, why)| {
-        skipped
-            .entry(why.message())
-            .or_default()
-            .push(paths.show(path))
-    });
-    skipped.into_iter().try_for_each(|(why, paths)| {
-        writeln!(
-            out,
-            "skipped ({why}): {}",
-            inert(&listed(paths, at_most(3)))
-        )
-    })
+    for (path, why) in &coverage.skipped {
+        let same_reason = skipped.entry(why.message()).or_default();
+        same_reason.push(paths.show(path));
+    }
+    for (why, paths) in skipped {
+        let paths = listed(paths, at_most(3));
+        writeln!(out, "skipped ({why}): {}", inert(&paths))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
@@ -181,14 +157,9 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
             .collect::<Vec<_>>()
     };
     let of = |severity: Severity| {
-        (
-            analysis
-                .diagnostics
-                .iter()
-                .filter(|found| found.severity == severity)
-                .count(),
-            severity.name(),
-        )
+        let all = analysis.diagnostics.iter();
+        let count = all.filter(|found| found.severity == severity).count();
+        (count, severity.name())
     };
     let checked = nonzero(&[
         (analysis.commands, "device compile"),
@@ -226,11 +197,8 @@ pub(crate) fn fixed(
     }
     for Applied { rule, fix, .. } in applied {
         let place = |edit: &Edit| {
-            format!(
-                "{}:{}",
-                paths.show(&edit.span.source.path),
-                edit.span.position().line
-            )
+            let path = paths.show(&edit.span.source.path);
+            format!("{path}:{}", edit.span.position().line)
         };
         let places: IndexSet<_> = fix.edits.iter().map(place).collect();
         writeln!(out, "fixed {rule} at {}", inert(&listed(places, 4)))?;
@@ -250,12 +218,8 @@ pub(crate) fn wrote_baseline(
     path: &Path,
     paths: &Paths,
 ) -> io::Result<()> {
-    writeln!(
-        out,
-        "wrote {} to {}",
-        counted(entries, "finding"),
-        inert(&paths.show(path))
-    )
+    let count = counted(entries, "finding");
+    writeln!(out, "wrote {count} to {}", inert(&paths.show(path)))
 }
 
 /// Says what `suggest` fixed and what remains.
@@ -264,42 +228,26 @@ pub(crate) fn suggestion(
     suggestion: &Suggestion,
     paths: &Paths,
 ) -> io::Result<()> {
-    let fixed = suggestion
-        .fixed
-        .iter()
-        .filter(|_| !is_quiet())
-        .map(|finding| (finding, "fixed"));
-    for (finding, prefix) in fixed.chain(
-        suggestion
-            .remaining
-            .iter()
-            .map(|finding| (finding, finding.severity.name())),
-    ) {
+    let fixed = suggestion.fixed.iter().filter(|_| !is_quiet());
+    let fixed = fixed.map(|finding| (finding, "fixed"));
+    let remaining = suggestion.remaining.iter();
+    let remaining = remaining.map(|finding| (finding, finding.severity.name()));
+    for (finding, prefix) in fixed.chain(remaining) {
         let help = finding
             .help
             .first()
             .map_or(String::new(), |help| format!("; {help}"));
-        writeln!(
-            out,
-            "{prefix}[{}]: {}{}",
-            finding.rule(),
-            inert(&finding.message),
-            inert(&help)
-        )?;
+        let (rule, message) = (finding.rule(), inert(&finding.message));
+        writeln!(out, "{prefix}[{rule}]: {message}{}", inert(&help))?;
     }
     coverage(out, &suggestion.coverage, paths)
 }
 
 /// An error with as much of `file:line:column` as is known.
 pub(crate) fn located(error: &Error, paths: &Paths) -> String {
-    let numbers = error.line.into_iter().chain(error.column);
-    let place = numbers.fold(paths.show(&error.path), |text, number| {
-        format!("{text}:{number}")
-    });
-    inert(&if place.is_empty() {
-        error.to_string()
-    } else {
-        format!("{place}: {error}")
-    })
-    .into()
+    let place = with_position(paths.show(&error.path), error.line, error.column);
+    match place.is_empty() {
+        true => inert(&error.to_string()).into(),
+        false => inert(&format!("{place}: {error}")).into(),
+    }
 }

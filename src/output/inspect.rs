@@ -13,12 +13,8 @@ pub(crate) fn write(
     paths: &Paths,
 ) -> io::Result<()> {
     for build in facts.builds().filter(|build| !build.commands.is_empty()) {
-        writeln!(
-            out,
-            "{}: {}",
-            inert(&paths.show(&build.path)),
-            counted(build.distinct_commands().count(), "command")
-        )?;
+        let count = counted(build.distinct_commands().count(), "command");
+        writeln!(out, "{}: {count}", inert(&paths.show(&build.path)))?;
         for command in build.distinct_commands() {
             let words: Vec<String> = command
                 .words
@@ -34,11 +30,8 @@ pub(crate) fn write(
         }
     }
     for binary in facts.binaries() {
-        writeln!(
-            out,
-            "{}",
-            inert(&paths.show_member(&binary.path, binary.member.as_deref()))
-        )?;
+        let path = paths.show_member(&binary.path, binary.member.as_deref());
+        writeln!(out, "{}", inert(&path))?;
         for module in &binary.modules {
             for image in &module.images {
                 let form = if module.relocatable {
@@ -46,10 +39,8 @@ pub(crate) fn write(
                 } else {
                     ""
                 };
-                let line_bytes = image
-                    .contents
-                    .as_ref()
-                    .map_or(0, |contents| contents.line_bytes);
+                let contents = image.contents.as_ref();
+                let line_bytes = contents.map_or(0, |contents| contents.line_bytes);
                 writeln!(
                     out,
                     "  {}{form}: {} bytes stored, {line_bytes} bytes of line information",

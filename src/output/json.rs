@@ -162,12 +162,8 @@ struct Function {
 
 impl Document {
     fn new(analysis: &Analysis, paths: &Paths) -> Self {
-        Self::covering(
-            &analysis.coverage,
-            analysis.commands,
-            analysis.kernel_count(),
-            paths,
-        )
+        let kernels = analysis.kernel_count();
+        Self::covering(&analysis.coverage, analysis.commands, kernels, paths)
     }
 
     pub(crate) fn suggest(command: &str, coverage: &Coverage, paths: &Paths) -> Self {
@@ -184,20 +180,17 @@ impl Document {
             reason: entry.reason,
             message: entry.message.clone(),
         });
+        let skipped = coverage.skipped.iter().map(|(path, why)| Skipped {
+            path: paths.show(path),
+            message: why.message(),
+        });
         let summary = Summary {
             commands,
             kernels,
             ignored: coverage.ignored,
             assumed: coverage.assumed.iter().cloned().collect(),
             unchecked: unchecked.collect(),
-            skipped: coverage
-                .skipped
-                .iter()
-                .map(|(path, why)| Skipped {
-                    path: paths.show(path),
-                    message: why.message(),
-                })
-                .collect(),
+            skipped: skipped.collect(),
         };
         Self {
             version: VERSION,
@@ -207,27 +200,17 @@ impl Document {
     }
 
     pub(crate) fn check(analysis: &Analysis, paths: &Paths) -> Self {
+        let convert = |found| diagnostic(found, paths);
         Self {
-            diagnostics: Some(
-                analysis
-                    .diagnostics
-                    .iter()
-                    .map(|found| diagnostic(found, paths))
-                    .collect(),
-            ),
+            diagnostics: Some(analysis.diagnostics.iter().map(convert).collect()),
             ..Self::new(analysis, paths)
         }
     }
 
     pub(crate) fn why(analysis: &Analysis, paths: &Paths) -> Self {
+        let convert = |found| kernel(found, paths);
         Self {
-            kernels: Some(
-                analysis
-                    .kernels
-                    .iter()
-                    .map(|found| kernel(found, paths))
-                    .collect(),
-            ),
+            kernels: Some(analysis.kernels.iter().map(convert).collect()),
             ..Self::check(analysis, paths)
         }
     }
@@ -255,12 +238,8 @@ impl Document {
         let mut images = Vec::new();
         for binary in facts.binaries() {
             for module in &binary.modules {
-                images.extend(
-                    module
-                        .images
-                        .iter()
-                        .map(|found| image(binary, module, found, paths)),
-                );
+                let convert = |found| image(binary, module, found, paths);
+                images.extend(module.images.iter().map(convert));
             }
         }
         Self {
@@ -294,6 +273,11 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
             text: edit.text.clone(),
         })
     };
+    let affected = found.affected.iter().map(|one| Affected {
+        kind: one.kind,
+        name: one.display_name(),
+        path: paths.show(&one.path),
+    });
     Diagnostic {
         rule: found.rule().id(),
         severity: found.severity,
@@ -310,15 +294,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
         help: found.help.clone(),
         line_bytes: found.line_cost.map(|cost| cost.bytes),
         line_bytes_is_upper_bound: found.line_cost.map(|cost| cost.is_upper_bound),
-        affected: found
-            .affected
-            .iter()
-            .map(|one| Affected {
-                kind: one.kind,
-                name: one.display_name(),
-                path: paths.show(&one.path),
-            })
-            .collect(),
+        affected: affected.collect(),
         fix: found.fix.as_ref().map(|fix| Fix {
             safety: fix.safety,
             edits: fix.edits.iter().filter_map(edit).collect(),
@@ -355,18 +331,16 @@ fn image(binary: &Binary, module: &Module, image: &binaries::Image, paths: &Path
         symbol_index: function.symbol_index,
         registers: function.registers,
     };
+    let contents = image.contents.as_ref();
     Image {
         path: paths.show(&binary.path),
         member: binary.member.clone(),
         kind: image.code.kind,
         arch: image.code.arch.to_string(),
         relocatable: module.relocatable,
-        cuda: image
-            .contents
-            .as_ref()
-            .and_then(|contents| Some(contents.toolkit?.to_string())),
+        cuda: contents.and_then(|contents| Some(contents.toolkit?.to_string())),
         stored_bytes: image.stored_bytes,
-        line_bytes: image.contents.as_ref().map(|contents| contents.line_bytes),
+        line_bytes: contents.map(|contents| contents.line_bytes),
         functions: image.functions().iter().map(function).collect(),
     }
 }

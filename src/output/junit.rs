@@ -34,17 +34,13 @@ fn case(entry: &Annotation) -> TestCase {
         .set_message(&entry.message);
     status.set_description(format!("{}: {}", entry.location(), entry.full_text()));
     // Readers merge cases of one name, and follow a name from run to run.
-    let mut case = TestCase::new(
-        format!("{} ({})", entry.rule, &entry.fingerprint[..8]),
-        status,
-    );
+    let name = format!("{} ({})", entry.rule, &entry.fingerprint[..8]);
+    let mut case = TestCase::new(name, status);
     let path = inert(&entry.path);
     case.set_classname(&path);
     case.extra.insert("file".into(), path.into());
-    case.extra.extend(
-        entry
-            .line
-            .map(|line| ("line".into(), line.to_string().into())),
-    );
+    if let Some(line) = entry.line {
+        case.extra.insert("line".into(), line.to_string().into());
+    }
     case
 }

@@ -68,6 +68,11 @@ impl Paths {
     }
 }
 
+fn with_position(path: String, line: Option<usize>, column: Option<usize>) -> String {
+    let numbers = line.into_iter().chain(column);
+    numbers.fold(path, |text, number| format!("{text}:{number}"))
+}
+
 /// Makes the user's text safe for a terminal and a CI log: no escape sequence, no line of its own, no command.
 pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
@@ -79,16 +84,11 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     if !opens_command && !text.contains(is_active) && !text.contains("##") {
         return text.into();
     }
-    let escaped: String = text
-        .chars()
-        .map(|c| {
-            if is_active(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect();
+    let escape = |c: char| match is_active(c) {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    let escaped: String = text.chars().map(escape).collect();
     let escaped = escaped
         .replace("##[", r"##\[")
         .replace("##vso[", r"##vso\[");
@@ -104,11 +104,7 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
 fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     let active_pattern = regex!(r"[\x7f-\x9f]|##(vso)?\[");
     let text = serde_json::to_string_pretty(value)?;
-    let escaped = |found: &Captures| {
-        found[0]
-            .chars()
-            .map(|c| format!("\\u{:04x}", c as u32))
-            .collect::<String>()
-    };
+    let escape = |c: char| format!("\\u{:04x}", c as u32);
+    let escaped = |found: &Captures| found[0].chars().map(escape).collect::<String>();
     writeln!(out, "{}", active_pattern.replace_all(&text, escaped))
 }

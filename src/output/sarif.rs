@@ -28,10 +28,8 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notifications }],
         "results": results,
     });
-    write_json(
-        out,
-        &json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }),
-    )
+    let log = json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] });
+    write_json(out, &log)
 }
 
 fn rules() -> Vec<Value> {
@@ -51,12 +49,8 @@ fn rules() -> Vec<Value> {
         "Nothing is known about this part of the build, so it may have no line information. The message gives the cause.",
     );
     let known = Rule::all().map(|one| {
-        rule(
-            one.id(),
-            one.heading().level,
-            &one.heading().summary,
-            one.explanation(),
-        )
+        let heading = one.heading();
+        rule(one.id(), heading.level, &heading.summary, one.explanation())
     });
     known.chain([unchecked]).collect()
 }
@@ -88,10 +82,8 @@ fn related(found: &Diagnostic, paths: &Paths) -> Vec<Value> {
         (json!({ "artifactLocation": file(&span.source.path), "region": region(Region::of(span)) }), &**label)
     });
     let binary = found.anchor.as_ref().map(|_| {
-        (
-            json!({ "artifactLocation": file(&found.place.path) }),
-            "found here",
-        )
+        let place = json!({ "artifactLocation": file(&found.place.path) });
+        (place, "found here")
     });
     let location = |(index, (place, label)): (usize, (Value, &str))| json!({ "id": index + 1, "physicalLocation": place, "message": message(&inert(label)) });
     spans.chain(binary).enumerate().map(location).collect()

@@ -31,18 +31,11 @@ impl Snippets {
             ),
         };
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
-        let before = format!(
-            "{}{}",
-            ellipsis(from > line.start),
-            inert(&source[from..start])
-        );
+        let (opening, closing) = (ellipsis(from > line.start), ellipsis(to < line.end));
+        let before = format!("{opening}{}", inert(&source[from..start]));
         let word = inert(&source[start..end]);
         let range = before.len()..before.len() + word.len();
-        let text = format!(
-            "{before}{word}{}{}",
-            inert(&source[end..to]),
-            ellipsis(to < line.end)
-        );
+        let text = format!("{before}{word}{}{closing}", inert(&source[end..to]));
         self.0.push(Snippet {
             name: inert(&paths.show(&span.source.path)).into(),
             text,

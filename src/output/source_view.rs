@@ -17,10 +17,8 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
         heading(out, listing, paths)?;
         let Some(instructions) = &listing.instructions else {
             for stretch in &listing.lines.stretches {
-                let margin = format!(
-                    "{:04x}-{:04x}  ",
-                    stretch.addresses.start, stretch.addresses.end
-                );
+                let addresses = &stretch.addresses;
+                let margin = format!("{:04x}-{:04x}  ", addresses.start, addresses.end);
                 source(out, listing, stretch, &margin)?;
             }
             continue;
@@ -31,12 +29,7 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
 }
 
 fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<()> {
-    let Listing {
-        binary,
-        image,
-        function,
-        ..
-    } = listing;
+    let (binary, function, code) = (listing.binary, listing.function, listing.image.code);
     writeln!(out, "{}", inert(&demangle(&function.mangled)))?;
     let path = paths.show_member(&binary.path, binary.member.as_deref());
     let symbol = function
@@ -45,12 +38,7 @@ fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<
     let registers = function
         .registers
         .map_or(String::new(), |count| format!(", {count} registers"));
-    writeln!(
-        out,
-        "  in {}, {}{symbol}{registers}",
-        inert(&path),
-        image.code
-    )?;
+    writeln!(out, "  in {}, {code}{symbol}{registers}", inert(&path))?;
     for (path, state) in listing.text.files() {
         let state = match state {
             State::Shown => "",
@@ -83,14 +71,8 @@ fn source(
     let callees = [&stretch.place].into_iter().chain(&stretch.inlined_at);
     for (callee, call) in callees.zip(&stretch.inlined_at) {
         let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
-        writeln!(
-            out,
-            "  {:1$}  {2} inlined at {3}",
-            "",
-            margin.len(),
-            inert(&name),
-            show(call)
-        )?;
+        let (indent, name) = (" ".repeat(margin.len()), inert(&name));
+        writeln!(out, "  {indent}  {name} inlined at {}", show(call))?;
     }
     Ok(())
 }
@@ -101,33 +83,23 @@ fn interleaved(
     instructions: &[Instruction],
 ) -> io::Result<()> {
     let counts = |instruction: &Instruction| instruction.live.clone().unwrap_or_default();
-    let classes: Vec<String> = instructions
-        .first()
-        .map(counts)
-        .unwrap_or_default()
-        .into_keys()
-        .collect();
+    let classes = instructions.first().map(counts).unwrap_or_default();
     if classes.is_empty() {
         writeln!(
             out,
             "  no live registers: this nvdisasm does not count them for this cubin"
         )?;
     } else {
-        let names: String = classes
-            .iter()
-            .map(|class| format!("{:>6}", inert(class)))
-            .collect();
+        let column = |class: &String| format!("{:>6}", inert(class));
+        let names: String = classes.keys().map(column).collect();
         writeln!(out, "    live{names}")?;
     }
     let (stretches, mut shown) = (&listing.lines.stretches, None);
     for instruction in instructions {
-        let next =
-            stretches.partition_point(|stretch| stretch.addresses.end <= instruction.address);
-        let holder = Some(next).filter(|&at| {
-            stretches
-                .get(at)
-                .is_some_and(|found| found.addresses.contains(&instruction.address))
-        });
+        let address = instruction.address;
+        let next = stretches.partition_point(|stretch| stretch.addresses.end <= address);
+        let holds = |found: &Stretch| found.addresses.contains(&address);
+        let holder = stretches.get(next).is_some_and(holds).then_some(next);
         match holder {
             _ if holder == shown => {}
             Some(at) => source(out, listing, &stretches[at], "")?,
@@ -141,12 +113,7 @@ fn interleaved(
             .values()
             .map(|count| format!("{count:>6}"))
             .collect();
-        writeln!(
-            out,
-            "    {:04x}{live}  {}",
-            instruction.address,
-            inert(&instruction.text)
-        )?;
+        writeln!(out, "    {address:04x}{live}  {}", inert(&instruction.text))?;
     }
     Ok(())
 }

@@ -126,23 +126,16 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
     }
     let mut groups = IndexMap::<_, Vec<&Kernel>>::new();
     for kernel in &analysis.kernels {
-        groups
-            .entry(Checklist::of(&kernel.verdict))
-            .or_default()
-            .push(kernel);
+        let checklist = Checklist::of(&kernel.verdict);
+        groups.entry(checklist).or_default().push(kernel);
     }
     groups.sort_by_cached_key(|checklist, _| {
-        (
-            checklist.dependency.is_some(),
-            checklist
-                .first_failure()
-                .map_or(STEPS.len(), |step| step as usize),
-        )
+        let failure = checklist.first_failure();
+        let rank = failure.map_or(STEPS.len(), |step| step as usize);
+        (checklist.dependency.is_some(), rank)
     });
     for (index, (checklist, kernels)) in groups.iter().enumerate() {
-        let Checklist {
-            gpu, dependency, ..
-        } = checklist;
+        let (gpu, dependency) = (checklist.gpu, checklist.dependency);
         let symbols: IndexSet<&str> = kernels
             .iter()
             .map(|kernel| &*kernel.verdict.function.mangled)
@@ -159,20 +152,18 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         };
         let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
         let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
-        let (count, shown) = (
-            counted(symbols.len(), "kernel"),
+        let count = counted(symbols.len(), "kernel");
+        let (outcome, shown) = (
+            outcome(&kernels[0].verdict),
             listed(names.iter().take(3), 3),
         );
         writeln!(
             out,
-            "{count}{owner}{gpu} {}: {}{more}",
-            outcome(&kernels[0].verdict),
+            "{count}{owner}{gpu} {outcome}: {}{more}",
             inert(&shown)
         )?;
-        for &(step, name) in STEPS
-            .iter()
-            .filter(|_| index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none())
-        {
+        let is_detailed = index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none();
+        for &(step, name) in STEPS.iter().filter(|_| is_detailed) {
             let (holds, detail) = checklist.answer(step);
             let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
             let rules: IndexSet<_> = causes
@@ -182,21 +173,13 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
                 .iter()
                 .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
             let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
-            writeln!(
-                out,
-                "{}",
-                format!("  {name:<10} {mark:<4} {}", detail.trim()).trim_end()
-            )?;
+            let row = format!("  {name:<10} {mark:<4} {}", detail.trim());
+            writeln!(out, "{}", row.trim_end())?;
         }
         writeln!(out)?;
     }
-    let own = || {
-        analysis
-            .kernels
-            .iter()
-            .map(|kernel| &kernel.verdict)
-            .filter(|verdict| verdict.dependency.is_none())
-    };
+    let verdicts = || analysis.kernels.iter().map(|kernel| &kernel.verdict);
+    let own = || verdicts().filter(|verdict| verdict.dependency.is_none());
     let is_well = |verdict: &Verdict| {
         verdict.source() == SourceView::Shown
             && matches!(
@@ -210,16 +193,11 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
     {
         write!(out, "Nothing is missing. ")?;
         if first.binary.profile.is_none() {
-            let is_program = first
-                .binary
-                .path
-                .extension()
-                .is_none_or(|kind| kind == "exe" || kind == "out");
+            let extension = first.binary.path.extension();
+            let is_program = extension.is_none_or(|kind| kind == "exe" || kind == "out");
             let program = if is_program {
-                std::path::Path::new(".")
-                    .join(paths.show(&first.binary.path))
-                    .display()
-                    .to_string()
+                let path = std::path::Path::new(".").join(paths.show(&first.binary.path));
+                path.display().to_string()
             } else {
                 "PROGRAM".into()
             };

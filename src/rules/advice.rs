@@ -62,17 +62,17 @@ pub(crate) fn drop_debug(
 
 /// The command is a note, because one finding collects the notes of every profile.
 fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
-    let ScriptRun {
-        package,
-        profile,
-        target,
-    } = run;
+    let (package, profile) = (&run.package, &run.profile);
     let mut options = match profile.as_str() {
         "debug" => String::new(),
         "release" => " --release".into(),
         custom => format!(" --profile {custom}"),
     };
-    options.extend(target.iter().map(|target| format!(" --target {target}")));
+    options.extend(
+        run.target
+            .iter()
+            .map(|target| format!(" --target {target}")),
+    );
     let clean = match builder {
         // These may keep an output that is newer than its source, whatever the flags.
         Builder::BindgenCuda | Builder::Indirect => {
@@ -89,16 +89,18 @@ fn recompiling(finding: Finding) -> Finding {
     finding.help("then clear the kernel cache and run the program again")
 }
 
+/// The user's own files. `None` if all are system headers.
+pub(crate) fn own_files<'a>(files: &[&'a SourceFile]) -> Option<impl Iterator<Item = &'a str>> {
+    let paths = files.iter().map(|file| &*file.path);
+    let mut own = paths.filter(|path| !is_system_header(path)).peekable();
+    own.peek().is_some().then_some(own)
+}
+
 /// Adds a note for each of the user's own files. `None` if all are system headers.
 pub(crate) fn listing_files(
     finding: Finding,
     files: &[&SourceFile],
     note: impl Fn(&str) -> String,
 ) -> Option<Finding> {
-    let mut files = files
-        .iter()
-        .filter(|file| !is_system_header(&file.path))
-        .peekable();
-    files.peek()?;
-    Some(files.fold(finding, |finding, file| finding.note(note(&file.path))))
+    Some(own_files(files)?.map(note).fold(finding, Finding::note))
 }

@@ -71,10 +71,8 @@ pub(crate) fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<
 
 fn findings(goal: Goal, run: impl Fn(&RuleRow, &Check) -> Option<Finding>) -> Vec<Finding> {
     let mut found = Vec::new();
-    for row in Rule::all()
-        .map(Rule::row)
-        .filter(|row| row.goals.contains(&goal))
-    {
+    let rows = Rule::all().map(Rule::row);
+    for row in rows.filter(|row| row.goals.contains(&goal)) {
         for finding in row.checks.iter().filter_map(|check| run(row, check)) {
             // Most subjects have at most one finding, and a library has a hundred thousand subjects.
             found.reserve_exact(1);
@@ -92,16 +90,12 @@ fn findings(goal: Goal, run: impl Fn(&RuleRow, &Check) -> Option<Finding>) -> Ve
 
 fn supersedes(finding: &Finding, other: &Finding) -> bool {
     let changes_its_flag = |change: &Change| matches!(change, Change::Remove(flag) | Change::Replace(flag, _) if other.identity.aspects.contains(&Aspect::Written(flag.word.to_string())));
-    finding
-        .rule()
-        .row()
-        .supersedes
-        .iter()
-        .any(|superseded| match *superseded {
-            Superseded::Always(rule) => other.rule() == rule,
-            Superseded::ForSameFlag(rule) => {
-                other.rule() == rule && finding.changes.iter().any(changes_its_flag)
-            }
-            Superseded::WarningsAndNotes => other.severity < Severity::Error,
-        })
+    let row = finding.rule().row();
+    row.supersedes.iter().any(|superseded| match *superseded {
+        Superseded::Always(rule) => other.rule() == rule,
+        Superseded::ForSameFlag(rule) => {
+            other.rule() == rule && finding.changes.iter().any(changes_its_flag)
+        }
+        Superseded::WarningsAndNotes => other.severity < Severity::Error,
+    })
 }

@@ -195,14 +195,9 @@ impl Finding {
 }
 
 pub(crate) fn added_words(changes: &[Change]) -> Vec<&str> {
-    changes
-        .iter()
-        .filter_map(|change| {
-            if let Change::Add(word) = change {
-                Some(&**word)
-            } else {
-                None
-            }
-        })
-        .collect()
+    let words = changes.iter().filter_map(|change| match change {
+        Change::Add(word) => Some(&**word),
+        _ => None,
+    });
+    words.collect()
 }

@@ -127,22 +127,16 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
         ),
         Some(Gap::AbsentText) | None => {}
     }
-    if let Some(ptx) = run
-        .assembled()
-        .next()
-        .filter(|_| subject.producers().next().is_none())
+    if let Some(ptx) = run.assembled().next()
+        && subject.producers().next().is_none()
     {
         let message = format!(
             "the line information of `{ptx}` depends on the command that wrote it, and that command is not in this input; check the PTX file itself"
         );
         cannot_check(ptx, Error::hidden(message));
     }
-    for &gpu in subject
-        .settings
-        .gpus
-        .iter()
-        .filter(|&&gpu| run.compiles_device_code() && subject.serves(gpu).is_none())
-    {
+    let gpus = subject.settings.gpus.iter();
+    for &gpu in gpus.filter(|&&gpu| run.compiles_device_code() && subject.serves(gpu).is_none()) {
         if run.targets.set == TargetSet::Native {
             coverage.assume(format!(
                 "`native` builds for {gpu}; on a machine without a GPU it falls back to the default"
@@ -154,11 +148,8 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
             coverage.cannot_check(Error::unknown(message).in_file(&subject.build().path));
         }
     }
-    for gap in run
-        .gaps
-        .iter()
-        .filter(|_| deciding.is_none() && run.compiles_device_code())
-    {
+    let assumes = deciding.is_none() && run.compiles_device_code();
+    for gap in run.gaps.iter().filter(|_| assumes) {
         coverage.assume(match gap {
             Gap::AbsentText | Gap::UndocumentedDefault(_) => continue,
             Gap::Unknown(word) => {

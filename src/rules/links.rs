@@ -27,17 +27,14 @@ impl Links {
         }
         let mut writers = FxHashMap::<PathBuf, Vec<usize>>::default();
         for (index, command) in build.commands.iter().enumerate() {
-            command
-                .outputs()
-                .into_iter()
-                .for_each(|output| writers.entry(output).or_default().push(index));
+            for output in command.outputs() {
+                writers.entry(output).or_default().push(index);
+            }
         }
         let mut packages = FxHashMap::<&PathBuf, Vec<PathBuf>>::default();
         for package in &build.repackaged {
-            packages
-                .entry(&package.output)
-                .or_default()
-                .extend(package.inputs.iter().cloned());
+            let contents = packages.entry(&package.output).or_default();
+            contents.extend_from_slice(&package.inputs);
         }
         let mut archives = FxHashMap::<&str, Vec<&PathBuf>>::default();
         for path in writers.keys().chain(packages.keys().copied()) {
@@ -49,32 +46,17 @@ impl Links {
             }
         }
         let mut visited = 0;
-        for (index, command) in build
-            .commands
-            .iter()
-            .enumerate()
-            .filter(|(_, command)| consumes(command))
-        {
+        let commands = build.commands.iter().enumerate();
+        for (index, command) in commands.filter(|(_, command)| consumes(command)) {
             if visited > LINKED_FILES {
-                return Self {
-                    is_partial: true,
-                    ..links
-                };
+                links.is_partial = true;
+                break;
             }
             let mut pending = inputs(command);
-            let libraries: FxHashSet<&str> = command
-                .invocation
-                .libraries
-                .iter()
-                .map(Word::as_str)
-                .collect();
-            pending.extend(
-                libraries
-                    .iter()
-                    .filter_map(|name| archives.get(name))
-                    .flatten()
-                    .map(|&path| path.clone()),
-            );
+            let names = command.invocation.libraries.iter().map(Word::as_str);
+            let libraries: FxHashSet<&str> = names.collect();
+            let built = libraries.iter().filter_map(|name| archives.get(name));
+            pending.extend(built.flatten().map(|&path| path.clone()));
             let (mut seen, mut producers) = (FxHashSet::default(), Vec::new());
             while let Some(path) = pending.pop() {
                 visited += 1;
@@ -107,10 +89,6 @@ impl Links {
 }
 
 fn inputs(command: &Command) -> Vec<PathBuf> {
-    command
-        .invocation
-        .inputs
-        .iter()
-        .map(|input| command.path_of(input))
-        .collect()
+    let inputs = &command.invocation.inputs;
+    inputs.iter().map(|input| command.path_of(input)).collect()
 }

@@ -68,12 +68,8 @@ impl Rule {
     }
 
     pub(crate) fn named(id: &str) -> Result<Self, String> {
-        let unknown = || {
-            format!(
-                "there is no rule `{id}`{}",
-                did_you_mean(id, Self::all().map(Self::id))
-            )
-        };
+        let hint = || did_you_mean(id, Self::all().map(Self::id));
+        let unknown = || format!("there is no rule `{id}`{}", hint());
         Self::all().find(|rule| rule.id() == id).ok_or_else(unknown)
     }
 
@@ -94,12 +90,8 @@ impl Rule {
 
     /// The page's Markdown, without its front matter.
     pub(crate) fn explanation(self) -> &'static str {
-        self.row()
-            .page
-            .splitn(3, "---")
-            .nth(2)
-            .unwrap_or_default()
-            .trim()
+        let page = self.row().page;
+        page.splitn(3, "---").nth(2).unwrap_or_default().trim()
     }
 
     /// Whether a run with these settings could report it.

@@ -46,25 +46,17 @@ impl<'a> Subject<'a> {
         self.scope.subject(index, self.settings)
     }
 
+    fn others(&self, indices: Option<&'a Vec<usize>>) -> impl Iterator<Item = Self> {
+        indices.into_iter().flatten().map(|&at| self.other(at))
+    }
+
     /// The commands that use this one's output.
     pub(crate) fn consumers(&self) -> impl Iterator<Item = Self> {
-        self.scope
-            .links
-            .consumers
-            .get(&self.index)
-            .into_iter()
-            .flatten()
-            .map(|&index| self.other(index))
+        self.others(self.scope.links.consumers.get(&self.index))
     }
 
     pub(crate) fn producers(&self) -> impl Iterator<Item = Self> {
-        self.scope
-            .links
-            .producers
-            .get(&self.index)
-            .into_iter()
-            .flatten()
-            .map(|&index| self.other(index))
+        self.others(self.scope.links.producers.get(&self.index))
     }
 
     /// Whether this command's options reach the ptxas run that generates the final code. With LTO, the link runs it.
@@ -80,20 +72,13 @@ impl<'a> Subject<'a> {
 
     /// Whether `-G` turns optimization off.
     pub(crate) fn has_full_debug(&self) -> bool {
-        self.invocation.builds_device_code()
-            && self
-                .invocation
-                .slowdowns
-                .iter()
-                .any(|slowdown| matches!(slowdown, Slowdown::DeviceDebug))
+        let is_debug = |slowdown: &Slowdown| matches!(slowdown, Slowdown::DeviceDebug);
+        self.invocation.builds_device_code() && self.invocation.slowdowns.iter().any(is_debug)
     }
 
     pub(crate) fn toolkit(&self) -> Option<Version> {
-        let of_nvcc = self
-            .settings
-            .cuda
-            .or_else(|| Version::in_path(&self.command.words[0]))
-            .or(self.build().toolkit);
+        let in_path = || Version::in_path(&self.command.words[0]);
+        let of_nvcc = self.settings.cuda.or_else(in_path).or(self.build().toolkit);
         of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::Compiler::Clang)
     }
 
@@ -108,14 +93,9 @@ impl<'a> Subject<'a> {
         } else {
             &toolkits[..1]
         };
-        toolkits
-            .iter()
-            .map(|toolkit| {
-                targets
-                    .codes(toolkit)
-                    .filter(|_| !gaps::may_hide_targets(self.invocation))
-            })
-            .collect()
+        let is_known = !gaps::may_hide_targets(self.invocation);
+        let codes = |toolkit| targets.codes(toolkit).filter(|_| is_known);
+        toolkits.iter().map(codes).collect()
     }
 
     /// Whether this command generates code that loads on `gpu`. `None` if that is unknown.
@@ -123,28 +103,20 @@ impl<'a> Subject<'a> {
         if best_for(gpu, self.invocation.targets.listed.iter().copied()).is_some() {
             return Some(true);
         }
-        Some(
-            self.possible_codes()?
-                .iter()
-                .flatten()
-                .any(|code| code.serves(gpu)),
-        )
+        let possible = self.possible_codes()?;
+        Some(possible.iter().flatten().any(|code| code.serves(gpu)))
     }
 
     pub(crate) fn served_sources(&self) -> &'a FxHashSet<(PathBuf, Capability)> {
         self.scope.served.get_or_init(|| {
             let mut served = FxHashSet::default();
             for compile in (0..self.build().commands.len()).map(|index| self.other(index)) {
-                for &gpu in self.settings.gpus.iter().filter(|&&gpu| {
-                    compile.invocation.compiles_device_code() && compile.serves(gpu) == Some(true)
-                }) {
-                    served.extend(
-                        compile
-                            .invocation
-                            .sources
-                            .iter()
-                            .map(|source| (compile.command.path_of(source), gpu)),
-                    );
+                let run = compile.invocation;
+                for &gpu in &self.settings.gpus {
+                    if run.compiles_device_code() && compile.serves(gpu) == Some(true) {
+                        let sources = run.sources.iter();
+                        served.extend(sources.map(|source| (compile.command.path_of(source), gpu)));
+                    }
                 }
             }
             served

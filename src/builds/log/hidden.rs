@@ -97,19 +97,13 @@ impl Announcements {
         };
         let mut shown = PathSet::default();
         for command in build.commands.iter().filter(|_| !self.files.is_empty()) {
-            let files = command
-                .invocation
-                .sources
-                .iter()
-                .chain(&command.invocation.inputs)
-                .filter(|file| !is_object(file));
-            let is_compile = command.invocation.stage != crate::toolchain::Stage::Nothing;
-            for file in files
-                .map(ToString::to_string)
-                .chain(command.invocation.outputs())
-                .filter(|_| is_compile)
-            {
-                shown.add(&file);
+            let run = &command.invocation;
+            if run.stage != crate::toolchain::Stage::Nothing {
+                let files = run.sources.iter().chain(&run.inputs);
+                let files = files.filter(|file| !is_object(file));
+                for file in files.map(ToString::to_string).chain(run.outputs()) {
+                    shown.add(&file);
+                }
             }
         }
         let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
@@ -221,13 +215,10 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
             || text.contains("SUBCOMMAND")
             || rest.contains("; ");
         let is_talk = Lead::of(&text[..at]) == Lead::Talk && !is_bazel || text.contains("echo ");
-        (!is_talk).then_some((
-            file,
-            if is_bazel {
-                Announcer::Bazel
-            } else {
-                Announcer::Make
-            },
-        ))
+        let announcer = match is_bazel {
+            true => Announcer::Bazel,
+            false => Announcer::Make,
+        };
+        (!is_talk).then_some((file, announcer))
     })
 }

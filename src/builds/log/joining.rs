@@ -117,12 +117,8 @@ pub(crate) fn unwrapped(
                     .flatten()
                     .any(|(_, word)| LINE_FLAGS.contains(word));
         scanner.advance();
-        line.join(
-            line.text.len(),
-            if is_glued { "" } else { " " },
-            next,
-            start,
-        );
+        let gap = if is_glued { "" } else { " " };
+        line.join(line.text.len(), gap, next, start);
         (width, joined) = (next_width, joined + 1);
     }
     if is_sure {

@@ -77,11 +77,8 @@ fn visible(raw: &str) -> impl Iterator<Item = Range<usize>> {
 
 fn escape_length(escape: &[u8]) -> usize {
     let with_final = |start: usize, inner: Range<u8>| {
-        let end = start
-            + escape[start..]
-                .iter()
-                .take_while(|byte| inner.contains(byte))
-                .count();
+        let rest = escape[start..].iter();
+        let end = start + rest.take_while(|byte| inner.contains(byte)).count();
         end + usize::from(escape.get(end).is_some_and(u8::is_ascii))
     };
     match escape {

@@ -42,12 +42,8 @@ pub(crate) fn command(text: &str) -> Option<Located> {
             .map_or(0, |mark| mark + 1);
         let path = name[start..].trim_start_matches(['(', '!', '@', '+']);
         let is_value = path.starts_with('-') || path.contains('=');
-        (!is_value && is_tool(path)).then(|| {
-            (
-                at + name.len() - path.len()..at + name.len(),
-                at + token.len(),
-            )
-        })
+        let end = at + name.len();
+        (!is_value && is_tool(path)).then(|| (end - path.len()..end, at + token.len()))
     });
     programs
         .take(MOST_MENTIONS)
@@ -163,18 +159,17 @@ fn preparation(before: &str) -> Option<usize> {
     let last_operator = before.rfind("&&").max(before.rfind(';'));
     tokens(before).find_map(|(at, token)| {
         let word = token.trim_start_matches(['(', '"', '\'', '`']);
-        let next = || tokens(&before[at..]).nth(1).map_or("", |(_, next)| next);
+        let ahead = |count| {
+            tokens(&before[at..])
+                .nth(count)
+                .map_or("", |(_, word)| word)
+        };
         let prepares = match program_name(word) {
             _ if assigned_name(word).is_some() => true,
             "cd" | "pushd" | "export" | "unset" | "echo" | "printf" => last_operator > Some(at),
-            "for" => {
-                last_operator > Some(at)
-                    && tokens(&before[at..])
-                        .nth(2)
-                        .is_some_and(|(_, word)| word == "in")
-            }
-            name if Program::Shell.is(name) => matches!(next(), "-c" | "-lc" | "-ec"),
-            "env" => next().starts_with('-'),
+            "for" => last_operator > Some(at) && ahead(2) == "in",
+            name if Program::Shell.is(name) => matches!(ahead(1), "-c" | "-lc" | "-ec"),
+            "env" => ahead(1).starts_with('-'),
             name => Program::KokkosLauncher.is(name),
         };
         prepares.then_some(at + token.len() - word.len())
@@ -216,15 +211,9 @@ impl Lead {
         let words =
             words.take_while(|word| *word == "e.g" || word.chars().all(char::is_alphabetic));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let is_advice = |word: &&str| ADVICE.iter().any(|cue| word.eq_ignore_ascii_case(cue));
         match words.as_slice() {
-            _ if words.iter().any(|word| {
-                ADVICE
-                    .iter()
-                    .any(|advice| word.eq_ignore_ascii_case(advice))
-            }) =>
-            {
-                Self::Talk
-            }
+            _ if words.iter().any(is_advice) => Self::Talk,
             [] | ["RUN" | "then" | "do", ..] => Self::Prefix,
             ["command" | "Command", ..] => Self::Label,
             [last, ..] if Program::Launcher.is(last) && !own.trim_end().ends_with(':') => {

@@ -79,23 +79,17 @@ impl Host for Recorder<'_> {
                 .rfind(|(variable, _)| variable == name);
             value.map(|(_, value)| value.as_str()).hash(&mut hasher);
         }
-        let is_probe = call
-            .words
-            .iter()
-            .any(|word| !word.starts_with('-') && is_probe(word));
-        if is_probe || !self.calls.is_new(&hasher) {
+        let names_probe = |word: &Word| !word.starts_with('-') && is_probe(word);
+        if call.words.iter().any(names_probe) || !self.calls.is_new(&hasher) {
             return Outcome::UNKNOWN;
         }
         self.collector.run(call)
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        let set = self
-            .state
-            .variables
-            .get(name)
-            .map(|(value, _)| value.clone());
-        set.or_else(|| self.collector.variable(name))
+        let set = self.state.variables.get(name);
+        set.map(|(value, _)| value.clone())
+            .or_else(|| self.collector.variable(name))
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {

@@ -64,10 +64,7 @@ impl<R: Read> Scanner<R> {
     pub(crate) fn peek(&mut self) -> Option<LogLine> {
         self.has_lines().then(|| {
             let mut line = LogLine::default();
-            line.set(
-                self.number,
-                &self.buffer[self.at..self.at + self.extent().0],
-            );
+            line.set(self.number, &self.buffer[self.at..][..self.extent().0]);
             line
         })
     }
@@ -81,15 +78,10 @@ impl<R: Read> Scanner<R> {
     fn extent(&self) -> (usize, usize) {
         let unread = &self.buffer[self.at..self.whole];
         let length = memchr2(b'\n', b'\r', unread).unwrap_or(unread.len());
-        let returns = length
-            + unread[length..]
-                .iter()
-                .take_while(|&&byte| byte == b'\r')
-                .count();
-        (
-            length,
-            returns + usize::from(unread.get(returns) == Some(&b'\n')),
-        )
+        let ending = unread[length..].iter().take_while(|&&byte| byte == b'\r');
+        let returns = length + ending.count();
+        let has_feed = unread.get(returns) == Some(&b'\n');
+        (length, returns + usize::from(has_feed))
     }
 
     fn skip(&mut self, length: usize) {

@@ -52,17 +52,12 @@ impl LogState {
 
     /// Applies `Entering directory` or `Leaving directory`. Returns false for any other line.
     pub(crate) fn follow_make(&mut self, text: &str) -> bool {
-        let Some((before, folder)) = text
-            .contains("ing directory ")
-            .then(|| text.split_once(" directory "))
-            .flatten()
-        else {
+        if !text.contains("ing directory ") {
             return false;
-        };
-        let folder = resolve(
-            &self.home,
-            folder.trim().trim_matches(['\'', '`', '"', '‘', '’']),
-        );
+        }
+        let (before, folder) = text.split_once(" directory ").unwrap_or_default();
+        let folder = folder.trim().trim_matches(['\'', '`', '"', '‘', '’']);
+        let folder = resolve(&self.home, folder);
         if before.ends_with("Entering") {
             // ninja never prints `Leaving directory`, so the list needs a limit.
             if self.entered.len() == LOG_DIRECTORIES {
@@ -96,12 +91,10 @@ impl LogState {
     /// `set -x` prints each variable on a separate line before the command. So a line that only
     /// assigns passes the variables of the previous line on to the next line.
     pub(crate) fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
-        for (_, reach) in self
-            .variables
-            .values_mut()
-            .filter(|(_, reach)| only_assigns && *reach == Reach::CommandOn(number))
-        {
-            *reach = Reach::CommandOn(number + 1);
+        for (_, reach) in self.variables.values_mut() {
+            if only_assigns && *reach == Reach::CommandOn(number) {
+                *reach = Reach::CommandOn(number + 1);
+            }
         }
         self.variables
             .retain(|_, (_, reach)| !matches!(reach, Reach::CommandOn(line) if *line < number));
@@ -126,12 +119,10 @@ impl LogState {
     pub(crate) fn hash_for(&self, command: &str, hasher: &mut impl Hasher) {
         self.directory().as_os_str().hash(hasher);
         let expands = command.contains('$');
-        for (name, (value, reach)) in self
-            .variables
-            .iter()
-            .filter(|(name, _)| expands || FLAGS_VARIABLES.contains(&name.as_str()))
-        {
-            (name, value.as_str(), *reach == Reach::Shell).hash(hasher);
+        for (name, (value, reach)) in &self.variables {
+            if expands || FLAGS_VARIABLES.contains(&name.as_str()) {
+                (name, value.as_str(), *reach == Reach::Shell).hash(hasher);
+            }
         }
     }
 
@@ -159,9 +150,6 @@ impl LogState {
     /// The toolkit version. `None` if the log names several versions, because it does not show
     /// which version ran each command.
     pub(crate) fn toolkit(&self) -> Option<Version> {
-        self.toolkits
-            .first()
-            .copied()
-            .filter(|_| self.toolkits.len() == 1)
+        (self.toolkits.len() == 1).then(|| self.toolkits[0])
     }
 }

@@ -25,47 +25,27 @@ fn too_old_finding(newest: Capability, gpus: &[Capability], profiler: Profiler) 
 }
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    if !is_final(subject)
-        || subject
-            .invocation
-            .targets
-            .listed
-            .iter()
-            .any(|code| code.arch.capability >= Capability::FIRST_SAMPLING)
-    {
+    let targets = &subject.invocation.targets;
+    let can_sample = |code: &Code| code.arch.capability >= Capability::FIRST_SAMPLING;
+    if !is_final(subject) || targets.listed.iter().any(can_sample) {
         return None;
     }
-    let newest = subject
-        .possible_codes()?
-        .iter()
-        .flatten()
-        .map(|code| code.arch.capability)
-        .max()?;
+    let codes = subject.possible_codes()?.into_iter().flatten();
+    let newest = codes.map(|code| code.arch.capability).max()?;
     let mut finding = too_old_finding(newest, &subject.settings.gpus, subject.settings.profiler)?;
-    if let Some(version) = subject
-        .toolkit()
-        .filter(|_| subject.invocation.targets.is_default())
-    {
+    if let Some(version) = subject.toolkit().filter(|_| targets.is_default()) {
         finding = finding.note(format!(
             "with no `-arch`, CUDA {version} builds for {}",
             newest.dotted()
         ));
     }
-    Some(
-        at_targets(finding, subject, "this is too old for PC sampling".into())
-            .altering(retargeting(subject)),
-    )
+    let finding = at_targets(finding, subject, "this is too old for PC sampling".into());
+    Some(finding.altering(retargeting(subject)))
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
-    too_old_finding(
-        subject
-            .verdict
-            .module
-            .codes()
-            .map(|code| code.arch.capability)
-            .max()?,
-        subject.verdict.gpu.as_slice(),
-        subject.verdict.profiler,
-    )
+    let verdict = subject.verdict;
+    let capabilities = verdict.module.codes().map(|code| code.arch.capability);
+    let newest = capabilities.max()?;
+    too_old_finding(newest, verdict.gpu.as_slice(), verdict.profiler)
 }

@@ -20,18 +20,14 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
-    (subject.verdict.slow
-        == Some(Slow::Debug {
-            with_line_flag: true,
-        }))
-    .then(|| {
+    let Some(Slow::Debug { with_line_flag }) = subject.verdict.slow else {
+        return None;
+    };
+    with_line_flag.then(|| {
         let finding = Rule::DebugOverridesLineinfo
             .finding("kernels were compiled with `-G`, which overrode `-lineinfo`")
             .note(MISLEADS);
-        advice::drop_debug(
-            finding,
-            subject.verdict.binary.producer.as_ref(),
-            "compile without `-G`",
-        )
+        let producer = subject.verdict.binary.producer.as_ref();
+        advice::drop_debug(finding, producer, "compile without `-G`")
     })
 }

@@ -21,25 +21,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         )),
         None => finding,
     };
-    let example = flag_for(
-        subject,
-        subject
-            .settings
-            .gpus
-            .first()
-            .copied()
-            .unwrap_or(Capability(90)),
-    );
-    let example = if subject.invocation.compiler.is_nvcc() && subject.settings.gpus.is_empty() {
-        "-arch=sm_90".into()
-    } else {
-        example
+    let example = match subject.settings.gpus.first() {
+        Some(&gpu) => flag_for(subject, gpu),
+        None if subject.invocation.compiler.is_nvcc() => "-arch=sm_90".into(),
+        None => flag_for(subject, Capability(90)),
     };
-    Some(
-        finding
-            .help(format!(
-                "specify the architecture of your GPU, for example `{example}`"
-            ))
-            .altering(retargeting(subject)),
-    )
+    let help = format!("specify the architecture of your GPU, for example `{example}`");
+    Some(finding.help(help).altering(retargeting(subject)))
 }

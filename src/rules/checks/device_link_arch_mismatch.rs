@@ -33,41 +33,19 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
                 .find(|code| input.serves(code.arch.capability) == Some(false))
                 .map(|code| code.arch)
         };
-        let target = subject
-            .possible_codes()?
-            .iter()
-            .map(lacked)
-            .collect::<Option<Vec<Arch>>>()?
-            .pop()?;
+        let lacking: Option<Vec<Arch>> = subject.possible_codes()?.iter().map(lacked).collect();
+        let target = lacking?.pop()?;
         let is_guess = link.targets.is_default() && subject.toolkit().is_none();
         let finding = finding((!is_guess).then_some(target));
-        let finding = match link.targets.word() {
-            Some(word) => finding.at(word, "the compiles use other architectures"),
-            None => finding.lacking("architecture"),
-        };
-        let words = input
-            .invocation
-            .targets
-            .flags
-            .iter()
-            .flat_map(|flag| &flag.extent)
-            .map(|word| Change::Add(word.to_string().into()));
-        Some(
-            finding.altering(
-                link.targets
-                    .flags
-                    .iter()
-                    .cloned()
-                    .map(Change::Remove)
-                    .chain(words),
-            ),
-        )
+        let label = "the compiles use other architectures".into();
+        let removed = link.targets.flags.iter().cloned().map(Change::Remove);
+        let flags = &input.invocation.targets.flags;
+        let words = flags.iter().flat_map(|flag| &flag.extent);
+        let added = words.map(|word| Change::Add(word.to_string().into()));
+        Some(targets::at_targets(finding, subject, label).altering(removed.chain(added)))
     })
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
-    subject
-        .verdict
-        .unusable_link
-        .map(|target| finding(Some(target)))
+    Some(finding(Some(subject.verdict.unusable_link?)))
 }

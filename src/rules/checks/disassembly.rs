@@ -12,14 +12,9 @@ pub(crate) fn edited(
     removed: &[&Argument],
 ) -> Rewrite {
     let before: Vec<String> = command.words.iter().map(Word::to_string).collect();
-    let is_kept =
-        |(at, _): &(usize, &String)| !removed.iter().any(|option| option.extent.contains(at));
-    let mut after: Vec<String> = before
-        .iter()
-        .enumerate()
-        .filter(is_kept)
-        .map(|(_, word)| word.clone())
-        .collect();
+    let is_kept = |at: &usize| !removed.iter().any(|option| option.extent.contains(at));
+    let kept = (0..before.len()).filter(is_kept);
+    let mut after: Vec<String> = kept.map(|at| before[at].clone()).collect();
     after.splice(1..1, added);
     Rewrite {
         before,
@@ -44,10 +39,9 @@ fn is_named(symbol: &Symbol, name: &str) -> bool {
 
 /// The symbol indices for a list of names and indices. `None` unless each is found.
 fn symbol_indices(list: &str, image: &DisassemblerInput) -> Option<String> {
-    let symbols = if let DisassemblerInput::Cubin(symbols) = image {
-        &**symbols
-    } else {
-        &[]
+    let symbols = match image {
+        DisassemblerInput::Cubin(symbols) => &**symbols,
+        _ => &[],
     };
     let indices = |name: &str| -> Option<String> {
         if is_symbol_index(name) {
@@ -59,12 +53,8 @@ fn symbol_indices(list: &str, image: &DisassemblerInput) -> Option<String> {
     };
     // A demangled name can contain commas.
     indices(list).or_else(|| {
-        Some(
-            list.split(',')
-                .map(indices)
-                .collect::<Option<Vec<_>>>()?
-                .join(","),
-        )
+        let each: Option<Vec<_>> = list.split(',').map(indices).collect();
+        Some(each?.join(","))
     })
 }
 
@@ -80,13 +70,9 @@ pub(crate) fn selecting(
             let known = symbols
                 .iter()
                 .map(|symbol| format!("{} ({})", plain_name(&symbol.mangled), symbol.index));
-            (
-                finding.note(format!(
-                    "`{list}` is not among the cubin's functions: {}",
-                    listed(known, 8)
-                )),
-                Vec::new(),
-            )
+            let known = listed(known, 8);
+            let note = format!("`{list}` is not among the cubin's functions: {known}");
+            (finding.note(note), Vec::new())
         }
         (None, _) => {
             let help = format!(

@@ -65,23 +65,17 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
                 true => "use `nvdisasm -g`",
                 false => "extract the cubins and pass each to `nvdisasm -g`",
             });
-            let (finding, selection) = match run
-                .functions
-                .as_ref()
-                .and_then(|option| option.value.as_ref())
-            {
+            let functions = run.functions.as_ref();
+            let (finding, selection) = match functions.and_then(|option| option.value.as_ref()) {
                 Some(list) => selecting(list, &run.image, finding),
                 None => (finding, Vec::new()),
             };
             if !has_cubin {
                 return Some(finding.rewritten(extracting(command, &run.file, &run.selection)));
             }
-            let after = [
-                vec![sibling(command, "nvdisasm"), "-g".into()],
-                selection,
-                vec![run.file.to_string()],
-            ]
-            .concat();
+            let mut after = vec![sibling(command, "nvdisasm"), "-g".into()];
+            after.extend(selection);
+            after.push(run.file.to_string());
             let rewrite = Rewrite {
                 after,
                 ..edited(command, Vec::new(), &[])

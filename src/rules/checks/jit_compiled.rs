@@ -34,23 +34,14 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         // The device link compiles the PTX of relocatable inputs for its own target.
         let linked_for_gpu = subject.invocation.relocatable.is_some()
             && subject.consumers().any(|link| {
+                let mut codes = link.invocation.targets.listed.iter();
                 link.invocation.links_device_code
-                    && link
-                        .invocation
-                        .targets
-                        .listed
-                        .iter()
-                        .any(|code| code.kind == CodeKind::Cubin && code.serves(gpu))
+                    && codes.any(|code| code.kind == CodeKind::Cubin && code.serves(gpu))
             });
         best.is_some_and(|code| code.kind == CodeKind::Ptx) && !linked_for_gpu
     };
-    let gpus: Vec<_> = subject
-        .settings
-        .gpus
-        .iter()
-        .copied()
-        .filter(is_compiled_late)
-        .collect();
+    let mut gpus = subject.settings.gpus.clone();
+    gpus.retain(is_compiled_late);
     let finding = at_targets(
         jit_finding(&gpus, subject.settings.profiler),
         subject,
@@ -59,14 +50,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     match subject.invocation.stage {
         _ if gpus.is_empty() => None,
         Stage::Ptx => Some(finding),
-        _ => Some(
-            finding
-                .help(format!(
-                    "build for {} to profile the code that you ship",
-                    listed(&gpus, 8)
-                ))
-                .altering(widening(subject, &gpus)),
-        ),
+        _ => {
+            let names = listed(&gpus, 8);
+            let help = format!("build for {names} to profile the code that you ship");
+            Some(finding.help(help).altering(widening(subject, &gpus)))
+        }
     }
 }
 

@@ -24,20 +24,17 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
         StrayKind::HostDebug | StrayKind::SourceInPtx => None,
     });
     let late = || {
-        subject
-            .consumers()
-            .filter(|later| later.invocation.sources.is_empty())
+        let consumers = subject.consumers().map(|later| later.invocation);
+        consumers
+            .filter(|later| later.sources.is_empty())
             .find_map(|later| {
-                let to_ptxas = later
-                    .invocation
-                    .strays
+                let is_ptxas = later.compiler == Compiler::Ptxas;
+                let to_ptxas = later.strays.first().filter(|_| is_ptxas);
+                let flag = later
+                    .line_flags
                     .first()
-                    .filter(|_| later.invocation.compiler == Compiler::Ptxas)
-                    .map(|stray| &stray.flag);
-                Some(Cause::Late(
-                    later.invocation.line_flags.first().or(to_ptxas)?,
-                    later.invocation.compiler,
-                ))
+                    .or(to_ptxas.map(|stray| &stray.flag))?;
+                Some(Cause::Late(flag, later.compiler))
             })
     };
     Some(own.or_else(late).unwrap_or(Cause::Missing))

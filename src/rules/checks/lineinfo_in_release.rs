@@ -49,14 +49,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .finding(format!("`{first}` adds {what} to a release build"))
         .blaming(&first.word, "release builds should not have this")
         .note(EXPOSES);
+    let negated = |&flag: &&Flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into());
     finding = match run.compiler {
         Compiler::Nvhpc => finding
             .help(format!("replace it with `no{}`", first.word))
-            .change(
-                flags
-                    .iter()
-                    .map(|&flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into())),
-            ),
+            .change(flags.iter().map(negated)),
         _ => finding
             .help(format!("remove `{first}`"))
             .change(flags.iter().map(|&flag| Change::Remove(flag.clone()))),
@@ -68,20 +65,14 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         finding = finding.help("to keep it for host code alone, put `-Xarch_host` before it");
     }
     finding.alters_code = is_debug || serves_host;
-    let is_ours = |flag: &Flag| {
-        flags
+    let slows = match run.slowdowns.first() {
+        Some(Slowdown::DeviceDebug) => true,
+        Some(Slowdown::Flag(flag)) => flags
             .iter()
-            .any(|own| own.word.as_str() == flag.word.as_str())
+            .any(|own| own.word.as_str() == flag.word.as_str()),
+        Some(Slowdown::NoOptimizationLevel) | None => false,
     };
-    if run
-        .slowdowns
-        .first()
-        .is_some_and(|slowdown| match slowdown {
-            Slowdown::DeviceDebug => true,
-            Slowdown::Flag(flag) => is_ours(flag),
-            Slowdown::NoOptimizationLevel => false,
-        })
-    {
+    if slows {
         finding = finding.note("it also turns device optimization off");
     }
     Some(finding)

@@ -7,18 +7,12 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let Cause::Late(flag, compiler) = cause(subject)? else {
         return None;
     };
+    let (word, right) = (&flag.word, subject.invocation.compiler.line_flag());
+    let message = format!("`{word}` is passed to the link, but not to the compile commands");
+    let label = "this has no effect: line information is generated when each file is compiled";
     let finding = Rule::LinkOnlyLineinfo
-        .finding(format!(
-            "`{}` is passed to the link, but not to the compile commands",
-            flag.word
-        ))
-        .blaming(
-            &flag.word,
-            "this has no effect: line information is generated when each file is compiled",
-        )
-        .help(format!(
-            "add `{}` to the compile commands",
-            subject.invocation.compiler.line_flag()
-        ));
+        .finding(message)
+        .blaming(word, label)
+        .help(format!("add `{right}` to the compile commands"));
     (compiler != Compiler::Ptxas).then(|| adding_flag(finding, subject))
 }

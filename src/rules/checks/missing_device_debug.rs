@@ -44,15 +44,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .strays
         .iter()
         .filter(|stray| matches!(stray.kind, StrayKind::TakenForLibrary));
-    let mut dropped: Vec<&Flag> = obstacles
-        .iter()
-        .chain(slips.map(|stray| &stray.flag))
-        .collect();
-    let finding = match dropped
-        .iter()
-        .position(|flag| stands_alone(flag))
-        .map(|at| dropped.remove(at))
-    {
+    let mut dropped: Vec<&Flag> = obstacles.iter().collect();
+    dropped.extend(slips.map(|stray| &stray.flag));
+    let alone = dropped.iter().position(|flag| stands_alone(flag));
+    let finding = match alone.map(|at| dropped.remove(at)) {
         Some(flag) => finding
             .at(&flag.word, "this does not include variables")
             .help(format!("replace `{flag}` with `{wanted}`"))
@@ -76,10 +71,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     // A report may name a kernel without containing its code.
-    if matches!(
-        (verdict.lines, verdict.ptx),
-        (LineState::Unknown, PtxView::Unknown)
-    ) {
+    if matches!(verdict.lines, LineState::Unknown) && verdict.ptx == PtxView::Unknown {
         return None;
     }
     let finding = Rule::MissingDeviceDebug.finding("device code has no debug information").note(NO_VARIABLES).help(

@@ -16,27 +16,19 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         Compiler::Nvhpc => "add `-gpu=lineinfo`",
         _ => "add `-lineinfo`; it does not change optimization",
     });
-    if subject
-        .command
-        .words
-        .iter()
-        .any(|word| word.starts_with("-DTORCH_EXTENSION_NAME"))
-    {
+    let is_pytorch = |word: &Word| word.starts_with("-DTORCH_EXTENSION_NAME");
+    if subject.command.words.iter().any(is_pytorch) {
         finding = finding.help(advice::PYTORCH_LINES);
     }
-    let notes = subject
-        .invocation
-        .strays
-        .iter()
-        .filter_map(|stray| match stray.kind {
-            StrayKind::HostDebug => {
-                Some("`-g` is present, but it applies only to host code".into())
-            }
+    for stray in &subject.invocation.strays {
+        let note = match stray.kind {
+            StrayKind::HostDebug => "`-g` is present, but it applies only to host code",
             StrayKind::SourceInPtx => {
-                Some("`-src-in-ptx` is present, but it has no effect without `-lineinfo`".into())
+                "`-src-in-ptx` is present, but it has no effect without `-lineinfo`"
             }
-            _ => None,
-        });
-    finding.notes.extend(notes);
+            _ => continue,
+        };
+        finding = finding.note(note);
+    }
     Some(finding)
 }

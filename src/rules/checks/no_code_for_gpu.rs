@@ -33,32 +33,27 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     }
     // A build may have a separate command for the cubin of each architecture.
     let served_elsewhere = |gpu: Capability| {
-        let mut sources = subject.invocation.sources.iter();
+        let sources = subject.invocation.sources.iter();
         subject.invocation.stage == Stage::Cubin
-            && sources.any(|source| {
-                subject
-                    .served_sources()
-                    .contains(&(subject.command.path_of(source), gpu))
-            })
+            && sources
+                .map(|source| (subject.command.path_of(source), gpu))
+                .any(|pair| subject.served_sources().contains(&pair))
     };
-    let lacking: Vec<_> = subject
-        .settings
-        .gpus
+    let mut lacking = subject.settings.gpus.clone();
+    lacking.retain(|&gpu| subject.serves(gpu) == Some(false) && !served_elsewhere(gpu));
+    if lacking.is_empty() {
+        return None;
+    }
+    let codes = subject.possible_codes()?.pop()?;
+    let is_served = |gpu| {
+        subject
+            .served_sources()
+            .iter()
+            .any(|(_, served)| *served == gpu)
+    };
+    let chosen_at_run_time = lacking
         .iter()
-        .copied()
-        .filter(|&gpu| subject.serves(gpu) == Some(false) && !served_elsewhere(gpu))
-        .collect();
-    let codes = subject
-        .possible_codes()
-        .filter(|_| !lacking.is_empty())?
-        .pop()?;
-    let chosen_at_run_time = lacking.iter().all(|&gpu| {
-        codes.iter().all(|code| code.is_specialized_beyond(gpu))
-            && subject
-                .served_sources()
-                .iter()
-                .any(|(_, served)| *served == gpu)
-    });
+        .all(|&gpu| codes.iter().all(|code| code.is_specialized_beyond(gpu)) && is_served(gpu));
     let finding = at_targets(
         no_code_finding(&lacking, chosen_at_run_time),
         subject,
@@ -75,15 +70,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let gpu = verdict.gpu.filter(|_| verdict.loads == Loads::No)?;
-    let chosen_at_run_time = subject.others_load
-        && verdict
-            .module
-            .codes()
-            .all(|code| code.is_specialized_beyond(gpu));
-    let finding = no_code_finding(&[gpu], chosen_at_run_time).note(format!(
-        "it is built for {}",
-        described(verdict.module.codes())
-    ));
+    let is_specialized = |code: Code| code.is_specialized_beyond(gpu);
+    let chosen_at_run_time = subject.others_load && verdict.module.codes().all(is_specialized);
+    let note = format!("it is built for {}", described(verdict.module.codes()));
+    let finding = no_code_finding(&[gpu], chosen_at_run_time).note(note);
     Some(finding.help(format!(
         "compile with `-gencode arch=compute_{},code={gpu}`",
         gpu.0

@@ -15,10 +15,8 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             .note("the build will stop here, so there will be nothing to profile")
     };
     if let Some(rejection) = run.rejections.first() {
-        let (flag, finding) = (
-            &rejection.flag,
-            rejected(&rejection.flag, rejection.reason.clone()),
-        );
+        let flag = &rejection.flag;
+        let finding = rejected(flag, rejection.reason.clone());
         let gave_line_information =
             run.line_flags.is_empty() && run.compiles_device_code() && !run.device_debug.is_empty();
         return Some(match rejection.droppable {
@@ -37,22 +35,13 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .iter()
         .find(|(_, until)| version.is_some_and(|version| version.release() <= *until))
     {
-        let finding = rejected(
-            flag,
-            format!("CUDA {} has no option `{}`", version?, flag.word),
-        );
-        return Some(
-            finding
-                .help("remove it, or use a newer toolkit")
-                .altering([Change::Remove(flag.clone())]),
-        );
+        let reason = format!("CUDA {} has no option `{}`", version?, flag.word);
+        let finding = rejected(flag, reason).help("remove it, or use a newer toolkit");
+        return Some(finding.altering([Change::Remove(flag.clone())]));
     }
     let toolkits = Toolkit::candidates(version);
-    let mut named = run
-        .targets
-        .named
-        .iter()
-        .filter(|_| run.compiler != Compiler::Clang);
+    let named = run.targets.named.iter();
+    let mut named = named.filter(|_| run.compiler != Compiler::Clang);
     let (arch, flag) =
         named.find(|(arch, _)| !toolkits.iter().rev().any(|toolkit| toolkit.accepts(*arch)))?;
     let finding = match (version, toolkits[0].accepts.as_slice()) {

@@ -22,9 +22,6 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
         .at(&culprit.name, label)
         .note("the source view will be empty on another machine, and wrong after the source is edited")
         .help("use `--import-source yes`, unless the report's readers must not see the source");
-    Some(finding.rewritten(edited(
-        command,
-        vec!["--import-source".into(), "yes".into()],
-        removed.as_slice(),
-    )))
+    let added = vec!["--import-source".into(), "yes".into()];
+    Some(finding.rewritten(edited(command, added, removed.as_slice())))
 }

@@ -4,10 +4,8 @@ use super::*;
 use crate::gpu::{Sampling, Tool};
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let settings = subject.settings;
-    subject
-        .invocation
-        .builds_device_code()
+    let (run, settings) = (subject.invocation, subject.settings);
+    run.builds_device_code()
         .then(|| finding(settings.profiler, &settings.gpus))?
 }
 
@@ -24,11 +22,8 @@ fn finding(profiler: Profiler, gpus: &[Capability]) -> Option<Finding> {
     if limited.is_empty() {
         return None;
     }
-    let refused: Vec<_> = limited
-        .iter()
-        .copied()
-        .filter(|&gpu| profiler.samples_on(gpu) == Some(false))
-        .collect();
+    let mut refused = limited.clone();
+    refused.retain(|&gpu| profiler.samples_on(gpu) == Some(false));
     let finding = if refused.is_empty() {
         Rule::SamplingUnsupported
             .finding(format!(
@@ -39,23 +34,15 @@ fn finding(profiler: Profiler, gpus: &[Capability]) -> Option<Finding> {
             .on(&limited)
             .level(Severity::Note)
     } else {
-        Rule::SamplingUnsupported
-            .finding(format!(
-                "{profiler} cannot sample on {}",
-                listed(&refused, 8)
-            ))
-            .on(&refused)
+        let message = format!("{profiler} cannot sample on {}", listed(&refused, 8));
+        Rule::SamplingUnsupported.finding(message).on(&refused)
     };
     let finding = finding.label("no compiler flag can change this").note(format!(
         "{profiler} samples on compute capability {}; this depends on the GPU, so no compiler flag helps",
         profiler.range()
     ));
-    Some(
-        limited
-            .iter()
-            .flat_map(|&gpu| remedies(profiler, gpu))
-            .fold(finding, Finding::help),
-    )
+    let help = limited.iter().flat_map(|&gpu| remedies(profiler, gpu));
+    Some(help.fold(finding, Finding::help))
 }
 
 fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
@@ -64,12 +51,8 @@ fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
             "{profiler} {last} is the last version that can sample on {gpu}; specify your version, for example `--profiler {profiler}@{last}`"
         )];
     }
-    let able = |tool: Tool| match (Profiler {
-        tool,
-        version: None,
-    })
-    .sampling(gpu)
-    {
+    let version = None;
+    let able = |tool: Tool| match (Profiler { tool, version }).sampling(gpu) {
         Sampling::Supported if tool == profiler.tool => Some(format!("a newer {}", tool.name())),
         Sampling::Supported => Some(tool.name().to_owned()),
         Sampling::Until(last) => Some(format!("{} {last}", tool.name())),

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::binaries::{Framework, Producer};
-use crate::gpu::libraries::is_system_header;
 use regex::regex;
 
 /// A JIT compiler writes and deletes many such files, so they get one note and no list.
@@ -11,22 +10,14 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
         regex!(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)");
     let binary = subject.verdict.binary;
     let framework = binary.producer.as_ref().and_then(Producer::framework);
-    let is_loose = binary
-        .path
-        .extension()
-        .is_some_and(|kind| kind == "cubin" || kind == "ptx");
-    let mut files = subject
-        .verdict
-        .missing_files
-        .iter()
-        .filter(|file| !is_system_header(&file.path))
-        .peekable();
-    files.peek()?;
+    let extension = binary.path.extension();
+    let is_loose = extension.is_some_and(|kind| kind == "cubin" || kind == "ptx");
+    let mut files = advice::own_files(&subject.verdict.missing_files)?;
     let help = match framework {
         Some(Framework::CuPy) => {
             "set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty the cache and run the program again"
         }
-        _ if is_loose && files.all(|file| name_pattern.is_match(&file.path)) => {
+        _ if is_loose && files.all(|path| name_pattern.is_match(path)) => {
             "save the source in a permanent file, and pass that file name to the compiler"
         }
         _ => return None,
@@ -34,12 +25,9 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
     let finding = Rule::SourceNotFound
         .finding("the line information refers to temporary source files that no longer exist")
         .case("temporary")
-        .level(Severity::Note);
-    Some(
-        finding
-            .note("the profiler will show an empty source pane")
-            .help(help),
-    )
+        .level(Severity::Note)
+        .note("the profiler will show an empty source pane");
+    Some(finding.help(help))
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

@@ -4,11 +4,8 @@ use super::*;
 use crate::gpu::{ToolkitFault, Version};
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    finding(
-        subject
-            .toolkit()
-            .filter(|_| subject.invocation.compiles_device_code())?,
-    )
+    let compiles = subject.invocation.compiles_device_code();
+    finding(subject.toolkit().filter(|_| compiles)?)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

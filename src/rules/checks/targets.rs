@@ -22,10 +22,8 @@ pub(crate) fn flag_for(subject: &Subject, gpu: Capability) -> String {
 pub(crate) fn retargeting(subject: &Subject) -> Vec<Change> {
     let toolkits = Toolkit::candidates(subject.toolkit());
     let gpus = &subject.settings.gpus;
-    if !gpus
-        .iter()
-        .all(|&gpu| toolkits.iter().any(|toolkit| toolkit.accepts(gpu.into())))
-    {
+    let is_known = |&gpu: &Capability| toolkits.iter().any(|toolkit| toolkit.accepts(gpu.into()));
+    if !gpus.iter().all(is_known) {
         return Vec::new();
     }
     let mut old = subject.invocation.targets.flags.iter().cloned();

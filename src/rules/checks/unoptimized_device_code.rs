@@ -4,10 +4,8 @@ use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
-    if let Some((debug, repeats)) = run
-        .device_debug
-        .split_first()
-        .filter(|_| subject.has_full_debug())
+    if let Some((debug, repeats)) = run.device_debug.split_first()
+        && subject.has_full_debug()
     {
         let finding = Rule::UnoptimizedDeviceCode.finding(format!("`{debug}` turns device optimization off"))
             .blaming(&debug.word, "this is meant for debugging")
