@@ -7,7 +7,7 @@
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
 use super::{Budget, Function, SourceFile, c_text, damaged, demangle};
-use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Reason, Result};
+use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Result};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -47,9 +47,8 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
         .collect();
     let mut kept = 0;
     let files = cubin.line_table()?.walk(&Budget::for_file(bytes), |row| {
-        if let Some(rows) = sections
-            .get_mut(&row.section)
-            .filter(|_| kept <= LISTED_PLACES)
+        if kept <= LISTED_PLACES
+            && let Some(rows) = sections.get_mut(&row.section)
         {
             kept += 1;
             rows.push(row);
@@ -79,10 +78,8 @@ impl AddressReader<'_> {
     fn spend(&mut self, places: usize) -> Result<()> {
         self.spent += places;
         if self.spent > LISTED_PLACES {
-            return Err(Error::new(
-                Reason::Limit,
-                format!("the listing exceeds the limit of {LISTED_PLACES} source locations"),
-            ));
+            let limit = format!("{LISTED_PLACES} source locations");
+            return Err(Error::limit("the listing", limit));
         }
         Ok(())
     }
@@ -128,15 +125,12 @@ impl AddressReader<'_> {
     fn calls(&mut self, rows: &[Row], mut index: usize) -> Result<Vec<CodeLocation>> {
         let mut calls = Vec::new();
         while let Some(Inlining { call_site, .. }) = rows[index].inlining {
-            let back = rows[index]
-                .number
-                .checked_sub(call_site)
-                .filter(|&back| back > 0);
-            index = back
-                .and_then(|back| index.checked_sub(back))
-                .ok_or_else(|| {
-                    damaged("an inlined row of the line table has an invalid call site")
-                })?;
+            let back = rows[index].number.saturating_sub(call_site);
+            if back == 0 || back > index {
+                let message = "an inlined row of the line table has an invalid call site";
+                return Err(damaged(message));
+            }
+            index -= back;
             calls.extend(self.place(&rows[index])?);
         }
         Ok(calls)
@@ -147,11 +141,8 @@ impl AddressReader<'_> {
         let Some(file) = row.file.filter(|_| row.line != 0) else {
             return Ok(None);
         };
-        let function = row
-            .inlining
-            .map(|inlining| self.name(inlining.name))
-            .transpose()?;
-        let function = function.filter(|name| !name.is_empty());
+        let name = row.inlining.map(|inlining| self.name(inlining.name));
+        let function = name.transpose()?.filter(|name| !name.is_empty());
         Ok(Some(CodeLocation {
             file: self.files[file].clone(),
             line: row.line,

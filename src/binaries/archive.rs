@@ -27,16 +27,11 @@ pub(crate) fn visit<'a>(
     mut each: impl FnMut(&str, Result<Member<'a>>),
 ) -> Result<()> {
     if !is_ar(bytes) {
-        let (mut archive, mut budget) = (
-            ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?,
-            WHEEL_BYTES,
-        );
+        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        let mut budget = WHEEL_BYTES;
         for index in 0..archive.len() {
-            let name = archive
-                .name_for_index(index)
-                .and_then(Result::ok)
-                .unwrap_or_default()
-                .into_owned();
+            let name = archive.name_for_index(index).and_then(Result::ok);
+            let name = name.unwrap_or_default().into_owned();
             if wanted(&name)
                 && let Some(bytes) = inflate(&mut archive, index, &mut budget).transpose()
             {
@@ -55,14 +50,11 @@ pub(crate) fn visit<'a>(
         }
         let name = decoded(member.name());
         if wanted(&name) {
-            each(
-                &name,
-                Ok(if member.is_thin() {
-                    Member::Elsewhere
-                } else {
-                    Member::Stored(member.data(bytes)?)
-                }),
-            );
+            let contents = match member.is_thin() {
+                true => Member::Elsewhere,
+                false => Member::Stored(member.data(bytes)?),
+            };
+            each(&name, Ok(contents));
         }
     }
     // An archive that is truncated between two members looks complete, but its symbol index still
@@ -87,11 +79,8 @@ fn inflate(
         _ => Error::damaged(error),
     })?;
     let (size, mut bytes) = (member.size(), Vec::new());
-    member
-        .by_ref()
-        .take(super::HEAD_BYTES as u64)
-        .read_to_end(&mut bytes)
-        .map_err(Error::damaged)?;
+    let mut head = member.by_ref().take(super::HEAD_BYTES as u64);
+    head.read_to_end(&mut bytes).map_err(Error::damaged)?;
     if !super::may_hold_device_code(&bytes) {
         return Ok(None);
     }
@@ -106,10 +95,8 @@ fn inflate(
     bytes
         .try_reserve_exact(size as usize)
         .map_err(|error| Error::new(Reason::Limit, error))?;
-    member
-        .take(size)
-        .read_to_end(&mut bytes)
-        .map_err(Error::damaged)?;
+    let mut rest = member.take(size);
+    rest.read_to_end(&mut bytes).map_err(Error::damaged)?;
     if bytes.len() as u64 != size {
         return Err(damaged(
             "the member's size differs from the size recorded in the archive",

@@ -27,15 +27,12 @@ impl Budget {
         if spent <= self.limit.min(FACT_BYTES) {
             return Ok(());
         }
-        Err(Error::new(
-            Reason::Limit,
-            match self.limit < FACT_BYTES {
-                true => format!(
-                    "the names in this file exceed the limit of {FACT_BYTES_PER_BYTE} times the file size"
-                ),
-                false => format!("the names in this file exceed the limit of {FACT_BYTES} bytes"),
-            },
-        ))
+        let limit = match self.limit < FACT_BYTES {
+            true => format!("{FACT_BYTES_PER_BYTE} times the file size"),
+            false => format!("{FACT_BYTES} bytes"),
+        };
+        let message = format!("the names in this file exceed the limit of {limit}");
+        Err(Error::new(Reason::Limit, message))
     }
 }
 

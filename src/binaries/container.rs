@@ -2,7 +2,7 @@
 
 use super::archive::{self, Member};
 use super::{cubin, damaged, fatbin, ptx};
-use crate::base::{ARCHIVE_DEPTH, Error, Reason, Result};
+use crate::base::{ARCHIVE_DEPTH, Error, Result};
 use object::{FileKind, Object, ObjectSection};
 
 /// A file or archive member, and the device code in it.
@@ -31,11 +31,8 @@ pub(crate) fn is_binary(head: &[u8]) -> bool {
 /// Skips the hexadecimal checksum that CuPy's cache writes before each cubin or PTX file. The
 /// checksum is SHA-1, or MD5 in older versions.
 pub(crate) fn without_checksum(bytes: &[u8]) -> &[u8] {
-    let digits = bytes
-        .iter()
-        .take(41)
-        .take_while(|byte| byte.is_ascii_hexdigit())
-        .count();
+    let head = bytes.iter().take(41);
+    let digits = head.take_while(|byte| byte.is_ascii_hexdigit()).count();
     let code = &bytes[digits..];
     if matches!(digits, 32 | 40) && (is_binary(code) || ptx::is_ptx(code)) {
         code
@@ -85,26 +82,21 @@ fn members<'a>(
     found: &mut Vec<Holder<'a>>,
 ) -> Result<()> {
     if depth == ARCHIVE_DEPTH {
-        return Err(Error::new(
-            Reason::Limit,
-            format!("archive nesting exceeds the limit of {ARCHIVE_DEPTH} levels"),
-        ));
+        let limit = format!("{ARCHIVE_DEPTH} levels");
+        return Err(Error::limit("archive nesting", limit));
     }
-    archive::visit(
-        bytes,
-        |_| true,
-        |name, member| {
-            let name = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
-            match member {
-                Ok(Member::Stored(bytes)) => parts(bytes, name, depth + 1, found),
-                other => found.push(Holder {
-                    member: name,
-                    bytes: &[],
-                    code: other.map(|_| DeviceCode::Elsewhere),
-                }),
-            }
-        },
-    )
+    let add = |name: &str, member: Result<Member<'a>>| {
+        let name = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
+        match member {
+            Ok(Member::Stored(bytes)) => parts(bytes, name, depth + 1, found),
+            other => found.push(Holder {
+                member: name,
+                bytes: &[],
+                code: other.map(|_| DeviceCode::Elsewhere),
+            }),
+        }
+    };
+    archive::visit(bytes, |_| true, add)
 }
 
 fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
@@ -115,11 +107,8 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
     let file = object::File::parse(bytes)?;
     if let object::File::Pe64(image) = &file {
         let last = image.section_table().max_section_file_offset();
-        let symbols = image
-            .nt_headers()
-            .file_header
-            .pointer_to_symbol_table
-            .get(object::LittleEndian);
+        let header = &image.nt_headers().file_header;
+        let symbols = header.pointer_to_symbol_table.get(object::LittleEndian);
         if last > bytes.len() as u64 || (symbols != 0 && file.symbols().next().is_none()) {
             return Err(damaged(
                 "the PE file ends before its last section or symbol table",

@@ -73,10 +73,8 @@ impl<'a> Cubin<'a> {
 
     /// Returns the section's contents, or an empty slice if there is no such section.
     pub(crate) fn section(&self, name: &str) -> Result<&'a [u8]> {
-        let found = self
-            .named
-            .iter()
-            .find(|(candidate, _)| *candidate == name.as_bytes());
+        let mut sections = self.named.iter();
+        let found = sections.find(|(candidate, _)| *candidate == name.as_bytes());
         Ok(found.map_or(Ok(&[][..]), |(_, section)| section.data(LE, self.bytes))?)
     }
 
@@ -92,16 +90,10 @@ impl<'a> Cubin<'a> {
             let Some(note) = notes.get(start..start + size as usize) else {
                 break;
             };
-            let text = |field| {
-                u32_at(note, field)
-                    .and_then(|at| note.get(24 + at as usize..))
-                    .map(c_text)
-                    .unwrap_or_default()
-            };
-            tools.push([8, 12, 20].map(|field| text(field).into_owned()));
-            notes = notes
-                .get(start + (size as usize).next_multiple_of(4)..)
-                .unwrap_or_default();
+            let text = |field| Some(c_text(note.get(24 + u32_at(note, field)? as usize..)?));
+            tools.push([8, 12, 20].map(|field| text(field).unwrap_or_default().into_owned()));
+            let end = start + (size as usize).next_multiple_of(4);
+            notes = notes.get(end..).unwrap_or_default();
         }
         Ok(tools)
     }
@@ -124,14 +116,10 @@ impl<'a> Cubin<'a> {
                 }
                 let index = object::SymbolIndex(u32_at(record, 12).unwrap_or(0) as usize);
                 let symbol = self.symbols.symbol(index)?;
-                let section = self
-                    .symbols
-                    .symbol_section(LE, symbol, index)?
-                    .map_or(0, |section| section.0);
-                let offset = symbol
-                    .st_value
-                    .get(LE)
-                    .wrapping_add(u64_at(record, 16).unwrap_or(0));
+                let section = self.symbols.symbol_section(LE, symbol, index)?;
+                let section = section.map_or(0, |section| section.0);
+                let addend = u64_at(record, 16).unwrap_or(0);
+                let offset = symbol.st_value.get(LE).wrapping_add(addend);
                 let operand = u64_at(record, 0)
                     .and_then(|at| program.get_mut(at as usize..)?.first_chunk_mut());
                 *operand.ok_or_else(|| damaged("a relocation points outside the line table"))? =
@@ -144,11 +132,8 @@ impl<'a> Cubin<'a> {
     /// Returns the defined functions in symbol order, each with the index of its section.
     pub(crate) fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
         let mut functions = Vec::new();
-        for (index, symbol) in self
-            .symbols
-            .enumerate()
-            .filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC)
-        {
+        let symbols = self.symbols.enumerate();
+        for (index, symbol) in symbols.filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC) {
             let Some(section) = self.symbols.symbol_section(LE, symbol, index)? else {
                 continue;
             };
@@ -159,10 +144,8 @@ impl<'a> Cubin<'a> {
             let function = Function {
                 embedded: mangled.starts_with('$'),
                 registers: Some(registers).filter(|&count| count > 0 && !mangled.starts_with('$')),
-                mangled,
-                kernel: symbol.st_other.0 & KERNEL != 0,
                 symbol_index: Some(index.0 as u32),
-                ..Function::default()
+                ..Function::new(mangled, symbol.st_other.0 & KERNEL != 0)
             };
             functions.push((section.0, function));
         }
@@ -176,10 +159,8 @@ impl<'a> Cubin<'a> {
         if decoded(self.symbols.symbol_name(LE, symbol)?) != *function.mangled {
             return Err(super::changed());
         }
-        let section = self
-            .symbols
-            .symbol_section(LE, symbol, index)?
-            .ok_or_else(super::changed)?;
+        let section = self.symbols.symbol_section(LE, symbol, index)?;
+        let section = section.ok_or_else(super::changed)?;
         let (start, size) = (symbol.st_value.get(LE), symbol.st_size.get(LE));
         let end = if size == 0 {
             self.sections.section(section)?.sh_size(LE)
@@ -187,6 +168,13 @@ impl<'a> Cubin<'a> {
             start.saturating_add(size)
         };
         Ok((section.0, start..end))
+    }
+
+    /// Returns the sections of embedded PTX, each with the suffix of its name.
+    fn ptx_texts(&self) -> impl Iterator<Item = (&[u8], &SectionHeader64<LE>)> {
+        self.named.iter().filter_map(|&(name, section)| {
+            Some((name.strip_prefix(b".nv_debug_ptx_txt")?, section))
+        })
     }
 
     /// Returns the names of all functions whose source file was compiled with line information.
@@ -199,26 +187,17 @@ impl<'a> Cubin<'a> {
         functions: &[Function],
         budget: &Budget,
     ) -> Result<FxHashSet<Box<str>>> {
-        let with_rows: FxHashSet<&str> = functions
-            .iter()
-            .filter(|f| f.rows > 0)
-            .map(|f| &*f.mangled)
-            .collect();
+        let covered = functions.iter().filter(|function| function.rows > 0);
+        let with_rows: FxHashSet<&str> = covered.map(|function| &*function.mangled).collect();
         let (mut names, mut unread) = (FxHashSet::default(), self.bytes.len());
-        for (_, section) in self
-            .named
-            .iter()
-            .filter(|(name, _)| name.starts_with(b".nv_debug_ptx_txt"))
-        {
+        for (_, section) in self.ptx_texts() {
             let text = section.data(LE, self.bytes)?;
             unread = unread
                 .checked_sub(text.len())
                 .ok_or_else(|| damaged("sections overlap"))?;
             let defined = ptx::scan(text, budget)?.functions;
-            if defined
-                .iter()
-                .any(|function| with_rows.contains(&*function.mangled))
-            {
+            let has_rows = |function: &Function| with_rows.contains(&*function.mangled);
+            if defined.iter().any(has_rows) {
                 names.extend(defined.into_iter().map(|function| function.mangled));
             }
         }
@@ -228,10 +207,8 @@ impl<'a> Cubin<'a> {
     /// Returns the names of the functions compiled with `-G`. Each record of the section is a
     /// NUL-terminated name, a 32-bit count, and that many bytes.
     fn compiled_for_debugging(&self) -> Result<FxHashSet<&'a [u8]>> {
-        let (mut records, mut names) = (
-            self.section(".nv_debug_info_reg_type")?,
-            FxHashSet::default(),
-        );
+        let mut records = self.section(".nv_debug_info_reg_type")?;
+        let mut names = FxHashSet::default();
         while let Some(end) = memchr::memchr(0, records) {
             names.insert(&records[..end]);
             records = u32_at(records, end + 1)
@@ -289,15 +266,10 @@ pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
     let marked = attributes(cubin.section(".nv.compat")?)
         .any(|(attribute, value)| attribute == SPECIFIC_ARCH && value.first() == Some(&1));
     let family = format!("{capability}f");
+    let names_family = |[_, _, options]: &[String; 3]| options.contains(&family);
     let suffix = match () {
         () if specific != 0 || marked => Suffix::Specific,
-        () if cubin
-            .tools()?
-            .iter()
-            .any(|[_, _, options]| options.contains(&family)) =>
-        {
-            Suffix::Family
-        }
+        () if cubin.tools()?.iter().any(names_family) => Suffix::Family,
         () => Suffix::None,
     };
     Ok(Arch { capability, suffix })
@@ -340,32 +312,25 @@ pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
         }
     }
     // The direct calls come first, between two marker records whose caller is 0.
-    for pair in cubin
-        .section(".nv.callgraph")?
-        .chunks_exact(8)
-        .skip(1)
-        .take_while(|pair| u32_at(pair, 0) != Some(0))
-    {
+    let pairs = cubin.section(".nv.callgraph")?.chunks_exact(8);
+    for pair in pairs.skip(1).take_while(|pair| u32_at(pair, 0) != Some(0)) {
         if let (Some(caller), Some(callee)) = (function_at(pair, 0), function_at(pair, 4)) {
             functions[caller].callees.push(callee);
         }
     }
 
     let tools = cubin.tools()?;
-    let ptx_texts = cubin
-        .named
-        .iter()
-        .filter_map(|(name, _)| name.strip_prefix(b".nv_debug_ptx_txt"));
+
     let relocatable = cubin.header.e_type(LE) == elf::ET_REL;
     let linked = !relocatable
         && (tools.iter().any(|[tool, ..]| tool == "nvlink")
-            || ptx_texts.clone().any(|suffix| !suffix.is_empty()));
+            || cubin.ptx_texts().any(|(suffix, _)| !suffix.is_empty()));
     let mut ptxas_runs = tools.iter().filter(|[tool, ..]| tool == "ptxas");
     let release = cubin.header.e_version.get(LE);
     Ok(Contents {
         functions,
         files,
-        has_ptx_text: ptx_texts.count() > 0,
+        has_ptx_text: cubin.ptx_texts().count() > 0,
         relocatable,
         linked,
         toolkit: match tools.first() {

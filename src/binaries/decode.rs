@@ -109,11 +109,8 @@ type Decoded = (Slot, Result<Contents>);
 /// thread timing decides which images finish before the limit is reached.
 fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
     const WORTH_THREADS: u64 = 256 << 10;
-    let total: u64 = jobs
-        .iter()
-        .map(|job| job.payload.size)
-        .filter(|&size| size <= IMAGE_BYTES)
-        .sum();
+    let sizes = jobs.iter().map(|job| job.payload.size);
+    let total: u64 = sizes.filter(|&size| size <= IMAGE_BYTES).sum();
     if total > FILE_IMAGE_BYTES {
         return Err(Error::too_large(
             "the device code in this file",
@@ -121,17 +118,12 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
         ));
     }
     let decode = |scratch: &mut Scratch, job: &Job| {
-        let read = if job.kind == CodeKind::Cubin {
-            cubin::contents
-        } else {
-            ptx::contents
+        let read = |bytes: &[u8]| match job.kind {
+            CodeKind::Cubin => cubin::contents(bytes, budget),
+            CodeKind::Ptx | CodeKind::Lto => ptx::contents(bytes, budget),
         };
-        (
-            job.slot,
-            budget
-                .check()
-                .and_then(|()| read(job.payload.open(scratch)?, budget)),
-        )
+        let bytes = budget.check().and_then(|()| job.payload.open(scratch));
+        (job.slot, bytes.and_then(read))
     };
     // Start the largest images first, so that the other threads do not wait for one at the end.
     jobs.sort_by_key(|job| Reverse(job.payload.size));
@@ -139,10 +131,8 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
         let mut scratch = Scratch::default();
         jobs.iter().map(|job| decode(&mut scratch, job)).collect()
     } else {
-        jobs.iter()
-            .par_bridge()
-            .map_init(Scratch::default, decode)
-            .collect()
+        let jobs = jobs.iter().par_bridge();
+        jobs.map_init(Scratch::default, decode).collect()
     };
     budget.check()?;
     results.sort_by_key(|(slot, _)| *slot);
@@ -151,10 +141,8 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
 
 fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, Entries<'a>)>> {
     let loose = |code: Code| {
-        vec![(
-            false,
-            vec![(Image::loose(code, bytes.len()), Payload::stored(bytes))],
-        )]
+        let entry = (Image::loose(code, bytes.len()), Payload::stored(bytes));
+        vec![(false, vec![entry])]
     };
     match code {
         DeviceCode::Cubin => cubin::arch(bytes).map(|arch| loose(Code::new(CodeKind::Cubin, arch))),
@@ -163,11 +151,8 @@ fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, En
         DeviceCode::Fatbins(sections) => {
             let mut all = Vec::new();
             for (relocatable, section) in sections {
-                all.extend(
-                    fatbin::containers(section)?
-                        .into_iter()
-                        .map(|entries| (relocatable, entries)),
-                );
+                let found = fatbin::containers(section)?;
+                all.extend(found.into_iter().map(|entries| (relocatable, entries)));
             }
             Ok(all)
         }
@@ -187,10 +172,7 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
     if gpus.is_empty() {
         readable.collect()
     } else if picked.is_empty() {
-        readable
-            .min_by_key(|&index| entries[index].1.size)
-            .into_iter()
-            .collect()
+        Vec::from_iter(readable.min_by_key(|&index| entries[index].1.size))
     } else {
         readable
             .filter(|&index| picked.contains(&code(index)))
@@ -224,27 +206,23 @@ pub(crate) fn reopen<'a>(
         .filter(|part| part.member.as_deref() == member)
         .filter_map(|part| part.code.and_then(|code| containers(code, part.bytes)).ok())
         .filter(|modules| !modules.is_empty())
-        .nth(namesakes);
-    Ok(Reopened(Images::Modules(
-        modules.ok_or_else(super::changed)?,
-        Scratch::default(),
-    )))
+        .nth(namesakes)
+        .ok_or_else(super::changed)?;
+    Ok(Reopened(Images::Modules(modules, Scratch::default())))
 }
 
 impl Reopened<'_> {
     pub(crate) fn image(&mut self, module: usize, image: usize) -> Result<&[u8]> {
         match &mut self.0 {
             Images::Modules(modules, scratch) => {
-                let entry = modules
-                    .get(module)
-                    .and_then(|(_, entries)| entries.get(image));
-                entry.ok_or_else(super::changed)?.1.open(scratch)
+                let (_, entries) = modules.get(module).ok_or_else(super::changed)?;
+                let (_, payload) = entries.get(image).ok_or_else(super::changed)?;
+                payload.open(scratch)
             }
-            Images::Report(report) => Ok(&report
-                .cubins
-                .get_index(module)
-                .ok_or_else(super::changed)?
-                .1[..]),
+            Images::Report(report) => {
+                let (_, cubin) = report.cubins.get_index(module).ok_or_else(super::changed)?;
+                Ok(cubin)
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 //! LTO IR for one architecture.
 
 use super::{Image, bytes_at, c_text, damaged, u32_at, u64_at};
-use crate::base::{Error, IMAGE_BYTES, Reason, Result};
+use crate::base::{Error, IMAGE_BYTES, Result};
 use crate::gpu::{Arch, Capability, Code, CodeKind, Suffix};
 
 pub(crate) const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
@@ -34,16 +34,12 @@ pub(crate) fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
     while let Some(start) = bytes.iter().position(|&byte| byte != 0) {
         bytes = &bytes[start..];
         if !bytes.starts_with(&MAGIC) {
-            return Err(damaged(format!(
-                "fatbin container {} has no magic number",
-                containers.len() + 1
-            )));
+            let number = containers.len() + 1;
+            let message = format!("fatbin container {number} has no magic number");
+            return Err(damaged(message));
         }
-        let split = u64_at(bytes, 8).and_then(|size| {
-            bytes
-                .get(CONTAINER_HEADER..)?
-                .split_at_checked(size.try_into().ok()?)
-        });
+        let body = bytes.get(CONTAINER_HEADER..);
+        let split = u64_at(bytes, 8).and_then(|size| body?.split_at_checked(size.try_into().ok()?));
         let (mut rest, after) = split
             .ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
         let mut entries = Vec::new();
@@ -71,10 +67,8 @@ fn split_entry(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
 fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
     let field = |offset| u32_at(header, offset).unwrap_or(0) as usize;
     let text = |descriptor| {
-        header
-            .get(field(descriptor)..)
-            .and_then(|rest| rest.get(..field(descriptor + 4)))
-            .map(c_text)
+        let rest = header.get(field(descriptor)..)?;
+        rest.get(..field(descriptor + 4)).map(c_text)
     };
     let kind = match bytes_at(header, 0).map_or(0, u16::from_le_bytes) {
         1 => CodeKind::Ptx,
@@ -93,14 +87,9 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
         _ => Suffix::None,
     };
     let compressed = flags & (LZ4 | ZSTD | OLD_COMPRESSION) != 0;
+    let capability = Capability(field(28) as u32);
     let image = Image {
-        code: Code::new(
-            kind,
-            Arch {
-                capability: Capability(field(28) as u32),
-                suffix,
-            },
-        ),
+        code: Code::new(kind, Arch { capability, suffix }),
         identifier: text(32).unwrap_or_default().into_owned(),
         // In a cubin entry, the options descriptor points to binary data and not to text.
         options: Some(field(20))
@@ -119,14 +108,8 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
     let bytes = payload
         .get(..field(16))
         .ok_or_else(|| damaged("the compressed data is larger than its fatbin entry"))?;
-    Ok((
-        image,
-        Payload {
-            bytes,
-            flags,
-            size: u64_at(header, 56).unwrap_or(0),
-        },
-    ))
+    let size = u64_at(header, 56).unwrap_or(0);
+    Ok((image, Payload { bytes, flags, size }))
 }
 
 /// A decompression buffer and context that one thread reuses.
@@ -158,13 +141,8 @@ impl<'a> Payload<'a> {
             return Ok(self.bytes);
         }
         if self.size > IMAGE_BYTES {
-            return Err(Error::new(
-                Reason::Limit,
-                format!(
-                    "a fatbin entry of {} bytes exceeds the limit of {IMAGE_BYTES} bytes",
-                    self.size
-                ),
-            ));
+            let what = format!("a fatbin entry of {} bytes", self.size);
+            return Err(Error::too_large(what, IMAGE_BYTES));
         }
         let size = self.size as usize;
         if scratch.buffer.len() < size {
@@ -173,15 +151,11 @@ impl<'a> Payload<'a> {
         let buffer = &mut scratch.buffer[..size];
         let written = if self.flags & LZ4 != 0 {
             lz4::block::decompress_to_buffer(self.bytes, i32::try_from(size).ok(), buffer)
-                .map_err(damaged)?
         } else {
-            scratch
-                .zstd
-                .get_or_insert_default()
-                .decompress_to_buffer(self.bytes, buffer)
-                .map_err(damaged)?
+            let zstd = scratch.zstd.get_or_insert_default();
+            zstd.decompress_to_buffer(self.bytes, buffer)
         };
-        if written != size {
+        if written.map_err(damaged)? != size {
             return Err(damaged(
                 "a fatbin entry is smaller than the size in its header",
             ));

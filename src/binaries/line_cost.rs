@@ -35,11 +35,8 @@ impl Image {
         }
         // The entry header contains the source name only if there is line information. The header
         // of a PTX entry also contains the flag.
-        let flag = self
-            .options
-            .split(' ')
-            .find(|option| option.ends_with("-line-info"))
-            .unwrap_or_default();
+        let is_line_flag = |option: &&str| option.ends_with("-line-info");
+        let flag = self.options.split(' ').find(is_line_flag).unwrap_or("");
         let header = [&*self.identifier, flag].map(|text| text.len().next_multiple_of(8));
         let is_upper_bound = self.compressed || self.contents.is_none();
         // An upper bound must also include the alignment padding in the neighboring cubin.
@@ -67,21 +64,14 @@ pub(crate) fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
         }
         // Two sections may refer to the same bytes, which are counted once.
         let size = section.sh_size(LE);
-        let data = if counted.insert((section.sh_offset(LE), size)) {
-            size as usize
-        } else {
-            0
-        };
-        let is_relocation = memchr::memmem::find(name, b".rel").is_some();
-        let symbol = if is_relocation {
-            0
-        } else {
-            size_of::<Sym64<LE>>()
-        };
+        if counted.insert((section.sh_offset(LE), size)) {
+            total = total.saturating_add(size as usize);
+        }
+        let has_symbol = memchr::memmem::find(name, b".rel").is_none();
+        let symbol = usize::from(has_symbol) * size_of::<Sym64<LE>>();
         // The name is stored twice: as a section name and as a symbol name.
-        total = total
-            .saturating_add(data)
-            .saturating_add(size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));
+        total =
+            total.saturating_add(size_of::<SectionHeader64<LE>>() + symbol + 2 * (name.len() + 1));
     }
     total
 }

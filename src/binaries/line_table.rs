@@ -59,17 +59,10 @@ impl Table {
         mut visit: impl FnMut(Row),
     ) -> Result<Vec<SourceFile>> {
         let broken = |error: gimli::Error| damaged(format!("the line table is invalid: {error}"));
-        let (section, mut offset, mut files) = (
-            DebugLine::new(&self.program, LittleEndian),
-            0,
-            IndexSet::new(),
-        );
+        let section = DebugLine::new(&self.program, LittleEndian);
+        let (mut offset, mut files) = (0, IndexSet::new());
         // There is usually no `.debug_info` to list the units, so read them one after another.
-        while self
-            .program
-            .get(offset..)
-            .is_some_and(|rest| rest.iter().any(|&byte| byte != 0))
-        {
+        while self.program.iter().skip(offset).any(|&byte| byte != 0) {
             let mut unit = section
                 .program(DebugLineOffset(offset), 8, None, None)
                 .map_err(broken)?;
@@ -82,11 +75,8 @@ impl Table {
                 u32_at(&self.program, program_start.saturating_sub(4)).unwrap_or(0) as usize;
             let (mut number, mut inlining) = (0, None);
             let mut unit_files = Vec::new();
-            for file in header
-                .file_names()
-                .iter()
-                .map(|file| source_file(file, &header))
-            {
+            for entry in header.file_names() {
+                let file = source_file(entry, &header);
                 budget.spend(size_of::<SourceFile>() + file.path.len())?;
                 unit_files.push(files.insert_full(file).0);
             }

@@ -18,11 +18,8 @@ pub(crate) struct Dynamic {
 pub(crate) fn read(bytes: &[u8]) -> Option<Dynamic> {
     let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
     let endian = header.endian().ok()?;
-    let table = header
-        .sections(endian, bytes)
-        .ok()?
-        .dynamic_table(endian, bytes)
-        .ok()?;
+    let sections = header.sections(endian, bytes).ok()?;
+    let table = sections.dynamic_table(endian, bytes).ok()?;
     let (mut dynamic, budget) = (Dynamic::default(), Budget::for_file(bytes));
     for entry in table.iter() {
         let list = match entry.tag {

@@ -166,10 +166,28 @@ impl Image {
             .map_or(&[], |contents| &contents.functions)
     }
 
+    pub(crate) fn is_linked(&self) -> bool {
+        matches!(&self.contents, Some(contents) if contents.linked)
+    }
+
+    pub(crate) fn ptxas_options(&self) -> Option<&str> {
+        self.contents.as_ref()?.ptxas_options.as_deref()
+    }
+
     /// Whether the profiler will get line information for `function`, which is in this image.
     pub(crate) fn has_lines(&self, function: &Function) -> bool {
         function.rows > 0
             && !(self.code.kind == CodeKind::Ptx && self.options.contains("suppress-debug-info"))
+    }
+}
+
+impl Function {
+    pub(crate) fn new(mangled: impl Into<Box<str>>, kernel: bool) -> Self {
+        Self {
+            mangled: mangled.into(),
+            kernel,
+            ..Self::default()
+        }
     }
 }
 

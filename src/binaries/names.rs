@@ -30,12 +30,11 @@ impl fmt::Write for Bounded {
 
 fn demangled(symbol: &str, options: DemangleOptions) -> String {
     let (symbol, mut name) = (unwrapped(symbol), Bounded(String::new()));
-    let parsed = symbol
-        .starts_with("_Z")
-        .then(|| Symbol::new(symbol).ok())
-        .flatten();
-    match parsed.map(|parsed| parsed.structured_demangle(&mut name, &options)) {
-        Some(Ok(())) => name.0,
+    if !symbol.starts_with("_Z") {
+        return symbol.to_owned();
+    }
+    match Symbol::new(symbol).map(|parsed| parsed.structured_demangle(&mut name, &options)) {
+        Ok(Ok(())) => name.0,
         _ => symbol.to_owned(),
     }
 }
@@ -67,11 +66,8 @@ pub(crate) fn is_named(symbol: &str, query: &str) -> bool {
             .strip_suffix(&squeezed(query))
             .is_some_and(|rest| rest.is_empty() || rest == "void" || rest.ends_with("::"))
     };
-    let stem = query
-        .split(['<', '('])
-        .next()
-        .and_then(|name| name.rsplit([':', ' ']).next())
-        .unwrap_or(query);
+    let qualified = query.split(['<', '(']).next().unwrap_or(query);
+    let stem = qualified.rsplit([':', ' ']).next().unwrap_or(query);
     // A mangled name contains the unqualified name, so a substring test avoids demangling most
     // symbols of a library.
     let demangles_to_it = || {

@@ -57,18 +57,16 @@ impl Producer {
     }
 
     pub(crate) fn span(&self) -> Option<&Span> {
-        if let Self::Cargo { call, .. } = self {
-            Some(&call.span)
-        } else {
-            None
+        match self {
+            Self::Cargo { call, .. } => Some(&call.span),
+            Self::Python(_) => None,
         }
     }
 
     pub(crate) fn framework(&self) -> Option<Framework> {
-        if let Self::Python(framework) = self {
-            Some(*framework)
-        } else {
-            None
+        match self {
+            Self::Cargo { .. } => None,
+            Self::Python(framework) => Some(*framework),
         }
     }
 }

@@ -48,11 +48,8 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
     let report = report::read(bytes)?;
     let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
     for cubin in report.cubins.values() {
-        modules.push(module_of(
-            cubin::arch(cubin)?,
-            cubin.len(),
-            cubin::contents(cubin, &budget)?,
-        ));
+        let (arch, contents) = (cubin::arch(cubin)?, cubin::contents(cubin, &budget)?);
+        modules.push(module_of(arch, cubin.len(), contents));
     }
     // The driver's JIT compiler writes this text where the toolkit's ptxas writes its build
     // version.
@@ -63,26 +60,15 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         .collect();
     let mut launches = Vec::new();
     for (mangled, reference, gpu) in report.launches {
-        let defines = |&index: &usize| {
-            modules[index]
-                .functions()
-                .any(|function| *function.mangled == mangled)
-        };
+        let is_kernel = |function: &Function| *function.mangled == mangled;
+        let defines = |&index: &usize| modules[index].functions().any(is_kernel);
         let found = report.cubins.get_index_of(&reference).filter(defines);
         if found.is_none() {
-            let kernel = Function {
-                mangled: mangled.as_str().into(),
-                kernel: true,
-                ..Function::default()
-            };
-            modules.push(module_of(
-                gpu,
-                0,
-                Contents {
-                    functions: vec![kernel],
-                    ..Contents::default()
-                },
-            ));
+            let mut contents = Contents::default();
+            contents
+                .functions
+                .push(Function::new(mangled.as_str(), true));
+            modules.push(module_of(gpu, 0, contents));
         }
         launches.push(Launch {
             mangled,
@@ -97,11 +83,8 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         faults.push((None, Error::unsupported(message)));
     }
     if report.has_ranges {
-        faults.push((
-            None,
-            Error::unsupported("the report contains ranges or graphs and does not list their kernels; check the profiled program instead"
-                    ),
-        ));
+        let message = "the report contains ranges or graphs and does not list their kernels; check the profiled program instead";
+        faults.push((None, Error::unsupported(message)));
     }
     Ok(Binary {
         path: path.to_owned(),

@@ -24,11 +24,8 @@ fn target(bytes: &[u8]) -> Option<&[u8]> {
     let mut versioned = false;
     loop {
         rest = rest.trim_ascii_start();
-        let terminator: &[u8] = if rest.starts_with(b"/*") {
-            b"*/"
-        } else {
-            b"\n"
-        };
+        let is_block = rest.starts_with(b"/*");
+        let terminator: &[u8] = if is_block { b"*/" } else { b"\n" };
         let (line, after) =
             rest.split_at(memchr::memmem::find(rest, terminator)? + terminator.len());
         match line.strip_prefix(b".target") {
@@ -47,12 +44,8 @@ pub(crate) fn is_ptx(bytes: &[u8]) -> bool {
 
 fn targets(bytes: &[u8]) -> Result<Vec<String>> {
     let list = decoded(target(bytes).ok_or_else(|| damaged("the PTX has no `.target` directive"))?);
-    Ok(list
-        .split('/')
-        .take(1)
-        .flat_map(|list| list.split(','))
-        .map(|name| name.trim().to_owned())
-        .collect())
+    let names = list.split('/').take(1).flat_map(|list| list.split(','));
+    Ok(names.map(|name| name.trim().to_owned()).collect())
 }
 
 pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
@@ -63,25 +56,20 @@ pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
 
 pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     let debug = targets(bytes)?.iter().any(|name| name == "debug");
-    let Scan {
-        mut functions,
-        files,
-        whole,
-        line_bytes,
-    } = scan(bytes, budget)?;
-    if !whole {
+    let mut scan = scan(bytes, budget)?;
+    if !scan.whole {
         return Err(damaged(
             "the PTX ends inside a function or before its `.file` directives",
         ));
     }
-    functions
-        .iter_mut()
-        .for_each(|function| function.debug = debug);
+    for function in &mut scan.functions {
+        function.debug = debug;
+    }
     Ok(Contents {
-        has_ptx_text: line_bytes > 0,
-        functions,
-        files,
-        line_bytes,
+        has_ptx_text: scan.line_bytes > 0,
+        functions: scan.functions,
+        files: scan.files,
+        line_bytes: scan.line_bytes,
         ..Contents::default()
     })
 }
@@ -121,12 +109,7 @@ pub(crate) fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     };
     let mut whole = scanner.directives().is_some();
     budget.check()?;
-    let PtxScanner {
-        mut scan,
-        used,
-        numbered,
-        ..
-    } = scanner;
+    let (mut scan, numbered) = (scanner.scan, scanner.numbered);
     let has_lines = scan.functions.iter().any(|function| function.rows > 0);
     let called: FxHashSet<&str> = scan
         .functions
@@ -138,23 +121,19 @@ pub(crate) fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
         .filter(|(_, function)| called.contains(&*function.mangled))
         .map(|(at, function)| (function.mangled.clone(), at))
         .collect();
-    for (function, used) in scan.functions.iter_mut().zip(used) {
+    for (function, used) in scan.functions.iter_mut().zip(scanner.used) {
         function.unit_has_lines = has_lines;
         function.files = used
             .iter()
             .filter_map(|number| numbered.get(number).copied())
             .collect();
         whole &= function.files.len() == used.len();
-        function.external_callees.sort_unstable();
-        function.external_callees.dedup();
-        function.callees = function
-            .external_callees
-            .iter()
-            .filter_map(|name| defined.get(name).copied())
-            .collect();
-        function
-            .external_callees
-            .retain(|name| !defined.contains_key(name));
+        let names = &mut function.external_callees;
+        names.sort_unstable();
+        names.dedup();
+        let local = names.iter().filter_map(|name| defined.get(name));
+        function.callees = local.copied().collect();
+        names.retain(|name| !defined.contains_key(name));
     }
     Ok(Scan { whole, ..scan })
 }
@@ -169,15 +148,17 @@ fn numbers(text: &[u8]) -> impl Iterator<Item = u64> {
 }
 
 impl PtxScanner<'_> {
+    fn spend(&self, bytes: usize) -> Option<()> {
+        self.budget.spend(bytes).ok()
+    }
+
     fn line_end(&self, at: usize) -> usize {
         memchr::memchr2(b'\n', 0, &self.text[at..]).map_or(self.text.len(), |length| at + length)
     }
 
     fn word_end(&self, at: usize) -> usize {
-        at + self.text[at..]
-            .iter()
-            .take_while(|byte| is_in_name(byte))
-            .count()
+        let rest = self.text[at..].iter();
+        at + rest.take_while(|byte| is_in_name(byte)).count()
     }
 
     /// Returns the end of the comment that starts at `at`. A slash that starts no comment is
@@ -193,10 +174,9 @@ impl PtxScanner<'_> {
 
     /// Adds a directive's line to the size of the line information, and returns the line's end.
     fn take_line(&mut self, start: usize) -> usize {
-        let indentation = self.text[..start]
-            .iter()
-            .rev()
-            .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        let before = self.text[..start].iter().rev();
+        let indentation = before
+            .take_while(|&&byte| byte == b' ' || byte == b'\t')
             .count();
         let end = self.line_end(start);
         self.scan.line_bytes += indentation + end + 1 - start;
@@ -230,22 +210,18 @@ impl PtxScanner<'_> {
                 at += 3;
                 continue;
             }
-            let end = if self.text[at] == b'/' {
-                self.comment_end(at)
-            } else {
-                at + 1
+            let end = match self.text[at] {
+                b'/' => self.comment_end(at),
+                _ => at + 1,
             };
+            let is_inside = |finder: &Finder| finder.find(&self.text[at..end]).is_some();
             match self.text[at] {
                 b'{' => depth += 1,
                 b'}' if depth == 1 => return Some(end),
                 b'}' => depth -= 1,
                 // Only a comment that contains a keyword can be mistaken for code.
-                _ if self
-                    .finders
-                    .iter()
-                    .any(|finder| finder.find(&self.text[at..end]).is_some()) =>
-                {
-                    self.budget.spend(size_of::<Range<usize>>()).ok()?;
+                _ if self.finders.iter().any(is_inside) => {
+                    self.spend(size_of::<Range<usize>>())?;
                     self.comments.push(at..end);
                 }
                 _ => {}
@@ -285,15 +261,10 @@ impl PtxScanner<'_> {
     /// Reads `.file N "path"`, which may be followed by a timestamp and a size.
     fn file(&mut self, start: usize) -> Option<usize> {
         let end = self.take_line(start);
-        self.budget
-            .spend(size_of::<SourceFile>() + end - start)
-            .ok()?;
+        self.spend(size_of::<SourceFile>() + end - start)?;
         let mut fields = self.text[start..end].splitn(3, |&byte| byte == b'"');
-        if let (Some(number), Some(path), Some(rest)) = (
-            fields.next().and_then(|field| numbers(field).next()),
-            fields.next(),
-            fields.next(),
-        ) {
+        let number = fields.next().and_then(|field| numbers(field).next());
+        if let (Some(number), Some(path), Some(rest)) = (number, fields.next(), fields.next()) {
             self.numbered.insert(number, self.scan.files.len());
             let size = numbers(rest)
                 .nth(1)
@@ -314,20 +285,11 @@ impl PtxScanner<'_> {
             return Some(start);
         }
         let end = self.block_end(start)?;
-        self.budget
-            .spend(size_of::<Function>() + mangled.len())
-            .ok()?;
+        self.spend(size_of::<Function>() + mangled.len())?;
         // Shorten the text, so that no search in the body continues past the end of the function.
         let whole = self.text;
         self.text = &whole[..end];
-        let read = self.body(
-            Function {
-                mangled,
-                kernel,
-                ..Function::default()
-            },
-            start..end,
-        );
+        let read = self.body(Function::new(mangled, kernel), start..end);
         self.text = whole;
         read.map(|()| end)
     }
@@ -340,7 +302,7 @@ impl PtxScanner<'_> {
             if let (Some(file), Some(1..)) = (fields.next(), fields.next()) {
                 function.rows = function.rows.saturating_add(1);
                 if used.insert(file) {
-                    self.budget.spend(size_of_val(&file)).ok()?;
+                    self.spend(size_of_val(&file))?;
                 }
             }
         }
@@ -350,9 +312,7 @@ impl PtxScanner<'_> {
             .and_then(|found| self.name(found + "call".len()))
         {
             if function.external_callees.last() != Some(&callee) {
-                self.budget
-                    .spend(size_of_val(&callee) + callee.len())
-                    .ok()?;
+                self.spend(size_of_val(&callee) + callee.len())?;
                 function.external_callees.push(callee);
             }
             at = after;
@@ -366,21 +326,18 @@ impl PtxScanner<'_> {
     /// 0 for `.loc` and 1 for `call`.
     fn keyword(&self, finder: usize, range: Range<usize>) -> Option<usize> {
         let finder = &self.finders[finder];
+        let is_alone = |at: usize| {
+            let after = self.text.get(at + finder.needle().len());
+            !is_in_name(&self.text[at - 1]) && !after.is_some_and(is_in_name)
+        };
+        let is_in_comment = |at: usize| {
+            let next = self.comments.partition_point(|comment| comment.end <= at);
+            matches!(self.comments.get(next), Some(comment) if comment.contains(&at))
+        };
         finder
             .find_iter(&self.text[range.clone()])
             .map(|at| range.start + at)
-            .find(|&at| {
-                let is_alone = !is_in_name(&self.text[at - 1])
-                    && !self
-                        .text
-                        .get(at + finder.needle().len())
-                        .is_some_and(is_in_name);
-                is_alone
-                    && !self
-                        .comments
-                        .get(self.comments.partition_point(|comment| comment.end <= at))
-                        .is_some_and(|comment| comment.contains(&at))
-            })
+            .find(|&at| is_alone(at) && !is_in_comment(at))
     }
 }
 

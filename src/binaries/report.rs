@@ -4,7 +4,7 @@
 //! the fields that are needed.
 
 use super::damaged;
-use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Reason, Result, decoded};
+use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded};
 use crate::gpu::Capability;
 use indexmap::IndexMap;
 use prost::Message;
@@ -83,9 +83,8 @@ struct Metric {
 impl Metric {
     fn small_number(&self) -> Option<u32> {
         let value = self.value.as_ref()?;
-        u8::try_from(value.long.or(value.short.map(u64::from))?)
-            .ok()
-            .map(u32::from)
+        let number = value.long.or(value.short.map(u64::from))?;
+        u8::try_from(number).ok().map(u32::from)
     }
 }
 
@@ -139,21 +138,15 @@ impl<R: Read> Stream<R> {
     /// Reads `length` bytes, or fewer at the end of the stream.
     fn up_to(&mut self, length: u64) -> Result<Vec<u8>> {
         if length > IMAGE_BYTES {
-            return Err(Error::new(
-                Reason::Limit,
-                format!("a block of {length} bytes exceeds the limit of {IMAGE_BYTES} bytes"),
-            ));
+            let what = format!("a block of {length} bytes");
+            return Err(Error::too_large(what, IMAGE_BYTES));
         }
         let mut bytes = Vec::new();
-        (&mut self.inner)
-            .take(length)
-            .read_to_end(&mut bytes)
-            .map_err(cut)?;
+        let mut block = (&mut self.inner).take(length);
+        block.read_to_end(&mut bytes).map_err(cut)?;
         let limit = || Error::too_large("the report", REPORT_BYTES);
-        self.bytes_left = self
-            .bytes_left
-            .checked_sub(bytes.len() as u64 + 1024)
-            .ok_or_else(limit)?;
+        let cost = bytes.len() as u64 + 1024;
+        self.bytes_left = self.bytes_left.checked_sub(cost).ok_or_else(limit)?;
         Ok(bytes)
     }
 
@@ -202,12 +195,10 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         let payload = stream.exactly(block.payload_size)?;
         let mut rest = payload.as_slice();
         report.has_ranges |= block.ranges > 0 || block.graphs > 0;
-        held += header.len() as u64
-            + if block.sources > 0 {
-                block.payload_size
-            } else {
-                0
-            };
+        held += header.len() as u64;
+        if block.sources > 0 {
+            held += block.payload_size;
+        }
         if held > REPORT_KEPT_BYTES {
             return Err(Error::too_large(
                 "the data kept from the report",
@@ -219,16 +210,13 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         strings.extend(block.strings.into_iter().flat_map(|table| table.strings));
         for _ in 0..block.sources {
             let source: SourceData = message(&mut rest)?;
-            report
-                .cubins
-                .extend((!source.cubin.is_empty()).then_some((source.reference, source.cubin)));
-            let files = source
-                .imported
-                .into_iter()
-                .flat_map(|imported| imported.files);
-            report
-                .imported
-                .extend(files.map(|file| (decoded(&file.path).into_owned(), file.content)));
+            if !source.cubin.is_empty() {
+                report.cubins.insert(source.reference, source.cubin);
+            }
+            for file in source.imported.unwrap_or_default().files {
+                let path = decoded(&file.path).into_owned();
+                report.imported.insert(path, file.content);
+            }
         }
         for _ in 0..block.results {
             let result: ProfileResult = message(&mut rest)?;
@@ -237,15 +225,12 @@ fn from_stream(inner: impl Read) -> Result<Report> {
             // the metrics that are small enough to be its major or minor number.
             metrics.retain(|metric| metric.small_number().is_some());
             metrics.shrink_to_fit();
-            results
-                .entry((
-                    result.mangled,
-                    result.source.map_or(0, |source| source.reference),
-                ))
-                .or_insert_with(|| {
-                    held += (length + size_of_val(metrics.as_slice())) as u64;
-                    metrics
-                });
+            let reference = result.source.map_or(0, |source| source.reference);
+            let key = (result.mangled, reference);
+            results.entry(key).or_insert_with(|| {
+                held += (length + size_of_val(metrics.as_slice())) as u64;
+                metrics
+            });
         }
     }
     if awaits_result {
@@ -255,24 +240,20 @@ fn from_stream(inner: impl Read) -> Result<Report> {
     }
     // Look up metric names last, because a result may use a name that a later block defines.
     let index = |part: &str| {
-        strings.iter().position(|name| {
-            *name == format!("device__attribute_compute_capability_{part}").as_bytes()
-        })
+        let wanted = format!("device__attribute_compute_capability_{part}");
+        strings.iter().position(|name| name == wanted.as_bytes())
     };
     let [major, minor] = ["major", "minor"].map(index);
     for ((mangled, reference), metrics) in results {
         let number = |index| {
-            metrics
-                .iter()
-                .find(|metric| Some(metric.name as usize) == index)?
-                .small_number()
+            let is_wanted = |metric: &&Metric| Some(metric.name as usize) == index;
+            metrics.iter().find(is_wanted)?.small_number()
         };
         let gpu = number(major)
             .zip(number(minor))
+            .map(|(major, minor)| Capability(major * 10 + minor))
             .ok_or_else(|| damaged("a profiling result does not record its GPU"))?;
-        report
-            .launches
-            .push((mangled, reference, Capability(gpu.0 * 10 + gpu.1)));
+        report.launches.push((mangled, reference, gpu));
     }
     Ok(report)
 }

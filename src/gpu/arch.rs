@@ -71,14 +71,10 @@ impl Arch {
             b'f' => (&text[..text.len() - 1], Suffix::Family),
             _ => (text, Suffix::None),
         };
-        let number = digits
-            .parse()
-            .ok()
-            .filter(|number| (10..1000).contains(number))?;
-        Some(Self {
-            capability: Capability(number),
-            suffix,
-        })
+        let capability = Capability(digits.parse().ok()?);
+        (10..1000)
+            .contains(&capability.0)
+            .then_some(Self { capability, suffix })
     }
 
     pub(crate) fn digits(self) -> String {

@@ -40,16 +40,15 @@ fn installed() -> Result<Vec<Capability>, String> {
         })?;
     let gpus: Result<Vec<Capability>, _> =
         answer.output.split_whitespace().map(str::parse).collect();
-    gpus.ok()
-        .filter(|gpus| answer.status.success() && !gpus.is_empty())
-        .ok_or_else(|| {
-            match format!("{}\n{}", answer.output, answer.errors)
-                .trim()
-                .lines()
-                .next()
-            {
-                Some(line) => format!("nvidia-smi printed {:?}", shortened(line, 160)),
-                None => "nvidia-smi printed nothing".to_owned(),
-            }
-        })
+    if answer.status.success()
+        && let Ok(gpus) = gpus
+        && !gpus.is_empty()
+    {
+        return Ok(gpus);
+    }
+    let printed = format!("{}\n{}", answer.output, answer.errors);
+    Err(match printed.trim().lines().next() {
+        Some(line) => format!("nvidia-smi printed {:?}", shortened(line, 160)),
+        None => "nvidia-smi printed nothing".to_owned(),
+    })
 }

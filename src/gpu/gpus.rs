@@ -21,23 +21,13 @@ pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
     const FIRST_MODEL_NUMBER: u32 = 200;
     let lower = text.trim().to_ascii_lowercase();
     let model = model(&lower);
-    let named = GPUS
-        .iter()
-        .find(|row| row.names.contains(&model))
-        .map(|row| row.capability);
-    let numbered = || {
-        lower
-            .parse()
-            .ok()
-            .filter(|gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER)
-    };
+    let row = GPUS.iter().find(|row| row.names.contains(&model));
+    let is_capability = |gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER;
+    let numbered = || lower.parse().ok().filter(is_capability);
+    let named = row.map(|row| row.capability);
     named.or_else(numbered).ok_or_else(|| {
-        let names = || {
-            GPUS.iter()
-                .flat_map(|row| &row.names)
-                .map(String::as_str)
-                .chain(["native"])
-        };
+        let models = GPUS.iter().flat_map(|row| &row.names);
+        let names = || models.clone().map(String::as_str).chain(["native"]);
         let hint = match names().find(|name| model.len() >= 3 && name.ends_with(&model)) {
             Some(name) => format!("; did you mean `{name}`?"),
             None => did_you_mean(&model, names()),
@@ -62,11 +52,10 @@ fn model(name: &str) -> String {
         .replace_all(&name.replace(['-', '_'], " "), "")
         .replace(' ', "");
     // Keep the "jetson" prefix for the Nano, because "nano" alone could mean two boards.
-    model
-        .strip_prefix("jetson")
-        .filter(|board| *board != "nano")
-        .unwrap_or(&model)
-        .to_owned()
+    match model.strip_prefix("jetson") {
+        None | Some("nano") => model,
+        Some(board) => board.to_owned(),
+    }
 }
 
 #[cfg(test)]

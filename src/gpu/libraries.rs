@@ -91,12 +91,8 @@ pub(crate) fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
     if constants.is_empty() {
         return Vec::new();
     }
-    let is_marked = |library: &&StaticLibrary| {
-        library
-            .marker
-            .as_ref()
-            .is_none_or(|marker| memchr::memmem::find(constants, marker.as_bytes()).is_some())
-    };
+    let is_present = |marker: &str| memchr::memmem::find(constants, marker.as_bytes()).is_some();
+    let is_marked = |library: &&StaticLibrary| library.marker.as_deref().is_none_or(is_present);
     static_libraries()
         .iter()
         .filter(is_marked)
@@ -108,15 +104,9 @@ pub(crate) fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
 pub(crate) fn profiled_owner<'k>(
     kernels: impl Iterator<Item = &'k str> + Clone,
 ) -> Option<&'static str> {
-    TABLE
-        .profiled
-        .iter()
-        .find(|library| {
-            kernels
-                .clone()
-                .all(|kernel| library.kernels.matches(kernel))
-        })
-        .map(|library| library.name.as_str())
+    let owns_all =
+        |library: &&StaticLibrary| kernels.clone().all(|name| library.kernels.matches(name));
+    Some(&TABLE.profiled.iter().find(owns_all)?.name)
 }
 
 #[cfg(test)]

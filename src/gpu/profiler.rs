@@ -96,11 +96,8 @@ impl Profiler {
         if self.releases().sample_on(gpu) {
             return Sampling::Supported;
         }
-        let earlier = self
-            .tool
-            .releases()
-            .iter()
-            .rfind(|row| self.version.is_none() && row.sample_on(gpu));
+        let mut rows = self.tool.releases().iter();
+        let earlier = rows.rfind(|row| self.version.is_none() && row.sample_on(gpu));
         earlier
             .and_then(|row| row.last)
             .map_or(Sampling::Unsupported, Sampling::Until)
@@ -117,16 +114,16 @@ impl Profiler {
 
     /// Describes the compute capabilities on which this profiler can sample, for a message.
     pub(crate) fn range(self) -> String {
-        let Releases {
-            from, to, except, ..
-        } = self.releases();
-        let to = to.map_or("and later".into(), |to| format!("to {}", to.dotted()));
-        let except = if except.is_empty() {
-            ""
-        } else {
-            ", except on mobile GPUs"
+        let row = self.releases();
+        let from = row.from.dotted();
+        let range = match row.to {
+            Some(to) => format!("{from} to {}", to.dotted()),
+            None => format!("{from} and later"),
         };
-        format!("{} {to}{except}", from.dotted())
+        match row.except.is_empty() {
+            true => range,
+            false => range + ", except on mobile GPUs",
+        }
     }
 }
 
@@ -134,17 +131,14 @@ impl FromStr for Profiler {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, version) = text
-            .split_once('@')
-            .map_or((text, None), |(name, version)| (name, Some(version)));
-        let name = name.trim().to_ascii_lowercase();
-        let tool = Tool::ALL
-            .into_iter()
-            .find(|tool| tool.name() == name)
-            .ok_or_else(|| {
-                let hint = crate::base::did_you_mean(&name, Tool::ALL.map(Tool::name));
-                format!("`{name}` is not a known profiler (ncu, nvvp, nvprof or cupti){hint}")
-            })?;
+        let (name, version) = text.split_once('@').unzip();
+        let name = name.unwrap_or(text).trim().to_ascii_lowercase();
+        let Some(tool) = Tool::ALL.into_iter().find(|tool| tool.name() == name) else {
+            let hint = crate::base::did_you_mean(&name, Tool::ALL.map(Tool::name));
+            return Err(format!(
+                "`{name}` is not a known profiler (ncu, nvvp, nvprof or cupti){hint}"
+            ));
+        };
         let rows = tool.releases();
         let was_released = |version: &Version| {
             let last = rows.last().and_then(|row| row.last);
@@ -158,10 +152,8 @@ impl FromStr for Profiler {
                 format!("`{text}` is not a known version of {name}; use {known}")
             })
         };
-        Ok(Self {
-            tool,
-            version: version.map(checked).transpose()?,
-        })
+        let version = version.map(checked).transpose()?;
+        Ok(Self { tool, version })
     }
 }
 

@@ -31,9 +31,8 @@ impl Version {
     /// Finds the version in a path such as `/usr/local/cuda-12.4/bin/nvcc` or
     /// `CUDA\v12.4\bin\nvcc.exe`.
     pub(crate) fn in_path(compiler: &str) -> Option<Self> {
-        let pattern_pattern =
-            regex!(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]");
-        pattern_pattern.captures(compiler)?[1].parse().ok()
+        let pattern = regex!(r"(?i-u)[/\\]cuda[-_/\\]v?(\d{1,2}\.\d)(?:\.\d+)?[/\\]bin[/\\]");
+        pattern.captures(compiler)?[1].parse().ok()
     }
 }
 
@@ -102,9 +101,7 @@ impl Toolkit {
             Suffix::Family => arch.capability.0 >= 100 && self.version >= Version::new(12, 9),
         };
         // The last row also represents future toolkits, so it accepts any newer architecture.
-        let is_future = TOOLKITS
-            .last()
-            .is_some_and(|last| last.version == self.version)
+        let is_future = matches!(TOOLKITS.last(), Some(last) if last.version == self.version)
             && self.accepts.iter().all(|&known| known < arch.capability);
         suffix_exists && (is_future || self.accepts.contains(&arch.capability))
     }

@@ -72,13 +72,10 @@ impl Lister<'_> {
             }
         }
         if !is_known {
-            let path = facts
-                .binaries()
-                .next()
-                .map_or(".".into(), |binary| binary.path.clone());
-            self.coverage.cannot_check(
-                Error::new(Reason::NotListed, unknown(facts, self.name)).in_file(path),
-            );
+            let first = facts.binaries().next();
+            let path = first.map_or(".".into(), |binary| binary.path.clone());
+            let error = Error::new(Reason::NotListed, unknown(facts, self.name));
+            self.coverage.cannot_check(error.in_file(path));
         }
         listings
     }
@@ -87,11 +84,8 @@ impl Lister<'_> {
     fn cubins<'f>(&mut self, binary: &Binary, matches: Vec<Match<'f>>) -> Vec<Match<'f>> {
         let is_cubin = |found: &Match| found.image.code.kind == CodeKind::Cubin;
         let is_picked = |found: &Match, gpu| {
-            let codes = found
-                .module
-                .codes()
-                .filter(|code| code.kind != CodeKind::Lto);
-            best_for(gpu, codes) == Some(found.image.code)
+            let codes = found.module.codes();
+            best_for(gpu, codes.filter(|code| code.kind != CodeKind::Lto)) == Some(found.image.code)
         };
         let name = self.name;
         if self.gpus.is_empty() && !matches.is_empty() && !matches.iter().any(is_cubin) {
@@ -102,19 +96,14 @@ impl Lister<'_> {
             );
         }
         for &gpu in self.gpus.iter().filter(|_| !matches.is_empty()) {
-            let picked: Vec<_> = matches
-                .iter()
-                .filter(|found| is_picked(found, gpu))
-                .collect();
-            if picked.iter().any(|found| is_cubin(found)) {
+            let picked = || matches.iter().filter(|found| is_picked(found, gpu));
+            if picked().any(is_cubin) {
                 continue;
             }
             let codes: BTreeSet<_> = matches.iter().map(|found| found.image.code).collect();
-            let message = if picked.is_empty() {
-                format!(
-                    "`{name}` has no code that loads on {gpu}; it is built for {}",
-                    listed(codes, 8)
-                )
+            let message = if picked().next().is_none() {
+                let codes = listed(codes, 8);
+                format!("`{name}` has no code that loads on {gpu}; it is built for {codes}")
             } else {
                 format!(
                     "{gpu} compiles `{name}` from PTX, which has no instruction addresses; build it for {gpu}"
@@ -142,11 +131,8 @@ impl Lister<'_> {
     ) -> Result<Vec<Listing<'f>>> {
         let cubin = reopened.image(found.slot.0, found.slot.1)?;
         let mut listings = Vec::new();
-        for (&function, lines) in found
-            .functions
-            .iter()
-            .zip(binaries::lines(cubin, &found.functions)?)
-        {
+        let all_lines = binaries::lines(cubin, &found.functions)?;
+        for (&function, lines) in found.functions.iter().zip(all_lines) {
             let disassembly = self.disassembler.as_ref().zip(function.symbol_index);
             let instructions = disassembly
                 .map(|(disassembler, symbol)| disassembler.function(cubin, symbol, &lines.extent))
@@ -180,11 +166,8 @@ fn matches<'f>(binary: &'f Binary, name: &str) -> Vec<Match<'f>> {
     let mut matches = Vec::new();
     for (module_index, module) in binary.modules.iter().enumerate() {
         for (index, image) in module.images.iter().enumerate() {
-            let functions = image
-                .functions()
-                .iter()
-                .filter(|f| binaries::is_named(&f.mangled, name))
-                .collect();
+            let is_named = |function: &&Function| binaries::is_named(&function.mangled, name);
+            let functions = image.functions().iter().filter(is_named).collect();
             matches.push(Match {
                 module,
                 image,
@@ -221,15 +204,10 @@ fn unknown(facts: &Facts, name: &str) -> String {
     };
     let mut nearest: Vec<_> = names.iter().map(|known| (likeness(known), known)).collect();
     nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let nearest: Vec<_> = nearest
-        .iter()
-        .take(3)
-        .map(|(_, known)| format!("`{known}`"))
-        .collect();
-    let hint = if nearest.is_empty() {
-        String::new()
-    } else {
-        format!("; similar names: {}", nearest.join(", "))
-    };
-    format!("no kernel or device function is named `{name}`{hint}")
+    let mut message = format!("no kernel or device function is named `{name}`");
+    for (rank, (_, known)) in nearest.iter().take(3).enumerate() {
+        let separator = if rank == 0 { "; similar names: " } else { ", " };
+        message += &format!("{separator}`{known}`");
+    }
+    message
 }

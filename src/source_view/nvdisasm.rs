@@ -66,15 +66,11 @@ impl Disassembler {
         if run.status.success() {
             return Ok(run.output);
         }
-        let last = run
-            .errors
-            .lines()
-            .rfind(|line| !line.trim().is_empty())
-            .map(single_spaced);
-        Err(Error::new(
-            Reason::NotListed,
-            last.unwrap_or_else(|| format!("nvdisasm failed ({})", run.status)),
-        ))
+        let message = match run.errors.lines().rfind(|line| !line.trim().is_empty()) {
+            Some(last) => single_spaced(last),
+            None => format!("nvdisasm failed ({})", run.status),
+        };
+        Err(Error::new(Reason::NotListed, message))
     }
 }
 
@@ -88,20 +84,16 @@ fn parse(text: &str) -> Vec<Instruction> {
     let (mut instructions, mut classes, mut label) = (Vec::new(), Vec::new(), None);
     for line in text.lines() {
         let (code, table) = line.split_once("// ").unwrap_or((line, ""));
-        let (code, cells) = (
-            code.trim(),
-            table.split_terminator('|').skip(1).map(str::trim),
-        );
+        let code = code.trim();
+        let cells = table.split_terminator('|').skip(1).map(str::trim);
         let instruction = code
             .strip_prefix("/*")
             .and_then(|rest| rest.split_once("*/"))
             .and_then(|(address, text)| Some((u64::from_str_radix(address, 16).ok()?, text)));
         if let Some((address, text)) = instruction {
-            let counts = classes
-                .iter()
-                .cloned()
-                .zip(cells.map(|cell| cell.parse().unwrap_or(0)));
-            let live = Some(counts.collect::<BTreeMap<_, _>>()).filter(|live| !live.is_empty());
+            let counts = cells.map(|cell| cell.parse().unwrap_or(0));
+            let live: BTreeMap<_, _> = classes.iter().cloned().zip(counts).collect();
+            let live = Some(live).filter(|live| !live.is_empty());
             let text = single_spaced(text.trim_end_matches(';'));
             instructions.push(Instruction {
                 address,

@@ -28,10 +28,8 @@ impl SourceText {
         let mut wanted = IndexMap::<_, SourceLines>::new();
         for stretch in &lines.stretches {
             for place in stretch.inlined_at.iter().chain([&stretch.place]) {
-                wanted
-                    .entry(place.file.clone())
-                    .or_default()
-                    .insert(place.line, None);
+                let of_file = wanted.entry(place.file.clone()).or_default();
+                of_file.insert(place.line, None);
             }
         }
         let read = |(file, mut lines): (Rc<SourceFile>, SourceLines)| {
@@ -59,10 +57,8 @@ fn fill(
     input: &Input,
     files: &Files,
 ) -> Option<State> {
-    let imported = binary
-        .profile
-        .as_ref()
-        .and_then(|profile| profile.imported.get(&file.path));
+    let profile = binary.profile.as_ref();
+    let imported = profile.and_then(|profile| profile.imported.get(&file.path));
     let on_disk = input.sources.get(&file.path);
     let size = imported
         .map(|bytes| bytes.len() as u64)

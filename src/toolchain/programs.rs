@@ -114,10 +114,8 @@ pub(crate) fn program_name(path: &str) -> &str {
 
 /// Whether `path` is a host compiler. Ignores the `@` or `-` that may start a make recipe.
 pub(crate) fn is_host_compiler(path: &str) -> bool {
-    matches!(
-        Program::named(path.trim_start_matches(['@', '-'])),
-        Some(Program::HostCompiler | Program::Clang)
-    )
+    let program = Program::named(path.trim_start_matches(['@', '-']));
+    matches!(program, Some(Program::HostCompiler | Program::Clang))
 }
 
 pub(crate) fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'static str> {
@@ -144,19 +142,13 @@ pub(crate) fn may_name_checked_program(text: &str) -> bool {
 pub(crate) fn mentions_cuda(text: &str) -> bool {
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
         // A three-letter name can occur inside ordinary words, so match it only as a whole word.
-        let pattern = |name: &str| {
-            if name.len() > 3 {
-                regex::escape(name)
-            } else {
-                format!(r"\b{name}\b")
-            }
+        let pattern = |name: &str| match name.len() {
+            ..=3 => format!(r"\b{name}\b"),
+            _ => regex::escape(name),
         };
-        let names: Vec<_> = cuda_programs().map(pattern).collect();
-        Regex::new(&format!(
-            r"(?i-u){}|\.cu\b|cuda-gpu-arch|-x ?cuda\b|cuda_compiler",
-            names.join("|")
-        ))
-        .expect("valid")
+        let names = cuda_programs().map(pattern).collect::<Vec<_>>().join("|");
+        let any = format!(r"(?i-u){names}|\.cu\b|cuda-gpu-arch|-x ?cuda\b|cuda_compiler");
+        Regex::new(&any).expect("valid")
     });
     SEARCH.is_match(text)
 }

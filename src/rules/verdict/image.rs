@@ -1,6 +1,6 @@
 //! Decides whether each function of one image has line information and is optimized.
 
-use super::linking::{Linking, lto_has_lines};
+use super::linking::{Definition, Linking, lto_has_lines};
 use super::{LineState, Loss, PtxView, Slow};
 use crate::binaries::{Function, Image, Module, SourceFile};
 use crate::gpu::{CodeKind, libraries};
@@ -11,6 +11,10 @@ use rustc_hash::FxHashSet;
 /// The number of callees that are followed from one kernel. A function beyond this limit is still
 /// reported separately if it has no line information.
 const MOST_CALLEES: usize = 1024;
+
+const PLAIN_DEBUG: Slow = Slow::Debug {
+    with_line_flag: false,
+};
 
 pub(crate) struct ImageView<'a, 'l> {
     module: &'a Module,
@@ -27,10 +31,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
         image: &'a Image,
         inputs: Option<&'l Linking<'a>>,
     ) -> Self {
-        let has_any_lines = image
-            .functions()
-            .iter()
-            .any(|function| image.has_lines(function));
+        let mut functions = image.functions().iter();
+        let has_any_lines = functions.any(|function| image.has_lines(function));
         // `-G` on a device link marks the image as debug, but does not change the code.
         let speed = speed(module, image, image.marked_debug && inputs.is_none());
         Self {
@@ -43,12 +45,22 @@ impl<'a, 'l> ImageView<'a, 'l> {
     }
 
     fn is_linked(&self) -> bool {
-        self.inputs.is_some()
-            || self
-                .image
-                .contents
-                .as_ref()
-                .is_some_and(|contents| contents.linked)
+        self.inputs.is_some() || self.image.is_linked()
+    }
+
+    /// The definitions of `function` in the inputs of the device link.
+    fn definitions(&self, function: &Function) -> &'l [Definition<'a>] {
+        self.inputs
+            .map_or(&[], |inputs| inputs.definitions(&function.mangled))
+    }
+
+    fn input_has_lines(&self, function: &Function) -> bool {
+        let mut definitions = self.definitions(function).iter();
+        definitions.any(|definition| definition.function.unit_has_lines)
+    }
+
+    fn has_opaque_input_without_lines(&self) -> bool {
+        matches!(self.inputs, Some(inputs) if inputs.has_opaque_input_without_lines)
     }
 
     /// The functions that get a verdict: the kernels, and the device functions without line
@@ -57,60 +69,41 @@ impl<'a, 'l> ImageView<'a, 'l> {
     /// it may have been compiled separately with other flags.
     pub(crate) fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
         let functions = self.image.functions();
-        let kernels_speak = !self.has_any_lines && functions.iter().any(|function| function.kernel);
-        let stands_alone = goal != Goal::Profile
-            && (self.is_linked() || !functions.iter().any(|function| function.kernel));
+        let has_kernels = functions.iter().any(|function| function.kernel);
+        let kernels_speak = !self.has_any_lines && has_kernels;
+        let stands_alone = goal != Goal::Profile && (self.is_linked() || !has_kernels);
         functions
             .iter()
             .filter(move |function| match function.kernel {
-                true => !libraries::is_toolkit_function(&function.mangled, true),
+                true => !is_from_toolkit(function),
                 false if stands_alone && function.rows > 0 => {
-                    !function.embedded && !libraries::is_toolkit_function(&function.mangled, false)
+                    !function.embedded && !is_from_toolkit(function)
                 }
                 false => !kernels_speak && self.loss(function).is_some(),
             })
     }
 
     fn loss(&self, function: &Function) -> Option<Loss> {
-        let definitions = self
-            .inputs
-            .map_or(&[][..], |inputs| inputs.definitions(&function.mangled));
-        let compiled_with_lines = definitions
-            .iter()
-            .any(|definition| definition.function.unit_has_lines);
+        let compiled_with_lines = self.input_has_lines(function);
         let loss = if !self.image.has_lines(function) {
             // Even with `-lineinfo`, the compiler emits no rows for some device functions.
             let unit_has_lines =
                 compiled_with_lines || function.unit_has_lines || !self.is_linked();
             (function.kernel || !(self.has_any_lines && unit_has_lines))
                 .then(|| self.why_no_rows(function))
-        } else if definitions.is_empty() {
+        } else if self.definitions(function).is_empty() {
             // With LTO, a function compiled without `-lineinfo` gets one row, at its declaration.
-            (function.rows == 1
-                && self
-                    .inputs
-                    .is_some_and(|inputs| inputs.has_opaque_input_without_lines))
-            .then_some(Loss::LtoInput)
+            (function.rows == 1 && self.has_opaque_input_without_lines()).then_some(Loss::LtoInput)
         } else {
             (!compiled_with_lines).then_some(Loss::LtoInput)
         };
-        loss.filter(|_| {
-            !function.embedded
-                && !libraries::is_toolkit_function(&function.mangled, function.kernel)
-        })
+        loss.filter(|_| !function.embedded && !is_from_toolkit(function))
     }
 
     fn why_no_rows(&self, function: &Function) -> Loss {
-        let module = self
-            .inputs
-            .and_then(|inputs| inputs.definitions(&function.mangled).first())
-            .map_or(self.module, |found| found.module);
-        let recorded = self
-            .image
-            .contents
-            .as_ref()
-            .and_then(|contents| contents.ptxas_options.as_deref())
-            .filter(|_| !self.is_linked());
+        let input = self.definitions(function).first();
+        let module = input.map_or(self.module, |found| found.module);
+        let recorded = self.image.ptxas_options().filter(|_| !self.is_linked());
         let options = module
             .image_of(CodeKind::Ptx)
             .map(|ptx| ptx.options.as_str())
@@ -127,33 +120,22 @@ impl<'a, 'l> ImageView<'a, 'l> {
     /// callees refer to.
     pub(crate) fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
         let Some(contents) = &self.image.contents else {
-            return (
-                if lto_has_lines(self.image) {
-                    LineState::Whole
-                } else {
-                    LineState::Lost(Loss::LtoInput)
-                },
-                Vec::new(),
-            );
+            return match lto_has_lines(self.image) {
+                true => (LineState::Whole, Vec::new()),
+                false => (LineState::Lost(Loss::LtoInput), Vec::new()),
+            };
         };
         if !self.has_any_lines {
             return (LineState::Lost(self.why_no_rows(function)), Vec::new());
         }
         let called = reachable(function, |caller| {
-            caller
-                .callees
-                .iter()
-                .map(|&callee| &contents.functions[callee])
-                .collect()
+            let callees = caller.callees.iter();
+            callees.map(|&callee| &contents.functions[callee]).collect()
         });
+        let is_whole =
+            |callee: &&Function| self.image.has_lines(callee) && self.loss(callee).is_none();
         let lines = match self.loss(function) {
-            Some(loss)
-                if called[1..]
-                    .iter()
-                    .any(|callee| self.image.has_lines(callee) && self.loss(callee).is_none()) =>
-            {
-                LineState::OnlyCallees(loss)
-            }
+            Some(loss) if called[1..].iter().any(is_whole) => LineState::OnlyCallees(loss),
             Some(loss) => LineState::Lost(loss),
             None => match called
                 .iter()
@@ -162,12 +144,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
                 .or_else(|| self.lost_inlined_callee(function))
             {
                 Some(callee) => LineState::CalleeLost(callee),
-                None if self
-                    .inputs
-                    .is_some_and(|inputs| inputs.has_opaque_input_without_lines) =>
-                {
-                    LineState::Unknown
-                }
+                None if self.has_opaque_input_without_lines() => LineState::Unknown,
                 None => LineState::Whole,
             },
         };
@@ -177,13 +154,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
             .collect();
         files.sort_unstable();
         files.dedup();
-        (
-            lines,
-            files
-                .into_iter()
-                .map(|file| &contents.files[file])
-                .collect(),
-        )
+        let files = files.into_iter().map(|file| &contents.files[file]);
+        (lines, files.collect())
     }
 
     /// Finds an inlined callee that has no line information. LTO inlines across files, so the call
@@ -193,79 +165,53 @@ impl<'a, 'l> ImageView<'a, 'l> {
         let callees = |caller: &Function| {
             let mut callees = Vec::new();
             for definition in inputs.definitions(&caller.mangled) {
-                callees.extend(
-                    definition
-                        .function
-                        .callees
-                        .iter()
-                        .map(|&callee| &definition.image.functions()[callee]),
-                );
-                let external = definition
-                    .function
-                    .external_callees
-                    .iter()
-                    .filter_map(|name| inputs.definitions(name).first());
+                let (defined, siblings) = (definition.function, definition.image.functions());
+                callees.extend(defined.callees.iter().map(|&callee| &siblings[callee]));
+                let names = defined.external_callees.iter();
+                let external = names.filter_map(|name| inputs.definitions(name).first());
                 callees.extend(external.map(|definition| definition.function));
             }
             callees
         };
-        reachable(function, callees)
-            .into_iter()
-            .skip(1)
-            .find(|callee| {
-                !inputs
-                    .definitions(&callee.mangled)
-                    .iter()
-                    .any(|definition| definition.function.unit_has_lines)
-                    && !libraries::is_toolkit_function(&callee.mangled, callee.kernel)
-            })
+        let mut called = reachable(function, callees).into_iter().skip(1);
+        called.find(|callee| !self.input_has_lines(callee) && !is_from_toolkit(callee))
     }
 
     pub(crate) fn speed_of(&self, function: &Function) -> (Option<Slow>, Option<bool>) {
-        let input = self
-            .inputs
-            .and_then(|inputs| inputs.definitions(&function.mangled).first());
+        let input = self.definitions(function).first();
         let compiled = input.filter(|input| input.module.image_of(CodeKind::Lto).is_none());
         let (slow, optimized) = compiled.map_or_else(
             || self.speed.clone(),
             |input| speed(input.module, input.image, input.image.marked_debug),
         );
         match slow {
-            None if function.debug => (
-                Some(Slow::Debug {
-                    with_line_flag: false,
-                }),
-                Some(false),
-            ),
+            None if function.debug => (Some(PLAIN_DEBUG), Some(false)),
             slow => (slow, optimized),
         }
     }
 
     pub(crate) fn ptx_of(&self, lines: LineState) -> PtxView {
+        let is_lost = matches!(
+            lines,
+            LineState::Lost(Loss::NoFlag | Loss::Suppressed) | LineState::OnlyCallees(_)
+        );
         match &self.image.contents {
             None => PtxView::Unknown,
-            Some(contents) if !contents.has_ptx_text => PtxView::None,
-            Some(_)
-                if matches!(
-                    lines,
-                    LineState::Lost(Loss::NoFlag | Loss::Suppressed) | LineState::OnlyCallees(_)
-                ) =>
-            {
-                PtxView::None
-            }
+            Some(contents) if !contents.has_ptx_text || is_lost => PtxView::None,
             Some(_) if self.is_linked() || self.module.relocatable => PtxView::PreLink,
             Some(_) => PtxView::Shown,
         }
     }
 }
 
+fn is_from_toolkit(function: &Function) -> bool {
+    libraries::is_toolkit_function(&function.mangled, function.kernel)
+}
+
 /// Returns why the code is slow, and whether it is optimized. An old cubin does not record the
 /// ptxas options, so they are then taken from the PTX of the same module.
 fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, Option<bool>) {
-    let recorded = image
-        .contents
-        .as_ref()
-        .and_then(|contents| contents.ptxas_options.as_deref());
+    let recorded = image.ptxas_options();
     let options = recorded.or_else(|| Some(&module.image_of(CodeKind::Ptx)?.options));
     let slow = match options {
         _ if marked_debug => {
@@ -275,16 +221,13 @@ fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, O
             Some(Slow::Debug { with_line_flag })
         }
         Some(options) if options.contains("-return-at-end") || options.contains("-ret-end") => {
-            Some(Slow::Debug {
-                with_line_flag: false,
-            })
+            Some(PLAIN_DEBUG)
         }
         options => options.and_then(recorded_slowdown).map(Slow::PtxasOption),
     };
-    let optimized = if slow.is_some() {
-        Some(false)
-    } else {
-        options.map(|_| true)
+    let optimized = match slow {
+        Some(_) => Some(false),
+        None => options.map(|_| true),
     };
     (slow, optimized)
 }
@@ -297,11 +240,8 @@ fn reachable<'a>(
 ) -> Vec<&'a Function> {
     let (mut found, mut seen, mut next) = (vec![start], FxHashSet::default(), 0);
     while next < found.len() && found.len() < MOST_CALLEES {
-        let new: Vec<_> = callees(found[next])
-            .into_iter()
-            .filter(|callee| !callee.kernel && seen.insert(&*callee.mangled))
-            .collect();
-        found.extend(new);
+        let called = callees(found[next]).into_iter();
+        found.extend(called.filter(|callee| !callee.kernel && seen.insert(&*callee.mangled)));
         next += 1;
     }
     found

@@ -11,10 +11,7 @@ use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 /// A placeholder for the functions of an LTO input, whose names cannot be read.
-static OPAQUE: LazyLock<Function> = LazyLock::new(|| Function {
-    mangled: "(LTO input)".into(),
-    ..Function::default()
-});
+static OPAQUE: LazyLock<Function> = LazyLock::new(|| Function::new("(LTO input)", false));
 
 struct Judge<'a, 's> {
     binary: &'a Binary,
@@ -33,10 +30,9 @@ struct Judge<'a, 's> {
 /// for its worst image.
 pub(crate) fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a>> {
     let mut verdicts = Vec::new();
-    input
-        .binaries
-        .iter()
-        .for_each(|binary| judge_binary(binary, input, settings, &mut verdicts));
+    for binary in &input.binaries {
+        judge_binary(binary, input, settings, &mut verdicts);
+    }
     verdicts
 }
 
@@ -83,25 +79,18 @@ impl<'a> Judge<'a, '_> {
     ) {
         let (binary, settings, module) = (self.binary, self.settings, &self.binary.modules[index]);
         let is_wanted = |function: &&Function| {
+            let names_it = |name: &String| is_named(&function.mangled, name);
             role.keeps(function)
-                && (settings.kernels.is_empty()
-                    || settings
-                        .kernels
-                        .iter()
-                        .any(|name| is_named(&function.mangled, name)))
+                && (settings.kernels.is_empty() || settings.kernels.iter().any(names_it))
         };
         for (image, loads) in images_for(module, gpu) {
             let view = ImageView::new(module, image, inputs);
             let opaque = image.contents.is_none().then_some(&*OPAQUE);
             for function in view.subjects(settings.goal).chain(opaque).filter(is_wanted) {
-                let launch = binary
-                    .profile
-                    .as_ref()
-                    .map(|_| self.launches.get(&(index, &*function.mangled, gpu)));
-                if matches!(launch, Some(None)) {
+                let launch = self.launches.get(&(index, &*function.mangled, gpu));
+                if binary.profile.is_some() && launch.is_none() {
                     continue;
                 }
-                let launch = launch.flatten();
                 let ((lines, files), (slow, optimized)) =
                     (view.lines_of(function), view.speed_of(function));
                 let by_driver =
@@ -117,10 +106,9 @@ impl<'a> Judge<'a, '_> {
                     image,
                     function,
                     gpu,
-                    loads: if by_driver {
-                        loads.min(Loads::Jit)
-                    } else {
-                        loads
+                    loads: match by_driver {
+                        true => loads.min(Loads::Jit),
+                        false => loads,
                     },
                     profiler: settings.profiler,
                     sampling: gpu.and_then(|gpu| settings.profiler.samples_on(gpu)),
@@ -146,10 +134,8 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn keep(&mut self, verdict: Verdict<'a>) {
-        let place = *self
-            .places
-            .entry((verdict.gpu, &verdict.function.mangled))
-            .or_insert(self.verdicts.len());
+        let key = (verdict.gpu, &*verdict.function.mangled);
+        let place = *self.places.entry(key).or_insert(self.verdicts.len());
         match self.verdicts.get_mut(place) {
             Some(known) if verdict.outranks(known, self.settings.goal) => *known = verdict,
             Some(_) => {}
@@ -162,24 +148,19 @@ impl<'a> Judge<'a, '_> {
 /// kernels can be listed. If no GPU is named, returns every image.
 fn images_for(module: &Module, gpu: Option<Capability>) -> Vec<(&Image, Loads)> {
     let is_opaque = module.codes().all(|code| code.kind == CodeKind::Lto);
-    let readable = module
-        .images
-        .iter()
-        .filter(|image| is_opaque || image.contents.is_some());
+    let is_readable = |image: &&Image| is_opaque || image.contents.is_some();
+    let readable = module.images.iter().filter(is_readable);
     let Some(gpu) = gpu else {
         return readable.map(|image| (image, Loads::Unknown)).collect();
     };
     match best_for(gpu, readable.clone().map(|image| image.code)) {
         Some(code) => {
-            let loads = if code.kind == CodeKind::Cubin {
-                Loads::Native
-            } else {
-                Loads::Jit
+            let loads = match code.kind {
+                CodeKind::Cubin => Loads::Native,
+                CodeKind::Ptx | CodeKind::Lto => Loads::Jit,
             };
-            readable
-                .filter(|image| image.code == code)
-                .map(|image| (image, loads))
-                .collect()
+            let loaded = readable.filter(|image| image.code == code);
+            loaded.map(|image| (image, loads)).collect()
         }
         None => readable.take(1).map(|image| (image, Loads::No)).collect(),
     }
@@ -188,34 +169,25 @@ fn images_for(module: &Module, gpu: Option<Capability>) -> Vec<(&Image, Loads)> 
 impl<'a> Verdict<'a> {
     fn compare_sources(&mut self, mut files: Vec<&'a SourceFile>, input: &'a Input) {
         let is_as_built = |file: &SourceFile| {
-            input
-                .sources
-                .get(&file.path)
-                .map(|found| file.size.is_none_or(|size| size == found.size))
+            let found = input.sources.get(&file.path)?;
+            Some(file.size.is_none_or(|size| size == found.size))
         };
         if files.iter().all(|file| is_as_built(file) == Some(true)) {
             return;
         }
         // System and toolkit headers count only if the kernel has no other source file.
-        if files
-            .iter()
-            .any(|file| !libraries::is_system_header(&file.path))
-        {
-            files.retain(|file| !libraries::is_system_header(&file.path));
+        let is_own = |file: &&SourceFile| !libraries::is_system_header(&file.path);
+        if files.iter().any(is_own) {
+            files.retain(is_own);
         }
-        self.missing_files = files
-            .iter()
-            .copied()
-            .filter(|file| is_as_built(file).is_none())
-            .collect();
-        self.likely_mapping = self
-            .missing_files
-            .iter()
-            .find_map(|file| input.likely_mappings.get(&file.path));
-        self.changed_files = files
-            .iter()
-            .copied()
-            .filter(|file| is_as_built(file) == Some(false))
-            .collect();
+        for file in files {
+            match is_as_built(file) {
+                None => self.missing_files.push(file),
+                Some(false) => self.changed_files.push(file),
+                Some(true) => {}
+            }
+        }
+        let mut missing = self.missing_files.iter();
+        self.likely_mapping = missing.find_map(|file| input.likely_mappings.get(&file.path));
     }
 }

@@ -6,7 +6,7 @@
 //! inputs when the program loads, so the inputs get the verdict.
 
 use crate::binaries::{Binary, Function, Image, Module};
-use crate::gpu::{Arch, Capability, CodeKind, best_for};
+use crate::gpu::{Arch, Capability, Code, CodeKind, best_for};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) struct Linking<'a> {
@@ -43,10 +43,8 @@ pub(crate) struct Role<'l> {
 
 impl Role<'_> {
     pub(crate) fn keeps(&self, function: &Function) -> bool {
-        !function.kernel
-            || self
-                .only
-                .is_none_or(|kept| kept.contains(&*function.mangled))
+        let is_kept = |kept: &FxHashSet<&str>| kept.contains(&*function.mangled);
+        !function.kernel || self.only.is_none_or(is_kept)
     }
 }
 
@@ -58,6 +56,10 @@ fn is_opaque(module: &Module) -> bool {
     module.relocatable && module.codes().all(|code| code.kind == CodeKind::Lto)
 }
 
+fn is_opaque_without_lines(module: &Module) -> bool {
+    is_opaque(module) && !module.images.iter().all(lto_has_lines)
+}
+
 impl<'a> Linking<'a> {
     pub(crate) fn of(binary: &'a Binary) -> Self {
         let modules = binary.modules.as_slice();
@@ -65,14 +67,12 @@ impl<'a> Linking<'a> {
         for module in modules.iter().filter(|module| module.relocatable) {
             for image in &module.images {
                 for function in image.functions() {
-                    definitions
-                        .entry(&*function.mangled)
-                        .or_default()
-                        .push(Definition {
-                            module,
-                            image,
-                            function,
-                        });
+                    let known = definitions.entry(&*function.mangled).or_default();
+                    known.push(Definition {
+                        module,
+                        image,
+                        function,
+                    });
                 }
             }
         }
@@ -90,35 +90,19 @@ impl<'a> Linking<'a> {
         };
         let from_inputs =
             |function: &Function| has_opaque || definitions.contains_key(&*function.mangled);
-        let linked: Vec<bool> = modules
-            .iter()
-            .map(|module| {
-                could_be_linked(module)
-                    && module
-                        .functions()
-                        .filter(|function| function.kernel)
-                        .all(from_inputs)
-            })
-            .collect();
-        let outputs = || {
-            modules
-                .iter()
-                .zip(&linked)
-                .filter(|(_, linked)| **linked)
-                .map(|(module, _)| module)
+        let is_output = |module: &Module| {
+            let mut kernels = module.functions().filter(|function| function.kernel);
+            could_be_linked(module) && kernels.all(from_inputs)
         };
+        let linked: Vec<bool> = modules.iter().map(is_output).collect();
+        let outputs =
+            (modules.iter().zip(&linked)).filter_map(|(module, linked)| linked.then_some(module));
+        let kept = outputs.clone().flat_map(Module::functions);
+        let codes = outputs.flat_map(Module::codes);
         Self {
-            kept: outputs()
-                .flat_map(Module::functions)
-                .map(|function| &*function.mangled)
-                .collect(),
-            link_targets: outputs()
-                .flat_map(Module::codes)
-                .map(|code| code.arch)
-                .collect(),
-            has_opaque_input_without_lines: modules
-                .iter()
-                .any(|module| is_opaque(module) && !module.images.iter().all(lto_has_lines)),
+            kept: kept.map(|function| &*function.mangled).collect(),
+            link_targets: codes.map(|code| code.arch).collect(),
+            has_opaque_input_without_lines: modules.iter().any(is_opaque_without_lines),
             modules,
             definitions,
             linked,
@@ -132,11 +116,9 @@ impl<'a> Linking<'a> {
     /// The role of a module on `gpu`. Returns `None` if other modules get the verdict instead.
     pub(crate) fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
         let module = &self.modules[index];
-        let link_loads = gpu.is_none_or(|gpu| {
-            self.link_targets
-                .iter()
-                .any(|&arch| crate::gpu::Code::new(CodeKind::Cubin, arch).serves(gpu))
-        });
+        let targets = || self.link_targets.iter().copied();
+        let link_loads = gpu
+            .is_none_or(|gpu| targets().any(|arch| Code::new(CodeKind::Cubin, arch).serves(gpu)));
         if !module.relocatable || self.link_targets.is_empty() {
             let inputs_stand_in = self.linked[index] && !link_loads && !self.definitions.is_empty();
             return (!inputs_stand_in).then(|| Role {
@@ -145,17 +127,12 @@ impl<'a> Linking<'a> {
             });
         }
         let is_usable = |target: &Arch| best_for(target.capability, module.codes()).is_some();
-        let unusable_link = self
-            .link_targets
-            .iter()
-            .copied()
-            .find(|target| !is_usable(target));
+        let unusable_link = targets().find(|target| !is_usable(target));
         let was_linked = self.link_targets.iter().any(is_usable);
         if was_linked && link_loads {
             // The linked output gets the verdict. An LTO-only input without `-lineinfo` is still
             // reported, because its functions cannot be identified in the output.
-            return (is_opaque(module) && !module.images.iter().all(lto_has_lines))
-                .then(Role::default);
+            return is_opaque_without_lines(module).then(Role::default);
         }
         // No linked image provides this code for the GPU, so the driver links it at load time.
         Some(Role {

@@ -126,16 +126,9 @@ impl Verdict<'_> {
     pub(crate) fn ships_lines(&self) -> bool {
         // A linked image can mix files with and without line information, so only the function's
         // own line table rows count there.
-        let is_own = |image: &Image| match &image.contents {
-            Some(contents) if contents.linked => {
-                self.function.rows > 0 || matches!(self.lines, LineState::OnlyCallees(_))
-            }
-            _ => true,
-        };
-        self.module
-            .images
-            .iter()
-            .any(|image| image.line_cost().bytes > 0 && is_own(image))
+        let has_rows = self.function.rows > 0 || matches!(self.lines, LineState::OnlyCallees(_));
+        let mut images = self.module.images.iter();
+        images.any(|image| image.line_cost().bytes > 0 && (has_rows || !image.is_linked()))
     }
 
     /// Chooses between two definitions of one kernel. A definition that loads wins. After that, the

@@ -23,16 +23,9 @@ fn candidates(binary: &Binary) -> impl Iterator<Item = &'static StaticLibrary> +
 /// cubins are all compressed or cover many architectures.
 fn looks_shipped(module: &Module) -> bool {
     const MANY: usize = 6;
-    let cubins = || {
-        module
-            .images
-            .iter()
-            .filter(|image| image.code.kind == CodeKind::Cubin)
-    };
-    module
-        .images
-        .iter()
-        .all(|image| image.identifier.is_empty())
+    let images = || module.images.iter();
+    let cubins = || images().filter(|image| image.code.kind == CodeKind::Cubin);
+    images().all(|image| image.identifier.is_empty())
         && (cubins().all(|cubin| cubin.compressed) || cubins().count() >= MANY)
 }
 
@@ -55,11 +48,8 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         }
     };
     let of_framework = |module: &Module| {
-        binary
-            .profile
-            .as_ref()
-            .filter(|_| is_shipped(module))
-            .and_then(|_| libraries::profiled_owner(kernels(module)))
+        let is_candidate = binary.profile.is_some() && is_shipped(module);
+        is_candidate.then(|| libraries::profiled_owner(kernels(module)))?
     };
     let owner = |module: &Module| {
         let mut marked =
@@ -67,12 +57,9 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         marked
             .find(|library| kernels(module).any(|kernel| library.kernels.matches(kernel)))
             .map(|library| library.name.as_str())
+            .or_else(|| of_framework(module))
     };
-    let mut owners: Vec<_> = binary
-        .modules
-        .iter()
-        .map(|module| owner(module).or_else(|| of_framework(module)))
-        .collect();
+    let mut owners: Vec<_> = binary.modules.iter().map(owner).collect();
     if binary.profile.is_some() {
         return owners;
     }
@@ -84,12 +71,9 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
             && kernels(module)
                 .all(|name| name.starts_with("_ZN3cub") || name.starts_with("_ZN7cutlass"))
     };
+    let is_specific = |module: &Module| kernels(module).next().is_some() && !is_generic(module);
     let distinct: Vec<usize> = (0..owners.len())
-        .filter(|&index| {
-            owners[index].is_some()
-                || (kernels(&binary.modules[index]).next().is_some()
-                    && !is_generic(&binary.modules[index]))
-        })
+        .filter(|&index| owners[index].is_some() || is_specific(&binary.modules[index]))
         .collect();
     for pair in distinct.windows(2) {
         let owner = owners[pair[0]];

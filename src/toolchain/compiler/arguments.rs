@@ -37,31 +37,21 @@ impl<'a> ArgumentStream<'a> {
         let [prepended, appended, ocg, ptxas, cicc] = surroundings
             .variables
             .map(|flags| flags.filter(|_| compiler.is_nvcc()));
-        let mut pending: Vec<Word> = prepended
-            .iter()
-            .flat_map(|flags| flags.pieces(char::is_whitespace))
-            .collect();
-        pending.extend_from_slice(words);
-        pending.extend(
-            appended
+        let [before, after] = [&prepended, &appended].map(|flags| {
+            flags
                 .iter()
-                .flat_map(|flags| flags.pieces(char::is_whitespace)),
-        );
+                .flat_map(|flags| flags.pieces(char::is_whitespace))
+        });
+        let mut pending: Vec<Word> = before.chain(words.iter().cloned()).chain(after).collect();
         pending.reverse();
         let mut gaps = Vec::new();
         // nvcc runs its tools through a shell, which removes the quotes.
         let separates = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
         let [ptxas, cicc] = [&[ocg, ptxas][..], &[cicc]].map(|variables| {
-            let mut words: Vec<Word> = variables
-                .iter()
-                .flatten()
-                .flat_map(|flags| flags.pieces(separates))
-                .collect();
-            gaps.extend(
-                words
-                    .extract_if(.., |word| is_opaque(word))
-                    .map(Gap::Unknown),
-            );
+            let values = variables.iter().flatten();
+            let mut words: Vec<Word> = values.flat_map(|flags| flags.pieces(separates)).collect();
+            let opaque = words.extract_if(.., |word| is_opaque(word));
+            gaps.extend(opaque.map(Gap::Unknown));
             words
         });
         Self {

@@ -156,13 +156,8 @@ impl ClangReader {
             self.is_hip |= name.starts_with("gfx");
             match targets.read(&name, &flag) {
                 Ok(code) => targets.listed.extend(code),
-                Err(_) => {
-                    targets.set = if name.as_str() == "native" {
-                        TargetSet::Native
-                    } else {
-                        TargetSet::Unknown
-                    }
-                }
+                Err(_) if name.as_str() == "native" => targets.set = TargetSet::Native,
+                Err(_) => targets.set = TargetSet::Unknown,
             }
         }
         targets.flags.push(flag);
@@ -173,17 +168,9 @@ impl ClangReader {
         if run.sources.is_empty() || self.is_hip {
             return None;
         }
-        let keeps_ptx = |code: &&Code| {
-            !self
-                .without_ptx
-                .iter()
-                .any(|name| name == "all" || *name == code.to_string())
-        };
-        let ptx: Vec<_> = run
-            .targets
-            .listed
-            .iter()
-            .filter(keeps_ptx)
+        let is_excluded = |name: &str| self.without_ptx.iter().any(|excluded| excluded == name);
+        let ptx: Vec<_> = (run.targets.listed.iter())
+            .filter(|code| !is_excluded("all") && !is_excluded(&code.to_string()))
             .map(|code| Code::new(CodeKind::Ptx, code.arch))
             .collect();
         run.targets.listed.extend(ptx);
@@ -195,12 +182,8 @@ impl ClangReader {
                 .obstacles
                 .extend(run.line_flags.last().cloned());
         }
-        if self.unoptimized_debug.is_none()
-            && self
-                .level
-                .as_ref()
-                .is_some_and(|level| level.word.as_str() != "-O0")
-        {
+        let optimizes = matches!(&self.level, Some(level) if level.word.as_str() != "-O0");
+        if self.unoptimized_debug.is_none() && optimizes {
             run.debugging.lacks.push("--cuda-noopt-device-debug");
         }
         if debug != DebugLevel::None || self.front_end_lines {
@@ -210,15 +193,11 @@ impl ClangReader {
         }
         match self.level {
             None => run.slowdowns.push(Slowdown::NoOptimizationLevel),
-            Some(level) if level.word.as_str() == "-O0" => {
-                run.slowdowns.push(Slowdown::Flag(level))
-            }
+            Some(level) if !optimizes => run.slowdowns.push(Slowdown::Flag(level)),
             Some(_) => {}
         }
-        if let Some(flag) = self
-            .unoptimized_debug
-            .filter(|_| matches!(debug, DebugLevel::Tables | DebugLevel::Full))
-        {
+        let has_tables = matches!(debug, DebugLevel::Tables | DebugLevel::Full);
+        if has_tables && let Some(flag) = self.unoptimized_debug {
             run.device_debug.push(flag.clone());
             run.slowdowns.push(Slowdown::Flag(flag));
         }

@@ -190,10 +190,8 @@ impl Invocation {
     }
 
     pub(super) fn stray(&mut self, flag: impl Into<Flag>, kind: StrayKind) {
-        self.strays.push(Stray {
-            flag: flag.into(),
-            kind,
-        });
+        let flag = flag.into();
+        self.strays.push(Stray { flag, kind });
     }
 
     pub(super) fn reject(&mut self, flag: Flag, reason: impl Into<String>, droppable: bool) {

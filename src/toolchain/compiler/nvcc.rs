@@ -67,13 +67,9 @@ impl NvccReader {
     fn option(&mut self, option: ParsedOption) {
         let run = &mut self.invocation;
         if let Some(version) = option.spec.absent_until {
-            run.recent_options.push((
-                Flag {
-                    word: option.word.clone(),
-                    ..option.flag()
-                },
-                version,
-            ));
+            let mut flag = option.flag();
+            flag.word = option.word.clone();
+            run.recent_options.push((flag, version));
         }
         let name = option.spec.name.as_str();
         if let Some(stage) = stage_of(name) {
@@ -85,10 +81,8 @@ impl NvccReader {
             && option.value.starts_with('-')
             && resembles_line_flag(&option.value)
         {
-            run.stray(
-                option.value.clone(),
-                StrayKind::ValueOf(option.word.clone()),
-            );
+            let kind = StrayKind::ValueOf(option.word.clone());
+            run.stray(option.value.clone(), kind);
         }
         match name {
             "generate-line-info" => run.line_flags.push(option.flag()),
@@ -114,12 +108,10 @@ impl NvccReader {
             }
             "gpu-code" | "generate-code" => {
                 run.targets.flags.push(option.flag());
-                if name == "gpu-code" {
-                    &mut self.codes
-                } else {
-                    &mut self.gencodes
+                match name {
+                    "gpu-code" => self.codes.push(option),
+                    _ => self.gencodes.push(option),
                 }
-                .push(option);
             }
             "library" if resembles_line_flag(&option.word) => {
                 run.stray(option.word, StrayKind::TakenForLibrary)
@@ -186,61 +178,45 @@ impl NvccReader {
 
     fn settle_targets(&mut self) {
         let run = &mut self.invocation;
-        let mut results = Vec::new();
+        let (targets, mut results) = (&mut run.targets, Vec::new());
         match (&self.arch, self.codes.as_slice()) {
-            (Some(arch), []) => results.push((
-                arch.flag(),
-                run.targets.add_shorthand(&arch.value, &arch.flag()),
-            )),
+            (Some(arch), []) => {
+                results.push((arch, targets.add_shorthand(&arch.value, &arch.flag())))
+            }
             (Some(arch), codes) => {
-                results.extend(codes.iter().map(|code| {
-                    (
-                        code.flag(),
-                        run.targets.add_pair(&arch.value, &code.value, &code.flag()),
-                    )
-                }));
+                for code in codes {
+                    let result = targets.add_pair(&arch.value, &code.value, &code.flag());
+                    results.push((code, result));
+                }
             }
-            (None, [code, ..]) => {
-                results.push((code.flag(), Err("`-code` requires `-arch`".into())))
-            }
+            (None, [code, ..]) => results.push((code, Err("`-code` requires `-arch`".into()))),
             (None, []) => {}
         }
         for gencode in &self.gencodes {
-            let flag = gencode.flag();
-            if let Err(reason) = run.targets.add_gencode(&gencode.value, &flag) {
-                results.push((flag, Err(reason)));
-            }
+            let result = targets.add_gencode(&gencode.value, &gencode.flag());
+            results.push((gencode, result));
         }
-        for (flag, result) in results {
+        for (option, result) in results {
             if let Err(reason) = result {
-                run.reject(flag, reason, false);
+                run.reject(option.flag(), reason, false);
             }
         }
         // `nvcc_wrapper` has its own default architecture, which is set when it is installed.
         if run.compiler == Compiler::NvccWrapper && run.targets.is_default() {
             run.targets.set = TargetSet::Unknown;
         }
+        let listed = &mut run.targets.listed;
         match run.stage {
-            Stage::Cubin => run
-                .targets
-                .listed
-                .retain(|code| code.kind == CodeKind::Cubin),
-            Stage::Ptx => run
-                .targets
-                .listed
-                .iter_mut()
-                .for_each(|code| code.kind = CodeKind::Ptx),
+            Stage::Cubin => listed.retain(|code| code.kind == CodeKind::Cubin),
+            Stage::Ptx => listed.iter_mut().for_each(|code| code.kind = CodeKind::Ptx),
             _ => {}
         }
     }
 
     fn settle_linking(&mut self) {
         let run = &mut self.invocation;
-        let emits_lto = run
-            .targets
-            .listed
-            .iter()
-            .any(|code| code.kind == CodeKind::Lto);
+        let listed = &run.targets.listed;
+        let emits_lto = listed.iter().any(|code| code.kind == CodeKind::Lto);
         run.link_time_optimized = self.lto.is_some() || emits_lto;
         run.links_device_code =
             matches!(run.stage, Stage::DeviceLink | Stage::Link) && !self.skips_device_link;
@@ -250,23 +226,14 @@ impl NvccReader {
                 && !run.sources.is_empty()
                 && !(self.gencodes.is_empty() && self.codes.is_empty())
             {
-                run.reject(
-                    lto.clone(),
-                    "`-dlto` cannot be combined with `-gencode` or `-code` when compiling; use `code=lto_…`",
-                    false,
-                );
+                let reason = "`-dlto` cannot be combined with `-gencode` or `-code` when compiling; use `code=lto_…`";
+                run.reject(lto.clone(), reason, false);
             }
         }
-        if let Some(flag) = self
-            .nvlink_suppress
-            .take()
-            .filter(|_| run.links_device_code && run.device_debug.is_empty())
-        {
-            run.reject(
-                flag,
-                "nvlink accepts `--suppress-debug-info` only with `-G`",
-                true,
-            );
+        let links_without_debug = run.links_device_code && run.device_debug.is_empty();
+        if links_without_debug && let Some(flag) = self.nvlink_suppress.take() {
+            let reason = "nvlink accepts `--suppress-debug-info` only with `-G`";
+            run.reject(flag, reason, true);
         }
     }
 
@@ -275,11 +242,8 @@ impl NvccReader {
         if !run.line_flags.is_empty() || !run.device_debug.is_empty() {
             run.lines = Lines::Present;
         }
-        let full_debug = run
-            .device_debug
-            .first()
-            .filter(|_| self.optimizes_debug.is_none())
-            .cloned();
+        let debug = run.device_debug.first();
+        let full_debug = debug.filter(|_| self.optimizes_debug.is_none()).cloned();
         let ptxas = PtxasOptions::parse(std::mem::take(&mut self.ptxas));
         if run.device_debug.is_empty() {
             run.debugging.lacks.push("-G");
@@ -291,21 +255,13 @@ impl NvccReader {
         }
         if let Some(debug) = &full_debug {
             run.slowdowns.push(Slowdown::DeviceDebug);
+            let runs_ptxas = run.stage > Stage::Ptx && !run.sources.is_empty();
             if run.link_time_optimized {
-                run.reject(
-                    debug.clone(),
-                    "`-G` cannot be combined with link-time optimization",
-                    true,
-                );
-            } else if let Some(level) = ptxas
-                .optimizing()
-                .filter(|_| run.stage > Stage::Ptx && !run.sources.is_empty())
-            {
-                run.reject(
-                    debug.clone(),
-                    format!("ptxas rejects `{}` together with `-G`", level.word),
-                    true,
-                );
+                let reason = "`-G` cannot be combined with link-time optimization";
+                run.reject(debug.clone(), reason, true);
+            } else if runs_ptxas && let Some(level) = ptxas.optimizing() {
+                let reason = format!("ptxas rejects `{}` together with `-G`", level.word);
+                run.reject(debug.clone(), reason, true);
             }
         } else if !run.link_time_optimized {
             run.slowdowns
@@ -330,20 +286,16 @@ impl NvccReader {
         }
         for slip in std::mem::take(&mut self.unknown_slips) {
             if matches!(run.lines, Lines::Present) && !self.forwards_unknown {
-                run.reject(
-                    slip.clone().into(),
-                    format!("nvcc has no option `{slip}`"),
-                    true,
-                );
+                let reason = format!("nvcc has no option `{slip}`");
+                run.reject(slip.clone().into(), reason, true);
             }
             run.stray(slip, StrayKind::UnknownOption);
         }
         // ptxas does not run if compilation stops at PTX, so its options have no effect.
         if run.stage == Stage::Ptx {
-            ptxas
-                .line_flags
-                .into_iter()
-                .for_each(|flag| run.stray(flag, StrayKind::PassedTo(Recipient::Ptxas)));
+            for flag in ptxas.line_flags {
+                run.stray(flag, StrayKind::PassedTo(Recipient::Ptxas));
+            }
         } else {
             ptxas.apply(run);
         }

@@ -29,15 +29,12 @@ static BY_SPELLING: LazyLock<FxHashMap<String, Spec>> = LazyLock::new(|| {
     for (rows, takes_value) in [(&table.switches, false), (&table.valued, true)] {
         for (long, short) in rows {
             for spelling in [format!("--{long}"), format!("-{short}")] {
-                let absent_until = table.absent_until.get(long).copied();
-                specs.insert(
-                    spelling,
-                    Spec {
-                        name: long.clone(),
-                        takes_value,
-                        absent_until,
-                    },
-                );
+                let spec = Spec {
+                    name: long.clone(),
+                    takes_value,
+                    absent_until: table.absent_until.get(long).copied(),
+                };
+                specs.insert(spelling, spec);
             }
         }
     }
@@ -60,9 +57,8 @@ pub(crate) struct ParsedOption {
 /// Reads the option that starts with `word`. Returns `word` as the error if the option is unknown
 /// or its value is missing.
 pub(crate) fn parse(word: Word, arguments: &mut ArgumentStream) -> Result<ParsedOption, Word> {
-    let (name, attached) = word
-        .split_once('=')
-        .map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+    let (name, attached) = word.split_once('=').unzip();
+    let name = name.unwrap_or(&word);
     let (spec, value) = match (BY_SPELLING.get(name), word.as_bytes()) {
         (Some(spec), _) if spec.takes_value => (spec, attached.map(|value| word.part(value))),
         (Some(spec), _) if attached.is_none() => (spec, Some(word.clone())),
@@ -99,22 +95,15 @@ impl ParsedOption {
     /// Splits a pass-through list such as `-Xptxas -v,-O0` into flags. Each flag's extent includes
     /// one separator, so that the list stays valid if a fix deletes the flag.
     pub(crate) fn members(&self) -> Vec<Flag> {
-        let members: Vec<Word> = self
-            .value
-            .pieces(|c| c == ',' || c == '"' || c.is_whitespace())
-            .collect();
+        let list = &self.value;
+        let separates = |c: char| c == ',' || c == '"' || c.is_whitespace();
+        let members: Vec<Word> = list.pieces(separates).collect();
         let with_separator = |(index, member): (usize, &Word)| {
-            let range = self.value.locate(member).unwrap_or_default();
+            let range = list.locate(member).unwrap_or_default();
             let extent = match (members.len(), index) {
                 (1, _) => self.flag().extent,
-                (_, 0) => vec![
-                    self.value
-                        .slice(range.start..self.value.ceil_char_boundary(range.end + 1)),
-                ],
-                _ => vec![
-                    self.value
-                        .slice(self.value.floor_char_boundary(range.start - 1)..range.end),
-                ],
+                (_, 0) => vec![list.slice(range.start..list.ceil_char_boundary(range.end + 1))],
+                _ => vec![list.slice(list.floor_char_boundary(range.start - 1)..range.end)],
             };
             Flag {
                 word: member.clone(),

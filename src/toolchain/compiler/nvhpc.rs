@@ -4,7 +4,7 @@
 //! not say how `-g`, `-gopt` or `-Minfo` affect device line information.
 //! So the result is known only if `-gpu=` contains one of those keywords.
 
-use super::{ArgumentStream, Compiler, Debugging, Flag, Gap, Invocation, Lines, Stage, TargetSet};
+use super::{ArgumentStream, Compiler, Flag, Gap, Invocation, Lines, Stage, TargetSet};
 use crate::base::{Word, extension};
 use crate::gpu::Code;
 
@@ -78,11 +78,8 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     reader.run.compiler = Compiler::Nvhpc;
     reader.run.targets.set = TargetSet::Native;
     while let Some(word) = arguments.next() {
-        match TAKES_VALUE
-            .contains(&word.as_str())
-            .then(|| arguments.value())
-            .flatten()
-        {
+        let takes_value = TAKES_VALUE.contains(&word.as_str());
+        match takes_value.then(|| arguments.value()).flatten() {
             Some(file) if word.as_str() == "-o" => reader.run.output = Some(file),
             Some(language) if word.as_str() == "-x" => {
                 reader.models.cuda |= language.starts_with("cu")
@@ -119,12 +116,10 @@ impl NvhpcReader {
             _ => {
                 let suffix = extension(&word).to_ascii_lowercase();
                 models.cuda |= matches!(&*suffix, "cu" | "cuf");
-                let files = if SOURCES.contains(&&*suffix) {
-                    &mut run.sources
-                } else {
-                    &mut run.inputs
-                };
-                files.push(word.clone());
+                match SOURCES.contains(&&*suffix) {
+                    true => run.sources.push(word.clone()),
+                    false => run.inputs.push(word.clone()),
+                }
             }
         }
         // `-Mcuda` and `-ta` are the older spellings.
@@ -159,18 +154,12 @@ impl NvhpcReader {
         match self.debug_member {
             Some(flag) if flag.word.as_str() == "debug" => run.device_debug.push(flag),
             Some(flag) => {
-                run.debugging = Debugging {
-                    lacks: vec!["debug"],
-                    obstacles: vec![flag],
-                    is_undocumented: false,
-                }
+                run.debugging.lacks.push("debug");
+                run.debugging.obstacles.push(flag);
             }
             None => {
-                run.debugging = Debugging {
-                    lacks: vec!["-gpu=debug"],
-                    obstacles: Vec::new(),
-                    is_undocumented: self.host_debug,
-                }
+                run.debugging.lacks.push("-gpu=debug");
+                run.debugging.is_undocumented = self.host_debug;
             }
         }
         let device_debug = !run.device_debug.is_empty();

@@ -62,23 +62,15 @@ impl PtxasOptions {
     /// Returns the options that disable optimization. `-O1` is not included, because it slows code
     /// down by less than 1.5 times.
     pub(crate) fn slowdowns(&self) -> impl Iterator<Item = &Flag> {
-        let level_zero = self
-            .level
-            .iter()
-            .filter(|(level, _)| level.as_str() == "0")
-            .map(|(_, flag)| flag);
-        self.debug
-            .iter()
-            .chain(level_zero)
-            .chain(&self.fastest_compile)
+        let level_zero = self.level.iter().filter(|(level, _)| level.as_str() == "0");
+        let unoptimized = self.debug.iter().chain(level_zero.map(|(_, flag)| flag));
+        unoptimized.chain(&self.fastest_compile)
     }
 
     /// Returns the `-O` option if its level is above 0. ptxas rejects that together with `-g`.
     pub(crate) fn optimizing(&self) -> Option<&Flag> {
-        self.level
-            .as_ref()
-            .filter(|(level, _)| level.as_str() != "0")
-            .map(|(_, flag)| flag)
+        let (level, flag) = self.level.as_ref()?;
+        (level.as_str() != "0").then_some(flag)
     }
 
     /// Applies these options to `invocation`. Call this after the front end's options are applied,
@@ -104,20 +96,14 @@ pub(crate) fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStrea
         |arguments: &mut ArgumentStream| arguments.next().map(Flag::from).or_else(|| flags.next());
     while let Some(flag) = next(arguments) {
         let word = &flag.word;
-        match word
-            .split_once('=')
-            .map_or((word.as_str(), None), |(name, file)| {
-                (name, Some(word.part(file)))
-            }) {
-            ("-optf" | "--options-file", file) => {
-                let file = file.or_else(|| Some(next(arguments)?.word));
-                arguments.splice(
-                    file.iter()
-                        .flat_map(|names| names.pieces(|c| c == ','))
-                        .collect(),
-                );
-            }
-            _ => options.push(flag),
+        let (name, file) = word.split_once('=').unzip();
+        if !matches!(name.unwrap_or(word), "-optf" | "--options-file") {
+            options.push(flag);
+            continue;
+        }
+        let attached = file.map(|file| word.part(file));
+        if let Some(names) = attached.or_else(|| Some(next(arguments)?.word)) {
+            arguments.splice(names.pieces(|c| c == ',').collect());
         }
     }
     options
@@ -134,23 +120,16 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Invocation {
     };
     if let Some((arch, flag)) = options.arch.take() {
         match invocation.targets.read(&arch, &flag) {
-            Ok(code) => invocation
-                .targets
-                .listed
-                .extend(code.filter(|code| code.kind == CodeKind::Cubin)),
+            Ok(Some(code)) if code.kind == CodeKind::Cubin => invocation.targets.listed.push(code),
+            Ok(_) => {}
             Err(reason) => invocation.reject(flag.clone(), reason, false),
         }
         invocation.targets.flags.push(flag);
     }
     if options.debug.is_none() {
         invocation.debugging.lacks.push("-g");
-        invocation.debugging.obstacles.extend(
-            options
-                .line_flags
-                .iter()
-                .chain(options.optimizing())
-                .cloned(),
-        );
+        let obstacles = options.line_flags.iter().chain(options.optimizing());
+        invocation.debugging.obstacles.extend(obstacles.cloned());
     }
     options.apply(&mut invocation);
     invocation
@@ -158,10 +137,7 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Invocation {
 
 /// Finds the option that disabled optimization among the ptxas options recorded in a binary.
 pub(crate) fn recorded_slowdown(options: &str) -> Option<String> {
-    let options = PtxasOptions::parse(
-        Word::plain(options)
-            .pieces(char::is_whitespace)
-            .map(Flag::from),
-    );
+    let recorded = Word::plain(options);
+    let options = PtxasOptions::parse(recorded.pieces(char::is_whitespace).map(Flag::from));
     options.slowdowns().next().map(Flag::to_string)
 }

@@ -17,12 +17,8 @@ pub(crate) fn resembles_line_flag(word: &str) -> bool {
         return list.split(',').any(|member| member == "lineinfo");
     }
     let has_dash = name.len() < word.len();
-    let name = name
-        .split('=')
-        .next()
-        .unwrap_or(name)
-        .to_ascii_lowercase()
-        .replace(['-', '_'], "");
+    let name = name.split('=').next().unwrap_or(name);
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
     let near = |flag: &str, slips| {
         name.len().abs_diff(flag.len()) <= slips
             && strsim::damerau_levenshtein(&name, flag) <= slips

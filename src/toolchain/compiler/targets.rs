@@ -2,7 +2,7 @@
 
 use super::Flag;
 use crate::base::Word;
-use crate::gpu::{Arch, Code, CodeKind, Suffix, Toolkit};
+use crate::gpu::{Arch, Capability, Code, CodeKind, Suffix, Toolkit};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Targets {
@@ -40,11 +40,7 @@ impl Targets {
     pub(crate) fn codes(&self, toolkit: &Toolkit) -> Option<Vec<Code>> {
         let mut codes = self.listed.clone();
         let real = toolkit.accepts.iter().copied();
-        let majors = real
-            .clone()
-            .enumerate()
-            .filter(|(index, arch)| *index == 0 || arch.0 % 10 == 0)
-            .map(|(_, arch)| arch);
+        let is_major = |arch: &Capability| *arch == toolkit.accepts[0] || arch.0.is_multiple_of(10);
         match self.set {
             TargetSet::Native | TargetSet::Unknown => return None,
             TargetSet::Listed if self.is_default() => {
@@ -54,22 +50,10 @@ impl Targets {
             }
             TargetSet::Listed => {}
             TargetSet::All | TargetSet::AllMajor => {
-                codes.extend(
-                    majors
-                        .clone()
-                        .max()
-                        .map(|newest| Code::new(CodeKind::Ptx, newest)),
-                );
-                let cubins: Vec<_> = if self.set == TargetSet::All {
-                    real.collect()
-                } else {
-                    majors.collect()
-                };
-                codes.extend(
-                    cubins
-                        .into_iter()
-                        .map(|arch| Code::new(CodeKind::Cubin, arch)),
-                );
+                let newest = real.clone().filter(is_major).max();
+                codes.extend(newest.map(|arch| Code::new(CodeKind::Ptx, arch)));
+                let cubins = real.filter(|arch| self.set == TargetSet::All || is_major(arch));
+                codes.extend(cubins.map(|arch| Code::new(CodeKind::Cubin, arch)));
             }
         }
         Some(codes)
@@ -158,13 +142,8 @@ impl Targets {
         let code =
             Code::parse(name).ok_or_else(|| format!("`{name}` is not a valid architecture"))?;
         if self.named.last().is_none_or(|(last, _)| *last != code.arch) {
-            self.named.push((
-                code.arch,
-                Flag {
-                    word: name.clone(),
-                    extent: flag.extent.clone(),
-                },
-            ));
+            let (word, extent) = (name.clone(), flag.extent.clone());
+            self.named.push((code.arch, Flag { word, extent }));
         }
         Ok(Some(code))
     }

@@ -24,6 +24,14 @@ const OTHERS_WITH_VALUE: &[&str] = &[
     "-xtext",
     "--extract-text",
 ];
+const WITH_VALUE: [&[&str]; 6] = [
+    OPTIONS_FILE,
+    RAW,
+    FUNCTION,
+    ARCHITECTURE,
+    EXTRACT,
+    OTHERS_WITH_VALUE,
+];
 const LINES: &[&str] = &[
     "-g",
     "--print-line-info",
@@ -68,18 +76,7 @@ struct ParsedArguments {
 
 impl ParsedArguments {
     fn read(words: &[Word]) -> Option<Self> {
-        let takes_value = |name: &str| {
-            [
-                OPTIONS_FILE,
-                RAW,
-                FUNCTION,
-                ARCHITECTURE,
-                EXTRACT,
-                OTHERS_WITH_VALUE,
-            ]
-            .iter()
-            .any(|names| names.contains(&name))
-        };
+        let takes_value = |name: &str| WITH_VALUE.iter().any(|names| names.contains(&name));
         let (mut options, mut operands, mut at) = (Vec::new(), Vec::new(), 1);
         while let Some(word) = words.get(at) {
             if word.starts_with('-') {
@@ -113,10 +110,8 @@ impl ParsedArguments {
     }
 
     fn find(&self, names: &[&str]) -> Option<Argument> {
-        self.options
-            .iter()
-            .rfind(|option| option.is(names))
-            .cloned()
+        let last = self.options.iter().rfind(|option| option.is(names));
+        last.cloned()
     }
 }
 
@@ -160,13 +155,8 @@ impl Cuobjdump {
 
 /// Whether `value` is valid for nvdisasm's `-fun`, which takes a decimal or hexadecimal number.
 pub(crate) fn is_symbol_index(value: &str) -> bool {
-    let hexadecimal = value
-        .strip_prefix("0x")
-        .or_else(|| value.strip_prefix("0X"));
-    hexadecimal
-        .map_or_else(
-            || value.parse::<u32>(),
-            |digits| u32::from_str_radix(digits, 16),
-        )
-        .is_ok()
+    match value.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => u32::from_str_radix(digits, 16).is_ok(),
+        _ => value.parse::<u32>().is_ok(),
+    }
 }

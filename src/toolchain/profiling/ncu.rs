@@ -40,13 +40,11 @@ pub(crate) enum SourceImport {
 impl Ncu {
     /// Returns `None` unless the command profiles a program.
     pub(super) fn read(words: &[Word]) -> Option<Self> {
-        let (mut ncu, mut at) = (
-            Self {
-                export: None,
-                source_import: SourceImport::NotAsked,
-            },
-            1,
-        );
+        let mut ncu = Self {
+            export: None,
+            source_import: SourceImport::NotAsked,
+        };
+        let mut at = 1;
         // A short option may have its value attached, as in `-c1`. `-fo` means `-f -o`.
         let takes_value = |name: &str| {
             !SWITCHES.contains(&name)
