@@ -88,7 +88,7 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                     || owner(&file, program).is_some_and(|_| file != program) =>
                 {
                     loaded.coverage.assume(format!(
-                        "{name}, which was not found, contains none of your kernels"
+                        "the missing library {name} contains none of your kernels"
                     ));
                 }
                 None => {

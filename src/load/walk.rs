@@ -42,7 +42,7 @@ pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
     };
     let mut by_kind = vec![Vec::new(); KINDS.len()];
     for entry in crate::base::disk::walk(root).filter_entry(keeps).build() {
-        let entry = entry.map_err(|error| Error::unreadable(error));
+        let entry = entry.map_err(Error::unreadable);
         let Some(entry) = loaded.attempt(root, |_| entry) else {
             continue;
         };

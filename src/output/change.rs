@@ -71,5 +71,8 @@ fn rewritten_command(rewrite: &Rewrite) -> String {
         after.append(&mut new);
     }
     let (before, after, sequel) = (before.join(" "), after.join(" "), rewrite.sequel());
-    format!("before: {before}\nafter:  {after}{}", inert(&sequel))
+    format!(
+        "fix: make this change by hand\nbefore: {before}\nafter:  {after}{}",
+        inert(&sequel)
+    )
 }

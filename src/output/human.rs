@@ -170,12 +170,12 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
     match analysis.coverage.unchecked.len() {
         0 if results.is_empty() => results.push("no findings".into()),
         0 => {}
-        count => results.push(format!("{count} could not be checked")),
+        count => results.push(format!("{} could not be checked", counted(count, "item"))),
     }
     let ignored = analysis.coverage.ignored;
     results.extend((ignored > 0).then(|| format!("{ignored} ignored")));
     let checked = if checked.is_empty() {
-        "no kernel or compile".into()
+        "nothing".into()
     } else {
         checked.join(" and ")
     };

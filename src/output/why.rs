@@ -19,6 +19,7 @@ struct Checklist {
     is_linked_by_driver: bool,
     sampling: Option<bool>,
     source: SourceView,
+    lacks_file: bool,
     optimized: Option<bool>,
     ptx: PtxView,
 }
@@ -53,6 +54,7 @@ impl Checklist {
             is_linked_by_driver,
             sampling,
             source: verdict.source(),
+            lacks_file: !verdict.missing_files.is_empty(),
             optimized,
             ptx,
         }
@@ -78,17 +80,19 @@ impl Checklist {
             }
             (Step::Sampling, _) => (self.sampling, ""),
             (Step::Lines, SourceView::None) => (no, "no line information"),
-            (Step::Lines, SourceView::Partial) => (no, "only for part of the code"),
+            (Step::Lines, SourceView::Partial) => (no, "missing for a part of the code"),
             (Step::Lines, SourceView::Unknown) => NOT_RECORDED,
             (Step::Lines, _) => (yes, ""),
             (Step::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
             (Step::Source, SourceView::Shown) => (yes, "found and unchanged"),
-            (Step::Source, SourceView::NotFound) => (no, "the source file was not found"),
+            (Step::Source, SourceView::NotFound | SourceView::Partial) if self.lacks_file => {
+                (no, "the source file was not found")
+            }
             (Step::Source, SourceView::Changed) => (no, "changed since it was compiled"),
             (Step::Source, _) => (None, "needs line information first"),
             (Step::Ptx, _) => match self.ptx {
                 PtxView::Shown => (yes, ""),
-                PtxView::PreLink => (no, "only from before the device link"),
+                PtxView::PreLink => (no, "it is from before linking, and may not match the SASS"),
                 PtxView::None => (no, "needs line information first"),
                 PtxView::Unknown => NOT_RECORDED,
             },
@@ -159,7 +163,7 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         );
         writeln!(
             out,
-            "{count}{owner}{gpu} {outcome}: {}{more}",
+            "{count}{owner}{gpu} {outcome} ({}{more})",
             inert(&shown)
         )?;
         let is_detailed = index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none();

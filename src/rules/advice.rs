@@ -9,7 +9,7 @@ pub(crate) const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` li
 /// For code without line information.
 pub(crate) fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
     match producer {
-        None => finding.help("compile its source with `-lineinfo` (clang: `-gline-tables-only`) and link again"),
+        None => finding.help("compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"),
         Some(Producer::Cargo { call, run }) => {
             let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
                 Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",

@@ -101,7 +101,7 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
         Some(Gap::Unknown(word)) => cannot_check(
             word,
             Error::unknown(format!(
-                "the value of `{word}` is unknown without running the command, and it may contain {flag}; for a Makefile that you trust, pass `--run-shell`"
+                "the value of `{word}` is unknown without running the command, and that value may contain {flag}; for a Makefile that you trust, pass `--run-shell`"
             )),
         ),
         Some(Gap::OptionsFile(name, cause)) => cannot_check(

@@ -92,7 +92,7 @@ fn native_asks_nvidia_smi() {
         (
             "echo 9.0; echo 8.0; echo 8.0",
             1,
-            "no code that loads on sm_80\n",
+            "no code that can run on sm_80\n",
         ),
         (
             "echo No devices were found; exit 6",

@@ -30,7 +30,7 @@ impl Announcer {
     fn advice(self) -> &'static str {
         match self {
             Self::CMake => {
-                "rebuild with `cmake --build DIR --clean-first --verbose`, `ninja -v` or `make VERBOSE=1`"
+                "rebuild with `cmake --build BUILD_FOLDER --clean-first --verbose`, `ninja -v` or `make VERBOSE=1`"
             }
             Self::Meson => "rebuild with `meson compile -v`",
             Self::MsBuild => "rebuild with `msbuild /t:Rebuild /v:normal`",

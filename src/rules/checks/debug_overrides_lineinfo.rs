@@ -12,7 +12,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .finding(format!("`{debug}` overrides `-lineinfo`"))
         .blaming(
             &debug.word,
-            "this takes effect in either order, and turns optimization off",
+            "this wins whether it is before or after `-lineinfo`, and turns optimization off",
         )
         .note(MISLEADS)
         .help(format!("remove `{debug}`"));

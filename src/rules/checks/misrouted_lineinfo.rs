@@ -22,8 +22,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             flag,
             Aspect::Tool(*tool),
             format!("`{}` is passed only to {}", flag.word, tool.name()),
-            "the compiler front end generates line information, and it does not receive this"
-                .into(),
+            "that tool cannot generate line information".into(),
         ),
         Cause::Late(flag, Compiler::Ptxas) => (
             flag,
@@ -37,7 +36,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .finding(message)
         .about([aspect])
         .blaming(&flag.word, label)
-        .help(format!("pass `{right}` directly to the compiler"));
+        .help(format!("pass `{right}` as an option of its own, and not through another option such as `-Xptxas`"));
     if let Some(Cause::Misrouted(Stray {
         kind: StrayKind::PassedTo(tool),
         ..

@@ -20,10 +20,9 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
                 verdict.dependency?
             )));
         }
-        LineState::CalleeLost(callee) => finding.note(ONLY_SASS).note(format!(
-            "`{}` has no line information, so its callers show only part of their source",
-            shortened(&demangle(&callee.mangled), 80)
-        )),
+        LineState::CalleeLost(callee) => finding.note(format!(
+"these kernels call `{}`, which has no line information, so the profiler will show only a part of their source",
+shortened(&demangle(&callee.mangled), 80))),
         LineState::Lost(loss) | LineState::OnlyCallees(loss) => match loss {
             Loss::NoFlag => finding.note(ONLY_SASS),
             Loss::PtxasOnly => finding.note(ONLY_SASS).note(

@@ -46,7 +46,7 @@ use crate::toolchain::{
 const ONLY_SASS: &str =
     "the profiler will show only SASS (machine code) for these kernels, with no source";
 const MISLEADS: &str =
-    "the profile will measure unoptimized code, which can execute many times more instructions";
+    "the profile will measure unoptimized code, which can execute far more instructions";
 
 const DEFAULTS: RuleRow = RuleRow {
     id: "",

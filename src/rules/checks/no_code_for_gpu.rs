@@ -1,4 +1,4 @@
-//! A source file with no code that loads on a named GPU.
+//! A source file with no code that can run on a named GPU.
 
 use super::targets::*;
 use super::*;
@@ -21,7 +21,7 @@ fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
             .note("that is fine if the program chooses its kernels at run time")
     } else {
         Rule::NoCodeForGpu
-            .finding(format!("there is no code that loads on {names}"))
+            .finding(format!("there is no code that can run on {names}"))
             .on(gpus)
             .note("the kernel launch will fail, so there will be nothing to profile")
     }

@@ -33,7 +33,9 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
         (finding, selection) = selecting(
             names,
             &run.image,
-            finding.note("`-fun` takes symbol indices, not names"),
+            finding.note(
+                "`-fun` takes a function's index in the cubin's symbol table, and not its name",
+            ),
         );
         added.extend(selection);
     }

@@ -5,8 +5,8 @@ use super::*;
 fn finding() -> Finding {
     Rule::SeparateLinkingDropsPtx.finding("separately linked device code has no matching PTX")
         .note("the source view is not affected, but the PTX view will be missing or will show the PTX from before the link")
-.note("building only SASS does not cause this, and a separate `.ptx` file does not fix it")
-        .help("for a PTX view, compile without `-rdc=true`, `-dc` or `-dlto` (in CMake, `CUDA_SEPARABLE_COMPILATION OFF`)")
+.note("adding PTX with `-gencode` or `-ptx` does not help")
+        .help("if you need the PTX view and no device code is used across files, compile without `-rdc=true`, `-dc` or `-dlto` (in CMake, `CUDA_SEPARABLE_COMPILATION OFF`)")
 }
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {

@@ -37,10 +37,11 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     }
     let finding = Rule::SourceNotFound.finding("the line information refers to a source file that was not found")
         .note("the profiler will show an empty source pane")
-        .help("run `ncu --import-source yes` on the machine that has the source, or copy the file to that path, or select your copy with Resolve on Nsight Compute's Source page");
+        .help("on Nsight Compute's Source page, click Resolve and select your copy of the file")
+.help("or profile again on the machine that has the source, with `ncu --import-source yes -o REPORT PROGRAM`");
     let finding = match subject.verdict.likely_mapping {
         Some(mapping) => finding.help(format!(
-            "a file with the same name and size exists here; to use it, pass `--source-map {}`",
+            "a file with the same name and size is under the current folder; to make lineinfo-lint use it, add `--source-map {}`",
             quoted(&mapping.to_string())
         )),
         None => finding,
