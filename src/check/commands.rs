@@ -17,7 +17,7 @@ pub(crate) fn diagnose<'a>(
     coverage: &mut Coverage,
 ) -> Vec<Diagnostic<'a>> {
     let findings = rules::check_build(build, settings, coverage).into_iter();
-    let share = |(index, finding): (usize, rules::Finding)| Share {
+    let share = |(index, finding): (usize, Box<rules::Finding>)| Share {
         build,
         index,
         site: finding.span_in(&build.commands[index].words),
@@ -55,7 +55,7 @@ pub(crate) fn grouped<'a, K: Hash + Eq>(
             .push(share);
     }
     let diagnostic = |shares: Vec<Share<'a>>| {
-        let (first, findings) = (&shares[0], shares.iter().map(|share| &share.finding));
+        let (first, findings) = (&shares[0], shares.iter().map(|share| &*share.finding));
         let found = Diagnostic::new(
             &first.finding,
             findings,

@@ -33,7 +33,7 @@ pub(crate) struct Share<'a> {
     pub build: &'a Build,
     /// The index of the command in the build.
     pub index: usize,
-    pub finding: Finding,
+    pub finding: Box<Finding>,
     /// Where the diagnostic would point if it had only this share.
     pub site: Option<Span>,
 }

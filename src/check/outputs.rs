@@ -106,7 +106,7 @@ impl<'a, 'f> Outputs<'a, 'f> {
             .filter(|share| any_has_lines && matches!(has_lines(share), Some(None | Some(true))))
         {
             let finding = share.finding.rule().finding("the build files do not pass `-lineinfo`, but the built files have line information");
-            share.finding = finding.case("flag-from-outside").level(Severity::Note)
+            *share.finding = finding.case("flag-from-outside").level(Severity::Note)
 .label(share.finding.label_in("in this command"))
 .note("the flag came from a make argument or the environment, so a rebuild without it will lose the line information");
         }

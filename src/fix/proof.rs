@@ -19,7 +19,7 @@ pub(crate) struct Prover<'a> {
     settings: &'a Settings,
     pub files: &'a Files,
     /// The findings before any edit, including those that policy removed.
-    findings: OnceCell<Vec<(usize, Finding)>>,
+    findings: OnceCell<Vec<(usize, Box<Finding>)>>,
 }
 
 /// The words that a set of changes may add or remove.
@@ -94,7 +94,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn findings_of(&self, build: &Build) -> Vec<(usize, Finding)> {
+    fn findings_of(&self, build: &Build) -> Vec<(usize, Box<Finding>)> {
         rules::check_build(build, self.settings, &mut Coverage::default())
     }
 

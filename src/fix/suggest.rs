@@ -44,7 +44,7 @@ pub(crate) fn suggest(
             (None, [command]) => {
                 suggestion.coverage = build.coverage.clone();
                 let findings = rules::check_build(&build, settings, &mut suggestion.coverage);
-                suggestion.remaining = findings.into_iter().map(|(_, finding)| finding).collect();
+                suggestion.remaining = findings.into_iter().map(|(_, finding)| *finding).collect();
                 suggestion
                     .remaining
                     .sort_by_key(|finding| std::cmp::Reverse(finding.severity));

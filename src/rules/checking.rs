@@ -9,19 +9,19 @@ use crate::load::{Goal, Settings};
 use crate::toolchain::ProfilingCommand;
 use rayon::prelude::*;
 
-/// The findings of each command, by its index.
+/// The findings of each command, by its index. They are boxed, because a large build moves them often.
 pub(crate) fn check_build(
     build: &Build,
     settings: &Settings,
     coverage: &mut Coverage,
-) -> Vec<(usize, Finding)> {
+) -> Vec<(usize, Box<Finding>)> {
     const COMMANDS_PER_TASK: usize = 512;
     let (scope, indices) = (Scope::of(build), 0..build.commands.len());
     note_gaps(&scope, settings, coverage);
     let of_command = |index| {
         check_command(&scope.subject(index, settings))
             .into_iter()
-            .map(move |finding| (index, finding))
+            .map(move |finding| (index, Box::new(finding)))
     };
     indices
         .into_par_iter()
