@@ -144,6 +144,7 @@ impl Shell<'_> {
             environment,
             input: self.input.as_ref(),
             is_conditional: self.uncertainty > 0,
+            is_doubtful: false,
         };
         let outcome = self.host.run(call);
         self.print(outcome.output, &program);

@@ -1,6 +1,6 @@
 //! Defines the interface through which the shell evaluator runs programs and accesses files.
 
-use crate::base::{Span, Traced, Word};
+use crate::base::{Error, Span, Traced, Word};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -35,6 +35,8 @@ pub(crate) struct Call<'a> {
     pub input: Option<&'a Word>,
     /// Whether the program runs in only one branch of an unknown condition.
     pub is_conditional: bool,
+    /// Whether it runs only if the script gets other arguments or variables than this check has.
+    pub is_doubtful: bool,
 }
 
 pub(crate) struct Outcome {
@@ -101,7 +103,10 @@ pub(crate) trait Host {
     fn write(&mut self, _path: &Path, _text: Word, _append: bool) {}
 
     /// Chooses which branch of an unknown condition keeps its variables. `true` selects the first.
-    fn choose(&mut self, _condition: Option<Span>) -> bool {
-        true
+    fn choose(&mut self, _condition: Option<Span>, likely: Option<bool>) -> bool {
+        likely.unwrap_or(true)
     }
+
+    /// Reports commands that the script runs and that cannot be read, such as `eval` of unknown text.
+    fn cannot_follow(&mut self, _error: Error) {}
 }

@@ -241,7 +241,9 @@ impl<'h> Shell<'h> {
         let keep_first = match (after_first.flow, self.state.flow) {
             (Flow::Running, Flow::Running) => {
                 after_first.same_variables(&self.state)
-                    || self.host.choose(condition.as_ref().and_then(Word::span))
+                    || self
+                        .host
+                        .choose(condition.as_ref().and_then(Word::span), None)
             }
             (flow, _) => flow == Flow::Running,
         };

@@ -243,7 +243,11 @@ impl Host for Runner<'_, '_> {
         self.parent.world().collector.write(path, text, append);
     }
 
-    fn choose(&mut self, condition: Option<Span>) -> bool {
+    fn cannot_follow(&mut self, error: Error) {
+        self.parent.world().collector.build.cannot_check(error);
+    }
+
+    fn choose(&mut self, condition: Option<Span>, _likely: Option<bool>) -> bool {
         self.parent.world().choices.holds(condition)
     }
 }
