@@ -13,9 +13,9 @@ use crate::toolchain::{
 };
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock};
 
 pub(crate) struct Collector<'a> {
     pub build: Build,
@@ -75,17 +75,12 @@ impl<'a> Collector<'a> {
     /// The value of one of `FLAGS_VARIABLES` in the linter's environment, if it applies to this
     /// build.
     fn inherited(&mut self, name: &str) -> Option<Word> {
-        static VALUES: LazyLock<[Option<String>; FLAGS_VARIABLES.len()]> = LazyLock::new(|| {
-            FLAGS_VARIABLES.map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
-        });
-        let index = FLAGS_VARIABLES.iter().position(|known| *known == name)?;
-        let value = VALUES[index]
-            .as_ref()
-            .filter(|_| self.inherits_environment)?;
+        let value = super::environment::inherited(name)
+            .filter(|value| self.inherits_environment && !value.is_empty())?;
         self.build.coverage.assume(format!(
             "the build runs with {name}={value}, as set in the current environment"
         ));
-        Some(Word::plain(value))
+        Some(value.clone())
     }
 
     fn flags_variable(&mut self, name: &str, call: &Call) -> Option<Word> {

@@ -5,6 +5,7 @@ pub(crate) mod cargo;
 pub(crate) mod cmake;
 mod collector;
 pub(crate) mod compile_db;
+mod environment;
 mod image;
 pub(crate) mod log;
 pub(crate) mod make;

@@ -149,7 +149,7 @@ impl Runner<'_, '_> {
             let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
             if inherited
                 .as_ref()
-                .is_some_and(|value| emulated::is_inherited(name, value))
+                .is_some_and(|value| super::environment::is_inherited(name, value))
             {
                 self.parent.world().collector.variable(name);
             }

@@ -112,7 +112,7 @@ fn only_builds_checked_tree(
 ) -> bool {
     let is_set_here = |(name, value): &(String, Word)| {
         FLAGS_VARIABLES.contains(&name.as_str())
-            && !crate::builds::script::emulated::is_inherited(name, value)
+            && !crate::builds::environment::is_inherited(name, value)
     };
     let sets_flags = |definition: &Word| {
         ["CUDA_FLAGS", "NVCC_"]
@@ -177,7 +177,7 @@ impl Make<'_, '_> {
         } else {
             Origin::Environment
         };
-        for (name, value) in crate::builds::script::emulated::environment()
+        for (name, value) in crate::builds::environment::environment()
             .iter()
             .chain(environment)
         {

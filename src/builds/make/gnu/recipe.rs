@@ -26,7 +26,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
                 variable.origin != super::Origin::Environment
-                    || !crate::builds::script::emulated::is_inherited(name, &variable.value)
+                    || !crate::builds::environment::is_inherited(name, &variable.value)
             })
         });
         names

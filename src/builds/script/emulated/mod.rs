@@ -6,48 +6,15 @@ mod find;
 mod patterns;
 
 use crate::base::{MAKE_WORK, SEARCHED_FILES, Traced, Word, resolve};
+use crate::builds::environment::{inherited, without_secrets};
 use crate::builds::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::toolchain::program_name;
 use regex::regex;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 const USUAL_COMPILERS: [&str; 2] = ["/usr/local/cuda/bin/nvcc", "/usr/bin/nvcc"];
-
-/// The linter's environment, without make's internal variables and without variables that could
-/// leak a secret into a report.
-pub(crate) fn environment() -> &'static [(String, Word)] {
-    static VARIABLES: LazyLock<Vec<(String, Word)>> = LazyLock::new(|| {
-        let is_withheld = |name: &str| {
-            matches!(
-                name,
-                "SHELL" | "MAKEFLAGS" | "MAKELEVEL" | "MFLAGS" | "MAKEFILES"
-            ) || ["TOKEN", "SECRET", "PASSW", "_KEY", "CREDENTIAL"]
-                .iter()
-                .any(|part| name.to_ascii_uppercase().contains(part))
-        };
-        let variables = std::env::vars_os().filter_map(|(name, value)| {
-            Some((
-                name.into_string().ok()?,
-                Word::plain(value.to_string_lossy()),
-            ))
-        });
-        variables.filter(|(name, _)| !is_withheld(name)).collect()
-    });
-    &VARIABLES
-}
-
-fn inherited(name: &str) -> Option<&'static Word> {
-    environment()
-        .iter()
-        .find(|(variable, _)| variable == name)
-        .map(|(_, value)| value)
-}
-
-pub(crate) fn is_inherited(name: &str, value: &str) -> bool {
-    inherited(name).is_some_and(|own| own.as_str() == value)
-}
 
 /// Whether `path` is a typical CUDA toolkit path and this machine has no toolkit in the usual
 /// places.
@@ -151,7 +118,7 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
             let error = error.context(format!("`{command}` did not complete"));
             world.collector.build.cannot_check(error.at(command.span()));
         });
-        return output.ok().map(Word::plain);
+        return output.ok().map(without_secrets);
     }
     let mut host = Query(world);
     let mut shell = Shell::new(&mut host, directory.clone());

@@ -1,0 +1,158 @@
+//! The linter's own environment, as a build sees it. A secret in it is replaced by unknown text, so
+//! that the variable stays set and its value cannot reach a report.
+
+use crate::base::{UNKNOWN, Word};
+use regex::{Captures, regex};
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// A shorter secret is not searched for in other text, where it could occur by chance.
+const SHORTEST_SEARCHED: usize = 6;
+
+struct OwnEnvironment {
+    variables: Vec<(String, Word)>,
+    /// Longest first, because one secret can contain another.
+    secrets: Vec<String>,
+}
+
+static OWN: LazyLock<OwnEnvironment> = LazyLock::new(|| {
+    // make does not take these from the program that starts it.
+    let is_passed = |name: &String| !matches!(name.as_str(), "SHELL" | "MAKELEVEL" | "MFLAGS");
+    let given: Vec<(String, String)> = std::env::vars_os()
+        .filter_map(|(name, value)| {
+            let name = name.into_string().ok().filter(is_passed)?;
+            Some((name, value.to_string_lossy().into_owned()))
+        })
+        .collect();
+    let mut secrets: Vec<String> = given
+        .iter()
+        .filter(|(name, value)| value.len() >= SHORTEST_SEARCHED && is_secret(name, value))
+        .map(|(_, value)| value.clone())
+        .collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    let variables = given.into_iter().map(|(name, value)| {
+        let shown = if is_secret(&name, &value) {
+            UNKNOWN.to_string()
+        } else {
+            masked(&value, &secrets)
+        };
+        (name, Word::plain(shown))
+    });
+    OwnEnvironment {
+        variables: variables.collect(),
+        secrets,
+    }
+});
+
+pub(crate) fn environment() -> &'static [(String, Word)] {
+    &OWN.variables
+}
+
+pub(crate) fn inherited(name: &str) -> Option<&'static Word> {
+    environment()
+        .iter()
+        .find(|(variable, _)| variable == name)
+        .map(|(_, value)| value)
+}
+
+pub(crate) fn is_inherited(name: &str, value: &str) -> bool {
+    inherited(name).is_some_and(|own| own.as_str() == value)
+}
+
+/// For the output of a process, which could read the real environment.
+pub(crate) fn without_secrets(text: String) -> Word {
+    Word::plain(masked(&text, &OWN.secrets))
+}
+
+fn is_secret(name: &str, value: &str) -> bool {
+    let is_secret_word = |word: &str| {
+        let has = |parts: &[&str], test: fn(&str, &str) -> bool| {
+            parts.iter().any(|part| test(word, part))
+        };
+        has(
+            &["SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL"],
+            |word, part| word.contains(part),
+        ) || has(&["TOKEN", "KEY", "PASS"], |word, part| word.ends_with(part))
+            || has(
+                &[
+                    "AUTH",
+                    "AUTHORIZATION",
+                    "BEARER",
+                    "COOKIE",
+                    "CREDS",
+                    "DSN",
+                    "JWT",
+                    "KEYS",
+                    "PAT",
+                    "PW",
+                    "PWD",
+                    "TOKENS",
+                    "WEBHOOK",
+                ],
+                |word, part| word == part,
+            )
+    };
+    let is_switch = || {
+        let is_small_number = value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit());
+        let answers = ["on", "off", "y", "n", "yes", "no", "true", "false"];
+        is_small_number
+            || answers
+                .iter()
+                .any(|answer| value.eq_ignore_ascii_case(answer))
+    };
+    // The path of a file with a key is not the key.
+    let is_path = || value.starts_with('/') && Path::new(value).exists();
+    name.to_ascii_uppercase()
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(is_secret_word)
+        && name != "PWD"
+        && !is_switch()
+        && !is_path()
+}
+
+/// Replaces `secrets`, the login of a URL, a token of a well-known form, and the value in a setting
+/// such as `-DAPI_KEY=...`.
+fn masked(text: &str, secrets: &[String]) -> String {
+    let unknown = UNKNOWN.to_string();
+    let mut text = secrets.iter().fold(text.to_owned(), |text, secret| {
+        text.replace(secret, &unknown)
+    });
+    if text.contains('@') {
+        text = regex!(r"://[^/ \n]+@")
+            .replace_all(&text, format!("://{UNKNOWN}@"))
+            .into_owned();
+    }
+    if [
+        "ghp_",
+        "gho_",
+        "ghs_",
+        "github_pat_",
+        "glpat-",
+        "hf_",
+        "sk-",
+        "xox",
+        "AKIA",
+        "eyJ",
+    ]
+    .iter()
+    .any(|start| text.contains(start))
+    {
+        let token =
+            regex!(r"(?-u)\b(gh[pos]_|github_pat_|glpat-|hf_|sk-|xox[abp]-|AKIA|eyJ)[\w.-]{16,}");
+        text = token.replace_all(&text, &unknown).into_owned();
+    }
+    if text.contains('=') {
+        let setting = regex!(r#"([A-Za-z0-9_-]+)=("[^"]*"|'[^']*'|(?:\\.|[^ \t\n&;"'])+)"#);
+        let replace =
+            |found: &Captures| match is_secret(found[1].trim_start_matches("-D"), &found[2]) {
+                true => format!("{}={UNKNOWN}", &found[1]),
+                false => found[0].to_owned(),
+            };
+        // The value of one setting can hold another, as in `URL=https://host/?token=...`.
+        text = text
+            .split_inclusive(['?', ','])
+            .map(|part| setting.replace_all(part, replace))
+            .collect();
+    }
+    text
+}
