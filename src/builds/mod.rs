@@ -12,6 +12,7 @@ pub(crate) mod make;
 pub(crate) mod ninja;
 pub(crate) mod script;
 mod unknowns;
+mod windows;
 
 pub(crate) use collector::Collector;
 pub(crate) use unknowns::{yields_paths, yields_targets};

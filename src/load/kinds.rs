@@ -140,8 +140,10 @@ pub(crate) static KINDS: &[InputKind] = &[
     },
     InputKind {
         recognize: |file| {
-            file.by_text(Content, |text| is_shell_script("", text))
-                .or_else(|| file.by_extension(&["sh", "bash"]))
+            file.by_text(Content, |text| {
+                is_shell_script("", text) && !is_step_log(file.extension, text)
+            })
+            .or_else(|| file.by_extension(&["sh", "bash"]))
         },
         read: |item, loaded| makefiles::read_named(item, true, loaded),
         in_folder: InFolder::Ignored,
@@ -185,6 +187,15 @@ pub(crate) fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
     matches
         .max_by_key(|(_, evidence)| *evidence)
         .map(|(index, _)| index)
+}
+
+/// Some CI services start the log of a step with the `#!` line of its shell.
+fn is_step_log(extension: &str, text: &str) -> bool {
+    static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+        let marks = r"\A#!\S+sh (?:--login )?-eo pipefail|^\[?(?:\d{4}-\d\d-\d\d.)?\d\d:\d\d:\d\d|^\[ *\d+(?:%|/\d+)\] |^g?make(?:\[\d+\])?: ";
+        Regex::new(&format!("(?m){marks}")).expect("valid")
+    });
+    extension == "log" || !matches!(extension, "sh" | "bash") && OUTPUT.is_match(text)
 }
 
 fn opens_list_of_objects(text: &str) -> bool {

@@ -13,17 +13,27 @@ use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn read(directory: &Path, loaded: &mut Loaded) -> Result<()> {
-    loaded.add(cmake::read(
-        directory,
-        loaded.loader.settings.build_type.as_deref(),
-        loaded.loader.files,
-    ))
+    let build_type = loaded.loader.settings.build_type.as_deref();
+    let build = cmake::read(directory, build_type, loaded.loader.files);
+    let nested = match &build.kind {
+        BuildKind::CMake(tree) => tree
+            .nested
+            .iter()
+            .map(|tree| tree.join(CACHE_NAME))
+            .collect(),
+        _ => Vec::new(),
+    };
+    let added = loaded.add(build);
+    read_found(directory, nested, loaded);
+    added
 }
 
 pub(crate) fn read_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
     for cache in files.iter().filter(|file| file.ends_with(CACHE_NAME)) {
         let tree = loaded.loader.folder_of(cache);
-        if !tree.to_string_lossy().ends_with("-subbuild") {
+        if !tree.to_string_lossy().ends_with("-subbuild")
+            && !loaded.cmake_trees.iter().any(|known| known == tree)
+        {
             loaded.cmake_trees.push(tree.to_owned());
             loaded.attempt(cache, |loaded| read(tree, loaded));
         }

@@ -123,3 +123,32 @@
 - {name: host-option-ends-command, compiles: 2, exit: 1, log: "nvcc -lineinfo -c a.cu -Xcompiler -Werror\nclang++ -x cuda -c b.cu -Werror\nb.o done"}
 - {name: source-named-like-a-probe, compiles: 3, exit: 1, log: "nvcc -lineinfo -c a.cu\nnvcc -c src/CompilerIdentity.cu\nnvcc -c flag_checker.cu"}
 - {name: flags-variable-cut, compiles: 1, exit: 2, reason: damaged, log: "export PTXAS_FLAGS=\"-v --suppress\nnvcc -lineinfo -c a.cu"}
+
+# Probes.
+- {name: quoted-flag-probe, compiles: 1, exit: 1, log: "> nvcc \"-I\" \"inc\" \"-gencode\" \"arch=compute_90,code=sm_90\"\nnvcc -c a.cu"}
+- {name: cut-before-the-source, compiles: 1, exit: 2, reason: damaged, log: "nvcc -lineinfo -c a.cu\n> nvcc -gencode arch=compute_90,code=sm_90"}
+
+# The compiler's messages show a compile.
+- {name: override-unexplained, compiles: 1, exit: 2, reason: hidden-commands, says: "`-G`", log: "nvcc -lineinfo -c a.cu\nnvcc warning : '--device-debug (-G)' overrides '--generate-line-info (-lineinfo)'"}
+- {name: override-explained, compiles: 1, exit: 0, log: "nvcc -G -lineinfo -c a.cu\nnvcc warning : '--device-debug (-G)' overrides '--generate-line-info (-lineinfo)'"}
+- {name: other-nvcc-warning, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\nnvcc warning : incompatible redefinition for option 'std', the last value of this option was used"}
+- {name: warning-in-unseen-source, compiles: 1, exit: 2, reason: hidden-commands, says: ring.cu, log: "nvcc -lineinfo -c a.cu\n/src/comm/ring.cu(7): warning #177-D: variable \"n\" was declared but never referenced"}
+- {name: host-warning-in-unseen-source, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nring.cu:7:3: warning: unused variable"}
+- {name: warning-in-seen-source, compiles: 1, exit: 0, log: "nvcc -lineinfo -c ../src/a.cu\n1>C:\\My Work\\src\\a.cu(7): warning #177-D: unused"}
+- {name: warning-in-source-with-a-space, compiles: 1, exit: 0, log: "nvcc -lineinfo -c 'my b.cu'\nmy b.cu(1): warning #177-D: unused"}
+- {name: failed-test, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\nring.cu:7: Failure\nring.cu(9): error: Expected equality\nring.cu:(.text+0x1): warning: x"}
+- {name: warning-in-hip-twin, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\nclang++ -x hip --offload-arch=gfx90a -c b.cu -o b.o\nb.cu:7:3: warning: unused variable"}
+
+# Offloading and wrappers.
+- {name: clang-openmp, compiles: 1, exit: 2, reason: hidden-commands, says: offloads, log: "nvcc -lineinfo -c a.cu\nclang -fopenmp -fopenmp-targets=nvptx64-nvidia-cuda -c b.c"}
+- {name: flang-native, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n[2/2] flang -fopenmp --offload-arch=native -c b.F90"}
+- {name: gcc-openmp, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\ngcc-13 -fopenmp -foffload=nvptx-none b.c -o b"}
+- {name: gcc-openacc, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\ngfortran -fopenacc -c b.f90"}
+- {name: offloading-to-others, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\ngcc -fopenacc -foffload=disable -c b.c\nclang -fopenmp --offload-arch=gfx90a -c c.c\n-- flags: --offload-arch=sm_90\nhint: try gcc -foffload=nvptx-none b.c"}
+- {name: mpi-variable, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nOMPI_CXX=/k/bin/nvcc_wrapper mpicxx -O3 -c b.cpp"}
+- {name: mpi-exported, compiles: 1, exit: 2, reason: hidden-commands, log: "export MPICH_CXX=nvcc\nnvcc -lineinfo -c a.cu\nmpicxx -O3 -c b.cpp"}
+- {name: mpi-option, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -cxx=nvcc_wrapper -c b.cpp"}
+- {name: mpi-with-nvcc-flags, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -arch=sm_80 -c b.cpp"}
+- {name: mpi-with-nvhpc-flags, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpif90 -acc -c b.f90"}
+- {name: mpi-on-the-host, compiles: 1, exit: 0, log: "export OMPI_CXX=g++\nnvcc -lineinfo -c a.cu\nmpicxx -c b.cpp"}
+- {name: command-as-a-value, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nJOBS=2 python run.py --cmd \"nvcc -c b.cu\""}

@@ -195,3 +195,36 @@ fn messages_name_the_live_out_dir() {
         1
     );
 }
+
+#[test]
+fn a_run_in_a_package_folder_replaces_an_older_run() {
+    let project = example();
+    ran(&project, OUT, "lineinfo.o", 5);
+    let run = "target/release/build/saxpy/0a1b";
+    project.write(&format!("{run}/out/plain.o"), fixture("plain.o"));
+    assert_eq!(project.json(&["check", "Cargo.toml"]).status, 0);
+    project.write(&format!("{run}/run/stdout"), "");
+    let report = project.json(&["check", "Cargo.toml"]);
+    assert_eq!(report.status, 1, "{report}");
+    assert!(report.to_string().contains("--release"), "{report}");
+}
+
+#[test]
+fn the_build_folder_may_be_a_template() {
+    for setting in ["{workspace-root}/tmp/cargo", "tmp/cargo"] {
+        let project = example();
+        let settings = format!("[build]\ntarget-dir = \"final\"\nbuild-dir = \"{setting}\"\n");
+        project.write(".cargo/config.toml", settings);
+        ran(
+            &project,
+            "tmp/cargo/release/build/saxpy-01/out",
+            "plain.o",
+            0,
+        );
+        assert_eq!(
+            project.json(&["check", "Cargo.toml"]).status,
+            1,
+            "{setting}"
+        );
+    }
+}

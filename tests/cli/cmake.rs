@@ -394,3 +394,68 @@ fn a_tree_with_a_cut_file_never_passes() {
         );
     }
 }
+
+#[test]
+fn the_build_type_is_the_one_that_cmake_generated() {
+    let project = with_ninja(&example(), "", "CMAKE_BUILD_TYPE:STRING=Debug\n");
+    project.write(
+        "build/cmake_install.cmake",
+        "    set(CMAKE_INSTALL_CONFIG_NAME \"Release\")\n",
+    );
+    let status = |name| {
+        project
+            .json(&["check", "build", "--build-type", name])
+            .status
+    };
+    assert_eq!((status("Release"), status("Debug")), (1, 2));
+}
+
+#[test]
+fn every_kind_of_custom_command_is_accounted_for() {
+    for (status, recipe) in [
+        (1, "nvfortran -acc -gpu=nolineinfo -c ../b.f90"),
+        (1, "$(CMAKE_COMMAND) -E env A=1 nvcc -c ../b.cu"),
+        (1, "$(CMAKE_COMMAND) -E chdir .. nvcc -c b.cu"),
+        (
+            0,
+            "$(CMAKE_COMMAND) -E env NVCC_APPEND_FLAGS=-lineinfo nvcc -c ../b.cu",
+        ),
+        (1, "/bin/sh CMakeFiles/b-12ab.sh 34cd"),
+        (2, "nvcc $(MORE) -c ../b.cu"),
+        (2, "cd ../comm && $(MAKE)"),
+        (2, "$(CMAKE_COMMAND) -P ../compile.cmake"),
+        (0, "$(CMAKE_COMMAND) -P ../version.cmake"),
+    ] {
+        let recipe = format!("nvcc -lineinfo -c ../step.cu\n\t{recipe}");
+        let report = with_make(&example(), &recipe)
+            .write(
+                "build/CMakeFiles/b-12ab.sh",
+                "set -e\n\ncd ..\nnvcc -c b.cu\n",
+            )
+            .write("comm/Makefile", "b.o:\n\tnvcc -c b.cu\n")
+            .write(
+                "compile.cmake",
+                "execute_process(COMMAND ${NVCC} -c b.cu)\n",
+            )
+            .write("version.cmake", "file(WRITE version.cu \"\")\n")
+            .json(&["check", "build/CMakeCache.txt"]);
+        assert_eq!(report.status, status, "{recipe}: {report}");
+    }
+}
+
+#[test]
+fn a_tree_that_a_step_builds_is_read_once() {
+    let recipe = "nvcc -lineinfo -c ../step.cu\n\tcd inner && $(CMAKE_COMMAND) --build .";
+    let project = with_make(&example(), recipe);
+    project
+        .write(
+            "build/inner/CMakeCache.txt",
+            "CMAKE_GENERATOR:INTERNAL=Ninja\n",
+        )
+        .write("build/inner/build.ninja", ninja("", "CMakeFiles/dep.dir"));
+    for path in ["build", "build/CMakeCache.txt"] {
+        let report = project.json(&["check", path]);
+        assert_eq!(report.status, 1, "{report}");
+        assert_eq!(report.json["summary"]["commands"], 2, "{report}");
+    }
+}

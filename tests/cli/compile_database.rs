@@ -115,3 +115,51 @@ fn many_compiles_with_one_cause_are_one_finding() {
     assert!(human.says("141"), "{human}");
     assert!(human.stdout.lines().count() < 50, "{human}");
 }
+
+#[test]
+fn a_command_is_split_as_its_generator_meant_it() {
+    let project = Project::new();
+    for (status, command) in [
+        (
+            0,
+            "nvcc -DA=f((x)) -DB=a<b -DC=a;b -DD=a|b -lineinfo -c R&D/a.cu",
+        ),
+        (0, "nvcc -DA=it's -lineinfo -DB=it's -c a.cu"),
+        (1, "nvcc '-DA=x -lineinfo' -DB='y -lineinfo' -c a.cu"),
+        (1, r#"nvcc -DA=\"x\ -lineinfo\" "-DB=\" -lineinfo" -c a.cu"#),
+        (0, "cd sub && nvcc -lineinfo -c a.cu > log"),
+        (1, "cd sub; LANG=C nvcc -c a.cu"),
+        (2, "nvcc $(cat flags) -c a.cu"),
+    ] {
+        let entry = json!({"directory": project.path(""), "command": command, "file": "a.cu"});
+        let report = check(&project, json!([entry]));
+        assert_eq!(report.status, status, "{command}: {report}");
+    }
+}
+
+#[test]
+fn no_cuda_entry_vanishes_and_one_cause_is_one_message() {
+    let project = Project::new();
+    for (gaps, command) in [
+        (1, "our-cc FILE"),
+        (1, "our-cc -c FILE -o FILE.o"),
+        (1, "nvcc -O3"),
+        (0, "g++ -x c++ -c FILE"),
+        (0, "/opt/rocm/bin/hipcc -c FILE"),
+    ] {
+        let others = (0..600).map(|index| {
+            let file = format!("k{index}.cu");
+            json!({"directory": "/b", "command": command.replace("FILE", &file), "file": file})
+        });
+        let entries = others.chain([entry(&project, "a.cu", "-lineinfo")]);
+        let report = check(&project, entries.collect());
+        assert_eq!(report.unchecked().len(), gaps, "{command}: {report}");
+    }
+}
+
+#[test]
+fn a_database_that_bear_may_have_written_gets_a_caveat() {
+    let entry = json!({"directory": "/w", "arguments": ["nvcc", "-c", "a.cu"], "file": "/w/a.cu"});
+    let report = check(&Project::new(), json!([entry]));
+    assert!(report.to_string().contains("Bear leaves out"), "{report}");
+}

@@ -99,3 +99,52 @@ fn no_width_of_terminal_gives_a_false_verdict() {
         }
     }
 }
+
+#[test]
+fn rows_with_an_indent_are_joined_at_any_width() {
+    let command = r#"D:\w>"C:\CUDA\bin\nvcc.exe" -gencode=arch=compute_90,code=sm_90 --use-local-env -ID:\w\third_party\cutlass\include -x cu --keep-dir x64\Release FLAG --expt-relaxed-constexpr -Xcompiler "/EHsc /W3 /O2" -DWIN32 -o solver.dir\Release\solver.obj "D:\w\solver.cu""#;
+    for (flag, status) in [("-lineinfo", 0), ("-DNDEBUG", 1)] {
+        for width in 60..=118 {
+            let command = command.replace("FLAG", flag);
+            let rows = command.as_bytes().chunks(width);
+            let log: String = rows
+                .map(|row| format!("  {}\r\n", String::from_utf8_lossy(row)))
+                .collect();
+            let report = Project::new()
+                .write("build.log", log + "  solver.cu\r\n")
+                .json(&["check", "build.log"]);
+            assert_eq!(report.status, status, "{width}: {report}");
+        }
+    }
+}
+
+#[test]
+fn a_warning_in_an_included_source_is_no_hidden_compile() {
+    let report = Project::new()
+        .write("all.cu", "#include \"parts/sum.cu\"\n")
+        .write(
+            "build.log",
+            "nvcc -lineinfo -c all.cu\nparts/sum.cu(3): warning #550-D: unused\n",
+        )
+        .json(&["check", "build.log"]);
+    assert_eq!(report.status, 0, "{report}");
+}
+
+#[test]
+fn an_interpreter_line_does_not_make_a_log_a_script() {
+    let compiles = |name: &str, text: &str| {
+        let report = Project::new().write(name, text).json(&["check", name]);
+        report.json["summary"]["commands"].clone()
+    };
+    let body = "nvcc -c a.cu\nexit 0\nnvcc -c b.cu\n";
+    assert_eq!(compiles("step.log", &format!("#!/bin/sh\n{body}")), 2);
+    assert_eq!(
+        compiles("step", &format!("#!/bin/bash -eo pipefail\n{body}")),
+        2
+    );
+    assert_eq!(
+        compiles("step.txt", &format!("#!/bin/sh\n{body}[1/2] x\n")),
+        2
+    );
+    assert_eq!(compiles("build", &format!("#!/bin/bash -e\n{body}")), 1);
+}

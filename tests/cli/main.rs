@@ -20,6 +20,7 @@ mod limits;
 mod logs;
 mod make_property;
 mod make_semantics;
+mod ninja;
 mod nvcc_options;
 mod nvhpc;
 mod policy;

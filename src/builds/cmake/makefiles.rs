@@ -93,6 +93,14 @@ fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Wor
             .strip_prefix('(')
             .and_then(|inner| inner.split_once(')'))
         {
+            // Any other variable comes from make's command line or from the environment.
+            Some((name, after)) if !variables.contains_key(name) => {
+                match name {
+                    "MAKE" => out.push_derived("make", recipe.part(name).span()),
+                    _ => out.push(&Traced::unknown(recipe.part(name).span())),
+                }
+                after
+            }
             Some((name, after)) => {
                 for (index, piece) in variables
                     .get(name)

@@ -32,6 +32,8 @@ pub(crate) struct Tree {
     pub only_configuration: Option<String>,
     /// The configurations that were not checked.
     pub other_configurations: Vec<String>,
+    /// The configured trees that steps of this tree build, such as those of `ExternalProject_Add`.
+    pub nested: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -74,7 +76,7 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         .unwrap_or(recorded.0.to_owned());
     build.toolkit = cache::toolkit(directory, &cache, files);
     let mut reader = TreeReader::new(build, files, directory, &source_directory);
-    let configurations = Configurations::of(&cache, directory, build_type);
+    let configurations = Configurations::of(&cache, directory, build_type, files);
     let inputs = reader
         .generated_files(&cache, &configurations)
         .unwrap_or_else(|unchecked| {
@@ -118,6 +120,7 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         listfiles,
         only_configuration: build_type.and(configurations.wanted.first().cloned()),
         other_configurations: configurations.others,
+        nested: reader.steps.trees.unwrap_or_default(),
     };
     build.coverage.unchecked.extend(tree.lost_flag(&build));
     Build {

@@ -2,10 +2,11 @@
 
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
-use crate::base::{Error, Files, Result, Word, file_name, resolve};
+use crate::base::{Error, Files, Reason, Result, Word, file_name, resolve};
+use crate::builds::ninja::Steps;
 use crate::builds::{Build, Collector, Command, ninja};
-use crate::shell::{Call, Host, Outcome, Status};
-use crate::toolchain::{may_name_checked_program, program_name};
+use crate::shell::{Call, Host, Outcome, Shell, Status};
+use crate::toolchain::{mentions_cuda, program_name};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,9 @@ pub(crate) struct TreeReader<'a> {
     /// The target of the build file that is being read, if that file has exactly one target.
     pub target: Option<String>,
     in_script: bool,
+    /// The number of `cmake -E` launchers around the current command.
+    launchers: usize,
+    pub steps: Steps<'a>,
 }
 
 impl<'a> TreeReader<'a> {
@@ -29,6 +33,8 @@ impl<'a> TreeReader<'a> {
         directory: &'a Path,
         source_directory: &'a Path,
     ) -> Self {
+        let mut steps = Steps::new(files, directory, [source_directory.join("CMakeLists.txt")]);
+        steps.trees = Some(Vec::new());
         Self {
             collector: Collector::new(build, files),
             files,
@@ -38,6 +44,8 @@ impl<'a> TreeReader<'a> {
             seen: FxHashSet::default(),
             target: None,
             in_script: false,
+            launchers: 0,
+            steps,
         }
     }
 
@@ -114,18 +122,55 @@ impl<'a> TreeReader<'a> {
     }
 
     pub(crate) fn line(&mut self, directory: &Path, command: &Word) {
-        let may_lead_to_cuda = [".cu", " -P ", "link_script", "ar q"]
-            .iter()
-            .any(|part| command.contains(part));
-        if may_lead_to_cuda || may_name_checked_program(command) {
-            ninja::run(self, directory, command)
-                .into_iter()
-                .for_each(|problem| self.collector.build.cannot_check(problem));
+        // Most lines of a generated Makefile only print progress.
+        if command.contains(" -E cmake_echo_color ") && !command.contains("&&") {
+            return;
         }
+        if let Some(problem) = ninja::run(self, directory, command)
+            && (mentions_cuda(command) || problem.reason == Reason::Limit)
+        {
+            self.collector.build.cannot_check(problem);
+        }
+    }
+
+    /// Reads a list of commands that CMake wrote to a file of its own.
+    fn generated_script(&mut self, name: &str, call: &Call) -> Outcome {
+        self.in_script = true;
+        match self.files.read(&resolve(call.directory, name)) {
+            Ok(source) if name.ends_with(".sh") => self.line(call.directory, &Word::whole(&source)),
+            Ok(source) => {
+                let text = Word::whole(&source);
+                for line in text.lines() {
+                    self.line(call.directory, &text.part(line));
+                }
+            }
+            Err(error) if name.ends_with(".sh") => self.collector.build.cannot_check(error),
+            Err(_) => {}
+        }
+        self.in_script = false;
+        Outcome::silent(Status::Success)
+    }
+
+    /// Runs the command at the end of `cmake -E`, which starts at word `start`.
+    fn launched(&mut self, call: &Call, start: usize, directory: &Path) -> Outcome {
+        let settings = call.environment.iter().map(|(name, value)| {
+            let mut setting = Word::plain(format!("{name}="));
+            setting.append("", value);
+            setting
+        });
+        let command = call.words[start..].iter().filter(|word| *word != "--");
+        let words = std::iter::once(Word::plain("env"))
+            .chain(settings)
+            .chain(command.cloned());
+        self.launchers += 1;
+        Shell::new(self, directory.into()).run_words(words.collect());
+        self.launchers -= 1;
+        Outcome::UNKNOWN
     }
 
     /// Passes a call to the collector. If it is a CUDA command, records its owner.
     fn collect(&mut self, call: Call, is_find_cuda: bool) -> Outcome {
+        self.steps.note(&call, &mut self.collector.build.coverage);
         let outcome = self.collector.run(call);
         let commands = &mut self.collector.build.commands;
         let Some(command) = commands.get(self.owners.len()) else {
@@ -229,15 +274,29 @@ fn target_in(path: &str) -> Option<(&str, &str)> {
 impl Host for TreeReader<'_> {
     fn run(&mut self, call: Call) -> Outcome {
         let arguments: Vec<&str> = call.words[1..].iter().map(Word::as_str).collect();
+        const MOST_LAUNCHERS: usize = 4;
+        let may_launch = self.launchers < MOST_LAUNCHERS;
         match (program_name(&call.words[0]), arguments.as_slice()) {
             ("cmake", ["-E", "cmake_link_script", name, ..]) if !self.in_script => {
-                self.in_script = true;
-                self.script(name, &call).iter().for_each(|text| {
-                    text.lines()
-                        .for_each(|line| self.line(call.directory, &text.part(line)))
-                });
-                self.in_script = false;
-                Outcome::silent(Status::Success)
+                self.generated_script(name, &call)
+            }
+            // Under Ninja, CMake moves a long custom command to a script.
+            ("sh", [name, _])
+                if !self.in_script && name.contains("CMakeFiles/") && name.ends_with(".sh") =>
+            {
+                self.generated_script(name, &call)
+            }
+            ("cmake", ["-E", "env" | "time", _, ..]) if may_launch => {
+                self.launched(&call, 3, call.directory)
+            }
+            ("cmake", ["-E", "chdir", folder, _, ..]) if may_launch => {
+                self.launched(&call, 4, &resolve(call.directory, folder))
+            }
+            ("cmake", ["-E", "__run_co_compile", ..])
+                if may_launch
+                    && let Some(end) = arguments.iter().position(|word| *word == "--") =>
+            {
+                self.launched(&call, end + 2, call.directory)
             }
             ("cmake", [.., "-P", name]) => {
                 match self
@@ -245,7 +304,7 @@ impl Host for TreeReader<'_> {
                     .and_then(|script| find_cuda::command(&script, &arguments))
                 {
                     Some(words) => self.collect(Call { words, ..call }, true),
-                    None => Outcome::UNKNOWN,
+                    None => self.collect(call, false),
                 }
             }
             _ => self.collect(call, false),
@@ -254,5 +313,13 @@ impl Host for TreeReader<'_> {
 
     fn variable(&mut self, name: &str) -> Option<Word> {
         self.collector.variable(name)
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        self.collector.write(path, text, append);
+    }
+
+    fn cannot_follow(&mut self, error: Error) {
+        self.collector.cannot_follow(error);
     }
 }

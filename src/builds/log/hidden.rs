@@ -1,16 +1,19 @@
 //! Finds CUDA compiles whose commands a log does not show.
 //!
 //! A quiet build prints progress lines such as `Building CUDA object a.cu.o`. If no command in the
-//! log has that file as its source or output, the compile is reported as "could not check".
+//! log has that file as its source or output, the compile is reported as "could not check". The
+//! compiler's own warnings show such a compile too.
 
+use super::indirect::{self, Indirection};
 use super::locate::{self, Lead};
 use super::paths::PathSet;
 use super::tokens::{bare, is_cuda_source, is_input, tokens};
-use crate::base::{ANNOUNCED_BYTES, Error, Reason, counted, extension, file_name};
-use crate::builds::Build;
+use crate::base::{ANNOUNCED_BYTES, Error, Files, Reason, counted, extension, file_name};
+use crate::builds::{Build, Command};
 use crate::toolchain::is_probe;
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::cell::LazyCell;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Announcer {
@@ -22,6 +25,9 @@ enum Announcer {
     Cargo,
     Pip,
     Wrapper,
+    Offloading,
+    /// A warning or an error in a source file.
+    Diagnostic,
     /// Messages from nvcc or ptxas, which do not show which build tool ran them.
     Compiler,
 }
@@ -38,7 +44,10 @@ impl Announcer {
             Self::Make => "rebuild with `make V=1 VERBOSE=1`, or run lineinfo-lint on the Makefile",
             Self::Cargo => "rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`",
             Self::Pip => "rebuild with `pip install -v`",
-            Self::Compiler => {
+            Self::Offloading => {
+                "this line offloads code to the GPU, which is checked only in its output file, so run lineinfo-lint on that file"
+            }
+            Self::Compiler | Self::Diagnostic => {
                 "rebuild with verbose output, for example with `make V=1 VERBOSE=1` or `ninja -v`"
             }
             Self::Wrapper => {
@@ -56,6 +65,10 @@ pub(crate) struct Announcements {
     overflow: Option<usize>,
     /// The first line from a tool, such as pip or Cargo, that does not name the files it compiles.
     silent_tool: Option<(usize, Announcer)>,
+    /// The first warning that a compile has both `-G` and `-lineinfo`.
+    debug_override: Option<usize>,
+    /// The `.cu` files that are compiled as HIP.
+    hip_sources: PathSet,
 }
 
 impl Announcements {
@@ -68,28 +81,62 @@ impl Announcements {
         } else if is_compiler_message(text) {
             self.silent_tool
                 .get_or_insert((number, Announcer::Compiler));
+            if text.contains("--device-debug") && text.contains("--generate-line-info") {
+                self.debug_override.get_or_insert(number);
+            }
         }
-        let wrapped = || {
-            text.contains(".cu")
-                .then(|| locate::compiled_source(text))
-                .flatten()
-        };
-        let found = progress(text).or_else(|| Some((wrapped()?, Announcer::Wrapper)));
-        let Some((file, announcer)) = found else {
-            return;
-        };
-        if self.files.contains_key(file) || is_probe(text) {
-            return;
+        match progress(text).or_else(|| Some((diagnosed_source(text)?, Announcer::Diagnostic))) {
+            Some((file, announcer)) => self.add(number, text, file, announcer),
+            None => self.note_compile(number, text),
         }
-        self.bytes += file.len() + size_of::<(u64, String, usize, usize)>();
-        if self.bytes > ANNOUNCED_BYTES {
-            self.overflow.get_or_insert(number);
-        } else {
+    }
+
+    /// Records the CUDA source of a line that looks like a compile but gave no command.
+    pub(crate) fn note_compile(&mut self, number: usize, text: &str) {
+        match text
+            .contains(".cu")
+            .then(|| locate::compiled_source(text))
+            .flatten()
+        {
+            Some(file) if indirect::is_hip(text) => {
+                if !self.hip_sources.may_hold(file_name(file)) && self.has_room_for(number, file) {
+                    self.hip_sources.add(file_name(file));
+                }
+            }
+            Some(file) => self.add(number, text, file, Announcer::Wrapper),
+            None => {}
+        }
+    }
+
+    pub(crate) fn note_indirect(
+        &mut self,
+        number: usize,
+        text: &str,
+        file: &str,
+        how: Indirection,
+    ) {
+        let announcer = match how {
+            Indirection::Offloading => Announcer::Offloading,
+            Indirection::Wrapper => Announcer::Wrapper,
+        };
+        self.add(number, text, file, announcer);
+    }
+
+    fn add(&mut self, number: usize, text: &str, file: &str, announcer: Announcer) {
+        if !self.files.contains_key(file) && !is_probe(text) && self.has_room_for(number, file) {
             self.files.insert(file.to_owned(), (number, announcer));
         }
     }
 
-    pub(crate) fn unmatched(&self, build: &Build) -> Vec<Error> {
+    fn has_room_for(&mut self, number: usize, file: &str) -> bool {
+        self.bytes += file.len() + size_of::<(u64, String, usize, usize)>();
+        if self.bytes > ANNOUNCED_BYTES {
+            self.overflow.get_or_insert(number);
+        }
+        self.overflow.is_none()
+    }
+
+    pub(crate) fn unmatched(&self, build: &Build, files: &Files) -> Vec<Error> {
         let at = |line, reason, message: String| {
             Error::new(reason, message)
                 .in_file(&build.path)
@@ -107,10 +154,24 @@ impl Announcements {
             }
         }
         let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
+        let sources = LazyCell::new(|| source_names(build, files));
         for (file, &(line, announcer)) in &self.files {
-            if !shown.may_hold(file) {
+            let is_explained = match announcer {
+                Announcer::Offloading => false,
+                Announcer::Diagnostic => {
+                    shown.may_hold(file)
+                        || self.hip_sources.may_hold(file)
+                        || sources.may_hold(file)
+                }
+                _ => shown.may_hold(file),
+            };
+            if !is_explained {
                 hidden.entry(announcer).or_insert((file, line, 0)).2 += 1;
             }
+        }
+        // A message from the compiler adds nothing to a gap that is already reported.
+        if hidden.len() > 1 || !build.coverage.unchecked.is_empty() {
+            hidden.shift_remove(&Announcer::Diagnostic);
         }
         let mut unchecked = Vec::new();
         for (announcer, (file, line, count)) in hidden {
@@ -122,6 +183,20 @@ impl Announcements {
             let message = format!(
                 "the log does not show the CUDA command for `{file}`{others}; {}",
                 announcer.advice()
+            );
+            unchecked.push(at(line, Reason::HiddenCommands, message));
+        }
+        let explains = |command: &Command| {
+            !command.invocation.device_debug.is_empty() && !command.invocation.line_flags.is_empty()
+                || !command.invocation.gaps.is_empty()
+        };
+        if let Some(line) = self.debug_override
+            && unchecked.is_empty()
+            && !build.commands.iter().any(explains)
+        {
+            let message = format!(
+                "this warning comes from a compile with `-G` that the log does not show; {}",
+                Announcer::Compiler.advice()
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
@@ -157,6 +232,48 @@ fn is_compiler_message(text: &str) -> bool {
     .iter()
     .filter_map(|start| text.split_once(start))
     .any(|(_, rest)| rest.starts_with(' ') && rest.trim_start().starts_with(':'))
+}
+
+/// The file name in a diagnostic such as `a.cu(3): warning` or `a.cu:3:7: warning`.
+fn diagnosed_source(text: &str) -> Option<&str> {
+    let (at, _) = text
+        .match_indices(".cu")
+        .find(|(at, _)| text[at + 3..].starts_with(['(', ':']))?;
+    let (path, rest) = text.split_at(at + 3);
+    let message = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "(),: ".contains(c));
+    // Test frameworks report a failed test as `error:`, at its place in the source.
+    let is_diagnostic = ["warning", "remark", "error #"]
+        .iter()
+        .any(|kind| message.starts_with(kind));
+    let name = last_word(path);
+    (is_diagnostic && rest[1..].starts_with(|c: char| c.is_ascii_digit())).then_some(name)
+}
+
+/// The end of a file's name. A message does not show where a name with spaces starts.
+fn last_word(path: &str) -> &str {
+    file_name(path)
+        .rsplit([' ', '\t', '>', '=', '"', ']'])
+        .next()
+        .unwrap_or(path)
+}
+
+/// The names of the compiled sources, and of the `.cu` files that those on disk include.
+fn source_names(build: &Build, files: &Files) -> PathSet {
+    let mut names = PathSet::default();
+    let sources: FxHashSet<_> = build.commands.iter().flat_map(Command::sources).collect();
+    for path in &sources {
+        names.add(last_word(&path.to_string_lossy()));
+    }
+    for source in sources.iter().filter_map(|path| files.read(path).ok()) {
+        let includes = source.text.lines().filter(|line| line.contains("include"));
+        for name in includes
+            .flat_map(|line| line.split(['"', '<', '>']))
+            .filter(|name| name.ends_with(".cu"))
+        {
+            names.add(last_word(name));
+        }
+    }
+    names
 }
 
 fn is_object(file: &str) -> bool {

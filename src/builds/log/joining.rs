@@ -14,6 +14,9 @@ use crate::base::LINE_BYTES;
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, Program};
 use std::io::Read;
 
+const TERMINAL_WIDTHS: [usize; 6] = [80, 100, 120, 132, 160, 200];
+const MOST_LINES: usize = 1000;
+
 /// Why a command cannot be checked.
 #[derive(Clone, Copy)]
 pub(crate) enum Damage {
@@ -88,8 +91,7 @@ pub(crate) fn unwrapped(
     found: &Located,
     scanner: &mut Scanner<impl Read>,
 ) -> Result<bool, Damage> {
-    const TERMINAL_WIDTHS: [usize; 6] = [80, 100, 120, 132, 160, 200];
-    const MOST_LINES: usize = 1000;
+    let has_rows = indented_rows(line, found, scanner)?;
     let prefix = line.text[..found.range.start].to_owned();
     let first_width = line.text.chars().count();
     let (mut width, mut is_hard, mut is_sure, mut joined) = (first_width, false, true, 0);
@@ -122,10 +124,73 @@ pub(crate) fn unwrapped(
         (width, joined) = (next_width, joined + 1);
     }
     if is_sure {
-        Ok(joined > 0)
+        Ok(has_rows || joined > 0)
     } else {
         Err(Damage::Wrapped)
     }
+}
+
+/// Joins the rows of a command that was cut at a fixed width, with the same indent on each row, as
+/// MSBuild does in a console. Returns whether it joined any.
+fn indented_rows(
+    line: &mut LogLine,
+    found: &Located,
+    scanner: &mut Scanner<impl Read>,
+) -> Result<bool, Damage> {
+    let indent = line.text.len() - line.text.trim_start_matches(' ').len();
+    let width = line.text.chars().count();
+    if indent == 0 || width < 60 {
+        return Ok(false);
+    }
+    // A console keeps its last column free.
+    let fills_terminal = TERMINAL_WIDTHS.contains(&(width + 1));
+    let (mut own, mut rows, mut is_hard) =
+        (line.text[found.arguments..].to_owned(), Vec::new(), false);
+    while let Some(next) = scanner.peek() {
+        let next_width = next.text.chars().count();
+        let Some(tail) = next.text.strip_prefix(&line.text[..indent]) else {
+            break;
+        };
+        let last = tokens(&own).next_back().map_or("", |(_, last)| last);
+        let is_full = next_width == width;
+        let kind = Break::between(&own, tail, is_full, true);
+        // cl.exe prints the name of the source after the command.
+        let is_echo = is_input(last) && is_input(tail.trim()) && own.contains(tail.trim());
+        let goes_on = match rows.is_empty() {
+            true => kind.is_some() && (is_full || fills_terminal),
+            false => {
+                locate::command(tail).is_none()
+                    && !is_echo
+                    && (is_hard || is_full || kind.is_some())
+            }
+        };
+        if !goes_on || next_width > width {
+            break;
+        }
+        if rows.len() == MOST_LINES || own.len() + tail.len() > LINE_BYTES {
+            return Err(Damage::TooLong);
+        }
+        // A tool that wraps between words can make two rows equally long by chance.
+        is_hard |= kind != Some(Break::BetweenWords)
+            || own.ends_with(' ')
+            || tail.starts_with(' ')
+            || is_full && !rows.is_empty();
+        let beside = [Some(last), tokens(tail).next().map(|(_, first)| first)];
+        let is_decisive = |word: &&str| LINE_FLAGS.contains(word) || DEBUG_FLAGS.contains(word);
+        let keeps_space = beside.iter().flatten().any(is_decisive);
+        own.push_str(tail);
+        scanner.advance();
+        rows.push((next, keeps_space));
+        if !is_full {
+            break;
+        }
+    }
+    let has_rows = !rows.is_empty();
+    for (row, keeps_space) in rows {
+        let gap = if is_hard && !keeps_space { "" } else { " " };
+        line.join(line.text.len(), gap, row, indent);
+    }
+    Ok(has_rows)
 }
 
 #[derive(PartialEq, Eq)]
@@ -237,6 +302,15 @@ pub(crate) fn may_have_input(text: &str) -> bool {
         let is_file = !is_value && !is_option(word) && word.contains('.') && !word.contains("...");
         is_file || word.contains(['$', '`', '@']) || word == "-" || names_options_file(word)
     })
+}
+
+/// Whether the line shows only the flags that a build tool tests. xmake prints `> nvcc "FLAG"`.
+pub(crate) fn is_flag_probe(text: &str, found: &Located) -> bool {
+    let is_quoted = |word: &str| word.len() > 2 && word.starts_with('"') && word.ends_with('"');
+    tokens(&text[..found.program.start])
+        .next_back()
+        .is_some_and(|(_, mark)| mark == ">")
+        && arguments(&text[found.arguments..]).all(|word| is_quoted(word) && word != "\"-c\"")
 }
 
 /// Whether the arguments request a compile, and not a query such as `--version`.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// Every relevant line contains one of these keywords. The set is small so that the search can use
 /// SIMD, and the keywords are rare so that the search seldom stops.
 static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cuda,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F";
+    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F,=sm_,nvptx,gpu=,=gpu,acc ,--offload-a";
     // A three-letter name also occurs inside ordinary words, so the next character must match too.
     let ends = |name: &str| {
         if name.len() > 3 {
@@ -41,7 +41,7 @@ pub(crate) fn find(text: &[u8]) -> Option<usize> {
     hit.map(|hit| hit.start())
 }
 
-/// Whether a match is irrelevant. The common cases are a compiler diagnostic, the end of a longer
+/// Whether a match is irrelevant. The common cases are the statistics of ptxas, the end of a longer
 /// word, and a `cd` that applies to a single host command.
 fn is_idle(keyword: &str, before: &[u8], after: &[u8]) -> bool {
     const LONGEST_FOLDER: usize = 1024;
@@ -50,8 +50,10 @@ fn is_idle(keyword: &str, before: &[u8], after: &[u8]) -> bool {
         .last()
         .is_some_and(|&byte| byte != b'm' && byte.is_ascii_alphabetic() || byte == b'_');
     match keyword {
-        ".cu" => matches!(after.first(), Some(b'(' | b':' | b'a'..=b'z')),
-        "nvcc" | "ptxas" => after.starts_with(b" info") || after.starts_with(b" warning"),
+        ".cu" if matches!(after.first(), Some(b'a'..=b'z')) => !after.starts_with(b"f "),
+        "x cu" => !after.starts_with(b"da") && !after.starts_with(b" "),
+        "acc " => !before.ends_with(b"-") && !before.ends_with(b"-fopen"),
+        "nvcc" | "ptxas" => after.starts_with(b" info"),
         "cd " if !ends_word => {
             let end = memchr::memchr2(b' ', b'\n', &after[..after.len().min(LONGEST_FOLDER)]);
             end.is_some_and(|end| after[end..].starts_with(b" && /"))

@@ -2,6 +2,7 @@
 //! fit in memory.
 
 mod hidden;
+mod indirect;
 mod joining;
 mod keywords;
 mod line;
@@ -29,5 +30,5 @@ pub(crate) fn read(path: &Path, stream: impl Read, base: &Path, files: &Files) -
         .build(stream);
     let collector = Collector::new(Build::new(path, BuildKind::Log), files);
     let recorder = recorder::Recorder::new(collector, state::LogState::new(base));
-    reader::LogReader::new(path, scanner::Scanner::new(stream), recorder).read()
+    reader::LogReader::new(path, files, scanner::Scanner::new(stream), recorder).read()
 }

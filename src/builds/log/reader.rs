@@ -2,6 +2,7 @@
 //! processes it.
 
 use super::hidden::Announcements;
+use super::indirect;
 use super::joining::{self, Damage, asks_for_code, may_have_input};
 use super::line::LogLine;
 use super::locate::{self, Located, Syntax};
@@ -11,7 +12,7 @@ use super::side_effects::{self, SideEffect};
 use super::splitting::{self, List};
 use super::state::Reach;
 use super::tokens::{arguments, assigned_name, bare, names_options_file, tokens};
-use crate::base::{DAMAGED_LINES, Error, LOG_SIDE_EFFECTS, Reason, Word};
+use crate::base::{DAMAGED_LINES, Error, Files, LOG_SIDE_EFFECTS, Reason, Word};
 use crate::builds::Build;
 use crate::shell::Shell;
 use crate::toolchain::{Compiler, FLAGS_VARIABLES, is_probe, may_name_checked_program};
@@ -21,6 +22,7 @@ use std::path::Path;
 
 pub(crate) struct LogReader<'a, R> {
     path: &'a Path,
+    files: &'a Files,
     scanner: Scanner<R>,
     recorder: Recorder<'a>,
     announcements: Announcements,
@@ -29,9 +31,15 @@ pub(crate) struct LogReader<'a, R> {
 }
 
 impl<'a, R: Read> LogReader<'a, R> {
-    pub(crate) fn new(path: &'a Path, scanner: Scanner<R>, recorder: Recorder<'a>) -> Self {
+    pub(crate) fn new(
+        path: &'a Path,
+        files: &'a Files,
+        scanner: Scanner<R>,
+        recorder: Recorder<'a>,
+    ) -> Self {
         Self {
             path,
+            files,
             scanner,
             recorder,
             announcements: Announcements::default(),
@@ -42,10 +50,10 @@ impl<'a, R: Read> LogReader<'a, R> {
 
     pub(crate) fn read(mut self) -> Build {
         let mut line = LogLine::default();
-        while self
-            .scanner
-            .find(&mut line, self.recorder.state.awaits_prompt())
-        {
+        while self.scanner.find(
+            &mut line,
+            self.recorder.state.awaits_prompt() || self.recorder.state.mpi_runs_nvcc(),
+        ) {
             if let Err(damage) = self.line(&mut line) {
                 self.damaged(line.number, damage);
             }
@@ -56,7 +64,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             toolkit: self.recorder.state.toolkit(),
             ..self.recorder.collector.build
         };
-        let hidden = self.announcements.unmatched(&build);
+        let hidden = self.announcements.unmatched(&build, self.files);
         build.coverage.unchecked.extend(hidden);
         build
     }
@@ -87,20 +95,27 @@ impl<'a, R: Read> LogReader<'a, R> {
             self.recorder.state.note_toolkit(text);
             self.announcements.note(line.number, text);
         }
+        self.note_indirect(line);
         if let Some(side_effect) = side_effects::find(text) {
             self.side_effect(line, side_effect);
         }
         Ok(())
     }
 
+    fn note_indirect(&mut self, line: &LogLine) {
+        let found = indirect::compile(&line.text, self.recorder.state.mpi_runs_nvcc());
+        if let Some((source, how)) = found {
+            self.announcements
+                .note_indirect(line.number, &line.text, source, how);
+        }
+    }
+
     fn command(&mut self, line: &mut LogLine, mut found: Located) -> Result<(), Damage> {
         let program = &line.text[found.program.clone()];
         let compiler = Compiler::named(program);
         let is_nvcc = compiler.is_some_and(Compiler::is_nvcc);
-        if compiler == Some(Compiler::Clang)
-            && !line.text.contains(".cu")
-            && !line.text.contains("cuda")
-        {
+        if compiler == Some(Compiler::Clang) && !names_cuda_language(&line.text) {
+            self.note_indirect(line);
             return Ok(());
         }
         let is_open = found.range.end == line.text.len();
@@ -120,19 +135,34 @@ impl<'a, R: Read> LogReader<'a, R> {
         let has_input = may_have_input(rest);
         let is_cut = joining::is_cut(rest) || is_nvcc && !has_input && asks_for_code(rest);
         if compiler.is_some() && (is_cut || wraps.is_err()) {
-            let is_mention = found.is_labelled && !has_input || is_probe(text);
+            let is_flag_probe = !has_input && joining::is_flag_probe(&line.text, &found);
+            let is_mention = found.is_labelled && !has_input || is_flag_probe || is_probe(text);
             return if is_mention {
                 Ok(())
             } else {
                 Err(wraps.err().unwrap_or(Damage::Cut))
             };
         }
+        let results = |build: &Build| build.commands.len() + build.coverage.unchecked.len();
+        let before = results(&self.recorder.collector.build);
+        let is_mention = found.is_labelled && !has_input;
+        let is_list = found.syntax == Syntax::List;
+        self.run(line, found, is_mention)?;
+        // The line may hold the compile in a form that the shell does not run.
+        let build = &self.recorder.collector.build;
+        if !is_list && results(build) == before && build.coverage.unchecked.len() < DAMAGED_LINES {
+            self.announcements.note_compile(line.number, &line.text);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, line: &LogLine, found: Located, is_mention: bool) -> Result<(), Damage> {
         let traced = line.traced(self.path);
         let commands = match found.syntax {
             Syntax::Posix => {
                 let command = traced.slice(found.range.clone());
                 let problem = self.shell().run(&command).err();
-                self.report(problem.filter(|_| has_input || !found.is_labelled));
+                self.report(problem.filter(|_| !is_mention));
                 return Ok(());
             }
             Syntax::Windows => splitting::windows_commands(
@@ -259,4 +289,12 @@ impl<'a, R: Read> LogReader<'a, R> {
             Error::damaged(format!("{message}; {advice}")).on_line(number),
         ));
     }
+}
+
+/// Whether a clang command may compile the CUDA language. An offloading target also contains `cuda`.
+fn names_cuda_language(text: &str) -> bool {
+    text.contains(".cu")
+        || ["x cuda", "xcuda", "--cuda", "\"cuda\"", "'cuda'"]
+            .iter()
+            .any(|mark| text.contains(mark))
 }

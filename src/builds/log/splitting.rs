@@ -8,17 +8,7 @@ pub(crate) fn windows_commands(program: Word, rest: &Word) -> Vec<Vec<Word>> {
     let words: Vec<Word> = std::iter::once(program)
         .chain(double_quoted_words(rest))
         .collect();
-    let is_redirection = |word: &&Word| word.trim_start_matches(['1', '2']).starts_with('>');
-    let commands = words.split(|word| matches!(word.as_str(), "&&" | "&" | "||" | "|"));
-    commands
-        .map(|words| {
-            words
-                .iter()
-                .take_while(|word| !is_redirection(word))
-                .cloned()
-                .collect()
-        })
-        .collect()
+    crate::builds::windows::split_at_operators(&words)
 }
 
 pub(crate) enum List {

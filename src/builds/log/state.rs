@@ -1,6 +1,7 @@
 //! Tracks the state that earlier lines of a log set for later commands: the current folder, the
 //! variables and the toolkit version.
 
+use super::indirect::{MPI_VARIABLES, is_nvcc};
 use super::tokens::tokens;
 use crate::base::{LOG_DIRECTORIES, LOG_VARIABLES, LONGEST_PATH, Word, resolve};
 use crate::gpu::Version;
@@ -81,6 +82,7 @@ impl LogState {
         if old.is_some()
             || self.variables.len() < LOG_VARIABLES
             || FLAGS_VARIABLES.contains(&name.as_str())
+            || MPI_VARIABLES.contains(&name.as_str())
         {
             let reach = old.filter(|&old| old == Reach::Exported).unwrap_or(reach);
             self.variables.insert(name, (value, reach));
@@ -106,6 +108,17 @@ impl LogState {
         FLAGS_VARIABLES
             .iter()
             .any(|name| matches!(self.variables.get(*name), Some((_, Reach::CommandOn(_)))))
+    }
+
+    /// Whether an MPI wrapper starts nvcc. If so, every line must be read, because the command of a
+    /// wrapper may contain no keyword.
+    pub(crate) fn mpi_runs_nvcc(&self) -> bool {
+        let names_nvcc = |name: &&str| {
+            self.variables
+                .get(*name)
+                .is_some_and(|(value, _)| is_nvcc(value))
+        };
+        !self.variables.is_empty() && MPI_VARIABLES.iter().any(names_nvcc)
     }
 
     pub(crate) fn environment(&self) -> impl Iterator<Item = (String, Word)> {

@@ -27,25 +27,53 @@ pub(crate) struct Manifest {
     pub cut: Vec<PathBuf>,
 }
 
-struct ManifestReader<'a> {
+/// The variables and rules of one file and of the files that it includes. `subninja` starts a new
+/// scope.
+#[derive(Default)]
+struct NinjaScope {
+    parent: Option<usize>,
+    variables: Bindings,
+    rules: FxHashMap<String, Rc<Bindings>>,
+}
+
+/// A `build` statement whose rule is not expanded yet. Ninja expands it after it has read all
+/// files, so the rule sees the last value of each variable.
+struct BuildStatement {
+    scope: usize,
+    rule: Rc<Bindings>,
+    own: Bindings,
+    outputs: Vec<Word>,
+    inputs: Vec<Word>,
+}
+
+/// Expands text, and counts the work.
+struct Expander<'a> {
     path: &'a Path,
+    work: usize,
+}
+
+struct ManifestReader<'a> {
     directory: &'a Path,
     files: &'a Files,
-    rules: FxHashMap<String, Rc<Bindings>>,
+    expander: Expander<'a>,
+    scopes: Vec<NinjaScope>,
+    statements: Vec<BuildStatement>,
     manifest: Manifest,
-    work: usize,
 }
 
 pub(crate) fn manifest(path: &Path, files: &Files) -> Result<Manifest> {
     let mut reader = ManifestReader {
-        path,
         directory: path.parent().unwrap_or(path),
         files,
-        rules: FxHashMap::default(),
+        expander: Expander { path, work: 0 },
+        scopes: vec![NinjaScope::default()],
+        statements: Vec::new(),
         manifest: Manifest::default(),
-        work: 0,
     };
-    reader.file(path, &mut Bindings::default(), 0)?;
+    reader.file(path, 0, 0)?;
+    for statement in std::mem::take(&mut reader.statements) {
+        reader.edge(statement)?;
+    }
     Ok(reader.manifest)
 }
 
@@ -54,14 +82,14 @@ fn binding(line: &Word) -> Option<(String, Word)> {
         .map(|(name, value)| (name.trim().to_owned(), line.part(value.trim_start())))
 }
 
-/// Splits at unescaped spaces and colons. Each colon becomes a separate word.
+/// Splits at unescaped spaces, colons and bars. Each colon and each bar becomes a separate word.
 fn path_words(line: &Word) -> Vec<Word> {
     let (mut words, mut start, mut escaped) = (Vec::new(), 0, false);
     for (at, byte) in line.bytes().enumerate().chain([(line.len(), b' ')]) {
-        if !escaped && matches!(byte, b' ' | b':') {
+        if !escaped && matches!(byte, b' ' | b':' | b'|') {
             let word = line.slice(start..at);
             words.extend((!word.trim_matches(['$', '\r', '\n']).is_empty()).then_some(word));
-            words.extend((byte == b':').then(|| line.slice(at..at + 1)));
+            words.extend((byte != b' ').then(|| line.slice(at..at + 1)));
             start = at + 1;
         }
         escaped = !escaped && byte == b'$';
@@ -69,14 +97,15 @@ fn path_words(line: &Word) -> Vec<Word> {
     words
 }
 
-/// Builds the value of `$in` or `$out`, quoting the paths that need it.
-fn for_shell(paths: &[Word]) -> Word {
+/// Builds the value of `$in` or `$out`. For a command, it quotes the paths that need it.
+fn path_list(paths: &[Word], separator: &str, quotes: bool) -> Word {
     let mut text = Word::default();
     for path in paths {
-        let is_plain = matches!(quoted(path), std::borrow::Cow::Borrowed(_))
+        let is_plain = !quotes
+            || matches!(quoted(path), std::borrow::Cow::Borrowed(_))
             || (path.contains('\\') && !path.contains(' '));
         text.append(
-            if text.is_empty() { "" } else { " " },
+            if text.is_empty() { "" } else { separator },
             &if is_plain {
                 path.clone()
             } else {
@@ -94,7 +123,20 @@ fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
     Some((bindings.get(name)?.clone(), false))
 }
 
-impl ManifestReader<'_> {
+/// A scope and the scopes around it, innermost first.
+fn outward(scopes: &[NinjaScope], index: usize) -> impl Iterator<Item = &NinjaScope> {
+    std::iter::successors(Some(&scopes[index]), |scope| Some(&scopes[scope.parent?]))
+}
+
+fn in_scope(scopes: &[NinjaScope], index: usize, name: &str) -> Option<(Word, bool)> {
+    outward(scopes, index).find_map(|scope| bound(&scope.variables, name))
+}
+
+impl Expander<'_> {
+    fn damage(&self, at: &Word, message: String) -> Error {
+        Error::damaged(message).at(at.span()).in_file(self.path)
+    }
+
     fn refusal(&self, at: &Word, message: String) -> Error {
         Error::new(Reason::Limit, message)
             .at(at.span())
@@ -134,6 +176,14 @@ impl ManifestReader<'_> {
                 }
                 Some(b'\r' | b'\n') => ("", rest.trim_start()),
                 Some(b'{') => rest[1..].split_once('}').unwrap_or(("", &rest[1..])),
+                Some(b'^') => {
+                    out.push_plain("\n");
+                    ("", &rest[1..])
+                }
+                Some(_) if plain == 0 => {
+                    let message = "this `$` starts no variable; write `$$` for a dollar sign";
+                    return Err(self.damage(&text.part(rest), message.into()));
+                }
                 _ => rest.split_at(plain),
             };
             let before = out.len();
@@ -144,7 +194,7 @@ impl ManifestReader<'_> {
                 Some((value, false)) => value.append_to(out),
                 Some(_) => {
                     return Err(
-                        self.refusal(text, format!("the variable `{name}` refers to itself"))
+                        self.damage(text, format!("the variable `{name}` refers to itself"))
                     );
                 }
                 None => {}
@@ -169,13 +219,20 @@ impl ManifestReader<'_> {
         self.expand(text, lookup, 0, &mut out)?;
         Ok(out.into())
     }
+}
 
-    fn file(&mut self, path: &Path, scope: &mut Bindings, depth: usize) -> Result<()> {
+impl ManifestReader<'_> {
+    fn expanded(&mut self, text: &Word, scope: usize) -> Result<Word> {
+        self.expander
+            .expanded(text, &|name| in_scope(&self.scopes, scope, name))
+    }
+
+    fn file(&mut self, path: &Path, scope: usize, depth: usize) -> Result<()> {
         let source = self.files.read(path)?;
         let text = Word::whole(&source);
-        self.spend(1000 + text.len() / 64 + scope.len(), &text)?;
+        self.expander.spend(1000 + text.len() / 64, &text)?;
         if depth == MAKE_NESTING {
-            return Err(self.refusal(
+            return Err(self.expander.refusal(
                 &text,
                 format!("the include depth exceeds the limit of {MAKE_NESTING} levels"),
             ));
@@ -191,23 +248,26 @@ impl ManifestReader<'_> {
             let indented =
                 std::iter::from_fn(|| lines.next_if(|next| next.starts_with([' ', '\t'])));
             let body: Vec<(String, Word)> = indented.filter_map(|line| binding(&line)).collect();
-            let in_scope = |name: &str| bound(scope, name);
             match line
                 .split_once(' ')
                 .map(|(keyword, rest)| (keyword, line.part(rest.trim())))
             {
-                Some(("rule", name)) => drop(self.rules.insert(
-                    name.as_str().to_owned(),
-                    Rc::new(body.into_iter().collect()),
-                )),
-                Some(("build", rest)) => self.edge(&rest, body, scope)?,
+                Some(("rule", name)) => {
+                    let rule = Rc::new(body.into_iter().collect());
+                    self.scopes[scope].rules.insert(name.to_string(), rule);
+                }
+                Some(("build", rest)) => self.statement(&rest, body, scope)?,
                 Some((keyword @ ("include" | "subninja"), name)) => {
-                    let path = resolve(self.directory, &self.expanded(&name, &in_scope)?);
-                    if keyword == "include" {
-                        self.file(&path, scope, depth + 1)?
-                    } else {
-                        self.file(&path, &mut scope.clone(), depth + 1)?
+                    let path = super::path_in(self.directory, &self.expanded(&name, scope)?);
+                    let mut inner = scope;
+                    if keyword == "subninja" {
+                        inner = self.scopes.len();
+                        self.scopes.push(NinjaScope {
+                            parent: Some(scope),
+                            ..NinjaScope::default()
+                        });
                     }
+                    self.file(&path, inner, depth + 1)?
                 }
                 Some(("default" | "pool", _)) => {}
                 _ if line.trim().is_empty() => {}
@@ -217,15 +277,15 @@ impl ManifestReader<'_> {
                             .at(line.span())
                             .in_file(path)
                     })?;
-                    let value = self.expanded(&value, &in_scope)?;
-                    scope.insert(name, value);
+                    let value = self.expanded(&value, scope)?;
+                    self.scopes[scope].variables.insert(name, value);
                 }
             }
         }
         Ok(())
     }
 
-    fn edge(&mut self, line: &Word, body: Vec<(String, Word)>, scope: &Bindings) -> Result<()> {
+    fn statement(&mut self, line: &Word, body: Vec<(String, Word)>, scope: usize) -> Result<()> {
         let words = path_words(line);
         let damaged = |what: &str| {
             Error::damaged(format!("this build statement {what}"))
@@ -236,57 +296,84 @@ impl ManifestReader<'_> {
             .iter()
             .position(|word| word == ":")
             .ok_or_else(|| damaged("has no colon"))?;
-        let (rule, inputs) = words[colon + 1..]
+        let (name, inputs) = words[colon + 1..]
             .split_first()
             .ok_or_else(|| damaged("has no rule name"))?;
-        if rule.as_str() == "phony" {
-            return Ok(());
-        }
-        let rule = self
-            .rules
-            .get(rule.as_str())
-            .cloned()
-            .ok_or_else(|| damaged("uses an unknown rule"))?;
+        let rule = outward(&self.scopes, scope).find_map(|scope| scope.rules.get(name.as_str()));
+        let rule = match rule {
+            Some(rule) => rule.clone(),
+            None if name == "phony" => return Ok(()),
+            None => return Err(damaged("uses an unknown rule")),
+        };
+        // The statement stays in memory until all files are read.
+        self.expander.spend(16 * (words.len() + body.len()), line)?;
         let mut own = Bindings::default();
         for (name, value) in body {
-            own.insert(name, self.expanded(&value, &|name| bound(scope, name))?);
+            own.insert(name, self.expanded(&value, scope)?);
         }
-        let is_generator = rule.contains_key("generator");
-        let mut paths = |words: &[Word], all: bool| -> Result<Vec<Word>> {
-            let wanted = words
-                .iter()
-                .take_while(|word| all || !word.starts_with('|'));
-            wanted
-                .map(|word| {
-                    self.expanded(word, &|name| {
-                        bound(&own, name).or_else(|| bound(scope, name))
-                    })
-                })
+        let lookup = |name: &str| bound(&own, name).or_else(|| in_scope(&self.scopes, scope, name));
+        let mut paths = |words: &[Word]| -> Result<Vec<Word>> {
+            let paths = words.iter().filter(|word| *word != "|");
+            paths
+                .map(|word| self.expander.expanded(word, &lookup))
                 .collect()
         };
-        let (outputs, inputs) = (paths(&words[..colon], false)?, paths(inputs, is_generator)?);
+        let explicit = |words: &[Word]| words.iter().take_while(|word| *word != "|").count();
+        let (inputs, implicit) = inputs.split_at(explicit(inputs));
+        let outputs = paths(&words[..explicit(&words[..colon])])?;
+        let is_generator = outputs.iter().any(|output| output.ends_with(".ninja"));
+        let inputs = paths(inputs)?;
         if is_generator {
-            self.manifest
-                .generator_inputs
-                .extend(inputs.iter().map(|input| resolve(self.directory, input)));
-            return Ok(());
+            let implicit = paths(implicit)?;
+            let paths = inputs
+                .iter()
+                .chain(&implicit)
+                .map(|input| super::path_in(self.directory, input));
+            self.manifest.generator_inputs.extend(paths);
         }
-
-        let lookup = |name: &str| match name {
-            "in" | "in_newline" => Some((for_shell(&inputs), false)),
-            "out" => Some((for_shell(&outputs), false)),
-            _ => bound(&own, name)
-                .or_else(|| Some((rule.get(name)?.clone(), true)))
-                .or_else(|| bound(scope, name)),
-        };
-        let [command, file, content] = ["$command", "$rspfile", "$rspfile_content"]
-            .map(|name| self.expanded(&Word::plain(name), &lookup));
-        let (file, content) = (file?, content?);
-        let response = (!file.is_empty()).then(|| (resolve(self.directory, &file), content));
-        self.manifest.edges.push(Edge {
-            command: command?,
+        self.statements.push(BuildStatement {
             outputs,
-            response,
+            inputs,
+            scope,
+            rule,
+            own,
+        });
+        Ok(())
+    }
+
+    fn edge(&mut self, statement: BuildStatement) -> Result<()> {
+        let BuildStatement {
+            scope,
+            rule,
+            own,
+            outputs,
+            inputs,
+        } = statement;
+        // Ninja gives a statement without variables no scope of its own. The file's variables then
+        // come before the rule's.
+        let nearest = if own.is_empty() {
+            &self.scopes[scope].variables
+        } else {
+            &own
+        };
+        let mut value = |reference: &str, quotes: bool| {
+            let lookup = |name: &str| match name {
+                "in" => Some((path_list(&inputs, " ", quotes), false)),
+                "in_newline" => Some((path_list(&inputs, "\n", quotes), false)),
+                "out" => Some((path_list(&outputs, " ", quotes), false)),
+                _ => bound(nearest, name)
+                    .or_else(|| Some((rule.get(name)?.clone(), true)))
+                    .or_else(|| in_scope(&self.scopes, scope, name)),
+            };
+            self.expander.expanded(&Word::plain(reference), &lookup)
+        };
+
+        let (file, content) = (value("$rspfile", false)?, value("$rspfile_content", true)?);
+        let command = value("$command", true)?;
+        self.manifest.edges.push(Edge {
+            command,
+            outputs,
+            response: (!file.is_empty()).then(|| (resolve(self.directory, &file), content)),
         });
         Ok(())
     }

@@ -1,57 +1,85 @@
 //! Reads the CUDA commands of a Ninja build.
 
 mod manifest;
+mod steps;
 
 pub(crate) use manifest::manifest;
+pub(crate) use steps::Steps;
 
-use super::{Build, BuildKind, Collector};
-use crate::base::{Error, Files, Word};
-use crate::shell::{Host, Shell};
-use std::path::Path;
+use super::{Build, BuildKind, Collector, windows};
+use crate::base::{Error, Files, Word, resolve};
+use crate::shell::{Call, Host, Outcome, Shell};
+use std::path::{Path, PathBuf};
 
 /// Reads a manifest that CMake did not generate, such as one from Meson or a PyTorch extension.
 pub(crate) fn read(path: &Path, files: &Files) -> Build {
     let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
-    match manifest(path, files) {
-        Ok(manifest) => {
-            collector
-                .build
-                .coverage
-                .unchecked
-                .extend(manifest.cut.into_iter().map(Error::truncated));
-            for edge in manifest.edges {
-                edge.response
-                    .into_iter()
-                    .for_each(|(file, text)| collector.write(&file, text, false));
-                let result = run(&mut collector, path.parent().unwrap_or(path), &edge.command);
-                result
-                    .into_iter()
-                    .for_each(|problem| collector.build.cannot_check(problem));
-            }
+    let manifest = match manifest(path, files) {
+        Ok(manifest) => manifest,
+        Err(unchecked) => {
+            collector.build.cannot_check(unchecked);
+            return collector.build;
         }
-        Err(unchecked) => collector.build.cannot_check(unchecked),
+    };
+    let cut = manifest.cut.into_iter().map(Error::truncated);
+    collector.build.coverage.unchecked.extend(cut);
+    let own = manifest.generator_inputs.into_iter().chain([path.into()]);
+    let directory = path.parent().unwrap_or(path);
+    let steps = Steps::new(files, directory, own);
+    let mut runner = EdgeRunner { collector, steps };
+    for edge in manifest.edges {
+        if let Some((file, text)) = edge.response {
+            runner.write(&file, text, false);
+        }
+        if let Some(problem) = run(&mut runner, directory, &edge.command) {
+            runner.collector.build.cannot_check(problem);
+        }
     }
-    collector.build
+    runner.collector.build
+}
+
+struct EdgeRunner<'a> {
+    collector: Collector<'a>,
+    steps: Steps<'a>,
+}
+
+impl Host for EdgeRunner<'_> {
+    fn run(&mut self, call: Call) -> Outcome {
+        self.steps.note(&call, &mut self.collector.build.coverage);
+        self.collector.run(call)
+    }
+
+    fn variable(&mut self, name: &str) -> Option<Word> {
+        self.collector.variable(name)
+    }
+
+    fn write(&mut self, path: &Path, text: Word, append: bool) {
+        self.collector.write(path, text, append);
+    }
+
+    fn cannot_follow(&mut self, error: Error) {
+        self.collector.cannot_follow(error);
+    }
 }
 
 /// Evaluates a generated command line. A Windows command is split by Windows quoting rules.
 pub(crate) fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
     let mut shell = Shell::new(host, directory.into());
-    let first = command
-        .split_ascii_whitespace()
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches('"');
-    if first.as_bytes().get(1) != Some(&b':') && !first.ends_with("cmd.exe") {
+    if !windows::is_command(command) {
         return shell.run(command).err();
     }
-    let inner = command
-        .split_once(" /C \"")
-        .map_or(command.clone(), |(_, rest)| {
-            command.part(rest.trim_end().trim_end_matches('"'))
-        });
-    for part in inner.split(" && ") {
-        shell.run_words(crate::shell::double_quoted_words(&inner.part(part)));
+    for words in windows::commands(command) {
+        shell.run_words(words);
     }
     None
+}
+
+/// Finds a file that a generated build names. The build may have been written on Windows.
+fn path_in(directory: &Path, name: &str) -> PathBuf {
+    let path = resolve(directory, name);
+    if name.contains('\\') && !path.exists() {
+        resolve(directory, &name.replace('\\', "/"))
+    } else {
+        path
+    }
 }

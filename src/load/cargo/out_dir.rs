@@ -9,6 +9,7 @@ use crate::load::{Loaded, binaries, item};
 use crate::toolchain::is_probe;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 fn children(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder
@@ -28,18 +29,34 @@ fn name_of(path: &Path) -> &str {
         .unwrap_or_default()
 }
 
-/// Parses a path of the form `[TARGET/]PROFILE/build/PACKAGE-HASH/out`.
+/// Since Cargo 1.100, the folder of a run is `PACKAGE/HASH`. Before, it was `PACKAGE-HASH`.
+fn has_package_folder(out_dir: &Path) -> bool {
+    !name_of(out_dir.parent().unwrap_or(out_dir)).contains('-')
+}
+
+/// When the script last finished. `None` if the folder belongs to no finished run of a script.
+fn finished(out_dir: &Path) -> Option<SystemTime> {
+    let outputs = ["run/stdout", "output"];
+    outputs
+        .iter()
+        .find_map(|name| modified(&out_dir.with_file_name(name)))
+}
+
+/// Parses a path of the form `[TARGET/]PROFILE/build/RUN/out`.
 fn run_of(out_dir: &Path) -> ScriptRun {
     let above = |levels| out_dir.ancestors().nth(levels).unwrap_or(out_dir);
+    let (package, profile) = if has_package_folder(out_dir) {
+        (name_of(above(2)), 4)
+    } else {
+        (name_of(above(1)).rsplit_once('-').unwrap_or_default().0, 3)
+    };
+    let target = name_of(above(profile + 1));
     let is_target =
-        name_of(above(4)).matches('-').count() >= 2 && above(5).join("CACHEDIR.TAG").exists();
+        target.matches('-').count() >= 2 && above(profile + 2).join("CACHEDIR.TAG").exists();
     ScriptRun {
-        package: name_of(above(1))
-            .rsplit_once('-')
-            .map_or("", |(package, _hash)| package)
-            .to_owned(),
-        profile: name_of(above(3)).to_owned(),
-        target: is_target.then(|| name_of(above(4)).to_owned()),
+        package: package.to_owned(),
+        profile: name_of(above(profile)).to_owned(),
+        target: is_target.then(|| target.to_owned()),
     }
 }
 
@@ -57,12 +74,14 @@ pub(crate) fn newest(
         .flat_map(|folder| children(folder))
         .collect();
     let in_profile = |profile: &PathBuf| {
-        let out_dirs = children(&profile.join("build"))
+        let build = profile.join("build");
+        let out_dirs = children(&build)
             .into_iter()
+            .chain(children(&build.join(package)))
             .map(|run| run.join("out"));
         let runs: Vec<_> = out_dirs
             .filter(|out_dir| run_of(out_dir).package == package)
-            .filter_map(|out_dir| Some((modified(&out_dir.with_file_name("output"))?, out_dir)))
+            .filter_map(|out_dir| Some((finished(&out_dir)?, out_dir)))
             .collect();
         let (finished, out_dir) = runs.iter().max()?.clone();
         let build = format!("the {} build of {package}", name_of(profile));
@@ -92,7 +111,9 @@ pub(crate) fn read(
     dependency: Option<Dependency>,
     loaded: &mut Loaded,
 ) {
-    let started = modified(&out_dir.with_file_name("invoked.timestamp"))
+    let started = ["run/invoked.timestamp", "invoked.timestamp"]
+        .iter()
+        .find_map(|name| modified(&out_dir.with_file_name(name)))
         .filter(|_| script.is_some_and(BuildScript::always_recompiles));
     let (objects, others): (Vec<_>, Vec<_>) =
         outputs(out_dir, loaded).into_iter().partition(|path| {
