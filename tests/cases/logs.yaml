@@ -150,5 +150,10 @@
 - {name: mpi-option, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -cxx=nvcc_wrapper -c b.cpp"}
 - {name: mpi-with-nvcc-flags, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -arch=sm_80 -c b.cpp"}
 - {name: mpi-with-nvhpc-flags, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpif90 -acc -c b.f90"}
+- {name: offloading-flag-ends-the-line, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\ngfortran -c b.f90 -fopenacc"}
+- {name: cuda-fortran-ends-the-line, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nftn -c b.cuf"}
+- {name: mpi-with-cuda-fortran, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpif90 -cuda -c b.f90"}
+- {name: mpi-with-separate-arch, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -arch sm_80 -c b.cpp"}
+- {name: mpi-with-ptx-only, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nmpicxx -gencode arch=compute_80,code=compute_80 -c b.cpp"}
 - {name: mpi-on-the-host, compiles: 1, exit: 0, log: "export OMPI_CXX=g++\nnvcc -lineinfo -c a.cu\nmpicxx -c b.cpp"}
 - {name: command-as-a-value, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\nJOBS=2 python run.py --cmd \"nvcc -c b.cu\""}

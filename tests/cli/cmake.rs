@@ -459,3 +459,23 @@ fn a_tree_that_a_step_builds_is_read_once() {
         assert_eq!(report.json["summary"]["commands"], 2, "{report}");
     }
 }
+
+#[test]
+fn the_configurations_are_those_that_cmake_generated() {
+    let cache = "CMAKE_CONFIGURATION_TYPES:STRING=Debug;Release\n";
+    let project = configured(&example(), "Ninja Multi-Config", cache);
+    project.write(
+        "build/CMakeFiles/rules.ninja",
+        "# Project: wave\n# Configurations: Debug, Profile\n",
+    );
+    for (name, flags) in [("Debug", "-lineinfo"), ("Profile", "")] {
+        let manifest = ninja(flags, &format!("CMakeFiles/wave.dir/{name}"));
+        project.write(&format!("build/build-{name}.ninja"), manifest);
+    }
+    let report = project.json(&["check", "build"]);
+    assert_eq!(
+        (report.status, report.unchecked().len()),
+        (1, 0),
+        "{report}"
+    );
+}

@@ -20,11 +20,12 @@ impl Configurations {
         files: &Files,
     ) -> Self {
         let is_multiple = cache.get("CMAKE_GENERATOR").contains("Multi-Config");
-        let all = match is_multiple {
-            true => cache.get("CMAKE_CONFIGURATION_TYPES").to_owned(),
-            false => generated_type(directory, files)
-                .unwrap_or_else(|| cache.get("CMAKE_BUILD_TYPE").to_owned()),
-        };
+        let cached = cache.get(if is_multiple {
+            "CMAKE_CONFIGURATION_TYPES"
+        } else {
+            "CMAKE_BUILD_TYPE"
+        });
+        let all = generated(directory, is_multiple, files).unwrap_or_else(|| cached.to_owned());
         let all = all.split(';').map(str::to_owned);
         let log = is_multiple
             .then(|| disk::map(&directory.join(".ninja_log")).ok())
@@ -47,21 +48,16 @@ impl Configurations {
     }
 }
 
-/// The build type that CMake generated the tree for. It differs from the cache's if the project
-/// sets `CMAKE_BUILD_TYPE` as a normal variable.
-fn generated_type(directory: &Path, files: &Files) -> Option<String> {
-    const PLACES: [(&str, &str); 2] = [
-        ("cmake_install.cmake", "set(CMAKE_INSTALL_CONFIG_NAME \""),
-        ("build.ninja", "\nCONFIGURATION = "),
-    ];
-    PLACES.iter().find_map(|(name, mark)| {
+/// The list of configurations that CMake generated the tree for. It differs from the cache's if the
+/// project sets the build type as a normal variable.
+fn generated(directory: &Path, is_multiple: bool, files: &Files) -> Option<String> {
+    let value = |name: &str, mark: &str| {
         let file = files.read(&directory.join(name)).ok()?;
-        let value = file
-            .text
-            .split_once(mark)?
-            .1
-            .split(['"', '\r', '\n'])
-            .next()?;
-        (!value.is_empty()).then(|| value.to_owned())
+        let rest = file.text.split_once(mark)?.1;
+        let value = rest.split(['"', '\r', '\n']).next()?;
+        (!value.is_empty()).then(|| value.replace(", ", ";"))
+    };
+    value("CMakeFiles/rules.ninja", "\n# Configurations: ").or_else(|| {
+        value("cmake_install.cmake", "set(CMAKE_INSTALL_CONFIG_NAME \"").filter(|_| !is_multiple)
     })
 }

@@ -80,7 +80,8 @@ pub(crate) fn compile(text: &str, mpi_runs_nvcc: bool) -> Option<(&str, Indirect
             "-arch" | "--gpu-architecture" | "--cuda-gpu-arch" if value.starts_with("sm_") => {
                 Some(Indirection::Wrapper)
             }
-            "-acc" if value.is_empty() => Some(Indirection::Wrapper),
+            _ if previous.1 == "-arch" && word.starts_with("sm_") => Some(Indirection::Wrapper),
+            "-acc" | "-cuda" | "-stdpar" if value.is_empty() => Some(Indirection::Wrapper),
             "-acc" | "-mp" | "-stdpar" if value.starts_with("gpu") => Some(Indirection::Wrapper),
             "cu" | "cuda" if previous.1 == "-x" => Some(Indirection::Wrapper),
             "-cc" | "-cxx" if is_nvcc(value) => Some(Indirection::Wrapper),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// Every relevant line contains one of these keywords. The set is small so that the search can use
 /// SIMD, and the keywords are rare so that the search seldom stops.
 static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F,=sm_,nvptx,gpu=,=gpu,acc ,--offload-a";
+    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F,=sm_, sm_,=compute_,nvptx,gpu=,=gpu, -acc,-fopenacc, -cuda,-stdpar,.CUF,--offload-a";
     // A three-letter name also occurs inside ordinary words, so the next character must match too.
     let ends = |name: &str| {
         if name.len() > 3 {
@@ -50,9 +50,8 @@ fn is_idle(keyword: &str, before: &[u8], after: &[u8]) -> bool {
         .last()
         .is_some_and(|&byte| byte != b'm' && byte.is_ascii_alphabetic() || byte == b'_');
     match keyword {
-        ".cu" if matches!(after.first(), Some(b'a'..=b'z')) => !after.starts_with(b"f "),
+        ".cu" => matches!(after.strip_prefix(b"f").unwrap_or(after), [b'a'..=b'z', ..]),
         "x cu" => !after.starts_with(b"da") && !after.starts_with(b" "),
-        "acc " => !before.ends_with(b"-") && !before.ends_with(b"-fopen"),
         "nvcc" | "ptxas" => after.starts_with(b" info"),
         "cd " if !ends_word => {
             let end = memchr::memchr2(b' ', b'\n', &after[..after.len().min(LONGEST_FOLDER)]);
