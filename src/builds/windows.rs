@@ -25,7 +25,11 @@ pub(crate) fn is_command(text: &str) -> bool {
     has_drive(first)
         || is_cmd(first)
         || text.contains('\\')
-            && (is_executable(first) || words.any(|word| has_drive(word) && word.contains('\\')))
+            && (is_executable(first)
+                || first.contains('\\')
+                    && !first.ends_with('\\')
+                    && Program::named(first).is_some()
+                || words.any(|word| has_drive(word) && word.contains('\\')))
 }
 
 /// The commands of a line that Windows starts directly. Only `cmd /C` has operators and variables.

@@ -192,7 +192,7 @@ pub(crate) fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
 /// Some CI services start the log of a step with the `#!` line of its shell.
 fn is_step_log(extension: &str, text: &str) -> bool {
     static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
-        let marks = r"\A#!\S+sh (?:--login )?-eo pipefail|^\[?(?:\d{4}-\d\d-\d\d.)?\d\d:\d\d:\d\d|^\[ *\d+(?:%|/\d+)\] |^g?make(?:\[\d+\])?: ";
+        let marks = r"\A#!\S+sh (?:--login )?-eo pipefail|^\[?(?:\d{4}-\d\d-\d\d.)?\d\d:\d\d:\d\d|^\[ *\d+(?:%|/\d+)\] |^g?make(?:\[\d+\])?: |^\++ [\w./]";
         Regex::new(&format!("(?m){marks}")).expect("valid")
     });
     extension == "log" || !matches!(extension, "sh" | "bash") && OUTPUT.is_match(text)

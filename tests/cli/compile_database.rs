@@ -127,6 +127,7 @@ fn a_command_is_split_as_its_generator_meant_it() {
         (0, "nvcc -DA=it's -lineinfo -DB=it's -c a.cu"),
         (1, "nvcc '-DA=x -lineinfo' -DB='y -lineinfo' -c a.cu"),
         (1, r#"nvcc -DA=\"x\ -lineinfo\" "-DB=\" -lineinfo" -c a.cu"#),
+        (0, "nvcc -Xlinker -rpath=$ORIGIN -DA=f(x) -lineinfo -c a.cu"),
         (0, "cd sub && nvcc -lineinfo -c a.cu > log"),
         (1, "cd sub; LANG=C nvcc -c a.cu"),
         (2, "nvcc $(cat flags) -c a.cu"),
@@ -144,6 +145,8 @@ fn no_cuda_entry_vanishes_and_one_cause_is_one_message() {
         (1, "our-cc FILE"),
         (1, "our-cc -c FILE -o FILE.o"),
         (1, "nvcc -O3"),
+        (1, "our-cc -x c++ -x cu -c FILE"),
+        (0, ""),
         (0, "g++ -x c++ -c FILE"),
         (0, "/opt/rocm/bin/hipcc -c FILE"),
     ] {
@@ -162,4 +165,21 @@ fn a_database_that_bear_may_have_written_gets_a_caveat() {
     let entry = json!({"directory": "/w", "arguments": ["nvcc", "-c", "a.cu"], "file": "/w/a.cu"});
     let report = check(&Project::new(), json!([entry]));
     assert!(report.to_string().contains("Bear leaves out"), "{report}");
+}
+
+#[test]
+fn an_unreadable_entry_matters_only_if_it_is_cuda() {
+    let project = Project::new();
+    for (status, command, file) in [
+        (0, "g++ -DA=\"x -c b.cpp", "b.cpp"),
+        (2, "nvcc -DA=\"x -x cu -c b.cpp", "b.cpp"),
+        (2, "our-fc -c b.cuf", "b.cuf"),
+    ] {
+        let other = json!({"directory": "/b", "command": command, "file": file});
+        let report = check(
+            &project,
+            json!([entry(&project, "a.cu", "-lineinfo"), other]),
+        );
+        assert_eq!(report.status, status, "{command}: {report}");
+    }
 }

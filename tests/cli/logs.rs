@@ -146,5 +146,6 @@ fn an_interpreter_line_does_not_make_a_log_a_script() {
         compiles("step.txt", &format!("#!/bin/sh\n{body}[1/2] x\n")),
         2
     );
+    assert_eq!(compiles("trace", "#!/bin/sh -x\n+ nvcc -c a.cu\n"), 1);
     assert_eq!(compiles("build", &format!("#!/bin/bash -e\n{body}")), 1);
 }

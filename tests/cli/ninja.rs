@@ -93,6 +93,8 @@ fn windows_commands_are_read() {
             1,
             r#"cmd /c "cd . && cmd.exe /C "cd /D D:\w && nvcc -c $in"""#,
         ),
+        (1, r"\\server\cuda\nvcc -c $in"),
+        (1, r"..\cuda\bin\nvcc -c $in"),
         (2, r"cmd /c nvcc %FLAGS% -c $in"),
         (0, r"sccache D:\CUDA\nvcc.exe -ID:\it's -lineinfo -c $in"),
     ] {
@@ -140,4 +142,11 @@ fn a_step_that_may_compile_out_of_sight_is_not_a_pass() {
         );
         assert_status(status, &[("build.ninja", &manifest), (file, text)]);
     }
+}
+
+#[test]
+fn odd_paths_and_unreadable_host_commands_are_no_gap() {
+    let manifest = "opts = -lineinfo\nRULE\nbuild a.o: cc it's`a$$.cu\n\
+        rule host\n  command = g++ -c '$in\nbuild b.o: host b.cpp\n";
+    assert_status(0, &[("build.ninja", manifest)]);
 }

@@ -2,11 +2,11 @@
 
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
-use crate::base::{Error, Files, Reason, Result, Word, file_name, resolve};
+use crate::base::{Error, Files, Result, Word, file_name, resolve};
 use crate::builds::ninja::Steps;
 use crate::builds::{Build, Collector, Command, ninja};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::{mentions_cuda, program_name};
+use crate::toolchain::program_name;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -126,9 +126,7 @@ impl<'a> TreeReader<'a> {
         if command.contains(" -E cmake_echo_color ") && !command.contains("&&") {
             return;
         }
-        if let Some(problem) = ninja::run(self, directory, command)
-            && (mentions_cuda(command) || problem.reason == Reason::Limit)
-        {
+        if let Some(problem) = ninja::run(self, directory, command) {
             self.collector.build.cannot_check(problem);
         }
     }

@@ -2,8 +2,8 @@
 
 mod quoting;
 
-use super::{Build, BuildKind, Collector, Command, windows};
-use crate::base::{Error, Files, Reason, Source, Traced, Word, counted, resolve};
+use super::{Build, BuildKind, Collector, Command, ninja, windows};
+use crate::base::{Error, Files, Reason, Source, Traced, Word, counted, extension, resolve};
 use crate::shell::Shell;
 use crate::toolchain::{Program, program_name};
 use indexmap::IndexMap;
@@ -127,7 +127,7 @@ fn account_for(
     }
     let file = entry
         .file
-        .filter(|file| is_unseen && file.get().ends_with(".cu\""));
+        .filter(|file| is_unseen && is_cuda_file(file.get().trim_end_matches('"')));
     if error.is_none() && file.is_none() {
         return;
     }
@@ -145,6 +145,10 @@ fn account_for(
     let program = words.first().map_or("", |first| program_name(first));
     if let Some(error) = error {
         gaps.add(program.to_owned(), error, 1);
+    } else if words.is_empty() && entry.command.is_some() {
+        // `ninja -t compdb` lists phony statements in this way.
+        let note = "the entries with an empty `command` compile nothing";
+        collector.build.coverage.assume(note);
     } else if is_other_language(&words) {
         let note =
             format!("the `.cu` files that `{program}` processes do not become CUDA device code");
@@ -161,20 +165,28 @@ fn account_for(
     }
 }
 
+fn is_cuda_file(path: &str) -> bool {
+    matches!(extension(path), "cu" | "CU" | "cuf" | "CUF")
+}
+
 /// Whether a command reads its `.cu` file as C++ or HIP, or only copies it.
 fn is_other_language(words: &[Word]) -> bool {
-    let is_other = |language: &str| matches!(language, "c" | "c++" | "hip");
-    let Some(first) = words.first() else {
-        // `ninja -t compdb` lists phony statements with an empty command.
-        return true;
-    };
-    first != "cd" && Program::named(first).is_some_and(Program::only_handles_files)
-        || words
-            .windows(2)
-            .any(|pair| pair[0].as_str() == "-x" && is_other(&pair[1]))
+    let handles_files = words.first().is_some_and(|first| {
+        first != "cd" && Program::named(first).is_some_and(Program::only_handles_files)
+    });
+    let last_language =
+        words
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(at, word)| match word.strip_prefix("-x")? {
+                "" => words.get(at + 1).map(Word::as_str),
+                language => Some(language),
+            });
+    handles_files
+        || matches!(last_language, Some("c" | "c++" | "hip"))
         || words.iter().any(|word| {
-            word.strip_prefix("-x").is_some_and(is_other)
-                || word.starts_with("--offload-arch=gfx")
+            word.starts_with("--offload-arch=gfx")
                 || matches!(program_name(word), "hipcc" | "hipify-perl" | "hipify-clang")
         })
 }
@@ -202,7 +214,12 @@ fn run_entry(
         }
         (None, Some(Some(command))) => match quoting::words(&command) {
             Some(words) => vec![words],
-            None => return shell.run(&command).map(drop),
+            None => {
+                let error = shell.run(&command).err();
+                return error
+                    .filter(|error| ninja::may_hide_cuda(error, &command))
+                    .map_or(Ok(()), Err);
+            }
         },
         _ => {
             let message = "an entry has no `command` string and no `arguments` list of strings";

@@ -23,14 +23,14 @@ pub(crate) fn words(text: &Word) -> Option<Vec<Word>> {
 /// Whether a word is an operator or an expansion. The value of a macro can hold any character.
 fn needs_shell(written: &str) -> bool {
     let is_macro = written.trim_start_matches(['"', '\'']).starts_with("-D");
+    // `$ORIGIN` is for the loader.
+    let expands = |(at, mark): (usize, &str)| mark != "$" || !written[at..].starts_with("$ORIGIN");
     let operator = written.trim_start_matches(['1', '2']);
     operator.starts_with(['&', '|', '<', '>', '(', '#'])
         || !is_macro
             && (written.ends_with(';')
-                || written
-                    .bytes()
-                    .any(|byte| matches!(byte, b'$' | b'`' | b'*'))
-                || written.contains('&') && written.contains("&&"))
+                || written.match_indices(['$', '`', '*']).any(expands)
+                || written.contains("&&"))
 }
 
 /// The word at the start of `rest`, and its length as written.

@@ -109,7 +109,11 @@ fn path_list(paths: &[Word], separator: &str, quotes: bool) -> Word {
             &if is_plain {
                 path.clone()
             } else {
-                Word::derived(&format!("\"{}\"", path.replace('$', "\\$")), path)
+                let escaped = path
+                    .replace('$', "\\$")
+                    .replace('`', "\\`")
+                    .replace('"', "\\\"");
+                Word::derived(&format!("\"{escaped}\""), path)
             },
         );
     }

@@ -7,8 +7,9 @@ pub(crate) use manifest::manifest;
 pub(crate) use steps::Steps;
 
 use super::{Build, BuildKind, Collector, windows};
-use crate::base::{Error, Files, Word, resolve};
+use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::shell::{Call, Host, Outcome, Shell};
+use crate::toolchain::mentions_cuda;
 use std::path::{Path, PathBuf};
 
 /// Reads a manifest that CMake did not generate, such as one from Meson or a PyTorch extension.
@@ -66,12 +67,18 @@ impl Host for EdgeRunner<'_> {
 pub(crate) fn run(host: &mut dyn Host, directory: &Path, command: &Word) -> Option<Error> {
     let mut shell = Shell::new(host, directory.into());
     if !windows::is_command(command) {
-        return shell.run(command).err();
+        let error = shell.run(command).err();
+        return error.filter(|error| may_hide_cuda(error, command));
     }
     for words in windows::commands(command) {
         shell.run_words(words);
     }
     None
+}
+
+/// Whether an error in a generated command matters. A host command need not be understood.
+pub(crate) fn may_hide_cuda(error: &Error, command: &str) -> bool {
+    error.reason == Reason::Limit || mentions_cuda(command)
 }
 
 /// Finds a file that a generated build names. The build may have been written on Windows.
