@@ -68,6 +68,10 @@ impl<'a> Collector<'a> {
         self.kept_bytes.load(Relaxed) > BUILD_BYTES
     }
 
+    pub(crate) fn has_read_options_file(&self) -> bool {
+        !self.options_files.is_empty()
+    }
+
     pub(crate) fn written(&self, path: &Path) -> Option<&Word> {
         self.written.get(path)
     }
@@ -118,6 +122,7 @@ impl<'a> Collector<'a> {
                 invocation: run,
                 marks: Vec::new(),
                 is_conditional: call.is_conditional,
+                is_doubtful: call.is_doubtful,
                 alternative_of: None,
             });
         }
@@ -125,6 +130,7 @@ impl<'a> Collector<'a> {
 
     fn options_file(&mut self, path: PathBuf) -> Result<Vec<Word>, String> {
         if let Some(text) = self.written.get(&path).cloned() {
+            self.options_files.entry(path).or_insert(Ok(Vec::new()));
             let fits = self.has_room_for(std::slice::from_ref(&text));
             return Ok(if fits {
                 shell::double_quoted_words(&text)

@@ -54,6 +54,8 @@ pub(crate) struct Command {
     /// The end positions of the make assignments that contributed to this command.
     pub marks: Vec<Span>,
     pub is_conditional: bool,
+    /// Whether it runs only if a script gets other arguments or variables than this check has.
+    pub is_doubtful: bool,
     /// Set if this is the same compile as an earlier command, but in another branch of an unknown
     /// condition. The value is the index of that command.
     pub alternative_of: Option<usize>,

@@ -2,6 +2,7 @@
 
 mod anchor;
 mod binaries;
+mod certainty;
 mod cmake;
 mod commands;
 mod diagnostic;

@@ -6,14 +6,18 @@
 //! condition. Later conditions get their default answers and are queued in turn, which also finds
 //! nested conditions.
 //!
-//! The number of combinations is exponential. Therefore branches that no evaluation has reached
+//! Only the conditions that can change a device command are inverted (see `influence`). The number
+//! of their combinations is exponential. Therefore branches that no evaluation has reached
 //! come first (up to `WORLDS` evaluations), and other combinations are tried only up to
 //! `COMBINED_WORLDS` evaluations.
 
+use super::influence::Influence;
 use crate::base::{COMBINED_WORLDS, Span, WORLDS, Word};
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
-use std::collections::VecDeque;
+use std::cell::LazyCell;
+use std::rc::Rc;
 
 /// Two conditions with the same text and the same unknown calls get the same answer.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -28,106 +32,130 @@ pub(crate) struct Choices {
     answers: IndexMap<Condition, bool>,
     /// The number of leading answers that were fixed before the evaluation started.
     prescribed: usize,
+    /// The answers that replace the usual defaults, because those led to `$(error)`.
+    learned: Rc<FxHashMap<Condition, bool>>,
+    /// The index of the answer that was given most recently.
+    last: Option<usize>,
 }
 
-impl Choices {
-    /// The default answer is "not equal": a command usually prints something, and usually not the
-    /// exact text that is tested.
-    pub(crate) fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
+impl Condition {
+    pub(crate) fn equality(left: &Word, right: &Word) -> Self {
         let calls = left
             .unknowns()
             .chain(right.unknowns())
             .filter_map(|unknown| unknown.span())
             .collect();
-        *self
-            .answers
-            .entry(Condition {
-                text: format!("{}\0{}", left.trim(), right.trim()),
-                calls,
-            })
-            .or_insert(false)
+        Self {
+            text: format!("{}\0{}", left.trim(), right.trim()),
+            calls,
+        }
     }
 
-    pub(crate) fn holds(&mut self, test: Option<Span>) -> bool {
-        *self
-            .answers
-            .entry(Condition {
-                text: String::new(),
-                calls: test.into_iter().collect(),
-            })
-            .or_insert(true)
+    pub(crate) fn shell_test(test: Option<Span>) -> Self {
+        Self {
+            text: String::new(),
+            calls: test.into_iter().collect(),
+        }
     }
 }
 
+impl Choices {
+    pub(crate) fn answer(&mut self, condition: Condition, default: bool) -> bool {
+        let default = self.learned.get(&condition).copied().unwrap_or(default);
+        let entry = self.answers.entry(condition);
+        self.last = Some(entry.index());
+        *entry.or_insert(default)
+    }
+}
+
+/// An evaluation that is still to run: it inverts one answer of an earlier evaluation.
+struct Inversion {
+    earlier: Rc<Choices>,
+    index: usize,
+    was_refused: bool,
+}
+
 /// Produces the choices for each evaluation. Those closest to the default answers come first.
+#[derive(Default)]
 pub(crate) struct Explorer {
-    /// Evaluations still to run: earlier choices, and the index of the answer to invert.
-    pending: VecDeque<(std::rc::Rc<Choices>, usize)>,
+    pending: Vec<Inversion>,
     seen: FxHashSet<(Condition, bool)>,
+    learned: Rc<FxHashMap<Condition, bool>>,
     evaluations: usize,
+    /// A condition that matters, and whose other branch the limit did not allow to evaluate.
+    pub half_explored: Option<Condition>,
     pub left_out_combinations: bool,
 }
 
 impl Explorer {
-    pub(crate) fn new() -> Self {
-        Self {
-            pending: VecDeque::new(),
-            seen: FxHashSet::default(),
-            evaluations: 0,
-            left_out_combinations: false,
-        }
-    }
-
-    /// Takes the choices of a finished evaluation and returns the choices for the next one.
-    pub(crate) fn next(&mut self, done: Choices, combines: bool) -> Option<Choices> {
+    /// Records a finished evaluation. `was_refused` says that `$(error)` ended it.
+    pub(crate) fn record(&mut self, done: Choices, was_refused: bool) {
         self.evaluations += 1;
         self.seen.extend(
             done.answers
                 .iter()
                 .map(|(condition, answer)| (condition.clone(), *answer)),
         );
-        let done = std::rc::Rc::new(done);
-        self.pending.extend(
-            (done.prescribed..done.answers.len())
-                .take(WORLDS + 1)
-                .map(|at| (done.clone(), at)),
-        );
-        if self.evaluations == WORLDS {
-            return None;
+        let guard = done
+            .last
+            .filter(|&index| was_refused && index >= done.prescribed);
+        if let Some((condition, answer)) = guard.and_then(|index| done.answers.get_index(index)) {
+            Rc::make_mut(&mut self.learned)
+                .entry(condition.clone())
+                .or_insert(!answer);
         }
-        let position = self
+        let earlier = Rc::new(done);
+        let inversion = |index| Inversion {
+            earlier: earlier.clone(),
+            index,
+            was_refused,
+        };
+        self.pending
+            .extend((earlier.prescribed..earlier.answers.len()).map(inversion));
+    }
+
+    /// The choices for the next evaluation. `can_continue` is false if the work limit is reached.
+    pub(crate) fn next(
+        &mut self,
+        influence: &Influence,
+        combines: bool,
+        can_continue: bool,
+    ) -> Option<Choices> {
+        let matters =
+            [false, true].map(|to_refusal| LazyCell::new(move || influence.conditions(to_refusal)));
+        let mut wanted = self
             .pending
             .iter()
-            .position(|entry| self.unseen(entry).is_some());
-        let position = position.or((combines && self.evaluations < COMBINED_WORLDS).then_some(0));
-        let Some((choices, at)) = position.and_then(|position| self.pending.remove(position))
-        else {
-            self.left_out_combinations = !self.pending.is_empty();
-            return None;
+            .enumerate()
+            .filter_map(|(position, inversion)| {
+                let (condition, answer) = inversion.earlier.answers.get_index(inversion.index)?;
+                matters[usize::from(inversion.was_refused)](condition)
+                    .then_some((position, condition, !answer))
+            })
+            .peekable();
+        let combination = wanted.peek().map(|(position, ..)| *position);
+        let unseen = wanted
+            .find(|(_, condition, answer)| !self.seen.contains(&((*condition).clone(), *answer)));
+        let position = match unseen {
+            Some((position, ..)) if can_continue && self.evaluations < WORLDS => position,
+            None if can_continue && combines && self.evaluations < COMBINED_WORLDS => combination?,
+            _ => {
+                self.half_explored = unseen.map(|(_, condition, _)| condition.clone());
+                self.left_out_combinations = combination.is_some();
+                return None;
+            }
         };
-        let mut answers: IndexMap<_, _> = choices
-            .answers
-            .iter()
-            .take(at + 1)
+        let Inversion { earlier, index, .. } = self.pending.remove(position);
+        let replayed = earlier.answers.iter().take(index + 1);
+        let mut answers: IndexMap<_, _> = replayed
             .map(|(condition, answer)| (condition.clone(), *answer))
             .collect();
-        answers[at] = !answers[at];
+        answers[index] = !answers[index];
         Some(Choices {
             answers,
-            prescribed: at + 1,
+            prescribed: index + 1,
+            learned: self.learned.clone(),
+            last: None,
         })
-    }
-
-    fn unseen<'c>(
-        &self,
-        (choices, at): &'c (std::rc::Rc<Choices>, usize),
-    ) -> Option<&'c Condition> {
-        let (condition, answer) = choices.answers.get_index(*at)?;
-        (!self.seen.contains(&(condition.clone(), !answer))).then_some(condition)
-    }
-
-    /// A condition for which only one branch was evaluated.
-    pub(crate) fn half_explored(&self) -> Option<&Condition> {
-        self.pending.iter().find_map(|entry| self.unseen(entry))
     }
 }

@@ -8,39 +8,60 @@
 use crate::base::{Error, Word};
 use crate::builds::{Build, BuildKind, Command};
 use crate::toolchain::{Gap, Lines};
-use rustc_hash::FxHashMap;
-use std::path::{Path, PathBuf};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::discriminant;
+use std::path::Path;
+use std::sync::Arc;
 
-/// Identifies a compile across evaluations: its directory, its sources and its occurrence number.
-type Identity = (PathBuf, Vec<String>, usize);
+/// Identifies a compile across evaluations: its directory and sources, and its occurrence number.
+type CompileKey = ((Arc<Path>, Vec<String>), usize);
+
+/// The result of one evaluation.
+pub(crate) struct Evaluation {
+    pub build: Build,
+    pub stop: Option<Error>,
+    pub lacks_text: bool,
+    pub has_departed: bool,
+}
 
 pub(crate) struct Merged {
     pub build: Build,
+    pub evaluations: Vec<Vec<usize>>,
     /// The indices of each compile's distinct forms.
-    variants: FxHashMap<Identity, Vec<usize>>,
+    forms: FxHashMap<CompileKey, Vec<usize>>,
 }
 
 impl Merged {
     pub(crate) fn new(path: &Path) -> Self {
         Self {
             build: Build::new(path, BuildKind::Database),
-            variants: FxHashMap::default(),
+            evaluations: Vec::new(),
+            forms: FxHashMap::default(),
         }
     }
 
-    pub(crate) fn add(&mut self, mut world: Build, stop: Option<Error>, lacks_text: bool) {
-        let mut counts = FxHashMap::<(PathBuf, Vec<String>), usize>::default();
-        let (mut previous, mut seen) = (
-            None::<(bool, Option<String>)>,
-            rustc_hash::FxHashSet::default(),
-        );
-        for mut command in std::mem::take(&mut world.commands) {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.evaluations.is_empty()
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        Evaluation {
+            mut build,
+            stop,
+            lacks_text,
+            has_departed,
+        }: Evaluation,
+    ) {
+        // For each compile: its number so far, and the output of its last form in a shell branch.
+        let mut counts = FxHashMap::<_, (usize, Option<Option<String>>)>::default();
+        let (mut built, mut indices) = (FxHashSet::default(), Vec::new());
+        for mut command in build.commands {
+            let run = &command.invocation;
             let is_file = |word: &&Word| {
-                command
-                    .invocation
-                    .sources
+                run.sources
                     .iter()
-                    .chain(&command.invocation.output)
+                    .chain(&run.output)
                     .any(|file| **file == ***word)
             };
             let flags: Vec<&str> = command
@@ -49,65 +70,63 @@ impl Merged {
                 .filter(|word| !is_file(word))
                 .map(Word::as_str)
                 .collect();
-            let sources: Vec<_> = command.sources().collect();
             // If two runs of make need the same object file, it is built only once.
-            if command.invocation.output.is_some()
-                && !seen.insert((command.outputs(), sources, flags.join("\0")))
-            {
+            let work = (
+                command.outputs(),
+                Vec::from_iter(command.sources()),
+                flags.join("\0"),
+                command.is_doubtful,
+            );
+            if run.output.is_some() && !built.insert(work) {
                 continue;
             }
-            let names = if command.invocation.sources.is_empty() {
-                command.invocation.outputs()
+            let sources = run.sources.iter().map(|name| name.as_str().to_owned());
+            let names = if run.sources.is_empty() {
+                run.outputs()
             } else {
-                command
-                    .invocation
-                    .sources
-                    .iter()
-                    .map(|name| name.as_str().to_owned())
-                    .collect()
+                sources.collect()
             };
-            let key = (command.directory.to_path_buf(), names);
-            let here = (
-                command.is_conditional,
-                command.invocation.output.as_ref().map(Word::to_string),
-            );
-            let count = counts.entry(key.clone()).or_default();
-            // The two branches of an unknown shell `if` also count as one compile.
-            *count += usize::from(
-                !(command.is_conditional && *count > 0 && previous.as_ref() == Some(&here)),
-            );
-            previous = Some(here);
-            if lacks_text && matches!(command.invocation.lines, Lines::Absent) {
+            let key = (command.directory.clone(), names);
+            let (count, previous) = counts.entry(key.clone()).or_default();
+            // The branches of an unknown shell `if` give forms of one compile.
+            let here = command
+                .is_conditional
+                .then(|| run.output.as_ref().map(Word::to_string));
+            *count += usize::from(here.is_none() || *previous != here);
+            *previous = here;
+            if lacks_text && matches!(run.lines, Lines::Absent) {
                 command.invocation.gaps.push(Gap::AbsentText);
             }
-            self.insert((key.0, key.1, *count), command);
+            let is_doubtful = command.is_doubtful;
+            let index = self.insert((key, *count), command);
+            indices.extend((!is_doubtful && !has_departed).then_some(index));
         }
-        self.build.profiling.append(&mut world.profiling);
-        self.build.repackaged.append(&mut world.repackaged);
-        self.build.coverage.absorb(world.coverage);
+        self.evaluations.push(indices);
+        self.build.profiling.append(&mut build.profiling);
+        self.build.repackaged.append(&mut build.repackaged);
+        self.build.coverage.absorb(build.coverage);
         stop.into_iter()
             .for_each(|error| self.build.cannot_check(error));
     }
 
-    fn insert(&mut self, identity: Identity, mut command: Command) {
-        let (variants, commands) = (
-            self.variants.entry(identity).or_default(),
-            &mut self.build.commands,
-        );
-        let same = |known: &Command| {
+    fn insert(&mut self, key: CompileKey, mut command: Command) -> usize {
+        let (forms, commands) = (self.forms.entry(key).or_default(), &mut self.build.commands);
+        let is_same = |known: &Command| {
             known
                 .words
                 .iter()
                 .map(Word::as_str)
                 .eq(command.words.iter().map(Word::as_str))
                 && known.marks == command.marks
-                && std::mem::discriminant(&known.invocation.lines)
-                    == std::mem::discriminant(&command.invocation.lines)
+                && discriminant(&known.invocation.lines) == discriminant(&command.invocation.lines)
         };
-        if !variants.iter().any(|&index| same(&commands[index])) {
-            command.alternative_of = variants.first().copied();
-            variants.push(commands.len());
-            commands.push(command);
+        if let Some(&index) = forms.iter().find(|&&index| is_same(&commands[index])) {
+            commands[index].is_doubtful &= command.is_doubtful;
+            return index;
         }
+        command.alternative_of = forms.first().copied();
+        forms.push(commands.len());
+        commands.push(command);
+        commands.len() - 1
     }
 }

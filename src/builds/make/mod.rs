@@ -3,6 +3,7 @@
 
 mod choices;
 pub(super) mod gnu;
+mod influence;
 mod merged;
 pub(crate) mod sites;
 pub(crate) mod trace;
@@ -11,12 +12,12 @@ pub(super) mod world;
 pub(crate) use gnu::{DEFAULT_NAMES, find_makefile};
 
 use super::script::{self, Script};
-use super::{Build, BuildKind, Collector};
+use super::{Build, BuildKind};
 use crate::base::{Error, Files, LARGE_BUILD, MAKE_WORK, Reason, Result, WORLDS, Word};
 use crate::toolchain::mentions_cuda;
 use choices::{Choices, Explorer};
 use gnu::MakeArguments;
-use merged::Merged;
+use merged::{Evaluation, Merged};
 use std::path::{Path, PathBuf};
 use trace::Trace;
 use world::World;
@@ -37,6 +38,8 @@ pub(crate) struct Options {
 pub(crate) struct Project {
     pub options: Options,
     pub trace: Trace,
+    /// The indices of the commands of each evaluation that is possible with the given arguments.
+    pub evaluations: Vec<Vec<usize>>,
     pub work: usize,
     /// Whether an evaluation exceeded the work limit. If so, evaluating again cannot verify a fix.
     pub is_cut_short: bool,
@@ -45,90 +48,70 @@ pub(crate) struct Project {
 }
 
 pub(crate) fn read(options: &Options, files: &Files) -> Build {
-    let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::new(), 0);
+    let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::default(), 0);
     let mut merged = Merged::new(&options.path);
-    let (mut next, mut first_refusal, mut survivors) = (Some(Choices::default()), None, 0);
-    let mut is_cut_short = false;
+    let (mut next, mut first_refusal, mut is_cut_short) = (Some(Choices::default()), None, false);
     while let Some(choices) = next.take() {
-        trace.begin_evaluation();
-        let mut world = World {
-            collector: Collector::new(Build::new(&options.path, BuildKind::Database), files),
-            files,
-            options,
-            choices,
-            trace: &mut trace,
-            work: 0,
-            make_level: 0,
-            prerequisite_depth: 0,
-            script_depth: 0,
-            make_runs: Default::default(),
-            lacks_text: false,
-            has_refused: false,
+        let mut world = World::new(options, files, choices, &mut trace);
+        let stop = evaluate(&mut world).err();
+        work += world.work;
+        is_cut_short |= world.work > MAKE_WORK;
+        let (was_refused, has_hit_limit) = (
+            world.has_refused,
+            stop.as_ref()
+                .is_some_and(|stop| stop.reason == Reason::Limit),
+        );
+        explorer.record(world.choices, was_refused);
+        world.trace.influence.is_incomplete |= world.collector.has_read_options_file();
+        world
+            .trace
+            .influence
+            .finish(Default::default(), || influence::Node::Structure);
+        let evaluation = Evaluation {
+            build: world.collector.build,
+            stop,
+            lacks_text: world.lacks_text,
+            has_departed: world.has_departed,
         };
-        let result = evaluate(&mut world);
-        // Skip combinations of conditions in a large build. The size is the number of non-CUDA
-        // commands, which a fix cannot change.
-        let combines = world.trace.other_programs.len() < LARGE_BUILD;
-        let World {
-            collector,
-            choices,
-            lacks_text,
-            has_refused,
-            work: spent,
-            ..
-        } = world;
-        work += spent;
-        is_cut_short |= spent > MAKE_WORK;
-        next = explorer
-            .next(choices, combines)
-            .filter(|_| work < 4 * MAKE_WORK);
-        match result {
-            Err(stop) if has_refused => drop(first_refusal.get_or_insert((stop, collector.build))),
-            result => {
-                survivors += 1;
-                next = next.filter(|_| {
-                    !result
-                        .as_ref()
-                        .is_err_and(|stop| stop.reason == Reason::Limit)
-                });
-                merged.add(collector.build, result.err(), lacks_text);
-            }
+        if was_refused {
+            first_refusal.get_or_insert(evaluation);
+        } else {
+            merged.add(evaluation);
         }
+        // A large build gets no combinations of conditions. Its size is the number of non-CUDA
+        // commands, which a fix cannot change.
+        let combines =
+            trace.other_programs.len() < LARGE_BUILD && !merged.build.commands.is_empty();
+        next = (!has_hit_limit)
+            .then(|| explorer.next(&trace.influence, combines, work < 4 * MAKE_WORK))
+            .flatten();
     }
-    if let Some((stop, build)) = first_refusal.filter(|_| survivors == 0) {
-        merged.add(build, Some(stop), false);
+    if let Some(refusal) = first_refusal.filter(|_| merged.is_empty()) {
+        merged.add(refusal);
     }
-    let mut build = merged.build;
-    if let Some(condition) = explorer.half_explored().filter(|_| {
-        !build
-            .coverage
-            .unchecked
-            .iter()
-            .any(|entry| entry.reason == Reason::Limit)
-    }) {
+    let Merged {
+        mut build,
+        evaluations,
+        ..
+    } = merged;
+    if let Some(condition) = explorer.half_explored {
         let message = format!(
             "exploring the unknown conditions exceeds the limit of {WORLDS} evaluations; use `--run-shell` to get their values"
         );
-        build.cannot_check(
-            Error::new(Reason::Limit, message)
-                .at(condition.calls.first().cloned())
-                .in_file(&options.path),
-        );
+        build.cannot_check(Error::new(Reason::Limit, message).at(condition.calls.first().cloned()));
     } else if explorer.left_out_combinations {
-        build.coverage.assume(
-            "unknown conditions do not interact: both branches of each were checked, but not every combination",
-        );
+        build.coverage.assume("unknown conditions do not interact: both branches of each were checked, but not every combination");
     }
-    Build {
-        kind: BuildKind::Project(Box::new(Project {
-            options: options.clone(),
-            trace,
-            work,
-            is_cut_short,
-            unchecked: build.coverage.unchecked.len(),
-        })),
-        ..build
-    }
+    let (options, unchecked) = (options.clone(), build.coverage.unchecked.len());
+    build.kind = BuildKind::Project(Box::new(Project {
+        options,
+        trace,
+        evaluations,
+        work,
+        is_cut_short,
+        unchecked,
+    }));
+    build
 }
 
 fn evaluate(world: &mut World) -> Result<()> {

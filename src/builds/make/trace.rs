@@ -5,6 +5,7 @@
 //! assignments contributed to it, even if their values are empty. A mark that reaches a host
 //! compiler is recorded in `shared`, because an nvcc flag must not be added there.
 
+use super::influence::{Influence, Node, Weight};
 use crate::base::{Source, Span, Traced, Word};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
 use indexmap::{IndexMap, IndexSet};
@@ -32,6 +33,7 @@ pub(crate) struct Trace {
     /// Settings that may enable `-lineinfo`.
     pub line_switches: IndexSet<String>,
     pub goals: IndexSet<String>,
+    pub(super) influence: Influence,
     /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
@@ -134,7 +136,12 @@ impl Trace {
     }
 
     pub(crate) fn enter_conditional(&mut self, line: &Word) {
-        self.open.push((line.span(), Vec::new()));
+        let span = line.span();
+        if let Some(outer) = self.recorded_conditional() {
+            let node = span.clone().map_or(Node::Structure, Node::Conditional);
+            self.influence.enclose(outer, node, Weight::Control);
+        }
+        self.open.push((span, Vec::new()));
         self.continue_conditional(line);
     }
 
@@ -146,12 +153,23 @@ impl Trace {
             .for_each(|(_, conditions)| conditions.push(condition.clone()));
     }
 
+    /// The innermost open conditional.
+    pub(crate) fn conditional(&self) -> Option<Span> {
+        self.open.last()?.0.clone()
+    }
+
+    /// The same, if the influence graph needs to know what is in it.
+    pub(crate) fn recorded_conditional(&self) -> Option<Span> {
+        self.influence.is_recording.then(|| self.conditional())?
+    }
+
     pub(crate) fn leave_conditional(&mut self) {
         self.open.pop();
     }
 
     pub(crate) fn begin_evaluation(&mut self) {
         self.open.clear();
+        self.influence.is_recording = false;
     }
 
     /// Records a line in a branch that was not taken.

@@ -3,9 +3,13 @@
 
 use super::Options;
 use super::choices::Choices;
+use super::choices::Condition;
+use super::influence::Weight;
 use super::trace::Trace;
+use crate::base::Span;
 use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::builds::Collector;
+use crate::builds::{Build, BuildKind};
 use rustc_hash::FxHashSet;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -20,6 +24,10 @@ pub(crate) struct World<'a> {
     pub make_level: usize,
     pub prerequisite_depth: usize,
     pub script_depth: usize,
+    /// The number of times that a recipe started make or a script.
+    pub builds_started: usize,
+    /// Whether a condition got an answer that needs other arguments or variables than this check has.
+    pub has_departed: bool,
     pub make_runs: FxHashSet<String>,
     /// Whether a required included file is missing. If so, any variable may be incomplete.
     pub lacks_text: bool,
@@ -27,7 +35,54 @@ pub(crate) struct World<'a> {
     pub has_refused: bool,
 }
 
-impl World<'_> {
+impl<'a> World<'a> {
+    pub(crate) fn new(
+        options: &'a Options,
+        files: &'a Files,
+        choices: Choices,
+        trace: &'a mut Trace,
+    ) -> Self {
+        trace.begin_evaluation();
+        Self {
+            collector: Collector::new(Build::new(&options.path, BuildKind::Database), files),
+            files,
+            options,
+            choices,
+            trace,
+            work: 0,
+            make_level: 0,
+            prerequisite_depth: 0,
+            script_depth: 0,
+            builds_started: 0,
+            has_departed: false,
+            make_runs: FxHashSet::default(),
+            lacks_text: false,
+            has_refused: false,
+        }
+    }
+
+    /// The default answer is "not equal": a command usually prints something, and usually not the
+    /// exact text that is tested.
+    pub(crate) fn are_equal(&mut self, left: &Word, right: &Word) -> bool {
+        let condition = Condition::equality(left, right);
+        self.trace
+            .influence
+            .use_condition(condition.clone(), Weight::Host);
+        self.choices.answer(condition, false)
+    }
+
+    /// Answers a shell test. The shell has already run both branches, so the answer chooses only the
+    /// variables that the rest of the script sees.
+    pub(crate) fn holds(&mut self, test: Option<Span>, likely: Option<bool>) -> bool {
+        let condition = Condition::shell_test(test);
+        self.trace
+            .influence
+            .use_condition(condition.clone(), Weight::Flags);
+        let answer = self.choices.answer(condition, likely.unwrap_or(true));
+        self.has_departed |= likely == Some(!answer);
+        answer
+    }
+
     pub(crate) fn assume(&mut self, what: impl Into<String>) {
         self.collector.build.coverage.assume(what);
     }
@@ -39,6 +94,7 @@ impl World<'_> {
     /// Returns the contents that the build wrote to the file, or else the contents on disk.
     pub(crate) fn read(&mut self, path: &Path) -> Option<Word> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
+            self.trace.influence.is_incomplete = true;
             return Some(text.clone());
         }
         // A file that exists but cannot be read must be reported, not treated as missing.

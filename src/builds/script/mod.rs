@@ -198,6 +198,7 @@ impl Host for Runner<'_, '_> {
             None if Program::Make.is(&call.words[0]) => self.start_make(call),
             None => return self.start_program(call),
         };
+        self.parent.world().builds_started += 1;
         self.stop = self.stop.take().or(result.err());
         Outcome {
             status: Status::Success,
@@ -247,8 +248,8 @@ impl Host for Runner<'_, '_> {
         self.parent.world().collector.build.cannot_check(error);
     }
 
-    fn choose(&mut self, condition: Option<Span>, _likely: Option<bool>) -> bool {
-        self.parent.world().choices.holds(condition)
+    fn choose(&mut self, condition: Option<Span>, likely: Option<bool>) -> bool {
+        self.parent.world().holds(condition, likely)
     }
 }
 

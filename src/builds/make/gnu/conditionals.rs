@@ -2,6 +2,7 @@
 
 use super::{Make, lines};
 use crate::base::{Error, Result, UNKNOWN, Word};
+use crate::builds::make::influence::Node;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Arm {
@@ -68,9 +69,19 @@ impl Make<'_, '_> {
     }
 
     fn test(&mut self, line: &Word) -> Result<Arm> {
+        let user = self
+            .world
+            .trace
+            .conditional()
+            .map_or(Node::Structure, Node::Conditional);
+        self.for_user(|| user, |make| make.compare(line))
+    }
+
+    fn compare(&mut self, line: &Word) -> Result<Arm> {
         let (directive, rest) = lines::split_word(line);
         let holds = if directive.ends_with("def") {
             let name = self.expand(&rest)?;
+            self.world.trace.influence.use_variable(name.trim(), true);
             let value = if name.is_known() {
                 self.variables
                     .find(name.trim())
@@ -85,12 +96,9 @@ impl Make<'_, '_> {
             let (left, right) = (self.expand(&left)?, self.expand(&right)?);
             match (left.is_known(), right.is_known()) {
                 (true, true) => *left == *right,
-                (true, false) => {
-                    could_be(&right, &left) && self.world.choices.are_equal(&right, &left)
-                }
+                (true, false) => could_be(&right, &left) && self.world.are_equal(&right, &left),
                 (false, known) => {
-                    (!known || could_be(&left, &right))
-                        && self.world.choices.are_equal(&left, &right)
+                    (!known || could_be(&left, &right)) && self.world.are_equal(&left, &right)
                 }
             }
         };

@@ -107,9 +107,7 @@ impl Make<'_, '_> {
         let may_be_empty =
             !text.is_known() && text.chars().all(|c| c == UNKNOWN || c.is_whitespace());
         text.is_empty()
-            || (may_be_empty
-                && !self.speculating
-                && self.world.choices.are_equal(text, &Word::default()))
+            || (may_be_empty && !self.speculating && self.world.are_equal(text, &Word::default()))
     }
 
     fn apply(
@@ -120,6 +118,9 @@ impl Make<'_, '_> {
         out: &mut Traced,
     ) -> Result<()> {
         let first = &arguments[0];
+        if matches!(name, "value" | "flavor" | "origin") {
+            self.world.trace.influence.use_variable(first, true);
+        }
         let wild_patterns = if name.starts_with("filter") {
             first.matches('%').count()
         } else {

@@ -3,6 +3,7 @@
 use super::functions::{self, PercentPattern};
 use super::{Make, lines};
 use crate::base::{EXPANSION_BYTES, Error, MAKE_EXPANSION_DEPTH, Result, Traced, Word};
+use crate::builds::make::influence::Node;
 
 impl Make<'_, '_> {
     pub(super) fn expand(&mut self, text: &Word) -> Result<Word> {
@@ -98,7 +99,20 @@ impl Make<'_, '_> {
                         .at(whole.span()),
                 );
             }
-            return self.call(name, &arguments, whole, out);
+            // These functions copy the words of their argument, and cannot branch on them.
+            let decides = !matches!(
+                name,
+                "strip" | "sort" | "addprefix" | "filter-out" | "abspath"
+            );
+            self.world.trace.influence.deciding_calls += usize::from(decides);
+            let mut call = |make: &mut Self| make.call(name, &arguments, whole, out);
+            let result = match name {
+                "eval" => self.for_user(|| Node::Structure, call),
+                "info" | "warning" | "error" => self.for_user(|| Node::Refusal, call),
+                _ => call(self),
+            };
+            self.world.trace.influence.deciding_calls -= usize::from(decides);
+            return result;
         }
         let name = self.expand(&inner)?;
         let substitution = name
@@ -153,6 +167,9 @@ impl Make<'_, '_> {
     }
 
     fn reference_below(&mut self, name: &Word, below: usize, out: &mut Traced) -> Result<()> {
+        if !self.speculating {
+            self.world.trace.influence.use_variable(name, false);
+        }
         let Some((variable, level)) = self.variables.find_below(name, below) else {
             self.world.trace.undefined(name);
             return Ok(());

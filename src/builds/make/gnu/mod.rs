@@ -8,6 +8,7 @@ mod database;
 mod expand;
 mod functions;
 mod implicit;
+mod influences;
 mod lines;
 mod reader;
 mod recipe;

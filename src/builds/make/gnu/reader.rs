@@ -3,6 +3,7 @@
 use super::Make;
 use super::conditionals::Conditionals;
 use super::functions::{PercentPattern, words};
+use super::influences::variable_node;
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::rule_lines::OpenRule;
 use super::variables::Origin;
@@ -61,6 +62,7 @@ impl Make<'_, '_> {
                 .and_then(|prefix| prefix.value.chars().next())
                 .unwrap_or('\t');
             if let (Some(rule), Some(recipe)) = (&mut rule, raw.strip_prefix(prefix)) {
+                self.note_statement(&raw.slice(0..0), None);
                 if open.skipping() {
                     self.world.trace.skipped(&raw)
                 } else {
@@ -81,13 +83,17 @@ impl Make<'_, '_> {
                 None if directive == "define" => Some(definition(&operand, &mut raw_lines)?),
                 assignment => assignment,
             };
+            self.note_statement(&line, assignment.as_ref());
             if open.skipping() {
                 self.world.trace.skipped(&line);
                 continue;
             }
             rule.take().map_or(Ok(()), |rule| self.close_rule(rule))?;
             match (assignment, directive, modifiers.export) {
-                (Some(assignment), ..) => self.assign(&assignment, origin, modifiers)?,
+                (Some(assignment), ..) => self.for_user(
+                    || variable_node(&assignment.name),
+                    |make| make.assign(&assignment, origin, modifiers),
+                )?,
                 (_, "undefine", _) => {
                     let name = self.expand(&operand)?;
                     if self

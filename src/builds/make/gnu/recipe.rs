@@ -1,8 +1,10 @@
 //! Expands a recipe and passes its lines to the shell evaluator.
 
 use super::database::Recipe;
+use super::influences::weight_of_recipe;
 use super::{Make, lines};
 use crate::base::{Result, Traced, Word};
+use crate::builds::make::influence::{Node, Weight};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
 
@@ -12,6 +14,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
+        self.world.trace.influence.use_variable(name, false);
         if self.variables.is_exported(name) {
             self.exported_value(name)
         } else {
@@ -47,6 +50,16 @@ impl Make<'_, '_> {
 
     pub(super) fn run_recipe(&mut self, target: &Word, recipe: &Recipe) -> Result<()> {
         recipe.was_run.set(true);
+        let (outer, mut weight) = (self.world.trace.influence.begin(), Weight::Host);
+        let result = self.run_lines(target, recipe, &mut weight);
+        self.world
+            .trace
+            .influence
+            .finish(outer, || Node::Recipe(weight));
+        result
+    }
+
+    fn run_lines(&mut self, target: &Word, recipe: &Recipe, weight: &mut Weight) -> Result<()> {
         let mut commands = Vec::new();
         for line in &recipe.lines {
             let expanded = self.expand(line)?;
@@ -66,8 +79,16 @@ impl Make<'_, '_> {
         let directory = self.directory.clone();
         for command in commands.iter().filter(|command| !command.is_empty()) {
             self.spend(32 + command.len() / 4, target)?;
-            script::run(self, directory.clone(), command, None)
-                .map_err(|error| error.at(target.span()))?;
+            let progress =
+                |world: &World| (world.collector.build.commands.len(), world.builds_started);
+            let before = progress(self.world);
+            let result = script::run(self, directory.clone(), command, None);
+            if self.world.trace.influence.is_recording {
+                let after = progress(self.world);
+                *weight =
+                    weight_of_recipe(command, after.0 > before.0, after.1 > before.1).max(*weight);
+            }
+            result.map_err(|error| error.at(target.span()))?;
         }
         Ok(())
     }

@@ -1,0 +1,90 @@
+//! Tells the influence graph what each statement and recipe can change.
+
+use super::Make;
+use super::lines::{Assignment, AssignmentKind};
+use crate::base::{Result, Word};
+use crate::builds::make::influence::{Node, Weight, weight_of_assignment};
+use crate::toolchain::{FLAGS_VARIABLES, mentions_cuda};
+use regex::regex;
+
+impl Make<'_, '_> {
+    /// Runs `body`, and records that `user` depends on everything that it expands.
+    pub(super) fn for_user<T>(
+        &mut self,
+        user: impl FnOnce() -> Node,
+        body: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.world.trace.influence.begin();
+        let result = body(self);
+        self.world.trace.influence.finish(outer, user);
+        result
+    }
+
+    /// Records a statement in a branch of a conditional, whether or not that branch is taken.
+    pub(super) fn note_statement(&mut self, line: &Word, assignment: Option<&Assignment>) {
+        let Some(conditional) = self.world.trace.recorded_conditional() else {
+            return;
+        };
+        let (node, needs) = match assignment {
+            _ if self.has_side_effects(line) => (Node::Structure, Weight::Control),
+            Some(assignment) => {
+                let old = self
+                    .variables
+                    .find(assignment.name.trim())
+                    .map_or("", |old| &old.value);
+                let replaced = (assignment.operator != AssignmentKind::Append).then_some(old);
+                (
+                    variable_node(&assignment.name),
+                    weight_of_assignment(&assignment.value, replaced),
+                )
+            }
+            None => match line.trim_start().split_once(' ') {
+                Some(("$(info" | "$(warning", _)) => return,
+                Some(("$(error", _)) => (Node::Refusal, Weight::Control),
+                _ => (Node::Structure, Weight::Control),
+            },
+        };
+        self.world.trace.influence.enclose(conditional, node, needs);
+    }
+
+    /// Whether expanding `text` can define rules, write a makefile or compile.
+    fn has_side_effects(&self, text: &str) -> bool {
+        let direct = regex!(r"(?-u)\$[({](eval|file) |\$[({]shell .*(\.cu\b|>.*(\.ma?k|[Mm]ake))");
+        let mut called = regex!(r"(?-u)\$[({]call +([\w.-]*)").captures_iter(text);
+        direct.is_match(text)
+            || called.any(|call| {
+                self.variables
+                    .find(&call[1])
+                    .is_none_or(|body| direct.is_match(&body.value) || body.value.contains("call "))
+            })
+    }
+}
+
+/// An assignment changes more than its variable if the name is computed, or if make or a compiler
+/// reads that variable by itself.
+pub(super) fn variable_node(name: &str) -> Node {
+    let name = name.trim();
+    let is_special = regex!(r"(?-u)\$|^(\.|MAKE|GNUMAKE|SHELL$|VPATH$)").is_match(name)
+        || FLAGS_VARIABLES.contains(&name);
+    if is_special {
+        Node::Structure
+    } else {
+        Node::Variable(name.to_owned())
+    }
+}
+
+/// How much the text of one recipe line matters, given what running it did.
+pub(super) fn weight_of_recipe(text: &str, has_compiled: bool, has_started_build: bool) -> Weight {
+    match () {
+        () if has_started_build => Weight::Control,
+        () if has_compiled && !text.contains([';', '|', '&', '`']) => Weight::Flags,
+        () if has_compiled => Weight::Control,
+        // Another branch of the shell text may compile.
+        () if text.contains([';', '|', '&'])
+            && (mentions_cuda(text) || text.contains("make") || text.contains(".sh")) =>
+        {
+            Weight::Control
+        }
+        () => Weight::Host,
+    }
+}
