@@ -1,7 +1,7 @@
-//! Evaluates the commands that process a list of names: `xargs`, `find -exec` and `read`.
+//! Evaluates the commands that process a list of names: `xargs` and `find -exec`.
 
 use super::Status;
-use super::builtins::Environment;
+use super::commands::Environment;
 use super::interpreter::Shell;
 use crate::base::{Traced, Word};
 
@@ -12,34 +12,83 @@ impl Shell<'_> {
         mut arguments: &[Word],
         environment: &Environment,
     ) -> Option<Status> {
-        let (mut batch, mut placeholder) = (usize::MAX, None);
+        let (mut batch, mut placeholder, mut delimiter) = (usize::MAX, None, None);
+        let (mut by_line, mut runs_if_empty) = (false, true);
         while let Some((option, rest)) = arguments
             .split_first()
             .filter(|(word, _)| word.starts_with('-'))
         {
             arguments = rest;
-            let (name, mut value) = option.split_at_checked(2)?;
-            if value.is_empty() && matches!(name, "-n" | "-I" | "-P") {
+            let (name, mut value) = match option.split_once('=') {
+                _ if !option.starts_with("--") => option.split_at_checked(2)?,
+                Some(pair) => pair,
+                None => (option.as_str(), ""),
+            };
+            let has_value = matches!(
+                name,
+                "-n" | "--max-args" | "-I" | "-P" | "--max-procs" | "-d" | "--delimiter" | "-L"
+            );
+            if value.is_empty() && has_value {
                 (value, arguments) = arguments
                     .split_first()
                     .map(|(value, rest)| (value.as_str(), rest))?;
             }
-            match name {
-                "-n" => batch = value.parse().ok().filter(|&count| count > 0)?,
-                "-I" if !value.is_empty() => (batch, placeholder) = (1, Some(value)),
-                "-P" | "-r" | "-t" => {}
+            match (name, value) {
+                ("-n" | "--max-args", _) => {
+                    batch = value.parse().ok().filter(|&count| count > 0)?
+                }
+                ("-i" | "--replace", "") => placeholder = Some("{}"),
+                ("-I" | "-i" | "--replace", _) if !value.is_empty() => placeholder = Some(value),
+                ("-L", "1") => by_line = true,
+                ("-d" | "--delimiter", r"\n") => delimiter = Some('\n'),
+                ("-d" | "--delimiter", _) => delimiter = Some(value.parse().ok()?),
+                ("--null", _) => delimiter = Some('\0'),
+                ("--no-run-if-empty", _) => runs_if_empty = false,
+                ("-P" | "--max-procs" | "--verbose", _) => {}
+                ("--", _) => break,
+                _ if option[1..].chars().all(|letter| "0rt".contains(letter)) => {
+                    delimiter = option.contains('0').then_some('\0').or(delimiter);
+                    runs_if_empty &= !option.contains('r');
+                }
                 _ => return None,
             }
         }
         let program = arguments.first()?;
-        let input = self.input.take();
-        let list = input
+        let list = self
+            .input
             .clone()
             .unwrap_or_else(|| Traced::unknown(program.span()).into());
-        let names: Vec<Word> = list
-            .pieces(|c| c == '\n' || (placeholder.is_none() && c.is_whitespace()))
-            .collect();
-        let status = self.run_batches(arguments, &names, batch, placeholder, environment);
+        if !self.spend(list.len() / 2, program)
+            || (delimiter.is_none() && list.contains(['"', '\'', '\\']))
+        {
+            return None;
+        }
+        let names: Vec<Word> = match delimiter {
+            Some(delimiter) => list.pieces(|c| c == delimiter).collect(),
+            None if placeholder.is_some() || by_line => list
+                .pieces(|c| c == '\n')
+                .map(|line| line.part(line.trim_start()))
+                .collect(),
+            None => list.pieces(char::is_whitespace).collect(),
+        };
+        let mut batches: Vec<Vec<Word>> = match placeholder {
+            Some(_) => names.into_iter().map(|name| vec![name]).collect(),
+            None if by_line => names
+                .iter()
+                .map(|line| line.pieces(char::is_whitespace).collect())
+                .collect(),
+            None => names.chunks(batch).map(<[Word]>::to_vec).collect(),
+        };
+        if batches.is_empty() && runs_if_empty && placeholder.is_none() {
+            batches.push(Vec::new());
+        }
+        let input = self.input.take();
+        let status = self.run_batches(
+            arguments,
+            batches.iter().map(Vec::as_slice),
+            placeholder,
+            environment,
+        );
         self.input = input;
         Some(status)
     }
@@ -62,20 +111,25 @@ impl Shell<'_> {
         };
         let search = [std::slice::from_ref(program), tests].concat();
         let found = Word::from(
-            self.capture(|shell| shell.dispatch(search, environment.clone()))
+            self.capture(|shell| shell.launch(search, environment.clone()))
                 .1,
         );
         let names: Vec<Word> = found.pieces(|c| c == '\n').collect();
-        Some(self.run_batches(command, &names, batch, placeholder, environment))
+        let status = self.run_batches(command, names.chunks(batch), placeholder, environment);
+        // With `;`, the status of the command is only a test.
+        Some(if placeholder.is_some() {
+            Status::Success
+        } else {
+            status
+        })
     }
 
     /// Runs `command` for each batch of names. The names replace `placeholder`, or are appended if
     /// there is none.
-    fn run_batches(
+    fn run_batches<'n>(
         &mut self,
         command: &[Word],
-        names: &[Word],
-        batch: usize,
+        batches: impl Iterator<Item = &'n [Word]>,
         placeholder: Option<&str>,
         environment: &Environment,
     ) -> Status {
@@ -83,7 +137,7 @@ impl Shell<'_> {
             return Status::Failure;
         };
         let mut status = Status::Success;
-        for names in names.chunks(batch) {
+        for names in batches {
             let uses: usize = command
                 .iter()
                 .map(|word| placeholder.map_or(0, |p| word.matches(p).count()))
@@ -92,7 +146,12 @@ impl Shell<'_> {
                 .iter()
                 .map(|word| super::work::ITEM + word.len() / 16)
                 .sum::<usize>();
-            if !self.step(program) || !self.fits(uses.saturating_mul(names[0].len()), program) {
+            if !self.step(program)
+                || !self.fits(
+                    uses.saturating_mul(names.first().map_or(0, |name| name.len())),
+                    program,
+                )
+            {
                 return Status::Unknown;
             }
             let words = match placeholder {
@@ -102,46 +161,11 @@ impl Shell<'_> {
                     .collect(),
                 None => [command, names].concat(),
             };
-            let last = self.nested(program, |shell| shell.dispatch(words, environment.clone()));
-            status = if last == Status::Success {
-                status
-            } else {
-                last
-            };
+            let run =
+                |shell: &mut Self| shell.subshell(|shell| shell.launch(words, environment.clone()));
+            status = status.and(self.nested(program, run));
         }
         status
-    }
-
-    /// Assigns the fields of the next input line to the variables. The last variable gets the rest
-    /// of the line.
-    pub(super) fn read(&mut self, arguments: &[Word]) -> Status {
-        let names: Vec<&Word> = arguments.iter().filter(|word| *word != "-r").collect();
-        let is_plain = !names.is_empty() && !names.iter().any(|name| name.starts_with('-'));
-        self.work += self.input.as_ref().map_or(0, |input| input.len() / 512);
-        let Some(input) = self
-            .input
-            .clone()
-            .filter(|input| is_plain && input.is_known())
-        else {
-            names
-                .iter()
-                .for_each(|name| self.assign(name, vec![Traced::unknown(name.span()).into()]));
-            return Status::Unknown;
-        };
-        let Some((mut line, rest)) = input.split_once('\n') else {
-            return Status::Failure;
-        };
-        self.input = Some(input.part(rest));
-        for (index, name) in names.iter().enumerate() {
-            line = line.trim();
-            let end = line
-                .find(char::is_whitespace)
-                .filter(|_| index + 1 < names.len());
-            let field;
-            (field, line) = line.split_at(end.unwrap_or(line.len()));
-            self.assign(name, vec![input.part(field)]);
-        }
-        Status::Success
     }
 }
 

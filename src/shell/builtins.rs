@@ -1,208 +1,80 @@
-//! Evaluates simple commands: assignments, shell builtins, and launchers such as `env`.
+//! Evaluates the shell's builtins. One that is not listed here is passed to the host like a
+//! program, so its status and output are unknown.
 
+use super::Status;
+use super::commands::{Environment, is_declaration};
 use super::expand::joined;
 use super::interpreter::Shell;
-use super::lexer::{PartKind, WordSyntax};
+use super::printing::{echo, printf};
 use super::state::Flow;
-use super::{Call, Status};
-use crate::base::{LONGEST_PATH, Traced, Word, file_name, resolve};
-use crate::toolchain::{Program, program_name, strip_launchers};
-use path_clean::PathClean;
-
-pub(super) type Environment = Vec<(String, Word)>;
-
-/// The name in `NAME=value` or `NAME+=value`, and where the value starts.
-fn assignment(word: &str) -> Option<(&str, usize)> {
-    let length = word.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
-    let (name, rest) = word.split_at(length);
-    let operator = ["=", "+="]
-        .into_iter()
-        .find(|operator| rest.starts_with(operator))?;
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        .then_some((name, length + operator.len()))
-}
+use crate::base::{LONGEST_PATH, Traced, UNKNOWN, Word, file_name, resolve};
+use crate::toolchain::mentions_cuda;
+use std::path::Path;
+use std::sync::Arc;
 
 impl Shell<'_> {
-    /// Runs a command that is already split into words.
-    pub(crate) fn run_words(&mut self, words: Vec<Word>) -> Status {
-        let environment = self.exported();
-        self.dispatch(words, environment)
-    }
-
-    pub(super) fn simple(&mut self, text: &Word, words: &[WordSyntax]) -> Status {
-        let raw = |word: &WordSyntax| &text[word.range.clone()];
-        let (assignments, command) = words.split_at(
-            words
-                .iter()
-                .take_while(|w| assignment(raw(w)).is_some())
-                .count(),
-        );
-        let Some(first) = command.first() else {
-            assignments
-                .iter()
-                .for_each(|word| drop(self.declare(text, word)));
-            return Status::Success;
-        };
-        if let name @ ("export" | "local" | "declare" | "readonly" | "typeset") = raw(first) {
-            let exports = name == "export" || command.iter().any(|word| raw(word) == "-x");
-            for word in &command[1..] {
-                let name = self.declare(text, word);
-                self.variables_mut()
-                    .entry(name)
-                    .and_modify(|variable| variable.exported |= exports);
-            }
-            return Status::Success;
-        }
-        let command = self.expand_all(text, command);
-        let mut environment = self.exported();
-        for word in assignments {
-            environment.extend(setting(&self.expand_whole(text, word)));
-        }
-        self.dispatch(command, environment)
-    }
-
-    /// Performs an assignment and returns the name of the variable.
-    fn declare(&mut self, text: &Word, word: &WordSyntax) -> String {
-        let array = word.parts.iter().find(|part| part.kind == PartKind::Array);
-        let whole = if array.is_some() {
-            text.slice(word.range.clone())
-        } else {
-            self.expand_whole(text, word)
-        };
-        let Some((name, start)) = assignment(&whole) else {
-            return whole.to_string();
-        };
-        let appends = start > name.len() + 1;
-        let mut values = if appends {
-            self.state.variables.get(name).map(|v| v.values.clone())
-        } else {
-            None
-        }
-        .unwrap_or_default();
-        match array {
-            Some(array) => values.extend(self.values(text, array)),
-            None => {
-                let mut value = joined(&values);
-                whole.slice(start..whole.len()).append_to(&mut value);
-                values = vec![value.into()];
-            }
-        }
-        let bytes = values.iter().map(|value| value.len() + 1).sum();
-        self.work += values.len() + bytes / 16;
-        if self.fits(bytes, &whole) {
-            self.assign(name, values);
-        }
-        name.to_owned()
-    }
-
-    pub(super) fn dispatch(
-        &mut self,
-        mut words: Vec<Word>,
-        mut environment: Environment,
-    ) -> Status {
-        let program = loop {
-            if let Some(status) = words.first().and_then(|_| self.call_function(&words)) {
-                return status;
-            }
-            self.work += words.len() / 4;
-            environment.extend(strip_launchers(&mut words).iter().filter_map(setting));
-            let Some(first) = words.first().cloned() else {
-                return Status::Success;
-            };
-            let rest = &words[1..];
-            let skipped = match (program_name(&first), rest) {
-                ("env", _) => self.env(rest, &mut environment),
-                ("cmake", [mode, tool, rest @ ..]) if (&**mode, &**tool) == ("-E", "env") => {
-                    2 + self.env(rest, &mut environment)
-                }
-                ("cmake", [mode, tool, folder, command @ ..])
-                    if (&**mode, &**tool) == ("-E", "chdir") =>
-                {
-                    return self.subshell(|shell| {
-                        shell.state.directory = resolve(&shell.state.directory, folder).into();
-                        shell.nested(&first, |shell| {
-                            shell.dispatch(command.to_vec(), environment)
-                        })
-                    });
-                }
-                _ => break first,
-            };
-            words.drain(..=skipped);
-        };
-        if let Some(status) = self.builtin(&program, &words[1..], &environment) {
-            return status;
-        }
-        if !self.spend(
-            self.input.as_ref().map_or(0, |input| input.len() / 512),
-            &program,
-        ) {
-            return Status::Unknown;
-        }
-        let call = Call {
-            words,
-            directory: &self.state.directory,
-            environment,
-            input: self.input.as_ref(),
-            is_conditional: self.uncertainty > 0,
-            is_doubtful: false,
-        };
-        let outcome = self.host.run(call);
-        self.print(outcome.output, &program);
-        outcome.status
-    }
-
-    /// Applies the arguments of `env`, and returns how many there are.
-    fn env(&mut self, arguments: &[Word], environment: &mut Environment) -> usize {
-        let mut index = 0;
-        while let Some(argument) = arguments.get(index) {
-            match (argument.as_str(), arguments.get(index + 1)) {
-                ("-" | "-i", _) => environment.clear(),
-                ("-u", Some(name)) => {
-                    environment.push((name.to_string(), Word::default()));
-                    index += 1;
-                }
-                (option, _) if option.starts_with('-') => {}
-                _ => match setting(argument) {
-                    Some(setting) => environment.push(setting),
-                    None => break,
-                },
-            }
-            index += 1;
-        }
-        index
-    }
-
-    fn builtin(
+    /// Returns `None` if the command is not a builtin.
+    pub(super) fn builtin(
         &mut self,
         program: &Word,
         arguments: &[Word],
         environment: &Environment,
     ) -> Option<Status> {
-        let operand = arguments
-            .iter()
-            .find(|argument| !argument.starts_with('-') && argument.as_str() != "/d");
+        let operand = || {
+            arguments
+                .iter()
+                .find(|argument| !argument.starts_with('-') && argument.as_str() != "/d")
+        };
         match file_name(program) {
-            ":" | "true" | "shopt" | "trap" | "umask" | "wait" => {}
+            ":" | "true" => {}
             "false" => return Some(Status::Failure),
-            "test" | "[" | "[[" => {
-                let closed = arguments
-                    .last()
-                    .is_some_and(|last| matches!(last.as_str(), "]" | "]]"));
-                let operands = &arguments[..arguments.len() - usize::from(closed)];
-                return Some(self.test(operands, program.as_str() == "[[").into());
+            "test" => return Some(self.test(arguments)),
+            "[" => return Some(self.test(&arguments[..arguments.len().saturating_sub(1)])),
+            "let" => {
+                return arguments
+                    .iter()
+                    .map(|word| self.calculate(word).status())
+                    .reduce(|_, last| last);
+            }
+            "cd" if arguments.last().is_some_and(|last| last == "-") => {
+                let folder = self
+                    .state
+                    .previous_directory
+                    .clone()
+                    .unwrap_or_else(|| self.unknown_folder());
+                self.print(
+                    Some(Traced::plain(format!("{}\n", folder.display()))),
+                    program,
+                );
+                self.enter(folder);
             }
             name @ ("cd" | "pushd") => {
-                let folder = resolve(&self.state.directory, operand.map_or(".", Word::as_str));
+                let folder: Arc<Path> = match operand().filter(|folder| !folder.starts_with('+')) {
+                    Some(folder) => resolve(&self.state.directory, folder).into(),
+                    None if self.host.runs_scripts() => self.unknown_folder(),
+                    None => self.state.directory.clone(),
+                };
                 self.work += folder.as_os_str().len() / 2;
                 if folder.as_os_str().len() > LONGEST_PATH {
                     return Some(Status::Failure);
                 }
-                let left = std::mem::replace(&mut self.state.directory, folder.into());
-                self.state
-                    .pushed_directories
-                    .extend((name == "pushd").then_some(left));
+                if name == "pushd" {
+                    self.state
+                        .pushed_directories
+                        .push(self.state.directory.clone());
+                    self.print(None, program);
+                }
+                self.enter(folder);
             }
-            "popd" => self.state.directory = self.state.pushed_directories.pop()?,
+            "popd" => {
+                let folder = self.state.pushed_directories.pop()?;
+                self.print(None, program);
+                self.enter(if arguments.is_empty() {
+                    folder
+                } else {
+                    self.unknown_folder()
+                });
+            }
             "pwd" => self.print(
                 Some(Traced::plain(format!(
                     "{}\n",
@@ -210,177 +82,232 @@ impl Shell<'_> {
                 ))),
                 program,
             ),
-            "echo" => {
-                let options = arguments
-                    .iter()
-                    .take_while(|word| matches!(word.as_str(), "-n" | "-e"))
-                    .count();
-                let mut text = joined(&arguments[options..]);
-                text.push_plain(if arguments[..options].iter().any(|word| word == "-n") {
-                    ""
-                } else {
-                    "\n"
-                });
+            "echo" => self.print(echo(arguments), program),
+            "printf" => match arguments {
+                [option, name, rest @ ..] if option == "-v" => match printf(rest) {
+                    Some(text)
+                        if name.is_known()
+                            && !name.contains('[')
+                            && self.spend(text.len() / 4, name) =>
+                    {
+                        self.assign(name, text.into())
+                    }
+                    _ => self.forget(name, name),
+                },
+                _ => self.print(printf(arguments), program),
+            },
+            // With a here-document, this is how a script writes a file.
+            "cat" if arguments.is_empty() => {
+                let mut text = Traced::default();
+                self.input
+                    .as_mut()
+                    .map(std::mem::take)?
+                    .append_to(&mut text);
                 self.print(Some(text), program);
             }
-            "printf" => self.print(printf(arguments), program),
-            "unset" => arguments
-                .iter()
-                .for_each(|name| self.assign(name, Vec::new())),
-            "read" => return Some(self.read(arguments)),
+            name if is_declaration(name) => {
+                return Some(
+                    self.declare(program, arguments.iter().cloned().map(Into::into).collect()),
+                );
+            }
+            "unset" => self.unset(arguments),
+            "read" => return Some(self.read(program, arguments)),
+            "mapfile" | "readarray" => return Some(self.mapfile(program, arguments)),
+            "getopts" => return Some(self.getopts(program, arguments)),
             "xargs" => return self.xargs(arguments, environment),
             "find" => return self.find_and_run(program, arguments, environment),
-            "set" => {
-                if arguments.first().is_some_and(|first| first == "--") {
-                    self.state.arguments = Some(arguments[1..].to_vec());
-                }
+            "command" | "type"
+                if arguments
+                    .last()
+                    .is_some_and(|name| self.state.functions.contains_key(name.as_str())) =>
+            {
+                self.print(None, program)
             }
-            "shift" => {
-                let count = operand
-                    .and_then(|count| count.parse().ok())
-                    .unwrap_or(1usize);
-                self.work += self.state.size() / 4;
-                self.state
-                    .arguments
-                    .iter_mut()
-                    .for_each(|words| drop(words.drain(..count.min(words.len()))));
+            "set" => self.set(arguments),
+            "shopt" => return Some(self.shopt(arguments)),
+            "shift" => return Some(self.shift(program, operand())),
+            "break" | "continue" if self.state.loops == 0 => {}
+            "return" if self.state.hidden.is_none() && self.state.sourced.is_none() => {
+                return Some(Status::Failure);
             }
-            "break" => self.state.flow = Flow::Break,
-            "continue" => self.state.flow = Flow::Continue,
+            name @ ("break" | "continue") => {
+                let Ok(loops) = operand().map_or(Ok(1usize), |count| count.parse()) else {
+                    return Some(self.cannot_follow(
+                        "the number of loops that this command leaves is unknown",
+                        program,
+                    ));
+                };
+                let loops = loops.clamp(1, self.state.loops);
+                self.state.flow = if name == "break" {
+                    Flow::Break(loops)
+                } else {
+                    Flow::Continue(loops)
+                };
+            }
             name @ ("exit" | "return") => {
                 self.state.flow = if name == "exit" {
                     Flow::Exit
                 } else {
                     Flow::Return
                 };
-                return Some(
-                    operand
-                        .filter(|code| code.is_known())
-                        .map(|code| code.as_str() == "0")
-                        .into(),
-                );
-            }
-            "eval" => return Some(self.evaluate(&joined(arguments).into())),
-            "." | "source" => {
-                let script = self
-                    .host
-                    .read(&self.state.directory.join(operand?.as_str()).clean())?;
-                let status = self.evaluate(&script);
-                if self.state.flow == Flow::Return {
-                    self.state.flow = Flow::Running;
-                }
-                return Some(status);
-            }
-            _ if Program::Shell.is(program) => {
-                let is_inline = |word: &Word| {
-                    word.starts_with('-') && !word.starts_with("--") && word.ends_with('c')
-                };
-                let (script, rest) =
-                    arguments[arguments.iter().position(is_inline)? + 1..].split_first()?;
-                return Some(self.subshell(|shell| {
-                    let name = shell.script.clone();
-                    shell.start_script(rest.to_vec(), environment);
-                    let status = shell.evaluate(script);
-                    shell.script = name;
-                    status
+                self.code = arguments.first().cloned();
+                return Some(arguments.first().map_or(self.status, |code| {
+                    self.guesses.test(&[code], |texts| Some(texts[0] == "0"))
                 }));
             }
+            "eval" => return Some(self.evaluate_computed(&joined(arguments, " ").into())),
+            "." | "source" => return self.source(program, arguments),
+            "trap" => match &arguments
+                [usize::from(arguments.first().is_some_and(|first| first == "--"))..]
+            {
+                [body, signals @ ..]
+                    if signals
+                        .iter()
+                        .any(|signal| signal.eq_ignore_ascii_case("exit") || signal == "0") =>
+                {
+                    self.state.exit_trap = Some(body.clone()).filter(|body| !body.starts_with('-'));
+                }
+                [body, ..] if mentions_cuda(body) => {
+                    return Some(
+                        self.cannot_follow("the commands of this trap are not followed", body),
+                    );
+                }
+                _ => {}
+            },
+            "alias" => {
+                let may_compile =
+                    |word: &&Word| mentions_cuda(word) || word.contains("make") || !word.is_known();
+                return Some(self.cannot_follow(
+                    "aliases are not expanded",
+                    arguments.iter().find(may_compile)?,
+                ));
+            }
+            "wait" if arguments.is_empty() => {}
             _ => return None,
         }
         Some(Status::Success)
     }
 
-    fn test(&mut self, operands: &[Word], matches_patterns: bool) -> Option<bool> {
-        const MOST_OPERANDS: usize = 64;
-        let words: Vec<&str> = operands.iter().map(Word::as_str).collect();
-        if operands.len() > MOST_OPERANDS {
-            return None;
-        }
-        for (connective, decides) in [("-o", true), ("-a", false)] {
-            if let Some(at) = words
-                .iter()
-                .position(|word| *word == connective)
-                .filter(|&at| at > 0)
-            {
-                let sides = [
-                    self.test(&operands[..at], false),
-                    self.test(&operands[at + 1..], false),
-                ];
-                return if sides.contains(&Some(decides)) {
-                    Some(decides)
-                } else {
-                    sides[0].and(sides[1])
-                };
+    fn unknown_folder(&self) -> Arc<Path> {
+        Path::new(&format!("/{UNKNOWN}")).into()
+    }
+
+    fn enter(&mut self, folder: Arc<Path>) {
+        self.state.previous_directory = Some(std::mem::replace(&mut self.state.directory, folder));
+    }
+
+    fn set(&mut self, arguments: &[Word]) {
+        let mut rest = arguments;
+        while let Some((word, after)) = rest.split_first() {
+            if word == "--" || !word.starts_with(['-', '+']) {
+                self.state.arguments = Some(if word == "--" { after } else { rest }.to_vec());
+                return;
             }
-        }
-        if !operands.iter().all(Word::is_known) {
-            return None;
-        }
-        let number = |text: &str| text.trim().parse::<i64>().ok();
-        Some(match *words.as_slice() {
-            [] => false,
-            [text] | ["-n", text] => !text.is_empty(),
-            ["-z", text] => text.is_empty(),
-            [left, operator @ ("=" | "==" | "!="), right] => {
-                let equal = if matches_patterns {
-                    glob::Pattern::new(right).ok()?.matches(left)
-                } else {
-                    left == right
-                };
-                equal == (operator != "!=")
-            }
-            ["!", ..] => !self.test(&operands[1..], matches_patterns)?,
-            [test @ ("-e" | "-f" | "-d" | "-x" | "-r" | "-s"), path] => {
-                self.host.has_file(test, &self.state.directory.join(path))?
-            }
-            [left, operator, right] => {
-                let order = number(left)?.cmp(&number(right)?);
-                match operator {
-                    "-eq" => order.is_eq(),
-                    "-ne" => order.is_ne(),
-                    "-lt" => order.is_lt(),
-                    "-le" => order.is_le(),
-                    "-gt" => order.is_gt(),
-                    "-ge" => order.is_ge(),
-                    _ => return None,
+            let name = after.first().filter(|_| word.ends_with('o'));
+            rest = &after[usize::from(name.is_some())..];
+            let options = &mut self.state.options;
+            for (option, letter, long) in [
+                (&mut options.allexport, "a", "allexport"),
+                (&mut options.noglob, "f", "noglob"),
+                (&mut options.pipefail, " ", "pipefail"),
+            ] {
+                if word.contains(letter) || name.is_some_and(|name| name == long) {
+                    *option = word.starts_with('-');
                 }
             }
-            _ => return None,
-        })
+        }
     }
-}
 
-fn setting(word: &Word) -> Option<(String, Word)> {
-    assignment(word).map(|(name, start)| (name.to_owned(), word.slice(start..word.len())))
-}
-
-/// Emulates `printf`. Supports only `%s`, `%d` and `\n`.
-fn printf(arguments: &[Word]) -> Option<Traced> {
-    let arguments = if arguments.first()?.as_str() == "--" {
-        &arguments[1..]
-    } else {
-        arguments
-    };
-    let (format, values) = arguments.split_first()?;
-    let (mut text, mut values) = (Traced::default(), values.iter());
-    loop {
-        let (mut rest, before) = (format.as_str(), values.len());
-        while let Some(at) = rest.find(['%', '\\']) {
-            format.part(&rest[..at]).append_to(&mut text);
-            match rest.get(at..at + 2)? {
-                "%s" | "%d" => values
-                    .next()
-                    .into_iter()
-                    .for_each(|value| value.append_to(&mut text)),
-                "\\n" => text.push_plain("\n"),
-                _ => return None,
+    fn shopt(&mut self, arguments: &[Word]) -> Status {
+        let has = |letter| {
+            arguments
+                .iter()
+                .any(|word| word.starts_with('-') && word.contains(letter))
+        };
+        let (is_on, options) = (has('s'), &mut self.state.options);
+        if !is_on && !has('u') {
+            return Status::Unknown;
+        }
+        for name in arguments {
+            match name.as_str() {
+                "nullglob" => options.nullglob = is_on,
+                "lastpipe" => options.lastpipe = is_on,
+                "globstar" => options.globstar = is_on,
+                "nocaseglob" | "nocasematch" | "dotglob" => options.has_unknown_patterns |= is_on,
+                _ => {}
             }
-            rest = &rest[at + 2..];
         }
-        format.part(rest).append_to(&mut text);
-        if values.len() == 0 || values.len() == before || text.len() > crate::base::EXPANSION_BYTES
-        {
-            return Some(text);
+        Status::Success
+    }
+
+    fn shift(&mut self, program: &Word, count: Option<&Word>) -> Status {
+        let count = count.map_or(Some(1), |count| count.parse::<usize>().ok());
+        let mut words = self.arguments(program);
+        self.work += words.len();
+        match count.filter(|&count| {
+            !words
+                .iter()
+                .take(count)
+                .any(|word| self.guesses.is_list(word))
+        }) {
+            Some(count) if count > words.len() => return Status::Failure,
+            Some(count) => words = words.split_off(count),
+            None if self.state.arguments.is_none() => return Status::Unknown,
+            None => {
+                let is_empty = self
+                    .guesses
+                    .words(&words)
+                    .is_some_and(|words| words.len() <= count.unwrap_or(0));
+                self.state.arguments = (!is_empty).then(|| vec![self.unknown_list(program, None)]);
+                return Status::Unknown;
+            }
         }
+        self.state.arguments = self.state.arguments.as_ref().and(Some(words));
+        Status::Success
+    }
+
+    /// Whether a script that cannot be read is likely to set up the machine, and not the build.
+    fn sets_up_machine(&self, name: &Word) -> bool {
+        let shown = name.display();
+        ["~/", "$HOME/", "${HOME}/"]
+            .iter()
+            .any(|home| shown.starts_with(home))
+            || name.ends_with("/activate")
+            || (name.is_known()
+                && name.starts_with('/')
+                && !Path::new(name.as_str()).starts_with(&self.first_directory))
+    }
+
+    fn source(&mut self, program: &Word, arguments: &[Word]) -> Option<Status> {
+        let (name, arguments) = arguments.split_first()?;
+        let Some(script) = self.read_file(name) else {
+            let is_named = name.is_known() && !self.state.is_lost(name);
+            // A script usually tests for an optional file before it reads the file.
+            if !self.sets_up_machine(name) && !(is_named && self.uncertainty > 0) {
+                let problem = if is_named {
+                    "cannot be read"
+                } else {
+                    "has a path that is unknown without running the build"
+                };
+                let status = self.cannot_follow(&format!("the script `{name}` {problem}"), name);
+                self.forget_all(name);
+                return Some(status);
+            }
+            if !is_named {
+                // The host records that the file is assumed to set no flag.
+                self.host.read(Path::new(name.display().as_ref()));
+            }
+            self.print(None, program);
+            return Some(Status::Unknown);
+        };
+        let outer =
+            (!arguments.is_empty()).then(|| self.state.arguments.replace(arguments.to_vec()));
+        let sourced = self.state.sourced.replace(name.clone());
+        let status = self.until_return(|shell| shell.evaluate_computed(&script));
+        self.state.sourced = sourced;
+        if let Some(outer) = outer {
+            self.state.arguments = outer;
+        }
+        Some(status)
     }
 }

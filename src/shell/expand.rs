@@ -1,15 +1,21 @@
-//! Expands shell words: parameter and command substitution, field splitting and globbing.
+//! Expands shell words: substitution, field splitting and globbing.
 
 use super::interpreter::Shell;
-use super::lexer::{self, Part, PartKind, Token, WordSyntax};
-use super::work::{ITEM, matching};
-use crate::base::{LONGEST_PATH, Traced, Word};
+use super::lexer::{self, Part, PartKind, WordSyntax};
+use super::printing::unescaped;
+use super::state::FIRST;
+use super::work::ITEM;
+use crate::base::{SHELL_DEPTH, Traced, Word};
+
+pub(super) const BLANKS: &str = " \t\n";
 
 /// The fields that one word expands to.
 #[derive(Default)]
 struct Fields {
     done: Vec<Word>,
     open: Option<Traced>,
+    /// Whether the word has a wildcard outside quotes.
+    has_wildcard: bool,
 }
 
 impl Fields {
@@ -21,50 +27,59 @@ impl Fields {
         self.done.extend(self.open.take().map(Word::from));
     }
 
-    fn split(&mut self, value: &Word) {
-        for (index, piece) in value.split([' ', '\t', '\n']).enumerate() {
-            if index > 0 {
-                self.close();
+    fn split(&mut self, value: &Word, separators: &str) {
+        let mut follows_field = false;
+        for piece in value.split_inclusive(|c| separators.contains(c)) {
+            let separator = piece
+                .chars()
+                .next_back()
+                .filter(|&c| separators.contains(c));
+            let field = &piece[..piece.len() - separator.map_or(0, char::len_utf8)];
+            let is_blank = separator.is_none_or(|c| BLANKS.contains(c));
+            // A separator that is not a blank also ends an empty field.
+            if !field.is_empty() || (!is_blank && !follows_field) {
+                self.extend(&value.part(field));
             }
-            if !piece.is_empty() {
-                self.extend(&value.part(piece));
+            follows_field = is_blank && (follows_field || self.open.is_some());
+            if separator.is_some() {
+                self.close();
             }
         }
     }
 }
 
-pub(super) fn joined(words: &[Word]) -> Traced {
+pub(super) fn joined(words: &[Word], separator: &str) -> Traced {
     let mut text = Traced::default();
     for (index, word) in words.iter().enumerate() {
-        text.push_plain(if index > 0 { " " } else { "" });
+        text.push_plain(if index > 0 { separator } else { "" });
         word.append_to(&mut text);
     }
     text
 }
 
+fn is_pattern(field: &str) -> bool {
+    !field.starts_with('-')
+        && (field.contains(['*', '?']) || (field.len() > 2 && field.contains('[')))
+}
+
 impl Shell<'_> {
     pub(super) fn expand_all(&mut self, text: &Word, words: &[WordSyntax]) -> Vec<Word> {
         let (mut fields, mut bytes) = (Vec::with_capacity(words.len()), 0);
+        // A recorded command has been through these expansions, or is run by a shell without them.
+        let is_script = self.host.runs_scripts();
         for word in words {
-            let first = fields.len();
+            let (first, raw) = (fields.len(), &text[word.range.clone()]);
             match word.parts.as_slice() {
-                [] => fields.push(text.slice(word.range.clone())),
-                parts => fields.extend(self.fields(text, parts)),
-            }
-            let may_glob = word.parts.is_empty() || word.parts.iter().any(|part| !part.quoted);
-            let is_pattern = |field: &Word| {
-                !field.starts_with('-')
-                    && (field.contains(['*', '?']) || (field.len() > 2 && field.contains('[')))
-            };
-            if may_glob && fields[first..].iter().any(is_pattern) {
-                for field in fields.split_off(first) {
-                    let names = if is_pattern(&field) {
-                        self.matches(&field)
-                    } else {
-                        Vec::new()
-                    };
-                    fields.extend(if names.is_empty() { vec![field] } else { names });
+                _ if is_script && (raw.starts_with('~') || raw.contains('{')) => {
+                    for parts in self.braces(text, word) {
+                        self.push_fields(text, &parts, &mut fields);
+                    }
                 }
+                [] if is_pattern(raw) => {
+                    self.push_names(text.slice(word.range.clone()), &mut fields)
+                }
+                [] => fields.push(text.slice(word.range.clone())),
+                parts => self.push_fields(text, parts, &mut fields),
             }
             let added: usize = fields[first..].iter().map(|field| field.len() + 1).sum();
             bytes += added;
@@ -76,23 +91,97 @@ impl Shell<'_> {
         fields
     }
 
-    fn matches(&mut self, pattern: &Word) -> Vec<Word> {
-        self.host
-            .glob(&self.state.directory, pattern)
-            .iter()
-            .map(|name| Word::derived(name, pattern))
-            .collect()
+    fn push_fields(&mut self, text: &Word, parts: &[Part], words: &mut Vec<Word>) {
+        let mut fields = Fields::default();
+        self.add_parts(text, parts, false, &mut fields);
+        fields.close();
+        for field in fields.done {
+            if fields.has_wildcard && is_pattern(&field) {
+                self.push_names(field, words);
+            } else {
+                words.push(field);
+            }
+        }
+    }
+
+    fn push_names(&mut self, pattern: Word, words: &mut Vec<Word>) {
+        let options = self.state.options;
+        if options.noglob {
+            return words.push(pattern);
+        }
+        if self.state.is_lost(&pattern)
+            || self.state.variables.contains_key("GLOBIGNORE")
+            || options.has_unknown_patterns
+            || !pattern.is_known()
+            || pattern.contains("[:")
+        {
+            // The ending is kept, because it tells the kind of file.
+            let end = pattern.rfind(['*', '?', ']']).map_or(0, |at| at + 1);
+            let mut names = if pattern.is_known() {
+                self.guesses.unknown(&pattern, None)
+            } else {
+                pattern.clone()
+            };
+            if pattern.is_known() {
+                self.guesses.set_list(&names, true);
+                names.append("", &pattern.slice(end..pattern.len()));
+            }
+            return words.push(names);
+        }
+        let (directory, written) = (self.state.directory.clone(), pattern.replace("[^", "[!"));
+        let mut names = Vec::new();
+        match written.split_once("**/").filter(|_| options.globstar) {
+            Some((start, end)) => {
+                let mut folders = start.to_owned();
+                for _ in 0..SHELL_DEPTH {
+                    names.extend(self.host.glob(&directory, &format!("{folders}{end}")));
+                    folders += "*/";
+                    if !self.step(&pattern) || self.host.glob(&directory, &folders).is_empty() {
+                        break;
+                    }
+                }
+                names.sort_unstable();
+            }
+            None => names = self.host.glob(&directory, &written),
+        }
+        if names.is_empty() && !options.nullglob {
+            return words.push(pattern);
+        }
+        words.extend(names.iter().map(|name| Word::derived(name, &pattern)));
+    }
+
+    /// The characters that separate fields.
+    pub(super) fn separators(&self) -> Option<Word> {
+        self.state.variables.get("IFS")?.values.get(&FIRST).cloned()
     }
 
     /// Expands a word without splitting it, as in an assignment.
     pub(super) fn expand_whole(&mut self, text: &Word, word: &WordSyntax) -> Word {
+        self.expand_joined(text, word, false)
+    }
+
+    /// Expands a pattern. A backslash is put before each special character that was quoted.
+    pub(super) fn expand_pattern(&mut self, text: &Word, word: &WordSyntax) -> Word {
+        self.expand_joined(text, word, true)
+    }
+
+    fn expand_joined(&mut self, text: &Word, word: &WordSyntax, escapes: bool) -> Word {
         self.work += ITEM + word.range.len() / 16;
         if word.parts.is_empty() {
             return text.slice(word.range.clone());
         }
         let mut whole = Traced::default();
         for part in &word.parts {
-            whole.push(&joined(&self.values(text, part)));
+            let value = joined(&self.values(text, part), " ");
+            let mut from = 0;
+            if escapes && part.quoted {
+                for (at, _) in value.match_indices(|c| r"\*?[]().+|^${}".contains(c)) {
+                    whole.push_range(&value, from..at);
+                    whole.push_plain(r"\");
+                    from = at;
+                }
+            }
+            whole.push_range(&value, from..value.len());
             if !self.fits(whole.len(), text) {
                 return Word::default();
             }
@@ -100,33 +189,82 @@ impl Shell<'_> {
         whole.into()
     }
 
-    fn fields(&mut self, text: &Word, parts: &[Part]) -> Vec<Word> {
-        let (mut fields, mut bytes) = (Fields::default(), 0);
-        for part in parts {
+    /// `splits_text` is set inside `${name:-a b}`, where plain text is split too.
+    fn add_parts(&mut self, text: &Word, parts: &[Part], splits_text: bool, fields: &mut Fields) {
+        let (mut bytes, separators) = (0, self.separators());
+        for (position, part) in parts.iter().enumerate() {
+            if part.kind == PartKind::Parameter
+                && !part.quoted
+                && self.add_operand(text, part, fields)
+            {
+                continue;
+            }
+            let is_text = part.kind == PartKind::Text;
             for (index, value) in self.values(text, part).iter().enumerate() {
                 bytes += value.len() + 1;
+                let splits = !part.quoted && (splits_text || !is_text);
                 // Each field needs its own allocation, so count work for each separator.
-                let blanks = memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes());
-                self.work += if part.quoted {
-                    0
-                } else {
-                    4 * ITEM * blanks.count()
+                self.work += match &separators {
+                    _ if !splits => 0,
+                    Some(separators) => value.len().saturating_mul(ITEM + separators.len() / 16),
+                    None => {
+                        4 * ITEM
+                            * memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes()).count()
+                    }
                 };
                 if !self.fits(bytes, text) {
-                    return Vec::new();
+                    return;
                 }
                 if index > 0 {
                     fields.close();
                 }
-                if part.quoted || part.kind == PartKind::Text {
-                    fields.extend(value)
+                fields.has_wildcard |= !part.quoted && value.contains(['*', '?', '[']);
+                if position == 0
+                    && is_text
+                    && !part.quoted
+                    && self.host.runs_scripts()
+                    && (value == "~" || value.starts_with("~/"))
+                {
+                    fields.extend(
+                        &self
+                            .element("HOME", &FIRST, &value.slice(0..1))
+                            .unwrap_or_default(),
+                    );
+                    fields.extend(&value.slice(1..value.len()));
+                } else if !splits {
+                    fields.extend(value);
+                } else if separators
+                    .as_ref()
+                    .is_some_and(|separators| !separators.is_known())
+                {
+                    fields.extend(&self.guesses.unknown(&text.slice(part.outer.clone()), None));
                 } else {
-                    fields.split(value)
+                    if part.kind == PartKind::Command {
+                        self.guesses.set_list(value, true);
+                    }
+                    fields.split(value, separators.as_ref().map_or(BLANKS, Word::as_str));
                 }
             }
         }
-        fields.close();
-        fields.done
+    }
+
+    /// Adds the operand of `${name:-word}` or `${name:+word}` if it has quotes and is used. Its
+    /// quotes then decide how it is split.
+    fn add_operand(&mut self, text: &Word, part: &Part, fields: &mut Fields) -> bool {
+        let inner = text.slice(part.inner.clone());
+        if !inner.contains(['"', '\'']) {
+            return false;
+        }
+        let Some(operand) = self.used_operand(&inner) else {
+            return false;
+        };
+        let Ok(syntax) = lexer::parts(&operand) else {
+            return false;
+        };
+        self.nested(text, |shell| {
+            shell.add_parts(&operand, &syntax.parts, true, fields)
+        });
+        !syntax.parts.is_empty()
     }
 
     /// One value, or several for `$@` and arrays.
@@ -142,145 +280,88 @@ impl Shell<'_> {
 
     fn part(&mut self, text: &Word, part: &Part) -> Vec<Word> {
         let inner = text.slice(part.inner.clone());
-        let unknown = || vec![Traced::unknown(text.slice(part.outer.clone()).span()).into()];
-        match part.kind {
-            PartKind::Text => vec![inner],
-            PartKind::Arithmetic => self.arithmetic(&inner).map_or_else(unknown, |value| {
-                vec![Word::derived(&value.to_string(), &inner)]
-            }),
+        if part.kind == PartKind::Text {
+            return vec![inner];
+        }
+        let outer = text.slice(part.outer.clone());
+        let value = match part.kind {
             PartKind::Parameter => {
-                let mut values = None;
-                self.nested(text, |shell| {
-                    values = shell.parameter(&inner);
-                    super::Status::Success
-                });
-                values.unwrap_or_else(unknown)
-            }
-            PartKind::Command => {
-                let output = Word::from(
-                    self.capture(|shell| shell.subshell(|shell| shell.evaluate(&inner)))
-                        .1,
-                );
-                if output.is_known() {
-                    vec![output.part(output.trim_end_matches('\n'))]
-                } else {
-                    unknown()
+                match self.nested(text, |shell| shell.parameter(&inner, &outer, part.quoted)) {
+                    Some(values) => return values,
+                    None => None,
                 }
             }
-            PartKind::Array => {
-                let words = lexer::tokens(&inner)
-                    .into_iter()
-                    .flatten()
-                    .filter_map(|token| match token {
-                        Token::Word(word) => Some(word),
-                        Token::Operator(_) => None,
-                    });
-                let (words, mut values) = (Vec::from_iter(words), Vec::new());
-                self.nested(text, |shell| {
-                    values = shell.expand_all(&inner, &words);
-                    super::Status::Success
-                });
-                values
+            PartKind::Arithmetic => {
+                let number = self.arithmetic(&inner);
+                Some(self.number_word(number, &outer))
             }
-        }
-    }
-
-    pub(super) fn lookup(&mut self, name: &str) -> Option<Vec<Word>> {
-        if let Some(variable) = self.state.variables.get(name) {
-            self.work += variable.values.len();
-            return Some(variable.values.clone());
-        }
-        let value = match (name, name.parse::<usize>()) {
-            ("@" | "*", _) => return self.state.arguments.clone(),
-            ("0" | "BASH_SOURCE", _) => self.script.clone()?,
-            ("#", _) => Word::plain(self.state.arguments.as_ref()?.len().to_string()),
-            ("?" | "$" | "!", _) => return None,
-            ("PWD", _) => Word::plain(self.state.directory.to_string_lossy()),
-            (_, Ok(number)) => self
-                .state
-                .arguments
-                .as_ref()?
-                .get(number.checked_sub(1)?)
-                .cloned()
-                .unwrap_or_default(),
-            _ => self.host.variable(name)?,
+            PartKind::Command => self.substitute(&inner, &outer),
+            PartKind::Number { value, width } => {
+                Some(Word::derived(&format!("{value:0width$}"), &inner))
+            }
+            PartKind::Escaped => unescaped(&inner).map(Word::from),
+            PartKind::Document => {
+                let syntax = lexer::document(&inner).ok();
+                syntax.map(|syntax| self.nested(text, |shell| shell.expand_whole(&inner, &syntax)))
+            }
+            PartKind::ProcessOutput => {
+                let output = self
+                    .capture(|shell| shell.subshell(|shell| shell.evaluate(&inner)))
+                    .1;
+                Some(self.pipe(output.into(), &outer))
+            }
+            PartKind::ProcessInput => {
+                let input = self.input.replace(Traced::unknown(outer.span()).into());
+                self.subshell(|shell| shell.evaluate(&inner));
+                self.input = input;
+                None
+            }
+            // Outside an assignment, as in `eval a=(b c)`, the brackets are passed on.
+            PartKind::Array => Some(outer.clone()),
+            PartKind::Text | PartKind::Opaque => None,
         };
-        Some(vec![value])
+        vec![value.unwrap_or_else(|| self.guesses.unknown(&outer, None))]
     }
 
-    /// Expands the text between the braces of `${...}`.
-    fn parameter(&mut self, inner: &Word) -> Option<Vec<Word>> {
-        let length = inner
-            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .unwrap_or(inner.len());
-        let (name, mut rest) = inner.split_at_checked(length.max(1))?;
-        let mut values = self.lookup(name);
-        match rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-            Some(("@" | "*", after)) => rest = after,
-            Some((index, after)) => {
-                (values, rest) = (
-                    Some(vec![values?.get(index.parse::<usize>().ok()?)?.clone()]),
-                    after,
-                );
+    /// The output of `$(...)`, or `None` if it is unknown.
+    fn substitute(&mut self, inner: &Word, outer: &Word) -> Option<Word> {
+        let mut command = inner.clone();
+        if outer.starts_with('`') && inner.contains('\\') {
+            let (mut plain, mut rest) = (Traced::default(), inner.as_str());
+            while let Some((before, after)) = rest.split_once('\\') {
+                let is_escape = after.starts_with(['`', '$', '\\']);
+                inner
+                    .part(&rest[..before.len() + usize::from(!is_escape)])
+                    .append_to(&mut plain);
+                let escaped;
+                (escaped, rest) = after.split_at(usize::from(is_escape));
+                inner.part(escaped).append_to(&mut plain);
             }
-            None => {}
+            inner.part(rest).append_to(&mut plain);
+            command = plain.into();
         }
-        let operators = [
-            ":-", ":=", ":+", ":?", "-", "=", "+", "?", "%%", "%", "##", "#",
-        ];
-        let Some(operator) = operators
-            .into_iter()
-            .find(|operator| rest.starts_with(operator))
-        else {
-            return values.filter(|_| rest.is_empty());
+        let file = inner
+            .trim_start()
+            .strip_prefix('<')
+            .filter(|rest| !rest.starts_with(['<', '(']));
+        let output = if let Some(name) = file.map(|name| inner.part(name.trim())) {
+            let syntax = lexer::parts(&name).ok()?;
+            let name = self.nested(outer, |shell| shell.expand_whole(&name, &syntax));
+            let text = self.read_file(&name);
+            self.status = text.as_ref().map(|_| true).into();
+            text?
+        } else {
+            let last_command = self.last_command.clone();
+            let (status, output) =
+                self.capture(|shell| shell.subshell(|shell| shell.evaluate(&command)));
+            (self.status, self.last_command, self.ran_program) = (status, last_command, false);
+            Word::from(output)
         };
-        let operand = inner.part(&rest[operator.len()..]);
-        let operand = self.expand_whole(&operand, &lexer::parts(&operand).ok()?);
-        // If a variable is unknown and the script gives it a default, assume that it is unset.
-        let is_set = values.iter().flatten().any(|value| !value.is_empty());
-        match operator.trim_start_matches(':') {
-            "=" if !is_set => {
-                self.assign(name, vec![operand.clone()]);
-                Some(vec![operand])
-            }
-            "-" if !is_set => Some(vec![operand]),
-            "+" => Some(vec![if is_set { operand } else { Word::default() }]),
-            "-" | "=" | "?" => values,
-            _ => values?
-                .iter()
-                .map(|value| self.trimmed(value, operator, &operand))
-                .collect(),
-        }
-    }
-
-    /// Removes a prefix or suffix, as in `${value%pattern}` and `${value#pattern}`.
-    fn trimmed(&mut self, value: &Word, operator: &str, pattern: &Word) -> Option<Word> {
-        if !value.is_known()
-            || value.len() > LONGEST_PATH
-            || !self.spend(pattern.len() + value.len() / 4, pattern)
-        {
-            return None;
-        }
-        let glob = glob::Pattern::new(pattern).ok()?;
-        let mut cuts: Vec<usize> = (0..=value.len())
-            .filter(|&cut| value.is_char_boundary(cut))
-            .collect();
-        if matches!(operator, "%" | "##") {
-            cuts.reverse();
-        }
-        for (head, tail) in cuts.into_iter().map(|cut| value.split_at(cut)) {
-            let (removed, kept) = if operator.starts_with('%') {
-                (tail, head)
-            } else {
-                (head, tail)
-            };
-            if !self.spend(matching(pattern, removed), pattern) {
-                return None;
-            }
-            if glob.matches(removed) {
-                return Some(value.part(kept));
-            }
-        }
-        Some(value.clone())
+        // Text that only passes through the command keeps its cause and its guess.
+        let passes = |unknown: Word| self.guesses.text(&unknown).is_some();
+        output
+            .unknowns()
+            .all(passes)
+            .then(|| output.part(output.trim_end_matches('\n')))
     }
 }

@@ -4,10 +4,14 @@ use crate::base::{Error, Span, Traced, Word};
 use std::path::Path;
 use std::sync::Arc;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Status {
     Success,
     Failure,
+    /// Unknown only because of the script's arguments or inherited variables. Holds the answer for
+    /// when they are unset.
+    Likely(bool),
+    #[default]
     Unknown,
 }
 
@@ -21,7 +25,33 @@ impl From<Option<bool>> for Status {
 
 impl Status {
     pub(crate) fn holds(self) -> Option<bool> {
-        (self != Self::Unknown).then_some(self == Self::Success)
+        matches!(self, Self::Success | Self::Failure).then_some(self == Self::Success)
+    }
+
+    /// The certain or likely answer.
+    pub(super) fn expected(self) -> Option<bool> {
+        match self {
+            Self::Likely(holds) => Some(holds),
+            _ => self.holds(),
+        }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::Likely(holds) => Self::Likely(!holds),
+            _ => self.holds().map(|holds| !holds).into(),
+        }
+    }
+
+    /// Success if both succeed.
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Failure, _) | (_, Self::Failure) => Self::Failure,
+            (Self::Success, status) | (status, Self::Success) => status,
+            (Self::Likely(false), _) | (_, Self::Likely(false)) => Self::Likely(false),
+            _ if self == other => self,
+            _ => Self::Unknown,
+        }
     }
 }
 
@@ -100,7 +130,18 @@ pub(crate) trait Host {
         None
     }
 
+    /// The contents of a file that is copied, if it is small enough to hold settings.
+    fn small_text(&mut self, _path: &Path) -> Option<Word> {
+        None
+    }
+
     fn write(&mut self, _path: &Path, _text: Word, _append: bool) {}
+
+    /// Whether the host evaluates the script again with the other answer of `choose`. If not, it is
+    /// never asked, and what two branches disagree on becomes unknown.
+    fn explores(&self) -> bool {
+        false
+    }
 
     /// Chooses which branch of an unknown condition keeps its variables. `true` selects the first.
     fn choose(&mut self, _condition: Option<Span>, likely: Option<bool>) -> bool {

@@ -1,15 +1,14 @@
 //! Evaluates the syntax tree of a script. Tracks variables and the working directory, and passes
 //! each external command to a `Host`.
 
-use super::lexer::{self, Redirect, WordSyntax};
-use super::parser::{self, Node};
+use super::branches::Guesses;
+use super::lexer::{self, ArmEnd};
+use super::parser::{self, CaseArm, Node};
+use super::redirections::FileWrite;
 use super::state::{Flow, ShellState, Variable};
-use super::work::{ITEM, matching};
 use super::{Host, Status};
-use crate::base::{
-    Error, LOOP_ROUNDS, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word,
-};
-use path_clean::PathClean;
+use crate::base::{Error, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word};
+use crate::toolchain::mentions_cuda;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -20,6 +19,7 @@ const SHORTEST_COMMAND: usize = 256;
 pub(crate) struct Shell<'h> {
     pub(super) host: &'h mut dyn Host,
     pub(super) state: ShellState,
+    pub(super) first_directory: Arc<Path>,
     pub(super) input: Option<Word>,
     /// Standard output, while it is being captured.
     pub(super) output: Option<Traced>,
@@ -27,6 +27,25 @@ pub(crate) struct Shell<'h> {
     pub(super) script: Option<Word>,
     /// The number of unknown conditions that enclose the current command.
     pub(super) uncertainty: usize,
+    /// The number of those conditions that likely lead elsewhere.
+    pub(super) doubts: usize,
+    /// The number of unknown conditions that may have ended a loop.
+    pub(super) open_exits: usize,
+    pub(super) guesses: Guesses,
+    /// The files that the enclosing branches have written.
+    pub(super) writes: Vec<FileWrite>,
+    /// The output of each process substitution.
+    pub(super) pipes: Vec<Word>,
+    /// The status of the last command.
+    pub(super) status: Status,
+    /// The operand of `exit` or `return`, if that was the last command.
+    pub(super) code: Option<Word>,
+    /// Whether the last command was an external program.
+    pub(super) ran_program: bool,
+    /// Whether the last command was a choice whose likely branch fails.
+    pub(super) is_refuted: bool,
+    /// Whether nothing reads the state after the next node.
+    pub(super) is_last: bool,
     pub(super) problem: Option<Error>,
     pub(super) depth: usize,
     pub(super) work: usize,
@@ -38,11 +57,22 @@ impl<'h> Shell<'h> {
     pub(crate) fn new(host: &'h mut dyn Host, directory: Arc<Path>) -> Self {
         Self {
             host,
+            first_directory: directory.clone(),
             state: ShellState::new(directory),
             input: None,
             output: None,
             script: None,
             uncertainty: 0,
+            doubts: 0,
+            open_exits: 0,
+            guesses: Guesses::default(),
+            writes: Vec::new(),
+            pipes: Vec::new(),
+            status: Status::Success,
+            code: None,
+            ran_program: false,
+            is_refuted: false,
+            is_last: false,
             problem: None,
             depth: 0,
             work: 0,
@@ -62,7 +92,9 @@ impl<'h> Shell<'h> {
                 .saturating_mul(SHELL_WORK_PER_BYTE)
         };
         (self.work, self.most_work) = (0, share.min(SHELL_WORK));
+        self.is_last = self.host.runs_scripts();
         let status = self.evaluate(text);
+        let status = self.finish(status);
         self.problem.take().map_or(Ok(status), Err)
     }
 
@@ -78,8 +110,8 @@ impl<'h> Shell<'h> {
             (
                 name.clone(),
                 Variable {
-                    values: vec![value.clone()],
                     exported: true,
+                    ..Variable::of(value.clone())
                 },
             )
         };
@@ -88,18 +120,31 @@ impl<'h> Shell<'h> {
         self.script = words.pop();
     }
 
-    /// The variables that the script has exported.
-    pub(crate) fn exported(&mut self) -> Vec<(String, Word)> {
-        let exported = self
-            .state
-            .variables
-            .iter()
-            .filter(|(_, variable)| variable.exported);
-        let exported: Vec<_> = exported
-            .filter_map(|(name, v)| Some((name.clone(), v.values.first()?.clone())))
-            .collect();
-        self.work += self.state.variables.len() / 4 + ITEM * exported.len();
-        exported
+    /// Makes the arguments unknown, as for a script that the user names on the command line.
+    pub(crate) fn forget_arguments(&mut self) {
+        self.state.arguments = None;
+    }
+
+    /// Ends a script or subshell: runs its `EXIT` trap, and returns its status.
+    fn finish(&mut self, status: Status) -> Status {
+        if let Some(trap) = self.state.exit_trap.take() {
+            (self.state.flow, self.is_last) = (Flow::Running, false);
+            self.evaluate_computed(&trap);
+        }
+        if !self.state.may_have_left {
+            return status;
+        }
+        self.print(None, &self.last_command.clone().unwrap_or_default());
+        Status::Unknown
+    }
+
+    /// Reports commands that cannot be read. They may print anything.
+    pub(super) fn cannot_follow(&mut self, what: &str, at: &Word) -> Status {
+        let message = format!("{what}; check a log of the build or its output files instead");
+        self.host
+            .cannot_follow(Error::hidden(message).at(at.span()));
+        self.print(None, at);
+        Status::Unknown
     }
 
     pub(super) fn evaluate(&mut self, text: &Word) -> Status {
@@ -126,11 +171,13 @@ impl<'h> Shell<'h> {
         )
     }
 
-    pub(super) fn subshell<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        let saved = self.saved();
-        let result = run(self);
-        self.state = saved;
-        result
+    pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
+        let (saved, open_exits) = (self.saved(), self.open_exits);
+        (self.state.exit_trap, self.state.may_have_left, self.is_last) = (None, false, true);
+        let status = run(self);
+        let status = self.finish(status);
+        (self.state, self.open_exits, self.is_last) = (saved, open_exits, false);
+        status
     }
 
     pub(super) fn print(&mut self, text: Option<Traced>, cause: &Word) {
@@ -143,128 +190,150 @@ impl<'h> Shell<'h> {
         }
     }
 
-    fn node(&mut self, text: &Word, node: &Node) -> Status {
+    pub(super) fn node(&mut self, text: &Word, node: &Node) -> Status {
+        let is_last = std::mem::take(&mut self.is_last);
         if !self.step(text) {
-            return Status::Unknown;
+            // `exit` and `return` keep their status.
+            return if self.problem.is_some() {
+                Status::Unknown
+            } else {
+                self.status
+            };
+        }
+        self.is_refuted = false;
+        self.status = self.run_node(text, node, is_last);
+        self.status
+    }
+
+    pub(super) fn last_node(&mut self, text: &Word, node: &Node, is_last: bool) -> Status {
+        self.is_last = is_last;
+        self.node(text, node)
+    }
+
+    fn run_node(&mut self, text: &Word, node: &Node, is_last: bool) -> Status {
+        if let Node::Simple(words) | Node::Test(words) = node
+            && let (Some(first), Some(last)) = (words.first(), words.last())
+        {
+            self.last_command = Some(text.slice(first.range.start..last.range.end));
+            self.ran_program = false;
         }
         match node {
-            Node::Simple(words) => {
-                if let (Some(first), Some(last)) = (words.first(), words.last()) {
-                    self.last_command = Some(text.slice(first.range.start..last.range.end));
-                }
-                self.simple(text, words)
-            }
-            Node::Redirected(inner, redirect, target) => {
-                let (status, output) = self.capture(|shell| shell.node(text, inner));
-                let name = self.expand_whole(text, target);
-                let path = self.state.directory.join(name.as_str()).clean();
-                self.host
-                    .write(&path, output.into(), *redirect == Redirect::Append);
+            Node::Simple(words) => self.simple(text, words),
+            Node::Test(words) => self.double_bracket(text, words),
+            Node::Arithmetic(range) => {
+                let expression = text.slice(range.clone());
+                let status = self.arithmetic(&expression).status();
+                (self.last_command, self.ran_program, self.code) = (Some(expression), false, None);
                 status
+            }
+            Node::Redirected(inner, redirections) => {
+                self.redirected(text, inner, redirections, is_last)
             }
             Node::List(nodes) => {
                 let mut status = Status::Success;
-                for node in nodes {
+                for (index, node) in nodes.iter().enumerate() {
                     if self.state.flow == Flow::Running {
-                        status = self.node(text, node);
+                        status = self.last_node(text, node, is_last && index + 1 == nodes.len());
                     }
                 }
                 status
             }
             Node::Chain(first, rest) => {
                 let status = self.node(text, first);
-                rest.iter().fold(status, |status, (on_success, next)| {
-                    self.chain(text, status, *on_success, next)
-                })
+                self.chain(text, status, rest, is_last)
             }
             Node::Pipeline(stages) => self.pipeline(text, stages),
-            Node::Not(inner) => self.node(text, inner).holds().map(|holds| !holds).into(),
+            Node::Not(inner) => {
+                let status = self.node(text, inner);
+                (self.ran_program, self.code) = (false, None);
+                status.negated()
+            }
             Node::Subshell(inner) => self.subshell(|shell| shell.node(text, inner)),
+            Node::Background(inner) => {
+                self.subshell(|shell| shell.node(text, inner));
+                Status::Success
+            }
             Node::If {
                 condition,
                 then,
                 otherwise,
-            } => match self.node(text, condition).holds() {
-                Some(holds) => self.node(text, if holds { then } else { otherwise }),
-                None => self.either(
-                    |shell| shell.node(text, then),
-                    |shell| shell.node(text, otherwise),
-                ),
-            },
-            Node::For { name, items, body } => self.for_loop(text, name, items.as_deref(), body),
+            } => {
+                let status = self.node(text, condition);
+                self.branch(
+                    status,
+                    is_last,
+                    |shell| shell.last_node(text, then, is_last),
+                    |shell| shell.last_node(text, otherwise, is_last),
+                )
+            }
+            Node::For { name, items, body } => {
+                self.in_loop(|shell| shell.for_loop(text, name, items.as_deref(), body, is_last))
+            }
             Node::While {
                 wanted,
                 condition,
                 body,
-            } => self.while_loop(text, *wanted, condition, body),
+                step,
+            } => self.in_loop(|shell| {
+                shell.while_loop(
+                    text,
+                    *wanted,
+                    condition.as_deref(),
+                    body,
+                    step.as_deref(),
+                    is_last,
+                )
+            }),
+            Node::Select { name, body } => {
+                let name = text.slice(name.range.clone());
+                self.forget(&name, &name);
+                self.last_command = Some(name);
+                self.in_loop(|shell| {
+                    shell.unknown_rounds(Status::Unknown, is_last, &|shell| shell.node(text, body))
+                })
+            }
             Node::Case { subject, arms } => {
                 let subject = self.expand_whole(text, subject);
-                self.last_command = Some(subject.clone());
-                self.case(text, &subject, arms)
+                self.case(text, &subject, arms, is_last)
             }
             Node::Function { name, body } => {
-                self.state.functions.insert(
+                self.work += self.state.functions.len();
+                Rc::make_mut(&mut self.state.functions).insert(
                     text[name.range.clone()].to_owned(),
                     (text.clone(), body.clone()),
                 );
                 Status::Success
             }
-        }
-    }
-
-    fn chain(&mut self, text: &Word, status: Status, on_success: bool, next: &Node) -> Status {
-        match status.holds() {
-            Some(holds) if holds == on_success => self.node(text, next),
-            Some(_) => status,
-            None => self.either(|shell| shell.node(text, next), |_| Some(!on_success).into()),
-        }
-    }
-
-    /// Runs both branches of an unknown condition from the same state, so that the host sees the
-    /// commands of both.
-    ///
-    /// Only one state can continue. A branch that leaves the script, function or loop loses to a
-    /// branch that does not. If both continue with different variables, the host chooses, and it
-    /// can evaluate the script again with the other choice. The output and the status are known
-    /// only if both branches agree.
-    fn either(
-        &mut self,
-        first: impl FnOnce(&mut Self) -> Status,
-        second: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
-        let (condition, before) = (self.last_command.clone(), self.saved());
-        self.uncertainty += 1;
-        let (first_status, first_output) = self.capture(first);
-        let after_first = std::mem::replace(&mut self.state, before);
-        let (second_status, second_output) = self.capture(second);
-        self.uncertainty -= 1;
-        let keep_first = match (after_first.flow, self.state.flow) {
-            (Flow::Running, Flow::Running) => {
-                after_first.same_variables(&self.state)
-                    || self
-                        .host
-                        .choose(condition.as_ref().and_then(Word::span), None)
+            Node::Stray => {
+                if self.host.runs_scripts()
+                    && self.spend(text.len() / 16, text)
+                    && mentions_cuda(text)
+                {
+                    let at = self.last_command.clone().unwrap_or_else(|| text.clone());
+                    self.cannot_follow("the shell syntax after this command is not supported", &at);
+                }
+                Status::Unknown
             }
-            (flow, _) => flow == Flow::Running,
-        };
-        if keep_first {
-            self.state = after_first;
-        }
-        let agreed = (*first_output == *second_output).then_some(first_output);
-        self.print(agreed, &condition.unwrap_or_default());
-        if first_status == second_status {
-            first_status
-        } else {
-            Status::Unknown
         }
     }
 
     fn pipeline(&mut self, text: &Word, stages: &[Node]) -> Status {
         let (outer, mut status) = (self.input.clone(), Status::Success);
-        for stage in stages {
-            let output;
-            (status, output) =
-                self.capture(|shell| shell.subshell(|shell| shell.node(text, stage)));
+        for (index, stage) in stages.iter().enumerate() {
+            let run = |shell: &mut Self| shell.node(text, stage);
+            let stays = self.state.options.lastpipe && index + 1 == stages.len();
+            let (last, output) = self.capture(|shell| {
+                if stays {
+                    run(shell)
+                } else {
+                    shell.subshell(run)
+                }
+            });
+            status = if self.state.options.pipefail {
+                status.and(last)
+            } else {
+                last
+            };
             self.input = Some(output.into());
         }
         if let Some(last) = std::mem::replace(&mut self.input, outer) {
@@ -275,119 +344,50 @@ impl<'h> Shell<'h> {
         status
     }
 
-    fn for_loop(
-        &mut self,
-        text: &Word,
-        name: &WordSyntax,
-        items: Option<&[WordSyntax]>,
-        body: &Node,
-    ) -> Status {
-        let name = text.slice(name.range.clone());
-        let items = match items {
-            Some(items) => self.expand_all(text, items),
-            None => self
-                .state
-                .arguments
-                .clone()
-                .unwrap_or_else(|| vec![Traced::unknown(name.span()).into()]),
-        };
-        let mut status = Status::Success;
-        for item in items {
-            self.assign(&name, vec![item]);
-            status = self.node(text, body);
-            if !self.loops_again() {
-                break;
+    fn case(&mut self, text: &Word, subject: &Word, arms: &[CaseArm], is_last: bool) -> Status {
+        for (index, arm) in arms.iter().enumerate() {
+            let mut differs = Status::Success;
+            for pattern in &arm.patterns {
+                let pattern = self.expand_pattern(text, pattern);
+                differs = differs.and(self.matches_pattern(subject, &pattern).negated());
             }
-        }
-        status
-    }
-
-    /// Ends a loop iteration and handles `break` and `continue`. Returns whether the loop
-    /// continues.
-    fn loops_again(&mut self) -> bool {
-        let flow = self.state.flow;
-        if matches!(flow, Flow::Continue | Flow::Break) {
-            self.state.flow = Flow::Running;
-        }
-        self.problem.is_none() && matches!(flow, Flow::Running | Flow::Continue)
-    }
-
-    /// If the condition is unknown, evaluates the body once more and stops. Also stops after an
-    /// iteration that changes nothing.
-    fn while_loop(&mut self, text: &Word, wanted: bool, condition: &Node, body: &Node) -> Status {
-        let left = |shell: &Self| {
-            (
-                shell.input.as_ref().map(|input| input.len()),
-                shell.state.arguments.as_ref().map(Vec::len),
-            )
-        };
-        for _ in 0..LOOP_ROUNDS {
-            let (before, left_before) = (self.saved(), left(self));
-            let holds = self.node(text, condition).holds();
-            if holds == Some(!wanted) {
-                return Status::Success;
+            if differs == Status::Success {
+                continue;
             }
-            let status = self.node(text, body);
-            let is_stuck = left(self) == left_before && before.same_variables(&self.state);
-            if !self.loops_again() || holds.is_none() || is_stuck {
-                return status;
-            }
-        }
-        self.fail(
-            Reason::Limit,
-            format!("a loop exceeds the limit of {LOOP_ROUNDS} iterations"),
-            text,
-        )
-    }
-
-    fn case(&mut self, text: &Word, subject: &Word, arms: &[(Vec<WordSyntax>, Node)]) -> Status {
-        for (index, (patterns, body)) in arms.iter().enumerate() {
-            let patterns: Vec<Word> = patterns
-                .iter()
-                .map(|pattern| self.expand_whole(text, pattern))
-                .collect();
-            let work = patterns
-                .iter()
-                .map(|pattern| pattern.len() + matching(pattern, subject))
-                .sum();
-            if !self.spend(work, subject) {
-                return Status::Unknown;
-            }
-            let matches = |pattern: &Word| {
-                glob::Pattern::new(pattern).is_ok_and(|glob| glob.matches(subject))
-            };
-            if patterns.iter().any(matches) {
-                return self.node(text, body);
-            }
-            if !subject.is_known() {
-                let rest = |shell: &mut Self| {
-                    shell.nested(text, |shell| shell.case(text, subject, &arms[index + 1..]))
-                };
-                return self.either(|shell| shell.node(text, body), rest);
-            }
+            // Each arm is a question of its own.
+            self.last_command = arm
+                .patterns
+                .first()
+                .map(|first| text.slice(first.range.clone()));
+            return self.branch(
+                differs.negated(),
+                is_last,
+                |shell| shell.case_arm(text, subject, &arms[index..], is_last),
+                |shell| {
+                    shell.nested(text, |shell| {
+                        shell.case(text, subject, &arms[index + 1..], is_last)
+                    })
+                },
+            );
         }
         Status::Success
     }
 
-    pub(super) fn call_function(&mut self, words: &[Word]) -> Option<Status> {
-        let (text, body) = self.state.functions.get(words[0].as_str())?.clone();
-        let outer = self.state.arguments.replace(words[1..].to_vec());
-        let status = self.nested(&words[0], |shell| shell.node(&text, &body));
-        self.state.arguments = outer;
-        if self.state.flow == Flow::Return {
-            self.state.flow = Flow::Running;
+    /// Runs the first of `arms`, and those that it falls through to.
+    fn case_arm(&mut self, text: &Word, subject: &Word, arms: &[CaseArm], is_last: bool) -> Status {
+        let mut status = Status::Success;
+        for (index, arm) in arms.iter().enumerate() {
+            status = self.last_node(text, &arm.body, is_last && arm.end == ArmEnd::Stop);
+            match arm.end {
+                ArmEnd::RunNext => {}
+                ArmEnd::TestNext if self.state.flow == Flow::Running => {
+                    return self.nested(text, |shell| {
+                        shell.case(text, subject, &arms[index + 1..], is_last)
+                    });
+                }
+                _ => break,
+            }
         }
-        Some(status)
-    }
-
-    pub(super) fn assign(&mut self, name: &str, values: Vec<Word>) {
-        let fresh = Variable {
-            values: Vec::new(),
-            exported: false,
-        };
-        self.variables_mut()
-            .entry(name.to_owned())
-            .or_insert(fresh)
-            .values = values;
+        status
     }
 }

@@ -10,9 +10,10 @@ pub(crate) enum Token {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Operator {
-    /// `;`, `&` or a line end.
+    /// `;` or a line end.
     End,
-    EndOfCase,
+    Background,
+    EndOfCase(ArmEnd),
     And,
     Or,
     Pipe,
@@ -21,11 +22,31 @@ pub(crate) enum Operator {
     Redirect(Redirect),
 }
 
+/// What follows an arm of a `case`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum ArmEnd {
+    Stop,
+    RunNext,
+    TestNext,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Redirect {
     Write,
     Append,
-    /// Any redirection other than standard output.
+    /// `>&`, which is followed by a descriptor or a file.
+    Duplicate,
+    Read,
+    HereString,
+    /// The word that follows is the body.
+    HereDocument {
+        strips_tabs: bool,
+    },
+    /// Standard input from another descriptor.
+    OtherInput,
+    /// Another descriptor is written to a file.
+    OtherOutput,
+    /// Affects neither standard input, standard output nor a file.
     Other,
 }
 
@@ -53,6 +74,21 @@ pub(crate) enum PartKind {
     Arithmetic,
     /// The `(a b)` of `NAME=(a b)`.
     Array,
+    /// The inside of `$'...'`.
+    Escaped,
+    /// The body of a here-document whose delimiter has no quotes.
+    Document,
+    /// `<(...)`.
+    ProcessOutput,
+    /// `>(...)`.
+    ProcessInput,
+    /// A member of a sequence such as `{01..10}`.
+    Number {
+        value: i64,
+        width: usize,
+    },
+    /// Syntax that is not modeled and runs no command, such as an extended pattern.
+    Opaque,
 }
 
 #[derive(Debug)]
@@ -61,36 +97,46 @@ pub(crate) struct Unclosed {
 }
 
 pub(crate) fn tokens(text: &str) -> Result<Vec<Token>, Unclosed> {
-    let mut lexer = Lexer {
-        text,
-        bytes: text.as_bytes(),
-        at: 0,
-        here_documents: Vec::new(),
-    };
-    let mut tokens = Vec::with_capacity(text.len().min(4096) / 12);
+    let mut lexer = Lexer::new(text);
+    lexer.tokens.reserve(text.len().min(4096) / 12);
     while let Some(token) = lexer.next()? {
-        tokens.push(token);
+        lexer.tokens.push(token);
     }
-    Ok(tokens)
+    Ok(lexer.tokens)
 }
 
 /// Parses all of `text` as one word. Whitespace and operators are treated as ordinary characters.
 pub(crate) fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
-    Lexer {
-        text,
-        bytes: text.as_bytes(),
-        at: 0,
-        here_documents: Vec::new(),
+    Lexer::new(text).word(|_| false)
+}
+
+/// Parses text in which quotes are ordinary characters, such as the body of a here-document.
+pub(crate) fn document(text: &str) -> Result<WordSyntax, Unclosed> {
+    let (mut lexer, mut parts) = (Lexer::new(text), Vec::new());
+    while !lexer.rest().is_empty() {
+        let from = lexer.at;
+        let length = memchr::memchr3(b'\\', b'$', b'`', lexer.rest());
+        lexer.at += length.unwrap_or(lexer.rest().len());
+        parts.push(text_part(from..lexer.at, true));
+        match lexer.rest().first() {
+            Some(b'\\') => lexer.escape(&mut parts, |c| "\\$`".contains(c)),
+            Some(_) => parts.push(lexer.expansion(true)?),
+            None => {}
+        }
     }
-    .word(|_| false)
+    Ok(WordSyntax {
+        range: 0..text.len(),
+        parts,
+    })
 }
 
 struct Lexer<'a> {
     text: &'a str,
     bytes: &'a [u8],
     at: usize,
-    /// The delimiters of the here-documents that start after this line.
-    here_documents: Vec<&'a str>,
+    tokens: Vec<Token>,
+    /// The here-documents that start after this line: the index of each delimiter's token.
+    here_documents: Vec<usize>,
 }
 
 #[inline]
@@ -102,6 +148,16 @@ fn ends_word(byte: u8) -> bool {
 }
 
 impl<'a> Lexer<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            bytes: text.as_bytes(),
+            at: 0,
+            tokens: Vec::new(),
+            here_documents: Vec::new(),
+        }
+    }
+
     fn rest(&self) -> &'a [u8] {
         self.bytes.get(self.at..).unwrap_or_default()
     }
@@ -141,20 +197,38 @@ impl<'a> Lexer<'a> {
 
     fn next(&mut self) -> Result<Option<Token>, Unclosed> {
         self.skip_blanks();
+        if matches!(self.tokens.last(), Some(Token::Word(last)) if &self.bytes[last.range.clone()] == b"=~")
+            && self
+                .rest()
+                .first()
+                .is_some_and(|byte| !byte.is_ascii_whitespace())
+        {
+            return Ok(Some(Token::Word(
+                self.word(|byte| byte.is_ascii_whitespace())?,
+            )));
+        }
         let (operator, length) = match self.rest() {
             [] => return Ok(None),
             [b'\n', ..] => {
-                self.skip_here_documents();
+                self.read_here_documents();
                 (Operator::End, 1)
             }
-            [b';', b';', ..] => (Operator::EndOfCase, 2),
+            [b';', b';', b'&', ..] => (Operator::EndOfCase(ArmEnd::TestNext), 3),
+            [b';', b';', ..] => (Operator::EndOfCase(ArmEnd::Stop), 2),
+            [b';', b'&', ..] => (Operator::EndOfCase(ArmEnd::RunNext), 2),
+            [b'<', b'(', ..] => return self.bracketed(PartKind::ProcessOutput, 1).map(Some),
+            [b'>', b'(', ..] => return self.bracketed(PartKind::ProcessInput, 1).map(Some),
+            [b'(', b'(', ..] if self.is_arithmetic() => {
+                return self.bracketed(PartKind::Arithmetic, 0).map(Some);
+            }
             [b'&', b'&', ..] => (Operator::And, 2),
             [b'|', b'|', ..] => (Operator::Or, 2),
             [b'|', b'&', ..] => (Operator::Pipe, 2),
             [b'&' | b'0'..=b'9', b'>' | b'<', ..] | [b'>' | b'<', ..] => {
-                return self.redirect().map(Some);
+                return Ok(Some(self.redirect()));
             }
-            [b';' | b'&', ..] => (Operator::End, 1),
+            [b';', ..] => (Operator::End, 1),
+            [b'&', ..] => (Operator::Background, 1),
             [b'|', ..] => (Operator::Pipe, 1),
             [b'(', ..] => (Operator::Open, 1),
             [b')', ..] => (Operator::Close, 1),
@@ -164,55 +238,96 @@ impl<'a> Lexer<'a> {
         Ok(Some(Token::Operator(operator)))
     }
 
-    fn redirect(&mut self) -> Result<Token, Unclosed> {
-        let length = 1 + self.rest()[1..]
-            .iter()
-            .take(3)
-            .take_while(|b| b"<>&|".contains(b))
-            .count();
-        let operator = &self.text[self.at..self.at + length];
-        self.at += length;
-        if self.rest().starts_with(b"(") {
-            let start = self.at;
-            let inner = self.enclosed(b'(', b')')?;
-            let outer = start..self.at;
-            let part = Part {
-                kind: PartKind::Command,
-                inner,
-                outer: outer.clone(),
-                quoted: true,
-            };
-            return Ok(Token::Word(WordSyntax {
-                range: outer,
-                parts: vec![part],
-            }));
-        }
-        if operator == "<<" {
-            self.at += usize::from(self.rest().starts_with(b"-"));
-            self.skip_blanks();
-            let start = self.at;
-            let delimiter = self.word(ends_word)?.range;
-            self.here_documents
-                .push(self.text[delimiter].trim_matches(['"', '\'', '\\']));
-            self.at = start;
-        }
-        Ok(Token::Operator(Operator::Redirect(match operator {
-            ">" | "1>" | ">|" | "&>" | ">&" => Redirect::Write,
-            ">>" | "1>>" | "&>>" => Redirect::Append,
-            _ => Redirect::Other,
-        })))
+    /// Whether the `((` here is closed by `))`. Otherwise it opens two subshells.
+    fn is_arithmetic(&self) -> bool {
+        // The search is short, so that a long run of brackets does not take quadratic time.
+        const LONGEST: usize = 1024;
+        let mut depth = 0;
+        let rest = &self.rest()[1..];
+        let end = rest.iter().take(LONGEST).position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        });
+        end.is_some_and(|end| rest.get(end + 1) == Some(&b')'))
     }
 
-    fn skip_here_documents(&mut self) {
-        for delimiter in std::mem::take(&mut self.here_documents) {
+    /// Reads brackets that follow `prefix` bytes as one part.
+    fn bracketed_part(&mut self, kind: PartKind, prefix: usize) -> Result<Part, Unclosed> {
+        let start = self.at;
+        self.at += prefix;
+        let inner = self.enclosed(b'(', b')')?;
+        Ok(Part {
+            kind,
+            inner,
+            outer: start..self.at,
+            quoted: true,
+        })
+    }
+
+    fn bracketed(&mut self, kind: PartKind, prefix: usize) -> Result<Token, Unclosed> {
+        let part = self.bracketed_part(kind, prefix)?;
+        Ok(Token::Word(WordSyntax {
+            range: part.outer.clone(),
+            parts: vec![part],
+        }))
+    }
+
+    fn redirect(&mut self) -> Token {
+        let descriptor = Some(self.bytes[self.at]).filter(|byte| !b"<>".contains(byte));
+        self.at += usize::from(descriptor.is_some());
+        let (redirect, length) = match self.rest() {
+            [b'<', b'<', b'<', ..] => (Redirect::HereString, 3),
+            [b'<', b'<', rest @ ..] => {
+                self.here_documents.push(self.tokens.len() + 1);
+                let strips_tabs = rest.starts_with(b"-");
+                (
+                    Redirect::HereDocument { strips_tabs },
+                    2 + usize::from(strips_tabs),
+                )
+            }
+            [b'<', b'&' | b'>', ..] => (Redirect::OtherInput, 2),
+            [b'<', ..] => (Redirect::Read, 1),
+            [_, b'>', ..] => (Redirect::Append, 2),
+            [_, b'&', ..] => (Redirect::Duplicate, 2),
+            [_, b'|', ..] => (Redirect::Write, 2),
+            _ => (Redirect::Write, 1),
+        };
+        let is_input = self.bytes[self.at] == b'<';
+        self.at += length;
+        Token::Operator(Operator::Redirect(match (descriptor, is_input) {
+            (None, _) | (Some(b'0'), true) | (Some(b'1' | b'&'), false) => redirect,
+            _ if matches!(redirect, Redirect::Write | Redirect::Append) => Redirect::OtherOutput,
+            _ => Redirect::Other,
+        }))
+    }
+
+    /// Replaces the delimiter of each pending here-document with its body.
+    fn read_here_documents(&mut self) {
+        for index in std::mem::take(&mut self.here_documents) {
+            let Some(Token::Word(word)) = self.tokens.get(index) else {
+                continue;
+            };
+            let written = &self.text[word.range.clone()];
+            let delimiter = written.replace(['"', '\'', '\\'], "");
+            let first = self.bytes.len().min(self.at + 1);
+            let mut body = first..self.bytes.len();
             while self.at < self.bytes.len() {
                 self.at += 1;
                 let start = self.at;
                 self.skip_line();
                 if self.text[start..self.at].trim() == delimiter {
+                    body.end = start;
                     break;
                 }
             }
+            let mut part = text_part(body.clone(), true);
+            if delimiter.len() == written.len() {
+                part.kind = PartKind::Document;
+            }
+            self.tokens[index] = Token::Word(WordSyntax {
+                range: body,
+                parts: vec![part],
+            });
         }
     }
 
@@ -230,6 +345,12 @@ impl<'a> Lexer<'a> {
                 .unwrap_or(self.rest().len());
             let next = self.rest().first().copied();
             let opens_array = next == Some(b'(') && self.text[start..self.at].ends_with('=');
+            if next == Some(b'(') && self.opens_pattern(start, from) {
+                self.at -= 1;
+                parts.extend((from < self.at).then(|| text_part(from..self.at, false)));
+                parts.push(self.bracketed_part(PartKind::Opaque, 1)?);
+                continue;
+            }
             let done = self.byte_after_continuations().is_none_or(&ends) && !opens_array;
             if from < self.at && !(done && from == start) {
                 parts.push(text_part(from..self.at, false));
@@ -260,6 +381,16 @@ impl<'a> Lexer<'a> {
                 _ => parts.push(self.expansion(false)?),
             }
         }
+    }
+
+    /// Whether the `(` here belongs to an extended pattern such as `@(a|b)`. `!(a b)` is a command.
+    fn opens_pattern(&self, word: usize, text: usize) -> bool {
+        let is_command = || {
+            let mut rest = self.rest().iter();
+            rest.find(|byte| b" )".contains(byte)) != Some(&b')')
+        };
+        self.text[text..self.at].ends_with(['?', '*', '+', '@', '!'])
+            && !(&self.text[word..self.at] == "!" && is_command())
     }
 
     fn escape(&mut self, parts: &mut Vec<Part>, escapable: impl Fn(char) -> bool) {
@@ -317,10 +448,27 @@ impl<'a> Lexer<'a> {
             .take_while(|b| b.is_ascii_alphanumeric() || **b == b'_')
             .count();
         let (kind, inner) = match self.rest() {
-            [b'(', b'(', ..] => (PartKind::Arithmetic, self.enclosed(b'(', b')')?),
+            [b'(', b'(', ..] if self.is_arithmetic() => {
+                (PartKind::Arithmetic, self.enclosed(b'(', b')')?)
+            }
+            [b'[', ..] => (PartKind::Arithmetic, self.enclosed(b'[', b']')?),
+            [b'"', ..] if !quoted => (PartKind::Text, self.at..self.at),
+            [b'\'', rest @ ..] if !quoted => {
+                let mut is_escaped = false;
+                let length = rest.iter().position(|&byte| {
+                    let ends = byte == b'\'' && !is_escaped;
+                    is_escaped = byte == b'\\' && !is_escaped;
+                    ends
+                });
+                self.at += 2 + length.ok_or(Unclosed { at: start })?;
+                (PartKind::Escaped, start + 2..self.at - 1)
+            }
             [b'(', ..] => (PartKind::Command, self.enclosed(b'(', b')')?),
             [b'{', ..] => (PartKind::Parameter, self.enclosed(b'{', b'}')?),
-            [b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'$' | b'!', ..] => {
+            [
+                b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'$' | b'!' | b'-',
+                ..,
+            ] => {
                 self.at += 1;
                 (PartKind::Parameter, start + 1..self.at)
             }
@@ -334,7 +482,7 @@ impl<'a> Lexer<'a> {
             kind,
             inner,
             outer: start..self.at,
-            quoted,
+            quoted: quoted || kind == PartKind::Escaped,
         })
     }
 
@@ -352,6 +500,12 @@ impl<'a> Lexer<'a> {
                 None if byte == close && depth == 1 => return Ok(start + 1..self.at - 1),
                 None if byte == close => depth -= 1,
                 None if byte == open => depth += 1,
+                None if open == b'('
+                    && byte == b'#'
+                    && self.bytes[self.at - 2].is_ascii_whitespace() =>
+                {
+                    self.skip_line()
+                }
                 None if open != close && matches!(byte, b'"' | b'\'') => quote = Some(byte),
                 None => {}
             }
@@ -360,7 +514,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-fn text_part(range: Range<usize>, quoted: bool) -> Part {
+pub(super) fn text_part(range: Range<usize>, quoted: bool) -> Part {
     Part {
         kind: PartKind::Text,
         inner: range.clone(),

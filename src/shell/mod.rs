@@ -3,14 +3,26 @@
 
 mod arithmetic;
 mod batches;
+mod braces;
+mod branches;
 mod builtins;
+mod commands;
+mod conditions;
+mod copies;
 mod expand;
 mod host;
 mod interpreter;
 mod lexer;
+mod loops;
+mod parameters;
 mod parser;
+mod pattern;
+mod printing;
 mod quotes;
+mod reading;
+mod redirections;
 mod state;
+mod variables;
 mod work;
 
 pub(crate) use host::{Call, Host, Outcome, Status};

@@ -1,14 +1,22 @@
 //! Builds the syntax tree of a shell script from its tokens.
 
-use super::lexer::{Operator, Redirect, Token, WordSyntax};
+use super::lexer::{ArmEnd, Operator, Redirect, Token, WordSyntax};
 use crate::base::SHELL_DEPTH;
 use std::iter::Peekable;
+use std::ops::Range;
 use std::rc::Rc;
 
 #[derive(Debug)]
 pub(crate) enum Node {
     Simple(Vec<WordSyntax>),
-    Redirected(Box<Node>, Redirect, WordSyntax),
+    Redirected(Box<Node>, Vec<(Redirect, WordSyntax)>),
+    /// One test inside `[[ ]]`.
+    Test(Vec<WordSyntax>),
+    /// `((...))`, with the range of the expression.
+    Arithmetic(Range<usize>),
+    Background(Box<Node>),
+    /// A token that fits no rule of the grammar.
+    Stray,
     List(Vec<Node>),
     /// `a && b || c`: each later command with the status that lets it run.
     Chain(Box<Node>, Vec<(bool, Node)>),
@@ -28,17 +36,32 @@ pub(crate) enum Node {
     While {
         /// The status that lets the body run: `false` for `until`.
         wanted: bool,
-        condition: Box<Node>,
+        /// `None` for an endless loop.
+        condition: Option<Box<Node>>,
+        body: Box<Node>,
+        /// The last expression of `for ((;;))`.
+        step: Option<Box<Node>>,
+    },
+    /// `select`, whose variable gets what the user types.
+    Select {
+        name: WordSyntax,
         body: Box<Node>,
     },
     Case {
         subject: WordSyntax,
-        arms: Vec<(Vec<WordSyntax>, Node)>,
+        arms: Vec<CaseArm>,
     },
     Function {
         name: WordSyntax,
         body: Rc<Node>,
     },
+}
+
+#[derive(Debug)]
+pub(crate) struct CaseArm {
+    pub patterns: Vec<WordSyntax>,
+    pub body: Node,
+    pub end: ArmEnd,
 }
 
 #[derive(Debug)]
@@ -53,7 +76,7 @@ pub(crate) fn parse(text: &str, tokens: Vec<Token>) -> Result<Node, TooDeep> {
     };
     let mut lists = vec![parser.list()?];
     while parser.tokens.next().is_some() {
-        lists.push(parser.list()?);
+        lists.extend([Node::Stray, parser.list()?]);
     }
     Ok(Node::List(lists))
 }
@@ -110,7 +133,12 @@ impl<'a> Parser<'a> {
             if closes || !starts {
                 return Ok(Node::List(nodes));
             }
-            nodes.push(self.chain()?);
+            let node = self.chain()?;
+            nodes.push(if self.take(Operator::Background) {
+                Node::Background(node.into())
+            } else {
+                node
+            });
         }
     }
 
@@ -132,7 +160,21 @@ impl<'a> Parser<'a> {
     }
 
     fn pipeline(&mut self) -> Result<Node, TooDeep> {
-        let negated = self.take_keyword("!");
+        let mut negated = false;
+        loop {
+            if self.take_keyword("time") {
+                self.take_keyword("-p");
+                // With other options, this is the program `time`, which is a launcher.
+                while self.keyword().starts_with('-') {
+                    let has_value = matches!(self.keyword(), "-f" | "-o");
+                    self.tokens.nth(usize::from(has_value));
+                }
+            } else if self.take_keyword("!") {
+                negated = !negated;
+            } else {
+                break;
+            }
+        }
         let mut node = self.nested(Self::command)?;
         let mut stages = Vec::new();
         while self.take(Operator::Pipe) {
@@ -162,20 +204,21 @@ impl<'a> Parser<'a> {
 
     fn command(&mut self) -> Result<Node, TooDeep> {
         let mut node = self.compound()?;
-        let mut output = None;
+        let mut redirections = Vec::new();
         while let Some(&Token::Operator(Operator::Redirect(redirect))) = self.tokens.peek() {
             self.tokens.next();
-            let target = self.word();
-            if redirect != Redirect::Other {
-                output = target.map(|target| (redirect, target));
-            }
+            let target = self
+                .word()
+                .filter(|target| redirect != Redirect::Other || !target.parts.is_empty());
+            redirections.extend(target.map(|target| (redirect, target)));
             if let Node::Simple(words) = &mut node {
                 words.extend(self.words());
             }
         }
-        Ok(match output {
-            Some((redirect, target)) => Node::Redirected(node.into(), redirect, target),
-            None => node,
+        Ok(if redirections.is_empty() {
+            node
+        } else {
+            Node::Redirected(node.into(), redirections)
         })
     }
 
@@ -190,26 +233,56 @@ impl<'a> Parser<'a> {
             "if" => self.conditional(),
             "for" => self.for_loop(),
             "case" => self.case(),
-            "[[" => Ok(self.double_bracket()),
+            "select" => Ok(match self.for_loop()? {
+                Node::For { name, body, .. } => Node::Select { name, body },
+                other => other,
+            }),
+            "coproc" => {
+                self.tokens.next();
+                Ok(Node::Background(self.nested(Self::command)?.into()))
+            }
+            "[[" => {
+                self.tokens.next();
+                let test = self.any_test()?;
+                Ok(if self.take_keyword("]]") {
+                    test
+                } else {
+                    Node::List(vec![test, Node::Stray])
+                })
+            }
+            keyword if keyword.starts_with("((") => {
+                Ok(self.arithmetic().map_or(Node::Stray, Node::Arithmetic))
+            }
             keyword @ ("while" | "until") => {
                 self.tokens.next();
-                let is_endless = matches!(self.keyword(), "true" | ":");
-                let (condition, body): (Box<Node>, Box<Node>) =
-                    (self.list()?.into(), self.between("do", "done")?.into());
-                // Evaluate the body of an endless loop only once. This is enough to find its
-                // commands.
-                Ok(if is_endless {
-                    Node::List(vec![*condition, *body])
-                } else {
-                    Node::While {
-                        wanted: keyword == "while",
-                        condition,
-                        body,
-                    }
+                let is_endless = keyword == "while" && matches!(self.keyword(), "true" | ":");
+                let condition = self.list()?;
+                let is_one_word = matches!(&condition, Node::List(nodes) if matches!(nodes[..], [Node::Simple(_)]));
+                Ok(Node::While {
+                    wanted: keyword == "while",
+                    condition: (!is_endless || !is_one_word).then(|| condition.into()),
+                    body: self.loop_body()?,
+                    step: None,
                 })
             }
             _ => self.simple_or_function(),
         }
+    }
+
+    fn arithmetic(&mut self) -> Option<Range<usize>> {
+        self.word()
+            .map(|word| word.range.start + 2..word.range.end - 2)
+            .filter(|range| self.text.get(range.clone()).is_some())
+    }
+
+    fn loop_body(&mut self) -> Result<Box<Node>, TooDeep> {
+        self.skip_ends();
+        let (open, close) = if self.keyword() == "{" {
+            ("{", "}")
+        } else {
+            ("do", "done")
+        };
+        self.between(open, close).map(Box::new)
     }
 
     fn between(&mut self, open: &str, close: &str) -> Result<Node, TooDeep> {
@@ -239,26 +312,50 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Converts `[[ a && b ]]` to a chain of commands with one test each. Each command starts with
-    /// `[[`.
-    fn double_bracket(&mut self) -> Node {
-        let first = self.words();
-        let mut closed = first
-            .last()
-            .is_some_and(|last| &self.text[last.range.clone()] == "]]");
-        let mut rest = Vec::new();
-        while !closed {
-            let on_success = self.take(Operator::And);
-            if !on_success && !self.take(Operator::Or) {
-                break;
-            }
-            let words: Vec<_> = first.iter().take(1).cloned().chain(self.words()).collect();
-            closed = words
-                .last()
-                .is_some_and(|last| &self.text[last.range.clone()] == "]]");
-            rest.push((on_success, Node::Simple(words)));
+    /// Parses the inside of `[[ ]]`, in which `&&` binds more tightly than `||`.
+    fn any_test(&mut self) -> Result<Node, TooDeep> {
+        self.joined_tests(Operator::Or, |parser| {
+            parser.joined_tests(Operator::And, |parser| parser.nested(Self::test))
+        })
+    }
+
+    fn joined_tests(
+        &mut self,
+        operator: Operator,
+        operand: fn(&mut Self) -> Result<Node, TooDeep>,
+    ) -> Result<Node, TooDeep> {
+        let (first, mut rest) = (operand(self)?, Vec::new());
+        while self.take(operator) {
+            rest.push((operator == Operator::And, operand(self)?));
         }
-        Node::Chain(Node::Simple(first).into(), rest)
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            Node::Chain(first.into(), rest)
+        })
+    }
+
+    fn test(&mut self) -> Result<Node, TooDeep> {
+        self.skip_ends();
+        if self.take_keyword("!") {
+            return Ok(Node::Not(self.nested(Self::test)?.into()));
+        }
+        if self.take(Operator::Open) {
+            let inner = self.any_test()?;
+            self.take(Operator::Close);
+            self.skip_ends();
+            return Ok(inner);
+        }
+        let mut words = Vec::new();
+        while self.keyword() != "]]" {
+            // `<` and `>` depend on the locale. Without its operator, the test is unknown.
+            self.tokens
+                .next_if(|token| matches!(token, Token::Operator(Operator::Redirect(_))));
+            let Some(word) = self.word() else { break };
+            words.push(word);
+        }
+        self.skip_ends();
+        Ok(Node::Test(words))
     }
 
     fn conditional(&mut self) -> Result<Node, TooDeep> {
@@ -283,17 +380,44 @@ impl<'a> Parser<'a> {
 
     fn for_loop(&mut self) -> Result<Node, TooDeep> {
         self.tokens.next();
+        if self.keyword().starts_with("((") {
+            return self.counting_loop();
+        }
         let Some(name) = self.word() else {
-            while self.keyword() != "do" && self.tokens.next().is_some() {}
-            return self.between("do", "done");
+            return Ok(Node::Stray);
         };
-        let items = self.take_keyword("in").then(|| self.words());
         self.skip_ends();
+        let items = self.take_keyword("in").then(|| self.words());
         Ok(Node::For {
             name,
             items,
-            body: self.between("do", "done")?.into(),
+            body: self.loop_body()?,
         })
+    }
+
+    fn counting_loop(&mut self) -> Result<Node, TooDeep> {
+        let range = self.arithmetic().unwrap_or_default();
+        let mut at = range.start;
+        let mut clauses = self.text[range].split(';').map(|clause| {
+            let start = at;
+            at += clause.len() + 1;
+            (!clause.trim().is_empty())
+                .then(|| Box::new(Node::Arithmetic(start..start + clause.len())))
+        });
+        let [first, condition, step] = std::array::from_fn(|_| clauses.next().flatten());
+        let rounds = Node::While {
+            wanted: true,
+            condition,
+            body: self.loop_body()?,
+            step,
+        };
+        Ok(Node::List(
+            first
+                .map(|first| *first)
+                .into_iter()
+                .chain([rounds])
+                .collect(),
+        ))
     }
 
     fn case(&mut self) -> Result<Node, TooDeep> {
@@ -301,6 +425,7 @@ impl<'a> Parser<'a> {
         let Some(subject) = self.word() else {
             return Ok(Node::List(Vec::new()));
         };
+        self.skip_ends();
         self.take_keyword("in");
         let mut arms = Vec::new();
         loop {
@@ -314,8 +439,16 @@ impl<'a> Parser<'a> {
                 patterns.extend(self.words());
             }
             self.take(Operator::Close);
-            arms.push((patterns, self.list()?));
-            self.take(Operator::EndOfCase);
+            let body = self.list()?;
+            let mut ends = [ArmEnd::Stop, ArmEnd::RunNext, ArmEnd::TestNext].into_iter();
+            let end = ends
+                .find(|&end| self.take(Operator::EndOfCase(end)))
+                .unwrap_or(ArmEnd::Stop);
+            arms.push(CaseArm {
+                patterns,
+                body,
+                end,
+            });
         }
     }
 }

@@ -99,9 +99,10 @@ impl Shell<'_> {
         )
     }
 
-    pub(super) fn nested(&mut self, at: &Word, run: impl FnOnce(&mut Self) -> Status) -> Status {
+    pub(super) fn nested<T: Default>(&mut self, at: &Word, run: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth == SHELL_DEPTH {
-            return self.too_deep(at);
+            self.too_deep(at);
+            return T::default();
         }
         self.depth += 1;
         let status = run(self);

@@ -59,6 +59,7 @@ pub(crate) fn run(
     text: &Word,
     script: Option<Script>,
 ) -> Result<()> {
+    let has_callers = parent.world().make_level + parent.world().script_depth > 0;
     let mut runner = Runner {
         parent,
         text,
@@ -67,6 +68,9 @@ pub(crate) fn run(
     let mut shell = Shell::new(&mut runner, directory);
     if let Some(script) = script {
         shell.start_script(script.words, &script.environment);
+        if !has_callers {
+            shell.forget_arguments();
+        }
     }
     let result = shell.run(text);
     let work = shell.work();
@@ -238,6 +242,14 @@ impl Host for Runner<'_, '_> {
             ));
         }
         text
+    }
+
+    fn small_text(&mut self, path: &Path) -> Option<Word> {
+        emulated::small_text(self.parent.world(), path)
+    }
+
+    fn explores(&self) -> bool {
+        true
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {

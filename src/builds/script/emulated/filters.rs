@@ -13,10 +13,32 @@ pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<S
             lines.dedup_by(|a, b| a == b && !arguments.is_empty());
         }
         ("uniq", []) => lines.dedup(),
-        ("xargs", []) => lines = vec![lines.join(" ")],
-        ("wc", ["-l"]) => lines = vec![lines.len().to_string()],
-        ("head", ["-n", count] | [count]) => {
-            lines.truncate(count.trim_start_matches(['-', 'n']).parse().ok()?)
+        ("xargs", []) if !input.contains(['"', '\'', '\\']) => {
+            lines = vec![Vec::from_iter(input.split_whitespace()).join(" ")]
+        }
+        ("wc", ["-l"]) => lines = vec![input.matches('\n').count().to_string()],
+        ("head" | "tail", _) => {
+            let count = match arguments {
+                [] => "10",
+                ["-n", count] => count,
+                [option] => option.strip_prefix("-n").or(option.strip_prefix('-'))?,
+                _ => return None,
+            };
+            let number: usize = count.trim_start_matches('-').parse().ok()?;
+            let others = lines.len().saturating_sub(number);
+            let kept = match program {
+                "head" if count.starts_with('-') => 0..others,
+                "head" => 0..number,
+                _ if count.starts_with('+') => number.saturating_sub(1)..lines.len(),
+                _ => others..lines.len(),
+            };
+            return Some(
+                input
+                    .split_inclusive('\n')
+                    .take(kept.end)
+                    .skip(kept.start)
+                    .collect(),
+            );
         }
         ("tr", ["[:upper:]" | "A-Z" | "[A-Z]", "[:lower:]" | "a-z" | "[a-z]"]) => {
             return Some(input.to_ascii_lowercase());
@@ -46,19 +68,15 @@ pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<S
                         .to_owned()
                 });
         }
-        ("tail", ["-n", count] | [count]) if !count.contains('+') => {
-            let count: usize = count.trim_start_matches(['-', 'n']).parse().ok()?;
-            lines.drain(..lines.len().saturating_sub(count));
-        }
         _ => return None,
     }
     Some(lines.iter().map(|line| format!("{line}\n")).collect())
 }
 
 fn character(text: &str) -> Option<char> {
-    if text == r"\n" {
-        Some('\n')
-    } else {
-        text.parse().ok()
+    match text {
+        r"\n" => Some('\n'),
+        r"\0" => Some('\0'),
+        _ => text.parse().ok(),
     }
 }

@@ -1,6 +1,8 @@
-//! Emulates `find` with tests on name, path, type and depth, and the actions `-prune` and `-print`.
+//! Emulates `find` with tests on name, path, type and depth, and the actions `-prune`, `-print`
+//! and `-print0`.
 
 use crate::base::{SEARCHED_FILES, SHELL_DEPTH};
+use crate::shell::Outcome;
 use glob::{MatchOptions, Pattern};
 use regex::Regex;
 use std::iter::Peekable;
@@ -21,7 +23,8 @@ enum Test {
 struct TestParser<'a> {
     words: Peekable<std::iter::Copied<std::slice::Iter<'a, &'a str>>>,
     depths: (usize, Option<usize>),
-    prints: bool,
+    /// What an explicit action prints after each name.
+    ending: Option<char>,
 }
 
 /// What the actions of an expression did to one entry.
@@ -32,7 +35,7 @@ struct Actions {
 }
 
 /// Returns `None` if the expression is not supported or the directory tree is too large.
-pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Vec<String>> {
+pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Outcome> {
     let follows_links = arguments.first() == Some(&"-L");
     let arguments = &arguments[usize::from(follows_links)..];
     let (roots, expression) = arguments.split_at(
@@ -44,12 +47,14 @@ pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Op
     let mut parser = TestParser {
         words: expression.iter().copied().peekable(),
         depths: (0, None),
-        prints: false,
+        ending: None,
     };
     let test = parser.any(0).filter(|_| parser.words.next().is_none())?;
-    let (mut found, mut visited) = (Vec::new(), 0);
+    let (mut found, mut visited) = (String::new(), 0);
+    let mut has_roots = true;
     for root in if roots.is_empty() { &["."] } else { roots } {
         let start = directory.join(root);
+        has_roots &= start.exists();
         let mut pruned = None;
         for entry in ignore::WalkBuilder::new(&start)
             .standard_filters(false)
@@ -81,12 +86,16 @@ pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Op
             if actions.pruned {
                 pruned = Some(entry.into_path());
             }
-            if actions.printed || (holds && !parser.prints) {
-                found.push(path);
+            if actions.printed || (holds && parser.ending.is_none()) {
+                found += &path;
+                found.push(parser.ending.unwrap_or('\n'));
             }
         }
     }
-    Some(found)
+    Some(Outcome {
+        status: Some(has_roots).into(),
+        ..Outcome::printing(found)
+    })
 }
 
 impl TestParser<'_> {
@@ -108,9 +117,11 @@ impl TestParser<'_> {
         if depth == SHELL_DEPTH {
             return None;
         }
-        self.prints |= word == "-print";
         match word {
-            "-print" => return Some(Test::Print),
+            "-print" | "-print0" => {
+                let ending = if word == "-print" { '\n' } else { '\0' };
+                return (*self.ending.get_or_insert(ending) == ending).then_some(Test::Print);
+            }
             "-prune" => return Some(Test::Prune),
             _ => {}
         }

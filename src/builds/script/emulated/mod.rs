@@ -1,11 +1,12 @@
 //! Emulates common commands that builds use to query the system, such as `uname`, `which` and `ls`.
 //! No process is started unless the user passes `--run-shell`.
 
+mod expr;
 mod filters;
 mod find;
 mod patterns;
 
-use crate::base::{MAKE_WORK, SEARCHED_FILES, Traced, Word, resolve};
+use crate::base::{MAKE_WORK, SEARCHED_FILES, Traced, UNKNOWN, Word, resolve};
 use crate::builds::environment::{inherited, without_secrets};
 use crate::builds::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
@@ -50,6 +51,17 @@ pub(crate) fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
         _ => true,
     });
     holds || assume_toolkit(world, path)
+}
+
+/// The contents of a file that the build copies, unless it is too large or is not text.
+pub(crate) fn small_text(world: &mut World, path: &Path) -> Option<Word> {
+    const LARGEST: u64 = 1 << 16;
+    let is_small = path
+        .metadata()
+        .is_ok_and(|found| found.is_file() && found.len() <= LARGEST);
+    (is_small || world.collector.written(path).is_some())
+        .then(|| world.read(path))?
+        .filter(|text| !text.contains('\0'))
 }
 
 /// The matching file names, sorted. They keep the directory prefix as written in the pattern.
@@ -192,6 +204,14 @@ fn absent_file_read_by<'c>(world: &mut World, call: &'c Call) -> Option<&'c Word
     .then_some(name)
 }
 
+fn succeeding(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
+    Outcome {
+        status: Status::Success,
+        ..printing_lines(lines)
+    }
+}
+
+/// The status is a failure if there is no line.
 fn printing_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
     let text: String = lines
         .into_iter()
@@ -220,9 +240,21 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
             .filter(|argument| !argument.starts_with('-'))
     };
     let path = |name: &str| resolve(call.directory, name);
+    let is_lost = call.directory.to_string_lossy().contains(UNKNOWN)
+        && matches!(program, "ls" | "find" | "cat" | "realpath" | "readlink")
+        && operands().next().is_none_or(|name| !name.starts_with('/'));
+    if is_lost {
+        return None;
+    }
+    // A search path that the script has changed may hold any program.
+    let found = |world: &mut World, name| {
+        let found = which(world, call.directory, name);
+        let has_own_path = call.environment.iter().any(|(name, _)| name == "PATH");
+        (found.is_some() || !has_own_path).then_some(found)
+    };
     let input = call.input.filter(|input| input.is_known());
     // These programs cost extra work, because they compile a pattern or walk a directory tree.
-    world.work += if matches!(program, "grep" | "sed" | "find") {
+    world.work += if matches!(program, "grep" | "sed" | "find" | "expr") {
         2048
     } else {
         0
@@ -237,13 +269,10 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
         ("uname", ["-m"]) => printing_lines([std::env::consts::ARCH]),
         ("getconf", ["LONG_BIT"]) => printing_lines([usize::BITS.to_string()]),
         ("which", [name]) | ("command", ["-v", name]) | ("type", ["-p" | "-P", name]) => {
-            printing_lines(
-                which(world, call.directory, name).map(|found| found.display().to_string()),
-            )
+            printing_lines(found(world, name)?.map(|found| found.display().to_string()))
         }
-        ("hash", [name]) => {
-            Outcome::silent(Some(which(world, call.directory, name).is_some()).into())
-        }
+        ("expr", _) => expr::expr(&arguments)?,
+        ("hash", [name]) => Outcome::silent(Some(found(world, name)?.is_some()).into()),
         ("dirname", [_, ..]) => printing_lines(operands().map(|name| {
             name.trim_end_matches('/')
                 .rsplit_once('/')
@@ -275,24 +304,25 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 .iter()
                 .any(|word| word.starts_with('-') && word.contains('d'));
             match *operands().collect::<Vec<_>>() {
-                [] => printing_lines(wildcard(world, call.directory, "*")),
+                [] => succeeding(wildcard(world, call.directory, "*")),
                 [folder] if lists_folders && path(folder).is_dir() => {
-                    printing_lines(wildcard(world, &path(folder), "*"))
+                    succeeding(wildcard(world, &path(folder), "*"))
                 }
                 ref names if lists_folders && names.iter().any(|name| path(name).is_dir()) => {
                     return None;
                 }
-                ref names => printing_lines(
-                    names
-                        .iter()
-                        .filter(|name| has_file(world, "-e", &path(name))),
-                ),
+                ref names => {
+                    let mut present = names.to_vec();
+                    present.retain(|name| has_file(world, "-e", &path(name)));
+                    present.sort_unstable();
+                    Outcome {
+                        status: Some(present.len() == names.len()).into(),
+                        ..printing_lines(present)
+                    }
+                }
             }
         }
-        ("find", _) => Outcome {
-            status: Status::Success,
-            ..printing_lines(find::find(call.directory, &arguments, &mut world.work)?)
-        },
+        ("find", _) => find::find(call.directory, &arguments, &mut world.work)?,
         // Read only project files, so that a report cannot expose other files on the machine.
         ("cat", [name]) if path(name).starts_with(&world.options.root) => {
             let mut text = Traced::default();
@@ -309,7 +339,7 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 .clone()
                 .nth(SEARCHED_FILES)
                 .is_none()
-                .then(|| printing_lines(numbers.map(|number| number.to_string())))?
+                .then(|| succeeding(numbers.map(|number| number.to_string())))?
         }
         _ => {
             let input = input?;

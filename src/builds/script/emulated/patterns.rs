@@ -47,6 +47,23 @@ pub(crate) fn whole_path(pattern: &str) -> Option<Regex> {
     compile(&format!(r"^\({pattern}\)$"), false).filter(|_| !pattern.contains(['+', '?']))
 }
 
+/// The result of `expr TEXT : PATTERN`: the first group, or else the length of the match.
+pub(super) fn match_at_start(pattern: &str, text: &str) -> Option<String> {
+    // POSIX prefers the longest alternative, and the crate prefers the first.
+    let pattern = compile(&format!("^{}", pattern.trim_start_matches('^')), false)
+        .filter(|_| !pattern.contains(r"\|") && !pattern.starts_with('*'))?;
+    let group = usize::from(pattern.captures_len() > 1);
+    let found = pattern
+        .captures(text)
+        .and_then(|found| found.get(group))
+        .map_or("", |found| found.as_str());
+    Some(if group == 1 {
+        found.to_owned()
+    } else {
+        found.chars().count().to_string()
+    })
+}
+
 pub(crate) fn grep(arguments: &[&str], input: &str) -> Option<Outcome> {
     let (letters, operands) = options(arguments, "vcqiEFe")?;
     let [pattern] = *operands else { return None };

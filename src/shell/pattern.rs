@@ -1,0 +1,79 @@
+//! Matches text against a shell pattern, in which a backslash quotes the next character.
+
+/// Returns `None` if the pattern has a part that is not modeled.
+pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
+    if pattern.contains('(')
+        && ["?(", "*(", "+(", "@(", "!("]
+            .iter()
+            .any(|group| pattern.contains(group))
+    {
+        return None;
+    }
+    let (mut pattern, mut text) = (pattern, text);
+    // Only the last `*` ever has to match more.
+    let mut star = None;
+    loop {
+        if let Some(rest) = pattern.strip_prefix('*') {
+            (pattern, star) = (rest, Some((rest, text)));
+            continue;
+        }
+        let mut characters = text.chars();
+        let rest = match characters.next() {
+            None => return Some(pattern.is_empty()),
+            Some(character) => step(pattern, character)?,
+        };
+        if let Some(rest) = rest {
+            (pattern, text) = (rest, characters.as_str());
+            continue;
+        }
+        let Some((after, start)) = star else {
+            return Some(false);
+        };
+        (pattern, text) = (after, &start[start.chars().next()?.len_utf8()..]);
+        star = Some((pattern, text));
+    }
+}
+
+/// The rest of the pattern, if its first element matches `character`.
+fn step(pattern: &str, character: char) -> Option<Option<&str>> {
+    let mut rest = pattern.chars();
+    let holds = match rest.next() {
+        None => false,
+        Some('?') => true,
+        Some('\\') => rest.next().unwrap_or('\\') == character,
+        Some('[') if rest.as_str().contains(']') => return bracket(rest.as_str(), character),
+        Some(literal) => literal == character,
+    };
+    Some(holds.then_some(rest.as_str()))
+}
+
+fn bracket(pattern: &str, character: char) -> Option<Option<&str>> {
+    let inverted = pattern.strip_prefix(['!', '^']);
+    let start = inverted.unwrap_or(pattern);
+    let (mut rest, mut holds) = (start, false);
+    while !rest.starts_with(']') || rest.len() == start.len() {
+        if let Some(class) = rest.strip_prefix("[:") {
+            let name;
+            (name, rest) = class.split_once(":]")?;
+            holds |= match name {
+                "space" => character.is_whitespace(),
+                "blank" => matches!(character, ' ' | '\t'),
+                "digit" => character.is_ascii_digit(),
+                "alpha" => character.is_alphabetic(),
+                "alnum" => character.is_alphanumeric(),
+                "upper" => character.is_uppercase(),
+                "lower" => character.is_lowercase(),
+                _ => return None,
+            };
+            continue;
+        }
+        let mut characters = rest.strip_prefix('\\').unwrap_or(rest).chars();
+        let low = characters.next()?;
+        let is_range =
+            characters.as_str().starts_with('-') && !characters.as_str().starts_with("-]");
+        let high = if is_range { characters.nth(1)? } else { low };
+        holds |= (low..=high).contains(&character);
+        rest = characters.as_str();
+    }
+    Some((holds != inverted.is_some()).then_some(&rest[1..]))
+}

@@ -1,0 +1,76 @@
+//! Computes the output of `echo` and `printf`. `None` stands for unknown output.
+
+use super::expand::joined;
+use crate::base::{EXPANSION_BYTES, Traced, Word};
+
+/// Replaces escapes such as `\n`.
+pub(super) fn unescaped(word: &Word) -> Option<Traced> {
+    let (mut text, mut rest) = (Traced::default(), word.as_str());
+    while let Some((before, after)) = rest.split_once('\\') {
+        word.part(before).append_to(&mut text);
+        let code;
+        (code, rest) = after.split_at_checked(1)?;
+        text.push_plain(match code {
+            "n" => "\n",
+            "t" => "\t",
+            "r" => "\r",
+            "0" if !rest.starts_with(|c: char| c.is_ascii_digit()) => "\0",
+            "\\" => code,
+            _ => return None,
+        });
+    }
+    word.part(rest).append_to(&mut text);
+    Some(text)
+}
+
+pub(super) fn echo(arguments: &[Word]) -> Option<Traced> {
+    let is_option = |word: &&Word| {
+        word.len() > 1
+            && word
+                .strip_prefix('-')
+                .is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
+    };
+    let (options, words) = arguments.split_at(arguments.iter().take_while(is_option).count());
+    let has = |letter| options.iter().any(|option| option.contains(letter));
+    let mut text = joined(words, " ");
+    if has('e') {
+        text = unescaped(&text.into())?;
+    }
+    text.push_plain(if has('n') { "" } else { "\n" });
+    Some(text)
+}
+
+/// Supports `%s`, `%d`, `%b` and `%%`.
+pub(super) fn printf(arguments: &[Word]) -> Option<Traced> {
+    let (format, values) = arguments[usize::from(arguments.first()? == "--")..].split_first()?;
+    let format = Word::from(unescaped(format)?);
+    let (mut text, mut values) = (Traced::default(), values.iter());
+    loop {
+        let (mut rest, before) = (format.as_str(), values.len());
+        while let Some((plain, after)) = rest.split_once('%') {
+            format.part(plain).append_to(&mut text);
+            let code;
+            (code, rest) = after.split_at_checked(1)?;
+            let mut next = || values.next().cloned().unwrap_or_default();
+            match code {
+                "%" => text.push_plain(code),
+                "s" => next().append_to(&mut text),
+                "b" => text.push(&unescaped(&next())?),
+                "d" | "i" => {
+                    let is_plain = |word: &Word| {
+                        !word.is_known()
+                            || word
+                                .parse::<i64>()
+                                .is_ok_and(|number| number.to_string() == word.as_str())
+                    };
+                    Some(next()).filter(is_plain)?.append_to(&mut text);
+                }
+                _ => return None,
+            }
+        }
+        format.part(rest).append_to(&mut text);
+        if values.len() == 0 || values.len() == before || text.len() > EXPANSION_BYTES {
+            return Some(text);
+        }
+    }
+}
