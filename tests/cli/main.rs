@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod baseline;
+#[cfg(target_os = "linux")]
+mod bash_property;
 mod binaries;
 mod cargo;
 mod cmake;
@@ -30,6 +32,7 @@ mod releases;
 mod rule_pages;
 mod rule_table;
 mod shell_lists;
+mod shell_semantics;
 mod snapshots;
 mod support;
 mod terminal;

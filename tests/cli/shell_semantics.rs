@@ -1,0 +1,31 @@
+//! The commands that scripts run, by the cases in `tests/cases/shell.yaml`.
+
+use crate::support::{Project, list, run_cases, text};
+
+#[test]
+fn scripts_run_the_commands_that_bash_runs() {
+    run_cases("shell.yaml", |case| {
+        let project = Project::new();
+        let script = text(&case["script"]);
+        project
+            .write("a.cu", "__global__ void a() {}\n")
+            .write("src/b.cu", "__global__ void b() {}\n")
+            .write("settings.sh", "F=-D${1:-NONE}\n")
+            .write("build.sh", format!("#!/bin/bash\n{script}\n"));
+        if let Some(status) = case["status"].as_i64() {
+            let run = project.run(&["check", "build.sh"]);
+            let is_right = i64::from(run.status) == status
+                && run.says(case["says"].as_str().unwrap_or_default());
+            return is_right.then_some(()).ok_or(format!("{script}\n{run}"));
+        }
+        let report = project.json(&["inspect", "build.sh"]);
+        let line = |command: &serde_json::Value| {
+            Vec::from_iter(list(&command["arguments"])[1..].iter().map(text)).join(" ")
+        };
+        let found: Vec<String> = list(&report.json["commands"]).iter().map(line).collect();
+        let expected: Vec<&str> = list(&case["runs"]).iter().map(text).collect();
+        (found == expected)
+            .then_some(())
+            .ok_or(format!("{script}\nruns {found:?}"))
+    });
+}
