@@ -22,7 +22,7 @@
 - { role: launcher, names: [srun, mpirun, mpiexec, jsrun] }
 - { role: kokkos-launcher, names: [kokkos_launch_compiler] }
 
-- { role: shell, names: [sh, bash, dash, zsh] }
+- { role: shell, names: [sh, ash, bash, dash, ksh, mksh, zsh] }
 - { role: make, names: [make, gmake, mingw32-make] }
 - { role: build-tool, names: [cmake, ninja, cargo, bazel, meson] }
 

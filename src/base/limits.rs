@@ -81,6 +81,8 @@ pub(crate) const COMBINED_WORLDS: usize = 32;
 pub(crate) const LARGE_BUILD: usize = 200;
 /// Evaluations of a Makefile that try to reach both branches of every unknown condition.
 pub(crate) const WORLDS: usize = 256;
+/// The variables, targets or files that one partly unknown name is tried as.
+pub(crate) const ALTERNATIVE_NAMES: usize = 64;
 /// Evaluations that verify the fixes of one rule individually.
 pub(crate) const PROOFS: usize = 48;
 /// Files that one `find` or wildcard visits.

@@ -1,9 +1,11 @@
-//! The nvcc commands of a project as GNU make prints them and as the linter finds them.
-//! Both are sorted, because make postpones intermediate files.
+//! The nvcc commands of a project as GNU make prints them and as the linter finds them, and
+//! the verdicts of both. Commands are sorted, because make postpones intermediate files.
 
+use std::path::PathBuf;
 use std::process::Command;
+use std::sync::LazyLock;
 
-use crate::support::{Project, list, text};
+use crate::support::{Project, Run, list, repository, text};
 
 pub(crate) type Commands = Vec<Vec<String>>;
 
@@ -56,4 +58,42 @@ pub(crate) fn split<'a>(lines: impl Iterator<Item = &'a str>) -> Commands {
         .collect();
     commands.sort();
     commands
+}
+
+static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| repository("tests/fixtures/stand-ins"));
+
+/// Builds the project with the stand-in programs, and returns the exit status that `check` should
+/// give.
+pub(crate) fn status_of_real_build(
+    project: &Project,
+    arguments: &[&str],
+    environment: &[(&str, &str)],
+) -> Result<i32, String> {
+    let path = format!("{}:{}", TOOLS.display(), std::env::var("PATH").unwrap());
+    let record = project.write("record", "").path("record");
+    let output = Command::new("make")
+        .args(arguments)
+        .current_dir(project.path(""))
+        .env_clear()
+        .env("PATH", path)
+        .env("RECORD", &record)
+        .envs(environment.iter().copied())
+        .output()
+        .expect("these tests need GNU make");
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+    }
+    let has_lines = |compile: &str| compile.split(' ').any(|word| word == "-lineinfo");
+    let compiles = std::fs::read_to_string(record).unwrap();
+    Ok(i32::from(!compiles.lines().all(has_lines)))
+}
+
+pub(crate) fn checked(project: &Project, arguments: &[&str], environment: &[(&str, &str)]) -> Run {
+    project.launch(
+        Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+            .args(["check", "Makefile"])
+            .args(arguments.iter().map(|word| format!("--make-arg={word}")))
+            .env_clear()
+            .envs(environment.iter().copied()),
+    )
 }

@@ -1,10 +1,13 @@
-//! Generated Makefiles give the commands that GNU make gives. `MAKE_CASES` and `MAKE_SEED` vary the search.
+//! Generated Makefiles give the commands that GNU make gives. If they have text that the linter cannot
+//! know, its verdict is right or is "could not check". `MAKE_CASES` and `MAKE_SEED` vary the search.
+
+use std::cell::Cell;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::gnu_make::{found_by_linter, printed_by_make};
+use crate::gnu_make::{checked, found_by_linter, printed_by_make, status_of_real_build};
 use crate::support::Project;
 
 /// The ways to write `«symbol»`, simplest first. C and D refer to A and B, so nothing refers to itself.
@@ -55,6 +58,62 @@ fn alternatives(symbol: &str) -> &'static [&'static str] {
         "extra" => &["", "a.o: k.h", "b.o: | k.h", ".PHONY: all app"],
         "rules" => &["«search»\n«link»\n«objects»\n«extra»\n%.ptx: %.cu«recipe»\n"],
         "argument" => &["«low»=«word»", "«high»:=$(«low»)", "«name»+=«word»", "«name»:=«word»", "«name»="],
+        _ => alternatives_with_unknowns(symbol),
+    }
+}
+
+/// F and G hold flags, K a key, and O more targets. `probe` prints its arguments.
+#[rustfmt::skip]
+fn alternatives_with_unknowns(symbol: &str) -> &'static [&'static str] {
+    match symbol {
+        "flag" => &["-lineinfo", "-O2", "-lineinfo -O2", ""],
+        "key" => &["p", "q", "p q", ""],
+        "letter" => &["p", "q"],
+        "unknown key" => &["$(K)", "$(K)", "$(shell probe «key»)", "$(call ask,«key»)", "$(.SHELLSTATUS)"],
+        "test" => &[
+            "«unknown key»", "$(filter «letter»,«unknown key»)", "$(findstring «letter»,«unknown key»)",
+            "$(filter-out «letter»,«test»)", "$(filter «unknown key»,p)", "$(word «number»,«unknown key»)",
+            "$(firstword «test» «letter»)", "$(lastword «letter» «test»)", "$(subst p,,«test»)", "$(strip «test»)",
+            "$(sort «test» «letter»)", "$(patsubst p,q,«test»)", "$(addprefix p,«test»)", "$(foreach v,«test»,p$v)",
+            "$(words «test»)", "$(«unary» «test»)", "$(wildcard «unknown key».mk)", "$(and «test»,«test»)",
+            "$(filter F_«letter» G,$(.VARIABLES))", "$(findstring «switch»,$(firstword -$(MAKEFLAGS)))",
+            "$(origin F_«unknown key»)", "$(MAKECMDGOALS)", "$(filter 1,$(MAKELEVEL))",
+        ],
+        "number" => &["1", "2"],
+        "switch" => &["s", "k", "e", "r", "R", "i"],
+        "flags" => &[
+            "«flag»", "«flag»", "«flag»", "$(if «test»,«flag»,«flag»)", "$(if «test»,«flag») $(if «test»,,«flag»)",
+            "$(shell probe «flag»)", "$(F_«unknown key»)", "$(F_«letter»)", "$(filter-out $(shell probe «flag»),«flags»)",
+            "$(subst $(shell probe -lineinfo),,«flags»)", "$(patsubst $(shell probe «flag»)%,,«flags»)",
+            "$(«outer» «flags» «flags»)", "$(word «number»,«flags» $(shell probe -lm libs))",
+            "$(wordlist 2,9,-w «flags» $(shell probe -lm libs))", "$(foreach v,«test»,«flag»)", "$(or «flags»,«flags»)",
+            "$(filter -l% -O%,«flags»)", "$(sort «flags»)", "$(call F_«unknown key»)", "$(value F_«unknown key»)",
+        ],
+        "outer" => &["firstword", "lastword"],
+        "flags name" => &["F", "F", "F", "G", "F_«letter»", "F_«unknown key»"],
+        "setting" => &["«flags name» «operator» «flags»"],
+        "question" => &[
+            "ifeq («test»,«key»)", "ifneq («test»,)", "ifeq («test»,«test»)", "ifdef F_«unknown key»", "ifdef K",
+        ],
+        "step" => &[
+            "«modifier»«setting»", "«modifier»«setting»", "«question»\n«step»\nendif",
+            "«question»\n«step»\nelse «question»\n«step»\nelse\n«step»\nendif",
+            "«object»: «setting»", "F != probe «flag»", "$(eval «setting»)", "$(eval $(shell probe 'F = «flag»'))",
+            "MAKEFLAGS += «option»", "GNUMAKEFLAGS += «option»", "MAKEOVERRIDES =", "unexport «exported»", "export «exported»",
+            ".EXPORT_ALL_VARIABLES:", "-include «unknown key».mk", "include $(shell probe «letter»).mk", "undefine «flags name»",
+            "O += «more»", "O += «more»", "all: .EXTRA_PREREQS = c.o", "SHELL = /bin/bash", "vpath %.cu $(shell probe src)",
+        ],
+        "exported" => &["F", "G", "F_«unknown key»", "MAKEFLAGS"],
+        "object" => &["a.o", "%.o", "c.o", "all", "$(shell probe a).o", "$(shell probe c.o)", "src/%.o", "c%", "child"],
+        "more" => &[
+            "c.o", "child", "child", "$(if «test»,c.o)", "$(patsubst %.cu,%.o,$(shell probe «source»))",
+            "$(addsuffix .o,$(basename $(shell probe «source»)))", "$(shell probe c.o)", "generated",
+        ],
+        "source" => &["c.cu", "src/b.cu", "c.cu src/b.cu"],
+        "option" => &["-«switch»", "F=-O2", "F=-lineinfo", "G=-lineinfo", "--environment-overrides", "--no-print-directory"],
+        "inherited" => &["", "", "", "", "F=«flag»", "G=«flag»", "MAKEFLAGS=«option»", "GNUMAKEFLAGS=«option»", "MAKEFILES=«letter».mk"],
+        "child" => &["$(MAKE) «child option»", "$(MAKE) «child option»", "MAKEFLAGS= $(MAKE)", "F=-O2 $(MAKE) «child option»"],
+        "child option" => &["", "«option»", "-n", "--dry-run", "F='$(F)'", "--eval='G = «flag»'", "-o c.o", "$(shell probe «option»)"],
         _ => panic!("no such symbol: {symbol}"),
     }
 }
@@ -80,8 +139,7 @@ fn generated(template: &'static str) -> impl Strategy<Value = String> {
     vec(any::<u8>(), 32).prop_map(move |choices| write_out(template, &mut choices.into_iter()))
 }
 
-#[test]
-fn commands_equal_those_of_gnu_make() {
+fn runner() -> TestRunner {
     let cases = std::env::var("MAKE_CASES").map_or(150, |cases| cases.parse().unwrap());
     let seed = std::env::var("MAKE_SEED").map_or(7, |seed| seed.parse().unwrap());
     let config = Config {
@@ -91,17 +149,21 @@ fn commands_equal_those_of_gnu_make() {
         failure_persistence: None,
         ..Config::default()
     };
-    let mut runner = TestRunner::new_with_rng(
+    TestRunner::new_with_rng(
         config,
         TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
-    );
+    )
+}
+
+#[test]
+fn commands_equal_those_of_gnu_make() {
     let inputs = (
         vec(generated("«statement»\n"), 0..14).prop_map(|statements| statements.concat()),
         generated("«modifier»«assignment»\n"),
         vec(generated("«argument»"), 0..2),
         generated("«rules»"),
     );
-    let result = runner.run(&inputs, |(statements, included, arguments, rules)| {
+    let result = runner().run(&inputs, |(statements, included, arguments, rules)| {
         let project = Project::new();
         for source in ["a.cu", "src/b.cu", "g.cu", "k.h"] {
             project.write(source, "");
@@ -120,4 +182,42 @@ fn commands_equal_those_of_gnu_make() {
         Ok(())
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+const START: &str = "all:\nask = $(shell probe $1)\nK := $(shell probe «key»)\nF ?= «flag»\nF_p = «flag»\n";
+const END: &str = "all: a.o $(O)\n%.o: %.cu\n\tnvcc -arch=sm_90 $(F) $(G) -c $< -o $@\n\
+    child:\n\t«child» -f child.mk\ngenerated:\n\tprobe > new.cu\n\t$(MAKE) new.o\n";
+const CHILD: &str = "F «operator» «flag»\nc.o:\n\tnvcc -arch=sm_90 $(F) $(G) -c c.cu -o $@\n";
+
+#[test]
+fn the_verdict_is_right_or_could_not_check() {
+    let inputs = (
+        [START, END, CHILD].map(generated),
+        vec(generated("«step»\n"), 0..5).prop_map(|steps| steps.concat()),
+        ["F «operator» «flag»\n"; 2].map(generated),
+        vec(generated("«option»"), 0..2),
+        generated("«inherited»"),
+    );
+    let (all, judged) = (Cell::new(0), Cell::new(0));
+    let result = runner().run(&inputs, |([start, end, child], steps, [p, q], arguments, inherited)| {
+        let project = Project::new();
+        for source in ["a.cu", "src/b.cu", "c.cu"] {
+            project.write(source, "");
+        }
+        project
+            .write("Makefile", format!("{start}{steps}{end}"))
+            .write("child.mk", child)
+            .write("p.mk", p)
+            .write("q.mk", q);
+        let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+        let environment = Vec::from_iter(inherited.split_once('='));
+        let run = checked(&project, &arguments, &environment);
+        let real = status_of_real_build(&project, &arguments, &environment).map_err(TestCaseError::reject)?;
+        prop_assert!(run.status == real || run.status == 2, "{run}");
+        all.set(all.get() + 1);
+        judged.set(judged.get() + usize::from(run.status == real));
+        Ok(())
+    });
+    result.unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(2 * judged.get() > all.get(), "only {judged:?} of {all:?} were judged");
 }

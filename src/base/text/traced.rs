@@ -25,6 +25,8 @@ struct Run {
     at: usize,
     len: usize,
     span: Span,
+    /// Tells apart the unknown values that one span produces.
+    variant: u32,
 }
 
 impl Traced {
@@ -60,6 +62,7 @@ impl Traced {
             at,
             len: self.text.len() - at,
             span,
+            variant: 0,
         });
     }
 
@@ -69,8 +72,22 @@ impl Traced {
             at: self.text.len(),
             len: text.len(),
             span,
+            variant: 0,
         }));
         self.text.push_str(text);
+    }
+
+    /// Records that the unknown pieces after `start` were computed in the way that `how` identifies.
+    pub(crate) fn vary_unknowns(&mut self, start: usize, how: u32) {
+        let first = self.runs.partition_point(|run| run.at < start);
+        for run in &mut self.runs[first..] {
+            run.variant = run.variant.rotate_left(5).wrapping_add(how);
+        }
+    }
+
+    pub(super) fn variants(&self, range: Range<usize>) -> impl Iterator<Item = u32> + '_ {
+        let is_unknown = |run: &Run| self.text[run.at..run.at + run.len].contains(UNKNOWN);
+        self.clipped(range).filter(is_unknown).map(|run| run.variant)
     }
 
     pub(crate) fn push(&mut self, other: &Self) {
@@ -165,6 +182,7 @@ impl Traced {
                     at: from,
                     len: to - from,
                     span,
+                    variant: run.variant,
                 })
             })
     }

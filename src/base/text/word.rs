@@ -158,6 +158,15 @@ impl Word {
         self.matches(UNKNOWN).map(|unknown| self.part(unknown))
     }
 
+    /// Equal for two words only if they have the same value, whatever the unknown pieces are.
+    pub(crate) fn identity(&self) -> Cow<'_, str> {
+        if self.is_known() {
+            return self.as_str().into();
+        }
+        let variants: Vec<u32> = self.whole.variants(self.range.clone()).collect();
+        format!("{}{variants:?}", self.as_str()).into()
+    }
+
     /// The text, with each unknown piece shown as the source code that produces it.
     pub(crate) fn display(&self) -> Cow<'_, str> {
         if self.is_known() {

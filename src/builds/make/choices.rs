@@ -46,7 +46,7 @@ impl Condition {
             .filter_map(|unknown| unknown.span())
             .collect();
         Self {
-            text: format!("{}\0{}", left.trim(), right.trim()),
+            text: [left, right].map(|side| side.part(side.trim()).identity().into_owned()).join("\0"),
             calls,
         }
     }

@@ -33,6 +33,7 @@ pub(crate) struct World<'a> {
     pub lacks_text: bool,
     /// Whether the Makefile stopped itself with `$(error)`.
     pub has_refused: bool,
+    pub steps: super::gnu::Steps,
 }
 
 impl<'a> World<'a> {
@@ -58,6 +59,7 @@ impl<'a> World<'a> {
             make_runs: FxHashSet::default(),
             lacks_text: false,
             has_refused: false,
+            steps: Default::default(),
         }
     }
 

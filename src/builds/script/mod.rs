@@ -19,7 +19,6 @@ pub(crate) trait Parent<'a> {
     fn variable(&mut self, name: &str) -> Option<Word>;
     /// The variables that the caller exports in addition to the linter's environment.
     fn environment(&mut self) -> Vec<(String, Word)>;
-    fn make_arguments(&self) -> MakeArguments;
 }
 
 /// A script that is checked directly has no known variables, except `FLAGS_VARIABLES`.
@@ -34,10 +33,6 @@ impl<'a> Parent<'a> for World<'a> {
 
     fn environment(&mut self) -> Vec<(String, Word)> {
         Vec::new()
-    }
-
-    fn make_arguments(&self) -> MakeArguments {
-        MakeArguments::default()
     }
 }
 
@@ -95,7 +90,7 @@ pub(crate) fn is_shell_script(name: &str, text: &str) -> bool {
 
 impl Runner<'_, '_> {
     fn start_make(&mut self, call: Call) -> Result<()> {
-        let arguments = self.parent.make_arguments().with(&call.words[1..]);
+        let arguments = MakeArguments::default().with(&call.words[1..]);
         let environment = [self.parent.environment(), call.environment].concat();
         self.parent.world().work += environment
             .iter()
@@ -174,7 +169,10 @@ impl Runner<'_, '_> {
             ));
         }
         let known = world.collector.build.commands.len();
-        let outcome = emulated::answer(world, &call).unwrap_or_else(|| world.collector.run(call));
+        let outcome = emulated::answer(world, &call).unwrap_or_else(|| {
+            world.note_step(call.directory, &call.words);
+            world.collector.run(call)
+        });
         match world.collector.build.commands.get_mut(known) {
             Some(command) => {
                 // Also count the later work of checking this command and verifying its fixes.
@@ -196,6 +194,9 @@ impl Runner<'_, '_> {
 impl Host for Runner<'_, '_> {
     fn run(&mut self, call: Call) -> Outcome {
         self.parent.world().work += 64;
+        // `make -q` answers a question with its exit status.
+        let is_question = Program::Make.is(&call.words[0])
+            && MakeArguments::default().with(&call.words[1..]).is_dry_run();
         let result = match self.script(&call) {
             _ if self.stop.is_some() => Ok(()),
             Some((words, text)) => self.start_script(words, &text, call),
@@ -205,7 +206,11 @@ impl Host for Runner<'_, '_> {
         self.parent.world().builds_started += 1;
         self.stop = self.stop.take().or(result.err());
         Outcome {
-            status: Status::Success,
+            status: if is_question {
+                Status::Unknown
+            } else {
+                Status::Success
+            },
             output: None,
         }
     }

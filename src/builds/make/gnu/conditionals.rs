@@ -1,7 +1,8 @@
 //! Evaluates the conditional directives: `ifeq`, `ifneq`, `ifdef`, `ifndef`, `else` and `endif`.
 
+use super::unknown_text::could_be;
 use super::{Make, lines};
-use crate::base::{Error, Result, UNKNOWN, Word};
+use crate::base::{Error, Result, Word};
 use crate::builds::make::influence::Node;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,12 +83,14 @@ impl Make<'_, '_> {
         let holds = if directive.ends_with("def") {
             let name = self.expand(&rest)?;
             self.world.trace.influence.use_variable(name.trim(), true);
-            let value = if name.is_known() {
-                self.variables
-                    .find(name.trim())
-                    .map(|variable| variable.value.clone())
-            } else {
-                Some(name)
+            let value = match self.variable_named(&name.part(name.trim()))? {
+                // A secret is unknown, but it is not empty.
+                Some(name) if self.variables.is_secret(&name) => Some(name),
+                Some(name) => self
+                    .variables
+                    .find(&name)
+                    .map(|variable| variable.value.clone()),
+                None => name.unknowns().next(),
             };
             value.is_some_and(|value| !self.is_empty(&value))
         } else {
@@ -108,16 +111,6 @@ impl Make<'_, '_> {
             Arm::Waiting
         })
     }
-}
-
-/// Whether some value of the unknown pieces would make `partial` equal `known`.
-fn could_be(partial: &str, known: &str) -> bool {
-    let mut pieces = partial.split(UNKNOWN).map(str::trim);
-    let inner = pieces
-        .next()
-        .and_then(|first| known.trim().strip_prefix(first))
-        .and_then(|rest| rest.strip_suffix(pieces.next_back()?));
-    inner.is_some_and(|inner| pieces.all(|piece| inner.contains(piece)))
 }
 
 /// Parses the operands of `ifeq`, written as `(a,b)` or `"a" 'b'`.

@@ -2,17 +2,25 @@
 //! as `if`, `foreach`, `call`, `eval`, `wildcard` and `shell`.
 
 use super::Make;
+use super::functions::PercentPattern;
 use super::functions::{self, join_into, map_words, words};
+use super::unknown_text::distinguish;
 use super::variables::{MakeVariable, Origin, VariableScope};
 use crate::base::{Error, Result, Traced, UNKNOWN, Word, resolve};
+use crate::builds::environment::is_inherited;
 use crate::builds::script::emulated;
 use crate::shell::Host;
+use std::cmp::Ordering;
 
 fn scope_of(bindings: impl IntoIterator<Item = (String, Word)>) -> VariableScope {
     bindings
         .into_iter()
         .map(|(name, value)| (name, MakeVariable::simple(value, Origin::Automatic)))
         .collect()
+}
+
+fn out_word(word: Option<Word>, out: &mut Traced) {
+    word.iter().for_each(|word| word.append_to(out));
 }
 
 impl Make<'_, '_> {
@@ -48,6 +56,7 @@ impl Make<'_, '_> {
             ("foreach", [variable, list, body]) => {
                 let (variable, list) =
                     (self.expand(variable)?.trim().to_owned(), self.expand(list)?);
+                let start = out.len();
                 for (index, item) in words(&list).enumerate() {
                     out.push_plain(if index > 0 { " " } else { "" });
                     self.within(scope_of([(variable.clone(), item)]), |make| {
@@ -56,11 +65,38 @@ impl Make<'_, '_> {
                     self.spend(8, whole)?;
                     self.check_size(out, whole)?;
                 }
+                // An unknown list may be empty, which known text would not show.
+                if !list.is_known()
+                    && !out[start..].contains(UNKNOWN)
+                    && !out[start..].trim().is_empty()
+                    && self.is_empty(&list)
+                {
+                    out.truncate(start);
+                }
                 Ok(())
             }
             ("let", [names, list, body]) => {
                 let (names, list) = (self.expand(names)?, self.expand(list)?);
-                let (count, mut items) = (words(&names).count(), words(&list));
+                // An unknown word can be any number of words, so it stands for all later ones.
+                let count = words(&names).count();
+                let mut rest = None;
+                let items = words(&list)
+                    .map(Some)
+                    .chain(std::iter::repeat_n(None, count));
+                let items: Vec<Word> = items
+                    .enumerate()
+                    .filter_map(|(index, item)| {
+                        rest = rest.take().or(item
+                            .clone()
+                            .filter(|item| functions::is_wholly_unknown(item)));
+                        if index < count {
+                            rest.clone().or(item)
+                        } else {
+                            item
+                        }
+                    })
+                    .collect();
+                let mut items = items.into_iter();
                 let mut bind = |(index, name): (usize, Word)| {
                     (
                         name.to_string(),
@@ -78,25 +114,32 @@ impl Make<'_, '_> {
             }
             ("intcmp", [left, right, arms @ ..]) => {
                 let (left, right) = (self.expand(left)?, self.expand(right)?);
-                match (left.trim().parse::<i64>(), right.trim().parse::<i64>()) {
-                    (Ok(a), Ok(b)) if arms.is_empty() => {
-                        out.push_plain(if a == b { left.trim() } else { "" })
-                    }
-                    (Ok(a), Ok(b)) => {
-                        let arm = [arms.first(), arms.get(1), arms.get(2).or(arms.get(1))]
-                            [(a.cmp(&b) as isize + 1) as usize];
-                        return arm.map_or(Ok(()), |arm| self.expand_into(arm, out));
-                    }
-                    _ => out.push(&Traced::unknown(whole.span())),
-                }
-                Ok(())
+                let order = match (left.trim().parse::<i128>(), right.trim().parse::<i128>()) {
+                    (Ok(a), Ok(b)) => a.cmp(&b),
+                    _ if self.may_equal(&left, &right) => Ordering::Equal,
+                    _ if self.may_equal(&right, &left) => Ordering::Less,
+                    _ => Ordering::Greater,
+                };
+                let arm = match order {
+                    Ordering::Equal if arms.is_empty() => Some(&arguments[0]),
+                    Ordering::Less => arms.first(),
+                    Ordering::Equal => arms.get(1),
+                    Ordering::Greater => arms.get(2).or(arms.get(1)),
+                };
+                arm.map_or(Ok(()), |arm| self.expand_into(arm, out))
             }
             _ => {
                 let arguments = arguments
                     .iter()
                     .map(|argument| self.expand(argument))
                     .collect::<Result<Vec<_>>>()?;
-                self.apply(name, &arguments, whole, out)
+                let start = out.len();
+                self.apply(name, &arguments, whole, out)?;
+                // These keep every word, so they keep its identity.
+                if !matches!(name, "call" | "value" | "strip" | "sort" | "addprefix" | "addsuffix" | "patsubst" | "shell") {
+                    distinguish(out, start, name, &arguments);
+                }
+                Ok(())
             }
         }
     }
@@ -134,7 +177,39 @@ impl Make<'_, '_> {
                 .saturating_mul(1 + wild_patterns / 8),
             whole,
         )?;
+        let variable = match name {
+            "value" | "flavor" | "origin" => self.variable_named(first)?,
+            _ => Some(first.clone()),
+        };
+        let Some(first) = &variable else {
+            out.push(&Traced::unknown(whole.span()));
+            return Ok(());
+        };
         match name {
+            "filter" | "filter-out" if arguments.len() == 2 => {
+                return self.filter(first, &arguments[1], name == "filter", out);
+            }
+            "patsubst" if arguments.len() == 3 => {
+                let patterns = [first, &arguments[1]].map(PercentPattern::new);
+                return self.replace_words(patterns, &arguments[2], whole, out);
+            }
+            "subst" if arguments.len() == 3 && self.may_occur(first, &arguments[2]) => {
+                out.push(&Traced::unknown(whole.span()))
+            }
+            "findstring" if arguments.len() == 2 && first.is_known() => {
+                if self.contains(&arguments[1], first) {
+                    first.append_to(out);
+                }
+            }
+            "firstword" => out_word(self.outer_word(words(first)), out),
+            "lastword" => out_word(self.outer_word(words(first).rev()), out),
+            "guile" if first.contains("gmk-eval") => self.cannot_read(
+                whole,
+                Error::hidden(
+                    "Guile code can define any variable or rule; check a build log instead",
+                ),
+            ),
+            "guile" => out.push(&Traced::unknown(whole.span())),
             "call" => return self.call_variable(arguments, whole, out),
             "info" | "warning" => {}
             "eval" | "error" if self.speculating => {}
@@ -173,16 +248,25 @@ impl Make<'_, '_> {
                 }))
             }
             "wildcard" => {
-                let found: Vec<Word> = words(first)
-                    .flat_map(|pattern| self.wildcard(&pattern))
-                    .collect();
+                let mut found = Vec::new();
+                for pattern in words(first) {
+                    let names = self.wildcard(&pattern);
+                    self.note_unseen_sources(&pattern, &names);
+                    // A partly unknown name stands for the files that it finds, if there are any.
+                    if pattern.is_known()
+                        || functions::is_wholly_unknown(&pattern)
+                        || !self.may_equal(&pattern, &Word::default())
+                    {
+                        found.extend(names);
+                    }
+                }
                 self.spend(16 * (found.len() + 1), whole)?;
                 join_into(found, out, |name, out| name.append_to(out));
             }
             "abspath" | "realpath" => map_words(first, out, |word, out| {
                 let path = resolve(&self.directory, word);
                 let path = if name == "realpath" && !emulated::is_absent_toolkit(&path) {
-                    path.canonicalize().ok()
+                    self.directory.join(word.as_str()).canonicalize().ok()
                 } else {
                     Some(path)
                 };
@@ -192,9 +276,9 @@ impl Make<'_, '_> {
                     None => {}
                 }
             }),
-            "file" => self.file(arguments, out),
+            "file" => self.file(arguments, whole, out),
             _ => {
-                return functions::apply(name, arguments, out)
+                return functions::apply(name, arguments, whole, out)
                     .map_err(|message| Error::damaged(message).at(whole.span()));
             }
         }
@@ -241,13 +325,17 @@ impl Make<'_, '_> {
             .collect()
     }
 
-    fn file(&mut self, arguments: &[Word], out: &mut Traced) {
+    fn file(&mut self, arguments: &[Word], call: &Word, out: &mut Traced) {
         let operation = arguments[0].trim();
-        let path = resolve(
-            &self.directory,
-            operation.trim_start_matches(['<', '>']).trim(),
-        );
-        if operation.starts_with('<') {
+        let name = operation.trim_start_matches(['<', '>']).trim();
+        let path = super::paths::file(&self.directory, name, &self.world.options.root);
+        let is_generated = match self.world.collector.written(&path) {
+            Some(text) => !text.is_known(),
+            None => self.database.targets.contains_key(name) && !self.exists(name),
+        };
+        if operation.starts_with('<') && (is_generated || !arguments[0].is_known()) {
+            out.push(&Traced::unknown(call.span()));
+        } else if operation.starts_with('<') {
             self.world.read(&path).into_iter().for_each(|text| {
                 text.part(text.trim_end_matches(['\r', '\n']))
                     .append_to(out)
@@ -261,22 +349,54 @@ impl Make<'_, '_> {
         }
     }
 
+    /// Only make 4.4 and later pass exported variables to `$(shell)`.
+    fn reads_exported_variable(&self, command: &str) -> bool {
+        let names = regex::regex!(r"(?-u)\$\{?(\w+)").captures_iter(command);
+        names
+            .filter_map(|found| found.get(1))
+            .map(|name| name.as_str())
+            .any(|name| {
+                name != "PWD"
+                    && self.variables.is_exported(name)
+                    && self
+                        .variables
+                        .find(name)
+                        .is_some_and(|variable| !is_inherited(name, &variable.value))
+            })
+    }
+
     /// Returns the output of `command` with newlines replaced by spaces. The result is unknown if
     /// the command cannot be emulated and `--run-shell` is off.
     pub(super) fn shell(&mut self, command: &Word, call: &Word) -> Traced {
-        let output = if self.speculating {
-            None
-        } else {
-            emulated::output_of(self.world, &self.directory, command)
-        };
+        // The emulation gives no exit status.
+        let mut status = Traced::unknown(call.span());
+        distinguish(&mut status, 0, "status", std::slice::from_ref(command));
+        let status = MakeVariable::simple(status.into(), Origin::Override);
+        self.variables
+            .global
+            .insert(".SHELLSTATUS".to_owned(), status);
+        let output =
+            if self.speculating || self.reads_exported_variable(command) || !self.has_posix_shell()
+            {
+                None
+            } else {
+                emulated::output_of(self.world, &self.directory, command)
+            };
         let Some(output) = output else {
-            return Traced::unknown(call.span());
+            if !self.speculating {
+                self.world
+                    .note_step(&self.directory, &words(command).collect::<Vec<_>>());
+            }
+            let mut unknown = Traced::unknown(call.span());
+            distinguish(&mut unknown, 0, "shell", std::slice::from_ref(command));
+            return unknown;
         };
         let mut text = Traced::default();
         for (index, line) in output.trim_end_matches(['\r', '\n']).lines().enumerate() {
             text.push_plain(if index > 0 { " " } else { "" });
             output.part(line).append_to(&mut text);
         }
+        distinguish(&mut text, 0, "shell", std::slice::from_ref(command));
         text
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Recipe {
 pub(crate) struct MakeRule {
     /// Already expanded once. Includes the `|` and the order-only prerequisites, if any.
     pub prerequisites: Word,
+    /// The name as written, if it is partly unknown. Different unknown names have the same text.
+    pub unknown_target: Option<Word>,
     pub expands_twice: bool,
     pub recipe: Option<Rc<Recipe>>,
     /// The text that `%` matched in a pattern rule or static pattern rule.
@@ -46,7 +48,12 @@ pub(crate) struct Database {
     pub patterns: Vec<Rc<PatternRule>>,
     pub suffixes: Vec<Word>,
     pub phony: FxHashSet<String>,
+    /// By the identity of the target's name.
     pub target_variables: FxHashMap<String, VariableScope>,
+    /// The partly unknown targets that have variables.
+    pub unknown_targets: Vec<Word>,
+    /// The partly unknown targets whose recipes may compile CUDA.
+    pub unknown_compiles: Vec<Word>,
     pub pattern_variables: Vec<(PercentPattern, Assignment, Origin, Modifiers)>,
     /// Each `vpath` directive: the pattern as written, the parsed pattern and the directories.
     /// `VPATH` comes last.
@@ -55,6 +62,7 @@ pub(crate) struct Database {
     pub generated_includes: FxHashSet<String>,
     pub second_expansion: bool,
     pub one_shell: bool,
+    /// By the identity of the target's name.
     pub updated: FxHashMap<String, Word>,
 }
 
@@ -65,15 +73,12 @@ pub(crate) fn folders(list: &Word) -> Vec<Word> {
 }
 
 impl Database {
-    /// Marks all rules read so far as built-in rules, and removes them if they are `unwanted`.
-    pub(crate) fn mark_built_in(&mut self, unwanted: bool) {
+    /// Marks all rules read so far as built-in rules.
+    pub(crate) fn mark_built_in(&mut self) {
         self.targets
             .values_mut()
             .for_each(|target| target.built_in = true);
         self.recipes.clear();
-        if unwanted {
-            self.drop_built_in();
-        }
     }
 
     pub(crate) fn drop_built_in(&mut self) {

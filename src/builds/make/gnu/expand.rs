@@ -1,7 +1,9 @@
 //! Expands variable references and dispatches function calls in Makefile text.
 
 use super::functions::{self, PercentPattern};
+use super::variables::Origin;
 use super::{Make, lines};
+use crate::base::UNKNOWN;
 use crate::base::{EXPANSION_BYTES, Error, MAKE_EXPANSION_DEPTH, Result, Traced, Word};
 use crate::builds::make::influence::Node;
 
@@ -134,21 +136,39 @@ impl Make<'_, '_> {
         self.reference(&name.part(variable), &mut value)?;
         let (from, to) = (name.part(from), name.part(to));
         let patterns = if from.contains('%') {
-            (PercentPattern::new(&from), PercentPattern::new(&to))
+            [&from, &to].map(PercentPattern::new)
         } else {
-            (PercentPattern::suffix(&from), PercentPattern::suffix(&to))
+            [&from, &to].map(PercentPattern::suffix)
         };
-        functions::patsubst(&patterns.0, &patterns.1, &value.into(), out);
-        Ok(())
+        self.replace_words(patterns, &value.into(), whole, out)
     }
 
     pub(super) fn reference(&mut self, name: &Word, out: &mut Traced) -> Result<()> {
-        if let Some(unknown) = name.unknowns().next() {
-            unknown.append_to(out);
+        let chosen;
+        let name = if name.is_known() && self.variables.unknown_names.is_empty() {
+            name
+        } else if let Some(found) = self.variable_named(name)? {
+            chosen = found;
+            &chosen
+        } else {
+            name.unknowns()
+                .take(1)
+                .for_each(|unknown| unknown.append_to(out));
             return Ok(());
+        };
+        if matches!(name.as_str(), "MAKE_VERSION" | ".FEATURES") && !self.speculating {
+            self.world.assume("the version of GNU make is 4.3");
+        }
+        if name == ".VARIABLES" {
+            // The value depends on every assignment.
+            self.world.trace.influence.is_incomplete |= !self.speculating;
+            let mut names: Vec<&str> = self.variables.global.keys().map(String::as_str).collect();
+            names.sort_unstable();
+            out.push_plain(&names.join(" "));
+            return self.spend(4 * self.variables.global.len(), name);
         }
         if let [
-            automatic @ (b'@' | b'<' | b'^' | b'+' | b'?' | b'*' | b'|'),
+            automatic @ (b'@' | b'<' | b'^' | b'+' | b'?' | b'*' | b'|' | b'%'),
             part @ (b'D' | b'F'),
         ] = *name.as_bytes()
         {
@@ -174,7 +194,10 @@ impl Make<'_, '_> {
             self.world.trace.undefined(name);
             return Ok(());
         };
-        let (value, recursive) = (variable.value.clone(), variable.recursive);
+        let (mut value, recursive) = (variable.value.clone(), variable.recursive);
+        if variable.origin != Origin::File && !value.is_known() {
+            value = located(&value, name);
+        }
         if variable.appends && (recursive || below < self.variables.scopes.len()) {
             let before = out.len();
             self.deeper(name, |make| make.reference_below(name, level, out))?;
@@ -201,6 +224,32 @@ impl Make<'_, '_> {
         self.variables.expanding.pop();
         result
     }
+}
+
+/// A secret from the environment has no place in a file. This gives it the place of the reference,
+/// so that a report shows `$(NAME)`.
+fn located(value: &Word, name: &Word) -> Word {
+    let reference = name.span().map(|span| {
+        let is_bracketed = span
+            .source
+            .text
+            .get(..span.start)
+            .is_some_and(|before| before.ends_with("$(") || before.ends_with("${"));
+        if is_bracketed {
+            span.source.span(span.start - 2..span.end + 1)
+        } else {
+            span
+        }
+    });
+    let (mut text, mut from) = (Traced::default(), 0);
+    for secret in value.unknowns().filter(|unknown| unknown.span().is_none()) {
+        let at = value.offset_of(&secret);
+        value.slice(from..at).append_to(&mut text);
+        text.push(&Traced::unknown(reference.clone()));
+        from = at + UNKNOWN.len_utf8();
+    }
+    value.slice(from..value.len()).append_to(&mut text);
+    text.into()
 }
 
 /// Splits at commas that are not nested in the kind of bracket that the call uses. The last

@@ -1,6 +1,6 @@
 //! Implements the text functions of make. Each word of a result keeps its source location.
 
-use crate::base::{EXPANSION_BYTES, Traced, UNKNOWN, Word};
+use crate::base::{EXPANSION_BYTES, Traced, UNKNOWN, Word, ends_escaped};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
@@ -9,7 +9,7 @@ pub(crate) fn arity(name: &str) -> Option<RangeInclusive<usize>> {
     Some(match name {
         "strip" | "sort" | "words" | "firstword" | "lastword" | "dir" | "notdir" | "suffix"
         | "basename" | "wildcard" | "realpath" | "abspath" | "value" | "eval" | "origin"
-        | "flavor" | "shell" | "error" | "warning" | "info" => 1..=1,
+        | "flavor" | "shell" | "error" | "warning" | "info" | "guile" => 1..=1,
         "findstring" | "filter" | "filter-out" | "word" | "addsuffix" | "addprefix" | "join" => {
             2..=2
         }
@@ -57,6 +57,18 @@ pub(crate) fn joined(words: impl IntoIterator<Item = Word>) -> Word {
     text.into()
 }
 
+/// Puts `mark` before each of the `special` characters.
+pub(crate) fn escaped(text: &Word, special: &[char], mark: &str) -> Word {
+    let (mut out, mut from) = (Traced::default(), 0);
+    for (at, _) in text.match_indices(special) {
+        text.slice(from..at).append_to(&mut out);
+        out.push_plain(mark);
+        from = at;
+    }
+    text.slice(from..text.len()).append_to(&mut out);
+    out.into()
+}
+
 /// A make pattern: text with at most one `%`.
 #[derive(Debug, Clone)]
 pub(crate) struct PercentPattern {
@@ -67,15 +79,31 @@ pub(crate) struct PercentPattern {
 
 impl PercentPattern {
     pub(crate) fn new(text: &Word) -> Self {
-        match text.split_once('%') {
-            Some((before, after)) => Self {
-                before: text.part(before),
-                after: Some(text.part(after)),
-            },
-            None => Self {
-                before: text.clone(),
-                after: None,
-            },
+        let (mut before, mut from) = (None::<Word>, 0);
+        let mut finish = |last: Word, is_end: bool| match (&mut before, is_end) {
+            (None, true) => last,
+            (before, _) => {
+                let before = before.get_or_insert_default();
+                before.append("", &last);
+                if is_end { before.clone() } else { last }
+            }
+        };
+        for (at, _) in text.match_indices('%') {
+            // Half of the backslashes before a `%` stay. An odd one makes it a plain character.
+            let backslashes = at - text[..at].trim_end_matches('\\').len();
+            let is_plain = ends_escaped(&text[..at], b'\\');
+            let before = finish(text.slice(from..at - backslashes.div_ceil(2)), !is_plain);
+            if !is_plain {
+                return Self {
+                    before,
+                    after: Some(text.slice(at + 1..text.len())),
+                };
+            }
+            from = at;
+        }
+        Self {
+            before: finish(text.slice(from..text.len()), true),
+            after: None,
         }
     }
 
@@ -139,9 +167,13 @@ pub(crate) fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, 
         .as_ref()
         .is_some_and(|after| after.starts_with('.'));
     map_words(text, out, |word, out| {
+        let open_stem = || {
+            word.strip_prefix(from.before.as_str())
+                .or(is_wholly_unknown(word).then_some(word))
+        };
         match from
             .stem(word)
-            .or((maps_files && is_wholly_unknown(word)).then_some(word))
+            .or_else(|| open_stem().filter(|_| maps_files && word.ends_with(UNKNOWN)))
         {
             Some(stem) => to.fill_into(&word.part(stem), out),
             None => word.append_to(out),
@@ -149,23 +181,29 @@ pub(crate) fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, 
     });
 }
 
-fn filter(patterns: &Word, text: &Word, keep: bool, out: &mut Traced) {
-    let (wild, literal): (Vec<Word>, Vec<Word>) =
-        words(patterns).partition(|pattern| pattern.contains('%'));
-    let (wild, literal): (Vec<PercentPattern>, FxHashSet<&str>) = (
-        wild.iter().map(PercentPattern::new).collect(),
-        literal.iter().map(Word::as_str).collect(),
-    );
-    let matches = |word: &Word| {
-        literal.contains(word.as_str()) || wild.iter().any(|pattern| pattern.stem(word).is_some())
-    };
-    let may_match_more = patterns
-        .unknowns()
-        .take(usize::from(keep && !text.trim().is_empty()));
-    let kept = words(text).filter(|word| is_wholly_unknown(word) || matches(word) == keep);
-    join_into(kept.chain(may_match_more), out, |word, out| {
-        word.append_to(out)
-    });
+/// The patterns of `filter` or `filter-out`.
+pub(crate) struct PatternList<'t> {
+    wild: Vec<PercentPattern>,
+    literal: FxHashSet<&'t str>,
+}
+
+impl<'t> PatternList<'t> {
+    pub(crate) fn new(patterns: &'t Word) -> Self {
+        let (wild, literal): (Vec<&str>, Vec<&str>) = patterns
+            .split_ascii_whitespace()
+            .partition(|pattern| pattern.contains('%'));
+        Self {
+            wild: wild
+                .into_iter()
+                .map(|pattern| PercentPattern::new(&patterns.part(pattern)))
+                .collect(),
+            literal: literal.into_iter().collect(),
+        }
+    }
+
+    pub(crate) fn matches(&self, word: &str) -> bool {
+        self.literal.contains(word) || self.wild.iter().any(|pattern| pattern.stem(word).is_some())
+    }
 }
 
 /// Where the suffix of a file name starts.
@@ -175,7 +213,7 @@ fn suffix_start(name: &str) -> Option<usize> {
 }
 
 /// Applies a function whose result depends only on its already expanded arguments.
-pub(crate) fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<(), String> {
+pub(crate) fn apply(name: &str, arguments: &[Word], call: &Word, out: &mut Traced) -> Result<(), String> {
     let first_unknown = || {
         arguments
             .iter()
@@ -185,6 +223,14 @@ pub(crate) fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<
         word.trim()
             .parse::<usize>()
             .map_err(|_| format!("the argument `{word}` of function `{name}` is not a number"))
+    };
+    // Words before the first unknown text keep their positions.
+    let is_open = || match (name, arguments) {
+        ("word" | "wordlist", [first, .., text]) if first.is_known() && !text.is_known() => {
+            let known = words(text).take_while(|word| !is_wholly_unknown(word)).count();
+            index(&arguments[arguments.len() - 2]).map_or(true, |last| last > known)
+        }
+        _ => first_unknown().is_some(),
     };
     let copy = |word: Word, out: &mut Traced| word.append_to(out);
     match (name, arguments) {
@@ -201,29 +247,30 @@ pub(crate) fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<
                 text.part(piece).append_to(out);
             }
         }
-        ("patsubst", [from, to, text]) => patsubst(
-            &PercentPattern::new(from),
-            &PercentPattern::new(to),
-            text,
-            out,
-        ),
         ("strip", [text]) => join_into(words(text), out, copy),
-        ("findstring", [needle, text]) if needle.is_known() && text.contains(needle.as_str()) => {
-            needle.append_to(out)
-        }
-        ("filter" | "filter-out", [patterns, text]) => {
-            filter(patterns, text, name == "filter", out)
-        }
         ("sort", [text]) => {
             let mut sorted: Vec<Word> = words(text).collect();
             sorted.sort_by(|a, b| a.as_str().cmp(b));
-            sorted.dedup_by(|a, b| a.as_str() == b.as_str());
-            join_into(sorted, out, copy);
+            let causes = |word: &Word| {
+                word.unknowns()
+                    .map(|unknown| unknown.span())
+                    .collect::<Vec<_>>()
+            };
+            sorted.dedup_by(|a, b| a.as_str() == b.as_str() && causes(a) == causes(b));
+            // Unknown text sorts last, but its value could also come first.
+            let first = sorted
+                .iter()
+                .find(|word| !word.is_known() && !word.contains(char::is_alphabetic));
+            let first = first.filter(|_| sorted[0].is_known()).cloned();
+            join_into(first.into_iter().chain(sorted), out, copy);
         }
-        ("firstword", [text]) => join_into(words(text).next(), out, copy),
-        ("lastword", [text]) => join_into(words(text).next_back(), out, copy),
-        ("findstring" | "word" | "wordlist" | "words", _) if first_unknown().is_some() => {
-            join_into(first_unknown(), out, copy)
+        ("findstring" | "word" | "wordlist" | "words", [.., text]) if is_open() => {
+            // What is known about the unknown text says nothing about the known words beside it.
+            if name != "words" && text.contains(|c: char| c.is_ascii_alphabetic()) {
+                out.push(&Traced::unknown(call.span()));
+            } else {
+                join_into(first_unknown(), out, copy);
+            }
         }
         ("word", [number, text]) => join_into(
             words(text).nth(
@@ -243,16 +290,21 @@ pub(crate) fn apply(name: &str, arguments: &[Word], out: &mut Traced) -> Result<
         ),
         ("words", [text]) => out.push_plain(&text.split_ascii_whitespace().count().to_string()),
         ("dir", [text]) => map_words(text, out, |word, out| match word.rfind('/') {
-            _ if word.ends_with(UNKNOWN) => word.append_to(out),
+            Some(at) if word.ends_with(UNKNOWN) => {
+                word.slice(0..at + 1).append_to(out);
+                join_into(word.unknowns().last(), out, copy);
+            }
             Some(at) => word.slice(0..at + 1).append_to(out),
-            None => out.push_plain("./"),
+            None if word.is_known() => out.push_plain("./"),
+            None => join_into(word.unknowns().last(), out, copy),
         }),
         ("notdir", [text]) => map_words(text, out, |word, out| {
             word.slice(word.rfind('/').map_or(0, |at| at + 1)..word.len())
                 .append_to(out)
         }),
         ("suffix", [text]) => map_words(text, out, |word, out| {
-            word.slice(suffix_start(word).unwrap_or(word.len())..word.len())
+            let start = suffix_start(word).or(word.strip_suffix(UNKNOWN).map(str::len));
+            word.slice(start.unwrap_or(word.len())..word.len())
                 .append_to(out)
         }),
         ("basename", [text]) => map_words(text, out, |word, out| {

@@ -13,12 +13,12 @@ use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word};
 use std::rc::Rc;
 
 /// A pattern rule whose target pattern matches the file name.
-struct RuleMatch {
-    rule: Rc<PatternRule>,
+pub(super) struct RuleMatch {
+    pub rule: Rc<PatternRule>,
     /// The directory of the target, if the pattern contains no `/`. Otherwise empty.
     folder: Word,
     stem: Word,
-    matches_anything: bool,
+    pub matches_anything: bool,
 }
 
 fn concatenated(parts: &[&Word]) -> Word {
@@ -53,7 +53,7 @@ impl Make<'_, '_> {
             || self.implicit_plan(name, &[], &mut Vec::new())?.is_some())
     }
 
-    fn candidates(&self, name: &Word, chain: &[Rc<PatternRule>]) -> Vec<RuleMatch> {
+    pub(super) fn candidates(&self, name: &Word, chain: &[Rc<PatternRule>]) -> Vec<RuleMatch> {
         let file_start = name.rfind('/').map_or(0, |slash| slash + 1);
         let mut candidates = Vec::new();
         for rule in self
@@ -177,7 +177,7 @@ impl Make<'_, '_> {
         // An unknown list may contain any file. Assume that it exists only if it is a CUDA source.
         let may_be_source = name
             .strip_suffix(".cu")
-            .is_some_and(|stem| stem.ends_with(crate::base::UNKNOWN));
+            .is_some_and(|stem| self.assumes_sources || stem.ends_with(crate::base::UNKNOWN));
         (is_named && !must_exist)
             || may_be_source
             || self.exists(name)

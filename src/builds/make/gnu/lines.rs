@@ -123,6 +123,8 @@ pub(crate) fn split_word(line: &Word) -> (&str, Word) {
 pub(crate) enum AssignmentKind {
     Recursive,
     Simple,
+    /// Expanded at once, and recursive afterward.
+    Escaped,
     Append,
     Conditional,
     Shell,
@@ -142,7 +144,7 @@ pub(crate) fn assignment(line: &Word) -> Option<Assignment> {
         ("=", AssignmentKind::Recursive),
         (":=", AssignmentKind::Simple),
         ("::=", AssignmentKind::Simple),
-        (":::=", AssignmentKind::Simple),
+        (":::=", AssignmentKind::Escaped),
         ("+=", AssignmentKind::Append),
         ("?=", AssignmentKind::Conditional),
         ("!=", AssignmentKind::Shell),

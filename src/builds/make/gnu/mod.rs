@@ -6,19 +6,25 @@ mod conditionals;
 mod control;
 mod database;
 mod expand;
+mod flags;
 mod functions;
+mod generated;
 mod implicit;
 mod influences;
 mod lines;
+mod paths;
 mod reader;
 mod recipe;
 mod rule_lines;
+mod unknown_text;
 mod update;
 mod variables;
 
 pub(crate) use arguments::MakeArguments;
+pub(crate) use generated::Steps;
 
 use super::world::World;
+use crate::base::UNKNOWN;
 use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Word};
 use crate::toolchain::FLAGS_VARIABLES;
 use database::Database;
@@ -41,6 +47,10 @@ struct Make<'w, 'a> {
     include_depth: usize,
     /// Set while expanding text that make would not expand. Side effects are disabled.
     speculating: bool,
+    /// Set while searching for a rule as if every CUDA source existed.
+    assumes_sources: bool,
+    /// Set while making a target that another one may stand for.
+    is_in_alias: bool,
 }
 
 pub(crate) fn find_makefile(directory: &Path) -> Option<PathBuf> {
@@ -59,13 +69,33 @@ pub(crate) fn run(
     environment: &[(String, Word)],
     cause: &Word,
 ) -> Result<()> {
-    let directory: Arc<Path> = arguments
+    let mut arguments = arguments.after_environment(environment);
+    if world.make_level == 0 && !world.options.is_script {
+        // The user wants to know what the build would run.
+        arguments
+            .switches
+            .retain(|switch| !arguments::DRY_RUN.contains(switch));
+    }
+    if arguments.has(&['h', 'v']) {
+        return Ok(());
+    }
+    let unknown_folder = arguments
         .directories
         .iter()
-        .fold(directory.to_owned(), |at, next| {
-            crate::base::resolve(&at, next)
-        })
-        .into();
+        .find(|folder| !folder.is_known());
+    if unknown_folder.is_some() || directory.to_string_lossy().contains(UNKNOWN) {
+        let message = "the folder in which make runs is unknown without running a command; use `--run-shell` to run it, or check that folder's Makefile";
+        world.cannot_check(unknown_folder.unwrap_or(cause), Error::unknown(message));
+        return Ok(());
+    }
+    // make does not update `PWD` for `-C`.
+    let environment = &[
+        environment,
+        &[("PWD".to_owned(), Word::plain(directory.to_string_lossy()))],
+    ]
+    .concat();
+    let folders = arguments.directories.iter().map(Word::as_str);
+    let directory: Arc<Path> = paths::folder(directory, folders, &world.options.root).into();
     if only_builds_checked_tree(world, &directory, &arguments, environment) {
         return Ok(());
     }
@@ -151,8 +181,15 @@ fn read_and_update(
             depth: 0,
             include_depth: 0,
             speculating: false,
+            assumes_sources: false,
+            is_in_alias: false,
         };
         make.start(environment)?;
+        if is_restart {
+            make.variables
+                .define_plain("MAKE_RESTARTS", "1", Origin::Environment);
+        }
+        make.read_preamble()?;
         for name in makefiles {
             make.include(name, false)?;
         }
@@ -169,11 +206,17 @@ impl Make<'_, '_> {
     fn start(&mut self, environment: &[(String, Word)]) -> Result<()> {
         // The built-in rules have no source locations, so that no finding points at them.
         self.read_text(&Word::plain(include_str!("built-in.mk")), Origin::Default)?;
-        self.database
-            .mark_built_in(self.arguments.no_built_in_rules);
+        self.database.mark_built_in();
+        self.drop_built_in_variables();
+        let host = format!("{}-pc-{}-gnu", std::env::consts::ARCH, std::env::consts::OS);
+        self.variables.define_plain(
+            "MAKE_HOST",
+            &host.replace("pc-macos-gnu", "apple-darwin"),
+            Origin::Default,
+        );
         self.variables
             .define_plain(".DEFAULT_GOAL", "", Origin::File);
-        let origin = if self.arguments.environment_overrides {
+        let origin = if self.arguments.has(&['e']) {
             Origin::EnvironmentOverride
         } else {
             Origin::Environment
@@ -182,28 +225,36 @@ impl Make<'_, '_> {
             .iter()
             .chain(environment)
         {
-            self.variables.inherit(name, value, origin);
+            // make never takes its shell from the environment.
+            if name != "SHELL" {
+                self.variables.inherit(name, value, origin);
+            }
         }
         let goals: Vec<&str> = self.arguments.goals.iter().map(Word::as_str).collect();
         self.variables
             .define_plain("MAKECMDGOALS", &goals.join(" "), Origin::Default);
         self.variables
             .define_plain("CURDIR", &self.directory.to_string_lossy(), Origin::File);
-        self.variables.define_plain(
-            "PWD",
-            &self.directory.to_string_lossy(),
-            Origin::Environment,
-        );
+
         self.variables.define_plain(
             "MAKELEVEL",
             &(self.world.make_level - 1).to_string(),
             Origin::Environment,
         );
-        for definition in self.arguments.variables.clone() {
-            if let Some(assignment) = lines::assignment(&definition) {
-                self.assign(&assignment, Origin::CommandLine, Default::default())?;
-            }
+        self.define_arguments()
+    }
+
+    /// Reads what comes before the first Makefile: `--eval` and the files in `MAKEFILES`.
+    fn read_preamble(&mut self) -> Result<()> {
+        for statement in self.arguments.statements.clone() {
+            self.read_text(&statement, Origin::File)?;
         }
+        let goal = self.value_of(".DEFAULT_GOAL")?;
+        for name in functions::words(&self.value_of("MAKEFILES")?) {
+            self.include(&name, true)?;
+        }
+        let goal = variables::MakeVariable::simple(goal, Origin::File);
+        self.variables.global.insert(".DEFAULT_GOAL".to_owned(), goal);
         Ok(())
     }
 

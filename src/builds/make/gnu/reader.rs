@@ -2,12 +2,16 @@
 
 use super::Make;
 use super::conditionals::Conditionals;
+use super::functions::is_wholly_unknown;
 use super::functions::{PercentPattern, words};
 use super::influences::variable_node;
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
+use super::paths;
 use super::rule_lines::OpenRule;
 use super::variables::Origin;
+use crate::base::UNKNOWN;
 use crate::base::{Error, MAKE_NESTING, Result, Traced, Word, extension, file_name, resolve};
+use crate::builds::script::emulated;
 
 impl Make<'_, '_> {
     pub(super) fn include(&mut self, name: &Word, optional: bool) -> Result<()> {
@@ -17,15 +21,30 @@ impl Make<'_, '_> {
                     .at(name.span()),
             );
         }
-        let folders = self
-            .arguments
-            .include_directories
-            .iter()
-            .map(|folder| resolve(&self.directory, folder));
-        let paths: Vec<_> = [self.directory.to_path_buf()]
+        if !name.is_known()
+            && !lists_dependencies(name)
+            && !self.can_make(name)?
+            && let Some(mut names) = self.files_named(name)
+        {
+            // make stops if a required file is missing, so one of the files is the right one.
+            let last = names
+                .pop_if(|_| !optional)
+                .map(|last| Word::derived(&last, name));
+            let chosen = self.one_of(name, names).or(last);
+            if optional || chosen.is_some() {
+                self.world.assume(format!(
+                    "`{name}` is not a file that the build generates, or a file in another folder"
+                ));
+                return chosen.map_or(Ok(()), |name| self.include(&name, optional));
+            }
+        }
+        let root = &self.world.options.root;
+        let given = self.arguments.include_directories.iter().map(Word::as_str);
+        let paths: Vec<_> = ["."]
             .into_iter()
-            .chain(folders)
-            .map(|folder| resolve(&folder, name))
+            .chain(given)
+            .chain(["/usr/local/include", "/usr/include"])
+            .map(|folder| paths::file(&paths::file(&self.directory, folder, root), name, root))
             .collect();
         let Some(text) = paths.iter().find_map(|path| self.world.read(path)) else {
             self.missing_includes.push((name.clone(), optional));
@@ -48,6 +67,25 @@ impl Make<'_, '_> {
         let result = self.read_text(&text, Origin::File);
         self.include_depth -= 1;
         result
+    }
+
+    /// The files that a partly unknown name could stand for. `None` if it could be in any folder.
+    fn files_named(&mut self, name: &Word) -> Option<Vec<String>> {
+        let is_anywhere = is_wholly_unknown(name.split('/').next()?)
+            || (name.starts_with(UNKNOWN) && name.contains('/'));
+        if is_anywhere || !self.arguments.include_directories.is_empty() {
+            return None;
+        }
+        let mut names =
+            emulated::wildcard(self.world, &self.directory, &name.replace(UNKNOWN, "*"));
+        // The Makefile that has the `include` does not include itself.
+        let read = self.value_of("MAKEFILE_LIST").ok()?;
+        names.retain(|name| {
+            !name.contains(UNKNOWN)
+                && self.directory.join(name).is_file()
+                && words(&read).all(|read| *read != **name)
+        });
+        Some(names)
     }
 
     pub(super) fn read_text(&mut self, text: &Word, origin: Origin) -> Result<()> {
@@ -96,7 +134,11 @@ impl Make<'_, '_> {
                 )?,
                 (_, "undefine", _) => {
                     let name = self.expand(&operand)?;
-                    if self
+                    if !name.is_known() {
+                        self.cannot_read(&name, Error::unknown(format!(
+                            "the name of the variable `{name}` is unknown without running the command; use `--run-shell` to run it"
+                        )));
+                    } else if self
                         .variables
                         .global
                         .get(name.trim())
@@ -108,8 +150,10 @@ impl Make<'_, '_> {
                     }
                 }
                 (_, "", Some(export)) => self.variables.export_all = export,
-                (_, _, Some(export)) => words(&self.expand(&rest)?)
-                    .for_each(|name| self.variables.set_export(&name, export)),
+                (_, _, Some(export)) => self.export(&rest, export)?,
+                (_, "load" | "-load", _) if !operand.starts_with(':') => self.cannot_read(&line, Error::hidden(
+                    "a loaded object can define any function, variable or rule; check a build log instead",
+                )),
                 (_, "include" | "-include" | "sinclude", _) => {
                     for name in self.file_names(&operand)? {
                         self.include(&name, directive != "include")?;
@@ -121,6 +165,25 @@ impl Make<'_, '_> {
         }
         rule.map_or(Ok(()), |rule| self.close_rule(rule))?;
         open.close()
+    }
+
+    /// An unknown name is tried as no variable, and as all that it could be.
+    fn export(&mut self, names: &Word, export: bool) -> Result<()> {
+        for name in words(&self.expand(names)?) {
+            if name.is_known() {
+                self.variables.set_export(&name, export);
+            } else if self.may_equal(&name, &Word::plain("%")) {
+                self.spend(self.variables.global.len(), &name)?;
+                for (known, variable) in &mut self.variables.global {
+                    if variable.origin != Origin::Default
+                        && super::unknown_text::could_be(&name, known)
+                    {
+                        variable.export = Some(export);
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     fn file_names(&mut self, text: &Word) -> Result<Vec<Word>> {
@@ -166,8 +229,11 @@ impl Make<'_, '_> {
             .into_iter()
             .filter(|(name, _)| !lists_dependencies(name))
         {
+            let is_generated = self.database.generated_includes.contains(name.as_str())
+                || self.exists(&name) && !self.directory.join(name.as_str()).exists()
+                || self.world.step_naming(file_name(&name)).is_some();
             let message = match () {
-                () if self.database.generated_includes.contains(name.as_str()) => {
+                () if is_generated && name.is_known() => {
                     format!(
                         "`{}` is generated by the build, so its contents are not known yet; build once, or check a build log",
                         file_name(&name)

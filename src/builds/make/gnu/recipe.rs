@@ -3,10 +3,13 @@
 use super::database::Recipe;
 use super::influences::weight_of_recipe;
 use super::{Make, lines};
+use crate::base::{Error, UNKNOWN};
 use crate::base::{Result, Traced, Word};
+use crate::builds::environment::{environment, is_inherited};
 use crate::builds::make::influence::{Node, Weight};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
+use crate::toolchain::{Program, mentions_cuda};
 
 impl<'a> Parent<'a> for Make<'_, 'a> {
     fn world(&mut self) -> &mut World<'a> {
@@ -24,28 +27,54 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
 
     fn environment(&mut self) -> Vec<(String, Word)> {
         self.world.work += 4 * self.variables.global.len();
-        let mut names = self.variables.exported_names();
+        let mut names = self
+            .variables
+            .names(|name| self.variables.is_exported(name));
+        // Every run of make inherits the linter's environment, so a variable cannot be left out.
+        let withdrawn = environment().iter().filter(|(name, _)| !self.variables.is_exported(name));
+        let withdrawn: Vec<_> = withdrawn.map(|(name, _)| (name.clone(), Traced::unknown(None).into())).collect();
         // Omit variables from the linter's environment, because every run of make inherits them.
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
                 variable.origin != super::Origin::Environment
-                    || !crate::builds::environment::is_inherited(name, &variable.value)
+                    || !is_inherited(name, &variable.value)
             })
         });
         names
             .into_iter()
             .filter_map(|name| Some((name.clone(), self.exported_value(&name)?)))
+            .chain(withdrawn)
             .collect()
-    }
-
-    fn make_arguments(&self) -> super::MakeArguments {
-        self.arguments.inherited()
     }
 }
 
 impl Make<'_, '_> {
     fn exported_value(&mut self, name: &str) -> Option<Word> {
+        // make passes on a value from the environment without expanding it.
+        let variable = self.variables.find(name)?;
+        if variable.origin == super::Origin::Environment && !variable.appends && variable.value.contains('$') {
+            return Some(variable.value.clone());
+        }
         self.value_of(name).ok()
+    }
+
+    /// An unknown `SHELL` is usually the result of a search for bash.
+    pub(super) fn has_posix_shell(&mut self) -> bool {
+        // `SHELL = $(shell which bash)` needs a shell to find the shell.
+        if self
+            .variables
+            .expanding
+            .iter()
+            .any(|(name, _)| name == "SHELL")
+        {
+            return true;
+        }
+        let shell = self.value_of("SHELL").unwrap_or_default();
+        shell.trim().is_empty()
+            || shell.ends_with(UNKNOWN)
+            || shell
+                .split_ascii_whitespace()
+                .any(|word| Program::Shell.is(word))
     }
 
     pub(super) fn run_recipe(&mut self, target: &Word, recipe: &Recipe) -> Result<()> {
@@ -63,10 +92,14 @@ impl Make<'_, '_> {
         let mut commands = Vec::new();
         for line in &recipe.lines {
             let expanded = self.expand(line)?;
-            commands.extend(
-                lines::logical(&expanded)
-                    .map(|line| line.part(line.trim_start_matches(['@', '-', '+', ' ', '\t']))),
-            );
+            let starts_make = line.contains("$(MAKE)") || line.contains("${MAKE}");
+            for line in lines::logical(&expanded) {
+                let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+                let is_forced = starts_make || line[..line.offset_of(command)].contains('+');
+                if is_forced || !self.arguments.is_dry_run() {
+                    commands.push(line.part(command));
+                }
+            }
         }
         if self.database.one_shell {
             let mut script = Traced::default();
@@ -75,6 +108,29 @@ impl Make<'_, '_> {
                 script.push_plain("\n");
             }
             commands = vec![script.into()];
+        }
+        if !self.has_posix_shell() {
+            let builds = |command: &&Word| mentions_cuda(command) || command.contains("make") || command.contains(".sh");
+            if let Some(command) = commands.iter().find(builds) {
+                let message = format!(
+                    "this recipe is run by `{}`, which is not a POSIX shell; check a build log or the output files instead",
+                    self.value_of("SHELL")?
+                );
+                self.world.cannot_check(command, Error::hidden(message));
+            }
+            return Ok(());
+        }
+        let settings = shell_settings(&format!(
+            "{} {}",
+            self.value_of("SHELL")?.as_str(),
+            self.value_of(".SHELLFLAGS")?.as_str()
+        ));
+        if !settings.is_empty() {
+            for command in &mut commands {
+                let mut prefixed = Word::plain(&settings);
+                prefixed.append("", command);
+                *command = prefixed;
+            }
         }
         let directory = self.directory.clone();
         for command in commands.iter().filter(|command| !command.is_empty()) {
@@ -109,4 +165,27 @@ impl Make<'_, '_> {
         }
         self.speculating = false;
     }
+}
+
+/// The commands that have the effect of the shell's options. Options that only stop the shell or
+/// print its commands are left out.
+fn shell_settings(options: &str) -> String {
+    let (mut words, mut settings) = (options.split_ascii_whitespace(), String::new());
+    while let Some(word) = words.next() {
+        let letters = word
+            .strip_prefix('-')
+            .filter(|letters| !letters.starts_with('-'));
+        for letter in letters.unwrap_or_default().chars() {
+            match (
+                letter,
+                matches!(letter, 'o' | 'O').then(|| words.next()).flatten(),
+            ) {
+                ('O', Some(name)) => settings += &format!("shopt -s {name}\n"),
+                ('a', _) | (_, Some("allexport")) => settings += "set -a\n",
+                ('f', _) | (_, Some("noglob")) => settings += "set -f\n",
+                _ => {}
+            }
+        }
+    }
+    settings
 }

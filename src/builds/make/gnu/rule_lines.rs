@@ -2,10 +2,11 @@
 
 use super::Make;
 use super::database::{self, MakeRule, PatternRule, Recipe};
-use super::functions::{PercentPattern, words};
+use super::functions::{PercentPattern, escaped, is_wholly_unknown, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
-use super::variables::Origin;
+use super::variables::{MakeVariable, Origin};
 use crate::base::{Error, Result, Word};
+use crate::toolchain::mentions_cuda;
 use std::rc::Rc;
 
 pub(crate) struct OpenRule {
@@ -25,6 +26,10 @@ impl OpenRule {
     }
 }
 
+fn is_pattern(target: &Word) -> bool {
+    target.contains('%') && PercentPattern::new(target).after.is_some()
+}
+
 /// Removes a leading `./` from a file name, as make does.
 pub(crate) fn normalized(name: Word) -> Word {
     let mut rest = name.as_str();
@@ -42,7 +47,21 @@ impl Make<'_, '_> {
     /// The file names in an expanded list, with wildcards expanded.
     pub(super) fn names(&mut self, list: &Word) -> Vec<Word> {
         let mut names = Vec::new();
-        for word in words(list) {
+        let mut archive = None::<Word>;
+        for mut word in words(list).filter(|word| word != ".WAIT") {
+            // `lib.a(a.o b.o)` is short for `lib.a(a.o) lib.a(b.o)`.
+            if let Some(mut member) = archive.clone() {
+                member.append("", &word);
+                word = member;
+            }
+            archive = None;
+            if let Some(at) = word
+                .find('(')
+                .filter(|at| *at > 0 && !word.contains([')', '$']) && list.contains(')'))
+            {
+                archive = Some(word.slice(0..at + 1));
+                word.append(")", &Word::default());
+            }
             let matches = if word.contains(['*', '?', '[']) {
                 self.wildcard(&word)
             } else {
@@ -63,6 +82,8 @@ impl Make<'_, '_> {
     /// Parses a line that should start a rule. `line` is `raw` without continuations and comments.
     /// Returns `None` if the line expands to nothing or sets a target-specific variable.
     pub(super) fn rule_line(&mut self, raw: &Word, line: &Word) -> Result<Option<OpenRule>> {
+        // A call is usually there for its effect. Text from a variable or `$(eval)` is meant to be read.
+        let is_call = line.is_known() && line.trim().contains(char::is_whitespace);
         let is_literal = lines::find(line, b":;").is_some_and(|at| line[at..].starts_with(':'));
         let line = &if is_literal {
             line.clone()
@@ -70,7 +91,12 @@ impl Make<'_, '_> {
             self.expand(line)?
         };
         let Some(colon) = lines::find(line, b":") else {
-            if !line.is_known() {
+            if !line.is_known() && !is_call {
+                self.cannot_read(line, Error::unknown(format!(
+                    "the rules and variables that `{}` defines are unknown without running the command; use `--run-shell` to run it",
+                    line.display().trim()
+                )));
+            } else if !line.is_known() {
                 self.world.assume(format!(
                     "`{}` expands to no rules or assignments",
                     line.display().trim()
@@ -145,11 +171,12 @@ impl Make<'_, '_> {
             .is_none_or(|goal| goal.value.trim().is_empty())
         {
             let can_be_goal = |target: &&Word| {
-                !target.contains('%') && (!target.starts_with('.') || target.contains('/'))
+                !is_pattern(target) && (!target.starts_with('.') || target.contains('/'))
             };
             if let Some(goal) = rule.targets.iter().find(can_be_goal) {
-                self.variables
-                    .define_plain(".DEFAULT_GOAL", goal, Origin::File);
+                // An unknown name keeps its identity.
+                let goal = if goal.is_known() { Word::plain(goal.as_str()) } else { goal.clone() };
+                self.variables.global.insert(".DEFAULT_GOAL".to_owned(), MakeVariable::simple(goal, Origin::File));
             }
         }
         Ok(Some(rule))
@@ -161,7 +188,7 @@ impl Make<'_, '_> {
         assignment: &Assignment,
         modifiers: Modifiers,
     ) -> Result<()> {
-        if target.contains('%') {
+        if is_pattern(target) {
             let mut assignment = assignment.clone();
             assignment.name = self.expand(&assignment.name)?;
             // GNU make replaces the written value with the command-line value, so `+=` repeats that
@@ -176,14 +203,13 @@ impl Make<'_, '_> {
                 assignment.value = given.value.clone();
                 assignment.line = None;
             }
-            if assignment.operator == AssignmentKind::Simple {
+            if matches!(
+                assignment.operator,
+                AssignmentKind::Simple | AssignmentKind::Escaped
+            ) {
                 let value = given
                     .map_or_else(|| self.expand(&assignment.value), |given| Ok(given.value))?;
-                assignment.value = if value.contains('$') {
-                    Word::derived(&value.replace('$', "$$"), &value)
-                } else {
-                    value
-                };
+                assignment.value = escaped(&value, &['$'], "$");
             }
             self.database.pattern_variables.push((
                 PercentPattern::new(target),
@@ -193,10 +219,14 @@ impl Make<'_, '_> {
             ));
             return Ok(());
         }
+        let key = target.identity().into_owned();
+        if !target.is_known() && !self.database.target_variables.contains_key(&key) {
+            self.database.unknown_targets.push(target.clone());
+        }
         let scope = self
             .database
             .target_variables
-            .remove(target.as_str())
+            .remove(&key)
             .unwrap_or_default();
         let index = self.variables.scopes.len();
         let ((), scope) = self.within(scope, |make| {
@@ -204,7 +234,7 @@ impl Make<'_, '_> {
         })?;
         self.database
             .target_variables
-            .insert(target.as_str().to_owned(), scope);
+            .insert(key, scope);
         Ok(())
     }
 
@@ -228,17 +258,13 @@ impl Make<'_, '_> {
         };
         let rule = MakeRule {
             prerequisites: open.prerequisites,
+            unknown_target: None,
             expands_twice: database.second_expansion,
             recipe,
             stem: None,
             group,
         };
-        if open.target_pattern.is_none()
-            && open
-                .targets
-                .first()
-                .is_some_and(|target| target.contains('%'))
-        {
+        if open.target_pattern.is_none() && open.targets.first().is_some_and(is_pattern) {
             let known = database.patterns.len();
             database.add_pattern(
                 PatternRule {
@@ -272,10 +298,19 @@ impl Make<'_, '_> {
                         .as_ref()
                         .and_then(|pattern| pattern.stem(target))
                         .map(|stem| target.part(stem));
-                    let entry = database.targets.entry(name.to_owned()).or_default();
+                    let unknown_target = (!target.is_known()).then(|| target.clone());
+                    let mut lines = rule.recipe.iter().flat_map(|recipe| &recipe.lines);
+                    if !target.is_known() && !is_wholly_unknown(target) && (rule.prerequisites.contains(".cu") || lines.any(|line| mentions_cuda(line))) {
+                        database.unknown_compiles.push(target.clone());
+                    }
+                    let entry = database
+                        .targets
+                        .entry(name.replace("\\%", "%"))
+                        .or_default();
                     (entry.double_colon, entry.built_in) = (open.double_colon, false);
                     entry.rules.push(MakeRule {
                         stem,
+                        unknown_target,
                         ..rule.clone()
                     });
                 }
@@ -285,14 +320,7 @@ impl Make<'_, '_> {
     }
 
     pub(super) fn finish_reading(&mut self) -> Result<()> {
-        let flags = self.value_of("MAKEFLAGS")?;
-        let options: Vec<Word> = words(&flags).filter(|word| word.starts_with('-')).collect();
-        if super::MakeArguments::default()
-            .with(&options)
-            .no_built_in_rules
-        {
-            self.database.drop_built_in();
-        }
+        self.finish_flags()?;
         let folders = database::folders(&self.value_of("VPATH")?);
         self.database.search_paths.push((
             String::new(),

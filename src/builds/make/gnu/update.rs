@@ -1,11 +1,14 @@
 //! Visits the goals and their prerequisites depth first, and evaluates each recipe once.
 
 use super::Make;
-use super::database::MakeRule;
+use super::database::{MakeRule, MakeTarget};
+use super::functions::is_wholly_unknown;
 use super::functions::{PercentPattern, joined, words};
 use super::lines::AssignmentKind;
 use super::rule_lines::normalized;
+use super::unknown_text::could_be;
 use super::variables::{MakeVariable, Origin, VariableScope};
+use crate::base::UNKNOWN;
 use crate::base::{Error, PREREQUISITE_DEPTH, Result, Word, extension};
 use rustc_hash::FxHashSet;
 
@@ -25,8 +28,15 @@ impl Plan {
                 .filter(|name| seen.insert(name.as_str()))
                 .cloned(),
         );
+        let member = target
+            .strip_suffix(')')
+            .and_then(|rest| rest.split_once('('));
         let variables = [
-            ("@", target.clone()),
+            (
+                "@",
+                member.map_or(target.clone(), |(archive, _)| target.part(archive)),
+            ),
+            ("%", joined(member.map(|(_, member)| target.part(member)))),
             ("<", joined(self.prerequisites.first().cloned())),
             ("+", joined(self.prerequisites.iter().cloned())),
             ("?", distinct.clone()),
@@ -56,15 +66,29 @@ impl Plan {
 
 impl Make<'_, '_> {
     pub(super) fn update_goals(&mut self) -> Result<()> {
+        for name in self.arguments.old_files.clone().into_iter().map(normalized) {
+            self.database.updated.insert(name.as_str().to_owned(), name);
+        }
         let mut goals = self.arguments.goals.clone();
-        if goals.is_empty() {
+        // An unknown word may be empty, or an option.
+        if goals.iter().all(|goal| is_wholly_unknown(goal)) {
             goals.extend(words(&self.value_of(".DEFAULT_GOAL")?).take(1));
         }
         for goal in goals.into_iter().map(normalized) {
             let is_known = self.database.phony.contains(goal.as_str())
                 || self.exists(&goal)
                 || self.can_make(&goal)?;
-            if !is_known && goal.is_known() && self.world.make_level == 1 {
+            if !is_known && !goal.is_known() && !goal.ends_with(UNKNOWN) {
+                self.world.cannot_check(&goal, Error::unknown(format!(
+                    "the goal `{goal}` is unknown without running the command; use `--run-shell` to run it"
+                )));
+            }
+            if !is_known
+                && goal.is_known()
+                && self.world.make_level == 1
+                && !self.arguments.is_dry_run()
+                && !self.database.targets.contains_key(".DEFAULT")
+            {
                 return Err(
                     Error::hidden(format!("there is no rule to make target `{goal}`"))
                         .at(goal.span()),
@@ -95,7 +119,8 @@ impl Make<'_, '_> {
 
     /// Updates a target. Returns the path where the file was found, which `vpath` may change.
     pub(super) fn update(&mut self, name: &Word) -> Result<Word> {
-        if let Some(found) = self.database.updated.get(name.as_str()) {
+        let key = name.identity();
+        if let Some(found) = self.database.updated.get(&*key) {
             return Ok(if **found == **name {
                 name.clone()
             } else {
@@ -112,7 +137,13 @@ impl Make<'_, '_> {
         // Marking the target before visiting it also breaks circular dependencies, as make does.
         self.database
             .updated
-            .insert(name.as_str().to_owned(), name.clone());
+            .insert(key.to_string(), name.clone());
+        for alias in self.aliases(name)? {
+            let outer = std::mem::replace(&mut self.is_in_alias, true);
+            let result = self.update(&alias);
+            self.is_in_alias = outer;
+            result?;
+        }
         let (inherited, outer_own) = (self.variables.scopes.len(), self.variables.own_scopes);
         self.variables.own_scopes = inherited;
         self.world.prerequisite_depth += 1;
@@ -128,7 +159,7 @@ impl Make<'_, '_> {
         if *found != **name {
             self.database
                 .updated
-                .insert(name.as_str().to_owned(), found.clone());
+                .insert(key.into_owned(), found.clone());
         }
         Ok(found)
     }
@@ -175,14 +206,28 @@ impl Make<'_, '_> {
             self.variables.own_scopes = own_scopes;
             assigned?;
         }
+        for target in self.database.unknown_targets.clone() {
+            self.spend(1, name)?;
+            if target.identity() != name.identity()
+                && (*target == **name || could_be(&target, name))
+                && self.may_equal(&target, &Word::plain("%"))
+            {
+                self.variables
+                    .scopes
+                    .extend(self.database.target_variables.get(&*target.identity()).cloned());
+            }
+        }
         self.variables
             .scopes
-            .extend(self.database.target_variables.get(name.as_str()).cloned());
+            .extend(self.database.target_variables.get(&*name.identity()).cloned());
         Ok(())
     }
 
     fn make_target(&mut self, name: &Word) -> Result<Word> {
-        let target = self.database.targets.get(name.as_str()).cloned();
+        let mut target = self.database.targets.get(name.as_str()).cloned();
+        if let Some(target) = target.as_mut().filter(|_| !name.is_known()) {
+            self.keep_own_rules(name, target)?;
+        }
         let (mut plans, mut named) = (Vec::new(), Vec::new());
         for rule in target.iter().flat_map(|target| &target.rules) {
             let fill = |word: &Word| {
@@ -224,7 +269,19 @@ impl Make<'_, '_> {
         if let Some(found) = self.search(name) {
             return self.update(&found);
         }
-        if target.is_none() {
+        if target.is_none()
+            && let Some(found) = self.other_name(name)?
+        {
+            return self.update(&found);
+        }
+        if !self.world.is_made(&self.directory, name)
+            && self.lacks_cuda_source(name, target.is_some())?
+        {
+            let message = format!(
+                "there is no rule to make `{name}` from the existing files; if the build generates its source, build once, or check a build log"
+            );
+            self.world.cannot_check(name, Error::hidden(message));
+        } else if target.is_none() {
             match self
                 .database
                 .targets
@@ -246,14 +303,58 @@ impl Make<'_, '_> {
         Ok(name.clone())
     }
 
+    /// Drops the rules of other unknown names, which have the same text as `name`. If no rule is
+    /// certainly its own, any of them can apply.
+    fn keep_own_rules(&mut self, name: &Word, target: &mut MakeTarget) -> Result<()> {
+        let is_own = |rule: &MakeRule| rule.unknown_target.iter().all(|target| target.identity() == name.identity());
+        let recipes = || target.rules.iter().filter(|rule| rule.recipe.is_some());
+        if recipes().any(is_own)
+            || (recipes().next().is_some()
+                && self.implicit_plan(name, &[], &mut Vec::new())?.is_some()
+                && !self.may_equal(name, &Word::plain("%")))
+        {
+            target.rules.retain(|rule| rule.recipe.is_none() || is_own(rule));
+        } else {
+            target.double_colon |= recipes().count() > 1;
+        }
+        Ok(())
+    }
+
+    /// The file behind an archive member `lib.a(a.o)`, a library `-lname` or a partly unknown name.
+    fn other_name(&mut self, name: &Word) -> Result<Option<Word>> {
+        if let Some((_, member)) = name.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
+            return Ok(Some(name.part(member)));
+        }
+        let Some(library) = name.strip_prefix("-l") else {
+            return self.target_named(name);
+        };
+        Ok(words(&self.value_of(".LIBPATTERNS")?).find_map(|pattern| {
+            let file = PercentPattern::new(&pattern).fill(&name.part(library));
+            let is_here = self.exists(&file) || self.database.targets.contains_key(file.as_str());
+            self.search(&file)
+                .filter(|_| !is_here)
+                .or(is_here.then_some(file))
+        }))
+    }
+
+    /// A target has its own `.EXTRA_PREREQS` or else the global one. It inherits none.
+    fn extra_prerequisites(&mut self, name: &Word) -> Result<Vec<Word>> {
+        let own = self
+            .database
+            .target_variables
+            .get(&*name.identity())
+            .and_then(|scope| scope.get(".EXTRA_PREREQS"));
+        let Some(variable) = own.or(self.variables.global.get(".EXTRA_PREREQS")) else {
+            return Ok(Vec::new());
+        };
+        let list = self.expand(&variable.value.clone())?;
+        Ok(self.names(&list))
+    }
+
     /// Reports a prerequisite that has no rule. make would stop here, but an earlier step may have
     /// created the file, so the check continues.
     fn unmakeable(&mut self, name: &Word) {
-        if let Some(unknown) = name
-            .unknowns()
-            .next()
-            .filter(|_| name.ends_with(crate::base::UNKNOWN))
-        {
+        if let Some(unknown) = name.unknowns().next().filter(|_| name.ends_with(UNKNOWN)) {
             if !crate::builds::yields_paths(name) {
                 let message = format!(
                     "the targets named by `{unknown}` are unknown without running the command; use `--run-shell` to run it"
@@ -276,11 +377,14 @@ impl Make<'_, '_> {
         for sibling in plan.rule.group.iter() {
             self.database
                 .updated
-                .entry(sibling.as_str().to_owned())
+                .entry(sibling.identity().into_owned())
                 .or_insert_with(|| sibling.clone());
         }
         for prerequisite in plan.prerequisites.iter_mut().chain(&mut plan.order_only) {
             *prerequisite = self.update(prerequisite)?;
+        }
+        for extra in self.extra_prerequisites(name)? {
+            self.update(&extra)?;
         }
         let Some(recipe) = plan.rule.recipe.clone() else {
             return Ok(());

@@ -6,8 +6,10 @@
 //! because the outer value depends on which target needs this one.
 
 use super::Make;
+use super::functions::{escaped, is_wholly_unknown};
 use super::lines::{Assignment, AssignmentKind, Modifiers};
 use crate::base::{EXPANSION_BYTES, Error, Result, Traced, Word};
+use crate::builds::environment::is_inherited;
 use rustc_hash::FxHashMap;
 
 /// Where a variable was defined, from the lowest precedence to the highest.
@@ -59,6 +61,8 @@ pub(crate) struct Variables {
     /// Whether a target is being made, which hides private global variables.
     pub in_target: bool,
     pub export_all: bool,
+    /// The partly unknown names that were assigned to.
+    pub unknown_names: Vec<Word>,
     /// The recursive variables that are being expanded. Used to detect self-references.
     pub expanding: Vec<(String, usize)>,
 }
@@ -131,15 +135,19 @@ impl Variables {
         )
     }
 
-    pub(crate) fn exported_names(&self) -> Vec<String> {
-        let names = self
-            .global
-            .keys()
-            .chain(self.scopes.iter().flat_map(VariableScope::keys));
-        let mut names: Vec<String> = names
-            .filter(|name| self.is_exported(name))
-            .cloned()
-            .collect();
+    pub(crate) fn is_secret(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|variable| {
+            !variable.value.is_known()
+                && is_inherited(name, &variable.value)
+                && variable.origin != Origin::File
+        })
+    }
+
+    /// The names in all scopes, sorted.
+    pub(crate) fn names(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let local = self.scopes.iter().flat_map(VariableScope::keys);
+        let names = self.global.keys().chain(local);
+        let mut names: Vec<String> = names.filter(|name| wanted(name)).cloned().collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -160,7 +168,14 @@ impl Make<'_, '_> {
         origin: Origin,
         modifiers: Modifiers,
     ) -> Result<()> {
-        self.assign_in(None, assignment, origin, modifiers)
+        self.assign_in(None, assignment, origin, modifiers)?;
+        if origin == Origin::File
+            && matches!(assignment.name.trim(), "MAKEFLAGS" | "GNUMAKEFLAGS")
+            && !self.variables.in_target
+        {
+            self.apply_own_flags(Some(&assignment.name))?;
+        }
+        Ok(())
     }
 
     /// Assigns in the scope with the given index, or in the global scope for `None`.
@@ -171,7 +186,16 @@ impl Make<'_, '_> {
         origin: Origin,
         modifiers: Modifiers,
     ) -> Result<()> {
-        let name = self.expand(&assignment.name)?.trim().to_owned();
+        let name = self.expand(&assignment.name)?;
+        let name = name.part(name.trim());
+        if is_wholly_unknown(&name) {
+            self.cannot_read(&name, Error::unknown(format!(
+                "the name of the variable `{name}` is unknown without running the command; use `--run-shell` to run it"
+            )));
+        } else if !name.is_known() && self.variables.find(&name).is_none() {
+            self.variables.unknown_names.push(name.clone());
+        }
+        let name = name.as_str().to_owned();
         if name.is_empty() {
             return Err(Error::damaged("empty variable name").at(assignment.value.span()));
         }
@@ -219,6 +243,7 @@ impl Make<'_, '_> {
                     .expand(&assignment.value)
                     .map(|command| self.shell(&command, &assignment.value))?
                     .into(),
+                AssignmentKind::Escaped => escaped(&self.expand(&written)?, &['$'], "$"),
                 _ if recursive => written,
                 _ => self.expand(&written)?,
             };
