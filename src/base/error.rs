@@ -37,9 +37,18 @@ pub(crate) enum Reason {
     NotListed,
     /// A bug in lineinfo-lint stopped the work on this input.
     Internal,
+    /// The input has CUDA sources or a build for them, but nothing that was read compiles them.
+    NotBuilt,
     /// A flag or a setting is wrong. This ends the run, so no report contains it.
     #[serde(skip)]
     Usage,
+}
+
+impl Reason {
+    /// Whether a whole input gave nothing to judge. No setting lets that pass.
+    pub(crate) fn is_blank_input(self) -> bool {
+        matches!(self, Self::NoCuda | Self::NotBuilt)
+    }
 }
 
 impl Error {

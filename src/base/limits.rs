@@ -87,6 +87,8 @@ pub(crate) const ALTERNATIVE_NAMES: usize = 64;
 pub(crate) const PROOFS: usize = 48;
 /// Files that one `find` or wildcard visits.
 pub(crate) const SEARCHED_FILES: usize = 500_000;
+/// The bytes of sources and headers that are searched for an `#include` of a `.cu` file.
+pub(crate) const INCLUDE_WORK: usize = 256 << 20;
 /// The stack size that the depth limits assume.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// The size of a decompressed Nsight Compute report.

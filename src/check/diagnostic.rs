@@ -123,6 +123,13 @@ impl Diagnostic<'_> {
     /// Removes the shares that policy excused: those that `keep` rejects, and those that no longer
     /// affect anything. The diagnostic then stops pointing at places that only they had.
     pub(crate) fn narrow_shares(&mut self, mut keep: impl FnMut(&Share) -> bool) {
+        if let Some(first) = self
+            .affected
+            .first()
+            .filter(|first| first.kind == AffectedKind::Source)
+        {
+            self.place = Place::at(None, &first.path);
+        }
         let left: FxHashSet<_> = self.affected.iter().collect();
         let is_gone = |share: &mut Share| {
             !keep(share)
@@ -195,6 +202,7 @@ pub(crate) enum AffectedKind {
     Link,
     Kernel,
     Function,
+    Source,
 }
 
 impl Affected {

@@ -9,6 +9,7 @@ mod diagnostic;
 mod line_cost;
 mod make;
 mod outputs;
+mod sources;
 
 pub(crate) use diagnostic::*;
 
@@ -91,6 +92,9 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
         .diagnostics
         .iter_mut()
         .for_each(line_cost::describe);
+    analysis
+        .diagnostics
+        .extend(sources::diagnose(facts, settings));
     analysis.coverage = coverage;
     analysis
 }

@@ -22,8 +22,12 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
     };
     let named = inputs.to_vec();
     let inputs: Vec<_> = inputs.iter().map(absolute).collect();
-    let found = || config::find(&paths.base, &inputs).filter(|_| !flags.no_config);
-    let (file, mut policy) = match flags.config.as_ref().map(absolute).or_else(found) {
+    let path = match &flags.config {
+        Some(path) => Some(absolute(path)),
+        None if flags.no_config => None,
+        None => config::find(&paths.base, &inputs)?,
+    };
+    let (file, mut policy) = match path {
         Some(path) => config::read(&path, flags.gpus.is_empty())?,
         None => Default::default(),
     };

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Facts {
     pub inputs: Vec<Input>,
     pub coverage: Coverage,
+    /// The `.cu` files in the checked folders that nothing compiles or includes.
+    pub unseen_sources: indexmap::IndexSet<std::path::PathBuf>,
     /// The compile outputs that are at least as new as their inputs.
     pub up_to_date: rustc_hash::FxHashSet<std::path::PathBuf>,
 }

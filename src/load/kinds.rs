@@ -1,7 +1,7 @@
 //! The table of input kinds: how each is recognized, and how it is read.
 
 use super::item::Item;
-use super::{Loaded, binaries, cargo, makefiles, trees, wheel};
+use super::{Loaded, binaries, cargo, makefiles, opaque, survey, trees, wheel};
 use crate::base::{Result, extension};
 use crate::binaries::{is_compressed, is_report, may_hold_device_code};
 use crate::builds;
@@ -103,10 +103,21 @@ pub(crate) static KINDS: &[InputKind] = &[
         read: trees::read_database,
         in_folder: InFolder::Read,
     },
+    // A file of a build system that is not evaluated.
     InputKind {
-        recognize: |file| file.by_name(&["CMakeLists.txt"]),
-        read: trees::read_project,
-        in_folder: InFolder::Together(trees::report_unconfigured),
+        recognize: |file| {
+            survey::BuildSystem::of(file.path).and(file.by_text(ReservedName, |_| true))
+        },
+        read: survey::read_named,
+        in_folder: InFolder::Together(survey::note_found),
+    },
+    InputKind {
+        recognize: |file| survey::is_source(file.path).then_some(Name),
+        read: |item, loaded| {
+            loaded.survey.notice(item.path);
+            Ok(())
+        },
+        in_folder: InFolder::Ignored,
     },
     InputKind {
         recognize: |file| file.by_name(&["Cargo.toml"]),
@@ -126,6 +137,20 @@ pub(crate) static KINDS: &[InputKind] = &[
         },
         read: wheel::read,
         in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| {
+            opaque::is_package(file.name, file.head)
+                .then_some(ReservedName)
+                .or(opaque::is_archive(file.head).then_some(Content))
+        },
+        read: opaque::read_archive,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| opaque::is_ir(file.head).then_some(Content),
+        read: |_, _| Err(opaque::unread_ir()),
+        in_folder: InFolder::Together(opaque::report_ir),
     },
     // An Nsight Compute report, or a file that is compressed as reports are.
     InputKind {

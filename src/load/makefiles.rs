@@ -1,10 +1,11 @@
 //! Loads the Makefiles and shell scripts that the user names, and the Makefiles found in a folder.
 
 use super::item::Item;
-use super::{Loaded, Loader};
-use crate::base::{Reason, Result, Skip, quoted};
-use crate::builds::Build;
+use super::{Input, Loaded, Loader};
+use crate::base::{Coverage, Error, Reason, Result, Skip, quoted};
 use crate::builds::make::{self, Options};
+use crate::builds::{Build, BuildKind};
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -106,17 +107,63 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     }
 }
 
-/// Returns a hint that names the make argument with which one of `builds` compiles CUDA.
-pub(crate) fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
+/// The Makefiles that could compile CUDA with other arguments. Each try evaluates one again.
+fn switchable<'a>(
+    builds: impl Iterator<Item = &'a Build>,
+) -> impl Iterator<Item = &'a make::Project> {
     const MOST_BUILDS: usize = 4;
-    let mut projects = builds
-        .iter()
+    builds
         .filter_map(Build::project)
         .filter(|project| !project.options.is_script && project.mentions_cuda())
-        .take(MOST_BUILDS);
-    let switch = projects.find_map(|project| project.cuda_switch(loader.files))?;
-    Some(format!(
+        .take(MOST_BUILDS)
+}
+
+/// Returns a hint that names the make argument with which one of `builds` compiles CUDA.
+pub(crate) fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
+    let switch = switchable(builds.iter()).find_map(|project| project.cuda_switch(loader.files))?;
+    Some(switch_hint(&switch))
+}
+
+fn switch_hint(switch: &str) -> String {
+    format!(
         "the Makefile compiles CUDA with `{switch}`, but not by default; pass `--make-arg {}`",
-        quoted(&switch)
-    ))
+        quoted(switch)
+    )
+}
+
+/// Reports each Makefile that compiles some of the `unseen` sources, but not by default, and removes
+/// those sources. Below a build that was judged, such a Makefile is an optional part of that build.
+pub(crate) fn report_switched_off(
+    loader: &Loader,
+    input: &Input,
+    unseen: &mut IndexSet<&Path>,
+    coverage: &mut Coverage,
+) {
+    let home = |build: &Build| match &build.kind {
+        BuildKind::CMake(tree) => tree.source_directory.clone(),
+        _ => loader.folder_of(&build.path).to_owned(),
+    };
+    let is_judged = |build: &&Build| build.device_compiles().next().is_some();
+    let judged: FxHashSet<PathBuf> = input.builds.iter().filter(is_judged).map(home).collect();
+    let with_sources: FxHashSet<&Path> = unseen.iter().flat_map(|path| path.ancestors()).collect();
+    let idle = input.builds.iter().filter(|build| {
+        let home = home(build);
+        with_sources.contains(home.as_path())
+            && !home.ancestors().any(|folder| judged.contains(folder))
+    });
+    for project in switchable(idle) {
+        let Some(switch) = project.cuda_switch(loader.files) else {
+            continue;
+        };
+        let (switched, count) = (project.with_argument(&switch, loader.files), unseen.len());
+        let compiled: FxHashSet<PathBuf> = switched
+            .device_compiles()
+            .flat_map(|command| command.sources())
+            .collect();
+        unseen.retain(|path| !compiled.contains(*path));
+        if unseen.len() < count {
+            coverage
+                .cannot_check(Error::hidden(switch_hint(&switch)).in_file(&project.options.path));
+        }
+    }
 }

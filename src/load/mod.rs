@@ -9,16 +9,18 @@ mod item;
 mod kinds;
 mod libraries;
 mod makefiles;
+mod opaque;
 mod reopen;
 mod settings;
 mod sources;
+mod survey;
 mod trees;
 mod walk;
 mod wheel;
 
 pub(crate) use {facts::*, item::files_seen, reopen::reopen, settings::*};
 
-use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
+use crate::base::{Coverage, Error, Files, Result, disk, isolated};
 use crate::binaries::Module;
 use crate::builds::Build;
 use crate::gpu::CodeKind;
@@ -43,6 +45,7 @@ struct Loaded<'a> {
     root: PathBuf,
     input: Input,
     coverage: Coverage,
+    survey: survey::Survey,
     cargo: cargo::Visited,
     /// The configured CMake trees that were found in the named folder.
     cmake_trees: Vec<PathBuf>,
@@ -50,7 +53,7 @@ struct Loaded<'a> {
 
 impl Loader<'_> {
     pub(crate) fn load(&self, paths: &[PathBuf]) -> Facts {
-        let mut facts = Facts::default();
+        let (mut facts, mut surveys) = (Facts::default(), Vec::new());
         for path in paths {
             let is_stdin = path.as_os_str() == "-";
             let path = if is_stdin {
@@ -64,11 +67,22 @@ impl Loader<'_> {
                 self.folder_of(&path)
             };
             let mut loaded = Loaded::new(self, disk::project_root(folder));
+            loaded.survey.folder = folder.to_owned();
+            loaded.survey.named = (folder != path).then(|| path.clone());
             loaded.attempt(&path, |loaded| self.named(&path, loaded));
+            loaded.survey.is_blank = loaded.coverage.unchecked.is_empty() && !loaded.has_cuda();
+            surveys.push(loaded.survey);
             facts.inputs.push(loaded.input);
             facts.coverage.absorb(loaded.coverage);
         }
+        let accounted = isolated(self.base, || {
+            survey::account(self, surveys, &mut facts);
+            Ok(())
+        });
+        facts.coverage.unchecked.extend(accounted.err());
         if self.follows_libraries {
+            // `why` explains kernels, and a source that nothing compiles has none.
+            facts.unseen_sources.clear();
             context::attach(self, &mut facts);
         }
         facts.up_to_date = trees::up_to_date(&facts);
@@ -91,13 +105,6 @@ impl Loader<'_> {
         }
         frameworks::drop_intermediates(&mut loaded.input.binaries);
         sources::find(self, &mut loaded.input);
-        if loaded.coverage.unchecked.is_empty() && !loaded.has_cuda() {
-            let hint = makefiles::cuda_switch(self, &loaded.input.builds);
-            let hint = hint
-                .as_deref()
-                .unwrap_or("this input has no CUDA compile command and no device code");
-            return Err(Error::new(Reason::NoCuda, hint).context("no CUDA found"));
-        }
         Ok(())
     }
 
@@ -115,6 +122,7 @@ impl<'a> Loaded<'a> {
             root: root.to_owned(),
             input: Input::default(),
             coverage: Coverage::default(),
+            survey: Default::default(),
             cargo: Default::default(),
             cmake_trees: Vec::new(),
         }

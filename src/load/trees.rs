@@ -1,11 +1,9 @@
-//! Loads CMake build trees, Ninja files and compile databases. It also reports CMake projects that
-//! are not configured.
+//! Loads CMake build trees, Ninja files and compile databases.
 
 use super::Loaded;
 use super::item::Item;
 use crate::base::disk::modified;
-use crate::base::{Error, Result, Skip, quoted};
-use crate::builds::cmake::listfile::Listfile;
+use crate::base::{Result, Skip};
 use crate::builds::cmake::{self, CACHE_NAME, Tree};
 use crate::builds::{self, Build, BuildKind};
 use crate::load::{Facts, Input};
@@ -72,24 +70,6 @@ pub(crate) fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
     })
 }
 
-/// For a named `CMakeLists.txt`, reads the build trees that are configured below its folder.
-pub(crate) fn read_project(item: &Item, loaded: &mut Loaded) -> Result<()> {
-    let folder = loaded.loader.folder_of(item.path);
-    let near = crate::base::disk::walk(folder)
-        .max_depth(Some(4))
-        .build()
-        .flatten()
-        .map(|entry| entry.into_path());
-    read_found(
-        folder,
-        near.filter(|path| !cmake::is_generated_or_fetched(path))
-            .collect(),
-        loaded,
-    );
-    report_unconfigured(folder, vec![item.path.to_owned()], loaded);
-    Ok(())
-}
-
 /// Reads a compile database. It skips sources that a build file already compiles, because a fix can
 /// be applied only to the build file.
 pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
@@ -119,71 +99,6 @@ pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
         }
     }
     loaded.add(database)
-}
-
-/// Reports the top-level CMake projects that use CUDA and have no configured build tree.
-pub(crate) fn report_unconfigured(_: &Path, mut listfiles: Vec<PathBuf>, loaded: &mut Loaded) {
-    listfiles.retain(|file| !loaded.cmake_trees.iter().any(|tree| file.starts_with(tree)));
-    let uses_cuda = |path: &&PathBuf| {
-        let mentions = |call: &cmake::listfile::ListfileCall| {
-            let enables = matches!(
-                call.name.as_str(),
-                "project" | "enable_language" | "find_package"
-            ) && call.arguments.iter().any(|word| word == "CUDA");
-            enables || call.arguments.iter().any(|word| word.ends_with(".cu"))
-        };
-        loaded
-            .loader
-            .files
-            .read(path)
-            .is_ok_and(|source| Listfile::parse(&source).calls.iter().any(mentions))
-    };
-    let folders: FxHashSet<&Path> = listfiles
-        .iter()
-        .map(|path| loaded.loader.folder_of(path))
-        .collect();
-    let configured: Vec<PathBuf> = trees(&loaded.input)
-        .map(|tree| tree.source_directory.clone())
-        .collect();
-    let unconfigured = listfiles
-        .iter()
-        .filter(|path| !configured.iter().any(|source| path.starts_with(source)))
-        .filter(uses_cuda);
-    let tops: indexmap::IndexSet<&Path> = unconfigured
-        .filter_map(|path| {
-            path.ancestors()
-                .filter(|folder| folders.contains(folder))
-                .last()
-        })
-        .collect();
-    for top in tops {
-        let mut others = loaded
-            .input
-            .builds
-            .iter()
-            .filter(|build| build.device_compiles().next().is_some());
-        if others.any(|build| top.starts_with(loaded.loader.folder_of(&build.path))) {
-            loaded
-                .coverage
-                .skip(top.join("CMakeLists.txt"), Skip::SecondBuild);
-            continue;
-        }
-        let name = pathdiff::diff_paths(top, loaded.loader.base)
-            .filter(|path| path.iter().next().is_some())
-            .unwrap_or(".".into());
-        let (source, tree) = (
-            name.to_string_lossy(),
-            path_clean::clean(name.join("build")),
-        );
-        let message = format!(
-            "this CMake project is not configured (lineinfo-lint does not configure it, because that runs the project's code); run `cmake -S {} -B {}` and check again",
-            quoted(&source),
-            quoted(&tree.to_string_lossy())
-        );
-        loaded
-            .coverage
-            .cannot_check(Error::hidden(message).in_file(top.join("CMakeLists.txt")));
-    }
 }
 
 /// Returns a predicate that matches the files of the configurations that are not checked.

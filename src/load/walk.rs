@@ -2,10 +2,11 @@
 
 use super::item::{self, Item};
 use super::kinds::{self, InFolder, KINDS};
-use super::{Loaded, trees};
-use crate::base::{Error, Skip};
-use crate::builds::make::DEFAULT_NAMES;
-use std::path::Path;
+use super::{Loaded, survey, trees};
+use crate::base::{Coverage, Error, Skip, disk};
+use crate::binaries::may_hold_device_code;
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 /// Recognizes a folder that contains none of the user's own code.
@@ -29,7 +30,8 @@ fn foreign(folder: &Path) -> Option<Skip> {
     }
 }
 
-pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
+/// The files under `root`, and after them the links to files. Links to folders are not followed.
+pub(crate) fn files(root: &Path, coverage: &mut Coverage) -> Vec<PathBuf> {
     let (skips, skipped) = mpsc::channel();
     let keeps = move |entry: &ignore::DirEntry| {
         let why = entry
@@ -40,25 +42,63 @@ pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
             .is_none()
             && entry.file_name() != ".git"
     };
-    let mut by_kind = vec![Vec::new(); KINDS.len()];
-    for entry in crate::base::disk::walk(root).filter_entry(keeps).build() {
-        let entry = entry.map_err(Error::unreadable);
-        let Some(entry) = loaded.attempt(root, |_| entry) else {
+    let (mut files, mut links) = (Vec::new(), Vec::new());
+    for entry in disk::walk(root).filter_entry(keeps).build() {
+        let Some(entry) = coverage.attempt(root, |_| entry.map_err(Error::unreadable)) else {
             continue;
         };
         let path = entry.path();
-        let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-        // Builds often link a Makefile into place.
-        let is_file =
-            is_file || path.is_file() && DEFAULT_NAMES.iter().any(|name| path.ends_with(name));
-        if is_file
-            && let Some(Some(kind)) =
-                loaded.attempt(path, |_| Ok(kinds::recognize(path, &item::head(path)?)))
-        {
-            by_kind[kind].push(entry.into_path());
+        match entry.file_type() {
+            Some(kind) if kind.is_file() => files.push(entry.into_path()),
+            Some(kind) if kind.is_symlink() && entry.depth() > 0 => match path.metadata() {
+                // The files of the kernel, such as those in /proc, have no size, and reading one can block.
+                Ok(target) if target.is_file() && target.len() > 0 => links.push(entry.into_path()),
+                Ok(target) if target.is_dir() && !disk::lies_within(path, root) => {
+                    coverage.skip(path, Skip::LinkedFolder)
+                }
+                Err(_) if looks_relevant(path) => coverage.skip(path, Skip::BrokenLink),
+                _ => {}
+            },
+            _ => {}
         }
     }
-    loaded.coverage.skipped.extend(skipped.try_iter());
+    coverage.skipped.extend(skipped.try_iter());
+    files.append(&mut links);
+    files
+}
+
+/// Whether the name alone suggests a build file, a source or a binary.
+fn looks_relevant(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_binary = |part| matches!(part, "so" | "a" | "o" | "dll" | "cubin" | "fatbin" | "ptx");
+    let is_read = |kind: usize| !matches!(KINDS[kind].in_folder, InFolder::Ignored);
+    survey::is_source(path)
+        || name.starts_with("build")
+        || name.split('.').skip(1).any(is_binary)
+        || kinds::recognize(path, &[]).is_some_and(is_read)
+}
+
+pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
+    let (mut by_kind, mut taken) = (vec![Vec::new(); KINDS.len()], FxHashSet::default());
+    for path in files(root, &mut loaded.coverage) {
+        loaded.survey.notice(&path);
+        let Some(head) = loaded.attempt(&path, |_| item::head(&path)) else {
+            continue;
+        };
+        let kind = kinds::recognize(&path, &head);
+        let Some(kind) = kind.filter(|&kind| !matches!(KINDS[kind].in_folder, InFolder::Ignored))
+        else {
+            continue;
+        };
+        // A binary is the same under every name, and a database has its own paths. Any other build
+        // file means something else in each folder.
+        let is_portable = may_hold_device_code(&head)
+            || head.contains(&0)
+            || path.ends_with("compile_commands.json");
+        if !is_portable || taken.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            by_kind[kind].push(path);
+        }
+    }
     for (kind, mut paths) in KINDS.iter().zip(by_kind) {
         let left_out = trees::left_out_configurations(loaded);
         paths.retain(|path| !left_out(path));

@@ -1,7 +1,7 @@
 //! Prints diagnostics, the summary and other results for a terminal.
 
 use super::snippet::Snippets;
-use super::verbosity::{at_most, is_quiet};
+use super::verbosity::{at_most, is_quiet, is_verbose};
 use super::{Paths, inert, with_position};
 use crate::base::{Coverage, Edit, Error, counted, listed, shortened};
 use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
@@ -29,6 +29,10 @@ pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths)
             let (id, range) = snippets.add(span, paths);
             labels.push(codespan::Label::primary(id, range).with_message(inert(&found.label)));
         }
+        None if found
+            .affected
+            .iter()
+            .any(|item| item.kind == AffectedKind::Source) => {}
         None => notes.push(remark(&format!("in: {}", files(found, paths)))),
     }
     for (span, label) in &found.related {
@@ -87,6 +91,7 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
     let line = |(kind, mut all): (AffectedKind, Vec<&Affected>)| {
         let (noun, is_file) = match kind {
             AffectedKind::Compile => ("compile", true),
+            AffectedKind::Source => ("source file", true),
             AffectedKind::Link => ("link", true),
             AffectedKind::Kernel => ("kernel", false),
             AffectedKind::Function => ("device function", false),
@@ -114,14 +119,20 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
 
 pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
     let most = at_most(20);
-    for unchecked in coverage.unchecked.iter().take(most) {
-        let path = inert(&paths.show(&unchecked.path)).into_owned();
-        let place = with_position(path, unchecked.line, None);
-        let message = shortened(&inert(&unchecked.message), at_most(500));
-        writeln!(out, "could not check {place}: {message}")?;
+    // Lines that would differ only in their place are printed once.
+    let mut lines = IndexMap::<_, Vec<&Error>>::new();
+    for (index, entry) in coverage.unchecked.iter().enumerate() {
+        let line = (&entry.message, is_verbose().then_some(index));
+        lines.entry(line).or_default().push(entry);
     }
-    if coverage.unchecked.len() > most {
-        let more = coverage.unchecked.len() - most;
+    for ((message, _), entries) in lines.iter().take(most) {
+        let place = |entry: &&Error| with_position(paths.show(&entry.path), entry.line, None);
+        let places = listed(entries.iter().map(place), 3);
+        let message = shortened(&inert(message), at_most(500));
+        writeln!(out, "could not check {}: {message}", inert(&places))?;
+    }
+    if lines.len() > most {
+        let more: usize = lines.values().skip(most).map(Vec::len).sum();
         writeln!(
             out,
             "could not check {more} more; `--format json` lists all"

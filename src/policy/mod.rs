@@ -137,10 +137,13 @@ pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
     if analysis
         .diagnostics
         .iter()
+        .filter(|found| {
+            !found.rule().row().is_advisory || policy.levels.contains_key(&found.rule())
+        })
         .any(|found| fails(found.severity))
     {
         Exit::Findings
-    } else if reasons().any(|reason| !allow_unchecked || !saw_cuda || reason == Reason::NoCuda) {
+    } else if reasons().any(|reason| !allow_unchecked || !saw_cuda || reason.is_blank_input()) {
         Exit::Unchecked
     } else {
         Exit::Clean

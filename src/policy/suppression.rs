@@ -66,7 +66,7 @@ impl Suppression<'_> {
         for entry in std::mem::take(&mut coverage.unchecked) {
             let covers =
                 |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(&entry.path);
-            if entry.reason != Reason::NoCuda && self.is_listed(covers) {
+            if !entry.reason.is_blank_input() && self.is_listed(covers) {
                 coverage.skip(&entry.path, Skip::Ignored);
                 last = Some(entry.path);
             } else {

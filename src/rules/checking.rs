@@ -69,6 +69,13 @@ pub(crate) fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<
     found.into_iter().next()
 }
 
+pub(crate) fn check_unseen_source(path: &std::path::Path, goal: Goal) -> Vec<Finding> {
+    findings(goal, |_, check| match check {
+        Check::UnseenSource(check) => check(path),
+        _ => None,
+    })
+}
+
 fn findings(goal: Goal, run: impl Fn(&RuleRow, &Check) -> Option<Finding>) -> Vec<Finding> {
     let mut found = Vec::new();
     let rows = Rule::all().map(Rule::row);

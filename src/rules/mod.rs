@@ -12,7 +12,9 @@ mod severity;
 mod subject;
 pub(crate) mod verdict;
 
-pub(crate) use checking::{account_for_gaps, check_build, check_kernel, check_profiling};
+pub(crate) use checking::{
+    account_for_gaps, check_build, check_kernel, check_profiling, check_unseen_source,
+};
 pub(crate) use checks::Rule;
 pub(crate) use finding::{Aspect, Change, Finding, Identity, added_words};
 pub(crate) use rewrite::Rewrite;

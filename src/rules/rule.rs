@@ -28,12 +28,16 @@ pub(crate) struct RuleRow {
     pub reports_absent_flag: bool,
     /// Whether its diagnostic gives the size of the line information.
     pub shows_size: bool,
+    /// Whether it changes the exit status only if the configuration gives it a level.
+    pub is_advisory: bool,
 }
 
 pub(crate) enum Check {
     Command(fn(&Subject) -> Option<Finding>),
     Kernel(fn(&KernelSubject) -> Option<Finding>),
     Profiling(fn(&ProfilingCommand) -> Option<Finding>),
+    /// Runs on each `.cu` file that nothing compiles or includes.
+    UnseenSource(fn(&std::path::Path) -> Option<Finding>),
 }
 
 #[derive(PartialEq)]

@@ -11,6 +11,7 @@ mod commands;
 mod compile_database;
 mod config;
 mod fixes;
+mod folders;
 mod formats;
 mod gnu_make;
 mod goals;

@@ -48,6 +48,7 @@ fn run_example(id: &str, page: &str, heading: &str) -> Report {
     for line in lines {
         let words = shell_words::split(line).unwrap_or_default();
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["mkdir", name] => fs::create_dir(project.path(name)).unwrap(),
             ["rm", name] => fs::remove_file(project.path(name)).unwrap(),
             ["echo", ref text @ .., ">>", name] => {
                 let file = File::options()

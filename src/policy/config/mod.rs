@@ -12,19 +12,31 @@ use file::{ConfigFile, IgnoreEntry, Versioned};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const NAME: &str = ".lineinfo-lint.yaml";
+const NAMES: [&str; 2] = [".lineinfo-lint.yaml", ".lineinfo-lint.yml"];
 
 /// The nearest file at or above `base`, else at or above the first checked path.
-pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Option<PathBuf> {
+pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Result<Option<PathBuf>> {
     let folders = base.ancestors().chain(
         checked
             .first()
             .into_iter()
             .flat_map(|path| path.ancestors()),
     );
-    folders
-        .map(|folder| folder.join(NAME))
-        .find(|path| path.symlink_metadata().is_ok())
+    for folder in folders {
+        let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
+        match NAMES.map(|name| Some(folder.join(name)).filter(exists)) {
+            [Some(first), Some(_)] => {
+                let message = format!(
+                    "this folder has both `{}` and `{}`; remove one, or select one with `--config`",
+                    NAMES[0], NAMES[1]
+                );
+                return Err(Error::usage(message).in_file(first));
+            }
+            [Some(path), None] | [None, Some(path)] => return Ok(Some(path)),
+            [None, None] => {}
+        }
+    }
+    Ok(None)
 }
 
 /// `native` runs nvidia-smi, so it is resolved only if `needs_gpus` is set.

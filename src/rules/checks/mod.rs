@@ -28,8 +28,9 @@ mod suppressed_lineinfo;
 mod suspect_toolkit;
 mod targets;
 mod unoptimized_device_code;
+mod unseen_source;
 
-use super::rule::Check::{Command, Kernel, Profiling};
+use super::rule::Check::{Command, Kernel, Profiling, UnseenSource};
 use super::rule::Superseded::{Always, ForSameFlag, WarningsAndNotes};
 use super::rule::{RuleRow, Step};
 use super::subject::{KernelSubject, Subject};
@@ -61,6 +62,7 @@ const DEFAULTS: RuleRow = RuleRow {
     applies_to_dependencies: false,
     reports_absent_flag: false,
     shows_size: false,
+    is_advisory: false,
 };
 
 macro_rules! rules {
@@ -180,6 +182,9 @@ rules! {
     }
     DisassemblyWithoutLines "disassembly-without-lines" {
         checks: &[Profiling(disassembly_without_lines::profiling)], has_fix: true,
+    }
+    UnseenSource "unseen-source" {
+        checks: &[UnseenSource(unseen_source::source)], is_advisory: true,
     }
     // The policy step reports this one, because it depends on all other findings.
     UnusedIgnore "unused-ignore" {}

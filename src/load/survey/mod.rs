@@ -1,0 +1,284 @@
+//! Accounts for the signs of CUDA that no reader covers: `.cu` files, and the files of the build
+//! systems that are not evaluated. It runs after all inputs are read, because a log or a build tree
+//! can cover the sources of another input.
+
+mod blank;
+mod judged;
+mod projects;
+mod scripts;
+mod systems;
+
+pub(crate) use systems::BuildSystem;
+
+use super::item::Item;
+use super::{Facts, Input, Loaded, Loader, kinds, makefiles, trees};
+use crate::base::{Coverage, Error, Result, Skip, disk};
+use crate::builds::Build;
+use indexmap::IndexSet;
+use judged::{SourceIndex, Witness};
+use projects::{UnreadProject, folder_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::{Path, PathBuf};
+
+/// What was seen in or beside one named path, but not read.
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub folder: PathBuf,
+    /// Set if the user named a file, and not the folder.
+    pub named: Option<PathBuf>,
+    pub sources: Vec<PathBuf>,
+    pub headers: Vec<PathBuf>,
+    /// Fortran and Python files, which can also define kernels.
+    pub other_code: Vec<PathBuf>,
+    pub build_files: Vec<PathBuf>,
+    pub scripts: Vec<PathBuf>,
+    /// Whether nothing in this input was judged or reported as unchecked.
+    pub is_blank: bool,
+    pub has_unread_archive: bool,
+}
+
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "cu")
+}
+
+pub(crate) fn is_own(path: &Path, loaded: &Loaded) -> bool {
+    systems::not_own(path, &loaded.survey.folder).is_none()
+}
+
+impl Survey {
+    pub(crate) fn notice(&mut self, path: &Path) {
+        const INCLUDED: [&str; 12] = [
+            "h", "hh", "hpp", "hxx", "cuh", "inl", "inc", "ipp", "tpp", "c", "cc", "cpp",
+        ];
+        const OTHER_CODE: [&str; 6] = ["cuf", "CUF", "f90", "F90", "py", "ipynb"];
+        let extension = path.extension().unwrap_or_default();
+        if is_source(path) {
+            self.sources.push(path.to_owned());
+        } else if INCLUDED.iter().any(|known| extension == *known) {
+            self.headers.push(path.to_owned());
+        } else if OTHER_CODE.iter().any(|known| extension == *known) {
+            self.other_code.push(path.to_owned());
+        }
+        if self.named.is_none() && systems::is_script(path) {
+            self.scripts.push(path.to_owned());
+        }
+    }
+}
+
+pub(crate) fn note_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
+    loaded.survey.build_files = files;
+}
+
+/// For a named build file, reads what was generated from it, and surveys the rest of its project.
+pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let folder = loaded.loader.folder_of(item.path);
+    let system = BuildSystem::of(item.path).into_iter();
+    let systems = Vec::from_iter(system.flat_map(BuildSystem::with_backends));
+    let (mut generated, mut caches) = (Vec::new(), Vec::new());
+    for path in super::walk::files(folder, &mut Coverage::default()) {
+        loaded.survey.notice(&path);
+        let is_part = |system: &&BuildSystem| {
+            let is_backend = !system.owns(item.path) && folder_of(&path) == folder;
+            system.owns(&path) && (system.nests || is_backend || path == item.path)
+        };
+        let mut outputs = systems.iter().flat_map(|system| &system.generated);
+        if systems.iter().any(is_part) {
+            loaded.survey.build_files.push(path);
+        } else if outputs.any(|file| file.project_folders(&path).any(|found| found == folder)) {
+            match path.ends_with(crate::builds::cmake::CACHE_NAME) {
+                true if crate::builds::cmake::is_generated_or_fetched(&path) => {}
+                true => caches.push(path),
+                false => generated.push(path),
+            }
+        }
+    }
+    trees::read_found(folder, caches, loaded);
+    for path in &generated {
+        if let Some(kind) = kinds::recognize(path, &[]) {
+            loaded.attempt(path, |loaded| {
+                (kinds::KINDS[kind].read)(&Item::found(path), loaded)
+            });
+        }
+    }
+    Ok(())
+}
+
+/// `surveys` has one entry for each input of `facts`.
+pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Facts) {
+    let trees = Vec::from_iter(facts.inputs.iter().flat_map(trees::trees));
+    let outside = trees
+        .iter()
+        .filter(|tree| !tree.source_directory.starts_with(&tree.directory));
+    let outside: FxHashSet<&Path> = outside.map(|tree| tree.directory.as_path()).collect();
+    let mut coverage = Coverage::default();
+    for survey in &mut surveys {
+        let is_generated = |path: &mut PathBuf| {
+            path.ancestors()
+                .any(|folder| outside.contains(folder) || folder.ends_with("CMakeFiles"))
+        };
+        survey.build_files.retain_mut(|path| !is_generated(path));
+        survey.headers.retain_mut(|path| !is_generated(path));
+        survey.scripts.retain_mut(|path| !is_generated(path));
+        let generated = survey.sources.extract_if(.., is_generated);
+        coverage
+            .skipped
+            .extend(generated.map(|path| (path, Skip::InBuildTree)));
+    }
+    let index = SourceIndex::of(&Vec::from_iter(&surveys));
+    let needs_sources = |survey: &Survey| survey.sources.len() + survey.build_files.len() > 0;
+    let judged = match surveys.iter().any(needs_sources) {
+        true => judged::judged(facts, &index, &mut coverage),
+        false => FxHashMap::default(),
+    };
+    coverage
+        .skipped
+        .retain(|(path, _)| !judged.contains_key(path));
+    let mut ledger = Accounting {
+        loader,
+        facts,
+        index,
+        judged,
+        read: scripts::already_read(facts),
+        coverage,
+        unseen: IndexSet::new(),
+    };
+    facts
+        .builds()
+        .for_each(|build| ledger.report_outdated(build));
+    for (survey, input) in surveys.iter().zip(&facts.inputs) {
+        ledger.account_for(survey, input);
+    }
+    let Accounting {
+        coverage, unseen, ..
+    } = ledger;
+    facts.coverage.absorb(coverage);
+    facts.unseen_sources = unseen;
+}
+
+struct Accounting<'a> {
+    loader: &'a Loader<'a>,
+    facts: &'a Facts,
+    index: SourceIndex<'a>,
+    judged: FxHashMap<PathBuf, Witness>,
+    read: FxHashSet<&'a PathBuf>,
+    coverage: Coverage,
+    unseen: IndexSet<PathBuf>,
+}
+
+impl Accounting<'_> {
+    fn account_for(&mut self, survey: &Survey, input: &Input) {
+        let mut coverage = Coverage::default();
+        let found = projects::find(survey, self.loader.files, &mut coverage);
+        let has_cuda_build = found.len() + coverage.skipped.len() > 0;
+        let scripts = scripts::skip_unread(survey, &self.read, self.loader.files, &mut coverage);
+        let mut left: IndexSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
+        left.retain(|path| !self.judged.contains_key(*path));
+        let mut is_covered = left.len() < survey.sources.len();
+        let (mut unread, mut reported) = (Vec::new(), FxHashSet::default());
+        for project in &found {
+            if let Some(build) = self
+                .facts
+                .builds()
+                .find(|build| project.is_described_by(build))
+            {
+                is_covered |= build.device_compiles().next().is_some();
+                continue;
+            }
+            if found.iter().any(|other| project.delegates_to(other)) {
+                coverage.skip(project.path, Skip::Delegates);
+                continue;
+            }
+            let sources = project.sources(survey, &self.index);
+            if self.is_second_build(project, &sources) {
+                coverage.skip(project.path, Skip::SecondBuild);
+                is_covered = true;
+            } else {
+                reported.extend(sources);
+                unread.push(project);
+            }
+        }
+        report_unread(&unread, self.loader.base, &mut coverage);
+        if survey.named.is_none() {
+            left.retain(|path| {
+                let why = systems::not_own(path, &survey.folder);
+                why.map(|why| coverage.skip(path, why)).is_none()
+            });
+            if !survey.is_blank || !coverage.unchecked.is_empty() {
+                makefiles::report_switched_off(self.loader, input, &mut left, &mut coverage);
+            }
+        }
+        left.retain(|path| !reported.contains(*path));
+        if survey.is_blank && coverage.unchecked.is_empty() && !is_covered {
+            let error = blank::explain(self.loader, survey, input, &scripts, has_cuda_build);
+            coverage.cannot_check(error.in_file(survey.named.as_ref().unwrap_or(&survey.folder)));
+        } else if survey.named.is_none() {
+            self.unseen.extend(left.into_iter().map(Path::to_owned));
+        }
+        self.coverage.absorb(coverage);
+    }
+
+    /// Whether what was read covers the sources of a project that was not read.
+    fn is_second_build(&self, project: &UnreadProject, sources: &IndexSet<PathBuf>) -> bool {
+        let folder = folder_of(project.path);
+        if sources.is_empty() {
+            // Its CUDA is in files with other extensions, so only the location can be compared.
+            return self.facts.builds().any(|build| {
+                let mut compiled = build
+                    .device_compiles()
+                    .flat_map(|command| command.sources());
+                (build.project().is_none() || folder.starts_with(folder_of(&build.path)))
+                    && compiled.any(|source| source.starts_with(folder))
+            });
+        }
+        // A binary from before the last edit says nothing about the flags of today.
+        let fresh = Witness::Binary(project.last_edit());
+        let mut witnesses = sources.iter().map(|source| self.judged.get(source));
+        // A log shows a real run, so the sources that it lacks are optional.
+        witnesses
+            .clone()
+            .any(|witness| witness == Some(&Witness::Log))
+            || witnesses.all(|witness| witness.is_some_and(|witness| *witness >= fresh))
+    }
+
+    /// Reports a generated file that its build system will replace before the next compile.
+    fn report_outdated(&mut self, build: &Build) {
+        for system in BuildSystem::all()
+            .iter()
+            .filter(|_| !build.commands.is_empty())
+        {
+            let Some(generated) = &system.generated else {
+                continue;
+            };
+            let Some(refresh) = &generated.refresh else {
+                continue;
+            };
+            let folders = generated.project_folders(&build.path);
+            for file in folders.flat_map(|folder| system.files_in(folder)) {
+                if disk::modified(&file) > disk::modified(&build.path) {
+                    let step = systems::step_in(refresh, folder_of(&file), self.loader.base);
+                    let name = &generated.file;
+                    let message =
+                        format!("this file changed after `{name}` was generated from it; {step}");
+                    self.coverage
+                        .cannot_check(Error::hidden(message).in_file(file));
+                }
+            }
+        }
+    }
+}
+
+fn report_unread(projects: &[&UnreadProject], base: &Path, coverage: &mut Coverage) {
+    // The projects of one system get the same words, so that they are shown as one message.
+    let mut folders = FxHashMap::default();
+    for project in projects {
+        let own = folder_of(project.path);
+        let shared = folders.entry(&project.system.name).or_insert(Some(own));
+        *shared = shared.filter(|folder| *folder == own);
+    }
+    for UnreadProject { system, path, .. } in projects {
+        let folder = folders[&system.name].map_or_else(|| base.join("FOLDER"), Path::to_owned);
+        let step = systems::step_in(&system.step, &folder, base);
+        let message = format!("this {} project {}; {step}", system.name, system.state);
+        coverage.cannot_check(Error::hidden(message).in_file(path));
+    }
+}

@@ -1,0 +1,159 @@
+//! Groups the build files that are not evaluated into projects, and finds the sources that they name.
+
+use super::Survey;
+use super::judged::SourceIndex;
+use super::systems::{self, BuildSystem};
+use crate::base::{Coverage, Files, INCLUDE_WORK, disk, resolve};
+use crate::builds::{Build, BuildKind};
+use indexmap::{IndexMap, IndexSet};
+use regex::regex;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// A project that builds CUDA with a system of the table.
+pub(super) struct UnreadProject<'a> {
+    pub system: &'static BuildSystem,
+    /// The file that starts it.
+    pub path: &'a Path,
+    /// Its files that show CUDA, with their text outside comments.
+    pub files: Vec<(&'a Path, String)>,
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+pub(super) fn without_comments(text: &str) -> String {
+    let comment = regex!(r"(?m)^[ \t]*(#|--[ \t]|dnl ).*$|[ \t]#[ \t].*$");
+    comment.replace_all(text, "").into_owned() + "\n"
+}
+
+/// The projects of `survey` that build CUDA. Those that are not the user's own are skipped.
+pub(super) fn find<'a>(
+    survey: &'a Survey,
+    files: &Files,
+    coverage: &mut Coverage,
+) -> Vec<UnreadProject<'a>> {
+    let mut projects = IndexMap::<&Path, UnreadProject>::new();
+    for system in BuildSystem::all() {
+        let own = || survey.build_files.iter().filter(|path| system.owns(path));
+        let mut starts = FxHashMap::default();
+        for path in own().filter(|path| system.starts_project(path)) {
+            starts.entry(folder_of(path)).or_insert(path);
+        }
+        for path in own() {
+            let above = path.ancestors().filter_map(|folder| starts.get(folder));
+            let start = above.last().copied().filter(|_| system.nests);
+            let stands_alone = system.starts_project(path) || survey.named.as_ref() == Some(path);
+            let Some(start) = start.or(stands_alone.then_some(path)) else {
+                continue;
+            };
+            let Some(source) = coverage.attempt(path, |_| files.read(path)) else {
+                continue;
+            };
+            if !system.builds_cuda(&format!("{}\n", source.text)) {
+                continue;
+            }
+            let text = without_comments(&source.text);
+            match systems::not_own(path, &survey.folder) {
+                _ if !system.builds_cuda(&text) => {}
+                Some(why) => coverage.skip(path, why),
+                None => {
+                    let new = || UnreadProject {
+                        system,
+                        path: start,
+                        files: Vec::new(),
+                    };
+                    projects
+                        .entry(start)
+                        .or_insert_with(new)
+                        .files
+                        .push((path, text));
+                }
+            }
+        }
+    }
+    projects.into_values().collect()
+}
+
+impl UnreadProject<'_> {
+    /// Whether `build` was generated from this project, and describes all of it.
+    pub(super) fn is_described_by(&self, build: &Build) -> bool {
+        let Some(generated) = &self.system.generated else {
+            return false;
+        };
+        match &build.kind {
+            BuildKind::CMake(tree) => {
+                let mut shown = self.files.iter();
+                build.path.ends_with(&generated.file)
+                    && shown.all(|(path, _)| path.starts_with(&tree.source_directory))
+            }
+            _ => {
+                let mut folders = generated.project_folders(&build.path);
+                !generated.is_partial && folders.any(|folder| folder == folder_of(self.path))
+            }
+        }
+    }
+
+    /// Whether this project names no source, and runs the build of `other` in the same folder.
+    pub(super) fn delegates_to(&self, other: &Self) -> bool {
+        let only_runs_it = |(_, text): &(&Path, String)| {
+            let name = other.system.name.to_ascii_lowercase();
+            !regex!(r"\.cu\b").is_match(text) && text.to_ascii_lowercase().contains(&name)
+        };
+        self.system.backends.contains(&other.system.name)
+            && folder_of(self.path) == folder_of(other.path)
+            && self.files.iter().all(only_runs_it)
+    }
+
+    /// The `.cu` files that the project may compile. A name that is computed stands for all the
+    /// files below the build file.
+    pub(super) fn sources(&self, survey: &Survey, index: &SourceIndex) -> IndexSet<PathBuf> {
+        let (mut found, mut scopes, mut work) = (IndexSet::new(), IndexSet::new(), 0);
+        let word = regex!(r#"[^\s"'`(<>,;=:\[]*\.cu[^.0-9A-Za-z_]"#);
+        for (path, text) in &self.files {
+            for name in word.find_iter(text) {
+                let name = name.as_str().rsplit_once(".cu").unwrap_or_default().0;
+                let name = format!("{}.cu", name.replace('\\', "/"));
+                let (folder, last) = name.rsplit_once('/').unwrap_or(("", &name));
+                let is_computed =
+                    |text: &str| text.contains(['*', '?', '$', '%', '{', '}', ')', ']', '@']);
+                if last == ".cu" || is_computed(last) {
+                    let known = folder.split('/').take_while(|part| !is_computed(part));
+                    let scope = resolve(folder_of(path), &Vec::from_iter(known).join("/"));
+                    scopes.insert(if scope.is_dir() {
+                        scope
+                    } else {
+                        folder_of(self.path).into()
+                    });
+                    continue;
+                }
+                let exact = resolve(folder_of(path), &name);
+                let alike = match exact.is_file() {
+                    true => Vec::new(),
+                    false => index.ending_like(&name, &mut work),
+                };
+                found.extend(alike.is_empty().then_some(exact));
+                found.extend(alike.into_iter().map(Path::to_owned));
+            }
+        }
+        if found.is_empty() && scopes.is_empty() || work >= INCLUDE_WORK {
+            scopes.insert(folder_of(self.path).into());
+        }
+        let in_scope = |path: &&PathBuf| path.ancestors().any(|folder| scopes.contains(folder));
+        found.extend(survey.sources.iter().filter(in_scope).cloned());
+        let own = found
+            .iter()
+            .filter(|path| systems::not_own(path, &survey.folder).is_none());
+        let own: IndexSet<PathBuf> = own.cloned().collect();
+        // A project that compiles only the code of others still chooses the flags for it.
+        if own.is_empty() { found } else { own }
+    }
+
+    pub(super) fn last_edit(&self) -> Option<std::time::SystemTime> {
+        self.files
+            .iter()
+            .filter_map(|(path, _)| disk::modified(path))
+            .max()
+    }
+}

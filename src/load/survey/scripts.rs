@@ -1,0 +1,48 @@
+//! Finds the files that run a device compiler, but are read only if the user names them.
+
+use super::Survey;
+use super::projects::without_comments;
+use super::systems;
+use crate::base::{Coverage, Files, Skip};
+use crate::load::Facts;
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+/// Lists the scripts of `survey` that compile CUDA and were not read, and returns the user's own.
+pub(super) fn skip_unread<'a>(
+    survey: &'a Survey,
+    read: &FxHashSet<&PathBuf>,
+    files: &Files,
+    coverage: &mut Coverage,
+) -> Vec<&'a Path> {
+    let compiles = |path: &&PathBuf| {
+        let source = files.read(path);
+        source.is_ok_and(|source| systems::runs_compiler(&without_comments(&source.text)))
+    };
+    // A template is accounted for by the file that it comes from, or by the one that it becomes.
+    let is_template = |path: &Path| {
+        path.extension().is_some_and(|extension| extension == "in")
+            && ["", "am"]
+                .iter()
+                .any(|other| path.with_extension(other).exists())
+    };
+    let unread = survey
+        .scripts
+        .iter()
+        .filter(|path| !read.contains(path) && !is_template(path));
+    let own = unread.filter(|path| systems::not_own(path, &survey.folder).is_none());
+    let found: Vec<&Path> = own.filter(compiles).map(PathBuf::as_path).collect();
+    for path in &found {
+        coverage.skip(path, Skip::Script);
+    }
+    found
+}
+
+/// The files that a build reads, includes or runs.
+pub(super) fn already_read(facts: &Facts) -> FxHashSet<&PathBuf> {
+    let projects = facts.builds().filter_map(|build| build.project());
+    let reached = projects.flat_map(|project| project.trace.sources.keys());
+    reached
+        .chain(facts.builds().map(|build| &build.path))
+        .collect()
+}
