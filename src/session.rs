@@ -4,7 +4,7 @@ use crate::base::{Coverage, Error, Files, Result};
 use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Patch, Suggestion};
 use crate::load::{Facts, Loader, Settings};
-use crate::policy::baseline::Baseline;
+use crate::policy::baseline::{Baseline, EntryCounts};
 use crate::policy::{self, Policy};
 use crate::rules;
 use std::cell::OnceCell;
@@ -62,14 +62,15 @@ pub(crate) fn why(session: &Session) -> Analysis<'_> {
     )
 }
 
-/// Accepts the findings of `analysis` by writing them to `path`. Returns the number of entries.
+/// Accepts the findings of `analysis` by writing them to `path`.
 pub(crate) fn write_baseline(
     session: &Session,
     analysis: &mut Analysis,
     path: &Path,
-) -> Result<usize> {
-    let baseline = Baseline::of(&analysis.diagnostics, path, &session.base);
-    let entries = baseline.write()?;
+) -> Result<EntryCounts> {
+    let mut baseline = Baseline::of(&analysis.diagnostics, path, &session.base);
+    let inputs = Vec::from_iter(session.inputs.iter().map(|input| session.base.join(input)));
+    let entries = baseline.write(&inputs, analysis.coverage.unchecked.is_empty())?;
     baseline.apply(analysis);
     Ok(entries)
 }

@@ -6,17 +6,18 @@ use crate::toolchain::{DisassemblerInput, Symbol};
 use std::path::Path;
 
 pub(crate) fn image_at(path: &Path) -> DisassemblerInput {
-    let Ok(bytes) = disk::map(path) else {
-        return DisassemblerInput::Absent;
-    };
-    if !binaries::is_cubin(&bytes) {
-        return if binaries::is_binary(&bytes) {
+    disk::map(path, |bytes| image_in(path, bytes)).unwrap_or(DisassemblerInput::Absent)
+}
+
+fn image_in(path: &Path, bytes: &[u8]) -> DisassemblerInput {
+    if !binaries::is_cubin(bytes) {
+        return if binaries::is_binary(bytes) {
             DisassemblerInput::Container
         } else {
             DisassemblerInput::Other
         };
     }
-    let reading = binaries::read(path, &bytes, &[]);
+    let reading = binaries::read(path, bytes, &[]);
     let functions = reading
         .binaries
         .iter()

@@ -41,16 +41,13 @@ impl Console<'_> {
         name_inputs(session, paths)?;
         if let Some(path) = new_baseline {
             let entries = session::write_baseline(session, &mut analysis, path)?;
-            print_errors(|out| human::wrote_baseline(out, entries, path, paths))?;
+            print_errors(|out| human::wrote_baseline(out, &entries, path, paths))?;
         }
         if let Some(patch) = patch {
             // `git apply` expects paths from the top of the repository.
             let top = paths.in_repository();
-            let name = |path: &Path| {
-                top.show(&pathdiff::diff_paths(path, &top.base).unwrap_or(path.to_owned()))
-            };
             // The color filter would change the bytes of the patch.
-            print_to(io::stdout().lock(), |out| patch.diff(out, name))?;
+            print_to(io::stdout().lock(), |out| patch.diff(out, &top.base))?;
             print_errors(|out| {
                 human::coverage(out, &analysis.coverage, paths)
                     .and_then(|()| human::summary(out, &analysis))

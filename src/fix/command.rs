@@ -1,6 +1,6 @@
 //! Applies changes to the words of a command.
 
-use crate::base::Word;
+use crate::base::{Word, quoted};
 use crate::builds::Command;
 use crate::rules::{Change, Rewrite};
 use crate::toolchain::Flag;
@@ -47,8 +47,8 @@ pub(crate) fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> 
                 .any(|change| matches!(change, Change::Replace(_, text) if text == word))
     });
     // Directly after the compiler's name, no option can consume the new flag as its value.
-    after.splice(1..1, added);
-    let before: Vec<String> = words.iter().map(Word::to_string).collect();
+    after.splice(1..1, added.iter().map(|word| quoted(word).into_owned()));
+    let before: Vec<String> = words.iter().map(Word::for_shell).collect();
     (before != after).then_some(Rewrite {
         before,
         after,
@@ -60,14 +60,14 @@ pub(crate) fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> 
 fn edited(word: &Word, mut cuts: Vec<(Range<usize>, &str)>) -> Option<String> {
     let untouched = cuts.is_empty();
     cuts.sort_by_key(|(range, _)| range.start);
-    let (mut text, mut from) = (String::new(), 0);
+    let (mut text, mut from) = (Word::default(), 0);
     for (range, replacement) in cuts {
         if range.start >= from {
-            text += &word.slice(from..range.start).display();
-            text += replacement;
+            text.append("", &word.slice(from..range.start));
+            text.append("", &Word::plain(replacement));
         }
         from = from.max(range.end);
     }
-    text += &word.slice(from..word.len()).display();
-    (untouched || !text.is_empty()).then_some(text)
+    text.append("", &word.slice(from..word.len()));
+    (untouched || !text.is_empty()).then(|| text.for_shell())
 }

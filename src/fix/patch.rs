@@ -2,6 +2,9 @@
 
 use crate::base::{Edit, Error, Source, disk};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use similar::Algorithm;
+use similar::udiff::UnifiedHunkHeader;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -57,24 +60,18 @@ impl Patch {
         changed
     }
 
-    pub(crate) fn diff(
-        &self,
-        out: &mut dyn Write,
-        name: impl Fn(&Path) -> String,
-    ) -> io::Result<()> {
+    /// Writes the files' own bytes as a patch for `git apply`, with paths that start from `top`.
+    pub(crate) fn diff(&self, out: &mut dyn Write, top: &Path) -> io::Result<()> {
+        // git does not follow links, so each file is named once, by its real path.
+        let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
+        let (top, mut seen) = (real(top), FxHashSet::default());
         for (path, (old, new)) in &self.0 {
-            // The tab tells `git apply` and `patch` where a name with spaces ends.
-            let label = |side: &str| {
-                format!(
-                    "{side}/{}{}",
-                    name(path),
-                    if name(path).contains(' ') { "\t" } else { "" }
-                )
-            };
-            writeln!(out, "--- {}\n+++ {}", label("a"), label("b"))?;
-            similar::TextDiff::from_lines(old.bytes(), new.bytes())
-                .unified_diff()
-                .to_writer(&mut *out)?;
+            let path = real(path);
+            let name = pathdiff::diff_paths(&path, &top).unwrap_or(path);
+            if seen.insert(name.clone()) {
+                writeln!(out, "--- {}\n+++ {}", label("a", &name), label("b", &name))?;
+                write_hunks(out, old.bytes(), new.bytes())?;
+            }
         }
         Ok(())
     }
@@ -91,4 +88,43 @@ impl Patch {
             })
             .collect()
     }
+}
+
+/// A file's name in a patch. git reads unusual bytes as octal escapes between quotes.
+fn label(side: &str, path: &Path) -> String {
+    let mut name = side.as_bytes().to_vec();
+    for part in path {
+        name.push(b'/');
+        name.extend(part.as_encoded_bytes());
+    }
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    let spell = |byte: &u8| match is_plain(byte) {
+        true => char::from(*byte).to_string(),
+        false => format!("\\{byte:03o}"),
+    };
+    match name.iter().map(spell).collect::<String>() {
+        text if !name.iter().all(is_plain) => format!("\"{text}\""),
+        // The tab shows where a name with spaces ends.
+        text if text.contains(' ') => text + "\t",
+        text => text,
+    }
+}
+
+/// For git, only a line feed ends a line.
+fn write_hunks(out: &mut dyn Write, old: &[u8], new: &[u8]) -> io::Result<()> {
+    const CONTEXT_LINES: usize = 3;
+    let [old, new] =
+        [old, new].map(|bytes| Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n')));
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+    for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
+        writeln!(out, "{}", UnifiedHunkHeader::new(&hunk))?;
+        for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
+            write!(out, "{}", change.tag())?;
+            out.write_all(change.value())?;
+            if !change.value().ends_with(b"\n") {
+                writeln!(out, "\n\\ No newline at end of file")?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -72,7 +72,8 @@ pub(crate) fn suggest(
         sequel = rewrite.sequel();
         tried.push(rewrite.before);
         // The words before the compiler, such as `ccache` or `VAR=x`, stay.
-        words.splice(words.len().saturating_sub(length).., rewrite.after);
+        let after = shell_words::split(&rewrite.after.join(" ")).map_err(Error::usage)?;
+        words.splice(words.len().saturating_sub(length).., after);
     }
     suggestion.command = words
         .iter()

@@ -146,7 +146,7 @@ impl Target {
         {
             session::diff(session, Safety::Unsafe)
                 .expect("a file")
-                .diff(out, |path| paths.show(path))?;
+                .diff(out, &paths.base)?;
         }
         Ok(analysis.diagnostics.len())
     }

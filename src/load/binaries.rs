@@ -2,23 +2,19 @@
 
 use super::item::Item;
 use super::{Loaded, frameworks, libraries};
-use crate::base::{Error, Result, Skip, resolve};
+use crate::base::{Error, Result, Skip, disk, resolve};
 use crate::binaries::{self, Dependency, Producer};
 use crate::gpu::libraries::is_vendor_library;
 use std::path::Path;
 
 pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
-    // Unmapping a large library takes as long as checking its kernels, so another thread does it.
-    const SLOW_TO_UNMAP: usize = 64 << 20;
     if !item.is_named && is_vendor_library(item.path) {
         loaded.coverage.skip(item.path, Skip::VendorLibrary);
         return Ok(());
     }
-    let bytes = item.bytes()?;
-    add(item.path, None, &bytes, None, loaded);
-    if bytes.len() > SLOW_TO_UNMAP {
-        rayon::spawn(|| drop(bytes));
-    }
+    item.read_bytes(loaded, |bytes, loaded| {
+        add(item.path, None, bytes, None, loaded)
+    })?;
     if loaded.loader.follows_libraries && item.is_named {
         libraries::follow(item.path, loaded);
     }
@@ -28,9 +24,9 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
 /// Reads a binary that another input refers to.
 pub(crate) fn file(path: &Path, dependency: Option<Dependency>, loaded: &mut Loaded) {
     loaded.attempt(path, |loaded| {
-        Item::found(path)
-            .bytes()
-            .map(|bytes| add(path, None, &bytes, dependency, loaded))
+        Item::found(path).read_bytes(loaded, |bytes, loaded| {
+            add(path, None, bytes, dependency, loaded)
+        })
     });
 }
 
@@ -54,7 +50,7 @@ pub(crate) fn add(
         }
         let path = resolve(loaded.loader.folder_of(path), &member);
         if let Some(inner) = loaded.attempt(&path, |_| {
-            Ok(binaries::read(&path, &Item::found(&path).bytes()?, gpus))
+            disk::map(&path, |bytes| binaries::read(&path, bytes, gpus))
         }) {
             reading.binaries.extend(inner.binaries);
             reading.faults.extend(

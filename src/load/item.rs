@@ -1,10 +1,9 @@
 //! One file or stream to read, with the first bytes that show what it is.
 
-use super::{Loader, STANDARD_INPUT};
+use super::{Loaded, Loader, STANDARD_INPUT};
 use crate::base::{Result, Source, disk};
 use crate::binaries::HEAD_BYTES;
 use std::io::{self, Read};
-use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -51,14 +50,23 @@ impl<'a> Item<'a> {
     pub(crate) fn stream(&self) -> Result<Box<dyn Read + 'a>> {
         Ok(match self.is_stdin() {
             true => Box::new(self.taken.chain(io::stdin().lock())),
-            false => Box::new(disk::open_regular(self.path)?),
+            false => Box::new(disk::Stream::open(self.path)?),
         })
     }
 
-    pub(crate) fn bytes(&self) -> Result<Box<dyn Deref<Target = [u8]> + Send>> {
-        Ok(match self.is_stdin() {
-            true => Box::new(disk::read_whole(self.stream()?, 0)?),
-            false => Box::new(disk::map(self.path)?),
+    /// Passes the bytes to `read`. If the file is truncated meanwhile, what `read` added is removed.
+    pub(super) fn read_bytes<T>(
+        &self,
+        loaded: &mut Loaded,
+        read: impl FnOnce(&[u8], &mut Loaded) -> T,
+    ) -> Result<T> {
+        if self.is_stdin() {
+            return Ok(read(&disk::read_whole(self.stream()?, 0)?, loaded));
+        }
+        let (binaries, unchecked) = (loaded.input.binaries.len(), loaded.coverage.unchecked.len());
+        disk::map(self.path, |bytes| read(bytes, loaded)).inspect_err(|_| {
+            loaded.input.binaries.truncate(binaries);
+            loaded.coverage.unchecked.truncate(unchecked);
         })
     }
 

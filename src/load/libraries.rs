@@ -33,10 +33,7 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
         FxHashSet::default(),
     );
     while let Some((file, mut rpath)) = pending.pop_front() {
-        let Some(dynamic) = disk::map(&file)
-            .ok()
-            .and_then(|bytes| linked_libraries::read(&bytes))
-        else {
+        let Some(dynamic) = disk::map(&file, linked_libraries::read).ok().flatten() else {
             continue;
         };
         let real = file.canonicalize().unwrap_or(file.clone());

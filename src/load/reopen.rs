@@ -16,15 +16,26 @@ pub(crate) fn reopen(
             "standard input cannot be read twice; pass the path of the file instead",
         ));
     }
-    let (file, member, mut holder) = (disk::map(&binary.path)?, binary.member.as_deref(), None);
+    disk::map(&binary.path, |file| {
+        open_member(file, binary.member.as_deref(), namesakes, read)
+    })?
+}
+
+fn open_member(
+    file: &[u8],
+    member: Option<&str>,
+    namesakes: usize,
+    read: impl FnOnce(&mut Reopened),
+) -> Result<()> {
+    let mut holder = None;
     // In a wheel, the member is either a file or an object inside a static library.
-    if let Some(member) = member.filter(|_| !archive::is_ar(&file)) {
+    if let Some(member) = member.filter(|_| !archive::is_ar(file)) {
         let holds = |name: &str| {
             member
                 .strip_prefix(name)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        archive::visit(&file, holds, |name, found| {
+        archive::visit(file, holds, |name, found| {
             holder = Some((found, member.get(name.len() + 1..)))
         })?;
     }
@@ -32,7 +43,7 @@ pub(crate) fn reopen(
         Some((Ok(Member::Inflated(bytes)), inner)) => {
             read(&mut binaries::reopen(&bytes, inner, namesakes)?)
         }
-        _ => read(&mut binaries::reopen(&file, member, namesakes)?),
+        _ => read(&mut binaries::reopen(file, member, namesakes)?),
     }
     Ok(())
 }

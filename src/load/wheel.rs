@@ -11,7 +11,7 @@ use std::path::Path;
 pub(crate) fn is_wheel(path: &Path, head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04")
         && (Item::found(path).is_stdin()
-            || disk::map(path).is_ok_and(|bytes| distribution(&bytes).is_some()))
+            || disk::map(path, distribution).is_ok_and(|name| name.is_some()))
 }
 
 /// The name of the package, from the `NAME-VERSION.dist-info` folder.
@@ -37,8 +37,12 @@ fn publishes(distribution: &str, library: &str) -> bool {
 }
 
 pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
-    let (bytes, path, mut bundled) = (item.bytes()?, item.path, Vec::new());
-    let distribution = distribution(&bytes).filter(|_| item.is_named);
+    item.read_bytes(loaded, |bytes, loaded| read_members(item, bytes, loaded))?
+}
+
+fn read_members(item: &Item, bytes: &[u8], loaded: &mut Loaded) -> Result<()> {
+    let (path, mut bundled) = (item.path, Vec::new());
+    let distribution = distribution(bytes).filter(|_| item.is_named);
     let wanted = |name: &str| {
         let is_bundled = is_vendor_library(Path::new(name))
             && !distribution
@@ -49,7 +53,7 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         );
         !is_bundled
     };
-    archive::visit(&bytes, wanted, |name, member| match member {
+    archive::visit(bytes, wanted, |name, member| match member {
         Ok(Member::Inflated(bytes)) => binaries::add(path, Some(name), &bytes, None, loaded),
         other => {
             let error = other

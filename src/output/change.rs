@@ -1,7 +1,7 @@
 //! Shows a fix as the text before and after it.
 
 use super::{Paths, inert};
-use crate::base::{Edit, quoted, shortened};
+use crate::base::{Edit, shortened};
 use crate::check::{Diagnostic, Safety};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
@@ -57,7 +57,7 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
 fn rewritten_command(rewrite: &Rewrite) -> String {
     let width: usize = rewrite.after.iter().map(|word| word.len() + 1).sum();
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    let show_word = |word: &String| shortened(&inert(&quoted(word)), 60);
+    let show_word = |word: &String| shortened(&inert(word), 60);
     let show = |words: &[String]| words.iter().map(show_word).collect::<Vec<_>>();
     for operation in similar::capture_diff_slices(Algorithm::Myers, &rewrite.before, &rewrite.after)
     {

@@ -6,6 +6,7 @@ use super::{Paths, inert, with_position};
 use crate::base::{Coverage, Edit, Error, counted, listed, shortened};
 use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
 use crate::fix::{Applied, Suggestion};
+use crate::policy::baseline::EntryCounts;
 use crate::rules::Severity;
 use codespan_reporting::term::termcolor::Ansi;
 use codespan_reporting::{diagnostic as codespan, term};
@@ -225,12 +226,17 @@ pub(crate) fn fixed(
 
 pub(crate) fn wrote_baseline(
     out: &mut dyn Write,
-    entries: usize,
+    entries: &EntryCounts,
     path: &Path,
     paths: &Paths,
 ) -> io::Result<()> {
-    let count = counted(entries, "finding");
-    writeln!(out, "wrote {count} to {}", inert(&paths.show(path)))
+    let count = counted(entries.all, "finding");
+    writeln!(out, "wrote {count} to {}", inert(&paths.show(path)))?;
+    if entries.kept > 0 {
+        let kept = counted(entries.kept, "earlier finding");
+        writeln!(out, "kept {kept}, because something could not be checked")?;
+    }
+    Ok(())
 }
 
 /// Says what `suggest` fixed and what remains.

@@ -1,11 +1,14 @@
 //! Reads, writes and applies a baseline: the findings that a team has accepted for now.
 
+use super::checkouts::Checkouts;
 use crate::base::{Error, Result, Skip, disk};
+use crate::builds::{Build, Command};
 use crate::check::{Affected, Analysis, Diagnostic};
 use regex::{Regex, regex};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -69,6 +72,33 @@ fn migrated(entry: Accepted) -> Accepted {
     }
 }
 
+/// Identifies the build that a diagnostic comes from. It is `None` for binaries.
+fn origin(found: &Diagnostic) -> Option<*const Build> {
+    found
+        .shares
+        .first()
+        .map(|share| std::ptr::from_ref(share.build))
+}
+
+fn parse(text: &str) -> Result<BTreeSet<Accepted>> {
+    let file: BaselineFile = serde_json::from_str(text).map_err(Error::damaged)?;
+    if file.version != VERSION {
+        return Err(Error::damaged(format!(
+            "it has version {}, and this release reads version {VERSION}",
+            file.version
+        )));
+    }
+    let entries: Vec<Accepted> = serde_json::from_value(file.findings).map_err(Error::damaged)?;
+    Ok(entries.into_iter().map(migrated).collect())
+}
+
+/// The numbers of entries in a baseline that was written.
+pub(crate) struct EntryCounts {
+    pub all: usize,
+    /// The earlier entries that were kept although this run did not find them.
+    pub kept: usize,
+}
+
 impl Baseline {
     fn empty(path: &Path, base: &Path) -> Self {
         Self {
@@ -80,25 +110,14 @@ impl Baseline {
 
     pub(crate) fn read(path: &Path, base: &Path) -> Result<Self> {
         let baseline = Self::empty(path, base);
-        let entries = || {
-            let file: BaselineFile =
-                serde_json::from_str(&disk::Files::default().read(&baseline.path)?.text)
-                    .map_err(Error::damaged)?;
-            if file.version != VERSION {
-                return Err(Error::damaged(format!(
-                    "it has version {}, and this release reads version {VERSION}",
-                    file.version
-                )));
-            }
-            let entries: Vec<Accepted> =
-                serde_json::from_value(file.findings).map_err(Error::damaged)?;
-            Ok(entries.into_iter().map(migrated).collect())
-        };
-        let entries = entries().map_err(|error| {
-            error
-                .context("this baseline cannot be used")
-                .in_file(&baseline.path)
-        })?;
+        let source = disk::Files::default().read(&baseline.path);
+        let entries = source
+            .and_then(|source| parse(&source.text))
+            .map_err(|error| {
+                error
+                    .context("this baseline cannot be used")
+                    .in_file(&baseline.path)
+            })?;
         Ok(Self {
             entries,
             ..baseline
@@ -125,31 +144,59 @@ impl Baseline {
         baseline
     }
 
-    /// Writes one entry per line, sorted, so that changes are easy to review.
-    pub(crate) fn write(&self) -> Result<usize> {
-        let lines = self
-            .entries
-            .iter()
-            .map(|entry| Ok(format!("\n    {}", serde_json::to_string(entry)?)))
-            .collect::<io::Result<Vec<_>>>()?;
-        let save = || {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.tempfile_in(self.path.parent().unwrap_or(&self.root))?;
-            writeln!(
-                file,
-                "{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}",
-                lines.join(",")
-            )?;
-            file.persist(&self.path).map_err(|error| error.error)
-        };
-        let failure = |error| {
-            Error::from(error)
+    /// Creates the file, or replaces an earlier baseline. A run that did not check everything has
+    /// not shown that anything is fixed, so it keeps the earlier entries.
+    pub(crate) fn write(&mut self, inputs: &[PathBuf], checked_all: bool) -> Result<EntryCounts> {
+        let found = self.entries.len();
+        self.save(inputs, checked_all).map_err(|error| {
+            error
                 .context("this baseline cannot be written")
                 .in_file(&self.path)
+        })?;
+        let all = self.entries.len();
+        Ok(EntryCounts {
+            all,
+            kept: all - found,
+        })
+    }
+
+    fn save(&mut self, inputs: &[PathBuf], checked_all: bool) -> Result<()> {
+        let real = |path: &Path| {
+            path.canonicalize()
+                .unwrap_or_else(|_| path_clean::clean(path))
         };
-        save().map(|_| lines.len()).map_err(failure)
+        let target = real(&self.path);
+        if inputs.iter().any(|input| real(input) == target) {
+            return Err(Error::usage(
+                "it is an input of this run; choose another name",
+            ));
+        }
+        let Ok(metadata) = self.path.symlink_metadata() else {
+            return disk::create(&self.path, self.text()?.as_bytes());
+        };
+        let old = disk::Files::default().read(&self.path)?;
+        // `mktemp` leaves an empty file, which has nothing to lose.
+        if !(metadata.is_file() && old.bytes().is_empty()) {
+            let earlier = parse(&old.text).map_err(|cause| Error::usage(format!("the file exists and is not a baseline ({cause}); choose another name, or delete the file")))?;
+            self.entries
+                .extend(earlier.into_iter().filter(|_| !checked_all));
+        }
+        disk::replace(&self.path, old.bytes(), self.text()?.as_bytes())
+    }
+
+    /// One entry per line, sorted, so that changes are easy to review.
+    fn text(&self) -> io::Result<String> {
+        let line = |entry| Ok(format!("\n    {}", serde_json::to_string(entry)?));
+        let lines: Vec<_> = self.entries.iter().map(line).collect::<io::Result<_>>()?;
+        Ok(format!(
+            "{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n",
+            lines.join(",")
+        ))
+    }
+
+    fn spelled(&self, path: &Path) -> String {
+        let path = path.strip_prefix(&self.root).unwrap_or(path);
+        steady(&path.to_string_lossy().replace('\\', "/"))
     }
 
     fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Accepted {
@@ -159,32 +206,62 @@ impl Baseline {
         });
         Accepted {
             rule: found.rule().to_string(),
-            path: steady(
-                &path
-                    .strip_prefix(&self.root)
-                    .unwrap_or(path)
-                    .to_string_lossy()
-                    .replace('\\', "/"),
-            ),
+            path: self.spelled(path),
             name: name.as_deref().map(steady),
         }
     }
 
-    /// A log or a moved tree names files under another checkout, so such a path matches by its end.
-    fn holds(&self, entry: &Accepted) -> bool {
-        let is_outside = entry.path.starts_with('/') || entry.path.contains(":/");
-        let mut tails = entry
-            .path
-            .match_indices('/')
-            .filter(|_| is_outside)
-            .map(|(at, _)| entry.path[at + 1..].to_owned());
-        self.entries.contains(entry)
-            || tails.any(|path| {
-                self.entries.contains(&Accepted {
-                    path,
-                    ..entry.clone()
-                })
+    /// The other checkouts of each input, by the key that `origin` gives.
+    fn checkouts(&self, diagnostics: &[Diagnostic]) -> FxHashMap<Option<*const Build>, Checkouts> {
+        let mut inputs = FxHashMap::<_, (Option<&Build>, BTreeSet<String>)>::default();
+        for found in diagnostics {
+            let build = found.shares.first().map(|share| share.build);
+            let (_, paths) = inputs.entry(origin(found)).or_insert_with(|| {
+                let sources = build
+                    .iter()
+                    .flat_map(|build| &build.commands)
+                    .flat_map(Command::sources);
+                (build, sources.map(|path| self.spelled(&path)).collect())
+            });
+            let affected = found.affected.iter().map(|affected| &affected.path);
+            let place = found.affected.is_empty().then_some(&found.place.path);
+            let distinct: FxHashSet<_> = affected.chain(place).collect();
+            paths.extend(distinct.into_iter().map(|path| self.spelled(path)));
+        }
+        let accepted: FxHashSet<&str> = self.entries.iter().map(|entry| &*entry.path).collect();
+        let is_known = |path: &str| accepted.contains(path) || self.root.join(path).is_file();
+        let of_input = |build: Option<&Build>, paths| {
+            // A Makefile of this repository is evaluated here, so what it names outside is outside.
+            if build.is_some_and(|build| {
+                build.project().is_some() && build.path.starts_with(&self.root)
+            }) {
+                return Checkouts::default();
+            }
+            let ran_in = |build: &Build, folder: &str| {
+                build
+                    .commands
+                    .iter()
+                    .any(|command| command.directory.starts_with(folder))
+            };
+            Checkouts::of(&paths, is_known, |folder| {
+                build.is_none_or(|build| ran_in(build, folder))
             })
+        };
+        inputs
+            .into_iter()
+            .map(|(key, (build, paths))| (key, of_input(build, paths)))
+            .collect()
+    }
+
+    fn holds(&self, entry: &Accepted, checkouts: &Checkouts) -> bool {
+        let moved = |path: &str| Accepted {
+            path: path.to_owned(),
+            ..entry.clone()
+        };
+        self.entries.contains(entry)
+            || checkouts
+                .relative(&entry.path)
+                .is_some_and(|path| self.entries.contains(&moved(path)))
     }
 
     /// Whether the baseline lists any kernel of the file that `entry` is about.
@@ -201,14 +278,15 @@ impl Baseline {
 
     /// Narrows each diagnostic to what is new, and removes those with nothing new.
     pub(crate) fn apply(&self, analysis: &mut Analysis) {
-        let mut has_accepted = false;
+        let (mut has_accepted, checkouts) = (false, self.checkouts(&analysis.diagnostics));
         analysis.diagnostics.retain_mut(|found| {
+            let checkouts = &checkouts[&origin(found)];
             let all = std::mem::take(&mut found.affected);
             let (count, has_compiles) = (all.len(), !all.iter().all(Affected::is_function));
             let is_known = |affected: &Affected| {
                 let entry = self.entry(found, Some(affected));
                 // A baseline written before the build cannot list the kernels of the compiles that it accepts.
-                self.holds(&entry)
+                self.holds(&entry, checkouts)
                     || (has_compiles && affected.is_function() && !self.lists_code_of(&entry))
             };
             found.affected = all
@@ -219,7 +297,8 @@ impl Baseline {
             let is_new = if count == 0 {
                 // For a compiler command, the rule and the file are enough.
                 let entry = self.entry(found, None);
-                !self.holds(&entry) && (found.shares.is_empty() || !self.lists_code_of(&entry))
+                !self.holds(&entry, checkouts)
+                    && (found.shares.is_empty() || !self.lists_code_of(&entry))
             } else {
                 known < count
             };

@@ -66,6 +66,10 @@ impl PathGlob {
         })
     }
 
+    pub(crate) fn wildcard_part(&self) -> Option<&str> {
+        self.rest.as_ref().map(Pattern::as_str)
+    }
+
     fn matches(&self, path: &Path) -> bool {
         let options = MatchOptions {
             require_literal_separator: true,

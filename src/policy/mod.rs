@@ -2,9 +2,11 @@
 
 pub(crate) mod baseline;
 mod causes;
+mod checkouts;
 mod comments;
 pub(crate) mod config;
 mod ignore;
+mod ignore_index;
 mod suppression;
 mod unused;
 
@@ -96,7 +98,7 @@ fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     }
     let mut suppression = suppression::Suppression {
         comments: &comments,
-        ignores: &policy.ignores,
+        ignores: ignore_index::IgnoreIndex::of(&policy.ignores),
         used: Default::default(),
     };
     let (listed, found) = (

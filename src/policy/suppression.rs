@@ -2,15 +2,17 @@
 
 use super::Ignore;
 use super::comments::Comments;
+use super::ignore_index::IgnoreIndex;
 use crate::base::{Error, Reason, Skip, Span};
 use crate::check::{Affected, Analysis, Diagnostic};
 use crate::rules::Rule;
 use rustc_hash::FxHashSet;
+use std::path::Path;
 use std::ptr::from_ref;
 
 pub(crate) struct Suppression<'a> {
     pub comments: &'a Comments<'a>,
-    pub ignores: &'a [Ignore],
+    pub ignores: IgnoreIndex<'a>,
     /// The comments and configuration entries that ignored something.
     pub used: FxHashSet<Span>,
 }
@@ -27,9 +29,9 @@ impl Suppression<'_> {
         let is_commented = self.is_commented(rule, found.place.span.clone().filter(|_| is_shared));
         if found.affected.is_empty() {
             let path = &found.place.path;
-            return !(self
-                .is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers_file(path))
-                | is_commented);
+            return !(self.is_listed(path, None, |ignore| {
+                ignore.covers_rule(rule) && ignore.covers_file(path)
+            }) | is_commented);
         }
         let (mut commented, mut uncommented, mut gone) = (
             FxHashSet::default(),
@@ -48,8 +50,10 @@ impl Suppression<'_> {
         let has_commands = |found: &Diagnostic| !found.affected.iter().all(Affected::is_function);
         let had_commands = has_commands(found);
         found.affected.retain(|item| {
-            !self.is_listed(|ignore| ignore.covers_rule(rule) && ignore.covers(item))
-                && (!commented.contains(item) || uncommented.contains(item))
+            let symbol = item.is_function().then_some(item.name.as_str());
+            !self.is_listed(&item.path, symbol, |ignore| {
+                ignore.covers_rule(rule) && ignore.covers(item)
+            }) && (!commented.contains(item) || uncommented.contains(item))
         });
         // If all commands are ignored, so are the kernels that they built.
         if is_commented || found.affected.is_empty() || had_commands != has_commands(found) {
@@ -66,7 +70,7 @@ impl Suppression<'_> {
         for entry in std::mem::take(&mut coverage.unchecked) {
             let covers =
                 |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(&entry.path);
-            if !entry.reason.is_blank_input() && self.is_listed(covers) {
+            if !entry.reason.is_blank_input() && self.is_listed(&entry.path, None, covers) {
                 coverage.skip(&entry.path, Skip::Ignored);
                 last = Some(entry.path);
             } else {
@@ -88,21 +92,28 @@ impl Suppression<'_> {
             return false;
         }
         let about = spans.into_iter().flat_map(|span| comments.about(&span));
-        self.mark(
+        Self::mark(
+            &mut self.used,
             about
                 .map(|comment| &comment.id)
                 .filter(|id| id.text() == rule.id()),
         )
     }
 
-    fn is_listed(&mut self, covers: impl Fn(&Ignore) -> bool) -> bool {
-        let ignores = self.ignores.iter().filter(|ignore| covers(ignore));
-        self.mark(ignores.map(|ignore| &ignore.span))
+    fn is_listed(
+        &mut self,
+        path: &Path,
+        symbol: Option<&str>,
+        covers: impl Fn(&Ignore) -> bool,
+    ) -> bool {
+        let candidates = self.ignores.candidates(path, symbol).into_iter();
+        let ignores = candidates.filter(|ignore| covers(ignore));
+        Self::mark(&mut self.used, ignores.map(|ignore| &ignore.span))
     }
 
-    fn mark<'s>(&mut self, spans: impl Iterator<Item = &'s Span>) -> bool {
+    fn mark<'s>(used: &mut FxHashSet<Span>, spans: impl Iterator<Item = &'s Span>) -> bool {
         let spans: Vec<_> = spans.collect();
-        self.used.extend(spans.iter().copied().cloned());
+        used.extend(spans.iter().copied().cloned());
         !spans.is_empty()
     }
 }

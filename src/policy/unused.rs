@@ -50,7 +50,7 @@ pub(crate) fn diagnose(
         };
         Some((&comment.id, finding))
     });
-    let entries = suppression
+    let entries = policy
         .ignores
         .iter()
         .filter(was_in_view)

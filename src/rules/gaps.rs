@@ -128,6 +128,7 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
         Some(Gap::AbsentText) | None => {}
     }
     if let Some(ptx) = run.assembled().next()
+        && !run.strips_lines()
         && subject.producers().next().is_none()
     {
         let message = format!(

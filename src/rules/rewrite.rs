@@ -1,5 +1,6 @@
 //! A command before and after its correction.
 
+/// Each word is shell text, with its quotes.
 #[derive(Debug, Clone)]
 pub(crate) struct Rewrite {
     pub before: Vec<String>,
@@ -10,13 +11,7 @@ pub(crate) struct Rewrite {
 
 impl Rewrite {
     pub(crate) fn corrected(&self) -> String {
-        let command = self
-            .after
-            .iter()
-            .map(|word| crate::base::quoted(word))
-            .collect::<Vec<_>>()
-            .join(" ");
-        command + &self.sequel()
+        self.after.join(" ") + &self.sequel()
     }
 
     /// What follows the corrected command on its line.

@@ -259,3 +259,31 @@ fn unused_ignores_are_reported_only_where_the_run_could_use_them() {
         ("unused-ignore", Some(17))
     );
 }
+
+#[test]
+fn each_kind_of_ignore_matches_among_many() {
+    let unrelated: String = (0..20)
+        .map(|n| format!("  - {{path: \"other{n}/*.cu\", kernel: \"k{n}_*\", reason: x}}\n"))
+        .collect();
+    for (entry, input, status) in [
+        ("path: old/k1.cu", "build.log", 0),
+        ("path: old", "build.log", 0),
+        ("path: \"**/k[0-9x].cu\"", "build.log", 0),
+        ("path: \"*\"", "build.log", 0),
+        ("path: old/k10.cu", "build.log", 1),
+        ("kernel: saxpy", "plain.o", 0),
+        ("kernel: \"s?xp*\"", "plain.o", 0),
+        ("kernel: axpy", "plain.o", 1),
+    ] {
+        let project = Project::new();
+        project
+            .write("build.log", "nvcc -arch=sm_90 -c old/k1.cu\n")
+            .write("plain.o", crate::support::fixture("plain.o"))
+            .write(
+                ".lineinfo-lint.yaml",
+                format!("ignore:\n{unrelated}  - {{{entry}, reason: x}}\n"),
+            );
+        let run = project.run(&["check", input]);
+        assert_eq!(run.status, status, "{entry}: {run}");
+    }
+}

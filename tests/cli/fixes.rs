@@ -424,3 +424,98 @@ fn suggest_leaves_a_correct_command_unchanged() {
     let command = ["nvcc", "-arch=sm_90", "--generate-line-info", "-c", "k.cu"];
     assert_eq!(suggested(&["--gpu", "sm_90"], &command), command);
 }
+
+#[test]
+fn git_applies_the_diff_whatever_the_bytes_and_the_name() {
+    let around: [(&[u8], &[u8]); 4] = [
+        (b"# Andr\xe9\nNVFLAGS = -O3", b" # \xb5s\n"),
+        (b"\xef\xbb\xbfNVFLAGS = -O3", b"\r\n"),
+        (b"# one\r# two\nNVFLAGS = -O3", b"\n# three\r"),
+        (b"NVFLAGS = -O3", b"\n# \xff"),
+    ];
+    for (before, after) in around {
+        let (project, name) = (
+            with_makefile(format!("include größe.mk\n{RULE}")),
+            "größe.mk",
+        );
+        project.write(name, [before, after].concat());
+        git(&project, ".", &["init", "-q"]);
+        let patch = fs::File::create(project.path("fix.patch")).unwrap();
+        project.launch(
+            Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+                .args(["check", "--diff"])
+                .stdout(patch),
+        );
+        git(&project, ".", &["apply", "fix.patch"]);
+        assert_eq!(
+            fs::read(project.path(name)).unwrap(),
+            [before, b" -lineinfo", after].concat()
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_fix_keeps_the_owner_and_the_hard_links() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    for other_name in [None, Some("twin.txt")] {
+        let project = with_flags("NVFLAGS = -O3\n");
+        let path = project.path("Makefile");
+        // Only root can give a file away. For other users, the owner stays their own.
+        _ = chown(&path, Some(4321), Some(8765));
+        other_name.inspect(|name| fs::hard_link(&path, project.path(name)).unwrap());
+        let identity = || {
+            fs::metadata(&path)
+                .map(|file| (file.uid(), file.gid(), file.nlink()))
+                .unwrap()
+        };
+        let before = identity();
+        assert_fix_replaces(&project, "Makefile", &[], "-O3", "-O3 -lineinfo");
+        assert_eq!(identity(), before);
+    }
+}
+
+#[test]
+fn a_release_fix_suppresses_the_lines_that_given_ptx_has() {
+    let release = ["--goal", "release"];
+    for (command, option) in [
+        ("ptxas", "-suppress-debug-info"),
+        ("nvcc -cubin", "-Xptxas=-suppress-debug-info"),
+    ] {
+        let project = with_makefile(format!(
+            "FLAGS = -arch=sm_90 -lineinfo\nall:\n\t{command} $(FLAGS) given.ptx -o k.cubin\n"
+        ));
+        assert_fix_replaces(
+            &project,
+            "Makefile",
+            &release,
+            "-lineinfo",
+            &format!("-lineinfo {option}"),
+        );
+    }
+    let project = with_makefile("all:\n\tnvcc -arch=sm_90 -lineinfo -fatbin given.ptx\n");
+    assert_left_alone(
+        &project,
+        "Makefile",
+        &["--goal", "release", "--fail-on", "warning"],
+        "generate the PTX without",
+    );
+    let project = with_makefile(
+        "FLAGS = -arch=sm_90 -lineinfo\nall:\n\tnvcc $(FLAGS) -ptx k.cu -o k.ptx\n\tptxas $(FLAGS) k.ptx\n",
+    );
+    assert_fix_replaces(&project, "Makefile", &release, " -lineinfo", "");
+}
+
+#[test]
+fn a_corrected_line_keeps_what_is_unknown_as_it_is_written() {
+    let project = Project::new();
+    project.write(
+        "go.sh",
+        "#!/bin/sh\nncu -o \"my runs/$(date +%s)\" ./app $(hostname)\n",
+    );
+    let report = project.json(&["check", "go.sh"]);
+    assert_eq!(
+        report.only_diagnostic()["fix"]["command"],
+        "ncu --import-source yes -o 'my runs/'\"$(date +%s)\" ./app $(hostname)"
+    );
+}

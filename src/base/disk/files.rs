@@ -1,7 +1,7 @@
 //! A cached view of the file system. Edited files can replace the real files in a view, so that a
 //! fix can be tested before it is written.
 
-use super::{open_regular, read_whole};
+use super::{Stream, read_whole};
 use crate::base::{Result, SHELL_WAIT, Source, process};
 use rustc_hash::FxHashMap;
 use std::fs;
@@ -28,9 +28,9 @@ impl Files {
         if let Some(source) = locked(&self.sources).get(path) {
             return Ok(source.clone());
         }
-        let file = open_regular(path)?;
-        let bytes =
-            read_whole(&file, file.metadata()?.len()).map_err(|error| error.in_file(path))?;
+        let stream = Stream::open(path)?;
+        let size = stream.size;
+        let bytes = read_whole(stream, size).map_err(|error| error.in_file(path))?;
         Ok(locked(&self.sources)
             .entry(path.to_owned())
             .or_insert(Source::decode(path, bytes))

@@ -1,14 +1,17 @@
 //! Reads and replaces files. It opens only regular files, and limits their size.
 
 mod files;
+mod mapping;
+mod writing;
 
 pub(crate) use files::Files;
+pub(crate) use mapping::map;
+pub(crate) use writing::{create, replace};
 
 use super::{Error, Result, TEXT_FILE_BYTES};
 use ignore::WalkBuilder;
-use memmap2::Mmap;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 /// Everything under `folder`, sorted by name. It includes the files that git ignores.
@@ -27,11 +30,35 @@ pub(crate) fn open_regular(path: &Path) -> Result<File> {
     open().map_err(|error: Error| error.in_file(path))
 }
 
-// Mapping is the only way to read a large library without copying it.
-#[allow(unsafe_code)]
-pub(crate) fn map(path: &Path) -> Result<Mmap> {
-    // SAFETY: the bytes are only read. The file must not be truncated while it is mapped.
-    Ok(unsafe { Mmap::map(&open_regular(path)?) }?)
+fn shrank() -> io::Error {
+    io::Error::other(
+        "this file was truncated while it was read; check again when the build has finished",
+    )
+}
+
+/// A regular file that gives an error instead of an early end if it is truncated meanwhile.
+pub(crate) struct Stream {
+    file: File,
+    size: u64,
+}
+
+impl Stream {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let file = open_regular(path)?;
+        Ok(Self {
+            size: file.metadata()?.len(),
+            file,
+        })
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.file.read(buffer)? {
+            0 if self.file.metadata()?.len() < self.size => Err(shrank()),
+            count => Ok(count),
+        }
+    }
 }
 
 /// Reads a stream into memory. `size` is its expected length, or 0 if that is unknown.
@@ -65,21 +92,21 @@ pub(crate) fn modified(path: &Path) -> Option<std::time::SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 
-/// Replaces a file atomically and keeps its mode. Fails if the file no longer contains `expected`.
-pub(crate) fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = open_regular(&path)?.metadata()?.permissions();
-    if permissions.readonly() {
-        return Err(Error::unreadable("the file is read-only"));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_that_is_cut_does_not_end_quietly() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "first\nsecond\n").unwrap();
+        let stream = Stream::open(file.path()).unwrap();
+        file.as_file().set_len(6).unwrap();
+        assert!(
+            read_whole(stream, 0)
+                .unwrap_err()
+                .message
+                .contains("truncated")
+        );
     }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
-    if fs::read(&path)? != expected {
-        return Err(Error::damaged("the file changed after it was read"));
-    }
-    file.persist(&path)
-        .map(drop)
-        .map_err(|failure| failure.error.into())
 }

@@ -167,6 +167,31 @@ impl Word {
         format!("{}{variants:?}", self.as_str()).into()
     }
 
+    /// The word as shell text. Each unknown piece is spelled as it was written, so that it still expands.
+    pub(crate) fn for_shell(&self) -> String {
+        if self.is_known() {
+            return super::quoted(self).into_owned();
+        }
+        let (mut text, mut calls) = (String::new(), self.unknowns().map(|unknown| unknown.span()));
+        for (index, known) in self.split(UNKNOWN).enumerate() {
+            if index > 0 {
+                let Some(call) = calls.next().flatten() else {
+                    return super::quoted(&self.display()).into_owned();
+                };
+                let before =
+                    &call.source.text[call.source.line_range(call.start).start..call.start];
+                // Quotes also keep the next letters out of a variable's name.
+                let needs_quotes = before.matches('"').count() % 2 == 1
+                    || known.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                        && !call.text().ends_with([')', '}']);
+                let quote = if needs_quotes { "\"" } else { "" };
+                text.extend([quote, call.text(), quote]);
+            }
+            text.extend((!known.is_empty()).then(|| super::quoted(known)));
+        }
+        text
+    }
+
     /// The text, with each unknown piece shown as the source code that produces it.
     pub(crate) fn display(&self) -> Cow<'_, str> {
         if self.is_known() {

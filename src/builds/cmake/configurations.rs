@@ -27,12 +27,10 @@ impl Configurations {
         });
         let all = generated(directory, is_multiple, files).unwrap_or_else(|| cached.to_owned());
         let all = all.split(';').map(str::to_owned);
-        let log = is_multiple
-            .then(|| disk::map(&directory.join(".ninja_log")).ok())
-            .flatten();
         let was_built = |name: &str| {
-            log.iter()
-                .any(|log| memchr::memmem::find(log, format!(".dir/{name}/").as_bytes()).is_some())
+            let folder = format!(".dir/{name}/");
+            let names_folder = |log: &[u8]| memchr::memmem::find(log, folder.as_bytes()).is_some();
+            is_multiple && disk::map(&directory.join(".ninja_log"), names_folder).unwrap_or(false)
         };
         let any_built = all.clone().any(|name| was_built(&name));
         let (wanted, others) = all.partition(|name| {

@@ -11,7 +11,7 @@ pub(crate) fn edited(
     added: Vec<String>,
     removed: &[&Argument],
 ) -> Rewrite {
-    let before: Vec<String> = command.words.iter().map(Word::to_string).collect();
+    let before: Vec<String> = command.words.iter().map(Word::for_shell).collect();
     let is_kept = |at: &usize| !removed.iter().any(|option| option.extent.contains(at));
     let kept = (0..before.len()).filter(is_kept);
     let mut after: Vec<String> = kept.map(|at| before[at].clone()).collect();

@@ -6,10 +6,12 @@ use crate::toolchain::{Argument, program_name};
 
 /// The toolkit's tool `name`, in the folder of the one that `command` runs.
 fn sibling(command: &ProfilingCommand, name: &str) -> String {
-    let program = command.words[0].to_string();
-    let file = crate::base::file_name(&program);
+    let program = &command.words[0];
+    let file = crate::base::file_name(program);
     let suffix = &file[program_name(file).len()..];
-    format!("{}{name}{suffix}", &program[..program.len() - file.len()])
+    let mut sibling = program.slice(0..program.len() - file.len());
+    sibling.append(name, &Word::plain(suffix));
+    sibling.for_shell()
 }
 
 /// nvdisasm reads one cubin at a time, and the names that cuobjdump gives them vary with its version.
@@ -18,12 +20,9 @@ fn extracting(command: &ProfilingCommand, file: &Word, selection: &[Argument]) -
     let selection = selection
         .iter()
         .flat_map(|option| &command.words[option.extent.clone()]);
-    after.extend(selection.chain([file]).map(Word::to_string));
+    after.extend(selection.chain([file]).map(Word::for_shell));
     let nvdisasm = sibling(command, "nvdisasm");
-    let then = format!(
-        "for cubin in *.sm_*.cubin; do {} -g \"$cubin\"; done",
-        quoted(&nvdisasm)
-    );
+    let then = format!("for cubin in *.sm_*.cubin; do {nvdisasm} -g \"$cubin\"; done");
     Rewrite {
         after,
         then: Some(then),
@@ -75,7 +74,7 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
             }
             let mut after = vec![sibling(command, "nvdisasm"), "-g".into()];
             after.extend(selection);
-            after.push(run.file.to_string());
+            after.push(run.file.for_shell());
             let rewrite = Rewrite {
                 after,
                 ..edited(command, Vec::new(), &[])

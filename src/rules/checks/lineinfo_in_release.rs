@@ -26,6 +26,41 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
         .chain(to_ptxas.map(|stray| &stray.flag))
 }
 
+/// Whether the command assembles PTX that this build does not generate. ptxas keeps the lines that
+/// such PTX already has, with or without `-lineinfo`.
+fn assembles_foreign_ptx(subject: &Subject) -> bool {
+    let run = subject.invocation;
+    run.assembled().next().is_some()
+        && run.sources.is_empty()
+        && subject.producers().next().is_none()
+}
+
+/// Completes the finding for a command that assembles foreign PTX.
+fn suppressing(run: &Invocation, finding: Finding) -> Finding {
+    let finding =
+        finding.note("ptxas keeps the lines that the PTX already has, even without this flag");
+    // Any other output may also embed the PTX itself.
+    if run.stage != Stage::Cubin {
+        return finding.help("generate the PTX without line information, and remove this flag");
+    }
+    let option = match run.compiler {
+        Compiler::Ptxas => "-suppress-debug-info",
+        _ => "-Xptxas=-suppress-debug-info",
+    };
+    // The line flag stays, because ptxas warns about the new option if it has nothing to suppress.
+    let removed = debug_flags(run).map(|flag| Change::Remove(flag.clone()));
+    let help = match debug_flags(run).next() {
+        Some(flag) => format!("replace `{flag}` with `{option}`"),
+        None => format!("add `{option}`"),
+    };
+    Finding {
+        alters_code: debug_flags(run).next().is_some(),
+        ..finding
+            .help(help)
+            .change(removed.chain([Change::Add(option.into())]))
+    }
+}
+
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     if !run.builds_device_code() && !subject.runs_ptxas() {
@@ -40,6 +75,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             .then(|| finding.help("remove the option that asks for it"));
     };
     let is_debug = debug_flags(run).next().is_some();
+
+    if run.strips_lines() && !is_debug {
+        return None;
+    }
     let what = if is_debug {
         "debug information"
     } else {
@@ -49,6 +88,9 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .finding(format!("`{first}` adds {what} to a release build"))
         .blaming(&first.word, "release builds should not have this")
         .note(EXPOSES);
+    if assembles_foreign_ptx(subject) && !run.strips_lines() {
+        return Some(suppressing(run, finding));
+    }
     let negated = |&flag: &&Flag| Change::Replace(flag.clone(), format!("no{}", flag.word).into());
     finding = match run.compiler {
         Compiler::Nvhpc => finding

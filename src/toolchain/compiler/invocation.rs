@@ -159,6 +159,11 @@ impl Invocation {
         self.compiles_device_code() || self.assembled().next().is_some()
     }
 
+    /// Whether the output has no lines, whatever the input has. Outputs other than a cubin may embed PTX.
+    pub(crate) fn strips_lines(&self) -> bool {
+        matches!(self.lines, Lines::Suppressed(_)) && self.stage == Stage::Cubin
+    }
+
     /// Returns the PTX files that this command compiles to SASS.
     pub(crate) fn assembled(&self) -> impl Iterator<Item = &Word> {
         self.inputs
