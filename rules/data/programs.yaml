@@ -19,12 +19,14 @@
 # A launcher runs the rest of its arguments as a command.
 - { role: launcher, names: [ccache, sccache, buildcache, distcc, icecc, libtool] }
 - { role: launcher, names: [exec, command, builtin, nohup, time, nice, sudo, stdbuf, timeout] }
-- { role: launcher, names: [srun, mpirun, mpiexec, jsrun] }
+- { role: launcher, names: [setsid, ionice, numactl, chronic, unbuffer, bear, depcomp] }
+- { role: launcher, names: [flock], operands: 1 }
+- { role: launcher, names: [taskset, srun, mpirun, mpiexec, jsrun] }
 - { role: kokkos-launcher, names: [kokkos_launch_compiler] }
 
 - { role: shell, names: [sh, ash, bash, dash, ksh, mksh, zsh] }
 - { role: make, names: [make, gmake, mingw32-make] }
-- { role: build-tool, names: [cmake, ninja, cargo, bazel, meson] }
+- { role: build-tool, names: [cmake, ninja, cargo, bazel, meson, scons, xmake, just] }
 
 # These reject `-lineinfo`, so a fix must never reach them.
 - { role: host-compiler, names: [cl, ld, icpc, icpx, icx], suffixes: [cc, CC, c++, g++, cxx, -cl, -ld, .ld, .lld, fortran, f77, f90] }
@@ -36,3 +38,5 @@
 # These never compile anything, even if their arguments name a compiler or a CUDA source.
 - { role: utility, names: [cd, echo, export, printf, which, type, hash, test] }
 - { role: utility, names: [cat, chmod, diff, git, grep, gzip, head, install, ln, ls, mkdir, rm, sed, stat, tail, tar, touch, wc] }
+- { role: utility, names: [awk, cmp, cut, du, egrep, file, fgrep, ldd, man, readlink, realpath, dirname, basename, rsync, scp, sort, tee, tr, uniq, whereis, zip] }
+- { role: utility, names: [clang-format, clang-tidy, astyle, cpplint, ctags, etags, doxygen, hipify-perl, hipify-clang] }

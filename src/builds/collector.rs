@@ -2,6 +2,8 @@
 //! starts.
 
 use super::image::image_at;
+use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
+use super::unrecognized::{self, Sign};
 use super::{Build, Command, Repackaging};
 use crate::base::{
     BUILD_BYTES, Error, Files, LINE_BYTES, Traced, UNKNOWN, Word, extension, resolve,
@@ -11,6 +13,7 @@ use crate::toolchain::{
     self, Compiler, DisassemblerInput, FLAGS_VARIABLES, ProfilingCommand, Program, Stage,
     Surroundings, program_name,
 };
+use regex::regex;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,6 +32,10 @@ pub(crate) struct Collector<'a> {
     inherits_environment: bool,
     /// The approximate memory used by the build, shared with the collectors of its other parts.
     pub kept_bytes: Arc<AtomicUsize>,
+    /// Set while the commands come from `$(shell)`, which is meant to ask and not to build.
+    pub is_querying: bool,
+    /// Whether a step that may compile CUDA was reported.
+    pub has_hidden_step: bool,
 }
 
 impl<'a> Collector<'a> {
@@ -42,6 +49,8 @@ impl<'a> Collector<'a> {
             images: FxHashMap::default(),
             inherits_environment,
             kept_bytes: Arc::default(),
+            is_querying: false,
+            has_hidden_step: false,
         }
     }
 
@@ -166,25 +175,63 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Reports an unknown program that compiles a `.cu` file, because a wrapper can add or remove
-    /// any flag. Logs are excluded: the log reader reports such programs itself.
-    fn note_unknown_compiler(&mut self, words: &[Word]) {
-        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-        let name = program_name(&words[0]);
-        let compiles = has(&["-c", "-dc"])
-            && has(&["-o"])
-            && !has(&["c++", "-xc++", "hip", "-xhip"])
-            && !name.starts_with("hip");
-        let source = words[1..]
-            .iter()
-            .find(|word| compiles && extension(word) == "cu");
-        if let Some(source) = source.filter(|_| !matches!(self.build.kind, super::BuildKind::Log)) {
-            let message = format!(
-                "`{name}` compiles `{source}` but is not a recognized compiler; check its output files instead"
-            );
-            self.build
-                .cannot_check(Error::hidden(message).at(words[0].span()));
+    /// Logs are excluded, because the log reader accounts for the lines that it does not understand.
+    fn account_for(&mut self, call: &Call) {
+        if matches!(self.build.kind, super::BuildKind::Log) {
+            return;
         }
+        let program = &call.words[0];
+        match unrecognized::sign_of(call) {
+            Some(Sign::Compiles(why)) => self.report_hidden(program, &why),
+            Some(Sign::NamesSource) => self.build.coverage.assume(format!(
+                "`{}` does not compile the CUDA sources that it is given",
+                program.part(program_name(program))
+            )),
+            None => {}
+        }
+    }
+
+    /// Reports a step that may compile CUDA with commands that cannot be seen.
+    pub(crate) fn report_hidden(&mut self, program: &Word, why: &str) {
+        let message = format!("{why}; check the files that it builds, or a verbose build log");
+        self.build.cannot_check(Error::hidden(message).at(program.span()));
+        self.has_hidden_step = true;
+    }
+
+    /// Whether text that names a compiler counts as a build. A query often asks for the compiler's
+    /// version or path, so its text must also name a source.
+    pub(crate) fn may_build(&self, text: &str) -> bool {
+        !self.is_querying || regex!(r"(?-u)\.cu\b").is_match(text)
+    }
+
+    /// A query often compiles a small test program. It builds a part of the project only if it
+    /// compiles one of the project's kernels.
+    fn is_compiler_test(&self, call: &Call) -> bool {
+        let has_kernel = |word: &Word| {
+            let path = resolve(call.directory, word);
+            extension(word) == "cu"
+                && !toolchain::is_probe(word)
+                && self.written(&path).is_none()
+                && self.files.read(&path).is_ok_and(|source| source.text.contains("__global__"))
+        };
+        self.is_querying && (call.words.iter().any(|word| word == "/dev/null") || !call.words.iter().any(has_kernel))
+    }
+
+    /// The device compiler that the environment tells an MPI wrapper to start.
+    fn behind_mpi_wrapper(&mut self, call: &Call) -> Option<Compiler> {
+        let wrapper = Some(program_name(&call.words[0])).filter(|name| is_mpi_wrapper(name))?;
+        let language = match wrapper {
+            _ if wrapper.contains("xx") || wrapper.contains("++") || wrapper.contains("CC") => "_CXX",
+            _ if wrapper.contains("cc") => "_CC",
+            _ => "_FC",
+        };
+        let mut names = MPI_VARIABLES.iter().filter(|name| name.ends_with(language));
+        names.find_map(|name| {
+            let (_, value) = call.environment.iter().rfind(|(set, _)| set == name)?;
+            let compiler = value.split_whitespace().find_map(Compiler::named).filter(|found| *found != Compiler::Clang)?;
+            self.build.coverage.assume(format!("`{wrapper}` passes its arguments to `{}`", program_name(value)));
+            Some(compiler)
+        })
     }
 
     fn repackage(&mut self, directory: &Path, output: &Word, inputs: &[&Word]) {
@@ -208,13 +255,16 @@ impl Host for Collector<'_> {
         let Some(program) = call.words.first().filter(|_| !self.is_full()) else {
             return Outcome::UNKNOWN;
         };
+        if self.is_compiler_test(&call) {
+            return Outcome::UNKNOWN;
+        }
         let names_cuda_source = || call.words[1..].iter().any(|word| extension(word) == "cu");
         if program.ends_with(UNKNOWN) && names_cuda_source() {
             self.build.coverage.assume(format!("`{program}` is nvcc"));
         }
         let assumed =
             || (program.ends_with(UNKNOWN) && names_cuda_source()).then_some(Compiler::Nvcc);
-        if let Some(compiler) = Compiler::named(program).or_else(assumed) {
+        if let Some(compiler) = Compiler::named(program).or_else(assumed).or_else(|| self.behind_mpi_wrapper(&call)) {
             self.compile(compiler, call);
             return Outcome {
                 status: Status::Success,
@@ -222,7 +272,7 @@ impl Host for Collector<'_> {
             };
         }
         self.note_profiling(&call);
-        self.note_unknown_compiler(&call.words);
+        self.account_for(&call);
         let is_output = |word: &&Word| matches!(extension(word), "o" | "obj" | "a" | "lib" | "ptx");
         let outputs: Vec<&Word> = call.words[1..].iter().filter(is_output).collect();
         match (Program::named(program), outputs.as_slice()) {

@@ -11,11 +11,13 @@ pub(crate) mod log;
 pub(crate) mod make;
 pub(crate) mod ninja;
 pub(crate) mod script;
+mod steps;
 mod unknowns;
+mod unrecognized;
 mod windows;
 
 pub(crate) use collector::Collector;
-pub(crate) use unknowns::{yields_paths, yields_targets};
+pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
 
 use crate::base::{Coverage, Error, Span, Word, resolve};
 use crate::gpu::Version;

@@ -2,7 +2,7 @@
 //! the variable that stores the result.
 
 use crate::base::Word;
-use regex::Regex;
+use regex::{Regex, regex};
 use std::sync::LazyLock;
 
 static PATHS: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,4 +61,17 @@ pub(crate) fn yields_paths(word: &Word) -> bool {
 
 pub(crate) fn yields_targets(word: &Word) -> bool {
     explained_by(word, |text| TARGETS.is_match(text))
+}
+
+/// Whether the unknown text is probably a list of CUDA sources.
+pub(crate) fn yields_sources(word: &Word) -> bool {
+    let sources = regex!(r"(?i-u)\.cu\b|(\b|_)(srcs?|sources?|kernels?) *[:?+]*$");
+    !word.is_known() && explained_by(word, |text| sources.is_match(text))
+}
+
+/// Whether the text of an unknown command has a flag for line information, which it may print.
+pub(crate) fn names_line_flag(word: &Word) -> bool {
+    let flag = regex!(r"(?-u)-lineinfo|-line-info|\s-G\b|--device-debug");
+    let mut calls = word.unknowns().filter_map(|unknown| unknown.span());
+    calls.any(|call| flag.is_match(call.text()))
 }

@@ -80,8 +80,9 @@ impl<'a, 'f> Outputs<'a, 'f> {
     }
 
     /// If a compile lacks the flag but its up-to-date output has line information, the flag came from
-    /// outside the build files. That is a note and not an error.
-    pub(crate) fn downgrade_outside_flags(&self, shares: &mut [Share]) {
+    /// outside the build files. That is a note and not an error. If the output has no device code at
+    /// all, nothing is missing.
+    pub(crate) fn downgrade_outside_flags(&self, shares: &mut Vec<Share>) {
         // `None` if the output is missing or old, and `Some(None)` if it has no kernel.
         let has_lines = |share: &Share| -> Option<Option<bool>> {
             let applies =
@@ -101,6 +102,12 @@ impl<'a, 'f> Outputs<'a, 'f> {
         let any_has_lines = shares
             .iter()
             .any(|share| has_lines(share) == Some(Some(true)));
+        // With `-rdc` or `-dlto`, device functions and IR become part of other files' kernels.
+        let has_no_device_code = |share: &Share| {
+            let is_empty = |output: &&Binary| output.functions().next().is_none() && output.images().next().is_some();
+            !share.command().invocation.link_time_optimized && self.outputs(share.command()).iter().all(is_empty)
+        };
+        shares.retain(|share| any_has_lines || has_lines(share) != Some(None) || !has_no_device_code(share));
         for share in shares
             .iter_mut()
             .filter(|share| any_has_lines && matches!(has_lines(share), Some(None | Some(true))))

@@ -3,6 +3,7 @@
 use super::item::Item;
 use super::{Input, Loaded, Loader};
 use crate::base::{Coverage, Error, Reason, Result, Skip, quoted};
+use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::{self, Options};
 use crate::builds::{Build, BuildKind};
 use indexmap::IndexSet;
@@ -39,6 +40,7 @@ fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options 
         make_arguments: arguments.cloned().collect(),
         run_shell: loader.settings.run_shell,
         checked_trees: Vec::new(),
+        checked_files: Vec::new(),
     }
 }
 
@@ -54,6 +56,12 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     let checked_trees: Vec<PathBuf> = super::trees::trees(&loaded.input)
         .map(|tree| tree.directory.clone())
         .collect();
+    let caches = super::trees::trees(&loaded.input).flat_map(|tree| {
+        [tree.directory.join(CACHE_NAME), tree.source_directory.join("CMakeLists.txt")]
+    });
+    let others = loaded.input.builds.iter().map(|build| build.path.clone());
+    let checked_files: Vec<PathBuf> = caches.chain(others).collect();
+    let with_sources: FxHashSet<PathBuf> = loaded.survey.sources.iter().flat_map(|path| path.ancestors()).map(Path::to_owned).collect();
     for path in makefiles {
         if !reached.contains(&path) {
             let options = options(
@@ -64,6 +72,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             );
             let options = Options {
                 checked_trees: checked_trees.clone(),
+                checked_files: checked_files.clone(),
                 ..options
             };
             let Some(build) =
@@ -82,12 +91,14 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
                     .filter(|source| **source != path)
                     .cloned(),
             );
+            // What could not be followed may be the step that compiles the sources in its folder.
+            let is_above_sources = with_sources.contains(loaded.loader.folder_of(&path));
             let may_have_cuda = project.mentions_cuda()
                 || build
                     .coverage
                     .unchecked
                     .iter()
-                    .any(|entry| matches!(entry.reason, Reason::Unreadable | Reason::Limit));
+                    .any(|entry| is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit));
             builds.extend(
                 (!build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda)
                     .then_some(build),

@@ -3,7 +3,7 @@
 
 use super::subject::Subject;
 use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Word, file_name};
-use crate::builds::{yields_paths, yields_targets};
+use crate::builds::{names_line_flag, yields_paths, yields_sources, yields_targets};
 use crate::load::Goal;
 use crate::toolchain::{Gap, Invocation, Lines, Stage, TargetSet};
 
@@ -25,7 +25,18 @@ fn first_hiding(run: &Invocation, is_harmless: fn(&Word) -> bool) -> Option<&Gap
 }
 
 fn yields_no_flag(word: &Word) -> bool {
-    yields_paths(word) || yields_targets(word)
+    (yields_paths(word) || yields_targets(word)) && !names_line_flag(word)
+}
+
+/// The unknown word that may be a list of sources. Without other inputs, any that is no option.
+fn hiding_sources(run: &Invocation, has_no_input: bool) -> Option<&Word> {
+    let mut words = run.gaps.iter().filter_map(|gap| match gap {
+        Gap::Unknown(word) if !word.starts_with('-') => Some(word),
+        _ => None,
+    });
+    let is_source_list = |word: &&Word| yields_sources(word);
+    let list = words.clone().find(is_source_list);
+    list.or_else(|| words.next().filter(|_| has_no_input))
 }
 
 fn hides(gap: &Gap, is_harmless: fn(&Word) -> bool) -> bool {
@@ -97,6 +108,13 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
         cannot_check(&subject.command.words[0], Error::unknown(message));
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
+    let may_compile = run.sources.is_empty() && run.stage != Stage::Nothing && !has_flag;
+    if let Some(word) = hiding_sources(run, sources_unseen).filter(|_| may_compile && deciding.is_none()) {
+        let message = format!(
+            "the sources in `{word}` are unknown without running the command; for a Makefile that you trust, pass `--run-shell`"
+        );
+        cannot_check(word, Error::unknown(message));
+    }
     match deciding {
         Some(Gap::Unknown(word)) => cannot_check(
             word,

@@ -3,7 +3,7 @@
 use super::configurations::Configurations;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
 use crate::base::{Error, Files, Result, Word, file_name, resolve};
-use crate::builds::ninja::Steps;
+use crate::builds::steps::Steps;
 use crate::builds::{Build, Collector, Command, ninja};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::toolchain::program_name;
@@ -168,7 +168,7 @@ impl<'a> TreeReader<'a> {
 
     /// Passes a call to the collector. If it is a CUDA command, records its owner.
     fn collect(&mut self, call: Call, is_find_cuda: bool) -> Outcome {
-        self.steps.note(&call, &mut self.collector.build.coverage);
+        self.steps.note(&call, &mut self.collector);
         let outcome = self.collector.run(call);
         let commands = &mut self.collector.build.commands;
         let Some(command) = commands.get(self.owners.len()) else {

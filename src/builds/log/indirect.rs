@@ -106,6 +106,6 @@ pub(crate) fn compile(text: &str, mpi_runs_nvcc: bool) -> Option<(&str, Indirect
     is_command.then_some((source, how))
 }
 
-fn is_mpi_wrapper(word: &str) -> bool {
+pub(crate) fn is_mpi_wrapper(word: &str) -> bool {
     crate::toolchain::program_name(word).starts_with("mpi") && Program::HostCompiler.is(word)
 }

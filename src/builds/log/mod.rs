@@ -2,7 +2,7 @@
 //! fit in memory.
 
 mod hidden;
-mod indirect;
+pub(super) mod indirect;
 mod joining;
 mod keywords;
 mod line;

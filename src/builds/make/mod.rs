@@ -33,6 +33,8 @@ pub(crate) struct Options {
     pub run_shell: bool,
     /// CMake trees that are checked separately. Runs of make inside them are not followed.
     pub checked_trees: Vec<PathBuf>,
+    /// The files that describe the other builds that are checked, such as Ninja files.
+    pub checked_files: Vec<PathBuf>,
 }
 
 pub(crate) struct Project {
@@ -67,6 +69,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             .trace
             .influence
             .finish(Default::default(), || influence::Node::Structure);
+        world.trace.has_hidden_step |= world.collector.has_hidden_step;
         let evaluation = Evaluation {
             build: world.collector.build,
             stop,
@@ -149,7 +152,7 @@ fn evaluate(world: &mut World) -> Result<()> {
 impl Project {
     /// Whether any file that was read mentions CUDA.
     pub(crate) fn mentions_cuda(&self) -> bool {
-        self.trace
+        self.trace.has_hidden_step || self.trace
             .sources
             .values()
             .any(|source| mentions_cuda(&source.text))

@@ -33,6 +33,8 @@ pub(crate) struct Trace {
     /// Settings that may enable `-lineinfo`.
     pub line_switches: IndexSet<String>,
     pub goals: IndexSet<String>,
+    /// Whether a step may compile CUDA with commands that cannot be seen.
+    pub has_hidden_step: bool,
     pub(super) influence: Influence,
     /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,

@@ -9,6 +9,7 @@ use super::trace::Trace;
 use crate::base::Span;
 use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::builds::Collector;
+use crate::builds::steps::Steps;
 use crate::builds::{Build, BuildKind};
 use rustc_hash::FxHashSet;
 use std::io::ErrorKind;
@@ -33,7 +34,18 @@ pub(crate) struct World<'a> {
     pub lacks_text: bool,
     /// Whether the Makefile stopped itself with `$(error)`.
     pub has_refused: bool,
-    pub steps: super::gnu::Steps,
+    pub generators: super::gnu::Generators,
+    pub steps: Steps<'a>,
+    pub caller: Caller,
+}
+
+/// What a script or a run of make inherits from the command that started it.
+#[derive(Default, Clone, Copy)]
+pub(crate) struct Caller {
+    pub is_conditional: bool,
+    pub is_doubtful: bool,
+    /// Set in a script that shows no sign of CUDA or make. It is read only for what it starts.
+    pub is_unrelated: bool,
 }
 
 impl<'a> World<'a> {
@@ -59,7 +71,9 @@ impl<'a> World<'a> {
             make_runs: FxHashSet::default(),
             lacks_text: false,
             has_refused: false,
-            steps: Default::default(),
+            generators: Default::default(),
+            steps: Steps::new(files, Path::new(""), options.checked_files.iter().cloned()),
+            caller: Caller::default(),
         }
     }
 
@@ -83,6 +97,11 @@ impl<'a> World<'a> {
         let answer = self.choices.answer(condition, likely.unwrap_or(true));
         self.has_departed |= likely == Some(!answer);
         answer
+    }
+
+    /// Whether the current commands are no part of a CUDA build, as far as their text shows.
+    pub(crate) fn is_aside(&self) -> bool {
+        self.caller.is_unrelated || self.collector.is_querying
     }
 
     pub(crate) fn assume(&mut self, what: impl Into<String>) {

@@ -1,11 +1,10 @@
 //! Reads the CUDA commands of a Ninja build.
 
 mod manifest;
-mod steps;
 
 pub(crate) use manifest::manifest;
-pub(crate) use steps::Steps;
 
+use super::steps::Steps;
 use super::{Build, BuildKind, Collector, windows};
 use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::shell::{Call, Host, Outcome, Shell};
@@ -46,7 +45,7 @@ struct EdgeRunner<'a> {
 
 impl Host for EdgeRunner<'_> {
     fn run(&mut self, call: Call) -> Outcome {
-        self.steps.note(&call, &mut self.collector.build.coverage);
+        self.steps.note(&call, &mut self.collector);
         self.collector.run(call)
     }
 
@@ -82,7 +81,7 @@ pub(crate) fn may_hide_cuda(error: &Error, command: &str) -> bool {
 }
 
 /// Finds a file that a generated build names. The build may have been written on Windows.
-fn path_in(directory: &Path, name: &str) -> PathBuf {
+pub(super) fn path_in(directory: &Path, name: &str) -> PathBuf {
     let path = resolve(directory, name);
     if name.contains('\\') && !path.exists() {
         resolve(directory, &name.replace('\\', "/"))

@@ -2,12 +2,17 @@
 //! calls to make and to other scripts.
 
 pub(super) mod emulated;
+mod started;
 
+pub(crate) use started::is_shell_script;
+
+use super::environment::is_inherited;
 use super::make::gnu::{self, MakeArguments};
-use super::make::world::World;
-use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word, resolve};
+use super::make::world::{Caller, World};
+use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
+use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::{Program, is_host_compiler, mentions_cuda, program_name};
+use crate::toolchain::{Program, is_host_compiler};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
@@ -45,6 +50,7 @@ pub(crate) struct Script {
 struct Runner<'p, 'a> {
     parent: &'p mut dyn Parent<'a>,
     text: &'p Word,
+    explores: bool,
     stop: Option<Error>,
 }
 
@@ -56,6 +62,7 @@ pub(crate) fn run(
 ) -> Result<()> {
     let has_callers = parent.world().make_level + parent.world().script_depth > 0;
     let mut runner = Runner {
+        explores: !parent.world().is_aside(),
         parent,
         text,
         stop: None,
@@ -74,18 +81,26 @@ pub(crate) fn run(
     match result {
         // The work limit is exceeded, so stop the whole evaluation.
         Err(error) if world.work > MAKE_WORK => _ = runner.stop.get_or_insert(error),
-        Err(error) => world.collector.build.cannot_check(error),
+        Err(error) => runner.cannot_follow(error),
         Ok(_) => {}
     }
     runner.stop.map_or(Ok(()), Err)
 }
 
-pub(crate) fn is_shell_script(name: &str, text: &str) -> bool {
-    let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
-    interpreter.map_or(name.ends_with(".sh") || name.ends_with(".bash"), |line| {
-        line.split_whitespace()
-            .any(|word| word.ends_with("sh") && !word.ends_with("csh"))
-    })
+/// Follows a program that `$(shell)` starts, in case it builds something.
+fn run_in_query(world: &mut World, call: Call) {
+    let was_querying = std::mem::replace(&mut world.collector.is_querying, true);
+    let mut runner = Runner {
+        parent: world,
+        text: &Word::default(),
+        explores: false,
+        stop: None,
+    };
+    runner.run(call);
+    if let Some(error) = runner.stop {
+        world.collector.build.cannot_check(error);
+    }
+    world.collector.is_querying = was_querying;
 }
 
 impl Runner<'_, '_> {
@@ -105,29 +120,13 @@ impl Runner<'_, '_> {
         )
     }
 
-    /// If `call` runs a shell script that may build CUDA, returns the script's name and arguments,
-    /// and its text.
-    fn script(&mut self, call: &Call) -> Option<(Vec<Word>, Word)> {
-        let by_shell = Program::Shell.is(&call.words[0]);
-        let start = if by_shell {
-            1 + call.words[1..]
-                .iter()
-                .position(|word| !word.starts_with('-'))?
-        } else {
-            0
-        };
-        let name = Some(&call.words[start])
-            .filter(|name| by_shell || (name.contains('/') && name.ends_with(".sh")))?;
-        let text = self.parent.world().read(&resolve(call.directory, name))?;
-        (is_shell_script(name, &text) && (mentions_cuda(&text) || text.contains("make")))
-            .then(|| (call.words[start..].to_vec(), text))
-    }
-
     fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<()> {
         if self.parent.world().script_depth == MAKE_NESTING {
-            return Err(
-                Error::limit("the depth of nested scripts", MAKE_NESTING).at(words[0].span())
-            );
+            let error = Error::limit("the depth of nested scripts", MAKE_NESTING);
+            return match self.parent.world().caller.is_unrelated {
+                true => Ok(()),
+                false => Err(error.at(words[0].span())),
+            };
         }
         self.parent.world().script_depth += 1;
         let result = run(
@@ -148,12 +147,18 @@ impl Runner<'_, '_> {
             let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
             if inherited
                 .as_ref()
-                .is_some_and(|value| super::environment::is_inherited(name, value))
+                .is_some_and(|value| is_inherited(name, value))
             {
                 self.parent.world().collector.variable(name);
             }
             call.environment
                 .insert(0, (name.to_owned(), inherited.unwrap_or_default()));
+        }
+        if is_mpi_wrapper(&call.words[0]) {
+            for name in MPI_VARIABLES {
+                let inherited = self.parent.variable(name).map(|value| (name.to_owned(), value));
+                call.environment.splice(0..0, inherited);
+            }
         }
         let world = self.parent.world();
         let mut digest = rustc_hash::FxBuildHasher.build_hasher();
@@ -162,15 +167,10 @@ impl Runner<'_, '_> {
             .for_each(|word| word.as_str().hash(&mut digest));
         let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
         let marks: Vec<Span> = marks_of(&call.words, self.text);
-        if Program::BuildTool.is(&call.words[0]) {
-            world.assume(format!(
-                "the build that `{}` runs is checked separately",
-                program_name(&call.words[0])
-            ));
-        }
         let known = world.collector.build.commands.len();
         let outcome = emulated::answer(world, &call).unwrap_or_else(|| {
             world.note_step(call.directory, &call.words);
+            world.steps.note(&call, &mut world.collector);
             world.collector.run(call)
         });
         match world.collector.build.commands.get_mut(known) {
@@ -179,6 +179,7 @@ impl Runner<'_, '_> {
                 world.work += 256 + 4 * command.words.len();
                 command.marks = marks;
             }
+            None if world.collector.is_querying => {}
             None => {
                 world.trace.other_programs.insert(digest.finish());
                 world
@@ -192,18 +193,42 @@ impl Runner<'_, '_> {
 }
 
 impl Host for Runner<'_, '_> {
-    fn run(&mut self, call: Call) -> Outcome {
-        self.parent.world().work += 64;
-        // `make -q` answers a question with its exit status.
-        let is_question = Program::Make.is(&call.words[0])
-            && MakeArguments::default().with(&call.words[1..]).is_dry_run();
-        let result = match self.script(&call) {
-            _ if self.stop.is_some() => Ok(()),
-            Some((words, text)) => self.start_script(words, &text, call),
-            None if Program::Make.is(&call.words[0]) => self.start_make(call),
-            None => return self.start_program(call),
+    fn run(&mut self, mut call: Call) -> Outcome {
+        if Program::named(&call.words[0]).is_none() && !call.words[0].contains('/') {
+            let inherited = self.parent.variable("PATH").map(|value| ("PATH".to_owned(), value));
+            call.environment.splice(0..0, inherited.filter(|(name, value)| !is_inherited(name, value)));
+        }
+        let world = self.parent.world();
+        world.work += 64;
+        let outer = world.caller;
+        call.is_conditional |= outer.is_conditional;
+        call.is_doubtful |= outer.is_doubtful || world.has_departed;
+        let is_make = Program::Make.is(&call.words[0]);
+        let script = match started::script(world, &call) {
+            _ if self.stop.is_some() => return Outcome::UNKNOWN,
+            None if !is_make => return self.start_program(call),
+            script => script,
         };
-        self.parent.world().builds_started += 1;
+        // `make -q` answers a question with its exit status, and so does many a helper script.
+        let is_question = match &script {
+            Some(script) => !script.is_related,
+            None => MakeArguments::default().with(&call.words[1..]).is_dry_run(),
+        };
+        let is_unrelated = script.as_ref().is_some_and(|script| !script.is_related);
+        world.caller = Caller {
+            is_conditional: call.is_conditional,
+            is_doubtful: call.is_doubtful,
+            is_unrelated,
+        };
+        world.builds_started += usize::from(!is_unrelated);
+        let result = match script {
+            Some(script) => {
+                world.note_step(call.directory, &call.words);
+                self.start_script(script.words, &script.text, call)
+            }
+            None => self.start_make(call),
+        };
+        self.parent.world().caller = outer;
         self.stop = self.stop.take().or(result.err());
         Outcome {
             status: if is_question {
@@ -254,7 +279,7 @@ impl Host for Runner<'_, '_> {
     }
 
     fn explores(&self) -> bool {
-        true
+        self.explores
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {
@@ -262,7 +287,12 @@ impl Host for Runner<'_, '_> {
     }
 
     fn cannot_follow(&mut self, error: Error) {
-        self.parent.world().collector.build.cannot_check(error);
+        let world = self.parent.world();
+        if world.is_aside() {
+            world.assume("the parts of helper scripts that are not followed compile no CUDA");
+        } else {
+            world.collector.build.cannot_check(error);
+        }
     }
 
     fn choose(&mut self, condition: Option<Span>, likely: Option<bool>) -> bool {

@@ -13,7 +13,7 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 
 /// The commands so far whose effect on files is not emulated.
 #[derive(Default)]
-pub(crate) struct Steps {
+pub(crate) struct Generators {
     /// The latest program that named a CUDA source which did not exist.
     names_source: Option<Word>,
     /// The project's own programs and scripts, each with the words of its latest command.
@@ -26,7 +26,8 @@ impl World<'_> {
             return;
         };
         let is_new_source = |word: &Word| {
-            extension(word) == "cu" && !word.contains('*') && !self.files.exists(&resolve(directory, word))
+            let mut names = word.split(['\'', '"', ' ', '(', ')']);
+            names.any(|name| extension(name) == "cu" && !name.contains('*') && !self.files.exists(&resolve(directory, name)))
         };
         let writes_source = match Program::named(program) {
             None => words.iter().any(is_new_source),
@@ -35,7 +36,7 @@ impl World<'_> {
             Some(_) => return,
         };
         if writes_source {
-            self.steps.names_source = Some(program.clone());
+            self.generators.names_source = Some(program.clone());
         }
         let mut paths = words.iter().take(2).enumerate()
             // The first word is searched for in `PATH`, unless it has a slash.
@@ -44,13 +45,13 @@ impl World<'_> {
         if let Some(path) = paths.find(|path| {
             path.starts_with(&self.options.root) && self.files.exists(path) && is_program(path)
         }) {
-            self.steps.own.insert(path, words.to_vec());
+            self.generators.own.insert(path, words.to_vec());
         }
     }
 
     /// The program of an earlier step whose arguments or script contain `text`.
     pub(super) fn step_naming(&mut self, text: &str) -> Option<Word> {
-        let found = self.steps.own.iter().find(|(path, words)| {
+        let found = self.generators.own.iter().find(|(path, words)| {
             let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
             let script = is_small.then(|| self.files.read(path).ok()).flatten();
             self.work += 64 + script.as_ref().map_or(0, |script| script.text.len() / 256);
@@ -76,9 +77,9 @@ impl Make<'_, '_> {
         if self.speculating || extension(pattern) != "cu" || !pattern.contains(['*', '?', '[']) {
             return;
         }
-        let naming = self.world.steps.names_source.clone().or_else(|| self.world.step_naming(".cu"));
+        let naming = self.world.generators.names_source.clone().or_else(|| self.world.step_naming(".cu"));
         let names_source = naming.is_some();
-        let Some(program) = naming.or_else(|| Some(self.world.steps.own.last()?.1[0].clone())) else {
+        let Some(program) = naming.or_else(|| Some(self.world.generators.own.last()?.1[0].clone())) else {
             return;
         };
         // Shared rules often look for `*.cu` in folders that have no CUDA.

@@ -49,7 +49,7 @@ impl Make<'_, '_> {
 
     /// Whether expanding `text` can define rules, write a makefile or compile.
     fn has_side_effects(&self, text: &str) -> bool {
-        let direct = regex!(r"(?-u)\$[({](eval|file) |\$[({]shell .*(\.cu\b|>.*(\.ma?k|[Mm]ake))");
+        let direct = regex!(r"\$[({](eval|file) |\$[({]shell .*(\.cu(?-u:\b)|>.*(\.ma?k|[Mm]ake))");
         let mut called = regex!(r"(?-u)\$[({]call +([\w.-]*)").captures_iter(text);
         direct.is_match(text)
             || called.any(|call| {

@@ -21,7 +21,7 @@ mod update;
 mod variables;
 
 pub(crate) use arguments::MakeArguments;
-pub(crate) use generated::Steps;
+pub(crate) use generated::Generators;
 
 use super::world::World;
 use crate::base::UNKNOWN;

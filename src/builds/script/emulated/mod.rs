@@ -150,7 +150,7 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
         .then(|| output.clone())
 }
 
-/// The shell host for `$(shell ...)`. It emulates commands and collects no compiles.
+/// The shell host for `$(shell ...)`. Only the commands that it emulates have a known output.
 struct Query<'w, 'a>(&'w mut World<'a>);
 
 impl Host for Query<'_, '_> {
@@ -160,7 +160,10 @@ impl Host for Query<'_, '_> {
                 .assume(format!("the missing file `{name}` sets no compiler flag"));
             return Outcome::silent(Status::Failure);
         }
-        answer(self.0, &call).unwrap_or(Outcome::UNKNOWN)
+        answer(self.0, &call).unwrap_or_else(|| {
+            super::run_in_query(self.0, call);
+            Outcome::UNKNOWN
+        })
     }
 
     fn runs_scripts(&self) -> bool {

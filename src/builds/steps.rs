@@ -1,7 +1,9 @@
-//! Finds the steps of a generated build that could compile CUDA out of sight: a script, or another
-//! build. Their commands are not in the generated files.
+//! Finds the steps of a build that could compile CUDA out of sight: a script or another build that
+//! is not followed.
 
-use crate::base::{Coverage, Error, Files, extension, file_name, resolve};
+use super::Collector;
+use super::ninja::path_in;
+use crate::base::{Files, UNKNOWN, extension, file_name, resolve};
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::DEFAULT_NAMES;
 use crate::shell::Call;
@@ -11,7 +13,7 @@ use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-const SCRIPT_KINDS: [&str; 8] = ["sh", "bash", "py", "pl", "cmake", "bat", "cmd", "ps1"];
+pub(super) const SCRIPT_KINDS: [&str; 14] = ["sh", "bash", "csh", "py", "pl", "rb", "js", "lua", "jl", "tcl", "cmake", "bat", "cmd", "ps1"];
 
 pub(crate) struct Steps<'a> {
     files: &'a Files,
@@ -37,8 +39,13 @@ impl<'a> Steps<'a> {
         }
     }
 
+    /// Marks a file whose commands are known not to matter.
+    pub(crate) fn pass_over(&mut self, path: PathBuf) {
+        self.seen.insert(path);
+    }
+
     /// Reports the script or the build that `call` starts, if its text names a device compiler.
-    pub(crate) fn note(&mut self, call: &Call, coverage: &mut Coverage) {
+    pub(crate) fn note(&mut self, call: &Call, collector: &mut Collector) {
         let Some(program) = call.words.first() else {
             return;
         };
@@ -51,21 +58,25 @@ impl<'a> Steps<'a> {
             Some(_) => return,
         };
         for path in started {
-            if !self.seen.insert(path.clone()) {
+            let written = collector.written(&path).cloned();
+            if !self.seen.insert(path.clone()) && written.is_none() {
                 continue;
             }
             if let Some(trees) = self.trees.as_mut().filter(|_| path.ends_with(CACHE_NAME)) {
                 trees.extend(path.parent().map(Path::to_owned));
-            } else if self
-                .files
-                .read(&path)
-                .is_ok_and(|file| may_compile(&file.text))
-            {
-                let message = format!(
-                    "this step runs `{}`, which may compile CUDA with commands that are not shown here; check the files that it builds, or a verbose build log",
-                    file_name(&path.to_string_lossy())
-                );
-                coverage.cannot_check(Error::hidden(message).at(program.span()));
+                continue;
+            }
+            let hides_cuda = |text: &str| {
+                (may_compile(text) || text.starts_with(UNKNOWN)) && collector.may_build(text)
+            };
+            let is_hiding = match written {
+                Some(text) => hides_cuda(&text),
+                None => self.files.read(&path).is_ok_and(|file| hides_cuda(&file.text)),
+            };
+            if is_hiding {
+                let name = path.to_string_lossy();
+                let what = format!("this step runs `{}`, which may compile CUDA with commands that are not shown here", file_name(&name));
+                collector.report_hidden(program, &what);
             }
         }
     }
@@ -73,12 +84,13 @@ impl<'a> Steps<'a> {
     fn scripts(call: &Call) -> Vec<PathBuf> {
         let is_shell = Program::Shell.is(&call.words[0]);
         let paths = call.words.iter().enumerate().filter_map(|(at, word)| {
-            let path = || super::path_in(call.directory, word);
+            let path = || path_in(call.directory, word);
             // An install script names the compiler wrappers that it copies.
             let is_script = SCRIPT_KINDS.contains(&extension(word))
                 && file_name(word) != "cmake_install.cmake"
                 || is_shell && at == 1
-                || at == 0 && word.contains('/') && has_interpreter_line(&path());
+                || (at == 0 && word.contains('/') || at == 1 && extension(word).is_empty())
+                    && has_interpreter_line(&path());
             is_script.then(path)
         });
         paths.collect()
@@ -136,6 +148,10 @@ impl<'a> Steps<'a> {
             "ninja" => &["build.ninja"],
             "meson" => &["meson.build"],
             "cargo" => &["build.rs"],
+            "scons" => &["SConstruct"],
+            "bazel" => &["BUILD", "BUILD.bazel"],
+            "xmake" => &["xmake.lua"],
+            "just" => &["justfile"],
             _ => &DEFAULT_NAMES,
         };
         folders
@@ -151,7 +167,7 @@ impl<'a> Steps<'a> {
     }
 }
 
-fn has_interpreter_line(path: &Path) -> bool {
+pub(super) fn has_interpreter_line(path: &Path) -> bool {
     let mut start = [0; 2];
     crate::base::disk::open_regular(path)
         .is_ok_and(|mut file| std::io::Read::read_exact(&mut file, &mut start).is_ok())
@@ -160,15 +176,15 @@ fn has_interpreter_line(path: &Path) -> bool {
 
 /// Whether a line that is no comment names a device compiler, or turns on a build tool's CUDA
 /// support. The name of a `.cu` file is not enough, because many scripts only generate sources.
-fn may_compile(text: &str) -> bool {
+pub(super) fn may_compile(text: &str) -> bool {
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
         let names = names_of(|program| program.compiler().is_some() && program != Program::Clang);
         let names = names.map(regex::escape).collect::<Vec<_>>().join("|");
         let pattern = format!(
-            r#"(?i)(?:^|[^a-z0-9])(?:{names})(?:\.exe)?(?:$|[^a-z0-9/\\.-])|cuda_compiler|cudacxx|cuda-gpu-arch|offload-arch=sm_|-x ?cuda\b|\s-c\s.*\.cu\b|(?:project|enable_language|add_languages|languages)\b.*[\s('"]cuda[\s)'"]|cuda_add_|cudaextension|\.cuda\(true|bindgen_cuda|cudaforge"#
+            r#"(?im)(?:^|[^a-z0-9])(?:{names})(?:\.exe)?(?:$|[^a-z0-9/\\.-])|cuda_compiler|cudacxx|cuda-gpu-arch|offload-arch=sm_|-x ?cuda\b|\s-c\s.*\.cu\b|(?:project|enable_language|add_languages|languages)\b.*[\s('"]cuda[\s)'"]|cuda_add_|cudaextension|\.cuda\(true|bindgen_cuda|cudaforge"#
         );
         Regex::new(&pattern).expect("valid")
     });
-    text.lines()
-        .any(|line| !line.trim_start().starts_with('#') && SEARCH.is_match(line))
+    let is_code = |line: &&str| !line.trim_start().starts_with('#') && !line.contains("--version");
+    SEARCH.is_match(text) && text.lines().filter(is_code).any(|line| SEARCH.is_match(line))
 }
