@@ -40,7 +40,7 @@ impl Session {
     fn diagnose<'a>(&self, facts: &'a Facts, files: &Files) -> Analysis<'a> {
         let mut analysis = analyze(facts, &self.settings, files);
         policy::apply(&mut analysis, facts, &self.policy);
-        fix::plan(&mut analysis, &self.settings, files);
+        fix::plan(&mut analysis, facts, &self.settings, files);
         analysis.sort();
         analysis
     }

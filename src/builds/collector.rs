@@ -194,7 +194,8 @@ impl<'a> Collector<'a> {
     /// Reports a step that may compile CUDA with commands that cannot be seen.
     pub(crate) fn report_hidden(&mut self, program: &Word, why: &str) {
         let message = format!("{why}; check the files that it builds, or a verbose build log");
-        self.build.cannot_check(Error::hidden(message).at(program.span()));
+        self.build
+            .cannot_check(Error::hidden(message).at(program.span()));
         self.has_hidden_step = true;
     }
 
@@ -212,24 +213,37 @@ impl<'a> Collector<'a> {
             extension(word) == "cu"
                 && !toolchain::is_probe(word)
                 && self.written(&path).is_none()
-                && self.files.read(&path).is_ok_and(|source| source.text.contains("__global__"))
+                && self
+                    .files
+                    .read(&path)
+                    .is_ok_and(|source| source.text.contains("__global__"))
         };
-        self.is_querying && (call.words.iter().any(|word| word == "/dev/null") || !call.words.iter().any(has_kernel))
+        self.is_querying
+            && (call.words.iter().any(|word| word == "/dev/null")
+                || !call.words.iter().any(has_kernel))
     }
 
     /// The device compiler that the environment tells an MPI wrapper to start.
     fn behind_mpi_wrapper(&mut self, call: &Call) -> Option<Compiler> {
         let wrapper = Some(program_name(&call.words[0])).filter(|name| is_mpi_wrapper(name))?;
         let language = match wrapper {
-            _ if wrapper.contains("xx") || wrapper.contains("++") || wrapper.contains("CC") => "_CXX",
+            _ if wrapper.contains("xx") || wrapper.contains("++") || wrapper.contains("CC") => {
+                "_CXX"
+            }
             _ if wrapper.contains("cc") => "_CC",
             _ => "_FC",
         };
         let mut names = MPI_VARIABLES.iter().filter(|name| name.ends_with(language));
         names.find_map(|name| {
             let (_, value) = call.environment.iter().rfind(|(set, _)| set == name)?;
-            let compiler = value.split_whitespace().find_map(Compiler::named).filter(|found| *found != Compiler::Clang)?;
-            self.build.coverage.assume(format!("`{wrapper}` passes its arguments to `{}`", program_name(value)));
+            let compiler = value
+                .split_whitespace()
+                .find_map(Compiler::named)
+                .filter(|found| *found != Compiler::Clang)?;
+            self.build.coverage.assume(format!(
+                "`{wrapper}` passes its arguments to `{}`",
+                program_name(value)
+            ));
             Some(compiler)
         })
     }
@@ -264,7 +278,10 @@ impl Host for Collector<'_> {
         }
         let assumed =
             || (program.ends_with(UNKNOWN) && names_cuda_source()).then_some(Compiler::Nvcc);
-        if let Some(compiler) = Compiler::named(program).or_else(assumed).or_else(|| self.behind_mpi_wrapper(&call)) {
+        if let Some(compiler) = Compiler::named(program)
+            .or_else(assumed)
+            .or_else(|| self.behind_mpi_wrapper(&call))
+        {
             self.compile(compiler, call);
             return Outcome {
                 status: Status::Success,

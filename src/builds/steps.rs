@@ -13,7 +13,9 @@ use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-pub(super) const SCRIPT_KINDS: [&str; 14] = ["sh", "bash", "csh", "py", "pl", "rb", "js", "lua", "jl", "tcl", "cmake", "bat", "cmd", "ps1"];
+pub(super) const SCRIPT_KINDS: [&str; 14] = [
+    "sh", "bash", "csh", "py", "pl", "rb", "js", "lua", "jl", "tcl", "cmake", "bat", "cmd", "ps1",
+];
 
 pub(crate) struct Steps<'a> {
     files: &'a Files,
@@ -71,11 +73,17 @@ impl<'a> Steps<'a> {
             };
             let is_hiding = match written {
                 Some(text) => hides_cuda(&text),
-                None => self.files.read(&path).is_ok_and(|file| hides_cuda(&file.text)),
+                None => self
+                    .files
+                    .read(&path)
+                    .is_ok_and(|file| hides_cuda(&file.text)),
             };
             if is_hiding {
                 let name = path.to_string_lossy();
-                let what = format!("this step runs `{}`, which may compile CUDA with commands that are not shown here", file_name(&name));
+                let what = format!(
+                    "this step runs `{}`, which may compile CUDA with commands that are not shown here",
+                    file_name(&name)
+                );
                 collector.report_hidden(program, &what);
             }
         }
@@ -186,5 +194,9 @@ pub(super) fn may_compile(text: &str) -> bool {
         Regex::new(&pattern).expect("valid")
     });
     let is_code = |line: &&str| !line.trim_start().starts_with('#') && !line.contains("--version");
-    SEARCH.is_match(text) && text.lines().filter(is_code).any(|line| SEARCH.is_match(line))
+    SEARCH.is_match(text)
+        && text
+            .lines()
+            .filter(is_code)
+            .any(|line| SEARCH.is_match(line))
 }

@@ -27,14 +27,21 @@ pub(super) fn sign_of(call: &Call) -> Option<Sign> {
     let compiles = |why: String| Some(Sign::Compiles(why));
     if matches!(role, None | Some(Program::Launcher)) {
         if let Some(started) = started_by(arguments) {
-            return compiles(format!("`{name}` may start `{started}`, but it is not a recognized launcher"));
+            return compiles(format!(
+                "`{name}` may start `{started}`, but it is not a recognized launcher"
+            ));
         }
-        let code = arguments.iter().filter(|word| word.contains([' ', '(', '\n']));
+        let code = arguments
+            .iter()
+            .filter(|word| word.contains([' ', '(', '\n']));
         if code.chain(call.input).any(|text| may_compile(text)) {
             return compiles(format!("the text that `{name}` is given may compile CUDA"));
         }
     }
-    if matches!(role, Some(Program::Make | Program::BuildTool | Program::Shell)) {
+    if matches!(
+        role,
+        Some(Program::Make | Program::BuildTool | Program::Shell)
+    ) {
         return None;
     }
     let output = arguments.iter().skip_while(|word| *word != "-o").nth(1);
@@ -43,22 +50,32 @@ pub(super) fn sign_of(call: &Call) -> Option<Sign> {
     let source = sources.find(|word| output.is_none_or(|output| **output != ***word));
     if let Some(source) = source.filter(|_| !has(&["c++", "-xc++", "-E", "-M", "-MM"])) {
         let is_code = |name: &Word| {
-            const BUILT: [&str; 10] = ["", "o", "obj", "lo", "so", "exe", "out", "ptx", "cubin", "fatbin"];
+            const BUILT: [&str; 10] = [
+                "", "o", "obj", "lo", "so", "exe", "out", "ptx", "cubin", "fatbin",
+            ];
             BUILT.contains(&extension(name)) || !name.is_known()
         };
         if is_probe(source) {
             return None;
         }
-        let has_target = arguments.iter().any(|word| word.contains("sm_") || word.contains("compute_"));
-        return match output.map_or(has(&["-c", "-dc", "-ptx", "-cubin", "-fatbin"]) || has_target, is_code) {
-            true => compiles(format!("`{name}` compiles `{source}` but is not a recognized compiler")),
+        let has_target = arguments
+            .iter()
+            .any(|word| word.contains("sm_") || word.contains("compute_"));
+        return match output.map_or(
+            has(&["-c", "-dc", "-ptx", "-cubin", "-fatbin"]) || has_target,
+            is_code,
+        ) {
+            true => compiles(format!(
+                "`{name}` compiles `{source}` but is not a recognized compiler"
+            )),
             false => Some(Sign::NamesSource),
         };
     }
     // Most commands have only these options, and joining their words would be wasted work.
     let is_plain = |word: &Word| {
         !word.starts_with('-') && extension(word) != "cuf"
-            || word.starts_with('-') && word[1..].starts_with(['D', 'I', 'L', 'l', 'O', 'W', 'M', 'o'])
+            || word.starts_with('-')
+                && word[1..].starts_with(['D', 'I', 'L', 'l', 'O', 'W', 'M', 'o'])
             || word == "-c"
     };
     if arguments.iter().all(is_plain) {
@@ -69,15 +86,22 @@ pub(super) fn sign_of(call: &Call) -> Option<Sign> {
     let (source, how) = indirect::compile(&text, false).filter(|(source, _)| !is_probe(source))?;
     let source = file_name(source);
     compiles(match how {
-        Indirection::Offloading => format!("`{name}` offloads `{source}` to the GPU, and its flags for that are not checked"),
-        Indirection::Wrapper => format!("`{name}` compiles `{source}` with flags for a GPU, but is not a recognized compiler"),
+        Indirection::Offloading => format!(
+            "`{name}` offloads `{source}` to the GPU, and its flags for that are not checked"
+        ),
+        Indirection::Wrapper => format!(
+            "`{name}` compiles `{source}` with flags for a GPU, but is not a recognized compiler"
+        ),
     })
 }
 
 /// The device compiler or build tool among the arguments of an unknown program.
 fn started_by(arguments: &[Word]) -> Option<&str> {
     // A package manager installs programs and does not start them.
-    let mut words = arguments.iter().enumerate().take_while(|(_, word)| *word != "install");
+    let mut words = arguments
+        .iter()
+        .enumerate()
+        .take_while(|(_, word)| *word != "install");
     words.find_map(|(at, word)| {
         let rest = &arguments[at + 1..];
         let has_work = !rest.iter().any(|word| word == "--version" || word == "-V");

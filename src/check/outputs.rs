@@ -104,10 +104,15 @@ impl<'a, 'f> Outputs<'a, 'f> {
             .any(|share| has_lines(share) == Some(Some(true)));
         // With `-rdc` or `-dlto`, device functions and IR become part of other files' kernels.
         let has_no_device_code = |share: &Share| {
-            let is_empty = |output: &&Binary| output.functions().next().is_none() && output.images().next().is_some();
-            !share.command().invocation.link_time_optimized && self.outputs(share.command()).iter().all(is_empty)
+            let is_empty = |output: &&Binary| {
+                output.functions().next().is_none() && output.images().next().is_some()
+            };
+            !share.command().invocation.link_time_optimized
+                && self.outputs(share.command()).iter().all(is_empty)
         };
-        shares.retain(|share| any_has_lines || has_lines(share) != Some(None) || !has_no_device_code(share));
+        shares.retain(|share| {
+            any_has_lines || has_lines(share) != Some(None) || !has_no_device_code(share)
+        });
         for share in shares
             .iter_mut()
             .filter(|share| any_has_lines && matches!(has_lines(share), Some(None | Some(true))))

@@ -141,7 +141,7 @@ impl Planner<'_> {
     /// Adds `flag` to the targets. Returns false if the user must add it to some of them by hand.
     fn add_flag(&mut self, flag: &str, sites: &[TargetSite], owner: &Owner) -> bool {
         let (tree, help) = (self.tree, &mut self.help);
-        let variable = tree.flags_variable(owner.kind);
+        let variable = tree.flags_variable(flag, owner);
         let separator = if owner.kind == OwnerKind::FindCuda {
             ";"
         } else {
@@ -163,7 +163,7 @@ impl Planner<'_> {
         } else if needs_user {
             help.push(match owner.kind {
                 OwnerKind::Language => {
-                    let (target, option) = (owner.target.as_deref().unwrap_or("TARGET"), tree.guarded(flag));
+                    let (target, option) = (owner.target.as_deref().unwrap_or("TARGET"), tree.guarded(flag, owner));
                     format!("add `target_compile_options({target} PRIVATE {option})`, or configure with `{setting}`")
                 }
                 OwnerKind::FindCuda => format!("add `list(APPEND {variable} {flag})` before the target; FindCUDA ignores CMAKE_CUDA_FLAGS"),

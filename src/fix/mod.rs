@@ -7,6 +7,7 @@ mod edits;
 mod make;
 mod patch;
 mod proof;
+mod reach;
 mod remedy;
 mod suggest;
 
@@ -17,14 +18,14 @@ pub(crate) use suggest::{Suggestion, suggest};
 use crate::base::Files;
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
-use crate::load::Settings;
+use crate::load::{Facts, Settings};
 use indexmap::{IndexMap, IndexSet};
 use std::ops::Range;
 
 /// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
 type Portion = (usize, Range<usize>);
 
-pub(crate) fn plan(analysis: &mut Analysis, settings: &Settings, files: &Files) {
+pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, files: &Files) {
     let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
     for (index, found) in analysis.diagnostics.iter_mut().enumerate() {
         let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {
@@ -42,13 +43,14 @@ pub(crate) fn plan(analysis: &mut Analysis, settings: &Settings, files: &Files) 
                 .push((index, start..end));
         }
     }
+    let readers = reach::Readers::of(facts.builds(), files);
     for (build, portions) in by_build.into_values() {
         let diagnostics = &mut analysis.diagnostics;
         analysis.coverage.attempt(&build.path, |_| {
             match &build.kind {
                 BuildKind::CMake(tree) => cmake::plan(tree, diagnostics, &portions),
                 BuildKind::Project(project) => make::plan(
-                    &proof::Prover::new(build, project, settings, files),
+                    &proof::Prover::new(build, project, settings, &readers),
                     diagnostics,
                     &portions,
                 ),

@@ -4,20 +4,23 @@
 //! fix may change. Any other difference gives a new digest, and so fails the proof.
 
 use super::patch::edited;
+use super::reach::{OtherConfiguration, Readers};
 use crate::base::{Coverage, Edit, Files};
 use crate::builds::make::{self, Project};
 use crate::builds::{Build, Command};
-use crate::load::Settings;
+use crate::load::{Goal, Settings};
 use crate::rules::{self, Change, Finding, Rule, Severity, Superseded};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-pub(crate) struct Prover<'a> {
+pub(crate) struct Prover<'a, 'r> {
     pub build: &'a Build,
     pub project: &'a Project,
     settings: &'a Settings,
     pub files: &'a Files,
+    pub readers: &'a Readers<'r>,
+    other_configuration: OnceCell<OtherConfiguration>,
     /// The findings before any edit, including those that policy removed.
     findings: OnceCell<Vec<(usize, Box<Finding>)>>,
 }
@@ -78,20 +81,30 @@ impl Changeable {
     }
 }
 
-impl<'a> Prover<'a> {
+impl<'a, 'r> Prover<'a, 'r> {
     pub(crate) fn new(
         build: &'a Build,
         project: &'a Project,
         settings: &'a Settings,
-        files: &'a Files,
+        readers: &'a Readers<'r>,
     ) -> Self {
         Self {
             build,
             project,
             settings,
-            files,
+            files: readers.files,
+            readers,
+            other_configuration: OnceCell::new(),
             findings: OnceCell::new(),
         }
+    }
+
+    /// The configuration that the fix of `finding` must leave alone. Line information for a profile
+    /// is harmless in any configuration.
+    pub(crate) fn protected_from(&self, finding: &Finding) -> Option<&OtherConfiguration> {
+        let of_project = || OtherConfiguration::of(self.project, self.files);
+        (finding.alters_code || self.settings.goal != Goal::Profile)
+            .then(|| self.other_configuration.get_or_init(of_project))
     }
 
     fn findings_of(&self, build: &Build) -> Vec<(usize, Box<Finding>)> {

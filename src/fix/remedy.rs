@@ -4,12 +4,16 @@
 
 use super::edits;
 use super::proof::{Changeable, Prover};
+use super::reach::Reach;
 use crate::base::{Edit, MAKE_WORK, PROOFS, Source, Span};
 use crate::builds::make::sites::{self, Candidate};
 use crate::check::Share;
-use crate::rules::{Change, Rule, added_words};
+use crate::rules::{Change, Finding, added_words};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
+
+const OTHER_COMPILER: &str = "another branch can pass this text to a different compiler, so `--fix` does not edit it; add the flag in the branch that chooses the CUDA compiler";
+const OTHER_CONFIGURATION: &str = "the debug and release builds both use this text, so `--fix` does not edit it; make the change in the branch of this configuration";
 
 /// The fix for one command.
 #[derive(Default, Clone)]
@@ -27,16 +31,16 @@ pub(crate) struct Remedy {
 /// Decides whether to take one step of a plan: a site for the new words, and the commands that it fixes.
 type Accept<'a> = dyn FnMut(Option<&Candidate>, &[usize]) -> bool + 'a;
 
-impl Prover<'_> {
+impl Prover<'_, '_> {
     /// The remedy of each command in `group`, whose findings are of one rule and add the same words.
     pub(crate) fn plan(&self, group: &[&Share]) -> FxHashMap<usize, Remedy> {
-        let rule = group[0].finding.rule();
+        let finding = &*group[0].finding;
         let mut remedies = self.plan_changes(
             group
                 .iter()
                 .map(|share| (share.index, share.finding.changes.as_slice()))
                 .collect(),
-            rule,
+            finding,
         );
         let unfixed = group
             .iter()
@@ -47,7 +51,7 @@ impl Prover<'_> {
                 std::slice::from_ref(share.finding.fallback.as_deref()?),
             ))
         });
-        let retried = self.plan_changes(fallbacks.collect(), rule);
+        let retried = self.plan_changes(fallbacks.collect(), finding);
         remedies.extend(
             retried
                 .into_iter()
@@ -59,8 +63,9 @@ impl Prover<'_> {
     fn plan_changes(
         &self,
         wanted: Vec<(usize, &[Change])>,
-        rule: Rule,
+        finding: &Finding,
     ) -> FxHashMap<usize, Remedy> {
+        let (rule, protected) = (finding.rule(), self.protected_from(finding));
         let changeable = Changeable::of(wanted.iter().flat_map(|(_, changes)| *changes));
         let added: String = wanted
             .iter()
@@ -70,9 +75,12 @@ impl Prover<'_> {
             .collect();
         let mut obstacles = FxHashMap::default();
         let mut obstacle = |span: &Span| {
-            *obstacles
+            let of_file = *obstacles
                 .entry(span.source.path.clone())
-                .or_insert_with(|| self.obstacle(&span.source))
+                .or_insert_with(|| self.obstacle(&span.source));
+            of_file.or(protected
+                .filter(|other| other.uses(span))
+                .map(|_| OTHER_CONFIGURATION))
         };
         let (mut remedies, mut own_edits) = (
             FxHashMap::<usize, Remedy>::default(),
@@ -102,8 +110,9 @@ impl Prover<'_> {
             .collect();
         let all = sites::candidates(self.build, self.project, &needing);
         for (candidate, commands) in sites::cover(&all, |_, _| true) {
+            let of_reach = || (!self.stays_with_compiler(candidate)).then_some(OTHER_COMPILER);
             let remedy = Remedy {
-                obstacle: obstacle(&candidate.at),
+                obstacle: obstacle(&candidate.at).or_else(of_reach),
                 ..self.remedy(candidate, Vec::new())
             };
             remedies.extend(commands.into_iter().map(|index| (index, remedy.clone())));
@@ -136,7 +145,9 @@ impl Prover<'_> {
                     .filter(|commands| accept(None, commands));
                 plan.extend(accepted.map(|commands| (None, commands)));
             } else {
-                let chosen = sites::cover(&editable, |site, commands| accept(Some(site), commands));
+                let chosen = sites::cover(&editable, |site, commands| {
+                    self.stays_with_compiler(site) && accept(Some(site), commands)
+                });
                 plan.extend(
                     chosen
                         .into_iter()
@@ -178,6 +189,16 @@ impl Prover<'_> {
             }
         }
         remedies
+    }
+
+    /// Whether a flag at this place reaches only compilers that accept it.
+    fn stays_with_compiler(&self, candidate: &Candidate) -> bool {
+        let command = &self.build.commands[candidate.reaches[0]];
+        match self.readers.reach(&candidate.at, command) {
+            Reach::SameCompiler => true,
+            Reach::Uncertain => candidate.is_named_for_cuda(),
+            Reach::OtherCompiler => false,
+        }
     }
 
     fn remedy(&self, candidate: &Candidate, edits: Vec<Edit>) -> Remedy {

@@ -57,11 +57,20 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         .map(|tree| tree.directory.clone())
         .collect();
     let caches = super::trees::trees(&loaded.input).flat_map(|tree| {
-        [tree.directory.join(CACHE_NAME), tree.source_directory.join("CMakeLists.txt")]
+        [
+            tree.directory.join(CACHE_NAME),
+            tree.source_directory.join("CMakeLists.txt"),
+        ]
     });
     let others = loaded.input.builds.iter().map(|build| build.path.clone());
     let checked_files: Vec<PathBuf> = caches.chain(others).collect();
-    let with_sources: FxHashSet<PathBuf> = loaded.survey.sources.iter().flat_map(|path| path.ancestors()).map(Path::to_owned).collect();
+    let with_sources: FxHashSet<PathBuf> = loaded
+        .survey
+        .sources
+        .iter()
+        .flat_map(|path| path.ancestors())
+        .map(Path::to_owned)
+        .collect();
     for path in makefiles {
         if !reached.contains(&path) {
             let options = options(
@@ -94,11 +103,9 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             // What could not be followed may be the step that compiles the sources in its folder.
             let is_above_sources = with_sources.contains(loaded.loader.folder_of(&path));
             let may_have_cuda = project.mentions_cuda()
-                || build
-                    .coverage
-                    .unchecked
-                    .iter()
-                    .any(|entry| is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit));
+                || build.coverage.unchecked.iter().any(|entry| {
+                    is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit)
+                });
             builds.extend(
                 (!build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda)
                     .then_some(build),

@@ -81,7 +81,8 @@ fn lists_device_code(path: &Path, bytes: &[u8]) -> bool {
 
 pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if item.is_named
-        || survey::is_own(item.path, loaded) && disk::map(item.path, |bytes| lists_device_code(item.path, bytes))?
+        || survey::is_own(item.path, loaded)
+            && disk::map(item.path, |bytes| lists_device_code(item.path, bytes))?
     {
         return Err(Error::unsupported(
             "lineinfo-lint does not read this kind of archive; unpack it and check the contents",
@@ -124,8 +125,10 @@ pub(crate) fn report_ir(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
         .collect();
     for path in &files {
         loaded.attempt(path, |loaded| {
-            let is_for_device = disk::map(path, |bytes| { !BITCODE.iter().any(|magic| bytes.starts_with(magic))
-                || memchr::memmem::find(bytes, b"nvptx").is_some() })?;
+            let is_for_device = disk::map(path, |bytes| {
+                !BITCODE.iter().any(|magic| bytes.starts_with(magic))
+                    || memchr::memmem::find(bytes, b"nvptx").is_some()
+            })?;
             let why = match stem(path) {
                 _ if !is_for_device => Skip::Bitcode,
                 Some(stem) if stem == "libdevice" => Skip::VendorLibrary,

@@ -109,7 +109,9 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
     let may_compile = run.sources.is_empty() && run.stage != Stage::Nothing && !has_flag;
-    if let Some(word) = hiding_sources(run, sources_unseen).filter(|_| may_compile && deciding.is_none()) {
+    if let Some(word) =
+        hiding_sources(run, sources_unseen).filter(|_| may_compile && deciding.is_none())
+    {
         let message = format!(
             "the sources in `{word}` are unknown without running the command; for a Makefile that you trust, pass `--run-shell`"
         );

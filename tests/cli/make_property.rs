@@ -184,7 +184,8 @@ fn commands_equal_those_of_gnu_make() {
     result.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
-const START: &str = "all:\nask = $(shell probe $1)\nK := $(shell probe «key»)\nF ?= «flag»\nF_p = «flag»\n";
+const START: &str =
+    "all:\nask = $(shell probe $1)\nK := $(shell probe «key»)\nF ?= «flag»\nF_p = «flag»\n";
 const END: &str = "all: a.o $(O)\n%.o: %.cu\n\tnvcc -arch=sm_90 $(F) $(G) -c $< -o $@\n\
     child:\n\t«child» -f child.mk\ngenerated:\n\tprobe > new.cu\n\t$(MAKE) new.o\n";
 const CHILD: &str = "F «operator» «flag»\nc.o:\n\tnvcc -arch=sm_90 $(F) $(G) -c c.cu -o $@\n";
@@ -199,25 +200,32 @@ fn the_verdict_is_right_or_could_not_check() {
         generated("«inherited»"),
     );
     let (all, judged) = (Cell::new(0), Cell::new(0));
-    let result = runner().run(&inputs, |([start, end, child], steps, [p, q], arguments, inherited)| {
-        let project = Project::new();
-        for source in ["a.cu", "src/b.cu", "c.cu"] {
-            project.write(source, "");
-        }
-        project
-            .write("Makefile", format!("{start}{steps}{end}"))
-            .write("child.mk", child)
-            .write("p.mk", p)
-            .write("q.mk", q);
-        let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-        let environment = Vec::from_iter(inherited.split_once('='));
-        let run = checked(&project, &arguments, &environment);
-        let real = status_of_real_build(&project, &arguments, &environment).map_err(TestCaseError::reject)?;
-        prop_assert!(run.status == real || run.status == 2, "{run}");
-        all.set(all.get() + 1);
-        judged.set(judged.get() + usize::from(run.status == real));
-        Ok(())
-    });
+    let result = runner().run(
+        &inputs,
+        |([start, end, child], steps, [p, q], arguments, inherited)| {
+            let project = Project::new();
+            for source in ["a.cu", "src/b.cu", "c.cu"] {
+                project.write(source, "");
+            }
+            project
+                .write("Makefile", format!("{start}{steps}{end}"))
+                .write("child.mk", child)
+                .write("p.mk", p)
+                .write("q.mk", q);
+            let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+            let environment = Vec::from_iter(inherited.split_once('='));
+            let run = checked(&project, &arguments, &environment);
+            let real = status_of_real_build(&project, &arguments, &environment)
+                .map_err(TestCaseError::reject)?;
+            prop_assert!(run.status == real || run.status == 2, "{run}");
+            all.set(all.get() + 1);
+            judged.set(judged.get() + usize::from(run.status == real));
+            Ok(())
+        },
+    );
     result.unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(2 * judged.get() > all.get(), "only {judged:?} of {all:?} were judged");
+    assert!(
+        2 * judged.get() > all.get(),
+        "only {judged:?} of {all:?} were judged"
+    );
 }

@@ -43,11 +43,20 @@ fn each_build_gets_its_verdict() {
     run_cases("make-verdicts.yaml", |case| {
         let project = Project::new();
         let rules = "\nok.o: ; nvcc -arch=sm_90 -lineinfo -c ok.cu\n%.o: %.cu ; nvcc -arch=sm_90 $F -c $<\n";
-        project.write("Makefile", format!("all: ok.o\n{}{rules}", text(&case["makefile"])));
+        project.write(
+            "Makefile",
+            format!("all: ok.o\n{}{rules}", text(&case["makefile"])),
+        );
         for source in ["ok.cu", "a.cu", "src/b.cu"] {
             project.write(source, "");
         }
-        let pairs = |key: &str| case[key].as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), text(value)));
+        let pairs = |key: &str| {
+            case[key]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name.as_str(), text(value)))
+        };
         for (name, content) in pairs("files") {
             project.write(name, content);
         }
@@ -56,13 +65,20 @@ fn each_build_gets_its_verdict() {
         }
         let environment: Vec<_> = pairs("environment").collect();
         let run = checked(&project, &[], &environment);
-        let real = (case["needs_make_4_4"] != true).then(|| status_of_real_build(&project, &[], &environment));
-        let is_real = |real: &Result<i32, String>| real.as_ref().is_ok_and(|real| [*real, 2].contains(&run.status));
+        let real = (case["needs_make_4_4"] != true)
+            .then(|| status_of_real_build(&project, &[], &environment));
+        let is_real = |real: &Result<i32, String>| {
+            real.as_ref()
+                .is_ok_and(|real| [*real, 2].contains(&run.status))
+        };
         let says = case["says"].as_str().is_none_or(|words| run.says(words));
         if case["status"] == run.status && says && real.iter().all(is_real) {
             return Ok(());
         }
-        Err(format!("{}: make gave {real:?}, and the linter {run}", case["name"]))
+        Err(format!(
+            "{}: make gave {real:?}, and the linter {run}",
+            case["name"]
+        ))
     });
 }
 

@@ -87,7 +87,9 @@ impl Traced {
 
     pub(super) fn variants(&self, range: Range<usize>) -> impl Iterator<Item = u32> + '_ {
         let is_unknown = |run: &Run| self.text[run.at..run.at + run.len].contains(UNKNOWN);
-        self.clipped(range).filter(is_unknown).map(|run| run.variant)
+        self.clipped(range)
+            .filter(is_unknown)
+            .map(|run| run.variant)
     }
 
     pub(crate) fn push(&mut self, other: &Self) {

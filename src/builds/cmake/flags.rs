@@ -2,7 +2,8 @@
 
 use crate::base::Word;
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
-use crate::builds::cmake::{OwnerKind, Tree};
+use crate::builds::cmake::{Owner, OwnerKind, Tree};
+use crate::toolchain::DEBUG_FLAGS;
 
 /// Splits an argument into pieces that could each be one flag.
 fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
@@ -22,27 +23,38 @@ impl Tree {
             .flat_map(|file| file.calls.iter().map(move |call| (file, call)))
     }
 
-    /// A generator expression that passes `flag` only to the CUDA compiler, and only in the
-    /// requested configuration.
-    pub(crate) fn guarded(&self, flag: &str) -> String {
-        match &self.only_configuration {
-            Some(name) => format!("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:{name}>>:{flag}>"),
-            None => format!("$<$<COMPILE_LANGUAGE:CUDA>:{flag}>"),
+    /// The configurations that `flag` must be limited to. `-G` turns optimization off, so it is
+    /// always limited.
+    fn scope_of(&self, flag: &str) -> &[String] {
+        if self.is_requested || DEBUG_FLAGS.contains(&flag) {
+            &self.configurations
+        } else {
+            &[]
         }
     }
 
-    /// The name of the CMake variable for the flags of `kind` in the requested configuration.
-    pub(crate) fn flags_variable(&self, kind: OwnerKind) -> String {
-        let name = if kind == OwnerKind::FindCuda {
-            "CUDA_NVCC_FLAGS"
-        } else {
-            "CMAKE_CUDA_FLAGS"
+    /// A generator expression that passes `flag` only to the compiler of `owner`.
+    pub(crate) fn guarded(&self, flag: &str, owner: &Owner) -> String {
+        let (mut conditions, scope) = (owner.language.conditions(), self.scope_of(flag));
+        if !scope.is_empty() {
+            conditions.push(format!("$<CONFIG:{}>", scope.join(",")));
+        }
+        match conditions.as_slice() {
+            [condition] => format!("$<{condition}:{flag}>"),
+            _ => format!("$<$<AND:{}>:{flag}>", conditions.join(",")),
+        }
+    }
+
+    /// The name of the CMake variable that `flag` belongs in.
+    pub(crate) fn flags_variable(&self, flag: &str, owner: &Owner) -> String {
+        let name = match owner.kind {
+            OwnerKind::FindCuda => "CUDA_NVCC_FLAGS".to_owned(),
+            _ => format!("CMAKE_{}_FLAGS", owner.language.name()),
         };
-        self.only_configuration
-            .iter()
-            .fold(name.to_owned(), |name, configuration| {
-                format!("{name}_{}", configuration.to_ascii_uppercase())
-            })
+        match self.scope_of(flag) {
+            [only] if !only.is_empty() => format!("{name}_{}", only.to_ascii_uppercase()),
+            _ => name,
+        }
     }
 
     /// Each place where the project writes `flag`, and whether that call is specific to CUDA.

@@ -4,6 +4,7 @@ mod cache;
 mod configurations;
 mod find_cuda;
 mod flags;
+mod language;
 pub(crate) mod listfile;
 mod makefiles;
 mod reader;
@@ -14,6 +15,7 @@ pub(crate) use cache::Cache;
 use super::{Build, BuildKind};
 use crate::base::{Error, Files, Skip, Word, disk};
 use configurations::Configurations;
+use language::Language;
 use listfile::Listfile;
 use reader::TreeReader;
 use std::path::{Path, PathBuf};
@@ -28,8 +30,10 @@ pub(crate) struct Tree {
     pub owners: Vec<Owner>,
     /// The project's own CMake files that CMake read at configure time.
     pub listfiles: Vec<Listfile>,
-    /// If set, fixes apply only to this configuration.
-    pub only_configuration: Option<String>,
+    /// The configurations that were checked. A tree without a build type has one, with an empty name.
+    configurations: Vec<String>,
+    /// Whether the user named the configuration. If so, no fix may reach another one.
+    is_requested: bool,
     /// The configurations that were not checked.
     pub other_configurations: Vec<String>,
     /// The configured trees that steps of this tree build, such as those of `ExternalProject_Add`.
@@ -39,6 +43,7 @@ pub(crate) struct Tree {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Owner {
     pub kind: OwnerKind,
+    pub language: Language,
     /// Unknown for a custom command under Ninja.
     pub target: Option<String>,
     /// The directory of the `CMakeLists.txt` that defines the command.
@@ -75,15 +80,16 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         .filter(|folder| folder.join("CMakeLists.txt").is_file())
         .unwrap_or(recorded.0.to_owned());
     build.toolkit = cache::toolkit(directory, &cache, files);
-    let mut reader = TreeReader::new(build, files, directory, &source_directory);
+    let mut reader = TreeReader::new(build, files, directory, &source_directory, &cache);
     let configurations = Configurations::of(&cache, directory, build_type, files);
     let inputs = reader
-        .generated_files(&cache, &configurations)
+        .generated_files(&configurations)
         .unwrap_or_else(|unchecked| {
             reader.collector.build.cannot_check(unchecked);
             Vec::new()
         });
     let (owners, mut build) = (reader.owners, reader.collector.build);
+    let nested = reader.steps.trees.unwrap_or_default();
     configurations.others.iter().for_each(|name| {
         build
             .coverage
@@ -118,9 +124,10 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         cache,
         owners,
         listfiles,
-        only_configuration: build_type.and(configurations.wanted.first().cloned()),
+        configurations: configurations.wanted,
+        is_requested: build_type.is_some(),
         other_configurations: configurations.others,
-        nested: reader.steps.trees.unwrap_or_default(),
+        nested,
     };
     build.coverage.unchecked.extend(tree.lost_flag(&build));
     Build {

@@ -1,6 +1,7 @@
 //! Collects the commands of a CMake tree and records which target each command belongs to.
 
 use super::configurations::Configurations;
+use super::language::Language;
 use super::{CACHE_NAME, Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
 use crate::base::{Error, Files, Result, Word, file_name, resolve};
 use crate::builds::steps::Steps;
@@ -16,6 +17,7 @@ pub(crate) struct TreeReader<'a> {
     pub files: &'a Files,
     pub directory: &'a Path,
     source_directory: &'a Path,
+    cache: &'a Cache,
     pub owners: Vec<Owner>,
     seen: FxHashSet<String>,
     /// The target of the build file that is being read, if that file has exactly one target.
@@ -32,6 +34,7 @@ impl<'a> TreeReader<'a> {
         files: &'a Files,
         directory: &'a Path,
         source_directory: &'a Path,
+        cache: &'a Cache,
     ) -> Self {
         let mut steps = Steps::new(files, directory, [source_directory.join("CMakeLists.txt")]);
         steps.trees = Some(Vec::new());
@@ -40,6 +43,7 @@ impl<'a> TreeReader<'a> {
             files,
             directory,
             source_directory,
+            cache,
             owners: Vec::new(),
             seen: FxHashSet::default(),
             target: None,
@@ -52,11 +56,10 @@ impl<'a> TreeReader<'a> {
     /// Reads the generated build files. Returns the files that CMake read at configure time.
     pub(crate) fn generated_files(
         &mut self,
-        cache: &Cache,
         configurations: &Configurations,
     ) -> Result<Vec<PathBuf>> {
         let (generator, path) = (
-            cache.get("CMAKE_GENERATOR"),
+            self.cache.get("CMAKE_GENERATOR"),
             self.directory.join(CACHE_NAME),
         );
         if configurations.wanted.is_empty() {
@@ -217,6 +220,11 @@ impl<'a> TreeReader<'a> {
             owner.map_or(command.directory.to_path_buf(), |(folder, _)| folder.into());
         Owner {
             kind,
+            language: if kind == OwnerKind::Language {
+                Language::of(command, self.cache)
+            } else {
+                Language::Cuda
+            },
             target: owner
                 .map(|(_, target)| target.to_owned())
                 .or(self.target.clone()),

@@ -104,8 +104,8 @@ impl<'t> Sites<'t> {
                 .flat_map(|file| &file.calls)
         };
         let certain = match (owner.kind, &owner.target) {
-            (OwnerKind::Language, Some(target)) => self.target_site(target, flag),
-            (OwnerKind::FindCuda, Some(target)) => self.find_cuda_site(target, flag),
+            (OwnerKind::Language, Some(target)) => self.target_site(owner, target, flag),
+            (OwnerKind::FindCuda, Some(target)) => self.find_cuda_site(owner, target, flag),
             _ => self.custom_site(&own_file, source_name, flag),
         };
         certain.or_else(|| {
@@ -132,7 +132,7 @@ impl<'t> Sites<'t> {
         })
     }
 
-    fn target_site(&self, target: &str, flag: &str) -> Option<TargetSite> {
+    fn target_site(&self, owner: &Owner, target: &str, flag: &str) -> Option<TargetSite> {
         let naming: Vec<_> = self
             .naming(target)
             .filter(|(_, call)| !call.repeats)
@@ -162,7 +162,7 @@ impl<'t> Sites<'t> {
             format!(
                 "target_compile_options({} PRIVATE {})",
                 call.first(),
-                self.tree.guarded(flag)
+                self.tree.guarded(flag, owner)
             )
         };
         let has_flag = anchors.iter().all(|(_, anchor)| {
@@ -172,7 +172,7 @@ impl<'t> Sites<'t> {
         });
         let edits = anchors
             .iter()
-            .filter(|_| !has_flag)
+            .filter(|_| !has_flag && owner.language.excludes_host_compilers())
             .map(|(_, call)| line_after(&call.span, &addition(call)))
             .collect();
         Some(TargetSite {
@@ -182,7 +182,7 @@ impl<'t> Sites<'t> {
         })
     }
 
-    fn find_cuda_site(&self, target: &str, flag: &str) -> Option<TargetSite> {
+    fn find_cuda_site(&self, owner: &Owner, target: &str, flag: &str) -> Option<TargetSite> {
         let is_definition = |call: &ListfileCall| {
             matches!(
                 call.name.as_str(),
@@ -195,7 +195,7 @@ impl<'t> Sites<'t> {
             .collect();
         let addition = format!(
             "list(APPEND {} {flag})",
-            self.tree.flags_variable(OwnerKind::FindCuda)
+            self.tree.flags_variable(flag, owner)
         );
         let has_flag = definitions.iter().all(|(file, call)| {
             file.source.text[..call.span.start]

@@ -46,7 +46,9 @@ impl Condition {
             .filter_map(|unknown| unknown.span())
             .collect();
         Self {
-            text: [left, right].map(|side| side.part(side.trim()).identity().into_owned()).join("\0"),
+            text: [left, right]
+                .map(|side| side.part(side.trim()).identity().into_owned())
+                .join("\0"),
             calls,
         }
     }

@@ -150,9 +150,8 @@ impl Influence {
 /// the assignment overwrites, or `None` if it appends.
 pub(crate) fn weight_of_assignment(value: &str, replaced: Option<&str>) -> Weight {
     // Macros, paths, warnings and language standards affect no rule.
-    let is_neutral = |word: &str| {
-        regex!(r"(?-u)^(-[DILU].|-W[a-df-z]|--?std=|-m(arch|tune|cpu)=)").is_match(word)
-    };
+    let is_neutral =
+        |word: &str| regex!(r"^(-[DILU].|-W[a-df-z]|--?std=|-m(arch|tune|cpu)=)").is_match(word);
     let may_run_cuda = |text: &str| {
         text.contains(['$', crate::base::UNKNOWN]) || mentions_cuda(text) || text.contains("make")
     };

@@ -1,6 +1,7 @@
 //! Reads a Makefile or shell script. Evaluates it several times, with different answers to its
 //! unknown conditions, and merges the results.
 
+pub(crate) mod alternatives;
 mod choices;
 pub(super) mod gnu;
 mod influence;
@@ -152,10 +153,12 @@ fn evaluate(world: &mut World) -> Result<()> {
 impl Project {
     /// Whether any file that was read mentions CUDA.
     pub(crate) fn mentions_cuda(&self) -> bool {
-        self.trace.has_hidden_step || self.trace
-            .sources
-            .values()
-            .any(|source| mentions_cuda(&source.text))
+        self.trace.has_hidden_step
+            || self
+                .trace
+                .sources
+                .values()
+                .any(|source| mentions_cuda(&source.text))
     }
 
     /// Evaluates the build again with one more make argument. This never runs the project's code,

@@ -7,10 +7,10 @@
 use super::Project;
 use super::trace::Site;
 use crate::base::{Span, Word};
-use crate::builds::{Build, Command};
+use crate::builds::{Build, BuildKind, Command};
 use indexmap::IndexMap;
 use regex::regex;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -60,6 +60,16 @@ impl Candidate<'_> {
         }
     }
 
+    /// Whether the text itself shows that it is for the CUDA compiler.
+    pub(crate) fn is_named_for_cuda(&self) -> bool {
+        match self.site {
+            Some(site) => ["NV", "CU"]
+                .iter()
+                .any(|part| site.name.to_ascii_uppercase().contains(part)),
+            None => self.at.line_text().to_ascii_lowercase().contains("nvcc"),
+        }
+    }
+
     /// The assignment or command to underline, with the name of the variable if there is one.
     pub(crate) fn statement(&self) -> (Span, Option<String>) {
         let Some(site) = self.site else {
@@ -77,6 +87,7 @@ impl Candidate<'_> {
             self.reaches_debug_compile,
             self.fit() > Fit::Recipe,
             Reverse(self.avoids_debug_arm),
+            Reverse(self.site.map_or(0, |site| site.other_builds)),
             nesting > 0,
             self.fit(),
             nesting,
@@ -100,6 +111,36 @@ fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
         && flag
             .end()
             .is_some_and(|at| assignment_pattern.is_match(at.line_text()) && is_apart(&at))
+}
+
+/// Users override such a list on the command line, which would remove a flag that was added to it.
+fn is_list_of_files(site: &Site) -> bool {
+    regex!(
+        r"(?i-u)(libs?|libraries|incs?|includes?|objs?|objects|srcs?|sources|ldflags|dirs?|paths?)$"
+    )
+    .is_match(&site.name)
+}
+
+/// Counts the builds that use each assignment, so that a shared include gets one edit for all.
+pub(crate) fn count_builds<'b>(builds: impl Iterator<Item = &'b mut Build>) {
+    let projects: Vec<_> = builds.filter(|build| build.project().is_some()).collect();
+    let mut counts = FxHashMap::<Span, usize>::default();
+    for build in &projects {
+        let marks: FxHashSet<_> = build
+            .device_compiles()
+            .flat_map(|command| &command.marks)
+            .collect();
+        marks
+            .into_iter()
+            .for_each(|mark| *counts.entry(mark.clone()).or_default() += 1);
+    }
+    for build in projects {
+        if let BuildKind::Project(project) = &mut build.kind {
+            for (mark, site) in &mut project.trace.sites {
+                site.other_builds = counts.get(mark).map_or(0, |count| count - 1);
+            }
+        }
+    }
 }
 
 fn place(span: &Span) -> (usize, usize) {
@@ -135,7 +176,13 @@ pub(crate) fn candidates<'a>(
         let marks = command
             .marks
             .iter()
-            .filter(|mark| trace.sites.contains_key(*mark) && !trace.shared.contains(mark))
+            .filter(|mark| {
+                trace
+                    .sites
+                    .get(*mark)
+                    .is_some_and(|site| !is_list_of_files(site))
+                    && !trace.shared.contains(mark)
+            })
             .cloned();
         // Shell variables carry no marks, so use the source locations of the flags instead.
         let flags = command

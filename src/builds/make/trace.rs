@@ -5,6 +5,7 @@
 //! assignments contributed to it, even if their values are empty. A mark that reaches a host
 //! compiler is recorded in `shared`, because an nvcc flag must not be added there.
 
+use super::alternatives::Tests;
 use super::influence::{Influence, Node, Weight};
 use crate::base::{Source, Span, Traced, Word};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
@@ -36,6 +37,7 @@ pub(crate) struct Trace {
     /// Whether a step may compile CUDA with commands that cannot be seen.
     pub has_hidden_step: bool,
     pub(super) influence: Influence,
+    pub tests: Tests,
     /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
@@ -46,6 +48,16 @@ pub(crate) struct Site {
     /// Set for `?=`, which the environment can override.
     pub is_default: bool,
     pub conditionals: Vec<Span>,
+    /// The number of other checked builds whose CUDA compiles use this assignment.
+    pub other_builds: usize,
+}
+
+/// The places at which inserted text would become one more of these words.
+pub(crate) fn places_between(words: &[Word]) -> impl Iterator<Item = Span> {
+    words
+        .iter()
+        .flat_map(|word| [word.following(), word.end()])
+        .flatten()
 }
 
 fn has_word(line: &str, wanted: &[&str]) -> bool {
@@ -110,6 +122,7 @@ impl Trace {
                 first
             },
             is_default,
+            other_builds: 0,
             conditionals: self
                 .open
                 .iter()

@@ -7,9 +7,10 @@ mod started;
 pub(crate) use started::is_shell_script;
 
 use super::environment::is_inherited;
-use super::make::gnu::{self, MakeArguments};
-use super::make::world::{Caller, World};
 use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
+use super::make::gnu::{self, MakeArguments};
+use super::make::trace::places_between;
+use super::make::world::{Caller, World};
 use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::toolchain::{Program, is_host_compiler};
@@ -156,7 +157,10 @@ impl Runner<'_, '_> {
         }
         if is_mpi_wrapper(&call.words[0]) {
             for name in MPI_VARIABLES {
-                let inherited = self.parent.variable(name).map(|value| (name.to_owned(), value));
+                let inherited = self
+                    .parent
+                    .variable(name)
+                    .map(|value| (name.to_owned(), value));
                 call.environment.splice(0..0, inherited);
             }
         }
@@ -167,6 +171,9 @@ impl Runner<'_, '_> {
             .for_each(|word| word.as_str().hash(&mut digest));
         let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
         let marks: Vec<Span> = marks_of(&call.words, self.text);
+        if is_host_compiler && world.trace.tests.is_alternative() {
+            world.trace.shared.extend(places_between(&call.words));
+        }
         let known = world.collector.build.commands.len();
         let outcome = emulated::answer(world, &call).unwrap_or_else(|| {
             world.note_step(call.directory, &call.words);
@@ -195,8 +202,14 @@ impl Runner<'_, '_> {
 impl Host for Runner<'_, '_> {
     fn run(&mut self, mut call: Call) -> Outcome {
         if Program::named(&call.words[0]).is_none() && !call.words[0].contains('/') {
-            let inherited = self.parent.variable("PATH").map(|value| ("PATH".to_owned(), value));
-            call.environment.splice(0..0, inherited.filter(|(name, value)| !is_inherited(name, value)));
+            let inherited = self
+                .parent
+                .variable("PATH")
+                .map(|value| ("PATH".to_owned(), value));
+            call.environment.splice(
+                0..0,
+                inherited.filter(|(name, value)| !is_inherited(name, value)),
+            );
         }
         let world = self.parent.world();
         world.work += 64;

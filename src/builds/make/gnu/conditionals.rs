@@ -105,6 +105,7 @@ impl Make<'_, '_> {
                 }
             }
         };
+        let holds = self.world.trace.tests.result(&rest, holds);
         Ok(if holds != directive.starts_with("ifn") {
             Arm::Taken
         } else {

@@ -34,8 +34,11 @@ impl Make<'_, '_> {
         let trimmed = |word: &Word| word.part(word.trim());
         match (name, arguments) {
             ("if", [condition, arms @ ..]) => {
-                let condition = self.expand(&trimmed(condition))?;
-                let arm = arms.get(usize::from(self.is_empty(&condition)));
+                let value = self.expand(&trimmed(condition))?;
+                let holds = !self.is_empty(&value);
+                let arm = arms.get(usize::from(
+                    !self.world.trace.tests.result(condition, holds),
+                ));
                 arm.map_or(Ok(()), |arm| self.expand_into(arm, out))
             }
             ("or" | "and", _) => {
@@ -136,7 +139,17 @@ impl Make<'_, '_> {
                 let start = out.len();
                 self.apply(name, &arguments, whole, out)?;
                 // These keep every word, so they keep its identity.
-                if !matches!(name, "call" | "value" | "strip" | "sort" | "addprefix" | "addsuffix" | "patsubst" | "shell") {
+                if !matches!(
+                    name,
+                    "call"
+                        | "value"
+                        | "strip"
+                        | "sort"
+                        | "addprefix"
+                        | "addsuffix"
+                        | "patsubst"
+                        | "shell"
+                ) {
                     distinguish(out, start, name, &arguments);
                 }
                 Ok(())

@@ -213,7 +213,12 @@ fn suffix_start(name: &str) -> Option<usize> {
 }
 
 /// Applies a function whose result depends only on its already expanded arguments.
-pub(crate) fn apply(name: &str, arguments: &[Word], call: &Word, out: &mut Traced) -> Result<(), String> {
+pub(crate) fn apply(
+    name: &str,
+    arguments: &[Word],
+    call: &Word,
+    out: &mut Traced,
+) -> Result<(), String> {
     let first_unknown = || {
         arguments
             .iter()
@@ -227,7 +232,9 @@ pub(crate) fn apply(name: &str, arguments: &[Word], call: &Word, out: &mut Trace
     // Words before the first unknown text keep their positions.
     let is_open = || match (name, arguments) {
         ("word" | "wordlist", [first, .., text]) if first.is_known() && !text.is_known() => {
-            let known = words(text).take_while(|word| !is_wholly_unknown(word)).count();
+            let known = words(text)
+                .take_while(|word| !is_wholly_unknown(word))
+                .count();
             index(&arguments[arguments.len() - 2]).map_or(true, |last| last > known)
         }
         _ => first_unknown().is_some(),

@@ -27,7 +27,11 @@ impl World<'_> {
         };
         let is_new_source = |word: &Word| {
             let mut names = word.split(['\'', '"', ' ', '(', ')']);
-            names.any(|name| extension(name) == "cu" && !name.contains('*') && !self.files.exists(&resolve(directory, name)))
+            names.any(|name| {
+                extension(name) == "cu"
+                    && !name.contains('*')
+                    && !self.files.exists(&resolve(directory, name))
+            })
         };
         let writes_source = match Program::named(program) {
             None => words.iter().any(is_new_source),
@@ -38,7 +42,10 @@ impl World<'_> {
         if writes_source {
             self.generators.names_source = Some(program.clone());
         }
-        let mut paths = words.iter().take(2).enumerate()
+        let mut paths = words
+            .iter()
+            .take(2)
+            .enumerate()
             // The first word is searched for in `PATH`, unless it has a slash.
             .filter(|(index, word)| *index > 0 || word.contains('/'))
             .map(|(_, word)| resolve(directory, word));
@@ -52,7 +59,9 @@ impl World<'_> {
     /// The program of an earlier step whose arguments or script contain `text`.
     pub(super) fn step_naming(&mut self, text: &str) -> Option<Word> {
         let found = self.generators.own.iter().find(|(path, words)| {
-            let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
+            let is_small = path
+                .metadata()
+                .is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
             let script = is_small.then(|| self.files.read(path).ok()).flatten();
             self.work += 64 + script.as_ref().map_or(0, |script| script.text.len() / 256);
             let names = |within: &str| {
@@ -68,7 +77,10 @@ impl World<'_> {
 /// Whether a file that a command names first is code to run, and not data.
 fn is_program(path: &Path) -> bool {
     let name = path.to_string_lossy();
-    matches!(extension(&name), "" | "sh" | "bash" | "py" | "pl" | "rb" | "js" | "lua" | "jl" | "tcl" | "exe") && path.is_file()
+    matches!(
+        extension(&name),
+        "" | "sh" | "bash" | "py" | "pl" | "rb" | "js" | "lua" | "jl" | "tcl" | "exe"
+    ) && path.is_file()
 }
 
 impl Make<'_, '_> {
@@ -77,9 +89,15 @@ impl Make<'_, '_> {
         if self.speculating || extension(pattern) != "cu" || !pattern.contains(['*', '?', '[']) {
             return;
         }
-        let naming = self.world.generators.names_source.clone().or_else(|| self.world.step_naming(".cu"));
+        let naming = self
+            .world
+            .generators
+            .names_source
+            .clone()
+            .or_else(|| self.world.step_naming(".cu"));
         let names_source = naming.is_some();
-        let Some(program) = naming.or_else(|| Some(self.world.generators.own.last()?.1[0].clone())) else {
+        let Some(program) = naming.or_else(|| Some(self.world.generators.own.last()?.1[0].clone()))
+        else {
             return;
         };
         // Shared rules often look for `*.cu` in folders that have no CUDA.

@@ -11,7 +11,7 @@ mod functions;
 mod generated;
 mod implicit;
 mod influences;
-mod lines;
+pub(super) mod lines;
 mod paths;
 mod reader;
 mod recipe;
@@ -254,7 +254,9 @@ impl Make<'_, '_> {
             self.include(&name, true)?;
         }
         let goal = variables::MakeVariable::simple(goal, Origin::File);
-        self.variables.global.insert(".DEFAULT_GOAL".to_owned(), goal);
+        self.variables
+            .global
+            .insert(".DEFAULT_GOAL".to_owned(), goal);
         Ok(())
     }
 

@@ -31,8 +31,12 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
             .variables
             .names(|name| self.variables.is_exported(name));
         // Every run of make inherits the linter's environment, so a variable cannot be left out.
-        let withdrawn = environment().iter().filter(|(name, _)| !self.variables.is_exported(name));
-        let withdrawn: Vec<_> = withdrawn.map(|(name, _)| (name.clone(), Traced::unknown(None).into())).collect();
+        let withdrawn = environment()
+            .iter()
+            .filter(|(name, _)| !self.variables.is_exported(name));
+        let withdrawn: Vec<_> = withdrawn
+            .map(|(name, _)| (name.clone(), Traced::unknown(None).into()))
+            .collect();
         // Omit variables from the linter's environment, because every run of make inherits them.
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
@@ -52,7 +56,10 @@ impl Make<'_, '_> {
     fn exported_value(&mut self, name: &str) -> Option<Word> {
         // make passes on a value from the environment without expanding it.
         let variable = self.variables.find(name)?;
-        if variable.origin == super::Origin::Environment && !variable.appends && variable.value.contains('$') {
+        if variable.origin == super::Origin::Environment
+            && !variable.appends
+            && variable.value.contains('$')
+        {
             return Some(variable.value.clone());
         }
         self.value_of(name).ok()
@@ -110,7 +117,9 @@ impl Make<'_, '_> {
             commands = vec![script.into()];
         }
         if !self.has_posix_shell() {
-            let builds = |command: &&Word| mentions_cuda(command) || command.contains("make") || command.contains(".sh");
+            let builds = |command: &&Word| {
+                mentions_cuda(command) || command.contains("make") || command.contains(".sh")
+            };
             if let Some(command) = commands.iter().find(builds) {
                 let message = format!(
                     "this recipe is run by `{}`, which is not a POSIX shell; check a build log or the output files instead",

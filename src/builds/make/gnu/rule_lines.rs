@@ -175,8 +175,15 @@ impl Make<'_, '_> {
             };
             if let Some(goal) = rule.targets.iter().find(can_be_goal) {
                 // An unknown name keeps its identity.
-                let goal = if goal.is_known() { Word::plain(goal.as_str()) } else { goal.clone() };
-                self.variables.global.insert(".DEFAULT_GOAL".to_owned(), MakeVariable::simple(goal, Origin::File));
+                let goal = if goal.is_known() {
+                    Word::plain(goal.as_str())
+                } else {
+                    goal.clone()
+                };
+                self.variables.global.insert(
+                    ".DEFAULT_GOAL".to_owned(),
+                    MakeVariable::simple(goal, Origin::File),
+                );
             }
         }
         Ok(Some(rule))
@@ -232,9 +239,7 @@ impl Make<'_, '_> {
         let ((), scope) = self.within(scope, |make| {
             make.assign_in(Some(index), assignment, Origin::File, modifiers)
         })?;
-        self.database
-            .target_variables
-            .insert(key, scope);
+        self.database.target_variables.insert(key, scope);
         Ok(())
     }
 
@@ -300,7 +305,11 @@ impl Make<'_, '_> {
                         .map(|stem| target.part(stem));
                     let unknown_target = (!target.is_known()).then(|| target.clone());
                     let mut lines = rule.recipe.iter().flat_map(|recipe| &recipe.lines);
-                    if !target.is_known() && !is_wholly_unknown(target) && (rule.prerequisites.contains(".cu") || lines.any(|line| mentions_cuda(line))) {
+                    if !target.is_known()
+                        && !is_wholly_unknown(target)
+                        && (rule.prerequisites.contains(".cu")
+                            || lines.any(|line| mentions_cuda(line)))
+                    {
                         database.unknown_compiles.push(target.clone());
                     }
                     let entry = database

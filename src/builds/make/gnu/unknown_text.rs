@@ -223,20 +223,26 @@ impl Make<'_, '_> {
             let variables = self.database.pattern_variables.iter().map(|entry| &entry.0);
             for pattern in rules.chain(variables) {
                 let start = pattern.before.strip_prefix(before);
-                if pattern.stem(name).is_none() && (start.is_some() || before.starts_with(&*pattern.before)) {
+                if pattern.stem(name).is_none()
+                    && (start.is_some() || before.starts_with(&*pattern.before))
+                {
                     let start = start.map_or(name.part(before), |_| pattern.before.clone());
                     let end = match &pattern.after {
                         Some(end) if end.ends_with(after) => end.clone(),
                         Some(end) if after.ends_with(end.as_str()) => name.part(after),
                         _ => continue,
                     };
-                    let alias = PercentPattern { before: start, after: Some(end) };
+                    let alias = PercentPattern {
+                        before: start,
+                        after: Some(end),
+                    };
                     aliases.push(alias.fill(&unknown));
                 }
             }
         }
         aliases.retain(|alias| {
-            !self.database.updated.contains_key(&*alias.identity()) && self.may_equal(alias, &Word::plain("%"))
+            !self.database.updated.contains_key(&*alias.identity())
+                && self.may_equal(alias, &Word::plain("%"))
         });
         Ok(aliases)
     }

@@ -135,9 +135,7 @@ impl Make<'_, '_> {
             .at(name.span()));
         }
         // Marking the target before visiting it also breaks circular dependencies, as make does.
-        self.database
-            .updated
-            .insert(key.to_string(), name.clone());
+        self.database.updated.insert(key.to_string(), name.clone());
         for alias in self.aliases(name)? {
             let outer = std::mem::replace(&mut self.is_in_alias, true);
             let result = self.update(&alias);
@@ -212,14 +210,20 @@ impl Make<'_, '_> {
                 && (*target == **name || could_be(&target, name))
                 && self.may_equal(&target, &Word::plain("%"))
             {
-                self.variables
-                    .scopes
-                    .extend(self.database.target_variables.get(&*target.identity()).cloned());
+                self.variables.scopes.extend(
+                    self.database
+                        .target_variables
+                        .get(&*target.identity())
+                        .cloned(),
+                );
             }
         }
-        self.variables
-            .scopes
-            .extend(self.database.target_variables.get(&*name.identity()).cloned());
+        self.variables.scopes.extend(
+            self.database
+                .target_variables
+                .get(&*name.identity())
+                .cloned(),
+        );
         Ok(())
     }
 
@@ -306,14 +310,20 @@ impl Make<'_, '_> {
     /// Drops the rules of other unknown names, which have the same text as `name`. If no rule is
     /// certainly its own, any of them can apply.
     fn keep_own_rules(&mut self, name: &Word, target: &mut MakeTarget) -> Result<()> {
-        let is_own = |rule: &MakeRule| rule.unknown_target.iter().all(|target| target.identity() == name.identity());
+        let is_own = |rule: &MakeRule| {
+            rule.unknown_target
+                .iter()
+                .all(|target| target.identity() == name.identity())
+        };
         let recipes = || target.rules.iter().filter(|rule| rule.recipe.is_some());
         if recipes().any(is_own)
             || (recipes().next().is_some()
                 && self.implicit_plan(name, &[], &mut Vec::new())?.is_some()
                 && !self.may_equal(name, &Word::plain("%")))
         {
-            target.rules.retain(|rule| rule.recipe.is_none() || is_own(rule));
+            target
+                .rules
+                .retain(|rule| rule.recipe.is_none() || is_own(rule));
         } else {
             target.double_colon |= recipes().count() > 1;
         }

@@ -1,0 +1,218 @@
+//! Finds what an edit would reach in the branches of a Makefile that the check did not take.
+//!
+//! It evaluates the Makefile again with the result of some tests fixed. Only the branches that can
+//! give the flags to another compiler are tried.
+
+use super::choices::Choices;
+use super::gnu::lines;
+use super::trace::{Trace, places_between};
+use super::world::World;
+use super::{Options, Project, evaluate};
+use crate::base::{Files, MAKE_WORK, Source, Span, WORLDS, Word};
+use crate::builds::{Build, Command};
+use crate::toolchain::is_host_compiler;
+use indexmap::IndexSet;
+use regex::regex;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hasher};
+use std::sync::Arc;
+
+/// What a conditional or `$(if)` tests. `ifeq` and `ifneq` with the same operands are one test.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Test(u64);
+
+impl Test {
+    fn of(operands: &str) -> Self {
+        let mut digest = FxBuildHasher.build_hasher();
+        let bytes = operands.bytes().filter(|byte| !byte.is_ascii_whitespace());
+        bytes.for_each(|byte| digest.write_u8(byte));
+        Self(digest.finish())
+    }
+}
+
+/// The results that lead to a line, outermost first.
+type Route = Vec<(Test, bool)>;
+
+#[derive(Default)]
+pub(crate) struct Tests {
+    fixed: FxHashMap<Test, bool>,
+    /// The first result of each test that was reached.
+    first: FxHashMap<Test, bool>,
+    /// The opposite results of the tests that choose between a debug and a release build.
+    other_configuration: Route,
+}
+
+fn names_configuration(text: &str) -> bool {
+    regex!(r"(?i-u)(debug|dbg|release)\b").is_match(text)
+}
+
+impl Tests {
+    pub(crate) fn is_alternative(&self) -> bool {
+        !self.fixed.is_empty()
+    }
+
+    /// The result to use for a test whose real result is `holds`.
+    pub(crate) fn result(&mut self, operands: &str, holds: bool) -> bool {
+        let test = Test::of(operands);
+        self.first.entry(test).or_insert_with(|| {
+            let opposite = names_configuration(operands).then_some((test, !holds));
+            self.other_configuration.extend(opposite);
+            holds
+        });
+        self.fixed.get(&test).copied().unwrap_or(holds)
+    }
+}
+
+/// The compilers that get the text at each place, in all branches of a build.
+#[derive(Default)]
+pub(crate) struct Receivers {
+    /// The flag for line information that all of those compilers accept, if there is one.
+    line_flags: FxHashMap<Span, Option<&'static str>>,
+    /// Whether a limit left some branches out.
+    pub is_partial: bool,
+}
+
+impl Receivers {
+    fn add(&mut self, build: &Build, trace: &Trace) {
+        let hosts = trace.shared.iter().map(|at| (at.clone(), None));
+        self.line_flags.extend(hosts);
+        for command in &build.commands {
+            let flag = Some(command.invocation.compiler.line_flag());
+            for at in places(command) {
+                let known = self.line_flags.entry(at).or_insert(flag);
+                *known = known.filter(|_| *known == flag);
+            }
+        }
+    }
+
+    /// Whether text that is inserted `at` this place reaches a compiler that lacks `line_flag`.
+    pub(crate) fn has_other_than(&self, line_flag: &str, at: &Span) -> bool {
+        let known = self.line_flags.get(at);
+        known.is_some_and(|flag| *flag != Some(line_flag))
+    }
+}
+
+/// The places at which inserted text would become an argument of `command`.
+pub(crate) fn places(command: &Command) -> impl Iterator<Item = Span> {
+    let marks = command.marks.iter().cloned();
+    marks.chain(places_between(&command.words))
+}
+
+impl Project {
+    /// `build` is the build of this project. `work` is shared with other projects, and has a limit.
+    pub(crate) fn receivers(&self, build: &Build, files: &Files, work: &Cell<usize>) -> Receivers {
+        let mut receivers = Receivers::default();
+        receivers.add(build, &self.trace);
+        for (index, route) in self.other_routes(build).iter().enumerate() {
+            if index == WORLDS || work.get() > MAKE_WORK {
+                receivers.is_partial = true;
+                break;
+            }
+            let (build, trace, spent) = follow(self.options.clone(), route, files);
+            receivers.add(&build, &trace);
+            work.set(work.get() + spent);
+        }
+        receivers
+    }
+
+    /// The commands of the debug build if this is the release build, and the other way around. It is
+    /// empty if the Makefile does not tell the two apart.
+    pub(crate) fn other_configuration(&self, files: &Files) -> Vec<Command> {
+        let (mut options, route) = (self.options.clone(), &self.trace.tests.other_configuration);
+        let arguments = &mut options.make_arguments;
+        arguments.retain(|argument| !names_configuration(argument));
+        if route.is_empty() && *arguments == self.options.make_arguments {
+            return Vec::new();
+        }
+        follow(options, route, files).0.commands
+    }
+
+    /// The routes into and around each line that chooses a compiler or passes the flags on.
+    fn other_routes(&self, build: &Build) -> IndexSet<Route> {
+        let trace = &self.trace;
+        let marks = build.commands.iter().flat_map(|command| &command.marks);
+        let variables: FxHashSet<&str> = marks
+            .filter_map(|mark| Some(&*trace.sites.get(mark)?.name))
+            .collect();
+        let mut routes = IndexSet::new();
+        let mut add = |route: &[(Test, bool)]| {
+            let is_new =
+                |(test, result): &(Test, bool)| trace.tests.first.get(test) != Some(result);
+            routes.insert(Route::from_iter(route.iter().copied().filter(is_new)));
+        };
+        for source in trace.sources.values() {
+            visit_routes(source, &variables, |route| {
+                add(route);
+                for (depth, &(test, result)) in route.iter().enumerate() {
+                    add(&[&route[..depth], &[(test, !result)]].concat());
+                }
+            });
+        }
+        // A route that starts at a test that was never reached changes nothing.
+        let starts = |(test, _): &(Test, bool)| trace.tests.first.contains_key(test);
+        routes.retain(|route| route.first().is_some_and(starts));
+        routes
+    }
+}
+
+/// Evaluates the build once along `route`, and also returns the work. It never runs a command,
+/// because the user has not asked for these branches.
+fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, usize) {
+    options.run_shell = false;
+    let mut trace = Trace::default();
+    trace.tests.fixed.extend(route.iter().copied());
+    let mut world = World::new(&options, files, Choices::default(), &mut trace);
+    // What was reached before an error still counts.
+    _ = evaluate(&mut world);
+    let (build, work) = (world.collector.build, world.work);
+    (build, trace, work)
+}
+
+/// Whether a line includes a file, names a compiler, or uses one of `variables`.
+fn can_redirect_flags(line: &str, variables: &FxHashSet<&str>) -> bool {
+    let compiler_pattern =
+        regex!(r"(?-u)^\s*[-s]?include\s|(CC|CXX|\bLD|LINK|LINKER|COMPILER)\s*[:?)}=]|nvcc\b");
+    let mut references = regex!(r"(?-u)\$[({]([\w.-]+)").captures_iter(line);
+    let mut words = line.split([' ', '\t', '=', ',', ')']);
+    !regex!(r"(?-u)^\s*(\$[({](info|warning|error)|@?echo) ").is_match(line)
+        && (compiler_pattern.is_match(line)
+            || words.any(|word| !word.starts_with('-') && is_host_compiler(word))
+            || references.any(|reference| variables.contains(&reference[1])))
+}
+
+/// Calls `visit` with the route to each conditional line that can redirect the flags.
+fn visit_routes(source: &Arc<Source>, variables: &FxHashSet<&str>, mut visit: impl FnMut(&Route)) {
+    const MOST_TESTS: usize = 64;
+    // `starts` has the position in `route` of each open conditional.
+    let (mut route, mut starts) = (Route::new(), Vec::new());
+    let step = |line: &Word| {
+        let (directive, operands) = lines::split_word(line);
+        matches!(directive, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+            .then(|| (Test::of(&operands), !directive.starts_with("ifn")))
+    };
+    for raw in lines::logical(&Word::whole(source)) {
+        let line = lines::without_comment(&lines::collapsed(&raw));
+        match (lines::split_word(&line), step(&line)) {
+            (_, Some(step)) => {
+                starts.push(route.len());
+                route.push(step);
+            }
+            (("else", rest), _) => {
+                route.last_mut().into_iter().for_each(|last| last.1 ^= true);
+                route.extend(step(&rest));
+            }
+            (("endif", _), _) => route.truncate(starts.pop().unwrap_or(0)),
+            _ if route.len() > MOST_TESTS => {}
+            _ if route.is_empty() && !line.contains("$(if ") => {}
+            _ if can_redirect_flags(&line, variables) => {
+                visit(&route);
+                for rest in line.split("$(if ").skip(1).take(MOST_TESTS) {
+                    let condition = &rest[..lines::find(rest, b",").unwrap_or(0)];
+                    visit(&[&route[..], &[(Test::of(condition), true)]].concat());
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Says whether an edit would reach more than it should: another compiler in any branch of any
+//! Makefile that reads the file, or another configuration.
+
+use crate::base::{Files, Span, Word};
+use crate::builds::make::Project;
+use crate::builds::make::alternatives::{Receivers, places};
+use crate::builds::{Build, Command};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+
+/// A Makefile or script. Its other branches are evaluated only if a file that it reads needs an edit.
+struct Reader<'a> {
+    build: &'a Build,
+    project: &'a Project,
+    receivers: OnceCell<Receivers>,
+}
+
+/// Who gets the text that is inserted at a place, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reach {
+    SameCompiler,
+    /// There are too many branches to try all of them.
+    Uncertain,
+    OtherCompiler,
+}
+
+pub(crate) struct Readers<'a> {
+    by_file: FxHashMap<&'a Path, Vec<Rc<Reader<'a>>>>,
+    pub files: &'a Files,
+    /// The work spent on other branches, over all readers.
+    work: Cell<usize>,
+    answers: RefCell<FxHashMap<(Span, &'static str), Reach>>,
+}
+
+impl<'a> Readers<'a> {
+    pub(crate) fn of(builds: impl Iterator<Item = &'a Build>, files: &'a Files) -> Self {
+        let mut by_file = FxHashMap::<&Path, Vec<_>>::default();
+        for (build, project) in builds.filter_map(|build| Some((build, build.project()?))) {
+            let reader = Rc::new(Reader {
+                build,
+                project,
+                receivers: OnceCell::new(),
+            });
+            for path in project.trace.sources.keys() {
+                by_file.entry(path).or_default().push(reader.clone());
+            }
+        }
+        Self {
+            by_file,
+            files,
+            work: Cell::default(),
+            answers: RefCell::default(),
+        }
+    }
+
+    /// The reach of a flag for the compiler of `command` that is inserted `at` this place.
+    pub(crate) fn reach(&self, at: &Span, command: &Command) -> Reach {
+        let flag = command.invocation.compiler.line_flag();
+        let through = |reader: &Rc<Reader>| {
+            let evaluate = || {
+                reader
+                    .project
+                    .receivers(reader.build, self.files, &self.work)
+            };
+            match reader.receivers.get_or_init(evaluate) {
+                receivers if receivers.has_other_than(flag, at) => Reach::OtherCompiler,
+                receivers if receivers.is_partial => Reach::Uncertain,
+                _ => Reach::SameCompiler,
+            }
+        };
+        let readers = self.by_file.get(&*at.source.path).into_iter().flatten();
+        *self
+            .answers
+            .borrow_mut()
+            .entry((at.clone(), flag))
+            .or_insert_with(|| readers.map(through).max().unwrap_or(Reach::SameCompiler))
+    }
+}
+
+/// The text that the other configuration of a Makefile depends on.
+#[derive(Default)]
+pub(crate) struct OtherConfiguration {
+    places: FxHashSet<Span>,
+    words: FxHashSet<Span>,
+}
+
+impl OtherConfiguration {
+    pub(crate) fn of(project: &Project, files: &Files) -> Self {
+        let mut other = Self::default();
+        for command in project.other_configuration(files) {
+            // With `-G`, a second `-G` or a removed `-lineinfo` makes no difference.
+            let debug = &command.invocation.device_debug;
+            let words = debug.iter().filter_map(|flag| flag.word.span());
+            other.words.extend(words);
+            if debug.is_empty() {
+                other.places.extend(places(&command));
+                let words = command.words.iter().filter_map(Word::span);
+                other.words.extend(words);
+            }
+        }
+        other
+    }
+
+    /// Whether replacing `span` changes that configuration.
+    pub(crate) fn uses(&self, span: &Span) -> bool {
+        if span.start == span.end {
+            return self.places.contains(span);
+        }
+        let overlaps =
+            |word: &Span| word.same_source(span) && word.start < span.end && span.start < word.end;
+        self.words.iter().any(overlaps)
+    }
+}
