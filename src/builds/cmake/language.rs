@@ -34,6 +34,9 @@ impl Language {
             Some(_) => "CXX",
         };
         let configured = program_name(cache.get(&format!("CMAKE_{name}_COMPILER")));
+        if configured.is_empty() {
+            return Self::Cuda;
+        }
         let compiler =
             (configured == program_name(&command.words[0])).then(|| configured.to_owned());
         Self::Host { name, compiler }

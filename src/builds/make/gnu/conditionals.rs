@@ -99,6 +99,8 @@ impl Make<'_, '_> {
             let (left, right) = (self.expand(&left)?, self.expand(&right)?);
             match (left.is_known(), right.is_known()) {
                 (true, true) => *left == *right,
+                _ if left.is_empty() => self.is_empty(&right),
+                _ if right.is_empty() => self.is_empty(&left),
                 (true, false) => could_be(&right, &left) && self.world.are_equal(&right, &left),
                 (false, known) => {
                     (!known || could_be(&left, &right)) && self.world.are_equal(&left, &right)

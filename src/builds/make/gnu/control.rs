@@ -157,13 +157,11 @@ impl Make<'_, '_> {
         }
     }
 
-    /// If the text consists only of unknown values, this is an unknown condition, and both answers
+    /// If the text may be empty, this is an unknown condition, and both answers
     /// are explored.
     pub(super) fn is_empty(&mut self, text: &Word) -> bool {
-        let may_be_empty =
-            !text.is_known() && text.chars().all(|c| c == UNKNOWN || c.is_whitespace());
         text.is_empty()
-            || (may_be_empty && !self.speculating && self.world.are_equal(text, &Word::default()))
+            || (super::unknown_text::may_be_empty(text) && !self.speculating && self.world.are_equal(text, &Word::default()))
     }
 
     fn apply(

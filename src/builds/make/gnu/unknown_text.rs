@@ -18,6 +18,12 @@ pub(super) fn could_be(partial: &str, known: &str) -> bool {
     inner.is_some_and(|inner| pieces.all(|piece| inner.contains(piece)))
 }
 
+/// Whether text with unknown pieces could be empty. A word such as `-I` with an unknown ending may
+/// come from `addprefix` or `foreach` over an empty list.
+pub(super) fn may_be_empty(text: &Word) -> bool {
+    !text.is_known() && words(text).all(|word| !word.is_known())
+}
+
 /// Whether unknown text in `pattern` or in `word` could make them match.
 fn could_match(pattern: &Word, word: &Word) -> bool {
     if pattern.is_known() && word.is_known() {
