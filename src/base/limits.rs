@@ -77,8 +77,8 @@ pub(crate) const PATTERN_CHAIN: usize = 64;
 pub(crate) const MAKE_WORK: usize = 60_000_000;
 /// Evaluations of a Makefile that try combinations of unknown conditions.
 pub(crate) const COMBINED_WORLDS: usize = 32;
-/// A build that runs this many other programs is too large to try combinations of conditions.
-pub(crate) const LARGE_BUILD: usize = 200;
+/// A build whose evaluation takes more work than this has its unknown conditions tried in groups.
+pub(crate) const LARGE_BUILD: usize = 200_000;
 /// Evaluations of a Makefile that try to reach both branches of every unknown condition.
 pub(crate) const WORLDS: usize = 256;
 /// The variables, targets or files that one partly unknown name is tried as.

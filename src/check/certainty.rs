@@ -12,6 +12,7 @@ use crate::rules::Severity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An uncertain error becomes "could not check", and an uncertain warning becomes an assumption.
+/// So does an error that would stop the build, like a branch that ends in `$(error)`.
 pub(super) fn keep_certain(
     build: &Build,
     project: &Project,
@@ -56,14 +57,14 @@ pub(super) fn keep_certain(
             && *is_unavoidable.entry(fault(share)).or_insert_with(in_every_evaluation);
         let message = &share.finding.message;
         match share.finding.severity {
-            Severity::Error if !is_certain => {
+            Severity::Error if !is_certain && !share.finding.rule().row().stops_build => {
                 let message = match share.command().is_doubtful {
                     true => format!("with other arguments or environment variables, {message}; check the log of a run that has them"),
                     false => format!("a condition is unknown without running a command, and in one of its branches {message}; for a Makefile that you trust, pass `--run-shell`"),
                 };
                 coverage.cannot_check(Error::unknown(message).at(share.site.clone()).in_file(&build.path));
             }
-            Severity::Warning if !is_certain => coverage.assume(format!("an unknown condition does not take the branch in which {message}")),
+            Severity::Error | Severity::Warning if !is_certain => coverage.assume(format!("an unknown condition does not take the branch in which {message}")),
             _ => {}
         }
         is_certain

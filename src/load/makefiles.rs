@@ -2,11 +2,12 @@
 
 use super::item::Item;
 use super::{Input, Loaded, Loader};
-use crate::base::{Coverage, Error, Reason, Result, Skip, quoted};
+use crate::base::{Coverage, Error, Reason, Result, STACK_BYTES, Skip, isolated, quoted};
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::{self, Options};
 use crate::builds::{Build, BuildKind};
 use indexmap::IndexSet;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -51,7 +52,8 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         make::find_makefile(loaded.loader.folder_of(path)).as_ref() == Some(path)
             && !super::trees::is_generated(path, loaded)
     });
-    makefiles.sort_by_key(|path| path.components().count());
+    let depth = |path: &PathBuf| path.components().count();
+    makefiles.sort_by_key(depth);
     let (mut builds, mut reached) = (Vec::new(), FxHashSet::default());
     let checked_trees: Vec<PathBuf> = super::trees::trees(&loaded.input)
         .map(|tree| tree.directory.clone())
@@ -71,22 +73,24 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         .flat_map(|path| path.ancestors())
         .map(Path::to_owned)
         .collect();
-    for path in makefiles {
-        if !reached.contains(&path) {
-            let options = options(
-                loaded.loader,
-                &path,
-                &loaded.root,
-                path.parent() == Some(folder),
-            );
-            let options = Options {
-                checked_trees: checked_trees.clone(),
-                checked_files: checked_files.clone(),
-                ..options
-            };
-            let Some(build) =
-                loaded.attempt(&path, |_| Ok(make::read(&options, loaded.loader.files)))
-            else {
+    let (loader, root) = (loaded.loader, loaded.root.clone());
+    let read = |path: &PathBuf| {
+        let options = Options {
+            checked_trees: checked_trees.clone(),
+            checked_files: checked_files.clone(),
+            ..options(loader, path, &root, path.parent() == Some(folder))
+        };
+        stacker::grow(STACK_BYTES, || isolated(path, || Ok(make::read(&options, loader.files))))
+    };
+    // A Makefile usually runs only those below it, so those at one depth are read in parallel.
+    for level in makefiles.chunk_by(|a, b| depth(a) == depth(b)) {
+        let level: Vec<_> = level.iter().filter(|path| !reached.contains(*path)).collect();
+        let results: Vec<_> = level.par_iter().map(|path| read(path)).collect();
+        for (path, result) in level.into_iter().zip(results) {
+            if reached.contains(path) {
+                continue;
+            }
+            let Some(build) = loaded.attempt(path, |_| result) else {
                 continue;
             };
             let Some(project) = build.project() else {
@@ -97,11 +101,11 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
                     .trace
                     .sources
                     .keys()
-                    .filter(|source| **source != path)
+                    .filter(|source| *source != path)
                     .cloned(),
             );
             // What could not be followed may be the step that compiles the sources in its folder.
-            let is_above_sources = with_sources.contains(loaded.loader.folder_of(&path));
+            let is_above_sources = with_sources.contains(loaded.loader.folder_of(path));
             let may_have_cuda = project.mentions_cuda()
                 || build.coverage.unchecked.iter().any(|entry| {
                     is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit)

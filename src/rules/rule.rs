@@ -22,6 +22,8 @@ pub(crate) struct RuleRow {
     /// The findings on the same command or kernel that its finding makes redundant.
     pub supersedes: &'static [Superseded],
     pub has_fix: bool,
+    /// Whether the compiler fails on this fault, so that it cannot go unnoticed.
+    pub stops_build: bool,
     pub needs_gpu: bool,
     pub applies_to_dependencies: bool,
     /// Whether it only says that the flag is absent. The flag may then have come from outside the build files.

@@ -165,6 +165,7 @@ fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, 
     let mut world = World::new(&options, files, Choices::default(), &mut trace);
     // What was reached before an error still counts.
     _ = evaluate(&mut world);
+    if std::env::var_os("DBG").is_some() { eprintln!("ALT {}", world.work); } //DBG
     let (build, work) = (world.collector.build, world.work);
     (build, trace, work)
 }

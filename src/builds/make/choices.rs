@@ -10,12 +10,16 @@
 //! of their combinations is exponential. Therefore branches that no evaluation has reached
 //! come first (up to `WORLDS` evaluations), and other combinations are tried only up to
 //! `COMBINED_WORLDS` evaluations.
+//!
+//! A large build cannot afford an evaluation for each condition, so it inverts a group of them at
+//! once. If every compile still gets its line flags from the same places, the whole group is done.
+//! Otherwise one inversion may have hidden another, and smaller groups are tried.
 
 use super::influence::Influence;
-use crate::base::{COMBINED_WORLDS, Span, WORLDS, Word};
+use crate::base::{COMBINED_WORLDS, LARGE_BUILD, Span, WORLDS, Word};
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
-use rustc_hash::FxHashSet;
+use regex::regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
 use std::rc::Rc;
 
@@ -34,6 +38,8 @@ pub(crate) struct Choices {
     prescribed: usize,
     /// The answers that replace the usual defaults, because those led to `$(error)`.
     learned: Rc<FxHashMap<Condition, bool>>,
+    /// The answers that are inverted together with the last prescribed one.
+    group: FxHashMap<Condition, bool>,
     /// The index of the answer that was given most recently.
     last: Option<usize>,
 }
@@ -53,6 +59,12 @@ impl Condition {
         }
     }
 
+    /// Whether it tests only the name of the machine, the date or the revision of the sources.
+    fn tests_identity(&self) -> bool {
+        let command = regex!(r"(?-u)\b(hostname|whoami|date|git +(describe|rev-parse|log))\b");
+        !self.calls.is_empty() && self.calls.iter().all(|call| command.is_match(call.text()))
+    }
+
     pub(crate) fn shell_test(test: Option<Span>) -> Self {
         Self {
             text: String::new(),
@@ -63,7 +75,8 @@ impl Condition {
 
 impl Choices {
     pub(crate) fn answer(&mut self, condition: Condition, default: bool) -> bool {
-        let default = self.learned.get(&condition).copied().unwrap_or(default);
+        let chosen = self.group.get(&condition).or(self.learned.get(&condition));
+        let default = chosen.copied().unwrap_or(default);
         let entry = self.answers.entry(condition);
         self.last = Some(entry.index());
         *entry.or_insert(default)
@@ -71,28 +84,58 @@ impl Choices {
 }
 
 /// An evaluation that is still to run: it inverts one answer of an earlier evaluation.
+#[derive(Clone)]
 struct Inversion {
     earlier: Rc<Choices>,
     index: usize,
     was_refused: bool,
 }
 
+/// How an evaluation ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    /// `$(error)` stopped it.
+    Refused,
+    Finished {
+        /// A digest of the CUDA compiles and the places of their line flags. `None` without any.
+        line_flags: Option<u64>,
+    },
+}
+
 /// Produces the choices for each evaluation. Those closest to the default answers come first.
 #[derive(Default)]
 pub(crate) struct Explorer {
     pending: Vec<Inversion>,
+    /// The inversion that the current evaluation starts from.
+    current: Option<Inversion>,
     seen: FxHashSet<(Condition, bool)>,
     learned: Rc<FxHashMap<Condition, bool>>,
     evaluations: usize,
+    /// How the first evaluation that was not refused ended.
+    usual: Option<Ending>,
+    is_large: bool,
+    /// The number of conditions that can join an inversion.
+    group_size: usize,
     /// A condition that matters, and whose other branch the limit did not allow to evaluate.
     pub half_explored: Option<Condition>,
     pub left_out_combinations: bool,
+    pub left_out_identity: bool,
 }
 
 impl Explorer {
-    /// Records a finished evaluation. `was_refused` says that `$(error)` ended it.
-    pub(crate) fn record(&mut self, done: Choices, was_refused: bool) {
+    /// Records a finished evaluation.
+    pub(crate) fn record(&mut self, done: Choices, ending: Ending, work: usize) {
         self.evaluations += 1;
+        let was_refused = ending == Ending::Refused;
+        if !done.group.is_empty() && self.usual != Some(ending) {
+            self.group_size = done.group.len() / 2;
+            self.pending.splice(..0, self.current.take());
+            return;
+        }
+        if self.usual.is_none() && !was_refused {
+            (self.usual, self.is_large) = (Some(ending), work > LARGE_BUILD);
+            self.group_size = if self.is_large { usize::MAX } else { 0 };
+        }
         self.seen.extend(
             done.answers
                 .iter()
@@ -112,20 +155,18 @@ impl Explorer {
             index,
             was_refused,
         };
-        self.pending
-            .extend((earlier.prescribed..earlier.answers.len()).map(inversion));
+        // The last condition before a refusal is the likely way past it, so it goes first.
+        self.pending.splice(..0, guard.map(inversion));
+        let others = (earlier.prescribed..earlier.answers.len()).filter(|index| Some(*index) != guard);
+        self.pending.extend(others.map(inversion));
     }
 
     /// The choices for the next evaluation. `can_continue` is false if the work limit is reached.
-    pub(crate) fn next(
-        &mut self,
-        influence: &Influence,
-        combines: bool,
-        can_continue: bool,
-    ) -> Option<Choices> {
+    pub(crate) fn next(&mut self, influence: &Influence, can_continue: bool) -> Option<Choices> {
         let matters =
             [false, true].map(|to_refusal| LazyCell::new(move || influence.conditions(to_refusal)));
-        let mut wanted = self
+        let has_compiles = matches!(self.usual, Some(Ending::Finished { line_flags: Some(_) }));
+        let mut wanted: Vec<_> = self
             .pending
             .iter()
             .enumerate()
@@ -134,30 +175,46 @@ impl Explorer {
                 matters[usize::from(inversion.was_refused)](condition)
                     .then_some((position, condition, !answer))
             })
-            .peekable();
-        let combination = wanted.peek().map(|(position, ..)| *position);
-        let unseen = wanted
-            .find(|(_, condition, answer)| !self.seen.contains(&((*condition).clone(), *answer)));
-        let position = match unseen {
-            Some((position, ..)) if can_continue && self.evaluations < WORLDS => position,
-            None if can_continue && combines && self.evaluations < COMBINED_WORLDS => combination?,
-            _ => {
-                self.half_explored = unseen.map(|(_, condition, _)| condition.clone());
+            .collect();
+        let count = wanted.len();
+        wanted.retain(|(_, condition, _)| !(self.is_large && condition.tests_identity()));
+        self.left_out_identity |= wanted.len() < count;
+        let combination = wanted.first().map(|(position, ..)| *position);
+        wanted.retain(|(_, condition, answer)| !self.seen.contains(&((*condition).clone(), *answer)));
+        let combines = has_compiles && !self.is_large && self.evaluations < COMBINED_WORLDS;
+        let position = match wanted.first() {
+            Some((position, ..)) if can_continue && self.evaluations < WORLDS => *position,
+            None if can_continue && combines => combination?,
+            unseen => {
+                self.half_explored = unseen.map(|(_, condition, _)| (*condition).clone());
                 self.left_out_combinations = combination.is_some();
                 return None;
             }
         };
-        let Inversion { earlier, index, .. } = self.pending.remove(position);
+        let Inversion { earlier, index, .. } = &self.pending[position];
         let replayed = earlier.answers.iter().take(index + 1);
         let mut answers: IndexMap<_, _> = replayed
             .map(|(condition, answer)| (condition.clone(), *answer))
             .collect();
-        answers[index] = !answers[index];
+        answers[*index] = !answers[*index];
+        // Tests of one value usually exclude each other, so a later one would hide an earlier one.
+        let mut tested = FxHashSet::from_iter(wanted.first().map(|(_, first, _)| &first.calls));
+        let group = wanted
+            .iter()
+            .filter(|(_, condition, _)| !answers.contains_key(*condition) && !self.learned.contains_key(*condition))
+            .filter(|(_, condition, _)| tested.insert(&condition.calls) || !has_compiles)
+            .take(self.group_size)
+            .map(|(_, condition, answer)| ((*condition).clone(), *answer))
+            .collect();
+        let prescribed = index + 1;
+        self.current = Some(self.pending.remove(position));
         Some(Choices {
             answers,
-            prescribed: index + 1,
+            prescribed,
             learned: self.learned.clone(),
+            group,
             last: None,
         })
     }
 }
+impl Choices { pub(crate) fn dbg(&self) -> String { let f = |c: &Condition| format!("{:?} {}", c.text.chars().filter(|c| c.is_ascii()).take(40).collect::<String>(), c.calls.first().map_or(String::new(), |s| format!("{:?} {}", s.position(), s.line_text().chars().take(110).collect::<String>()))); format!("n={} {}", self.answers.len(), self.prescribed.checked_sub(1).map_or(String::new(), |i| f(self.answers.get_index(i).unwrap().0))) } } //DBG

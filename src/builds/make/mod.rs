@@ -14,11 +14,14 @@ pub(crate) use gnu::{DEFAULT_NAMES, find_makefile};
 
 use super::script::{self, Script};
 use super::{Build, BuildKind};
-use crate::base::{Error, Files, LARGE_BUILD, MAKE_WORK, Reason, Result, WORLDS, Word};
+use crate::base::{Error, Files, MAKE_WORK, Reason, Result, WORLDS, Word};
 use crate::toolchain::mentions_cuda;
-use choices::{Choices, Explorer};
+use choices::{Choices, Ending, Explorer};
 use gnu::MakeArguments;
 use merged::{Evaluation, Merged};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use trace::Trace;
 use world::World;
@@ -58,13 +61,18 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         let mut world = World::new(options, files, choices, &mut trace);
         let stop = evaluate(&mut world).err();
         work += world.work;
+        if std::env::var_os("DBG").is_some() { eprintln!("DBG {} work {} cmds {} refused {} incomplete {} {}", options.path.display(), world.work, world.collector.build.commands.len(), world.has_refused, world.trace.influence.is_incomplete, world.choices.dbg()); } //DBG
         is_cut_short |= world.work > MAKE_WORK;
         let (was_refused, has_hit_limit) = (
             world.has_refused,
             stop.as_ref()
                 .is_some_and(|stop| stop.reason == Reason::Limit),
         );
-        explorer.record(world.choices, was_refused);
+        let ending = match was_refused {
+            true => Ending::Refused,
+            false => Ending::Finished { line_flags: line_flags_digest(&world.collector.build) },
+        };
+        explorer.record(world.choices, ending, world.work);
         world.trace.influence.is_incomplete |= world.collector.has_read_options_file();
         world
             .trace
@@ -82,12 +90,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         } else {
             merged.add(evaluation);
         }
-        // A large build gets no combinations of conditions. Its size is the number of non-CUDA
-        // commands, which a fix cannot change.
-        let combines =
-            trace.other_programs.len() < LARGE_BUILD && !merged.build.commands.is_empty();
         next = (!has_hit_limit)
-            .then(|| explorer.next(&trace.influence, combines, work < 4 * MAKE_WORK))
+            .then(|| explorer.next(&trace.influence, work < 4 * MAKE_WORK))
             .flatten();
     }
     if let Some(refusal) = first_refusal.filter(|_| merged.is_empty()) {
@@ -106,6 +110,9 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
     } else if explorer.left_out_combinations {
         build.coverage.assume("unknown conditions do not interact: both branches of each were checked, but not every combination");
     }
+    if explorer.left_out_identity {
+        build.coverage.assume("the host name, user name, date and Git revision do not change the CUDA compiles");
+    }
     let (options, unchecked) = (options.clone(), build.coverage.unchecked.len());
     build.kind = BuildKind::Project(Box::new(Project {
         options,
@@ -116,6 +123,16 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         unchecked,
     }));
     build
+}
+
+fn line_flags_digest(build: &Build) -> Option<u64> {
+    let digests = build.device_compiles().map(|command| {
+        let run = &command.invocation;
+        let flags = run.line_flags.iter().chain(&run.device_debug);
+        let places = Vec::from_iter(flags.map(|flag| flag.word.span()));
+        FxBuildHasher.hash_one((Vec::from_iter(command.sources()), places, discriminant(&run.lines)))
+    });
+    digests.reduce(u64::wrapping_add)
 }
 
 fn evaluate(world: &mut World) -> Result<()> {

@@ -58,6 +58,7 @@ const DEFAULTS: RuleRow = RuleRow {
     same_fault_as: None,
     supersedes: &[],
     has_fix: false,
+    stops_build: false,
     needs_gpu: false,
     applies_to_dependencies: false,
     reports_absent_flag: false,
@@ -115,7 +116,7 @@ rules! {
         goals: &[Debug], has_fix: true,
     }
     RejectedFlags "rejected-flags" {
-        checks: &[Command(rejected_flags::command)], has_fix: true,
+        checks: &[Command(rejected_flags::command)], has_fix: true, stops_build: true,
         supersedes: &[WarningsAndNotes, Always(Rule::NoCodeForGpu)],
     }
     UnoptimizedDeviceCode "unoptimized-device-code" {

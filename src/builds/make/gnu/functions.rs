@@ -288,13 +288,15 @@ pub(crate) fn apply(
             out,
             copy,
         ),
-        ("wordlist", [start, end, text]) => join_into(
-            words(text)
-                .take(index(end)?)
-                .skip(index(start)?.saturating_sub(1)),
-            out,
-            copy,
-        ),
+        // As in make, the spaces between the words are kept.
+        ("wordlist", [start, end, text]) => {
+            let all = text.split_ascii_whitespace();
+            let mut chosen = all.take(index(end)?).skip(index(start)?.saturating_sub(1));
+            if let Some(first) = chosen.next() {
+                let last = chosen.last().unwrap_or(first);
+                text.slice(text.offset_of(first)..text.offset_of(last) + last.len()).append_to(out);
+            }
+        }
         ("words", [text]) => out.push_plain(&text.split_ascii_whitespace().count().to_string()),
         ("dir", [text]) => map_words(text, out, |word, out| match word.rfind('/') {
             Some(at) if word.ends_with(UNKNOWN) => {
