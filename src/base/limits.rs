@@ -75,6 +75,8 @@ pub(crate) const PREREQUISITE_DEPTH: usize = 5000;
 pub(crate) const PATTERN_CHAIN: usize = 64;
 /// The work of one evaluation: about one unit for each reference, word, or 16 bytes copied.
 pub(crate) const MAKE_WORK: usize = 60_000_000;
+/// The work of the further evaluations that only improve a fix or its advice.
+pub(crate) const ADVICE_WORK: usize = 4_000_000;
 /// Evaluations of a Makefile that try combinations of unknown conditions.
 pub(crate) const COMBINED_WORLDS: usize = 32;
 /// A build whose evaluation takes more work than this has its unknown conditions tried in groups.

@@ -4,13 +4,20 @@ use super::proof::Prover;
 use super::remedy::Remedy;
 use super::{Portion, add_edits};
 use crate::base::{Span, quoted};
+use crate::builds::make::Options;
 use crate::check::{Diagnostic, Fix, Safety, Share};
+use crate::rules::Rule;
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::LazyCell;
 
-pub(crate) fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+/// All that needs further evaluations of the build.
+pub(crate) struct Plan {
+    remedies: FxHashMap<(Rule, usize), Remedy>,
+    advice: Advice,
+}
+
+pub(crate) fn plan(prover: &Prover, diagnostics: &[Diagnostic], portions: &[Portion]) -> Plan {
     let mut by_change = IndexMap::<_, Vec<&Share>>::new();
     for share in portions
         .iter()
@@ -30,7 +37,25 @@ pub(crate) fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[
                 .map(|(index, remedy)| ((rule, index), remedy)),
         );
     }
-    let options = &prover.project.options;
+    let needs_advice = |(index, range): &Portion| {
+        range.start == 0 && diagnostics[*index].rule().row().reports_absent_flag
+    };
+    let advice = portions
+        .iter()
+        .any(needs_advice)
+        .then(|| Advice::of(prover));
+    Plan {
+        remedies,
+        advice: advice.unwrap_or_default(),
+    }
+}
+
+pub(crate) fn attach(
+    Plan { remedies, advice }: Plan,
+    options: &Options,
+    diagnostics: &mut [Diagnostic],
+    portions: &[Portion],
+) {
     let arguments: String = options
         .make_arguments
         .iter()
@@ -39,7 +64,6 @@ pub(crate) fn plan(prover: &Prover, diagnostics: &mut [Diagnostic], portions: &[
     let afterwards = (!options.is_script).then(|| {
         format!("rebuild with `make -B{arguments}`, because make does not detect changed flags")
     });
-    let advice = LazyCell::new(|| Advice::of(prover));
     for (index, range) in portions {
         let found = &mut diagnostics[*index];
         let shares = &found.shares[range.clone()];

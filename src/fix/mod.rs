@@ -15,11 +15,12 @@ pub(crate) use apply::{Applied, apply};
 pub(crate) use patch::Patch;
 pub(crate) use suggest::{Suggestion, suggest};
 
-use crate::base::Files;
+use crate::base::{Files, STACK_BYTES, isolated};
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
 use crate::load::{Facts, Settings};
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
@@ -44,17 +45,29 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         }
     }
     let readers = reach::Readers::of(facts.builds(), files);
-    for (build, portions) in by_build.into_values() {
+    let builds = Vec::from_iter(by_build.into_values());
+    let plan_for = |(build, portions): &(&Build, Vec<Portion>)| {
+        let plan = |project| {
+            make::plan(
+                &proof::Prover::new(build, project, settings, &readers),
+                &analysis.diagnostics,
+                portions,
+            )
+        };
+        stacker::grow(STACK_BYTES, || {
+            isolated(&build.path, || Ok(build.project().map(plan)))
+        })
+    };
+    let plans: Vec<_> = builds.par_iter().map(plan_for).collect();
+    for ((build, portions), plan) in builds.into_iter().zip(plans) {
         let diagnostics = &mut analysis.diagnostics;
         analysis.coverage.attempt(&build.path, |_| {
-            match &build.kind {
-                BuildKind::CMake(tree) => cmake::plan(tree, diagnostics, &portions),
-                BuildKind::Project(project) => make::plan(
-                    &proof::Prover::new(build, project, settings, &readers),
-                    diagnostics,
-                    &portions,
-                ),
-                BuildKind::Log | BuildKind::Database => {}
+            match (&build.kind, plan?) {
+                (BuildKind::CMake(tree), _) => cmake::plan(tree, diagnostics, &portions),
+                (BuildKind::Project(project), Some(plan)) => {
+                    make::attach(plan, &project.options, diagnostics, &portions)
+                }
+                _ => {}
             }
             Ok(())
         });

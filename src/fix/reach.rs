@@ -1,20 +1,19 @@
 //! Says whether an edit would reach more than it should: another compiler in any branch of any
 //! Makefile that reads the file, or another configuration.
 
-use crate::base::{Files, Span, Word};
+use crate::base::{ADVICE_WORK, Files, Span, Word};
 use crate::builds::make::Project;
 use crate::builds::make::alternatives::{Receivers, places};
 use crate::builds::{Build, Command};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::{Cell, OnceCell, RefCell};
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::OnceLock;
 
 /// A Makefile or script. Its other branches are evaluated only if a file that it reads needs an edit.
 struct Reader<'a> {
     build: &'a Build,
     project: &'a Project,
-    receivers: OnceCell<Receivers>,
+    receivers: OnceLock<Receivers>,
 }
 
 /// Who gets the text that is inserted at a place, best first.
@@ -27,43 +26,38 @@ pub(crate) enum Reach {
 }
 
 pub(crate) struct Readers<'a> {
-    by_file: FxHashMap<&'a Path, Vec<Rc<Reader<'a>>>>,
+    all: Vec<Reader<'a>>,
+    by_file: FxHashMap<&'a Path, Vec<usize>>,
     pub files: &'a Files,
-    /// The work spent on other branches, over all readers.
-    work: Cell<usize>,
-    answers: RefCell<FxHashMap<(Span, &'static str), Reach>>,
 }
 
 impl<'a> Readers<'a> {
     pub(crate) fn of(builds: impl Iterator<Item = &'a Build>, files: &'a Files) -> Self {
-        let mut by_file = FxHashMap::<&Path, Vec<_>>::default();
+        let (mut all, mut by_file) = (Vec::new(), FxHashMap::<&Path, Vec<_>>::default());
         for (build, project) in builds.filter_map(|build| Some((build, build.project()?))) {
-            let reader = Rc::new(Reader {
+            for path in project.trace.sources.keys() {
+                by_file.entry(path).or_default().push(all.len());
+            }
+            all.push(Reader {
                 build,
                 project,
-                receivers: OnceCell::new(),
+                receivers: OnceLock::new(),
             });
-            for path in project.trace.sources.keys() {
-                by_file.entry(path).or_default().push(reader.clone());
-            }
         }
         Self {
+            all,
             by_file,
             files,
-            work: Cell::default(),
-            answers: RefCell::default(),
         }
     }
 
     /// The reach of a flag for the compiler of `command` that is inserted `at` this place.
     pub(crate) fn reach(&self, at: &Span, command: &Command) -> Reach {
         let flag = command.invocation.compiler.line_flag();
-        let through = |reader: &Rc<Reader>| {
-            let evaluate = || {
-                reader
-                    .project
-                    .receivers(reader.build, self.files, &self.work)
-            };
+        let budget = ADVICE_WORK / self.all.len().max(1);
+        let through = |&index: &usize| {
+            let reader = &self.all[index];
+            let evaluate = || reader.project.receivers(reader.build, self.files, budget);
             match reader.receivers.get_or_init(evaluate) {
                 receivers if receivers.has_other_than(flag, at) => Reach::OtherCompiler,
                 receivers if receivers.is_partial => Reach::Uncertain,
@@ -71,11 +65,7 @@ impl<'a> Readers<'a> {
             }
         };
         let readers = self.by_file.get(&*at.source.path).into_iter().flatten();
-        *self
-            .answers
-            .borrow_mut()
-            .entry((at.clone(), flag))
-            .or_insert_with(|| readers.map(through).max().unwrap_or(Reach::SameCompiler))
+        readers.map(through).max().unwrap_or(Reach::SameCompiler)
     }
 }
 

@@ -5,7 +5,7 @@
 use super::edits;
 use super::proof::{Changeable, Prover};
 use super::reach::Reach;
-use crate::base::{Edit, MAKE_WORK, PROOFS, Source, Span};
+use crate::base::{ADVICE_WORK, Edit, MAKE_WORK, PROOFS, Source, Span};
 use crate::builds::make::sites::{self, Candidate};
 use crate::check::Share;
 use crate::rules::{Change, Finding, added_words};
@@ -196,7 +196,7 @@ impl Prover<'_, '_> {
         let command = &self.build.commands[candidate.reaches[0]];
         match self.readers.reach(&candidate.at, command) {
             Reach::SameCompiler => true,
-            Reach::Uncertain => candidate.is_named_for_cuda(),
+            Reach::Uncertain => candidate.is_for_cuda(command, &self.project.trace),
             Reach::OtherCompiler => false,
         }
     }
@@ -248,11 +248,7 @@ impl Prover<'_, '_> {
             .trace
             .line_switches
             .iter()
-            .take(if self.project.is_cut_short {
-                0
-            } else {
-                MOST_TRIES
-            })
+            .take(MOST_TRIES.min(ADVICE_WORK / self.project.work.max(1)))
             .find(|switch| {
                 let build = self.project.with_argument(switch, self.files);
                 let is_right = |command: &crate::builds::Command| {

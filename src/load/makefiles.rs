@@ -80,11 +80,16 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             checked_files: checked_files.clone(),
             ..options(loader, path, &root, path.parent() == Some(folder))
         };
-        stacker::grow(STACK_BYTES, || isolated(path, || Ok(make::read(&options, loader.files))))
+        stacker::grow(STACK_BYTES, || {
+            isolated(path, || Ok(make::read(&options, loader.files)))
+        })
     };
     // A Makefile usually runs only those below it, so those at one depth are read in parallel.
     for level in makefiles.chunk_by(|a, b| depth(a) == depth(b)) {
-        let level: Vec<_> = level.iter().filter(|path| !reached.contains(*path)).collect();
+        let level: Vec<_> = level
+            .iter()
+            .filter(|path| !reached.contains(*path))
+            .collect();
         let results: Vec<_> = level.par_iter().map(|path| read(path)).collect();
         for (path, result) in level.into_iter().zip(results) {
             if reached.contains(path) {

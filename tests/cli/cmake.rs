@@ -327,7 +327,15 @@ fn each_goal_is_fixed_in_the_listfile() {
     let plain = "add_executable(wave a.cu)\n";
     let with = |flag| format!("{plain}{}\n", FIX.replace("-lineinfo", flag));
     for (goal, listfile, flags, after) in [
-        ("debug", plain.to_owned(), "", with("-G").replace("$<COMPILE_LANGUAGE:CUDA>", "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:>>")),
+        (
+            "debug",
+            plain.to_owned(),
+            "",
+            with("-G").replace(
+                "$<COMPILE_LANGUAGE:CUDA>",
+                "$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:>>",
+            ),
+        ),
         ("debug", with("-lineinfo"), "-lineinfo", with("-G")),
         ("release", with("-G"), "-G", with("")),
     ] {

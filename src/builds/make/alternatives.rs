@@ -8,13 +8,12 @@ use super::gnu::lines;
 use super::trace::{Trace, places_between};
 use super::world::World;
 use super::{Options, Project, evaluate};
-use crate::base::{Files, MAKE_WORK, Source, Span, WORLDS, Word};
+use crate::base::{Files, Source, Span, WORLDS, Word};
 use crate::builds::{Build, Command};
 use crate::toolchain::is_host_compiler;
 use indexmap::IndexSet;
 use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::cell::Cell;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::Arc;
 
@@ -100,18 +99,18 @@ pub(crate) fn places(command: &Command) -> impl Iterator<Item = Span> {
 }
 
 impl Project {
-    /// `build` is the build of this project. `work` is shared with other projects, and has a limit.
-    pub(crate) fn receivers(&self, build: &Build, files: &Files, work: &Cell<usize>) -> Receivers {
-        let mut receivers = Receivers::default();
+    /// `build` is the build of this project. `budget` limits the work.
+    pub(crate) fn receivers(&self, build: &Build, files: &Files, budget: usize) -> Receivers {
+        let (mut receivers, mut work) = (Receivers::default(), 0);
         receivers.add(build, &self.trace);
         for (index, route) in self.other_routes(build).iter().enumerate() {
-            if index == WORLDS || work.get() > MAKE_WORK {
+            if index == WORLDS || work > budget {
                 receivers.is_partial = true;
                 break;
             }
             let (build, trace, spent) = follow(self.options.clone(), route, files);
             receivers.add(&build, &trace);
-            work.set(work.get() + spent);
+            work += spent;
         }
         receivers
     }
@@ -165,7 +164,6 @@ fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, 
     let mut world = World::new(&options, files, Choices::default(), &mut trace);
     // What was reached before an error still counts.
     _ = evaluate(&mut world);
-    if std::env::var_os("DBG").is_some() { eprintln!("ALT {}", world.work); } //DBG
     let (build, work) = (world.collector.build, world.work);
     (build, trace, work)
 }

@@ -84,7 +84,6 @@ impl Choices {
 }
 
 /// An evaluation that is still to run: it inverts one answer of an earlier evaluation.
-#[derive(Clone)]
 struct Inversion {
     earlier: Rc<Choices>,
     index: usize,
@@ -116,6 +115,8 @@ pub(crate) struct Explorer {
     is_large: bool,
     /// The number of conditions that can join an inversion.
     group_size: usize,
+    /// The conditions that join no group, because they may lead to `$(error)`.
+    alone: FxHashSet<Condition>,
     /// A condition that matters, and whose other branch the limit did not allow to evaluate.
     pub half_explored: Option<Condition>,
     pub left_out_combinations: bool,
@@ -128,9 +129,20 @@ impl Explorer {
         self.evaluations += 1;
         let was_refused = ending == Ending::Refused;
         if !done.group.is_empty() && self.usual != Some(ending) {
-            self.group_size = done.group.len() / 2;
+            match done.last.and_then(|index| done.answers.get_index(index)) {
+                Some((guard, _)) if was_refused && self.alone.insert(guard.clone()) => {}
+                _ => self.group_size = done.group.len() / 2,
+            }
             self.pending.splice(..0, self.current.take());
             return;
+        }
+        // One way past a refusal is enough.
+        if let Some(current) = self.current.as_ref().filter(|_| !was_refused) {
+            let siblings = self
+                .pending
+                .iter_mut()
+                .filter(|other| Rc::ptr_eq(&other.earlier, &current.earlier));
+            siblings.for_each(|other| other.was_refused = false);
         }
         if self.usual.is_none() && !was_refused {
             (self.usual, self.is_large) = (Some(ending), work > LARGE_BUILD);
@@ -157,7 +169,8 @@ impl Explorer {
         };
         // The last condition before a refusal is the likely way past it, so it goes first.
         self.pending.splice(..0, guard.map(inversion));
-        let others = (earlier.prescribed..earlier.answers.len()).filter(|index| Some(*index) != guard);
+        let others =
+            (earlier.prescribed..earlier.answers.len()).filter(|index| Some(*index) != guard);
         self.pending.extend(others.map(inversion));
     }
 
@@ -165,7 +178,12 @@ impl Explorer {
     pub(crate) fn next(&mut self, influence: &Influence, can_continue: bool) -> Option<Choices> {
         let matters =
             [false, true].map(|to_refusal| LazyCell::new(move || influence.conditions(to_refusal)));
-        let has_compiles = matches!(self.usual, Some(Ending::Finished { line_flags: Some(_) }));
+        let has_compiles = matches!(
+            self.usual,
+            Some(Ending::Finished {
+                line_flags: Some(_)
+            })
+        );
         let mut wanted: Vec<_> = self
             .pending
             .iter()
@@ -180,7 +198,8 @@ impl Explorer {
         wanted.retain(|(_, condition, _)| !(self.is_large && condition.tests_identity()));
         self.left_out_identity |= wanted.len() < count;
         let combination = wanted.first().map(|(position, ..)| *position);
-        wanted.retain(|(_, condition, answer)| !self.seen.contains(&((*condition).clone(), *answer)));
+        wanted
+            .retain(|(_, condition, answer)| !self.seen.contains(&((*condition).clone(), *answer)));
         let combines = has_compiles && !self.is_large && self.evaluations < COMBINED_WORLDS;
         let position = match wanted.first() {
             Some((position, ..)) if can_continue && self.evaluations < WORLDS => *position,
@@ -197,13 +216,18 @@ impl Explorer {
             .map(|(condition, answer)| (condition.clone(), *answer))
             .collect();
         answers[*index] = !answers[*index];
+        let is_alone = wanted
+            .first()
+            .is_none_or(|(_, first, _)| self.alone.contains(*first));
         // Tests of one value usually exclude each other, so a later one would hide an earlier one.
         let mut tested = FxHashSet::from_iter(wanted.first().map(|(_, first, _)| &first.calls));
         let group = wanted
             .iter()
-            .filter(|(_, condition, _)| !answers.contains_key(*condition) && !self.learned.contains_key(*condition))
+            .filter(|(_, condition, _)| {
+                !answers.contains_key(*condition) && !self.alone.contains(*condition)
+            })
             .filter(|(_, condition, _)| tested.insert(&condition.calls) || !has_compiles)
-            .take(self.group_size)
+            .take(if is_alone { 0 } else { self.group_size })
             .map(|(_, condition, answer)| ((*condition).clone(), *answer))
             .collect();
         let prescribed = index + 1;
@@ -217,4 +241,3 @@ impl Explorer {
         })
     }
 }
-impl Choices { pub(crate) fn dbg(&self) -> String { let f = |c: &Condition| format!("{:?} {}", c.text.chars().filter(|c| c.is_ascii()).take(40).collect::<String>(), c.calls.first().map_or(String::new(), |s| format!("{:?} {}", s.position(), s.line_text().chars().take(110).collect::<String>()))); format!("n={} {}", self.answers.len(), self.prescribed.checked_sub(1).map_or(String::new(), |i| f(self.answers.get_index(i).unwrap().0))) } } //DBG

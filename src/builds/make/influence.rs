@@ -100,6 +100,26 @@ impl Influence {
         }
     }
 
+    /// Says that the current statement gives no CUDA command, whatever its tests decide. They then
+    /// matter only if its text reaches one.
+    pub(crate) fn limit_decisions(&mut self) {
+        let deciding: Vec<_> = self.uses.0.extract_if(|one| one.decides).collect();
+        for Dependency { on, needs, .. } in deciding {
+            if matches!(on, Node::Variable(_)) {
+                self.uses.0.insert(Dependency {
+                    on: on.clone(),
+                    needs,
+                    decides: false,
+                });
+            }
+            self.uses.0.insert(Dependency {
+                on,
+                needs: needs.max(Weight::Flags),
+                decides: true,
+            });
+        }
+    }
+
     /// Records that a branch of `conditional` contains a statement that changes `node`.
     pub(crate) fn enclose(&mut self, conditional: Span, node: Node, needs: Weight) {
         let dependency = Dependency {
@@ -148,13 +168,14 @@ impl Influence {
 
 /// The least weight of a variable at which an assignment to it matters. `replaced` is the text that
 /// the assignment overwrites, or `None` if it appends.
-pub(crate) fn weight_of_assignment(value: &str, replaced: Option<&str>) -> Weight {
+pub(crate) fn weight_of_assignment(
+    value: &str,
+    replaced: Option<&str>,
+    may_run_cuda: impl Fn(&str) -> bool,
+) -> Weight {
     // Macros, paths, warnings and language standards affect no rule.
     let is_neutral =
         |word: &str| regex!(r"^(-[DILU].|-W[a-df-z]|--?std=|-m(arch|tune|cpu)=)").is_match(word);
-    let may_run_cuda = |text: &str| {
-        text.contains(['$', crate::base::UNKNOWN]) || mentions_cuda(text) || text.contains("make")
-    };
     match replaced {
         None if value.split_ascii_whitespace().all(is_neutral) => Weight::Control,
         None if mentions_cuda(value) => Weight::Host,

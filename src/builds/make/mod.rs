@@ -56,12 +56,12 @@ pub(crate) struct Project {
 pub(crate) fn read(options: &Options, files: &Files) -> Build {
     let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::default(), 0);
     let mut merged = Merged::new(&options.path);
-    let (mut next, mut first_refusal, mut is_cut_short) = (Some(Choices::default()), None, false);
+    let (mut next, mut is_cut_short) = (Some(Choices::default()), false);
+    let (mut refusal, mut refusal_work) = (None, 0);
     while let Some(choices) = next.take() {
         let mut world = World::new(options, files, choices, &mut trace);
         let stop = evaluate(&mut world).err();
         work += world.work;
-        if std::env::var_os("DBG").is_some() { eprintln!("DBG {} work {} cmds {} refused {} incomplete {} {}", options.path.display(), world.work, world.collector.build.commands.len(), world.has_refused, world.trace.influence.is_incomplete, world.choices.dbg()); } //DBG
         is_cut_short |= world.work > MAKE_WORK;
         let (was_refused, has_hit_limit) = (
             world.has_refused,
@@ -70,7 +70,9 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         );
         let ending = match was_refused {
             true => Ending::Refused,
-            false => Ending::Finished { line_flags: line_flags_digest(&world.collector.build) },
+            false => Ending::Finished {
+                line_flags: line_flags_digest(&world.collector.build),
+            },
         };
         explorer.record(world.choices, ending, world.work);
         world.trace.influence.is_incomplete |= world.collector.has_read_options_file();
@@ -86,7 +88,10 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             has_departed: world.has_departed,
         };
         if was_refused {
-            first_refusal.get_or_insert(evaluation);
+            // The evaluation that got furthest has the reason that other answers cannot avoid.
+            if world.work > refusal_work {
+                (refusal, refusal_work) = (Some(evaluation), world.work);
+            }
         } else {
             merged.add(evaluation);
         }
@@ -94,7 +99,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             .then(|| explorer.next(&trace.influence, work < 4 * MAKE_WORK))
             .flatten();
     }
-    if let Some(refusal) = first_refusal.filter(|_| merged.is_empty()) {
+    if let Some(refusal) = refusal.filter(|_| merged.is_empty()) {
         merged.add(refusal);
     }
     let Merged {
@@ -111,7 +116,9 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         build.coverage.assume("unknown conditions do not interact: both branches of each were checked, but not every combination");
     }
     if explorer.left_out_identity {
-        build.coverage.assume("the host name, user name, date and Git revision do not change the CUDA compiles");
+        build.coverage.assume(
+            "the host name, user name, date and Git revision do not change the CUDA compiles",
+        );
     }
     let (options, unchecked) = (options.clone(), build.coverage.unchecked.len());
     build.kind = BuildKind::Project(Box::new(Project {
@@ -130,7 +137,11 @@ fn line_flags_digest(build: &Build) -> Option<u64> {
         let run = &command.invocation;
         let flags = run.line_flags.iter().chain(&run.device_debug);
         let places = Vec::from_iter(flags.map(|flag| flag.word.span()));
-        FxBuildHasher.hash_one((Vec::from_iter(command.sources()), places, discriminant(&run.lines)))
+        FxBuildHasher.hash_one((
+            Vec::from_iter(command.sources()),
+            places,
+            discriminant(&run.lines),
+        ))
     });
     digests.reduce(u64::wrapping_add)
 }

@@ -5,9 +5,10 @@
 //! cover problem over the commands that need the flag, and `cover` solves it greedily.
 
 use super::Project;
-use super::trace::Site;
+use super::trace::{Site, Trace};
 use crate::base::{Span, Word};
 use crate::builds::{Build, BuildKind, Command};
+use crate::toolchain::mentions_cuda;
 use indexmap::IndexMap;
 use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -60,14 +61,23 @@ impl Candidate<'_> {
         }
     }
 
-    /// Whether the text itself shows that it is for the CUDA compiler.
-    pub(crate) fn is_named_for_cuda(&self) -> bool {
-        match self.site {
-            Some(site) => ["NV", "CU"]
-                .iter()
-                .any(|part| site.name.to_ascii_uppercase().contains(part)),
-            None => self.at.line_text().to_ascii_lowercase().contains("nvcc"),
-        }
+    /// Whether the text itself shows that it is for the CUDA compiler of `command`: by its name, or
+    /// because one conditional chooses both.
+    pub(crate) fn is_for_cuda(&self, command: &Command, trace: &Trace) -> bool {
+        let names_cuda = |text: &str| regex!(r"(?i-u)nv|cu").is_match(text);
+        let Some(site) = self.site else {
+            return mentions_cuda(self.at.line_text());
+        };
+        let mut used = command
+            .marks
+            .iter()
+            .filter_map(|mark| trace.sites.get(mark));
+        let chooses_compiler = |other: &Site| {
+            let conditional = other.conditionals.first();
+            mentions_cuda(other.line.text())
+                && conditional.is_some_and(|at| site.conditionals.contains(at))
+        };
+        names_cuda(&site.name) || used.any(chooses_compiler)
     }
 
     /// The assignment or command to underline, with the name of the variable if there is one.

@@ -13,7 +13,7 @@ use crate::builds::steps::Steps;
 use crate::builds::{Build, BuildKind};
 use rustc_hash::FxHashSet;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) struct World<'a> {
     pub collector: Collector<'a>,
@@ -29,6 +29,8 @@ pub(crate) struct World<'a> {
     pub builds_started: usize,
     /// Whether a condition got an answer that needs other arguments or variables than this check has.
     pub has_departed: bool,
+    /// The targets whose recipes a nested run of make has run.
+    pub made: FxHashSet<PathBuf>,
     pub make_runs: FxHashSet<String>,
     /// Whether a required included file is missing. If so, any variable may be incomplete.
     pub lacks_text: bool,
@@ -68,6 +70,7 @@ impl<'a> World<'a> {
             script_depth: 0,
             builds_started: 0,
             has_departed: false,
+            made: FxHashSet::default(),
             make_runs: FxHashSet::default(),
             lacks_text: false,
             has_refused: false,
@@ -130,20 +133,22 @@ impl<'a> World<'a> {
         Some(Word::whole(&source))
     }
 
-    pub(crate) fn exists(&mut self, directory: &Path, name: &str) -> bool {
+    pub(crate) fn exists(&self, directory: &Path, name: &str) -> bool {
         let path = resolve(directory, name);
         self.files.exists(&path) || self.collector.written(&path).is_some()
     }
 
-    /// Whether one of the most recent commands produces the file.
+    /// Whether another run of make, or one of the most recent commands, produces the file.
     pub(crate) fn is_made(&self, directory: &Path, name: &str) -> bool {
         let path = resolve(directory, name);
-        self.collector
-            .build
-            .commands
-            .iter()
-            .rev()
-            .take(64)
-            .any(|command| command.outputs().contains(&path))
+        self.made.contains(&path)
+            || self
+                .collector
+                .build
+                .commands
+                .iter()
+                .rev()
+                .take(64)
+                .any(|command| command.outputs().contains(&path))
     }
 }

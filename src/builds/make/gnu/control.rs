@@ -36,9 +36,11 @@ impl Make<'_, '_> {
             ("if", [condition, arms @ ..]) => {
                 let value = self.expand(&trimmed(condition))?;
                 let holds = !self.is_empty(&value);
-                let arm = arms.get(usize::from(
-                    !self.world.trace.tests.result(condition, holds),
-                ));
+                let holds = match self.is_in_pure_call {
+                    true => holds,
+                    false => self.world.trace.tests.result(condition, holds),
+                };
+                let arm = arms.get(usize::from(!holds));
                 arm.map_or(Ok(()), |arm| self.expand_into(arm, out))
             }
             ("or" | "and", _) => {
@@ -161,7 +163,9 @@ impl Make<'_, '_> {
     /// are explored.
     pub(super) fn is_empty(&mut self, text: &Word) -> bool {
         text.is_empty()
-            || (super::unknown_text::may_be_empty(text) && !self.speculating && self.world.are_equal(text, &Word::default()))
+            || (super::unknown_text::may_be_empty(text)
+                && !self.speculating
+                && self.world.are_equal(text, &Word::default()))
     }
 
     fn apply(
@@ -301,6 +305,12 @@ impl Make<'_, '_> {
         if functions::arity(&name).is_some() && arguments.len() > 1 {
             return self.deeper(whole, |make| make.call(&name, &arguments[1..], whole, out));
         }
+        self.remembering(&name, arguments, out, |make, out| {
+            make.expand_macro(&name, arguments, out)
+        })
+    }
+
+    fn expand_macro(&mut self, name: &Word, arguments: &[Word], out: &mut Traced) -> Result<()> {
         let mut scope = scope_of(
             arguments
                 .iter()
@@ -314,7 +324,7 @@ impl Make<'_, '_> {
         scope.extend(scope_of(hidden.map(|name| (name, Word::default()))));
         // A function may call itself.
         let outer = std::mem::take(&mut self.variables.expanding);
-        let result = self.within(scope, |make| make.reference(&name, out));
+        let result = self.within(scope, |make| make.reference(name, out));
         self.variables.expanding = outer;
         result.map(drop)
     }

@@ -294,7 +294,8 @@ pub(crate) fn apply(
             let mut chosen = all.take(index(end)?).skip(index(start)?.saturating_sub(1));
             if let Some(first) = chosen.next() {
                 let last = chosen.last().unwrap_or(first);
-                text.slice(text.offset_of(first)..text.offset_of(last) + last.len()).append_to(out);
+                text.slice(text.offset_of(first)..text.offset_of(last) + last.len())
+                    .append_to(out);
             }
         }
         ("words", [text]) => out.push_plain(&text.split_ascii_whitespace().count().to_string()),

@@ -7,9 +7,10 @@
 
 use super::Make;
 use super::database::{MakeRule, PatternRule};
-use super::functions::{PercentPattern, joined};
+use super::functions::{PercentPattern, joined, words};
+use super::rule_lines::normalized;
 use super::update::Plan;
-use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word};
+use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word, extension};
 use std::rc::Rc;
 
 /// A pattern rule whose target pattern matches the file name.
@@ -39,13 +40,14 @@ impl Make<'_, '_> {
             .search_paths
             .iter()
             .filter(|(_, pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some());
-        let paths: Vec<Word> = applying
+        let folder = applying
             .flat_map(|(_, _, folders)| folders)
-            .map(|folder| concatenated(&[folder, &Word::plain("/"), name]))
-            .collect();
-        paths
-            .into_iter()
-            .find(|path| self.exists(path) || self.database.targets.contains_key(path.as_str()))
+            .find(|folder| {
+                let path = [folder.as_str(), name].join("/");
+                self.world.exists(&self.directory, &path)
+                    || self.database.targets.contains_key(&path)
+            })?;
+        Some(concatenated(&[folder, &Word::plain("/"), name]))
     }
 
     pub(super) fn can_make(&mut self, name: &Word) -> Result<bool> {
@@ -91,9 +93,14 @@ impl Make<'_, '_> {
             .iter()
             .any(|suffix| name.ends_with(suffix.as_str()))
             || candidates.iter().any(|found| !found.matches_anything);
+        // The built-in ones link programs. Trying them for each header would take most of the time.
+        let is_header = matches!(extension(name), "hpp" | "cuh" | "hh" | "hxx" | "inl" | "H");
         candidates.retain(|found| {
-            found.rule.rule.recipe.is_some()
-                && !(found.matches_anything && (has_known_kind || !chain.is_empty()))
+            found.rule.rule.recipe.as_ref().is_some_and(|recipe| {
+                let is_built_in = || recipe.lines.iter().all(|line| line.span().is_none());
+                !(found.matches_anything
+                    && (has_known_kind || !chain.is_empty() || is_header && is_built_in()))
+            })
         });
         candidates.sort_by_key(|found| found.folder.len() + found.stem.len());
         candidates
@@ -114,60 +121,69 @@ impl Make<'_, '_> {
                     .at(name.span()),
             );
         }
-        let mut plans = Vec::new();
+        let mut incomplete = Vec::new();
         for candidate in self.candidates(name, chain) {
-            let stem = concatenated(&[&candidate.folder, &candidate.stem]);
-            let fill = |word: &Word| {
-                if word.contains('%') {
-                    concatenated(&[
-                        &candidate.folder,
-                        &PercentPattern::new(word).fill(&candidate.stem),
-                    ])
-                } else {
-                    word.clone()
-                }
-            };
-            let rule = &candidate.rule.rule;
-            let group = candidate
-                .rule
-                .targets
-                .iter()
-                .map(|target| concatenated(&[&candidate.folder, &target.fill(&candidate.stem)]))
-                .collect();
-            let plan = self.plan(
-                name,
-                &MakeRule {
-                    stem: Some(stem),
-                    group,
-                    ..rule.clone()
-                },
-                explicit,
-                fill,
-            )?;
-            let lacking: Vec<Word> = plan
-                .prerequisites
-                .iter()
-                .chain(&plan.order_only)
-                .filter(|name| !self.ought_to_exist(name, candidate.rule.terminal))
-                .cloned()
-                .collect();
-            if lacking.is_empty() {
+            if let Some(plan) = self.plan_if(name, &candidate, explicit, &mut |_, _| Ok(false))? {
                 return Ok(Some(plan));
             }
-            plans.extend((!candidate.rule.terminal).then_some((candidate.rule, plan, lacking)));
+            incomplete.extend((!candidate.rule.terminal).then_some(candidate));
         }
-        for (rule, plan, lacking) in plans {
-            chain.push(rule);
-            let mut can_be_made = true;
-            for name in &lacking {
-                can_be_made = can_be_made && self.implicit_plan(name, &[], chain)?.is_some();
-            }
+        for candidate in incomplete {
+            chain.push(candidate.rule.clone());
+            let mut can_make =
+                |make: &mut Self, name: &Word| Ok(make.implicit_plan(name, &[], chain)?.is_some());
+            let plan = self.plan_if(name, &candidate, explicit, &mut can_make)?;
             chain.pop();
-            if can_be_made {
-                return Ok(Some(plan));
+            if plan.is_some() {
+                return Ok(plan);
             }
         }
         Ok(None)
+    }
+
+    /// The plan of a pattern rule, if each of its prerequisites ought to exist or `can_make` accepts it.
+    fn plan_if(
+        &mut self,
+        name: &Word,
+        found: &RuleMatch,
+        explicit: &[Word],
+        can_make: &mut dyn FnMut(&mut Self, &Word) -> Result<bool>,
+    ) -> Result<Option<Plan>> {
+        let mut is_available = |make: &mut Self, name: &Word| {
+            Ok::<_, Error>(make.ought_to_exist(name, found.rule.terminal) || can_make(make, name)?)
+        };
+        let fill = |word: &Word| match word.contains('%') {
+            true => concatenated(&[&found.folder, &PercentPattern::new(word).fill(&found.stem)]),
+            false => word.clone(),
+        };
+        // Most rules fail at their first prerequisite, and some have hundreds of headers after it.
+        let rule = &found.rule.rule;
+        let first = words(&rule.prerequisites)
+            .next()
+            .map(|word| normalized(fill(&word)));
+        let first =
+            first.filter(|name| !name.contains(['$', '|', '*', '?', '[', '(']) && name != ".WAIT");
+        if let Some(first) = &first
+            && !is_available(self, first)?
+        {
+            return Ok(None);
+        }
+        let targets = found.rule.targets.iter();
+        let rule = MakeRule {
+            stem: Some(concatenated(&[&found.folder, &found.stem])),
+            group: targets
+                .map(|target| concatenated(&[&found.folder, &target.fill(&found.stem)]))
+                .collect(),
+            ..rule.clone()
+        };
+        let plan = self.plan(name, &rule, explicit, fill)?;
+        let needed = plan.prerequisites.iter().chain(&plan.order_only);
+        for name in needed.skip(usize::from(first.is_some())) {
+            if !is_available(self, name)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(plan))
     }
 
     fn ought_to_exist(&mut self, name: &Word, must_exist: bool) -> bool {

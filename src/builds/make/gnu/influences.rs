@@ -20,6 +20,25 @@ impl Make<'_, '_> {
         result
     }
 
+    /// Runs `assign`, and records what the variable depends on.
+    pub(super) fn for_assignment(
+        &mut self,
+        assignment: &Assignment,
+        assign: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let is_harmless = self.world.trace.influence.is_recording
+            && assignment.operator == AssignmentKind::Simple
+            && !self.may_run_cuda(&assignment.value, true);
+        let body = |make: &mut Self| {
+            assign(make)?;
+            if is_harmless {
+                make.world.trace.influence.limit_decisions();
+            }
+            Ok(())
+        };
+        self.for_user(|| variable_node(&assignment.name), body)
+    }
+
     /// Records a statement in a branch of a conditional, whether or not that branch is taken.
     pub(super) fn note_statement(&mut self, line: &Word, assignment: Option<&Assignment>) {
         let Some(conditional) = self.world.trace.recorded_conditional() else {
@@ -35,7 +54,9 @@ impl Make<'_, '_> {
                 let replaced = (assignment.operator != AssignmentKind::Append).then_some(old);
                 (
                     variable_node(&assignment.name),
-                    weight_of_assignment(&assignment.value, replaced),
+                    weight_of_assignment(&assignment.value, replaced, |text| {
+                        self.may_run_cuda(text, assignment.operator == AssignmentKind::Simple)
+                    }),
                 )
             }
             None => match line.trim_start().split_once(' ') {
@@ -45,6 +66,29 @@ impl Make<'_, '_> {
             },
         };
         self.world.trace.influence.enclose(conditional, node, needs);
+    }
+
+    /// Whether `text` may expand to a command that compiles CUDA or starts a build. A variable in it
+    /// can change later, unless the text `is_expanded_now`.
+    fn may_run_cuda(&self, text: &str, is_expanded_now: bool) -> bool {
+        let names_program =
+            |text: &str| mentions_cuda(text) || text.contains("make") || text.contains(".sh");
+        let refers_to_program = |reference: &str| {
+            let name = match reference.strip_prefix(['(', '{']) {
+                Some(inner) => inner
+                    .split([' ', ':', ')', '}'])
+                    .next()
+                    .filter(|name| name.len() < inner.len()),
+                None => reference.get(..1),
+            };
+            // A name that is cut off by another reference is computed.
+            name.filter(|name| is_expanded_now && *name != "call")
+                .is_none_or(|name| {
+                    let value = self.variables.find(name).map_or("", |found| &found.value);
+                    names_program(value) || value.contains('$')
+                })
+        };
+        names_program(text) || text.split('$').skip(1).any(refers_to_program)
     }
 
     /// Whether expanding `text` can define rules, write a makefile or compile.
@@ -62,7 +106,7 @@ impl Make<'_, '_> {
 
 /// An assignment changes more than its variable if the name is computed, or if make or a compiler
 /// reads that variable by itself.
-pub(super) fn variable_node(name: &str) -> Node {
+fn variable_node(name: &str) -> Node {
     let name = name.trim();
     let is_special = regex!(r"(?-u)\$|^(\.|MAKE|GNUMAKE|SHELL$|VPATH$)").is_match(name)
         || FLAGS_VARIABLES.contains(&name);

@@ -13,6 +13,7 @@ mod implicit;
 mod influences;
 pub(super) mod lines;
 mod paths;
+mod pure_calls;
 mod reader;
 mod recipe;
 mod rule_lines;
@@ -51,6 +52,7 @@ struct Make<'w, 'a> {
     assumes_sources: bool,
     /// Set while making a target that another one may stand for.
     is_in_alias: bool,
+    is_in_pure_call: bool,
 }
 
 pub(crate) fn find_makefile(directory: &Path) -> Option<PathBuf> {
@@ -183,6 +185,7 @@ fn read_and_update(
             speculating: false,
             assumes_sources: false,
             is_in_alias: false,
+            is_in_pure_call: false,
         };
         make.start(environment)?;
         if is_restart {

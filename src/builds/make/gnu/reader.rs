@@ -4,7 +4,6 @@ use super::Make;
 use super::conditionals::Conditionals;
 use super::functions::is_wholly_unknown;
 use super::functions::{PercentPattern, words};
-use super::influences::variable_node;
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::paths;
 use super::rule_lines::OpenRule;
@@ -128,10 +127,7 @@ impl Make<'_, '_> {
             }
             rule.take().map_or(Ok(()), |rule| self.close_rule(rule))?;
             match (assignment, directive, modifiers.export) {
-                (Some(assignment), ..) => self.for_user(
-                    || variable_node(&assignment.name),
-                    |make| make.assign(&assignment, origin, modifiers),
-                )?,
+                (Some(assignment), ..) => self.for_assignment(&assignment, |make| make.assign(&assignment, origin, modifiers))?,
                 (_, "undefine", _) => {
                     let name = self.expand(&operand)?;
                     if !name.is_known() {

@@ -9,7 +9,7 @@ use super::rule_lines::normalized;
 use super::unknown_text::could_be;
 use super::variables::{MakeVariable, Origin, VariableScope};
 use crate::base::UNKNOWN;
-use crate::base::{Error, PREREQUISITE_DEPTH, Result, Word, extension};
+use crate::base::{Error, PREREQUISITE_DEPTH, Result, Word, extension, resolve};
 use rustc_hash::FxHashSet;
 
 /// One rule as it applies to one target.
@@ -399,6 +399,9 @@ impl Make<'_, '_> {
         let Some(recipe) = plan.rule.recipe.clone() else {
             return Ok(());
         };
+        if self.world.make_level > 1 {
+            self.world.made.insert(resolve(&self.directory, name));
+        }
         if plan.rule.stem.is_none() {
             plan.rule.stem = self
                 .database
