@@ -37,6 +37,6 @@
 
 # These never compile anything, even if their arguments name a compiler or a CUDA source.
 - { role: utility, names: [cd, echo, export, printf, which, type, hash, test] }
-- { role: utility, names: [cat, chmod, diff, git, grep, gzip, head, install, ln, ls, mkdir, rm, sed, stat, tail, tar, touch, wc] }
-- { role: utility, names: [awk, cmp, cut, du, egrep, file, fgrep, ldd, man, readlink, realpath, dirname, basename, rsync, scp, sort, tee, tr, uniq, whereis, zip] }
+- { role: utility, names: [cat, chmod, diff, git, grep, gzip, head, install, ln, ls, mkdir, rm, sed, sleep, stat, tail, tar, touch, wc] }
+- { role: utility, names: [cmp, cut, du, egrep, file, fgrep, ldd, man, readlink, realpath, dirname, basename, rsync, scp, sort, tee, tr, uniq, whereis, zip] }
 - { role: utility, names: [clang-format, clang-tidy, astyle, cpplint, ctags, etags, doxygen, hipify-perl, hipify-clang] }

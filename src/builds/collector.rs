@@ -81,6 +81,10 @@ impl<'a> Collector<'a> {
         !self.options_files.is_empty()
     }
 
+    pub(crate) fn has_written_any(&self, name: &str) -> bool {
+        self.written.keys().any(|path| path.ends_with(name))
+    }
+
     pub(crate) fn written(&self, path: &Path) -> Option<&Word> {
         self.written.get(path)
     }
@@ -304,6 +308,13 @@ impl Host for Collector<'_> {
             _ => {}
         }
         Outcome::UNKNOWN
+    }
+
+    fn cannot_follow(&mut self, error: Error) {
+        // A log shows the commands that such a construct ran.
+        if !matches!(self.build.kind, super::BuildKind::Log) {
+            self.build.cannot_check(error);
+        }
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {

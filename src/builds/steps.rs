@@ -57,6 +57,14 @@ impl<'a> Steps<'a> {
                 self.build_files(call)
             }
             None | Some(Program::Shell | Program::BuildTool) => Self::scripts(call),
+            // A project's own wrapper can have the name of a host compiler.
+            Some(Program::HostCompiler) if program.contains('/') => {
+                let path = path_in(call.directory, program);
+                if self.seen.contains(&path) || !has_interpreter_line(&path) {
+                    return self.pass_over(path);
+                }
+                vec![path]
+            }
             Some(_) => return,
         };
         for path in started {
@@ -189,7 +197,7 @@ pub(super) fn may_compile(text: &str) -> bool {
         let names = names_of(|program| program.compiler().is_some() && program != Program::Clang);
         let names = names.map(regex::escape).collect::<Vec<_>>().join("|");
         let pattern = format!(
-            r#"(?im)(?:^|[^a-z0-9])(?:{names})(?:\.exe)?(?:$|[^a-z0-9/\\.-])|cuda_compiler|cudacxx|cuda-gpu-arch|offload-arch=sm_|-x ?cuda\b|\s-c\s.*\.cu\b|(?:project|enable_language|add_languages|languages)\b.*[\s('"]cuda[\s)'"]|cuda_add_|cudaextension|\.cuda\(true|bindgen_cuda|cudaforge"#
+            r#"(?im)(?:^|[^a-z0-9])(?:{names})(?:\.exe)?(?:$|[^a-z0-9/\\.-])|cuda_compiler|cudacxx|cuda-gpu-arch|offload-arch=sm_|-x ?cuda\b|[\s'"]-c[\s'"].*\.cu\b|(?:project|enable_language|add_languages|languages)\b.*[\s('"]cuda[\s)'"]|cuda_add_|cudaextension|\.cuda\(true|bindgen_cuda|cudaforge"#
         );
         Regex::new(&pattern).expect("valid")
     });

@@ -177,10 +177,10 @@ impl Shell<'_> {
             "alias" => {
                 let may_compile =
                     |word: &&Word| mentions_cuda(word) || word.contains("make") || !word.is_known();
-                return Some(self.cannot_follow(
-                    "aliases are not expanded",
-                    arguments.iter().find(may_compile)?,
-                ));
+                let alias = arguments.iter().find(may_compile)?;
+                // Any later command may be different from how it is written.
+                self.doubts += 1;
+                return Some(self.cannot_follow("aliases are not expanded", alias));
             }
             "wait" if arguments.is_empty() => {}
             _ => return None,
@@ -283,7 +283,8 @@ impl Shell<'_> {
         let Some(script) = self.read_file(name) else {
             let is_named = name.is_known() && !self.state.is_lost(name);
             // A script usually tests for an optional file before it reads the file.
-            if !self.sets_up_machine(name) && !(is_named && self.uncertainty > 0) {
+            let is_optional = is_named && self.uncertainty > 0;
+            if !self.sets_up_machine(name) && !is_optional {
                 let problem = if is_named {
                     "cannot be read"
                 } else {

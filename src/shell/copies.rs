@@ -2,7 +2,7 @@
 
 use super::interpreter::Shell;
 use crate::base::{Traced, Word, file_name, resolve};
-use crate::toolchain::program_name;
+use crate::toolchain::{Compiler, program_name};
 
 impl Shell<'_> {
     /// Records what a program writes to the files that its arguments name.
@@ -25,7 +25,8 @@ impl Shell<'_> {
                     self.write_file(file.clone(), text.clone(), has(&['a']));
                 }
             }
-            (_, [from, to]) if !has(&['t']) => {
+            // A compiler can be a script, but its text does not show what it compiles.
+            (_, [from, to]) if !has(&['t']) && Compiler::named(from).is_none() => {
                 let mut target = (*to).clone();
                 let mut exists = |test, name: &str| {
                     self.host

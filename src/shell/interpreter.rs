@@ -298,6 +298,10 @@ impl<'h> Shell<'h> {
             }
             Node::Function { name, body } => {
                 self.work += self.state.functions.len();
+                let word = text.slice(name.range.clone());
+                if word == *"command_not_found_handle" {
+                    self.cannot_follow("this function runs in place of any missing program", &word);
+                }
                 Rc::make_mut(&mut self.state.functions).insert(
                     text[name.range.clone()].to_owned(),
                     (text.clone(), body.clone()),

@@ -278,6 +278,10 @@ impl Shell<'_> {
     pub(super) fn declare(&mut self, builtin: &Word, operands: Vec<ExpandedAssignment>) -> Status {
         let (mut added, mut removed) = (String::new(), String::new());
         let is_export = builtin == "export";
+        if operands.iter().all(|operand| operand.word.starts_with('-')) {
+            // Without a name, it lists the variables or functions.
+            self.print(None, builtin);
+        }
         for operand in operands {
             let word = operand.word.clone();
             if let Some(letters) = word.strip_prefix(['-', '+']) {

@@ -98,13 +98,9 @@ impl Announcements {
             .then(|| locate::compiled_source(text))
             .flatten()
         {
-            Some(file) if indirect::is_hip(text) => {
-                if !self.hip_sources.may_hold(file_name(file)) && self.has_room_for(number, file) {
-                    self.hip_sources.add(file_name(file));
-                }
-            }
-            Some(file) => self.add(number, text, file, Announcer::Wrapper),
-            None => {}
+            Some(file) if !indirect::is_hip(text) => self.add(number, text, file, Announcer::Wrapper),
+            Some(file) if !self.hip_sources.may_hold(file_name(file)) && self.has_room_for(number, file) => self.hip_sources.add(file_name(file)),
+            _ => {}
         }
     }
 

@@ -2,6 +2,7 @@
 //! unknown conditions, and merges the results.
 
 pub(crate) mod alternatives;
+mod changed_files;
 mod choices;
 pub(super) mod gnu;
 mod influence;

@@ -11,7 +11,7 @@ use crate::base::{Error, Files, Reason, Word, resolve};
 use crate::builds::Collector;
 use crate::builds::steps::Steps;
 use crate::builds::{Build, BuildKind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +31,8 @@ pub(crate) struct World<'a> {
     pub has_departed: bool,
     /// The targets whose recipes a nested run of make has run.
     pub made: FxHashSet<PathBuf>,
+    /// The files that were removed or changed, each with the program that did it.
+    pub changed_files: FxHashMap<PathBuf, Word>,
     pub make_runs: FxHashSet<String>,
     /// Whether a required included file is missing. If so, any variable may be incomplete.
     pub lacks_text: bool,
@@ -71,6 +73,7 @@ impl<'a> World<'a> {
             builds_started: 0,
             has_departed: false,
             made: FxHashSet::default(),
+            changed_files: FxHashMap::default(),
             make_runs: FxHashSet::default(),
             lacks_text: false,
             has_refused: false,
@@ -128,6 +131,7 @@ impl<'a> World<'a> {
             }
         };
         let source = self.files.read(path).inspect_err(note).ok()?;
+        self.account_for_change(path, &source.text);
         self.trace.read(&source);
         self.work += 64 + source.text.len() / 16;
         Some(Word::whole(&source))

@@ -178,6 +178,7 @@ impl Runner<'_, '_> {
         let outcome = emulated::answer(world, &call).unwrap_or_else(|| {
             world.note_step(call.directory, &call.words);
             world.steps.note(&call, &mut world.collector);
+            world.note_changed_files(&call);
             world.collector.run(call)
         });
         match world.collector.build.commands.get_mut(known) {

@@ -10,7 +10,7 @@ use super::database::{MakeRule, PatternRule};
 use super::functions::{PercentPattern, joined, words};
 use super::rule_lines::normalized;
 use super::update::Plan;
-use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word, extension};
+use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word, extension, resolve};
 use std::rc::Rc;
 
 /// A pattern rule whose target pattern matches the file name.
@@ -40,11 +40,20 @@ impl Make<'_, '_> {
             .search_paths
             .iter()
             .filter(|(_, pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some());
+        // Most folders lack the file, and their listings show that without resolving a path.
+        let (world, directory, listings) = (&*self.world, &self.directory, &mut self.database.listings);
+        let is_listed = !name.contains('/') && !world.options.run_shell && !world.collector.has_written_any(name);
+        let mut may_hold = |folder: &Word| {
+            if !listings.contains_key(folder.as_str()) {
+                listings.insert(folder.as_str().to_owned(), world.files.list(&resolve(directory, folder)));
+            }
+            !is_listed || listings[folder.as_str()].binary_search_by(|entry| entry.as_str().cmp(name)).is_ok()
+        };
         let folder = applying
             .flat_map(|(_, _, folders)| folders)
             .find(|folder| {
                 let path = [folder.as_str(), name].join("/");
-                self.world.exists(&self.directory, &path)
+                may_hold(folder) && world.exists(directory, &path)
                     || self.database.targets.contains_key(&path)
             })?;
         Some(concatenated(&[folder, &Word::plain("/"), name]))

@@ -50,7 +50,7 @@ pub(crate) fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
         "-s" => found.len() > 0,
         _ => true,
     });
-    holds || assume_toolkit(world, path)
+    holds && !world.changed_files.contains_key(path) || assume_toolkit(world, path)
 }
 
 /// The contents of a file that the build copies, unless it is too large or is not text.
@@ -230,6 +230,7 @@ fn printing_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
 pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
     let program = program_name(&call.words[0]);
     if matches!(program, "mkdir" | "rm" | "chmod" | "ln" | "sleep") {
+        world.note_changed_files(call);
         return Some(Outcome::silent(Status::Success));
     }
     if !call.words.iter().all(Word::is_known) {
