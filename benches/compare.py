@@ -116,6 +116,26 @@ def makefile(count: int) -> str:
     return cached(f"make{count}", make)
 
 
+def probing_makefiles() -> str:
+    """Ten Makefiles that include a hundred compiler probes, none of which changes a line flag."""
+
+    def make(path: Path) -> None:
+        probes = "".join(
+            f"IS_{n} := $(strip $(shell g++ --version 2>&1 | grep -c 'maker {n}'))\n"
+            f"ifeq ($(IS_{n}),1)\nMACROS += -DMAKER_{n}\nlogged := $(shell echo '#define MAKER_{n}' >> settings.h)\nendif\n"
+            for n in range(100)
+        )
+        rules = "all: $(patsubst ../src/%.cu,%.o,$(wildcard ../src/*.cu))\n%.o: ../src/%.cu\n\tnvcc -arch=sm_90 $(MACROS) -c $< -o $@\n"
+        files = {"shared.mk": probes + rules}
+        files |= {f"src/k{n}.cu": "" for n in range(40)}
+        files |= {f"app{n}/Makefile": "include ../shared.mk\n" for n in range(10)}
+        for name, text in files.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_text(text)
+
+    return cached("probes", make)
+
+
 def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def check(*arguments: str) -> list[str]:
         return [linter, "check", *arguments]
@@ -142,6 +162,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),
+        "probes": lambda: Row("10 Makefiles, 100 probes / make -n", check(probing_makefiles()), shell("for d in probes/app*; do make -n -C $d; done"), "<= 1"),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),

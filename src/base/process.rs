@@ -37,8 +37,11 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
     let started = Instant::now();
     let time_left = || limit.saturating_sub(started.elapsed());
     let too_slow = || Error::limit("its run time", format!("{} seconds", limit.as_secs()));
-    let text = |reader: Receiver<Vec<u8>>| match reader.recv_timeout(time_left()) {
-        Ok(bytes) if bytes.len() as u64 <= PROCESS_OUTPUT_BYTES => Ok(decoded(&bytes).into_owned()),
+    let text = |reader: Receiver<std::io::Result<Vec<u8>>>| match reader.recv_timeout(time_left()) {
+        Ok(Err(error)) => Err(error.into()),
+        Ok(Ok(bytes)) if bytes.len() as u64 <= PROCESS_OUTPUT_BYTES => {
+            Ok(decoded(&bytes).into_owned())
+        }
         Ok(_) => Err(Error::too_large("its output", PROCESS_OUTPUT_BYTES)),
         Err(_) => Err(too_slow()),
     };
@@ -53,15 +56,12 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
 }
 
 /// Each pipe gets a thread, because a full pipe would block the program.
-fn reader(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
+fn reader(pipe: Option<impl Read + Send + 'static>) -> Receiver<std::io::Result<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
-        pipe?
-            .take(PROCESS_OUTPUT_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .ok()?;
-        sender.send(bytes).ok()
+        let result = pipe?.take(PROCESS_OUTPUT_BYTES + 1).read_to_end(&mut bytes);
+        sender.send(result.map(|_| bytes)).ok()
     });
     receiver
 }

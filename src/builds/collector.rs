@@ -327,7 +327,18 @@ impl Host for Collector<'_> {
         if !self.has_room_for(std::slice::from_ref(&text)) {
             return;
         }
-        let whole = match self.written.remove(path).filter(|_| append) {
+        let on_disk = |files: &Files| {
+            let is_small =
+                |file: std::fs::Metadata| file.is_file() && file.len() <= LINE_BYTES as u64;
+            let source = (append && path.metadata().is_ok_and(is_small)).then(|| files.read(path));
+            Some(Word::whole(&source?.ok()?))
+        };
+        let whole = match self
+            .written
+            .remove(path)
+            .or_else(|| on_disk(self.files))
+            .filter(|_| append)
+        {
             Some(mut start) => {
                 start.append("", &text);
                 start

@@ -25,6 +25,13 @@ pub(super) fn sign_of(call: &Call) -> Option<Sign> {
     }
     let name = program.part(name);
     let compiles = |why: String| Some(Sign::Compiles(why));
+    let mut origins = program.unknowns().filter_map(|unknown| unknown.span());
+    if arguments.is_empty() && origins.any(|origin| may_compile(origin.text())) {
+        return compiles(
+            "this command is unknown without running another one, which names a CUDA compiler"
+                .into(),
+        );
+    }
     if matches!(role, None | Some(Program::Launcher)) {
         if let Some(started) = started_by(arguments) {
             return compiles(format!(

@@ -15,12 +15,11 @@ pub(crate) use apply::{Applied, apply};
 pub(crate) use patch::Patch;
 pub(crate) use suggest::{Suggestion, suggest};
 
-use crate::base::{Files, STACK_BYTES, isolated};
+use crate::base::{Files, in_parallel};
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
 use crate::load::{Facts, Settings};
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
@@ -54,11 +53,9 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
                 portions,
             )
         };
-        stacker::grow(STACK_BYTES, || {
-            isolated(&build.path, || Ok(build.project().map(plan)))
-        })
+        build.project().map(plan)
     };
-    let plans: Vec<_> = builds.par_iter().map(plan_for).collect();
+    let plans = in_parallel(&builds, |(build, _)| &build.path, plan_for);
     for ((build, portions), plan) in builds.into_iter().zip(plans) {
         let diagnostics = &mut analysis.diagnostics;
         analysis.coverage.attempt(&build.path, |_| {

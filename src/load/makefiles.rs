@@ -2,12 +2,11 @@
 
 use super::item::Item;
 use super::{Input, Loaded, Loader};
-use crate::base::{Coverage, Error, Reason, Result, STACK_BYTES, Skip, isolated, quoted};
+use crate::base::{Coverage, Error, Reason, Result, Skip, in_parallel, quoted};
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::{self, Options};
 use crate::builds::{Build, BuildKind};
 use indexmap::IndexSet;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -80,9 +79,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             checked_files: checked_files.clone(),
             ..options(loader, path, &root, path.parent() == Some(folder))
         };
-        stacker::grow(STACK_BYTES, || {
-            isolated(path, || Ok(make::read(&options, loader.files)))
-        })
+        make::read(&options, loader.files)
     };
     // A Makefile usually runs only those below it, so those at one depth are read in parallel.
     for level in makefiles.chunk_by(|a, b| depth(a) == depth(b)) {
@@ -90,7 +87,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             .iter()
             .filter(|path| !reached.contains(*path))
             .collect();
-        let results: Vec<_> = level.par_iter().map(|path| read(path)).collect();
+        let results = in_parallel(&level, |path| path, |path| read(path));
         for (path, result) in level.into_iter().zip(results) {
             if reached.contains(path) {
                 continue;

@@ -167,7 +167,13 @@ impl Shell<'_> {
                 {
                     self.state.exit_trap = Some(body.clone()).filter(|body| !body.starts_with('-'));
                 }
-                [body, ..] if mentions_cuda(body) => {
+                [body, signals @ ..]
+                    if mentions_cuda(body)
+                        || body.contains('=')
+                            && signals
+                                .iter()
+                                .any(|signal| signal == "DEBUG" || signal == "RETURN") =>
+                {
                     return Some(
                         self.cannot_follow("the commands of this trap are not followed", body),
                     );

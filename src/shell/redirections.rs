@@ -48,6 +48,10 @@ impl Shell<'_> {
             match redirect {
                 Redirect::Duplicate if &word == "1" => {}
                 Redirect::Duplicate if &word == "-" || word.parse::<u8>().is_ok() => {
+                    // Descriptors are not tracked, and a high one may lead back to the output.
+                    if !matches!(word.as_str(), "-" | "2") {
+                        self.print(None, &cause);
+                    }
                     output = Some((Word::plain("/dev/null"), false))
                 }
                 Redirect::Write | Redirect::Append if &word == "/dev/stdout" => {}

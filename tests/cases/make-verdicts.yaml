@@ -135,3 +135,71 @@
   makefile: "ifdef UPLOAD_TOKEN\nall: a.o\nendif"
   environment: {UPLOAD_TOKEN: made-up}
   status: 1
+
+# Commands that show a sign of CUDA.
+- name: an unknown launcher hides the compile
+  makefile: "all: ; probe nvcc -c a.cu"
+  status: 2
+  says: not a recognized launcher
+- name: an unknown program compiles a source
+  makefile: "all: ; probe -c a.cu -o a.o"
+  status: 2
+  says: not a recognized compiler
+- name: awk can start a compiler
+  makefile: "all: ; awk 'BEGIN { system(\"nvcc -c a.cu\") }'"
+  status: 2
+- name: a command that is wholly unknown names a compiler
+  makefile: "C := $(shell probe 'nvcc -c a.cu')\nall: ; $C"
+  status: 2
+- name: a program that only handles files is no compile
+  makefile: "all: ; wc -l a.cu; grep -c nvcc Makefile"
+  status: 0
+- name: a script is followed into the script that it starts
+  makefile: "all: ; sh outer.sh"
+  files: { outer.sh: "sh inner.sh a", inner.sh: "nvcc -c $1.cu" }
+  status: 1
+- name: a compile in a shell function is judged
+  makefile: "X := $(shell nvcc -c k.cu -o k.o)"
+  files: { k.cu: "__global__ void k() {}" }
+  status: 1
+
+# Files that a step changes before the build reads them.
+- name: a file is edited in place
+  makefile: "all: ; sed -i.old s/-lineinfo// c.mk && $(MAKE) -f b.mk"
+  files: &settings { c.mk: "F = -lineinfo\n", plain.mk: "F =\n", b.mk: "-include c.mk\na.o: ; nvcc $F -c a.cu\n" }
+  status: 2
+  says: may change `c.mk`
+- name: a file is replaced by install
+  makefile: "all: ; install -m 644 plain.mk c.mk && $(MAKE) -f b.mk"
+  files: *settings
+  status: 2
+- name: a file is replaced by unknown output
+  makefile: "all: ; probe F= > c.mk && $(MAKE) -f b.mk"
+  files: *settings
+  status: 2
+- name: a file is removed
+  makefile: "all: ; rm -f c.mk && $(MAKE) -f b.mk"
+  files: *settings
+  status: 1
+- name: appending keeps the text on disk
+  makefile: "all: ; echo X=1 >> c.mk && $(MAKE) -f b.mk"
+  files: *settings
+  status: 0
+
+# The evaluator's shortcuts.
+- name: a branch that the compiler would reject is discarded
+  makefile: "all: a.o\nF = -lineinfo\nifeq ($(shell probe no),yes)\nF += -arch=volta\nendif"
+  status: 0
+- name: a recursive macro gets the result for its own arguments
+  makefile: "all: a.o\nlast = $(if $(word 2,$1),$(call last,$(wordlist 2,9,$1)),$1)\nA := $(call last,-w -lineinfo)\nF := $(call last,-lineinfo -w)"
+  status: 1
+- name: a recursive macro sees the current value of a variable
+  makefile: "all: a.o\nX = -lineinfo\nget = $(if $1,$(call get,),$X)\nF = $(call get,1)\nA := $F\nX ="
+  status: 1
+- name: an unknown condition chooses the program through a list
+  makefile: "N := 1\nifeq ($(shell probe gpu),gpu)\nN := 2\nendif\nL := true nvcc\nT := $(word $N,$L)\nall: ; $T -c a.cu"
+  status: 2
+- name: another run of make has built the prerequisite
+  makefile: "all: ; $(MAKE) -f one.mk && $(MAKE) -f two.mk"
+  files: { one.mk: "x.la: ; touch x.la", two.mk: "app: x.la ; true\n%.la: %.cu ; nvcc -c $<" }
+  status: 0

@@ -138,3 +138,33 @@
     alias cc=nvcc; nvcc -lineinfo -c a.cu
   status: 2
   says: "aliases are not expanded"
+
+# What hides a command or changes it later.
+- script: |-
+    nvcc -lineinfo -c a.cu; command_not_found_handle() { nvcc -c src/b.cu; }; missing
+  status: 2
+- script: |-
+    nvcc -lineinfo -c a.cu; b() { nvcc -c src/b.cu; }; for f in $(declare -F | cut -c12-); do $f; done
+  status: 2
+- script: |-
+    shopt -s expand_aliases; alias nvcc='nvcc -lineinfo'
+    nvcc -c a.cu
+  status: 2
+- script: |-
+    trap 'F=' DEBUG; F=-lineinfo; nvcc $F -c a.cu
+  status: 2
+- script: |-
+    nvcc $({ echo -lineinfo >&3; } 3>&1) -c a.cu
+  status: 2
+- script: |-
+    echo -lineinfo > o; truncate -s 0 o; nvcc $(cat o) -c a.cu
+  status: 2
+- script: |-
+    echo -lineinfo > o.txt; python3 -c "open('o.txt', 'w')"; nvcc -optf o.txt -c a.cu
+  status: 2
+- script: |-
+    nvcc -lineinfo -c a.cu; set -f; for f in *.cu; do [ -e "$f" ] && nvcc -c $f; done
+  status: 0
+- script: |-
+    F=-lineinfo; [ -x a.cu ] || F=; nvcc $F -c a.cu
+  status: 2

@@ -487,3 +487,40 @@ fn the_configurations_are_those_that_cmake_generated() {
         "{report}"
     );
 }
+
+#[test]
+fn a_debug_fix_names_the_configuration() {
+    let project = with_ninja(
+        "add_executable(wave a.cu)\n",
+        "",
+        "CMAKE_BUILD_TYPE:STRING=Debug\n",
+    );
+    let after = fixed(&project, &["--goal", "debug", "--unsafe-fixes"]);
+    assert!(
+        after.contains("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:Debug>>:-G>"),
+        "{after}"
+    );
+}
+
+#[test]
+fn a_fix_for_the_cxx_language_needs_the_same_compiler() {
+    let listfile = "add_executable(wave a.cpp)\n";
+    let fixed_with = |compiler: &str| {
+        let project = configured(
+            listfile,
+            "Ninja",
+            &format!("CMAKE_CXX_COMPILER:FILEPATH={compiler}\n"),
+        );
+        let manifest = ninja("", "CMakeFiles/wave.dir")
+            .replace("nvcc -forward-unknown-to-host-compiler", "nvcc_wrapper");
+        project.write(
+            "build/build.ninja",
+            manifest.replace("-x cu", "-MT $out").replace(".cu", ".cpp"),
+        );
+        fixed(&project, &[])
+    };
+    let guard =
+        "$<COMPILE_LANGUAGE:CXX>,$<BOOL:$<FILTER:${CMAKE_CXX_COMPILER},INCLUDE,nvcc_wrapper>>";
+    assert!(fixed_with("/opt/nvcc_wrapper").contains(guard));
+    assert_eq!(fixed_with("/usr/bin/g++"), listfile);
+}

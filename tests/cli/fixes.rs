@@ -519,3 +519,42 @@ fn a_corrected_line_keeps_what_is_unknown_as_it_is_written() {
         "ncu --import-source yes -o 'my runs/'\"$(date +%s)\" ./app $(hostname)"
     );
 }
+
+#[test]
+fn a_fix_reaches_no_host_compiler_in_another_branch() {
+    let project = with_makefile(
+        "GPU ?= 1\nCXXFLAGS = -O3\nifeq ($(GPU),1)\nCXX = nvcc\nCXXFLAGS += -x cu\nendif\napp: ; $(CXX) $(CXXFLAGS) main.cpp\n",
+    );
+    assert_fix_replaces(&project, "Makefile", &[], "-x cu", "-x cu -lineinfo");
+}
+
+#[test]
+fn a_fix_goes_into_no_list_of_libraries() {
+    let project = with_makefile(
+        "LIBS =\nall: a b\na: ; nvcc k.cu -o a $(LIBS)\nb: ; nvcc k.cu -o b $(LIBS)\n",
+    );
+    assert_fix_replaces(&project, "Makefile", &[], "nvcc", "nvcc -lineinfo");
+}
+
+#[test]
+fn a_shared_include_is_fixed_once() {
+    let (project, own) = (Project::new(), "NVFLAGS := -DOWN\ninclude ../common.mk\n");
+    project.write("common.mk", format!("NVFLAGS += -O3\n{RULE}"));
+    for name in ["a", "b"] {
+        project
+            .write(&format!("{name}/Makefile"), own)
+            .write(&format!("{name}/k.cu"), "");
+    }
+    assert_fix_replaces(&project, "common.mk", &[], "-O3", "-O3 -lineinfo");
+    assert_eq!(
+        [read(&project, "a/Makefile"), read(&project, "b/Makefile")],
+        [own, own]
+    );
+}
+
+#[test]
+fn a_debug_fix_stays_in_the_debug_branch() {
+    let project = with_flags("NVFLAGS = -w\nifeq ($(DEBUG),1)\nNVFLAGS += -g\nendif\n");
+    let arguments = ["--goal", "debug", "--unsafe-fixes", "--make-arg", "DEBUG=1"];
+    assert_fix_replaces(&project, "Makefile", &arguments, "-g\n", "-g -G\n");
+}

@@ -726,24 +726,77 @@ fn conditions(count: usize, body: &str, recipe: &str) -> String {
 
 #[test]
 fn worlds() {
-    assert_refused(&check("Makefile", conditions(WORLDS, "A = 1", "")), WORLDS);
+    assert_refused(
+        &check(
+            "Makefile",
+            conditions(WORLDS, "A = 1", "\t$A\n").replace("A = 1", "A = $B"),
+        ),
+        WORLDS,
+    );
+    // Conditions that reach no command are not explored.
+    assert_eq!(check("Makefile", conditions(WORLDS, "A = 1", "")).status, 0);
+}
+
+/// Recipe lines that make a build count as large. Each costs more than 100 units.
+fn large_recipe() -> String {
+    repeated(LARGE_BUILD / 100, |n| format!("\tgcc -c {n}.c\n"))
 }
 
 #[test]
 fn combinations_are_assumed_away_when_they_are_many_or_the_build_is_large() {
-    let assumes = |count: u32, programs| {
-        let recipe = repeated(programs, |n| format!("\tgcc -c {n}.c\n"));
-        let report = check("Makefile", conditions(count as usize, "A = 1", &recipe));
+    let assumes = |count: u32, recipe: &str| {
+        let recipe = format!("\tnvcc -lineinfo $A -c b.cu\n{recipe}");
+        let report = check("Makefile", conditions(count as usize, "A = -w", &recipe));
         assert_eq!(report.status, 0, "{report}");
         report.json["summary"]
             .to_string()
             .contains("do not interact")
     };
     let most = COMBINED_WORLDS.ilog2();
-    assert_eq!([assumes(most, 0), assumes(most + 1, 0)], [false, true]);
-    assert_eq!(
-        [assumes(2, LARGE_BUILD - 2), assumes(2, LARGE_BUILD)],
-        [false, true]
+    assert_eq!([assumes(most, ""), assumes(most + 1, "")], [false, true]);
+    assert!(assumes(2, &large_recipe()));
+}
+
+#[test]
+fn in_a_large_build_one_condition_does_not_hide_another() {
+    let settings = "F = -lineinfo\nifeq ($(shell probe 1),y)\nF = -w\nendif\nifeq ($(shell probe 2),y)\nF += -lineinfo\nendif\n";
+    let makefile = format!("{settings}all:\n\tnvcc $F -c a.cu\n{}", large_recipe());
+    assert_eq!(check("Makefile", makefile).status, 2);
+}
+
+#[test]
+fn alternative_names() {
+    let variables = repeated(ALTERNATIVE_NAMES + 1, |n| format!("F_{n} = -w\n"));
+    let makefile = variables + "all: ; nvcc -lineinfo $(F_$(shell probe)) a.cu\n";
+    assert_refused(&check("Makefile", makefile), ALTERNATIVE_NAMES);
+}
+
+#[test]
+fn advice_work() {
+    let advises = |programs: usize| {
+        let recipe = repeated(programs, |n| format!("\tgcc -c {n}.c\n"));
+        let makefile =
+            format!("ifdef PROFILE\nF = -lineinfo\nendif\nall:\n\tnvcc $F -c a.cu\n{recipe}");
+        check("Makefile", makefile)
+            .json
+            .to_string()
+            .contains("own switch")
+    };
+    assert_eq!([advises(1), advises(ADVICE_WORK / 100)], [true, false]);
+}
+
+#[test]
+#[ignore = "searches 256 MiB"]
+fn include_work() {
+    let project = Project::new();
+    project.write("Makefile", "all: ; nvcc -lineinfo -c a.cu b.cu\n");
+    for name in ["a.cu", "b.cu", "unseen.cu"] {
+        lengthen(project.write(name, ""), name, INCLUDE_WORK as u64);
+    }
+    let summary = capped(&project, &["check"]).json["summary"].to_string();
+    assert!(
+        summary.contains(&format!("limit of {INCLUDE_WORK}")),
+        "{summary}"
     );
 }
 

@@ -98,8 +98,15 @@ impl Announcements {
             .then(|| locate::compiled_source(text))
             .flatten()
         {
-            Some(file) if !indirect::is_hip(text) => self.add(number, text, file, Announcer::Wrapper),
-            Some(file) if !self.hip_sources.may_hold(file_name(file)) && self.has_room_for(number, file) => self.hip_sources.add(file_name(file)),
+            Some(file) if !indirect::is_hip(text) => {
+                self.add(number, text, file, Announcer::Wrapper)
+            }
+            Some(file)
+                if !self.hip_sources.may_hold(file_name(file))
+                    && self.has_room_for(number, file) =>
+            {
+                self.hip_sources.add(file_name(file))
+            }
             _ => {}
         }
     }

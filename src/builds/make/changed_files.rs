@@ -15,7 +15,8 @@ impl World<'_> {
         };
         let name = program_name(program);
         let is_in_place = |word: &Word| regex!(r"^(-[Enprsw0]*i|--in-place)").is_match(word);
-        let edits = matches!(name, "sed" | "gsed" | "perl") && arguments.iter().any(is_in_place);
+        let edits = name == "patch"
+            || matches!(name, "sed" | "gsed" | "perl") && arguments.iter().any(is_in_place);
         if let ("install" | "rsync" | "cp" | "mv", [_, .., last]) = (name, arguments) {
             // The shell has already followed a plain copy of a small file.
             let path = resolve(call.directory, last);
@@ -29,11 +30,13 @@ impl World<'_> {
         for (before, word) in call.words.iter().zip(arguments) {
             let path = resolve(call.directory, word);
             // An unknown program usually reads the project's files, but may write those of the build.
-            let is_changed = self.collector.written(&path).is_some() || (edits || name == "rm") && self.files.exists(&path);
+            let is_changed = self.collector.written(&path).is_some()
+                || (edits || name == "rm") && self.files.exists(&path);
             if is_changed {
                 self.change(&path, program);
             }
-            let is_code = matches!(before.as_str(), "-c" | "-e") && regex!(r#"write|['"][wa]b?['"]|>"#).is_match(word);
+            let is_code = matches!(before.as_str(), "-c" | "-e")
+                && regex!(r#"write|['"][wa]b?['"]|>"#).is_match(word);
             for quoted in word.split(['\'', '"']).skip(1).filter(|_| is_code) {
                 if !extension(quoted).is_empty() && !quoted.contains([' ', '(', ')']) {
                     self.change(&resolve(call.directory, quoted), program);
@@ -53,18 +56,33 @@ impl World<'_> {
 
     /// Accounts for a file that is read from disk, although an earlier step may have changed it.
     pub(super) fn account_for_change(&mut self, path: &Path, text: &str) {
-        let Some(written) = self.collector.written(path).filter(|_| !self.is_aside()).cloned() else {
+        let Some(written) = self
+            .collector
+            .written(path)
+            .filter(|_| !self.is_aside())
+            .cloned()
+        else {
             return;
         };
         let name = path.file_name().unwrap_or_default().display();
         // A file that the build generates is usually the same as the last time.
-        let decides = LINE_FLAGS.iter().chain(&DEBUG_FLAGS).any(|flag| text.contains(flag));
+        let decides = LINE_FLAGS
+            .iter()
+            .chain(&DEBUG_FLAGS)
+            .any(|flag| text.contains(flag));
         let changer = self.changed_files.get(path).cloned();
         if changer.is_none() && !decides {
-            return self.assume(format!("the build generates `{name}` again with the same flags"));
+            return self.assume(format!(
+                "the build generates `{name}` again with the same flags"
+            ));
         }
-        let message = format!("an earlier step may change `{name}` before the build reads it; check the files that it builds, or a verbose build log");
-        self.cannot_check(&changer.or(written.unknowns().next()).unwrap_or_default(), Error::hidden(message));
+        let message = format!(
+            "an earlier step may change `{name}` before the build reads it; check the files that it builds, or a verbose build log"
+        );
+        self.cannot_check(
+            &changer.or(written.unknowns().next()).unwrap_or_default(),
+            Error::hidden(message),
+        );
         self.lacks_text = true;
     }
 }

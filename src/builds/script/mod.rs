@@ -202,7 +202,9 @@ impl Runner<'_, '_> {
 
 impl Host for Runner<'_, '_> {
     fn run(&mut self, mut call: Call) -> Outcome {
-        if Program::named(&call.words[0]).is_none() && !call.words[0].contains('/') {
+        if matches!(Program::named(&call.words[0]), None | Some(Program::Nvcc))
+            && !call.words[0].contains('/')
+        {
             let inherited = self
                 .parent
                 .variable("PATH")
@@ -267,9 +269,13 @@ impl Host for Runner<'_, '_> {
     }
 
     /// A missing file gives an unknown result, because the build may create it before the test
-    /// runs.
+    /// runs. It does not create one whose name is an unmatched pattern.
     fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
-        emulated::has_file(self.parent.world(), test, path).then_some(true)
+        let holds = emulated::has_file(self.parent.world(), test, path);
+        let is_pattern = path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().contains(&b'*'));
+        (holds || is_pattern).then_some(holds)
     }
 
     fn glob(&mut self, directory: &Path, pattern: &str) -> Vec<String> {

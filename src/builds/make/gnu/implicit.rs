@@ -41,13 +41,22 @@ impl Make<'_, '_> {
             .iter()
             .filter(|(_, pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some());
         // Most folders lack the file, and their listings show that without resolving a path.
-        let (world, directory, listings) = (&*self.world, &self.directory, &mut self.database.listings);
-        let is_listed = !name.contains('/') && !world.options.run_shell && !world.collector.has_written_any(name);
+        let (world, directory, listings) =
+            (&*self.world, &self.directory, &mut self.database.listings);
+        let is_listed = !name.contains('/')
+            && !world.options.run_shell
+            && !world.collector.has_written_any(name);
         let mut may_hold = |folder: &Word| {
             if !listings.contains_key(folder.as_str()) {
-                listings.insert(folder.as_str().to_owned(), world.files.list(&resolve(directory, folder)));
+                listings.insert(
+                    folder.as_str().to_owned(),
+                    world.files.list(&resolve(directory, folder)),
+                );
             }
-            !is_listed || listings[folder.as_str()].binary_search_by(|entry| entry.as_str().cmp(name)).is_ok()
+            !is_listed
+                || listings[folder.as_str()]
+                    .binary_search_by(|entry| entry.as_str().cmp(name))
+                    .is_ok()
         };
         let folder = applying
             .flat_map(|(_, _, folders)| folders)

@@ -48,6 +48,10 @@ pub(crate) fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
         "-d" => found.is_dir(),
         "-f" => found.is_file(),
         "-s" => found.len() > 0,
+        #[cfg(unix)]
+        "-x" => std::os::unix::fs::MetadataExt::mode(&found) & 0o111 != 0,
+        "-L" | "-h" => path.is_symlink(),
+        "-b" | "-c" | "-p" | "-S" => !found.is_file() && !found.is_dir(),
         _ => true,
     });
     holds && !world.changed_files.contains_key(path) || assume_toolkit(world, path)
