@@ -120,11 +120,24 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     }
     // Keep the top-level Makefile even if another Makefile includes it. It may have its own
     // targets.
-    for build in builds
+    let judged: FxHashSet<PathBuf> = builds
+        .iter()
+        .filter(|build| build.device_compiles().next().is_some())
+        .map(|build| loader.folder_of(&build.path).to_owned())
+        .collect();
+    for mut build in builds
         .into_iter()
         .filter(|build| !reached.contains(&build.path) || build.path.parent() == Some(folder))
     {
-        if build.commands.is_empty() && build.coverage.unchecked.is_empty() {
+        // Like a Makefile that is switched off, it is an optional part of the build above it.
+        let is_optional = build.path.ancestors().any(|above| judged.contains(above));
+        if is_optional
+            && build.commands.is_empty()
+            && build.project().is_some_and(|project| project.is_refused)
+        {
+            build.coverage.unchecked.clear();
+            loaded.coverage.skip(&build.path, Skip::NeedsArguments);
+        } else if build.commands.is_empty() && build.coverage.unchecked.is_empty() {
             loaded.coverage.skip(&build.path, Skip::NoCudaGoal);
         }
         _ = loaded.add(build);

@@ -380,3 +380,17 @@ fn a_switch_is_named_beside_an_unconfigured_project() {
     );
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 0);
 }
+
+#[test]
+fn a_makefile_that_needs_arguments_fails_unless_it_is_an_optional_part() {
+    let project = passing();
+    project
+        .write(
+            "extra/Makefile",
+            "ifndef MODE\n$(error set MODE)\nendif\nall: ; nvcc -c e.cu\n",
+        )
+        .write("extra/e.cu", "__global__ void e() {}\n");
+    let report = project.json(&["check"]);
+    assert_eq!((report.status, unseen(&report)), (0, vec!["extra/e.cu"]));
+    assert_eq!(project.run(&["check", "extra"]).status, 2);
+}

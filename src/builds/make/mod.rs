@@ -50,6 +50,8 @@ pub(crate) struct Project {
     pub work: usize,
     /// Whether an evaluation exceeded the work limit. If so, evaluating again cannot verify a fix.
     pub is_cut_short: bool,
+    /// Whether every evaluation ended in `$(error)`.
+    pub is_refused: bool,
     /// The number of items that could not be checked. A fix must not increase it.
     pub unchecked: usize,
 }
@@ -100,7 +102,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             .then(|| explorer.next(&trace.influence, work < 4 * MAKE_WORK))
             .flatten();
     }
-    if let Some(refusal) = refusal.filter(|_| merged.is_empty()) {
+    let is_refused = merged.is_empty();
+    if let Some(refusal) = refusal.filter(|_| is_refused) {
         merged.add(refusal);
     }
     let Merged {
@@ -128,6 +131,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         evaluations,
         work,
         is_cut_short,
+        is_refused,
         unchecked,
     }));
     build
