@@ -14,7 +14,7 @@ use crate::toolchain::{
     Surroundings, program_name,
 };
 use regex::regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -25,6 +25,7 @@ pub(crate) struct Collector<'a> {
     files: &'a Files,
     /// Files that the build itself writes, such as options files.
     written: FxHashMap<PathBuf, Word>,
+    written_names: FxHashSet<std::ffi::OsString>,
     options_files: FxHashMap<PathBuf, Result<Vec<Word>, String>>,
     images: FxHashMap<PathBuf, DisassemblerInput>,
     /// Whether `FLAGS_VARIABLES` from the linter's environment apply. They apply to a build file,
@@ -45,6 +46,7 @@ impl<'a> Collector<'a> {
             build,
             files,
             written: FxHashMap::default(),
+            written_names: FxHashSet::default(),
             options_files: FxHashMap::default(),
             images: FxHashMap::default(),
             inherits_environment,
@@ -81,8 +83,9 @@ impl<'a> Collector<'a> {
         !self.options_files.is_empty()
     }
 
+    /// Whether the build has written a file with this name in any folder.
     pub(crate) fn has_written_any(&self, name: &str) -> bool {
-        self.written.keys().any(|path| path.ends_with(name))
+        self.written_names.contains(std::ffi::OsStr::new(name))
     }
 
     pub(crate) fn written(&self, path: &Path) -> Option<&Word> {
@@ -352,6 +355,8 @@ impl Host for Collector<'_> {
         } else {
             whole
         };
+        self.written_names
+            .extend(path.file_name().map(ToOwned::to_owned));
         self.written.insert(path.to_owned(), kept);
     }
 }

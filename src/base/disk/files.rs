@@ -79,12 +79,15 @@ impl Files {
             path.parent(),
             path.file_name().and_then(|name| name.to_str()),
         ) {
-            (Some(folder), Some(name)) => self
-                .list(folder)
-                .binary_search_by(|entry| entry.as_str().cmp(name))
-                .is_ok(),
+            (Some(folder), Some(name)) => self.exists_in(folder, name),
             _ => path.exists(),
         }
+    }
+
+    pub(crate) fn exists_in(&self, folder: &Path, name: &str) -> bool {
+        self.list(folder)
+            .binary_search_by(|entry| entry.as_str().cmp(name))
+            .is_ok()
     }
 
     /// Runs a project's shell command once and caches the output. Used only with `--run-shell`.

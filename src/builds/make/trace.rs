@@ -38,6 +38,7 @@ pub(crate) struct Trace {
     pub has_hidden_step: bool,
     pub(super) influence: Influence,
     pub tests: Tests,
+    conditions_read: FxHashSet<Span>,
     /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
@@ -161,7 +162,12 @@ impl Trace {
     }
 
     pub(crate) fn continue_conditional(&mut self, condition: &Word) {
-        self.switches.extend(settings(condition));
+        if condition
+            .span()
+            .is_some_and(|span| self.conditions_read.insert(span))
+        {
+            self.switches.extend(settings(condition));
+        }
         self.open
             .last_mut()
             .into_iter()

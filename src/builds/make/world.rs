@@ -138,6 +138,11 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn exists(&self, directory: &Path, name: &str) -> bool {
+        // The search for implicit rules asks for thousands of missing files.
+        let is_plain = !name.contains(['/', '\\']) && !matches!(name, "" | "." | "..");
+        if is_plain && !self.collector.has_written_any(name) {
+            return self.files.exists_in(directory, name);
+        }
         let path = resolve(directory, name);
         self.files.exists(&path) || self.collector.written(&path).is_some()
     }

@@ -259,7 +259,8 @@ fn split_arguments(text: &Word, open: u8, most: usize) -> Vec<Word> {
     let (mut arguments, mut from, mut depth) = (Vec::new(), 0, 0usize);
     for at in memchr::memchr3_iter(open, close, b',', text.as_bytes()) {
         match text.as_bytes()[at] {
-            b',' if depth == 0 && arguments.len() + 1 < most => {
+            _ if arguments.len() + 1 == most => break,
+            b',' if depth == 0 => {
                 arguments.push(text.slice(from..at));
                 from = at + 1;
             }
