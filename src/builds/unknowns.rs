@@ -71,7 +71,10 @@ pub(crate) fn yields_sources(word: &Word) -> bool {
 
 /// Whether the text of an unknown command has a flag for line information, which it may print.
 pub(crate) fn names_line_flag(word: &Word) -> bool {
-    let flag = regex!(r"(?-u)-lineinfo|-line-info|\s-G\b|--device-debug");
     let mut calls = word.unknowns().filter_map(|unknown| unknown.span());
-    calls.any(|call| flag.is_match(call.text()))
+    calls.any(|call| has_line_flag(call.text()))
+}
+
+pub(super) fn has_line_flag(text: &str) -> bool {
+    regex!(r"(?-u)-lineinfo|-line-info|\s-G\b|--device-debug").is_match(text)
 }

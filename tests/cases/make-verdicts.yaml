@@ -162,6 +162,10 @@
   makefile: "X := $(shell nvcc -c k.cu -o k.o)"
   files: { k.cu: "__global__ void k() {}" }
   status: 1
+- name: a script that prints architectures also has the flag
+  makefile: "all: a.o\nARCH := $(shell sh arch.sh)\nF = $(ARCH)"
+  files: { arch.sh: "echo -w -lineinfo" }
+  status: 2
 
 # Files that a step changes before the build reads them.
 - name: a file is edited in place

@@ -3,8 +3,9 @@
 
 use super::world::World;
 use crate::base::{Error, Traced, Word, extension, resolve};
+use crate::builds::unknowns::has_line_flag;
 use crate::shell::{Call, Host};
-use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, Program, program_name};
+use crate::toolchain::{Program, program_name};
 use regex::regex;
 use std::path::Path;
 
@@ -66,12 +67,8 @@ impl World<'_> {
         };
         let name = path.file_name().unwrap_or_default().display();
         // A file that the build generates is usually the same as the last time.
-        let decides = LINE_FLAGS
-            .iter()
-            .chain(&DEBUG_FLAGS)
-            .any(|flag| text.contains(flag));
         let changer = self.changed_files.get(path).cloned();
-        if changer.is_none() && !decides {
+        if changer.is_none() && !has_line_flag(text) {
             return self.assume(format!(
                 "the build generates `{name}` again with the same flags"
             ));

@@ -11,6 +11,7 @@ use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
 use super::make::gnu::{self, MakeArguments};
 use super::make::trace::places_between;
 use super::make::world::{Caller, World};
+use super::unknowns::has_line_flag;
 use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word};
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::toolchain::{Program, is_host_compiler};
@@ -102,6 +103,18 @@ fn run_in_query(world: &mut World, call: Call) {
         world.collector.build.cannot_check(error);
     }
     world.collector.is_querying = was_querying;
+}
+
+/// The output of a script is unknown. A guess about it, such as that it holds only architectures,
+/// is not safe if the script has a line flag.
+fn account_for_printed_flag(world: &mut World, name: &Word, text: &str) {
+    if has_line_flag(text) {
+        let message = format!(
+            "the output of `{name}` is unknown without running it, and it may contain a line flag; for a Makefile that you trust, pass `--run-shell`"
+        );
+        world.cannot_check(name, Error::unknown(message));
+        world.lacks_text = true;
+    }
 }
 
 impl Runner<'_, '_> {
@@ -240,7 +253,16 @@ impl Host for Runner<'_, '_> {
         let result = match script {
             Some(script) => {
                 world.note_step(call.directory, &call.words);
-                self.start_script(script.words, &script.text, call)
+                let (name, known) = (
+                    script.words[0].clone(),
+                    world.collector.build.commands.len(),
+                );
+                let result = self.start_script(script.words, &script.text, call);
+                let world = self.parent.world();
+                if world.collector.is_querying && world.collector.build.commands.len() == known {
+                    account_for_printed_flag(world, &name, &script.text);
+                }
+                result
             }
             None => self.start_make(call),
         };
