@@ -166,6 +166,20 @@
   makefile: "all: a.o\nARCH := $(shell sh arch.sh)\nF = $(ARCH)"
   files: { arch.sh: "echo -w -lineinfo" }
   status: 2
+- name: an unknown argument of make can set a variable
+  makefile: "all: ; $(MAKE) $(shell probe F=-lineinfo) a.o"
+  status: 2
+- name: with -e a Makefile cannot add to its own flags
+  makefile: "all: ; $(MAKE) -e -f b.mk"
+  files: { b.mk: "MAKEFLAGS += F=-w\nF = -lineinfo\na.o: ; nvcc $F -c a.cu\n" }
+  status: 0
+- name: exporting all variables does not export the default goal
+  makefile: "export\nall: ; $(MAKE) -f b.mk"
+  files: { b.mk: "a.o: ; nvcc -c a.cu\n" }
+  status: 1
+- name: an unknown pattern does not remove other unknown text
+  makefile: "all: a.o\nF = $(patsubst $(shell probe -O2)%,,$(shell probe -lineinfo))"
+  status: 2
 
 # Files that a step changes before the build reads them.
 - name: a file is edited in place

@@ -112,11 +112,16 @@ impl Make<'_, '_> {
     /// Keeps the effect of `unexport`, and a value from the command line.
     fn define_flags(&mut self, name: &str, value: Word, recursive: bool) {
         let old = self.variables.global.get(name);
+        // With `-e`, the Makefile cannot change its own flags.
+        let origin = match self.arguments.has(&['e']) {
+            true => Origin::EnvironmentOverride,
+            false => Origin::File,
+        };
         if old.is_none_or(|old| old.origin != Origin::CommandLine) {
             let variable = MakeVariable {
                 recursive,
                 export: old.and_then(|old| old.export).or(Some(true)),
-                ..MakeVariable::simple(value, Origin::File)
+                ..MakeVariable::simple(value, origin)
             };
             self.variables.global.insert(name.to_owned(), variable);
         }

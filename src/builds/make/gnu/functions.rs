@@ -173,6 +173,8 @@ pub(crate) fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, 
         };
         match from
             .stem(word)
+            // Two unknown texts look the same, but that is no match.
+            .filter(|_| from.before.is_known() || !is_wholly_unknown(word))
             .or_else(|| open_stem().filter(|_| maps_files && word.ends_with(UNKNOWN)))
         {
             Some(stem) => to.fill_into(&word.part(stem), out),

@@ -74,6 +74,10 @@ impl Make<'_, '_> {
         if goals.iter().all(|goal| is_wholly_unknown(goal)) {
             goals.extend(words(&self.value_of(".DEFAULT_GOAL")?).take(1));
         }
+        // It may also set any variable.
+        self.world.lacks_text |= goals
+            .iter()
+            .any(|goal| is_wholly_unknown(goal) && !crate::builds::yields_paths(goal));
         for goal in goals.into_iter().map(normalized) {
             let is_known = self.database.phony.contains(goal.as_str())
                 || self.exists(&goal)

@@ -131,6 +131,8 @@ impl Variables {
         marked.unwrap_or(
             variable.origin == Origin::CommandLine
                 || (self.export_all
+                    // make exports only names that a shell accepts, and so not `.DEFAULT_GOAL`.
+                    && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
                     && !matches!(variable.origin, Origin::Default | Origin::Automatic)),
         )
     }
