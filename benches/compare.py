@@ -45,7 +45,7 @@ def built(variable: str, *target: str) -> str:
         return os.environ[variable]
     command = ["cargo", "build", "--release", "--locked", "--message-format=json", *target]
     messages = map(json.loads, subprocess.check_output(command, cwd=ROOT, text=True).splitlines())
-    return next(m["executable"] for m in messages if m.get("executable") and m["target"]["name"] == target[-1])
+    return next(str(m["executable"]) for m in messages if m.get("executable") and m["target"]["name"] == target[-1])
 
 
 def cached(name: str, make: Callable[[Path], object]) -> str:
