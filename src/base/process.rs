@@ -37,13 +37,8 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
     let started = Instant::now();
     let time_left = || limit.saturating_sub(started.elapsed());
     let too_slow = || Error::limit("its run time", format!("{} seconds", limit.as_secs()));
-    let text = |reader: Receiver<std::io::Result<Vec<u8>>>| match reader.recv_timeout(time_left()) {
-        Ok(Err(error)) => Err(error.into()),
-        Ok(Ok(bytes)) if bytes.len() as u64 <= PROCESS_OUTPUT_BYTES => {
-            Ok(decoded(&bytes).into_owned())
-        }
-        Ok(_) => Err(Error::too_large("its output", PROCESS_OUTPUT_BYTES)),
-        Err(_) => Err(too_slow()),
+    let text = |reader: Receiver<Result<String>>| {
+        reader.recv_timeout(time_left()).map_err(|_| too_slow())?
     };
     let readers = (reader(child.stdout.take()), reader(child.stderr.take()));
     let (output, errors) = (text(readers.0)?, text(readers.1)?);
@@ -56,14 +51,22 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
 }
 
 /// Each pipe gets a thread, because a full pipe would block the program.
-fn reader(pipe: Option<impl Read + Send + 'static>) -> Receiver<std::io::Result<Vec<u8>>> {
+fn reader(pipe: Option<impl Read + Send + 'static>) -> Receiver<Result<String>> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let result = pipe?.take(PROCESS_OUTPUT_BYTES + 1).read_to_end(&mut bytes);
-        sender.send(result.map(|_| bytes)).ok()
-    });
+    std::thread::spawn(move || sender.send(read_text(pipe?)).ok());
     receiver
+}
+
+fn read_text(mut pipe: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    // One more byte in the same buffer would double its size.
+    pipe.by_ref()
+        .take(PROCESS_OUTPUT_BYTES)
+        .read_to_end(&mut bytes)?;
+    match pipe.read(&mut [0])? {
+        0 => Ok(decoded(&bytes).into_owned()),
+        _ => Err(Error::too_large("its output", PROCESS_OUTPUT_BYTES)),
+    }
 }
 
 #[cfg(all(test, unix))]

@@ -391,6 +391,6 @@ fn a_makefile_that_needs_arguments_fails_unless_it_is_an_optional_part() {
         )
         .write("extra/e.cu", "__global__ void e() {}\n");
     let report = project.json(&["check"]);
-    assert_eq!((report.status, unseen(&report)), (0, vec!["extra/e.cu"]));
+    assert_eq!((report.status, unseen(&report)), (0, vec!["e.cu"]));
     assert_eq!(project.run(&["check", "extra"]).status, 2);
 }

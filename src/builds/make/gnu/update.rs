@@ -74,10 +74,13 @@ impl Make<'_, '_> {
         if goals.iter().all(|goal| is_wholly_unknown(goal)) {
             goals.extend(words(&self.value_of(".DEFAULT_GOAL")?).take(1));
         }
-        // It may also set any variable.
-        self.world.lacks_text |= goals
-            .iter()
-            .any(|goal| is_wholly_unknown(goal) && !crate::builds::yields_paths(goal));
+        let is_open = |goal: &&Word| is_wholly_unknown(goal) && !crate::builds::yields_paths(goal);
+        if let Some(word) = goals.iter().find(is_open) {
+            self.cannot_read(word, Error::unknown(format!(
+                "`{word}` can give make any goal or variable, and is unknown without running the command; use `--run-shell` to run it"
+            )));
+            goals.retain(|goal| !is_open(&goal));
+        }
         for goal in goals.into_iter().map(normalized) {
             let is_known = self.database.phony.contains(goal.as_str())
                 || self.exists(&goal)
