@@ -996,10 +996,10 @@ fn the_number_of_threads_changes_no_output() {
 fn process_output_bytes() {
     let project = Project::new();
     project.write("Makefile", "all:\n\tnvcc -lineinfo $(shell yes) -c a.cu\n");
-    assert_refused(
-        &capped(&project, &["check", "--run-shell"]),
-        PROCESS_OUTPUT_BYTES,
-    );
+    // While the buffer grows, the allocator reserves addresses for several copies of it.
+    let arguments = ["check", "--run-shell", "--format", "json"];
+    let run = capped_after(&project, "ulimit -S -v 4194304 2>/dev/null", &arguments);
+    assert_refused(&run.report(), PROCESS_OUTPUT_BYTES);
 }
 
 #[test]
