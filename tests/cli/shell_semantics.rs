@@ -29,3 +29,51 @@ fn scripts_run_the_commands_that_bash_runs() {
             .ok_or(format!("{script}\nruns {found:?}"))
     });
 }
+
+#[test]
+fn a_wrapper_or_a_patch_does_not_hide_a_compile() {
+    let python = "#!/usr/bin/env python3\nimport os, sys\n";
+    for (script, file, text, status) in [
+        (
+            "./tools/cc a.cu",
+            "tools/cc",
+            format!("{python}os.execvp('nvcc', sys.argv)\n"),
+            2,
+        ),
+        (
+            "python3 b.py",
+            "b.py",
+            format!("{python}os.execvp(sys.argv[1], ['-c', 'a.cu'])\n"),
+            2,
+        ),
+        (
+            "ln -s bin/nvcc k; ./k -c a.cu",
+            "bin/nvcc",
+            "#!/bin/sh\nexit 0\n".into(),
+            2,
+        ),
+        (
+            "PATH=$PWD/bin:$PATH; nvcc -lineinfo -c a.cu",
+            "bin/nvcc",
+            "#!/bin/sh\nshift; exec /opt/cuda/bin/nvcc \"$@\"\n".into(),
+            1,
+        ),
+        (
+            "patch Makefile p.diff; make",
+            "Makefile",
+            "a.o: ; nvcc -lineinfo -c a.cu\n".into(),
+            2,
+        ),
+    ] {
+        let project = Project::new();
+        project
+            .write("a.cu", "__global__ void a() {}\n")
+            .write(file, text)
+            .write(
+                "build.sh",
+                format!("#!/bin/bash\nnvcc -lineinfo -c ok.cu\n{script}\n"),
+            );
+        let run = project.run(&["check", "build.sh"]);
+        assert_eq!(run.status, status, "{script}\n{run}");
+    }
+}
