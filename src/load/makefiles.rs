@@ -133,6 +133,8 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         let is_optional = build.path.ancestors().any(|above| judged.contains(above));
         if is_optional
             && build.commands.is_empty()
+            // The refusal is one item. Any other is still a gap, and may be its cause.
+            && build.coverage.unchecked.len() == 1
             && build.project().is_some_and(|project| project.is_refused)
         {
             build.coverage.unchecked.clear();

@@ -199,6 +199,14 @@
   makefile: "all: ; rm -f c.mk && $(MAKE) -f b.mk"
   files: *settings
   status: 1
+- name: a file is removed in one branch only
+  makefile: "all: ; if probe; then rm plain.mk; fi; $(MAKE) -f c.mk -f b.mk"
+  files: &override { c.mk: "F = -lineinfo\n", plain.mk: "F =\n", b.mk: "-include plain.mk\na.o: ; nvcc $F -c a.cu\n", gen.pl: "open F, '>plain.mk'; print F 'F ='" }
+  status: 2
+- name: a file is removed and generated again
+  makefile: "all: ; rm -f plain.mk; perl gen.pl; $(MAKE) -f c.mk -f b.mk"
+  files: *override
+  status: 2
 - name: appending keeps the text on disk
   makefile: "all: ; echo X=1 >> c.mk && $(MAKE) -f b.mk"
   files: *settings
@@ -216,6 +224,9 @@
   status: 1
 - name: an unknown condition chooses the program through a list
   makefile: "N := 1\nifeq ($(shell probe gpu),gpu)\nN := 2\nendif\nL := true nvcc\nT := $(word $N,$L)\nall: ; $T -c a.cu"
+  status: 2
+- name: an unknown condition decides whether a compile is only printed
+  makefile: "ifneq ($(shell probe ok),ok)\nEXEC := echo\nendif\nall: ; $(EXEC) nvcc -c a.cu"
   status: 2
 - name: another run of make has built the prerequisite
   makefile: "all: ; $(MAKE) -f one.mk && $(MAKE) -f two.mk"

@@ -558,3 +558,11 @@ fn a_debug_fix_stays_in_the_debug_branch() {
     let arguments = ["--goal", "debug", "--unsafe-fixes", "--make-arg", "DEBUG=1"];
     assert_fix_replaces(&project, "Makefile", &arguments, "-g\n", "-g -G\n");
 }
+
+#[test]
+fn a_switch_is_found_in_each_use_of_a_template() {
+    let template = "define T\nifeq ($$(USE_$1),1)\nall: $2\nendif\nendef\n";
+    let uses = "$(eval $(call T,MPI,))\n$(eval $(call T,GPU,k.o))\n";
+    let run = with_flags(&format!("all:\n{template}{uses}")).run(&["check"]);
+    assert!(run.says("--make-arg USE_GPU=1"), "{run}");
+}

@@ -393,4 +393,9 @@ fn a_makefile_that_needs_arguments_fails_unless_it_is_an_optional_part() {
     let report = project.json(&["check"]);
     assert_eq!((report.status, unseen(&report)), (0, vec!["e.cu"]));
     assert_eq!(project.run(&["check", "extra"]).status, 2);
+    project.write(
+        "extra/Makefile",
+        "include absent.mk\n$(error set MODE)\nall: ; nvcc -c e.cu\n",
+    );
+    assert_eq!(project.run(&["check"]).status, 2);
 }

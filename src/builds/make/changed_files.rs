@@ -22,7 +22,7 @@ impl World<'_> {
             // The shell has already followed a plain copy of a small file.
             let path = resolve(call.directory, last);
             if path.is_file() && self.collector.written(&path).is_none() {
-                self.change(&path, program);
+                self.change(&path, call);
             }
         }
         if name != "rm" && !edits && Program::named(program).is_some() {
@@ -34,25 +34,36 @@ impl World<'_> {
             let is_changed = self.collector.written(&path).is_some()
                 || (edits || name == "rm") && self.files.exists(&path);
             if is_changed {
-                self.change(&path, program);
+                self.change(&path, call);
             }
             let is_code = matches!(before.as_str(), "-c" | "-e")
                 && regex!(r#"write|['"][wa]b?['"]|>"#).is_match(word);
             for quoted in word.split(['\'', '"']).skip(1).filter(|_| is_code) {
                 if !extension(quoted).is_empty() && !quoted.contains([' ', '(', ')']) {
-                    self.change(&resolve(call.directory, quoted), program);
+                    self.change(&resolve(call.directory, quoted), call);
                 }
             }
         }
     }
 
-    fn change(&mut self, path: &Path, program: &Word) {
+    fn change(&mut self, path: &Path, call: &Call) {
+        let program = &call.words[0];
         let text = match program_name(program) {
-            "rm" => Word::default(),
+            "rm" if !call.is_conditional => Word::default(),
             _ => Traced::unknown(program.span()).into(),
         };
         self.collector.write(path, text, false);
         self.changed_files.insert(path.to_owned(), program.clone());
+    }
+
+    /// Whether a step removed the file, and no later one is known to have written it.
+    pub(super) fn is_removed(&self, path: &Path) -> bool {
+        let by_rm = |program: &Word| program_name(program) == "rm";
+        self.changed_files.get(path).is_some_and(by_rm)
+            && self
+                .collector
+                .written(path)
+                .is_some_and(|text| text.is_empty())
     }
 
     /// Accounts for a file that is read from disk, although an earlier step may have changed it.

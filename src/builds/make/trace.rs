@@ -38,7 +38,8 @@ pub(crate) struct Trace {
     pub has_hidden_step: bool,
     pub(super) influence: Influence,
     pub tests: Tests,
-    conditions_read: FxHashSet<Span>,
+    /// The conditions whose settings are already in `switches`.
+    conditions_read: FxHashSet<String>,
     /// The open conditionals, each with its first line and the conditions of its branches so far.
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
@@ -162,10 +163,8 @@ impl Trace {
     }
 
     pub(crate) fn continue_conditional(&mut self, condition: &Word) {
-        if condition
-            .span()
-            .is_some_and(|span| self.conditions_read.insert(span))
-        {
+        if !self.conditions_read.contains(condition.as_str()) {
+            self.conditions_read.insert(condition.as_str().to_owned());
             self.switches.extend(settings(condition));
         }
         self.open

@@ -122,7 +122,8 @@ impl<'a> World<'a> {
     pub(crate) fn read(&mut self, path: &Path) -> Option<Word> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
             self.trace.influence.is_incomplete = true;
-            return Some(text.clone());
+            // A removed file is missing and not empty, because a later step may generate it again.
+            return (!self.is_removed(path)).then(|| text.clone());
         }
         // A file that exists but cannot be read must be reported, not treated as missing.
         let note = |error: &Error| {

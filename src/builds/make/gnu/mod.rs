@@ -193,9 +193,14 @@ fn read_and_update(
                 .define_plain("MAKE_RESTARTS", "1", Origin::Environment);
         }
         make.read_preamble()?;
-        for name in makefiles {
-            make.include(name, false)?;
+        let result = makefiles
+            .iter()
+            .try_for_each(|name| make.include(name, false));
+        if result.is_err() && make.world.has_refused {
+            // A missing file may be the cause of the `$(error)`.
+            make.report_missing_includes();
         }
+        result?;
         make.finish_reading()?;
         if is_restart || !make.remake_includes()? {
             make.report_missing_includes();

@@ -14,6 +14,8 @@ const MOST_ENTRIES: usize = 4096;
 /// count does not depend on what the thread has read before.
 const MOST_WORK: usize = 1 << 15;
 const DISCOUNT: usize = 8;
+/// The size of one key, and of one result.
+const MOST_BYTES: usize = 1 << 15;
 
 /// The text and the origin of the macro and of each argument.
 type Key = Vec<(String, Vec<Span>)>;
@@ -71,7 +73,7 @@ impl Make<'_, '_> {
         };
         text.append_to(out);
         let work = self.world.work - before;
-        if work <= MOST_WORK {
+        if work <= MOST_WORK && text.memory() < MOST_BYTES {
             self.world.work = before + work / DISCOUNT;
             RESULTS.with_borrow_mut(|results| {
                 if results.len() == MOST_ENTRIES {
@@ -90,7 +92,8 @@ impl Make<'_, '_> {
         let words = || arguments.iter().chain([&variable.value]);
         let is_pure = variable.recursive
             && !variable.appends
-            && words().all(|word| word.is_known() && word.len() < MOST_WORK)
+            && words().all(Word::is_known)
+            && words().map(Word::memory).sum::<usize>() < MOST_BYTES
             && is_pure_recursion(name, &variable.value);
         is_pure.then(|| {
             words()
