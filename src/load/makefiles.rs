@@ -118,13 +118,13 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             );
         }
     }
-    // Keep the top-level Makefile even if another Makefile includes it. It may have its own
-    // targets.
     let judged: FxHashSet<PathBuf> = builds
         .iter()
         .filter(|build| build.device_compiles().next().is_some())
         .map(|build| loader.folder_of(&build.path).to_owned())
         .collect();
+    // Keep the top-level Makefile even if another Makefile includes it. It may have its own
+    // targets.
     for mut build in builds
         .into_iter()
         .filter(|build| !reached.contains(&build.path) || build.path.parent() == Some(folder))

@@ -187,7 +187,7 @@ fn visit_routes(source: &Arc<Source>, variables: &FxHashSet<&str>, mut visit: im
     let (mut route, mut starts) = (Route::new(), Vec::new());
     let step = |line: &Word| {
         let (directive, operands) = lines::split_word(line);
-        matches!(directive, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+        lines::opens_conditional(directive)
             .then(|| (Test::of(&operands), !directive.starts_with("ifn")))
     };
     for raw in lines::logical(&Word::whole(source)) {

@@ -87,10 +87,9 @@ impl World<'_> {
         let message = format!(
             "an earlier step may change `{name}` before the build reads it; check the files that it builds, or a verbose build log"
         );
-        self.cannot_check(
+        self.cannot_read(
             &changer.or(written.unknowns().next()).unwrap_or_default(),
             Error::hidden(message),
         );
-        self.lacks_text = true;
     }
 }

@@ -118,6 +118,12 @@ impl<'a> World<'a> {
         self.collector.build.cannot_check(error.at(at.end()));
     }
 
+    /// Reports text that is not known and can set any variable.
+    pub(crate) fn cannot_read(&mut self, at: &Word, error: Error) {
+        self.cannot_check(at, error);
+        self.lacks_text = true;
+    }
+
     /// Returns the contents that the build wrote to the file, or else the contents on disk.
     pub(crate) fn read(&mut self, path: &Path) -> Option<Word> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {

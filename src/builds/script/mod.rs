@@ -112,8 +112,7 @@ fn account_for_printed_flag(world: &mut World, name: &Word, text: &str) {
         let message = format!(
             "the output of `{name}` is unknown without running it, and it may contain a line flag; for a Makefile that you trust, pass `--run-shell`"
         );
-        world.cannot_check(name, Error::unknown(message));
-        world.lacks_text = true;
+        world.cannot_read(name, Error::unknown(message));
     }
 }
 

@@ -29,16 +29,12 @@ impl Conditionals {
     }
 }
 
-fn opens(directive: &str) -> bool {
-    matches!(directive, "ifeq" | "ifneq" | "ifdef" | "ifndef")
-}
-
 impl Make<'_, '_> {
     /// Returns whether `line` was a conditional directive.
     pub(super) fn conditional(&mut self, line: &Word, open: &mut Conditionals) -> Result<bool> {
         let (directive, rest) = lines::split_word(line);
         match directive {
-            _ if opens(directive) => {
+            _ if lines::opens_conditional(directive) => {
                 self.world.trace.enter_conditional(line);
                 let arm = if open.skipping() {
                     Arm::Done
@@ -53,7 +49,9 @@ impl Make<'_, '_> {
                 })?;
                 self.world.trace.continue_conditional(&rest);
                 *arm = match *arm {
-                    Arm::Waiting if opens(lines::split_word(&rest).0) => self.test(&rest)?,
+                    Arm::Waiting if lines::opens_conditional(lines::split_word(&rest).0) => {
+                        self.test(&rest)?
+                    }
                     Arm::Waiting => Arm::Taken,
                     _ => Arm::Done,
                 };

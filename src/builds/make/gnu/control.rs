@@ -159,8 +159,7 @@ impl Make<'_, '_> {
         }
     }
 
-    /// If the text may be empty, this is an unknown condition, and both answers
-    /// are explored.
+    /// If the text may be empty, this is an unknown condition, and both answers are explored.
     pub(super) fn is_empty(&mut self, text: &Word) -> bool {
         text.is_empty()
             || (super::unknown_text::may_be_empty(text)

@@ -57,9 +57,9 @@ pub(crate) struct Database {
     pub pattern_variables: Vec<(PercentPattern, Assignment, Origin, Modifiers)>,
     /// Each `vpath` directive: the pattern as written, the parsed pattern and the directories.
     /// `VPATH` comes last.
+    pub search_paths: Vec<(String, PercentPattern, Vec<Word>)>,
     /// The names in each folder of `search_paths`.
     pub listings: FxHashMap<String, std::sync::Arc<[String]>>,
-    pub search_paths: Vec<(String, PercentPattern, Vec<Word>)>,
     pub recipes: Vec<Rc<Recipe>>,
     pub generated_includes: FxHashSet<String>,
     pub second_expansion: bool,

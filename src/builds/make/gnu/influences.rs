@@ -72,8 +72,6 @@ impl Make<'_, '_> {
     /// Whether `text` may expand to a command that compiles CUDA or starts a build. A variable in it
     /// can change later, unless the text `is_expanded_now`.
     fn may_run_cuda(&self, text: &str, is_expanded_now: bool) -> bool {
-        let names_program =
-            |text: &str| mentions_cuda(text) || text.contains("make") || text.contains(".sh");
         let refers_to_program = |reference: &str| {
             let name = match reference.strip_prefix(['(', '{']) {
                 Some(inner) => inner
@@ -86,10 +84,10 @@ impl Make<'_, '_> {
             name.filter(|name| is_expanded_now && *name != "call")
                 .is_none_or(|name| {
                     let value = self.variables.find(name).map_or("", |found| &found.value);
-                    names_program(value) || value.contains('$')
+                    names_build(value) || value.contains('$')
                 })
         };
-        names_program(text) || text.split('$').skip(1).any(refers_to_program)
+        names_build(text) || text.split('$').skip(1).any(refers_to_program)
     }
 
     /// Whether expanding `text` can define rules, write a makefile or compile.
@@ -103,6 +101,11 @@ impl Make<'_, '_> {
                     .is_none_or(|body| direct.is_match(&body.value) || body.value.contains("call "))
             })
     }
+}
+
+/// Whether shell text names CUDA, make or a script.
+pub(super) fn names_build(text: &str) -> bool {
+    mentions_cuda(text) || text.contains("make") || text.contains(".sh")
 }
 
 /// An assignment changes more than its variable if the name is computed, or if make or a compiler
@@ -127,11 +130,7 @@ pub(super) fn weight_of_recipe(text: &str, has_compiled: bool, has_started_build
         // It would compile without a prefix such as `echo`.
         () if may_compile(text) => Weight::Control,
         // Another branch of the shell text may compile.
-        () if text.contains([';', '|', '&'])
-            && (mentions_cuda(text) || text.contains("make") || text.contains(".sh")) =>
-        {
-            Weight::Control
-        }
+        () if text.contains([';', '|', '&']) && names_build(text) => Weight::Control,
         () => Weight::Host,
     }
 }

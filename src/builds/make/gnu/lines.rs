@@ -64,6 +64,10 @@ pub(crate) fn recipe(line: &Word) -> Word {
     text.into()
 }
 
+pub(crate) fn opens_conditional(directive: &str) -> bool {
+    matches!(directive, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+}
+
 /// The end of the reference whose `$` is at `start`. `None` if it is never closed.
 pub(crate) fn reference_end(text: &str, start: usize) -> Option<usize> {
     let (open, close) = match text[start + 1..].chars().next() {

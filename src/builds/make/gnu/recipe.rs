@@ -1,7 +1,7 @@
 //! Expands a recipe and passes its lines to the shell evaluator.
 
 use super::database::Recipe;
-use super::influences::weight_of_recipe;
+use super::influences::{names_build, weight_of_recipe};
 use super::{Make, lines};
 use crate::base::{Error, UNKNOWN};
 use crate::base::{Result, Traced, Word};
@@ -9,7 +9,7 @@ use crate::builds::environment::{environment, is_inherited};
 use crate::builds::make::influence::{Node, Weight};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
-use crate::toolchain::{Program, mentions_cuda};
+use crate::toolchain::Program;
 
 impl<'a> Parent<'a> for Make<'_, 'a> {
     fn world(&mut self) -> &mut World<'a> {
@@ -117,10 +117,7 @@ impl Make<'_, '_> {
             commands = vec![script.into()];
         }
         if !self.has_posix_shell() {
-            let builds = |command: &&Word| {
-                mentions_cuda(command) || command.contains("make") || command.contains(".sh")
-            };
-            if let Some(command) = commands.iter().find(builds) {
+            if let Some(command) = commands.iter().find(|command| names_build(command)) {
                 let message = format!(
                     "this recipe is run by `{}`, which is not a POSIX shell; check a build log or the output files instead",
                     self.value_of("SHELL")?

@@ -99,8 +99,7 @@ impl Make<'_, '_> {
     /// Reports text that can define any variable or rule.
     pub(super) fn cannot_read(&mut self, at: &Word, error: Error) {
         if !self.speculating {
-            self.world.cannot_check(at, error);
-            self.world.lacks_text = true;
+            self.world.cannot_read(at, error);
         }
     }
 
