@@ -4,7 +4,6 @@ use super::Make;
 use super::lines::{Assignment, AssignmentKind};
 use crate::base::{Result, Word};
 use crate::builds::make::influence::{Node, Weight, weight_of_assignment};
-use crate::builds::steps::may_compile;
 use crate::toolchain::{FLAGS_VARIABLES, mentions_cuda};
 use regex::regex;
 
@@ -127,8 +126,8 @@ pub(super) fn weight_of_recipe(text: &str, has_compiled: bool, has_started_build
         () if has_started_build => Weight::Control,
         () if has_compiled && !text.contains([';', '|', '&', '`']) => Weight::Flags,
         () if has_compiled => Weight::Control,
-        // It would compile without a prefix such as `echo`.
-        () if may_compile(text) => Weight::Control,
+        // It may compile without a prefix such as `echo`.
+        () if mentions_cuda(text) => Weight::Control,
         // Another branch of the shell text may compile.
         () if text.contains([';', '|', '&']) && names_build(text) => Weight::Control,
         () => Weight::Host,
