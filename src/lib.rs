@@ -17,6 +17,7 @@ mod session;
 mod shell;
 mod source_view;
 mod toolchain;
+mod watch;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -1,9 +1,10 @@
 //! Each command as a plain function. Data flows once: load, check, policy, then fixes.
 
 use crate::base::{Coverage, Error, Files, Result};
+use crate::builds::Build;
 use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Patch, Suggestion};
-use crate::load::{Facts, Loader, Settings};
+use crate::load::{Facts, Input, Loader, Settings};
 use crate::policy::baseline::{Baseline, EntryCounts};
 use crate::policy::{self, Policy};
 use crate::rules;
@@ -48,6 +49,22 @@ impl Session {
 
 pub(crate) fn check(session: &Session) -> Analysis<'_> {
     session.diagnose(session.facts(), &session.files)
+}
+
+/// Checks the compiles that `run` saw.
+pub(crate) fn check_watched<'a>(
+    session: &'a Session,
+    mut build: Build,
+    caches: &[PathBuf],
+) -> Analysis<'a> {
+    let mut facts = session.loader().load(caches);
+    facts.unseen_sources.clear();
+    facts.coverage.absorb(std::mem::take(&mut build.coverage));
+    facts.inputs.push(Input {
+        builds: vec![build],
+        ..Input::default()
+    });
+    session.diagnose(session.facts.get_or_init(|| facts), &session.files)
 }
 
 /// Like `check`, but it also reads a program's libraries and the build beside it.

@@ -9,6 +9,8 @@ pub(crate) struct Coverage {
     pub unchecked: IndexSet<Error>,
     pub assumed: IndexSet<String>,
     pub skipped: IndexSet<(PathBuf, Skip)>,
+    /// What `run --add-lineinfo` changed, and what it did not.
+    pub changes: Vec<String>,
     /// The number of findings that were ignored, or whose rule is off.
     pub ignored: usize,
 }
@@ -17,6 +19,7 @@ pub(crate) struct Coverage {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Skip {
     CompilerProbes,
+    FailedCompile,
     VirtualEnvironment,
     Toolkit,
     CargoTarget,
@@ -46,6 +49,7 @@ impl Skip {
     pub(crate) fn message(self) -> &'static str {
         match self {
             Self::CompilerProbes => "compiler probes",
+            Self::FailedCompile => "a compile that failed, in a command that did not",
             Self::VirtualEnvironment => "a virtual environment",
             Self::Toolkit => "a CUDA toolkit",
             Self::CargoTarget => "Cargo's build folder, which is read through Cargo.toml",
@@ -101,6 +105,7 @@ impl Coverage {
         self.unchecked.extend(other.unchecked);
         self.assumed.extend(other.assumed);
         self.skipped.extend(other.skipped);
+        self.changes.extend(other.changes);
     }
 }
 

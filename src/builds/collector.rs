@@ -4,7 +4,7 @@
 use super::image::image_at;
 use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
 use super::unrecognized::{self, Sign};
-use super::{Build, Command, Repackaging};
+use super::{Build, BuildKind, Command, Repackaging};
 use crate::base::{
     BUILD_BYTES, Error, Files, LINE_BYTES, Traced, UNKNOWN, Word, extension, resolve,
 };
@@ -41,7 +41,7 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(build: Build, files: &'a Files) -> Self {
-        let inherits_environment = !matches!(build.kind, super::BuildKind::Log);
+        let inherits_environment = !matches!(build.kind, BuildKind::Log | BuildKind::Run(_));
         Self {
             build,
             files,
@@ -184,7 +184,7 @@ impl<'a> Collector<'a> {
 
     /// Logs are excluded, because the log reader accounts for the lines that it does not understand.
     fn account_for(&mut self, call: &Call) {
-        if matches!(self.build.kind, super::BuildKind::Log) {
+        if matches!(self.build.kind, BuildKind::Log) {
             return;
         }
         let program = &call.words[0];
@@ -315,7 +315,7 @@ impl Host for Collector<'_> {
 
     fn cannot_follow(&mut self, error: Error) {
         // A log shows the commands that such a construct ran.
-        if !matches!(self.build.kind, super::BuildKind::Log) {
+        if !matches!(self.build.kind, BuildKind::Log) {
             self.build.cannot_check(error);
         }
     }

@@ -18,6 +18,7 @@ mod windows;
 
 pub(crate) use collector::Collector;
 pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
+pub(crate) use unrecognized::may_compile_unseen;
 
 use crate::base::{Coverage, Error, Span, Word, resolve};
 use crate::gpu::Version;
@@ -42,6 +43,9 @@ pub(crate) struct Build {
 pub(crate) enum BuildKind {
     Log,
     Database,
+    /// The compiles that `run` saw. It has the command, quoted for a shell, unless that was run with
+    /// `--add-lineinfo`.
+    Run(Option<String>),
     CMake(Box<cmake::Tree>),
     /// A Makefile or script, which can be evaluated again with edits.
     Project(Box<make::Project>),

@@ -14,6 +14,13 @@ pub(super) enum Sign {
     NamesSource,
 }
 
+/// Whether a command with no known device compiler shows a sign that it compiles device code.
+pub(crate) fn may_compile_unseen(words: Vec<Word>) -> bool {
+    let directory = std::path::Path::new("").into();
+    let sign = sign_of(&Call::certain(words, &directory, Vec::new()));
+    matches!(sign, Some(Sign::Compiles(_)))
+}
+
 pub(super) fn sign_of(call: &Call) -> Option<Sign> {
     let (program, arguments) = call.words.split_first()?;
     let role = Program::named(program);

@@ -1,11 +1,12 @@
 //! Builds the diagnostics for the commands of one build.
 
 use super::outputs::Outputs;
-use super::{Diagnostic, Place, Share, cmake, make};
+use super::{Anchor, Diagnostic, Place, Share, cmake, make};
 use crate::base::Coverage;
 use crate::builds::{Build, BuildKind};
 use crate::load::Settings;
 use crate::rules;
+use crate::toolchain::Lines;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
@@ -33,9 +34,33 @@ pub(crate) fn diagnose<'a>(
     let compiles = match &build.kind {
         BuildKind::CMake(tree) => cmake::diagnose(tree, shares),
         BuildKind::Project(project) => make::diagnose(build, project, shares, coverage),
+        BuildKind::Run(command) => grouped(shares, culprit_text)
+            .into_values()
+            .map(|found| of_run(found, command.as_deref()))
+            .collect(),
         _ => grouped(shares, culprit_text).into_values().collect(),
     };
     profiling.chain(compiles).collect()
+}
+
+/// The commands of a run are in no file, so a CI service shows the finding on the first source.
+fn of_run<'a>(mut found: Diagnostic<'a>, command: Option<&str>) -> Diagnostic<'a> {
+    let source = found.affected.iter().find(|item| item.path.is_file());
+    found.anchor = source.map(|source| Anchor {
+        path: source.path.clone(),
+        line: 1,
+    });
+    let is_added = |share: &Share| {
+        let compiler = share.command().invocation.compiler;
+        matches!(share.command().invocation.lines, Lines::Absent)
+            && share.finding.added_words() == [compiler.line_flag()]
+    };
+    if let Some(command) = command.filter(|_| found.shares.iter().all(is_added)) {
+        found.help.push(format!(
+            "with no edit, compile everything again under `lineinfo-lint run --add-lineinfo -- {command}`"
+        ));
+    }
+    found
 }
 
 pub(crate) fn culprit_text(share: &Share) -> Option<String> {

@@ -34,6 +34,16 @@ pub(crate) enum Action {
         #[command(flatten)]
         baselines: Baselines,
     },
+    /// Run a build or a program, check what it compiles, and optionally add line information
+    #[command(after_help = help::RUN)]
+    Run {
+        #[command(flatten)]
+        watching: Watching,
+        #[command(flatten)]
+        gate: Gate,
+        #[command(flatten)]
+        baselines: Baselines,
+    },
     /// Explain what the profiler will show for each kernel, and how to fix it
     #[command(after_help = help::WHY)]
     Why {
@@ -82,7 +92,7 @@ pub(crate) enum Action {
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
 pub(crate) struct Shared {
-    /// The output format. Formats other than human and json are only for check and why
+    /// The output format. Formats other than human and json are only for check, run and why
     #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
     pub format: Format,
     /// A GPU that must run the code: sm_90, 9.0, h100 or native (repeatable)
@@ -133,22 +143,38 @@ pub(crate) struct Detail {
 }
 
 #[derive(Args)]
+pub(crate) struct Watching {
+    /// Give line information to each compile that lacks it. No file of the project is edited
+    #[arg(long)]
+    pub add_lineinfo: bool,
+    /// Write the compiles to this file, as a compile database
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Write the report to this file [default: standard error]
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The command, after `--`
+    #[arg(required = true, trailing_var_arg = true)]
+    pub command: Vec<std::ffi::OsString>,
+}
+
+#[derive(Args)]
 pub(crate) struct Baselines {
     /// Report only the findings that are not in this baseline
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// Accept the current findings by writing them to this file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"])]
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub write_baseline: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(crate) struct Fixing {
     /// Apply the safe fixes to build files
-    #[arg(long)]
+    #[arg(long, conflicts_with = "write_baseline")]
     pub fix: bool,
     /// Print the fixes as a patch, without changing any file
-    #[arg(long)]
+    #[arg(long, conflicts_with = "write_baseline")]
     pub diff: bool,
     /// With --fix or --diff, include the fixes that change the generated code
     #[arg(long)]

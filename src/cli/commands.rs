@@ -72,7 +72,7 @@ impl Console<'_> {
         Ok(policy::exit(&analysis, &self.session.policy))
     }
 
-    fn report(&self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
+    pub(super) fn report(&self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
         let top = &self.paths.in_repository();
         match self.format {
             Format::Human => human::check(out, analysis, self.paths),

@@ -12,10 +12,11 @@ use std::io::{self, Write};
 
 pub(crate) const PROGRAM: &str = "\
 Examples:
-  lineinfo-lint check                     Check the project in this folder
-  lineinfo-lint check --fix               Add the missing flags to its build files
-  lineinfo-lint why ./app --gpu h100      Find out why the profiler shows no source
-  lineinfo-lint explain missing-lineinfo  Read about a finding
+  lineinfo-lint run --add-lineinfo -- make -B  Build with line information, with no edit
+  lineinfo-lint why ./app --gpu h100           Find out why the profiler shows no source
+  lineinfo-lint check                          Check the project in this folder
+  lineinfo-lint check --fix                    Add the missing flags to its build files
+  lineinfo-lint explain missing-lineinfo       Read about a finding
 
 Exit status:
   0  No finding fails the check
@@ -29,6 +30,15 @@ Examples:
   lineinfo-lint check Makefile --make-arg DEBUG=0  A Makefile, with a variable set
   lineinfo-lint check - < build.log                The commands in a log
   lineinfo-lint check --diff                       The fixes, as a patch";
+
+pub(crate) const RUN: &str = "\
+Examples:
+  lineinfo-lint run -- pip install .                         Check what was really compiled
+  lineinfo-lint run --add-lineinfo -- make -B                Build with line information, with no edit
+  lineinfo-lint run --add-lineinfo -- ncu python train.py    Profile kernels that are compiled at run time
+  lineinfo-lint run --record compile_commands.json -- ninja  Keep the compiles, to check them later
+
+If the command fails, its exit status is returned.";
 
 pub(crate) const WHY: &str = "\
 Examples:

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod help;
 mod progress;
+mod run;
 mod settings;
 mod terminal;
 
@@ -19,6 +20,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 pub fn main() -> ExitCode {
+    if let Some(status) = crate::watch::serve(std::env::args_os().skip(1)) {
+        return status.into();
+    }
     // Freeing the description of every option would take a twentieth of a small run.
     let mut program = ManuallyDrop::new(Arguments::command().color(terminal::early_color()));
     let matches = program.get_matches_mut();
@@ -36,9 +40,9 @@ pub fn main() -> ExitCode {
         let _ = terminal::print_errors(|out| {
             writeln!(out, "error: {}", output::human::located(&error, &paths))
         });
-        Exit::Unchecked
+        Exit::Unchecked as u8
     });
-    ExitCode::from(exit as u8)
+    exit.into()
 }
 
 fn run(
@@ -46,13 +50,16 @@ fn run(
         command, shared, ..
     }: Arguments,
     paths: &Paths,
-) -> Result<Exit> {
+) -> Result<u8> {
     let format = shared.format;
     if !matches!(format, Format::Human | Format::Json)
-        && !matches!(command, Action::Check { .. } | Action::Why { .. })
+        && !matches!(
+            command,
+            Action::Check { .. } | Action::Run { .. } | Action::Why { .. }
+        )
     {
         return Err(Error::usage(
-            "this format is only for `check` and `why`; use `--format human` or `--format json`",
+            "this format is only for `check`, `run` and `why`; use `--format human` or `--format json`",
         ));
     }
     // The process ends after this, and freeing a large build takes a tenth of the run.
@@ -63,7 +70,14 @@ fn run(
         format,
         paths,
     };
-    match command {
+    let exit = match command {
+        Action::Run {
+            watching,
+            baselines,
+            ..
+        } => {
+            return console.run(&watching, baselines.write_baseline.as_deref());
+        }
         Action::Check {
             fixing, baselines, ..
         } => console.check(&fixing, baselines.write_baseline.as_deref()),
@@ -84,5 +98,6 @@ fn run(
             })?;
             Ok(Exit::Clean)
         }
-    }
+    };
+    Ok(exit? as u8)
 }

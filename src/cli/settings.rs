@@ -17,6 +17,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
             (&paths[..], Some(gate))
         }
         Action::Inspect { paths, .. } => (&paths[..], None),
+        Action::Run { gate, .. } => (&[][..], Some(gate)),
         Action::Suggest { .. } => (&[][..], None),
         _ => return Ok(Default::default()),
     };
@@ -50,12 +51,14 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         policy.fail_on = gate.fail_on.unwrap_or(policy.fail_on);
         policy.allow_unchecked |= gate.allow_unchecked;
     }
-    if let Action::Check { baselines, .. } = command {
+    if let Action::Check { baselines, .. } | Action::Run { baselines, .. } = command {
         policy.baseline = baselines
             .baseline
             .as_ref()
             .map(|path| Baseline::read(path, &paths.base))
             .transpose()?;
+    }
+    if let Action::Check { .. } = command {
         policy.scope = Some(RunScope {
             paths: inputs,
             goal: settings.goal,

@@ -154,7 +154,8 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
         let paths = listed(paths, at_most(3));
         writeln!(out, "skipped ({why}): {}", inert(&paths))?;
     }
-    Ok(())
+    let mut changes = coverage.changes.iter();
+    changes.try_for_each(|change| writeln!(out, "{}", inert(change)))
 }
 
 pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {

@@ -44,6 +44,9 @@ struct Summary {
     assumed: Vec<String>,
     unchecked: Vec<Unchecked>,
     skipped: Vec<Skipped>,
+    /// What `run --add-lineinfo` changed, and what it did not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -191,6 +194,7 @@ impl Document {
             assumed: coverage.assumed.iter().cloned().collect(),
             unchecked: unchecked.collect(),
             skipped: skipped.collect(),
+            changes: coverage.changes.clone(),
         };
         Self {
             version: VERSION,

@@ -5,7 +5,7 @@ use super::subject::Subject;
 use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Word, file_name};
 use crate::builds::{names_line_flag, yields_paths, yields_sources, yields_targets};
 use crate::load::Goal;
-use crate::toolchain::{Gap, Invocation, Lines, Stage, TargetSet};
+use crate::toolchain::{Compiler, Gap, Invocation, Lines, Stage, TargetSet};
 
 /// CMake's response files, whose names say what they contain.
 fn holds_only_paths(name: &str) -> bool {
@@ -104,7 +104,14 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     };
     let decides = is_open || (sources_unseen && (!has_flag || run.inputs.is_empty()));
     if subject.settings.goal == Goal::Debug && is_open && run.debugging.is_undocumented {
-        let message = "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds";
+        let message = match run.compiler {
+            Compiler::Generator => {
+                "the generated code has lines, but it may lack other debug information; check the framework's cache"
+            }
+            _ => {
+                "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds"
+            }
+        };
         cannot_check(&subject.command.words[0], Error::unknown(message));
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));

@@ -69,6 +69,24 @@ pub(crate) struct Call<'a> {
     pub is_doubtful: bool,
 }
 
+impl<'a> Call<'a> {
+    /// A program that is known to have started.
+    pub(crate) fn certain(
+        words: Vec<Word>,
+        directory: &'a Arc<Path>,
+        environment: Vec<(String, Word)>,
+    ) -> Self {
+        Self {
+            words,
+            directory,
+            environment,
+            input: None,
+            is_conditional: false,
+            is_doubtful: false,
+        }
+    }
+}
+
 pub(crate) struct Outcome {
     pub status: Status,
     /// `None` if the output is unknown.

@@ -18,6 +18,8 @@ pub(crate) enum Program {
     Nvhpc,
     Ptxas,
     Clang,
+    Nvrtc,
+    Generator,
     Ncu,
     Nvdisasm,
     Cuobjdump,
@@ -32,10 +34,27 @@ pub(crate) enum Program {
     Utility,
 }
 
+/// Why `run` cannot simply watch and change what a program starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Obstacle {
+    /// It returns a stored object instead of starting the compiler that it is given.
+    Cache,
+    /// It builds in a server, which outlives the command and keeps the outputs.
+    Server,
+    /// It can run commands in a container or on another machine.
+    Remote,
+    /// It traces what it starts, and a process can have only one tracer.
+    Tracer,
+}
+
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct ProgramRow {
-    role: Program,
+    role: Option<Program>,
+    obstacle: Option<Obstacle>,
+    rebuild: Option<String>,
+    adds_lines: Option<String>,
     #[serde(default)]
     names: Vec<String>,
     #[serde(default)]
@@ -70,7 +89,7 @@ fn row(path: &str) -> Option<&'static ProgramRow> {
 
 impl Program {
     pub(crate) fn named(path: &str) -> Option<Self> {
-        row(path).map(|row| row.role)
+        row(path)?.role
     }
 
     pub(crate) fn is(self, path: &str) -> bool {
@@ -84,6 +103,8 @@ impl Program {
             Self::Nvhpc => Compiler::Nvhpc,
             Self::Ptxas => Compiler::Ptxas,
             Self::Clang => Compiler::Clang,
+            Self::Nvrtc => Compiler::Nvrtc,
+            Self::Generator => Compiler::Generator,
             _ => return None,
         })
     }
@@ -104,6 +125,27 @@ impl Program {
     }
 }
 
+impl Obstacle {
+    pub(crate) fn of(path: &str) -> Option<Self> {
+        row(path)?.obstacle
+    }
+
+    pub(crate) fn programs(self) -> impl Iterator<Item = &'static str> {
+        let rows = ROWS.iter().filter(move |row| row.obstacle == Some(self));
+        rows.flat_map(|row| &row.names).map(String::as_str)
+    }
+}
+
+/// The step that makes a build tool compile everything again.
+pub(crate) fn rebuild_step(path: &str) -> Option<&'static str> {
+    row(path)?.rebuild.as_deref()
+}
+
+/// A build tool's own option for line information.
+pub(crate) fn line_option_of(path: &str) -> Option<&'static str> {
+    row(path)?.adds_lines.as_deref()
+}
+
 /// Returns a program's name without its directory or `.exe`.
 pub(crate) fn program_name(path: &str) -> &str {
     let name = file_name(path);
@@ -120,14 +162,21 @@ pub(crate) fn is_host_compiler(path: &str) -> bool {
 
 pub(crate) fn names_of(wanted: impl Fn(Program) -> bool) -> impl Iterator<Item = &'static str> {
     ROWS.iter()
-        .filter(move |row| wanted(row.role))
+        .filter(move |row| row.role.is_some_and(&wanted))
         .flat_map(|row| row.names.iter().chain(&row.suffixes))
         .map(String::as_str)
 }
 
-/// Returns the checked programs that only CUDA builds run. This excludes clang.
+/// Returns the checked programs that only CUDA builds run. This excludes clang, and the names that
+/// only the record of `run` has.
 pub(crate) fn cuda_programs() -> impl Iterator<Item = &'static str> {
-    names_of(|program| program.is_checked() && program != Program::Clang)
+    names_of(|program| {
+        program.is_checked()
+            && !matches!(
+                program,
+                Program::Clang | Program::Nvrtc | Program::Generator
+            )
+    })
 }
 
 /// A fast filter: if this is false, `text` runs no checked program.
@@ -158,8 +207,9 @@ pub(crate) fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
     let (mut start, depends_on_kokkos) = (0, OnceCell::new());
     while let [first, rest @ ..] = &words[start..]
         && let Some(row) = row(first)
+        && let Some(role) = row.role
     {
-        start += match (row.role, rest) {
+        start += match (role, rest) {
             (Program::Launcher, _) if let Some(own) = own_arguments(first, rest, row.operands) => {
                 1 + own
             }
@@ -188,8 +238,9 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
     if launcher == "command" && arguments.first()?.starts_with('-') {
         return None;
     }
-    let is_program =
-        |word: &Word| !word.starts_with('-') && !word.contains('=') && row(word).is_some();
+    let is_program = |word: &Word| {
+        !word.starts_with('-') && !word.contains('=') && Program::named(word).is_some()
+    };
     let first_program = arguments.iter().position(is_program);
     (0..arguments.len()).find(|&at| {
         let word = &arguments[at];

@@ -18,6 +18,9 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
     {
         return None;
     }
+    if run.compiler == Compiler::Generator {
+        return Some(Cause::Missing);
+    }
     let own = run.strays.iter().find_map(|stray| match stray.kind {
         StrayKind::TakenForLibrary | StrayKind::UnknownOption => Some(Cause::Misspelled(stray)),
         StrayKind::PassedTo(_) | StrayKind::ValueOf(_) => Some(Cause::Misrouted(stray)),

@@ -3,22 +3,26 @@
 
 mod arguments;
 mod clang;
+mod flattening;
 mod invocation;
 mod nvcc;
 mod nvcc_options;
 mod nvhpc;
 
 mod ptxas;
+mod run_time;
 mod spelling;
 mod targets;
 
 pub(crate) use arguments::{FLAGS_VARIABLES, Surroundings};
+pub(crate) use flattening::without_options_files;
 pub(crate) use invocation::{
     Debugging, Flag, Gap, Invocation, Lines, Recipient, Slowdown, Stage, Stray, StrayKind,
 };
 pub(crate) use nvcc_options::takes_value;
 
 pub(crate) use ptxas::recorded_slowdown;
+pub(crate) use run_time::{generator_command, nvrtc_command};
 pub(crate) use spelling::{DEBUG_FLAGS, LINE_FLAGS};
 pub(crate) use targets::{TargetSet, Targets};
 
@@ -36,6 +40,10 @@ pub(crate) enum Compiler {
     /// `nvc++`, `nvc` and `nvfortran`.
     Nvhpc,
     Ptxas,
+    /// A call to the NVRTC library.
+    Nvrtc,
+    /// A program that writes PTX or NVVM IR itself, such as Triton or Numba.
+    Generator,
 }
 
 impl Compiler {
@@ -48,7 +56,7 @@ impl Compiler {
         match self {
             Self::Nvhpc => "-gpu=lineinfo",
             Self::Clang => "-gline-tables-only",
-            Self::Nvcc | Self::NvccWrapper | Self::Ptxas => "-lineinfo",
+            _ => "-lineinfo",
         }
     }
 
@@ -69,6 +77,7 @@ pub(crate) fn analyze(
         Compiler::Clang => clang::analyze(&mut arguments)?,
         Compiler::Nvhpc => nvhpc::analyze(&mut arguments)?,
         Compiler::Ptxas => ptxas::analyze(&mut arguments),
+        Compiler::Nvrtc | Compiler::Generator => run_time::analyze(compiler, &mut arguments)?,
     };
     invocation.gaps.append(&mut arguments.gaps);
     Some(invocation)

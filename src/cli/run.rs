@@ -1,0 +1,92 @@
+//! The `run` command. Standard output belongs to the user's command, so nothing is printed there.
+
+use super::arguments::Watching;
+use super::commands::Console;
+use super::terminal::{print_errors, print_to};
+use crate::base::{Error, Result};
+use crate::output::{human, inert};
+use crate::policy::{self, Exit};
+use crate::{session, watch};
+use std::fs::{self, File};
+use std::path::Path;
+
+impl Console<'_> {
+    pub(crate) fn run(&self, watching: &Watching, new_baseline: Option<&Path>) -> Result<u8> {
+        let Self { session, paths, .. } = *self;
+        let (record, output) = (watching.record.as_deref(), watching.output.as_deref());
+        [record, output, new_baseline]
+            .into_iter()
+            .flatten()
+            .try_for_each(is_writable)?;
+        let watched = match watch::run(&watching.command, watching.add_lineinfo, &session.files) {
+            Ok(watched) => watched,
+            Err(error) => return not_started(&watching.command[0].to_string_lossy(), error.into()),
+        };
+        let status = watched.status;
+        let mut failures = Vec::new();
+        if let Some(path) = record {
+            let written = fs::write(path, watched.record());
+            failures.extend(written.err().map(|error| Error::from(error).in_file(path)));
+        }
+        let mut analysis = session::check_watched(session, watched.build, &watched.caches);
+        if let Some(path) = new_baseline {
+            let entries = session::write_baseline(session, &mut analysis, path);
+            let told = entries.and_then(|entries| {
+                print_errors(|out| human::wrote_baseline(out, &entries, path, paths))
+            });
+            failures.extend(told.err());
+        }
+        let write_report = |path: &Path| {
+            let file = anstream::AutoStream::auto(File::create(path)?);
+            print_to(file, |out| self.report(out, &analysis))
+        };
+        let written = output.map(|path| write_report(path).map_err(|error| error.in_file(path)));
+        // The command may have run for hours, so a report that cannot be saved is printed.
+        let _ = print_errors(|out| {
+            match &written {
+                Some(Ok(())) => human::summary(out, &analysis)?,
+                _ => self.report(out, &analysis)?,
+            }
+            let mut all = failures
+                .iter()
+                .chain(written.iter().filter_map(|result| result.as_ref().err()));
+            all.try_for_each(|error| writeln!(out, "error: {}", human::located(error, paths)))
+        });
+        Ok(match status {
+            0 if failures.is_empty() && written.is_none_or(|result| result.is_ok()) => {
+                policy::exit(&analysis, &session.policy) as u8
+            }
+            0 => Exit::Unchecked as u8,
+            failed => failed,
+        })
+    }
+}
+
+/// A wrong path is reported before the command runs, and not after it.
+fn is_writable(path: &Path) -> Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
+    let cause = match () {
+        () if path.is_dir() => "it is a folder",
+        () if folder.is_some_and(|folder| !folder.is_dir()) => "its folder does not exist",
+        () => return Ok(()),
+    };
+    Err(Error::usage(format!("this file cannot be written: {cause}")).in_file(path))
+}
+
+/// The statuses are a shell's.
+fn not_started(program: &str, error: Error) -> Result<u8> {
+    let hint = match program.contains(' ') && error.is_not_found() {
+        true => "; give the command as separate words, or use `sh -c '...'`",
+        false => "",
+    };
+    print_errors(|out| {
+        writeln!(
+            out,
+            "error: `{}` cannot be started: {error}{hint}",
+            inert(program)
+        )
+    })?;
+    Ok(if error.is_not_found() { 127 } else { 126 })
+}

@@ -1,0 +1,235 @@
+//! Says what a run changed, and what it could not see.
+
+use super::PATH;
+use super::folder::Setup;
+use super::journal::{Addition, Hindrance, Release};
+use super::seen::Seen;
+use super::variables::Method;
+use crate::base::{Coverage, Error, Reason, Skip, counted, extension, file_name, listed, resolve};
+use crate::builds::{Build, Command};
+use crate::toolchain::{Compiler, Obstacle, frameworks, line_option_of, rebuild_step};
+use indexmap::IndexMap;
+use std::path::PathBuf;
+
+const RELAYING_MISSES: &str =
+    "no compiler is linked statically, or is started with an emptied environment";
+
+pub(super) struct Run<'a> {
+    pub seen: &'a Seen,
+    pub setup: Option<&'a Setup>,
+    pub method: Method,
+    pub status: u8,
+}
+
+impl Run<'_> {
+    fn adds_lines(&self) -> bool {
+        self.setup.is_some_and(|setup| setup.adds_lines)
+    }
+
+    /// Returns the caches to check in place of compiles that cannot be seen.
+    pub(super) fn account_for(&self, build: &mut Build) -> Vec<PathBuf> {
+        let mut coverage = Coverage::default();
+        self.limits_of_method(&mut coverage);
+        self.left_out(&mut coverage);
+        let caches = self.unseen_frameworks(&mut coverage);
+        if self.adds_lines() {
+            self.changes(build, &mut coverage);
+        }
+        let is_explained =
+            coverage.unchecked.len() + build.coverage.unchecked.len() + caches.len() > 0;
+        if self.status != 0 {
+            let message = format!(
+                "the command failed with status {}, so it may not have made all its compiles",
+                self.status
+            );
+            coverage.cannot_check(Error::new(Reason::NotBuilt, message).in_file(PATH));
+        } else if build.device_compiles().next().is_some() {
+            for name in self.tools(Obstacle::Remote) {
+                coverage.assume(format!(
+                    "`{name}` compiled no CUDA in a container or on another machine"
+                ));
+            }
+            if let Some(step) = self.rebuild_step() {
+                coverage.assume(format!(
+                    "only what was compiled again was seen; to compile everything, {step}"
+                ));
+            }
+        } else if !is_explained {
+            let message = format!("no CUDA compile was seen: {}", self.likely_cause());
+            coverage.cannot_check(Error::new(Reason::NotBuilt, message).in_file(PATH));
+        }
+        build.coverage.absorb(coverage);
+        caches
+    }
+
+    fn tools(&self, obstacle: Obstacle) -> impl Iterator<Item = &String> {
+        self.seen
+            .tools
+            .iter()
+            .filter(move |name| Obstacle::of(name) == Some(obstacle))
+    }
+
+    /// The first build tool is the one that the user ran.
+    fn rebuild_step(&self) -> Option<&'static str> {
+        self.seen.tools.iter().find_map(|name| rebuild_step(name))
+    }
+
+    fn likely_cause(&self) -> String {
+        let has_only_probes = self.seen.probes.len() + self.seen.failed.len() > 0;
+        match (self.tools(Obstacle::Remote).next(), self.rebuild_step()) {
+            (Some(name), _) => format!("`{name}` may have built it in a server, in a container or on another machine; run lineinfo-lint there, around the build itself"),
+            _ if has_only_probes => "the command only tested the compiler; run the build itself under `run`".into(),
+            (_, Some(step)) => format!("the build was probably up to date or cached; {step}"),
+            _ if self.adds_lines() => "the build was up to date, the kernels are prebuilt, or they came from the cache of an earlier `run --add-lineinfo`, where they have lines".into(),
+            _ => "the build was up to date, the kernels were cached or prebuilt, or they were built in a server or a container; clean the build or the kernel cache, and run again".into(),
+        }
+    }
+
+    fn limits_of_method(&self, coverage: &mut Coverage) {
+        let mut cannot_check =
+            |message: &str| coverage.cannot_check(Error::hidden(message).in_file(PATH));
+        match (self.method, self.setup) {
+            (_, None) => {}
+            (Method::Blind, _) => cannot_check(
+                "this system does not let lineinfo-lint trace the command, so no compile can be seen; check the files that it built, or a verbose build log",
+            ),
+            (Method::Tracing, _) if !self.seen.is_finished => cannot_check(
+                "tracing stopped before the command ended, so some compiles may be missing; run it again",
+            ),
+            (Method::Tracing, Some(Setup { helper: None, .. })) => coverage.assume(
+                "no kernel is compiled at run time; the helper library that watches NVRTC was not built, or the cache folder is mounted with `noexec`",
+            ),
+            (Method::Tracing, _) => {}
+            (Method::Relaying, _) => coverage.assume(format!(
+                "{RELAYING_MISSES}; tracing is refused here, or the command is already traced"
+            )),
+        }
+        for (program, why) in &self.seen.released {
+            match why {
+                Release::NeedsTracer => coverage.assume(format!(
+                    "under `{program}`, {RELAYING_MISSES}; it needs a tracer of its own, so it was not traced"
+                )),
+                Release::Privileged => coverage.assume(format!(
+                    "`{program}` compiles no CUDA; it would lose its privileges if it were traced, so put `lineinfo-lint run` after it to see what it starts"
+                )),
+            }
+        }
+        for program in &self.seen.unwatched {
+            coverage.assume(format!(
+                "`{program}` compiles no CUDA as it runs; its libraries leave no thread-local memory for the library that watches NVRTC"
+            ));
+        }
+    }
+
+    fn left_out(&self, coverage: &mut Coverage) {
+        for probe in &self.seen.probes {
+            coverage.skip(probe, Skip::CompilerProbes);
+        }
+        for compile in &self.seen.failed {
+            let source = compile.words.iter().find(|word| extension(word) == "cu");
+            let path = source.map_or(PATH.into(), |source| resolve(&compile.directory, source));
+            coverage.skip(path, Skip::FailedCompile);
+        }
+        for message in &self.seen.opaque {
+            coverage.cannot_check(Error::hidden(message).in_file(PATH));
+        }
+    }
+
+    fn unseen_frameworks(&self, coverage: &mut Coverage) -> Vec<PathBuf> {
+        let mut caches = Vec::new();
+        let is_loaded = |library: &String| self.seen.libraries.contains(library);
+        for row in frameworks()
+            .iter()
+            .filter(|row| row.library.as_ref().is_some_and(is_loaded))
+        {
+            let (name, cache) = (&row.name, row.cache.as_deref().unwrap_or("its cache"));
+            match self.setup.filter(|setup| setup.adds_lines) {
+                Some(setup) => {
+                    coverage.changes.push(format!("changed: turned on {name}'s line information, and checked the cache that it was given"));
+                    caches.push(setup.cache_of(row));
+                }
+                None => {
+                    let message = format!(
+                        "{name} has its own copy of NVRTC, whose compiles cannot be seen; run `lineinfo-lint check {cache}`"
+                    );
+                    coverage.cannot_check(Error::hidden(message).in_file(PATH));
+                }
+            }
+        }
+        caches
+    }
+
+    fn changes(&self, build: &Build, coverage: &mut Coverage) {
+        let mut groups = IndexMap::<_, Vec<&Command>>::new();
+        for (compile, command) in self.seen.with_commands(build) {
+            let is_nvrtc = command.invocation.compiler == Compiler::Nvrtc;
+            groups
+                .entry((compile.addition, is_nvrtc))
+                .or_default()
+                .push(command);
+        }
+        let names = |commands: &[&Command]| {
+            let sources = commands
+                .iter()
+                .flat_map(|command| &command.invocation.sources);
+            let names = listed(sources.map(|source| file_name(source)), 3);
+            format!("{} ({names})", counted(commands.len(), "compile"))
+        };
+        let changes = &mut coverage.changes;
+        for (&(addition, is_nvrtc), commands) in &groups {
+            let compiles = names(commands);
+            match (addition, self.setup) {
+                (Addition::Added, Some(setup)) if is_nvrtc => changes.push(format!(
+                    "changed: gave NVRTC's {compiles} line information, and saved the source in {}",
+                    setup.sources().display()
+                )),
+                (Addition::Added, _) => {
+                    changes.push(format!("changed: added line information to {compiles}; the outputs keep it until they are built again"));
+                    let is_gone =
+                        |command: &&Command| command.sources().any(|source| !source.exists());
+                    let gone = Vec::from_iter(commands.iter().copied().filter(is_gone));
+                    if !gone.is_empty() {
+                        changes.push(format!(
+                            "note: the command deleted the source of {}, so the profiler cannot show it; build from a folder that stays (pip: `--no-clean`)",
+                            names(&gone)
+                        ));
+                    }
+                }
+                (Addition::Withheld(why), _) => {
+                    changes.push(format!("not changed: {compiles}, because {}", reason(why)))
+                }
+                (Addition::NotNeeded, _) => {}
+            }
+        }
+        if self.method == Method::Blind {
+            changes.push("changed: added `-lineinfo` to NVCC_APPEND_FLAGS; this misses clang, NVRTC and builds that set or clear that variable, and fails a compile that has both `-G` and `-Werror all-warnings`".into());
+        }
+        for name in self.tools(Obstacle::Server) {
+            let option = line_option_of(name).map(|option| format!("; pass `{option}` to it"));
+            changes.push(format!(
+                "not changed: what `{name}` builds, because it would keep the outputs for later plain builds{}",
+                option.unwrap_or_default()
+            ));
+        }
+        if let Some(setup) = self.setup {
+            changes.push(format!(
+                "not changed: objects that were up to date, and prebuilt libraries; Python frameworks used their own switches and the caches in {}",
+                setup.lasting.join("caches").display()
+            ));
+        }
+    }
+}
+
+fn reason(hindrance: Hindrance) -> &'static str {
+    match hindrance {
+        Hindrance::Debugging => "a debug build already has lines",
+        Hindrance::Conflict => "another option cancels the flag, or would make it an error",
+        Hindrance::UnreadOptions => {
+            "an options file that cannot be read may conflict with the flag"
+        }
+        Hindrance::Cache => {
+            "a cache or a server above the compiler would keep the output for later plain builds; run without the cache"
+        }
+        Hindrance::Unchangeable => "the system did not allow a change to the compiler's arguments",
+    }
+}

@@ -1,0 +1,200 @@
+//! Reads the command of a compiler that is about to start, while its options files still exist.
+
+use super::process::Process;
+use crate::base::{Files, Word, disk, resolve};
+use crate::shell::double_quoted_words;
+use crate::toolchain::{
+    self, Compiler, FLAGS_VARIABLES, Gap, Invocation, Lines, Slowdown, Stage, Surroundings,
+    is_probe,
+};
+use crate::watch::journal::{Addition, Compile, Hindrance};
+use std::path::PathBuf;
+
+/// A change to a compiler's arguments.
+#[derive(Clone, Copy)]
+pub(super) enum Edit {
+    Add(&'static str),
+    Remove(&'static str),
+}
+
+impl Edit {
+    /// `items` has one item for each of `words`.
+    pub(super) fn apply<T>(
+        self,
+        words: &[impl AsRef<str>],
+        items: &mut Vec<T>,
+        new: impl FnOnce(&str) -> T,
+    ) {
+        let last = |wanted: &str| words.iter().rposition(|word| word.as_ref() == wanted);
+        match self {
+            // The last flag of a kind wins. For clang, only files follow `--`.
+            Self::Add(flag) => {
+                let end = last("--").filter(|_| flag == Compiler::Clang.line_flag());
+                items.insert(end.unwrap_or(items.len()), new(flag));
+            }
+            Self::Remove(flag) => last(flag).into_iter().for_each(|at| _ = items.remove(at)),
+        }
+    }
+}
+
+pub(super) struct Reading<'a> {
+    compiler: Compiler,
+    process: &'a Process,
+    directory: PathBuf,
+    words: Vec<Word>,
+    variables: [Option<Word>; FLAGS_VARIABLES.len()],
+    files: Files,
+}
+
+impl<'a> Reading<'a> {
+    pub(super) fn new(compiler: Compiler, process: &'a Process, words: Vec<Word>) -> Self {
+        let environment = process.environment();
+        let variable = |name| {
+            let value = environment
+                .value(name)
+                .filter(|value| compiler.is_nvcc() && !value.is_empty());
+            value.map(|value| Word::plain(value.to_string_lossy()))
+        };
+        Self {
+            compiler,
+            process,
+            directory: process.directory(),
+            words,
+            variables: FLAGS_VARIABLES.map(variable),
+            files: Files::default(),
+        }
+    }
+
+    fn options_file(&self, name: &str) -> Result<Vec<Word>, String> {
+        let source = self.files.read(&self.process.file(name));
+        Ok(double_quoted_words(&Word::whole(
+            &source.map_err(|error| error.message)?,
+        )))
+    }
+
+    fn edited(&self, edit: Edit) -> Vec<Word> {
+        let mut words = self.words.clone();
+        let texts = Vec::from_iter(self.words.iter().map(Word::as_str));
+        edit.apply(&texts, &mut words, |flag| Word::plain(flag));
+        words
+    }
+
+    /// Returns whether the flag was there.
+    pub(super) fn remove_line_flag(&mut self) -> bool {
+        let count = self.words.len();
+        self.words = self.edited(Edit::Remove(self.compiler.line_flag()));
+        self.words.len() < count
+    }
+
+    fn analyzed(&self, words: &[Word]) -> Option<Invocation> {
+        let surroundings = Surroundings {
+            variables: self.variables.clone(),
+            options_file: &mut |name| self.options_file(name),
+        };
+        toolchain::analyze(self.compiler, &words[1..], surroundings)
+    }
+
+    /// `None` unless the command compiles or links device code.
+    pub(super) fn invocation(&self) -> Option<Invocation> {
+        self.analyzed(&self.words).filter(|run| {
+            run.stage != Stage::Nothing && run.sources.len() + run.inputs.len() + run.gaps.len() > 0
+        })
+    }
+
+    /// The source, if a build system compiles it only to test the compiler.
+    pub(super) fn probe(&self, run: &Invocation) -> Option<PathBuf> {
+        let first = run.sources.iter().chain(&run.inputs).next()?;
+        let mut files = run.sources.iter().chain(&run.output);
+        let in_probe_folder = self
+            .directory
+            .iter()
+            .rev()
+            .take(2)
+            .any(|name| is_probe(&name.to_string_lossy()));
+        // NVIDIA's tools name their temporary files as a probe is named.
+        let names_probe =
+            |file: &Word| file == "/dev/null" || self.compiler != Compiler::Ptxas && is_probe(file);
+        (in_probe_folder || files.any(names_probe)).then(|| resolve(&self.directory, first))
+    }
+
+    /// The flag is added only where the model shows that it gives lines and causes no failure.
+    pub(super) fn wanted_addition(&self, run: &Invocation) -> Addition {
+        let is_unread = |gap: &Gap| matches!(gap, Gap::OptionsFile(..) | Gap::TooManyFiles(_));
+        let helps = |changed: Invocation| {
+            matches!(changed.lines, Lines::Present)
+                && changed.rejections.len() <= run.rejections.len()
+        };
+        // ptxas warns about `-g` together with the flag.
+        let is_debug = |slowdown: &Slowdown| matches!(slowdown, Slowdown::Flag(flag) if flag.word == *"-g" || flag.word == *"--device-debug");
+        let stops_at_warnings = || {
+            let words = self.flattened(self.variables.clone()).unwrap_or_default();
+            let mut words = words.iter().chain(self.variables.iter().flatten());
+            words.any(|word| word.contains("Werror") || word.contains("warning-as-error"))
+        };
+        let with_flag = || self.analyzed(&self.edited(Edit::Add(self.compiler.line_flag())));
+        Addition::Withheld(match () {
+            () if !run.compiles_device_code() => return Addition::NotNeeded,
+            () if !run.device_debug.is_empty() => Hindrance::Debugging,
+            () if matches!(run.lines, Lines::Present) => return Addition::NotNeeded,
+            () if run.gaps.iter().any(is_unread) => Hindrance::UnreadOptions,
+            () if run.slowdowns.iter().any(is_debug) && stops_at_warnings() => Hindrance::Conflict,
+            () if with_flag().is_some_and(helps) => return Addition::Added,
+            () => Hindrance::Conflict,
+        })
+    }
+
+    pub(super) fn ptx_lines(&self, run: &Invocation) -> Vec<(String, bool)> {
+        let has_lines = |name: &Word| {
+            let search = regex::bytes::regex!(r"(?m-u)^\s*\.loc\s");
+            disk::map(&self.process.file(name.as_str()), |text| {
+                search.is_match(text)
+            })
+            .ok()
+        };
+        let files = run.assembled();
+        Vec::from_iter(files.filter_map(|name| Some((name.to_string(), has_lines(name)?))))
+    }
+
+    fn flattened(&self, variables: [Option<Word>; FLAGS_VARIABLES.len()]) -> Option<Vec<Word>> {
+        let options_file = &mut |name: &str| self.options_file(name);
+        let surroundings = Surroundings {
+            variables,
+            options_file,
+        };
+        toolchain::without_options_files(self.compiler, &self.words[1..], surroundings)
+    }
+
+    pub(super) fn finish(mut self, addition: Addition) -> Compile {
+        if addition == Addition::Added {
+            self.words = self.edited(Edit::Add(self.compiler.line_flag()));
+        }
+        // A flag stays in its variable, so that a finding shows where it came from.
+        let names_file = |value: &Word| {
+            value.contains('@') || value.contains("-optf") || value.contains("options-file")
+        };
+        let [prepended, appended, ..] = &mut self.variables;
+        let [prepended, appended] =
+            [prepended, appended].map(|flags| flags.take_if(|flags| names_file(flags)));
+        let merged = [prepended.clone(), appended.clone(), None, None, None];
+        let arguments = self.flattened(merged).unwrap_or_else(|| {
+            self.variables[0] = self.variables[0].take().or(prepended);
+            self.variables[1] = self.variables[1].take().or(appended);
+            self.words[1..].to_vec()
+        });
+        let variables = FLAGS_VARIABLES.iter().zip(&self.variables);
+        Compile {
+            words: self.words[..1]
+                .iter()
+                .chain(&arguments)
+                .map(|word| word.as_str().to_owned())
+                .collect(),
+            variables: variables
+                .filter_map(|(name, value)| {
+                    Some((name.to_string(), value.as_ref()?.as_str().to_owned()))
+                })
+                .collect(),
+            directory: self.directory.to_string_lossy().as_ref().into(),
+            addition,
+        }
+    }
+}

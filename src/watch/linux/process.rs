@@ -1,0 +1,83 @@
+//! A program that is about to start, as `/proc` shows it.
+
+use crate::base::decoded;
+use crate::watch::journal::StartId;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub(super) struct Process {
+    pub id: u32,
+    /// The executable, after following links.
+    pub program: String,
+    pub arguments: Vec<String>,
+}
+
+/// Settings of the form `NAME=value`, each followed by a zero.
+pub(super) struct Environment(Vec<u8>);
+
+fn strings(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let strings = bytes.split_inclusive(|&byte| byte == 0);
+    strings.map(|text| text.strip_suffix(b"\0").unwrap_or(text))
+}
+
+impl Environment {
+    /// The index and the value of a variable.
+    pub(super) fn find(&self, name: &str) -> Option<(usize, &OsStr)> {
+        strings(&self.0).enumerate().find_map(|(index, setting)| {
+            let value = setting.strip_prefix(name.as_bytes())?.strip_prefix(b"=")?;
+            Some((index, OsStr::from_bytes(value)))
+        })
+    }
+
+    pub(super) fn value(&self, name: &str) -> Option<&OsStr> {
+        Some(self.find(name)?.1)
+    }
+}
+
+impl Process {
+    /// The program is empty if the system does not let us look at the process.
+    pub(super) fn traced(id: u32) -> Self {
+        let program = fs::read_link(format!("/proc/{id}/exe")).unwrap_or_default();
+        let arguments = fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+        Self {
+            id,
+            program: program.to_string_lossy().into(),
+            arguments: strings(&arguments)
+                .map(|word| decoded(word).into())
+                .collect(),
+        }
+    }
+
+    pub(super) fn entry(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.id).into()
+    }
+
+    pub(super) fn start_id(&self) -> StartId {
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        StartId(self.id, time.as_nanos() as u64)
+    }
+
+    pub(super) fn environment(&self) -> Environment {
+        Environment(fs::read(self.entry("environ")).unwrap_or_default())
+    }
+
+    pub(super) fn directory(&self) -> PathBuf {
+        fs::read_link(self.entry("cwd")).unwrap_or_default()
+    }
+
+    /// A file as the process sees it, which may be from another root or mount namespace.
+    pub(super) fn file(&self, path: impl AsRef<Path>) -> PathBuf {
+        match path.as_ref().strip_prefix("/") {
+            Ok(rest) => self.entry("root").join(rest),
+            Err(_) => self.entry("cwd").join(path),
+        }
+    }
+
+    pub(super) fn has_beside(&self, name: &str) -> bool {
+        self.file(Path::new(&self.program).with_file_name(name))
+            .exists()
+    }
+}

@@ -1,0 +1,179 @@
+//! Changes the arguments and the environment of a traced program before its first instruction.
+//!
+//! At that point the stack holds the number of arguments, the pointers to the arguments, the pointers
+//! to the variables, and the auxiliary vector. A changed copy of this table is written below the
+//! original, and the stack pointer is moved to it. If any step fails, the program is unchanged.
+
+use super::compile::Edit;
+use super::process::{Environment, Process};
+use super::system::Registers;
+use crate::watch::variables::Setting;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+
+pub(super) struct Stack<'a> {
+    process: &'a Process,
+    memory: File,
+    registers: Registers,
+    arguments: Vec<u64>,
+    variables: Vec<u64>,
+    auxiliary: Vec<[u64; 2]>,
+    /// The new strings, which end at the old stack pointer.
+    strings: Vec<u8>,
+}
+
+impl<'a> Stack<'a> {
+    pub(super) fn of(process: &'a Process) -> io::Result<Self> {
+        let mut registers = Registers::of(process.id)?;
+        let memory = File::options()
+            .read(true)
+            .write(true)
+            .open(process.entry("mem"))?;
+        let mut reader = BufReader::new(&memory);
+        reader.seek(SeekFrom::Start(*registers.stack_pointer() + 8))?;
+        let mut word = || {
+            let mut bytes = [0; 8];
+            reader
+                .read_exact(&mut bytes)
+                .map(|()| u64::from_ne_bytes(bytes))
+        };
+        let (mut arguments, mut variables, mut auxiliary) = (Vec::new(), Vec::new(), Vec::new());
+        for pointers in [&mut arguments, &mut variables] {
+            while let pointer @ 1.. = word()? {
+                pointers.push(pointer);
+            }
+        }
+        while let kind @ 1.. = word()? {
+            auxiliary.push([kind, word()?]);
+        }
+        Ok(Self {
+            process,
+            memory,
+            registers,
+            arguments,
+            variables,
+            auxiliary,
+            strings: Vec::new(),
+        })
+    }
+
+    fn store(&mut self, text: &[u8]) -> u64 {
+        self.strings.splice(..0, text.iter().copied().chain([0]));
+        *self.registers.stack_pointer() - self.strings.len() as u64
+    }
+
+    pub(super) fn edit(mut self, edit: Edit) -> io::Result<()> {
+        let mut arguments = std::mem::take(&mut self.arguments);
+        if arguments.len() != self.process.arguments.len() {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        edit.apply(&self.process.arguments, &mut arguments, |flag| {
+            self.store(flag.as_bytes())
+        });
+        self.arguments = arguments;
+        self.write()
+    }
+
+    /// Each name gets its value, or is removed if it has none.
+    fn set(
+        process: &'a Process,
+        old: &Environment,
+        values: &[(&str, Option<&OsStr>)],
+    ) -> io::Result<()> {
+        let mut changes = values
+            .iter()
+            .filter(|(name, value)| old.value(name) != *value)
+            .peekable();
+        if changes.peek().is_none() {
+            return Ok(());
+        }
+        let mut stack = Self::of(process)?;
+        for (name, value) in changes {
+            let setting = value.map(|value| [name.as_bytes(), b"=", value.as_bytes()].concat());
+            let pointer = setting.map_or(0, |setting| stack.store(&setting));
+            match old
+                .find(name)
+                .and_then(|(index, _)| stack.variables.get_mut(index))
+            {
+                Some(known) => *known = pointer,
+                None => stack.variables.push(pointer),
+            }
+        }
+        stack.variables.retain(|&pointer| pointer != 0);
+        stack.write()
+    }
+
+    pub(super) fn apply(
+        process: &'a Process,
+        old: &Environment,
+        settings: &[Setting],
+    ) -> io::Result<()> {
+        let value = |setting: &Setting| (setting.name(), setting.value(old.value(setting.name())));
+        let values = Vec::from_iter(settings.iter().map(value));
+        let values = values
+            .iter()
+            .map(|(name, value)| (*name, Some(value.as_os_str())));
+        Self::set(process, old, &Vec::from_iter(values))
+    }
+
+    /// Takes out of the lists what `settings` put in.
+    pub(super) fn withdraw(
+        process: &'a Process,
+        old: &Environment,
+        settings: &[Setting],
+    ) -> io::Result<()> {
+        let rest = |setting: &Setting| {
+            let Setting::First(name, item, separator) = setting else {
+                return (setting.name(), Vec::new());
+            };
+            let items = old.value(name).unwrap_or_default().as_bytes();
+            let items = items.split(|byte| separator.as_bytes().contains(byte));
+            let others = Vec::from_iter(items.filter(|other| *other != item.as_bytes()));
+            (*name, others.join(separator.as_bytes()))
+        };
+        let values = Vec::from_iter(settings.iter().map(rest));
+        let values = values.iter().map(|(name, rest)| {
+            (
+                *name,
+                Some(OsStr::from_bytes(rest)).filter(|rest| !rest.is_empty()),
+            )
+        });
+        Self::set(process, old, &Vec::from_iter(values))
+    }
+
+    fn write(mut self) -> io::Result<()> {
+        let count = [self.arguments.len() as u64];
+        let parts = [
+            &count,
+            &self.arguments[..],
+            &[0],
+            &self.variables,
+            &[0],
+            self.auxiliary.as_flattened(),
+            &[0, 0],
+        ];
+        let mut bytes = Vec::from_iter(parts.concat().into_iter().flat_map(u64::to_ne_bytes));
+        let end = *self.registers.stack_pointer();
+        let start = (end - (bytes.len() + self.strings.len()) as u64) & !15;
+        bytes.resize((end - start) as usize - self.strings.len(), 0);
+        bytes.append(&mut self.strings);
+        self.memory.write_all_at(&bytes, start)?;
+        *self.registers.stack_pointer() = start;
+        self.registers.store(self.process.id)
+    }
+
+    /// Makes the process start the same program again as its first act. If it is released before
+    /// that, it gains the privilege that tracing withheld.
+    pub(super) fn restart(mut self) -> io::Result<()> {
+        let path = self.store(self.process.program.as_bytes());
+        self.memory.write_all_at(&self.strings, path)?;
+        let arguments = *self.registers.stack_pointer() + 8;
+        let variables = arguments + 8 * (self.arguments.len() as u64 + 1);
+        let (address, code) = self.registers.prepare_execve([path, arguments, variables]);
+        self.registers.store(self.process.id)?;
+        self.memory.write_all_at(code, address)
+    }
+}

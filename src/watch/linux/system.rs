@@ -1,0 +1,238 @@
+//! The system calls of the tracer and of the signal relay that Rust has no safe form of. The safe
+//! wrappers in other crates cannot pass on real-time signals, which glibc's threads use.
+
+#![allow(unsafe_code)]
+
+use libc::{c_int, c_long, c_void, pid_t};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+fn checked(result: c_long) -> io::Result<c_long> {
+    match result {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(result),
+    }
+}
+
+/// # Safety
+/// `data` must be what the request expects: a number, or a pointer to enough room.
+unsafe fn ptrace(
+    request: impl Into<c_long>,
+    id: u32,
+    address: usize,
+    data: usize,
+) -> io::Result<()> {
+    // SAFETY: The caller vouches for `data`, and no request used here takes `address` as our pointer.
+    checked(unsafe { libc::syscall(libc::SYS_ptrace, request.into(), id as pid_t, address, data) })
+        .map(drop)
+}
+
+/// Traces a thread and everything that it starts, without stopping it. The threads are not killed if
+/// the tracer dies.
+pub(super) fn seize(id: u32) -> io::Result<()> {
+    let options = libc::PTRACE_O_TRACEFORK
+        | libc::PTRACE_O_TRACEVFORK
+        | libc::PTRACE_O_TRACECLONE
+        | libc::PTRACE_O_TRACEEXEC;
+    // SAFETY: The data is a number.
+    unsafe { ptrace(libc::PTRACE_SEIZE, id, 0, options as usize) }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Resume {
+    /// Delivers this signal, unless it is 0.
+    Continue(c_int),
+    /// Leaves the thread stopped until it gets `SIGCONT`.
+    StayStopped,
+    Release,
+}
+
+/// A thread that was killed meanwhile cannot be resumed, and needs nothing.
+pub(super) fn resume(id: u32, how: Resume) {
+    let (request, signal) = match how {
+        Resume::Continue(signal) => (libc::PTRACE_CONT, signal),
+        Resume::StayStopped => (libc::PTRACE_LISTEN, 0),
+        Resume::Release => (libc::PTRACE_DETACH, 0),
+    };
+    // SAFETY: The data is a number.
+    let _ = unsafe { ptrace(request, id, 0, signal as usize) };
+}
+
+/// The id of the thread that was just created, or the former id of one that started a program.
+pub(super) fn event_id(id: u32) -> Option<u32> {
+    let mut message = 0u64;
+    // SAFETY: The kernel writes one `unsigned long`.
+    unsafe { ptrace(libc::PTRACE_GETEVENTMSG, id, 0, &raw mut message as usize) }.ok()?;
+    Some(message as u32)
+}
+
+/// The process that sent a signal, or `None` if the kernel or the terminal did.
+fn sender(signal: &libc::siginfo_t) -> Option<u32> {
+    // SAFETY: These codes mean that the field is set.
+    matches!(
+        signal.si_code,
+        libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL
+    )
+    .then(|| unsafe { signal.si_pid() } as u32)
+}
+
+pub(super) fn sender_of_pending_signal(id: u32) -> Option<u32> {
+    let mut signal = MaybeUninit::<libc::siginfo_t>::zeroed();
+    // SAFETY: The kernel writes one `siginfo_t`, for which zeros are valid too.
+    unsafe {
+        ptrace(libc::PTRACE_GETSIGINFO, id, 0, signal.as_mut_ptr() as usize).ok()?;
+        sender(signal.assume_init_ref())
+    }
+}
+
+/// The next thread that stopped or ended, with its status. `None` if there is none.
+pub(super) fn next_event(may_wait: bool) -> Option<(u32, c_int)> {
+    let (mut status, options) = (0, if may_wait { 0 } else { libc::WNOHANG });
+    loop {
+        // SAFETY: The kernel writes one `int`.
+        match checked(unsafe { libc::waitpid(-1, &mut status, libc::__WALL | options) }.into()) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Ok(id @ 1..) => return Some((id as u32, status)),
+            _ => return None,
+        }
+    }
+}
+
+pub(super) struct Registers(libc::user_regs_struct);
+
+impl Registers {
+    fn transfer(&mut self, request: impl Into<c_long>, id: u32) -> io::Result<()> {
+        let mut buffer = libc::iovec {
+            iov_base: (&raw mut self.0).cast::<c_void>(),
+            iov_len: size_of::<Self>(),
+        };
+        // SAFETY: The kernel reads or writes at most `iov_len` bytes, and any bytes are valid registers.
+        unsafe {
+            ptrace(
+                request,
+                id,
+                libc::NT_PRSTATUS as usize,
+                &raw mut buffer as usize,
+            )
+        }?;
+        // A 32-bit program has fewer bytes of registers.
+        match buffer.iov_len == size_of::<Self>() {
+            true => Ok(()),
+            false => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+
+    pub(super) fn of(id: u32) -> io::Result<Self> {
+        // SAFETY: The structure has only integers.
+        let mut registers = Self(unsafe { std::mem::zeroed() });
+        registers.transfer(libc::PTRACE_GETREGSET, id)?;
+        Ok(registers)
+    }
+
+    pub(super) fn store(&mut self, id: u32) -> io::Result<()> {
+        self.transfer(libc::PTRACE_SETREGSET, id)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Registers {
+    pub(super) fn stack_pointer(&mut self) -> &mut u64 {
+        &mut self.0.rsp
+    }
+
+    /// Returns the address of the next instruction, and the code to put there.
+    pub(super) fn prepare_execve(&mut self, arguments: [u64; 3]) -> (u64, &'static [u8]) {
+        [self.0.rdi, self.0.rsi, self.0.rdx] = arguments;
+        // mov eax, 59; syscall; ud2
+        (self.0.rip, &[0xb8, 59, 0, 0, 0, 0x0f, 0x05, 0x0f, 0x0b])
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+impl Registers {
+    pub(super) fn stack_pointer(&mut self) -> &mut u64 {
+        &mut self.0.sp
+    }
+
+    /// Returns the address of the next instruction, and the code to put there.
+    pub(super) fn prepare_execve(&mut self, arguments: [u64; 3]) -> (u64, &'static [u8]) {
+        // The kernel still has to put the result of the first call in x0.
+        self.0.regs[1..4].copy_from_slice(&[arguments[1], arguments[2], arguments[0]]);
+        // mov x0, x3; mov x8, 221; svc 0; udf 0
+        (
+            self.0.pc,
+            &[
+                0xe0, 0x03, 0x03, 0xaa, 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4, 0, 0, 0, 0,
+            ],
+        )
+    }
+}
+
+/// Signals that this thread takes one at a time, in place of their usual actions.
+pub(super) struct HeldSignals {
+    held: libc::sigset_t,
+    earlier_mask: libc::sigset_t,
+    earlier_child_action: libc::sighandler_t,
+}
+
+impl HeldSignals {
+    /// `SIGCHLD` is always held.
+    pub(super) fn hold(signals: &[c_int]) -> Self {
+        // SAFETY: Zeros are an empty set, and the default action needs no handler.
+        unsafe {
+            let (mut held, mut earlier_mask) = (std::mem::zeroed(), std::mem::zeroed());
+            for &signal in signals.iter().chain(&[libc::SIGCHLD]) {
+                libc::sigaddset(&mut held, signal);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &held, &mut earlier_mask);
+            // A process that ignores this signal never gets the status of a child.
+            let earlier_child_action = libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+            Self {
+                held,
+                earlier_mask,
+                earlier_child_action,
+            }
+        }
+    }
+
+    /// Makes the command start with the signal settings that this process had.
+    pub(super) fn spare(&self, command: &mut Command) {
+        let (mask, action) = (self.earlier_mask, self.earlier_child_action);
+        // SAFETY: Both calls are safe after `fork`, and a new program's action is never a handler.
+        unsafe {
+            command.pre_exec(move || {
+                libc::signal(libc::SIGCHLD, action);
+                libc::pthread_sigmask(libc::SIG_SETMASK, &mask, std::ptr::null_mut());
+                Ok(())
+            })
+        };
+    }
+
+    /// Returns the next signal and the process that sent it. Without `may_wait`, only a pending one.
+    pub(super) fn next(&self, may_wait: bool) -> Option<(c_int, Option<u32>)> {
+        // SAFETY: Zeros are valid for both structures, and the kernel writes one `siginfo_t`.
+        unsafe {
+            let (mut signal, at_once): (libc::siginfo_t, libc::timespec) = std::mem::zeroed();
+            let limit = if may_wait {
+                std::ptr::null()
+            } else {
+                &raw const at_once
+            };
+            let number = libc::sigtimedwait(&self.held, &mut signal, limit);
+            (number > 0).then(|| (number, sender(&signal)))
+        }
+    }
+}
+
+impl Drop for HeldSignals {
+    fn drop(&mut self) {
+        // What is still pending was meant for the command.
+        while self.next(false).is_some() {}
+        // SAFETY: The set is valid.
+        unsafe {
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.earlier_mask, std::ptr::null_mut())
+        };
+    }
+}
