@@ -3,7 +3,7 @@
 
   benches/compare.py [ROW...]
 
-Needs nvcc, cuobjdump, nvdisasm, readelf, make and pip on PATH, and Linux. Inputs are made or downloaded once,
+Needs nvcc, cuobjdump, nvdisasm, readelf, make, CMake, ninja and pip on PATH, and Linux. Inputs are made or downloaded once,
 into target/bench. LINTER and DECOMPRESS name programs that are already built.
 """
 
@@ -136,6 +136,26 @@ def probing_makefiles() -> str:
     return cached("probes", make)
 
 
+def cmake_project() -> str:
+    """A configured tree with 12 CUDA files and 12 C++ files."""
+
+    def make(path: Path) -> None:
+        path.mkdir(exist_ok=True)
+        body = "".join(f"  v = v * {n}.5f + y[threadIdx.x + {n}];\n" for n in range(12))
+        for n in range(12):
+            (path / f"k{n}.cu").write_text(f"__global__ void k{n}(float *y) {{\n  float v = 0;\n{body}  y[0] = v;\n}}\n")
+            (path / f"h{n}.cpp").write_text(f"#include <string>\nstd::string h{n}() {{ return std::to_string({n}); }}\n")
+        (path / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.20)\nproject(bench CXX CUDA)\n"
+            "file(GLOB sources *.cu *.cpp)\nadd_library(bench SHARED ${sources})\n"
+        )
+
+    folder = cached("cmake", make)
+    settings = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CUDA_ARCHITECTURES=90"]
+    subprocess.run(["cmake", "-S", folder, "-B", f"{folder}/build", *settings], cwd=WORK, check=True, capture_output=True)
+    return f"{folder}/build"
+
+
 def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def check(*arguments: str) -> list[str]:
         return [linter, "check", *arguments]
@@ -152,6 +172,10 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def fix(count: int) -> list[str]:
         return check(f"{makefile(count)}/Makefile", "--fix")
 
+    def watched(name: str, command: list[str], goal: str, runs: int) -> Row:
+        return Row(name, [linter, "run", "--add-lineinfo", "--", *command], command, goal, runs=runs)
+
+    starts = ["bash", "-c", "for n in {1..2000}; do /bin/true; done"]
     empty = "rm -rf out; mkdir out"
     load = "import json, sys; json.load(open(sys.argv[1]))"
     return {
@@ -163,6 +187,8 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),
         "probes": lambda: Row("10 Makefiles, 100 probes / make -n", check(probing_makefiles()), shell("for d in probes/app*; do make -n -C $d; done"), "<= 1"),
+        "run": lambda: watched("CMake build, run --add-lineinfo / without", ["cmake", "--build", cmake_project(), "--clean-first"], "<= 1.05", 9),
+        "starts": lambda: watched("2,000 /bin/true, run --add-lineinfo / without", starts, "<= 1.4", 15),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),
@@ -178,7 +204,8 @@ def start(command: list[str], reset: str) -> tuple[float, subprocess.Popen[bytes
 
 def seconds(command: list[str], reset: str) -> float:
     began, process = start(command, reset)
-    if process.wait() > 1:
+    # `run` exits with 2 after a command that compiles nothing.
+    if process.wait() > 1 and b"no CUDA compile was seen" not in (WORK / "output").read_bytes():
         sys.exit(f"{shlex.join(command)} failed: {(WORK / 'output').read_text()[-500:]}")
     return time.perf_counter() - began
 

@@ -30,17 +30,17 @@ systems:
     generated:
       file: build.ninja
       folders: [build/temp.*]
-      refresh: delete `{build}`, run `pip install -v {dir} > build.log 2>&1`, and check `build.log` together with the folder
+      refresh: delete `{build}`, and run `lineinfo-lint run -- pip install {dir}`
       is-partial: true
     state: builds CUDA, and its commands are unknown without running it
-    step: run `pip install -v {dir} > build.log 2>&1`, and check `build.log` together with the folder
+    step: run `lineinfo-lint run -- pip install {dir}`
 
   - name: Python
     files: [pyproject.toml]
     backends: [CMake, Meson, setuptools]
     signs: '\w\.cu["'']|["''\s/]nvcc["''\s]'
     state: builds CUDA, and its commands are unknown without running its build backend
-    step: run `pip install -v {dir} > build.log 2>&1`, and check `build.log` together with the folder
+    step: run `lineinfo-lint run -- pip install {dir}`
 
   - name: Meson
     files: [meson.build]
@@ -81,7 +81,7 @@ systems:
     nests: true
     signs: '\.cu["''|]|\badd_cu(gencodes|flags)\b'
     state: builds CUDA, and its commands are unknown without running it
-    step: run `xmake project -k compile_commands` in `{dir}` and check again
+    step: run `xmake project -k compile_commands` in `{dir}` and check again, or run `lineinfo-lint run -- xmake --rebuild`
 
   - name: SCons
     files: [SConstruct, Sconstruct, sconstruct]
@@ -89,7 +89,7 @@ systems:
     nests: true
     signs: '\.cu["''\s]|\b(nvcc|NVCC)'
     state: builds CUDA, and its commands are unknown without running it
-    step: run `scons -c && scons > build.log 2>&1` in `{dir}`, and check `build.log` together with the folder
+    step: run `scons -c && lineinfo-lint run -- scons` in `{dir}`
 
   - name: Waf
     files: [wscript]
@@ -97,7 +97,7 @@ systems:
     nests: true
     signs: '\.cu["''\s]|\b(nvcc|NVCC)'
     state: builds CUDA, and its commands are unknown without running it
-    step: run `./waf clean build -v > build.log 2>&1` in `{dir}`, and check `build.log` together with the folder
+    step: run `lineinfo-lint run -- ./waf clean build` in `{dir}`
 
   - name: Premake
     files: [premake5.lua, premake4.lua]
@@ -136,20 +136,20 @@ systems:
     parts: ["*.gypi"]
     signs: '\.cu["'']|["'']nvcc["'']'
     state: builds CUDA, and its commands are unknown without running it
-    step: run `node-gyp rebuild --verbose > build.log 2>&1` in `{dir}`, and check `build.log` together with the folder
+    step: run `lineinfo-lint run -- node-gyp rebuild` in `{dir}`
 
   - name: Gradle
     files: [build.gradle, build.gradle.kts]
     nests: true
     signs: '\.cu["'']|["'']nvcc["'']'
     state: builds CUDA, and its commands are unknown without running it
-    step: run `gradle clean build --info > build.log 2>&1` in `{dir}`, and check `build.log` together with the folder
+    step: run `lineinfo-lint run -- gradle --no-daemon clean build` in `{dir}`
 
   - name: Zig
     files: [build.zig]
     signs: '\.cu"|"nvcc"'
     state: builds CUDA, and its commands are unknown without running it
-    step: build it, and check its binaries together with the folder
+    step: run `lineinfo-lint run -- zig build` in `{dir}`, with an empty cache
 
 # Files that can run nvcc, but are often not a part of the build. They are listed, and do not fail a check.
 scripts: ["*.sh", "*.bash", "*.bat", "*.cmd", "*.ps1", "*.slurm", "*.sbatch", "*.ipynb", "*.mk", "*.mak", "Makefile*", "makefile*", "Dockerfile*", justfile, Justfile, Taskfile.yml, Rakefile, Tupfile]

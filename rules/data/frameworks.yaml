@@ -6,8 +6,7 @@
 # python:  a switch that only Python can set, once `module` is imported.
 #   attribute: it is set to True.
 #   keyword:   it is passed as True to `function`, except in a call with the keyword `unless`.
-# library: a library with its own copy of NVRTC, which cannot be watched.
-# cache:   the default folder of the cache.
+# built-in: a library with a compiler of its own, which cannot be watched, and what to do instead.
 
 - name: Triton
   lines: { TRITON_DISABLE_LINE_INFO: "0" }
@@ -32,8 +31,10 @@
 - name: Warp
   caches: [WARP_CACHE_PATH]
   python: { module: warp.config, attribute: lineinfo }
-  library: warp.so
-  cache: ~/.cache/warp
+  built-in: { library: warp.so, step: run `lineinfo-lint check ~/.cache/warp` }
+
+- name: XLA
+  built-in: { library: xla_cuda_plugin.so, step: "no switch is known that gives its kernels lines, so the profiler shows only SASS" }
 
 - name: CuTe DSL
   lines: { CUTE_DSL_LINEINFO: "1" }

@@ -5,6 +5,7 @@
 # operands: for a launcher, the number of words between its options and the command that it starts.
 # obstacle: why `run` cannot simply watch and change what it starts: cache, server, remote or tracer.
 # rebuild:  for a tool that skips what is up to date, the step that compiles everything again.
+# forces:   the options that do that.
 # adds-lines: for a server, its own option for line information.
 
 # Compilers of device code.
@@ -33,17 +34,18 @@
 - { role: kokkos-launcher, names: [kokkos_launch_compiler] }
 
 - { role: shell, names: [sh, ash, bash, dash, ksh, mksh, zsh] }
-- { role: make, names: [make, gmake, mingw32-make], rebuild: "add `-B` to the arguments of make" }
-- { role: build-tool, names: [cmake], rebuild: "add `--clean-first` to `cmake --build`" }
+- { role: make, names: [make, gmake, mingw32-make], rebuild: "add `-B` to the arguments of make", forces: [-B, --always-make] }
+- { role: build-tool, names: [cmake], rebuild: "add `--clean-first` to `cmake --build`", forces: [--clean-first] }
 - { role: build-tool, names: [ninja], rebuild: "run `ninja -t clean` first" }
 - { role: build-tool, names: [cargo], rebuild: "run `cargo clean -p PACKAGE` first" }
 - { role: build-tool, names: [meson], rebuild: "run `meson compile --clean` first" }
 - { role: build-tool, names: [scons], rebuild: "run `scons -c` first" }
-- { role: build-tool, names: [xmake], rebuild: "add `--rebuild` to the arguments of xmake" }
+- { role: build-tool, names: [xmake], rebuild: "add `--rebuild` to the arguments of xmake", forces: [--rebuild, -r] }
 - { role: build-tool, names: [just] }
 - { role: build-tool, names: [bazel], obstacle: server, adds-lines: &bazel "--action_env=NVCC_APPEND_FLAGS=-lineinfo" }
 - { names: [bazelisk], obstacle: server, adds-lines: *bazel }
 - { names: [buck], obstacle: server }
+- { names: [python], rebuild: "clean the build, or clear the framework's kernel cache; prebuilt libraries are never compiled" }
 - { names: [pip], rebuild: "delete the project's `build` folder, and pass `--no-cache-dir --force-reinstall --no-deps` to pip" }
 - { names: [uv], rebuild: "delete the project's `build` folder, and pass `--no-cache --reinstall` to uv" }
 

@@ -20,7 +20,21 @@ pub(crate) struct Error {
     pub message: String,
     /// Set if the operating system reported the error.
     pub io_kind: Option<ErrorKind>,
+    pub watching: Watching,
 }
+
+/// Whether `lineinfo-lint run` would settle what could not be checked.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Watching {
+    #[default]
+    Undecided,
+    /// It would, around this command.
+    Settles(Box<str>),
+    Useless,
+}
+
+/// Stands for a build command that is not known.
+pub(crate) const ANY_BUILD: &str = "BUILD_COMMAND";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -60,6 +74,7 @@ impl Error {
             reason,
             message: message.to_string(),
             io_kind: None,
+            watching: Watching::Undecided,
         }
     }
 
@@ -140,6 +155,35 @@ impl Error {
         member
             .into_iter()
             .fold(self, |error, name| error.context(format!("member {name}")))
+    }
+
+    pub(crate) fn settled_by(mut self, command: &str) -> Self {
+        if self.watching == Watching::Undecided {
+            self.watching = Watching::Settles(command.into());
+        }
+        self
+    }
+
+    pub(crate) fn not_settled_by_run(self) -> Self {
+        Self {
+            watching: Watching::Useless,
+            ..self
+        }
+    }
+
+    pub(crate) fn run_advice(&self) -> Option<String> {
+        let Watching::Settles(command) = &self.watching else {
+            return None;
+        };
+        Some(format!(
+            "`lineinfo-lint run -- {command}` checks what the build really compiles"
+        ))
+    }
+
+    /// The message with its advice, for a format that has one text for each error.
+    pub(crate) fn full_message(&self) -> String {
+        let advice = self.run_advice().map(|advice| format!("; {advice}"));
+        format!("{}{}", self.message, advice.unwrap_or_default())
     }
 
     pub(crate) fn is_not_found(&self) -> bool {

@@ -41,7 +41,7 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(build: Build, files: &'a Files) -> Self {
-        let inherits_environment = !matches!(build.kind, BuildKind::Log | BuildKind::Run(_));
+        let inherits_environment = !matches!(build.kind, BuildKind::Log | BuildKind::Run);
         Self {
             build,
             files,

@@ -20,7 +20,7 @@ pub(crate) use collector::Collector;
 pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
 pub(crate) use unrecognized::may_compile_unseen;
 
-use crate::base::{Coverage, Error, Span, Word, resolve};
+use crate::base::{ANY_BUILD, Coverage, Error, Reason, Span, Word, resolve};
 use crate::gpu::Version;
 use crate::toolchain::{Invocation, ProfilingCommand};
 use indexmap::IndexMap;
@@ -38,14 +38,15 @@ pub(crate) struct Build {
     pub profiling: IndexMap<(Arc<Path>, Vec<String>), ProfilingCommand>,
     pub toolkit: Option<Version>,
     pub coverage: Coverage,
+    /// The user's command that compiles everything again, quoted for a shell, if it is known.
+    pub rebuild: Option<String>,
 }
 
 pub(crate) enum BuildKind {
     Log,
     Database,
-    /// The compiles that `run` saw. It has the command, quoted for a shell, unless that was run with
-    /// `--add-lineinfo`.
-    Run(Option<String>),
+    /// The compiles that `run` saw.
+    Run,
     CMake(Box<cmake::Tree>),
     /// A Makefile or script, which can be evaluated again with edits.
     Project(Box<make::Project>),
@@ -104,6 +105,7 @@ impl Build {
             profiling: IndexMap::new(),
             toolkit: None,
             coverage: Coverage::default(),
+            rebuild: None,
         }
     }
 
@@ -117,6 +119,21 @@ impl Build {
 
     pub(crate) fn cannot_check(&mut self, error: Error) {
         self.coverage.cannot_check(error.in_file(&self.path));
+    }
+
+    /// Names `run` for each item of `coverage` that watching this build would settle.
+    pub(crate) fn offer_run(&self, coverage: &mut Coverage) {
+        let command = self.rebuild.as_deref().unwrap_or(ANY_BUILD);
+        let offer = |error: Error| match (error.reason, &self.kind) {
+            (_, BuildKind::Run) => error,
+            (Reason::HiddenCommands | Reason::UnknownValue | Reason::Limit, _) => {
+                error.settled_by(command)
+            }
+            // Such a build may write the missing file before it reads it.
+            (Reason::Unreadable, _) if error.line.is_some() => error.settled_by(command),
+            _ => error,
+        };
+        coverage.unchecked = coverage.unchecked.drain(..).map(offer).collect();
     }
 
     /// The commands, without their alternatives from other branches.

@@ -34,9 +34,9 @@ pub(crate) fn diagnose<'a>(
     let compiles = match &build.kind {
         BuildKind::CMake(tree) => cmake::diagnose(tree, shares),
         BuildKind::Project(project) => make::diagnose(build, project, shares, coverage),
-        BuildKind::Run(command) => grouped(shares, culprit_text)
+        BuildKind::Run => grouped(shares, culprit_text)
             .into_values()
-            .map(|found| of_run(found, command.as_deref()))
+            .map(|found| of_run(found, build.rebuild.as_deref()))
             .collect(),
         _ => grouped(shares, culprit_text).into_values().collect(),
     };
@@ -57,7 +57,7 @@ fn of_run<'a>(mut found: Diagnostic<'a>, command: Option<&str>) -> Diagnostic<'a
     };
     if let Some(command) = command.filter(|_| found.shares.iter().all(is_added)) {
         found.help.push(format!(
-            "with no edit, compile everything again under `lineinfo-lint run --add-lineinfo -- {command}`"
+            "or, with no edit: `lineinfo-lint run --add-lineinfo -- {command}`"
         ));
     }
     found

@@ -45,7 +45,11 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
         analysis.profiling_commands += build.profiling.len();
         analysis.commands += build.device_compiles().count();
         let found = coverage.attempt(&build.path, |coverage| {
-            Ok(commands::diagnose(build, settings, &outputs, coverage))
+            let mut own = Coverage::default();
+            let found = commands::diagnose(build, settings, &outputs, &mut own);
+            build.offer_run(&mut own);
+            coverage.absorb(own);
+            Ok(found)
         });
         analysis.diagnostics.extend(found.into_iter().flatten());
     }

@@ -19,6 +19,7 @@ use crate::base::{Files, in_parallel};
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
 use crate::load::{Facts, Settings};
+use crate::toolchain::Compiler;
 use indexmap::{IndexMap, IndexSet};
 use std::ops::Range;
 
@@ -31,6 +32,11 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {
             continue;
         };
+        let invocation = &first.command().invocation;
+        // No user can edit the command that stands for a call to a library.
+        if matches!(invocation.compiler, Compiler::Nvrtc | Compiler::Generator) {
+            continue;
+        }
         found.fix = command::rewrite(first.command(), &first.finding.changes).map(Fix::shown);
         let mut end = 0;
         for shares in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {

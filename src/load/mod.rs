@@ -10,6 +10,7 @@ mod kinds;
 mod libraries;
 mod makefiles;
 mod opaque;
+mod rebuild;
 mod reopen;
 mod settings;
 mod sources;
@@ -133,7 +134,10 @@ impl<'a> Loaded<'a> {
 
     /// Never fails. It returns a `Result` so that a reader can end with it.
     fn add(&mut self, mut build: Build) -> Result<()> {
-        self.coverage.absorb(std::mem::take(&mut build.coverage));
+        build.rebuild = rebuild::command(&build, self.loader.base);
+        let mut coverage = std::mem::take(&mut build.coverage);
+        build.offer_run(&mut coverage);
+        self.coverage.absorb(coverage);
         self.input.builds.push(build);
         Ok(())
     }

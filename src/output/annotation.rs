@@ -101,7 +101,10 @@ impl<'a> Annotation<'a> {
             line: gap.line,
             region: None,
             message: format!("could not check: {}", shortened(&inert(&gap.message), 500)),
-            details: Vec::new(),
+            details: Vec::from_iter(
+                gap.run_advice()
+                    .map(|advice| format!("help: {}", inert(&advice))),
+            ),
             fingerprint: fingerprints.next(&[UNCHECKED, &path, &format!("{:?}", gap.reason)]),
             path,
             finding: None,

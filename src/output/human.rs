@@ -139,6 +139,14 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
             "could not check {more} more; `--format json` lists all"
         )?;
     }
+    let advice: IndexSet<_> = coverage
+        .unchecked
+        .iter()
+        .filter_map(Error::run_advice)
+        .collect();
+    for advice in advice.iter().take(at_most(3)) {
+        writeln!(out, "help: {}", inert(advice))?;
+    }
     if is_quiet() {
         return Ok(());
     }

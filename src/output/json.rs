@@ -181,7 +181,7 @@ impl Document {
             path: paths.show(&entry.path),
             line: entry.line,
             reason: entry.reason,
-            message: entry.message.clone(),
+            message: entry.full_message(),
         });
         let skipped = coverage.skipped.iter().map(|(path, why)| Skipped {
             path: paths.show(path),

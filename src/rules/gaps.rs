@@ -112,7 +112,10 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
                 "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds"
             }
         };
-        cannot_check(&subject.command.words[0], Error::unknown(message));
+        cannot_check(
+            &subject.command.words[0],
+            Error::unknown(message).not_settled_by_run(),
+        );
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
     let may_compile = run.sources.is_empty() && run.stage != Stage::Nothing && !has_flag;
@@ -150,7 +153,7 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
             source,
             Error::unknown(
                 "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds",
-            ),
+            ).not_settled_by_run(),
         ),
         Some(Gap::AbsentText) | None => {}
     }

@@ -5,15 +5,22 @@ use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct FrameworkRow {
     pub name: String,
     #[serde(default)]
     pub lines: IndexMap<String, String>,
+    #[serde(default)]
     pub caches: Vec<String>,
     pub python: Option<PythonSwitch>,
-    pub library: Option<String>,
-    pub cache: Option<String>,
+    pub built_in: Option<BuiltInCompiler>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BuiltInCompiler {
+    pub library: String,
+    pub step: String,
 }
 
 #[derive(Deserialize, Serialize)]

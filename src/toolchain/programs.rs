@@ -54,6 +54,8 @@ struct ProgramRow {
     role: Option<Program>,
     obstacle: Option<Obstacle>,
     rebuild: Option<String>,
+    #[serde(default)]
+    forces: Vec<String>,
     adds_lines: Option<String>,
     #[serde(default)]
     names: Vec<String>,
@@ -139,6 +141,39 @@ impl Obstacle {
 /// The step that makes a build tool compile everything again.
 pub(crate) fn rebuild_step(path: &str) -> Option<&'static str> {
     row(path)?.rebuild.as_deref()
+}
+
+/// Whether a build tool's arguments already make it compile everything again.
+pub(crate) fn is_forced(words: &[impl AsRef<str>]) -> bool {
+    let flags = words.first().and_then(|first| row(first.as_ref()));
+    let has = |flag: &String| {
+        // Short options can be joined, as in `-sB`.
+        let is_joined = |word: &str| {
+            let letters = word
+                .strip_prefix('-')
+                .filter(|letters| letters.chars().all(char::is_alphanumeric));
+            flag.len() == 2
+                && letters.is_some_and(|letters| {
+                    letters
+                        .split('C')
+                        .next()
+                        .is_some_and(|own| own.contains(&flag[1..]))
+                })
+        };
+        words
+            .iter()
+            .any(|word| word.as_ref() == flag || is_joined(word.as_ref()))
+    };
+    flags.is_some_and(|row| row.forces.iter().any(has))
+}
+
+/// Adds the option that makes a build tool compile everything again, if the tool has one.
+pub(crate) fn force(words: &mut Vec<String>) {
+    let flag = words.first().and_then(|first| row(first)?.forces.first());
+    if let Some(flag) = flag.filter(|_| !is_forced(words)) {
+        let end = words.iter().position(|word| word == "--");
+        words.insert(end.unwrap_or(words.len()), flag.clone());
+    }
 }
 
 /// A build tool's own option for line information.

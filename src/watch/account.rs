@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use std::path::PathBuf;
 
 const RELAYING_MISSES: &str =
-    "no compiler is linked statically, or is started with an emptied environment";
+    "a compiler that is linked statically, or that starts with an emptied environment, is not seen";
 
 pub(super) struct Run<'a> {
     pub seen: &'a Seen,
@@ -54,6 +54,15 @@ impl Run<'_> {
                     "only what was compiled again was seen; to compile everything, {step}"
                 ));
             }
+            let is_jit = |command: &Command| {
+                matches!(
+                    command.invocation.compiler,
+                    Compiler::Nvrtc | Compiler::Generator
+                )
+            };
+            if !self.adds_lines() && build.commands.iter().any(is_jit) {
+                coverage.assume("the kernels that came from a framework's cache were compiled like those that were seen");
+            }
         } else if !is_explained {
             let message = format!("no CUDA compile was seen: {}", self.likely_cause());
             coverage.cannot_check(Error::new(Reason::NotBuilt, message).in_file(PATH));
@@ -65,13 +74,16 @@ impl Run<'_> {
     fn tools(&self, obstacle: Obstacle) -> impl Iterator<Item = &String> {
         self.seen
             .tools
-            .iter()
+            .keys()
             .filter(move |name| Obstacle::of(name) == Some(obstacle))
     }
 
     /// The first build tool is the one that the user ran.
     fn rebuild_step(&self) -> Option<&'static str> {
-        self.seen.tools.iter().find_map(|name| rebuild_step(name))
+        let mut tools = self.seen.tools.iter();
+        let (step, is_forced) =
+            tools.find_map(|(name, is_forced)| Some((rebuild_step(name)?, is_forced)))?;
+        (!is_forced).then_some(step)
     }
 
     fn likely_cause(&self) -> String {
@@ -79,6 +91,7 @@ impl Run<'_> {
         match (self.tools(Obstacle::Remote).next(), self.rebuild_step()) {
             (Some(name), _) => format!("`{name}` may have built it in a server, in a container or on another machine; run lineinfo-lint there, around the build itself"),
             _ if has_only_probes => "the command only tested the compiler; run the build itself under `run`".into(),
+            _ if self.seen.tools.first().is_some_and(|(_, is_forced)| *is_forced) => "everything was compiled again, so this build has no CUDA with these goals and settings".into(),
             (_, Some(step)) => format!("the build was probably up to date or cached; {step}"),
             _ if self.adds_lines() => "the build was up to date, the kernels are prebuilt, or they came from the cache of an earlier `run --add-lineinfo`, where they have lines".into(),
             _ => "the build was up to date, the kernels were cached or prebuilt, or they were built in a server or a container; clean the build or the kernel cache, and run again".into(),
@@ -101,13 +114,13 @@ impl Run<'_> {
             ),
             (Method::Tracing, _) => {}
             (Method::Relaying, _) => coverage.assume(format!(
-                "{RELAYING_MISSES}; tracing is refused here, or the command is already traced"
+                "no compile was missed; tracing is refused here, or the command is already traced, so {RELAYING_MISSES}"
             )),
         }
         for (program, why) in &self.seen.released {
             match why {
                 Release::NeedsTracer => coverage.assume(format!(
-                    "under `{program}`, {RELAYING_MISSES}; it needs a tracer of its own, so it was not traced"
+                    "no compile under `{program}` was missed; it needs a tracer of its own, so there {RELAYING_MISSES}"
                 )),
                 Release::Privileged => coverage.assume(format!(
                     "`{program}` compiles no CUDA; it would lose its privileges if it were traced, so put `lineinfo-lint run` after it to see what it starts"
@@ -137,20 +150,26 @@ impl Run<'_> {
 
     fn unseen_frameworks(&self, coverage: &mut Coverage) -> Vec<PathBuf> {
         let mut caches = Vec::new();
-        let is_loaded = |library: &String| self.seen.libraries.contains(library);
-        for row in frameworks()
-            .iter()
-            .filter(|row| row.library.as_ref().is_some_and(is_loaded))
-        {
-            let (name, cache) = (&row.name, row.cache.as_deref().unwrap_or("its cache"));
-            match self.setup.filter(|setup| setup.adds_lines) {
+        for row in frameworks() {
+            let mut built_in = row.built_in.iter();
+            let Some(compiler) =
+                built_in.find(|compiler| self.seen.libraries.contains(&compiler.library))
+            else {
+                continue;
+            };
+            let name = &row.name;
+            match self
+                .setup
+                .filter(|setup| setup.adds_lines && !row.caches.is_empty())
+            {
                 Some(setup) => {
                     coverage.changes.push(format!("changed: turned on {name}'s line information, and checked the cache that it was given"));
                     caches.push(setup.cache_of(row));
                 }
                 None => {
                     let message = format!(
-                        "{name} has its own copy of NVRTC, whose compiles cannot be seen; run `lineinfo-lint check {cache}`"
+                        "{name} has a compiler of its own, whose compiles cannot be seen; {}",
+                        compiler.step
                     );
                     coverage.cannot_check(Error::hidden(message).in_file(PATH));
                 }
@@ -180,7 +199,7 @@ impl Run<'_> {
             let compiles = names(commands);
             match (addition, self.setup) {
                 (Addition::Added, Some(setup)) if is_nvrtc => changes.push(format!(
-                    "changed: gave NVRTC's {compiles} line information, and saved the source in {}",
+                    "changed: added line information to {compiles} in NVRTC, and saved the source in {}",
                     setup.sources().display()
                 )),
                 (Addition::Added, _) => {
@@ -211,12 +230,14 @@ impl Run<'_> {
                 option.unwrap_or_default()
             ));
         }
-        if let Some(setup) = self.setup {
+        let may_have_python = self.seen.has_python || self.method != Method::Tracing;
+        if let Some(setup) = self.setup.filter(|_| may_have_python) {
             changes.push(format!(
-                "not changed: objects that were up to date, and prebuilt libraries; Python frameworks used their own switches and the caches in {}",
+                "changed: set the switches of Python frameworks, and moved their caches to {}",
                 setup.lasting.join("caches").display()
             ));
         }
+        changes.push("not changed: objects that were up to date, and prebuilt libraries".into());
     }
 }
 

@@ -59,7 +59,12 @@ pub(super) enum Entry {
     Failed(StartId),
     Probe(PathBuf),
     /// A program that can explain why no compile was seen.
-    Tool(String),
+    Tool {
+        name: String,
+        /// Whether it was told to compile everything again.
+        is_forced: bool,
+    },
+    Python,
     /// A program that is no longer traced.
     Released {
         program: String,
@@ -81,6 +86,8 @@ pub(super) enum Entry {
         is_changed: bool,
     },
     NvvmKernel {
+        /// The same for the same module in one process. Numba compiles each to two forms.
+        handle: String,
         directory: PathBuf,
         has_lines: bool,
     },

@@ -16,7 +16,8 @@ mod variables;
 pub(crate) use linux::serve;
 
 use crate::base::{Coverage, Error, Files, Result, quoted};
-use crate::builds::{Build, BuildKind};
+use crate::builds::Build;
+use crate::toolchain::{Obstacle, force};
 use folder::Setup;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -67,15 +68,18 @@ pub(crate) fn run(words: &[OsString], adds_lines: bool, files: &Files) -> std::i
         Vec::new()
     });
     let seen = seen::Seen::of(entries, status == 0);
-    let shown = Vec::from_iter(
-        words
-            .iter()
-            .map(|word| quoted(&word.to_string_lossy()).into_owned()),
-    );
-    let mut build = seen.build(
-        BuildKind::Run((!adds_lines).then(|| shown.join(" "))),
-        files,
-    );
+    let mut build = seen.build(files);
+    if !adds_lines
+        && seen
+            .tools
+            .keys()
+            .all(|name| Obstacle::of(name) != Some(Obstacle::Server))
+    {
+        let mut words =
+            Vec::from_iter(words.iter().map(|word| word.to_string_lossy().into_owned()));
+        force(&mut words);
+        build.rebuild = Some(Vec::from_iter(words.iter().map(|word| quoted(word))).join(" "));
+    }
     build.coverage.absorb(coverage);
     let run = account::Run {
         seen: &seen,

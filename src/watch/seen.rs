@@ -20,7 +20,9 @@ pub(super) struct Seen {
     pub probes: IndexSet<PathBuf>,
     /// What may have compiled out of sight.
     pub opaque: IndexSet<String>,
-    pub tools: IndexSet<String>,
+    /// Each tool, and whether it was told to compile everything again.
+    pub tools: IndexMap<String, bool>,
+    pub has_python: bool,
     pub released: IndexSet<(String, Release)>,
     pub unwatched: IndexSet<String>,
     pub libraries: IndexSet<String>,
@@ -38,7 +40,7 @@ impl Seen {
             }
         }
         let (mut seen, mut programs) = (Self::default(), FxHashMap::default());
-        let mut written = FxHashSet::default();
+        let (mut written, mut modules) = (FxHashSet::default(), FxHashSet::default());
         let made = |directory, words, addition| Compile {
             directory,
             words,
@@ -99,9 +101,11 @@ impl Seen {
                             .push(made(directory, nvrtc_command(options, name), addition));
                     }
                 }
+                Entry::NvvmKernel { ref handle, .. } if !modules.insert(handle.clone()) => {}
                 Entry::NvvmKernel {
                     directory,
                     has_lines,
+                    ..
                 } => {
                     let words = generator_command(has_lines, "nvvm_module");
                     seen.compiles
@@ -113,7 +117,8 @@ impl Seen {
                 }
                 Entry::Opaque { message, .. } => _ = seen.opaque.insert(message),
                 Entry::Probe(path) => _ = seen.probes.insert(path),
-                Entry::Tool(name) => _ = seen.tools.insert(name),
+                Entry::Tool { name, is_forced } => _ = seen.tools.entry(name).or_insert(is_forced),
+                Entry::Python => seen.has_python = true,
                 Entry::Released { program, why } => _ = seen.released.insert((program, why)),
                 Entry::Unwatched { program } => _ = seen.unwatched.insert(program),
                 Entry::Library { name } => _ = seen.libraries.insert(name),
@@ -125,8 +130,8 @@ impl Seen {
     }
 
     /// Each compile becomes one line of a text, so that a finding can point at its words.
-    pub(super) fn build(&self, kind: BuildKind, files: &Files) -> Build {
-        let mut collector = Collector::new(Build::new(PATH, kind), files);
+    pub(super) fn build(&self, files: &Files) -> Build {
+        let mut collector = Collector::new(Build::new(PATH, BuildKind::Run), files);
         for (index, compile) in self.compiles.iter().enumerate() {
             let mut line = String::new();
             let mut append = |name: &str, text: &str| {

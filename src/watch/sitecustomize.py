@@ -49,12 +49,12 @@ class Finder:
         import importlib.util
 
         try:
-            spec: "Any" = importlib.util.find_spec(name)
+            spec: Any = importlib.util.find_spec(name)
         finally:
             self.switches[name] = switch
         # Other loaders are shared between modules.
         if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            loader: "Any" = spec.loader
+            loader: Any = spec.loader
             run = loader.exec_module
 
             def run_and_switch(module: "Any") -> None:

@@ -67,7 +67,9 @@ pub(super) fn for_helper(setup: &Setup, method: Method) -> Vec<Setting> {
         return Vec::new();
     };
     let list = |names: Vec<&str>| OsString::from(names.join(":"));
-    let libraries = frameworks().iter().filter_map(|row| row.library.as_deref());
+    let libraries = frameworks()
+        .iter()
+        .filter_map(|row| Some(&*row.built_in.as_ref()?.library));
     let reserve = format!(
         "glibc.rtld.optional_static_tls={}",
         names::THREAD_LOCAL_RESERVE

@@ -17,12 +17,12 @@ const UNREAD: [(&str, &str, &str); 8] = [
     (
         "setup.py",
         "CUDAExtension('k', glob('src/*.cu'))",
-        "pip install -v .",
+        "run -- pip install .",
     ),
     (
         "pyproject.toml",
         "sources = [\"src/k.cu\"]",
-        "pip install -v .",
+        "run -- pip install .",
     ),
     (
         "meson.build",

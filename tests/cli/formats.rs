@@ -60,7 +60,9 @@ fn other_commands_refuse_the_formats_for_findings() {
     ] {
         let run = Project::new().run(&[&["--format", "sarif"], call].concat());
         assert!(
-            run.status == 2 && run.stdout.is_empty() && run.says("only for `check` and `why`"),
+            run.status == 2
+                && run.stdout.is_empty()
+                && run.says("only for `check`, `run` and `why`"),
             "{run}"
         );
     }

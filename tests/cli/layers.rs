@@ -9,6 +9,8 @@ use crate::support::repository;
 
 fn code_of(path: &Path) -> String {
     match fs::read_dir(path) {
+        // The helper library is a crate of its own.
+        Ok(_) if path.ends_with("watch/helper") => String::new(),
         Ok(entries) => entries
             .map(|entry| code_of(&entry.unwrap().path()))
             .collect(),

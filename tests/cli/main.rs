@@ -32,6 +32,10 @@ mod python;
 mod releases;
 mod rule_pages;
 mod rule_table;
+#[cfg(can_trace)]
+mod run;
+#[cfg(can_trace)]
+mod run_untouched;
 mod shell_lists;
 mod shell_semantics;
 mod snapshots;

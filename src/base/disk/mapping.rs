@@ -1,4 +1,4 @@
-//! Maps a file into memory, and survives if the file is truncated meanwhile. All unsafe code is here.
+//! Maps a file into memory, and survives if the file is truncated meanwhile.
 //!
 //! Mapping is the only way to read a large library without copying it. On Unix, reading a page that
 //! the file no longer has raises SIGBUS. The handler then replaces the mapping with zeros, so that

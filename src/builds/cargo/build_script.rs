@@ -104,7 +104,8 @@ impl BuildScript {
         if let Some(call) = self.calls.first() {
             let message = format!("this build script compiles CUDA, but {why}");
             let span = Some(call.span.clone());
-            coverage.cannot_check(Error::unknown(message).at(span).in_file(&self.source.path));
+            let error = Error::unknown(message).settled_by("cargo build");
+            coverage.cannot_check(error.at(span).in_file(&self.source.path));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Says why an input gave nothing to judge.
 
 use super::Survey;
-use crate::base::{Error, INCLUDE_WORK, Reason, disk, listed};
+use crate::base::{ANY_BUILD, Error, INCLUDE_WORK, Reason, disk, listed};
 use crate::load::{Input, Loader, makefiles};
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,9 @@ pub(super) fn explain(
         listed(Vec::from_iter(relative.map(Path::display)), 3)
     };
     let step = "enable CUDA in the build, or check a verbose build log or the binaries";
-    let message = if let Some(hint) = makefiles::cuda_switch(loader, &input.builds) {
+    let switch = makefiles::cuda_switch(loader, &input.builds);
+    let has_switch = switch.is_some();
+    let message = if let Some(hint) = switch {
         hint
     } else if !scripts.is_empty() {
         format!(
@@ -47,7 +49,10 @@ pub(super) fn explain(
             "no CUDA found: this input has no CUDA compile command and no device code",
         );
     };
-    Error::new(Reason::NotBuilt, message)
+    match has_switch {
+        true => Error::new(Reason::NotBuilt, message),
+        false => Error::new(Reason::NotBuilt, message).settled_by(ANY_BUILD),
+    }
 }
 
 /// Kernels are also written in headers, and in C++, Fortran and Python files.

@@ -192,6 +192,7 @@ fn add_module(module: &[u8]) -> Option<()> {
     has_kernel.then(|| {
         Entry::new("NvvmKernel")
             .directory()
+            .handle(text::hash(module) as usize)
             .flag("has_lines", has_lines)
             .write()
     })?

@@ -4,7 +4,9 @@ use super::compile::{self, Edit};
 use super::process::Process;
 use crate::base::{Word, quoted};
 use crate::builds::may_compile_unseen;
-use crate::toolchain::{Compiler, Obstacle, Program, program_name, rebuild_step, strip_launchers};
+use crate::toolchain::{
+    Compiler, Obstacle, Program, is_forced, program_name, rebuild_step, strip_launchers,
+};
 use crate::watch::folder::Setup;
 use crate::watch::journal::{self, Addition, Entry, Hindrance, StartId};
 use rustc_hash::FxHashSet;
@@ -48,6 +50,7 @@ pub(super) enum Sighting {
 pub(super) struct Observer<'a> {
     pub setup: &'a Setup,
     tools: FxHashSet<String>,
+    has_seen_python: bool,
     pub has_lost_entry: bool,
 }
 
@@ -56,6 +59,7 @@ impl<'a> Observer<'a> {
         Self {
             setup,
             tools: FxHashSet::default(),
+            has_seen_python: false,
             has_lost_entry: false,
         }
     }
@@ -76,7 +80,16 @@ impl<'a> Observer<'a> {
         let obstacle = Obstacle::of(&process.program).or(Obstacle::of(&name));
         let explains = rebuild_step(&name).is_some() || obstacle == Some(Obstacle::Remote);
         if explains && self.tools.insert(name.clone()) {
-            self.record(Entry::Tool(name.clone()));
+            let (name, is_forced) = (
+                name.clone(),
+                is_forced(&Vec::from_iter(words.iter().map(Word::as_str))),
+            );
+            self.record(Entry::Tool { name, is_forced });
+        }
+        if program_name(&process.program).starts_with("python")
+            && !std::mem::replace(&mut self.has_seen_python, true)
+        {
+            self.record(Entry::Python);
         }
         match obstacle {
             Some(Obstacle::Tracer) => return Sighting::Tracer(name),
@@ -107,7 +120,10 @@ impl<'a> Observer<'a> {
         lineage.is_kept = true;
         let builds = |word: &String| matches!(word.as_str(), "build" | "run" | "test" | "coverage");
         if process.arguments.iter().any(builds) {
-            self.record(Entry::Tool(name.to_owned()));
+            self.record(Entry::Tool {
+                name: name.to_owned(),
+                is_forced: false,
+            });
             let message = format!(
                 "`{name}` builds in a server, where no compile was seen; check its outputs, or stop the server, clean, and run again"
             );

@@ -7,7 +7,7 @@
 
 use super::executable::{Executable, Executables, is_sanitizer};
 use super::observer::{Lineage, Observer, Sighting};
-use super::process::Process;
+use super::process::{Environment, Process};
 use super::stack::Stack;
 use super::system::{self, Resume};
 use crate::base::isolated;
@@ -15,7 +15,7 @@ use crate::toolchain::program_name;
 use crate::watch::folder::Setup;
 use crate::watch::journal::{Entry, Release, StartId};
 use crate::watch::names;
-use crate::watch::variables::{self, Method, Setting};
+use crate::watch::variables::{self, Method};
 use libc::c_int;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::{Read, Write};
@@ -159,7 +159,7 @@ impl Tracer<'_> {
                 .is_ok()
         };
         let sighting = self.observer.started(&process, &mut thread.lineage, edit);
-        let (setup, executable) = (self.observer.setup, self.executables.of(&process));
+        let executable = self.executables.of(&process);
         let name = || program_name(&process.program).to_owned();
         let wants_helper = match (sighting, executable) {
             (Sighting::Compile(compile), _) => {
@@ -178,24 +178,34 @@ impl Tracer<'_> {
         };
         if wants_helper || thread.has_helper {
             let old = process.environment();
-            let preloaded = old.value("LD_PRELOAD").unwrap_or_default();
-            if is_sanitizer(&preloaded.to_string_lossy()) {
+            if is_sanitizer(
+                &old.value("LD_PRELOAD")
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+            ) {
                 return self.hand_over(&process, name());
             }
-            let is_unfit = old
-                .value(names::UNFIT)
-                .is_some_and(|unfit| *unfit == *format!("{id:016x}"));
-            let mut settings = variables::for_helper(setup, Method::Tracing);
-            thread.has_helper = wants_helper && !is_unfit && self.reaches_helper(&process);
-            let _ = if thread.has_helper {
-                settings.extend(variables::for_frameworks(setup));
-                Stack::apply(&process, &old, &settings)
-            } else {
-                Stack::withdraw(&process, &old, &settings)
-            };
+            thread.has_helper = self.set_helper(&process, &old, wants_helper);
         }
         self.threads.insert(id, thread);
         Resume::Continue(0)
+    }
+
+    /// Gives a program the helper library, or takes away the one that it inherited. Returns whether
+    /// the program has it.
+    fn set_helper(&self, process: &Process, old: &Environment, is_wanted: bool) -> bool {
+        let setup = self.observer.setup;
+        // The variables can be those of a second `run` inside this one.
+        if old.value(names::RUN).is_some_and(|run| run != setup.run) {
+            return false;
+        }
+        let is_unfit = old.value(names::UNFIT) == Some(format!("{:016x}", process.id).as_ref());
+        let mut settings = variables::for_helper(setup, Method::Tracing);
+        if is_wanted && !is_unfit && self.reaches_helper(process) {
+            settings.extend(variables::for_frameworks(setup));
+            return Stack::apply(process, old, &settings).is_ok();
+        }
+        Stack::withdraw(process, old, &settings).is_err()
     }
 
     /// The loader prints an error if it cannot open the library, as in a container.
@@ -210,7 +220,7 @@ impl Tracer<'_> {
 
     /// Leaves a program that needs a tracer of its own to the helper library.
     fn hand_over(&mut self, process: &Process, name: String) -> Resume {
-        let settings: Vec<Setting> = variables::for_command(self.observer.setup, Method::Relaying);
+        let settings = variables::for_command(self.observer.setup, Method::Relaying);
         if self.reaches_helper(process) {
             let _ = Stack::apply(process, &process.environment(), &settings);
         }

@@ -98,6 +98,7 @@ impl Make<'_, '_> {
             {
                 return Err(
                     Error::hidden(format!("there is no rule to make target `{goal}`"))
+                        .not_settled_by_run()
                         .at(goal.span()),
                 );
             }
