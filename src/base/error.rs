@@ -21,6 +21,8 @@ pub(crate) struct Error {
     /// Set if the operating system reported the error.
     pub io_kind: Option<ErrorKind>,
     pub watching: Watching,
+    /// The build file whose commands are hidden, if the error is about a step that runs it.
+    pub hidden_file: Option<Box<PathBuf>>,
 }
 
 /// Whether `lineinfo-lint run` would settle what could not be checked.
@@ -75,6 +77,7 @@ impl Error {
             message: message.to_string(),
             io_kind: None,
             watching: Watching::Undecided,
+            hidden_file: None,
         }
     }
 

@@ -87,6 +87,14 @@ pub(crate) const WORLDS: usize = 256;
 pub(crate) const ALTERNATIVE_NAMES: usize = 64;
 /// Evaluations that verify the fixes of one rule individually.
 pub(crate) const PROOFS: usize = 48;
+/// The work of one evaluation of a CMake project, a Python build or a Visual Studio project.
+pub(crate) const DECLARED_WORK: usize = 12_000_000;
+/// Nested blocks, calls, expressions and elements in such a project.
+pub(crate) const DECLARED_DEPTH: usize = 512;
+/// The code of one Python file or notebook. The parser needs memory for each level of nesting.
+pub(crate) const PYTHON_BYTES: usize = 256 << 10;
+/// The timeout for CMake with `--configure`.
+pub(crate) const CONFIGURE_WAIT: Duration = Duration::from_secs(900);
 /// Files that one `find` or wildcard visits.
 pub(crate) const SEARCHED_FILES: usize = 500_000;
 /// The bytes of sources and headers that are searched for an `#include` of a `.cu` file.

@@ -200,9 +200,16 @@ impl<'a> Collector<'a> {
 
     /// Reports a step that may compile CUDA with commands that cannot be seen.
     pub(crate) fn report_hidden(&mut self, program: &Word, why: &str) {
+        self.report_hidden_file(program, why, None);
+    }
+
+    pub(crate) fn report_hidden_file(&mut self, program: &Word, why: &str, file: Option<PathBuf>) {
         let message = format!("{why}; check the files that it builds, or a verbose build log");
-        self.build
-            .cannot_check(Error::hidden(message).at(program.span()));
+        let error = Error {
+            hidden_file: file.map(Box::new),
+            ..Error::hidden(message)
+        };
+        self.build.cannot_check(error.at(program.span()));
         self.has_hidden_step = true;
     }
 

@@ -5,16 +5,18 @@ pub(crate) mod cargo;
 pub(crate) mod cmake;
 mod collector;
 pub(crate) mod compile_db;
+pub(crate) mod declared;
 mod environment;
 mod image;
 pub(crate) mod log;
 pub(crate) mod make;
 pub(crate) mod ninja;
+pub(crate) mod notebook;
 pub(crate) mod script;
 mod steps;
 mod unknowns;
 mod unrecognized;
-mod windows;
+pub(crate) mod windows;
 
 pub(crate) use collector::Collector;
 pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
@@ -22,7 +24,7 @@ pub(crate) use unrecognized::may_compile_unseen;
 
 use crate::base::{ANY_BUILD, Coverage, Error, Reason, Span, Word, resolve};
 use crate::gpu::Version;
-use crate::toolchain::{Invocation, ProfilingCommand};
+use crate::toolchain::{BuildSystem, Invocation, ProfilingCommand};
 use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,6 +42,12 @@ pub(crate) struct Build {
     pub coverage: Coverage,
     /// The user's command that compiles everything again, quoted for a shell, if it is known.
     pub rebuild: Option<String>,
+    /// The command that must run before that one.
+    pub preparation: Option<String>,
+    /// The build tool's own command that adds line information, if `run` cannot.
+    pub without_edit: Option<String>,
+    /// The build tools that its text shows.
+    pub tools: Vec<&'static BuildSystem>,
 }
 
 pub(crate) enum BuildKind {
@@ -50,6 +58,8 @@ pub(crate) enum BuildKind {
     CMake(Box<cmake::Tree>),
     /// A Makefile or script, which can be evaluated again with edits.
     Project(Box<make::Project>),
+    /// A committed build file, whose commands have only the flags that the rules judge.
+    Declared(Box<declared::Declaration>),
 }
 
 #[derive(Debug, Clone)]
@@ -106,6 +116,9 @@ impl Build {
             toolkit: None,
             coverage: Coverage::default(),
             rebuild: None,
+            preparation: None,
+            without_edit: None,
+            tools: Vec::new(),
         }
     }
 
@@ -115,6 +128,30 @@ impl Build {
         } else {
             None
         }
+    }
+
+    pub(crate) fn declaration(&self) -> Option<&declared::Declaration> {
+        match &self.kind {
+            BuildKind::Declared(declaration) => Some(declaration),
+            _ => None,
+        }
+    }
+
+    /// The tool whose settings made `command`. `None` for a command that is written by hand.
+    pub(crate) fn tool_of(&self, command: &Command) -> Option<&'static BuildSystem> {
+        if !matches!(
+            self.kind,
+            BuildKind::Log | BuildKind::Database | BuildKind::Run
+        ) {
+            return self.tools.first().copied();
+        }
+        let words = command.words.iter().map(Word::as_str);
+        let text = format!(
+            "{}/ {} ",
+            command.directory.display(),
+            Vec::from_iter(words).join(" ")
+        );
+        BuildSystem::behind_command(&text, &self.tools)
     }
 
     pub(crate) fn cannot_check(&mut self, error: Error) {

@@ -92,7 +92,7 @@ impl<'a> Steps<'a> {
                     "this step runs `{}`, which may compile CUDA with commands that are not shown here",
                     file_name(&name)
                 );
-                collector.report_hidden(program, &what);
+                collector.report_hidden_file(program, &what, Some(path.clone()));
             }
         }
     }

@@ -106,3 +106,20 @@ fn with_whole_program(mut words: Vec<Word>) -> Vec<Word> {
     }
     words
 }
+
+/// Quotes a word for cmd.exe and PowerShell.
+pub(crate) fn quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || r"-_./\=,:+@".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    // Only the backslashes before a quote are special.
+    let escaped = regex::regex!(r#"(\\*)("|\z)"#).replace_all(word, |found: &regex::Captures| {
+        format!(
+            "{0}{0}{1}",
+            &found[1],
+            if found[2].is_empty() { "" } else { "\\\"" }
+        )
+    });
+    format!("\"{escaped}\"")
+}

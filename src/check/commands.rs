@@ -1,12 +1,11 @@
 //! Builds the diagnostics for the commands of one build.
 
 use super::outputs::Outputs;
-use super::{Anchor, Diagnostic, Place, Share, cmake, make};
+use super::{Anchor, Diagnostic, Place, Share, cmake, declared, make};
 use crate::base::Coverage;
-use crate::builds::{Build, BuildKind};
+use crate::builds::{Build, BuildKind, notebook};
 use crate::load::Settings;
 use crate::rules;
-use crate::toolchain::Lines;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
@@ -34,32 +33,31 @@ pub(crate) fn diagnose<'a>(
     let compiles = match &build.kind {
         BuildKind::CMake(tree) => cmake::diagnose(tree, shares),
         BuildKind::Project(project) => make::diagnose(build, project, shares, coverage),
+        BuildKind::Declared(project) => declared::diagnose(project, shares),
         BuildKind::Run => grouped(shares, culprit_text)
             .into_values()
-            .map(|found| of_run(found, build.rebuild.as_deref()))
+            .map(of_run)
             .collect(),
         _ => grouped(shares, culprit_text).into_values().collect(),
     };
-    profiling.chain(compiles).collect()
+    profiling.chain(compiles).map(with_cell).collect()
+}
+
+fn with_cell(mut found: Diagnostic) -> Diagnostic {
+    let cell = found.place.span.as_ref().and_then(notebook::cell_of);
+    found
+        .notes
+        .extend(cell.map(|cell| format!("this is in cell {cell} of the notebook")));
+    found
 }
 
 /// The commands of a run are in no file, so a CI service shows the finding on the first source.
-fn of_run<'a>(mut found: Diagnostic<'a>, command: Option<&str>) -> Diagnostic<'a> {
+fn of_run<'a>(mut found: Diagnostic<'a>) -> Diagnostic<'a> {
     let source = found.affected.iter().find(|item| item.path.is_file());
     found.anchor = source.map(|source| Anchor {
         path: source.path.clone(),
         line: 1,
     });
-    let is_added = |share: &Share| {
-        let compiler = share.command().invocation.compiler;
-        matches!(share.command().invocation.lines, Lines::Absent)
-            && share.finding.added_words() == [compiler.line_flag()]
-    };
-    if let Some(command) = command.filter(|_| found.shares.iter().all(is_added)) {
-        found.help.push(format!(
-            "or, with no edit: `lineinfo-lint run --add-lineinfo -- {command}`"
-        ));
-    }
     found
 }
 

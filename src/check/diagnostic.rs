@@ -20,6 +20,8 @@ pub(crate) struct Diagnostic<'a> {
     pub related: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Vec<String>,
+    /// The command that uses the project's own switch for line information.
+    pub own_switch: Option<String>,
     pub affected: Vec<Affected>,
     pub shares: Vec<Share<'a>>,
     /// Filled in after policy, so that nothing is planned for an ignored finding.
@@ -105,6 +107,7 @@ impl Diagnostic<'_> {
             related: Vec::new(),
             notes,
             help: first.help.iter().map(|help| help.to_string()).collect(),
+            own_switch: None,
             affected: Vec::new(),
             shares: Vec::new(),
             fix: first.rewrite.as_deref().cloned().map(Fix::shown),

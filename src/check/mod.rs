@@ -5,6 +5,7 @@ mod binaries;
 mod certainty;
 mod cmake;
 mod commands;
+mod declared;
 mod diagnostic;
 mod line_cost;
 mod make;

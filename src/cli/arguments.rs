@@ -24,8 +24,7 @@ pub(crate) enum Action {
     /// Check build files, logs and binaries for missing line information
     #[command(after_help = help::CHECK)]
     Check {
-        /// Files or folders; `-` is standard input
-        #[arg(default_value = ".")]
+        /// Files or folders; `-` is standard input [default: `paths` of the configuration, else .]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         gate: Gate,
@@ -118,10 +117,21 @@ pub(crate) struct Shared {
     /// Run a Makefile's $(shell ...) commands. Use this only for a project that you trust
     #[arg(long, global = true)]
     pub run_shell: bool,
+    /// An argument that CMake projects are configured with, such as -DUSE_CUDA=ON (repeatable)
+    #[arg(
+        long = "cmake-arg",
+        global = true,
+        value_name = "ARG",
+        allow_hyphen_values = true
+    )]
+    pub cmake_arguments: Vec<String>,
+    /// Run CMake in a temporary folder, and check that. Use this only for a project that you trust
+    #[arg(long, global = true)]
+    pub configure: bool,
     /// Look under TO for the sources that were compiled under FROM (repeatable)
     #[arg(long, global = true, value_name = "FROM=TO")]
     pub source_map: Vec<crate::load::SourceMapping>,
-    /// The CMake configuration to check and fix [default: those that were built, else all]
+    /// The CMake or Visual Studio configuration to check and fix [default: those that were built, else all]
     #[arg(long, global = true, value_name = "NAME")]
     pub build_type: Option<String>,
     /// The configuration file [default: the nearest .lineinfo-lint.yaml]

@@ -21,17 +21,27 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         Action::Suggest { .. } => (&[][..], None),
         _ => return Ok(Default::default()),
     };
-    let named = inputs.to_vec();
-    let inputs: Vec<_> = inputs.iter().map(absolute).collect();
+    let mut named = inputs.to_vec();
     let path = match &flags.config {
         Some(path) => Some(absolute(path)),
         None if flags.no_config => None,
-        None => config::find(&paths.base, &inputs)?,
+        None => config::find(&paths.base, &Vec::from_iter(named.iter().map(absolute)))?,
     };
-    let (file, mut policy) = match path {
+    let config::Configuration {
+        settings: file,
+        mut policy,
+        paths: configured,
+    } = match path {
         Some(path) => config::read(&path, flags.gpus.is_empty())?,
         None => Default::default(),
     };
+    if named.is_empty() && matches!(command, Action::Check { .. }) {
+        named = if configured.is_empty() {
+            vec![".".into()]
+        } else {
+            configured
+        };
+    }
     let settings = Settings {
         gpus: given_or(&GpuChoice::capabilities(flags.gpus.clone()), file.gpus),
         profiler: flags.profiler.unwrap_or(file.profiler),
@@ -39,6 +49,9 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         goal: flags.goal.unwrap_or(file.goal),
         make_arguments: given_or(&flags.make_arguments, file.make_arguments),
         run_shell: flags.run_shell,
+        cmake_arguments: given_or(&flags.cmake_arguments, file.cmake_arguments),
+        configure: flags.configure,
+        is_fixing: matches!(command, Action::Check { fixing, .. } if fixing.fix || fixing.diff),
         source_map: given_or(&flags.source_map, file.source_map),
         kernels: if let Action::Why { kernels, .. } = command {
             kernels.clone()
@@ -60,7 +73,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
     }
     if let Action::Check { .. } = command {
         policy.scope = Some(RunScope {
-            paths: inputs,
+            paths: named.iter().map(absolute).collect(),
             goal: settings.goal,
             names_gpus: !settings.gpus.is_empty(),
         });

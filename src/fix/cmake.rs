@@ -6,27 +6,38 @@
 use super::edits::for_existing_words;
 use super::{Portion, add_edits};
 use crate::base::disk::lies_within;
-use crate::base::{Edit, quoted};
+use crate::base::{Edit, Files, quoted};
 use crate::builds::cmake::sites::{Sites, TargetSite};
 use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
+use crate::builds::{Build, Command};
 use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::rules::{Change, Finding};
+use rustc_hash::FxHashSet;
 
 struct Planner<'a> {
     tree: &'a Tree,
     help: Vec<String>,
     edits: Vec<Edit>,
+    /// The project's own option for the flag.
+    option: Option<&'a str>,
 }
 
-pub(crate) fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Portion]) {
+pub(crate) fn plan(
+    build: &Build,
+    tree: &Tree,
+    diagnostics: &mut [Diagnostic],
+    portions: &[Portion],
+) {
     let known_sites = Sites::of(tree);
     let inside = pathdiff::diff_paths(&tree.directory, &tree.source_directory)
         .filter(|path| !path.starts_with("..") && path.iter().next().is_some());
     let folder = inside.as_ref().unwrap_or(&tree.directory).to_string_lossy();
-    let afterwards = Some(format!(
-        "configure again and rebuild: `cmake --build {}` does both",
-        quoted(&folder)
-    ));
+    let afterwards = (!tree.is_temporary).then(|| {
+        format!(
+            "configure again and rebuild: `cmake --build {}` does both",
+            quoted(&folder)
+        )
+    });
     for (index, range) in portions {
         let found = &mut diagnostics[*index];
         let shares = &found.shares[range.clone()];
@@ -35,12 +46,11 @@ pub(crate) fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Port
             tree,
             help: found.help.clone(),
             edits: Vec::new(),
+            option: None,
         };
         let mut is_whole = planner.change_culprit(finding);
         if !is_whole {
-            let sites: Vec<_> = Share::target_sites(shares, tree, &known_sites)
-                .into_values()
-                .collect();
+            let sites = sites_for(shares, build, tree, &known_sites);
             // Adding a flag is not the whole fix if another flag cancels it.
             let only_adds = finding.needs.is_none()
                 || !finding
@@ -68,9 +78,21 @@ pub(crate) fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Port
         } else {
             Safety::Safe
         };
-        let Planner { help, edits, .. } = planner;
+        let Planner {
+            help,
+            edits,
+            option,
+            ..
+        } = planner;
         if range.start == 0 {
             found.help = help;
+            let configure = build
+                .preparation
+                .clone()
+                .unwrap_or_else(|| format!("cmake {}", quoted(&folder)));
+            let with_option = option.zip(build.rebuild.as_ref());
+            found.own_switch = with_option
+                .map(|(option, rebuild)| format!("{configure} -D{option}=ON && {rebuild}"));
         }
         if !edits.is_empty()
             && edits
@@ -88,6 +110,58 @@ pub(crate) fn plan(tree: &Tree, diagnostics: &mut [Diagnostic], portions: &[Port
                 },
             );
         }
+    }
+}
+
+/// One line for the whole project, unless lines for the targets are as few or safer.
+fn sites_for(
+    shares: &[Share],
+    build: &Build,
+    tree: &Tree,
+    known: &Sites,
+) -> Vec<Option<TargetSite>> {
+    let of_targets = Vec::from_iter(Share::target_sites(shares, tree, known).into_values());
+    let (first, flag) = (&tree.owners[shares[0].index], shares[0].needed_flag());
+    let is_alike = |share: &Share| tree.owners[share.index].language == first.language;
+    let Some(whole) = known
+        .project_site(first, flag)
+        .filter(|_| shares.iter().all(is_alike))
+    else {
+        return of_targets;
+    };
+    let is_certain = |site: &Option<TargetSite>| {
+        site.as_ref()
+            .is_some_and(|site| site.has_flag || !site.edits.is_empty())
+    };
+    let needing = FxHashSet::from_iter(shares.iter().map(|share| share.index));
+    // Such a compile was ignored, or has `-G`.
+    let disturbs = |(index, command): (usize, &Command)| {
+        let run = &command.invocation;
+        tree.owners[index].kind == OwnerKind::Language
+            && run.compiles_device_code()
+            && !needing.contains(&index)
+            && (run.line_flags.is_empty() || !run.device_debug.is_empty())
+    };
+    let is_fresh = !tree.is_temporary && tree.edited_since(&shares[0].command().words[0]).is_none();
+    let prefers_targets = match whole.has_flag {
+        // The line is there and has no effect, so these targets replace their options.
+        true => {
+            is_fresh
+                && Files::default()
+                    .read(&whole.span.source.path)
+                    .is_ok_and(|saved| saved.text == whole.span.source.text)
+        }
+        false => {
+            of_targets.iter().all(is_certain)
+                && (of_targets.len() == 1
+                    || build.commands.iter().enumerate().any(disturbs)
+                    || of_targets.iter().flatten().all(|site| site.has_flag))
+        }
+    };
+    if prefers_targets {
+        of_targets
+    } else {
+        vec![Some(whole)]
     }
 }
 
@@ -158,7 +232,7 @@ impl Planner<'_> {
             || sites
                 .iter()
                 .any(|site| site.edits.is_empty() && !site.has_flag);
-        if is_generated_or_fetched(&owner.source_folder) {
+        if needs_user && is_generated_or_fetched(&owner.source_folder) {
             help.push(format!("this code is downloaded into `_deps`, so do not edit it; configure with `{setting}`"));
         } else if needs_user {
             help.push(match owner.kind {
@@ -174,12 +248,9 @@ impl Planner<'_> {
                 "the flag is in the CMake file, but not yet in this tree; configure again".into(),
             ];
         }
-        let option = tree
+        self.option = tree
             .option_adding(flag)
             .filter(|_| owner.kind != OwnerKind::Custom);
-        help.extend(
-            option.map(|option| format!("or use the project's own option: `-D{option}=ON`")),
-        );
         !needs_user
     }
 }

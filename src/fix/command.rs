@@ -1,7 +1,7 @@
 //! Applies changes to the words of a command.
 
 use crate::base::{Word, quoted};
-use crate::builds::Command;
+use crate::builds::{Command, windows};
 use crate::rules::{Change, Rewrite};
 use crate::toolchain::Flag;
 use std::ops::Range;
@@ -70,4 +70,17 @@ fn edited(word: &Word, mut cuts: Vec<(Range<usize>, &str)>) -> Option<String> {
     }
     text.append("", &word.slice(from..word.len()));
     (untouched || !text.is_empty()).then(|| text.for_shell())
+}
+
+/// Changes the quotes of a command that runs on Windows.
+pub(super) fn for_its_shell(mut rewrite: Rewrite, command: &Command) -> Rewrite {
+    let program = &command.words[0];
+    if windows::has_drive(program) || program.to_ascii_lowercase().ends_with(".exe") {
+        for word in rewrite.before.iter_mut().chain(&mut rewrite.after) {
+            if let Ok([plain]) = shell_words::split(word).as_deref() {
+                *word = windows::quoted(plain);
+            }
+        }
+    }
+    rewrite
 }

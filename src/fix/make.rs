@@ -4,7 +4,7 @@ use super::proof::Prover;
 use super::remedy::Remedy;
 use super::{Portion, add_edits};
 use crate::base::{Span, quoted};
-use crate::builds::make::Options;
+use crate::builds::Build;
 use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::rules::Rule;
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
@@ -52,17 +52,16 @@ pub(crate) fn plan(prover: &Prover, diagnostics: &[Diagnostic], portions: &[Port
 
 pub(crate) fn attach(
     Plan { remedies, advice }: Plan,
-    options: &Options,
+    build: &Build,
     diagnostics: &mut [Diagnostic],
     portions: &[Portion],
 ) {
-    let arguments: String = options
-        .make_arguments
-        .iter()
-        .map(|argument| format!(" {}", quoted(argument)))
-        .collect();
-    let afterwards = (!options.is_script).then(|| {
-        format!("rebuild with `make -B{arguments}`, because make does not detect changed flags")
+    let is_make = build
+        .project()
+        .is_some_and(|project| !project.options.is_script);
+    let command = super::advice::rebuilding(build).filter(|_| is_make);
+    let afterwards = command.as_ref().map(|command| {
+        format!("rebuild with `{command}`, because make does not detect changed flags")
     });
     for (index, range) in portions {
         let found = &mut diagnostics[*index];
@@ -108,6 +107,9 @@ pub(crate) fn attach(
             if found.identity.rule.row().reports_absent_flag {
                 found.related.extend(advice.related.iter().cloned());
                 found.help.extend(advice.help.iter().cloned());
+                let with_switch = command.as_ref().zip(advice.switch.as_ref());
+                found.own_switch =
+                    with_switch.map(|(command, switch)| format!("{command} {}", quoted(switch)));
             }
         }
     }
@@ -144,6 +146,7 @@ fn explain(found: &mut Diagnostic, remedies: &[&Remedy], may_fail: bool) {
 struct Advice {
     related: Vec<(Span, String)>,
     help: Vec<String>,
+    switch: Option<String>,
 }
 
 impl Advice {
@@ -186,11 +189,7 @@ impl Advice {
                 false => format!("`{name}` contains `-G` and is never used; do not use it, because `-G` turns optimization off"),
             });
         }
-        advice.help.extend(
-            prover.line_switch().map(|switch| {
-                format!("or use the project's own switch: `make {}`", quoted(switch))
-            }),
-        );
+        advice.switch = prover.line_switch().cloned();
         advice
     }
 }

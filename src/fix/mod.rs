@@ -1,8 +1,10 @@
 //! Plans fixes for the diagnostics that policy left, proves them, and applies them.
 
+mod advice;
 mod apply;
 mod cmake;
 mod command;
+mod declared;
 mod edits;
 mod make;
 mod patch;
@@ -37,7 +39,11 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         if matches!(invocation.compiler, Compiler::Nvrtc | Compiler::Generator) {
             continue;
         }
-        found.fix = command::rewrite(first.command(), &first.finding.changes).map(Fix::shown);
+        let rewrite = command::rewrite(first.command(), &first.finding.changes);
+        // The command of a committed build file has only some of the real one's flags.
+        let rewrite = rewrite.filter(|_| first.build.declaration().is_none());
+        found.fix =
+            rewrite.map(|rewrite| Fix::shown(command::for_its_shell(rewrite, first.command())));
         let mut end = 0;
         for shares in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {
             let (build, start) = (shares[0].build, end);
@@ -66,15 +72,26 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         let diagnostics = &mut analysis.diagnostics;
         analysis.coverage.attempt(&build.path, |_| {
             match (&build.kind, plan?) {
-                (BuildKind::CMake(tree), _) => cmake::plan(tree, diagnostics, &portions),
-                (BuildKind::Project(project), Some(plan)) => {
-                    make::attach(plan, &project.options, diagnostics, &portions)
+                (BuildKind::CMake(tree), _) => cmake::plan(build, tree, diagnostics, &portions),
+                (BuildKind::Declared(project), _) => {
+                    declared::Planner {
+                        build,
+                        project,
+                        settings,
+                        files,
+                    }
+                    .plan(diagnostics, &portions);
                 }
+                (_, Some(plan)) => make::attach(plan, build, diagnostics, &portions),
                 _ => {}
             }
             Ok(())
         });
     }
+    analysis
+        .diagnostics
+        .iter_mut()
+        .for_each(|found| advice::advise(found, files));
 }
 
 /// Adds one build's edits to those that other builds need for the same diagnostic.

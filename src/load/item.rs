@@ -47,6 +47,11 @@ impl<'a> Item<'a> {
         self.path.as_os_str() == STANDARD_INPUT
     }
 
+    /// Whether it can be read only once.
+    pub(crate) fn is_stream(&self) -> bool {
+        self.is_stdin() || !self.path.is_file()
+    }
+
     pub(crate) fn stream(&self) -> Result<Box<dyn Read + 'a>> {
         Ok(match self.is_stdin() {
             true => Box::new(self.taken.chain(io::stdin().lock())),

@@ -1,13 +1,14 @@
 //! The table of input kinds: how each is recognized, and how it is read.
 
 use super::item::Item;
-use super::{Loaded, binaries, cargo, makefiles, opaque, survey, trees, wheel};
+use super::{Loaded, binaries, cargo, declared, makefiles, opaque, survey, trees, wheel};
 use crate::base::{Result, extension};
 use crate::binaries::{is_compressed, is_report, may_hold_device_code};
 use crate::builds;
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::DEFAULT_NAMES;
 use crate::builds::script::is_shell_script;
+use crate::toolchain::BuildSystem;
 use Evidence::{Content, Fallback, Guess, Name, ReservedName};
 use regex::Regex;
 use std::path::{Path, PathBuf};
@@ -103,13 +104,16 @@ pub(crate) static KINDS: &[InputKind] = &[
         read: trees::read_database,
         in_folder: InFolder::Read,
     },
-    // A file of a build system that is not evaluated.
+    // A file of a build system that is read only if no other build covers its sources.
     InputKind {
-        recognize: |file| {
-            survey::BuildSystem::of(file.path).and(file.by_text(ReservedName, |_| true))
-        },
+        recognize: |file| BuildSystem::of(file.path).and(file.by_text(ReservedName, |_| true)),
         read: survey::read_named,
         in_folder: InFolder::Together(survey::note_found),
+    },
+    InputKind {
+        recognize: |file| file.by_extension(&["ipynb", "py"]).and(Some(ReservedName)),
+        read: declared::read_script,
+        in_folder: InFolder::Ignored,
     },
     InputKind {
         recognize: |file| survey::is_source(file.path).then_some(Name),

@@ -150,7 +150,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
 fn switchable<'a>(
     builds: impl Iterator<Item = &'a Build>,
 ) -> impl Iterator<Item = &'a make::Project> {
-    const MOST_BUILDS: usize = 4;
+    const MOST_BUILDS: usize = 16;
     builds
         .filter_map(Build::project)
         .filter(|project| !project.options.is_script && project.mentions_cuda())
@@ -182,7 +182,8 @@ pub(crate) fn report_switched_off(
         BuildKind::CMake(tree) => tree.source_directory.clone(),
         _ => loader.folder_of(&build.path).to_owned(),
     };
-    let is_judged = |build: &&Build| build.device_compiles().next().is_some();
+    let is_judged =
+        |build: &&Build| build.device_compiles().next().is_some() && build.declaration().is_none();
     let judged: FxHashSet<PathBuf> = input.builds.iter().filter(is_judged).map(home).collect();
     let with_sources: FxHashSet<&Path> = unseen.iter().flat_map(|path| path.ancestors()).collect();
     let idle = input.builds.iter().filter(|build| {

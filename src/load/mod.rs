@@ -2,7 +2,9 @@
 
 mod binaries;
 mod cargo;
+mod configure;
 mod context;
+mod declared;
 mod facts;
 mod frameworks;
 mod item;
@@ -112,6 +114,14 @@ impl Loader<'_> {
         Ok(())
     }
 
+    /// Adds the commands that compile `build` again, and takes what it could not check.
+    fn finish(&self, build: &mut Build) -> Coverage {
+        rebuild::describe(build, self);
+        let mut coverage = std::mem::take(&mut build.coverage);
+        build.offer_run(&mut coverage);
+        coverage
+    }
+
     fn folder_of<'p>(&'p self, path: &'p Path) -> &'p Path {
         path.parent()
             .filter(|_| path.is_absolute())
@@ -134,10 +144,7 @@ impl<'a> Loaded<'a> {
 
     /// Never fails. It returns a `Result` so that a reader can end with it.
     fn add(&mut self, mut build: Build) -> Result<()> {
-        build.rebuild = rebuild::command(&build, self.loader.base);
-        let mut coverage = std::mem::take(&mut build.coverage);
-        build.offer_run(&mut coverage);
-        self.coverage.absorb(coverage);
+        self.coverage.absorb(self.loader.finish(&mut build));
         self.input.builds.push(build);
         Ok(())
     }

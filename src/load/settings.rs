@@ -12,6 +12,12 @@ pub(crate) struct Settings {
     /// The goals and `NAME=value` arguments for make.
     pub make_arguments: Vec<String>,
     pub run_shell: bool,
+    /// The arguments that CMake projects are configured with.
+    pub cmake_arguments: Vec<String>,
+    /// Whether to run CMake on such projects.
+    pub configure: bool,
+    /// Whether fixes will be applied.
+    pub is_fixing: bool,
     pub source_map: Vec<SourceMapping>,
     /// The kernels that `why` explains. An empty list means all kernels.
     pub kernels: Vec<String>,

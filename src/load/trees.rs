@@ -29,7 +29,10 @@ pub(crate) fn read(directory: &Path, loaded: &mut Loaded) -> Result<()> {
 pub(crate) fn read_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
     for cache in files.iter().filter(|file| file.ends_with(CACHE_NAME)) {
         let tree = loaded.loader.folder_of(cache);
-        if !tree.to_string_lossy().ends_with("-subbuild")
+        if loaded.loader.settings.configure && !loaded.survey.folder.starts_with(tree) {
+            loaded.cmake_trees.push(tree.to_owned());
+            loaded.coverage.skip(tree, Skip::OtherConfiguration);
+        } else if !tree.to_string_lossy().ends_with("-subbuild")
             && !loaded.cmake_trees.iter().any(|known| known == tree)
         {
             loaded.cmake_trees.push(tree.to_owned());

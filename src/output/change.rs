@@ -2,7 +2,7 @@
 
 use super::{Paths, inert};
 use crate::base::{Edit, shortened};
-use crate::check::{Diagnostic, Safety};
+use crate::check::{Diagnostic, Safety, Share};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
 
@@ -13,7 +13,18 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     let fix = found.fix.as_ref()?;
     let mut lines = match fix.safety {
         Safety::Shown if fix.edits.is_empty() => {
-            fix.command.iter().map(rewritten_command).collect()
+            // A log or a generated file is not the place for the change.
+            let is_written =
+                |share: &Share| share.build.project().is_some() && share.build.tools.is_empty();
+            let title = if found.shares.iter().all(is_written) {
+                "make this change by hand"
+            } else {
+                "the command must change like this"
+            };
+            fix.command
+                .iter()
+                .map(|rewrite| rewritten_command(title, rewrite))
+                .collect()
         }
         Safety::Shown => Vec::new(),
         Safety::Safe => vec!["fix: `--fix` makes this change".to_owned()],
@@ -44,7 +55,10 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
         String::new()
     };
     if edit.text.contains('\n') {
-        return format!("{place}add:    {}", inert(edit.text.trim()));
+        return format!(
+            "{place}add:    {}",
+            inert(&Vec::from_iter(edit.text.trim().lines().map(str::trim)).join(""))
+        );
     }
     format!(
         "{place}before: {}\nafter:  {}",
@@ -54,7 +68,7 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
 }
 
 /// The two commands, without long runs of unchanged words.
-fn rewritten_command(rewrite: &Rewrite) -> String {
+fn rewritten_command(title: &str, rewrite: &Rewrite) -> String {
     let width: usize = rewrite.after.iter().map(|word| word.len() + 1).sum();
     let (mut before, mut after) = (Vec::new(), Vec::new());
     let show_word = |word: &String| shortened(&inert(word), 60);
@@ -72,7 +86,7 @@ fn rewritten_command(rewrite: &Rewrite) -> String {
     }
     let (before, after, sequel) = (before.join(" "), after.join(" "), rewrite.sequel());
     format!(
-        "fix: make this change by hand\nbefore: {before}\nafter:  {after}{}",
+        "fix: {title}\nbefore: {before}\nafter:  {after}{}",
         inert(&sequel)
     )
 }

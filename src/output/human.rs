@@ -14,12 +14,20 @@ use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
 use std::path::Path;
 
+/// A longer report shows only the first findings of each rule.
+const SCREEN_LINES: usize = 100;
+
 pub(crate) fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    for found in &analysis.diagnostics {
-        diagnostic(out, found, paths)?;
-    }
-    coverage(out, &analysis.coverage, paths)?;
-    summary(out, analysis)
+    let mut end = Vec::new();
+    coverage(&mut end, &analysis.coverage, paths)?;
+    summary(&mut end, analysis)?;
+    let room = at_most(SCREEN_LINES).saturating_sub(line_count(&end));
+    super::overview::write(out, &analysis.diagnostics, room, paths)?;
+    out.write_all(&end)
+}
+
+pub(super) fn line_count(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
 }
 
 pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io::Result<()> {
@@ -119,7 +127,7 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
 }
 
 pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
-    let most = at_most(20);
+    let most = at_most(10);
     // Lines that would differ only in their place are printed once.
     let mut lines = IndexMap::<_, Vec<&Error>>::new();
     for (index, entry) in coverage.unchecked.iter().enumerate() {
@@ -128,16 +136,13 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     }
     for ((message, _), entries) in lines.iter().take(most) {
         let place = |entry: &&Error| with_position(paths.show(&entry.path), entry.line, None);
-        let places = listed(entries.iter().map(place), 3);
+        let places = listed(IndexSet::<_>::from_iter(entries.iter().map(place)), 3);
         let message = shortened(&inert(message), at_most(500));
         writeln!(out, "could not check {}: {message}", inert(&places))?;
     }
     if lines.len() > most {
         let more: usize = lines.values().skip(most).map(Vec::len).sum();
-        writeln!(
-            out,
-            "could not check {more} more; `--format json` lists all"
-        )?;
+        writeln!(out, "could not check {more} more; `--verbose` lists all")?;
     }
     let advice: IndexSet<_> = coverage
         .unchecked
@@ -152,6 +157,9 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     }
     for assumed in coverage.assumed.iter().take(most) {
         writeln!(out, "assumed: {}", shortened(&inert(assumed), at_most(300)))?;
+    }
+    if let Some(more @ 1..) = coverage.assumed.len().checked_sub(most) {
+        writeln!(out, "assumed {more} more; `--verbose` lists all")?;
     }
     let mut skipped = IndexMap::<_, Vec<String>>::new();
     for (path, why) in &coverage.skipped {

@@ -10,6 +10,7 @@ pub(crate) mod human;
 pub(crate) mod inspect;
 pub(crate) mod json;
 pub(crate) mod junit;
+mod overview;
 pub(crate) mod sarif;
 #[cfg(test)]
 mod schema;

@@ -2,7 +2,9 @@
 
 use crate::base::{Source, Span};
 use crate::builds::BuildKind;
+use crate::builds::cmake::listfile::Listfile;
 use crate::load::Facts;
+use crate::toolchain::Reader;
 use indexmap::IndexMap;
 use regex::regex;
 use std::ops::Range;
@@ -24,8 +26,13 @@ pub(crate) struct Comments<'a>(IndexMap<&'a Path, Vec<Comment>>);
 impl<'a> Comments<'a> {
     pub(crate) fn of(facts: &'a Facts) -> Self {
         let mut files = IndexMap::new();
-        let mut add = |source: &'a Arc<Source>, calls: &[Range<usize>]| {
+        let mut add = |source: &'a Arc<Source>, is_cmake: bool| {
             if source.text.contains("lineinfo-lint:") {
+                let calls = is_cmake
+                    .then(|| Listfile::parse(source).calls)
+                    .into_iter()
+                    .flatten();
+                let calls = &Vec::from_iter(calls.map(|call| call.span.start..call.span.end));
                 files
                     .entry(source.path.as_path())
                     .or_insert_with(|| read(source, calls));
@@ -37,15 +44,16 @@ impl<'a> Comments<'a> {
                     .trace
                     .sources
                     .values()
-                    .for_each(|file| add(file, &[])),
-                BuildKind::CMake(tree) => tree.listfiles.iter().for_each(|file| {
-                    let calls: Vec<_> = file
-                        .calls
+                    .for_each(|file| add(file, false)),
+                BuildKind::CMake(tree) => {
+                    tree.listfiles
                         .iter()
-                        .map(|call| call.span.start..call.span.end)
-                        .collect();
-                    add(&file.source, &calls);
-                }),
+                        .for_each(|file| add(&file.source, true));
+                }
+                BuildKind::Declared(project) => {
+                    let is_cmake = project.request.reader == Reader::Cmake;
+                    project.files.iter().for_each(|file| add(file, is_cmake));
+                }
                 _ => {}
             }
         }

@@ -4,7 +4,7 @@ use super::Finding;
 use crate::binaries::{Builder, Framework, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 
-pub(crate) const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
+const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
 
 /// For code without line information.
 pub(crate) fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {

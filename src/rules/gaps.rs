@@ -5,7 +5,9 @@ use super::subject::Subject;
 use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Word, file_name};
 use crate::builds::{names_line_flag, yields_paths, yields_sources, yields_targets};
 use crate::load::Goal;
-use crate::toolchain::{Compiler, Gap, Invocation, Lines, Stage, TargetSet};
+use crate::toolchain::{
+    Compiler, DEBUG_FLAGS, Gap, Invocation, LINE_FLAGS, Lines, Stage, TargetSet,
+};
 
 /// CMake's response files, whose names say what they contain.
 fn holds_only_paths(name: &str) -> bool {
@@ -44,6 +46,9 @@ fn hides(gap: &Gap, is_harmless: fn(&Word) -> bool) -> bool {
         Gap::Unknown(word) => !is_harmless(word),
         Gap::OptionsFile(name, _) => !holds_only_paths(name),
         Gap::TooManyFiles(_) | Gap::AbsentText | Gap::UndocumentedDefault(_) => true,
+        Gap::AbsentTargets => false,
+        // A debug build is not the one to profile or to release.
+        Gap::Possible { word, is_off } => !(*is_off && DEBUG_FLAGS.contains(&word.as_str())),
     }
 }
 
@@ -57,9 +62,11 @@ pub(crate) fn may_hide_line_flag(run: &Invocation) -> bool {
 
 /// NVHPC's undocumented default affects only line information.
 fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
-    run.gaps
-        .iter()
-        .find(|gap| !matches!(gap, Gap::UndocumentedDefault(_)) && hides(gap, yields_no_flag))
+    run.gaps.iter().find(|gap| match gap {
+        Gap::UndocumentedDefault(_) => false,
+        Gap::Possible { word, .. } => !LINE_FLAGS.contains(&word.as_str()),
+        _ => hides(gap, yields_no_flag),
+    })
 }
 
 pub(crate) fn may_hide_debug_flag(run: &Invocation) -> bool {
@@ -67,7 +74,8 @@ pub(crate) fn may_hide_debug_flag(run: &Invocation) -> bool {
 }
 
 pub(crate) fn may_hide_targets(run: &Invocation) -> bool {
-    first_hiding(run, |word| yields_paths(word) && !yields_targets(word)).is_some()
+    run.gaps.iter().any(|gap| matches!(gap, Gap::AbsentTargets))
+        || first_hiding(run, |word| yields_paths(word) && !yields_targets(word)).is_some()
 }
 
 pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
@@ -155,7 +163,11 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
                 "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds",
             ).not_settled_by_run(),
         ),
-        Some(Gap::AbsentText) | None => {}
+        Some(Gap::Possible { word, .. }) => {
+            let doubt = subject.build().declaration().map_or("", |project| &project.doubt);
+            cannot_check(word, Error::unknown(doubt).not_settled_by_run());
+        }
+        Some(Gap::AbsentText | Gap::AbsentTargets) | None => {}
     }
     if let Some(ptx) = run.assembled().next()
         && !run.strips_lines()
@@ -182,7 +194,16 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let assumes = deciding.is_none() && run.compiles_device_code();
     for gap in run.gaps.iter().filter(|_| assumes) {
         coverage.assume(match gap {
-            Gap::AbsentText | Gap::UndocumentedDefault(_) => continue,
+            Gap::Possible {
+                word,
+                is_off: false,
+            } if DEBUG_FLAGS.contains(&word.as_str()) => {
+                format!("the build does not take the branch that passes `{word}`")
+            }
+            Gap::AbsentText
+            | Gap::AbsentTargets
+            | Gap::Possible { .. }
+            | Gap::UndocumentedDefault(_) => continue,
             Gap::Unknown(word) => {
                 format!("`{word}` expands to no flag that affects line information")
             }

@@ -13,6 +13,8 @@ pub(crate) struct ListfileCall {
     pub name: String,
     /// Without their quotes or brackets.
     pub arguments: Vec<Word>,
+    /// One for each argument.
+    pub quoting: Vec<Quoting>,
     /// From the command name to the closing parenthesis.
     pub span: Span,
     /// The innermost enclosing block (`if`, `else`, `foreach`, `function`, ...), as an index into
@@ -20,6 +22,13 @@ pub(crate) struct ListfileCall {
     pub block: Option<usize>,
     /// Whether the call is inside a function, macro or loop, and so may run for several targets.
     pub repeats: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quoting {
+    None,
+    Quotes,
+    Bracket,
 }
 
 impl ListfileCall {
@@ -66,7 +75,7 @@ fn length_until(text: &str, mut ends: impl FnMut(char) -> bool) -> usize {
 }
 
 /// Parses the arguments after `(`. Also returns the text after the matching `)`.
-fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<Word>, &'t str) {
+fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<(Word, Quoting)>, &'t str) {
     let (mut arguments, mut depth) = (Vec::new(), 0usize);
     loop {
         rest = skip(rest);
@@ -95,7 +104,12 @@ fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<Word>, &'t str) {
                 (length, &rest[..length])
             }
         };
-        arguments.push(text.part(argument));
+        let quoting = match rest.as_bytes()[0] {
+            _ if argument.len() == length => Quoting::None,
+            b'"' => Quoting::Quotes,
+            _ => Quoting::Bracket,
+        };
+        arguments.push((text.part(argument), quoting));
         rest = &rest[length..];
     }
 }
@@ -118,6 +132,7 @@ impl Listfile {
                 continue;
             };
             let (arguments, after) = arguments(&text, inside);
+            let (arguments, quoting) = arguments.into_iter().unzip();
             let span = source.span(text.offset_of(name)..text.offset_of(after));
             let name = name.to_ascii_lowercase();
             if matches!(
@@ -143,6 +158,7 @@ impl Listfile {
             calls.push(ListfileCall {
                 name,
                 arguments,
+                quoting,
                 span,
                 block,
                 repeats,

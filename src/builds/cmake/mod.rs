@@ -38,6 +38,8 @@ pub(crate) struct Tree {
     pub other_configurations: Vec<String>,
     /// The configured trees that steps of this tree build, such as those of `ExternalProject_Add`.
     pub nested: Vec<PathBuf>,
+    /// Whether `--configure` made it. Such a tree is deleted once it is read.
+    pub is_temporary: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -128,6 +130,7 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         is_requested: build_type.is_some(),
         other_configurations: configurations.others,
         nested,
+        is_temporary: false,
     };
     build.coverage.unchecked.extend(tree.lost_flag(&build));
     Build {

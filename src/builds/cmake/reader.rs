@@ -22,6 +22,8 @@ pub(crate) struct TreeReader<'a> {
     seen: FxHashSet<String>,
     /// The target of the build file that is being read, if that file has exactly one target.
     pub target: Option<String>,
+    /// Whether the command comes from one of CMake's own Ninja rules for a compile.
+    is_compile_rule: bool,
     in_script: bool,
     /// The number of `cmake -E` launchers around the current command.
     launchers: usize,
@@ -47,6 +49,7 @@ impl<'a> TreeReader<'a> {
             owners: Vec::new(),
             seen: FxHashSet::default(),
             target: None,
+            is_compile_rule: false,
             in_script: false,
             launchers: 0,
             steps,
@@ -117,7 +120,10 @@ impl<'a> TreeReader<'a> {
                     .outputs
                     .first()
                     .and_then(|output| target_in(output))
-                    .map(|(_, target)| target.to_owned());
+                    .map(|(_, target)| target)
+                    .or_else(|| target_of_rule(&edge.rule))
+                    .map(str::to_owned);
+                self.is_compile_rule = target_of_rule(&edge.rule).is_some();
                 self.line(self.directory, &edge.command);
             }
         }
@@ -204,7 +210,8 @@ impl<'a> TreeReader<'a> {
             .to_string_lossy()
             .replace('\\', "/");
         let owner = target_in(&output);
-        let is_compiled_by_cmake = owner.is_some()
+        let has_short_folder = regex::regex!(r"(^|/)\.o/[0-9a-f]+/").is_match(&output);
+        let is_compiled_by_cmake = (owner.is_some() || has_short_folder || self.is_compile_rule)
             && command.words.iter().any(|word| {
                 matches!(
                     word.as_str(),
@@ -275,6 +282,13 @@ impl<'a> TreeReader<'a> {
 fn target_in(path: &str) -> Option<(&str, &str)> {
     let (folder, rest) = path.rsplit_once("CMakeFiles/")?;
     Some((folder, rest.split_once(".dir/")?.0))
+}
+
+/// Extracts the target from a rule such as `CUDA_COMPILER__ops_unscanned_Release`. With short object
+/// folders, no path has it.
+fn target_of_rule(rule: &str) -> Option<&str> {
+    let found = regex::regex!(r"^\w+_COMPILER__(.+?)(_(un)?scanned)?_[^_]*$").captures(rule)?;
+    Some(found.get(1)?.as_str())
 }
 
 impl Host for TreeReader<'_> {

@@ -48,7 +48,7 @@ fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
     values
 }
 
-fn compiler_of(call: &ListfileCall) -> Option<Span> {
+pub(crate) fn compiler_of(call: &ListfileCall) -> Option<Span> {
     let is_compiler = |word: &str| mentions_cuda(word) && !word.ends_with(".cu");
     let pair = call
         .arguments
@@ -57,7 +57,51 @@ fn compiler_of(call: &ListfileCall) -> Option<Span> {
     pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
 }
 
+fn names_source(call: &ListfileCall, name: &str) -> bool {
+    call.arguments
+        .iter()
+        .any(|argument| argument.ends_with(name))
+}
+
+/// The call after which an option reaches every target of a project.
+fn project_call(top: &Listfile) -> Option<&ListfileCall> {
+    let first = |name| top.calls.iter().find(|call| call.name == name);
+    let project = first("project").filter(|call| call.block.is_none());
+    project.or_else(|| first("cmake_minimum_required").filter(|call| call.block.is_none()))
+}
+
+/// The edit that gives `option` to every target of a project, however the target is made.
+pub(crate) fn project_edit(top: &Listfile, option: &str) -> Edit {
+    let addition = format!("add_compile_options({option})");
+    match project_call(top) {
+        Some(call) => line_after(&call.span, &addition),
+        None => line_before(&top.source.span(0..0), &addition),
+    }
+}
+
 impl<'t> Sites<'t> {
+    fn top(&self) -> Option<&'t Listfile> {
+        self.files
+            .get(&*self.tree.source_directory.join("CMakeLists.txt"))
+            .copied()
+    }
+
+    /// The one place for all targets of CMake's own languages.
+    pub(crate) fn project_site(&self, owner: &Owner, flag: &str) -> Option<TargetSite> {
+        let is_safe = owner.kind == OwnerKind::Language && owner.language.excludes_host_compilers();
+        let top = self.top().filter(|_| is_safe)?;
+        let edit = project_edit(top, &self.tree.guarded(flag, owner));
+        let has_flag = top
+            .calls
+            .iter()
+            .any(|call| call.span.text() == edit.text.trim());
+        Some(TargetSite {
+            span: edit.span.clone(),
+            edits: Vec::from_iter((!has_flag).then_some(edit)),
+            has_flag,
+        })
+    }
+
     pub(crate) fn of(tree: &'t Tree) -> Self {
         let mut naming = FxHashMap::<_, Vec<_>>::default();
         for file in &tree.listfiles {
@@ -122,8 +166,13 @@ impl<'t> Sites<'t> {
                 .and_then(|target| self.naming(target).find(|(_, call)| call.first() == target));
             let call = named
                 .map(|(_, call)| call)
+                .or_else(|| in_own_file().find(|call| names_source(call, source_name)))
                 .or_else(|| in_own_file().find(|call| is_likely(call)))
-                .or_else(|| in_own_file().next())?;
+                .or_else(|| {
+                    in_own_file()
+                        .find(|call| call.arguments.iter().any(|word| word.contains(".cu")))
+                })
+                .or_else(|| project_call(self.top()?))?;
             Some(TargetSite {
                 span: call.span.clone(),
                 edits: Vec::new(),
@@ -216,11 +265,7 @@ impl<'t> Sites<'t> {
 
     fn custom_site(&self, own_file: &Path, source_name: &str, flag: &str) -> Option<TargetSite> {
         let mut commands: Vec<_> = self.custom.iter().collect();
-        let names_source = |call: &ListfileCall| {
-            call.arguments
-                .iter()
-                .any(|argument| argument.ends_with(source_name))
-        };
+        let names_source = |call| names_source(call, source_name);
         if commands
             .iter()
             .any(|(file, ..)| file.source.path == own_file)
@@ -255,7 +300,7 @@ fn indentation_and_line_end(span: &Span) -> (&str, &str) {
     )
 }
 
-fn line_after(call: &Span, text: &str) -> Edit {
+pub(crate) fn line_after(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
     let end = call.source.line_range(call.end).end;
     call.source
@@ -263,7 +308,7 @@ fn line_after(call: &Span, text: &str) -> Edit {
         .replaced_by(format!("{line_end}{indentation}{text}"))
 }
 
-fn line_before(call: &Span, text: &str) -> Edit {
+pub(crate) fn line_before(call: &Span, text: &str) -> Edit {
     let (indentation, line_end) = indentation_and_line_end(call);
     call.source
         .span(call.start..call.start)

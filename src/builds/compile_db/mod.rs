@@ -233,7 +233,7 @@ fn run_entry(
 }
 
 /// Decodes a JSON string and maps each piece back to its position in the file.
-fn string(source: &Arc<Source>, raw: &RawValue) -> Option<Word> {
+pub(super) fn string(source: &Arc<Source>, raw: &RawValue) -> Option<Word> {
     let mut rest = raw.get().strip_prefix('"')?.strip_suffix('"')?;
     let span = |part: &str| {
         let start = part.as_ptr() as usize - source.text.as_ptr() as usize;

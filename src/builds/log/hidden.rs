@@ -10,20 +10,15 @@ use super::paths::PathSet;
 use super::tokens::{bare, is_cuda_source, is_input, tokens};
 use crate::base::{ANNOUNCED_BYTES, Error, Files, Reason, counted, extension, file_name};
 use crate::builds::{Build, Command};
-use crate::toolchain::is_probe;
+use crate::toolchain::{BuildSystem, is_probe};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::cell::LazyCell;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Announcer {
-    CMake,
-    Meson,
-    MsBuild,
-    Bazel,
-    Make,
-    Cargo,
-    Pip,
+    /// A row of the table of build tools.
+    Tool(&'static str),
     Wrapper,
     Offloading,
     /// A warning or an error in a source file.
@@ -34,16 +29,12 @@ enum Announcer {
 
 impl Announcer {
     fn advice(self) -> &'static str {
+        let of_tool = |name| {
+            let advice = BuildSystem::named(name).and_then(|tool| tool.advice.as_ref());
+            advice.map_or("", |advice| advice.verbose.as_str())
+        };
         match self {
-            Self::CMake => {
-                "rebuild with `cmake --build BUILD_FOLDER --clean-first --verbose`, `ninja -v` or `make VERBOSE=1`"
-            }
-            Self::Meson => "rebuild with `meson compile -v`",
-            Self::MsBuild => "rebuild with `msbuild /t:Rebuild /v:normal`",
-            Self::Bazel => "rebuild with `bazel build --subcommands`",
-            Self::Make => "rebuild with `make V=1 VERBOSE=1`, or run lineinfo-lint on the Makefile",
-            Self::Cargo => "rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`",
-            Self::Pip => "rebuild with `pip install -v`",
+            Self::Tool(name) => of_tool(name),
             Self::Offloading => {
                 "this line offloads code to the GPU, which is checked only in its output file, so run lineinfo-lint on that file"
             }
@@ -75,9 +66,11 @@ impl Announcements {
     /// Records what a line announces. The line contains no recognized command.
     pub(crate) fn note(&mut self, number: usize, text: &str) {
         if text.contains("wheel for") {
-            self.silent_tool.get_or_insert((number, Announcer::Pip));
+            self.silent_tool
+                .get_or_insert((number, Announcer::Tool("setuptools")));
         } else if text.contains("cargo:") {
-            self.silent_tool.get_or_insert((number, Announcer::Cargo));
+            self.silent_tool
+                .get_or_insert((number, Announcer::Tool("Cargo")));
         } else if is_compiler_message(text) {
             self.silent_tool
                 .get_or_insert((number, Announcer::Compiler));
@@ -126,6 +119,12 @@ impl Announcements {
     }
 
     fn add(&mut self, number: usize, text: &str, file: &str, announcer: Announcer) {
+        // A command that is shown but not recognized says more than the line that announced it.
+        if let Some(known @ (_, Announcer::Tool(_))) = self.files.get_mut(file)
+            && announcer == Announcer::Wrapper
+        {
+            *known = (number, announcer);
+        }
         if !self.files.contains_key(file) && !is_probe(text) && self.has_room_for(number, file) {
             self.files.insert(file.to_owned(), (number, announcer));
         }
@@ -289,11 +288,14 @@ fn is_object(file: &str) -> bool {
 /// The file that a progress line says is being compiled as CUDA.
 fn progress(text: &str) -> Option<(&str, Announcer)> {
     const PHRASES: [(&str, Announcer); 5] = [
-        ("Building CUDA object ", Announcer::CMake),
-        ("Building NVCC (Device) object ", Announcer::CMake),
-        ("Building NVCC ptx file ", Announcer::CMake),
-        ("Compiling Cuda object ", Announcer::Meson),
-        ("Compiling CUDA source file ", Announcer::MsBuild),
+        ("Building CUDA object ", Announcer::Tool("CMake")),
+        ("Building NVCC (Device) object ", Announcer::Tool("CMake")),
+        ("Building NVCC ptx file ", Announcer::Tool("CMake")),
+        ("Compiling Cuda object ", Announcer::Tool("Meson")),
+        (
+            "Compiling CUDA source file ",
+            Announcer::Tool("Visual Studio"),
+        ),
     ];
     fn name(token: &str) -> &str {
         bare(token.trim_end_matches(['.', ':']))
@@ -301,7 +303,7 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
     if let Some((before, _)) = text.split_once(" was not created") {
         let object = name(tokens(before).next_back()?.1);
         return (is_object(object) && file_name(object).contains(".cu."))
-            .then_some((object, Announcer::Bazel));
+            .then_some((object, Announcer::Tool("Bazel")));
     }
     if !["ilding ", "ompil", "NVCC", "nvcc", "CU"]
         .iter()
@@ -336,8 +338,11 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
             || rest.contains("; ");
         let is_talk = Lead::of(&text[..at]) == Lead::Talk && !is_bazel || text.contains("echo ");
         let announcer = match is_bazel {
-            true => Announcer::Bazel,
-            false => Announcer::Make,
+            // The log is verbose already, so the command that follows is not recognized.
+            true if text.contains("SUBCOMMAND") => Announcer::Wrapper,
+            true => Announcer::Tool("Bazel"),
+            false if token.starts_with("compiling.") => Announcer::Tool("xmake"),
+            false => Announcer::Tool("make"),
         };
         (!is_talk).then_some((file, announcer))
     })

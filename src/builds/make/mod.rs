@@ -14,7 +14,7 @@ pub(super) mod world;
 pub(crate) use gnu::{DEFAULT_NAMES, find_makefile};
 
 use super::script::{self, Script};
-use super::{Build, BuildKind};
+use super::{Build, BuildKind, notebook};
 use crate::base::{Error, Files, MAKE_WORK, Reason, Result, WORLDS, Word};
 use crate::toolchain::mentions_cuda;
 use choices::{Choices, Ending, Explorer};
@@ -162,7 +162,10 @@ fn evaluate(world: &mut World) -> Result<()> {
             .to_string_lossy(),
     );
     if options.is_script {
-        let text = world.read(&options.path).unwrap_or_default();
+        let mut text = world.read(&options.path).unwrap_or_default();
+        if let Some(file) = text.span().filter(|_| notebook::is_notebook(&options.path)) {
+            text = notebook::shell_text(&file.source)?;
+        }
         let script = Script {
             words: vec![Word::plain(options.path.to_string_lossy())],
             environment: Vec::new(),

@@ -12,6 +12,7 @@ type Bindings = FxHashMap<String, Word>;
 
 /// One `build` statement.
 pub(crate) struct Edge {
+    pub rule: String,
     pub outputs: Vec<Word>,
     pub command: Word,
     /// The response file that ninja writes before it runs the command.
@@ -41,6 +42,7 @@ struct NinjaScope {
 struct BuildStatement {
     scope: usize,
     rule: Rc<Bindings>,
+    rule_name: String,
     own: Bindings,
     outputs: Vec<Word>,
     inputs: Vec<Word>,
@@ -340,6 +342,7 @@ impl ManifestReader<'_> {
             inputs,
             scope,
             rule,
+            rule_name: name.to_string(),
             own,
         });
         Ok(())
@@ -349,6 +352,7 @@ impl ManifestReader<'_> {
         let BuildStatement {
             scope,
             rule,
+            rule_name,
             own,
             outputs,
             inputs,
@@ -375,6 +379,7 @@ impl ManifestReader<'_> {
         let (file, content) = (value("$rspfile", false)?, value("$rspfile_content", true)?);
         let command = value("$command", true)?;
         self.manifest.edges.push(Edge {
+            rule: rule_name,
             command,
             outputs,
             response: (!file.is_empty()).then(|| (resolve(self.directory, &file), content)),

@@ -1,19 +1,21 @@
 //! Accounts for the signs of CUDA that no reader covers: `.cu` files, and the files of the build
-//! systems that are not evaluated. It runs after all inputs are read, because a log or a build tree
+//! systems that are read only as a last resort. It runs after all inputs are read, because a log or a build tree
 //! can cover the sources of another input.
 
 mod blank;
+mod committed;
 mod judged;
 mod projects;
 mod scripts;
 mod systems;
 
-pub(crate) use systems::BuildSystem;
-
 use super::item::Item;
-use super::{Facts, Input, Loaded, Loader, kinds, makefiles, trees};
+use super::rebuild::{step_in, step_with};
+use super::{Facts, Input, Loaded, Loader, declared, kinds, makefiles, trees};
 use crate::base::{Coverage, Error, Result, Skip, disk};
 use crate::builds::Build;
+use crate::toolchain::BuildSystem;
+use committed::CommittedReader;
 use indexmap::IndexSet;
 use judged::{SourceIndex, Witness};
 use projects::{UnreadProject, folder_of};
@@ -32,6 +34,8 @@ pub(crate) struct Survey {
     pub other_code: Vec<PathBuf>,
     pub build_files: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
+    /// Files such as `config.mk.in`, from which a build may generate its settings.
+    pub templates: Vec<PathBuf>,
     /// Whether nothing in this input was judged or reported as unchecked.
     pub is_blank: bool,
     pub has_unread_archive: bool,
@@ -58,8 +62,10 @@ impl Survey {
             self.headers.push(path.to_owned());
         } else if OTHER_CODE.iter().any(|known| extension == *known) {
             self.other_code.push(path.to_owned());
+        } else if extension == "in" {
+            self.templates.push(path.to_owned());
         }
-        if self.named.is_none() && systems::is_script(path) {
+        if systems::is_script(path) {
             self.scripts.push(path.to_owned());
         }
     }
@@ -126,10 +132,43 @@ pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fac
     }
     let index = SourceIndex::of(&Vec::from_iter(&surveys));
     let needs_sources = |survey: &Survey| survey.sources.len() + survey.build_files.len() > 0;
-    let judged = match surveys.iter().any(needs_sources) {
-        true => judged::judged(facts, &index, &mut coverage),
+    let judge = |facts: &Facts, coverage: &mut Coverage| match surveys.iter().any(needs_sources) {
+        true => judged::judged(facts, &index, coverage),
         false => FxHashMap::default(),
     };
+    let mut found = Vec::from_iter(surveys.iter().map(|survey| {
+        let mut own = Coverage::default();
+        (projects::find(survey, loader, &mut own), own)
+    }));
+    let mut judged = judge(facts, &mut coverage);
+    let mut has_read = false;
+    for (at, (survey, (projects, coverage))) in surveys.iter().zip(&mut found).enumerate() {
+        let reader = CommittedReader {
+            loader,
+            survey,
+            index: &index,
+            judged: &judged,
+        };
+        has_read |= reader.read_all(projects, at, facts, coverage);
+    }
+    let built = judged.keys().cloned().collect();
+    if has_read {
+        judged = judge(facts, &mut coverage);
+        // A step that runs such a project hides nothing now.
+        let read = FxHashSet::from_iter(
+            facts
+                .inputs
+                .iter()
+                .flat_map(|input| &input.builds)
+                .map(|build| &build.path),
+        );
+        facts.coverage.unchecked.retain(|error| {
+            error
+                .hidden_file
+                .as_ref()
+                .is_none_or(|path| !read.contains(&**path))
+        });
+    }
     coverage
         .skipped
         .retain(|(path, _)| !judged.contains_key(path));
@@ -138,6 +177,7 @@ pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fac
         facts,
         index,
         judged,
+        built,
         read: scripts::already_read(facts),
         coverage,
         unseen: IndexSet::new(),
@@ -145,8 +185,8 @@ pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fac
     facts
         .builds()
         .for_each(|build| ledger.report_outdated(build));
-    for (survey, input) in surveys.iter().zip(&facts.inputs) {
-        ledger.account_for(survey, input);
+    for ((survey, input), (projects, coverage)) in surveys.iter().zip(&facts.inputs).zip(found) {
+        ledger.account_for(survey, input, &projects, coverage);
     }
     let Accounting {
         coverage, unseen, ..
@@ -160,22 +200,32 @@ struct Accounting<'a> {
     facts: &'a Facts,
     index: SourceIndex<'a>,
     judged: FxHashMap<PathBuf, Witness>,
+    /// The sources that were judged without reading the committed build files.
+    built: FxHashSet<PathBuf>,
     read: FxHashSet<&'a PathBuf>,
     coverage: Coverage,
     unseen: IndexSet<PathBuf>,
 }
 
 impl Accounting<'_> {
-    fn account_for(&mut self, survey: &Survey, input: &Input) {
-        let mut coverage = Coverage::default();
-        let found = projects::find(survey, self.loader.files, &mut coverage);
+    fn account_for(
+        &mut self,
+        survey: &Survey,
+        input: &Input,
+        found: &[UnreadProject],
+        mut coverage: Coverage,
+    ) {
         let has_cuda_build = found.len() + coverage.skipped.len() > 0;
         let scripts = scripts::skip_unread(survey, &self.read, self.loader.files, &mut coverage);
         let mut left: IndexSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
         left.retain(|path| !self.judged.contains_key(*path));
         let mut is_covered = left.len() < survey.sources.len();
         let (mut unread, mut reported) = (Vec::new(), FxHashSet::default());
-        for project in &found {
+        is_covered |= input
+            .builds
+            .iter()
+            .any(|build| build.device_compiles().next().is_some());
+        for project in found.iter().filter(|project| !project.is_read) {
             if let Some(build) = self
                 .facts
                 .builds()
@@ -189,7 +239,7 @@ impl Accounting<'_> {
                 continue;
             }
             let sources = project.sources(survey, &self.index);
-            if self.is_second_build(project, &sources) {
+            if project.is_second_build(&sources, self.facts, &self.judged) {
                 coverage.skip(project.path, Skip::SecondBuild);
                 is_covered = true;
             } else {
@@ -203,11 +253,22 @@ impl Accounting<'_> {
                 let why = systems::not_own(path, &survey.folder);
                 why.map(|why| coverage.skip(path, why)).is_none()
             });
-            if !survey.is_blank || !coverage.unchecked.is_empty() {
-                makefiles::report_switched_off(self.loader, input, &mut left, &mut coverage);
+            if !survey.is_blank || is_covered || !coverage.unchecked.is_empty() {
+                let mut idle: IndexSet<&Path> =
+                    survey.sources.iter().map(PathBuf::as_path).collect();
+                idle.retain(|path| {
+                    left.contains(path)
+                        || self.judged.contains_key(*path) && !self.built.contains(*path)
+                });
+                makefiles::report_switched_off(self.loader, input, &mut idle, &mut coverage);
+                left.retain(|path| idle.contains(path));
             }
         }
         left.retain(|path| !reported.contains(*path));
+        input
+            .builds
+            .iter()
+            .for_each(|build| self.report_unknown_sources(build, &mut left, &mut coverage));
         if survey.is_blank && coverage.unchecked.is_empty() && !is_covered {
             let error = blank::explain(self.loader, survey, input, &scripts, has_cuda_build);
             coverage.cannot_check(error.in_file(survey.named.as_ref().unwrap_or(&survey.folder)));
@@ -217,27 +278,27 @@ impl Accounting<'_> {
         self.coverage.absorb(coverage);
     }
 
-    /// Whether what was read covers the sources of a project that was not read.
-    fn is_second_build(&self, project: &UnreadProject, sources: &IndexSet<PathBuf>) -> bool {
-        let folder = folder_of(project.path);
-        if sources.is_empty() {
-            // Its CUDA is in files with other extensions, so only the location can be compared.
-            return self.facts.builds().any(|build| {
-                let mut compiled = build
-                    .device_compiles()
-                    .flat_map(|command| command.sources());
-                (build.project().is_none() || folder.starts_with(folder_of(&build.path)))
-                    && compiled.any(|source| source.starts_with(folder))
-            });
+    /// A build that may compile more sources than it shows does not pass while some are left.
+    fn report_unknown_sources(
+        &self,
+        build: &Build,
+        left: &mut IndexSet<&Path>,
+        coverage: &mut Coverage,
+    ) {
+        let Some(project) = build.declaration() else {
+            return;
+        };
+        let (count, has_lines) = (left.len(), !project.lacks_lines);
+        if let Some(place) = project.unknown_sources.clone().filter(|_| has_lines) {
+            left.retain(|path| !path.starts_with(project.request.folder()));
+            if left.len() < count {
+                let step = declared::settling_step(project, build.rebuild.as_deref(), self.loader);
+                let message = format!(
+                    "the sources that this compiles are unknown, and it may not get the flag; {step}"
+                );
+                coverage.cannot_check(Error::unknown(message).at(Some(place)));
+            }
         }
-        // A binary from before the last edit says nothing about the flags of today.
-        let fresh = Witness::Binary(project.last_edit());
-        let mut witnesses = sources.iter().map(|source| self.judged.get(source));
-        // A log shows a real run, so the sources that it lacks are optional.
-        witnesses
-            .clone()
-            .any(|witness| witness == Some(&Witness::Log))
-            || witnesses.all(|witness| witness.is_some_and(|witness| *witness >= fresh))
     }
 
     /// Reports a generated file that its build system will replace before the next compile.
@@ -255,7 +316,7 @@ impl Accounting<'_> {
             let folders = generated.project_folders(&build.path);
             for file in folders.flat_map(|folder| system.files_in(folder)) {
                 if disk::modified(&file) > disk::modified(&build.path) {
-                    let step = systems::step_in(refresh, folder_of(&file), self.loader.base);
+                    let step = step_in(refresh, folder_of(&file), self.loader.base);
                     let name = &generated.file;
                     let message =
                         format!("this file changed after `{name}` was generated from it; {step}");
@@ -275,9 +336,15 @@ fn report_unread(projects: &[&UnreadProject], base: &Path, coverage: &mut Covera
         let shared = folders.entry(&project.system.name).or_insert(Some(own));
         *shared = shared.filter(|folder| *folder == own);
     }
-    for UnreadProject { system, path, .. } in projects {
+    for UnreadProject {
+        system,
+        path,
+        cuda_switch,
+        ..
+    } in projects
+    {
         let folder = folders[&system.name].map_or_else(|| base.join("FOLDER"), Path::to_owned);
-        let step = systems::step_in(&system.step, &folder, base);
+        let step = step_with(&system.step, cuda_switch.as_ref(), &folder, base);
         let message = format!("this {} project {}; {step}", system.name, system.state);
         coverage.cannot_check(Error::hidden(message).in_file(path));
     }

@@ -1,10 +1,12 @@
-//! Groups the build files that are not evaluated into projects, and finds the sources that they name.
+//! Groups the committed build files into projects, and finds the sources that they name.
 
 use super::Survey;
-use super::judged::SourceIndex;
-use super::systems::{self, BuildSystem};
-use crate::base::{Coverage, Files, INCLUDE_WORK, disk, resolve};
+use super::judged::{SourceIndex, Witness};
+use super::systems;
+use crate::base::{Coverage, INCLUDE_WORK, disk, resolve};
 use crate::builds::{Build, BuildKind};
+use crate::load::{Facts, Loader};
+use crate::toolchain::{BuildSystem, Reader};
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use rustc_hash::FxHashMap;
@@ -17,6 +19,10 @@ pub(super) struct UnreadProject<'a> {
     pub path: &'a Path,
     /// Its files that show CUDA, with their text outside comments.
     pub files: Vec<(&'a Path, String)>,
+    /// Its own option that turns on CUDA, for a system that has no reader to find one.
+    pub cuda_switch: Option<String>,
+    /// Whether its own files gave a verdict or an error.
+    pub is_read: bool,
 }
 
 pub(super) fn folder_of(path: &Path) -> &Path {
@@ -31,7 +37,7 @@ pub(super) fn without_comments(text: &str) -> String {
 /// The projects of `survey` that build CUDA. Those that are not the user's own are skipped.
 pub(super) fn find<'a>(
     survey: &'a Survey,
-    files: &Files,
+    loader: &Loader,
     coverage: &mut Coverage,
 ) -> Vec<UnreadProject<'a>> {
     let mut projects = IndexMap::<&Path, UnreadProject>::new();
@@ -48,21 +54,33 @@ pub(super) fn find<'a>(
             let Some(start) = start.or(stands_alone.then_some(path)) else {
                 continue;
             };
-            let Some(source) = coverage.attempt(path, |_| files.read(path)) else {
+            let Some(source) = coverage.attempt(path, |_| loader.files.read(path)) else {
                 continue;
             };
-            if !system.builds_cuda(&format!("{}\n", source.text)) {
+            // A project can build CUDA with no sign of it, as with `nvcc_wrapper` for its C++ compiler.
+            let is_wanted = loader.settings.configure
+                && system.reader == Some(Reader::Cmake)
+                && path == start
+                && folder_of(path) == survey.folder;
+            if !is_wanted && !system.builds_cuda(&format!("{}\n", source.text)) {
                 continue;
             }
             let text = without_comments(&source.text);
             match systems::not_own(path, &survey.folder) {
-                _ if !system.builds_cuda(&text) => {}
+                _ if !is_wanted && !system.builds_cuda(&text) => {}
                 Some(why) => coverage.skip(path, why),
                 None => {
                     let new = || UnreadProject {
                         system,
                         path: start,
                         files: Vec::new(),
+                        is_read: false,
+                        cuda_switch: own()
+                            .filter(|path| path.starts_with(folder_of(start)))
+                            .filter(|_| system.reader == Some(Reader::Text))
+                            .find_map(|path| {
+                                system.cuda_switch(&loader.files.read(path).ok()?.text)
+                            }),
                     };
                     projects
                         .entry(start)
@@ -93,6 +111,13 @@ impl UnreadProject<'_> {
                 !generated.is_partial && folders.any(|folder| folder == folder_of(self.path))
             }
         }
+    }
+
+    /// Whether `build` was generated from this project, and may describe only a part of it.
+    pub(super) fn has_generated(&self, build: &Build) -> bool {
+        let generated = self.system.generated.iter().filter(|file| file.is_partial);
+        let mut folders = generated.flat_map(|file| file.project_folders(&build.path));
+        folders.any(|folder| folder == folder_of(self.path))
     }
 
     /// Whether this project names no source, and runs the build of `other` in the same folder.
@@ -150,7 +175,35 @@ impl UnreadProject<'_> {
         if own.is_empty() { found } else { own }
     }
 
-    pub(super) fn last_edit(&self) -> Option<std::time::SystemTime> {
+    /// Whether what was read covers the sources of this project.
+    pub(super) fn is_second_build(
+        &self,
+        sources: &IndexSet<PathBuf>,
+        facts: &Facts,
+        judged: &FxHashMap<PathBuf, Witness>,
+    ) -> bool {
+        let folder = folder_of(self.path);
+        if sources.is_empty() {
+            // Its CUDA is in files with other extensions, so only the location can be compared.
+            return facts.builds().any(|build| {
+                let mut compiled = build
+                    .device_compiles()
+                    .flat_map(|command| command.sources());
+                (build.project().is_none() || folder.starts_with(folder_of(&build.path)))
+                    && compiled.any(|source| source.starts_with(folder))
+            });
+        }
+        // A binary from before the last edit says nothing about the flags of today.
+        let fresh = Witness::Binary(self.last_edit());
+        let mut witnesses = sources.iter().map(|source| judged.get(source));
+        // A log shows a real run, so the sources that it lacks are optional.
+        witnesses
+            .clone()
+            .any(|witness| witness == Some(&Witness::Log))
+            || witnesses.all(|witness| witness.is_some_and(|witness| *witness >= fresh))
+    }
+
+    fn last_edit(&self) -> Option<std::time::SystemTime> {
         self.files
             .iter()
             .filter_map(|(path, _)| disk::modified(path))

@@ -29,7 +29,7 @@ pub(super) fn skip_unread<'a>(
     let unread = survey
         .scripts
         .iter()
-        .filter(|path| !read.contains(path) && !is_template(path));
+        .filter(|path| survey.named.is_none() && !read.contains(path) && !is_template(path));
     let own = unread.filter(|path| systems::not_own(path, &survey.folder).is_none());
     let found: Vec<&Path> = own.filter(compiles).map(PathBuf::as_path).collect();
     for path in &found {

@@ -1,67 +1,11 @@
-//! The table of build systems that the linter does not evaluate, from `rules/data/build-systems.yaml`.
+//! Applies the table of build tools to the files of a checked folder.
 
-use crate::base::{Skip, quoted, yaml};
-use regex::Regex;
-use serde::Deserialize;
+use crate::base::Skip;
+use crate::toolchain::{BuildSystem, GeneratedFile, SYSTEMS, is_one_of};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SystemTable {
-    systems: Vec<BuildSystem>,
-    scripts: Vec<String>,
-    vendored: Vec<String>,
-    twins: Vec<String>,
-}
-
-/// The comment at the top of the table explains the fields.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct BuildSystem {
-    pub name: String,
-    files: Vec<String>,
-    #[serde(default)]
-    parts: Vec<String>,
-    #[serde(default)]
-    pub nests: bool,
-    #[serde(default)]
-    pub backends: Vec<String>,
-    signs: String,
-    #[serde(skip)]
-    compiled_signs: OnceLock<Regex>,
-    pub generated: Option<GeneratedFile>,
-    pub state: String,
-    pub step: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct GeneratedFile {
-    pub file: String,
-    folders: Vec<String>,
-    beside: Option<String>,
-    pub refresh: Option<String>,
-    #[serde(default)]
-    pub is_partial: bool,
-}
-
-static TABLE: LazyLock<SystemTable> =
-    LazyLock::new(|| yaml::embedded(include_str!("../../../rules/data/build-systems.yaml")));
-
-fn is_one_of(patterns: &[String], path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str());
-    let matches = |pattern: &String| match pattern.split_once('*') {
-        Some((start, end)) => {
-            name.is_some_and(|name| name.starts_with(start) && name.ends_with(end))
-        }
-        None => name == Some(pattern),
-    };
-    patterns.iter().any(matches)
-}
 
 pub(crate) fn is_script(path: &Path) -> bool {
-    is_one_of(&TABLE.scripts, path) && BuildSystem::of(path).is_none()
+    is_one_of(&SYSTEMS.scripts, path) && BuildSystem::of(path).is_none()
 }
 
 /// Whether a line has nvcc and, after it, a source or an option that asks for output.
@@ -72,36 +16,10 @@ pub(crate) fn runs_compiler(text: &str) -> bool {
 }
 
 impl BuildSystem {
-    pub(crate) fn all() -> &'static [Self] {
-        &TABLE.systems
-    }
-
-    pub(crate) fn of(path: &Path) -> Option<&'static Self> {
-        Self::all().iter().find(|system| system.owns(path))
-    }
-
-    pub(crate) fn owns(&self, path: &Path) -> bool {
-        self.starts_project(path) || is_one_of(&self.parts, path)
-    }
-
-    pub(crate) fn starts_project(&self, path: &Path) -> bool {
-        is_one_of(&self.files, path)
-    }
-
     /// The files in `folder` that start a project, for the names that have no wildcard.
     pub(crate) fn files_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
         let paths = self.files.iter().map(move |name| folder.join(name));
         paths.filter(|path| path.is_file())
-    }
-
-    pub(crate) fn with_backends(&self) -> impl Iterator<Item = &'static Self> {
-        let all = Self::all().iter();
-        all.filter(|other| other.name == self.name || self.backends.contains(&other.name))
-    }
-
-    pub(crate) fn builds_cuda(&self, text: &str) -> bool {
-        let compile = || Regex::new(&self.signs).expect("the tests compile every row");
-        self.compiled_signs.get_or_init(compile).is_match(text)
     }
 }
 
@@ -123,32 +41,17 @@ impl GeneratedFile {
     }
 }
 
-/// Fills in a step of the table for the project in `folder`.
-pub(crate) fn step_in(step: &str, folder: &Path, base: &Path) -> String {
-    let relative = pathdiff::diff_paths(folder, base).unwrap_or_else(|| folder.to_owned());
-    let shown = |path: PathBuf| quoted(&path_clean::clean(path).to_string_lossy()).into_owned();
-    // pip takes a bare name for a package to download.
-    let is_bare = relative.components().count() == 1 && relative.file_name().is_some();
-    let prefix = if is_bare && step.contains("pip ") {
-        "./"
-    } else {
-        ""
-    };
-    step.replace("{build}", &shown(relative.join("build")))
-        .replace("{dir}", &format!("{prefix}{}", shown(relative)))
-}
-
 /// Whether `path` is another project's code, or a port for other GPUs. Only the names below the
 /// checked `folder` count, so that the user can check such code by naming it.
 pub(crate) fn not_own(path: &Path, folder: &Path) -> Option<Skip> {
     let names = path.strip_prefix(folder).ok()?.iter();
     let names = names.map(|name| name.to_string_lossy().to_ascii_lowercase());
     let names: Vec<String> = names.collect();
-    let is_vendored = |name: &String| TABLE.vendored.contains(&name.replace(['-', '_'], ""));
+    let is_vendored = |name: &String| SYSTEMS.vendored.contains(&name.replace(['-', '_'], ""));
     // A name such as `cuda_hip` holds code for both.
     let is_twin = |name: &String| {
         let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
-        !name.contains("cuda") && words.any(|word| TABLE.twins.iter().any(|twin| twin == word))
+        !name.contains("cuda") && words.any(|word| SYSTEMS.twins.iter().any(|twin| twin == word))
     };
     // Git marks a submodule with a file named `.git`.
     let mut above = path.ancestors().take(names.len()).skip(1);
@@ -156,18 +59,5 @@ pub(crate) fn not_own(path: &Path, folder: &Path) -> Option<Skip> {
         Some(Skip::Vendored)
     } else {
         names.iter().any(is_twin).then_some(Skip::Twin)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_row_is_valid() {
-        for system in BuildSystem::all() {
-            assert!(!system.builds_cuda("main.cpp"), "{}", system.name);
-            assert_eq!(system.with_backends().count(), system.backends.len() + 1);
-        }
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct ConfigFile {
     #[serde(rename = "version")]
     #[schemars(range(min = 1, max = 1))]
     _version: Option<u32>,
+    /// The files and folders that `check` reads when no path is named, relative to this file.
+    pub paths: Option<Vec<String>>,
     /// The GPUs that must run the code: h100, sm_90, 9.0 or native.
     #[schemars(with = "Option<Vec<TextOrNumber>>")]
     pub gpus: Option<Vec<Scalar>>,
@@ -36,7 +38,9 @@ pub(crate) struct ConfigFile {
     pub goal: Option<Goal>,
     /// Goals and VAR=value settings to pass to make.
     pub make_args: Option<Vec<String>>,
-    /// The CMake configuration to check and fix.
+    /// The arguments that CMake projects are configured with.
+    pub cmake_args: Option<Vec<String>>,
+    /// The CMake or Visual Studio configuration to check and fix.
     pub build_type: Option<String>,
     /// FROM=TO: look under TO, relative to this file, for the sources that were compiled under FROM.
     #[schemars(with = "Option<Vec<String>>")]

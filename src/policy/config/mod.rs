@@ -14,6 +14,14 @@ use std::sync::Arc;
 
 const NAMES: [&str; 2] = [".lineinfo-lint.yaml", ".lineinfo-lint.yml"];
 
+#[derive(Default)]
+pub(crate) struct Configuration {
+    pub settings: Settings,
+    pub policy: Policy,
+    /// What `check` reads when no path is named.
+    pub paths: Vec<PathBuf>,
+}
+
 /// The nearest file at or above `base`, else at or above the first checked path.
 pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Result<Option<PathBuf>> {
     let folders = base.ancestors().chain(
@@ -40,7 +48,7 @@ pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Result<Option<PathBuf>> 
 }
 
 /// `native` runs nvidia-smi, so it is resolved only if `needs_gpus` is set.
-pub(crate) fn read(path: &Path, needs_gpus: bool) -> Result<(Settings, Policy)> {
+pub(crate) fn read(path: &Path, needs_gpus: bool) -> Result<Configuration> {
     let source = Files::default().read(path)?;
     ConfigReader {
         source: &source,
@@ -55,7 +63,7 @@ struct ConfigReader<'a> {
 }
 
 impl ConfigReader<'_> {
-    fn settings(&self, needs_gpus: bool) -> Result<(Settings, Policy)> {
+    fn settings(&self, needs_gpus: bool) -> Result<Configuration> {
         let Versioned { version } = yaml::parse(self.source)?;
         if let Some(version) = version.filter(|version| version.text != "1") {
             let message = format!(
@@ -95,8 +103,14 @@ impl ConfigReader<'_> {
             ignores: ignores.collect::<Result<_>>()?,
             ..Policy::default()
         };
-        Ok((
-            Settings {
+        Ok(Configuration {
+            paths: file
+                .paths
+                .iter()
+                .flatten()
+                .map(|name| crate::base::resolve(self.folder, name))
+                .collect(),
+            settings: Settings {
                 goal: file.goal.unwrap_or_default(),
                 gpus: GpuChoice::capabilities(gpus),
                 profiler: self
@@ -104,12 +118,13 @@ impl ConfigReader<'_> {
                     .unwrap_or_default(),
                 cuda: self.optional(&file.cuda, str::parse)?,
                 make_arguments: file.make_args.unwrap_or_default(),
+                cmake_arguments: file.cmake_args.unwrap_or_default(),
                 source_map: mappings.collect::<Result<_>>()?,
                 build_type: file.build_type,
                 ..Settings::default()
             },
             policy,
-        ))
+        })
     }
 
     fn ignore(&self, entry: &IgnoreEntry) -> Result<Ignore> {
@@ -181,15 +196,15 @@ fn with_suggestion(error: Error) -> Error {
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown value");
     let message = match words.next().filter(|_| reworded != *message) {
-        Some("run-shell" | "run_shell") => {
-            "`run-shell` cannot be set in a file, because checking an untrusted project could then run its code; \
-             pass `--run-shell` for a project that you trust"
-                .into()
-        }
+        Some(key @ ("run-shell" | "run_shell" | "configure")) => format!(
+            "`{0}` cannot be set in a file, because checking an untrusted project could then run its code; \
+             pass `--{0}` for a project that you trust",
+            key.replace('_', "-")
+        ),
         Some(unknown) => reworded + &did_you_mean(unknown, words),
-        None => {
-            message.replace("missing field", "missing key").replace("a sequence", "a list, as in `[a, b]`")
-        }
+        None => message
+            .replace("missing field", "missing key")
+            .replace("a sequence", "a list, as in `[a, b]`"),
     };
     Error { message, ..error }
 }

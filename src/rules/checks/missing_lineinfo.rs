@@ -25,10 +25,6 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         Compiler::Nvrtc => "the program compiles these kernels with NVRTC as it runs; add `-lineinfo` to their options (CuPy: `options=(\"-lineinfo\",)`; cuda.core: `ProgramOptions(lineinfo=True)`)",
         _ => "add `-lineinfo`; it does not change optimization",
     });
-    let is_pytorch = |word: &Word| word.starts_with("-DTORCH_EXTENSION_NAME");
-    if subject.command.words.iter().any(is_pytorch) {
-        finding = finding.help(advice::PYTORCH_LINES);
-    }
     for stray in &subject.invocation.strays {
         let note = match stray.kind {
             StrayKind::HostDebug => "`-g` is present, but it applies only to host code",

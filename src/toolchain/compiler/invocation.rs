@@ -145,6 +145,14 @@ pub(crate) enum Gap {
     TooManyFiles(Word),
     /// The build description is incomplete. That problem is reported separately.
     AbsentText,
+    /// The build tool adds architectures that are not known.
+    AbsentTargets,
+    /// A flag, or unknown text, that a build file may pass. `is_off` is set if it passes it only
+    /// with a setting that was not chosen.
+    Possible {
+        word: Word,
+        is_off: bool,
+    },
     /// The compiler's documentation does not say whether this source gets line information.
     UndocumentedDefault(Word),
 }

@@ -23,7 +23,7 @@ pub(crate) use nvcc_options::takes_value;
 
 pub(crate) use ptxas::recorded_slowdown;
 pub(crate) use run_time::{generator_command, nvrtc_command};
-pub(crate) use spelling::{DEBUG_FLAGS, LINE_FLAGS};
+pub(crate) use spelling::{DEBUG_FLAGS, LINE_FLAGS, resembles_line_flag};
 pub(crate) use targets::{TargetSet, Targets};
 
 use crate::base::Word;

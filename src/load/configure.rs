@@ -1,0 +1,71 @@
+//! Configures a CMake project in a temporary folder, for `--configure`.
+
+use super::Loader;
+use crate::base::{CONFIGURE_WAIT, Error, Result, process, shortened};
+use crate::builds::declared::cmake::wheel_settings;
+use crate::builds::{Build, BuildKind, cmake};
+use crate::toolchain::BuildSystem;
+use std::hash::BuildHasher;
+use std::path::Path;
+use std::process::Command;
+
+pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
+    let (settings, source) = (loader.settings, loader.folder_of(project));
+    // `--fix` configures again, and must find the generated sources under the same names.
+    let name = rustc_hash::FxBuildHasher.hash_one((std::process::id(), project));
+    let tree = tempfile::Builder::new()
+        .prefix(&format!("lineinfo-lint-{name:x}"))
+        .rand_bytes(0)
+        .tempdir()?;
+    let mut command = Command::new("cmake");
+    command
+        .current_dir(loader.base)
+        .arg("-S")
+        .arg(source)
+        .arg("-B")
+        .arg(tree.path());
+    let chooses_generator = |word: &String| word.starts_with("-G") || word.starts_with("--preset");
+    // The default there is Visual Studio, whose trees are not read.
+    if cfg!(windows) && !settings.cmake_arguments.iter().any(chooses_generator) {
+        command.arg("-GNinja");
+    }
+    let root = crate::base::disk::project_root(source);
+    command.args(
+        wheel_settings(source, root, loader.files)
+            .into_iter()
+            .flat_map(|(_, arguments)| arguments),
+    );
+    command.args(
+        settings
+            .build_type
+            .iter()
+            .map(|name| format!("-DCMAKE_BUILD_TYPE={name}")),
+    );
+    let finished = process::run(command.args(&settings.cmake_arguments), CONFIGURE_WAIT);
+    let finished = finished.map_err(|error| error.context("`--configure` cannot run `cmake`"))?;
+    if !finished.status.success() {
+        let errors = &finished.errors[finished.errors.find("CMake Error").unwrap_or(0)..];
+        let cause = Vec::from_iter(
+            errors
+                .split("Call Stack")
+                .take(1)
+                .flat_map(str::split_whitespace),
+        )
+        .join(" ");
+        let message = format!(
+            "CMake failed; pass what it needs with `--cmake-arg`: {}",
+            shortened(&cause, 400)
+        );
+        return Err(Error::hidden(message));
+    }
+    let mut build = cmake::read(
+        tree.path(),
+        settings.build_type.as_deref(),
+        &loader.files.with(Vec::new()),
+    );
+    if let BuildKind::CMake(tree) = &mut build.kind {
+        tree.is_temporary = true;
+    }
+    (build.path, build.tools) = (project.to_owned(), Vec::from_iter(BuildSystem::of(project)));
+    Ok(build)
+}

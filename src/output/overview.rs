@@ -1,0 +1,88 @@
+//! Fits the findings of a large report on a screen: the first ones of each rule in full, then counts.
+
+use super::human::{diagnostic, line_count};
+use super::{Paths, inert, with_position};
+use crate::base::{counted, listed};
+use crate::check::{Diagnostic, Safety};
+use indexmap::IndexMap;
+use std::io::{self, Write};
+
+const MOST_OF_ONE_RULE: usize = 3;
+
+/// Writes all of `diagnostics` if they fit in `room` lines.
+pub(super) fn write(
+    out: &mut dyn Write,
+    diagnostics: &[Diagnostic],
+    room: usize,
+    paths: &Paths,
+) -> io::Result<()> {
+    let drawn = |found| {
+        let mut text = Vec::new();
+        diagnostic(&mut text, found, paths).map(|()| text)
+    };
+    let (mut all, mut lines) = (Vec::new(), 0);
+    for found in diagnostics {
+        let text = drawn(found)?;
+        lines += line_count(&text);
+        all.extend(text);
+        if lines > room {
+            break;
+        }
+    }
+    if lines <= room {
+        return out.write_all(&all);
+    }
+    let mut by_rule = IndexMap::<_, Vec<&Diagnostic>>::new();
+    for found in diagnostics {
+        by_rule
+            .entry((found.severity.name(), found.rule()))
+            .or_default()
+            .push(found);
+    }
+    // Each rule gets its first finding before any gets its second.
+    let mut shown = vec![Vec::new(); by_rule.len()];
+    let mut lines = by_rule.len() + 1;
+    for round in 0..MOST_OF_ONE_RULE {
+        for (at, (group, texts)) in by_rule.values().zip(&mut shown).enumerate() {
+            if let Some(found) = group.get(round).filter(|_| texts.len() == round) {
+                let text = drawn(found)?;
+                if lines + line_count(&text) <= room || at + round == 0 {
+                    lines += line_count(&text);
+                    texts.push(text);
+                }
+            }
+        }
+    }
+    out.write_all(&shown.concat().concat())?;
+    for (((level, rule), group), texts) in by_rule
+        .iter()
+        .zip(&shown)
+        .filter(|((_, group), texts)| group.len() > texts.len())
+    {
+        let rest = &group[texts.len()..];
+        let place = |found: &&Diagnostic| {
+            let line = found.place.span.as_ref().map(|span| span.position().line);
+            with_position(paths.show(&found.place.path), line, None)
+        };
+        let places = inert(&listed(rest.iter().map(place), 2)).into_owned();
+        writeln!(
+            out,
+            "not shown: {} of {rule}, at {places}",
+            counted(rest.len(), level)
+        )?;
+    }
+    let is_fixable = |found: &&Diagnostic| {
+        found
+            .fix
+            .as_ref()
+            .is_some_and(|fix| fix.safety == Safety::Safe)
+    };
+    let fixes = match diagnostics.iter().filter(is_fixable).count() {
+        0 => String::new(),
+        count => format!("; `--fix` fixes {count}"),
+    };
+    writeln!(
+        out,
+        "help: `--verbose` shows all findings, and `--format concise` shows each on one line{fixes}"
+    )
+}
