@@ -52,7 +52,7 @@ systems:
     advice:
       flags: "`CMakeLists.txt`, or `cmake.define` in `pyproject.toml`"
       lines: add `add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)` after `project()` in `CMakeLists.txt`
-      rebuild: pip install {dir}
+      rebuild: pip install {dir}{settings}
       verbose: rebuild with `pip install -v -Cbuild.verbose=true`
 
   - name: CMake

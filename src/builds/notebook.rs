@@ -116,11 +116,16 @@ pub(crate) fn shell_text(source: &Arc<Source>) -> Result<Word> {
                     .unwrap_or_default();
                 let mut compiler = Traced::default();
                 compiler.push_derived(
-                    "nvcc ",
+                    "nvcc",
                     name.span()
-                        .map(|span| span.source.span(span.start - 2..span.start)),
+                        .map(|span| span.source.span(span.start - 2..span.end)),
                 );
-                add(&[&compiler.into(), &options, &plain(" cell.cu\n")]);
+                add(&[
+                    &compiler.into(),
+                    &plain(" "),
+                    &options,
+                    &plain(" cell.cu\n"),
+                ]);
             }
             _ => lines(&cell).for_each(|line| {
                 let Some(found) =

@@ -79,6 +79,7 @@ pub(super) fn sign_of(call: &Call) -> Option<Sign> {
             has(&["-c", "-dc", "-ptx", "-cubin", "-fatbin"]) || has_target,
             is_code,
         ) {
+            true if program.starts_with('-') => compiles("the variable that names the compiler of this command is empty, so another build file may have to run this one".into()),
             true => compiles(format!(
                 "`{name}` compiles `{source}` but is not a recognized compiler"
             )),

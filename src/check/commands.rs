@@ -44,7 +44,13 @@ pub(crate) fn diagnose<'a>(
 }
 
 fn with_cell(mut found: Diagnostic) -> Diagnostic {
-    let cell = found.place.span.as_ref().and_then(notebook::cell_of);
+    // A notebook can be one long line, so its findings point at a word and not at a line.
+    let word = found.shares.first().and_then(|share| share.site.clone());
+    let word = word.or(found.place.span.clone());
+    let cell = word.as_ref().and_then(notebook::cell_of);
+    if cell.is_some() {
+        found.move_to(word);
+    }
     found
         .notes
         .extend(cell.map(|cell| format!("this is in cell {cell} of the notebook")));

@@ -29,6 +29,10 @@ pub enum Target {
     Ninja,
     Cmake,
     Log,
+    Listfile,
+    Python,
+    Msbuild,
+    Notebook,
 }
 
 impl Target {
@@ -48,6 +52,10 @@ impl Target {
                 "build/CMakeFiles/app.dir/build.make",
             ],
             Self::Log => &["build.log", "flags.txt"],
+            Self::Listfile => &["CMakeLists.txt"],
+            Self::Python => &["setup.py"],
+            Self::Msbuild => &["a.vcxproj"],
+            Self::Notebook => &["a.ipynb"],
         }
     }
 

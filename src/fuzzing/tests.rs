@@ -7,9 +7,12 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
 use std::path::Path;
 
-const TARGETS: [Target; 9] = {
+const TARGETS: [Target; 13] = {
     use Target::*;
-    [Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log]
+    [
+        Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log, Listfile, Python, Msbuild,
+        Notebook,
+    ]
 };
 
 fn files(pattern: &str) -> Vec<Vec<u8>> {
@@ -25,7 +28,14 @@ fn cases(field: &str) -> Vec<Vec<u8>> {
         |yaml: Vec<u8>| serde_yaml::from_slice::<Vec<serde_yaml::Value>>(&yaml).unwrap_or_default();
     let cases = files("tests/cases/*.yaml").into_iter().flat_map(parse);
     cases
-        .filter_map(|case| Some(case.get(field)?.as_str()?.into()))
+        .filter_map(|case| {
+            Some(
+                case.get(field)
+                    .or(case.get("files").and_then(|files| files.get(field)))?
+                    .as_str()?
+                    .into(),
+            )
+        })
         .collect()
 }
 
@@ -52,6 +62,9 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
                 vec![tree.join(&NEXT_FILE)],
             ]
             .concat()
+        }
+        Target::Listfile | Target::Python | Target::Msbuild | Target::Notebook => {
+            cases(target.files()[0])
         }
         Target::Ninja | Target::Cmake => Vec::new(),
         Target::Log => [cases("log"), files("examples/**/*.log")].concat(),

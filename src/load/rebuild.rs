@@ -160,6 +160,11 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
                 Reader::Msbuild => {
                     settings = for_user(project.request.build_type.as_deref().unwrap_or("Release"))
                 }
+                _ if tool.is_some_and(|tool| tool.wraps) => {
+                    settings = as_arguments(&Vec::from_iter(
+                        all.map(|word| format!("-Ccmake.args={word}")),
+                    ));
+                }
                 Reader::Cmake | Reader::Text => {
                     let build_type = project
                         .request

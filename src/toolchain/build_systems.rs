@@ -33,7 +33,7 @@ pub(crate) struct BuildSystem {
     in_commands: Pattern,
     in_text: Pattern,
     runs: Vec<String>,
-    wraps: bool,
+    pub wraps: bool,
     pub advice: Option<ToolAdvice>,
 }
 

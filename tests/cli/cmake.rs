@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::support::{Project, fixture, list, repository, text};
 
+const FOR_ALL: &str = "add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)";
 const FIX: &str = "target_compile_options(wave PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)";
 
 fn configured(listfile: &str, generator: &str, cache: &str) -> Project {
@@ -131,14 +132,27 @@ fn both_generators_give_one_error_at_the_target_and_one_guarded_line() {
 }
 
 #[test]
-fn a_target_made_in_a_loop_is_shown_and_left_alone() {
+fn a_target_made_in_a_loop_gets_the_flag_from_one_line_for_the_project() {
     let listfile = "foreach(name wave)\n  add_executable(${name} a.cu)\nendforeach()\n";
     let project = with_ninja(listfile, "", "");
-    assert_eq!(
-        project.json(&["check"]).only_diagnostic()["fix"]["safety"],
-        "shown"
-    );
-    assert_eq!(fixed(&project, &[]), listfile);
+    assert_eq!(fixed(&project, &[]), format!("{FOR_ALL}\n{listfile}"));
+    assert!(project.run(&["check"]).says("configure again"));
+}
+
+#[test]
+fn a_finding_points_at_the_call_that_names_the_source() {
+    let listfile =
+        "cmake_policy(SET CMP0112 NEW)\nproject(p CUDA)\nadd_parts(${BASE} \"my step.cu\")\n";
+    let report = with_ninja(listfile, "", "").json(&["check"]);
+    assert_eq!(report.only_diagnostic()["line"], 3);
+}
+
+#[test]
+fn a_compile_in_a_short_object_folder_belongs_to_the_target_of_its_rule() {
+    let project = configured("add_library(my_ops a.cu)\n", "Ninja", "");
+    let manifest = "rule CUDA_COMPILER__my_ops_unscanned_Release\n  command = nvcc -arch=sm_90 -x cu -c $in -o $out\nbuild .o/1a2b/3c4d.o: CUDA_COMPILER__my_ops_unscanned_Release ../a.cu\nrule RERUN\n  command = cmake\n  generator = 1\nbuild build.ninja: RERUN | ../CMakeLists.txt\n";
+    project.write("build/build.ninja", manifest);
+    assert!(fixed(&project, &[]).contains("target_compile_options(my_ops PRIVATE"));
 }
 
 #[test]
@@ -194,16 +208,15 @@ fn the_projects_own_option_is_named() {
 }
 
 #[test]
-fn fetched_code_gets_a_configure_flag() {
+fn fetched_code_gets_the_flag_from_the_project_that_fetches_it() {
     let project = configured("FetchContent_MakeAvailable(dep)\n", "Ninja", "");
     project.write(
         "build/build.ninja",
         ninja("", "_deps/dep-build/CMakeFiles/dep.dir"),
     );
-    let run = project.run(&["check", "--fix"]);
-    assert!(
-        run.status == 1 && run.says("-DCMAKE_CUDA_FLAGS=-lineinfo"),
-        "{run}"
+    assert_eq!(
+        fixed(&project, &[]),
+        format!("{FOR_ALL}\nFetchContent_MakeAvailable(dep)\n")
     );
 }
 
@@ -250,13 +263,6 @@ fn find_cuda_scripts_and_custom_commands_are_read() {
         fixed(&project, &[]),
         listfile.replace(" -ptx", " -lineinfo -ptx")
     );
-}
-
-#[test]
-fn an_unconfigured_project_is_unchecked_with_the_command_to_run() {
-    let project = Project::new();
-    let run = project.write("CMakeLists.txt", example()).run(&["check"]);
-    assert!(run.status == 2 && run.says("cmake -S . -B build"), "{run}");
 }
 
 #[test]

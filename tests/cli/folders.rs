@@ -9,14 +9,10 @@ const KERNEL: &str = "__global__ void k() {}\n";
 
 /// One file of each build system that compiles `src/k.cu`, and a part of its next step.
 const UNREAD: [(&str, &str, &str); 8] = [
-    (
-        "CMakeLists.txt",
-        "add_library(k src/k.cu)",
-        "cmake -S . -B build",
-    ),
+    ("CMakeLists.txt", "add_library(k src/k.cu)", "--configure"),
     (
         "setup.py",
-        "CUDAExtension('k', glob('src/*.cu'))",
+        "build_with_nvcc('src/k.cu')",
         "run -- pip install .",
     ),
     (
@@ -37,7 +33,7 @@ const UNREAD: [(&str, &str, &str); 8] = [
     ),
     (
         "k.vcxproj",
-        "<CudaCompile Include=\"src\\k.cu\" />",
+        "<Project><Target><Exec Command=\"nvcc -c src/k.cu \" /></Target></Project>",
         "msbuild",
     ),
     ("xmake.lua", "add_files(\"src/**.cu\")", "xmake project"),
@@ -178,7 +174,7 @@ fn a_ninja_file_older_than_its_setup_py_does_not_pass() {
         .unwrap();
     file.set_modified(SystemTime::now() - Duration::from_secs(60))
         .unwrap();
-    assert_eq!(statuses(), [2; 3]);
+    assert_eq!(statuses(), [1, 1, 2]);
 }
 
 #[test]

@@ -1015,3 +1015,75 @@ fn shell_wait() {
         SHELL_WAIT.as_secs(),
     );
 }
+
+const EXTENSION: &str =
+    "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension('a', ['a.cu'])\n";
+const CMAKE_TARGET: &str = "project(p CUDA)\nadd_library(a a.cu)\n";
+
+#[test]
+fn declared_work() {
+    let doubled = |first: &str, line: &str| first.to_owned() + &line.repeat(64);
+    let properties = doubled("<A>-O3 -lineinfo</A>", "<A>$(A)$(A)</A>");
+    for (name, content) in [
+        (
+            "CMakeLists.txt",
+            CMAKE_TARGET.to_owned() + &doubled("set(a -lineinfo)\n", "set(a \"${a} ${a}\")\n"),
+        ),
+        (
+            "setup.py",
+            EXTENSION.to_owned() + &doubled("a = ['-O3']\n", "a = a + a\n"),
+        ),
+        (
+            "a.vcxproj",
+            format!(
+                "<Project><PropertyGroup>{properties}</PropertyGroup><ItemGroup><CudaCompile Include=\"a.cu\"/></ItemGroup></Project>"
+            ),
+        ),
+    ] {
+        assert_refused(&check(name, content), DECLARED_WORK);
+    }
+}
+
+#[test]
+fn declared_depth() {
+    let deep = DECLARED_DEPTH + 1;
+    for (name, content) in [
+        (
+            "CMakeLists.txt",
+            CMAKE_TARGET.to_owned() + "function(f)\nf()\nendfunction()\nf()\n",
+        ),
+        (
+            "setup.py",
+            format!("{EXTENSION}a = {}1", "-".repeat(PYTHON_BYTES - 100)),
+        ),
+        (
+            "setup.py",
+            format!(
+                "{EXTENSION}def f(): {}{}",
+                "[".repeat(PYTHON_BYTES / 3),
+                "]".repeat(PYTHON_BYTES / 3)
+            ) + "\nf()",
+        ),
+        (
+            "a.vcxproj",
+            format!("{}<CudaCompile Include=\"a.cu\"/>", "<a>".repeat(deep)),
+        ),
+    ] {
+        assert_refused(&check(name, content), DECLARED_WORK);
+    }
+}
+
+#[test]
+fn python_bytes() {
+    assert_refused(
+        &check("setup.py", EXTENSION.to_owned() + &"#".repeat(PYTHON_BYTES)),
+        PYTHON_BYTES,
+    );
+}
+
+/// Waiting for this limit would take longer than CI may. `shell_wait` tests the same code.
+#[test]
+fn configure_wait() {
+    let documented = fs::read_to_string(crate::support::repository("docs/limits.md")).unwrap();
+    assert!(documented.contains(&format!("`--configure` | {} s", CONFIGURE_WAIT.as_secs())));
+}

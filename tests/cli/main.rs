@@ -8,6 +8,7 @@ mod binaries;
 mod cargo;
 mod cmake;
 mod commands;
+mod committed;
 mod compile_database;
 mod config;
 mod fixes;

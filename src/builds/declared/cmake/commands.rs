@@ -95,15 +95,12 @@ impl Evaluator<'_> {
     }
 
     fn option(&mut self, name: &str, default: Word) {
-        let flipped = if constant(&default) == Some(true) {
-            "OFF"
-        } else {
-            "ON"
-        };
-        self.switches.insert(format!("-D{name}={flipped}"));
         if !matches!(self.variables.get(self.cache, name), Some(Some(_))) {
             self.set_in(self.cache, name, Some(default));
         }
+        let is_on = constant(&self.value(name)) == Some(true);
+        self.switches
+            .insert(format!("-D{name}={}", if is_on { "OFF" } else { "ON" }));
     }
 
     fn dependent_option(&mut self, name: &str, default: &Word, needs: &Word, forced: &Word) {

@@ -111,7 +111,8 @@ impl Evaluator<'_> {
                 });
             }
         }
-        let presets = self.preset_switches();
+        let (presets, is_in_preset) = self.preset_switches();
+        has_line_flag |= is_in_preset;
         let name =
             |switch: &'_ String| switch[2..].split('=').next().unwrap_or_default().to_owned();
         let tested = self
@@ -133,6 +134,11 @@ impl Evaluator<'_> {
             .chain(presets.iter().cloned());
         self.reading.line_switches =
             Vec::from_iter(IndexSet::<_>::from_iter(all.filter(|_| has_line_flag)));
+        // If the search for a switch misses such a preset, its flag still forbids an error.
+        found.extend(is_in_preset.then(|| Mention {
+            word: Word::plain("-lineinfo"),
+            is_off: true,
+        }));
         self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
         self.reading.loose = found;
     }

@@ -4,6 +4,7 @@
 use super::Evaluator;
 use super::value::joined;
 use crate::base::{Error, Files, Result, Word};
+use crate::builds::declared::flags::has_mention;
 use crate::builds::environment::inherited;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
@@ -200,10 +201,17 @@ impl Evaluator<'_> {
         Ok(presets)
     }
 
-    pub(super) fn preset_switches(&self) -> Vec<String> {
-        let presets = self.presets().unwrap_or_default().into_iter();
-        let usable = presets.filter(|(_, preset)| preset["hidden"] != true);
-        Vec::from_iter(usable.map(|(name, _)| format!("--preset={name}")))
+    /// The presets as arguments, first those that set a line flag. Also returns whether any does.
+    pub(super) fn preset_switches(&self) -> (Vec<String>, bool) {
+        let mut presets = self.presets().unwrap_or_default();
+        let has_flag = |preset: &Value| has_mention(&preset.to_string());
+        let is_in_any = presets.values().any(has_flag);
+        presets.retain(|_, preset| preset["hidden"] != true);
+        presets.sort_by_cached_key(|_, preset| !has_flag(preset));
+        (
+            Vec::from_iter(presets.keys().map(|name| format!("--preset={name}"))),
+            is_in_any,
+        )
     }
 
     fn apply_preset(&mut self, name: &str) -> Result<()> {

@@ -48,6 +48,15 @@ impl Evaluator<'_> {
                 Value::External(name) => self
                     .extension(&name, &arguments)
                     .or_else(|| self.library(&name, &arguments)),
+                // A class with no constructor of its own is a record, such as a dataclass.
+                Value::Namespace(class)
+                    if arguments.positional.is_empty()
+                        && ["__init__", "__post_init__"]
+                            .iter()
+                            .all(|name| self.variables.own(class, name).is_none()) =>
+                {
+                    Some(Value::Namespace(arguments.named))
+                }
                 _ => None,
             }
         };

@@ -74,8 +74,14 @@ impl Evaluator<'_> {
             ("os.path.join" | "pathlib.Path", parts) => self.joined_path(parts)?,
             (
                 "os.path.abspath" | "os.path.realpath" | "os.path.normpath" | "os.path.relpath",
-                [path],
+                [path, ..],
             ) => Value::text(resolve(folder, path.known_text()?).to_string_lossy()),
+            ("os.path.exists", [path]) => {
+                // Another machine may have a file outside the project, and the build may fetch one.
+                let path = resolve(folder, path.known_text()?);
+                (path.starts_with(folder) && self.files.exists(&path))
+                    .then_some(Value::Bool(true))?
+            }
             ("os.path.dirname", [path]) => folder_of(path.known_text()?),
             ("os.path.basename", [path]) => self.attribute(path, "name")?,
             ("glob.glob" | "glob.iglob", [pattern, ..]) => self.glob(pattern.known_text()?)?,
@@ -121,6 +127,14 @@ impl Evaluator<'_> {
                     self.copy_entries(from, table);
                 }
                 Value::Dictionary(table)
+            }
+            ("importlib.util.spec_from_file_location", [name, path]) => {
+                let (name, path) = (name.word(), resolve(folder, path.known_text()?));
+                Value::Namespace(self.nested(|this| this.import(&path, &name).ok())?)
+            }
+            ("importlib.util.module_from_spec", [module]) => module.clone(),
+            ("types.SimpleNamespace" | "argparse.Namespace", []) => {
+                Value::Namespace(arguments.named)
             }
             ("print" | "warnings.warn", given) => {
                 given

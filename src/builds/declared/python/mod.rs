@@ -78,6 +78,17 @@ pub(crate) fn may_build_extension(text: &str) -> bool {
     text.contains("cpp_extension") && regex!(r"CUDAExtension|\bload(_inline)?\b").is_match(text)
 }
 
+/// The parser needs memory for each level of nesting, so the plain ways to nest are refused first.
+fn is_too_deep(text: &str) -> bool {
+    let deeper = |depth: usize, byte| match byte {
+        b'(' | b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= 4 * DECLARED_DEPTH),
+        b')' | b']' | b'}' => Some(depth.saturating_sub(1)),
+        _ => Some(depth),
+    };
+    let mut signs = text.split(|c: char| !"+-~* ".contains(c));
+    text.bytes().try_fold(0, deeper).is_none() || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
+}
+
 pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
     let mut variables = Variables::default();
     let environment = variables.new_scope(None);
@@ -161,7 +172,16 @@ impl Evaluator<'_> {
                 Error::too_large("the size of this Python code", PYTHON_BYTES).in_file(path),
             );
         }
-        self.work += text.len() / 4;
+        self.work += if is_too_deep(&text) {
+            DECLARED_WORK
+        } else {
+            text.len() / 4
+        };
+        let text = if self.is_exhausted() {
+            Word::default()
+        } else {
+            text
+        };
         let module = Rc::new(Module {
             path: path.to_owned(),
             text,

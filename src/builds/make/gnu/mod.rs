@@ -105,13 +105,24 @@ pub(crate) fn run(
     if makefiles.is_empty() {
         let found = find_makefile(&directory)
             .and_then(|path| Some(Word::plain(path.file_name()?.to_string_lossy())));
+        let is_written = |name: &&str| {
+            world
+                .collector
+                .written(&directory.join(name))
+                .is_some_and(|text| text.is_known())
+        };
+        let found = found.or_else(|| DEFAULT_NAMES.into_iter().find(is_written).map(Word::plain));
         let Some(name) = found else {
             world.cannot_check(
                 cause,
-                Error::hidden(format!(
-                    "make runs in {}, which has no Makefile; generate the Makefile first",
-                    directory.display()
-                )),
+                Error {
+                    // CMake usually generates it, from the project in the folder above.
+                    hidden_file: Some(directory.with_file_name("CMakeLists.txt").into()),
+                    ..Error::hidden(format!(
+                        "make runs in {}, which has no Makefile; generate the Makefile first",
+                        directory.display()
+                    ))
+                },
             );
             return Ok(());
         };

@@ -1,0 +1,477 @@
+# CMake projects that are not configured.
+#
+# files, sources: what the project has. Each source gets a kernel.
+# arguments:      for `check`.
+# status, compiles, rule, says, omits: what `check` must give.
+# fixed:          the files that `--fix --unsafe-fixes` changes, with their new text.
+
+- name: "one line reaches every target, however it is made"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      function(add_part name)
+        cmake_parse_arguments(ARG "" "" SOURCES ${ARGN})
+        add_library(part_${name} ${ARG_SOURCES})
+      endfunction()
+      add_part(a SOURCES a.cu)
+      add_subdirectory(lib)
+    lib/CMakeLists.txt: |
+      file(GLOB_RECURSE all *.cu *.cpp)
+      add_part(b SOURCES ${all})
+  status: 1
+  sources: ["a.cu", "lib/b.cu", "lib/deep/c.cu"]
+  compiles: 3
+  says: ["CMakeLists.txt:6:1"]
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      function(add_part name)
+        cmake_parse_arguments(ARG "" "" SOURCES ${ARGN})
+        add_library(part_${name} ${ARG_SOURCES})
+      endfunction()
+      add_part(a SOURCES a.cu)
+      add_subdirectory(lib)
+
+- name: "only the target that lacks the flag is edited"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE -lineinfo)
+      add_library(b b.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE -lineinfo)
+      add_library(b b.cu)
+      target_compile_options(b PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+
+- name: "a target that replaces its options gets its own line"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      set_target_properties(a PROPERTIES COMPILE_FLAGS -O3)
+      add_library(b b.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(a a.cu)
+      set_target_properties(a PROPERTIES COMPILE_FLAGS -O3)
+      add_library(b b.cu)
+
+- name: "a flag in an included module counts"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+      include(Flags)
+      include(CTest)
+      add_library(a a.cu)
+    cmake/Flags.cmake: |
+      string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
+  status: 0
+
+- name: "the flags variable is read at the end of the directory"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -lineinfo")
+  status: 0
+
+- name: "a flag that a later set() drops does not pass"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set(CMAKE_CUDA_FLAGS -lineinfo)
+      set(CMAKE_CUDA_FLAGS -O3)
+      add_library(a a.cu)
+  status: 2
+
+- name: "a flag that a function keeps to itself does not pass"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      function(f)
+        set(CMAKE_CUDA_FLAGS -lineinfo)
+      endfunction()
+      f()
+      add_library(a a.cu)
+  status: 2
+
+- name: "a macro sets the flag for its caller"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      macro(f flag)
+        set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} ${flag}")
+      endmacro()
+      f(-lineinfo)
+      add_library(a a.cu)
+  status: 0
+
+- name: "directory options miss an earlier target"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(b b.cu)
+  status: 1
+  says: ["affects 1 compile: a.cu"]
+
+- name: "a flag for C++ alone does not pass"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-lineinfo>)
+  status: 2
+
+- name: "a linked library passes on its interface options"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(flags INTERFACE)
+      add_library(p::flags ALIAS flags)
+      target_compile_options(flags INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(a a.cu)
+      target_link_libraries(a PRIVATE p::flags)
+  status: 0
+
+- name: "a flag under an unknown condition is not certain"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER 12)
+        list(APPEND flags -lineinfo)
+      endif()
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE ${flags})
+  status: 2
+  says: ["check --configure CMakeLists.txt"]
+
+- name: "a flag in both branches is certain"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      if(MPI_FOUND)
+        set(flags -O2 -lineinfo)
+      else()
+        set(flags -lineinfo -O3)
+      endif()
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE ${flags})
+  status: 0
+
+- name: "a flag in the same branch as its target is certain"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      if(MPI_FOUND)
+        add_library(a a.cu)
+        target_compile_options(a PRIVATE -lineinfo)
+      endif()
+  status: 0
+
+- name: "a flag after a possible return is not certain"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      if(MPI_FOUND)
+        return()
+      endif()
+      target_compile_options(a PRIVATE -lineinfo)
+  status: 2
+
+- name: "both switches are named"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(GPU "" OFF)
+      option(TUNE "" OFF)
+      if(GPU)
+        add_library(a a.cu)
+        if(TUNE)
+          target_compile_options(a PRIVATE -lineinfo)
+        endif()
+      endif()
+  status: 2
+  says: ["--configure --cmake-arg=-DGPU=ON --cmake-arg=-DTUNE=ON"]
+
+- name: "given arguments settle a switch"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(TUNE "" OFF)
+      add_library(a a.cu)
+      if(TUNE)
+        target_compile_options(a PRIVATE -lineinfo)
+      endif()
+  status: 1
+  arguments: ["--cmake-arg=-DOTHER=1"]
+  says: ["own switch: `cmake -S . -B build -DOTHER=1 -DTUNE=ON &&"]
+
+- name: "a build type can be the switch"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      if(NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release)
+      endif()
+      set(CMAKE_CUDA_FLAGS_RELWITHDEBINFO -lineinfo)
+      add_library(a a.cu)
+  status: 2
+  says: ["-DCMAKE_BUILD_TYPE=RelWithDebInfo"]
+
+- name: "the requested build type has its flags"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE $<$<CONFIG:RelWithDebInfo>:-lineinfo>)
+  status: 0
+  arguments: ["--build-type=RelWithDebInfo"]
+
+- name: "-G for Debug alone settles nothing else"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set(CMAKE_CUDA_FLAGS_DEBUG "-g -G")
+      add_library(a a.cu)
+  status: 1
+  rule: "missing-lineinfo"
+
+- name: "a preset can be the switch"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+    CMakePresets.json: |
+      {"configurePresets": [{"name": "base", "hidden": true, "toolchainFile": "tools.cmake"}, {"name": "tune", "inherits": "base"}]}
+    tools.cmake: |
+      set(CMAKE_CUDA_FLAGS_INIT -lineinfo)
+  status: 2
+  says: ["--preset=tune"]
+
+- name: "a preset can hold the flag"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+    CMakePresets.json: |
+      {"configurePresets": [{"name": "tune", "cacheVariables": {"CMAKE_CUDA_FLAGS": "-lineinfo"}}]}
+  status: 2
+  says: ["--preset=tune"]
+
+- name: "a missing file may hold the flag"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      include(third_party/tools/flags.cmake)
+      add_library(a a.cu)
+  status: 2
+
+- name: "text from a file may hold the flag"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      file(READ options.txt extra)
+      set(CMAKE_CUDA_FLAGS "${extra}")
+      add_library(a a.cu)
+  status: 2
+
+- name: "a comment or a message is no flag"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      # -lineinfo
+      message(STATUS "pass -lineinfo")
+      add_library(a a.cu)
+  status: 1
+
+- name: "a flag for the host compiler is misrouted"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set(CMAKE_CUDA_FLAGS "-Xcompiler -lineinfo")
+      add_library(a a.cu)
+  status: 1
+  rule: "misrouted-lineinfo"
+
+- name: "a misspelled flag is corrected"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set(CMAKE_CUDA_FLAGS "-O3 -linfo")
+      add_library(a a.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set(CMAKE_CUDA_FLAGS "-O3 -lineinfo")
+      add_library(a a.cu)
+
+- name: "FindCUDA has its own variable"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      find_package(CUDA)
+      cuda_add_library(a a.cu)
+      cuda_add_executable(b b.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      find_package(CUDA)
+      list(APPEND CUDA_NVCC_FLAGS -lineinfo)
+      cuda_add_library(a a.cu)
+      cuda_add_executable(b b.cu)
+
+- name: "a place that a later set() undoes fails its proof"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      find_package(CUDA)
+      set(CUDA_NVCC_FLAGS -O3)
+      cuda_add_library(a a.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      find_package(CUDA)
+      set(CUDA_NVCC_FLAGS -O3)
+      list(APPEND CUDA_NVCC_FLAGS -lineinfo)
+      cuda_add_library(a a.cu)
+
+- name: "a custom command gets no CUDA flags"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(b b.cu)
+      add_custom_command(OUTPUT a.ptx COMMAND ${CMAKE_CUDA_COMPILER} -ptx a.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(b b.cu)
+      add_custom_command(OUTPUT a.ptx COMMAND ${CMAKE_CUDA_COMPILER} -lineinfo -ptx a.cu)
+
+- name: "a C++ file can be compiled as CUDA"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cpp)
+      set_source_files_properties(a.cpp PROPERTIES LANGUAGE CUDA)
+  status: 1
+  compiles: 1
+
+- name: "unknown sources do not pass while a source is left"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE -lineinfo)
+      get_property(more GLOBAL PROPERTY KERNELS)
+      add_library(b ${more})
+  status: 2
+  sources: ["a.cu", "b.cu"]
+
+- name: "a subfolder has the flags of the project above it"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_subdirectory(lib)
+    lib/CMakeLists.txt: |
+      add_library(a a.cu)
+    .git/HEAD: |
+      x
+  status: 0
+  arguments: ["lib"]
+
+- name: "scikit-build-core chooses options"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(TUNE "" OFF)
+      add_library(a a.cu)
+      if(TUNE)
+        target_compile_options(a PRIVATE -lineinfo)
+      endif()
+    pyproject.toml: |
+      [build-system]
+      build-backend = "scikit_build_core.build"
+      [tool.scikit-build.cmake.define]
+      TUNE = true
+  status: 0
+
+- name: "an option that the wheel turns off is still the switch for CUDA"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(USE_GPU "" ON)
+      if(USE_GPU)
+        add_library(a a.cu)
+      endif()
+    pyproject.toml: |
+      [build-system]
+      build-backend = "scikit_build_core.build"
+      [tool.scikit-build.cmake.define]
+      USE_GPU = "OFF"
+  status: 1
+  says: ["pip install . -Ccmake.args=-DUSE_GPU=ON"]
+
+- name: "a Makefile that only runs CMake hides nothing"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+      add_library(a a.cu)
+    Makefile: |
+      all:
+      	cd build && cmake .. && $(MAKE)
+  status: 0
+
+- name: "the switch of a Makefile beside it is still named"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+    Makefile: |
+      all:
+      ifeq ($(GPU),1)
+      	nvcc -c a.cu
+      endif
+  status: 1
+  sources: ["a.cu"]
+  says: ["--make-arg GPU=1"]
+
+- name: "an ignore comment applies to its target"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      # lineinfo-lint: ignore[missing-lineinfo]
+      add_library(a a.cu)
+  status: 0
+
+- name: "the configuration names what is read"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+    .lineinfo-lint.yaml: |
+      paths: [good]
+    good/Makefile: |
+      all:
+      	nvcc -arch=sm_90 -lineinfo -c b.cu
+  status: 0
