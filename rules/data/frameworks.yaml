@@ -1,56 +1,192 @@
 # Programs that compile kernels as they run, or that keep what a build made.
 #
-# lines:   the variables that turn on line information, or that keep the generated source.
-# caches:  the variables that name its cache. `run --add-lineinfo` points them at a folder of its own,
-#          because the cache would return kernels without lines, and keep the changed ones.
-# python:  a switch that only Python can set, once `module` is imported.
-#   attribute: it is set to True.
-#   keyword:   it is passed as True to `function`, except in a call with the keyword `unless`.
-# built-in: a library with a compiler of its own, which cannot be watched, and what to do instead.
-
-- name: Triton
-  lines: { TRITON_DISABLE_LINE_INFO: "0" }
-  caches: [TRITON_CACHE_DIR]
+# How its code is recognized. The first row that matches wins.
+#   paths:     a regular expression for the path of a binary.
+#   beside:    the extensions of the files that it keeps beside a binary.
+#   kernels, sources, options: regular expressions for a mangled name, a source path and ptxas's options.
+#   assembler: what makes its machine code: `nvcc`, `ptxas` alone, or a `library` such as NVRTC. It is set for
+#              the frameworks that are named as likely ones when a report shows nothing more.
+#
+# Its cache.
+#   folders:   where the cache is. The first whose variables are all set counts.
+#   per-gpu:   whether the cache has an entry for each GPU that the program ran on.
+#   caches:    the variables that move it. `run --add-lineinfo` points them at a folder of its own,
+#              because the cache would return kernels without lines, and keep the changed ones.
+#
+# What `run --add-lineinfo` sets.
+#   lines:     the variables that turn on line information, or that keep the generated source.
+#   python:    a switch that only Python can set, once `module` is imported.
+#     attribute: it is set to True.
+#     keyword:   it is passed as True to `function`, except in a call with the keyword `unless`.
+#   built-in:  a library with a compiler of its own, which cannot be watched, and what to do instead.
+#
+# advice: how to add lines, to remove them, to debug, to stop debugging, to choose architectures, and to keep the source.
+# docs/frameworks.md says which rows were followed with the real framework.
 
 - name: Inductor
+  paths: 'torchinductor'
+  kernels: '^triton_(poi|red|per|tem|for|spl|unk)_'
+  sources: 'torchinductor_'
+  folders: [$TORCHINDUCTOR_CACHE_DIR, $TMPDIR/torchinductor_$USER, /tmp/torchinductor_$USER, /tmp/torchinductor_$LOGNAME, /tmp/torchinductor_root]
+  per-gpu: true
   caches: [TORCHINDUCTOR_CACHE_DIR]
+  advice:
+    lines: Inductor's kernels have line information unless Triton's is turned off; set `TRITON_DISABLE_LINE_INFO=0`, and delete Inductor's cache
+    release: set `TRITON_DISABLE_LINE_INFO=1`, and delete Inductor's cache
+    source: the source is a generated file in Inductor's cache; set `TORCHINDUCTOR_CACHE_DIR` to a folder that lasts, or profile with `ncu --import-source yes`
 
-- name: PyTorch extensions
-  caches: [TORCH_EXTENSIONS_DIR]
-
-- name: PyTorch's jiterator
-  caches: [PYTORCH_KERNEL_CACHE_PATH]
-
-- name: CuPy
-  caches: [CUPY_CACHE_DIR]
-
-- name: Numba
-  caches: [NUMBA_CACHE_DIR]
-  python: { module: numba.cuda.decorators, function: jit, keyword: lineinfo, unless: debug }
-
-- name: Warp
-  caches: [WARP_CACHE_PATH]
-  python: { module: warp.config, attribute: lineinfo }
-  built-in: { library: warp.so, step: run `lineinfo-lint check ~/.cache/warp` }
-
-- name: XLA
-  built-in: { library: xla_cuda_plugin.so, step: "no switch is known that gives its kernels lines, so the profiler shows only SASS" }
-
-- name: CuTe DSL
-  lines: { CUTE_DSL_LINEINFO: "1" }
-  caches: [CUTE_DSL_CACHE_DIR]
-
-- name: DeepGEMM
-  lines: { DG_JIT_WITH_LINEINFO: "1" }
-  caches: [DG_JIT_CACHE_DIR]
+- name: Triton
+  paths: '[/\\]\.triton[/\\]'
+  beside: [ttir, ttgir]
+  assembler: ptxas
+  folders: [$TRITON_CACHE_DIR, $TRITON_HOME/.triton/cache, ~/.triton/cache]
+  per-gpu: true
+  lines: { TRITON_DISABLE_LINE_INFO: "0" }
+  caches: [TRITON_CACHE_DIR]
+  advice:
+    lines: Triton generates line information unless it is turned off; set `TRITON_DISABLE_LINE_INFO=0`
+    release: set `TRITON_DISABLE_LINE_INFO=1`
+    optimize: unset `DISABLE_PTXAS_OPT`
 
 - name: FlashInfer
+  paths: '[/\\]flashinfer[/\\].*cached_ops[/\\]'
+  kernels: '^_ZN10flashinfer'
+  folders: [$FLASHINFER_WORKSPACE_BASE/.cache/flashinfer, ~/.cache/flashinfer]
+  per-gpu: true
   lines: { FLASHINFER_JIT_LINEINFO: "1" }
   caches: [FLASHINFER_WORKSPACE_BASE]
+  advice:
+    lines: set `FLASHINFER_JIT_LINEINFO=1`; the kernels of the `flashinfer-cubin` and `flashinfer-jit-cache` packages are prebuilt, and do not change
+    release: unset `FLASHINFER_JIT_LINEINFO` and `FLASHINFER_JIT_VERBOSE`
+    debug: set `FLASHINFER_JIT_VERBOSE=1`, which also turns on `-G`
+    optimize: unset `FLASHINFER_JIT_VERBOSE` and `FLASHINFER_JIT_DEBUG`, and set `FLASHINFER_JIT_LINEINFO=1`
+    architectures: add the GPU to `FLASHINFER_CUDA_ARCH_LIST`
+
+- name: DeepGEMM
+  paths: '[/\\]\.deep_gemm[/\\]'
+  kernels: '^_ZN9deep_gemm'
+  folders: [$DG_JIT_CACHE_DIR, ~/.deep_gemm]
+  per-gpu: true
+  lines: { DG_JIT_WITH_LINEINFO: "1" }
+  caches: [DG_JIT_CACHE_DIR]
+  advice:
+    lines: set `DG_JIT_WITH_LINEINFO=1`
+    release: unset `DG_JIT_WITH_LINEINFO`
+    source: DeepGEMM renames the folder that it compiles in; profile with `ncu --import-source yes --source-folders ~/.deep_gemm`
 
 - name: TileLang
+  paths: '[/\\]\.tilelang[/\\]'
+  sources: 'tl_templates[/\\]'
+  folders: [$TILELANG_CACHE_DIR, ~/.tilelang/cache]
+  per-gpu: true
   lines: { TILELANG_CLEANUP_TEMP_FILES: "0" }
   caches: [TILELANG_CACHE_DIR]
+  advice:
+    lines: current versions of TileLang always generate line information; upgrade it
+    source: set `TILELANG_CLEANUP_TEMP_FILES=0`
+
+- name: PyTorch extensions
+  paths: '[/\\]torch_extensions[/\\]'
+  sources: 'torch_extensions[/\\]'
+  assembler: nvcc
+  folders: [$TORCH_EXTENSIONS_DIR, $XDG_CACHE_HOME/torch_extensions, ~/.cache/torch_extensions]
+  caches: [TORCH_EXTENSIONS_DIR]
+  advice:
+    lines: add `"-lineinfo"` to the `"nvcc"` list of `extra_compile_args` in `CUDAExtension(...)`, and install again; with `load()`, pass `extra_cuda_cflags=["-lineinfo"]`
+    release: remove `-lineinfo` and `-G` from the extension's `extra_compile_args` or `extra_cuda_cflags`
+    debug: add `"-G"` to the `"nvcc"` list of `extra_compile_args`, or to `extra_cuda_cflags`
+    optimize: replace `"-G"` with `"-lineinfo"` in the extension's `extra_compile_args` or `extra_cuda_cflags`
+    architectures: add the GPU's compute capability to `TORCH_CUDA_ARCH_LIST`, and build again
+
+- name: PyTorch's jiterator
+  paths: '[/\\]torch[/\\]kernels[/\\]|_arch\d+\.\d_nvrtc'
+  kernels: '^[a-z]\w*_vectorized\d+_kernel$'
+  folders: [$PYTORCH_KERNEL_CACHE_PATH, $XDG_CACHE_HOME/torch/kernels, ~/.cache/torch/kernels]
+  per-gpu: true
+  caches: [PYTORCH_KERNEL_CACHE_PATH]
+  advice:
+    lines: PyTorch's jiterator has no switch for line information; start the program with `lineinfo-lint run --add-lineinfo --`
+
+- name: CuPy
+  paths: '[/\\]\.cupy[/\\]'
+  kernels: '^cupy_'
+  sources: '\.(cubin|ptx)\.cu$'
+  assembler: library
+  folders: [$CUPY_CACHE_DIR, ~/.cupy/kernel_cache]
+  per-gpu: true
+  caches: [CUPY_CACHE_DIR]
+  advice:
+    lines: pass `options=("-lineinfo",)` to CuPy's `RawKernel` or `RawModule`, set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, and profile with `ncu --import-source yes --source-folders ~/.cupy/kernel_cache`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
+    release: remove `-lineinfo` from the kernel's `options`, and unset `CUPY_CUDA_COMPILE_WITH_DEBUG`
+    debug: set `CUPY_CUDA_COMPILE_WITH_DEBUG=1`
+    optimize: unset `CUPY_CUDA_COMPILE_WITH_DEBUG`, and pass `options=("-lineinfo",)` with no `-G` to the kernel
+    source: CuPy deletes the source; set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty its cache, and profile with `ncu --import-source yes --source-folders ~/.cupy/kernel_cache`
+
+- name: cuda.core
+  assembler: library
+  advice:
+    lines: pass `ProgramOptions(lineinfo=True, name=PATH)`, where PATH is a file that holds the source; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
+    release: remove `lineinfo` and `debug` from `ProgramOptions`
+    debug: pass `ProgramOptions(debug=True)`
+    optimize: pass `ProgramOptions(lineinfo=True)` instead of `debug=True`
+    architectures: pass `ProgramOptions(arch=...)` for the GPU
+    source: save the source in a file, and pass its path as `ProgramOptions(name=PATH)`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
+
+- name: Numba
+  paths: '\.nbc$'
+  kernels: '^_ZN6cudapy|7mutable7aligned|B2v\d+B\d+c'
+  folders: [$NUMBA_CACHE_DIR, ~/.cache/numba]
+  per-gpu: true
+  caches: [NUMBA_CACHE_DIR]
+  python: { module: numba.cuda.decorators, function: jit, keyword: lineinfo, unless: debug }
+  advice:
+    lines: use Numba's `@cuda.jit(lineinfo=True)`
+    release: remove `lineinfo` and `debug` from `@cuda.jit`, and unset `NUMBA_CUDA_DEBUGINFO`
+    debug: use `@cuda.jit(debug=True, opt=False)`
+    optimize: use Numba's `@cuda.jit(lineinfo=True)` instead of `debug=True`, and unset `NUMBA_CUDA_DEBUGINFO`; if you do already, upgrade numba-cuda, whose version 0.11.0 turns optimization off for `lineinfo=True` too
+
+- name: Warp
+  paths: '[/\\]wp_[^/\\]*\.sm\d+\w?\.(cubin|ptx)$'
+  kernels: '_cuda_kernel_(forward|backward)$'
+  folders: [$WARP_CACHE_PATH, $XDG_CACHE_HOME/warp, ~/.cache/warp]
+  per-gpu: true
+  caches: [WARP_CACHE_PATH]
+  python: { module: warp.config, attribute: lineinfo }
+  built-in: { library: warp.so, step: run `lineinfo-lint check --caches` }
+  advice:
+    lines: set `wp.config.lineinfo = True` before the kernels are defined
+    release: set `wp.config.lineinfo = False` and `wp.config.mode = "release"`
+    debug: set `wp.config.mode = "debug"`
+    optimize: set `wp.config.mode = "release"` and `wp.config.lineinfo = True`
+
+- name: CuTe DSL
+  paths: '[/\\]cutlass_[^/\\]*\.sm_\d+\w?\.(cubin|ptx)$'
+  kernels: '^kernel_cutlass_'
+  folders: [$CUTE_DSL_DUMP_DIR]
+  per-gpu: true
+  lines: { CUTE_DSL_LINEINFO: "1" }
+  caches: [CUTE_DSL_CACHE_DIR]
+  advice:
+    lines: set `CUTE_DSL_LINEINFO=1`
+    release: unset `CUTE_DSL_LINEINFO`
+    architectures: set `CUTE_DSL_ARCH` for the GPU
+
+- name: XLA
+  kernels: '^(loop|input|wrapped)_\w*fusion(_\d+)?$'
+  options: '-warn-spills'
+  built-in: { library: xla_cuda_plugin.so, step: "no switch is known that gives its kernels lines, so the profiler shows only SASS" }
+  advice:
+    lines: XLA (JAX) has no switch that gives its kernels lines, and `--xla_gpu_generate_line_info` does not; to see what a kernel computes, set `XLA_FLAGS=--xla_dump_to=FOLDER`
+
+- name: NVRTC
+  assembler: library
+  advice:
+    lines: pass `-lineinfo` to `nvrtcCompileProgram`, and name a file that holds the source in `nvrtcCreateProgram`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
+    release: remove `-lineinfo` and `-G` from the options of `nvrtcCompileProgram`
+    debug: pass `-G` to `nvrtcCompileProgram`
+    optimize: pass `-lineinfo` instead of `-G` to `nvrtcCompileProgram`
+    architectures: pass `-arch` for the GPU to `nvrtcCompileProgram`
+    source: save the source in a file, and pass its path to `nvrtcCreateProgram`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
 
 - name: PyCUDA
   caches: [PYCUDA_CACHE_DIR]

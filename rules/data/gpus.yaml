@@ -1,5 +1,7 @@
 # GPUs by name, for `--gpu`. Names are lower case, without spaces, dashes, brand names or a variant
 # such as Ti, Super, SXM or 80GB. To verify a row, run `nvidia-smi --query-gpu=name,compute_cap --format=csv`.
+# `source: driver` means that the README of NVIDIA's open kernel modules has the name, and that its device ID is in the
+# range of that generation's chips.
 - {capability: 30, names: [k10], source: cnblogs.com/nightnine/p/16591404.html}
 - {capability: 35, names: [k20, k40, gtx780], source: cnblogs.com/ahuo/p/6904820.html}
 - {capability: 37, names: [k80], source: cnblogs.com/nightnine/p/16591404.html}
@@ -12,13 +14,20 @@
 - {capability: 70, names: [v100, titanv], source: developer.nvidia.com/cuda-legacy-gpus}
 - {capability: 72, names: [xavier, agxxavier, xaviernx], source: developer.nvidia.com/cuda-legacy-gpus}
 - {capability: 75, names: [t4, gtx1650, gtx1660, rtx2060, rtx2070, rtx2080, quadrortx4000, quadrortx5000, quadrortx6000, quadrortx8000], source: "cnblogs.com/nightnine/p/16591404.html; RTX 20: technolynx.com/post/cuda-compute-capability-explained; GTX 1650: blog.csdn.net/HaoZiHuang/article/details/125834480; GTX 1660: unconfirmed"}
+- {capability: 75, names: [gtx1630, mx450, mx550, titanrtx, t400, t400e, t500, t550, t600, t1000, t1200, quadrot1000, quadrot2000, quadrortx3000, cmp30hx, cmp40hx, cmp50hx, dgxdisplay, matroxseriesd2450, matroxseriesd2480], source: driver}
 - {capability: 80, names: [a100, a30], source: cnblogs.com/nightnine/p/16591404.html}
+- {capability: 80, names: [a800, ax800, pg506232, pg509210], source: driver}
 - {capability: 86, names: [a2, a10, a10g, a16, a40, rtx3050, rtx3060, rtx3070, rtx3080, rtx3090, rtxa2000, rtxa4000, rtxa5000, rtxa6000], source: "developer.nvidia.com/cuda-gpus; RTX 30: technolynx.com/post/cuda-compute-capability-explained; A10G: unconfirmed"}
+- {capability: 86, names: [a10m, rtx2050, mx570, mx570a, rtxa400, rtxa500, rtxa1000, rtxa3000, rtxa4000h, rtxa4500, rtxa5500, cmp70hx, cmp90hx], source: driver}
 - {capability: 87, names: [orin, agxorin, orinnx, orinnano], source: developer.nvidia.com/cuda-gpus}
 - {capability: 89, names: [l4, l40, l40s, rtx4050, rtx4060, rtx4070, rtx4080, rtx4090, rtx4000ada, rtx5000ada, rtx6000ada], source: developer.nvidia.com/cuda-gpus}
+- {capability: 89, names: [l2, l20, rtx3050a, rtx4090d, rtx500ada, rtx1000ada, rtx2000ada, rtx2000eada, rtx3000ada, rtx3500ada, rtx4500ada, rtx5880ada], source: driver}
 - {capability: 90, names: [h100, h200, gh200], source: developer.nvidia.com/cuda-gpus}
+- {capability: 90, names: [h20, h800], source: driver}
 - {capability: 100, names: [b200, gb200], source: developer.nvidia.com/cuda-gpus}
+- {capability: 100, names: [drivep2021], source: driver}
 - {capability: 103, names: [b300, gb300], source: developer.nvidia.com/cuda-gpus}
 - {capability: 110, names: [thor, agxthor], source: arnon.dk/matching-sm-architectures-arch-and-gencode-for-various-nvidia-cards}
 - {capability: 120, names: [rtx5050, rtx5060, rtx5070, rtx5080, rtx5090, rtxpro4000, rtxpro5000, rtxpro6000], source: developer.nvidia.com/cuda-gpus}
+- {capability: 120, names: [rtx5090d, rtx6000d, rtxpro500, rtxpro1000, rtxpro2000, rtxpro3000, rtxpro4500], source: driver}
 - {capability: 121, names: [gb10, dgxspark], source: developer.nvidia.com/cuda-gpus}

@@ -1,7 +1,16 @@
 # Patterns that recognize code from dependencies. rules/missing-line-table.md explains each kind.
 
-# File names of NVIDIA libraries and framework libraries.
-file-names: '^(lib)?(cublas(Lt)?|cufftw?|cufftMp|curand|cusolver(Mg|Mp)?|cusparse(Lt)?|cudnn(_(adv|cnn|ops|graph|heuristic|engines)\w*?)?|cutensor(Mg)?|npp(c|s|i[a-z]*)|nvjpeg|nvblas|nccl|nvshmem(_host|_device)?|nvinfer\w*?|cudart|cudadevrt|culibos|nvrtc(-builtins)?|nvJitLink|cupti|cuda|torch_cuda\w*?|c10_cuda)(_static\w*|64_\w+)?(-[0-9a-f]{8,})?\.(so[.\d]*|a|lib|dll)$'
+# File names of NVIDIA's libraries, without any hash.
+nvidia-files: '^(lib)?(cublas(Lt)?|cufftw?|cufftMp|curand|cusolver(Mg|Mp)?|cusparse(Lt)?|cudnn(_(adv|cnn|ops|graph|heuristic|engines)\w*?)?|cutensor(Mg)?|npp(c|s|i[a-z]*)|nvjpeg|nvblas|nccl|nvshmem(_host|_device)?|nvinfer\w*?|cudart|cudadevrt|culibos|nvrtc(-builtins)?|nvJitLink|cupti|cuda|nvcomp\w*?|nvjpeg2k|nvtiff|nvimgcodec|cufile\w*?|cudss|custatevec|cutensornet|cudensitymat|cublasmp|cudnn|nvfatbin|nvvm|nvptxcompiler|nvperf_\w+?|nvonnxparser|nvidia-[\w-]+?|nvcuvid|nvoptix|cudadebugger|nvrtc\.alt|nvrtc-builtins\.alt|cufilt|checkpoint|pcsamplingutil)(_static\w*|64_\w+)?\.(so[.\d]*|a|lib|dll)$'
+
+# File names of PyTorch's libraries that have kernels.
+pytorch-files: '^(lib)?(torch_cuda\w*?|c10_cuda|torch_nvshmem)\.(so[.\d]*|a|lib|dll)$'
+
+# The libraries that an extension needs, and that Python or `import torch` loads first.
+loaded-by-python: '^lib(c10|torch(_cpu|_python|_global_deps)?|shm|python\d[.\d]*\w*)\.so'
+
+# The CUDA toolkit and NVIDIA's tools, in a container image.
+toolkit-folders: '(^|/)(usr/local/cuda[^/]*|opt/nvidia)/'
 
 # Folders that contain installed software.
 installed-folders: '^/(usr/(local/)?lib(64)?|lib(64)?|usr/local/cuda[^/]*|opt/(cuda|nvidia)[^/]*)/|/(site|dist)-packages/'

@@ -1,4 +1,4 @@
-# nvcc's options as [long name, short name], from `nvcc --help` of CUDA 12.1, 12.9, 13.0 and 13.2,
+# nvcc's options as [long name, short name], from `nvcc --help` of CUDA 12.1, 12.9, 13.0, 13.2 and 13.5,
 # plus the pass-through options that the help omits (-Xcicc, -Xcudafe, -Xfatbin, -Xnvasm, -Xnvdisasm).
 # `cargo test -- --ignored` compares this table with the nvcc on PATH.
 switches:
@@ -7,6 +7,7 @@ switches:
   - [clean-targets, clean]
   - [compile, "c"]
   - [compile-as-tools-patch, astoolspatch]
+  - [concat, concat]
   - [cubin, cubin]
   - [cuda, cuda]
   - [debug, "g"]
@@ -19,6 +20,7 @@ switches:
   - [dlink-time-opt, dlto]
   - [dont-use-profile, noprof]
   - [dryrun, dryrun]
+  - [enable-tile, enable-tile]
   - [expt-extended-lambda, expt-extended-lambda]
   - [expt-relaxed-constexpr, expt-relaxed-constexpr]
   - [extended-lambda, extended-lambda]
@@ -60,21 +62,30 @@ switches:
   - [optix-ir, optix-ir]
   - [preprocess, "E"]
   - [profile, pg]
+  - [prune, prune]
   - [ptx, ptx]
   - [relocatable-link, "r"]
   - [relocatable-ptx, reloc-ptx]
   - [resource-usage, res-usage]
   - [restrict, restrict]
   - [run, run]
+  - [safety-compatibility, safety-compat]
   - [save-temps, save-temps]
   - [shared, shared]
+  - [simt-only, simt-only]
   - [skip-ptx-semantics-check, skip-ptx-semantics-check]
   - [source-in-ptx, src-in-ptx]
+  - [tile-only, tile-only]
+  - [tilebc, tilebc]
+  - [tilecubin, tilecubin]
+  - [tilefatbin, tilefatbin]
   - [use-local-env, use-local-env]
   - [use_fast_math, use_fast_math]
+  - [utf-8, utf-8]
   - [verbose, "v"]
   - [verbose2, v2]
   - [version, "V"]
+  - [Wconversion, Wconversion]
   - [Wdefault-stream-launch, Wdefault-stream-launch]
   - [Wext-lambda-captures-this, Wext-lambda-captures-this]
   - [Wmissing-launch-bounds, Wmissing-launch-bounds]
@@ -83,6 +94,8 @@ switches:
   - [Wreorder, Wreorder]
 
 valued:
+  - ["x", "x"]
+  - [apply-controls, apply-controls]
   - [archive-options, Xarchive]
   - [archiver-binary, arbin]
   - [brief-diagnostics, brief-diag]
@@ -110,6 +123,7 @@ valued:
   - [fdevice-sanitize, fdevice-sanitize]
   - [fdevice-time-trace, fdevice-time-trace]
   - [fmad, fmad]
+  - [fmax-errors, fmax-errors]
   - [frandom-seed, frandom-seed]
   - [ftemplate-backtrace-limit, ftemplate-backtrace-limit]
   - [ftemplate-depth, ftemplate-depth]
@@ -131,6 +145,7 @@ valued:
   - [nvasm-options, Xnvasm]
   - [nvdisasm-options, Xnvdisasm]
   - [nvlink-options, Xnvlink]
+  - [nvprune-options, Xnvprune]
   - [Ofast-compile, Ofc]
   - [optimization-info, opt-info]
   - [optimize, "O"]
@@ -149,14 +164,16 @@ valued:
   - [split-compile-extended, split-compile-extended]
   - [static-global-template-stub, static-global-template-stub]
   - [std, std]
+  - [stdlib, stdlib]
   - [system-include, isystem]
   - [target-directory, target-dir]
   - [threads, "t"]
+  - [tile-preview, tile-preview]
+  - [tileiras-options, Xtileiras]
   - [time, time]
   - [undefine-macro, "U"]
   - [version-ident, dQ]
   - [Werror, Werror]
-  - ["x", "x"]
 
 # The newest toolkit version that was observed to reject each option.
 absent-until:
@@ -167,3 +184,6 @@ absent-until:
   relocatable-ptx: "12.1"
   split-compile-extended: "12.1"
   static-global-template-stub: "12.1"
+  concat: "13.0"
+  enable-tile: "13.0"
+  tileiras-options: "13.0"

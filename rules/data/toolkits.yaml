@@ -15,4 +15,4 @@
 - {version: "12.8", default: 52, accepts: [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 120], source: "second-hand: sm_100, sm_101 and sm_120 since 12.8"}
 - {version: "12.9", default: 52, accepts: [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 103, 120, 121], source: "nvcc 12.9 --list-gpu-code"}
 - {version: "13.0", default: 75, accepts: [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121], source: "nvcc 13.0 and 13.2 --list-gpu-code"}
-- {version: "13.3", default: 75, accepts: [75, 80, 86, 87, 88, 89, 90, 100, 103, 107, 110, 120, 121], source: "second-hand: 13.5 has sm_107; nvcc 13.2 lacks it"}
+- {version: "13.3", default: 75, accepts: [75, 80, 86, 87, 88, 89, 90, 100, 103, 107, 110, 120, 121], source: "nvcc 13.5 --list-gpu-code; nvcc 13.2 lacks sm_107"}

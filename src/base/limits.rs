@@ -29,10 +29,18 @@ pub(crate) const LOG_DIRECTORIES: usize = 256;
 pub(crate) const LOG_VARIABLES: usize = 256;
 /// The nesting depth of archives.
 pub(crate) const ARCHIVE_DEPTH: usize = 4;
-/// One member of a wheel, which is decompressed into memory in full.
-pub(crate) const WHEEL_MEMBER_BYTES: u64 = 2 << 30;
-/// The total size of the decompressed binaries of one wheel.
-pub(crate) const WHEEL_BYTES: u64 = 16 << 30;
+/// A zip file inside a package, or a member that is listed. Both are held in memory in full.
+pub(crate) const HELD_MEMBER_BYTES: u64 = 2 << 30;
+/// A larger binary in a package is searched as a stream, in pieces of this size.
+pub(crate) const STREAM_PIECE_BYTES: usize = 24 << 20;
+/// The bytes that a package may decompress to for each of its own, beyond the first 256 MiB.
+pub(crate) const PACKAGE_RATIO: u64 = 200;
+/// The names of the members of one package, and the header of one member.
+pub(crate) const PACKAGE_NAME_BYTES: usize = 64 << 20;
+/// The memory of an xz decoder. `xz -9` needs 65 MiB.
+pub(crate) const XZ_BYTES: u64 = 256 << 20;
+/// A larger zip or tar file is read only if it is named, because it is usually a data set.
+pub(crate) const FOUND_ARCHIVE_BYTES: u64 = 256 << 20;
 /// The timeout for `cargo metadata`.
 pub(crate) const CARGO_WAIT: Duration = Duration::from_secs(20);
 /// The timeout for one `$(shell ...)` command with `--run-shell`.

@@ -4,10 +4,11 @@ pub(crate) mod disk;
 mod error;
 mod limits;
 mod parallel;
+mod pattern;
 pub(crate) mod process;
 mod text;
 mod unchecked;
 pub(crate) mod yaml;
 
 pub(crate) use disk::Files;
-pub(crate) use {error::*, limits::*, parallel::*, text::*, unchecked::*};
+pub(crate) use {error::*, limits::*, parallel::*, pattern::Pattern, text::*, unchecked::*};

@@ -12,8 +12,12 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub(crate) fn for_file(bytes: &[u8]) -> Self {
+        Self::for_size(bytes.len())
+    }
+
+    pub(crate) fn for_size(size: usize) -> Self {
         Self {
-            limit: bytes.len().saturating_mul(FACT_BYTES_PER_BYTE),
+            limit: size.saturating_mul(FACT_BYTES_PER_BYTE),
             spent: AtomicUsize::new(0),
         }
     }

@@ -1,8 +1,8 @@
 //! Finds the device code in host files: ELF, PE, COFF, Mach-O and archives of them.
 
-use super::archive::{self, Member};
-use super::{cubin, damaged, fatbin, ptx};
+use super::{archive, cubin, damaged, fatbin, ptx};
 use crate::base::{ARCHIVE_DEPTH, Error, Result};
+use object::SectionKind::{Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString};
 use object::{FileKind, Object, ObjectSection};
 
 /// A file or archive member, and the device code in it.
@@ -13,12 +13,22 @@ pub(crate) struct Holder<'a> {
 }
 
 pub(crate) enum DeviceCode<'a> {
-    /// Sections of consecutive fatbin containers. The flag is true for relocatable device code.
-    Fatbins(Vec<(bool, &'a [u8])>),
+    Sections(Vec<(Section, &'a [u8])>),
+    /// What a search of a part of the file found.
+    Found(Vec<super::embedded::Piece<'a>>),
     Cubin,
     Ptx,
     /// A member of a thin archive. Its contents are in a separate file.
     Elsewhere,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Section {
+    /// Consecutive fatbin containers.
+    Fatbins,
+    RelocatableFatbins,
+    /// Any data, which may have device code in it.
+    Data,
 }
 
 /// Whether a file that starts with `head` is a binary that may contain device code.
@@ -28,22 +38,13 @@ pub(crate) fn is_binary(head: &[u8]) -> bool {
         || (head.contains(&0) && (head.starts_with(b"MZ") || FileKind::parse(head).is_ok()))
 }
 
-/// Skips the hexadecimal checksum that CuPy's cache writes before each cubin or PTX file. The
-/// checksum is SHA-1, or MD5 in older versions.
-pub(crate) fn without_checksum(bytes: &[u8]) -> &[u8] {
-    let head = bytes.iter().take(41);
-    let digits = head.take_while(|byte| byte.is_ascii_hexdigit()).count();
-    let code = &bytes[digits..];
-    if matches!(digits, 32 | 40) && (is_binary(code) || ptx::is_ptx(code)) {
-        code
-    } else {
-        bytes
-    }
+pub(crate) fn may_hold_device_code(head: &[u8]) -> bool {
+    is_binary(head) || ptx::is_ptx(head) || super::is_cupy_entry(head)
 }
 
-pub(crate) fn may_hold_device_code(head: &[u8]) -> bool {
-    let head = without_checksum(head);
-    is_binary(head) || ptx::is_ptx(head)
+/// Numba's cache keeps each kernel in such a file.
+pub(crate) fn is_pickle(head: &[u8]) -> bool {
+    matches!(head, [0x80, 4 | 5, 0x95, ..])
 }
 
 pub(crate) fn parts<'a>(
@@ -58,11 +59,13 @@ pub(crate) fn parts<'a>(
             Err(fault) => Err(fault),
         }
     } else if bytes.starts_with(&fatbin::MAGIC) {
-        Ok(DeviceCode::Fatbins(vec![(false, bytes)]))
+        Ok(DeviceCode::Sections(vec![(Section::Fatbins, bytes)]))
+    } else if is_pickle(bytes) {
+        Ok(DeviceCode::Sections(vec![(Section::Data, bytes)]))
     } else if cubin::is_cubin(bytes) {
         Ok(DeviceCode::Cubin)
     } else if is_binary(bytes) {
-        sections(bytes).map(DeviceCode::Fatbins)
+        sections(bytes).map(DeviceCode::Sections)
     } else if ptx::is_ptx(bytes) {
         Ok(DeviceCode::Ptx)
     } else {
@@ -85,21 +88,16 @@ fn members<'a>(
         let limit = format!("{ARCHIVE_DEPTH} levels");
         return Err(Error::limit("archive nesting", limit));
     }
-    let add = |name: &str, member: Result<Member<'a>>| {
-        let name = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
-        match member {
-            Ok(Member::Stored(bytes)) => parts(bytes, name, depth + 1, found),
-            other => found.push(Holder {
-                member: name,
-                bytes: &[],
-                code: other.map(|_| DeviceCode::Elsewhere),
-            }),
+    archive::visit(bytes, |name, contents| {
+        let member = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
+        match contents {
+            Some(bytes) => parts(bytes, member, depth + 1, found),
+            None => found.push(Holder { member, bytes: &[], code: Ok(DeviceCode::Elsewhere) }),
         }
-    };
-    archive::visit(bytes, |_| true, add)
+    })
 }
 
-fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
+fn sections(bytes: &[u8]) -> Result<Vec<(Section, &[u8])>> {
     if matches!(FileKind::parse(bytes), Ok(FileKind::CoffImport)) {
         return Ok(Vec::new());
     }
@@ -118,13 +116,14 @@ fn sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>> {
     for section in file.sections() {
         // PE files truncate section names to 8 bytes.
         match section.name_bytes()? {
-            b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((false, section.data()?)),
-            b"__nv_relfatbin" | b"__nv_rel" => found.push((true, section.data()?)),
+            b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((Section::Fatbins, section.data()?)),
+            b"__nv_relfatbin" | b"__nv_rel" => found.push((Section::RelocatableFatbins, section.data()?)),
             b".llvm.offloading" if section.size() > 0 => {
                 return Err(Error::unsupported(
                     "contains clang offload code that is not linked yet; check the linked program instead",
                 ));
             }
+            _ if matches!(section.kind(), Data | ReadOnlyData | ReadOnlyDataWithRel | ReadOnlyString) => found.push((Section::Data, section.data()?)),
             _ => {}
         }
     }

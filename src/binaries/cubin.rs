@@ -45,6 +45,9 @@ impl<'a> Cubin<'a> {
         if !is_cubin(bytes) {
             return Err(damaged("an embedded cubin has no CUDA ELF header"));
         }
+        if bytes[4] == 1 {
+            return Err(crate::base::Error::unsupported("this is a 32-bit cubin, which is not read and which today's profilers do not support; compile with `-m64`"));
+        }
         let header = Header::parse(bytes)?;
         header.program_headers(LE, bytes)?;
         let sections = header.sections(LE, bytes)?;
@@ -252,6 +255,15 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
         };
         Some((attribute, value))
     })
+}
+
+/// Whether the cubin was assembled from PTX for an older GPU, or `None` if it does not say.
+/// The note has a version and then the PTX's target.
+pub(crate) fn is_from_older_ptx(bytes: &[u8]) -> Result<Option<bool>> {
+    const TARGET: usize = 12 + "NVIDIA Corp\0".len() + 2;
+    let (note, own) = (Cubin::parse(bytes)?.section(".note.nv.cuinfo")?, arch(bytes)?);
+    let target = bytes_at(note, TARGET).map(u16::from_le_bytes);
+    Ok(target.map(|target| u32::from(target) < own.capability.0))
 }
 
 pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {

@@ -5,9 +5,10 @@
 //! the largest images and not on their number. The results are sorted back into file order, so the
 //! output does not depend on thread timing.
 
-use super::container::{self, DeviceCode};
+use super::container::{self, DeviceCode, Holder, Section};
+use super::embedded::{self, Piece};
 use super::fatbin::{self, Entries, Payload, Scratch};
-use super::{Binary, Budget, Contents, Image, Module, cubin, ptx};
+use super::{Binary, Budget, Contents, Image, Module, cubin, cupy, ptx};
 use crate::base::{Error, FILE_IMAGE_BYTES, IMAGE_BYTES, Result};
 use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
@@ -38,8 +39,13 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return super::profile::read(path, bytes);
     }
-    let (mut reading, mut parts, mut jobs) = (Reading::default(), Vec::new(), Vec::new());
-    container::parts(container::without_checksum(bytes), None, 0, &mut parts);
+    let (mut parts, unwrapped) = (Vec::new(), cupy::code(bytes));
+    container::parts(unwrapped.as_deref().unwrap_or(bytes), None, 0, &mut parts);
+    read_parts(path, parts, gpus, &Budget::for_file(bytes))
+}
+
+pub(super) fn read_parts(path: &Path, parts: Vec<Holder>, gpus: &[Capability], budget: &Budget) -> Reading {
+    let (mut reading, mut jobs) = (Reading::default(), Vec::new());
     for part in parts {
         if let Ok(DeviceCode::Elsewhere) = part.code {
             reading.thin_members.extend(part.member);
@@ -54,7 +60,12 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
             }
         };
         let mut modules = Vec::new();
-        for (relocatable, entries) in containers {
+        for (section, entries) in containers {
+            let is_unrecorded = |(image, _): &(Image, _)| image.code.kind == CodeKind::Lto && image.options.trim().is_empty();
+            if !entries.is_empty() && entries.iter().all(is_unrecorded) {
+                let message = "contains LTO IR with no recorded options, which does not show whether it has line information; check the command that compiled it";
+                reading.faults.push((part.member.clone(), Error::unknown(message)));
+            }
             for index in wanted(&entries, gpus) {
                 let (image, payload) = &entries[index];
                 jobs.push(Job {
@@ -64,7 +75,9 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
                 });
             }
             modules.push(Module {
-                relocatable,
+                relocatable: section == Section::RelocatableFatbins || section == Section::Data && entries.iter().any(is_relocatable),
+                is_embedded: section == Section::Data,
+                frameworks: Vec::new(),
                 images: entries.into_iter().map(|(image, _)| image).collect(),
             });
         }
@@ -72,6 +85,8 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
         reading.binaries.push(Binary {
             path: path.to_owned(),
             member: part.member,
+            packaged: None,
+            has_saved_source: false,
             modules,
             dependency: None,
             static_libraries,
@@ -80,7 +95,7 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
         });
     }
 
-    let results = match run(jobs, &Budget::for_file(bytes)) {
+    let results = match run(jobs, budget) {
         Ok(results) => results,
         Err(fault) => {
             return Reading {
@@ -139,24 +154,39 @@ fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
     Ok(results)
 }
 
-fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(bool, Entries<'a>)>> {
-    let loose = |code: Code| {
-        let entry = (Image::loose(code, bytes.len()), Payload::stored(bytes));
-        vec![(false, vec![entry])]
-    };
-    match code {
-        DeviceCode::Cubin => cubin::arch(bytes).map(|arch| loose(Code::new(CodeKind::Cubin, arch))),
-        DeviceCode::Ptx => ptx::arch(bytes).map(|arch| loose(Code::new(CodeKind::Ptx, arch))),
-        DeviceCode::Elsewhere => Ok(Vec::new()),
-        DeviceCode::Fatbins(sections) => {
-            let mut all = Vec::new();
-            for (relocatable, section) in sections {
-                let found = fatbin::containers(section)?;
-                all.extend(found.into_iter().map(|entries| (relocatable, entries)));
-            }
-            Ok(all)
+/// A relocatable cubin shows this once it is parsed.
+fn is_relocatable((image, _): &(Image, Payload)) -> bool {
+    image.code.kind == CodeKind::Lto || image.options.contains("--compile-only")
+}
+
+fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(Section, Entries<'a>)>> {
+    let pieces = match code {
+        DeviceCode::Cubin => vec![(Section::Fatbins, Piece::Cubin(bytes))],
+        DeviceCode::Ptx => vec![(Section::Fatbins, Piece::Ptx(bytes))],
+        DeviceCode::Elsewhere => Vec::new(),
+        DeviceCode::Found(pieces) => pieces.into_iter().map(|piece| (Section::Data, piece)).collect(),
+        DeviceCode::Sections(sections) => {
+            let pieces = |(section, bytes)| match section {
+                Section::Data => Vec::from_iter(embedded::find(bytes, true).0.into_iter().map(|piece| (section, piece))),
+                _ => vec![(section, Piece::Fatbin(bytes))],
+            };
+            sections.into_iter().flat_map(pieces).collect()
         }
+    };
+    let loose = |kind, arch, bytes: &'a [u8]| {
+        let image = Image::loose(Code::new(kind, arch), bytes.len());
+        vec![vec![(image, Payload::stored(bytes))]]
+    };
+    let mut all = Vec::new();
+    for (section, piece) in pieces {
+        let found = match piece {
+            Piece::Cubin(bytes) => loose(CodeKind::Cubin, cubin::arch(bytes)?, bytes),
+            Piece::Ptx(bytes) => loose(CodeKind::Ptx, ptx::arch(bytes)?, bytes),
+            Piece::Fatbin(bytes) => fatbin::containers(bytes)?,
+        };
+        all.extend(found.into_iter().map(|entries| (section, entries)));
     }
+    Ok(all)
 }
 
 /// Returns the entries to parse: those that `gpus` load, or all if no GPU is given. LTO IR is never
@@ -184,31 +214,34 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
 pub(crate) struct Reopened<'a>(Images<'a>);
 
 enum Images<'a> {
-    Modules(Vec<(bool, Entries<'a>)>, Scratch),
+    Modules(Vec<(Section, Entries<'a>)>, Scratch),
     /// Each cubin of a report counts as one module.
     Report(Box<super::report::Report>),
 }
 
 /// Opens a binary again to get the bytes of its images. An archive can contain several members with
 /// the same name, and `namesakes` is the number of such members to skip.
-pub(crate) fn reopen<'a>(
-    bytes: &'a [u8],
-    member: Option<&str>,
-    namesakes: usize,
-) -> Result<Reopened<'a>> {
+pub(crate) fn reopen<T>(bytes: &[u8], binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened) -> T) -> Result<T> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
-        return Ok(Reopened(Images::Report(super::report::read(bytes)?.into())));
+        return Ok(read(&mut Reopened(Images::Report(super::report::read(bytes)?.into()))));
     }
-    let mut parts = Vec::new();
-    container::parts(container::without_checksum(bytes), None, 0, &mut parts);
+    let (mut parts, unwrapped) = (Vec::new(), cupy::code(bytes));
+    match &binary.packaged {
+        Some(packaged) if packaged.is_streamed => {
+            let code = Ok(DeviceCode::Sections(vec![(Section::Data, bytes)]));
+            parts.push(Holder { member: None, bytes, code });
+        }
+        _ => container::parts(unwrapped.as_deref().unwrap_or(bytes), None, 0, &mut parts),
+    }
+    let member = binary.packaged.as_ref().map_or(&binary.member, |packaged| &packaged.object);
     let modules = parts
         .into_iter()
-        .filter(|part| part.member.as_deref() == member)
+        .filter(|part| part.member == *member)
         .filter_map(|part| part.code.and_then(|code| containers(code, part.bytes)).ok())
         .filter(|modules| !modules.is_empty())
         .nth(namesakes)
         .ok_or_else(super::changed)?;
-    Ok(Reopened(Images::Modules(modules, Scratch::default())))
+    Ok(read(&mut Reopened(Images::Modules(modules, Scratch::default()))))
 }
 
 impl Reopened<'_> {

@@ -9,6 +9,10 @@ pub(crate) const MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 const CONTAINER_HEADER: usize = 16;
 const SHORTEST_ENTRY_HEADER: usize = 48;
 
+const TILE_IR: u16 = 0x80;
+/// Several cubins that are compressed together.
+const CONCATENATED: u16 = 0x100;
+
 const DEBUG: u64 = 0x2;
 const OLD_COMPRESSION: u64 = 0x1000;
 const LZ4: u64 = 0x2000;
@@ -23,6 +27,8 @@ pub(crate) struct Payload<'a> {
     bytes: &'a [u8],
     flags: u64,
     pub size: u64,
+    /// The start and the end of the image, if the payload has several.
+    part: Option<(usize, usize)>,
 }
 
 pub(crate) type Entries<'a> = Vec<(Image, Payload<'a>)>;
@@ -42,17 +48,55 @@ pub(crate) fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
         let split = u64_at(bytes, 8).and_then(|size| body?.split_at_checked(size.try_into().ok()?));
         let (mut rest, after) = split
             .ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
-        let mut entries = Vec::new();
+        let (mut entries, mut lacks_tile_lines) = (Vec::new(), false);
         while !rest.is_empty() {
             let (header, payload, next) = split_entry(rest)
                 .ok_or_else(|| damaged("a fatbin entry does not fit in its container"))?;
-            entries.push(entry(header, payload)?);
+            match bytes_at(header, 0).map(u16::from_le_bytes) {
+                // The cubin beside it has the same kernels.
+                Some(TILE_IR) => lacks_tile_lines |= memchr::memmem::find(header, b"-lineinfo").is_none(),
+                Some(CONCATENATED) => entries.extend(concatenated(header, payload)?),
+                _ => entries.push(entry(header, payload)?),
+            }
             rest = next;
+        }
+        if entries.is_empty() && lacks_tile_lines {
+            return Err(Error::unsupported("contains Tile IR with no cubin, and its options do not show line information; compile with `-lineinfo`, or check the command"));
         }
         containers.push(entries);
         bytes = after;
     }
     Ok(containers)
+}
+
+/// Whether a container's header is followed by that of an entry.
+pub(super) fn starts_with_entry(bytes: &[u8]) -> bool {
+    bytes_at(bytes, CONTAINER_HEADER + 2) == Some([1, 1])
+}
+
+/// After its own 64 bytes, the header has a count, a length, and a header for each image. In those,
+/// the size of the header is replaced by the image's offset in the decompressed payload.
+fn concatenated<'a>(header: &[u8], payload: &'a [u8]) -> Result<Entries<'a>> {
+    const OWN_BYTES: usize = 64;
+    const MOST_IMAGES: u32 = 256;
+    let broken = || damaged("a fatbin entry has a wrong list of images");
+    let (_, whole) = entry(&[&[2, 0], &header[2..]].concat(), payload)?;
+    let count = u32_at(header, OWN_BYTES).filter(|count| *count <= MOST_IMAGES).ok_or_else(broken)?;
+    let mut rest = header.get(OWN_BYTES + 8..).unwrap_or_default();
+    let mut next = |_| {
+        let field = |at| u32_at(rest, at).map(|value| value as usize).ok_or_else(broken);
+        let end_of = |at| Ok::<_, Error>(field(at)? + field(at + 4)? + 1);
+        let mut length = OWN_BYTES.max(if field(36)? > 0 { end_of(32)? } else { 0 });
+        if field(20)? > 0 {
+            length = length.max(field(20)? + 8).max(end_of(field(20)?)?);
+        }
+        let (start, size) = (field(4)?, field(8)?);
+        let (image, _) = entry(rest, &[])?;
+        rest = rest.get(length.next_multiple_of(8)..).unwrap_or_default();
+        let image = Image { compressed: true, stored_bytes: payload.len() / count as usize, ..image };
+        Ok((image, Payload { part: Some((start, start + size)), ..whole }))
+    };
+    (0..count).map(&mut next).collect()
 }
 
 fn split_entry(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
@@ -109,7 +153,7 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
         .get(..field(16))
         .ok_or_else(|| damaged("the compressed data is larger than its fatbin entry"))?;
     let size = u64_at(header, 56).unwrap_or(0);
-    Ok((image, Payload { bytes, flags, size }))
+    Ok((image, Payload { bytes, flags, size, part: None }))
 }
 
 /// A decompression buffer and context that one thread reuses.
@@ -125,10 +169,20 @@ impl<'a> Payload<'a> {
             bytes,
             flags: 0,
             size: bytes.len() as u64,
+            part: None,
         }
     }
 
     pub(crate) fn open<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>
+    where
+        'a: 's,
+    {
+        let bytes = self.decompressed(scratch)?;
+        let (start, end) = self.part.unwrap_or((0, bytes.len()));
+        bytes.get(start..end).ok_or_else(|| damaged("an image lies outside its fatbin entry"))
+    }
+
+    fn decompressed<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>
     where
         'a: 's,
     {

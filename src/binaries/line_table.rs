@@ -117,13 +117,17 @@ impl Table {
         budget: &Budget,
     ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>)> {
         let mut coverage = FxHashMap::<usize, Covered>::default();
-        let files = self.walk(budget, |row| {
+        let mut last_lines = Vec::new();
+        let mut files = self.walk(budget, |row| {
             if let Some(file) = row.file.filter(|_| row.section != 0 && row.line != 0) {
                 let covered = coverage.entry(row.section).or_default();
                 covered.rows = covered.rows.saturating_add(1);
                 covered.files.insert(file);
+                last_lines.resize(last_lines.len().max(file + 1), 0);
+                last_lines[file] = row.line.max(last_lines[file]);
             }
         })?;
+        files.iter_mut().zip(last_lines).for_each(|(file, line)| file.last_line = line);
         Ok((files, coverage))
     }
 }
@@ -168,5 +172,6 @@ fn source_file(
     SourceFile {
         path,
         size: Some(file.size()).filter(|&size| size > 0),
+        last_line: 0,
     }
 }

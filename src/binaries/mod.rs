@@ -2,27 +2,33 @@
 //! take bytes and return plain data: the modules, images and functions of each binary.
 
 mod addresses;
-pub(crate) mod archive;
+mod archive;
 mod budget;
 mod container;
 mod cubin;
+mod cupy;
 mod decode;
+mod embedded;
 mod fatbin;
 mod line_cost;
 mod line_table;
 pub(crate) mod linked_libraries;
 mod names;
+pub(crate) mod package;
 mod producer;
 mod profile;
 mod ptx;
 mod report;
+mod streaming;
 
 pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
-pub(crate) use container::{is_binary, may_hold_device_code, without_checksum};
+pub(crate) use container::{is_binary, is_pickle, may_hold_device_code};
+pub(crate) use cupy::is_cupy_entry;
+pub(crate) use streaming::read_stream;
 pub(crate) use cubin::is_cubin;
-pub(crate) use decode::{Reopened, read, reopen};
+pub(crate) use decode::{Reading, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
-pub(crate) use names::{demangle, is_named, plain_name};
+pub(crate) use names::{demangle, is_named, near_names, plain_name, short_names};
 pub(crate) use producer::*;
 pub(crate) use profile::{Launch, Profile};
 
@@ -30,6 +36,7 @@ pub(crate) use report::{is_compressed, is_report};
 
 use crate::base::{Error, decoded};
 use crate::gpu::{Code, CodeKind, Version};
+use crate::toolchain::Framework;
 use budget::Budget;
 use std::path::PathBuf;
 
@@ -41,6 +48,9 @@ pub(crate) const HEAD_BYTES: usize = 8 << 10;
 pub(crate) struct Binary {
     pub path: PathBuf,
     pub member: Option<String>,
+    pub packaged: Option<Packaged>,
+    /// Whether a cache keeps a copy of its source beside it.
+    pub has_saved_source: bool,
     pub modules: Vec<Module>,
     /// Set if the whole file belongs to a dependency and not to the user's project.
     pub dependency: Option<Dependency>,
@@ -51,10 +61,24 @@ pub(crate) struct Binary {
     pub profile: Option<Profile>,
 }
 
+/// Where a package stores a binary.
+#[derive(Debug)]
+pub(crate) struct Packaged {
+    /// The name of its file among all members. In an image it starts with the layer.
+    pub entry: String,
+    /// Its name in that file, if the file is a static library.
+    pub object: Option<String>,
+    pub is_streamed: bool,
+}
+
 /// One fatbin container, with all the images built from one source file or by one device link.
 #[derive(Debug, Default)]
 pub(crate) struct Module {
     pub relocatable: bool,
+    /// Whether it is data in its file, and not in a section for device code.
+    pub is_embedded: bool,
+    /// In a report, the frameworks that may have made it.
+    pub frameworks: Vec<Framework>,
     pub images: Vec<Image>,
 }
 
@@ -112,6 +136,8 @@ pub(crate) struct SourceFile {
     pub path: String,
     /// `None` when the compiler did not record it.
     pub size: Option<u64>,
+    /// The highest line that the image names in it, or 0 if that is not known.
+    pub last_line: u64,
 }
 
 impl From<object::Error> for Error {

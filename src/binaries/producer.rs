@@ -1,6 +1,8 @@
 //! Describes which tool built a binary and who owns its code. This decides which fix is suggested.
 
+use super::Module;
 use crate::base::Span;
+use crate::toolchain::{Framework, frameworks};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Producer {
@@ -33,40 +35,23 @@ pub(crate) struct ScriptRun {
     pub target: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Framework {
-    PyTorch,
-    Triton,
-    CuPy,
-    Numba,
-}
-
-/// Binaries with the same key are all fixed by the same change.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) enum ProducerKey<'a> {
-    Call(&'a BuilderCall),
-    Framework(Framework),
+/// The framework that a module's kernels, source files or ptxas options show.
+pub(crate) fn framework_of(module: &Module) -> Option<Framework> {
+    let kernel = module.functions().find(|function| function.kernel)?;
+    let contents = module.images.iter().find_map(|image| image.contents.as_ref())?;
+    let shows = |row: &Framework| {
+        row.kernels.is_in(&kernel.mangled)
+            || contents.files.iter().take(4).any(|file| row.sources.is_in(&file.path))
+            || contents.ptxas_options.as_ref().is_some_and(|options| row.options.is_in(options))
+    };
+    frameworks().iter().find(shows)
 }
 
 impl Producer {
-    pub(crate) fn cause(&self) -> ProducerKey<'_> {
+    pub(crate) fn call(&self) -> Option<&BuilderCall> {
         match self {
-            Self::Cargo { call, .. } => ProducerKey::Call(call),
-            Self::Python(framework) => ProducerKey::Framework(*framework),
-        }
-    }
-
-    pub(crate) fn span(&self) -> Option<&Span> {
-        match self {
-            Self::Cargo { call, .. } => Some(&call.span),
+            Self::Cargo { call, .. } => Some(call),
             Self::Python(_) => None,
-        }
-    }
-
-    pub(crate) fn framework(&self) -> Option<Framework> {
-        match self {
-            Self::Cargo { .. } => None,
-            Self::Python(framework) => Some(*framework),
         }
     }
 }
@@ -84,7 +69,7 @@ pub(crate) enum Dependency {
 impl std::fmt::Display for Dependency {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(match self {
-            Self::Vendor => "an NVIDIA or PyTorch library",
+            Self::Vendor => "an NVIDIA library",
             Self::Installed => "an installed library",
             Self::Crate => "a crate that the project depends on",
             Self::Named(name) => name,

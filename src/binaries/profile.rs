@@ -4,6 +4,7 @@ use super::decode::Reading;
 use super::{Binary, Budget, Contents, Function, Image, Module, cubin, report};
 use crate::base::{Error, Result};
 use crate::gpu::{Capability, Code, CodeKind, libraries};
+use crate::toolchain::Assembler;
 use indexmap::IndexMap;
 use std::path::Path;
 
@@ -30,8 +31,8 @@ fn module_of(arch: impl Into<crate::gpu::Arch>, stored_bytes: usize, contents: C
         ..Image::loose(Code::new(CodeKind::Cubin, arch), stored_bytes)
     };
     Module {
-        relocatable: false,
         images: vec![image],
+        ..Module::default()
     }
 }
 
@@ -47,17 +48,27 @@ pub(crate) fn read(path: &Path, bytes: &[u8]) -> Reading {
 fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) -> Result<Binary> {
     let report = report::read(bytes)?;
     let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
+    let mut by_driver = Vec::new();
     for cubin in report.cubins.values() {
         let (arch, contents) = (cubin::arch(cubin)?, cubin::contents(cubin, &budget)?);
-        modules.push(module_of(arch, cubin.len(), contents));
+        // NVRTC, nvJitLink and the driver write this text where ptxas writes its build version.
+        let by_library = memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some();
+        let is_jit = by_library && cubin::is_from_older_ptx(cubin)?.unwrap_or(!report.ran_python);
+        let assembler = match contents.ptxas_options.as_deref() {
+            _ if is_jit => None,
+            _ if by_library => Some(Assembler::Library),
+            Some(options) if options.contains("-m 64") => Some(Assembler::Nvcc),
+            _ => Some(Assembler::Ptxas),
+        };
+        let mut module = module_of(arch, cubin.len(), contents);
+        let is_open = |assembler: &Assembler| report.ran_python || *assembler == Assembler::Library;
+        module.frameworks = match super::framework_of(&module).filter(|_| report.ran_python) {
+            Some(known) => vec![known],
+            None => assembler.filter(is_open).map_or(Vec::new(), |assembler| assembler.frameworks(report.ran_python)),
+        };
+        modules.push(module);
+        by_driver.push(is_jit);
     }
-    // The driver's JIT compiler writes this text where the toolkit's ptxas writes its build
-    // version.
-    let by_driver: Vec<bool> = report
-        .cubins
-        .values()
-        .map(|cubin| memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some())
-        .collect();
     let mut launches = Vec::new();
     for (mangled, reference, gpu) in report.launches {
         let is_kernel = |function: &Function| *function.mangled == mangled;
@@ -89,6 +100,8 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
     Ok(Binary {
         path: path.to_owned(),
         member: None,
+        packaged: None,
+        has_saved_source: false,
         modules,
         dependency: None,
         static_libraries: libraries::static_libraries()

@@ -42,6 +42,12 @@ pub(crate) fn is_ptx(bytes: &[u8]) -> bool {
     target(bytes).is_some()
 }
 
+/// Whether this is finished PTX with a kernel. A compiler's own templates are not.
+pub(super) fn is_module(bytes: &[u8]) -> bool {
+    let has_kernel = |contents: Contents| contents.functions.iter().any(|function| function.kernel);
+    arch(bytes).is_ok() && contents(bytes, &Budget::for_file(bytes)).is_ok_and(has_kernel)
+}
+
 fn targets(bytes: &[u8]) -> Result<Vec<String>> {
     let list = decoded(target(bytes).ok_or_else(|| damaged("the PTX has no `.target` directive"))?);
     let names = list.split('/').take(1).flat_map(|list| list.split(','));
@@ -272,6 +278,7 @@ impl PtxScanner<'_> {
             self.scan.files.push(SourceFile {
                 path: decoded(path).replace(r"\\", r"\"),
                 size,
+                last_line: 0,
             });
         }
         Some(end)

@@ -4,7 +4,7 @@
 //! the fields that are needed.
 
 use super::damaged;
-use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded};
+use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded, file_name};
 use crate::gpu::Capability;
 use indexmap::IndexMap;
 use prost::Message;
@@ -24,10 +24,18 @@ struct BlockHeader {
     strings: Option<StringTable>,
     #[prost(uint64, tag = "5")]
     payload_size: u64,
+    #[prost(message, tag = "6")]
+    process: Option<Process>,
     #[prost(uint32, tag = "7")]
     ranges: u32,
     #[prost(uint32, tag = "9")]
     graphs: u32,
+}
+
+#[derive(Message)]
+struct Process {
+    #[prost(bytes, tag = "3")]
+    program: Vec<u8>,
 }
 
 #[derive(Message)]
@@ -104,6 +112,7 @@ pub(crate) struct Report {
     pub imported: IndexMap<String, Vec<u8>>,
     /// Whether the report has results for whole ranges or graphs. Those do not list their kernels.
     pub has_ranges: bool,
+    pub ran_python: bool,
 }
 
 /// Whether a file that starts with `head` is an uncompressed report. A compressed report is
@@ -195,6 +204,8 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         let payload = stream.exactly(block.payload_size)?;
         let mut rest = payload.as_slice();
         report.has_ranges |= block.ranges > 0 || block.graphs > 0;
+        let is_python = |process: Process| file_name(&decoded(&process.program)).contains("python");
+        report.ran_python |= block.process.is_some_and(is_python);
         held += header.len() as u64;
         if block.sources > 0 {
             held += block.payload_size;
@@ -213,7 +224,9 @@ fn from_stream(inner: impl Read) -> Result<Report> {
             if !source.cubin.is_empty() {
                 report.cubins.insert(source.reference, source.cubin);
             }
-            for file in source.imported.unwrap_or_default().files {
+            // A failed import leaves the file's name with no text.
+            let files = source.imported.unwrap_or_default().files.into_iter();
+            for file in files.filter(|file| !file.content.is_empty()) {
                 let path = decoded(&file.path).into_owned();
                 report.imported.insert(path, file.content);
             }

@@ -49,7 +49,8 @@ pub(crate) fn diagnose<'a>(
             groups
                 .entry(explanation.ok_or((
                     &finding.identity,
-                    verdict.binary.producer.as_ref().map(Producer::cause),
+                    verdict.binary.producer.as_ref().and_then(Producer::call),
+                    Vec::from_iter(verdict.frameworks().iter().map(|row| &row.name)),
                 )))
                 .or_default()
                 .push((verdict, finding));
@@ -57,7 +58,7 @@ pub(crate) fn diagnose<'a>(
     }
     for (explanation, group) in &groups {
         let (first, finding) = group[0];
-        let span = first.binary.producer.as_ref().and_then(Producer::span);
+        let span = first.binary.producer.as_ref().and_then(Producer::call).map(|call| &call.span);
         let member = first.binary.member.clone().filter(|_| span.is_none());
         let place = Place {
             member,
@@ -70,10 +71,11 @@ pub(crate) fn diagnose<'a>(
                     &v.function.mangled,
                     v.function.kernel,
                     v.binary.path.as_os_str(),
+                    v.binary.packaged.as_ref().and(v.binary.member.as_ref()),
                 )
             })
             .collect();
-        let affected = functions.into_iter().map(|(name, kernel, path)| {
+        let affected = functions.into_iter().map(|(name, kernel, path, member)| {
             let kind = if kernel {
                 AffectedKind::Kernel
             } else {
@@ -83,6 +85,7 @@ pub(crate) fn diagnose<'a>(
                 kind,
                 name: name.to_string(),
                 path: path.into(),
+                member: member.cloned(),
             }
         });
         match explanation {
@@ -141,15 +144,8 @@ pub(crate) fn diagnose<'a>(
 
 /// Reports that no kernel has this name, and suggests a similar one.
 pub(crate) fn unknown_kernel(facts: &crate::load::Facts, name: &str) -> Option<Error> {
-    const MOST_NAMES: usize = 2000;
     let kernels = facts.functions().filter(|function| function.kernel);
-    let names: IndexSet<String> = kernels
-        .take(MOST_NAMES)
-        .map(|kernel| crate::binaries::plain_name(&kernel.mangled))
-        .collect();
-    let message = format!(
-        "no kernel is named `{name}`{}",
-        crate::base::did_you_mean(name, names.iter().map(String::as_str))
-    );
+    let symbols = IndexSet::<_, FxBuildHasher>::from_iter(kernels.map(|kernel| &*kernel.mangled));
+    let message = format!("no kernel is named `{name}`{}", crate::binaries::near_names(name, symbols));
     Some(Error::new(Reason::NoCuda, message).in_file(&facts.binaries().next()?.path))
 }

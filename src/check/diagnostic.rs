@@ -57,6 +57,7 @@ impl<'a> Share<'a> {
         names.into_iter().map(move |name| Affected {
             kind,
             path: command.path_of(&name),
+            member: None,
             name,
         })
     }
@@ -196,6 +197,8 @@ pub(crate) struct Affected {
     /// A source file as the command names it, or a mangled symbol.
     pub name: String,
     pub path: PathBuf,
+    /// The file in the package at `path`.
+    pub member: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]

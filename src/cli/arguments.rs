@@ -26,6 +26,9 @@ pub(crate) enum Action {
     Check {
         /// Files or folders; `-` is standard input [default: `paths` of the configuration, else .]
         paths: Vec<PathBuf>,
+        /// Check the kernel caches of Triton, CuPy and the other frameworks, instead of the default path
+        #[arg(long)]
+        caches: bool,
         #[command(flatten)]
         gate: Gate,
         #[command(flatten)]
@@ -49,7 +52,7 @@ pub(crate) enum Action {
         /// Programs, libraries, modules or Nsight Compute reports, and optionally their build files
         #[arg(required = true)]
         paths: Vec<PathBuf>,
-        /// Only this kernel, by its plain, demangled or mangled name (repeatable)
+        /// Only this kernel, by its name as ncu, c++filt, compute-sanitizer or Python prints it (repeatable)
         #[arg(long = "kernel", value_name = "NAME")]
         kernels: Vec<String>,
         #[command(flatten)]

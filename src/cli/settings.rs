@@ -1,9 +1,9 @@
 //! Builds the session from the configuration file and the flags. A flag overrides the file.
 
 use super::arguments::{Action, Shared};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::gpu::choice::GpuChoice;
-use crate::load::Settings;
+use crate::load::{Settings, cache_folders};
 use crate::output::Paths;
 use crate::policy::baseline::Baseline;
 use crate::policy::{RunScope, config};
@@ -35,7 +35,12 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         Some(path) => config::read(&path, flags.gpus.is_empty())?,
         None => Default::default(),
     };
-    if named.is_empty() && matches!(command, Action::Check { .. }) {
+    let wants_caches = matches!(command, Action::Check { caches: true, .. });
+    let caches = if wants_caches { cache_folders() } else { Vec::new() };
+    if wants_caches && caches.is_empty() {
+        return Err(Error::usage("no framework has a cache folder here; run the program first, or name the folder"));
+    }
+    if named.is_empty() && matches!(command, Action::Check { caches: false, .. }) {
         named = if configured.is_empty() {
             vec![".".into()]
         } else {
@@ -50,6 +55,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         make_arguments: given_or(&flags.make_arguments, file.make_arguments),
         run_shell: flags.run_shell,
         cmake_arguments: given_or(&flags.cmake_arguments, file.cmake_arguments),
+        caches,
         configure: flags.configure,
         is_fixing: matches!(command, Action::Check { fixing, .. } if fixing.fix || fixing.diff),
         source_map: given_or(&flags.source_map, file.source_map),

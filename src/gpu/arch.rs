@@ -16,8 +16,12 @@ impl Capability {
         self.0 / 10
     }
 
+    pub(crate) fn is_tegra(self) -> bool {
+        matches!(self.0, 32 | 53 | 62 | 72 | 87)
+    }
+
     /// sm_101 was renamed sm_110, and is not in the same family as sm_100.
-    fn canonical(self) -> Self {
+    pub(crate) fn canonical(self) -> Self {
         if self.0 == 101 { Self(110) } else { self }
     }
 
@@ -36,10 +40,8 @@ impl FromStr for Capability {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let digits = match text.split_once('.') {
-            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
-            _ => text.trim_start_matches("sm_").to_owned(),
-        };
+        let spelling = regex::regex!(r"^(?:sm|compute|cc)?[-_ ]?(?:(\d+)\.(\d[af]?)|(\d+[af]?))$");
+        let digits = spelling.replace(text, "$1$2$3");
         Arch::from_digits(&digits)
             .map(|arch| arch.capability)
             .ok_or_else(|| {

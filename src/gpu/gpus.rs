@@ -2,7 +2,7 @@
 
 use super::Capability;
 use crate::base::did_you_mean;
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 use std::sync::LazyLock;
 
@@ -21,7 +21,9 @@ pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
     const FIRST_MODEL_NUMBER: u32 = 200;
     let lower = text.trim().to_ascii_lowercase();
     let model = model(&lower);
-    let row = GPUS.iter().find(|row| row.names.contains(&model));
+    // People leave out the series, as in `a6000` and `4090`.
+    let with = |series| GPUS.iter().find(|row| row.names.contains(&format!("{series}{model}")));
+    let row = ["", "rtx", "gtx"].into_iter().find_map(with);
     let is_capability = |gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER;
     let numbered = || lower.parse().ok().filter(is_capability);
     let named = row.map(|row| row.capability);
@@ -41,16 +43,11 @@ pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
 /// Removes the brand and variant words from a lowercase name. They do not affect the compute
 /// capability.
 fn model(name: &str) -> String {
-    static BRAND_OR_VARIANT: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"\b(\d+gb|hbm\de?|sxm\d?|pcie|nvl|laptop|gpu|generation|blackwell)\b";
-        Regex::new(&format!(
-            r"(?-u)nvidia|geforce|tesla|{words}|(ti)? *(super)? *(laptop( gpu)?)?$"
-        ))
-        .expect("valid")
-    });
-    let model = BRAND_OR_VARIANT
-        .replace_all(&name.replace(['-', '_'], " "), "")
-        .replace(' ', "");
+    let variant = regex!(
+        r"nvidia|geforce|tesla|\b(with max q design|max q|\d\d*gb|144g|hbm\de?|3e|sxm\d?|pcie|nvl\d*|laptop|embedded|gpu|generation|blackwell|server|workstation|edition|sff|oem|active|lc|ac|pg509 200|super|ti|v2|d)\b|(ti|super)+$"
+    );
+    let name = name.replace(['-', '_'], " ");
+    let model = variant.replace_all(&regex!(r"(\d)ti\b").replace(&name, "$1"), "").replace(' ', "");
     // Keep the "jetson" prefix for the Nano, because "nano" alone could mean two boards.
     match model.strip_prefix("jetson") {
         None | Some("nano") => model,

@@ -1,32 +1,9 @@
 //! Distinguishes toolkit and vendor code from the user's code, using `rules/data/libraries.yaml`.
 
-use regex::bytes::{Regex, RegexBuilder};
+use crate::base::Pattern;
 use serde::Deserialize;
 use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
-
-/// A regular expression that is compiled on first use, because most runs need only a few patterns.
-#[derive(Deserialize)]
-#[serde(from = "String")]
-pub(crate) struct Pattern(String, OnceLock<Regex>);
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self(text, OnceLock::new())
-    }
-}
-
-impl Pattern {
-    pub(crate) fn matches(&self, text: &str) -> bool {
-        let compile = || {
-            RegexBuilder::new(&self.0)
-                .unicode(false)
-                .build()
-                .expect("the patterns under rules/ are valid")
-        };
-        self.1.get_or_init(compile).is_match(text.as_bytes())
-    }
-}
+use std::sync::LazyLock;
 
 #[derive(Deserialize)]
 pub(crate) struct StaticLibrary {
@@ -38,7 +15,10 @@ pub(crate) struct StaticLibrary {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct LibraryTable {
-    file_names: Pattern,
+    nvidia_files: Pattern,
+    pytorch_files: Pattern,
+    loaded_by_python: Pattern,
+    toolkit_folders: Pattern,
     installed_folders: Pattern,
     system_headers: Pattern,
     toolkit_routines: Pattern,
@@ -49,26 +29,59 @@ struct LibraryTable {
 static TABLE: LazyLock<LibraryTable> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/libraries.yaml")));
 
-pub(crate) fn is_vendor_library(path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| TABLE.file_names.matches(&name.to_string_lossy()))
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vendor {
+    Nvidia,
+    PyTorch,
+}
+
+impl Vendor {
+    pub(crate) fn of(library: &Path) -> Option<Self> {
+        let name = library.file_name()?.to_string_lossy();
+        // Tools that bundle a library put a hash in its name, after a dash, a dot or an underscore.
+        let name = regex::regex!(r"[-._][0-9a-f]{8,}\b").replace_all(&name, "");
+        let is_pytorch = || TABLE.pytorch_files.is_in(&name).then_some(Self::PyTorch);
+        TABLE.nvidia_files.is_in(&name).then_some(Self::Nvidia).or_else(is_pytorch)
+    }
+
+    /// Whether a package or folder with this name exists to distribute `library`. If not, the
+    /// library is a dependency that it bundles.
+    pub(crate) fn publishes(self, package: &str, library: &str) -> bool {
+        let package = package.to_ascii_lowercase();
+        let stem = |name: &'_ str| name.trim_start_matches("lib").split(['_', '-', '.']).next().map(str::to_ascii_lowercase);
+        match (self, stem(&package).as_deref()) {
+            (Self::PyTorch, family) => matches!(family, Some("torch" | "pytorch")) && regex::regex!(r"^(lib|py)?torch($|[-_]\d)").is_match(&package),
+            (Self::Nvidia, Some("nvidia" | "tensorrt")) => true,
+            (Self::Nvidia, family) => family == stem(crate::base::file_name(library)).as_deref() && family != Some("cuda"),
+        }
+    }
+}
+
+/// Whether a Python process has loaded this library before it loads an extension that needs it.
+pub(crate) fn is_loaded_by_python(name: &str) -> bool {
+    TABLE.loaded_by_python.is_in(name)
+}
+
+pub(crate) fn is_in_toolkit(member: &str) -> bool {
+    TABLE.toolkit_folders.is_in(member)
 }
 
 pub(crate) fn is_installed(path: &Path) -> bool {
-    TABLE.installed_folders.matches(&path.to_string_lossy())
+    TABLE.installed_folders.is_in(&path.to_string_lossy())
 }
 
 pub(crate) fn is_system_header(path: &str) -> bool {
-    TABLE.system_headers.matches(path)
+    TABLE.system_headers.is_in(path)
 }
 
 /// Whether the CUDA toolkit supplies this function. The user's flags cannot add line information to
 /// such a function.
 pub(crate) fn is_toolkit_function(mangled: &str, kernel: bool) -> bool {
     if kernel {
-        is_device_runtime_kernel(mangled)
+        // nvcc adds this one to a file that has no tile code.
+        is_device_runtime_kernel(mangled) || mangled == "__$dummy_kernel"
     } else {
-        TABLE.toolkit_routines.matches(mangled)
+        TABLE.toolkit_routines.is_in(mangled)
     }
 }
 
@@ -78,7 +91,7 @@ fn is_device_runtime_kernel(mangled: &str) -> bool {
     const NAMES: &str =
         r"^__nv_static_\d+__[0-9a-f]{8}_22_cuda_device_runtime_cu_|^_Z16mem(cpy|set)_3d_device";
     static PATTERN: LazyLock<Pattern> = LazyLock::new(|| NAMES.to_owned().into());
-    mangled.contains("_3d_device") && PATTERN.matches(mangled)
+    mangled.contains("_3d_device") && PATTERN.is_in(mangled)
 }
 
 pub(crate) fn static_libraries() -> &'static [StaticLibrary] {
@@ -105,7 +118,7 @@ pub(crate) fn profiled_owner<'k>(
     kernels: impl Iterator<Item = &'k str> + Clone,
 ) -> Option<&'static str> {
     let owns_all =
-        |library: &&StaticLibrary| kernels.clone().all(|name| library.kernels.matches(name));
+        |library: &&StaticLibrary| kernels.clone().all(|name| library.kernels.is_in(name));
     Some(&TABLE.profiled.iter().find(owns_all)?.name)
 }
 

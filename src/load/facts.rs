@@ -32,6 +32,8 @@ pub(crate) struct Input {
 pub(crate) struct SourceOnDisk {
     pub path: std::path::PathBuf,
     pub size: u64,
+    /// Counted only if the binary does not record the size.
+    pub lines: Option<u64>,
 }
 
 impl Facts {

@@ -19,19 +19,9 @@ pub(crate) struct Item<'a> {
     pub path: &'a Path,
     /// Whether the user named it. Otherwise it was found in a folder.
     pub is_named: bool,
-    /// The bytes that were already taken from standard input.
+    pub pipe: Option<&'a std::fs::File>,
+    /// The bytes that were already taken from standard input or the pipe.
     pub taken: &'a [u8],
-}
-
-/// Reads the first bytes of a file, or takes them from standard input.
-pub(crate) fn head(path: &Path) -> Result<Vec<u8>> {
-    FILES_SEEN.fetch_add(1, Ordering::Relaxed);
-    let mut head = Vec::with_capacity(HEAD_BYTES);
-    Item::found(path)
-        .stream()?
-        .take(HEAD_BYTES as u64)
-        .read_to_end(&mut head)?;
-    Ok(head)
 }
 
 impl<'a> Item<'a> {
@@ -39,23 +29,29 @@ impl<'a> Item<'a> {
         Self {
             path,
             is_named: false,
+            pipe: None,
             taken: &[],
         }
     }
 
-    pub(crate) fn is_stdin(&self) -> bool {
-        self.path.as_os_str() == STANDARD_INPUT
-    }
-
     /// Whether it can be read only once.
     pub(crate) fn is_stream(&self) -> bool {
-        self.is_stdin() || !self.path.is_file()
+        self.pipe.is_some() || self.path.as_os_str() == STANDARD_INPUT
+    }
+
+    /// Reads the first bytes of a file, or takes them from a stream.
+    pub(crate) fn head(&self) -> Result<Vec<u8>> {
+        FILES_SEEN.fetch_add(1, Ordering::Relaxed);
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        self.stream()?.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        Ok(head)
     }
 
     pub(crate) fn stream(&self) -> Result<Box<dyn Read + 'a>> {
-        Ok(match self.is_stdin() {
-            true => Box::new(self.taken.chain(io::stdin().lock())),
-            false => Box::new(disk::Stream::open(self.path)?),
+        Ok(match self.pipe {
+            Some(pipe) => Box::new(self.taken.chain(pipe)),
+            None if self.is_stream() => Box::new(self.taken.chain(io::stdin().lock())),
+            None => Box::new(disk::Stream::open(self.path)?),
         })
     }
 
@@ -65,7 +61,7 @@ impl<'a> Item<'a> {
         loaded: &mut Loaded,
         read: impl FnOnce(&[u8], &mut Loaded) -> T,
     ) -> Result<T> {
-        if self.is_stdin() {
+        if self.is_stream() {
             return Ok(read(&disk::read_whole(self.stream()?, 0)?, loaded));
         }
         let (binaries, unchecked) = (loaded.input.binaries.len(), loaded.coverage.unchecked.len());
@@ -79,7 +75,7 @@ impl<'a> Item<'a> {
     /// that it can be read again.
     pub(crate) fn source(&self, loader: &Loader) -> Result<Arc<Source>> {
         let path = loader.base.join(self.path);
-        if self.is_stdin() {
+        if self.is_stream() {
             loader
                 .files
                 .substitute(Source::decode(&path, disk::read_whole(self.stream()?, 0)?));

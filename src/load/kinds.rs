@@ -1,9 +1,9 @@
 //! The table of input kinds: how each is recognized, and how it is read.
 
 use super::item::Item;
-use super::{Loaded, binaries, cargo, declared, makefiles, opaque, survey, trees, wheel};
-use crate::base::{Result, extension};
-use crate::binaries::{is_compressed, is_report, may_hold_device_code};
+use super::{Loaded, binaries, cargo, declared, makefiles, opaque, packages, survey, trees};
+use crate::base::{Error, Result, extension};
+use crate::binaries::{is_pickle, is_report, may_hold_device_code, package};
 use crate::builds;
 use crate::builds::cmake::CACHE_NAME;
 use crate::builds::make::DEFAULT_NAMES;
@@ -133,32 +133,37 @@ pub(crate) static KINDS: &[InputKind] = &[
         read: binaries::read,
         in_folder: InFolder::Read,
     },
+    // A Debian package starts like a static library.
     InputKind {
-        recognize: |file| {
-            (file.extension == "whl")
-                .then_some(ReservedName)
-                .or_else(|| wheel::is_wheel(file.path, file.head).then_some(Content))
-        },
-        read: wheel::read,
+        recognize: |file| (package::is_package(file.head) && file.extension != "ncu-repz" || file.extension == "whl").then_some(ReservedName),
+        read: packages::read,
         in_folder: InFolder::Read,
     },
     InputKind {
-        recognize: |file| {
-            opaque::is_package(file.name, file.head)
-                .then_some(ReservedName)
-                .or(opaque::is_archive(file.head).then_some(Content))
-        },
+        recognize: |file| opaque::is_archive(file.head).then_some(Content),
         read: opaque::read_archive,
         in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| (file.extension == "nbc" && is_pickle(file.head)).then_some(Content),
+        read: binaries::read,
+        in_folder: InFolder::Read,
+    },
+    InputKind {
+        recognize: |file| opaque::other_tool(file.extension).and(Some(Guess)),
+        read: |item, _| {
+            let name = item.path.to_string_lossy().to_ascii_lowercase();
+            Err(Error::unsupported(opaque::other_tool(extension(&name)).unwrap_or_default()))
+        },
+        in_folder: InFolder::Ignored,
     },
     InputKind {
         recognize: |file| opaque::is_ir(file.head).then_some(Content),
         read: |_, _| Err(opaque::unread_ir()),
         in_folder: InFolder::Together(opaque::report_ir),
     },
-    // An Nsight Compute report, or a file that is compressed as reports are.
     InputKind {
-        recognize: |file| (is_report(file.head) || is_compressed(file.head)).then_some(Content),
+        recognize: |file| (is_report(file.head) || file.extension == "ncu-repz").then_some(Content),
         read: binaries::read,
         in_folder: InFolder::Ignored,
     },

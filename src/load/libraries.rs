@@ -3,7 +3,7 @@
 use super::{Loaded, binaries};
 use crate::base::{Error, disk};
 use crate::binaries::{Dependency, linked_libraries};
-use crate::gpu::libraries::{is_installed, is_vendor_library};
+use crate::gpu::libraries::{Vendor, is_installed, is_loaded_by_python};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -81,7 +81,7 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                     binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));
                 }
-                None if is_vendor_library(Path::new(&name))
+                None if Vendor::of(Path::new(&name)).is_some() || is_loaded_by_python(&name)
                     || owner(&file, program).is_some_and(|_| file != program) =>
                 {
                     loaded.coverage.assume(format!(
@@ -115,7 +115,10 @@ fn owner(library: &Path, program: &Path) -> Option<Dependency> {
         .nth(2)
         .is_some_and(|prefix| prefix.join("conda-meta").is_dir());
     match () {
-        () if is_vendor_library(library) => Some(Dependency::Vendor),
+        () if let Some(vendor) = Vendor::of(library) => Some(match vendor {
+ Vendor::Nvidia => Dependency::Vendor,
+ Vendor::PyTorch => Dependency::Named("PyTorch"),
+}),
         () if library.parent() == program.parent() => None,
         () => (in_conda || is_installed(library)).then_some(Dependency::Installed),
     }

@@ -12,6 +12,7 @@ mod kinds;
 mod libraries;
 mod makefiles;
 mod opaque;
+mod packages;
 mod rebuild;
 mod reopen;
 mod settings;
@@ -19,15 +20,15 @@ mod sources;
 mod survey;
 mod trees;
 mod walk;
-mod wheel;
 
-pub(crate) use {facts::*, item::files_seen, reopen::reopen, settings::*};
+pub(crate) use {facts::*, frameworks::cache_folders, item::files_seen, reopen::reopen, settings::*};
 
-use crate::base::{Coverage, Error, Files, Result, disk, isolated};
+use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
 use crate::binaries::Module;
 use crate::builds::Build;
 use crate::gpu::CodeKind;
 use item::Item;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 pub(crate) const STANDARD_INPUT: &str = "<stdin>";
@@ -57,10 +58,14 @@ struct Loaded<'a> {
 impl Loader<'_> {
     pub(crate) fn load(&self, paths: &[PathBuf]) -> Facts {
         let (mut facts, mut surveys) = (Facts::default(), Vec::new());
-        for path in paths {
+        let mut has_cached = self.settings.caches.is_empty();
+        for path in paths.iter().chain(&self.settings.caches) {
             let is_stdin = path.as_os_str() == "-";
+            let pipe = disk::open_pipe(&self.base.join(path)).filter(|_| !is_stdin);
             let path = if is_stdin {
                 STANDARD_INPUT.into()
+            } else if pipe.is_some() {
+                format!("<{}>", path.display()).replace('/', " ").replace("< ", "<").into()
             } else {
                 path_clean::clean(self.base.join(path))
             };
@@ -72,11 +77,20 @@ impl Loader<'_> {
             let mut loaded = Loaded::new(self, disk::project_root(folder));
             loaded.survey.folder = folder.to_owned();
             loaded.survey.named = (folder != path).then(|| path.clone());
-            loaded.attempt(&path, |loaded| self.named(&path, loaded));
+            loaded.attempt(&path, |loaded| self.named(&path, pipe.as_ref(), loaded));
             loaded.survey.is_blank = loaded.coverage.unchecked.is_empty() && !loaded.has_cuda();
+            if self.settings.caches.contains(&path) {
+                // A cache can be empty, and its sources are generated.
+                has_cached |= !loaded.survey.is_blank;
+                loaded.survey = Default::default();
+            }
             surveys.push(loaded.survey);
             facts.inputs.push(loaded.input);
             facts.coverage.absorb(loaded.coverage);
+        }
+        if let Some(first) = self.settings.caches.first().filter(|_| !has_cached) {
+            let message = "no CUDA found: no framework's cache has a kernel; run the program first";
+            facts.coverage.cannot_check(Error::new(Reason::NoCuda, message).in_file(first));
         }
         let accounted = isolated(self.base, || {
             survey::account(self, surveys, &mut facts);
@@ -95,16 +109,17 @@ impl Loader<'_> {
         facts
     }
 
-    fn named(&self, path: &Path, loaded: &mut Loaded) -> Result<()> {
+    fn named(&self, path: &Path, pipe: Option<&File>, loaded: &mut Loaded) -> Result<()> {
         if path.is_dir() {
             walk::directory(path, loaded);
         } else {
-            let head = item::head(path)?;
+            let head = Item { pipe, ..Item::found(path) }.head()?;
             let unknown = "unknown format: not a build file, a log, a compile database or a binary that can contain CUDA";
             let kind = kinds::recognize(path, &head).ok_or_else(|| Error::unsupported(unknown))?;
             let item = Item {
                 path,
                 is_named: true,
+                pipe,
                 taken: &head,
             };
             loaded.attempt(path, |loaded| (kinds::KINDS[kind].read)(&item, loaded));

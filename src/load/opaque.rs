@@ -3,46 +3,34 @@
 use super::item::Item;
 use super::{Loaded, survey};
 use crate::base::{Error, Result, Skip, disk, extension, file_name};
-use crate::binaries::archive;
+use crate::binaries::package;
 use crate::builds::Build;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-const ZIP: &[u8] = b"PK\x03\x04";
 const NVVM: &[u8] = b"\xed\x43\x4e\x7f";
 const TILE_IR: &[u8] = b"\x7fTileIR\0";
 const BITCODE: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-const TAR_BLOCK: usize = 512;
 
-fn is_tar(head: &[u8]) -> bool {
-    head.get(257..262) == Some(b"ustar")
-}
-
-/// For the formats that start like a kind that is read: a Debian package is an `ar` archive, and
-/// Nsight Compute compresses its reports with Zstandard.
-pub(crate) fn is_package(name: &str, head: &[u8]) -> bool {
-    let inner = name.strip_suffix(".zst").map(extension);
-    head.starts_with(b"!<arch>\ndebian-binary")
-        || name.ends_with(".tzst")
-        || inner.is_some_and(|inner| !inner.starts_with("ncu-rep"))
-}
-
+/// LZMA, LZ4, compress, 7-Zip, RAR, RPM and SquashFS.
 pub(crate) fn is_archive(head: &[u8]) -> bool {
-    // gzip, xz, LZMA, LZ4, compress, 7-Zip, RAR, RPM and SquashFS.
-    let magics: [&[u8]; 10] = [
-        ZIP,
-        b"\x1f\x8b",
-        b"\xfd7zXZ\0",
-        b"\x5d\0\0\x80\0",
-        b"\x04\x22\x4d\x18",
-        b"\x1f\x9d",
-        b"7z\xbc\xaf",
-        b"Rar!\x1a",
-        b"\xed\xab\xee\xdb",
-        b"hsqs",
-    ];
-    let is_bzip2 = head.starts_with(b"BZh") && head.get(4..10) == Some(b"1AY&SY");
-    is_tar(head) || is_bzip2 || magics.iter().any(|magic| head.starts_with(magic))
+    let magics: [&[u8]; 7] = [b"\x5d\0\0\x80\0", b"\x04\x22\x4d\x18", b"\x1f\x9d", b"7z\xbc\xaf", b"Rar!\x1a", b"\xed\xab\xee\xdb", b"hsqs"];
+    magics.iter().any(|magic| head.starts_with(magic))
+}
+
+pub(crate) fn is_device_ir(head: &[u8]) -> bool {
+    head.starts_with(NVVM) || head.starts_with(TILE_IR)
+}
+
+/// What a file of one of NVIDIA's other tools is, and what to check instead.
+pub(super) fn other_tool(extension: &str) -> Option<&'static str> {
+    Some(match extension {
+        "nsys-rep" | "qdrep" | "qdstrm" => "this is an Nsight Systems report, which holds no device code and never shows a kernel's source; check the program, or a report from `ncu -o REPORT`",
+        "nvvp" | "nvprof" => "this is a profile from nvprof or the Visual Profiler, which is not read; check the program, with `--profiler nvvp`",
+        "nvcudmp" => "this is a GPU core dump, which is not read; check the program that crashed",
+        "engine" | "plan" | "trt" => "this may be a TensorRT engine, whose kernels NVIDIA builds without line information; check the library of your plugin",
+        _ => return None,
+    })
 }
 
 pub(crate) fn is_ir(head: &[u8]) -> bool {
@@ -59,24 +47,8 @@ fn names_device_code(name: &str) -> bool {
 
 /// Whether the names that can be seen without unpacking show device code.
 fn lists_device_code(path: &Path, bytes: &[u8]) -> bool {
-    let mut found = names_device_code(&path.with_extension("").to_string_lossy());
-    if bytes.starts_with(ZIP) {
-        let note = |name: &str| {
-            found |= names_device_code(name);
-            false
-        };
-        _ = archive::visit(bytes, note, |_, _| {});
-    }
-    let mut rest = bytes;
-    while !found && rest.len() >= TAR_BLOCK && is_tar(rest) {
-        let field = |range| String::from_utf8_lossy(&rest[range]).replace('\0', "");
-        found = names_device_code(&field(0..100));
-        let size = u32::from_str_radix(field(124..136).trim(), 8).unwrap_or(u32::MAX) as usize;
-        rest = rest
-            .get((1 + size.div_ceil(TAR_BLOCK)) * TAR_BLOCK..)
-            .unwrap_or_default();
-    }
-    found
+    names_device_code(&path.with_extension("").to_string_lossy())
+        || package::is_zip(bytes) && package::zip_names(bytes).iter().any(|name| names_device_code(name))
 }
 
 pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
@@ -85,7 +57,10 @@ pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
             && disk::map(item.path, |bytes| lists_device_code(item.path, bytes))?
     {
         return Err(Error::unsupported(
-            "lineinfo-lint does not read this kind of archive; unpack it and check the contents",
+            match item.is_named {
+                true => "lineinfo-lint does not read this kind of archive; unpack it and check the contents",
+                false => "this archive has device code, and is not read as a part of a folder; name it, or unpack it",
+            },
         ));
     }
     loaded.survey.has_unread_archive = true;

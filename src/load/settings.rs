@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub cmake_arguments: Vec<String>,
     /// Whether to run CMake on such projects.
     pub configure: bool,
+    /// The frameworks' cache folders, which are read after the inputs.
+    pub caches: Vec<std::path::PathBuf>,
     /// Whether fixes will be applied.
     pub is_fixing: bool,
     pub source_map: Vec<SourceMapping>,

@@ -33,6 +33,7 @@ pub(crate) fn find(loader: &Loader, input: &mut Input) {
                     SourceOnDisk {
                         path,
                         size: content.len() as u64,
+                        lines: None,
                     }
                 });
             let mapped = loader
@@ -44,7 +45,11 @@ pub(crate) fn find(loader: &Loader, input: &mut Input) {
                 [loader.folder_of(&binary.path), loader.base].map(|folder| folder.join(&file.path)),
             );
             match imported.or_else(|| places.find_map(on_disk)) {
-                Some(found) => drop(input.sources.insert(file.path.clone(), found)),
+                Some(mut found) => {
+                    let text = file.size.is_none().then(|| loader.files.read(&found.path).ok()).flatten();
+                    found.lines = text.map(|source| source.text.lines().count() as u64);
+                    input.sources.insert(file.path.clone(), found);
+                }
                 None => missing.push(file),
             }
         }
@@ -59,7 +64,7 @@ fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
         .ok()
         .filter(|metadata| metadata.is_file())?
         .len();
-    Some(SourceOnDisk { path, size })
+    Some(SourceOnDisk { path, size, lines: None })
 }
 
 /// Suggests a `--source-map` for each missing file, if a file under `base` has the same name and

@@ -1,6 +1,6 @@
 //! Finds the builds and binaries in a folder.
 
-use super::item::{self, Item};
+use super::item::Item;
 use super::kinds::{self, InFolder, KINDS};
 use super::{Loaded, survey, trees};
 use crate::base::{Coverage, Error, Skip, disk};
@@ -82,7 +82,7 @@ pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
     let (mut by_kind, mut taken) = (vec![Vec::new(); KINDS.len()], FxHashSet::default());
     for path in files(root, &mut loaded.coverage) {
         loaded.survey.notice(&path);
-        let Some(head) = loaded.attempt(&path, |_| item::head(&path)) else {
+        let Some(head) = loaded.attempt(&path, |_| Item::found(&path).head()) else {
             continue;
         };
         let kind = kinds::recognize(&path, &head);

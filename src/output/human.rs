@@ -19,6 +19,7 @@ const SCREEN_LINES: usize = 100;
 
 pub(crate) fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let mut end = Vec::new();
+    super::packages::write(&mut end, analysis, paths)?;
     coverage(&mut end, &analysis.coverage, paths)?;
     summary(&mut end, analysis)?;
     let room = at_most(SCREEN_LINES).saturating_sub(line_count(&end));
@@ -80,15 +81,11 @@ fn remark(text: &str) -> String {
 }
 
 fn files(found: &Diagnostic, paths: &Paths) -> String {
-    let others: IndexSet<_> = found
-        .affected
-        .iter()
-        .map(|affected| affected.path.as_os_str())
-        .filter(|path| *path != found.place.path)
-        .collect();
-    let first = paths.show_member(&found.place.path, found.place.member.as_deref());
-    let others = others.into_iter().map(|path| paths.show(path.as_ref()));
-    listed([first].into_iter().chain(others), at_most(3))
+    let (path, member) = (&found.place.path, found.place.member.as_deref());
+    let all = found.affected.iter().map(|item| (item.path.as_os_str(), item.member.as_deref()));
+    let others = IndexSet::<_>::from_iter(all.filter(|other| other.0 != path || other.1.is_some() && other.1 != member));
+    let others = others.into_iter().map(|(path, member)| paths.show_member(path.as_ref(), member));
+    listed([paths.show_member(path, member)].into_iter().chain(others), at_most(3))
 }
 
 /// A line for each kind of thing affected, naming the first few.
@@ -108,19 +105,18 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         // A kernel in an object and in the program linked from it is one kernel.
         let mut seen = rustc_hash::FxHashSet::default();
         all.retain(|&affected| is_file || seen.insert(&affected.name));
-        let name = |affected: &&Affected| {
-            let name = match is_file {
-                true => paths.show(&affected.path),
-                false => crate::binaries::plain_name(&affected.name),
-            };
-            shortened(&name, at_most(48))
+        let shown = all.iter().take(named);
+        let names = match is_file {
+            true => Vec::from_iter(shown.map(|item| shortened(&paths.show(&item.path), at_most(48)))),
+            false if is_verbose() => Vec::from_iter(shown.map(|item| item.display_name())),
+            false => crate::binaries::short_names(&Vec::from_iter(shown.map(|item| &*item.name)), 48),
         };
         let more = if all.len() > named {
             format!(" and {} more", all.len() - named)
         } else {
             String::new()
         };
-        let names = listed(all.iter().take(named).map(name), named);
+        let names = listed(names, named);
         format!("affects {}: {names}{more}", counted(all.len(), noun))
     };
     by_kind.into_iter().map(line).collect()

@@ -11,6 +11,7 @@ pub(crate) mod inspect;
 pub(crate) mod json;
 pub(crate) mod junit;
 mod overview;
+mod packages;
 pub(crate) mod sarif;
 #[cfg(test)]
 mod schema;

@@ -1,12 +1,12 @@
 //! Prints the answer of `why`: one checklist for each group of kernels that have the same verdict.
 
 use super::{Paths, human, inert, verbosity};
-use crate::base::{counted, listed, quoted, shortened};
-use crate::binaries::{Dependency, plain_name};
+use crate::base::{counted, listed, quoted};
+use crate::binaries::{Dependency, short_names};
 use crate::check::{Analysis, Kernel};
 use crate::gpu::{Capability, CodeKind};
 use crate::rules::Step;
-use crate::rules::verdict::{Loads, PtxView, SourceView, Verdict};
+use crate::rules::verdict::{LineState, Loads, PtxView, SourceView, Verdict};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
 
@@ -20,6 +20,8 @@ struct Checklist {
     sampling: Option<bool>,
     source: SourceView,
     lacks_file: bool,
+    has_all_lines: bool,
+    records_sizes: bool,
     optimized: Option<bool>,
     ptx: PtxView,
 }
@@ -55,6 +57,8 @@ impl Checklist {
             sampling,
             source: verdict.source(),
             lacks_file: !verdict.missing_files.is_empty(),
+            has_all_lines: matches!(verdict.lines, LineState::Whole),
+            records_sizes: verdict.records_sizes,
             optimized,
             ptx,
         }
@@ -80,13 +84,14 @@ impl Checklist {
             }
             (Step::Sampling, _) => (self.sampling, ""),
             (Step::Lines, SourceView::None) => (no, "no line information"),
-            (Step::Lines, SourceView::Partial) => (no, "missing for a part of the code"),
+            (Step::Lines, SourceView::Partial) if !self.has_all_lines => (no, "missing for a part of the code"),
             (Step::Lines, SourceView::Unknown) => NOT_RECORDED,
             (Step::Lines, _) => (yes, ""),
             (Step::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
-            (Step::Source, SourceView::Shown) => (yes, "found and unchanged"),
+            (Step::Source, SourceView::Shown) if self.records_sizes => (yes, "found, and of the same size"),
+            (Step::Source, SourceView::Shown) => (yes, "found; the binary does not show whether it has changed"),
             (Step::Source, SourceView::NotFound | SourceView::Partial) if self.lacks_file => {
-                (no, "the source file was not found")
+                (no, "a source file was not found")
             }
             (Step::Source, SourceView::Changed) => (no, "changed since it was compiled"),
             (Step::Source, _) => (None, "needs line information first"),
@@ -144,16 +149,8 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             .iter()
             .map(|kernel| &*kernel.verdict.function.mangled)
             .collect();
-        let names: IndexSet<String> = symbols
-            .iter()
-            .take(16)
-            .map(|symbol| shortened(&plain_name(symbol), 40))
-            .collect();
-        let more = if names.len() > 3 || symbols.len() > 16 {
-            ", …"
-        } else {
-            ""
-        };
+        let names = short_names(&Vec::from_iter(symbols.iter().copied().take(3)), 40);
+        let more = if symbols.len() > 3 { ", …" } else { "" };
         let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
         let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
         let count = counted(symbols.len(), "kernel");

@@ -34,7 +34,7 @@ impl Ignore {
         };
         self.path
             .as_ref()
-            .is_none_or(|glob| glob.matches(&affected.path))
+            .is_none_or(|glob| glob.matches(&affected.path) || affected.member.iter().any(|member| glob.matches_member(&affected.path, member)))
             && self
                 .kernel
                 .as_ref()
@@ -48,6 +48,8 @@ pub(crate) struct PathGlob {
     /// The part before the first wildcard.
     pub root: PathBuf,
     rest: Option<Pattern>,
+    /// The folder of the configuration file.
+    folder: PathBuf,
 }
 
 impl PathGlob {
@@ -61,6 +63,7 @@ impl PathGlob {
             .map(|_| Pattern::new(rest.trim_end_matches('/')))
             .transpose();
         Ok(Self {
+            folder: folder.to_owned(),
             root: path_clean::clean(folder.join(literal)),
             rest: rest.map_err(|error| format!("`{text}` is not a glob: {}", error.msg))?,
         })
@@ -68,6 +71,11 @@ impl PathGlob {
 
     pub(crate) fn wildcard_part(&self) -> Option<&str> {
         self.rest.as_ref().map(Pattern::as_str)
+    }
+
+    /// A member is named as if its package were a folder, or were unpacked beside the configuration.
+    fn matches_member(&self, package: &Path, member: &str) -> bool {
+        self.matches(&package.join(member)) || self.matches(&self.folder.join(member))
     }
 
     fn matches(&self, path: &Path) -> bool {

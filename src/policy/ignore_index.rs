@@ -18,6 +18,7 @@ enum Clue<'a> {
 }
 
 pub(crate) struct IgnoreIndex<'a> {
+    pub all: &'a [Ignore],
     filed: FxHashMap<Clue<'a>, Vec<&'a Ignore>>,
     /// The ignores that are tried on everything.
     unfiled: Vec<&'a Ignore>,
@@ -70,6 +71,7 @@ impl<'a> IgnoreIndex<'a> {
             unfiled = ignores.iter().collect();
         }
         Self {
+            all: ignores,
             filed,
             unfiled,
             searcher: searcher.filter(|_| !texts.is_empty()),

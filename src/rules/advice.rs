@@ -1,42 +1,56 @@
 //! Advice that several rules share, in the terms of the tool that sets the flags.
 
 use super::Finding;
-use crate::binaries::{Builder, Framework, Producer, ScriptRun, SourceFile};
+use super::verdict::Verdict;
+use crate::toolchain::{Framework, Wish};
+use std::borrow::Cow;
+use crate::binaries::{Builder, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 
-const PYTORCH_LINES: &str = "add `\"-lineinfo\"` to the `\"nvcc\"` list of `extra_compile_args` in `CUDAExtension(...)`, then delete `build/`; with `load()`, pass `extra_cuda_cflags=[\"-lineinfo\"]`";
-
-/// For code without line information.
-pub(crate) fn add_lines(finding: Finding, producer: Option<&Producer>) -> Finding {
-    match producer {
-        None => finding.help("compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"),
-        Some(Producer::Cargo { call, run }) => {
-            let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
-                Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",
-                Builder::BindgenCuda | Builder::CudaForge => "add `.arg(\"-lineinfo\")` to this builder",
-                Builder::Nvcc => "add `.arg(\"-lineinfo\")` to this command",
-                Builder::Indirect => "pass `-lineinfo` to the nvcc that this script runs",
-            });
-            rebuilding(finding, call.builder, run)
+/// The advice of the framework that made the code, or of each likely one. `plainly` is for any other code.
+pub(crate) fn in_its_terms(finding: Finding, verdict: &Verdict, wish: Wish, plainly: impl Into<Cow<'static, str>>) -> Finding {
+    let advice = |&row: &Framework| row.advice.get(&wish).map(String::as_str);
+    match verdict.frameworks() {
+        [] => finding.help(plainly),
+        [row] => {
+            let help: Cow<str> = match (advice(row), wish) {
+                (Some(help), _) => help.into(),
+                (None, Wish::Architectures) => format!("{} chooses the architecture itself; upgrade it if it does not know this GPU", row.name).into(),
+                (None, Wish::Source) => plainly.into(),
+                (None, _) => format!("{} has no switch for this", row.name).into(),
+            };
+            let is_cached = row.per_gpu && verdict.binary.profile.is_none() && wish != Wish::Source && advice(row).is_some();
+            let clearing = is_cached.then_some("a cache keeps its old entries, so empty it and run the program again");
+            clearing.into_iter().fold(finding.help(help), Finding::help)
         }
-        Some(Producer::Python(Framework::PyTorch)) => finding.help(PYTORCH_LINES),
-        Some(Producer::Python(Framework::Triton)) => {
-            recompiling(finding.help("Triton generates line information unless it is turned off; set `TRITON_DISABLE_LINE_INFO=0`"))
+        likely => {
+            let each = likely.iter().filter_map(|row| Some(format!("with {}: {}", row.name, advice(row)?)));
+            each.fold(finding.note("the report does not show which framework made this code"), Finding::help)
         }
-        Some(Producer::Python(Framework::CuPy)) => recompiling(finding.help(
-            "pass `options=(\"-lineinfo\",)` to CuPy's `RawKernel` or `RawModule`, and set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`",
-        )),
-        Some(Producer::Python(Framework::Numba)) => recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)`")),
     }
 }
 
+/// For code without line information.
+pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
+    let Some(Producer::Cargo { call, run }) = &verdict.binary.producer else {
+        let plainly = match verdict.module.is_embedded {
+            true => "this code is data in the file; compile it with `-lineinfo`, and embed it again",
+            false => "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again",
+        };
+        return in_its_terms(finding, verdict, Wish::Lines, plainly);
+    };
+    let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
+        Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",
+        Builder::BindgenCuda | Builder::CudaForge => "add `.arg(\"-lineinfo\")` to this builder",
+        Builder::Nvcc => "add `.arg(\"-lineinfo\")` to this command",
+        Builder::Indirect => "pass `-lineinfo` to the nvcc that this script runs",
+    });
+    rebuilding(finding, call.builder, run)
+}
+
 /// For code compiled with `-G`. `plainly` is the advice if the tool has no setting for it.
-pub(crate) fn drop_debug(
-    finding: Finding,
-    producer: Option<&Producer>,
-    plainly: &'static str,
-) -> Finding {
-    match producer {
+pub(crate) fn drop_debug(finding: Finding, verdict: &Verdict, plainly: &'static str) -> Finding {
+    match &verdict.binary.producer {
         Some(Producer::Cargo { call, run }) if call.builder == Builder::Cc => {
             let finding = finding
                 .label("`cc` adds `-G` whenever the profile has debug information")
@@ -47,16 +61,7 @@ pub(crate) fn drop_debug(
         Some(Producer::Cargo { call, run }) => {
             rebuilding(finding.label("nvcc gets `-G` from here").help(plainly), call.builder, run)
         }
-        Some(Producer::Python(Framework::PyTorch)) => {
-            finding.help(plainly).help("look in the extension's `extra_compile_args[\"nvcc\"]` or `extra_cuda_cflags`")
-        }
-        Some(Producer::Python(Framework::CuPy)) => recompiling(finding.help(
-            "unset `CUPY_CUDA_COMPILE_WITH_DEBUG`, and pass `options=(\"-lineinfo\",)` with no `-G` to the kernel",
-        )),
-        Some(Producer::Python(Framework::Numba)) => {
-            recompiling(finding.help("use Numba's `@cuda.jit(lineinfo=True)` instead of `debug=True`"))
-        }
-        Some(Producer::Python(Framework::Triton)) | None => finding.help(plainly),
+        _ => in_its_terms(finding, verdict, Wish::Optimize, plainly),
     }
 }
 
@@ -83,10 +88,6 @@ fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
     finding.note(format!(
         "seen in the {profile} build; after the change, run `{clean}cargo build{options}`"
     ))
-}
-
-fn recompiling(finding: Finding) -> Finding {
-    finding.help("then clear the kernel cache and run the program again")
 }
 
 /// The user's own files. `None` if all are system headers.

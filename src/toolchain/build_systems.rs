@@ -1,11 +1,10 @@
 //! The table of build tools, from `rules/data/build-systems.yaml`. The comment at its top explains
 //! the fields.
 
-use crate::base::yaml;
-use regex::Regex;
+use crate::base::{Pattern, yaml};
 use serde::Deserialize;
 use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,28 +76,6 @@ struct Switch {
     gives: String,
 }
 
-/// A regular expression that is compiled when it is first used. An empty one matches nothing.
-#[derive(Deserialize, Default)]
-#[serde(from = "String")]
-struct Pattern(String, OnceLock<Regex>);
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self(text, OnceLock::new())
-    }
-}
-
-impl Pattern {
-    fn compiled(&self) -> &Regex {
-        self.1
-            .get_or_init(|| Regex::new(&self.0).expect("the tests compile every row"))
-    }
-
-    fn is_in(&self, text: &str) -> bool {
-        !self.0.is_empty() && self.compiled().is_match(text)
-    }
-}
-
 pub(crate) static SYSTEMS: LazyLock<SystemTable> =
     LazyLock::new(|| yaml::embedded(include_str!("../../rules/data/build-systems.yaml")));
 
@@ -146,9 +123,7 @@ impl BuildSystem {
     /// The argument that turns on CUDA, if `text` defines an option for it.
     pub(crate) fn cuda_switch(&self, text: &str) -> Option<String> {
         self.switches.iter().find_map(|switch| {
-            let (found, mut argument) = (switch.pattern.compiled().captures(text)?, String::new());
-            found.expand(&switch.gives, &mut argument);
-            Some(argument)
+            switch.pattern.expanded(text, &switch.gives)
         })
     }
 

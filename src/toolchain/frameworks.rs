@@ -1,29 +1,74 @@
 //! The table of frameworks, from `rules/data/frameworks.yaml`.
 
+use crate::base::Pattern;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) type Framework = &'static FrameworkRow;
+
+/// The comment at the top of the table explains the fields.
+#[derive(Debug, Deserialize, Default)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub(crate) struct FrameworkRow {
     pub name: String,
-    #[serde(default)]
-    pub lines: IndexMap<String, String>,
-    #[serde(default)]
+    pub paths: Pattern,
+    pub beside: Vec<String>,
+    pub kernels: Pattern,
+    pub sources: Pattern,
+    pub options: Pattern,
+    assembler: Option<Assembler>,
+    pub folders: Vec<String>,
+    pub per_gpu: bool,
     pub caches: Vec<String>,
+    pub lines: IndexMap<String, String>,
     pub python: Option<PythonSwitch>,
     pub built_in: Option<BuiltInCompiler>,
+    pub advice: IndexMap<Wish, String>,
 }
 
-#[derive(Deserialize)]
+/// What a user needs from a framework.
+#[derive(Debug, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Wish {
+    Lines,
+    Release,
+    Debug,
+    Optimize,
+    Architectures,
+    Source,
+}
+
+#[derive(Debug, Deserialize, Clone, Copy, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Assembler {
+    Nvcc,
+    Ptxas,
+    Library,
+}
+
+impl Assembler {
+    /// The likely sources of code that shows nothing but its assembler.
+    pub(crate) fn frameworks(self, in_python: bool) -> Vec<Framework> {
+        // An old cubin does not show whether nvcc ran ptxas.
+        let fits = |own| own == self || (own, self) == (Self::Nvcc, Self::Ptxas);
+        let is_likely = |row: &Framework| row.assembler.is_some_and(fits) && (in_python || row.name == "NVRTC");
+        frameworks().iter().filter(is_likely).collect()
+    }
+}
+
+pub(crate) fn framework_named(name: &str) -> Option<Framework> {
+    frameworks().iter().find(|row| row.name == name)
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BuiltInCompiler {
     pub library: String,
     pub step: String,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(untagged, deny_unknown_fields)]
 pub(crate) enum PythonSwitch {
     Attribute {
@@ -43,4 +88,15 @@ pub(crate) fn frameworks() -> &'static [FrameworkRow] {
         crate::base::yaml::embedded(include_str!("../../rules/data/frameworks.yaml"))
     });
     &ROWS
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_pattern_is_valid() {
+        for row in super::frameworks() {
+            let patterns = [&row.paths, &row.kernels, &row.sources, &row.options];
+            assert!(!patterns.iter().any(|pattern| pattern.is_in("saxpy")), "{}", row.name);
+        }
+    }
 }

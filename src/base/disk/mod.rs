@@ -30,6 +30,20 @@ pub(crate) fn open_regular(path: &Path) -> Result<File> {
     open().map_err(|error: Error| error.in_file(path))
 }
 
+/// Opens `path` if it is a pipe, as `<(make -n)` gives. One with no writer reads as empty.
+pub(crate) fn open_pipe(path: &Path) -> Option<File> {
+    #[cfg(unix)]
+    {
+        use rustix::fs::{Mode, OFlags};
+        std::os::unix::fs::FileTypeExt::is_fifo(&path.metadata().ok()?.file_type()).then_some(())?;
+        let pipe = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok()?;
+        rustix::fs::fcntl_setfl(&pipe, OFlags::empty()).ok()?;
+        Some(pipe.into())
+    }
+    #[cfg(not(unix))]
+    File::open(path).ok().filter(|_| path.starts_with(r"\\.\pipe"))
+}
+
 fn shrank() -> io::Error {
     io::Error::other(
         "this file was truncated while it was read; check again when the build has finished",

@@ -4,7 +4,7 @@ use crate::base::disk::modified;
 use crate::base::{Coverage, Error, Skip, file_name};
 use crate::binaries::{Dependency, Producer, ScriptRun, may_hold_device_code};
 use crate::builds::cargo::build_script::BuildScript;
-use crate::gpu::libraries::is_vendor_library;
+use crate::gpu::libraries::Vendor;
 use crate::load::{Loaded, binaries, item};
 use crate::toolchain::is_probe;
 use rustc_hash::FxHashSet;
@@ -157,9 +157,9 @@ fn outputs(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
             Ok(path) if !path.is_file() => {}
-            Ok(path) if is_vendor_library(&path) => loaded.coverage.skip(path, Skip::VendorLibrary),
+            Ok(path) if Vendor::of(&path).is_some() => loaded.coverage.skip(path, Skip::VendorLibrary),
             Ok(path) => {
-                let head = loaded.attempt(&path, |_| item::head(&path));
+                let head = loaded.attempt(&path, |_| item::Item::found(&path).head());
                 found.extend(head.filter(|head| may_hold_device_code(head)).map(|_| path));
             }
             Err(error) => loaded

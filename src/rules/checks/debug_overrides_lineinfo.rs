@@ -27,7 +27,6 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         let finding = Rule::DebugOverridesLineinfo
             .finding("kernels were compiled with `-G`, which overrode `-lineinfo`")
             .note(MISLEADS);
-        let producer = subject.verdict.binary.producer.as_ref();
-        advice::drop_debug(finding, producer, "compile without `-G`")
+        advice::drop_debug(finding, subject.verdict, "compile without `-G`")
     })
 }

@@ -32,6 +32,14 @@ fn extracting(command: &ProfilingCommand, file: &Word, selection: &[Argument]) -
 
 pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
     match &command.tool {
+        ToolCall::Nvdisasm(run) if let Some(option) = &run.cancels_lines => {
+            let name = &option.name;
+            let finding = Rule::DisassemblyWithoutLines
+                .finding(format!("nvdisasm shows no source lines together with `{name}`"))
+                .blaming(name, "this makes it ignore `-g`")
+                .help(format!("run nvdisasm once for the lines, and once with `{name}`"));
+            Some(finding.rewritten(edited(command, Vec::new(), &[option])))
+        }
         ToolCall::Nvdisasm(run)
             if run.omits_lines && run.raw.is_none() && misused(run)[1].is_none() =>
         {

@@ -65,7 +65,6 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let gpu = verdict
         .gpu
         .filter(|_| verdict.loads == Loads::Jit && !is_linked_later)?;
-    Some(jit_finding(&[gpu], verdict.profiler).help(format!(
-        "compile and link with `-arch={gpu}` to profile the code that you ship"
-    )))
+    let plainly = format!("compile and link with `-arch={gpu}` to profile the code that you ship");
+    Some(advice::in_its_terms(jit_finding(&[gpu], verdict.profiler), verdict, Wish::Architectures, plainly))
 }

@@ -18,6 +18,14 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
     {
         return None;
     }
+    let has_own_lines = |&gpu: &Capability| {
+        let loaded = crate::gpu::best_for(gpu, run.targets.listed.iter().copied());
+        loaded.is_some_and(|code| run.lines_only_for.contains(&code.arch))
+    };
+    let gpus = &subject.settings.gpus;
+    if !gpus.is_empty() && gpus.iter().all(has_own_lines) {
+        return None;
+    }
     if run.compiler == Compiler::Generator {
         return Some(Cause::Missing);
     }

@@ -74,9 +74,9 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     if matches!(verdict.lines, LineState::Unknown) && verdict.ptx == PtxView::Unknown {
         return None;
     }
-    let finding = Rule::MissingDeviceDebug.finding("device code has no debug information").note(NO_VARIABLES).help(
-        "compile its source with `-G` and no `-dopt` (clang: `-g --cuda-noopt-device-debug`), and link again",
-    );
+    let finding = Rule::MissingDeviceDebug.finding("device code has no debug information");
+    let plainly = "compile its source with `-G` and no `-dopt` (clang: `-g --cuda-noopt-device-debug`), and link again";
+    let finding = advice::in_its_terms(finding.note(NO_VARIABLES), verdict, Wish::Debug, plainly);
     (!verdict.is_debuggable()).then(|| match verdict.lines {
         LineState::CalleeLost(_) => {
             finding.note("a function that they call was compiled without it")

@@ -40,5 +40,5 @@ shortened(&demangle(&callee.mangled), 80))),
             }
         },
     };
-    Some(advice::add_lines(finding, verdict.binary.producer.as_ref()))
+    Some(advice::add_lines(finding, verdict))
 }

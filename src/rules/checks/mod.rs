@@ -16,6 +16,7 @@ mod missing_line_table;
 mod missing_lineinfo;
 mod misspelled_lineinfo;
 mod no_code_for_gpu;
+mod non_ascii_source_path;
 mod nvdisasm_raw_on_cubin;
 mod rejected_flags;
 mod report_without_source;
@@ -41,7 +42,7 @@ use crate::gpu::{Capability, Code, CodeKind, Profiler, Toolkit};
 use crate::load::Goal::{self, Debug, Profile, Release};
 use crate::toolchain::{
     Compiler, DisassemblerInput, Flag, Lines, ProfilingCommand, Recipient, Slowdown, Stage, Stray,
-    StrayKind, ToolCall,
+    StrayKind, ToolCall, Wish,
 };
 
 const ONLY_SASS: &str =
@@ -135,6 +136,10 @@ rules! {
     MissingLineTable "missing-line-table" {
         checks: &[Kernel(missing_line_table::kernel)], goals: &[Profile], step: Some(Step::Lines),
         applies_to_dependencies: true,
+    }
+    NonAsciiSourcePath "non-ascii-source-path" {
+        checks: &[Command(non_ascii_source_path::command), Kernel(non_ascii_source_path::kernel)],
+        goals: &[Profile], step: Some(Step::Source), supersedes: &[Always(Rule::SourceNotFound)],
     }
     SourceNotFound "source-not-found" {
         checks: &[Kernel(source_not_found::kernel)], goals: &[Profile, Debug],

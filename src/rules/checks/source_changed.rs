@@ -8,6 +8,6 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         .note("the profiler will say \"File Mismatch\", or show the wrong lines")
         .help("rebuild, and profile with `ncu --import-source yes` so that each report keeps its own copy of the source");
     advice::listing_files(finding, &subject.verdict.changed_files, |path| {
-        format!("its size changed: {path}")
+        format!("its size changed, or it is too short: {path}")
     })
 }

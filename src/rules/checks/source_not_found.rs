@@ -1,33 +1,42 @@
 //! A source file that the line information names, but that is not on disk.
 
 use super::*;
-use crate::binaries::{Framework, Producer};
+use crate::toolchain::Framework;
 use regex::regex;
 
 /// A JIT compiler writes and deletes many such files, so they get one note and no list.
 fn temporary(subject: &KernelSubject) -> Option<Finding> {
     let name_pattern =
         regex!(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)");
-    let binary = subject.verdict.binary;
-    let framework = binary.producer.as_ref().and_then(Producer::framework);
-    let extension = binary.path.extension();
-    let is_loose = extension.is_some_and(|kind| kind == "cubin" || kind == "ptx");
-    let mut files = advice::own_files(&subject.verdict.missing_files)?;
-    let help = match framework {
-        Some(Framework::CuPy) => {
-            "set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty the cache and run the program again"
-        }
-        _ if is_loose && files.all(|path| name_pattern.is_match(path)) => {
-            "save the source in a permanent file, and pass that file name to the compiler"
-        }
-        _ => return None,
+    let (verdict, binary) = (subject.verdict, subject.verdict.binary);
+    let is_loose = binary.path.extension().is_some_and(|kind| kind == "cubin" || kind == "ptx");
+    let is_temporary = advice::own_files(&verdict.missing_files)?.all(|path| name_pattern.is_match(path));
+    let generates_source = |row: &Framework| row.advice.contains_key(&Wish::Source);
+    let is_generated = verdict.frameworks().iter().any(generates_source);
+    if !(is_generated && (is_temporary || verdict.frameworks().len() == 1) || is_temporary && is_loose) {
+        return None;
+    }
+    let finding = Rule::SourceNotFound.finding("the line information refers to temporary source files that no longer exist").note(effect(subject));
+    // A report shows what a user is looking at, and a cache only what they might look at.
+    let finding = match binary.profile {
+        Some(_) => finding,
+        None => finding.case("temporary").level(Severity::Note),
     };
-    let finding = Rule::SourceNotFound
-        .finding("the line information refers to temporary source files that no longer exist")
-        .case("temporary")
-        .level(Severity::Note)
-        .note("the profiler will show an empty source pane");
-    Some(finding.help(help))
+    let folder = binary.path.parent().filter(|_| binary.has_saved_source);
+    Some(match folder {
+        Some(folder) => finding.help(format!(
+            "the cache has a copy of the source; profile with `ncu --import-source yes --source-folders {}`",
+            quoted(&folder.to_string_lossy())
+        )),
+        None => advice::in_its_terms(finding, verdict, Wish::Source, "save the source in a permanent file, and pass that file name to the compiler"),
+    })
+}
+
+fn effect(subject: &KernelSubject) -> &'static str {
+    match subject.verdict.has_found_file {
+        true => "the profiler will show the other source files, and no text for these",
+        false => "the profiler will show an empty source pane",
+    }
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
@@ -36,7 +45,7 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         return Some(finding);
     }
     let finding = Rule::SourceNotFound.finding("the line information refers to a source file that was not found")
-        .note("the profiler will show an empty source pane")
+        .note(effect(subject))
         .help("on Nsight Compute's Source page, click Resolve and select your copy of the file")
 .help("or profile again on the machine that has the source, with `ncu --import-source yes -o REPORT PROGRAM`");
     let finding = match subject.verdict.likely_mapping {

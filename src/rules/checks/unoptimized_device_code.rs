@@ -53,8 +53,13 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
             Rule::UnoptimizedDeviceCode
                 .finding("kernels were compiled for debugging (`-G`)")
                 .written("-G"),
-            subject.verdict.binary.producer.as_ref(),
+            subject.verdict,
             "compile with `-lineinfo` instead of `-G`",
+        ),
+        Slow::DebugCallee => advice::drop_debug(
+            Rule::UnoptimizedDeviceCode.finding("kernels call functions that were compiled for debugging (`-G`)").written("-G"),
+            subject.verdict,
+            "compile the files that define those functions with `-lineinfo` instead of `-G`",
         ),
         Slow::PtxasOption(option) => Rule::UnoptimizedDeviceCode
             .finding(format!("ptxas compiled kernels with `{option}`"))

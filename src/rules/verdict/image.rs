@@ -79,6 +79,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
                 false if stands_alone && function.rows > 0 => {
                     !function.embedded && !is_from_toolkit(function)
                 }
+                false if !has_kernels && function.debug && !function.embedded && !is_from_toolkit(function) => true,
                 false => !kernels_speak && self.loss(function).is_some(),
             })
     }
@@ -122,6 +123,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
         let Some(contents) = &self.image.contents else {
             return match lto_has_lines(self.image) {
                 true => (LineState::Whole, Vec::new()),
+                false if self.image.options.trim().is_empty() => (LineState::Unknown, Vec::new()),
                 false => (LineState::Lost(Loss::LtoInput), Vec::new()),
             };
         };
@@ -177,7 +179,14 @@ impl<'a, 'l> ImageView<'a, 'l> {
         called.find(|callee| !self.input_has_lines(callee) && !is_from_toolkit(callee))
     }
 
-    pub(crate) fn speed_of(&self, function: &Function) -> (Option<Slow>, Option<bool>) {
+    fn calls_debug_code(&self, function: &'a Function) -> bool {
+        let all = self.image.functions();
+        let callees = |caller: &'a Function| caller.callees.iter().map(|&at| &all[at]).collect();
+        let is_debug = |callee: &&Function| callee.debug && !is_from_toolkit(callee);
+        !function.callees.is_empty() && reachable(function, callees).iter().any(is_debug)
+    }
+
+    pub(crate) fn speed_of(&self, function: &'a Function) -> (Option<Slow>, Option<bool>) {
         let input = self.definitions(function).first();
         let compiled = input.filter(|input| input.module.image_of(CodeKind::Lto).is_none());
         let (slow, optimized) = compiled.map_or_else(
@@ -186,6 +195,7 @@ impl<'a, 'l> ImageView<'a, 'l> {
         );
         match slow {
             None if function.debug => (Some(PLAIN_DEBUG), Some(false)),
+            None if self.calls_debug_code(function) => (Some(Slow::DebugCallee), Some(false)),
             slow => (slow, optimized),
         }
     }

@@ -3,7 +3,7 @@
 use super::image::ImageView;
 use super::linking::{Linking, Role};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
-use crate::binaries::{Binary, Dependency, Function, Image, Launch, Module, SourceFile, is_named};
+use crate::binaries::{Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_named};
 use crate::gpu::{Capability, CodeKind, best_for, libraries};
 use crate::load::{Input, Settings};
 use indexmap::IndexSet;
@@ -46,6 +46,12 @@ fn judge_binary<'a>(
     let gpus: IndexSet<_> = match settings.gpus.as_slice() {
         _ if binary.profile.is_some() => launches().map(|launch| Some(launch.gpu)).collect(),
         [] => [None].into(),
+        // A cache's entry for another GPU is never loaded on this one, which is no fault.
+        named if matches!(binary.producer, Some(Producer::Python(row)) if row.per_gpu) => {
+            let serves = |gpu: &Capability| binary.images().any(|image| image.code.serves(*gpu));
+            let served = IndexSet::from_iter(named.iter().copied().filter(serves).map(Some));
+            if served.is_empty() { [None].into() } else { served }
+        }
         named => named.iter().copied().map(Some).collect(),
     };
     let mut judge = Judge {
@@ -119,6 +125,8 @@ impl<'a> Judge<'a, '_> {
                     optimized,
                     missing_files: Vec::new(),
                     changed_files: Vec::new(),
+                    has_found_file: false,
+                    records_sizes: true,
                     likely_mapping: None,
                     dependency: owner.filter(|_| settings.kernels.is_empty()),
                     unusable_link: role.unusable_link,
@@ -170,8 +178,10 @@ impl<'a> Verdict<'a> {
     fn compare_sources(&mut self, mut files: Vec<&'a SourceFile>, input: &'a Input) {
         let is_as_built = |file: &SourceFile| {
             let found = input.sources.get(&file.path)?;
-            Some(file.size.is_none_or(|size| size == found.size))
+            let has_all_lines = found.lines.is_none_or(|lines| file.last_line <= lines);
+            Some(file.size.map_or(has_all_lines, |size| size == found.size))
         };
+        self.records_sizes = files.iter().all(|file| file.size.is_some());
         if files.iter().all(|file| is_as_built(file) == Some(true)) {
             return;
         }
@@ -180,6 +190,7 @@ impl<'a> Verdict<'a> {
         if files.iter().any(is_own) {
             files.retain(is_own);
         }
+        let count = files.len();
         for file in files {
             match is_as_built(file) {
                 None => self.missing_files.push(file),
@@ -187,6 +198,7 @@ impl<'a> Verdict<'a> {
                 Some(true) => {}
             }
         }
+        self.has_found_file = self.missing_files.len() < count;
         let mut missing = self.missing_files.iter();
         self.likely_mapping = missing.find_map(|file| input.likely_mappings.get(&file.path));
     }

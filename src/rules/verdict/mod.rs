@@ -7,7 +7,8 @@ mod ownership;
 
 pub(crate) use judge::judge;
 
-use crate::binaries::{Binary, Dependency, Function, Image, Module, SourceFile};
+use crate::binaries::{Binary, Dependency, Function, Image, Module, Producer, SourceFile};
+use crate::toolchain::Framework;
 use crate::gpu::{Arch, Capability, Profiler, Version};
 use crate::load::Goal;
 use serde::Serialize;
@@ -31,6 +32,10 @@ pub(crate) struct Verdict<'a> {
     pub ptx: PtxView,
     pub missing_files: Vec<&'a SourceFile>,
     pub changed_files: Vec<&'a SourceFile>,
+    /// Whether any source file was found.
+    pub has_found_file: bool,
+    /// Whether the binary records the size of each file that was found.
+    pub records_sizes: bool,
     /// A `--source-map` value that would find a missing file.
     pub likely_mapping: Option<&'a crate::load::SourceMapping>,
     /// The owner of the code. `None` if the code is the user's own.
@@ -72,6 +77,8 @@ pub(crate) enum Loss {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Slow {
     Debug { with_line_flag: bool },
+    /// The function is optimized, but it calls one that was compiled with `-G`.
+    DebugCallee,
     PtxasOption(String),
 }
 
@@ -99,6 +106,14 @@ pub(crate) enum PtxView {
 }
 
 impl Verdict<'_> {
+    /// The framework that made this code, or those that may have.
+    pub(crate) fn frameworks(&self) -> &[Framework] {
+        match &self.binary.producer {
+            Some(Producer::Python(known)) => std::slice::from_ref(known),
+            _ => &self.module.frameworks,
+        }
+    }
+
     pub(crate) fn source(&self) -> SourceView {
         match self.lines {
             LineState::Lost(_) => SourceView::None,
@@ -107,7 +122,10 @@ impl Verdict<'_> {
             LineState::Whole if self.loads == Loads::Jit && self.profiler.tool.is_legacy() => {
                 SourceView::Unknown
             }
-            LineState::Whole if !self.missing_files.is_empty() => SourceView::NotFound,
+            LineState::Whole if !self.missing_files.is_empty() => match self.has_found_file {
+ true => SourceView::Partial,
+ false => SourceView::NotFound,
+},
             LineState::Whole if !self.changed_files.is_empty() => SourceView::Changed,
             LineState::Whole => SourceView::Shown,
         }

@@ -26,7 +26,7 @@ fn looks_shipped(module: &Module) -> bool {
     let images = || module.images.iter();
     let cubins = || images().filter(|image| image.code.kind == CodeKind::Cubin);
     images().all(|image| image.identifier.is_empty())
-        && (cubins().all(|cubin| cubin.compressed) || cubins().count() >= MANY)
+        && (module.is_embedded || cubins().all(|cubin| cubin.compressed) || cubins().count() >= MANY)
 }
 
 fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {
@@ -55,7 +55,7 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         let mut marked =
             candidates(binary).filter(|library| library.marker.is_some() && is_shipped(module));
         marked
-            .find(|library| kernels(module).any(|kernel| library.kernels.matches(kernel)))
+            .find(|library| kernels(module).any(|kernel| library.kernels.is_in(kernel)))
             .map(|library| library.name.as_str())
             .or_else(|| of_framework(module))
     };
@@ -90,6 +90,6 @@ pub(crate) fn kernel_owner(binary: &Binary, function: &Function) -> Option<&'sta
     let mut unmarked =
         candidates(binary).filter(|library| library.marker.is_none() && function.rows == 0);
     unmarked
-        .find(|library| library.kernels.matches(&function.mangled))
+        .find(|library| library.kernels.is_in(&function.mangled))
         .map(|library| library.name.as_str())
 }

@@ -15,6 +15,8 @@ pub(crate) const FLAGS_VARIABLES: [&str; 5] = [
 
 /// What a compiler reads besides its arguments.
 pub(crate) struct Surroundings<'a> {
+    /// The compiler's path, which can show its version.
+    pub program: &'a str,
     /// The values of `FLAGS_VARIABLES`.
     pub variables: [Option<Word>; FLAGS_VARIABLES.len()],
     /// Returns the words of an options file, or the reason that it cannot be read.

@@ -62,13 +62,22 @@ struct ClangReader {
     level: Option<Flag>,
     unoptimized_debug: Option<Flag>,
     front_end_lines: bool,
-    without_ptx: Vec<String>,
+    /// Each `--cuda-include-ptx` or its opposite, with its architecture or `all`.
+    ptx_choices: Vec<(bool, String)>,
+    has_new_driver: bool,
+    /// The architectures for which `-Xarch_` asks for lines.
+    with_own_lines: Vec<(Code, Flag)>,
     ptxas: Vec<Flag>,
     is_hip: bool,
 }
 
-pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
-    let mut reader = ClangReader::default();
+/// The offload driver that embeds no PTX by default is the default from this version on.
+const FIRST_WITH_NEW_DRIVER: u32 = 20;
+
+pub(crate) fn analyze(arguments: &mut ArgumentStream, program: &str) -> Option<Invocation> {
+    let version = regex::regex!(r"(?:clang(?:\+\+)?|llvm)-?(\d+)\b").captures(program);
+    let version = version.and_then(|found| found[1].parse::<u32>().ok());
+    let mut reader = ClangReader { has_new_driver: version >= Some(FIRST_WITH_NEW_DRIVER), ..ClangReader::default() };
     reader.invocation.compiler = Compiler::Clang;
     while let Some(word) = arguments.next() {
         let takes_value = word.starts_with("-Xarch_")
@@ -100,6 +109,9 @@ impl ClangReader {
                 .invocation
                 .stray(flag, StrayKind::PassedTo(Recipient::HostCompiler)),
             "-Xarch_host" => {}
+            option if asks_for_lines && let Some(code) = option.strip_prefix("-Xarch_").and_then(Code::parse) => {
+                self.with_own_lines.push((code, flag));
+            }
             option if option.starts_with("-Xarch_") => self.single(flag),
             _ if asks_for_lines => self
                 .invocation
@@ -128,7 +140,12 @@ impl ClangReader {
             "-fno-gpu-rdc" | "-fno-cuda-rdc" => run.relocatable = None,
             "--cuda-noopt-device-debug" => self.unoptimized_debug = Some(flag),
             "--no-cuda-noopt-device-debug" => self.unoptimized_debug = None,
-            "--no-cuda-include-ptx" => self.without_ptx.push(value.to_owned()),
+            "--cuda-include-ptx" | "--no-cuda-include-ptx" => self.ptx_choices.push((!name.starts_with("--no-"), value.to_owned())),
+            "--offload-new-driver" | "--no-offload-new-driver" => self.has_new_driver = !name.starts_with("--no-"),
+            "--no-cuda-gpu-arch" | "--no-offload-arch" => {
+                let is_removed = |code: &Code| value.split(',').any(|name| name == "all" || name == code.to_string());
+                run.targets.listed.retain(|code| !is_removed(code));
+            }
             "--cuda-gpu-arch" | "--offload-arch" => self.architectures(&word.part(value), flag),
             "-xcuda" | "-xhip" | "-xc++" | "-xc" => self.language = Some(word.slice(2..word.len())),
             _ if name.starts_with("-O") => self.level = Some(flag),
@@ -163,14 +180,24 @@ impl ClangReader {
         targets.flags.push(flag);
     }
 
-    fn finish(self) -> Option<Invocation> {
+    fn finish(mut self) -> Option<Invocation> {
+        let (listed, own_lines) = (&self.invocation.targets.listed, std::mem::take(&mut self.with_own_lines));
+        let has_own_lines = |code: &Code| own_lines.iter().any(|(own, _)| own == code);
+        if !listed.is_empty() && listed.iter().all(has_own_lines) {
+            own_lines.into_iter().for_each(|(_, flag)| self.single(flag));
+        } else {
+            self.invocation.lines_only_for = own_lines.iter().map(|(code, _)| code.arch).collect();
+        }
         let mut run = self.invocation;
         if run.sources.is_empty() || self.is_hip {
             return None;
         }
-        let is_excluded = |name: &str| self.without_ptx.iter().any(|excluded| excluded == name);
+        let has_ptx = |code: &&Code| {
+            let choice = self.ptx_choices.iter().rfind(|(_, name)| name == "all" || *name == code.to_string());
+            choice.map_or(!self.has_new_driver, |(is_included, _)| *is_included)
+        };
         let ptx: Vec<_> = (run.targets.listed.iter())
-            .filter(|code| !is_excluded("all") && !is_excluded(&code.to_string()))
+            .filter(has_ptx)
             .map(|code| Code::new(CodeKind::Ptx, code.arch))
             .collect();
         run.targets.listed.extend(ptx);

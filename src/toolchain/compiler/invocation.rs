@@ -17,6 +17,8 @@ pub(crate) struct Invocation {
     pub output: Option<Word>,
     pub output_directory: Option<Word>,
     pub lines: Lines,
+    /// The architectures that have lines even if the others do not.
+    pub lines_only_for: Vec<crate::gpu::Arch>,
     /// Each occurrence of `-lineinfo`, or of this compiler's equivalent.
     pub line_flags: Vec<Flag>,
     /// Flags that seem to request line information but do not generate it.

@@ -71,10 +71,11 @@ pub(crate) fn analyze(
     arguments: &[Word],
     surroundings: Surroundings,
 ) -> Option<Invocation> {
+    let program = surroundings.program;
     let mut arguments = ArgumentStream::new(compiler, arguments, surroundings);
     let mut invocation = match compiler {
         Compiler::Nvcc | Compiler::NvccWrapper => nvcc::analyze(compiler, &mut arguments),
-        Compiler::Clang => clang::analyze(&mut arguments)?,
+        Compiler::Clang => clang::analyze(&mut arguments, program)?,
         Compiler::Nvhpc => nvhpc::analyze(&mut arguments)?,
         Compiler::Ptxas => ptxas::analyze(&mut arguments),
         Compiler::Nvrtc | Compiler::Generator => run_time::analyze(compiler, &mut arguments)?,

@@ -314,9 +314,9 @@ fn stage_of(option: &str) -> Option<Stage> {
         | "list-gpu-arch"
         | "clean-targets"
         | "fdevice-syntax-only" => Stage::Nothing,
-        "ptx" | "optix-ir" | "ltoir" => Stage::Ptx,
-        "cubin" => Stage::Cubin,
-        "fatbin" => Stage::Fatbin,
+        "ptx" | "optix-ir" | "ltoir" | "tilebc" => Stage::Ptx,
+        "cubin" | "tilecubin" => Stage::Cubin,
+        "fatbin" | "tilefatbin" => Stage::Fatbin,
         "compile" | "device-c" | "device-w" | "cuda" => Stage::Object,
         "device-link" => Stage::DeviceLink,
         "lib" => Stage::Library,

@@ -102,7 +102,14 @@ impl Targets {
             };
             if let Some(from) = from {
                 let (virtual_arch, real) = (from.arch.capability, code.arch.capability);
-                if real < virtual_arch || (code.kind == CodeKind::Ptx && real != virtual_arch) {
+                let stays_in_family = real.canonical().major() == virtual_arch.canonical().major();
+                let fits = match from.arch.suffix {
+                    _ if code.kind == CodeKind::Ptx => code.arch == from.arch,
+                    Suffix::Specific => stays_in_family && code.arch.suffix == Suffix::Specific,
+                    Suffix::Family => stays_in_family,
+                    Suffix::None => true,
+                };
+                if real < virtual_arch || !fits {
                     return Err(format!("`{name}` cannot be generated from `{arch}`"));
                 }
                 code.arch.suffix = code.arch.suffix.max(from.arch.suffix);

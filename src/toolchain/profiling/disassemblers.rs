@@ -56,6 +56,8 @@ pub(crate) struct Nvdisasm {
     pub functions: Option<Argument>,
     /// Whether `-g` is known to be missing, and adding it would print a cubin's line information.
     pub omits_lines: bool,
+    /// An option that makes nvdisasm ignore the `-g` of this command.
+    pub cancels_lines: Option<Argument>,
 }
 
 #[derive(Debug, Clone)]
@@ -127,6 +129,7 @@ impl Nvdisasm {
             functions: parsed.find(FUNCTION),
             omits_lines: !parsed.hides_options
                 && parsed.find(LINES).or(parsed.find(WITHOUT_LINES)).is_none(),
+            cancels_lines: parsed.find(LINES).and(parsed.find(WITHOUT_LINES)),
             file: parsed.file,
         })
     }

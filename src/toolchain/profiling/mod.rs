@@ -82,11 +82,12 @@ impl ProfilingCommand {
     pub(crate) fn read(
         words: &[Word],
         image: &mut dyn FnMut(&Word) -> DisassemblerInput,
+        text_of: &dyn Fn(&str) -> Option<Word>,
     ) -> Option<Self> {
         let tool = match Program::named(words.first()?)? {
             Program::Nvdisasm => ToolCall::Nvdisasm(Nvdisasm::read(words, image)?),
             Program::Cuobjdump => ToolCall::Cuobjdump(Cuobjdump::read(words, image)?),
-            Program::Ncu => ToolCall::Ncu(Ncu::read(words)?),
+            Program::Ncu => ToolCall::Ncu(Ncu::read(words, text_of)?),
             _ => return None,
         };
         Some(Self {

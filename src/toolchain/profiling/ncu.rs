@@ -3,7 +3,7 @@
 use super::Argument;
 use crate::base::{UNKNOWN, Word};
 
-/// The options that take no value. All other options take one.
+/// The options that take no value, from `ncu --help` of 2026.1. All other options take one.
 const SWITCHES: &[&str] = &[
     "-f",
     "--force-overwrite",
@@ -19,7 +19,19 @@ const SWITCHES: &[&str] = &[
     "--disable-profiler-start-stop",
     "--forward-signals",
     "--null-stdin",
+    "--section-folder-restore",
+    "--disable-pm-warp-sampling",
+    "--print-metric-attribution",
+    "--print-rule-details",
+    "--lockstep-kernel-launch",
 ];
+
+/// ncu reads this file in its current folder, unless it is told otherwise.
+const CONFIGURATION: &str = "config.ncu-cfg";
+
+fn is_off(value: &str) -> bool {
+    matches!(value.to_ascii_lowercase().as_str(), "no" | "off" | "false" | "0")
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Ncu {
@@ -39,7 +51,7 @@ pub(crate) enum SourceImport {
 
 impl Ncu {
     /// Returns `None` unless the command profiles a program.
-    pub(super) fn read(words: &[Word]) -> Option<Self> {
+    pub(super) fn read(words: &[Word], read: &dyn Fn(&str) -> Option<Word>) -> Option<Self> {
         let mut ncu = Self {
             export: None,
             source_import: SourceImport::NotAsked,
@@ -50,21 +62,23 @@ impl Ncu {
             !SWITCHES.contains(&name)
                 && (name.starts_with("--") || name.len() == 2 || name == "-fo")
         };
-        let mut is_open = false;
+        let (mut is_open, mut configuration) = (false, Some(CONFIGURATION.to_owned()));
         while let Some(word) = words.get(at).filter(|word| word.starts_with(['-', '@'])) {
             if word.as_str() == "--" {
                 at += 1;
                 break;
             }
-            let option = Argument::read(words, at, takes_value);
+            // A later version may have more switches, and no value starts with two dashes.
+            let is_switch = words.get(at + 1).is_some_and(|next| next.starts_with("--"));
+            let option = Argument::read(words, at, |name| takes_value(name) && !is_switch);
             at = option.extent.end;
             match option.name.as_str() {
                 "-i" | "--import" => return None,
-                "--config-file-path" => is_open = true,
+                "--config-file-path" => configuration = option.value.as_deref().map(str::to_owned),
+                "--config-file" if option.value.as_deref().is_some_and(is_off) => configuration = None,
                 "--import-source" => {
-                    ncu.source_import = match option.value.as_deref()?.to_ascii_lowercase().as_str()
-                    {
-                        "no" | "off" | "false" | "0" => SourceImport::Off(option),
+                    ncu.source_import = match option.value.as_deref()? {
+                        value if is_off(value) => SourceImport::Off(option),
                         value if value.contains(UNKNOWN) => SourceImport::Unknown,
                         _ => SourceImport::On,
                     }
@@ -78,8 +92,15 @@ impl Ncu {
         }
         let program = words.get(at)?;
         is_open |= program.starts_with(UNKNOWN) && !program.contains('/') && at + 1 < words.len();
-        if is_open && matches!(ncu.source_import, SourceImport::NotAsked) {
-            ncu.source_import = SourceImport::Unknown;
+        if matches!(ncu.source_import, SourceImport::NotAsked) {
+            let text = configuration.as_deref().and_then(read);
+            is_open |= text.is_none() && configuration.is_some_and(|name| name != CONFIGURATION);
+            let setting = regex::regex!(r"(?m)^\s*--import-source\s*=\s*(\w+)");
+            if text.is_some_and(|text| setting.captures(&text).is_some_and(|found| !is_off(&found[1]))) {
+                ncu.source_import = SourceImport::On;
+            } else if is_open {
+                ncu.source_import = SourceImport::Unknown;
+            }
         }
         (at > 1 || program.contains('/')).then_some(ncu)
     }

@@ -1,0 +1,34 @@
+//! A regular expression from a table of data.
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+use std::sync::OnceLock;
+
+/// It is compiled when it is first used, because most runs need few. An empty one matches nothing.
+#[derive(Debug, Deserialize, Default)]
+#[serde(from = "String")]
+pub(crate) struct Pattern(String, OnceLock<Regex>);
+
+impl From<String> for Pattern {
+    fn from(text: String) -> Self {
+        Self(text, OnceLock::new())
+    }
+}
+
+impl Pattern {
+    fn compiled(&self) -> &Regex {
+        let compile = || RegexBuilder::new(&self.0).unicode(false).build();
+        self.1.get_or_init(|| compile().expect("the tests compile every pattern"))
+    }
+
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        !self.0.is_empty() && self.compiled().is_match(text.as_bytes())
+    }
+
+    /// `template` with the groups of the first match in place of `$1` and the like.
+    pub(crate) fn expanded(&self, text: &str, template: &str) -> Option<String> {
+        let (found, mut bytes) = (self.compiled().captures(text.as_bytes())?, Vec::new());
+        found.expand(template.as_bytes(), &mut bytes);
+        String::from_utf8(bytes).ok()
+    }
+}
