@@ -3,7 +3,7 @@
 
   benches/compare.py [ROW...]
 
-Needs nvcc, cuobjdump, nvdisasm, readelf, make, CMake, ninja and pip on PATH, and Linux. Inputs are made or downloaded once,
+Needs nvcc, cuobjdump, nvdisasm, readelf, unzip, make, CMake, ninja and pip on PATH, and Linux. Inputs are made or downloaded once,
 into target/bench. LINTER and DECOMPRESS name programs that are already built.
 """
 
@@ -61,6 +61,11 @@ def cusparse(path: Path) -> None:
     subprocess.run(["pip", "download", "-q", "--no-deps", "-d", WORK, "nvidia-cusparse-cu12==12.5.10.65"], check=True)
     with zipfile.ZipFile(next(WORK.glob("nvidia_cusparse*.whl"))) as wheel:
         path.write_bytes(wheel.read("nvidia/cusparse/lib/libcusparse.so.12"))
+
+
+def torch(path: Path) -> None:
+    subprocess.run(["pip", "download", "-q", "--no-deps", "-d", WORK, "torch==2.8.0"], check=True)
+    next(WORK.glob("torch-2.8.0-*.whl")).rename(path)
 
 
 def kernels(count: int) -> Callable[[Path], None]:
@@ -182,6 +187,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "library": lambda: Row("libcusparse / cuobjdump, readelf", check(library()), extracted(library(), "readelf -SW *.cubin"), "<= 1/12", empty),
         "floor": lambda: Row("libcusparse / only decompressing", check(library()), [built("DECOMPRESS", "--bench", "decompress"), library()], "<= 1.25", runs=61),
         "gpu": lambda: Row("libcusparse --gpu / without", check(library(), "--gpu", "sm_90"), check(library()), "<= 1/3"),
+        "torch": lambda: Row("torch wheel / unzip", check(cached("torch.whl", torch)), ["unzip", "-qd", "out", "torch.whl"], "<= 1/2, 300 MB", empty, 3),
         "lines": lambda: Row("2,000 kernels / nvdisasm -g", check(cached("kernels.so", kernels(2000))), extracted("kernels.so", "for c in *.cubin; do nvdisasm -g $c; done"), "<= 1/50", empty, 1),
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),

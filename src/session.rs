@@ -138,7 +138,14 @@ pub(crate) fn fix(session: &Session, most: Safety) -> Result<Fixed<'_>> {
 }
 
 fn apply(session: &Session, loader: &Loader, most: Safety) -> Result<(Patch, Vec<Applied>, Facts)> {
-    if session.inputs.iter().any(|input| input.as_os_str() == "-" || session.base.join(input).metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())) {
+    if session.inputs.iter().any(|input| {
+        input.as_os_str() == "-"
+            || session
+                .base
+                .join(input)
+                .metadata()
+                .is_ok_and(|file| !file.is_file() && !file.is_dir())
+    }) {
         return Err(Error::usage(
             "standard input or a pipe cannot be fixed; name the file",
         ));

@@ -18,7 +18,8 @@ impl From<String> for Pattern {
 impl Pattern {
     fn compiled(&self) -> &Regex {
         let compile = || RegexBuilder::new(&self.0).unicode(false).build();
-        self.1.get_or_init(|| compile().expect("the tests compile every pattern"))
+        self.1
+            .get_or_init(|| compile().expect("the tests compile every pattern"))
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {

@@ -9,7 +9,10 @@ pub(crate) fn is_ar(head: &[u8]) -> bool {
 }
 
 /// A member of a thin archive has no contents. The archive stores only the path of its file.
-pub(crate) fn visit<'a>(bytes: &'a [u8], mut each: impl FnMut(&str, Option<&'a [u8]>)) -> Result<()> {
+pub(crate) fn visit<'a>(
+    bytes: &'a [u8],
+    mut each: impl FnMut(&str, Option<&'a [u8]>),
+) -> Result<()> {
     let archive = ArchiveFile::parse(bytes)?;
     for member in archive.members() {
         let member = member?;

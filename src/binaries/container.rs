@@ -92,7 +92,11 @@ fn members<'a>(
         let member = Some(outer.map_or(name.to_owned(), |outer| format!("{outer}/{name}")));
         match contents {
             Some(bytes) => parts(bytes, member, depth + 1, found),
-            None => found.push(Holder { member, bytes: &[], code: Ok(DeviceCode::Elsewhere) }),
+            None => found.push(Holder {
+                member,
+                bytes: &[],
+                code: Ok(DeviceCode::Elsewhere),
+            }),
         }
     })
 }
@@ -116,14 +120,24 @@ fn sections(bytes: &[u8]) -> Result<Vec<(Section, &[u8])>> {
     for section in file.sections() {
         // PE files truncate section names to 8 bytes.
         match section.name_bytes()? {
-            b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => found.push((Section::Fatbins, section.data()?)),
-            b"__nv_relfatbin" | b"__nv_rel" => found.push((Section::RelocatableFatbins, section.data()?)),
+            b".nv_fatbin" | b".nv_fatb" | b"__nv_fatbin" => {
+                found.push((Section::Fatbins, section.data()?))
+            }
+            b"__nv_relfatbin" | b"__nv_rel" => {
+                found.push((Section::RelocatableFatbins, section.data()?))
+            }
             b".llvm.offloading" if section.size() > 0 => {
                 return Err(Error::unsupported(
                     "contains clang offload code that is not linked yet; check the linked program instead",
                 ));
             }
-            _ if matches!(section.kind(), Data | ReadOnlyData | ReadOnlyDataWithRel | ReadOnlyString) => found.push((Section::Data, section.data()?)),
+            _ if matches!(
+                section.kind(),
+                Data | ReadOnlyData | ReadOnlyDataWithRel | ReadOnlyString
+            ) =>
+            {
+                found.push((Section::Data, section.data()?))
+            }
             _ => {}
         }
     }

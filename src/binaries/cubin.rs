@@ -46,7 +46,9 @@ impl<'a> Cubin<'a> {
             return Err(damaged("an embedded cubin has no CUDA ELF header"));
         }
         if bytes[4] == 1 {
-            return Err(crate::base::Error::unsupported("this is a 32-bit cubin, which is not read and which today's profilers do not support; compile with `-m64`"));
+            return Err(crate::base::Error::unsupported(
+                "this is a 32-bit cubin, which is not read and which today's profilers do not support; compile with `-m64`",
+            ));
         }
         let header = Header::parse(bytes)?;
         header.program_headers(LE, bytes)?;
@@ -261,7 +263,10 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
 /// The note has a version and then the PTX's target.
 pub(crate) fn is_from_older_ptx(bytes: &[u8]) -> Result<Option<bool>> {
     const TARGET: usize = 12 + "NVIDIA Corp\0".len() + 2;
-    let (note, own) = (Cubin::parse(bytes)?.section(".note.nv.cuinfo")?, arch(bytes)?);
+    let (note, own) = (
+        Cubin::parse(bytes)?.section(".note.nv.cuinfo")?,
+        arch(bytes)?,
+    );
     let target = bytes_at(note, TARGET).map(u16::from_le_bytes);
     Ok(target.map(|target| u32::from(target) < own.capability.0))
 }

@@ -44,7 +44,12 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     read_parts(path, parts, gpus, &Budget::for_file(bytes))
 }
 
-pub(super) fn read_parts(path: &Path, parts: Vec<Holder>, gpus: &[Capability], budget: &Budget) -> Reading {
+pub(super) fn read_parts(
+    path: &Path,
+    parts: Vec<Holder>,
+    gpus: &[Capability],
+    budget: &Budget,
+) -> Reading {
     let (mut reading, mut jobs) = (Reading::default(), Vec::new());
     for part in parts {
         if let Ok(DeviceCode::Elsewhere) = part.code {
@@ -61,10 +66,14 @@ pub(super) fn read_parts(path: &Path, parts: Vec<Holder>, gpus: &[Capability], b
         };
         let mut modules = Vec::new();
         for (section, entries) in containers {
-            let is_unrecorded = |(image, _): &(Image, _)| image.code.kind == CodeKind::Lto && image.options.trim().is_empty();
+            let is_unrecorded = |(image, _): &(Image, _)| {
+                image.code.kind == CodeKind::Lto && image.options.trim().is_empty()
+            };
             if !entries.is_empty() && entries.iter().all(is_unrecorded) {
                 let message = "contains LTO IR with no recorded options, which does not show whether it has line information; check the command that compiled it";
-                reading.faults.push((part.member.clone(), Error::unknown(message)));
+                reading
+                    .faults
+                    .push((part.member.clone(), Error::unknown(message)));
             }
             for index in wanted(&entries, gpus) {
                 let (image, payload) = &entries[index];
@@ -75,7 +84,8 @@ pub(super) fn read_parts(path: &Path, parts: Vec<Holder>, gpus: &[Capability], b
                 });
             }
             modules.push(Module {
-                relocatable: section == Section::RelocatableFatbins || section == Section::Data && entries.iter().any(is_relocatable),
+                relocatable: section == Section::RelocatableFatbins
+                    || section == Section::Data && entries.iter().any(is_relocatable),
                 is_embedded: section == Section::Data,
                 frameworks: Vec::new(),
                 images: entries.into_iter().map(|(image, _)| image).collect(),
@@ -164,10 +174,18 @@ fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(Section,
         DeviceCode::Cubin => vec![(Section::Fatbins, Piece::Cubin(bytes))],
         DeviceCode::Ptx => vec![(Section::Fatbins, Piece::Ptx(bytes))],
         DeviceCode::Elsewhere => Vec::new(),
-        DeviceCode::Found(pieces) => pieces.into_iter().map(|piece| (Section::Data, piece)).collect(),
+        DeviceCode::Found(pieces) => pieces
+            .into_iter()
+            .map(|piece| (Section::Data, piece))
+            .collect(),
         DeviceCode::Sections(sections) => {
             let pieces = |(section, bytes)| match section {
-                Section::Data => Vec::from_iter(embedded::find(bytes, true).0.into_iter().map(|piece| (section, piece))),
+                Section::Data => Vec::from_iter(
+                    embedded::find(bytes, true)
+                        .0
+                        .into_iter()
+                        .map(|piece| (section, piece)),
+                ),
                 _ => vec![(section, Piece::Fatbin(bytes))],
             };
             sections.into_iter().flat_map(pieces).collect()
@@ -221,19 +239,33 @@ enum Images<'a> {
 
 /// Opens a binary again to get the bytes of its images. An archive can contain several members with
 /// the same name, and `namesakes` is the number of such members to skip.
-pub(crate) fn reopen<T>(bytes: &[u8], binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened) -> T) -> Result<T> {
+pub(crate) fn reopen<T>(
+    bytes: &[u8],
+    binary: &Binary,
+    namesakes: usize,
+    read: impl FnOnce(&mut Reopened) -> T,
+) -> Result<T> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
-        return Ok(read(&mut Reopened(Images::Report(super::report::read(bytes)?.into()))));
+        return Ok(read(&mut Reopened(Images::Report(
+            super::report::read(bytes)?.into(),
+        ))));
     }
     let (mut parts, unwrapped) = (Vec::new(), cupy::code(bytes));
     match &binary.packaged {
         Some(packaged) if packaged.is_streamed => {
             let code = Ok(DeviceCode::Sections(vec![(Section::Data, bytes)]));
-            parts.push(Holder { member: None, bytes, code });
+            parts.push(Holder {
+                member: None,
+                bytes,
+                code,
+            });
         }
         _ => container::parts(unwrapped.as_deref().unwrap_or(bytes), None, 0, &mut parts),
     }
-    let member = binary.packaged.as_ref().map_or(&binary.member, |packaged| &packaged.object);
+    let member = binary
+        .packaged
+        .as_ref()
+        .map_or(&binary.member, |packaged| &packaged.object);
     let modules = parts
         .into_iter()
         .filter(|part| part.member == *member)
@@ -241,7 +273,10 @@ pub(crate) fn reopen<T>(bytes: &[u8], binary: &Binary, namesakes: usize, read: i
         .filter(|modules| !modules.is_empty())
         .nth(namesakes)
         .ok_or_else(super::changed)?;
-    Ok(read(&mut Reopened(Images::Modules(modules, Scratch::default()))))
+    Ok(read(&mut Reopened(Images::Modules(
+        modules,
+        Scratch::default(),
+    ))))
 }
 
 impl Reopened<'_> {

@@ -22,13 +22,26 @@ pub(crate) enum Piece<'a> {
 pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
     let finders = [FATBIN, ELF, PTX].map(memmem::Finder::new);
     let (mut pieces, mut from) = (Vec::new(), 0);
-    let end = if is_last { bytes.len() } else { bytes.len().saturating_sub(HEADER_BYTES) };
+    let end = if is_last {
+        bytes.len()
+    } else {
+        bytes.len().saturating_sub(HEADER_BYTES)
+    };
     let mut next = finders.each_ref().map(|finder| finder.find(bytes));
     loop {
-        for (at, finder) in next.iter_mut().zip(&finders).filter(|(at, _)| at.is_some_and(|at| at < from)) {
+        for (at, finder) in next
+            .iter_mut()
+            .zip(&finders)
+            .filter(|(at, _)| at.is_some_and(|at| at < from))
+        {
             *at = finder.find(&bytes[from..]).map(|offset| from + offset);
         }
-        let Some(start) = next.into_iter().flatten().min().filter(|&start| start < end) else {
+        let Some(start) = next
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|&start| start < end)
+        else {
             return (pieces, from.max(end));
         };
         let rest = &bytes[start..];
@@ -52,7 +65,9 @@ fn size_of(bytes: &[u8]) -> Option<usize> {
     let size = match bytes[0] {
         b'.' => return ptx_size(bytes),
         0x7f => elf_size(bytes).filter(|_| cubin::is_cubin(bytes)),
-        _ => u64_at(bytes, 8)?.checked_add(16).filter(|_| fatbin::starts_with_entry(bytes)),
+        _ => u64_at(bytes, 8)?
+            .checked_add(16)
+            .filter(|_| fatbin::starts_with_entry(bytes)),
     };
     size?.try_into().ok()
 }
@@ -60,8 +75,11 @@ fn size_of(bytes: &[u8]) -> Option<usize> {
 /// The section table and the program headers come last.
 pub(super) fn elf_size(bytes: &[u8]) -> Option<u64> {
     let number = |at| bytes_at(bytes, at).map(|pair| u64::from(u16::from_le_bytes(pair)));
-    let end = |offset, size, count| u64_at(bytes, offset)?.checked_add(number(size)? * number(count)?);
-    bytes.starts_with(ELF).then_some(end(32, 54, 56)?.max(end(40, 58, 60)?))
+    let end =
+        |offset, size, count| u64_at(bytes, offset)?.checked_add(number(size)? * number(count)?);
+    bytes
+        .starts_with(ELF)
+        .then_some(end(32, 54, 56)?.max(end(40, 58, 60)?))
 }
 
 /// Other strings can follow the text with nothing between, so it ends at the first line outside a
@@ -75,7 +93,11 @@ fn ptx_size(bytes: &[u8]) -> Option<usize> {
         let text = found.as_bytes().trim_ascii();
         let code = &text[..memmem::find(text, b"//").unwrap_or(text.len())];
         let is_unfinished = size + found.len() == bytes.len();
-        let is_ptx = matches!(code.first(), None | Some(b'.' | b'(' | b')' | b'{' | b';' | b'/' | b'*')) || code.ends_with(b"(") || code.ends_with(b";");
+        let is_ptx = matches!(
+            code.first(),
+            None | Some(b'.' | b'(' | b')' | b'{' | b';' | b'/' | b'*')
+        ) || code.ends_with(b"(")
+            || code.ends_with(b";");
         if size > 0 && code.starts_with(PTX) || depth == 0 && !is_ptx && !is_unfinished {
             break;
         }

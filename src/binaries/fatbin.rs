@@ -54,14 +54,18 @@ pub(crate) fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
                 .ok_or_else(|| damaged("a fatbin entry does not fit in its container"))?;
             match bytes_at(header, 0).map(u16::from_le_bytes) {
                 // The cubin beside it has the same kernels.
-                Some(TILE_IR) => lacks_tile_lines |= memchr::memmem::find(header, b"-lineinfo").is_none(),
+                Some(TILE_IR) => {
+                    lacks_tile_lines |= memchr::memmem::find(header, b"-lineinfo").is_none()
+                }
                 Some(CONCATENATED) => entries.extend(concatenated(header, payload)?),
                 _ => entries.push(entry(header, payload)?),
             }
             rest = next;
         }
         if entries.is_empty() && lacks_tile_lines {
-            return Err(Error::unsupported("contains Tile IR with no cubin, and its options do not show line information; compile with `-lineinfo`, or check the command"));
+            return Err(Error::unsupported(
+                "contains Tile IR with no cubin, and its options do not show line information; compile with `-lineinfo`, or check the command",
+            ));
         }
         containers.push(entries);
         bytes = after;
@@ -81,10 +85,16 @@ fn concatenated<'a>(header: &[u8], payload: &'a [u8]) -> Result<Entries<'a>> {
     const MOST_IMAGES: u32 = 256;
     let broken = || damaged("a fatbin entry has a wrong list of images");
     let (_, whole) = entry(&[&[2, 0], &header[2..]].concat(), payload)?;
-    let count = u32_at(header, OWN_BYTES).filter(|count| *count <= MOST_IMAGES).ok_or_else(broken)?;
+    let count = u32_at(header, OWN_BYTES)
+        .filter(|count| *count <= MOST_IMAGES)
+        .ok_or_else(broken)?;
     let mut rest = header.get(OWN_BYTES + 8..).unwrap_or_default();
     let mut next = |_| {
-        let field = |at| u32_at(rest, at).map(|value| value as usize).ok_or_else(broken);
+        let field = |at| {
+            u32_at(rest, at)
+                .map(|value| value as usize)
+                .ok_or_else(broken)
+        };
         let end_of = |at| Ok::<_, Error>(field(at)? + field(at + 4)? + 1);
         let mut length = OWN_BYTES.max(if field(36)? > 0 { end_of(32)? } else { 0 });
         if field(20)? > 0 {
@@ -93,8 +103,18 @@ fn concatenated<'a>(header: &[u8], payload: &'a [u8]) -> Result<Entries<'a>> {
         let (start, size) = (field(4)?, field(8)?);
         let (image, _) = entry(rest, &[])?;
         rest = rest.get(length.next_multiple_of(8)..).unwrap_or_default();
-        let image = Image { compressed: true, stored_bytes: payload.len() / count as usize, ..image };
-        Ok((image, Payload { part: Some((start, start + size)), ..whole }))
+        let image = Image {
+            compressed: true,
+            stored_bytes: payload.len() / count as usize,
+            ..image
+        };
+        Ok((
+            image,
+            Payload {
+                part: Some((start, start + size)),
+                ..whole
+            },
+        ))
     };
     (0..count).map(&mut next).collect()
 }
@@ -153,7 +173,15 @@ fn entry<'a>(header: &[u8], payload: &'a [u8]) -> Result<(Image, Payload<'a>)> {
         .get(..field(16))
         .ok_or_else(|| damaged("the compressed data is larger than its fatbin entry"))?;
     let size = u64_at(header, 56).unwrap_or(0);
-    Ok((image, Payload { bytes, flags, size, part: None }))
+    Ok((
+        image,
+        Payload {
+            bytes,
+            flags,
+            size,
+            part: None,
+        },
+    ))
 }
 
 /// A decompression buffer and context that one thread reuses.
@@ -179,7 +207,9 @@ impl<'a> Payload<'a> {
     {
         let bytes = self.decompressed(scratch)?;
         let (start, end) = self.part.unwrap_or((0, bytes.len()));
-        bytes.get(start..end).ok_or_else(|| damaged("an image lies outside its fatbin entry"))
+        bytes
+            .get(start..end)
+            .ok_or_else(|| damaged("an image lies outside its fatbin entry"))
     }
 
     fn decompressed<'s>(&self, scratch: &'s mut Scratch) -> Result<&'s [u8]>

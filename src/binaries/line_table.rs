@@ -127,7 +127,10 @@ impl Table {
                 last_lines[file] = row.line.max(last_lines[file]);
             }
         })?;
-        files.iter_mut().zip(last_lines).for_each(|(file, line)| file.last_line = line);
+        files
+            .iter_mut()
+            .zip(last_lines)
+            .for_each(|(file, line)| file.last_line = line);
         Ok((files, coverage))
     }
 }

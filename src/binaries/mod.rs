@@ -23,14 +23,14 @@ mod streaming;
 
 pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
 pub(crate) use container::{is_binary, is_pickle, may_hold_device_code};
-pub(crate) use cupy::is_cupy_entry;
-pub(crate) use streaming::read_stream;
 pub(crate) use cubin::is_cubin;
+pub(crate) use cupy::is_cupy_entry;
 pub(crate) use decode::{Reading, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
 pub(crate) use names::{demangle, is_named, near_names, plain_name, short_names};
 pub(crate) use producer::*;
 pub(crate) use profile::{Launch, Profile};
+pub(crate) use streaming::read_stream;
 
 pub(crate) use report::{is_compressed, is_report};
 

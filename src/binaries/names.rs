@@ -52,7 +52,9 @@ pub(crate) fn plain_name(symbol: &str) -> String {
 /// Numba adds tags that encode its options, and escapes Python's `<locals>`.
 fn qualified(symbol: &str) -> String {
     let name = demangled(symbol, DemangleOptions::new().no_params().no_return_type());
-    regex!(r"\[abi:[^\]]*\]|_3clocals_3e::").replace_all(&name, "").into_owned()
+    regex!(r"\[abi:[^\]]*\]|_3clocals_3e::")
+        .replace_all(&name, "")
+        .into_owned()
 }
 
 fn without_templates(name: &str) -> String {
@@ -68,10 +70,22 @@ fn without_templates(name: &str) -> String {
 /// Names of about `most` characters for symbols that are shown together. Each keeps its own last
 /// part, and the part that tells it from the others.
 pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
-    let forms = Vec::from_iter(symbols.iter().map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)]));
+    let forms = Vec::from_iter(
+        symbols
+            .iter()
+            .map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)]),
+    );
     let short = |(at, own): (usize, &[String; 3])| {
-        let others = || forms.iter().enumerate().filter(move |(other, _)| *other != at).map(|(_, other)| other);
-        let form = (0..3).find(|&form| others().all(|other| other[form] != own[form])).unwrap_or(0);
+        let others = || {
+            forms
+                .iter()
+                .enumerate()
+                .filter(move |(other, _)| *other != at)
+                .map(|(_, other)| other)
+        };
+        let form = (0..3)
+            .find(|&form| others().all(|other| other[form] != own[form]))
+            .unwrap_or(0);
         let name = Vec::from_iter(own[form].chars());
         if name.len() <= most {
             return own[form].clone();
@@ -81,25 +95,46 @@ pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
         if is_unique && last.chars().count() <= most {
             return format!("…{last}");
         }
-        let shared = |other: &[String; 3]| name.iter().zip(other[form].chars()).take_while(|(a, b)| *a == b).count();
+        let shared = |other: &[String; 3]| {
+            name.iter()
+                .zip(other[form].chars())
+                .take_while(|(a, b)| *a == b)
+                .count()
+        };
         let from = others().map(shared).max().unwrap_or(0).saturating_sub(4);
         if from < most / 2 {
             return String::from_iter(name[..most].iter().chain(&['…']));
         }
         let part = String::from_iter(name[from..].iter().take(most / 2));
-        let end = if from + most / 2 < name.len() { "…" } else { "" };
-        format!("{}…{part}{end}", String::from_iter(last.chars().take(most / 2)))
+        let end = if from + most / 2 < name.len() {
+            "…"
+        } else {
+            ""
+        };
+        format!(
+            "{}…{part}{end}",
+            String::from_iter(last.chars().take(most / 2))
+        )
     };
     forms.iter().enumerate().map(short).collect()
 }
 
 /// Removes what differs between the demanglers of GNU, LLVM and NVIDIA, and Python's spelling.
 fn normalized(name: &str) -> String {
-    let name = regex!(r"<unnamed>|\(anonymous namespace\)|\bunnamed>|_GLOBAL__N_\w+").replace_all(name, "@");
+    let name = regex!(r"<unnamed>|\(anonymous namespace\)|\bunnamed>|_GLOBAL__N_\w+")
+        .replace_all(name, "@");
     let name = regex!(r"^void |\[abi:[^\]]*\]|_3clocals_3e::|<locals>\.|\b(const|volatile|__restrict__|restrict)\b").replace_all(&name, "");
-    let name = regex!(r"\((?:[\w: @]|<[^<>()]*>)+\)(-?\d)|\b(\d+)[uUlL]+\b|\(instance (\d+)\)|#(\d+)").replace_all(&name, "$1$2$3$4");
-    let name = regex!(r"\b(true|false)\b").replace_all(&name, |found: &regex::Captures| if &found[0] == "true" { "1" } else { "0" });
-    name.replace([' ', '[', ']', '{', '}'], "").replace('.', "::").replace("(void)", "()")
+    let name =
+        regex!(r"\((?:[\w: @]|<[^<>()]*>)+\)(-?\d)|\b(\d+)[uUlL]+\b|\(instance (\d+)\)|#(\d+)")
+            .replace_all(&name, "$1$2$3$4");
+    let name =
+        regex!(r"\b(true|false)\b").replace_all(
+            &name,
+            |found: &regex::Captures| if &found[0] == "true" { "1" } else { "0" },
+        );
+    name.replace([' ', '[', ']', '{', '}'], "")
+        .replace('.', "::")
+        .replace("(void)", "()")
 }
 
 /// Whether `query` is the symbol's name as some tool prints it. The query may omit namespaces,
@@ -112,26 +147,49 @@ pub(crate) fn is_named(symbol: &str, query: &str) -> bool {
         // NVIDIA's tools write `T1` for a parameter whose type is a template argument.
         let without_parameters = regex!(r">\(.*\bT\d+\b.*\)$").replace(&query, ">");
         let warp_kernel = regex!(r"_[0-9a-f]{8}_cuda_kernel_(forward|backward)$");
-        let names = [demangle(symbol), qualified(symbol), plain_name(symbol), warp_kernel.replace(symbol, "").into_owned()];
-        let ends_at_scope = |name: String| name.strip_suffix(&*without_parameters).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"));
+        let names = [
+            demangle(symbol),
+            qualified(symbol),
+            plain_name(symbol),
+            warp_kernel.replace(symbol, "").into_owned(),
+        ];
+        let ends_at_scope = |name: String| {
+            name.strip_suffix(&*without_parameters)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+        };
         names.iter().map(|name| normalized(name)).any(ends_at_scope)
     };
-    symbol == query || unwrapped(symbol) == query || (symbol.contains(stem_of(query)) && demangles_to_it())
+    symbol == query
+        || unwrapped(symbol) == query
+        || (symbol.contains(stem_of(query)) && demangles_to_it())
 }
 
 /// Returns `; did you mean ...?` with the names that are nearest to `query`, or else an empty string.
 pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s str>) -> String {
     const MOST_DEMANGLED: usize = 20_000;
     let (stem, whole) = (stem_of(query), normalized(query));
-    let (with_stem, others): (Vec<_>, Vec<_>) = symbols.into_iter().partition(|symbol| symbol.contains(stem));
+    let (with_stem, others): (Vec<_>, Vec<_>) = symbols
+        .into_iter()
+        .partition(|symbol| symbol.contains(stem));
     let score = |symbol: &'s str| {
         let (name, full) = (plain_name(symbol), qualified(symbol));
         let own = name.rsplit("::").next().unwrap_or_default();
-        let nearness = if own.contains(stem) { 0.9f64 } else { 0.0 }.max(strsim::jaro_winkler(stem, own));
-        let shared = normalized(&full).bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
+        let nearness =
+            if own.contains(stem) { 0.9f64 } else { 0.0 }.max(strsim::jaro_winkler(stem, own));
+        let shared = normalized(&full)
+            .bytes()
+            .zip(whole.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
         (nearness > 0.8).then_some(((nearness * 100.0) as usize, shared, symbol))
     };
-    let mut near = Vec::from_iter(with_stem.into_iter().chain(others).take(MOST_DEMANGLED).filter_map(score));
+    let mut near = Vec::from_iter(
+        with_stem
+            .into_iter()
+            .chain(others)
+            .take(MOST_DEMANGLED)
+            .filter_map(score),
+    );
     near.sort_by_key(|&(nearness, shared, _)| std::cmp::Reverse((nearness, shared)));
     let near = Vec::from_iter(near.iter().take(3).map(|(.., symbol)| *symbol));
     let names = match near.as_slice() {
@@ -144,8 +202,13 @@ pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s 
 
 /// The unqualified name in a printed one.
 fn stem_of(name: &str) -> &str {
-    let scope = regex!(r"^(?:.*?(?:<unnamed>|\(anonymous namespace\)|unnamed>)::|[\w.]*<locals>\.)?(?:[\w ]*(?:::|\.| ))*(\w*)");
-    scope.captures(name).and_then(|found| found.get(1)).map_or(name, |stem| stem.as_str())
+    let scope = regex!(
+        r"^(?:.*?(?:<unnamed>|\(anonymous namespace\)|unnamed>)::|[\w.]*<locals>\.)?(?:[\w ]*(?:::|\.| ))*(\w*)"
+    );
+    scope
+        .captures(name)
+        .and_then(|found| found.get(1))
+        .map_or(name, |stem| stem.as_str())
 }
 
 #[cfg(test)]
@@ -172,15 +235,27 @@ mod tests {
         for (symbol, name) in [
             ("_Z4fillILj8EEvPf", "void fill<8u>(float*)"),
             ("_Z4fillILj8EEvPf", "void fill<(unsigned int)8>(float *)"),
-            ("_ZN12_GLOBAL__N_14scanIfLb1EEEvPKT_", "void <unnamed>::scan<float, (bool)1>(const T1 *)"),
-            ("_ZN12_GLOBAL__N_14scanIfLb1EEEvPKT_", "void unnamed>::scan<float, 1>(const T1 *)"),
-            ("_ZN8__main__4main12_3clocals_3e5probeB2v1Ei", "__main__.main.<locals>.probe"),
+            (
+                "_ZN12_GLOBAL__N_14scanIfLb1EEEvPKT_",
+                "void <unnamed>::scan<float, (bool)1>(const T1 *)",
+            ),
+            (
+                "_ZN12_GLOBAL__N_14scanIfLb1EEEvPKT_",
+                "void unnamed>::scan<float, 1>(const T1 *)",
+            ),
+            (
+                "_ZN8__main__4main12_3clocals_3e5probeB2v1Ei",
+                "__main__.main.<locals>.probe",
+            ),
             ("step_0a1b2c3d_cuda_kernel_forward", "step"),
         ] {
             assert!(is_named(symbol, name), "{name}");
         }
         assert!(!is_named("_Z4fillILj8EEvPf", "fill<9>"));
-        assert_eq!(short_names(&["_Z4fillILi1EEvPf", "_Z4fillILi2EEvPf", "_Z4scanPf"], 40), ["fill<1>", "fill<2>", "scan"]);
+        assert_eq!(
+            short_names(&["_Z4fillILi1EEvPf", "_Z4fillILi2EEvPf", "_Z4scanPf"], 40),
+            ["fill<1>", "fill<2>", "scan"]
+        );
         assert!(!is_named("_ZN2ns4fillIfLi4EEEvPT_", "ill"));
         assert_eq!(plain_name("_ZN2ns4fillIfLi4EEEvPT_"), "ns::fill");
     }

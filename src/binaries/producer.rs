@@ -38,11 +38,21 @@ pub(crate) struct ScriptRun {
 /// The framework that a module's kernels, source files or ptxas options show.
 pub(crate) fn framework_of(module: &Module) -> Option<Framework> {
     let kernel = module.functions().find(|function| function.kernel)?;
-    let contents = module.images.iter().find_map(|image| image.contents.as_ref())?;
+    let contents = module
+        .images
+        .iter()
+        .find_map(|image| image.contents.as_ref())?;
     let shows = |row: &Framework| {
         row.kernels.is_in(&kernel.mangled)
-            || contents.files.iter().take(4).any(|file| row.sources.is_in(&file.path))
-            || contents.ptxas_options.as_ref().is_some_and(|options| row.options.is_in(options))
+            || contents
+                .files
+                .iter()
+                .take(4)
+                .any(|file| row.sources.is_in(&file.path))
+            || contents
+                .ptxas_options
+                .as_ref()
+                .is_some_and(|options| row.options.is_in(options))
     };
     frameworks().iter().find(shows)
 }

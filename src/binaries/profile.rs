@@ -52,7 +52,8 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
     for cubin in report.cubins.values() {
         let (arch, contents) = (cubin::arch(cubin)?, cubin::contents(cubin, &budget)?);
         // NVRTC, nvJitLink and the driver write this text where ptxas writes its build version.
-        let by_library = memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some();
+        let by_library =
+            memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some();
         let is_jit = by_library && cubin::is_from_older_ptx(cubin)?.unwrap_or(!report.ran_python);
         let assembler = match contents.ptxas_options.as_deref() {
             _ if is_jit => None,
@@ -64,7 +65,9 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         let is_open = |assembler: &Assembler| report.ran_python || *assembler == Assembler::Library;
         module.frameworks = match super::framework_of(&module).filter(|_| report.ran_python) {
             Some(known) => vec![known],
-            None => assembler.filter(is_open).map_or(Vec::new(), |assembler| assembler.frameworks(report.ran_python)),
+            None => assembler.filter(is_open).map_or(Vec::new(), |assembler| {
+                assembler.frameworks(report.ran_python)
+            }),
         };
         modules.push(module);
         by_driver.push(is_jit);

@@ -4,7 +4,9 @@
 //! the fields that are needed.
 
 use super::damaged;
-use crate::base::{Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded, file_name};
+use crate::base::{
+    Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded, file_name,
+};
 use crate::gpu::Capability;
 use indexmap::IndexMap;
 use prost::Message;

@@ -11,7 +11,12 @@ use std::io::Read;
 use std::path::Path;
 
 /// `piece` has the bytes that were already taken from `rest`.
-pub(crate) fn read_stream(path: &Path, mut piece: Vec<u8>, rest: &mut dyn Read, gpus: &[Capability]) -> Result<Reading> {
+pub(crate) fn read_stream(
+    path: &Path,
+    mut piece: Vec<u8>,
+    rest: &mut dyn Read,
+    gpus: &[Capability],
+) -> Result<Reading> {
     let (mut whole, mut marked) = (Reading::default(), IndexSet::new());
     let (least_size, mut size) = (embedded::elf_size(&piece), piece.len());
     let (budget, mut next, mut is_last) = (Budget::for_size(usize::MAX), Vec::new(), false);
@@ -22,13 +27,23 @@ pub(crate) fn read_stream(path: &Path, mut piece: Vec<u8>, rest: &mut dyn Read, 
         }
         next.clear();
         next.extend_from_slice(&piece[end..]);
-        let wanted = if is_last { 0 } else { STREAM_PIECE_BYTES.saturating_sub(next.len()).max(next.len() / 2) };
+        let wanted = if is_last {
+            0
+        } else {
+            STREAM_PIECE_BYTES
+                .saturating_sub(next.len())
+                .max(next.len() / 2)
+        };
         next.reserve_exact(wanted);
         let mut decoded = Reading::default();
         let count = rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
                 marked.extend(libraries::static_libraries_in(&piece));
-                let part = Holder { member: None, bytes: &[], code: Ok(DeviceCode::Found(found)) };
+                let part = Holder {
+                    member: None,
+                    bytes: &[],
+                    code: Ok(DeviceCode::Found(found)),
+                };
                 decoded = read_parts(path, vec![part], gpus, &budget);
             });
             rest.take(wanted as u64).read_to_end(&mut next)
@@ -54,7 +69,10 @@ pub(crate) fn read_stream(path: &Path, mut piece: Vec<u8>, rest: &mut dyn Read, 
     for binary in &mut whole.binaries {
         binary.static_libraries = marked.iter().copied().collect();
         // A stream does not show the sections, and most of what it finds is in the usual ones.
-        binary.modules.iter_mut().for_each(|module| module.is_embedded = module.images.len() == 1);
+        binary
+            .modules
+            .iter_mut()
+            .for_each(|module| module.is_embedded = module.images.len() == 1);
     }
     Ok(whole)
 }

@@ -117,7 +117,7 @@ impl<'a> Collector<'a> {
 
     fn compile(&mut self, compiler: Compiler, call: Call) {
         let surroundings = Surroundings {
- program: &call.words[0],
+            program: &call.words[0],
             variables: FLAGS_VARIABLES.map(|name| self.flags_variable(name, &call)),
             options_file: &mut |name| {
                 let words = self.options_file(resolve(call.directory, name))?;
@@ -172,7 +172,11 @@ impl<'a> Collector<'a> {
                 .or_insert_with_key(|path| image_at(path))
                 .clone()
         };
-        let text_of = |name: &str| Some(Word::whole(&self.files.read(&resolve(call.directory, name)).ok()?));
+        let text_of = |name: &str| {
+            Some(Word::whole(
+                &self.files.read(&resolve(call.directory, name)).ok()?,
+            ))
+        };
         if let Some(command) = ProfilingCommand::read(&call.words, &mut image, &text_of)
             && self.has_room_for(&command.words)
         {

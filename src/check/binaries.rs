@@ -58,7 +58,12 @@ pub(crate) fn diagnose<'a>(
     }
     for (explanation, group) in &groups {
         let (first, finding) = group[0];
-        let span = first.binary.producer.as_ref().and_then(Producer::call).map(|call| &call.span);
+        let span = first
+            .binary
+            .producer
+            .as_ref()
+            .and_then(Producer::call)
+            .map(|call| &call.span);
         let member = first.binary.member.clone().filter(|_| span.is_none());
         let place = Place {
             member,
@@ -146,6 +151,9 @@ pub(crate) fn diagnose<'a>(
 pub(crate) fn unknown_kernel(facts: &crate::load::Facts, name: &str) -> Option<Error> {
     let kernels = facts.functions().filter(|function| function.kernel);
     let symbols = IndexSet::<_, FxBuildHasher>::from_iter(kernels.map(|kernel| &*kernel.mangled));
-    let message = format!("no kernel is named `{name}`{}", crate::binaries::near_names(name, symbols));
+    let message = format!(
+        "no kernel is named `{name}`{}",
+        crate::binaries::near_names(name, symbols)
+    );
     Some(Error::new(Reason::NoCuda, message).in_file(&facts.binaries().next()?.path))
 }

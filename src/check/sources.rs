@@ -14,7 +14,7 @@ pub(super) fn diagnose(facts: &Facts, settings: &Settings) -> Vec<Diagnostic<'st
                 .entry(finding.identity.clone())
                 .or_insert_with(new);
             found.affected.push(Affected {
- member: None,
+                member: None,
                 kind: AffectedKind::Source,
                 name: path
                     .file_name()

@@ -36,9 +36,15 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         None => Default::default(),
     };
     let wants_caches = matches!(command, Action::Check { caches: true, .. });
-    let caches = if wants_caches { cache_folders() } else { Vec::new() };
+    let caches = if wants_caches {
+        cache_folders()
+    } else {
+        Vec::new()
+    };
     if wants_caches && caches.is_empty() {
-        return Err(Error::usage("no framework has a cache folder here; run the program first, or name the folder"));
+        return Err(Error::usage(
+            "no framework has a cache folder here; run the program first, or name the folder",
+        ));
     }
     if named.is_empty() && matches!(command, Action::Check { caches: false, .. }) {
         named = if configured.is_empty() {

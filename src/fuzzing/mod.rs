@@ -33,13 +33,20 @@ pub enum Target {
     Python,
     Msbuild,
     Notebook,
+    Package,
+    Embedded,
 }
 
 impl Target {
     /// The files that an input fills, in order. The first is the one that is checked.
     fn files(self) -> &'static [&'static str] {
         match self {
-            Self::Fatbin | Self::Cubin | Self::Ptx | Self::Report => &["input"],
+            Self::Fatbin
+            | Self::Cubin
+            | Self::Ptx
+            | Self::Report
+            | Self::Package
+            | Self::Embedded => &["input"],
             Self::Shell => &["build.sh", "flags.txt"],
             Self::Make => &["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"],
             Self::Ninja => &["build.ninja", "rules.ninja"],
@@ -60,7 +67,7 @@ impl Target {
     }
 
     fn is_binary(self) -> bool {
-        matches!(self, Self::Fatbin | Self::Cubin | Self::Ptx | Self::Report)
+        self.files() == ["input"]
     }
 
     /// Writes only to a temporary folder and runs no program. Returns the number of findings.
@@ -68,7 +75,7 @@ impl Target {
         let formats = [
             binaries::may_hold_device_code,
             binaries::is_report,
-            binaries::is_compressed,
+            binaries::package::is_package,
         ];
         // Anything else would be read as a log, which has its own target.
         if self.is_binary() && !formats.iter().any(|is_format| is_format(bytes)) {

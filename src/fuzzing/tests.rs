@@ -7,11 +7,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
 use std::path::Path;
 
-const TARGETS: [Target; 13] = {
+const TARGETS: [Target; 15] = {
     use Target::*;
     [
         Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log, Listfile, Python, Msbuild,
-        Notebook,
+        Notebook, Package, Embedded,
     ]
 };
 
@@ -52,6 +52,27 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
         Target::Cubin => built(&["*.cubin"]),
         Target::Ptx => built(&["*.ptx"]),
         Target::Report => files("tests/fixtures/reports/*.ncu-rep"),
+        Target::Package => {
+            let unpacked = |bytes: Vec<u8>| {
+                std::io::Read::bytes(std::io::BufReader::new(flate2::read::GzDecoder::new(
+                    &*bytes,
+                )))
+                .flatten()
+                .collect()
+            };
+            let plain = files("tests/fixtures/packages/*.gz")
+                .into_iter()
+                .map(unpacked);
+            files("tests/fixtures/packages/ops*")
+                .into_iter()
+                .chain(plain)
+                .collect()
+        }
+        Target::Embedded => [
+            built(&["embedded.so"]),
+            files("tests/fixtures/frameworks/cupy-*/*"),
+        ]
+        .concat(),
         Target::Shell => cases("script"),
         Target::Make => {
             let tree = ["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"];

@@ -22,7 +22,10 @@ pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
     let lower = text.trim().to_ascii_lowercase();
     let model = model(&lower);
     // People leave out the series, as in `a6000` and `4090`.
-    let with = |series| GPUS.iter().find(|row| row.names.contains(&format!("{series}{model}")));
+    let with = |series| {
+        GPUS.iter()
+            .find(|row| row.names.contains(&format!("{series}{model}")))
+    };
     let row = ["", "rtx", "gtx"].into_iter().find_map(with);
     let is_capability = |gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER;
     let numbered = || lower.parse().ok().filter(is_capability);
@@ -47,7 +50,9 @@ fn model(name: &str) -> String {
         r"nvidia|geforce|tesla|\b(with max q design|max q|\d\d*gb|144g|hbm\de?|3e|sxm\d?|pcie|nvl\d*|laptop|embedded|gpu|generation|blackwell|server|workstation|edition|sff|oem|active|lc|ac|pg509 200|super|ti|v2|d)\b|(ti|super)+$"
     );
     let name = name.replace(['-', '_'], " ");
-    let model = variant.replace_all(&regex!(r"(\d)ti\b").replace(&name, "$1"), "").replace(' ', "");
+    let model = variant
+        .replace_all(&regex!(r"(\d)ti\b").replace(&name, "$1"), "")
+        .replace(' ', "");
     // Keep the "jetson" prefix for the Nano, because "nano" alone could mean two boards.
     match model.strip_prefix("jetson") {
         None | Some("nano") => model,

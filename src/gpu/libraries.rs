@@ -41,18 +41,32 @@ impl Vendor {
         // Tools that bundle a library put a hash in its name, after a dash, a dot or an underscore.
         let name = regex::regex!(r"[-._][0-9a-f]{8,}\b").replace_all(&name, "");
         let is_pytorch = || TABLE.pytorch_files.is_in(&name).then_some(Self::PyTorch);
-        TABLE.nvidia_files.is_in(&name).then_some(Self::Nvidia).or_else(is_pytorch)
+        TABLE
+            .nvidia_files
+            .is_in(&name)
+            .then_some(Self::Nvidia)
+            .or_else(is_pytorch)
     }
 
     /// Whether a package or folder with this name exists to distribute `library`. If not, the
     /// library is a dependency that it bundles.
     pub(crate) fn publishes(self, package: &str, library: &str) -> bool {
         let package = package.to_ascii_lowercase();
-        let stem = |name: &'_ str| name.trim_start_matches("lib").split(['_', '-', '.']).next().map(str::to_ascii_lowercase);
+        let stem = |name: &'_ str| {
+            name.trim_start_matches("lib")
+                .split(['_', '-', '.'])
+                .next()
+                .map(str::to_ascii_lowercase)
+        };
         match (self, stem(&package).as_deref()) {
-            (Self::PyTorch, family) => matches!(family, Some("torch" | "pytorch")) && regex::regex!(r"^(lib|py)?torch($|[-_]\d)").is_match(&package),
+            (Self::PyTorch, family) => {
+                matches!(family, Some("torch" | "pytorch"))
+                    && regex::regex!(r"^(lib|py)?torch($|[-_]\d)").is_match(&package)
+            }
             (Self::Nvidia, Some("nvidia" | "tensorrt")) => true,
-            (Self::Nvidia, family) => family == stem(crate::base::file_name(library)).as_deref() && family != Some("cuda"),
+            (Self::Nvidia, family) => {
+                family == stem(crate::base::file_name(library)).as_deref() && family != Some("cuda")
+            }
         }
     }
 }

@@ -8,7 +8,12 @@ use crate::gpu::libraries::Vendor;
 use std::path::Path;
 
 pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
-    let folder = loaded.survey.folder.file_name().unwrap_or_default().to_string_lossy();
+    let folder = loaded
+        .survey
+        .folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
     if let Some(why) = bundled(item.path, Some(&folder), loaded).filter(|_| !item.is_named) {
         loaded.coverage.skip(item.path, why);
         return Ok(());
@@ -24,7 +29,8 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
 /// user asks for a kernel by name.
 pub(super) fn bundled(library: &Path, holder: Option<&str>, loaded: &Loaded) -> Option<Skip> {
     let vendor = Vendor::of(library).filter(|_| loaded.loader.settings.kernels.is_empty())?;
-    let is_published = holder.is_some_and(|name| vendor.publishes(name, &library.to_string_lossy()));
+    let is_published =
+        holder.is_some_and(|name| vendor.publishes(name, &library.to_string_lossy()));
     (!is_published).then_some(match vendor {
         Vendor::Nvidia => Skip::VendorLibrary,
         Vendor::PyTorch => Skip::PyTorchLibrary,
@@ -43,19 +49,26 @@ pub(super) fn add(path: &Path, bytes: &[u8], dependency: Option<Dependency>, loa
     let mut reading = binaries::read(path, bytes, gpus);
     for member in std::mem::take(&mut reading.thin_members) {
         let path = resolve(loaded.loader.folder_of(path), &member);
-        if let Some(inner) = loaded.attempt(&path, |_| disk::map(&path, |bytes| binaries::read(&path, bytes, gpus))) {
+        if let Some(inner) = loaded.attempt(&path, |_| {
+            disk::map(&path, |bytes| binaries::read(&path, bytes, gpus))
+        }) {
             reading.binaries.extend(inner.binaries);
             let faults = inner.faults.into_iter();
-            reading.faults.extend(faults.map(|(_, error)| (Some(member.clone()), error)));
+            reading
+                .faults
+                .extend(faults.map(|(_, error)| (Some(member.clone()), error)));
         }
     }
     for (member, error) in reading.faults {
-        loaded.coverage.cannot_check(error.in_member(member.as_deref()).in_file(path));
+        loaded
+            .coverage
+            .cannot_check(error.in_member(member.as_deref()).in_file(path));
     }
     for mut binary in reading.binaries {
         describe(&mut binary, path, bytes);
         binary.dependency = dependency;
-        binary.has_saved_source = binary.producer.is_some() && path.with_added_extension("cu").is_file();
+        binary.has_saved_source =
+            binary.producer.is_some() && path.with_added_extension("cu").is_file();
         loaded.input.binaries.push(binary);
     }
 }

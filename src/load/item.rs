@@ -43,7 +43,9 @@ impl<'a> Item<'a> {
     pub(crate) fn head(&self) -> Result<Vec<u8>> {
         FILES_SEEN.fetch_add(1, Ordering::Relaxed);
         let mut head = Vec::with_capacity(HEAD_BYTES);
-        self.stream()?.take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        self.stream()?
+            .take(HEAD_BYTES as u64)
+            .read_to_end(&mut head)?;
         Ok(head)
     }
 

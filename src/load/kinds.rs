@@ -135,7 +135,11 @@ pub(crate) static KINDS: &[InputKind] = &[
     },
     // A Debian package starts like a static library.
     InputKind {
-        recognize: |file| (package::is_package(file.head) && file.extension != "ncu-repz" || file.extension == "whl").then_some(ReservedName),
+        recognize: |file| {
+            (package::is_package(file.head) && file.extension != "ncu-repz"
+                || file.extension == "whl")
+                .then_some(ReservedName)
+        },
         read: packages::read,
         in_folder: InFolder::Read,
     },
@@ -153,7 +157,9 @@ pub(crate) static KINDS: &[InputKind] = &[
         recognize: |file| opaque::other_tool(file.extension).and(Some(Guess)),
         read: |item, _| {
             let name = item.path.to_string_lossy().to_ascii_lowercase();
-            Err(Error::unsupported(opaque::other_tool(extension(&name)).unwrap_or_default()))
+            Err(Error::unsupported(
+                opaque::other_tool(extension(&name)).unwrap_or_default(),
+            ))
         },
         in_folder: InFolder::Ignored,
     },

@@ -81,7 +81,8 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                     binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));
                 }
-                None if Vendor::of(Path::new(&name)).is_some() || is_loaded_by_python(&name)
+                None if Vendor::of(Path::new(&name)).is_some()
+                    || is_loaded_by_python(&name)
                     || owner(&file, program).is_some_and(|_| file != program) =>
                 {
                     loaded.coverage.assume(format!(
@@ -116,9 +117,9 @@ fn owner(library: &Path, program: &Path) -> Option<Dependency> {
         .is_some_and(|prefix| prefix.join("conda-meta").is_dir());
     match () {
         () if let Some(vendor) = Vendor::of(library) => Some(match vendor {
- Vendor::Nvidia => Dependency::Vendor,
- Vendor::PyTorch => Dependency::Named("PyTorch"),
-}),
+            Vendor::Nvidia => Dependency::Vendor,
+            Vendor::PyTorch => Dependency::Named("PyTorch"),
+        }),
         () if library.parent() == program.parent() => None,
         () => (in_conda || is_installed(library)).then_some(Dependency::Installed),
     }

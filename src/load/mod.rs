@@ -21,7 +21,9 @@ mod survey;
 mod trees;
 mod walk;
 
-pub(crate) use {facts::*, frameworks::cache_folders, item::files_seen, reopen::reopen, settings::*};
+pub(crate) use {
+    facts::*, frameworks::cache_folders, item::files_seen, reopen::reopen, settings::*,
+};
 
 use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
 use crate::binaries::Module;
@@ -65,7 +67,10 @@ impl Loader<'_> {
             let path = if is_stdin {
                 STANDARD_INPUT.into()
             } else if pipe.is_some() {
-                format!("<{}>", path.display()).replace('/', " ").replace("< ", "<").into()
+                format!("<{}>", path.display())
+                    .replace('/', " ")
+                    .replace("< ", "<")
+                    .into()
             } else {
                 path_clean::clean(self.base.join(path))
             };
@@ -90,7 +95,9 @@ impl Loader<'_> {
         }
         if let Some(first) = self.settings.caches.first().filter(|_| !has_cached) {
             let message = "no CUDA found: no framework's cache has a kernel; run the program first";
-            facts.coverage.cannot_check(Error::new(Reason::NoCuda, message).in_file(first));
+            facts
+                .coverage
+                .cannot_check(Error::new(Reason::NoCuda, message).in_file(first));
         }
         let accounted = isolated(self.base, || {
             survey::account(self, surveys, &mut facts);
@@ -113,7 +120,11 @@ impl Loader<'_> {
         if path.is_dir() {
             walk::directory(path, loaded);
         } else {
-            let head = Item { pipe, ..Item::found(path) }.head()?;
+            let head = Item {
+                pipe,
+                ..Item::found(path)
+            }
+            .head()?;
             let unknown = "unknown format: not a build file, a log, a compile database or a binary that can contain CUDA";
             let kind = kinds::recognize(path, &head).ok_or_else(|| Error::unsupported(unknown))?;
             let item = Item {

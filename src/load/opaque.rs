@@ -14,7 +14,15 @@ const BITCODE: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// LZMA, LZ4, compress, 7-Zip, RAR, RPM and SquashFS.
 pub(crate) fn is_archive(head: &[u8]) -> bool {
-    let magics: [&[u8]; 7] = [b"\x5d\0\0\x80\0", b"\x04\x22\x4d\x18", b"\x1f\x9d", b"7z\xbc\xaf", b"Rar!\x1a", b"\xed\xab\xee\xdb", b"hsqs"];
+    let magics: [&[u8]; 7] = [
+        b"\x5d\0\0\x80\0",
+        b"\x04\x22\x4d\x18",
+        b"\x1f\x9d",
+        b"7z\xbc\xaf",
+        b"Rar!\x1a",
+        b"\xed\xab\xee\xdb",
+        b"hsqs",
+    ];
     magics.iter().any(|magic| head.starts_with(magic))
 }
 
@@ -25,10 +33,16 @@ pub(crate) fn is_device_ir(head: &[u8]) -> bool {
 /// What a file of one of NVIDIA's other tools is, and what to check instead.
 pub(super) fn other_tool(extension: &str) -> Option<&'static str> {
     Some(match extension {
-        "nsys-rep" | "qdrep" | "qdstrm" => "this is an Nsight Systems report, which holds no device code and never shows a kernel's source; check the program, or a report from `ncu -o REPORT`",
-        "nvvp" | "nvprof" => "this is a profile from nvprof or the Visual Profiler, which is not read; check the program, with `--profiler nvvp`",
+        "nsys-rep" | "qdrep" | "qdstrm" => {
+            "this is an Nsight Systems report, which holds no device code and never shows a kernel's source; check the program, or a report from `ncu -o REPORT`"
+        }
+        "nvvp" | "nvprof" => {
+            "this is a profile from nvprof or the Visual Profiler, which is not read; check the program, with `--profiler nvvp`"
+        }
         "nvcudmp" => "this is a GPU core dump, which is not read; check the program that crashed",
-        "engine" | "plan" | "trt" => "this may be a TensorRT engine, whose kernels NVIDIA builds without line information; check the library of your plugin",
+        "engine" | "plan" | "trt" => {
+            "this may be a TensorRT engine, whose kernels NVIDIA builds without line information; check the library of your plugin"
+        }
         _ => return None,
     })
 }
@@ -48,7 +62,10 @@ fn names_device_code(name: &str) -> bool {
 /// Whether the names that can be seen without unpacking show device code.
 fn lists_device_code(path: &Path, bytes: &[u8]) -> bool {
     names_device_code(&path.with_extension("").to_string_lossy())
-        || package::is_zip(bytes) && package::zip_names(bytes).iter().any(|name| names_device_code(name))
+        || package::is_zip(bytes)
+            && package::zip_names(bytes)
+                .iter()
+                .any(|name| names_device_code(name))
 }
 
 pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
@@ -56,12 +73,14 @@ pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
         || survey::is_own(item.path, loaded)
             && disk::map(item.path, |bytes| lists_device_code(item.path, bytes))?
     {
-        return Err(Error::unsupported(
-            match item.is_named {
-                true => "lineinfo-lint does not read this kind of archive; unpack it and check the contents",
-                false => "this archive has device code, and is not read as a part of a folder; name it, or unpack it",
-            },
-        ));
+        return Err(Error::unsupported(match item.is_named {
+            true => {
+                "lineinfo-lint does not read this kind of archive; unpack it and check the contents"
+            }
+            false => {
+                "this archive has device code, and is not read as a part of a folder; name it, or unpack it"
+            }
+        }));
     }
     loaded.survey.has_unread_archive = true;
     loaded.coverage.skip(item.path, Skip::Archive);

@@ -24,13 +24,19 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !item.is_named && !is_worth_reading(item.path, loaded) {
         return opaque::read_archive(item, loaded);
     }
-    let head = if item.is_named { item.taken.to_vec() } else { item.head()? };
+    let head = if item.is_named {
+        item.taken.to_vec()
+    } else {
+        item.head()?
+    };
     let allowance = Allowance::for_package();
     if package::needs_seeking(&head) {
         return item.read_bytes(loaded, |bytes, loaded| {
             let is_metadata = |name: &String| regex!(r"^[^/]+\.dist-info/WHEEL$").is_match(name);
             let wheel = package::zip_names(bytes).into_iter().find(is_metadata);
-            collect(item, wheel, loaded, &allowance, |walker| walker.bytes(bytes))
+            collect(item, wheel, loaded, &allowance, |walker| {
+                walker.bytes(bytes)
+            })
         })?;
     }
     let mut stream: Box<dyn Read> = Box::new(allowance.earning(item.stream()?));
@@ -42,7 +48,8 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if readers::is_report(&head) {
         // A file is opened again, so that a large report is never in memory.
         return match item.is_stream() {
-            true => package::whole(&mut stream).map(|bytes| binaries::add(item.path, &bytes, None, loaded)),
+            true => package::whole(&mut stream)
+                .map(|bytes| binaries::add(item.path, &bytes, None, loaded)),
             false => binaries::read(item, loaded),
         };
     }
@@ -50,21 +57,42 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         let (folder, files) = (loaded.loader.folder_of(item.path), loaded.loader.files);
         return loaded.add(builds::log::read(item.path, stream, folder, files));
     }
-    collect(item, None, loaded, &allowance, |walker| walker.stream(stream))
+    collect(item, None, loaded, &allowance, |walker| {
+        walker.stream(stream)
+    })
 }
 
 /// In a folder, most compressed files are data.
 fn is_worth_reading(path: &Path, loaded: &Loaded) -> bool {
     let name = path.to_string_lossy();
-    let is_small = || path.metadata().is_ok_and(|file| file.len() <= FOUND_ARCHIVE_BYTES);
-    let is_archive = regex!(r"\.(zip|tar|tgz|txz|tzst|tbz2?|(tar|cubin|fatbin|ptx|so|o|a)\.\w+)$").is_match(&name);
-    name.ends_with(".whl") || survey::is_own(path, loaded) && (regex!(r"\.(conda|deb)$").is_match(&name) || is_archive && is_small())
+    let is_small = || {
+        path.metadata()
+            .is_ok_and(|file| file.len() <= FOUND_ARCHIVE_BYTES)
+    };
+    let is_archive = regex!(r"\.(zip|tar|tgz|txz|tzst|tbz2?|(tar|cubin|fatbin|ptx|so|o|a)\.\w+)$")
+        .is_match(&name);
+    name.ends_with(".whl")
+        || survey::is_own(path, loaded)
+            && (regex!(r"\.(conda|deb)$").is_match(&name) || is_archive && is_small())
 }
 
-fn collect(item: &Item, name: Option<String>, loaded: &mut Loaded, allowance: &Allowance, walk: impl FnOnce(&mut Walker) -> Result<()>) -> Result<()> {
+fn collect(
+    item: &Item,
+    name: Option<String>,
+    loaded: &mut Loaded,
+    allowance: &Allowance,
+    walk: impl FnOnce(&mut Walker) -> Result<()>,
+) -> Result<()> {
     let path = item.path;
-    let publisher = name.or_else(|| Some(file_name(path.to_str()?).to_owned())).filter(|_| item.is_named);
-    let mut collector = Collector { path, loaded, publisher, found: Vec::new() };
+    let publisher = name
+        .or_else(|| Some(file_name(path.to_str()?).to_owned()))
+        .filter(|_| item.is_named);
+    let mut collector = Collector {
+        path,
+        loaded,
+        publisher,
+        found: Vec::new(),
+    };
     let mut walker = Walker::new(&mut collector, allowance);
     let (result, layers): (_, Layers) = (walk(&mut walker), walker.layers);
     for (entry, found) in collector.found {
@@ -72,7 +100,10 @@ fn collect(item: &Item, name: Option<String>, loaded: &mut Loaded, allowance: &A
             continue;
         };
         let full = |inner: &Option<String>| {
-            let parts = [name].into_iter().chain(inner.as_deref()).filter(|part| !part.is_empty());
+            let parts = [name]
+                .into_iter()
+                .chain(inner.as_deref())
+                .filter(|part| !part.is_empty());
             Some(Vec::from_iter(parts).join("/")).filter(|full| !full.is_empty())
         };
         let reading = match found {
@@ -83,7 +114,9 @@ fn collect(item: &Item, name: Option<String>, loaded: &mut Loaded, allowance: &A
             }
         };
         for (object, error) in reading.faults {
-            loaded.coverage.cannot_check(error.in_member(full(&object).as_deref()).in_file(path));
+            loaded
+                .coverage
+                .cannot_check(error.in_member(full(&object).as_deref()).in_file(path));
         }
         for mut binary in reading.binaries {
             binary.member = full(&binary.member);
@@ -95,21 +128,33 @@ fn collect(item: &Item, name: Option<String>, loaded: &mut Loaded, allowance: &A
 
 impl Visitor for Collector<'_, '_> {
     fn wants(&mut self, name: &str) -> bool {
-        let is_toolkit = is_in_toolkit(name) && self.publisher.as_ref().is_none_or(|own| !own.ends_with(".deb"));
+        let is_toolkit = is_in_toolkit(name)
+            && self
+                .publisher
+                .as_ref()
+                .is_none_or(|own| !own.ends_with(".deb"));
         let why = binaries::bundled(Path::new(name), self.publisher.as_deref(), self.loaded);
         let why = why.filter(|_| !is_toolkit).map(|why| (name, why));
         let why = why.or(is_toolkit.then(|| (toolkit_of(name), Skip::Toolkit)));
-        let is_new = |(name, _): &(&str, Skip)| self.found.last().is_none_or(|(last, _)| last != name);
-        let entry = why.filter(is_new).map(|(name, why)| (name.to_owned(), Err(why)));
+        let is_new =
+            |(name, _): &(&str, Skip)| self.found.last().is_none_or(|(last, _)| last != name);
+        let entry = why
+            .filter(is_new)
+            .map(|(name, why)| (name.to_owned(), Err(why)));
         self.found.extend(entry);
         why.is_none()
     }
 
     fn binary(&mut self, name: &str, head: &[u8], content: &mut dyn Read) -> Result<()> {
         let (gpus, mut bytes) = (self.loaded.loader.settings.deciding_gpus(), Vec::new());
-        content.take(STREAM_PIECE_BYTES as u64).read_to_end(&mut bytes).map_err(Error::damaged)?;
+        content
+            .take(STREAM_PIECE_BYTES as u64)
+            .read_to_end(&mut bytes)
+            .map_err(Error::damaged)?;
         // Only a file that holds other code too is certain to have a header for each image.
-        let is_streamed = bytes.len() == STREAM_PIECE_BYTES && readers::is_binary(head) && !readers::is_cubin(head);
+        let is_streamed = bytes.len() == STREAM_PIECE_BYTES
+            && readers::is_binary(head)
+            && !readers::is_cubin(head);
         let mut reading = if is_streamed {
             readers::read_stream(self.path, std::mem::take(&mut bytes), content, gpus)?
         } else {
@@ -117,11 +162,21 @@ impl Visitor for Collector<'_, '_> {
             readers::read(self.path, &bytes, gpus)
         };
         if !std::mem::take(&mut reading.thin_members).is_empty() {
-            return Err(Error::unsupported("this is a thin archive, and its object files are not in the package"));
+            return Err(Error::unsupported(
+                "this is a thin archive, and its object files are not in the package",
+            ));
         }
         for binary in &mut reading.binaries {
-            binaries::describe(binary, Path::new(name), if is_streamed { head } else { &bytes });
-            binary.packaged = Some(Packaged { entry: name.to_owned(), object: binary.member.clone(), is_streamed });
+            binaries::describe(
+                binary,
+                Path::new(name),
+                if is_streamed { head } else { &bytes },
+            );
+            binary.packaged = Some(Packaged {
+                entry: name.to_owned(),
+                object: binary.member.clone(),
+                is_streamed,
+            });
         }
         if reading.binaries.len() + reading.faults.len() > 0 {
             self.found.push((name.to_owned(), Ok(reading)));
@@ -139,11 +194,18 @@ impl Visitor for Collector<'_, '_> {
 
     fn fault(&mut self, name: &str, error: Error) {
         let faults = vec![(None, error)];
-        self.found.push((name.to_owned(), Ok(Reading { faults, ..Reading::default() })));
+        self.found.push((
+            name.to_owned(),
+            Ok(Reading {
+                faults,
+                ..Reading::default()
+            }),
+        ));
     }
 }
 
 fn toolkit_of(member: &str) -> &str {
     let mut ends = member.match_indices('/').map(|(at, _)| &member[..=at]);
-    ends.find(|folder| is_in_toolkit(folder)).map_or(member, |folder| folder.trim_end_matches('/'))
+    ends.find(|folder| is_in_toolkit(folder))
+        .map_or(member, |folder| folder.trim_end_matches('/'))
 }

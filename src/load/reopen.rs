@@ -25,16 +25,30 @@ impl Visitor for Extractor<'_> {
 }
 
 /// `namesakes` is the number of earlier archive members that have the same name.
-pub(crate) fn reopen<T>(binary: &Binary, namesakes: usize, read: impl FnOnce(&mut Reopened) -> T) -> Result<T> {
+pub(crate) fn reopen<T>(
+    binary: &Binary,
+    namesakes: usize,
+    read: impl FnOnce(&mut Reopened) -> T,
+) -> Result<T> {
     if !binary.path.is_absolute() {
-        return Err(Error::unreadable("standard input or a pipe cannot be read twice; pass the path of the file instead"));
+        return Err(Error::unreadable(
+            "standard input or a pipe cannot be read twice; pass the path of the file instead",
+        ));
     }
     disk::map(&binary.path, |file| {
         let Some(packaged) = &binary.packaged else {
             return binaries::reopen(file, binary, namesakes, read);
         };
-        let mut extractor = Extractor { name: &packaged.entry, bytes: None };
+        let mut extractor = Extractor {
+            name: &packaged.entry,
+            bytes: None,
+        };
         Walker::new(&mut extractor, &Allowance::for_package()).bytes(file)?;
-        binaries::reopen(&extractor.bytes.unwrap_or(Ok(Vec::new()))?, binary, namesakes, read)
+        binaries::reopen(
+            &extractor.bytes.unwrap_or(Ok(Vec::new()))?,
+            binary,
+            namesakes,
+            read,
+        )
     })?
 }

@@ -46,7 +46,11 @@ pub(crate) fn find(loader: &Loader, input: &mut Input) {
             );
             match imported.or_else(|| places.find_map(on_disk)) {
                 Some(mut found) => {
-                    let text = file.size.is_none().then(|| loader.files.read(&found.path).ok()).flatten();
+                    let text = file
+                        .size
+                        .is_none()
+                        .then(|| loader.files.read(&found.path).ok())
+                        .flatten();
                     found.lines = text.map(|source| source.text.lines().count() as u64);
                     input.sources.insert(file.path.clone(), found);
                 }
@@ -64,7 +68,11 @@ fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
         .ok()
         .filter(|metadata| metadata.is_file())?
         .len();
-    Some(SourceOnDisk { path, size, lines: None })
+    Some(SourceOnDisk {
+        path,
+        size,
+        lines: None,
+    })
 }
 
 /// Suggests a `--source-map` for each missing file, if a file under `base` has the same name and

@@ -82,10 +82,20 @@ fn remark(text: &str) -> String {
 
 fn files(found: &Diagnostic, paths: &Paths) -> String {
     let (path, member) = (&found.place.path, found.place.member.as_deref());
-    let all = found.affected.iter().map(|item| (item.path.as_os_str(), item.member.as_deref()));
-    let others = IndexSet::<_>::from_iter(all.filter(|other| other.0 != path || other.1.is_some() && other.1 != member));
-    let others = others.into_iter().map(|(path, member)| paths.show_member(path.as_ref(), member));
-    listed([paths.show_member(path, member)].into_iter().chain(others), at_most(3))
+    let all = found
+        .affected
+        .iter()
+        .map(|item| (item.path.as_os_str(), item.member.as_deref()));
+    let others = IndexSet::<_>::from_iter(
+        all.filter(|other| other.0 != path || other.1.is_some() && other.1 != member),
+    );
+    let others = others
+        .into_iter()
+        .map(|(path, member)| paths.show_member(path.as_ref(), member));
+    listed(
+        [paths.show_member(path, member)].into_iter().chain(others),
+        at_most(3),
+    )
 }
 
 /// A line for each kind of thing affected, naming the first few.
@@ -107,9 +117,13 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         all.retain(|&affected| is_file || seen.insert(&affected.name));
         let shown = all.iter().take(named);
         let names = match is_file {
-            true => Vec::from_iter(shown.map(|item| shortened(&paths.show(&item.path), at_most(48)))),
+            true => {
+                Vec::from_iter(shown.map(|item| shortened(&paths.show(&item.path), at_most(48))))
+            }
             false if is_verbose() => Vec::from_iter(shown.map(|item| item.display_name())),
-            false => crate::binaries::short_names(&Vec::from_iter(shown.map(|item| &*item.name)), 48),
+            false => {
+                crate::binaries::short_names(&Vec::from_iter(shown.map(|item| &*item.name)), 48)
+            }
         };
         let more = if all.len() > named {
             format!(" and {} more", all.len() - named)

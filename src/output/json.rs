@@ -95,6 +95,9 @@ struct Affected {
     kind: AffectedKind,
     name: String,
     path: String,
+    /// The file in the package at `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    member: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -281,6 +284,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
         kind: one.kind,
         name: one.display_name(),
         path: paths.show(&one.path),
+        member: one.member.clone(),
     });
     Diagnostic {
         rule: found.rule().id(),

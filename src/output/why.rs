@@ -84,12 +84,19 @@ impl Checklist {
             }
             (Step::Sampling, _) => (self.sampling, ""),
             (Step::Lines, SourceView::None) => (no, "no line information"),
-            (Step::Lines, SourceView::Partial) if !self.has_all_lines => (no, "missing for a part of the code"),
+            (Step::Lines, SourceView::Partial) if !self.has_all_lines => {
+                (no, "missing for a part of the code")
+            }
             (Step::Lines, SourceView::Unknown) => NOT_RECORDED,
             (Step::Lines, _) => (yes, ""),
             (Step::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
-            (Step::Source, SourceView::Shown) if self.records_sizes => (yes, "found, and of the same size"),
-            (Step::Source, SourceView::Shown) => (yes, "found; the binary does not show whether it has changed"),
+            (Step::Source, SourceView::Shown) if self.records_sizes => {
+                (yes, "found, and of the same size")
+            }
+            (Step::Source, SourceView::Shown) => (
+                yes,
+                "found; the binary does not show whether it has changed",
+            ),
             (Step::Source, SourceView::NotFound | SourceView::Partial) if self.lacks_file => {
                 (no, "a source file was not found")
             }

@@ -32,13 +32,16 @@ impl Ignore {
                     && Pattern::new(kernel)
                         .is_ok_and(|glob| glob.matches(&plain_name(&affected.name)))
         };
-        self.path
+        self.path.as_ref().is_none_or(|glob| {
+            glob.matches(&affected.path)
+                || affected
+                    .member
+                    .iter()
+                    .any(|member| glob.matches_member(&affected.path, member))
+        }) && self
+            .kernel
             .as_ref()
-            .is_none_or(|glob| glob.matches(&affected.path) || affected.member.iter().any(|member| glob.matches_member(&affected.path, member)))
-            && self
-                .kernel
-                .as_ref()
-                .is_none_or(|kernel| affected.is_function() && names(kernel))
+            .is_none_or(|kernel| affected.is_function() && names(kernel))
     }
 }
 

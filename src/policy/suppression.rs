@@ -54,7 +54,14 @@ impl Suppression<'_> {
             let covers = |ignore: &Ignore| ignore.covers_rule(rule) && ignore.covers(item);
             let is_listed = match item.member {
                 // The index files an ignore under its folder, and a member has none.
-                Some(_) => Self::mark(&mut self.used, self.ignores.all.iter().filter(|ignore| covers(ignore)).map(|ignore| &ignore.span)),
+                Some(_) => Self::mark(
+                    &mut self.used,
+                    self.ignores
+                        .all
+                        .iter()
+                        .filter(|ignore| covers(ignore))
+                        .map(|ignore| &ignore.span),
+                ),
                 None => self.is_listed(&item.path, symbol, covers),
             };
             !is_listed && (!commented.contains(item) || uncommented.contains(item))
@@ -63,9 +70,13 @@ impl Suppression<'_> {
         if is_commented || found.affected.is_empty() || had_commands != has_commands(found) {
             return false;
         }
-        if let Some(first) = found.affected.first().filter(|first| first.member.is_some() && found.place.span.is_none()) {
- (found.place.path, found.place.member) = (first.path.clone(), first.member.clone());
-}
+        if let Some(first) = found
+            .affected
+            .first()
+            .filter(|first| first.member.is_some() && found.place.span.is_none())
+        {
+            (found.place.path, found.place.member) = (first.path.clone(), first.member.clone());
+        }
         found.narrow_shares(|share| !gone.contains(&(from_ref(share.build), share.index)));
         true
     }

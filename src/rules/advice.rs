@@ -2,30 +2,48 @@
 
 use super::Finding;
 use super::verdict::Verdict;
-use crate::toolchain::{Framework, Wish};
-use std::borrow::Cow;
 use crate::binaries::{Builder, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
+use crate::toolchain::{Framework, Wish};
+use std::borrow::Cow;
 
 /// The advice of the framework that made the code, or of each likely one. `plainly` is for any other code.
-pub(crate) fn in_its_terms(finding: Finding, verdict: &Verdict, wish: Wish, plainly: impl Into<Cow<'static, str>>) -> Finding {
+pub(crate) fn in_its_terms(
+    finding: Finding,
+    verdict: &Verdict,
+    wish: Wish,
+    plainly: impl Into<Cow<'static, str>>,
+) -> Finding {
     let advice = |&row: &Framework| row.advice.get(&wish).map(String::as_str);
     match verdict.frameworks() {
         [] => finding.help(plainly),
         [row] => {
             let help: Cow<str> = match (advice(row), wish) {
                 (Some(help), _) => help.into(),
-                (None, Wish::Architectures) => format!("{} chooses the architecture itself; upgrade it if it does not know this GPU", row.name).into(),
+                (None, Wish::Architectures) => format!(
+                    "{} chooses the architecture itself; upgrade it if it does not know this GPU",
+                    row.name
+                )
+                .into(),
                 (None, Wish::Source) => plainly.into(),
                 (None, _) => format!("{} has no switch for this", row.name).into(),
             };
-            let is_cached = row.per_gpu && verdict.binary.profile.is_none() && wish != Wish::Source && advice(row).is_some();
-            let clearing = is_cached.then_some("a cache keeps its old entries, so empty it and run the program again");
+            let is_cached = row.per_gpu
+                && verdict.binary.profile.is_none()
+                && wish != Wish::Source
+                && advice(row).is_some();
+            let clearing = is_cached
+                .then_some("a cache keeps its old entries, so empty it and run the program again");
             clearing.into_iter().fold(finding.help(help), Finding::help)
         }
         likely => {
-            let each = likely.iter().filter_map(|row| Some(format!("with {}: {}", row.name, advice(row)?)));
-            each.fold(finding.note("the report does not show which framework made this code"), Finding::help)
+            let each = likely
+                .iter()
+                .filter_map(|row| Some(format!("with {}: {}", row.name, advice(row)?)));
+            each.fold(
+                finding.note("the report does not show which framework made this code"),
+                Finding::help,
+            )
         }
     }
 }
@@ -34,8 +52,12 @@ pub(crate) fn in_its_terms(finding: Finding, verdict: &Verdict, wish: Wish, plai
 pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
     let Some(Producer::Cargo { call, run }) = &verdict.binary.producer else {
         let plainly = match verdict.module.is_embedded {
-            true => "this code is data in the file; compile it with `-lineinfo`, and embed it again",
-            false => "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again",
+            true => {
+                "this code is data in the file; compile it with `-lineinfo`, and embed it again"
+            }
+            false => {
+                "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"
+            }
         };
         return in_its_terms(finding, verdict, Wish::Lines, plainly);
     };
@@ -58,9 +80,11 @@ pub(crate) fn drop_debug(finding: Finding, verdict: &Verdict, plainly: &'static 
                 .help("add `.debug(false).flag(\"-lineinfo\")` to this builder, and remove any `-G`; Rust code keeps its debug information");
             rebuilding(finding, call.builder, run)
         }
-        Some(Producer::Cargo { call, run }) => {
-            rebuilding(finding.label("nvcc gets `-G` from here").help(plainly), call.builder, run)
-        }
+        Some(Producer::Cargo { call, run }) => rebuilding(
+            finding.label("nvcc gets `-G` from here").help(plainly),
+            call.builder,
+            run,
+        ),
         _ => in_its_terms(finding, verdict, Wish::Optimize, plainly),
     }
 }

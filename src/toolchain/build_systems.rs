@@ -122,9 +122,9 @@ impl BuildSystem {
 
     /// The argument that turns on CUDA, if `text` defines an option for it.
     pub(crate) fn cuda_switch(&self, text: &str) -> Option<String> {
-        self.switches.iter().find_map(|switch| {
-            switch.pattern.expanded(text, &switch.gives)
-        })
+        self.switches
+            .iter()
+            .find_map(|switch| switch.pattern.expanded(text, &switch.gives))
     }
 
     /// The tools that wrote a log or a generated file, without those that only ran for another.

@@ -52,7 +52,8 @@ impl Assembler {
     pub(crate) fn frameworks(self, in_python: bool) -> Vec<Framework> {
         // An old cubin does not show whether nvcc ran ptxas.
         let fits = |own| own == self || (own, self) == (Self::Nvcc, Self::Ptxas);
-        let is_likely = |row: &Framework| row.assembler.is_some_and(fits) && (in_python || row.name == "NVRTC");
+        let is_likely =
+            |row: &Framework| row.assembler.is_some_and(fits) && (in_python || row.name == "NVRTC");
         frameworks().iter().filter(is_likely).collect()
     }
 }
@@ -96,7 +97,11 @@ mod tests {
     fn every_pattern_is_valid() {
         for row in super::frameworks() {
             let patterns = [&row.paths, &row.kernels, &row.sources, &row.options];
-            assert!(!patterns.iter().any(|pattern| pattern.is_in("saxpy")), "{}", row.name);
+            assert!(
+                !patterns.iter().any(|pattern| pattern.is_in("saxpy")),
+                "{}",
+                row.name
+            );
         }
     }
 }

@@ -69,3 +69,7 @@
 
 # The compiler gives no rows to some destructors, and a linked cubin has no inputs to show whose they are.
 - {file: rdc-runtime.cubin, exit: 0, kernels: {sample: {source: not-found, ptx: pre-link}}}
+
+# The containers of CUDA 13.5.
+- {file: concat.fatbin, exit: 0, kernels: {saxpy: {source: not-found, loads: native, arch: sm_90}}}
+- {file: tile.fatbin, gpu: sm_100, exit: 1, kernels: {saxpy: {source: none, loads: native}}}

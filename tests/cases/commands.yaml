@@ -161,3 +161,12 @@
 - {name: clang-plain, exit: 1, rules: [missing-lineinfo], log: clang++ --cuda-gpu-arch=sm_90 -O2 -c saxpy.cu}
 - {name: clang-nvcc-spelling, exit: 1, rules: [misspelled-lineinfo], log: clang++ --cuda-gpu-arch=sm_90 -O2 -lineinfo -c saxpy.cu}
 - {name: clang-to-ptxas, exit: 1, rules: [misrouted-lineinfo], log: clang++ --cuda-gpu-arch=sm_90 -O2 -Xcuda-ptxas -lineinfo -c saxpy.cu}
+
+# What nvcc 13.5, clang 23, ncu 2026.1 and nvdisasm 13.5 were seen to do.
+- {name: to-tile-assembler, exit: 1, rules: [misrouted-lineinfo], log: nvcc -std=c++20 -enable-tile -arch=sm_90 -Xtileiras -lineinfo -c saxpy.cu}
+- {name: specific-to-portable, exit: 1, rules: [rejected-flags], log: "nvcc -lineinfo -gencode arch=compute_90a,code=sm_90 -c saxpy.cu"}
+- {name: new-driver-has-no-ptx, exit: 1, rules: [no-code-for-gpu], log: clang++ --offload-new-driver --offload-arch=sm_80 -O2 -gline-tables-only -c saxpy.cu}
+- {name: removed-arch, exit: 1, rules: [no-code-for-gpu], log: "clang++ -O2 -gline-tables-only --offload-arch=sm_80,sm_90 --no-offload-arch=sm_90 --no-cuda-include-ptx=all -c saxpy.cu"}
+- {name: lines-for-another-arch, exit: 1, rules: [missing-lineinfo], log: "clang++ -O2 --offload-arch=sm_80,sm_90 -Xarch_sm_80 -gline-tables-only -c saxpy.cu"}
+- {name: ncu-switch, exit: 0, rules: [], log: ncu -o report --print-rule-details --import-source yes ./app}
+- {name: life-ranges, exit: 0, rules: [disassembly-without-lines], log: nvdisasm -g -plr a.cubin}

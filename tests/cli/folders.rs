@@ -254,7 +254,7 @@ fn two_configurations_in_one_folder_are_an_error() {
 }
 
 #[test]
-fn archives_and_ir_are_named() {
+fn damaged_archives_and_ir_are_named() {
     let mut tar = vec![0; 1024];
     tar[..7].copy_from_slice(b"k.cubin");
     tar[257..262].copy_from_slice(b"ustar");
@@ -264,7 +264,7 @@ fn archives_and_ir_are_named() {
         .write("b.tar.zst", b"\x28\xb5\x2f\xfd\0")
         .write("c.deb", b"!<arch>\ndebian-binary   ")
         .write("d.tar", tar)
-        .write("e.ptx.gz", b"\x1f\x8b\0")
+        .write("e.ptx.gz", b"\x1f\x8b\x08\0")
         .write("host.bc", b"BC\xc0\xde\0x86_64")
         .write("main.ltoir", b"\xed\x43\x4e\x7f\0")
         .write("other.bc", b"BC\xc0\xde\0nvptx64")
@@ -272,11 +272,11 @@ fn archives_and_ir_are_named() {
     let report = project.json(&["check"]);
     assert_eq!(
         report.unchecked(),
-        ["d.tar", "e.ptx.gz", "other.bc", "rays.bin"]
+        ["a.tar.xz", "b.tar.zst", "c.deb", "d.tar", "e.ptx.gz", "other.bc", "rays.bin"]
     );
     assert_eq!(
         column(&report, "skipped", "path"),
-        ["a.tar.xz", "b.tar.zst", "c.deb", "host.bc", "main.ltoir"]
+        ["host.bc", "main.ltoir"]
     );
 }
 

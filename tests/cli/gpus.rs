@@ -50,7 +50,7 @@ fn gpus_are_named_in_any_style() {
 fn a_near_miss_gets_a_hint() {
     for (option, value, hint) in [
         ("--gpu", "rtx409", "`rtx4090`"),
-        ("--gpu", "980", "`gtx980`"),
+        ("--gpu", "gtx98", "`gtx980`"),
         ("--profiler", "nvproff", "`nvprof`"),
         ("--profiler", "ncu@12.4", "2019.1 or later"),
         ("--profiler", "nvvp@13.0", "7.0 to 12.9"),
@@ -221,4 +221,20 @@ fn only_the_reported_toolkit_is_suspect() {
         "Cuda compilation tools, release 10.1, V10.1.243\nnvcc -arch=sm_70 -lineinfo -c a.cu\n",
     );
     assert!(project.run(&["check", "build.log"]).says("little evidence"));
+}
+
+#[test]
+fn gpus_are_known_by_the_drivers_names_and_by_short_spellings() {
+    let project = Project::new();
+    for (name, arch) in [
+        ("a6000", 86),
+        ("sm90a", 90),
+        ("9.0a", 90),
+        ("NVIDIA H20", 90),
+        ("NVIDIA A800-SXM4-80GB", 80),
+        ("NVIDIA RTX PRO 6000 Blackwell Server Edition", 120),
+    ] {
+        let run = project.run(&["suggest", "--gpu", name, "--", "nvcc", "-c", "a.cu"]);
+        assert!(run.says(&format!("sm_{arch}")), "{run}");
+    }
 }

@@ -272,17 +272,98 @@ fn forged_wheel(members: u64, size: u64) -> Vec<u8> {
     bytes
 }
 
+/// A zstd stream of `start` and then this many MiB of zeros.
+fn zeros_after(start: &[u8], mebibytes: u64) -> Vec<u8> {
+    let frame = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    [
+        frame(start),
+        frame(&[0; 1 << 20]).repeat(mebibytes as usize),
+    ]
+    .concat()
+}
+
+fn tar_header(kind: tar::EntryType, size: u64) -> Vec<u8> {
+    let mut header = tar::Header::new_gnu();
+    header.set_path("a").unwrap();
+    header.set_entry_type(kind);
+    header.set_size(size);
+    header.set_cksum();
+    header.as_bytes().to_vec()
+}
+
 #[test]
-fn wheel_bytes() {
-    assert_refused(
-        &check("a.whl", forged_wheel(1, WHEEL_MEMBER_BYTES + 1)),
-        WHEEL_MEMBER_BYTES,
+fn package_ratio() {
+    assert_refused(&check("a.whl", forged_wheel(1, 1 << 30)), PACKAGE_RATIO);
+    let bomb = zeros_after(&tar_header(tar::EntryType::Regular, 1 << 32), 4096);
+    assert_refused(&check("a.tar.zst", bomb), PACKAGE_RATIO);
+}
+
+#[test]
+fn package_name_bytes() {
+    let name = zeros_after(&tar_header(tar::EntryType::GNULongName, 1 << 32), 100);
+    assert_refused(&check("a.tar.zst", name), PACKAGE_NAME_BYTES);
+}
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn held_member_bytes() {
+    let (project, size) = (Project::new(), HELD_MEMBER_BYTES + 512);
+    project.write(
+        "a.tar",
+        [
+            tar_header(tar::EntryType::Regular, size),
+            b"PK\x03\x04".to_vec(),
+        ]
+        .concat(),
     );
-    let members = WHEEL_BYTES / WHEEL_MEMBER_BYTES + 1;
-    assert_refused(
-        &check("a.whl", forged_wheel(members, WHEEL_MEMBER_BYTES)),
-        WHEEL_BYTES,
+    lengthen(&project, "a.tar", size + 2048);
+    let run = capped_after(
+        &project,
+        "ulimit -S -v 8000000 2>/dev/null",
+        &["check", "a.tar", "--format", "json"],
     );
+    assert_refused(&run.report(), HELD_MEMBER_BYTES);
+}
+
+#[test]
+fn stream_piece_bytes() {
+    // The fatbin lies across the end of the first piece.
+    let mut library = fixture("host.o");
+    library.resize(STREAM_PIECE_BYTES - 5000, 0);
+    library.extend(fixture("plain.o").repeat(2));
+    let report = check("a.tar", crate::support::tar(&[("a.so", &library)]));
+    assert_eq!(report.only_diagnostic()["rule"], "missing-line-table");
+    assert!(unchecked(&report).is_empty(), "{report}");
+}
+
+#[test]
+fn xz_bytes() {
+    // The block header has the size of the dictionary, and ends with its own checksum.
+    let mut bytes = liblzma::encode_all(&*fixture("plain.cubin"), 0).unwrap();
+    bytes[16] = 2 * (XZ_BYTES.ilog2() as u8 - 11);
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&bytes[12..20]);
+    put(&mut bytes, 20, &checksum.sum().to_le_bytes());
+    let report = check("a.cubin.xz", bytes);
+    assert!(
+        report.status == 2 && text(&unchecked(&report)[0]["message"]).contains("memory limit"),
+        "{report}"
+    );
+}
+
+#[test]
+fn found_archive_bytes() {
+    let project = Project::new();
+    project
+        .write(
+            "data.tar",
+            crate::support::tar(&[("a.o", &fixture("plain.o"))]),
+        )
+        .write("a.o", fixture("lineinfo.o"));
+    assert_eq!(capped(&project, &["check"]).status, 1);
+    lengthen(&project, "data.tar", FOUND_ARCHIVE_BYTES + 1);
+    let run = capped_after(&project, "", &["check"]);
+    assert!(run.status != 1 && run.says("data.tar"), "{run}");
 }
 
 #[test]

@@ -27,6 +27,7 @@ mod make_semantics;
 mod ninja;
 mod nvcc_options;
 mod nvhpc;
+mod packages;
 mod policy;
 mod profiling;
 mod python;

@@ -1,97 +1,73 @@
-//! Wheels, and the caches of JIT compilers.
+//! The caches of Python frameworks. `tests/fixtures/frameworks/rebuild.py` has the frameworks write them.
 
-use std::io::{Cursor, Write};
+use std::process::Command;
 
-use zip::write::{SimpleFileOptions, ZipWriter};
+use crate::support::{Project, list, repository};
 
-use crate::support::{Project, fixture, list};
-
-fn wheel(distribution: &str, members: &[(&str, &str)]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in members {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(&fixture(content)).unwrap();
-    }
-    zip.start_file(
-        format!("{distribution}-1.0.dist-info/WHEEL"),
-        SimpleFileOptions::default(),
-    )
-    .unwrap();
-    zip.finish().unwrap().into_inner()
+fn cache(name: &str) -> String {
+    repository("tests/fixtures/frameworks")
+        .join(name)
+        .display()
+        .to_string()
 }
 
 #[test]
-fn a_finding_in_a_wheel_names_its_member() {
-    let project = Project::new();
-    project.write(
-        "dist/ops.whl",
-        wheel("ops", &[("ops/kernels.o", "plain.o")]),
-    );
-    for path in ["dist", "dist/ops.whl"] {
-        let report = project.json(&["check", path]);
-        assert_eq!(report.only_diagnostic()["path"], "dist/ops.whl");
-        assert_eq!(report.only_diagnostic()["member"], "ops/kernels.o");
-    }
-}
-
-#[test]
-fn nvidias_libraries_are_checked_only_in_their_own_wheel() {
-    let members = [
-        ("lib/libcublas.so.12", "plain.o"),
-        ("ops/kernels.o", "lineinfo.o"),
-    ];
-    let project = Project::new();
-    project
-        .write("ops.whl", wheel("ops", &members))
-        .write("own.whl", wheel("nvidia_cublas_cu12", &members));
-    let run = project.run(&["check", "ops.whl"]);
-    assert!(run.status == 0 && run.says("an NVIDIA library"), "{run}");
-    assert_eq!(project.run(&["check", "own.whl"]).status, 1);
-}
-
-#[test]
-fn a_damaged_wheel_is_unchecked() {
-    let mut bytes = wheel("ops", &[("ops/kernels.o", "lineinfo.o")]);
-    let project = Project::new();
-    project.write("cut.whl", &bytes[..bytes.len() / 2]);
-    bytes[200..260].fill(0xff);
-    project.write("flipped.whl", bytes);
-    for name in ["cut.whl", "flipped.whl"] {
-        let report = project.json(&["check", name]);
-        assert_eq!(
-            (report.status, report.unchecked()),
-            (2, vec![name]),
+fn each_cache_gets_one_finding_with_its_frameworks_switch() {
+    for (name, switch) in [
+        ("cupy", "RawKernel"),
+        ("numba", "lineinfo=True"),
+        ("triton", "TRITON_DISABLE_LINE_INFO"),
+        ("jiterator", "jiterator has no switch"),
+        ("warp", "wp.config.lineinfo"),
+        ("cute", "CUTE_DSL_LINEINFO"),
+    ] {
+        let report = Project::new().json(&["check", &cache(&format!("{name}-plain"))]);
+        assert_eq!(report.status, 1, "{report}");
+        assert!(
+            report.only_diagnostic()["help"]
+                .to_string()
+                .contains(switch),
             "{report}"
         );
     }
 }
 
 #[test]
-fn each_cache_gets_one_finding_with_its_frameworks_switch() {
-    let project = Project::new();
-    for (name, digits) in [("a", 40), ("b", 32)] {
-        project.write(
-            &format!("one/{name}.cubin"),
-            [vec![b'c'; digits], fixture("plain.cubin")].concat(),
+fn a_cache_passes_after_the_advice_is_followed() {
+    for name in ["cupy", "numba", "triton", "cute"] {
+        let report =
+            Project::new().json(&["check", &cache(&format!("{name}-lines")), "--gpu", "sm_90"]);
+        assert!(
+            report.status == 0 && !report.rules().contains("no-code-for-gpu"),
+            "{report}"
         );
     }
-    project
-        .write("two/k.cubin", fixture("plain.cubin"))
-        .write("two/k.ptx", fixture("plain.ptx"));
-    project.write("two/k.ttir", "");
-    let numba = ".version 8.0\n.target sm_90\n.visible .entry _ZN6cudapy3addE()\n{\nret;\n}\n";
-    project.write("three/add.ptx", numba);
-    let report = project.json(&["check"]);
-    assert_eq!(report.diagnostics().len(), 3, "{report}");
-    let expected = [
-        ("RawKernel", 2),
-        ("lineinfo=True", 1),
-        ("TRITON_DISABLE_LINE_INFO", 1),
-    ];
-    for (found, (switch, kernels)) in report.diagnostics().iter().zip(expected) {
-        assert!(found["help"].to_string().contains(switch), "{report}");
-        assert_eq!(list(&found["affected"]).len(), kernels, "{report}");
-    }
+}
+
+#[test]
+fn caches_are_found_by_their_variables() {
+    let project = Project::new();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+    command
+        .env_clear()
+        .env("HOME", project.path("home"))
+        .env("TORCHINDUCTOR_CACHE_DIR", project.path("none"));
+    command.args(["check", "--caches", "--format", "json"]);
+    let run = project.launch(&mut command);
+    assert!(
+        run.status == 2 && run.says("no framework has a cache"),
+        "{run}"
+    );
+    command
+        .env("CUPY_CACHE_DIR", cache("cupy-plain"))
+        .env("TRITON_CACHE_DIR", cache("triton-lines"));
+    let report = project.launch(&mut command).report();
+    let error = report
+        .diagnostics()
+        .iter()
+        .find(|found| found["severity"] == "error")
+        .unwrap();
+    assert_eq!(list(&error["affected"]).len(), 2, "{report}");
 }
 
 #[test]

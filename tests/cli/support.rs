@@ -20,6 +20,22 @@ pub(crate) fn fixture(name: &str) -> Vec<u8> {
     fs::read(repository("tests/fixtures/bin").join(name)).unwrap()
 }
 
+pub(crate) fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, *content).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
 /// Runs every case of a file in `tests/cases`, so that one failure does not hide the next.
 pub(crate) fn run_cases(file: &str, run: impl Fn(&Value) -> Result<(), String>) {
     let yaml = fs::read_to_string(repository("tests/cases").join(file)).unwrap();

@@ -89,7 +89,7 @@ fn kernel_picks_by_name_and_hints_at_a_near_one() {
         );
     }
     let run = project.run(&["why", "r", "--kernel", "fil"]);
-    assert!(run.status == 2 && run.says("did you mean `fill`"), "{run}");
+    assert!(run.status == 2 && run.says("did you mean `fill<"), "{run}");
 }
 
 #[test]

@@ -36,12 +36,19 @@ pub(crate) fn open_pipe(path: &Path) -> Option<File> {
     {
         use rustix::fs::{Mode, OFlags};
         std::os::unix::fs::FileTypeExt::is_fifo(&path.metadata().ok()?.file_type()).then_some(())?;
-        let pipe = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok()?;
+        let pipe = rustix::fs::open(
+            path,
+            OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .ok()?;
         rustix::fs::fcntl_setfl(&pipe, OFlags::empty()).ok()?;
         Some(pipe.into())
     }
     #[cfg(not(unix))]
-    File::open(path).ok().filter(|_| path.starts_with(r"\\.\pipe"))
+    File::open(path)
+        .ok()
+        .filter(|_| path.starts_with(r"\\.\pipe"))
 }
 
 fn shrank() -> io::Error {

@@ -60,7 +60,10 @@ impl Allowance {
     }
 
     pub(crate) fn earn(&self, stored_bytes: u64) {
-        self.set(self.left().saturating_add(stored_bytes.saturating_mul(crate::base::PACKAGE_RATIO)));
+        self.set(
+            self.left()
+                .saturating_add(stored_bytes.saturating_mul(crate::base::PACKAGE_RATIO)),
+        );
     }
 
     /// A stream whose bytes raise the allowance.
@@ -75,7 +78,9 @@ impl Allowance {
     pub(crate) fn spending<'r>(&'r self, stream: impl Read + 'r) -> impl Read + 'r {
         Counted(stream, |count| {
             self.set(self.left().saturating_sub(count));
-            (self.left() > 0).then_some(()).ok_or_else(|| io::Error::other(super::too_large().message))
+            (self.left() > 0)
+                .then_some(())
+                .ok_or_else(|| io::Error::other(super::too_large().message))
         })
     }
 }

@@ -8,7 +8,9 @@ pub(crate) use compression::{Allowance, Compression};
 pub(crate) use layers::Layers;
 
 use super::{HEAD_BYTES, archive, damaged, may_hold_device_code};
-use crate::base::{ARCHIVE_DEPTH, Error, HELD_MEMBER_BYTES, PACKAGE_NAME_BYTES, PACKAGE_RATIO, Result, decoded};
+use crate::base::{
+    ARCHIVE_DEPTH, Error, HELD_MEMBER_BYTES, PACKAGE_NAME_BYTES, PACKAGE_RATIO, Result, decoded,
+};
 use std::io::{self, Cursor, Read};
 use zip::ZipArchive;
 use zip::result::ZipError;
@@ -50,16 +52,25 @@ pub(crate) fn needs_seeking(head: &[u8]) -> bool {
 
 pub(crate) fn head_of(stream: &mut dyn Read) -> Result<Vec<u8>> {
     let mut head = Vec::with_capacity(HEAD_BYTES);
-    stream.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(damaged)?;
+    stream
+        .take(HEAD_BYTES as u64)
+        .read_to_end(&mut head)
+        .map_err(damaged)?;
     Ok(head)
 }
 
 pub(crate) fn whole(stream: &mut dyn Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    stream.take(HELD_MEMBER_BYTES).read_to_end(&mut bytes).map_err(damaged)?;
+    stream
+        .take(HELD_MEMBER_BYTES)
+        .read_to_end(&mut bytes)
+        .map_err(damaged)?;
     match stream.read(&mut [0]).map_err(damaged)? {
         0 => Ok(bytes),
-        _ => Err(Error::too_large("the size of this member", HELD_MEMBER_BYTES)),
+        _ => Err(Error::too_large(
+            "the size of this member",
+            HELD_MEMBER_BYTES,
+        )),
     }
 }
 
@@ -71,7 +82,10 @@ pub(crate) fn zip_names(bytes: &[u8]) -> Vec<String> {
 }
 
 fn too_large() -> Error {
-    Error::limit("the decompressed size", format!("{PACKAGE_RATIO} times the size of the file"))
+    Error::limit(
+        "the decompressed size",
+        format!("{PACKAGE_RATIO} times the size of the file"),
+    )
 }
 
 pub(crate) struct Walker<'w> {
@@ -83,7 +97,12 @@ pub(crate) struct Walker<'w> {
 
 impl<'w> Walker<'w> {
     pub(crate) fn new(visitor: &'w mut dyn Visitor, allowance: &'w Allowance) -> Self {
-        Self { visitor, allowance, layers: Layers::default(), name_bytes: 0 }
+        Self {
+            visitor,
+            allowance,
+            layers: Layers::default(),
+            name_bytes: 0,
+        }
     }
 
     /// Walks a whole file. An error in one member goes to the visitor.
@@ -103,7 +122,10 @@ impl<'w> Walker<'w> {
 
     fn within_limits(&self) -> Result<()> {
         match () {
-            () if self.name_bytes > PACKAGE_NAME_BYTES => Err(Error::too_large("the size of the members' names", PACKAGE_NAME_BYTES)),
+            () if self.name_bytes > PACKAGE_NAME_BYTES => Err(Error::too_large(
+                "the size of the members' names",
+                PACKAGE_NAME_BYTES,
+            )),
             () if self.allowance.left() == 0 => Err(too_large()),
             () => Ok(()),
         }
@@ -114,7 +136,10 @@ impl<'w> Walker<'w> {
         let head = head_of(stream)?;
         let mut stream = head.as_slice().chain(stream);
         if is_package(&head) && depth >= 2 * ARCHIVE_DEPTH {
-            return Err(Error::limit("archive nesting", format!("{ARCHIVE_DEPTH} levels")));
+            return Err(Error::limit(
+                "archive nesting",
+                format!("{ARCHIVE_DEPTH} levels"),
+            ));
         }
         match Compression::of(&head) {
             Some(compression) => {
@@ -124,16 +149,24 @@ impl<'w> Walker<'w> {
             None if is_tar(&head) => self.tar(name, &mut stream, depth)?,
             None if needs_seeking(&head) => self.indexed(name, &whole(&mut stream)?, depth)?,
             None if may_hold_device_code(&head) => self.visitor.binary(name, &head, &mut stream)?,
-            None if depth == 2 && Layers::may_be_described_by(name, &head) => self.layers.describe(name, &mut stream),
+            None if depth == 2 && Layers::may_be_described_by(name, &head) => {
+                self.layers.describe(name, &mut stream)
+            }
             None => self.visitor.other(name, &head),
         }
-        io::copy(&mut stream, &mut io::sink()).map(drop).map_err(damaged)
+        io::copy(&mut stream, &mut io::sink())
+            .map(drop)
+            .map_err(damaged)
     }
 
     /// Returns the full name.
     fn enter(&mut self, archive: &str, path: &str) -> Result<String> {
         let path = path.trim_start_matches("./").trim_matches('/');
-        let name = if archive.is_empty() { path.to_owned() } else { format!("{archive}/{path}") };
+        let name = if archive.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{archive}/{path}")
+        };
         self.name_bytes += 32 + name.len();
         self.within_limits().map(|()| name)
     }
@@ -141,7 +174,9 @@ impl<'w> Walker<'w> {
     /// `depth` counts two for each archive around the member, and at most one for its compression.
     fn member(&mut self, name: &str, content: Result<impl Read>, depth: usize) {
         if self.visitor.wants(name)
-            && let Err(error) = content.and_then(|content| self.content(name, &mut self.allowance.spending(content), (depth | 1) + 1))
+            && let Err(error) = content.and_then(|content| {
+                self.content(name, &mut self.allowance.spending(content), (depth | 1) + 1)
+            })
             && self.within_limits().is_ok()
         {
             self.visitor.fault(name, error);
@@ -151,20 +186,35 @@ impl<'w> Walker<'w> {
     fn indexed(&mut self, outer: &str, bytes: &[u8], depth: usize) -> Result<()> {
         if is_debian(bytes) {
             let mut data = None;
-            archive::visit(bytes, |name, bytes| data = data.or(bytes.filter(|_| name.starts_with("data.tar"))))?;
-            return self.content(outer, &mut data.ok_or_else(|| damaged("the package has no `data.tar`"))?, depth + 1);
+            archive::visit(bytes, |name, bytes| {
+                data = data.or(bytes.filter(|_| name.starts_with("data.tar")))
+            })?;
+            return self.content(
+                outer,
+                &mut data.ok_or_else(|| damaged("the package has no `data.tar`"))?,
+                depth + 1,
+            );
         }
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        if archive.decompressed_size().is_some_and(|size| size >= self.allowance.left().into()) {
+        if archive
+            .decompressed_size()
+            .is_some_and(|size| size >= self.allowance.left().into())
+        {
             self.allowance.set(0);
         }
         for index in 0..archive.len() {
-            let path = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+            let path = archive
+                .name_for_index(index)
+                .and_then(Result::ok)
+                .unwrap_or_default()
+                .into_owned();
             // A conda package is its `pkg-` archive. The other one has the recipe and the tests.
             let is_conda = |start| path.starts_with(start) && path.ends_with(".tar.zst");
             let name = self.enter(outer, if is_conda("pkg-") { "" } else { &path })?;
             let member = archive.by_index(index).map_err(|error| match error {
-                ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => Error::unsupported(error),
+                ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+                    Error::unsupported(error)
+                }
                 _ => damaged(error),
             });
             if !is_conda("info-") {
@@ -184,24 +234,40 @@ impl<'w> Walker<'w> {
             let entry = entries.next().transpose();
             let header_size = PACKAGE_NAME_BYTES as u64 - header_bytes.left();
             if header_bytes.left() == 0 {
-                return Err(Error::too_large("the header of a member", PACKAGE_NAME_BYTES));
+                return Err(Error::too_large(
+                    "the header of a member",
+                    PACKAGE_NAME_BYTES,
+                ));
             }
             header_bytes.set(u64::MAX);
+            // umoci ends a layer right after its last file, with no padding and no end marker.
+            if header_size == 0 && Layers::is_layer(outer) {
+                return Ok(());
+            }
             let Some(mut entry) = entry.map_err(damaged)? else {
-                // Some tools write a layer with no end marker. The archive around it has its size.
-                let is_whole = header_size >= TAR_BLOCK || !outer.is_empty();
-                return is_whole.then_some(()).ok_or_else(|| damaged("the archive has no end marker"));
+                return (header_size >= TAR_BLOCK || Layers::is_layer(outer))
+                    .then_some(())
+                    .ok_or_else(|| damaged("the archive has no end marker"));
             };
             let path = decoded(&entry.path_bytes()).into_owned();
-            let (name, kind, size) = (self.enter(outer, &path)?, entry.header().entry_type(), entry.size());
+            let (name, kind, size) = (
+                self.enter(outer, &path)?,
+                entry.header().entry_type(),
+                entry.size(),
+            );
             if depth / 2 == 1 {
-                self.layers.add(outer, name[outer.len()..].trim_start_matches('/'), kind.is_dir());
+                self.layers.add(
+                    outer,
+                    name[outer.len()..].trim_start_matches('/'),
+                    kind.is_dir(),
+                );
             }
             let mut content = (&mut entry).take(size);
             if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
                 self.member(&name, Ok(&mut content), depth);
             }
-            io::copy(&mut self.allowance.spending(&mut content), &mut io::sink()).map_err(damaged)?;
+            io::copy(&mut self.allowance.spending(&mut content), &mut io::sink())
+                .map_err(damaged)?;
             if content.limit() > 0 {
                 return Err(damaged(format!("the archive ends inside `{path}`")));
             }

@@ -157,7 +157,9 @@ fn outputs(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
     for entry in walk {
         match entry.map(ignore::DirEntry::into_path) {
             Ok(path) if !path.is_file() => {}
-            Ok(path) if Vendor::of(&path).is_some() => loaded.coverage.skip(path, Skip::VendorLibrary),
+            Ok(path) if Vendor::of(&path).is_some() => {
+                loaded.coverage.skip(path, Skip::VendorLibrary)
+            }
             Ok(path) => {
                 let head = loaded.attempt(&path, |_| item::Item::found(&path).head());
                 found.extend(head.filter(|head| may_hold_device_code(head)).map(|_| path));

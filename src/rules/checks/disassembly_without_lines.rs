@@ -35,9 +35,13 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
         ToolCall::Nvdisasm(run) if let Some(option) = &run.cancels_lines => {
             let name = &option.name;
             let finding = Rule::DisassemblyWithoutLines
-                .finding(format!("nvdisasm shows no source lines together with `{name}`"))
+                .finding(format!(
+                    "nvdisasm shows no source lines together with `{name}`"
+                ))
                 .blaming(name, "this makes it ignore `-g`")
-                .help(format!("run nvdisasm once for the lines, and once with `{name}`"));
+                .help(format!(
+                    "run nvdisasm once for the lines, and once with `{name}`"
+                ));
             Some(finding.rewritten(edited(command, Vec::new(), &[option])))
         }
         ToolCall::Nvdisasm(run)

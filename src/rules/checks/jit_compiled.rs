@@ -66,5 +66,10 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         .gpu
         .filter(|_| verdict.loads == Loads::Jit && !is_linked_later)?;
     let plainly = format!("compile and link with `-arch={gpu}` to profile the code that you ship");
-    Some(advice::in_its_terms(jit_finding(&[gpu], verdict.profiler), verdict, Wish::Architectures, plainly))
+    Some(advice::in_its_terms(
+        jit_finding(&[gpu], verdict.profiler),
+        verdict,
+        Wish::Architectures,
+        plainly,
+    ))
 }

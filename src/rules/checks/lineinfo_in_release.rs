@@ -122,12 +122,16 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = Some(subject.verdict).filter(|verdict| verdict.ships_lines())?;
-    let finding = Rule::LineinfoInRelease.finding("release code contains line or debug information");
+    let finding =
+        Rule::LineinfoInRelease.finding("release code contains line or debug information");
     let plainly = "compile without `-lineinfo` and `-G` (clang: `-g`), and link again; `strip` does not change device code";
     let finding = advice::in_its_terms(finding.note(EXPOSES), verdict, Wish::Release, plainly);
-    let growth = "`-G` also turned optimization off; the size given here does not include that growth";
+    let growth =
+        "`-G` also turned optimization off; the size given here does not include that growth";
     Some(match verdict.slow {
-        Some(Slow::Debug { .. }) => finding.note(growth).change([Change::Remove(Word::plain("-G").into())]),
+        Some(Slow::Debug { .. }) => finding
+            .note(growth)
+            .change([Change::Remove(Word::plain("-G").into())]),
         _ => finding,
     })
 }

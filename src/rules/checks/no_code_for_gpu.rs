@@ -31,8 +31,12 @@ fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
 /// Reports differ on whether such code loads, so this is a warning.
 fn across_tegra(gpu: Capability, codes: &[Code], toolkit: Option<Version>) -> Option<Finding> {
     let mut serving = codes.iter().filter(|code| code.serves(gpu)).peekable();
-    let is_foreign = |code: &Code| code.kind == CodeKind::Cubin && code.arch.capability.is_tegra() != gpu.is_tegra();
-    let applies = toolkit.is_none_or(|version| version < Version::new(13, 2)) && serving.peek().is_some() && serving.all(is_foreign);
+    let is_foreign = |code: &Code| {
+        code.kind == CodeKind::Cubin && code.arch.capability.is_tegra() != gpu.is_tegra()
+    };
+    let applies = toolkit.is_none_or(|version| version < Version::new(13, 2))
+        && serving.peek().is_some()
+        && serving.all(is_foreign);
     applies.then(|| {
         Rule::NoCodeForGpu
             .finding(format!("the only code for {gpu} is not supported on it"))
@@ -60,9 +64,18 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if lacking.is_empty() {
         let codes = subject.possible_codes()?.pop()?;
         let mut gpus = subject.settings.gpus.iter();
-        let (gpu, finding) = gpus.find_map(|&gpu| Some((gpu, across_tegra(gpu, &codes, subject.toolkit())?)))?;
-        let finding = at_targets(finding, subject, format!("this builds only {}", described(codes)));
-        return Some(finding.help(format!("also build for {gpu}")).altering(widening(subject, &[gpu])));
+        let (gpu, finding) =
+            gpus.find_map(|&gpu| Some((gpu, across_tegra(gpu, &codes, subject.toolkit())?)))?;
+        let finding = at_targets(
+            finding,
+            subject,
+            format!("this builds only {}", described(codes)),
+        );
+        return Some(
+            finding
+                .help(format!("also build for {gpu}"))
+                .altering(widening(subject, &[gpu])),
+        );
     }
     let codes = subject.possible_codes()?.pop()?;
     let is_served = |gpu| {
@@ -91,13 +104,25 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let gpu = verdict.gpu?;
     if verdict.loads != Loads::No {
-        let codes = Vec::from_iter(verdict.module.codes().filter(|_| verdict.binary.profile.is_none()));
-        return Some(across_tegra(gpu, &codes, verdict.toolkit)?.help(format!("also compile for {gpu}")));
+        let codes = Vec::from_iter(
+            verdict
+                .module
+                .codes()
+                .filter(|_| verdict.binary.profile.is_none()),
+        );
+        return Some(
+            across_tegra(gpu, &codes, verdict.toolkit)?.help(format!("also compile for {gpu}")),
+        );
     }
     let is_specialized = |code: Code| code.is_specialized_beyond(gpu);
     let chosen_at_run_time = subject.others_load && verdict.module.codes().all(is_specialized);
     let note = format!("it is built for {}", described(verdict.module.codes()));
     let finding = no_code_finding(&[gpu], chosen_at_run_time).note(note);
     let plainly = format!("compile with `-gencode arch=compute_{},code={gpu}`", gpu.0);
-    Some(advice::in_its_terms(finding, verdict, Wish::Architectures, plainly))
+    Some(advice::in_its_terms(
+        finding,
+        verdict,
+        Wish::Architectures,
+        plainly,
+    ))
 }

@@ -6,20 +6,30 @@ use crate::builds::BuildKind;
 fn finding() -> Finding {
     Rule::NonAsciiSourcePath
         .finding("the path of a source file has characters that are not ASCII")
-        .note("nvcc records them as escapes, so Nsight Compute can neither open nor import the file")
+        .note(
+            "nvcc records them as escapes, so Nsight Compute can neither open nor import the file",
+        )
         .help("rename the folder or the file, or build in a copy whose path is plain ASCII")
 }
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let (run, build) = (subject.invocation, subject.build());
     // A log that names no folder is taken to have run in its own, which says nothing about the build.
-    let is_guessed = matches!(build.kind, BuildKind::Log) && build.path.parent().is_none_or(|folder| *subject.command.directory == *folder);
+    let is_guessed = matches!(build.kind, BuildKind::Log)
+        && build
+            .path
+            .parent()
+            .is_none_or(|folder| *subject.command.directory == *folder);
     let is_affected = |source: &&Word| match is_guessed {
         true => !source.is_ascii(),
         false => !subject.command.path_of(source).as_os_str().is_ascii(),
     };
-    let has_lines = run.compiler.is_nvcc() && run.compiles_device_code() && matches!(run.lines, Lines::Present);
-    let mut known = run.sources.iter().filter(|source| has_lines && source.is_known());
+    let has_lines =
+        run.compiler.is_nvcc() && run.compiles_device_code() && matches!(run.lines, Lines::Present);
+    let mut known = run
+        .sources
+        .iter()
+        .filter(|source| has_lines && source.is_known());
     known.find(is_affected).map(|_| finding())
 }
 

@@ -9,14 +9,22 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
     let name_pattern =
         regex!(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)");
     let (verdict, binary) = (subject.verdict, subject.verdict.binary);
-    let is_loose = binary.path.extension().is_some_and(|kind| kind == "cubin" || kind == "ptx");
-    let is_temporary = advice::own_files(&verdict.missing_files)?.all(|path| name_pattern.is_match(path));
+    let is_loose = binary
+        .path
+        .extension()
+        .is_some_and(|kind| kind == "cubin" || kind == "ptx");
+    let is_temporary =
+        advice::own_files(&verdict.missing_files)?.all(|path| name_pattern.is_match(path));
     let generates_source = |row: &Framework| row.advice.contains_key(&Wish::Source);
     let is_generated = verdict.frameworks().iter().any(generates_source);
-    if !(is_generated && (is_temporary || verdict.frameworks().len() == 1) || is_temporary && is_loose) {
+    if !(is_generated && (is_temporary || verdict.frameworks().len() == 1)
+        || is_temporary && is_loose)
+    {
         return None;
     }
-    let finding = Rule::SourceNotFound.finding("the line information refers to temporary source files that no longer exist").note(effect(subject));
+    let finding = Rule::SourceNotFound
+        .finding("the line information refers to temporary source files that no longer exist")
+        .note(effect(subject));
     // A report shows what a user is looking at, and a cache only what they might look at.
     let finding = match binary.profile {
         Some(_) => finding,

@@ -57,7 +57,9 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
             "compile with `-lineinfo` instead of `-G`",
         ),
         Slow::DebugCallee => advice::drop_debug(
-            Rule::UnoptimizedDeviceCode.finding("kernels call functions that were compiled for debugging (`-G`)").written("-G"),
+            Rule::UnoptimizedDeviceCode
+                .finding("kernels call functions that were compiled for debugging (`-G`)")
+                .written("-G"),
             subject.verdict,
             "compile the files that define those functions with `-lineinfo` instead of `-G`",
         ),

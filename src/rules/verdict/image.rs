@@ -79,7 +79,14 @@ impl<'a, 'l> ImageView<'a, 'l> {
                 false if stands_alone && function.rows > 0 => {
                     !function.embedded && !is_from_toolkit(function)
                 }
-                false if !has_kernels && function.debug && !function.embedded && !is_from_toolkit(function) => true,
+                false
+                    if !has_kernels
+                        && function.debug
+                        && !function.embedded
+                        && !is_from_toolkit(function) =>
+                {
+                    true
+                }
                 false => !kernels_speak && self.loss(function).is_some(),
             })
     }

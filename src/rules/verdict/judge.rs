@@ -3,7 +3,9 @@
 use super::image::ImageView;
 use super::linking::{Linking, Role};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
-use crate::binaries::{Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_named};
+use crate::binaries::{
+    Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_named,
+};
 use crate::gpu::{Capability, CodeKind, best_for, libraries};
 use crate::load::{Input, Settings};
 use indexmap::IndexSet;
@@ -50,7 +52,11 @@ fn judge_binary<'a>(
         named if matches!(binary.producer, Some(Producer::Python(row)) if row.per_gpu) => {
             let serves = |gpu: &Capability| binary.images().any(|image| image.code.serves(*gpu));
             let served = IndexSet::from_iter(named.iter().copied().filter(serves).map(Some));
-            if served.is_empty() { [None].into() } else { served }
+            if served.is_empty() {
+                [None].into()
+            } else {
+                served
+            }
         }
         named => named.iter().copied().map(Some).collect(),
     };

@@ -8,9 +8,9 @@ mod ownership;
 pub(crate) use judge::judge;
 
 use crate::binaries::{Binary, Dependency, Function, Image, Module, Producer, SourceFile};
-use crate::toolchain::Framework;
 use crate::gpu::{Arch, Capability, Profiler, Version};
 use crate::load::Goal;
+use crate::toolchain::Framework;
 use serde::Serialize;
 
 /// The result for one kernel on one GPU, or for a device function that must be reported separately.
@@ -76,7 +76,9 @@ pub(crate) enum Loss {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Slow {
-    Debug { with_line_flag: bool },
+    Debug {
+        with_line_flag: bool,
+    },
     /// The function is optimized, but it calls one that was compiled with `-G`.
     DebugCallee,
     PtxasOption(String),
@@ -123,9 +125,9 @@ impl Verdict<'_> {
                 SourceView::Unknown
             }
             LineState::Whole if !self.missing_files.is_empty() => match self.has_found_file {
- true => SourceView::Partial,
- false => SourceView::NotFound,
-},
+                true => SourceView::Partial,
+                false => SourceView::NotFound,
+            },
             LineState::Whole if !self.changed_files.is_empty() => SourceView::Changed,
             LineState::Whole => SourceView::Shown,
         }

@@ -26,7 +26,9 @@ fn looks_shipped(module: &Module) -> bool {
     let images = || module.images.iter();
     let cubins = || images().filter(|image| image.code.kind == CodeKind::Cubin);
     images().all(|image| image.identifier.is_empty())
-        && (module.is_embedded || cubins().all(|cubin| cubin.compressed) || cubins().count() >= MANY)
+        && (module.is_embedded
+            || cubins().all(|cubin| cubin.compressed)
+            || cubins().count() >= MANY)
 }
 
 fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {

@@ -77,7 +77,10 @@ const FIRST_WITH_NEW_DRIVER: u32 = 20;
 pub(crate) fn analyze(arguments: &mut ArgumentStream, program: &str) -> Option<Invocation> {
     let version = regex::regex!(r"(?:clang(?:\+\+)?|llvm)-?(\d+)\b").captures(program);
     let version = version.and_then(|found| found[1].parse::<u32>().ok());
-    let mut reader = ClangReader { has_new_driver: version >= Some(FIRST_WITH_NEW_DRIVER), ..ClangReader::default() };
+    let mut reader = ClangReader {
+        has_new_driver: version >= Some(FIRST_WITH_NEW_DRIVER),
+        ..ClangReader::default()
+    };
     reader.invocation.compiler = Compiler::Clang;
     while let Some(word) = arguments.next() {
         let takes_value = word.starts_with("-Xarch_")
@@ -109,7 +112,10 @@ impl ClangReader {
                 .invocation
                 .stray(flag, StrayKind::PassedTo(Recipient::HostCompiler)),
             "-Xarch_host" => {}
-            option if asks_for_lines && let Some(code) = option.strip_prefix("-Xarch_").and_then(Code::parse) => {
+            option
+                if asks_for_lines
+                    && let Some(code) = option.strip_prefix("-Xarch_").and_then(Code::parse) =>
+            {
                 self.with_own_lines.push((code, flag));
             }
             option if option.starts_with("-Xarch_") => self.single(flag),
@@ -140,10 +146,18 @@ impl ClangReader {
             "-fno-gpu-rdc" | "-fno-cuda-rdc" => run.relocatable = None,
             "--cuda-noopt-device-debug" => self.unoptimized_debug = Some(flag),
             "--no-cuda-noopt-device-debug" => self.unoptimized_debug = None,
-            "--cuda-include-ptx" | "--no-cuda-include-ptx" => self.ptx_choices.push((!name.starts_with("--no-"), value.to_owned())),
-            "--offload-new-driver" | "--no-offload-new-driver" => self.has_new_driver = !name.starts_with("--no-"),
+            "--cuda-include-ptx" | "--no-cuda-include-ptx" => self
+                .ptx_choices
+                .push((!name.starts_with("--no-"), value.to_owned())),
+            "--offload-new-driver" | "--no-offload-new-driver" => {
+                self.has_new_driver = !name.starts_with("--no-")
+            }
             "--no-cuda-gpu-arch" | "--no-offload-arch" => {
-                let is_removed = |code: &Code| value.split(',').any(|name| name == "all" || name == code.to_string());
+                let is_removed = |code: &Code| {
+                    value
+                        .split(',')
+                        .any(|name| name == "all" || name == code.to_string())
+                };
                 run.targets.listed.retain(|code| !is_removed(code));
             }
             "--cuda-gpu-arch" | "--offload-arch" => self.architectures(&word.part(value), flag),
@@ -181,10 +195,15 @@ impl ClangReader {
     }
 
     fn finish(mut self) -> Option<Invocation> {
-        let (listed, own_lines) = (&self.invocation.targets.listed, std::mem::take(&mut self.with_own_lines));
+        let (listed, own_lines) = (
+            &self.invocation.targets.listed,
+            std::mem::take(&mut self.with_own_lines),
+        );
         let has_own_lines = |code: &Code| own_lines.iter().any(|(own, _)| own == code);
         if !listed.is_empty() && listed.iter().all(has_own_lines) {
-            own_lines.into_iter().for_each(|(_, flag)| self.single(flag));
+            own_lines
+                .into_iter()
+                .for_each(|(_, flag)| self.single(flag));
         } else {
             self.invocation.lines_only_for = own_lines.iter().map(|(code, _)| code.arch).collect();
         }
@@ -193,7 +212,10 @@ impl ClangReader {
             return None;
         }
         let has_ptx = |code: &&Code| {
-            let choice = self.ptx_choices.iter().rfind(|(_, name)| name == "all" || *name == code.to_string());
+            let choice = self
+                .ptx_choices
+                .iter()
+                .rfind(|(_, name)| name == "all" || *name == code.to_string());
             choice.map_or(!self.has_new_driver, |(is_included, _)| *is_included)
         };
         let ptx: Vec<_> = (run.targets.listed.iter())

@@ -44,7 +44,7 @@ fn nvrtc(options: &[Word]) -> Invocation {
         .iter()
         .flat_map(|option| option.pieces(char::is_whitespace));
     let surroundings = Surroundings {
- program: "",
+        program: "",
         variables: Default::default(),
         options_file: &mut |_| Ok(Vec::new()),
     };

@@ -30,7 +30,10 @@ const SWITCHES: &[&str] = &[
 const CONFIGURATION: &str = "config.ncu-cfg";
 
 fn is_off(value: &str) -> bool {
-    matches!(value.to_ascii_lowercase().as_str(), "no" | "off" | "false" | "0")
+    matches!(
+        value.to_ascii_lowercase().as_str(),
+        "no" | "off" | "false" | "0"
+    )
 }
 
 #[derive(Debug, Clone)]
@@ -75,7 +78,9 @@ impl Ncu {
             match option.name.as_str() {
                 "-i" | "--import" => return None,
                 "--config-file-path" => configuration = option.value.as_deref().map(str::to_owned),
-                "--config-file" if option.value.as_deref().is_some_and(is_off) => configuration = None,
+                "--config-file" if option.value.as_deref().is_some_and(is_off) => {
+                    configuration = None
+                }
                 "--import-source" => {
                     ncu.source_import = match option.value.as_deref()? {
                         value if is_off(value) => SourceImport::Off(option),
@@ -96,7 +101,11 @@ impl Ncu {
             let text = configuration.as_deref().and_then(read);
             is_open |= text.is_none() && configuration.is_some_and(|name| name != CONFIGURATION);
             let setting = regex::regex!(r"(?m)^\s*--import-source\s*=\s*(\w+)");
-            if text.is_some_and(|text| setting.captures(&text).is_some_and(|found| !is_off(&found[1]))) {
+            if text.is_some_and(|text| {
+                setting
+                    .captures(&text)
+                    .is_some_and(|found| !is_off(&found[1]))
+            }) {
                 ncu.source_import = SourceImport::On;
             } else if is_open {
                 ncu.source_import = SourceImport::Unknown;

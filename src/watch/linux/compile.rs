@@ -88,7 +88,7 @@ impl<'a> Reading<'a> {
 
     fn analyzed(&self, words: &[Word]) -> Option<Invocation> {
         let surroundings = Surroundings {
- program: "",
+            program: "",
             variables: self.variables.clone(),
             options_file: &mut |name| self.options_file(name),
         };
@@ -159,7 +159,7 @@ impl<'a> Reading<'a> {
     fn flattened(&self, variables: [Option<Word>; FLAGS_VARIABLES.len()]) -> Option<Vec<Word>> {
         let options_file = &mut |name: &str| self.options_file(name);
         let surroundings = Surroundings {
- program: "",
+            program: "",
             variables,
             options_file,
         };
