@@ -163,23 +163,33 @@ pub(crate) fn suggest(session: &Session, mut words: Vec<String>) -> Result<Sugge
     fix::suggest(words, &session.settings, &session.base)
 }
 
-/// The facts, with no rule run on them.
-pub(crate) fn inspect(session: &Session) -> (&Facts, Coverage) {
-    // With no GPU named, the loader opens every image.
+/// Loads `inputs` with every image opened, whatever GPUs are selected.
+pub(crate) fn unjudged(session: &Session, inputs: &[PathBuf]) -> Facts {
     let settings = &Settings {
         gpus: Vec::new(),
         ..session.settings.clone()
     };
-    let facts = session.facts.get_or_init(|| {
-        Loader {
-            settings,
-            ..session.loader()
-        }
-        .load(&session.inputs)
-    });
-    let mut coverage = facts.coverage.clone();
+    Loader {
+        settings,
+        ..session.loader()
+    }
+    .load(inputs)
+}
+
+/// The facts, with no rule run on them.
+pub(crate) fn inspect(session: &Session) -> (&Facts, Coverage) {
+    let facts = session
+        .facts
+        .get_or_init(|| unjudged(session, &session.inputs));
+    let (settings, mut coverage) = (
+        Settings {
+            gpus: Vec::new(),
+            ..session.settings.clone()
+        },
+        facts.coverage.clone(),
+    );
     facts
         .builds()
-        .for_each(|build| rules::account_for_gaps(build, settings, &mut coverage));
+        .for_each(|build| rules::account_for_gaps(build, &settings, &mut coverage));
     (facts, coverage)
 }

@@ -9,6 +9,7 @@ use super::line_table::{Inlining, Row};
 use super::{Budget, Function, SourceFile, c_text, damaged, demangle};
 use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Result};
 use rustc_hash::FxHashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -16,6 +17,19 @@ pub(crate) struct FunctionLines {
     /// Offsets from the start of the function's section, which is how nvdisasm prints addresses.
     pub extent: Range<u64>,
     pub stretches: Vec<Stretch>,
+    /// A hash of the machine code of the function's section, for comparing two builds.
+    pub code: u64,
+}
+
+impl FunctionLines {
+    pub(crate) fn at(&self, address: u64) -> Option<&Stretch> {
+        let next = self
+            .stretches
+            .partition_point(|stretch| stretch.addresses.end <= address);
+        self.stretches
+            .get(next)
+            .filter(|stretch| stretch.addresses.contains(&address))
+    }
 }
 
 /// Consecutive instructions that have the same source line and the same inlined calls.
@@ -61,10 +75,26 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
         spent: 0,
     };
     reader.spend(kept)?;
-    extents
-        .into_iter()
-        .map(|(section, extent)| reader.function(&sections[&section], extent))
-        .collect()
+    let (mut codes, mut unread) = (FxHashMap::default(), bytes.len());
+    for &section in sections.keys() {
+        let code = cubin.section_at(section)?;
+        unread = unread
+            .checked_sub(code.len())
+            .ok_or_else(|| damaged("sections overlap"))?;
+        codes.insert(
+            section,
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(code),
+        );
+    }
+    let function = |(section, extent): (usize, Range<u64>)| {
+        let stretches = reader.stretches(&sections[&section], &extent)?;
+        Ok(FunctionLines {
+            extent,
+            stretches,
+            code: codes[&section],
+        })
+    };
+    extents.into_iter().map(function).collect()
 }
 
 struct AddressReader<'a> {
@@ -84,7 +114,7 @@ impl AddressReader<'_> {
         Ok(())
     }
 
-    fn function(&mut self, rows: &[Row], extent: Range<u64>) -> Result<FunctionLines> {
+    fn stretches(&mut self, rows: &[Row], extent: &Range<u64>) -> Result<Vec<Stretch>> {
         let mut stretches = Vec::<Stretch>::new();
         for (index, row) in rows.iter().enumerate() {
             // A row with the same address as the next row covers no instruction. Such rows record
@@ -115,7 +145,7 @@ impl AddressReader<'_> {
                 }),
             }
         }
-        Ok(FunctionLines { extent, stretches })
+        Ok(stretches)
     }
 
     /// Returns the call sites of the row at `index`, innermost first.

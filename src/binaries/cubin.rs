@@ -83,6 +83,13 @@ impl<'a> Cubin<'a> {
         Ok(found.map_or(Ok(&[][..]), |(_, section)| section.data(LE, self.bytes))?)
     }
 
+    pub(crate) fn section_at(&self, index: usize) -> Result<&'a [u8]> {
+        Ok(self
+            .sections
+            .section(object::SectionIndex(index))?
+            .data(LE, self.bytes)?)
+    }
+
     fn has_new_abi(&self) -> bool {
         self.header.e_ident.abi_version >= FIRST_NEW_ABI
     }

@@ -27,7 +27,7 @@ pub(crate) use cubin::is_cubin;
 pub(crate) use cupy::is_cupy_entry;
 pub(crate) use decode::{Reading, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
-pub(crate) use names::{demangle, is_named, near_names, plain_name, short_names};
+pub(crate) use names::{Name, demangle, is_named, near_names, plain_name, short_names};
 pub(crate) use producer::*;
 pub(crate) use profile::{Launch, Profile};
 pub(crate) use streaming::read_stream;

@@ -123,7 +123,7 @@ pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
 fn normalized(name: &str) -> String {
     let name = regex!(r"<unnamed>|\(anonymous namespace\)|\bunnamed>|_GLOBAL__N_\w+")
         .replace_all(name, "@");
-    let name = regex!(r"^void |\[abi:[^\]]*\]|_3clocals_3e::|<locals>\.|\b(const|volatile|__restrict__|restrict)\b").replace_all(&name, "");
+    let name = regex!(r"^void |_INTERNAL_\w+::|\[abi:[^\]]*\]|_3clocals_3e::|<locals>\.|\b(const|volatile|__restrict__|restrict)\b").replace_all(&name, "");
     let name =
         regex!(r"\((?:[\w: @]|<[^<>()]*>)+\)(-?\d)|\b(\d+)[uUlL]+\b|\(instance (\d+)\)|#(\d+)")
             .replace_all(&name, "$1$2$3$4");
@@ -140,28 +140,69 @@ fn normalized(name: &str) -> String {
 /// Whether `query` is the symbol's name as some tool prints it. The query may omit namespaces,
 /// template arguments and parameters.
 pub(crate) fn is_named(symbol: &str, query: &str) -> bool {
-    // A mangled name contains the unqualified name, so a substring test avoids demangling most
-    // symbols of a library.
-    let demangles_to_it = || {
-        let query = normalized(query);
-        // NVIDIA's tools write `T1` for a parameter whose type is a template argument.
-        let without_parameters = regex!(r">\(.*\bT\d+\b.*\)$").replace(&query, ">");
-        let warp_kernel = regex!(r"_[0-9a-f]{8}_cuda_kernel_(forward|backward)$");
-        let names = [
-            demangle(symbol),
-            qualified(symbol),
-            plain_name(symbol),
-            warp_kernel.replace(symbol, "").into_owned(),
-        ];
-        let ends_at_scope = |name: String| {
-            name.strip_suffix(&*without_parameters)
-                .is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+    Name::new(query).is_end_of(symbol)
+}
+
+/// A printed name, prepared for comparing with many symbols.
+pub(crate) struct Name<'n> {
+    printed: &'n str,
+    stem: &'n str,
+    normalized: std::cell::OnceCell<String>,
+}
+
+impl<'n> Name<'n> {
+    pub(crate) fn new(printed: &'n str) -> Self {
+        Self {
+            printed,
+            stem: stem_of(printed),
+            normalized: Default::default(),
+        }
+    }
+
+    pub(crate) fn is_end_of(&self, symbol: &str) -> bool {
+        self.fits(symbol, |scope| scope.is_empty() || scope.ends_with("::"))
+    }
+
+    /// Like `is_end_of`, but no namespace may be omitted.
+    pub(crate) fn is_all_of(&self, symbol: &str) -> bool {
+        self.fits(symbol, str::is_empty)
+    }
+
+    fn fits(&self, symbol: &str, may_omit: fn(&str) -> bool) -> bool {
+        let demangles_to_it = || {
+            // NVIDIA's tools write `T1` for a parameter whose type is a template argument.
+            let query = self.normalized.get_or_init(|| {
+                regex!(r">\(.*\bT\d+\b.*\)$")
+                    .replace(&normalized(self.printed), ">")
+                    .into_owned()
+            });
+            let warp_kernel = regex!(r"_[0-9a-f]{8}_cuda_kernel_(forward|backward)$");
+            let names = [
+                demangle(symbol),
+                demangled(symbol, DemangleOptions::new().no_return_type()),
+                qualified(symbol),
+                plain_name(symbol),
+                warp_kernel.replace(symbol, "").into_owned(),
+            ];
+            names
+                .iter()
+                .any(|name| normalized(name).strip_suffix(query).is_some_and(may_omit))
         };
-        names.iter().map(|name| normalized(name)).any(ends_at_scope)
-    };
-    symbol == query
-        || unwrapped(symbol) == query
-        || (symbol.contains(stem_of(query)) && demangles_to_it())
+        // A mangled name contains the unqualified name, so most symbols are never demangled.
+        symbol == self.printed
+            || unwrapped(symbol) == self.printed
+            || (is_part(self.stem, symbol) && demangles_to_it())
+    }
+}
+
+/// Whether `stem` can be a whole name in `symbol`, where a name follows its length.
+fn is_part(stem: &str, symbol: &str) -> bool {
+    let follows_length =
+        |(at, _)| symbol[..at].ends_with(char::from(b'0' + (stem.len() % 10) as u8));
+    stem.starts_with("operator")
+        || symbol.contains(stem)
+            && (!unwrapped(symbol).starts_with("_Z")
+                || symbol.match_indices(stem).any(follows_length))
 }
 
 /// Returns `; did you mean ...?` with the names that are nearest to `query`, or else an empty string.

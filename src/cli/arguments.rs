@@ -74,6 +74,9 @@ pub(crate) enum Action {
         #[command(flatten)]
         detail: Detail,
     },
+    /// Add file, line and inlined callers to each device address in a log
+    #[command(after_help = help::RESOLVE)]
+    Resolve(Resolving),
     /// Print a rule's page, or list the rules
     #[command(after_help = help::EXPLAIN)]
     Explain {
@@ -94,7 +97,7 @@ pub(crate) enum Action {
 #[derive(Args)]
 #[command(next_help_heading = "Shared options")]
 pub(crate) struct Shared {
-    /// The output format. Formats other than human and json are only for check, run and why
+    /// The output format. html is for `inspect --lines`, and the formats for CI are for check, run and why
     #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
     pub format: Format,
     /// A GPU that must run the code: sm_90, 9.0, h100 or native (repeatable)
@@ -153,6 +156,23 @@ pub(crate) struct Detail {
     /// With --lines, add the instructions and live registers. Needs nvdisasm on PATH
     #[arg(long, requires = "lines")]
     pub sass: bool,
+    /// List only the functions with this name, and no commands (repeatable)
+    #[arg(long = "kernel", value_name = "NAME", conflicts_with = "lines")]
+    pub kernels: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Resolving {
+    /// A build with line information: anything that `inspect` reads
+    pub binary: PathBuf,
+    /// The output of compute-sanitizer or cuda-gdb, or any text with NAME+OFFSET [default: standard input]
+    pub log: Option<PathBuf>,
+    /// The build that ran. A function whose machine code differs between the two is refused
+    #[arg(long, value_name = "BINARY")]
+    pub ran: Option<PathBuf>,
+    /// Resolve this address, and read no log unless one is named (repeatable)
+    #[arg(long = "at", value_name = "NAME+OFFSET")]
+    pub addresses: Vec<String>,
 }
 
 #[derive(Args)]
@@ -213,4 +233,5 @@ pub(crate) enum Format {
     Github,
     Gitlab,
     Junit,
+    Html,
 }

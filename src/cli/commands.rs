@@ -3,13 +3,15 @@
 use super::arguments::{Detail, Fixing, Format};
 use super::terminal::{name_inputs, print, print_errors, print_to};
 use crate::base::Result;
+use crate::binaries::{Function, Name};
 use crate::check::{Analysis, Safety};
+use crate::output::inspect::Filter;
 use crate::output::json::Document;
 use crate::output::{self, Paths, concise, github, gitlab, human, junit, sarif};
 use crate::policy::{self, Exit};
 use crate::rules::Severity;
 use crate::session::{self, Session};
-use crate::source_view::{Disassembler, Lister};
+use crate::source_view::{Disassembler, Lister, unknown_name};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -75,7 +77,7 @@ impl Console<'_> {
     pub(super) fn report(&self, out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
         let top = &self.paths.in_repository();
         match self.format {
-            Format::Human => human::check(out, analysis, self.paths),
+            Format::Human | Format::Html => human::check(out, analysis, self.paths),
             Format::Concise => concise::write(out, analysis, self.paths),
             Format::Json => Document::check(analysis, top).write(out),
             Format::Sarif => sarif::write(out, analysis, top),
@@ -115,8 +117,23 @@ impl Console<'_> {
         } else {
             self.paths
         };
-        let disassembler = detail.sass.then(Disassembler::find).transpose()?;
+        let disassembler = match self.format {
+            Format::Html if !detail.sass => Disassembler::find().ok(),
+            _ => detail.sass.then(Disassembler::find).transpose()?,
+        };
         let (facts, mut coverage) = session::inspect(session);
+        let names = Vec::from_iter(detail.kernels.iter().map(|name| Name::new(name)));
+        let is_listed =
+            |function: &Function| names.iter().any(|name| name.is_end_of(&function.mangled));
+        let filter = Filter((!names.is_empty()).then_some(&is_listed));
+        for (name, printed) in names.iter().zip(&detail.kernels) {
+            if !facts
+                .functions()
+                .any(|function| name.is_end_of(&function.mangled))
+            {
+                coverage.cannot_check(unknown_name(facts, printed));
+            }
+        }
         name_inputs(session, paths)?;
         let (gpus, files) = (&session.settings.gpus, &session.files);
         let listings = detail.lines.as_ref().map(|name| {
@@ -136,11 +153,17 @@ impl Console<'_> {
                 listings,
                 paths,
             ),
+            (Some(listings), _) if self.format == Format::Html => {
+                output::page::write(out, listings, &coverage, paths)
+            }
             (Some(listings), false) => output::source_view::human(out, listings, paths)
                 .and_then(|()| human::coverage(out, &coverage, paths)),
-            (None, true) => Document::inspect(facts, &coverage, paths).write(out),
-            (None, false) => output::inspect::write(out, facts, &coverage, paths),
+            (None, true) => Document::inspect(facts, filter, &coverage, paths).write(out),
+            (None, false) => output::inspect::write(out, facts, filter, &coverage, paths),
         })?;
+        if self.format == Format::Html {
+            print_errors(|out| human::coverage(out, &coverage, paths))?;
+        }
         Ok(if coverage.unchecked.is_empty() {
             Exit::Clean
         } else {

@@ -29,6 +29,7 @@ Examples:
   lineinfo-lint check build --gpu a100,h100        A CMake tree that must run on two GPUs
   lineinfo-lint check Makefile --make-arg DEBUG=0  A Makefile, with a variable set
   lineinfo-lint check - < build.log                The commands in a log
+  lineinfo-lint check --caches                     The kernels that Python frameworks cached
   lineinfo-lint check --diff                       The fixes, as a patch";
 
 pub(crate) const RUN: &str = "\
@@ -56,7 +57,16 @@ pub(crate) const INSPECT: &str = "\
 Examples:
   lineinfo-lint inspect Makefile             The compiles that make would run
   lineinfo-lint inspect libkernels.so        Its images and functions
-  lineinfo-lint inspect ./app --lines saxpy  The source line of each address";
+  lineinfo-lint inspect ./app --lines saxpy  The source line of each address
+  lineinfo-lint inspect ./app --lines saxpy --format html > saxpy.html";
+
+pub(crate) const RESOLVE: &str = "\
+Examples:
+  lineinfo-lint resolve rebuilt/app crash.log --ran shipped/app
+  compute-sanitizer shipped/app | lineinfo-lint resolve rebuilt/app
+  lineinfo-lint resolve rebuilt/app --at saxpy+0x1a0 --gpu h100
+
+The exit status is 2 if an address could not be resolved.";
 
 pub(crate) const EXPLAIN: &str = "\
 Examples:

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod help;
 mod progress;
+mod resolve;
 mod run;
 mod settings;
 mod terminal;
@@ -52,16 +53,19 @@ fn run(
     paths: &Paths,
 ) -> Result<u8> {
     let format = shared.format;
-    if !matches!(format, Format::Human | Format::Json)
-        && !matches!(
-            command,
-            Action::Check { .. } | Action::Run { .. } | Action::Why { .. }
-        )
-    {
-        return Err(Error::usage(
+    let limit = match (format, &command) {
+        (Format::Human, _) => None,
+        (_, Action::Resolve(_)) => Some("`resolve` copies a log, and has no other format"),
+        (Format::Html, Action::Inspect { detail, .. }) if detail.lines.is_some() => None,
+        (Format::Html, _) => Some("`--format html` is only for `inspect --lines KERNEL`"),
+        (Format::Json, _) | (_, Action::Check { .. } | Action::Run { .. } | Action::Why { .. }) => {
+            None
+        }
+        _ => Some(
             "this format is only for `check`, `run` and `why`; use `--format human` or `--format json`",
-        ));
-    }
+        ),
+    };
+    limit.map_or(Ok(()), |limit| Err(Error::usage(limit)))?;
     // The process ends after this, and freeing a large build takes a tenth of the run.
     let session = &*ManuallyDrop::new(settings::session(&command, &shared, paths)?);
     progress::start(&session.inputs);
@@ -83,6 +87,7 @@ fn run(
         } => console.check(&fixing, baselines.write_baseline.as_deref()),
         Action::Why { .. } => console.why(),
         Action::Inspect { detail, .. } => console.inspect(&detail),
+        Action::Resolve(resolving) => console.resolve(&resolving),
         Action::Suggest { command } => console.suggest(command),
         Action::Completions { shell } => help::completions(shell),
         Action::Man => help::man(),

@@ -17,6 +17,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
             (&paths[..], Some(gate))
         }
         Action::Inspect { paths, .. } => (&paths[..], None),
+        Action::Resolve(resolving) => (std::slice::from_ref(&resolving.binary), None),
         Action::Run { gate, .. } => (&[][..], Some(gate)),
         Action::Suggest { .. } => (&[][..], None),
         _ => return Ok(Default::default()),

@@ -2,6 +2,7 @@
 
 use super::Paths;
 use super::explain::{self, Page};
+use super::inspect::Filter;
 use crate::base::{Coverage, Reason};
 use crate::binaries::{self, Binary, Module, demangle};
 use crate::check::{self, AffectedKind, Analysis, Safety};
@@ -233,9 +234,15 @@ impl Document {
         Self::covering(coverage, commands, kernels.len(), paths)
     }
 
-    pub(crate) fn inspect(facts: &Facts, coverage: &Coverage, paths: &Paths) -> Self {
+    pub(crate) fn inspect(
+        facts: &Facts,
+        filter: Filter,
+        coverage: &Coverage,
+        paths: &Paths,
+    ) -> Self {
         let commands = facts
             .builds()
+            .filter(|_| filter.keeps_builds())
             .flat_map(|build| build.distinct_commands())
             .map(|command| Command {
                 directory: command.directory.to_string_lossy().into_owned(),
@@ -245,8 +252,12 @@ impl Document {
         let mut images = Vec::new();
         for binary in facts.binaries() {
             for module in &binary.modules {
-                let convert = |found| image(binary, module, found, paths);
-                images.extend(module.images.iter().map(convert));
+                let convert = |found| image(binary, module, found, filter, paths);
+                let kept = module
+                    .images
+                    .iter()
+                    .filter(|image| filter.keeps_any(image.functions()));
+                images.extend(kept.map(convert));
             }
         }
         Self {
@@ -330,7 +341,13 @@ fn kernel(kernel: &check::Kernel, paths: &Paths) -> Kernel {
     }
 }
 
-fn image(binary: &Binary, module: &Module, image: &binaries::Image, paths: &Paths) -> Image {
+fn image(
+    binary: &Binary,
+    module: &Module,
+    image: &binaries::Image,
+    filter: Filter,
+    paths: &Paths,
+) -> Image {
     let function = |function: &binaries::Function| Function {
         name: demangle(&function.mangled),
         mangled: function.mangled.to_string(),
@@ -349,6 +366,11 @@ fn image(binary: &Binary, module: &Module, image: &binaries::Image, paths: &Path
         cuda: contents.and_then(|contents| Some(contents.toolkit?.to_string())),
         stored_bytes: image.stored_bytes,
         line_bytes: contents.map(|contents| contents.line_bytes),
-        functions: image.functions().iter().map(function).collect(),
+        functions: image
+            .functions()
+            .iter()
+            .filter(|one| filter.keeps(one))
+            .map(function)
+            .collect(),
     }
 }

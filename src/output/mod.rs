@@ -12,6 +12,8 @@ pub(crate) mod json;
 pub(crate) mod junit;
 mod overview;
 mod packages;
+pub(crate) mod page;
+pub(crate) mod resolve;
 pub(crate) mod sarif;
 #[cfg(test)]
 mod schema;

@@ -94,15 +94,14 @@ fn interleaved(
         let names: String = classes.keys().map(column).collect();
         writeln!(out, "    live{names}")?;
     }
-    let (stretches, mut shown) = (&listing.lines.stretches, None);
+    let mut shown = None;
     for instruction in instructions {
         let address = instruction.address;
-        let next = stretches.partition_point(|stretch| stretch.addresses.end <= address);
-        let holds = |found: &Stretch| found.addresses.contains(&address);
-        let holder = stretches.get(next).is_some_and(holds).then_some(next);
-        match holder {
+        let stretch = listing.lines.at(address);
+        let holder = stretch.map(|stretch| stretch.addresses.start);
+        match stretch {
             _ if holder == shown => {}
-            Some(at) => source(out, listing, &stretches[at], "")?,
+            Some(stretch) => source(out, listing, stretch, "")?,
             None => writeln!(out, "  (no line)")?,
         }
         shown = holder;
@@ -128,7 +127,7 @@ pub(crate) struct Listed<'a> {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Listing")]
-struct Function<'a> {
+pub(super) struct Function<'a> {
     name: String,
     mangled: &'a str,
     kernel: bool,
@@ -180,7 +179,7 @@ pub(crate) fn json(
     super::write_json(out, &Listed { document, listings })
 }
 
-fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> {
+pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> {
     let Listing {
         binary,
         image,

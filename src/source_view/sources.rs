@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::rc::Rc;
+use std::sync::Arc;
 
 const LONGEST_LINE: usize = 400;
 
@@ -21,7 +22,13 @@ pub(crate) enum State {
 
 type SourceLines = FxHashMap<u64, Option<String>>;
 
-pub(crate) struct SourceText(IndexMap<Rc<SourceFile>, (State, SourceLines)>);
+pub(crate) struct SourceText(IndexMap<Rc<SourceFile>, FileText>);
+
+struct FileText {
+    source: Result<Arc<Source>, State>,
+    /// The lines that the function names.
+    lines: SourceLines,
+}
 
 impl SourceText {
     pub(super) fn of(lines: &FunctionLines, binary: &Binary, input: &Input, files: &Files) -> Self {
@@ -33,47 +40,60 @@ impl SourceText {
             }
         }
         let read = |(file, mut lines): (Rc<SourceFile>, SourceLines)| {
-            let state = fill(&file, &mut lines, binary, input, files).unwrap_or(State::NotFound);
-            (file, (state, lines))
+            let source = find(&file, binary, input, files);
+            for (number, text) in (1..).zip(source.iter().flat_map(|source| source.text.lines())) {
+                lines
+                    .entry(number)
+                    .and_modify(|wanted| *wanted = Some(shown(text)));
+            }
+            (file, FileText { source, lines })
         };
         Self(wanted.into_iter().map(read).collect())
     }
 
     pub(crate) fn at(&self, place: &CodeLocation) -> Option<&str> {
-        self.0.get(&place.file)?.1.get(&place.line)?.as_deref()
+        self.0.get(&place.file)?.lines.get(&place.line)?.as_deref()
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, State)> {
+        let state = |text: &FileText| text.source.as_ref().err().copied().unwrap_or(State::Shown);
         self.0
             .iter()
-            .map(|(file, (state, _))| (&*file.path, *state))
+            .map(move |(file, text)| (&*file.path, state(text)))
+    }
+
+    /// All lines of each file that is shown.
+    pub(crate) fn whole_files(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = String>)> {
+        self.0.iter().filter_map(|(file, text)| {
+            Some((
+                &*file.path,
+                text.source.as_ref().ok()?.text.lines().map(shown),
+            ))
+        })
     }
 }
 
-fn fill(
+fn shown(line: &str) -> String {
+    shortened(line.trim_end(), LONGEST_LINE)
+}
+
+fn find(
     file: &SourceFile,
-    lines: &mut SourceLines,
     binary: &Binary,
     input: &Input,
     files: &Files,
-) -> Option<State> {
-    let profile = binary.profile.as_ref();
-    let imported = profile.and_then(|profile| profile.imported.get(&file.path));
-    let on_disk = input.sources.get(&file.path);
-    let size = imported
-        .map(|bytes| bytes.len() as u64)
-        .or(on_disk.map(|found| found.size))?;
-    if file.size.is_some_and(|recorded| recorded != size) {
-        return Some(State::Changed);
+) -> Result<Arc<Source>, State> {
+    let imported = binary
+        .profile
+        .as_ref()
+        .and_then(|profile| profile.imported.get(&file.path));
+    let on_disk = input.sources.get(&file.path).ok_or(State::NotFound);
+    let size = imported.map_or(on_disk.map(|found| found.size), |bytes| {
+        Ok(bytes.len() as u64)
+    })?;
+    match imported {
+        _ if file.size.is_some_and(|recorded| recorded != size) => Err(State::Changed),
+        Some(bytes) => Ok(Source::decode(&file.path, &bytes[..])),
+        None => files.read(&on_disk?.path).or(Err(State::NotFound)),
     }
-    let source = match imported {
-        Some(bytes) => Source::decode(&file.path, &bytes[..]),
-        None => files.read(&on_disk?.path).ok()?,
-    };
-    for (number, text) in (1..).zip(source.text.lines()) {
-        if let Some(wanted) = lines.get_mut(&number) {
-            *wanted = Some(shortened(text.trim_end(), LONGEST_LINE));
-        }
-    }
-    Some(State::Shown)
 }

@@ -272,7 +272,15 @@ fn damaged_archives_and_ir_are_named() {
     let report = project.json(&["check"]);
     assert_eq!(
         report.unchecked(),
-        ["a.tar.xz", "b.tar.zst", "c.deb", "d.tar", "e.ptx.gz", "other.bc", "rays.bin"]
+        [
+            "a.tar.xz",
+            "b.tar.zst",
+            "c.deb",
+            "d.tar",
+            "e.ptx.gz",
+            "other.bc",
+            "rays.bin"
+        ]
     );
     assert_eq!(
         column(&report, "skipped", "path"),

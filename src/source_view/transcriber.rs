@@ -1,0 +1,215 @@
+//! Copies a log, and adds the source position to each device address.
+
+use super::mentions::{self, Form, Mention};
+use super::{Resolver, Site};
+use crate::base::{DAMAGED_LINES, Error, LINE_BYTES, Reason, Result, shortened};
+use crate::binaries::demangle;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use std::io::{self, BufRead, Write};
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub resolved: usize,
+    pub unresolved: usize,
+    /// The first address that each reason applies to, and the number of such addresses.
+    pub refusals: IndexMap<String, (String, usize)>,
+    /// Addresses in names that are no device function, where they can be host code.
+    pub foreign: usize,
+    /// Frames that could be resolved only after their lines were copied, each with its position.
+    pub late: Vec<String>,
+}
+
+pub(crate) struct Transcriber<'a> {
+    resolver: Resolver<'a>,
+    describe: &'a dyn Fn(&Site) -> String,
+    outcome: Outcome,
+    disassembled: String,
+    /// The absolute address of each function, as far as cuda-gdb has shown it in this run.
+    starts: FxHashMap<String, u64>,
+    /// The frames whose function has no known start yet.
+    waiting: Vec<Mention>,
+}
+
+impl<'a> Transcriber<'a> {
+    pub(crate) fn new(resolver: Resolver<'a>, describe: &'a dyn Fn(&Site) -> String) -> Self {
+        Self {
+            resolver,
+            describe,
+            outcome: Outcome::default(),
+            disassembled: String::new(),
+            starts: FxHashMap::default(),
+            waiting: Vec::new(),
+        }
+    }
+
+    /// Copies one `NAME+OFFSET`.
+    pub(crate) fn address(&mut self, text: &str, out: &mut dyn Write) -> io::Result<()> {
+        let mut found = mentions::find(text.as_bytes(), &mut String::new());
+        if found.is_empty() {
+            self.refuse(text.into(), || "this is not of the form NAME+OFFSET".into());
+        }
+        found
+            .iter_mut()
+            .filter(|one| one.form == Form::InText)
+            .for_each(|one| one.form = Form::Alone);
+        // Only a sanitizer's address names a clone.
+        found
+            .iter_mut()
+            .filter(|_| text.contains("[clone "))
+            .for_each(|one| one.form = Form::Sanitizer);
+        self.write(text.as_bytes(), found, out)
+            .and_then(|()| writeln!(out))
+    }
+
+    /// The inner result is an error in reading the log. Output is flushed before each read that can wait.
+    pub(crate) fn log(
+        &mut self,
+        log: &mut dyn BufRead,
+        out: &mut dyn Write,
+    ) -> io::Result<Result<()>> {
+        let (mut line, mut is_overlong) = (Vec::new(), false);
+        loop {
+            out.flush()?;
+            let (buffer, result) = log.fill_buf().map_or_else(
+                |error| (&[][..], Err(error.into())),
+                |buffer| (buffer, Ok(())),
+            );
+            let size = buffer.len();
+            for piece in buffer
+                .split_inclusive(|byte| matches!(byte, b'\n' | b'\r'))
+                .chain((size == 0).then_some(&[][..]))
+            {
+                line.extend_from_slice(piece);
+                let is_ended = matches!(piece.last(), None | Some(b'\n' | b'\r'));
+                if line.len() > LINE_BYTES && !std::mem::replace(&mut is_overlong, true) {
+                    self.refuse("a line".into(), || {
+                        Error::too_large("its length", LINE_BYTES)
+                            .message
+                            .to_string()
+                    });
+                }
+                if is_ended || is_overlong {
+                    let found = if is_overlong {
+                        Vec::new()
+                    } else {
+                        self.find(&line)
+                    };
+                    self.write(&line, found, out)?;
+                    line.clear();
+                    is_overlong &= !is_ended;
+                }
+            }
+            if size == 0 {
+                return Ok(result);
+            }
+            log.consume(size);
+        }
+    }
+
+    fn find(&mut self, line: &[u8]) -> Vec<Mention> {
+        if line.starts_with(b"\xff\xfe") {
+            self.refuse("the log".into(), || {
+                "it is in UTF-16; save it as UTF-8".into()
+            });
+        }
+        // Each run of the program loads its code at other addresses.
+        if line.starts_with(b"Starting program:") || line.starts_with(b"CUDA Exception:") {
+            self.end_run();
+        }
+        mentions::find(line, &mut self.disassembled)
+    }
+
+    fn write(&mut self, line: &[u8], found: Vec<Mention>, out: &mut dyn Write) -> io::Result<()> {
+        let mut copied = 0;
+        for mention in found {
+            let end = mention.end.max(copied);
+            if let Some(position) = self.position(mention, true) {
+                out.write_all(&line[copied..end])
+                    .and_then(|()| write!(out, " {position}"))?;
+                copied = end;
+            }
+        }
+        out.write_all(&line[copied..])
+    }
+
+    fn position(&mut self, mention: Mention, may_wait: bool) -> Option<String> {
+        let Mention {
+            ref name,
+            offset,
+            form,
+            ..
+        } = mention;
+        let start = || {
+            self.starts
+                .get(name)
+                .and_then(|start| offset.checked_sub(*start))
+        };
+        let relative = match form {
+            Form::Frame { is_caller } => {
+                start().map(|offset| offset.saturating_sub(is_caller.into()))
+            }
+            _ => Some(offset),
+        };
+        let Some(site) = self.resolver.resolve(name, relative.unwrap_or(0), form) else {
+            match form {
+                Form::Sanitizer | Form::Alone if self.outcome.refusals.len() < DAMAGED_LINES => {
+                    let why = self.resolver.unknown(&shortened(name, 200)).message;
+                    self.refuse(mention.shown(), || why.to_string());
+                }
+                Form::Sanitizer | Form::Alone => self.outcome.unresolved += 1,
+                _ => self.outcome.foreign += 1,
+            }
+            return None;
+        };
+        if let Form::Symbol(Some(absolute)) = form {
+            let start = absolute
+                .checked_sub(offset)
+                .filter(|_| self.starts.len() < DAMAGED_LINES);
+            self.starts
+                .extend(start.map(|start| (demangle(name), start)));
+        }
+        let no_offset = || {
+            Error::new(
+                Reason::NotListed,
+                "cuda-gdb shows no offset in a frame; also run `frame apply all x/i $pc` there",
+            )
+        };
+        match relative.ok_or_else(no_offset).and(site) {
+            Ok(site) => {
+                self.outcome.resolved += 1;
+                return Some((self.describe)(&site));
+            }
+            Err(_) if relative.is_none() && may_wait && self.waiting.len() < DAMAGED_LINES => {
+                self.waiting.push(mention)
+            }
+            Err(error) => self.refuse(mention.shown(), || error.to_string()),
+        }
+        None
+    }
+
+    fn refuse(&mut self, address: String, why: impl FnOnce() -> String) {
+        self.outcome.unresolved += 1;
+        if self.outcome.refusals.len() < DAMAGED_LINES {
+            self.outcome.refusals.entry(why()).or_insert((address, 0)).1 += 1;
+        }
+    }
+
+    fn end_run(&mut self) {
+        for mention in std::mem::take(&mut self.waiting) {
+            let shown = mention.shown();
+            let late = self
+                .position(mention, false)
+                .map(|position| format!("{shown} is {position}"));
+            let known = &mut self.outcome.late;
+            let late = late.filter(|late| known.len() < DAMAGED_LINES && !known.contains(late));
+            known.extend(late);
+        }
+        self.starts.clear();
+    }
+
+    pub(crate) fn finish(mut self) -> Outcome {
+        self.end_run();
+        self.outcome
+    }
+}
