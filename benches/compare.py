@@ -79,6 +79,12 @@ def kernels(count: int) -> Callable[[Path], None]:
     return make
 
 
+def addresses(path: Path) -> None:
+    chance = random.Random(1)
+    lines = (f"=========     at k{chance.randrange(2000)}(float *)+{16 * chance.randrange(24):#x}\n" for _ in range(10_000))
+    path.write_text("".join(lines))
+
+
 def compile_line(n: int) -> str:
     return f"/usr/local/cuda/bin/nvcc {FLAGS} {TARGET} -MD -MT obj/k{n}.o -MF obj/k{n}.d -x cu -c /src/k{n}.cu -o obj/k{n}.o"
 
@@ -189,6 +195,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "gpu": lambda: Row("libcusparse --gpu / without", check(library(), "--gpu", "sm_90"), check(library()), "<= 1/3"),
         "torch": lambda: Row("torch wheel / unzip", check(cached("torch.whl", torch)), ["unzip", "-qd", "out", "torch.whl"], "<= 1/2, 300 MB", empty, 3),
         "lines": lambda: Row("2,000 kernels / nvdisasm -g", check(cached("kernels.so", kernels(2000))), extracted("kernels.so", "for c in *.cubin; do nvdisasm -g $c; done"), "<= 1/50", empty, 1),
+        "resolve": lambda: Row("10,000 addresses / nvdisasm -gi", [linter, "resolve", cached("kernels.so", kernels(2000)), cached("addresses.log", addresses)], extracted("kernels.so", "for c in *.cubin; do nvdisasm -gi $c; done"), "<= 1/1", empty, 3),
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),

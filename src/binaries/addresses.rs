@@ -185,7 +185,11 @@ impl AddressReader<'_> {
             return Ok(name.clone());
         }
         let rest = self.strings.get(offset..).unwrap_or_default();
-        let name: Rc<str> = demangle(&c_text(&rest[..rest.len().min(NAME_BYTES)])).into();
+        let name = demangle(&c_text(&rest[..rest.len().min(NAME_BYTES)]));
+        // nvcc puts the functions that are local to a file in a namespace of its own.
+        let name: Rc<str> = regex::regex!(r"\b_INTERNAL_\w+::")
+            .replace_all(&name, "")
+            .into();
         self.spend(name.len() / size_of::<CodeLocation>())?;
         self.names.insert(offset, name.clone());
         Ok(name)

@@ -8,7 +8,7 @@ use crate::load::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::session::{self, Session};
-use crate::source_view::Lister;
+use crate::source_view::{Lister, Resolver, Site, Transcriber};
 use std::path::Path;
 use std::{fs, io};
 
@@ -35,6 +35,7 @@ pub enum Target {
     Notebook,
     Package,
     Embedded,
+    Resolve,
 }
 
 impl Target {
@@ -63,6 +64,7 @@ impl Target {
             Self::Python => &["setup.py"],
             Self::Msbuild => &["a.vcxproj"],
             Self::Notebook => &["a.ipynb"],
+            Self::Resolve => &["crash.log"],
         }
     }
 
@@ -70,7 +72,7 @@ impl Target {
         self.files() == ["input"]
     }
 
-    /// Writes only to a temporary folder and runs no program. Returns the number of findings.
+    /// Writes only to a temporary folder and runs no program. Returns the number of findings or resolved addresses.
     pub fn run(self, bytes: &[u8]) -> usize {
         let formats = [
             binaries::may_hold_device_code,
@@ -80,6 +82,9 @@ impl Target {
         // Anything else would be read as a log, which has its own target.
         if self.is_binary() && !formats.iter().any(|is_format| is_format(bytes)) {
             return 0;
+        }
+        if let Self::Resolve = self {
+            return resolve(bytes);
         }
         let folder = tempfile::tempdir().expect("a temporary folder");
         let work = || {
@@ -156,6 +161,7 @@ impl Target {
             }
             .list(facts);
             output::source_view::human(out, &listings, paths)?;
+            output::page::write(out, &listings, coverage, paths)?;
         } else if length.is_multiple_of(2)
             && analysis.diagnostics.iter().any(|found| found.fix.is_some())
         {
@@ -165,4 +171,25 @@ impl Target {
         }
         Ok(analysis.diagnostics.len())
     }
+}
+
+/// Resolves a log against real programs, and checks that nothing but the positions changes.
+fn resolve(log: &[u8]) -> usize {
+    const POSITION: &str = "\u{1f4cd}";
+    let base = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/crashes/lines");
+    let inputs = ["template", "separate", "library"].map(Into::into).into();
+    let session = Session {
+        inputs,
+        base,
+        ..Session::default()
+    };
+    let (describe, mut out) = (|_: &Site| POSITION.to_owned(), Vec::new());
+    let mut transcriber = Transcriber::new(
+        Resolver::new(session::inspect(&session).0, None, &[]),
+        &describe,
+    );
+    assert!(matches!(transcriber.log(&mut &*log, &mut out), Ok(Ok(()))));
+    let added = regex::bytes::regex!(" \u{1f4cd}");
+    assert!(added.is_match(log) || added.replace_all(&out, b"") == log);
+    transcriber.finish().resolved
 }

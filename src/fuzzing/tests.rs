@@ -7,11 +7,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
 use std::path::Path;
 
-const TARGETS: [Target; 15] = {
+const TARGETS: [Target; 16] = {
     use Target::*;
     [
         Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log, Listfile, Python, Msbuild,
-        Notebook, Package, Embedded,
+        Notebook, Package, Embedded, Resolve,
     ]
 };
 
@@ -73,6 +73,7 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
             files("tests/fixtures/frameworks/cupy-*/*"),
         ]
         .concat(),
+        Target::Resolve => files("tests/fixtures/crashes/*/*.log"),
         Target::Shell => cases("script"),
         Target::Make => {
             let tree = ["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"];

@@ -181,9 +181,9 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<Site> {
     let position = |body: &Body| {
         let stretch = body.lines.at(address(body))?;
         let places = [&stretch.place].into_iter().chain(&stretch.inlined_at);
-        Some(Vec::from_iter(
-            places.map(|place| (place.file.path.clone(), place.line)),
-        ))
+        Some(Vec::from_iter(places.map(|place| {
+            (place.file.path.clone(), place.line, place.function.clone())
+        })))
     };
     let first = bodies
         .first()

@@ -123,7 +123,7 @@ fn what_cannot_be_listed_exits_with_2_and_says_why() {
         listings(&lines("lineinfo.o", "saxpy", "90"))[0]["arch"],
         "sm_90"
     );
-    assert!(unchecked(&lines("libmixed.a", "scal", "90")).contains("similar names: `scale`"));
+    assert!(unchecked(&lines("libmixed.a", "scal", "90")).contains("did you mean `scale`?"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "100")).contains("from PTX"));
     assert!(unchecked(&lines("lineinfo.o", "saxpy", "80")).contains("loads on sm_80"));
     assert!(
@@ -206,6 +206,56 @@ fn sass_says_what_nvdisasm_could_not_do() {
     let run = sass(None);
     assert!(
         run.status == 2 && run.says("--sass needs nvdisasm"),
+        "{run}"
+    );
+}
+
+#[test]
+fn kernel_narrows_the_listing() {
+    let project = Project::with_fixtures();
+    let arguments = ["inspect", "libmixed.a", "--kernel", "scale"];
+    let run = project.run(&arguments);
+    assert!(
+        run.status == 0 && run.says("scale(") && !run.says("saxpy"),
+        "{run}"
+    );
+    let report = project.json(&arguments);
+    let images = list(&report.json["images"]);
+    let is_only_scale = |image: &Value| matches!(list(&image["functions"]), [one] if text(&one["name"]).starts_with("scale("));
+    assert!(
+        !images.is_empty() && images.iter().all(is_only_scale),
+        "{report}"
+    );
+    assert!(
+        unchecked(&project.json(&["inspect", "libmixed.a", "--kernel", "scal"]))
+            .contains("`scale`")
+    );
+}
+
+#[test]
+fn only_a_listing_can_be_a_page() {
+    let project = Project::with_fixtures();
+    for command in ["check", "inspect", "why"] {
+        let run = project.run(&[command, "lineinfo.o", "--format", "html"]);
+        assert!(
+            run.status == 2 && run.says("only for `inspect --lines"),
+            "{run}"
+        );
+    }
+    let run = project.run(&[
+        "inspect",
+        "lineinfo.o",
+        "--lines",
+        "saxpy",
+        "--format",
+        "html",
+    ]);
+    assert!(
+        run.status == 0 && run.stdout.starts_with("<!DOCTYPE html>") && run.says("_Z5saxpy"),
+        "{run}"
+    );
+    assert!(
+        !regex::regex!(r"\b(src|href)=").is_match(&run.stdout),
         "{run}"
     );
 }

@@ -1168,3 +1168,32 @@ fn configure_wait() {
     let documented = fs::read_to_string(crate::support::repository("docs/limits.md")).unwrap();
     assert!(documented.contains(&format!("`--configure` | {} s", CONFIGURE_WAIT.as_secs())));
 }
+
+#[test]
+fn resolve_copies_a_line_that_is_too_long_to_search() {
+    let (project, long) = (Project::with_fixtures(), "x".repeat(3 * LINE_BYTES));
+    project.write("a.log", format!("{long}\nsaxpy+0x50\n"));
+    let run = capped_after(&project, "", &["resolve", "lineinfo.o", "a.log"]);
+    assert!(run.stdout.starts_with(&long) && run.stdout.ends_with("saxpy.cu:3\n"));
+    assert!(
+        run.status == 2 && run.stderr.contains(&format!("limit of {LINE_BYTES}")),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn resolve_counts_unknown_names_in_linear_time() {
+    let project = Project::with_fixtures();
+    let crowded = "(a)+1 ".repeat(20_000) + &")+1".repeat(20_000);
+    project.write(
+        "a.log",
+        repeated(20_000, |number| format!("k{number}+0x10\n")) + &crowded,
+    );
+    let run = capped_after(&project, "", &["resolve", "lineinfo.o", "a.log"]);
+    assert!(
+        run.status == 2 && run.stderr.contains("could not resolve 19990 more"),
+        "{}",
+        run.stderr
+    );
+}

@@ -32,6 +32,7 @@ mod policy;
 mod profiling;
 mod python;
 mod releases;
+mod resolve;
 mod rule_pages;
 mod rule_table;
 #[cfg(can_trace)]

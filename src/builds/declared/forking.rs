@@ -225,12 +225,11 @@ pub(super) trait Forking: Sized {
 
 /// Whether any answer is true. `None` is an answer that is unknown.
 pub(super) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    answers
-        .into_iter()
-        .fold(Some(false), |known, next| match (known, next) {
-            (Some(true), _) | (_, Some(true)) => Some(true),
-            _ => known.and(next),
-        })
+    let either = |known: Option<bool>, next: Option<bool>| match (known, next) {
+        (Some(true), _) | (_, Some(true)) => Some(true),
+        _ => known.and(next),
+    };
+    answers.into_iter().reduce(either).unwrap_or(Some(false))
 }
 
 pub(super) fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {

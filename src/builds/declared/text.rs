@@ -31,7 +31,7 @@ pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
             if rank != (false, false) {
                 let (has_nvcc, site) = best.get_or_insert((false, None));
                 *has_nvcc |= rank.0;
-                if site.as_ref().is_none_or(|(sets, _)| rank.1 > *sets) {
+                if site.as_ref().is_none_or(|(sets, _)| rank.1 && !sets) {
                     *site = text.part(line.trim()).span().map(|span| (rank.1, span));
                 }
             }

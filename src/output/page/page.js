@@ -117,7 +117,12 @@ const source = new Pane("source", {
 });
 
 const code = new Pane("code", {
-  cells: ({ address, live, stretch, text }) => ({ address, number: live ?? "", place: stretch ? nameOf(stretch) : "no line", text }),
+  cells: ({ address, live, stretch, text }) => ({
+    address,
+    number: live ?? "",
+    place: stretch ? nameOf(stretch) : "no line",
+    text,
+  }),
   mark({ stretch }) {
     if (stretch && keyOf(stretch) === chosen.key) return "marked";
     return stretch?.inlined_at.some((call) => keyOf(call) === chosen.key) ? "inlined" : "";
@@ -142,7 +147,10 @@ function rangeRows({ lines, start, end, arch }) {
     const count = Math.round((to - from) / size);
     return from < to ? [{ address: `${hex(from)}-${hex(to)}`, stretch, text: counted(count), count }] : [];
   };
-  const rows = lines.flatMap((line, index) => [...row(lines[index - 1]?.end ?? start, line.start, null), ...row(line.start, line.end, line)]);
+  const rows = lines.flatMap((line, index) => [
+    ...row(lines[index - 1]?.end ?? start, line.start, null),
+    ...row(line.start, line.end, line),
+  ]);
   return rows.concat(row(lines.at(-1)?.end ?? start, end, null));
 }
 
@@ -151,8 +159,14 @@ function showKernel() {
   const variants = listings.filter((one) => one.name === name);
   const isUnique = (one) => variants.every((other) => other === one || other.arch !== one.arch);
   const previous = byId("arch").value;
-  offer("arch", variants.map((one, index) => (isUnique(one) ? one.arch : `${one.arch} (${index + 1}: ${one.member ?? one.path})`)));
-  byId("arch").selectedIndex = Math.max(0, variants.findIndex((one) => one.arch === previous));
+  offer(
+    "arch",
+    variants.map((one, index) => (isUnique(one) ? one.arch : `${one.arch} (${index + 1}: ${one.member ?? one.path})`)),
+  );
+  byId("arch").selectedIndex = Math.max(
+    0,
+    variants.findIndex((one) => one.arch === previous),
+  );
   byId("arch").onchange = () => showListing(variants[byId("arch").selectedIndex]);
   byId("arch").onchange();
 }
@@ -168,7 +182,8 @@ function showListing(next) {
   };
   for (const { stretch, count } of rows.filter((row) => row.stretch)) {
     add(stretch, "own", count);
-    for (const call of new Map(stretch.inlined_at.map((call) => [keyOf(call), call])).values()) add(call, "inlined", count);
+    for (const call of new Map(stretch.inlined_at.map((call) => [keyOf(call), call])).values())
+      add(call, "inlined", count);
   }
   const total = (some) => some.reduce((sum, row) => sum + row.count, 0);
   const bare = total(rows.filter((row) => !row.stretch));
@@ -181,8 +196,13 @@ function showListing(next) {
   document.title = `${listing.name}: source and SASS`;
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   byId("chosen").textContent = "Choose a line on either side.";
-  byId("code-state").textContent = listing.instructions ? "" : "Only address ranges are shown. For the instructions, write this page with nvdisasm on PATH.";
-  offer("file", listing.files.map(({ file }) => file));
+  byId("code-state").textContent = listing.instructions
+    ? ""
+    : "Only address ranges are shown. For the instructions, write this page with nvdisasm on PATH.";
+  offer(
+    "file",
+    listing.files.map(({ file }) => file),
+  );
   code.show(rows);
   code.draw();
   showFile(listing.files[0]?.file);
@@ -195,7 +215,9 @@ function showFile(file) {
   const rows = state === "shown" ? sources[file].map((text, at) => ({ file, line: at + 1, text })) : [];
   const beyond = named.filter(({ line }) => line > rows.length).map(({ line }) => ({ file, line, text: "" }));
   byId("file").selectedIndex = index;
-  byId("source-state").textContent = state ? (STATES[state] ?? "") : "This function has no line information. `lineinfo-lint why` gives the cause.";
+  byId("source-state").textContent = state
+    ? (STATES[state] ?? "")
+    : "This function has no line information. `lineinfo-lint why` gives the cause.";
   source.show(rows.concat(beyond.sort((a, b) => a.line - b.line)));
   source.moveTo(source.rows.findIndex(source.isStop));
   source.moveTo(-1);
