@@ -60,10 +60,10 @@ impl Allowance {
     }
 
     pub(crate) fn earn(&self, stored_bytes: u64) {
-        self.set(
-            self.left()
-                .saturating_add(stored_bytes.saturating_mul(crate::base::PACKAGE_RATIO)),
-        );
+        if self.left() > 0 {
+            let earned = stored_bytes.saturating_mul(crate::base::PACKAGE_RATIO);
+            self.set(self.left().saturating_add(earned));
+        }
     }
 
     /// A stream whose bytes raise the allowance.

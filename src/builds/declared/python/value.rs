@@ -186,7 +186,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn store(&mut self, list: Scope, items: Vec<Item>) {
-        self.work += 4 + items.len() / 2;
+        self.work += 4 + 2 * items.len();
         self.variables.set(list, ITEMS, Value::Items(items.into()));
     }
 
@@ -221,7 +221,7 @@ impl Evaluator<'_> {
                 ..Item::of(Value::Unknown(value.word().span()))
             }],
         };
-        self.work += 1 + items.len() / 2;
+        self.work += 1 + 2 * items.len();
         if self.is_exhausted() {
             Vec::new()
         } else {
