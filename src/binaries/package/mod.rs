@@ -115,8 +115,9 @@ impl<'w> Walker<'w> {
         self.within_limits().and(result)
     }
 
-    pub(crate) fn stream(&mut self, stream: impl Read) -> Result<()> {
-        let result = self.content("", &mut self.allowance.earning(stream), 0);
+    /// The caller earns the allowance, because only it sees the stored bytes.
+    pub(crate) fn stream(&mut self, mut stream: impl Read) -> Result<()> {
+        let result = self.content("", &mut stream, 0);
         self.within_limits().and(result)
     }
 
