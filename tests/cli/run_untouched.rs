@@ -161,7 +161,10 @@ fn the_build_survives_the_tracer_and_does_not_pass() {
     let project = project();
     let script = "nvcc -lineinfo -c a.cu; echo $$; read line; nvcc -c b.cu";
     let (mut child, _, id) = started(&project, script);
-    kill("KILL", status_of(&id, "TracerPid:"));
+    let tracer = status_of(&id, "TracerPid:");
+    // To kill, 0 means the process group of the tests themselves.
+    assert_ne!(tracer, "0", "this system refuses tracing");
+    kill("KILL", tracer);
     eventually(|| status_of(&id, "TracerPid:") == "0");
     child.stdin.take().unwrap().write_all(b"\n").unwrap();
     let output = child.wait_with_output().unwrap();
