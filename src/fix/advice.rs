@@ -18,9 +18,12 @@ pub(super) fn advise(found: &mut Diagnostic, files: &Files) {
             && share.finding.added_words() == [run.compiler.line_flag()]
     };
     let lacks_flag = found.shares.iter().all(adds_flag);
+    // A proved edit of a Makefile or script is more exact than the tool's usual place.
+    let is_proved =
+        build.project().is_some() && found.fix.as_ref().is_some_and(|fix| !fix.edits.is_empty());
     let tool = build
         .tool_of(first.command())
-        .filter(|_| !matches!(build.kind, BuildKind::CMake(_)));
+        .filter(|_| !is_proved && !matches!(build.kind, BuildKind::CMake(_)));
     let of_place = build
         .declaration()
         .and_then(|project| project.places[first.index].help);
@@ -116,19 +119,20 @@ fn in_template(span: &Span, files: &Files) -> Option<(Span, String)> {
     let name = line
         .split_once('=')
         .map(|(name, _)| name.trim_end_matches([' ', '\t', '+', ':', '?']));
-    ["am", "in"].iter().find_map(|extension| {
-        let template = files
+    // If there is a `Makefile.am`, then `Makefile.in` is generated too.
+    let template = ["am", "in"].iter().find_map(|extension| {
+        files
             .read(&span.source.path.with_added_extension(extension))
-            .ok()?;
-        let lines = || template.text.lines().map(str::trim);
-        let sets_it = |other: &&str| other.split([' ', '\t', '=', '+', ':', '?']).next() == name;
-        let own = lines()
-            .find(|other| *other == line)
-            .or_else(|| lines().find(sets_it))?;
-        let start = own.as_ptr() as usize - template.text.as_ptr() as usize;
-        Some((
-            template.span(start..start + own.len()),
-            "it is generated from this line, so make the change here".into(),
-        ))
-    })
+            .ok()
+    })?;
+    let lines = || template.text.lines().map(str::trim);
+    let sets_it = |other: &&str| other.split([' ', '\t', '=', '+', ':', '?']).next() == name;
+    let own = lines()
+        .find(|other| *other == line)
+        .or_else(|| lines().find(sets_it))?;
+    let start = own.as_ptr() as usize - template.text.as_ptr() as usize;
+    Some((
+        template.span(start..start + own.len()),
+        "it is generated from this line, so make the change here".into(),
+    ))
 }

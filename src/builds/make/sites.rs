@@ -7,6 +7,7 @@
 use super::Project;
 use super::trace::{Site, Trace};
 use crate::base::{Span, Word};
+use crate::builds::script::is_shell_script;
 use crate::builds::{Build, BuildKind, Command};
 use crate::toolchain::mentions_cuda;
 use indexmap::IndexMap;
@@ -194,11 +195,17 @@ pub(crate) fn candidates<'a>(
                     && !trace.shared.contains(mark)
             })
             .cloned();
-        // Shell variables carry no marks, so use the source locations of the flags instead.
+        // Shell variables carry no marks, so use the source locations of the flags instead. In a
+        // wrapper that drops the options it does not know, they are the only places that work.
+        let is_in_script = |word: &Word| {
+            word.end().is_some_and(|at| {
+                is_shell_script(&at.source.path.to_string_lossy(), &at.source.text)
+            })
+        };
         let flags = command
             .words
             .iter()
-            .filter(|word| is_script && word.starts_with('-'));
+            .filter(|word| word.starts_with('-') && (is_script || is_in_script(word)));
         let (in_variables, after_flags): (Vec<&Word>, Vec<&Word>) =
             flags.partition(|flag| is_in_flags_variable(flag, command));
         let [in_variables, after_flags] =
