@@ -20,6 +20,7 @@ pub(crate) mod windows;
 
 pub(crate) use collector::Collector;
 pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
+#[cfg(can_trace)]
 pub(crate) use unrecognized::may_compile_unseen;
 
 use crate::base::{ANY_BUILD, Coverage, Error, Reason, Span, Word, resolve};

@@ -15,6 +15,7 @@ pub(super) enum Sign {
 }
 
 /// Whether a command with no known device compiler shows a sign that it compiles device code.
+#[cfg(can_trace)]
 pub(crate) fn may_compile_unseen(words: Vec<Word>) -> bool {
     let directory = std::path::Path::new("").into();
     let sign = sign_of(&Call::certain(words, &directory, Vec::new()));

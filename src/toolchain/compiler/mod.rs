@@ -3,6 +3,7 @@
 
 mod arguments;
 mod clang;
+#[cfg(can_trace)]
 mod flattening;
 mod invocation;
 mod nvcc;
@@ -15,6 +16,7 @@ mod spelling;
 mod targets;
 
 pub(crate) use arguments::{FLAGS_VARIABLES, Surroundings};
+#[cfg(can_trace)]
 pub(crate) use flattening::without_options_files;
 pub(crate) use invocation::{
     Debugging, Flag, Gap, Invocation, Lines, Recipient, Slowdown, Stage, Stray, StrayKind,
