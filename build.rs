@@ -23,6 +23,10 @@ fn main() -> std::io::Result<()> {
     // The library has no C library to call, so a missing function must fail here and not in use.
     rustc.args(["-Ctarget-feature=-crt-static", "-Clink-arg=-nostdlib"]);
     rustc.arg("-Clink-arg=-Wl,--no-undefined");
+    if variable("CARGO_CFG_TARGET_ARCH") == "aarch64" {
+        // Atomic operations would otherwise ask the C library which instructions the processor has.
+        rustc.arg("-Ctarget-feature=-outline-atomics");
+    }
     // `core` names this function, but nothing unwinds.
     rustc.args(["-Clink-arg=-Wl,--defsym=rust_eh_personality=0", "-o"]);
     rustc.arg(&library);

@@ -167,6 +167,20 @@ def cmake_project() -> str:
     return f"{folder}/build"
 
 
+def threads_program() -> str:
+    """A program that starts 10,000 threads. It calls `dlopen`, so it gets the helper library."""
+
+    def make(path: Path) -> None:
+        source = (
+            "#include <dlfcn.h>\n#include <pthread.h>\nstatic void *idle(void *x) { return x; }\n"
+            "int main(void) {\n  pthread_t thread;\n  dlopen(0, RTLD_NOW);\n"
+            "  for (int n = 0; n < 10000; n++) pthread_create(&thread, 0, idle, 0), pthread_join(thread, 0);\n}\n"
+        )
+        subprocess.run(["cc", "-O2", "-xc", "-", "-o", path, "-pthread", "-ldl"], input=source, text=True, check=True)
+
+    return "./" + cached("threads", make)
+
+
 def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def check(*arguments: str) -> list[str]:
         return [linter, "check", *arguments]
@@ -202,6 +216,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "probes": lambda: Row("10 Makefiles, 100 probes / make -n", check(probing_makefiles()), shell("for d in probes/app*; do make -n -C $d; done"), "<= 1"),
         "run": lambda: watched("CMake build, run --add-lineinfo / without", ["cmake", "--build", cmake_project(), "--clean-first"], "<= 1.05", 9),
         "starts": lambda: watched("2,000 /bin/true, run --add-lineinfo / without", starts, "<= 1.4", 15),
+        "threads": lambda: watched("10,000 threads, run --add-lineinfo / without", [threads_program()], "<= 1.2", 31),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),

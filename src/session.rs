@@ -1,13 +1,13 @@
 //! Each command as a plain function. Data flows once: load, check, policy, then fixes.
 
 use crate::base::{Coverage, Error, Files, Result};
-use crate::builds::Build;
 use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Patch, Suggestion};
-use crate::load::{Facts, Input, Loader, Settings};
+use crate::load::{Facts, Input, Loader, Settings, find_prebuilt};
 use crate::policy::baseline::{Baseline, EntryCounts};
-use crate::policy::{self, Policy};
-use crate::rules;
+use crate::policy::{self, FailOn, Policy};
+use crate::rules::{self, Severity};
+use crate::watch::{Storage, Watched};
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
@@ -51,20 +51,59 @@ pub(crate) fn check(session: &Session) -> Analysis<'_> {
     session.diagnose(session.facts(), &session.files)
 }
 
-/// Checks the compiles that `run` saw.
-pub(crate) fn check_watched<'a>(
-    session: &'a Session,
-    mut build: Build,
-    caches: &[PathBuf],
-) -> Analysis<'a> {
-    let mut facts = session.loader().load(caches);
+/// Checks what `run` saw: the compiles, the cached kernels and the profiler's reports.
+pub(crate) fn check_watched(session: &Session, watched: Watched) -> Analysis<'_> {
+    let Watched {
+        mut build, storage, ..
+    } = watched;
+    let loader = session.loader();
+    let mut facts = loader.load(&watched.reports);
     facts.unseen_sources.clear();
-    facts.coverage.absorb(std::mem::take(&mut build.coverage));
-    facts.inputs.push(Input {
-        builds: vec![build],
-        ..Input::default()
-    });
-    session.diagnose(session.facts.get_or_init(|| facts), &session.files)
+    find_prebuilt(&mut facts, &watched.loaded);
+    let own_caches = storage.as_ref().map(Storage::caches).unwrap_or_default();
+    let cached = loader.load_cached(&watched.opened, &own_caches);
+    if let Some(storage) = storage {
+        let sources = facts
+            .inputs
+            .iter()
+            .chain([&cached])
+            .flat_map(|input| input.sources.keys());
+        storage.close(sources.map(Path::new));
+    }
+    let mut coverage = std::mem::take(&mut build.coverage);
+    let compile_count = build.device_compiles().count();
+    let is_report_enough = watched.is_profiler && !watched.reports.is_empty();
+    if is_report_enough {
+        // The report shows each kernel that ran, so nothing rests on what the run could see.
+        facts.coverage.changes = coverage.changes;
+    } else {
+        let has_cached = cached
+            .binaries
+            .iter()
+            .any(|binary| binary.functions().next().is_some());
+        let has_evidence = compile_count > 0 || has_cached || !watched.reports.is_empty();
+        if watched.failure.is_none() && has_evidence {
+            coverage.assumed.extend(watched.assumptions);
+        } else if watched.failure.is_none() && coverage.unchecked.is_empty() {
+            coverage.cannot_check(watched.nothing_seen);
+        }
+        facts.coverage.absorb(coverage);
+        facts.inputs.push(cached);
+        facts.inputs.push(Input {
+            builds: vec![build],
+            ..Input::default()
+        });
+    }
+    facts.coverage.unchecked.extend(watched.failure);
+    let mut analysis = session.diagnose(session.facts.get_or_init(|| facts), &session.files);
+    analysis.commands = compile_count;
+    // A note says the same in each run of a profiling loop. `why` shows them.
+    if is_report_enough && session.policy.fail_on != FailOn::Note {
+        analysis
+            .diagnostics
+            .retain(|found| found.severity != Severity::Note);
+    }
+    analysis
 }
 
 /// Like `check`, but it also reads a program's libraries and the build beside it.

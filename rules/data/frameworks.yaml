@@ -10,14 +10,14 @@
 # Its cache.
 #   folders:   where the cache is. The first whose variables are all set counts.
 #   per-gpu:   whether the cache has an entry for each GPU that the program ran on.
-#   caches:    the variables that move it. `run --add-lineinfo` points them at a folder of its own,
+#   moved-by:  the variable that moves it. `run --add-lineinfo` points it at a folder of its own,
 #              because the cache would return kernels without lines, and keep the changed ones.
+#   tuning:    a regular expression for the files in it that hold tuning results. They are copied there.
 #
-# What `run --add-lineinfo` sets.
+# What `run --add-lineinfo` sets. src/watch/sitecustomize.py has the switches that only Python can set.
 #   lines:     the variables that turn on line information, or that keep the generated source.
-#   python:    a switch that only Python can set, once `module` is imported.
-#     attribute: it is set to True.
-#     keyword:   it is passed as True to `function`, except in a call with the keyword `unless`.
+#   off-switch: for a framework that has lines by default, the variable that turns them off. Nothing is
+#              set or moved unless this is on.
 #   built-in:  a library with a compiler of its own, which cannot be watched, and what to do instead.
 #
 # advice: how to add lines, to remove them, to debug, to stop debugging, to choose architectures, and to keep the source.
@@ -27,9 +27,11 @@
   paths: 'torchinductor'
   kernels: '^triton_(poi|red|per|tem|for|spl|unk)_'
   sources: 'torchinductor_'
-  folders: [$TORCHINDUCTOR_CACHE_DIR, $TMPDIR/torchinductor_$USER, /tmp/torchinductor_$USER, /tmp/torchinductor_$LOGNAME, /tmp/torchinductor_root]
+  folders: [$TORCHINDUCTOR_CACHE_DIR, $TMPDIR/torchinductor_$USER, $TMPDIR/torchinductor_$LOGNAME, $TMPDIR/torchinductor_root, /tmp/torchinductor_$USER, /tmp/torchinductor_$LOGNAME, /tmp/torchinductor_root]
   per-gpu: true
-  caches: [TORCHINDUCTOR_CACHE_DIR]
+  moved-by: TORCHINDUCTOR_CACHE_DIR
+  tuning: '\.(best_config|autotune\.json)$|^cache[/\\]'
+  off-switch: TRITON_DISABLE_LINE_INFO
   advice:
     lines: Inductor's kernels have line information unless Triton's is turned off; set `TRITON_DISABLE_LINE_INFO=0`, and delete Inductor's cache
     release: set `TRITON_DISABLE_LINE_INFO=1`, and delete Inductor's cache
@@ -41,8 +43,9 @@
   assembler: ptxas
   folders: [$TRITON_CACHE_DIR, $TRITON_HOME/.triton/cache, ~/.triton/cache]
   per-gpu: true
-  lines: { TRITON_DISABLE_LINE_INFO: "0" }
-  caches: [TRITON_CACHE_DIR]
+  moved-by: TRITON_CACHE_DIR
+  tuning: '\.autotune\.json$'
+  off-switch: TRITON_DISABLE_LINE_INFO
   advice:
     lines: Triton generates line information unless it is turned off; set `TRITON_DISABLE_LINE_INFO=0`
     release: set `TRITON_DISABLE_LINE_INFO=1`
@@ -54,7 +57,7 @@
   folders: [$FLASHINFER_WORKSPACE_BASE/.cache/flashinfer, ~/.cache/flashinfer]
   per-gpu: true
   lines: { FLASHINFER_JIT_LINEINFO: "1" }
-  caches: [FLASHINFER_WORKSPACE_BASE]
+  moved-by: FLASHINFER_WORKSPACE_BASE
   advice:
     lines: set `FLASHINFER_JIT_LINEINFO=1`; the kernels of the `flashinfer-cubin` and `flashinfer-jit-cache` packages are prebuilt, and do not change
     release: unset `FLASHINFER_JIT_LINEINFO` and `FLASHINFER_JIT_VERBOSE`
@@ -68,7 +71,7 @@
   folders: [$DG_JIT_CACHE_DIR, ~/.deep_gemm]
   per-gpu: true
   lines: { DG_JIT_WITH_LINEINFO: "1" }
-  caches: [DG_JIT_CACHE_DIR]
+  moved-by: DG_JIT_CACHE_DIR
   advice:
     lines: set `DG_JIT_WITH_LINEINFO=1`
     release: unset `DG_JIT_WITH_LINEINFO`
@@ -80,7 +83,6 @@
   folders: [$TILELANG_CACHE_DIR, ~/.tilelang/cache]
   per-gpu: true
   lines: { TILELANG_CLEANUP_TEMP_FILES: "0" }
-  caches: [TILELANG_CACHE_DIR]
   advice:
     lines: current versions of TileLang always generate line information; upgrade it
     source: set `TILELANG_CLEANUP_TEMP_FILES=0`
@@ -90,7 +92,7 @@
   sources: 'torch_extensions[/\\]'
   assembler: nvcc
   folders: [$TORCH_EXTENSIONS_DIR, $XDG_CACHE_HOME/torch_extensions, ~/.cache/torch_extensions]
-  caches: [TORCH_EXTENSIONS_DIR]
+  moved-by: TORCH_EXTENSIONS_DIR
   advice:
     lines: add `"-lineinfo"` to the `"nvcc"` list of `extra_compile_args` in `CUDAExtension(...)`, and install again; with `load()`, pass `extra_cuda_cflags=["-lineinfo"]`
     release: remove `-lineinfo` and `-G` from the extension's `extra_compile_args` or `extra_cuda_cflags`
@@ -103,7 +105,7 @@
   kernels: '^[a-z]\w*_vectorized\d+_kernel$'
   folders: [$PYTORCH_KERNEL_CACHE_PATH, $XDG_CACHE_HOME/torch/kernels, ~/.cache/torch/kernels]
   per-gpu: true
-  caches: [PYTORCH_KERNEL_CACHE_PATH]
+  moved-by: PYTORCH_KERNEL_CACHE_PATH
   advice:
     lines: PyTorch's jiterator has no switch for line information; start the program with `lineinfo-lint run --add-lineinfo --`
 
@@ -114,7 +116,7 @@
   assembler: library
   folders: [$CUPY_CACHE_DIR, ~/.cupy/kernel_cache]
   per-gpu: true
-  caches: [CUPY_CACHE_DIR]
+  moved-by: CUPY_CACHE_DIR
   advice:
     lines: pass `options=("-lineinfo",)` to CuPy's `RawKernel` or `RawModule`, set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, and profile with `ncu --import-source yes --source-folders ~/.cupy/kernel_cache`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
     release: remove `-lineinfo` from the kernel's `options`, and unset `CUPY_CUDA_COMPILE_WITH_DEBUG`
@@ -123,6 +125,8 @@
     source: CuPy deletes the source; set `CUPY_CACHE_SAVE_CUDA_SOURCE=1`, empty its cache, and profile with `ncu --import-source yes --source-folders ~/.cupy/kernel_cache`
 
 - name: cuda.core
+  paths: '[/\\]entries[/\\].*\.lineinfo$'
+  per-gpu: true
   assembler: library
   advice:
     lines: pass `ProgramOptions(lineinfo=True, name=PATH)`, where PATH is a file that holds the source; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
@@ -137,8 +141,6 @@
   kernels: '^_ZN6cudapy|7mutable7aligned|B2v\d+B\d+c'
   folders: [$NUMBA_CACHE_DIR, ~/.cache/numba]
   per-gpu: true
-  caches: [NUMBA_CACHE_DIR]
-  python: { module: numba.cuda.decorators, function: jit, keyword: lineinfo, unless: debug }
   advice:
     lines: use Numba's `@cuda.jit(lineinfo=True)`
     release: remove `lineinfo` and `debug` from `@cuda.jit`, and unset `NUMBA_CUDA_DEBUGINFO`
@@ -150,8 +152,7 @@
   kernels: '_cuda_kernel_(forward|backward)$'
   folders: [$WARP_CACHE_PATH, $XDG_CACHE_HOME/warp, ~/.cache/warp]
   per-gpu: true
-  caches: [WARP_CACHE_PATH]
-  python: { module: warp.config, attribute: lineinfo }
+  moved-by: WARP_CACHE_PATH
   built-in: { library: warp.so, step: run `lineinfo-lint check --caches` }
   advice:
     lines: set `wp.config.lineinfo = True` before the kernels are defined
@@ -165,7 +166,7 @@
   folders: [$CUTE_DSL_DUMP_DIR]
   per-gpu: true
   lines: { CUTE_DSL_LINEINFO: "1" }
-  caches: [CUTE_DSL_CACHE_DIR]
+  moved-by: CUTE_DSL_CACHE_DIR
   advice:
     lines: set `CUTE_DSL_LINEINFO=1`
     release: unset `CUTE_DSL_LINEINFO`
@@ -189,10 +190,7 @@
     source: save the source in a file, and pass its path to `nvrtcCreateProgram`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
 
 - name: PyCUDA
-  caches: [PYCUDA_CACHE_DIR]
+  moved-by: PYCUDA_CACHE_DIR
 
 - name: pip
-  caches: [PIP_CACHE_DIR]
-
-- name: uv
-  caches: [UV_CACHE_DIR]
+  moved-by: PIP_CACHE_DIR

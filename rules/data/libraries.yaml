@@ -1,7 +1,14 @@
 # Patterns that recognize code from dependencies. rules/missing-line-table.md explains each kind.
 
-# File names of NVIDIA's libraries, without any hash.
-nvidia-files: '^(lib)?(cublas(Lt)?|cufftw?|cufftMp|curand|cusolver(Mg|Mp)?|cusparse(Lt)?|cudnn(_(adv|cnn|ops|graph|heuristic|engines)\w*?)?|cutensor(Mg)?|npp(c|s|i[a-z]*)|nvjpeg|nvblas|nccl|nvshmem(_host|_device)?|nvinfer\w*?|cudart|cudadevrt|culibos|nvrtc(-builtins)?|nvJitLink|cupti|cuda|nvcomp\w*?|nvjpeg2k|nvtiff|nvimgcodec|cufile\w*?|cudss|custatevec|cutensornet|cudensitymat|cublasmp|cudnn|nvfatbin|nvvm|nvptxcompiler|nvperf_\w+?|nvonnxparser|nvidia-[\w-]+?|nvcuvid|nvoptix|cudadebugger|nvrtc\.alt|nvrtc-builtins\.alt|cufilt|checkpoint|pcsamplingutil)(_static\w*|64_\w+)?\.(so[.\d]*|a|lib|dll)$'
+# The names of NVIDIA's libraries, without `lib` and the ending. A final `*` stands for any text.
+nvidia-names: [
+  cublas, cublasLt, cublasmp, nvblas, cufft, cufftw, cufftMp, curand, cusolver, cusolverMg, cusolverMp, cusparse, cusparseLt, cudss,
+  cudnn, cudnn_adv*, cudnn_cnn*, cudnn_ops*, cudnn_graph*, cudnn_heuristic*, cudnn_engines*, nvinfer*, nvonnxparser,
+  cutensor, cutensorMg, custatevec, cutensornet, cudensitymat, nccl, nvshmem, nvshmem_host, nvshmem_device,
+  nppc, npps, nppi*, nvjpeg, nvjpeg2k, nvtiff, nvimgcodec, nvcuvid, nvoptix, nvcomp*, cufile*,
+  cuda, cudart, cudadevrt, culibos, nvidia-*, nvrtc, nvrtc-builtins, nvrtc.alt, nvrtc-builtins.alt, nvJitLink, nvfatbin, nvvm,
+  nvptxcompiler, cufilt, cupti, nvperf_*, cudadebugger, checkpoint, pcsamplingutil,
+]
 
 # File names of PyTorch's libraries that have kernels.
 pytorch-files: '^(lib)?(torch_cuda\w*?|c10_cuda|torch_nvshmem)\.(so[.\d]*|a|lib|dll)$'
@@ -38,8 +45,16 @@ static:
   - name: NCCL
     kernels: '^_Z\d+nccl(Symk?)?DevKernel_\w+nccl\w*Args'
 
-# In a report, a cubin without line information belongs to a library if all of its kernels match.
+# In a report, a cubin without line information belongs to a library if all of its kernels match `all`, or one matches `any`.
+# Users compile the templates in PyTorch's headers too, so `any` has only names that no header gives them.
 profiled:
-  - {name: PyTorch, kernels: '^_ZN2at(6native|4cuda)|^_ZN14at_cuda_detail'}
-  - {name: cuDNN, kernels: '^_ZN5cudnn|^cudnn_generated_|__5x_cudnn$'}
-  - {name: cuBLAS, kernels: '^nvjet_|^sm\d+_xmma_|^_ZN7cutlass7Kernel2?I\d+cutlass_\d\d_'}
+  - name: PyTorch
+    all: '^_ZN2at(6native|4cuda)|^_ZN14at_cuda_detail|^_ZN\d+_GLOBAL__N__\w*(2at6native|_10_SoftMax_cu_)|^_ZN13pytorch_flash|fmha_cutlass[FB]_\w+PyTorchMemEffAttention'
+  - name: cuDNN
+    all: '^_ZN5cudnn|^cudnn_generated_'
+    any: '__\dx_cudnn|\dcudnnKernelDataType_t'
+  - name: cuBLAS
+    all: '^nvjet_|^sm\d+_xmma_|^_ZN7cutlass7Kernel2?I\d+cutlass_\d\d_'
+  - name: cuFFT
+    all: '^_Z(7convertILj\d+ELj\d+EEvP\d(double|float)2Pvm$|15scale_conjugateILj|21generate_chirp_signalILj|\d+mgpu_distribute_)'
+    any: '20loadstore_modifier_t|19real_complex_args_t|14RealComplex_st|9CBtypes_t|3EPTI\w*\dkernel_arguments_'

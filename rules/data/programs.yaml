@@ -6,6 +6,7 @@
 # obstacle: why `run` cannot simply watch and change what it starts: cache, server, remote or tracer.
 # rebuild:  for a tool that skips what is up to date, the step that compiles everything again.
 # forces:   the options that do that.
+# ignores-variables: for a cache, whether it returns a stored object whatever nvcc's variables say.
 # adds-lines: for a server, its own option for line information.
 
 # Compilers of device code.
@@ -24,7 +25,8 @@
 - { role: cuobjdump, names: [cuobjdump] }
 
 # A launcher runs the rest of its arguments as a command.
-- { role: launcher, names: [ccache, sccache, buildcache, distcc, icecc], obstacle: cache }
+- { role: launcher, names: [ccache], obstacle: cache, ignores-variables: true }
+- { role: launcher, names: [sccache, buildcache, distcc, icecc], obstacle: cache }
 - { role: launcher, names: [libtool] }
 - { role: launcher, names: [exec, command, builtin, nohup, time, nice, sudo, stdbuf, timeout] }
 - { role: launcher, names: [setsid, ionice, numactl, chronic, unbuffer, bear, depcomp] }

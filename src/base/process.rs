@@ -14,9 +14,8 @@ pub(crate) struct Finished {
 }
 
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
-    // With its own process group, the program can be stopped together with its children.
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
+    let group = Group::around(command)?;
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
@@ -24,13 +23,49 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
         .spawn()?;
     wait(&mut child, limit).inspect_err(|_| {
         #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&child),
-            rustix::process::Signal::KILL,
-        );
+        group.kill();
         // There is no second wait, because a stuck driver keeps even a killed nvidia-smi alive.
         let _ = child.kill();
     })
+}
+
+/// A process group, in which a program can be stopped together with its children.
+///
+/// Ctrl-C does not reach that group. So its leader is a shell that stops the group if this process
+/// dies, which it learns from the end of its input.
+#[cfg(unix)]
+struct Group {
+    leader: Child,
+}
+
+#[cfg(unix)]
+impl Group {
+    fn around(command: &mut Command) -> Result<Self> {
+        use std::os::unix::process::CommandExt;
+        const SCRIPT: &str = "trap '' HUP TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
+        let leader = Command::new("/bin/sh")
+            .args(["-c", SCRIPT])
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        command.process_group(leader.id() as i32);
+        Ok(Self { leader })
+    }
+
+    fn kill(&self) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.leader.kill();
+        let _ = self.leader.wait();
+    }
 }
 
 fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {

@@ -20,6 +20,8 @@ pub(crate) struct Coverage {
 pub(crate) enum Skip {
     CompilerProbes,
     FailedCompile,
+    VendorCompile,
+    NotText,
     VirtualEnvironment,
     Toolkit,
     CargoTarget,
@@ -51,6 +53,8 @@ impl Skip {
         match self {
             Self::CompilerProbes => "compiler probes",
             Self::FailedCompile => "a compile that failed, in a command that did not",
+            Self::VendorCompile => "what an NVIDIA library compiles for itself",
+            Self::NotText => "a call to NVRTC whose source or options are not text",
             Self::VirtualEnvironment => "a virtual environment",
             Self::Toolkit => "a CUDA toolkit",
             Self::CargoTarget => "Cargo's build folder, which is read through Cargo.toml",

@@ -84,6 +84,7 @@ pub(super) fn read_parts(
                 });
             }
             modules.push(Module {
+                prebuilt_in: None,
                 relocatable: section == Section::RelocatableFatbins
                     || section == Section::Data && entries.iter().any(is_relocatable),
                 is_embedded: section == Section::Data,
@@ -288,7 +289,7 @@ impl Reopened<'_> {
                 payload.open(scratch)
             }
             Images::Report(report) => {
-                let (_, cubin) = report.cubins.get_index(module).ok_or_else(super::changed)?;
+                let cubin = report.cubins.get_index(module).ok_or_else(super::changed)?;
                 Ok(cubin)
             }
         }

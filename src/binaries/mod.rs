@@ -22,7 +22,7 @@ mod report;
 mod streaming;
 
 pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
-pub(crate) use container::{is_binary, is_pickle, may_hold_device_code};
+pub(crate) use container::{constants, is_binary, is_pickle, may_hold_device_code};
 pub(crate) use cubin::is_cubin;
 pub(crate) use cupy::is_cupy_entry;
 pub(crate) use decode::{Reading, Reopened, read, reopen};
@@ -74,6 +74,8 @@ pub(crate) struct Packaged {
 /// One fatbin container, with all the images built from one source file or by one device link.
 #[derive(Debug, Default)]
 pub(crate) struct Module {
+    /// For a module of a report, the name of the installed library or package that it was found in.
+    pub prebuilt_in: Option<String>,
     pub relocatable: bool,
     /// Whether it is data in its file, and not in a section for device code.
     pub is_embedded: bool,

@@ -49,7 +49,7 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
     let report = report::read(bytes)?;
     let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
     let mut by_driver = Vec::new();
-    for cubin in report.cubins.values() {
+    for cubin in &report.cubins {
         let (arch, contents) = (cubin::arch(cubin)?, cubin::contents(cubin, &budget)?);
         // NVRTC, nvJitLink and the driver write this text where ptxas writes its build version.
         let by_library =
@@ -73,10 +73,10 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         by_driver.push(is_jit);
     }
     let mut launches = Vec::new();
-    for (mangled, reference, gpu) in report.launches {
+    for (mangled, cubin, gpu) in report.launches {
         let is_kernel = |function: &Function| *function.mangled == mangled;
         let defines = |&index: &usize| modules[index].functions().any(is_kernel);
-        let found = report.cubins.get_index_of(&reference).filter(defines);
+        let found = cubin.filter(defines);
         if found.is_none() {
             let mut contents = Contents::default();
             contents

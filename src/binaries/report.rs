@@ -8,7 +8,7 @@ use crate::base::{
     Error, IMAGE_BYTES, REPORT_BYTES, REPORT_KEPT_BYTES, Result, decoded, file_name,
 };
 use crate::gpu::Capability;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use prost::Message;
 use prost::bytes::Bytes;
 use std::io::Read;
@@ -36,6 +36,10 @@ struct BlockHeader {
 
 #[derive(Message)]
 struct Process {
+    #[prost(uint32, tag = "1")]
+    id: u32,
+    #[prost(bytes, tag = "2")]
+    host: Vec<u8>,
     #[prost(bytes, tag = "3")]
     program: Vec<u8>,
 }
@@ -108,9 +112,9 @@ struct MetricValue {
 
 #[derive(Default)]
 pub(crate) struct Report {
-    pub cubins: IndexMap<u64, Bytes>,
-    /// Each distinct kernel: its mangled name, its key in `cubins`, and the GPU that ran it.
-    pub launches: Vec<(String, u64, Capability)>,
+    pub cubins: IndexSet<Bytes>,
+    /// Each distinct kernel: its mangled name, its index in `cubins`, and the GPU that ran it.
+    pub launches: Vec<(String, Option<usize>, Capability)>,
     pub imported: IndexMap<String, Vec<u8>>,
     /// Whether the report has results for whole ranges or graphs. Those do not list their kernels.
     pub has_ranges: bool,
@@ -201,13 +205,17 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         .ok_or_else(|| cut("the file header is missing"))?;
     let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
     let (mut held, mut awaits_result) = (0, false);
+    // A reference counts only in its own process, and means the last cubin that came with it.
+    let mut cubin_of = rustc_hash::FxHashMap::default();
+    let mut processes = IndexSet::new();
     while let Some(header) = stream.sized()? {
         let block = BlockHeader::decode(header.as_slice()).map_err(damaged)?;
         let payload = stream.exactly(block.payload_size)?;
         let mut rest = payload.as_slice();
         report.has_ranges |= block.ranges > 0 || block.graphs > 0;
-        let is_python = |process: Process| file_name(&decoded(&process.program)).contains("python");
-        report.ran_python |= block.process.is_some_and(is_python);
+        let process = block.process.unwrap_or_default();
+        report.ran_python |= file_name(&decoded(&process.program)).contains("python");
+        let (process, _) = processes.insert_full((process.host, process.id));
         held += header.len() as u64;
         if block.sources > 0 {
             held += block.payload_size;
@@ -224,7 +232,8 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         for _ in 0..block.sources {
             let source: SourceData = message(&mut rest)?;
             if !source.cubin.is_empty() {
-                report.cubins.insert(source.reference, source.cubin);
+                let (index, _) = report.cubins.insert_full(source.cubin);
+                cubin_of.insert((process, source.reference), index);
             }
             // A failed import leaves the file's name with no text.
             let files = source.imported.unwrap_or_default().files.into_iter();
@@ -241,7 +250,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
             metrics.retain(|metric| metric.small_number().is_some());
             metrics.shrink_to_fit();
             let reference = result.source.map_or(0, |source| source.reference);
-            let key = (result.mangled, reference);
+            let key = (result.mangled, cubin_of.get(&(process, reference)).copied());
             results.entry(key).or_insert_with(|| {
                 held += (length + size_of_val(metrics.as_slice())) as u64;
                 metrics
@@ -259,7 +268,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         strings.iter().position(|name| name == wanted.as_bytes())
     };
     let [major, minor] = ["major", "minor"].map(index);
-    for ((mangled, reference), metrics) in results {
+    for ((mangled, cubin), metrics) in results {
         let number = |index| {
             let is_wanted = |metric: &&Metric| Some(metric.name as usize) == index;
             metrics.iter().find(is_wanted)?.small_number()
@@ -268,7 +277,7 @@ fn from_stream(inner: impl Read) -> Result<Report> {
             .zip(number(minor))
             .map(|(major, minor)| Capability(major * 10 + minor))
             .ok_or_else(|| damaged("a profiling result does not record its GPU"))?;
-        report.launches.push((mangled, reference, gpu));
+        report.launches.push((mangled, cubin, gpu));
     }
     Ok(report)
 }

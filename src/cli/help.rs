@@ -36,9 +36,10 @@ pub(crate) const RUN: &str = "\
 Examples:
   lineinfo-lint run -- pip install .                         Check what was really compiled
   lineinfo-lint run --add-lineinfo -- make -B                Build with line information, with no edit
-  lineinfo-lint run --add-lineinfo -- ncu python train.py    Profile kernels that are compiled at run time
+  lineinfo-lint run --add-lineinfo -- ncu -o r python a.py   Profile kernels that are compiled at run time
   lineinfo-lint run --record compile_commands.json -- ninja  Keep the compiles, to check them later
 
+If the command is ncu and writes a report, that report is checked.
 If the command fails, its exit status is returned.";
 
 pub(crate) const WHY: &str = "\

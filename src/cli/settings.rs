@@ -65,6 +65,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         caches,
         configure: flags.configure,
         is_fixing: matches!(command, Action::Check { fixing, .. } if fixing.fix || fixing.diff),
+        adds_lines: matches!(command, Action::Run { watching, .. } if watching.add_lineinfo),
         source_map: given_or(&flags.source_map, file.source_map),
         kernels: if let Action::Why { kernels, .. } = command {
             kernels.clone()

@@ -15,7 +15,7 @@ pub(crate) struct StaticLibrary {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct LibraryTable {
-    nvidia_files: Pattern,
+    nvidia_names: Vec<String>,
     pytorch_files: Pattern,
     loaded_by_python: Pattern,
     toolkit_folders: Pattern,
@@ -23,11 +23,33 @@ struct LibraryTable {
     system_headers: Pattern,
     toolkit_routines: Pattern,
     r#static: Vec<StaticLibrary>,
-    profiled: Vec<StaticLibrary>,
+    profiled: Vec<ProfiledLibrary>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ProfiledLibrary {
+    name: String,
+    all: Pattern,
+    #[serde(default)]
+    any: Pattern,
 }
 
 static TABLE: LazyLock<LibraryTable> =
     LazyLock::new(|| crate::base::yaml::embedded(include_str!("../../rules/data/libraries.yaml")));
+
+static NVIDIA_FILES: LazyLock<Pattern> = LazyLock::new(|| {
+    let names = nvidia_names()
+        .join("|")
+        .replace('.', r"\.")
+        .replace('*', r"[\w-]*");
+    format!(r"^(lib)?({names})(_static\w*|64_\w+)?\.(so[.\d]*|a|lib|dll)$").into()
+});
+
+/// The names of NVIDIA's libraries, without `lib` and the ending. A final `*` stands for any text.
+pub(crate) fn nvidia_names() -> &'static [String] {
+    &TABLE.nvidia_names
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Vendor {
@@ -40,12 +62,10 @@ impl Vendor {
         let name = library.file_name()?.to_string_lossy();
         // Tools that bundle a library put a hash in its name, after a dash, a dot or an underscore.
         let name = regex::regex!(r"[-._][0-9a-f]{8,}\b").replace_all(&name, "");
-        let is_pytorch = || TABLE.pytorch_files.is_in(&name).then_some(Self::PyTorch);
-        TABLE
-            .nvidia_files
-            .is_in(&name)
-            .then_some(Self::Nvidia)
-            .or_else(is_pytorch)
+        if NVIDIA_FILES.is_in(&name) {
+            return Some(Self::Nvidia);
+        }
+        TABLE.pytorch_files.is_in(&name).then_some(Self::PyTorch)
     }
 
     /// Whether a package or folder with this name exists to distribute `library`. If not, the
@@ -131,14 +151,29 @@ pub(crate) fn static_libraries_in(constants: &[u8]) -> Vec<&'static str> {
 pub(crate) fn profiled_owner<'k>(
     kernels: impl Iterator<Item = &'k str> + Clone,
 ) -> Option<&'static str> {
-    let owns_all =
-        |library: &&StaticLibrary| kernels.clone().all(|name| library.kernels.is_in(name));
-    Some(&TABLE.profiled.iter().find(owns_all)?.name)
+    let owns = |library: &&ProfiledLibrary| {
+        kernels.clone().any(|name| library.any.is_in(name))
+            || kernels.clone().all(|name| library.all.is_in(name))
+    };
+    Some(&TABLE.profiled.iter().find(owns)?.name)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::is_toolkit_function;
+    use super::{is_toolkit_function, profiled_owner};
+
+    #[test]
+    fn a_profiled_cubin_is_a_librarys_by_its_kernels() {
+        let owner = |kernels: &[&str]| profiled_owner(kernels.iter().copied());
+        let fft = "_Z18postprocess_kernelIfjL20loadstore_modifier_t2EEv19real_complex_args_tIT0_E";
+        assert_eq!(owner(&[fft]), Some("cuFFT"));
+        let convolution = "sm80_xmma_dgrad_implicit_gemm_execute_kernel__5x_cudnn";
+        assert_eq!(owner(&[convolution, "_Z6helperv"]), Some("cuDNN"));
+        let from_header = "_ZN2at6native29vectorized_elementwise_kernelILi4EEEvi";
+        assert_eq!(owner(&[from_header]), Some("PyTorch"));
+        assert_eq!(owner(&[from_header, "_Z4minePf"]), None);
+        assert_eq!(owner(&["_Z11regular_fftP6float2"]), None);
+    }
 
     #[test]
     fn only_the_device_runtimes_own_kernels_are_the_toolkits() {

@@ -1,6 +1,9 @@
 //! Finds the frameworks' caches, and detects which framework built a binary.
 
+use super::item::Item;
+use super::{Input, Loaded, Loader};
 use crate::binaries::{self, Binary, Producer, linked_libraries};
+use crate::gpu::libraries::is_installed;
 use crate::toolchain::{Framework, framework_named, frameworks};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -8,26 +11,15 @@ use std::sync::LazyLock;
 
 /// Each framework's cache folder, wherever its variables and defaults put it.
 static CACHES: LazyLock<Vec<(PathBuf, Framework)>> = LazyLock::new(|| {
-    let folder = |template: &String| {
-        let mut is_set = true;
-        let text = regex::regex!(r"^~|\$(\w+)").replace_all(template, |found: &regex::Captures| {
-            let value = match found.get(1) {
-                Some(name) => std::env::var_os(name.as_str()),
-                None => std::env::home_dir().map(PathBuf::into_os_string),
-            };
-            is_set &= value.as_ref().is_some_and(|value| !value.is_empty());
-            value.unwrap_or_default().to_string_lossy().into_owned()
-        });
-        std::path::absolute(&*text)
-            .ok()
-            .filter(|_| is_set)
-            .map(path_clean::clean)
+    let variable = |name: &str| match name {
+        "HOME" => std::env::home_dir().map(PathBuf::into_os_string),
+        _ => std::env::var_os(name),
     };
-    Vec::from_iter(
-        frameworks()
-            .iter()
-            .filter_map(|row| Some((row.folders.iter().find_map(folder)?, row))),
-    )
+    let with_folder = |row: Framework| {
+        let folder = std::path::absolute(row.cache_folder(variable)?).ok()?;
+        Some((path_clean::clean(folder), row))
+    };
+    frameworks().iter().filter_map(with_folder).collect()
 });
 
 /// The cache folders that exist, without those that are inside another.
@@ -41,6 +33,28 @@ pub(crate) fn cache_folders() -> Vec<PathBuf> {
     folders.sort();
     folders.dedup_by(|inner, outer| inner.starts_with(outer));
     folders
+}
+
+impl Loader<'_> {
+    /// Reads the cached kernels among the files that a program opened. Everything in `own_folder` is a
+    /// cache. Elsewhere a file can be a test's data or a prebuilt kernel, so it must be a framework's.
+    pub(crate) fn load_cached(&self, opened: &[PathBuf], own_folder: &Path) -> Input {
+        let mut loaded = Loaded::new(self, self.base);
+        for path in opened.iter().filter(|path| path.is_file()) {
+            let head = Item::found(path).head().unwrap_or_default();
+            if binaries::may_hold_device_code(&head) {
+                super::binaries::file(path, None, &mut loaded);
+            }
+        }
+        let mut input = loaded.input;
+        input.binaries.retain(|binary| {
+            let is_frameworks = binary.producer.is_some() && !is_installed(&binary.path);
+            is_frameworks || binary.path.starts_with(own_folder)
+        });
+        drop_intermediates(&mut input.binaries);
+        super::sources::find(self, &mut input);
+        input
+    }
 }
 
 /// `bytes` is the file, or its start.

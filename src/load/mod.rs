@@ -13,6 +13,7 @@ mod libraries;
 mod makefiles;
 mod opaque;
 mod packages;
+mod prebuilt;
 mod rebuild;
 mod reopen;
 mod settings;
@@ -22,7 +23,8 @@ mod trees;
 mod walk;
 
 pub(crate) use {
-    facts::*, frameworks::cache_folders, item::files_seen, reopen::reopen, settings::*,
+    facts::*, frameworks::cache_folders, item::files_seen, prebuilt::find_prebuilt, reopen::reopen,
+    settings::*,
 };
 
 use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};

@@ -20,6 +20,8 @@ pub(crate) struct Settings {
     pub caches: Vec<std::path::PathBuf>,
     /// Whether fixes will be applied.
     pub is_fixing: bool,
+    /// Whether the kernels come from a command under `run --add-lineinfo`.
+    pub adds_lines: bool,
     pub source_map: Vec<SourceMapping>,
     /// The kernels that `why` explains. An empty list means all kernels.
     pub kernels: Vec<String>,

@@ -13,6 +13,7 @@ pub(crate) mod junit;
 mod overview;
 mod packages;
 pub(crate) mod page;
+pub(crate) mod profiled;
 pub(crate) mod resolve;
 pub(crate) mod sarif;
 #[cfg(test)]

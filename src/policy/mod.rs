@@ -69,6 +69,11 @@ pub(crate) struct RunScope {
 }
 
 impl Policy {
+    /// Whether the user has said that neither a finding nor an unchecked input is a failure.
+    pub(crate) fn never_fails(&self) -> bool {
+        self.allow_unchecked && self.fail_on == FailOn::Never
+    }
+
     /// Gives a finding its configured level, and returns whether its rule is on.
     fn grade(&self, found: &mut Diagnostic) -> bool {
         found.severity = match self.levels.get(&found.rule()) {

@@ -2,6 +2,7 @@
 
 use super::Finding;
 use super::verdict::Verdict;
+use crate::base::ANY_BUILD;
 use crate::binaries::{Builder, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 use crate::toolchain::{Framework, Wish};
@@ -50,6 +51,10 @@ pub(crate) fn in_its_terms(
 
 /// For code without line information.
 pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
+    let has_own_compiler = matches!(verdict.frameworks(), [row] if row.built_in.is_some());
+    if verdict.ran_with_added_lines && !has_own_compiler {
+        return built_before_run(finding, verdict);
+    }
     let Some(Producer::Cargo { call, run }) = &verdict.binary.producer else {
         let plainly = match verdict.module.is_embedded {
             true => {
@@ -68,6 +73,17 @@ pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
         Builder::Indirect => "pass `-lineinfo` to the nvcc that this script runs",
     });
     rebuilding(finding, call.builder, run)
+}
+
+fn built_before_run(finding: Finding, verdict: &Verdict) -> Finding {
+    let finding = finding.note("`--add-lineinfo` changes only what the command compiles, and it did not change the compile of this code");
+    match verdict.frameworks() {
+        [row] if row.per_gpu && row.off_switch.is_some() => in_its_terms(finding, verdict, Wish::Lines, ""),
+        [row] if row.per_gpu => finding.help(format!("empty the cache of {}, and run again", row.name)),
+        _ => finding.help(format!(
+            "build it again from clean with `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`, or empty the cache that it came from"
+        )),
+    }
 }
 
 /// For code compiled with `-G`. `plainly` is the advice if the tool has no setting for it.

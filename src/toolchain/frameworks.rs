@@ -2,7 +2,9 @@
 
 use crate::base::Pattern;
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 pub(crate) type Framework = &'static FrameworkRow;
@@ -20,11 +22,40 @@ pub(crate) struct FrameworkRow {
     assembler: Option<Assembler>,
     pub folders: Vec<String>,
     pub per_gpu: bool,
-    pub caches: Vec<String>,
+    pub moved_by: Option<String>,
+    pub tuning: Pattern,
     pub lines: IndexMap<String, String>,
-    pub python: Option<PythonSwitch>,
+    pub off_switch: Option<String>,
     pub built_in: Option<BuiltInCompiler>,
     pub advice: IndexMap<Wish, String>,
+}
+
+impl FrameworkRow {
+    /// Where the cache is for a program with these variables. `~` is the variable `HOME`.
+    pub(crate) fn cache_folder(
+        &self,
+        variable: impl Fn(&str) -> Option<OsString>,
+    ) -> Option<PathBuf> {
+        let mut templates = self.folders.iter();
+        templates.find_map(|template| filled_in(template, &variable))
+    }
+}
+
+/// `None` if a variable in the template is unset or empty.
+fn filled_in(template: &str, variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    let mut path = OsString::new();
+    let mut copied = 0;
+    for found in regex::regex!(r"^~|\$\w+").find_iter(template) {
+        let value = variable(found.as_str().strip_prefix('$').unwrap_or("HOME"))?;
+        if value.is_empty() {
+            return None;
+        }
+        path.push(&template[copied..found.start()]);
+        path.push(value);
+        copied = found.end();
+    }
+    path.push(&template[copied..]);
+    Some(path.into())
 }
 
 /// What a user needs from a framework.
@@ -69,21 +100,6 @@ pub(crate) struct BuiltInCompiler {
     pub step: String,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
-#[serde(untagged, deny_unknown_fields)]
-pub(crate) enum PythonSwitch {
-    Attribute {
-        module: String,
-        attribute: String,
-    },
-    Keyword {
-        module: String,
-        function: String,
-        keyword: String,
-        unless: String,
-    },
-}
-
 pub(crate) fn frameworks() -> &'static [FrameworkRow] {
     static ROWS: LazyLock<Vec<FrameworkRow>> = LazyLock::new(|| {
         crate::base::yaml::embedded(include_str!("../../rules/data/frameworks.yaml"))
@@ -96,7 +112,13 @@ mod tests {
     #[test]
     fn every_pattern_is_valid() {
         for row in super::frameworks() {
-            let patterns = [&row.paths, &row.kernels, &row.sources, &row.options];
+            let patterns = [
+                &row.paths,
+                &row.kernels,
+                &row.sources,
+                &row.options,
+                &row.tuning,
+            ];
             assert!(
                 !patterns.iter().any(|pattern| pattern.is_in("saxpy")),
                 "{}",

@@ -58,6 +58,8 @@ struct ProgramRow {
     forces: Vec<String>,
     adds_lines: Option<String>,
     #[serde(default)]
+    ignores_variables: bool,
+    #[serde(default)]
     names: Vec<String>,
     #[serde(default)]
     suffixes: Vec<String>,
@@ -179,6 +181,11 @@ pub(crate) fn force(words: &mut Vec<String>) {
 /// A build tool's own option for line information.
 pub(crate) fn line_option_of(path: &str) -> Option<&'static str> {
     row(path)?.adds_lines.as_deref()
+}
+
+/// Whether a compiler cache leaves variables such as `NVCC_APPEND_FLAGS` out of its hash.
+pub(crate) fn ignores_variables(cache: &str) -> bool {
+    row(cache).is_some_and(|row| row.ignores_variables)
 }
 
 /// Returns a program's name without its directory or `.exe`.

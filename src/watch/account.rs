@@ -1,15 +1,14 @@
 //! Says what a run changed, and what it could not see.
 
-use super::PATH;
 use super::folder::Setup;
 use super::journal::{Addition, Hindrance, Release};
 use super::seen::Seen;
 use super::variables::Method;
+use super::{Ending, PATH};
 use crate::base::{Coverage, Error, Reason, Skip, counted, extension, file_name, listed, resolve};
 use crate::builds::{Build, Command};
 use crate::toolchain::{Compiler, Obstacle, frameworks, line_option_of, rebuild_step};
-use indexmap::IndexMap;
-use std::path::PathBuf;
+use indexmap::{IndexMap, IndexSet};
 
 const RELAYING_MISSES: &str =
     "a compiler that is linked statically, or that starts with an emptied environment, is not seen";
@@ -18,7 +17,7 @@ pub(super) struct Run<'a> {
     pub seen: &'a Seen,
     pub setup: Option<&'a Setup>,
     pub method: Method,
-    pub status: u8,
+    pub ending: Ending,
 }
 
 impl Run<'_> {
@@ -26,49 +25,62 @@ impl Run<'_> {
         self.setup.is_some_and(|setup| setup.adds_lines)
     }
 
-    /// Returns the caches to check in place of compiles that cannot be seen.
-    pub(super) fn account_for(&self, build: &mut Build) -> Vec<PathBuf> {
+    /// What was changed, what was skipped, and what could not be seen.
+    pub(super) fn account_for(&self, build: &Build) -> Coverage {
         let mut coverage = Coverage::default();
         self.limits_of_method(&mut coverage);
         self.left_out(&mut coverage);
-        let caches = self.unseen_frameworks(&mut coverage);
+        self.unseen_frameworks(&mut coverage);
         if self.adds_lines() {
             self.changes(build, &mut coverage);
         }
-        let is_explained =
-            coverage.unchecked.len() + build.coverage.unchecked.len() + caches.len() > 0;
-        if self.status != 0 {
-            let message = format!(
-                "the command failed with status {}, so it may not have made all its compiles",
-                self.status
-            );
-            coverage.cannot_check(Error::new(Reason::NotBuilt, message).in_file(PATH));
-        } else if build.device_compiles().next().is_some() {
-            for name in self.tools(Obstacle::Remote) {
-                coverage.assume(format!(
-                    "`{name}` compiled no CUDA in a container or on another machine"
-                ));
-            }
-            if let Some(step) = self.rebuild_step() {
-                coverage.assume(format!(
-                    "only what was compiled again was seen; to compile everything, {step}"
-                ));
-            }
-            let is_jit = |command: &Command| {
-                matches!(
-                    command.invocation.compiler,
-                    Compiler::Nvrtc | Compiler::Generator
-                )
-            };
-            if !self.adds_lines() && build.commands.iter().any(is_jit) {
-                coverage.assume("the kernels that came from a framework's cache were compiled like those that were seen");
-            }
-        } else if !is_explained {
-            let message = format!("no CUDA compile was seen: {}", self.likely_cause());
-            coverage.cannot_check(Error::new(Reason::NotBuilt, message).in_file(PATH));
+        if self.seen.has_ignored_variables {
+            coverage.changes.push("note: ccache returned stored objects, and it ignores `NVCC_APPEND_FLAGS` and nvcc's other variables; put such flags on the command line".into());
         }
-        build.coverage.absorb(coverage);
-        caches
+        coverage
+    }
+
+    /// What a command that made compiles may have left out.
+    pub(super) fn assumptions(&self, build: &Build) -> Vec<String> {
+        let mut assumed = Vec::new();
+        for name in self.tools(Obstacle::Remote) {
+            assumed.push(format!(
+                "`{name}` compiled no CUDA in a container or on another machine"
+            ));
+        }
+        if let Some(step) = self.rebuild_step() {
+            assumed.push(format!(
+                "only what was compiled again was seen; to compile everything, {step}"
+            ));
+        }
+        let is_jit = |command: &Command| {
+            matches!(
+                command.invocation.compiler,
+                Compiler::Nvrtc | Compiler::Generator
+            )
+        };
+        if !self.adds_lines() && build.commands.iter().any(is_jit) {
+            assumed.push("the kernels that came from a framework's cache were compiled like those that were seen".into());
+        }
+        assumed
+    }
+
+    /// The error for a command that failed.
+    pub(super) fn failure(&self) -> Option<Error> {
+        if self.ending.is_success() {
+            return None;
+        }
+        let message = format!(
+            "the command failed with status {}, so it may not have made all its compiles",
+            self.ending.status()
+        );
+        Some(Error::new(Reason::NotBuilt, message).in_file(PATH))
+    }
+
+    /// The error for a run that showed no compile and no kernel.
+    pub(super) fn nothing_seen(&self) -> Error {
+        let message = format!("no CUDA compile was seen: {}", self.likely_cause());
+        Error::new(Reason::NotBuilt, message).in_file(PATH)
     }
 
     fn tools(&self, obstacle: Obstacle) -> impl Iterator<Item = &String> {
@@ -80,7 +92,9 @@ impl Run<'_> {
 
     /// The first build tool is the one that the user ran.
     fn rebuild_step(&self) -> Option<&'static str> {
-        let mut tools = self.seen.tools.iter();
+        // Python's step is about the frameworks' caches, whose kernels `--add-lineinfo` checks itself.
+        let applies = |name: &str| !(self.adds_lines() && name.starts_with("python"));
+        let mut tools = self.seen.tools.iter().filter(|(name, _)| applies(name));
         let (step, is_forced) =
             tools.find_map(|(name, is_forced)| Some((rebuild_step(name)?, is_forced)))?;
         (!is_forced).then_some(step)
@@ -93,7 +107,7 @@ impl Run<'_> {
             _ if has_only_probes => "the command only tested the compiler; run the build itself under `run`".into(),
             _ if self.seen.tools.first().is_some_and(|(_, is_forced)| *is_forced) => "everything was compiled again, so this build has no CUDA with these goals and settings".into(),
             (_, Some(step)) => format!("the build was probably up to date or cached; {step}"),
-            _ if self.adds_lines() => "the build was up to date, the kernels are prebuilt, or they came from the cache of an earlier `run --add-lineinfo`, where they have lines".into(),
+            _ if self.adds_lines() => "the build was up to date, or the program uses only prebuilt kernels; put `run --add-lineinfo` around a clean build of them".into(),
             _ => "the build was up to date, the kernels were cached or prebuilt, or they were built in a server or a container; clean the build or the kernel cache, and run again".into(),
         }
     }
@@ -122,6 +136,9 @@ impl Run<'_> {
                 Release::NeedsTracer => coverage.assume(format!(
                     "no compile under `{program}` was missed; it needs a tracer of its own, so there {RELAYING_MISSES}"
                 )),
+                Release::Refused => coverage.assume(format!(
+                    "`{program}` starts no CUDA compile; it is already traced or forbids tracing, so what it starts was not seen"
+                )),
                 Release::Privileged => coverage.assume(format!(
                     "`{program}` compiles no CUDA; it would lose its privileges if it were traced, so put `lineinfo-lint run` after it to see what it starts"
                 )),
@@ -129,7 +146,7 @@ impl Run<'_> {
         }
         for program in &self.seen.unwatched {
             coverage.assume(format!(
-                "`{program}` compiles no CUDA as it runs; its libraries leave no thread-local memory for the library that watches NVRTC"
+                "`{program}` makes and starts no CUDA compile; it cannot be watched, as when its libraries need much thread-local memory"
             ));
         }
     }
@@ -143,39 +160,29 @@ impl Run<'_> {
             let path = source.map_or(PATH.into(), |source| resolve(&compile.directory, source));
             coverage.skip(path, Skip::FailedCompile);
         }
+        coverage
+            .skipped
+            .extend(self.seen.left_alone.iter().cloned());
         for message in &self.seen.opaque {
             coverage.cannot_check(Error::hidden(message).in_file(PATH));
         }
     }
 
-    fn unseen_frameworks(&self, coverage: &mut Coverage) -> Vec<PathBuf> {
-        let mut caches = Vec::new();
+    fn unseen_frameworks(&self, coverage: &mut Coverage) {
         for row in frameworks() {
-            let mut built_in = row.built_in.iter();
-            let Some(compiler) =
-                built_in.find(|compiler| self.seen.libraries.contains(&compiler.library))
-            else {
+            let Some(compiler) = &row.built_in else {
                 continue;
             };
-            let name = &row.name;
-            match self
-                .setup
-                .filter(|setup| setup.adds_lines && !row.caches.is_empty())
-            {
-                Some(setup) => {
-                    coverage.changes.push(format!("changed: turned on {name}'s line information, and checked the cache that it was given"));
-                    caches.push(setup.cache_of(row));
-                }
-                None => {
-                    let message = format!(
-                        "{name} has a compiler of its own, whose compiles cannot be seen; {}",
-                        compiler.step
-                    );
-                    coverage.cannot_check(Error::hidden(message).in_file(PATH));
-                }
+            // The kernels that it takes from its cache are checked instead.
+            let is_covered = self.adds_lines() && row.moved_by.is_some();
+            if self.seen.libraries.contains(&compiler.library) && !is_covered {
+                let message = format!(
+                    "{} has a compiler of its own, whose compiles cannot be seen; {}",
+                    row.name, compiler.step
+                );
+                coverage.cannot_check(Error::hidden(message).in_file(PATH));
             }
         }
-        caches
     }
 
     fn changes(&self, build: &Build, coverage: &mut Coverage) {
@@ -191,7 +198,8 @@ impl Run<'_> {
             let sources = commands
                 .iter()
                 .flat_map(|command| &command.invocation.sources);
-            let names = listed(sources.map(|source| file_name(source)), 3);
+            let names: IndexSet<&str> = sources.map(|source| file_name(source)).collect();
+            let names = listed(names, 3);
             format!("{} ({names})", counted(commands.len(), "compile"))
         };
         let changes = &mut coverage.changes;
@@ -233,8 +241,13 @@ impl Run<'_> {
         let may_have_python = self.seen.has_python || self.method != Method::Tracing;
         if let Some(setup) = self.setup.filter(|_| may_have_python) {
             changes.push(format!(
-                "changed: set the switches of Python frameworks, and moved their caches to {}",
-                setup.lasting.join("caches").display()
+                "changed: set the switches of Python frameworks, and gave those without lines a cache in {}",
+                setup.caches().display()
+            ));
+        }
+        for variable in &self.seen.own_caches {
+            changes.push(format!(
+                "not changed: the cache that the command chose with `{variable}`, which may hold kernels from plain runs"
             ));
         }
         changes.push("not changed: objects that were up to date, and prebuilt libraries".into());

@@ -1,5 +1,6 @@
 //! Runs a command on a system where the programs that it starts cannot be seen.
 
+use super::Ending;
 use super::folder::Setup;
 use super::variables::Method;
 use std::ffi::OsString;
@@ -20,16 +21,25 @@ impl Supervisor {
         }
     }
 
-    /// Returns the status as a shell would give it.
-    pub(super) fn run(self, command: &mut Command) -> std::io::Result<u8> {
-        let status = command.status()?;
-        #[cfg(unix)]
-        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-            return Ok(128 + signal as u8);
-        }
-        Ok(status
-            .code()
-            .and_then(|code| code.try_into().ok())
-            .unwrap_or(u8::MAX))
+    pub(super) fn run(self, command: &mut Command) -> std::io::Result<Ending> {
+        command.status().map(Ending::from)
     }
 }
+
+/// Returns if this process ignores or handles the signal.
+#[cfg(unix)]
+pub(super) fn die_of(signal: i32) {
+    use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
+    let no_dump = Rlimit {
+        current: Some(0),
+        maximum: Some(0),
+    };
+    if let Some(signal) = Signal::from_named_raw(signal)
+        && setrlimit(Resource::Core, no_dump).is_ok()
+    {
+        let _ = kill_process(getpid(), signal);
+    }
+}
+
+#[cfg(not(unix))]
+pub(super) fn die_of(_: i32) {}

@@ -2,14 +2,17 @@
 
 use super::names;
 use crate::base::{Error, Result};
-use crate::toolchain::{FrameworkRow, frameworks};
+use crate::toolchain::frameworks;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use tempfile::TempDir;
 
 const HELPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/helper.so"));
+const PYTHON: &[u8] = include_bytes!("sitecustomize.py");
 const SETUP: &str = "setup.json";
 
 /// What every process of ours knows about one run.
@@ -24,6 +27,9 @@ pub(super) struct Setup {
     pub helper: Option<PathBuf>,
     /// The folder with our `sitecustomize.py`.
     pub python: PathBuf,
+    pub started: SystemTime,
+    /// The variables that move caches, as the user had set them before the command.
+    pub users_caches: Vec<(String, OsString)>,
 }
 
 pub(super) fn user_cache() -> Result<PathBuf> {
@@ -57,13 +63,9 @@ impl Setup {
             .prefix("run-")
             .tempdir_in(lasting)?;
         fs::File::create(run.path().join(names::JOURNAL))?;
-        let switches = Vec::from_iter(frameworks().iter().filter_map(|row| row.python.as_ref()));
-        let switches = serde_json::to_string(&switches).map_err(Error::damaged)?;
-        let script =
-            include_str!("sitecustomize.py").replace("= []  # SWITCHES", &format!("= {switches}"));
         let has_helper = !HELPER.is_empty() && may_hold_programs(lasting);
         let helper = has_helper.then(|| installed(lasting, "helper.so", HELPER));
-        let mut python = installed(lasting, "sitecustomize.py", script.as_bytes())?;
+        let mut python = installed(lasting, "sitecustomize.py", PYTHON)?;
         python.pop();
         let setup = Self {
             adds_lines,
@@ -71,13 +73,12 @@ impl Setup {
             run: run.path().to_owned(),
             helper: helper.transpose()?,
             python,
+            // A file's time comes from a coarser clock than this process has.
+            started: run.path().metadata()?.modified()?,
+            users_caches: users_caches(),
         };
         if adds_lines {
-            let mut folders = frameworks()
-                .iter()
-                .map(|row| setup.cache_of(row))
-                .chain([setup.sources()]);
-            folders.try_for_each(fs::create_dir_all)?;
+            fs::create_dir_all(setup.sources())?;
         }
         let text = serde_json::to_vec(&setup).map_err(Error::damaged)?;
         fs::write(setup.run.join(SETUP), text)?;
@@ -89,35 +90,45 @@ impl Setup {
     }
 
     pub(super) fn sources(&self) -> PathBuf {
-        self.lasting.join("sources")
+        self.lasting.join(names::SOURCES)
     }
 
-    pub(super) fn cache_of(&self, framework: &FrameworkRow) -> PathBuf {
-        let name = framework
-            .name
-            .to_lowercase()
-            .replace("'s", "")
-            .replace(' ', "-");
-        self.lasting.join("caches").join(name)
+    pub(super) fn caches(&self) -> PathBuf {
+        self.lasting.join(names::CACHES)
     }
+}
+
+fn users_caches() -> Vec<(String, OsString)> {
+    let names = frameworks().iter().filter_map(|row| row.moved_by.clone());
+    let with_value = |name: String| std::env::var_os(&name).map(|value| (name, value));
+    names.filter_map(with_value).collect()
+}
+
+/// Sixteen hexadecimal digits that stand for `contents` in a file's name.
+pub(super) fn digest(contents: &[u8]) -> String {
+    let bytes = Sha256::digest(contents);
+    let digits = bytes.iter().take(8).map(|byte| format!("{byte:02x}"));
+    digits.collect()
+}
+
+/// Other runs may read or write the file at the same time. One with these contents keeps its time.
+pub(super) fn write_shared(path: &Path, contents: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|found| found == contents) {
+        return Ok(());
+    }
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    fs::write(&draft, contents)?;
+    draft.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
 }
 
 /// Writes a file into a folder that is named after its contents, so that versions do not clash.
 fn installed(lasting: &Path, name: &str, contents: &[u8]) -> Result<PathBuf> {
-    let digest = Sha256::digest(contents);
-    let version: String = digest
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
-    let folder = lasting.join("helpers").join(version);
-    let path = folder.join(name);
-    if !fs::read(&path).is_ok_and(|found| found == contents) {
-        fs::create_dir_all(&folder)?;
-        let draft = tempfile::NamedTempFile::new_in(&folder)?;
-        fs::write(&draft, contents)?;
-        draft.persist(&path).map_err(|failure| failure.error)?;
-    }
+    let path = lasting.join("helpers").join(digest(contents)).join(name);
+    write_shared(&path, contents)?;
+    super::expiry::mark_used(&path);
     Ok(path)
 }
 

@@ -2,6 +2,7 @@
 //! of JSON to one file, so what was seen survives a failure of any of them.
 
 use super::names;
+use super::reports::ExpectedReport;
 use crate::base::{BUILD_BYTES, Error, Result, decoded, disk};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -65,7 +66,15 @@ pub(super) enum Entry {
         is_forced: bool,
     },
     Python,
-    /// A program that is no longer traced.
+    /// A compiler cache was given nvcc's variables, which it leaves out of its hash.
+    IgnoredVariables(StartId),
+    /// `ncu` started, and was told to write a report.
+    Profiler(ExpectedReport),
+    /// The command set this variable, which moves a framework's cache.
+    OwnCache(String),
+    /// A changed compile went into a wheel that uv keeps in this cache.
+    WheelCache(PathBuf),
+    /// A program whose children may not be seen.
     Released {
         program: String,
         why: Release,
@@ -78,6 +87,11 @@ pub(super) enum Entry {
         handle: String,
         name: String,
         is_blank: bool,
+        is_text: bool,
+    },
+    /// A compile whose options are not text.
+    NvrtcNotText {
+        handle: String,
     },
     NvrtcCompile {
         handle: String,
@@ -92,6 +106,23 @@ pub(super) enum Entry {
         has_lines: bool,
     },
     NvvmBitcode {},
+    VendorCompile {
+        path: PathBuf,
+    },
+    /// A source that was saved for the profiler, now or by an earlier run.
+    Saved {
+        path: PathBuf,
+    },
+    /// A file that may be a cached kernel.
+    Opened {
+        directory: PathBuf,
+        path: PathBuf,
+    },
+    /// A program that uses a GPU, or one of its libraries.
+    Loaded {
+        directory: PathBuf,
+        path: PathBuf,
+    },
     Library {
         name: String,
     },
@@ -104,6 +135,8 @@ pub(super) enum Entry {
 pub(super) enum Release {
     NeedsTracer,
     Privileged,
+    /// It started a program, and the system did not let the tracer look.
+    Refused,
 }
 
 /// Returns whether the entry was written.

@@ -1,11 +1,12 @@
 //! Turns the journal into the compiles of a run: as commands to check, and as a compile database.
 
-use super::PATH;
 use super::journal::{Addition, Compile, Entry, Release, StartId};
-use crate::base::{Files, Source, Traced, Word, quoted, resolve};
+use super::reports::ExpectedReport;
+use super::{Ending, PATH, secrets};
+use crate::base::{Files, Skip, Source, Traced, Word, quoted, resolve};
 use crate::builds::{Build, BuildKind, Collector};
 use crate::shell::{Call, Host};
-use crate::toolchain::{FLAGS_VARIABLES, generator_command, nvrtc_command};
+use crate::toolchain::{FLAGS_VARIABLES, Program, generator_command, nvrtc_command};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -27,112 +28,214 @@ pub(super) struct Seen {
     pub unwatched: IndexSet<String>,
     pub libraries: IndexSet<String>,
     pub is_finished: bool,
+    /// Whether a compiler cache returned an object without looking at nvcc's variables.
+    pub has_ignored_variables: bool,
+    /// The compiles that are not the user's.
+    pub left_alone: IndexSet<(PathBuf, Skip)>,
+    pub reports: Vec<ExpectedReport>,
+    /// The variables with which the command chose a cache folder.
+    pub own_caches: IndexSet<String>,
+    pub wheel_caches: IndexSet<PathBuf>,
+    pub saved_sources: IndexSet<PathBuf>,
+    /// The files that may be cached kernels.
+    pub opened: IndexSet<PathBuf>,
+    pub loaded: IndexSet<PathBuf>,
+}
+
+/// A program that NVRTC was given.
+#[derive(Clone)]
+struct NvrtcProgram {
+    name: String,
+    is_blank: bool,
+    is_text: bool,
+}
+
+/// Reads the journal from its start.
+#[derive(Default)]
+struct Reader {
+    seen: Seen,
+    replaced: FxHashSet<StartId>,
+    failed: FxHashSet<StartId>,
+    programs: FxHashMap<String, NvrtcProgram>,
+    /// The outputs of the compiles so far.
+    written: FxHashSet<PathBuf>,
+    nvvm_modules: FxHashSet<String>,
+}
+
+impl Reader {
+    fn read(&mut self, entry: Entry) {
+        let seen = &mut self.seen;
+        match entry {
+            Entry::Compile { id, .. } | Entry::Opaque { id, .. } | Entry::IgnoredVariables(id)
+                if self.replaced.contains(&id) => {}
+            Entry::Compile { id, compile, .. } if self.failed.contains(&id) => {
+                seen.failed.push(compile)
+            }
+            Entry::Compile {
+                compile,
+                ptx,
+                outputs,
+                ..
+            } => self.compiler(compile, &ptx, &outputs),
+            Entry::NvrtcProgram {
+                handle,
+                name,
+                is_blank,
+                is_text,
+            } => {
+                self.programs.insert(
+                    handle,
+                    NvrtcProgram {
+                        name,
+                        is_blank,
+                        is_text,
+                    },
+                );
+            }
+            Entry::NvrtcCompile {
+                handle,
+                directory,
+                options,
+                is_changed,
+            } => {
+                let addition = if is_changed {
+                    Addition::Added
+                } else {
+                    Addition::NotNeeded
+                };
+                self.nvrtc(&handle, directory, options, addition);
+            }
+            Entry::NvrtcNotText { handle } => {
+                let name = self.program(&handle).name;
+                self.seen.left_alone.insert((name.into(), Skip::NotText));
+            }
+            Entry::NvvmKernel {
+                handle,
+                directory,
+                has_lines,
+            } => {
+                if self.nvvm_modules.insert(handle) {
+                    self.generated(directory, has_lines, "nvvm_module");
+                }
+            }
+            Entry::NvvmBitcode {} => {
+                let message = "the program gave NVVM a module as bitcode, which is not read; check a profiler report of the program";
+                seen.opaque.insert(message.into());
+            }
+            Entry::VendorCompile { path } => {
+                _ = seen.left_alone.insert((path, Skip::VendorCompile))
+            }
+            Entry::Opaque { message, .. } => _ = seen.opaque.insert(message),
+            Entry::Probe(path) => _ = seen.probes.insert(path),
+            Entry::Tool { name, is_forced } => _ = seen.tools.entry(name).or_insert(is_forced),
+            Entry::Python => seen.has_python = true,
+            Entry::IgnoredVariables(_) => seen.has_ignored_variables = true,
+            Entry::Profiler(report) => seen.reports.push(report),
+            Entry::OwnCache(variable) => _ = seen.own_caches.insert(variable),
+            Entry::WheelCache(folder) => _ = seen.wheel_caches.insert(folder),
+            Entry::Saved { path } => _ = seen.saved_sources.insert(path),
+            Entry::Opened { directory, path } => {
+                seen.opened.insert(path_clean::clean(directory.join(path)));
+            }
+            Entry::Loaded { directory, path } => _ = seen.loaded.insert(directory.join(path)),
+            Entry::Released { program, why } => _ = seen.released.insert((program, why)),
+            Entry::Unwatched { program } => _ = seen.unwatched.insert(program),
+            Entry::Library { name } => _ = seen.libraries.insert(name),
+            Entry::Finished => seen.is_finished = true,
+            Entry::Failed(_) => {}
+        }
+    }
+
+    fn compiler(&mut self, compile: Compile, ptx: &[(String, bool)], outputs: &[String]) {
+        let mut lacks_lines = false;
+        // PTX that no compile wrote comes from a framework, or from the project itself.
+        for (name, has_lines) in ptx {
+            if !self.written.contains(&resolve(&compile.directory, name)) {
+                self.generated(compile.directory.clone(), *has_lines, name);
+                lacks_lines |= !has_lines;
+            }
+        }
+        let outputs = outputs.iter().map(|name| resolve(&compile.directory, name));
+        self.written.extend(outputs);
+        // ptxas has nothing to keep or discard then, and its flags would only mislead.
+        if !(lacks_lines && Program::Ptxas.is(&compile.words[0])) {
+            self.seen.compiles.push(compile);
+        }
+    }
+
+    fn generated(&mut self, directory: PathBuf, has_lines: bool, name: &str) {
+        self.seen.compiles.push(Compile {
+            directory,
+            words: generator_command(has_lines, name),
+            ..Compile::default()
+        });
+    }
+
+    fn program(&self, handle: &str) -> NvrtcProgram {
+        self.programs.get(handle).cloned().unwrap_or(NvrtcProgram {
+            name: "default_program".into(),
+            is_blank: false,
+            is_text: true,
+        })
+    }
+
+    fn nvrtc(
+        &mut self,
+        handle: &str,
+        directory: PathBuf,
+        options: Vec<String>,
+        addition: Addition,
+    ) {
+        let program = self.program(handle);
+        // CuPy compiles an empty program to identify the compiler.
+        if program.is_blank {
+            return;
+        }
+        if !program.is_text {
+            self.seen
+                .left_alone
+                .insert((program.name.into(), Skip::NotText));
+            return;
+        }
+        self.seen.compiles.push(Compile {
+            directory,
+            words: nvrtc_command(options, program.name),
+            variables: Vec::new(),
+            addition,
+        });
+    }
+}
+
+impl Compile {
+    fn without_secrets(&self) -> Self {
+        let mut compile = self.clone();
+        let values = compile.variables.iter_mut().map(|(_, value)| value);
+        for text in compile.words.iter_mut().chain(values) {
+            *text = secrets::masked_argument(text);
+        }
+        compile
+    }
 }
 
 impl Seen {
-    pub(super) fn of(entries: Vec<Entry>, has_succeeded: bool) -> Self {
-        let (mut replaced, mut failed) = (FxHashSet::<StartId>::default(), FxHashSet::default());
+    pub(super) fn of(entries: Vec<Entry>, ending: Ending) -> Self {
+        let mut reader = Reader::default();
         for entry in &entries {
             match entry {
-                Entry::Compile { replaces, .. } => replaced.extend(replaces),
-                Entry::Failed(id) if has_succeeded => _ = failed.insert(*id),
+                Entry::Compile { replaces, .. } => reader.replaced.extend(replaces),
+                Entry::Failed(id) if ending.is_success() => _ = reader.failed.insert(*id),
                 _ => {}
             }
         }
-        let (mut seen, mut programs) = (Self::default(), FxHashMap::default());
-        let (mut written, mut modules) = (FxHashSet::default(), FxHashSet::default());
-        let made = |directory, words, addition| Compile {
-            directory,
-            words,
-            variables: Vec::new(),
-            addition,
-        };
-        for entry in entries {
-            match entry {
-                Entry::Compile { id, .. } | Entry::Opaque { id, .. } if replaced.contains(&id) => {}
-                Entry::Compile { id, compile, .. } if failed.contains(&id) => {
-                    seen.failed.push(compile)
-                }
-                Entry::Compile {
-                    compile,
-                    ptx,
-                    outputs,
-                    ..
-                } => {
-                    let mut lacks_lines = false;
-                    // PTX that no compile wrote comes from a framework, or from the project itself.
-                    for (name, has_lines) in ptx {
-                        if !written.contains(&resolve(&compile.directory, &name)) {
-                            let words = generator_command(has_lines, &name);
-                            seen.compiles.push(made(
-                                compile.directory.clone(),
-                                words,
-                                Addition::NotNeeded,
-                            ));
-                            lacks_lines |= !has_lines;
-                        }
-                    }
-                    written.extend(outputs.iter().map(|name| resolve(&compile.directory, name)));
-                    // ptxas has nothing to keep or discard then, and its flags would only mislead.
-                    if !(lacks_lines && crate::toolchain::Program::Ptxas.is(&compile.words[0])) {
-                        seen.compiles.push(compile);
-                    }
-                }
-                Entry::NvrtcProgram {
-                    handle,
-                    name,
-                    is_blank,
-                } => _ = programs.insert(handle, (name, is_blank)),
-                Entry::NvrtcCompile {
-                    handle,
-                    directory,
-                    options,
-                    is_changed,
-                } => {
-                    let unnamed = ("default_program".to_owned(), false);
-                    // CuPy compiles an empty program to identify the compiler.
-                    if let (name, false) = programs.get(&handle).cloned().unwrap_or(unnamed) {
-                        let addition = if is_changed {
-                            Addition::Added
-                        } else {
-                            Addition::NotNeeded
-                        };
-                        seen.compiles
-                            .push(made(directory, nvrtc_command(options, name), addition));
-                    }
-                }
-                Entry::NvvmKernel { ref handle, .. } if !modules.insert(handle.clone()) => {}
-                Entry::NvvmKernel {
-                    directory,
-                    has_lines,
-                    ..
-                } => {
-                    let words = generator_command(has_lines, "nvvm_module");
-                    seen.compiles
-                        .push(made(directory, words, Addition::NotNeeded));
-                }
-                Entry::NvvmBitcode {} => {
-                    let message = "the program gave NVVM a module as bitcode, which is not read; check a profiler report of the program";
-                    seen.opaque.insert(message.into());
-                }
-                Entry::Opaque { message, .. } => _ = seen.opaque.insert(message),
-                Entry::Probe(path) => _ = seen.probes.insert(path),
-                Entry::Tool { name, is_forced } => _ = seen.tools.entry(name).or_insert(is_forced),
-                Entry::Python => seen.has_python = true,
-                Entry::Released { program, why } => _ = seen.released.insert((program, why)),
-                Entry::Unwatched { program } => _ = seen.unwatched.insert(program),
-                Entry::Library { name } => _ = seen.libraries.insert(name),
-                Entry::Finished => seen.is_finished = true,
-                Entry::Failed(_) => {}
-            }
-        }
-        seen
+        entries.into_iter().for_each(|entry| reader.read(entry));
+        reader.seen
     }
 
     /// Each compile becomes one line of a text, so that a finding can point at its words.
     pub(super) fn build(&self, files: &Files) -> Build {
         let mut collector = Collector::new(Build::new(PATH, BuildKind::Run), files);
         for (index, compile) in self.compiles.iter().enumerate() {
+            let compile = &compile.without_secrets();
             let mut line = String::new();
             let mut append = |name: &str, text: &str| {
                 line += name;

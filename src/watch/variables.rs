@@ -1,8 +1,9 @@
-//! The environment variables that a run sets.
+//! The environment variables that load the helper library, and those of the command itself.
 
 use super::folder::Setup;
-use super::names;
-use crate::toolchain::{Obstacle, Program, frameworks, names_of};
+use super::{frameworks, names};
+use crate::gpu::libraries::nvidia_names;
+use crate::toolchain::{self, Obstacle, Program, names_of};
 use std::ffi::{OsStr, OsString};
 
 /// How compiles are seen and changed.
@@ -15,94 +16,114 @@ pub(super) enum Method {
     Blind,
 }
 
-pub(super) enum Setting {
-    Whole(&'static str, OsString),
-    /// The first item of a list with this separator.
-    First(&'static str, OsString, &'static str),
+/// Gives the value that a variable has for some program.
+pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+
+#[derive(Clone)]
+pub(super) struct Variable {
+    pub name: String,
+    pub value: OsString,
 }
 
-impl Setting {
-    pub(super) fn name(&self) -> &'static str {
-        let (Self::Whole(name, _) | Self::First(name, ..)) = self;
-        name
-    }
-
-    pub(super) fn value(&self, old: Option<&OsStr>) -> OsString {
-        match (self, old.filter(|old| !old.is_empty())) {
-            (Self::First(_, item, separator), Some(old)) => {
-                let text = old.to_string_lossy();
-                match text.split(separator).any(|known| known == item) {
-                    true => old.to_owned(),
-                    false => [item, OsStr::new(separator), old].into_iter().collect(),
-                }
-            }
-            (Self::Whole(_, value) | Self::First(_, value, _), _) => value.clone(),
+impl Variable {
+    pub(super) fn new(name: &str, value: impl Into<OsString>) -> Self {
+        Self {
+            name: name.to_owned(),
+            value: value.into(),
         }
     }
+
+    /// A list that has `item`, in front of the items that it had.
+    pub(super) fn list(name: &str, item: impl AsRef<OsStr>, separator: &str, old: Lookup) -> Self {
+        let item = item.as_ref();
+        let old = old(name).unwrap_or_default();
+        if old.is_empty() {
+            return Self::new(name, item);
+        }
+        if old
+            .to_string_lossy()
+            .split(separator)
+            .any(|known| known == item)
+        {
+            return Self::new(name, old);
+        }
+        Self::new(name, [item, separator.as_ref(), &old].join(OsStr::new("")))
+    }
 }
 
-/// The frameworks' switches and caches.
-pub(super) fn for_frameworks(setup: &Setup) -> Vec<Setting> {
-    let mut settings = Vec::new();
-    if !setup.adds_lines {
-        return settings;
-    }
-    for row in frameworks() {
-        let (lines, caches) = (row.lines.iter(), row.caches.iter());
-        settings.extend(lines.map(|(name, value)| Setting::Whole(name, value.into())));
-        settings.extend(caches.map(|name| Setting::Whole(name, setup.cache_of(row).into())));
-    }
-    let separator = if cfg!(windows) { ";" } else { ":" };
-    settings.push(Setting::First(
-        "PYTHONPATH",
-        setup.python.clone().into(),
-        separator,
-    ));
-    settings
-}
-
-/// What loads the helper library into a program, and tells it what to do.
-pub(super) fn for_helper(setup: &Setup, method: Method) -> Vec<Setting> {
-    let Some(helper) = &setup.helper else {
-        return Vec::new();
-    };
-    let list = |names: Vec<&str>| OsString::from(names.join(":"));
-    let libraries = frameworks()
-        .iter()
-        .filter_map(|row| Some(&*row.built_in.as_ref()?.library));
+/// What the helper library must know, wherever it comes from.
+fn for_any_helper(setup: &Setup, may_change: bool, old: Lookup) -> Vec<Variable> {
+    let rows = toolchain::frameworks().iter();
+    let compilers = rows.filter_map(|row| row.built_in.as_ref());
+    let libraries: Vec<&str> = compilers.map(|compiler| &*compiler.library).collect();
     let reserve = format!(
         "glibc.rtld.optional_static_tls={}",
         names::THREAD_LOCAL_RESERVE
     );
-    let mut settings = vec![
-        Setting::First("LD_AUDIT", helper.into(), ":"),
-        Setting::First("GLIBC_TUNABLES", reserve.into(), ":"),
-        Setting::Whole(names::RUN, setup.run.clone().into()),
-        Setting::Whole(names::LIBRARIES, list(libraries.collect())),
+    let mut variables = vec![
+        Variable::list("GLIBC_TUNABLES", reserve, ":", old),
+        Variable::new(names::RUN, &setup.run),
+        Variable::new(names::LIBRARIES, libraries.join(":")),
+        Variable::new(names::VENDORS, nvidia_names().join(":")),
     ];
-    if setup.adds_lines {
-        settings.push(Setting::Whole(names::SOURCES, setup.sources().into()));
+    if may_change {
+        variables.push(Variable::new(names::LASTING, &setup.lasting));
     }
-    if method == Method::Relaying {
-        let compilers = names_of(|role: Program| role.compiler().is_some());
-        let relayed = compilers.chain(Obstacle::Cache.programs());
-        settings.push(Setting::Whole(names::RELAYED, list(relayed.collect())));
-    }
-    settings
+    variables
 }
 
-/// The variables of the command itself.
-pub(super) fn for_command(setup: &Setup, method: Method) -> Vec<Setting> {
-    let mut settings = for_frameworks(setup);
-    match method {
-        Method::Relaying => settings.extend(for_helper(setup, method)),
-        Method::Blind if setup.adds_lines => settings.extend([
-            Setting::First("NVCC_APPEND_FLAGS", "-lineinfo".into(), " "),
-            // ccache ignores nvcc's variable.
-            Setting::First("CCACHE_NAMESPACE", "lineinfo-lint".into(), "+"),
-        ]),
-        // The tracer gives the helper library only to the programs that can use it.
-        Method::Tracing | Method::Blind => {}
+/// The variables that the tracer appends to a program's own, and that the helper library removes.
+pub(super) fn hidden(
+    setup: &Setup,
+    may_change: bool,
+    lineage: String,
+    old: Lookup,
+) -> Vec<Variable> {
+    let marker = Variable::new(names::HIDDEN, "1");
+    let mut variables = vec![marker.clone(), Variable::new(names::LINEAGE, lineage)];
+    // The loader takes every `LD_AUDIT`, so the program's own still counts.
+    variables.extend(
+        setup
+            .helper
+            .iter()
+            .map(|helper| Variable::new("LD_AUDIT", helper)),
+    );
+    variables.extend(for_any_helper(setup, may_change, old));
+    // The library can remove only an even number.
+    if !variables.len().is_multiple_of(2) {
+        variables.push(marker);
     }
-    settings
+    variables
+}
+
+/// The variables of a command, for itself and for all that it starts.
+pub(super) fn for_command(setup: &Setup, method: Method, old: Lookup) -> Vec<Variable> {
+    let mut variables = Vec::new();
+    if let (Method::Relaying, Some(helper)) = (method, &setup.helper) {
+        let compilers = names_of(|role: Program| role.compiler().is_some());
+        let relayed: Vec<&str> = compilers.chain(Obstacle::Cache.programs()).collect();
+        variables.push(Variable::new(names::RELAYED, relayed.join(":")));
+        variables.push(Variable::list("LD_AUDIT", helper, ":", old));
+        variables.extend(for_any_helper(setup, setup.adds_lines, old));
+    }
+    if !setup.adds_lines {
+        return variables;
+    }
+    if method == Method::Tracing && setup.helper.is_some() {
+        // The tracer gives the rest to each program that may run kernels.
+        variables.extend(frameworks::for_users_caches(setup, old));
+    } else {
+        variables.extend(frameworks::for_application(setup, old));
+    }
+    if method == Method::Blind {
+        variables.push(Variable::list("NVCC_APPEND_FLAGS", "-lineinfo", " ", old));
+        // ccache ignores nvcc's variable.
+        variables.push(Variable::list(
+            "CCACHE_NAMESPACE",
+            "lineinfo-lint",
+            "+",
+            old,
+        ));
+    }
+    variables
 }

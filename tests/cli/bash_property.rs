@@ -3,13 +3,13 @@
 
 use std::cell::Cell;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::support::Project;
+use crate::support::{self, Project};
 
 /// The ways to write `«symbol»`, simplest first. The linter models neither awk nor `./tool`.
 #[rustfmt::skip]
@@ -101,7 +101,7 @@ fn project_with(script: &str) -> Project {
 
 /// Whether bash runs a compile without the flag.
 fn lacks_lines(project: &Project) -> bool {
-    Command::new("bash")
+    support::program("bash")
         .arg("build.sh")
         .current_dir(project.path(""))
         .env_clear()

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{PLAIN, Project, list, run_cases, text};
+use crate::support::{self, PLAIN, Project, list, run_cases, text};
 
 fn each<'v>(case: &'v Value, key: &str) -> impl Iterator<Item = (&'v str, &'v str)> {
     let entries = case[key].as_object().into_iter().flatten();
@@ -82,11 +82,7 @@ fn configure_checks_a_temporary_tree_and_leaves_the_checkout_alone() {
         run.status == 2 && run.says("check --configure CMakeLists.txt"),
         "{run}"
     );
-    if std::process::Command::new("cmake")
-        .arg("--version")
-        .output()
-        .is_err()
-    {
+    if support::program("cmake").arg("--version").output().is_err() {
         return assert!(
             project
                 .run(&["check", "--configure"])

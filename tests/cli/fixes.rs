@@ -1,9 +1,8 @@
 //! `--fix`, `--diff` and `suggest`, and what is said of Makefiles and scripts that cannot be fixed.
 
 use std::fs;
-use std::process::Command;
 
-use crate::support::{Project, list, repository, text};
+use crate::support::{self, Project, list, repository, text};
 
 const RULE: &str = "k.o: k.cu\n\tnvcc -arch=sm_90 $(NVFLAGS) -c k.cu\n";
 
@@ -66,15 +65,11 @@ fn assert_left_alone(project: &Project, name: &str, arguments: &[&str], reason: 
 
 #[track_caller]
 fn git(project: &Project, folder: &str, arguments: &[&str]) {
-    let mut git = Command::new("git");
+    let mut git = support::program("git");
     git.args(["-c", "core.autocrlf=false"])
         .args(arguments)
         .current_dir(project.path(folder));
-    let output = git
-        .env_remove("GIT_DIR")
-        .env_remove("GIT_WORK_TREE")
-        .output()
-        .unwrap();
+    let output = git.output().unwrap();
     assert!(
         output.status.success(),
         "{}",
@@ -134,10 +129,8 @@ fn git_applies_the_diff_and_diff_writes_nothing() {
                 .write(&name, &makefile)
                 .write(&format!("{folder}/k.cu"), "");
             git(&project, ".", &["init", "-q"]);
-            let diff = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+            let diff = support::linter()
                 .args(["check", "--diff"])
-                .env_remove("NVCC_APPEND_FLAGS")
-                .env_remove("NVCC_PREPEND_FLAGS")
                 .current_dir(project.path(run_in))
                 .output();
             assert_eq!(read(&project, &name), makefile);
@@ -441,11 +434,7 @@ fn git_applies_the_diff_whatever_the_bytes_and_the_name() {
         project.write(name, [before, after].concat());
         git(&project, ".", &["init", "-q"]);
         let patch = fs::File::create(project.path("fix.patch")).unwrap();
-        project.launch(
-            Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
-                .args(["check", "--diff"])
-                .stdout(patch),
-        );
+        project.launch(support::linter().args(["check", "--diff"]).stdout(patch));
         git(&project, ".", &["apply", "fix.patch"]);
         assert_eq!(
             fs::read(project.path(name)).unwrap(),

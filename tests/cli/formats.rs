@@ -1,8 +1,7 @@
 //! The seven output formats.
 
-use crate::support::{GOOD, PLAIN, Project, fixture, list, repository, text};
+use crate::support::{self, GOOD, PLAIN, Project, fixture, list, repository, text};
 use serde_json::{Value, json};
-use std::process::Command;
 
 const FORMATS: [&str; 7] = [
     "human", "concise", "json", "sarif", "github", "gitlab", "junit",
@@ -114,7 +113,7 @@ fn machines_get_paths_from_the_repository_and_people_from_the_current_folder() {
         .write("logs/a.log", PLAIN)
         .write("here/empty", "");
     for format in FORMATS {
-        let output = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+        let output = support::linter()
             .args(["check", "../logs/a.log", "--format", format])
             .current_dir(project.path("here"))
             .output()

@@ -2,15 +2,14 @@
 //! the verdicts of both. Commands are sorted, because make postpones intermediate files.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::{Project, Run, list, repository, text};
+use crate::support::{self, Project, Run, list, repository, text};
 
 pub(crate) type Commands = Vec<Vec<String>>;
 
 pub(crate) fn printed_by_make(project: &Project, arguments: &[&str]) -> Result<Commands, String> {
-    let output = Command::new("make")
+    let output = support::program("make")
         .arg("-nB")
         .args(arguments)
         .current_dir(project.path(""))
@@ -71,7 +70,7 @@ pub(crate) fn status_of_real_build(
 ) -> Result<i32, String> {
     let path = format!("{}:{}", TOOLS.display(), std::env::var("PATH").unwrap());
     let record = project.write("record", "").path("record");
-    let output = Command::new("make")
+    let output = support::program("make")
         .args(arguments)
         .current_dir(project.path(""))
         .env_clear()
@@ -90,7 +89,7 @@ pub(crate) fn status_of_real_build(
 
 pub(crate) fn checked(project: &Project, arguments: &[&str], environment: &[(&str, &str)]) -> Run {
     project.launch(
-        Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+        support::linter()
             .args(["check", "Makefile"])
             .args(arguments.iter().map(|word| format!("--make-arg={word}")))
             .env_clear()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{GOOD, Project};
+use crate::support::{self, GOOD, Project};
 
 const SEPARATE: &str =
     "nvcc -dc -lineinfo a.cu -o a.o\nnvcc -dc -lineinfo b.cu -o b.o\nnvcc a.o b.o -o app\n";
@@ -66,7 +66,7 @@ fn native_asks_nvidia_smi() {
     use std::os::unix::fs::symlink;
     let project = logged(GOOD);
     let check = || {
-        let output = std::process::Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+        let output = support::linter()
             .args(["check", "build.log", "--gpu", "native"])
             .current_dir(project.path(""))
             .env("PATH", project.path(""))

@@ -1,6 +1,6 @@
 //! `inspect`, and its listings. The expected lines are those of `nvdisasm -gi`.
 
-use crate::support::{Project, Report, fixture, list, text};
+use crate::support::{self, Project, Report, fixture, list, text};
 use serde_json::{Value, json};
 
 fn listings(report: &Report) -> &[Value] {
@@ -146,7 +146,7 @@ fn sass(script: Option<&str>) -> crate::support::Run {
     if let Some(script) = script {
         // A shell writes it: a file that this process had open for writing may be too busy to run.
         let write = r#"PATH=/bin:/usr/bin; printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
-        let mut shell = std::process::Command::new("sh");
+        let mut shell = support::program("sh");
         assert!(
             shell
                 .args(["-c", write])
@@ -157,7 +157,7 @@ fn sass(script: Option<&str>) -> crate::support::Run {
                 .success()
         );
     }
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
+    let output = support::linter()
         .args(["inspect", "lineinfo.o", "--lines", "saxpy", "--sass"])
         .current_dir(project.path(""))
         .env("PATH", project.path(""))

@@ -3,12 +3,11 @@
 use std::fs;
 use std::io::{Cursor, Write};
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use object::{Object, ObjectSection};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::support::{GOOD, PLAIN, Project, Report, Run, fixture, list, text};
+use crate::support::{self, GOOD, PLAIN, Project, Report, Run, fixture, list, text};
 
 // A bound that no test uses is dead code here, which clippy refuses.
 #[path = "../../src/base/limits.rs"]
@@ -21,7 +20,7 @@ fn capped_after(project: &Project, prelude: &str, arguments: &[&str]) -> Run {
     let caps = "ulimit -S -v 2097152 2>/dev/null; ulimit -t 60; export RAYON_NUM_THREADS=2";
     let script = format!("{caps}\n{prelude}\nexec \"$0\" \"$@\"");
     project.launch(
-        Command::new("sh")
+        support::program("sh")
             .args(["-c", &script, env!("CARGO_BIN_EXE_lineinfo-lint")])
             .args(arguments),
     )
@@ -217,7 +216,7 @@ fn text_file_bytes() {
 #[test]
 #[ignore = "takes gigabytes of memory"]
 fn standard_input_is_bounded_too() {
-    let run = Project::new().launch(Command::new("sh").args([
+    let run = Project::new().launch(support::program("sh").args([
         "-c",
         "{ echo '[{'; yes | head -c 16384; cat /dev/zero; } | \"$0\" check - --format json",
         env!("CARGO_BIN_EXE_lineinfo-lint"),
@@ -992,7 +991,7 @@ fn a_named_pipe_is_never_opened() {
         "folder/.gitignore",
     ];
     assert!(
-        Command::new("mkfifo")
+        support::program("mkfifo")
             .args(pipes.map(|name| project.path(name)))
             .status()
             .unwrap()

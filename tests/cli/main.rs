@@ -38,6 +38,12 @@ mod rule_table;
 #[cfg(can_trace)]
 mod run;
 #[cfg(can_trace)]
+mod run_caches;
+#[cfg(can_trace)]
+mod run_kernels;
+#[cfg(can_trace)]
+mod run_reports;
+#[cfg(can_trace)]
 mod run_untouched;
 mod shell_lists;
 mod shell_semantics;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::gnu_make::{checked, found_by_linter, printed_by_make, split, status_of_real_build};
-use crate::support::{Project, list, run_cases, text};
+use crate::support::{self, Project, list, run_cases, text};
 
 #[test]
 fn each_feature_gives_its_commands() {
@@ -106,7 +106,7 @@ fn no_output_holds_a_secret() {
         &["check", "--format=json", "--run-shell"],
         &["inspect", "Makefile"],
     ] {
-        let mut linter = std::process::Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+        let mut linter = support::linter();
         let run = project.launch(linter.args(arguments).envs(environment));
         assert!(run.says("-linfo") && !run.says("hush"), "{run}");
     }

@@ -1,12 +1,11 @@
 //! Holds `rules/data/nvcc-options.yaml` against a real nvcc.
 
 use std::fs;
-use std::process::Command;
 
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::{list, repository};
+use crate::support::{self, list, repository};
 
 /// These take a value, though the help prints no placeholder for it.
 const VALUED_WITHOUT_PLACEHOLDER: [&str; 2] = ["dependency-output", "qpp-config"];
@@ -16,7 +15,7 @@ const VALUED_WITHOUT_PLACEHOLDER: [&str; 2] = ["dependency-output", "qpp-config"
 fn every_option_in_the_help_is_in_the_right_list() {
     let yaml = fs::read_to_string(repository("rules/data/nvcc-options.yaml")).unwrap();
     let table: Value = serde_yaml::from_str(&yaml).unwrap();
-    let help = Command::new("nvcc")
+    let help = support::program("nvcc")
         .arg("--help")
         .output()
         .expect("nvcc is not on PATH");

@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use crate::support::{PLAIN, Project, Report, fixture, gzip, list, repository, tar, text};
+use crate::support::{self, PLAIN, Project, Report, fixture, gzip, list, repository, tar, text};
 
 fn wheel(distribution: &str, members: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
@@ -185,7 +185,7 @@ fn a_pipe_is_read() {
             env!("CARGO_BIN_EXE_lineinfo-lint"),
             name,
         ];
-        let run = project.launch(std::process::Command::new("bash").args(script));
+        let run = project.launch(support::program("bash").args(script));
         assert!(run.status == 1 && !run.says("could not"), "{run}");
     }
 }

@@ -1,8 +1,6 @@
 //! The caches of Python frameworks. `tests/fixtures/frameworks/rebuild.py` has the frameworks write them.
 
-use std::process::Command;
-
-use crate::support::{Project, list, repository};
+use crate::support::{self, Project, list, repository};
 
 fn cache(name: &str) -> String {
     repository("tests/fixtures/frameworks")
@@ -47,7 +45,7 @@ fn a_cache_passes_after_the_advice_is_followed() {
 #[test]
 fn caches_are_found_by_their_variables() {
     let project = Project::new();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+    let mut command = support::linter();
     command
         .env_clear()
         .env("HOME", project.path("home"))

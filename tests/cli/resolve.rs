@@ -1,10 +1,10 @@
 //! `resolve`. The logs and both builds of each program in `tests/fixtures/crashes` come from a real GPU.
 
-use crate::support::{Project, Run, repository};
+use crate::support::{self, Project, Run, repository};
 use regex::regex;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 fn path(name: &str) -> String {
     repository("tests/fixtures")
@@ -20,7 +20,7 @@ fn resolve(binary: &str, arguments: &[&str]) -> Run {
 fn copied(binary: &str, log: &[u8]) -> (Vec<u8>, Option<i32>) {
     let project = Project::new();
     project.write("a log", log);
-    let mut linter = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+    let mut linter = support::linter();
     let output = linter
         .args(["resolve", &path(binary)])
         .arg(project.path("a log"))
@@ -117,7 +117,7 @@ fn a_log_in_utf16_is_refused() {
 
 #[test]
 fn each_line_is_answered_before_the_next_is_written() {
-    let mut linter = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+    let mut linter = support::linter();
     linter.args(["resolve", "-q", &path("crashes/lines/separate")]);
     let mut child = linter
         .stdin(Stdio::piped())

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Report, Run, list, repository, text};
+use crate::support::{self, Project, Report, Run, list, repository, text};
 
 pub(crate) const LINTER: &str = env!("CARGO_BIN_EXE_lineinfo-lint");
 
@@ -23,19 +23,26 @@ pub(crate) fn project() -> Project {
     project
 }
 
-fn compile(project: &Project, source: &str, options: &[&str]) {
+pub(crate) fn compile(project: &Project, source: &str, options: &[&str]) {
     let source = repository("tests/fixtures/src/run").join(source);
-    let built = project.launch(Command::new("cc").arg(source).args(options));
+    let built = project.launch(support::program("cc").arg(source).args(options));
     assert_eq!(built.status, 0, "{built}");
 }
 
-fn script(project: &Project, name: &str, body: &str) {
+pub(crate) fn script(project: &Project, name: &str, body: &str) {
     project.write(name, format!("#!/bin/sh\n{body}\n"));
     fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 pub(crate) fn linter(project: &Project) -> Command {
-    let mut command = Command::new(LINTER);
+    in_project(project, LINTER)
+}
+
+/// A command that finds the stand-ins, and has the project's own cache and temporary folder.
+pub(crate) fn in_project(project: &Project, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = support::program(program);
+    fs::create_dir_all(project.path("tmp")).unwrap();
+    command.env("TMPDIR", project.path("tmp"));
     let path = format!(
         "{}:{}",
         project.path("bin").display(),
@@ -48,7 +55,7 @@ pub(crate) fn linter(project: &Project) -> Command {
     command
 }
 
-fn watch(project: &Project, options: &[&str], command: &[&str]) -> (Report, Run) {
+pub(crate) fn watch(project: &Project, options: &[&str], command: &[&str]) -> (Report, Run) {
     let report = ["run", "--format", "json", "--output", "report.json"];
     let run = project.launch(
         linter(project)
@@ -66,23 +73,23 @@ fn watch(project: &Project, options: &[&str], command: &[&str]) -> (Report, Run)
 }
 
 /// The report, and the arguments that each stand-in got.
-fn shell(project: &Project, options: &[&str], script: &str) -> (Report, Vec<String>) {
+pub(crate) fn shell(project: &Project, options: &[&str], script: &str) -> (Report, Vec<String>) {
     project.write("calls", "");
     let (report, _) = watch(project, options, &["sh", "-c", script]);
     let calls = fs::read_to_string(project.path("calls")).unwrap();
     (report, calls.lines().map(Into::into).collect())
 }
 
-const ADD: &[&str] = &["--add-lineinfo"];
+pub(crate) const ADD: &[&str] = &["--add-lineinfo"];
 
-fn outcome(report: &Report) -> (i32, u64) {
+pub(crate) fn outcome(report: &Report) -> (i32, u64) {
     (
         report.status,
         report.json["summary"]["commands"].as_u64().unwrap(),
     )
 }
 
-fn summary_says(report: &Report, part: &str, words: &str) -> bool {
+pub(crate) fn summary_says(report: &Report, part: &str, words: &str) -> bool {
     report.json["summary"][part].to_string().contains(words)
 }
 
@@ -236,7 +243,7 @@ fn a_run_without_a_compile_gives_the_likely_cause() {
 fn the_record_is_a_compile_database_that_needs_no_other_file() {
     let project = project();
     let build = "export TOKEN=hunter2; echo '-lineinfo \"-I a b\"' > o.rsp; nvcc -optf o.rsp -c a.cu; rm o.rsp; \
-        NVCC_PREPEND_FLAGS=-O2 PTXAS_FLAGS=-v ccache nvcc -c b.cu -o b.obj; nvcc a.o b.obj";
+        NVCC_PREPEND_FLAGS=-O2 PTXAS_FLAGS=-v sccache nvcc -c b.cu -o b.obj; nvcc a.o b.obj";
     let (report, _) = shell(&project, &["--record", "seen.json"], build);
     let record: Value =
         serde_json::from_slice(&fs::read(project.path("seen.json")).unwrap()).unwrap();
@@ -282,7 +289,7 @@ fn the_configuration_and_a_baseline_apply_but_the_linters_variables_do_not() {
     assert_eq!(
         project
             .launch(
-                Command::new("sh")
+                support::program("sh")
                     .args(["-c", &emptied])
                     .env("XDG_CACHE_HOME", project.path("cache"))
             )
@@ -329,9 +336,10 @@ fn without_tracing_the_helper_library_sees_what_keeps_its_environment() {
     let build =
         "$PWD/bin/nvcc -c a.cu; ccache nvcc -c b.cu; debug/nvcc -c c.cu; env -i bin/nvcc -c d.cu";
     let expected = "-c a.cu -lineinfo\nnvcc -c b.cu -lineinfo\n-G -c c.cu\n-c d.cu\n";
-    // The outer run holds the only tracer that the inner one's process can have.
-    let inner = [LINTER, "run", "--add-lineinfo", "--", "sh", "-c", build];
-    let (_, run) = watch(&project, &[], &inner);
+    compile(&project, "no-tracing.c", &["-o", "no-tracing"]);
+    let mut refused = in_project(&project, project.path("no-tracing"));
+    let run =
+        project.launch(refused.args([LINTER, "run", "--add-lineinfo", "--", "sh", "-c", build]));
     assert!(
         run.says("tracing is refused") && run.says("checked 3 device compiles"),
         "{run}"
@@ -356,123 +364,150 @@ fn without_tracing_the_helper_library_sees_what_keeps_its_environment() {
     assert_eq!(fs::read_to_string(project.path("calls")).unwrap(), expected);
 }
 
-fn with_nvrtc(library_options: &[&str]) -> Project {
+#[test]
+fn a_compile_is_seen_behind_a_program_that_is_not_traced() {
     let project = project();
-    let library = ["-shared", "-fPIC", "-o", "libnvrtc.so"];
-    compile(&project, "nvrtc.c", &[&library, library_options].concat());
-    compile(&project, "jit.c", &["-o", "linked", "./libnvrtc.so"]);
-    compile(&project, "jit.c", &["-o", "loaded", "-DLOADED", "-ldl"]);
-    project
-}
-
-#[test]
-fn nvrtc_gets_the_flag_and_a_source_that_lasts() {
-    let project = with_nvrtc(&[]);
-    for command in [
-        &["./linked", "-arch=sm_90"][..],
-        &["env", "-i", "./loaded", "-arch=sm_90"],
-    ] {
-        let (report, run) = watch(&project, &["--record", "seen.json"], command);
-        assert_eq!(outcome(&report), (1, 1), "{report}");
-        assert_eq!(
-            run.stdout,
-            "__global__ void k() {}\ntwo.h: #define TWO 2\noptions: -arch=sm_90\n"
-        );
-        assert_eq!(outcome(&project.json(&["check", "seen.json"])), (1, 1));
-
-        let (report, run) = watch(&project, ADD, command);
-        assert_eq!(outcome(&report), (0, 1), "{report}");
-        assert!(
-            run.says("options: -arch=sm_90 -DLINEINFO_LINT_SAVED -lineinfo\n"),
-            "{run}"
-        );
-        let named = run.stdout.split('"').skip(1).step_by(2);
-        let saved = Vec::from_iter(named.map(|path| fs::read_to_string(path).unwrap()));
-        assert_eq!(saved, ["__global__ void k() {}", "#define TWO 2"]);
-    }
-    let mode = project
-        .path("cache/lineinfo-lint")
-        .metadata()
-        .unwrap()
-        .permissions()
-        .mode();
-    assert_eq!(mode & 0o777, 0o700);
-}
-
-#[test]
-fn nvrtc_keeps_its_own_options_for_a_debug_build_and_after_a_failure() {
-    let project = with_nvrtc(&[]);
-    let (report, run) = watch(&project, ADD, &["./linked", "-G"]);
-    assert!(
-        report.status == 0 && run.stdout.ends_with("options: -G\n"),
-        "{run}"
-    );
-    let (report, run) = watch(&project, ADD, &["./linked", "-DFUSSY"]);
-    assert!(
-        run.stdout.ends_with("-lineinfo\noptions: -DFUSSY\n"),
-        "{run}"
-    );
-    assert_eq!((outcome(&report), report.unchecked().len()), ((1, 1), 0));
-}
-
-#[test]
-fn a_module_for_nvvm_is_judged_by_its_text() {
-    let project = with_nvrtc(&[]);
-    for (module, expected) in [
-        ("!\"kernel\"", (1, 1)),
-        ("!\"kernel\" !DICompileUnit(", (0, 1)),
-        ("a test", (2, 0)),
-    ] {
-        let (report, _) = watch(
+    let ways = [
+        "execve",
+        "execle",
+        "spawn",
+        "thread-exec",
+        "thread-spawn",
+        "system",
+        "popen",
+        "syscall",
+    ];
+    for linking in ["-fplt", "-fno-plt", "-static"] {
+        compile(
             &project,
-            &[],
-            &["env", &format!("MODULE={module}"), "./loaded"],
+            "starter.c",
+            &["-o", "starter", "-pthread", linking],
         );
-        assert_eq!(outcome(&report), expected, "{report}");
+        for way in ways {
+            let (report, calls) = shell(&project, ADD, &format!("./starter {way}"));
+            assert_eq!(outcome(&report), (0, 1), "{linking} {way}: {report}");
+            assert_eq!(calls, ["-c a.cu -lineinfo"], "{linking} {way}");
+        }
     }
 }
 
 #[test]
-fn a_program_with_much_thread_local_memory_still_starts() {
-    let (report, _) = watch(&with_nvrtc(&["-DRESERVED=3000"]), &[], &["./linked"]);
+fn a_static_compiler_is_seen_behind_an_interpreter() {
+    let project = project();
+    compile(&project, "compiler.c", &["-o", "bin/nvcc", "-static"]);
+    let script = "import subprocess; subprocess.run(['bin/nvcc', '-c', 'a.cu'], env={})";
+    let (report, _) = watch(&project, &[], &["python3", "-c", script]);
     assert_eq!(outcome(&report), (1, 1), "{report}");
-    let (report, run) = watch(&with_nvrtc(&["-DRESERVED=100000"]), &[], &["./linked"]);
+}
+
+#[test]
+fn a_start_that_cannot_be_traced_is_reported() {
+    let project = project();
+    compile(&project, "starter.c", &["-o", "starter", "-pthread"]);
+    let (report, calls) = shell(&project, &[], "nvcc -lineinfo -c b.cu; ./starter debugged");
+    assert_eq!((outcome(&report), calls.len()), ((0, 1), 2), "{report}");
     assert!(
-        run.says("options:") && summary_says(&report, "assumed", "thread-local"),
-        "{run}"
+        summary_says(&report, "assumed", "`starter` starts no CUDA compile"),
+        "{report}"
     );
 }
 
 #[test]
-fn frameworks_get_their_switches_and_caches_of_their_own() {
+fn a_ccache_hit_is_judged_without_the_variables_that_it_ignores() {
     let project = project();
-    project
-        .write("site/sitecustomize.py", "print('own customization')")
-        .write("site/warp/__init__.py", "from . import config")
-        .write("site/warp/config.py", "lineinfo = False")
-        .write(
-            "site/numba/cuda/decorators.py",
-            "def jit(function=None, debug=False, lineinfo=False): return lineinfo",
-        );
-    let program = "import os, warp; from numba.cuda.decorators import jit; \
-        print(warp.config.lineinfo, jit(print), jit(debug=True), os.environ['TRITON_DISABLE_LINE_INFO'], os.environ['CUPY_CACHE_DIR'])";
+    script(&project, "miss/ccache", "\"$@\"");
+    let with_variable = |cache| format!("NVCC_APPEND_FLAGS=-lineinfo {cache} nvcc -c a.cu");
+    let (report, _) = shell(&project, &[], &with_variable("ccache"));
+    assert_eq!(outcome(&report), (1, 1), "{report}");
+    assert!(summary_says(
+        &report,
+        "changes",
+        "it ignores `NVCC_APPEND_FLAGS`"
+    ));
+    for cache in ["miss/ccache", "sccache"] {
+        let (report, _) = shell(&project, &[], &with_variable(cache));
+        assert_eq!(outcome(&report), (0, 1), "{cache}: {report}");
+    }
+    let (report, calls) = shell(&project, ADD, &with_variable("ccache"));
+    assert_eq!(
+        (report.status, calls),
+        (0, vec!["nvcc -c a.cu -lineinfo".into()])
+    );
+    let (_, calls) = shell(&project, ADD, "NVCC_APPEND_FLAGS=-G ccache nvcc -c a.cu");
+    assert_eq!(calls, ["nvcc -c a.cu"]);
+}
+
+#[test]
+fn no_format_repeats_a_secret() {
+    let project = project();
+    script(
+        &project,
+        "build",
+        "nvcc -DAPI_KEY=s3cr3t-a -c a.cu; docker run -e K=s3cr3t-b image nvcc -c b.cu",
+    );
     let command = [
         "env",
-        "PYTHONPATH=site",
-        "TRITON_DISABLE_LINE_INFO=1",
-        "CUPY_CACHE_DIR=mine",
-        "python3",
-        "-c",
-        program,
+        "HF_TOKEN=s3cr3t-c",
+        "LICENSE=made-up",
+        "./build",
+        "--api-key",
+        "opensesame",
+        "--wandb=s3cr3t-d",
+        "https://me:s3cr3t-e@host/a",
+        "https://host/a?sig=s3cr3t-f",
+        "Authorization: Bearer opensesame",
+        "hf_s3cr3tAbCdEf",
     ];
+    for format in [
+        "human", "json", "sarif", "junit", "github", "gitlab", "concise",
+    ] {
+        let run = project.launch(
+            linter(&project)
+                .args(["run", "-v", "--format", format, "--"])
+                .args(command),
+        );
+        let leaks = ["s3cr3t", "opensesame", "made-up"].map(|secret| run.says(secret));
+        assert!(run.status == 1 && leaks == [false; 3], "{run}");
+    }
+}
+
+#[test]
+fn a_harmless_command_is_repeated_as_it_is() {
+    let project = project();
+    project.write("Makefile", "all:\n\tnvcc -c a.cu\n");
+    let command = "env CUDA_VISIBLE_DEVICES=0,1 make -j8 -f Makefile ARCH=sm_90a MODE=Release all";
+    let (report, _) = watch(&project, &[], &command.split(' ').collect::<Vec<_>>());
+    let help = report.diagnostics()[0]["help"].to_string();
+    assert!(help.contains(command), "{help}");
+}
+
+#[test]
+fn a_rank_of_a_parallel_job_keeps_the_commands_status() {
+    let project = Project::new();
+    let status = |options: &[&str], variable: (&str, &str), script: &str| {
+        let mut command = linter(&project);
+        command.env(variable.0, variable.1).arg("run").args(options);
+        project
+            .launch(command.args(["--", "sh", "-c", script]))
+            .status
+    };
+    for job in [
+        ("OMPI_COMM_WORLD_SIZE", "2"),
+        ("PMI_SIZE", "4"),
+        ("SLURM_NTASKS", "8"),
+        ("PMIX_RANK", "1"),
+    ] {
+        assert_eq!(
+            (status(ADD, job, "true"), status(ADD, job, "exit 5")),
+            (0, 5)
+        );
+        assert_eq!(status(&[], job, "true"), 2);
+    }
+    let alone = ("SLURM_NTASKS", "1");
+    assert_eq!(status(ADD, alone, "true"), 2);
     assert_eq!(
-        watch(&project, &[], &command).1.stdout,
-        "own customization\nFalse False False 1 mine\n"
-    );
-    let cache = project.path("cache/lineinfo-lint/caches/cupy");
-    assert_eq!(
-        watch(&project, ADD, &command).1.stdout,
-        format!("own customization\nTrue True False 0 {}\n", cache.display())
+        status(&["--allow-unchecked", "--fail-on", "never"], alone, "true"),
+        0
     );
 }
 

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
-use crate::run::{linter, project};
-use crate::support::Project;
+use crate::run::{compile, in_project, linter, project};
+use crate::support::{self, Project};
 
 /// A script under `run`, in a process group of its own, once it has printed its first line.
 fn started(project: &Project, script: &str) -> (Child, BufReader<ChildStdout>, String) {
@@ -25,7 +25,7 @@ fn started(project: &Project, script: &str) -> (Child, BufReader<ChildStdout>, S
 fn kill(signal: &str, target: impl std::fmt::Display) {
     let script = format!("kill -s {signal} -- {target}");
     assert!(
-        Command::new("sh")
+        support::program("sh")
             .args(["-c", &script])
             .status()
             .unwrap()
@@ -54,11 +54,10 @@ fn eventually(holds: impl Fn() -> bool) {
 fn the_command_keeps_its_streams_environment_and_status() {
     let project = Project::new();
     let run = |words: &[&str]| project.launch(linter(&project).args(["run", "--"]).args(words));
-    let state = "env | sort | grep -v '^PATH=\\|^XDG_CACHE_HOME='; grep '^Sig[BI]' /proc/self/status; ls /proc/self/fd";
-    let plain = project.launch(Command::new("sh").args(["-c", state]));
+    let state = "env; grep '^Sig[BI]' /proc/self/status; ls /proc/self/fd";
+    let plain = project.launch(in_project(&project, "/bin/sh").args(["-c", state]));
     assert_eq!(run(&["sh", "-c", state]).stdout, plain.stdout);
     assert_eq!(run(&["sh", "-c", "exit 7"]).status, 7);
-    assert_eq!(run(&["sh", "-c", "kill -KILL $$"]).status, 137);
     assert_eq!(run(&["no-such-program"]).status, 127);
     assert_eq!(
         fs::read_dir(project.path("cache/lineinfo-lint"))
@@ -161,11 +160,13 @@ fn the_build_survives_the_tracer_and_does_not_pass() {
     let project = project();
     let script = "nvcc -lineinfo -c a.cu; echo $$; read line; nvcc -c b.cu";
     let (mut child, _, id) = started(&project, script);
-    let tracer = status_of(&id, "TracerPid:");
-    // To kill, 0 means the process group of the tests themselves.
-    assert_ne!(tracer, "0", "this system refuses tracing");
+    let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", child.id())).unwrap();
+    // Only a child of the process that this test started is signaled.
+    let mut others = children.split_whitespace().filter(|other| *other != id);
+    let tracer = others.next().expect("this system refuses tracing");
+    assert_eq!(status_of(tracer, "Name:"), "compile-tracer");
     kill("KILL", tracer);
-    eventually(|| status_of(&id, "TracerPid:") == "0");
+    eventually(|| status_of(tracer, "State:").contains("zombie"));
     child.stdin.take().unwrap().write_all(b"\n").unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("tracing stopped"));
@@ -180,8 +181,96 @@ fn the_build_survives_the_tracer_and_does_not_pass() {
 fn a_program_with_leak_sanitizer_ends_normally() {
     let project = Project::new();
     project.write("main.c", "int main(void) { return 0; }");
-    let build = "cc -fsanitize=address main.c && ./a.out && echo passed";
-    let plain = project.launch(Command::new("sh").args(["-c", build]));
-    let run = project.launch(linter(&project).args(["run", "--", "sh", "-c", build]));
-    assert_eq!(run.stdout, plain.stdout, "{run}");
+    for linking in ["", "-static-libasan"] {
+        let build = format!("cc -fsanitize=address {linking} main.c && ./a.out && echo passed");
+        let plain = project.launch(support::program("sh").args(["-c", &build]));
+        if plain.stdout != "passed\n" {
+            support::skipped("a C compiler whose AddressSanitizer works here");
+            continue;
+        }
+        let run = project.launch(linter(&project).args(["run", "--", "sh", "-c", &build]));
+        assert_eq!(run.stdout, "passed\n", "{run}");
+    }
+}
+
+#[test]
+fn a_program_that_only_runs_is_not_traced() {
+    let project = Project::new();
+    project.write("Makefile", "all:\n\t@./test\n");
+    let untraced = "TracerPid: 0, the wait timed out, the vector follows the environment\n";
+    for linking in [&["-DSTARTS"][..], &["-static"], &[]] {
+        compile(
+            &project,
+            "bystander.c",
+            &[&["-o", "test"], linking].concat(),
+        );
+        let run =
+            project.launch(linter(&project).args(["run", "--add-lineinfo", "--", "make", "-s"]));
+        assert_eq!(run.stdout, untraced, "{linking:?}: {run}");
+    }
+    let script =
+        "import os; os.system('true'); print(open('/proc/self/status').read()); print(*os.environ)";
+    let run = project.launch(linter(&project).args(["run", "--", "python3", "-c", script]));
+    assert!(run.says("TracerPid:\t0\n"), "{run}");
+    assert!(!run.says("LINEINFO") && !run.says("LD_AUDIT"), "{run}");
+}
+
+#[test]
+fn run_dies_of_the_commands_signal_after_its_report() {
+    let project = Project::new();
+    for (name, number) in [("INT", 2), ("SEGV", 11), ("KILL", 9), ("PIPE", 13)] {
+        let script = format!(
+            "import os, resource, signal as s; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); \
+            {number} == 9 or s.signal(s.SIG{name}, s.SIG_DFL); os.kill(os.getpid(), s.SIG{name})"
+        );
+        let mut command = in_project(&project, "sh");
+        command.args([
+            "-c",
+            "ulimit -c unlimited 2>/dev/null; exec \"$@\"",
+            "sh",
+            crate::run::LINTER,
+        ]);
+        let output = command
+            .args(["run", "--", "python3", "-c", &script])
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.signal(), output.status.core_dumped()),
+            (Some(number), false)
+        );
+        assert!(String::from_utf8_lossy(&output.stderr).contains("the command failed"));
+    }
+}
+
+#[test]
+fn a_signal_to_the_job_reaches_a_command_that_has_left_the_group() {
+    let project = Project::new();
+    let script = "exec python3 -uc 'import os; os.setpgid(0, 0); print(); input()'";
+    let (mut child, ..) = started(&project, script);
+    let _input = child.stdin.take();
+    kill("TERM", format!("-{}", child.id()));
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
+}
+
+#[test]
+fn an_interrupt_stops_what_run_shell_started() {
+    let project = Project::new();
+    project.write(
+        "Makefile",
+        "X := $(shell echo $$$$ > id; mv id started; exec sleep 50)\nall:\n\tnvcc $(X) -c a.cu\n",
+    );
+    let mut command = linter(&project);
+    let mut child = command
+        .args(["check", "--run-shell"])
+        .process_group(0)
+        .spawn()
+        .unwrap();
+    eventually(|| project.path("started").exists());
+    let id = fs::read_to_string(project.path("started")).unwrap();
+    kill("TERM", format!("-{}", child.id()));
+    child.wait().unwrap();
+    eventually(|| {
+        let status = fs::read_to_string(format!("/proc/{}/status", id.trim()));
+        status.map_or(true, |status| status.contains("zombie"))
+    });
 }

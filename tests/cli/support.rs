@@ -16,6 +16,40 @@ pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A command that gets only the variables that tools need to be found and to work. Makefiles and
+/// scripts read any variable, so those of whoever runs the tests must not reach them.
+pub(crate) fn program(name: impl AsRef<std::ffi::OsStr>) -> Command {
+    const KEPT: [&str; 10] = [
+        "PATH",
+        "HOME",
+        "TMPDIR",
+        "CARGO_HOME",
+        "RUSTUP_HOME",
+        "RUSTUP_TOOLCHAIN",
+        "SYSTEMROOT",
+        "USERPROFILE",
+        "TEMP",
+        "TMP",
+    ];
+    let mut command = Command::new(name);
+    command.env_clear();
+    for name in KEPT {
+        command.envs(std::env::var_os(name).map(|value| (name, value)));
+    }
+    command
+}
+
+pub(crate) fn linter() -> Command {
+    program(env!("CARGO_BIN_EXE_lineinfo-lint"))
+}
+
+/// Says that a test lacks a tool. The harness would hide `eprintln!` for a test that passes.
+pub(crate) fn skipped(needed: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    let message = format!("skipped: {test} needs {needed}\n");
+    std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes()).unwrap();
+}
+
 pub(crate) fn fixture(name: &str) -> Vec<u8> {
     fs::read(repository("tests/fixtures/bin").join(name)).unwrap()
 }
@@ -88,24 +122,13 @@ impl Project {
     }
 
     pub(crate) fn run_with(&self, arguments: &[&str], stdin: Stdio) -> Run {
-        self.launch(
-            Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"))
-                .args(arguments)
-                .stdin(stdin),
-        )
+        self.launch(linter().args(arguments).stdin(stdin))
     }
 
     /// Runs a command that is, or that starts, the linter.
     pub(crate) fn launch(&self, command: &mut Command) -> Run {
         let output = command
             .current_dir(self.0.path())
-            .env_remove("NVCC_APPEND_FLAGS")
-            .env_remove("NVCC_PREPEND_FLAGS")
-            .env_remove("OCG_FLAGS")
-            .env_remove("PTXAS_FLAGS")
-            .env_remove("NVVM_FLAGS")
-            // `why` must not find the libraries of whoever runs the tests.
-            .env_remove("LD_LIBRARY_PATH")
             .env("NO_COLOR", "1")
             .output()
             .unwrap();

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{GOOD, PLAIN, Project, fixture};
+use crate::support::{self, GOOD, PLAIN, Project, fixture};
 
 const COMMANDS: [&str; 7] = [
     "check",
@@ -15,7 +15,7 @@ const COMMANDS: [&str; 7] = [
 ];
 
 fn linter(project: &Project, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+    let mut command = support::linter();
     command
         .args(arguments)
         .current_dir(project.path(""))

@@ -4,9 +4,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use crate::support::{Project, repository};
+use crate::support::{self, Project, repository};
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
@@ -32,7 +31,7 @@ fn rerun(block: &str) -> String {
             (program, [path]) if program == "cd" => folder.push(path),
             (program, arguments) => {
                 assert_eq!(program, "lineinfo-lint");
-                let mut linter = Command::new(env!("CARGO_BIN_EXE_lineinfo-lint"));
+                let mut linter = support::linter();
                 let output = linter
                     .args(arguments)
                     .current_dir(&folder)

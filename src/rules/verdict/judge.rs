@@ -111,7 +111,8 @@ impl<'a> Judge<'a, '_> {
                     || self.owners[index].or_else(|| ownership::kernel_owner(binary, function));
                 let owner = binary
                     .dependency
-                    .or_else(|| library().map(Dependency::Named));
+                    .or_else(|| library().map(Dependency::Named))
+                    .or(module.prebuilt_in.as_ref().and(Some(Dependency::Installed)));
                 let mut verdict = Verdict {
                     binary,
                     module,
@@ -136,6 +137,7 @@ impl<'a> Judge<'a, '_> {
                     likely_mapping: None,
                     dependency: owner.filter(|_| settings.kernels.is_empty()),
                     unusable_link: role.unusable_link,
+                    ran_with_added_lines: settings.adds_lines,
                 };
                 verdict.compare_sources(files, self.input);
                 if launch.is_some_and(|launch| !launch.has_code) {

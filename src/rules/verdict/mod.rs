@@ -42,6 +42,8 @@ pub(crate) struct Verdict<'a> {
     pub dependency: Option<Dependency>,
     /// The target of a device link that could not use this code.
     pub unusable_link: Option<Arch>,
+    /// Whether the code ran under `run --add-lineinfo`, so that advice to use that is of no help.
+    pub ran_with_added_lines: bool,
 }
 
 #[derive(

@@ -53,8 +53,16 @@ pub(crate) enum SourceImport {
 }
 
 impl Ncu {
+    /// The name given to `-o`. It can have macros such as `%p`, and may lack the extension.
+    pub(crate) fn report_name(&self) -> Option<&str> {
+        let export = self.export.as_ref()?;
+        let name = export.name.as_str();
+        let attached = || name.strip_prefix("-o").or(name.strip_prefix("-fo"));
+        export.value.as_deref().or_else(attached)
+    }
+
     /// Returns `None` unless the command profiles a program.
-    pub(super) fn read(words: &[Word], read: &dyn Fn(&str) -> Option<Word>) -> Option<Self> {
+    pub(crate) fn read(words: &[Word], read: &dyn Fn(&str) -> Option<Word>) -> Option<Self> {
         let mut ncu = Self {
             export: None,
             source_import: SourceImport::NotAsked,

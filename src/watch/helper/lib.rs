@@ -1,5 +1,5 @@
-//! The library that `run` names in `LD_AUDIT`. It watches the calls to NVRTC and NVVM. Where tracing
-//! is refused, it also hands each compiler that starts to lineinfo-lint.
+//! The library that `run` names in `LD_AUDIT`. It lets a program run untraced: it calls the tracer
+//! back before the program starts another one, and it watches the calls to NVRTC and NVVM.
 //!
 //! `build.rs` compiles it as a crate of its own. It uses no C library, because the loader would load
 //! a second copy of that into each process. If anything here fails, the call goes through unchanged.
@@ -7,41 +7,44 @@
 #![no_std]
 #![no_builtins]
 
+mod entry;
 mod foreign;
 mod names;
+mod nvrtc;
+mod nvvm;
+mod starts;
 mod text;
+mod vendors;
 
-use core::ffi::c_int;
-use foreign::{Buffer, List, Setting, Text};
-use text::{Entry, contains, file_name, same};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+use entry::Entry;
+use foreign::{Buffer, Hook, Library, List, Setting, Text};
+use text::{after, ends_with, file_name, same, value_of};
 
 static RUN: Setting = Setting::new(names::RUN);
-static SOURCES: Setting = Setting::new(names::SOURCES);
+static LASTING: Setting = Setting::new(names::LASTING);
 static LIBRARIES: Setting = Setting::new(names::LIBRARIES);
+static VENDORS: Setting = Setting::new(names::VENDORS);
+static LINEAGE: Setting = Setting::new(names::LINEAGE);
+/// Whether a tracer gave this library to the program. Otherwise it comes with the environment.
+static HAS_TRACER: AtomicBool = AtomicBool::new(false);
+/// Whether the program has loaded the CUDA driver.
+static USES_GPU: AtomicBool = AtomicBool::new(false);
 
-fn start(arguments: &[Text], environment: &[Text]) -> Option<()> {
-    for setting in [&RUN, &SOURCES, &LIBRARIES] {
-        setting.keep(environment);
+/// Returns how many of the variables are the program's own.
+fn start(arguments: &[Text], environment: &[Text]) -> usize {
+    let is_marker = |setting: &Text| value_of(names::HIDDEN, &[*setting]).is_some();
+    let marker = environment.iter().position(is_marker);
+    let ours = environment.get(marker.unwrap_or(0)..).unwrap_or_default();
+    for setting in [&RUN, &LASTING, &LIBRARIES, &VENDORS, &LINEAGE] {
+        setting.keep(ours);
     }
-    let name = file_name(arguments.first()?.bytes());
-    let mut relayed = text::value_of(names::RELAYED, environment)?.split(|&byte| byte == b':');
-    let mut own_id = Buffer::new();
-    own_id.push_hex(foreign::process_id());
-    // lineinfo-lint has just started this program again.
-    let is_seen = text::value_of(names::SEEN, environment).is_some_and(|id| same(id, &own_id));
-    if is_seen || !relayed.any(|part| contains(name, part)) {
-        return None;
+    HAS_TRACER.store(marker.is_some(), Relaxed);
+    if marker.is_none() {
+        starts::relay(arguments, environment);
     }
-    let linter = in_run_folder(names::LINTER)?;
-    let (program, relay) = (
-        foreign::own_program()?,
-        Buffer::of(&[names::RELAY.as_bytes()]),
-    );
-    let (linter, mut words) = (linter.text()?, List::new());
-    words.push(linter).push(relay.text()?).push(program.text()?);
-    words.extend(arguments);
-    foreign::replace_process(linter, words, environment);
-    None
+    marker.unwrap_or(environment.len())
 }
 
 /// With an audit library, glibc takes the thread-local memory of a program's libraries from a small
@@ -52,19 +55,21 @@ fn step_aside(arguments: &[Text], environment: &[Text]) -> Option<()> {
     Entry::new("Unwatched")
         .text("program", file_name(&program))
         .write();
-    let mut libraries = text::value_of("LD_AUDIT", environment)?.splitn(2, |&byte| byte == b':');
+    let mut words = List::new();
+    words.extend(arguments);
+    if HAS_TRACER.load(Relaxed) {
+        foreign::replace_process(program.text()?, words, environment);
+        return None;
+    }
+    let mut libraries = value_of("LD_AUDIT", environment)?.splitn(2, |&byte| byte == b':');
     let others = Buffer::of(&[b"LD_AUDIT=", libraries.nth(1).unwrap_or_default()]);
-    let mut seen = Buffer::of(&[names::UNFIT.as_bytes(), b"="]);
-    seen.push_hex(foreign::process_id());
-    let (mut words, mut variables) = (List::new(), List::new());
+    let mut variables = List::new();
     for &setting in environment {
-        let sets = |name| text::value_of(name, &[setting]).is_some();
-        if !sets("LD_AUDIT") && !sets(names::UNFIT) {
+        if value_of("LD_AUDIT", &[setting]).is_none() {
             variables.push(setting);
         }
     }
-    words.extend(arguments);
-    variables.push(others.text()?).push(seen.text()?);
+    variables.push(others.text()?);
     foreign::replace_process(program.text()?, words, variables.items()?);
     None
 }
@@ -73,127 +78,79 @@ fn in_run_folder(name: &str) -> Option<Buffer> {
     Some(Buffer::of(&[RUN.value()?, b"/", name.as_bytes()]))
 }
 
-fn loaded(path: &[u8]) -> Option<()> {
-    let mut wanted = LIBRARIES.value()?.split(|&byte| byte == b':');
-    let name = wanted.find(|name| same(name, file_name(path)))?;
-    Entry::new("Library").text("name", name).write()
+fn loaded(library: &Library) {
+    let name = file_name(library.path());
+    if after(name, b"libc.so").is_some() {
+        watch_c_library(library);
+    }
+    if library.defines(b"nvrtcCompileProgram") {
+        redirect_compiler(library, nvrtc::hook_of);
+    }
+    if library.defines(b"nvvmAddModuleToProgram") {
+        redirect_compiler(library, nvvm::hook_of);
+    }
+    let mut reported = text::items(LIBRARIES.value().unwrap_or_default());
+    if !name.is_empty() && reported.any(|wanted| same(wanted, name)) {
+        Entry::new("Library").text("name", name).write();
+    }
+    opened(library.path());
+    if USES_GPU.load(Relaxed) {
+        report_code(library);
+    } else if after(name, b"libcuda.so").is_some() {
+        USES_GPU.store(true, Relaxed);
+        library.and_earlier().for_each(report_code);
+    }
 }
 
-/// Saves `source`, and returns it with a `#line` that names the saved file. The program keeps its own
-/// name, so includes are found as before. Without `SAVED_OPTION`, the `#line` changes nothing.
-fn with_saved_name(source: &[u8], name: &[u8]) -> Option<Buffer> {
-    let mut saved = Buffer::of(&[SOURCES.value()?, b"/"]);
-    saved.push_hex(text::hash(source)).push(b"-");
-    let stem = file_name(name).split(|&byte| byte == b'.').next()?;
-    for &byte in stem.iter().take(64) {
-        saved.push(&[if byte.is_ascii_alphanumeric() {
-            byte
-        } else {
-            b'_'
-        }]);
-    }
-    saved.push(b".cu");
-    foreign::save(&saved, source)?;
-    let source = match source {
-        [0xef, 0xbb, 0xbf, rest @ ..] => rest,
-        all => all,
+/// Reports a file that a profiled kernel may have come from.
+fn report_code(library: &Library) {
+    let program = foreign::own_program();
+    let path = match (library.path(), &program) {
+        ([], Some(program)) => program,
+        (path, _) => path,
     };
-    Some(Buffer::of(&[
-        b"#undef LINEINFO_LINT_FILE\n#ifdef LINEINFO_LINT_SAVED\n#define LINEINFO_LINT_FILE \"",
-        &saved,
-        b"\"\n#else\n#define LINEINFO_LINT_FILE\n#endif\n#line 1 LINEINFO_LINT_FILE\n",
-        source,
-    ]))
+    Entry::new("Loaded").directory().text("path", path).write();
 }
 
-const SAVED_OPTION: Text = Text::of(c"-DLINEINFO_LINT_SAVED");
-const LINE_OPTION: Text = Text::of(c"-lineinfo");
-
-/// The arguments of `nvrtcCreateProgram` that are text.
-struct Program<'a> {
-    source: Text<'a>,
-    name: Text<'a>,
-    headers: &'a [Text<'a>],
-    header_names: &'a [Text<'a>],
+fn redirect_compiler(library: &Library, hook_of: fn(&[u8]) -> Option<Hook>) {
+    if library.redirect_each(hook_of).is_none() {
+        Entry::new("Unwatched")
+            .text("program", file_name(library.path()))
+            .write();
+    }
 }
 
-/// `real` creates the program from a source and its headers, and returns the status and the handle.
-fn create(program: Program, real: impl Fn(Text, &[Text]) -> (c_int, usize)) -> c_int {
-    let name = match program.name.bytes() {
-        [] => b"default_program",
-        name => name,
+fn watch_c_library(library: &Library) {
+    const OPENERS: &[(&[u8], Hook)] = &[
+        (b"open", Hook::Open),
+        (b"open64", Hook::Open),
+        (b"__open_2", Hook::Open),
+        (b"__open64_2", Hook::Open),
+        (b"fopen", Hook::Open),
+        (b"fopen64", Hook::Open),
+        (b"openat", Hook::OpenAt),
+        (b"openat64", Hook::OpenAt),
+    ];
+    if HAS_TRACER.load(Relaxed) && library.redirect(starts::HOOKS.iter().copied()).is_none() {
+        // Nothing would report what the program starts, so it is traced from now on.
+        starts::before_replacing();
+    }
+    if LASTING.value().is_some() {
+        library.redirect(OPENERS.iter().copied());
+    }
+}
+
+/// Reports a file that may be a cached kernel. No compile shows whether such a kernel has lines.
+fn opened(path: &[u8]) {
+    let Some(lasting) = LASTING.value() else {
+        return;
     };
-    let is_blank = program.source.bytes().iter().all(u8::is_ascii_whitespace);
-    let create_changed = || {
-        let source = program.source.bytes();
-        let source = with_saved_name(source, name)?;
-        let mut texts = Buffer::new();
-        for (header, name) in program.headers.iter().zip(program.header_names) {
-            let header = with_saved_name(header.bytes(), name.bytes())?;
-            texts.push(header.whole()?).push(b"\0");
-        }
-        let mut headers = List::new();
-        for header in texts.texts() {
-            headers.push(header);
-        }
-        let headers = headers
-            .items()
-            .filter(|all| all.len() == program.headers.len())?;
-        Some(real(source.text()?, headers))
-    };
-    let changed = if is_blank { None } else { create_changed() };
-    let (status, handle) = changed.unwrap_or_else(|| real(program.source, program.headers));
-    if status == 0 {
-        let mut entry = Entry::new("NvrtcProgram");
-        entry.handle(handle).text("name", name);
-        entry.flag("is_blank", is_blank).write();
+    let is_in_our_caches = after(path, lasting)
+        .and_then(|rest| after(rest, b"/"))
+        .is_some_and(|rest| after(rest, names::CACHES.as_bytes()).is_some());
+    // `sitecustomize.py` gives the last of these to the entries of cuda.core's cache.
+    let endings: [&[u8]; 3] = [b".cubin", b".ptx", b".lineinfo"];
+    if is_in_our_caches || endings.iter().any(|ending| ends_with(path, ending)) {
+        Entry::new("Opened").directory().text("path", path).write();
     }
-    status
-}
-
-fn compile(handle: usize, options: &[Text], real: impl Fn(&[Text]) -> c_int) -> c_int {
-    let has = |names: [&[u8]; 2]| {
-        let mut words = options
-            .iter()
-            .flat_map(|option| option.bytes().split(u8::is_ascii_whitespace));
-        words.any(|word| names.iter().any(|name| same(word, name)))
-    };
-    let mut changed = List::new();
-    changed.extend(options).push(SAVED_OPTION);
-    let lacks_lines = !has([b"-lineinfo", b"--generate-line-info"]);
-    if lacks_lines {
-        changed.push(LINE_OPTION);
-    }
-    let may_change = SOURCES.value().is_some() && !has([b"-G", b"--device-debug"]);
-    let is_changed = may_change && changed.items().is_some_and(|options| real(options) == 0);
-    // After a failure, the caller gets the status and the log of its own options.
-    let status = if is_changed { 0 } else { real(options) };
-    if status == 0 {
-        let mut entry = Entry::new("NvrtcCompile");
-        let added = (is_changed && lacks_lines).then_some(LINE_OPTION);
-        entry.handle(handle).directory();
-        entry.texts("options", options.iter().copied().chain(added));
-        entry.flag("is_changed", is_changed).write();
-    }
-    status
-}
-
-/// Numba passes each kernel to NVVM as text, which shows whether it has lines.
-fn add_module(module: &[u8]) -> Option<()> {
-    let is_bitcode = matches!(
-        module,
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..]
-    );
-    if is_bitcode {
-        return Entry::new("NvvmBitcode").directory().write();
-    }
-    let has_kernel = contains(module, b"!\"kernel\"") || contains(module, b"ptx_kernel");
-    let has_lines = contains(module, b"!DICompileUnit");
-    has_kernel.then(|| {
-        Entry::new("NvvmKernel")
-            .directory()
-            .handle(text::hash(module) as usize)
-            .flag("has_lines", has_lines)
-            .write()
-    })?
 }

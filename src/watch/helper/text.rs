@@ -1,19 +1,33 @@
-//! Searches bytes and writes journal entries. The usual methods of slices would call the C library.
+//! Searches and formats bytes. The usual methods of slices would call the C library.
 
-use crate::foreign::{self, Buffer, Text};
-use crate::names;
+use crate::foreign::{Buffer, Text};
 
 pub(crate) fn same(left: &[u8], right: &[u8]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left == right)
 }
 
-fn after<'a>(text: &'a [u8], start: &[u8]) -> Option<&'a [u8]> {
+/// The rest of `text`, if it begins with `start`.
+pub(crate) fn after<'a>(text: &'a [u8], start: &[u8]) -> Option<&'a [u8]> {
     let (head, rest) = text.split_at_checked(start.len())?;
     same(head, start).then_some(rest)
 }
 
+pub(crate) fn ends_with(text: &[u8], end: &[u8]) -> bool {
+    let tail = text.get(text.len().saturating_sub(end.len())..);
+    tail.is_some_and(|tail| same(tail, end))
+}
+
+pub(crate) fn find(text: &[u8], part: &[u8]) -> Option<usize> {
+    (0..text.len()).find(|&at| text.get(at..).and_then(|rest| after(rest, part)).is_some())
+}
+
 pub(crate) fn contains(text: &[u8], part: &[u8]) -> bool {
-    (0..text.len()).any(|at| text.get(at..).and_then(|rest| after(rest, part)).is_some())
+    find(text, part).is_some()
+}
+
+/// The items of a list that colons separate.
+pub(crate) fn items(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|&byte| byte == b':')
 }
 
 pub(crate) fn file_name(path: &[u8]) -> &[u8] {
@@ -25,6 +39,26 @@ pub(crate) fn value_of<'a>(name: &str, environment: &[Text<'a>]) -> Option<&'a [
     environment.iter().find_map(value)
 }
 
+/// Whether each byte that starts a character is followed by the right number of others.
+pub(crate) fn is_utf8(text: &[u8]) -> bool {
+    let mut expected = 0;
+    for byte in text {
+        match (expected, byte.leading_ones()) {
+            (0, 0) => {}
+            (0, length @ 2..=4) => expected = length - 1,
+            (1.., 1) => expected -= 1,
+            _ => return false,
+        }
+    }
+    expected == 0
+}
+
+pub(crate) fn hexadecimal(digits: &[u8]) -> usize {
+    digits.iter().fold(0, |number, &digit| {
+        number << 4 | char::from(digit).to_digit(16).unwrap_or(0) as usize
+    })
+}
+
 /// FNV-1a.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
@@ -32,77 +66,8 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
     })
 }
 
-/// One line of JSON, in the form of a variant of `journal::Entry`.
-pub(crate) struct Entry {
-    json: Buffer,
-    has_fields: bool,
-}
-
-impl Entry {
-    pub(crate) fn new(variant: &str) -> Self {
-        Self {
-            json: Buffer::of(&[b"{\"", variant.as_bytes(), b"\":{"]),
-            has_fields: false,
-        }
-    }
-
-    fn field(&mut self, name: &str) -> &mut Buffer {
-        if core::mem::replace(&mut self.has_fields, true) {
-            self.json.push(b",");
-        }
-        self.json.push(b"\"").push(name.as_bytes()).push(b"\":")
-    }
-
-    pub(crate) fn flag(&mut self, name: &str, is_set: bool) -> &mut Self {
-        self.field(name)
-            .push(if is_set { b"true" } else { b"false" });
-        self
-    }
-
-    pub(crate) fn text(&mut self, name: &str, value: &[u8]) -> &mut Self {
-        quote(self.field(name), value);
-        self
-    }
-
-    pub(crate) fn texts<'a>(&mut self, name: &str, values: impl Iterator<Item = Text<'a>>) {
-        let (json, mut gap) = (self.field(name).push(b"["), &b""[..]);
-        for value in values {
-            quote(json.push(gap), value.bytes());
-            gap = b",";
-        }
-        json.push(b"]");
-    }
-
-    /// A handle is an address, so it is unique only together with its process.
-    pub(crate) fn handle(&mut self, handle: usize) -> &mut Self {
-        let json = self.field("handle").push(b"\"");
-        json.push_hex(foreign::process_id()).push_hex(handle as u64);
-        json.push(b"\"");
-        self
-    }
-
-    pub(crate) fn directory(&mut self) -> &mut Self {
-        self.text("directory", &foreign::working_directory())
-    }
-
-    pub(crate) fn write(&mut self) -> Option<()> {
-        let journal = crate::in_run_folder(names::JOURNAL)?;
-        foreign::append(journal.text()?, self.json.push(b"}}\n").whole()?)
-    }
-}
-
-fn quote(json: &mut Buffer, text: &[u8]) {
-    json.push(b"\"");
-    for &byte in text {
-        match byte {
-            ..0x20 | b'"' | b'\\' => json.push(b"\\u00").push(&[digit(byte >> 4), digit(byte)]),
-            _ => json.push(&[byte]),
-        };
-    }
-    json.push(b"\"");
-}
-
-fn digit(bits: u8) -> u8 {
+/// The hexadecimal digit for the lowest four bits.
+pub(crate) fn digit(bits: u8) -> u8 {
     match bits & 15 {
         small @ ..10 => b'0' + small,
         large => b'a' + large - 10,
@@ -115,5 +80,12 @@ impl Buffer {
             self.push(&[digit(byte >> 4), digit(byte)]);
         }
         self
+    }
+
+    pub(crate) fn push_decimal(&mut self, number: usize) -> &mut Self {
+        if number >= 10 {
+            self.push_decimal(number / 10);
+        }
+        self.push(&[digit((number % 10) as u8)])
     }
 }

@@ -8,31 +8,48 @@ use crate::toolchain::{
     is_probe,
 };
 use crate::watch::journal::{Addition, Compile, Hindrance};
+use std::ops::Range;
 use std::path::PathBuf;
 
 /// A change to a compiler's arguments.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Edit {
     Add(&'static str),
     Remove(&'static str),
+    Replace { old: String, new: String },
 }
 
 impl Edit {
-    /// `items` has one item for each of `words`.
-    pub(super) fn apply<T>(
-        self,
+    /// `items` has one item for each of `words`, and `item_of` makes one for a new word.
+    pub(super) fn apply_all<T>(
+        edits: &[Self],
         words: &[impl AsRef<str>],
         items: &mut Vec<T>,
-        new: impl FnOnce(&str) -> T,
+        mut item_of: impl FnMut(&str) -> T,
     ) {
-        let last = |wanted: &str| words.iter().rposition(|word| word.as_ref() == wanted);
+        let mut words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+        for edit in edits {
+            if let Some((range, new)) = edit.splice_in(&words) {
+                items.splice(range.clone(), new.map(&mut item_of));
+                words.splice(range, new);
+            }
+        }
+    }
+
+    /// The words to take out, and the word to put there.
+    fn splice_in(&self, words: &[&str]) -> Option<(Range<usize>, Option<&str>)> {
+        let last = |wanted: &str| words.iter().rposition(|word| *word == wanted);
         match self {
             // The last flag of a kind wins. For clang, only files follow `--`.
             Self::Add(flag) => {
-                let end = last("--").filter(|_| flag == Compiler::Clang.line_flag());
-                items.insert(end.unwrap_or(items.len()), new(flag));
+                let end = match last("--") {
+                    Some(at) if *flag == Compiler::Clang.line_flag() => at,
+                    _ => words.len(),
+                };
+                Some((end..end, Some(flag)))
             }
-            Self::Remove(flag) => last(flag).into_iter().for_each(|at| _ = items.remove(at)),
+            Self::Remove(flag) => last(flag).map(|at| (at..at + 1, None)),
+            Self::Replace { old, new } => last(old).map(|at| (at..at + 1, Some(new.as_str()))),
         }
     }
 }
@@ -74,15 +91,32 @@ impl<'a> Reading<'a> {
 
     fn edited(&self, edit: Edit) -> Vec<Word> {
         let mut words = self.words.clone();
-        let texts = Vec::from_iter(self.words.iter().map(Word::as_str));
-        edit.apply(&texts, &mut words, |flag| Word::plain(flag));
+        let texts: Vec<&str> = self.words.iter().map(Word::as_str).collect();
+        Edit::apply_all(&[edit], &texts, &mut words, |word| Word::plain(word));
         words
+    }
+
+    pub(super) fn apply(&mut self, edit: Edit) {
+        self.words = self.edited(edit);
+    }
+
+    /// Leaves out nvcc's variables, and returns whether any was set.
+    pub(super) fn drop_variables(&mut self) -> bool {
+        let variables = std::mem::take(&mut self.variables);
+        variables.iter().any(Option::is_some)
+    }
+
+    /// Whether a file that the compiler writes lists the source, as `-MD` does for make.
+    pub(super) fn lists_dependencies(&self) -> bool {
+        let words = self.flattened(self.variables.clone()).unwrap_or_default();
+        let asks = |word: &Word| word.starts_with("-M") || word.contains("dependenc");
+        words.iter().any(asks)
     }
 
     /// Returns whether the flag was there.
     pub(super) fn remove_line_flag(&mut self) -> bool {
         let count = self.words.len();
-        self.words = self.edited(Edit::Remove(self.compiler.line_flag()));
+        self.apply(Edit::Remove(self.compiler.line_flag()));
         self.words.len() < count
     }
 
@@ -133,15 +167,21 @@ impl<'a> Reading<'a> {
             words.any(|word| word.contains("Werror") || word.contains("warning-as-error"))
         };
         let with_flag = || self.analyzed(&self.edited(Edit::Add(self.compiler.line_flag())));
-        Addition::Withheld(match () {
-            () if !run.compiles_device_code() => return Addition::NotNeeded,
-            () if !run.device_debug.is_empty() => Hindrance::Debugging,
-            () if matches!(run.lines, Lines::Present) => return Addition::NotNeeded,
-            () if run.gaps.iter().any(is_unread) => Hindrance::UnreadOptions,
-            () if run.slowdowns.iter().any(is_debug) && stops_at_warnings() => Hindrance::Conflict,
-            () if with_flag().is_some_and(helps) => return Addition::Added,
-            () => Hindrance::Conflict,
-        })
+        if !run.compiles_device_code() {
+            Addition::NotNeeded
+        } else if !run.device_debug.is_empty() {
+            Addition::Withheld(Hindrance::Debugging)
+        } else if matches!(run.lines, Lines::Present) {
+            Addition::NotNeeded
+        } else if run.gaps.iter().any(is_unread) {
+            Addition::Withheld(Hindrance::UnreadOptions)
+        } else if run.slowdowns.iter().any(is_debug) && stops_at_warnings() {
+            Addition::Withheld(Hindrance::Conflict)
+        } else if with_flag().is_some_and(helps) {
+            Addition::Added
+        } else {
+            Addition::Withheld(Hindrance::Conflict)
+        }
     }
 
     pub(super) fn ptx_lines(&self, run: &Invocation) -> Vec<(String, bool)> {
@@ -167,9 +207,6 @@ impl<'a> Reading<'a> {
     }
 
     pub(super) fn finish(mut self, addition: Addition) -> Compile {
-        if addition == Addition::Added {
-            self.words = self.edited(Edit::Add(self.compiler.line_flag()));
-        }
         // A flag stays in its variable, so that a finding shows where it came from.
         let names_file = |value: &Word| {
             value.contains('@') || value.contains("-optf") || value.contains("options-file")

@@ -1,9 +1,10 @@
-//! What an executable file needs from a tracer.
+//! What an executable file can do, and so how it must be watched.
 
 use super::process::Process;
 use crate::base::disk;
 use crate::binaries::linked_libraries;
-use object::{Object, ObjectSymbol};
+use object::read::elf::{ElfFile64, ProgramHeader};
+use object::{Endianness, Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 use std::os::unix::fs::MetadataExt;
 
@@ -11,11 +12,14 @@ use std::os::unix::fs::MetadataExt;
 pub(super) enum Executable {
     /// It gains a privilege when it starts, as sudo does, but not while it is traced.
     Privileged,
-    /// It has LeakSanitizer, which traces the program's threads when the program ends.
-    Sanitized,
-    /// It uses libraries, so NVRTC could be among them.
+    /// It may start programs where the helper library cannot see it, so it must be traced.
+    Sealed,
+    /// It uses other libraries than the C library, so NVRTC could be among them.
     Extensible,
-    Closed,
+    /// It can start programs through the C library.
+    Starter,
+    /// It can neither start a program nor load NVRTC.
+    Inert,
 }
 
 /// Remembers each file by its device, its number and its time.
@@ -26,45 +30,79 @@ impl Executables {
     pub(super) fn of(&mut self, process: &Process) -> Executable {
         let path = process.entry("exe");
         let Ok(file) = path.metadata() else {
-            return Executable::Closed;
+            return Executable::Sealed;
         };
         let key = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
         *self.0.entry(key).or_insert_with(|| {
-            let has_capability =
-                || rustix::fs::getxattr(&path, "security.capability", &mut [0u8; 64]).is_ok();
             let sets_id = file.mode() & (libc::S_ISUID | libc::S_ISGID) != 0;
-            if !rustix::process::geteuid().is_root() && (sets_id || has_capability()) {
-                return Executable::Privileged;
+            let has_capability =
+                rustix::fs::getxattr(&path, "security.capability", &mut [0u8; 64]).is_ok();
+            if !sets_id && !has_capability {
+                let kind = disk::map(&path, kind_of);
+                return kind.ok().flatten().unwrap_or(Executable::Sealed);
             }
-            let kind = disk::map(&path, kind_of);
-            kind.ok().flatten().unwrap_or(Executable::Closed)
+            if rustix::process::geteuid().is_root() {
+                // The loader may ignore `LD_AUDIT` for it.
+                return Executable::Sealed;
+            }
+            Executable::Privileged
         })
     }
 }
 
-pub(super) fn is_sanitizer(library: &str) -> bool {
-    ["libasan.", "liblsan.", "clang_rt.asan", "clang_rt.lsan"]
-        .iter()
-        .any(|name| library.contains(name))
-}
+const OWN_PROCESSOR: object::Architecture = if cfg!(target_arch = "x86_64") {
+    object::Architecture::X86_64
+} else {
+    object::Architecture::Aarch64
+};
 
+/// `None` if the file does not show what it can do.
 fn kind_of(bytes: &[u8]) -> Option<Executable> {
+    let file = ElfFile64::<Endianness>::parse(bytes).ok()?;
+    // Go makes its own system calls.
+    if file.architecture() != OWN_PROCESSOR || file.section_by_name(".go.buildinfo").is_some() {
+        return None;
+    }
+    let mut segments = file.elf_program_headers().iter();
+    let Some(loader) =
+        segments.find_map(|segment| segment.interpreter(file.endian(), bytes).ok()?)
+    else {
+        return static_kind(&file);
+    };
     let needed = linked_libraries::read(bytes)?.needed;
-    let file = object::File::parse(bytes).ok()?;
-    let has_symbol = |wanted: &str| {
+    // Only glibc's loader knows `LD_AUDIT`.
+    if memchr::memmem::find(loader, b"ld-linux").is_none() || needed.is_empty() {
+        return None;
+    }
+    let symbols = || {
         file.dynamic_symbols()
-            .any(|symbol| symbol.name() == Ok(wanted))
+            .filter_map(|symbol| symbol.name().ok())
     };
     let is_basic = |name: &String| {
         ["libc.", "libm.", "ld-linux"]
             .iter()
             .any(|start| name.starts_with(start))
     };
-    Some(match () {
-        () if needed.iter().any(|name| is_sanitizer(name)) => Executable::Sanitized,
-        // clang links its sanitizers statically, and exports their functions.
-        () if has_symbol("__lsan_do_leak_check") => Executable::Sanitized,
-        () if !needed.iter().all(is_basic) || has_symbol("dlopen") => Executable::Extensible,
-        () => Executable::Closed,
-    })
+    if !needed.iter().all(is_basic) || symbols().any(|name| matches!(name, "dlopen" | "dlmopen")) {
+        return Some(Executable::Extensible);
+    }
+    if symbols().any(|name| name == "syscall" || starts_programs(name)) {
+        return Some(Executable::Starter);
+    }
+    Some(Executable::Inert)
+}
+
+/// A static program has only the parts of the C library that it calls.
+fn static_kind(file: &ElfFile64<Endianness>) -> Option<Executable> {
+    let symbols = || file.symbols().filter_map(|symbol| symbol.name().ok());
+    let has_c_library = symbols().any(|name| name == "__libc_start_main");
+    if !has_c_library || symbols().any(|name| starts_programs(name.trim_start_matches('_'))) {
+        return None;
+    }
+    Some(Executable::Inert)
+}
+
+fn starts_programs(function: &str) -> bool {
+    let starts = ["execl", "execv", "fexecve", "posix_spawn", "pidfd_spawn"];
+    matches!(function, "system" | "popen") || starts.iter().any(|start| function.starts_with(start))
 }

@@ -1,25 +1,35 @@
 //! Runs a command on Linux, and sees the programs that it starts.
 
+mod calls;
 mod compile;
 mod executable;
 mod observer;
 mod process;
 mod relay;
+mod scratch;
 mod stack;
 mod system;
 mod tracer;
 
+pub(super) use system::die_of;
+
+use super::Ending;
 use super::folder::Setup;
 use super::names;
 use super::variables::Method;
 use rustix::process::{PTracer, Pid, Signal};
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use system::HeldSignals;
+use std::time::Duration;
+use system::{HeldSignals, Received};
 
 const TRACE: &str = "__trace";
+/// The tracer has another name, so that `pkill lineinfo-lint` does not look like a signal to the job.
+const TRACER_NAME: &str = "compile-tracer";
+/// A batch system signals the processes of a job one after another, well within this time.
+const SIGNAL_SPREAD: Duration = Duration::from_millis(50);
 
 /// The signals that would end this process. They go to the command instead.
 const FORWARDED: [libc::c_int; 7] = [
@@ -36,7 +46,7 @@ const FORWARDED: [libc::c_int; 7] = [
 pub(crate) fn serve(mut arguments: impl Iterator<Item = OsString>) -> Option<u8> {
     match arguments.next()?.to_str()? {
         TRACE => {
-            let setup = Setup::read(arguments.next()?.as_ref())?;
+            let setup = Setup::read(".".as_ref())?;
             let parent = std::os::unix::process::parent_id();
             Some(tracer::main(&setup, parent).is_err().into())
         }
@@ -76,52 +86,74 @@ impl Supervisor {
         }
     }
 
-    /// Returns the status as a shell would give it.
-    pub(super) fn run(self, command: &mut Command) -> io::Result<u8> {
+    pub(super) fn run(mut self, command: &mut Command) -> io::Result<Ending> {
         self.signals.spare(command);
-        let status = command.spawn().and_then(|child| self.wait(child));
+        let ending = command.spawn().and_then(|child| self.wait(child));
         if let Some(mut tracer) = self.tracer {
-            if status.is_err() {
-                let _ = tracer.kill();
-            }
-            // It ends with the command, or has already ended if it released the command.
+            // This closes its input, which ends it.
             let _ = tracer.wait();
         }
-        status
+        ending
     }
 
-    fn wait(&self, mut child: Child) -> io::Result<u8> {
-        // The terminal's signals reach the command directly, but not those from before it existed.
-        let mut existed = false;
-        loop {
-            match self.signals.next(existed) {
-                Some((libc::SIGCHLD, _)) => {}
-                // A terminal that closes signals only the leader of its session.
-                Some((signal, sender))
-                    if sender.is_some() || !existed || signal == libc::SIGHUP =>
-                {
-                    let is_own = sender == Some(child.id());
-                    if let Some(signal) = Signal::from_named_raw(signal).filter(|_| !is_own) {
-                        let _ = rustix::process::kill_process(Pid::from_child(&child), signal);
-                    }
-                }
-                Some(_) => {}
-                None => existed = true,
+    fn wait(&mut self, mut child: Child) -> io::Result<Ending> {
+        // The command cannot have got a signal from before it existed.
+        while let Some(Received { signal, .. }) = self.signals.pending() {
+            if signal != libc::SIGCHLD {
+                self.tracer_got(signal);
+                send(&child, signal);
             }
+        }
+        loop {
             if let Some(status) = child.try_wait()? {
-                let signaled = status.signal().map(|signal| 128 + signal);
-                return Ok(status.code().or(signaled).unwrap_or(1) as u8);
+                return Ok(status.into());
+            }
+            if let Some(received) = self.signals.next()
+                && received.signal != libc::SIGCHLD
+                && self.is_news_to(&child, &received)
+            {
+                send(&child, received.signal);
             }
         }
     }
+
+    /// A signal to the whole job has reached the command already, and must not reach it twice.
+    fn is_news_to(&mut self, child: &Child, received: &Received) -> bool {
+        std::thread::sleep(SIGNAL_SPREAD);
+        // `timeout` signals its child and then the group.
+        self.signals.take(received.signal);
+        // A terminal signals the whole job, but one that closes signals only the leader of its session.
+        let is_from_keyboard = received.sender.is_none() && received.signal != libc::SIGHUP;
+        let is_to_job = self.tracer_got(received.signal).unwrap_or(is_from_keyboard);
+        let group = rustix::process::getpgid(Some(Pid::from_child(child)));
+        let is_in_job = group == Ok(rustix::process::getpgrp());
+        received.sender != Some(child.id()) && !(is_to_job && is_in_job)
+    }
+
+    /// The tracer is in this process group, so it gets what is sent to the job. `None` if it is gone.
+    fn tracer_got(&mut self, signal: libc::c_int) -> Option<bool> {
+        ask(self.tracer.as_mut()?, signal as u8)
+    }
+}
+
+fn send(child: &Child, signal: libc::c_int) {
+    if let Some(signal) = Signal::from_named_raw(signal) {
+        let _ = rustix::process::kill_process(Pid::from_child(child), signal);
+    }
+}
+
+fn ask(tracer: &mut Child, question: u8) -> Option<bool> {
+    let mut answer = [0];
+    tracer.stdin.as_mut()?.write_all(&[question]).ok()?;
+    tracer.stdout.as_mut()?.read_exact(&mut answer).ok()?;
+    Some(answer != [0])
 }
 
 fn start_tracer(setup: &Setup) -> Option<Child> {
     let mut tracer = Command::new(std::env::current_exe().ok()?)
+        .arg0(TRACER_NAME)
         .arg(TRACE)
-        .arg(&setup.run)
-        .current_dir("/")
-        .process_group(0)
+        .current_dir(&setup.run)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -129,11 +161,7 @@ fn start_tracer(setup: &Setup) -> Option<Child> {
         .ok()?;
     // Yama lets a process trace only its descendants, unless the other process allows it.
     let _ = rustix::process::set_ptracer(PTracer::ProcessID(Pid::from_child(&tracer)));
-    let mut is_tracing = || {
-        tracer.stdin.take()?.write_all(b"\n").ok()?;
-        tracer.stdout.take()?.read_exact(&mut [0]).ok()
-    };
-    if is_tracing().is_none() {
+    if ask(&mut tracer, 0).is_none() {
         let _ = tracer.wait();
         return None;
     }

@@ -1,14 +1,18 @@
 //! Decides what each program that starts is, records it, and says how its arguments must change.
 
-use super::compile::{self, Edit};
+use super::compile::{Edit, Reading};
 use super::process::Process;
-use crate::base::{Word, quoted};
+use super::scratch;
+use crate::base::Word;
 use crate::builds::may_compile_unseen;
 use crate::toolchain::{
-    Compiler, Obstacle, Program, is_forced, program_name, rebuild_step, strip_launchers,
+    Compiler, Invocation, Obstacle, Program, ignores_variables, is_forced, program_name,
+    rebuild_step, strip_launchers,
 };
 use crate::watch::folder::Setup;
 use crate::watch::journal::{self, Addition, Entry, Hindrance, StartId};
+use crate::watch::reports::ExpectedReport;
+use crate::watch::{secrets, wheels};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -28,23 +32,26 @@ pub(super) struct Lineage {
 }
 
 impl Lineage {
-    /// Whether a program may be one that compiles kernels as it runs, and may be changed for that.
-    pub(super) fn admits_helper(self) -> bool {
-        !self.is_compiling && !self.is_kept
+    pub(super) fn is_compiling(self) -> bool {
+        self.is_compiling
+    }
+
+    pub(super) fn may_change_kernels(self) -> bool {
+        !self.is_kept
     }
 }
 
 /// What a program turned out to be.
-pub(super) enum Sighting {
+pub(super) enum Started {
     /// A compile, which was recorded.
     Compile(StartId),
-    /// A program that must no longer be traced.
+    /// A program that traces what it starts.
     Tracer(String),
     /// The server of a compiler cache. Its compiles were recorded at its clients.
     CacheServer,
-    /// A shell, a build tool or a utility.
-    Ordinary,
-    Unknown,
+    /// A shell, a launcher, a build tool or a compiler's step. It runs no kernels itself.
+    Tool,
+    Application,
 }
 
 pub(super) struct Observer<'a> {
@@ -73,8 +80,8 @@ impl<'a> Observer<'a> {
         &mut self,
         process: &Process,
         lineage: &mut Lineage,
-        change: impl FnMut(Edit) -> bool,
-    ) -> Sighting {
+        change: impl FnMut(&[Edit]) -> bool,
+    ) -> Started {
         let mut words = command_of(process);
         let name = program_name(&words[0]).to_owned();
         let obstacle = Obstacle::of(&process.program).or(Obstacle::of(&name));
@@ -91,23 +98,38 @@ impl<'a> Observer<'a> {
         {
             self.record(Entry::Python);
         }
+        if Program::Ncu.is(&name) {
+            self.profiler(process, &words);
+        }
         match obstacle {
-            Some(Obstacle::Tracer) => return Sighting::Tracer(name),
+            Some(Obstacle::Tracer) => return Started::Tracer(name),
             Some(Obstacle::Server) if !lineage.is_kept => {
                 self.server(process, &name, lineage);
-                return Sighting::Ordinary;
+                return Started::Tool;
             }
-            Some(Obstacle::Cache) if words.len() == 1 => return Sighting::CacheServer,
+            Some(Obstacle::Cache) if words.len() == 1 => return Started::CacheServer,
             Some(Obstacle::Cache) => _ = strip_launchers(&mut words),
             _ => {}
         }
         let is_cache = obstacle == Some(Obstacle::Cache);
-        let sighting = match Compiler::named(&words[0]) {
-            Some(compiler) => self.compiler(compiler, process, words, is_cache, lineage, change),
+        let started = match Compiler::named(&words[0]) {
+            Some(compiler) => {
+                let cache = is_cache.then(|| Cache::of(process, &name));
+                self.compiler(compiler, process, words, cache, lineage, change)
+            }
             None => self.other(process, words, is_cache, lineage),
         };
         lineage.is_kept |= is_cache;
-        sighting
+        started
+    }
+
+    fn profiler(&mut self, process: &Process, words: &[Word]) {
+        let environment = process.environment();
+        let directory = process.directory();
+        let report = ExpectedReport::of(words, &directory, Some(process.id), &environment.lookup());
+        if let Some(report) = report {
+            self.record(Entry::Profiler(report));
+        }
     }
 
     fn opaque(&mut self, process: &Process, message: String, lineage: &mut Lineage) {
@@ -137,7 +159,7 @@ impl<'a> Observer<'a> {
         words: Vec<Word>,
         is_cache: bool,
         lineage: &mut Lineage,
-    ) -> Sighting {
+    ) -> Started {
         let (name, role) = (
             program_name(&words[0]).to_owned(),
             Program::named(&words[0]),
@@ -145,13 +167,15 @@ impl<'a> Observer<'a> {
         let is_remote = Obstacle::of(&name) == Some(Obstacle::Remote);
         let is_compiler = role == Some(Program::HostCompiler);
         if lineage.is_compiling {
-            return Sighting::Ordinary;
+            return Started::Tool;
         } else if name == "cicc" {
             let message = "a program ran NVIDIA's device compiler `cicc`, but it was not recognized as nvcc; check the files that it built";
             self.opaque(process, message.into(), lineage);
         } else if (is_cache || is_remote || is_compiler) && lineage.replaced.is_none() {
-            let command = Vec::from_iter(words.iter().map(|word| quoted(word))).join(" ");
-            if may_compile_unseen(words) && (!is_remote || command.contains(".cu")) {
+            let texts: Vec<&str> = words.iter().map(Word::as_str).collect();
+            let command = secrets::masked_command(&texts);
+            let names_source = words.iter().any(|word| word.contains(".cu"));
+            if may_compile_unseen(words) && (!is_remote || names_source) {
                 let command = crate::base::shortened(&command, 120);
                 let message = format!(
                     "`{command}` may compile device code, but no known compiler was seen to start; check the files that it built"
@@ -159,10 +183,11 @@ impl<'a> Observer<'a> {
                 self.opaque(process, message, lineage);
             }
         }
-        // Many programs have names that end as a compiler's does.
         match role {
-            None | Some(Program::HostCompiler) => Sighting::Unknown,
-            Some(_) => Sighting::Ordinary,
+            _ if is_remote => Started::Tool,
+            // People name their own programs `test`, and many names end as a compiler's does.
+            None | Some(Program::HostCompiler | Program::Utility) => Started::Application,
+            Some(_) => Started::Tool,
         }
     }
 
@@ -171,45 +196,53 @@ impl<'a> Observer<'a> {
         compiler: Compiler,
         process: &Process,
         words: Vec<Word>,
-        is_cache: bool,
+        cache: Option<Cache>,
         lineage: &mut Lineage,
-        mut change: impl FnMut(Edit) -> bool,
-    ) -> Sighting {
+        change: impl FnMut(&[Edit]) -> bool,
+    ) -> Started {
         let is_step = compiler == Compiler::Ptxas || words.iter().any(|word| word == "-cc1");
         let was_compiling = std::mem::replace(&mut lineage.is_compiling, true);
         if was_compiling && is_step {
-            return Sighting::Ordinary;
+            return Started::Tool;
         }
-        let mut reading = compile::Reading::new(compiler, process, words);
+        let mut reading = Reading::new(compiler, process, words);
         // A wrapper has passed on our flag, perhaps with others that change whether it is wanted.
         let was_added = lineage.has_added_flag && reading.remove_line_flag();
-        let Some(invocation) = reading.invocation() else {
-            return Sighting::Ordinary;
+        let Some(mut invocation) = reading.invocation() else {
+            return Started::Tool;
         };
         if let Some(probe) = reading.probe(&invocation) {
             if !was_compiling {
                 self.record(Entry::Probe(probe));
             }
-            return Sighting::Ordinary;
+            return Started::Tool;
         }
-        let addition = match reading.wanted_addition(&invocation) {
-            _ if !self.setup.adds_lines => Addition::NotNeeded,
-            Addition::Added if was_added => Addition::Added,
-            Addition::Added if lineage.is_kept => Addition::Withheld(Hindrance::Cache),
-            Addition::Added if change(Edit::Add(compiler.line_flag())) => Addition::Added,
-            Addition::Added => Addition::Withheld(Hindrance::Unchangeable),
-            unwanted => {
-                if was_added && invocation.compiles_device_code() {
-                    change(Edit::Remove(compiler.line_flag()));
-                }
-                unwanted
+        let mut wanted = reading.wanted_addition(&invocation);
+        let id = process.start_id();
+        let ignores_variables = cache == Some(Cache::IgnoringVariables) && reading.drop_variables();
+        if ignores_variables && let Some(hashed) = reading.invocation() {
+            self.record(Entry::IgnoredVariables(id));
+            // After a miss the variables do count, so they can still forbid the flag.
+            if !matches!(wanted, Addition::Withheld(_)) {
+                wanted = reading.wanted_addition(&hashed);
             }
-        };
+            invocation = hashed;
+        }
+        let mut addition = Addition::NotNeeded;
+        if self.setup.adds_lines {
+            let compile = Pending {
+                process,
+                invocation: &invocation,
+                wanted,
+                was_added,
+                is_kept: lineage.is_kept,
+            };
+            addition = self.add_lines(&compile, &mut reading, change);
+        }
         lineage.has_added_flag |= addition == Addition::Added;
         if lineage.is_recorded {
-            return Sighting::Ordinary;
+            return Started::Tool;
         }
-        let id = process.start_id();
         self.record(Entry::Compile {
             id,
             replaces: lineage.replaced.replace(id),
@@ -217,9 +250,79 @@ impl<'a> Observer<'a> {
             outputs: invocation.outputs(),
             compile: reading.finish(addition),
         });
-        lineage.is_recorded = is_cache;
-        Sighting::Compile(id)
+        // After a miss, the compiler's own entry shows what the variables did.
+        lineage.is_recorded = cache.is_some() && !ignores_variables;
+        Started::Compile(id)
     }
+
+    /// Changes the compiler's arguments, and `reading` with them.
+    fn add_lines(
+        &mut self,
+        compile: &Pending,
+        reading: &mut Reading,
+        mut change: impl FnMut(&[Edit]) -> bool,
+    ) -> Addition {
+        let flag = compile.invocation.compiler.line_flag();
+        let mut edits = Vec::new();
+        match compile.wanted {
+            Addition::Added if compile.was_added => reading.apply(Edit::Add(flag)),
+            Addition::Added if compile.is_kept => return Addition::Withheld(Hindrance::Cache),
+            Addition::Added => edits.push(Edit::Add(flag)),
+            _ if compile.was_added && compile.invocation.compiles_device_code() => {
+                change(&[Edit::Remove(flag)]);
+                return compile.wanted;
+            }
+            Addition::Withheld(_) => return compile.wanted,
+            Addition::NotNeeded => {}
+        }
+        if !compile.is_kept
+            && !reading.lists_dependencies()
+            && let Some((source, copy)) =
+                scratch::save(self.setup, compile.process, compile.invocation)
+        {
+            let new = copy.to_string_lossy().into_owned();
+            edits.push(Edit::Replace { old: source, new });
+            self.record(Entry::Saved { path: copy });
+        }
+        if edits.is_empty() {
+            return compile.wanted;
+        }
+        if !change(&edits) {
+            return Addition::Withheld(Hindrance::Unchangeable);
+        }
+        edits.into_iter().for_each(|edit| reading.apply(edit));
+        let mut ancestors = compile.process.ancestors();
+        if let Some(cache) = ancestors.find_map(|above| wheels::cache_of_build(&above.arguments)) {
+            self.record(Entry::WheelCache(cache));
+        }
+        compile.wanted
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cache {
+    HashingVariables,
+    IgnoringVariables,
+}
+
+impl Cache {
+    /// A cache can be a link with the compiler's name, or a script with its own.
+    fn of(process: &Process, name: &str) -> Self {
+        if ignores_variables(&process.program) || ignores_variables(name) {
+            return Self::IgnoringVariables;
+        }
+        Self::HashingVariables
+    }
+}
+
+/// A compile that is about to start.
+struct Pending<'a> {
+    process: &'a Process,
+    invocation: &'a Invocation,
+    wanted: Addition,
+    /// Whether its arguments already have the flag that a wrapper got from us.
+    was_added: bool,
+    is_kept: bool,
 }
 
 /// The command as its caller gave it, under the name that says most about the program.
@@ -237,7 +340,7 @@ fn command_of(process: &Process) -> Vec<Word> {
             .any(|option| !option.starts_with("--") && option.contains('c'));
         let script = words.get(1 + options.count()).filter(|_| !is_inline);
         let is_known = |script: &&Word| {
-            Compiler::named(script).is_some()
+            Program::named(script).is_some_and(Program::is_checked)
                 || Obstacle::of(script).is_some()
                 || rebuild_step(script).is_some()
         };

@@ -2,7 +2,7 @@
 
 use crate::base::decoded;
 use crate::watch::journal::StartId;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,19 @@ impl Environment {
     pub(super) fn value(&self, name: &str) -> Option<&OsStr> {
         Some(self.find(name)?.1)
     }
+
+    pub(super) fn lookup(&self) -> impl Fn(&str) -> Option<OsString> {
+        |name| self.value(name).map(OsStr::to_owned)
+    }
+}
+
+/// A number from `/proc/ID/status`, such as `PPid`. Of a list, it is the last one.
+pub(super) fn status_number(id: u32, name: &str) -> Option<u32> {
+    let status = fs::read(format!("/proc/{id}/status")).ok()?;
+    let status = decoded(&status);
+    let mut fields = status.lines().filter_map(|line| line.split_once(':'));
+    let (_, numbers) = fields.find(|field| field.0 == name)?;
+    numbers.split_whitespace().last()?.parse().ok()
 }
 
 impl Process {
@@ -49,6 +62,14 @@ impl Process {
                 .map(|word| decoded(word).into())
                 .collect(),
         }
+    }
+
+    /// The parent, its parent, and so on.
+    pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
+        let parent = |&id: &u32| status_number(id, "PPid").filter(|&parent| parent > 0);
+        // An id that is used again could close a circle.
+        let ids = std::iter::successors(parent(&self.id), parent).take(64);
+        ids.map(Self::traced)
     }
 
     pub(super) fn entry(&self, name: &str) -> PathBuf {

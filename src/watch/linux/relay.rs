@@ -1,6 +1,7 @@
 //! Handles a compiler that the helper library has handed over, where nothing traces it. The compiler
 //! is recorded and then started again in the same process.
 
+use super::compile::Edit;
 use super::observer::{Lineage, Observer};
 use super::process::Process;
 use crate::base::isolated;
@@ -10,8 +11,6 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-
-const LINEAGE: &str = "LINEINFO_LINT_LINEAGE";
 
 /// Returns only if the program cannot be started.
 pub(super) fn main(program: OsString, mut arguments: Vec<OsString>) -> std::io::Error {
@@ -23,15 +22,17 @@ pub(super) fn main(program: OsString, mut arguments: Vec<OsString>) -> std::io::
             .map(|word| word.to_string_lossy().into())
             .collect(),
     };
-    let inherited = std::env::var(LINEAGE).ok();
+    let inherited = std::env::var(names::LINEAGE).ok();
     let mut lineage: Lineage = inherited
         .and_then(|text| serde_json::from_str(&text).ok())
         .unwrap_or_default();
     if let Some(setup) = std::env::var_os(names::RUN).and_then(|run| Setup::read(run.as_ref())) {
         let _ = isolated(Path::new(""), || {
             Ok(
-                Observer::new(&setup).started(&process, &mut lineage, |edit| {
-                    edit.apply(&process.arguments, &mut arguments, |flag| flag.into());
+                Observer::new(&setup).started(&process, &mut lineage, |edits| {
+                    Edit::apply_all(edits, &process.arguments, &mut arguments, |word| {
+                        word.into()
+                    });
                     true
                 }),
             )
@@ -42,6 +43,6 @@ pub(super) fn main(program: OsString, mut arguments: Vec<OsString>) -> std::io::
         .arg0(words.next().unwrap_or_default())
         .args(words)
         .env(names::SEEN, format!("{:016x}", process.id))
-        .envs(serde_json::to_string(&lineage).map(|text| (LINEAGE, text)))
+        .envs(serde_json::to_string(&lineage).map(|text| (names::LINEAGE, text)))
         .exec()
 }

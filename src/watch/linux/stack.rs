@@ -7,8 +7,7 @@
 use super::compile::Edit;
 use super::process::{Environment, Process};
 use super::system::Registers;
-use crate::watch::variables::Setting;
-use std::ffi::OsStr;
+use crate::watch::variables::Variable;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
@@ -65,83 +64,42 @@ impl<'a> Stack<'a> {
         *self.registers.stack_pointer() - self.strings.len() as u64
     }
 
-    pub(super) fn edit(mut self, edit: Edit) -> io::Result<()> {
+    pub(super) fn edit_arguments(mut self, edits: &[Edit]) -> io::Result<()> {
         let mut arguments = std::mem::take(&mut self.arguments);
         if arguments.len() != self.process.arguments.len() {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        edit.apply(&self.process.arguments, &mut arguments, |flag| {
-            self.store(flag.as_bytes())
+        Edit::apply_all(edits, &self.process.arguments, &mut arguments, |word| {
+            self.store(word.as_bytes())
         });
         self.arguments = arguments;
         self.write()
     }
 
-    /// Each name gets its value, or is removed if it has none.
-    fn set(
-        process: &'a Process,
+    /// Sets the `visible` variables. The `hidden` ones go after all others, even if their names repeat.
+    pub(super) fn set_variables(
+        mut self,
         old: &Environment,
-        values: &[(&str, Option<&OsStr>)],
+        visible: &[Variable],
+        hidden: &[Variable],
     ) -> io::Result<()> {
-        let mut changes = values
-            .iter()
-            .filter(|(name, value)| old.value(name) != *value)
-            .peekable();
-        if changes.peek().is_none() {
-            return Ok(());
-        }
-        let mut stack = Self::of(process)?;
-        for (name, value) in changes {
-            let setting = value.map(|value| [name.as_bytes(), b"=", value.as_bytes()].concat());
-            let pointer = setting.map_or(0, |setting| stack.store(&setting));
-            match old
-                .find(name)
-                .and_then(|(index, _)| stack.variables.get_mut(index))
-            {
+        for variable in visible {
+            let pointer = self.store_variable(variable);
+            let index = old.find(&variable.name).map(|(index, _)| index);
+            match index.and_then(|index| self.variables.get_mut(index)) {
                 Some(known) => *known = pointer,
-                None => stack.variables.push(pointer),
+                None => self.variables.push(pointer),
             }
         }
-        stack.variables.retain(|&pointer| pointer != 0);
-        stack.write()
+        for variable in hidden {
+            let pointer = self.store_variable(variable);
+            self.variables.push(pointer);
+        }
+        self.write()
     }
 
-    pub(super) fn apply(
-        process: &'a Process,
-        old: &Environment,
-        settings: &[Setting],
-    ) -> io::Result<()> {
-        let value = |setting: &Setting| (setting.name(), setting.value(old.value(setting.name())));
-        let values = Vec::from_iter(settings.iter().map(value));
-        let values = values
-            .iter()
-            .map(|(name, value)| (*name, Some(value.as_os_str())));
-        Self::set(process, old, &Vec::from_iter(values))
-    }
-
-    /// Takes out of the lists what `settings` put in.
-    pub(super) fn withdraw(
-        process: &'a Process,
-        old: &Environment,
-        settings: &[Setting],
-    ) -> io::Result<()> {
-        let rest = |setting: &Setting| {
-            let Setting::First(name, item, separator) = setting else {
-                return (setting.name(), Vec::new());
-            };
-            let items = old.value(name).unwrap_or_default().as_bytes();
-            let items = items.split(|byte| separator.as_bytes().contains(byte));
-            let others = Vec::from_iter(items.filter(|other| *other != item.as_bytes()));
-            (*name, others.join(separator.as_bytes()))
-        };
-        let values = Vec::from_iter(settings.iter().map(rest));
-        let values = values.iter().map(|(name, rest)| {
-            (
-                *name,
-                Some(OsStr::from_bytes(rest)).filter(|rest| !rest.is_empty()),
-            )
-        });
-        Self::set(process, old, &Vec::from_iter(values))
+    fn store_variable(&mut self, Variable { name, value }: &Variable) -> u64 {
+        self.store(&[name.as_bytes(), b"=", value.as_bytes()].concat())
     }
 
     fn write(mut self) -> io::Result<()> {

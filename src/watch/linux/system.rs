@@ -5,7 +5,7 @@
 
 use libc::{c_int, c_long, c_void, pid_t};
 use std::io;
-use std::mem::MaybeUninit;
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -78,25 +78,35 @@ fn sender(signal: &libc::siginfo_t) -> Option<u32> {
     .then(|| unsafe { signal.si_pid() } as u32)
 }
 
-pub(super) fn sender_of_pending_signal(id: u32) -> Option<u32> {
-    let mut signal = MaybeUninit::<libc::siginfo_t>::zeroed();
-    // SAFETY: The kernel writes one `siginfo_t`, for which zeros are valid too.
+/// A thread that has stopped or ended, with its status. It does not wait for one.
+pub(super) fn next_event() -> Option<(u32, c_int)> {
+    let mut status = 0;
+    // SAFETY: The kernel writes one `int`.
+    let id = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::WNOHANG) };
+    (id > 0).then_some((id as u32, status))
+}
+
+/// Ends this process as `signal` does by default, but with no core dump. It returns if the signal has
+/// no effect, as in the first process of a container.
+pub(crate) fn die_of(signal: c_int) {
+    // A limit on the size would not stop a dump that goes to a program such as systemd-coredump.
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+    // SAFETY: The default action needs no handler, and the set is valid.
     unsafe {
-        ptrace(libc::PTRACE_GETSIGINFO, id, 0, signal.as_mut_ptr() as usize).ok()?;
-        sender(signal.assume_init_ref())
+        libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(&[signal]), std::ptr::null_mut());
+        libc::raise(signal);
     }
 }
 
-/// The next thread that stopped or ended, with its status. `None` if there is none.
-pub(super) fn next_event(may_wait: bool) -> Option<(u32, c_int)> {
-    let (mut status, options) = (0, if may_wait { 0 } else { libc::WNOHANG });
-    loop {
-        // SAFETY: The kernel writes one `int`.
-        match checked(unsafe { libc::waitpid(-1, &mut status, libc::__WALL | options) }.into()) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Ok(id @ 1..) => return Some((id as u32, status)),
-            _ => return None,
+fn set_of(signals: &[c_int]) -> libc::sigset_t {
+    // SAFETY: Zeros are an empty set.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        for &signal in signals {
+            libc::sigaddset(&mut set, signal);
         }
+        set
     }
 }
 
@@ -182,10 +192,8 @@ impl HeldSignals {
     pub(super) fn hold(signals: &[c_int]) -> Self {
         // SAFETY: Zeros are an empty set, and the default action needs no handler.
         unsafe {
-            let (mut held, mut earlier_mask) = (std::mem::zeroed(), std::mem::zeroed());
-            for &signal in signals.iter().chain(&[libc::SIGCHLD]) {
-                libc::sigaddset(&mut held, signal);
-            }
+            let held = set_of(&[signals, &[libc::SIGCHLD]].concat());
+            let mut earlier_mask = std::mem::zeroed();
             libc::pthread_sigmask(libc::SIG_BLOCK, &held, &mut earlier_mask);
             // A process that ignores this signal never gets the status of a child.
             let earlier_child_action = libc::signal(libc::SIGCHLD, libc::SIG_DFL);
@@ -210,26 +218,58 @@ impl HeldSignals {
         };
     }
 
-    /// Returns the next signal and the process that sent it. Without `may_wait`, only a pending one.
-    pub(super) fn next(&self, may_wait: bool) -> Option<(c_int, Option<u32>)> {
-        // SAFETY: Zeros are valid for both structures, and the kernel writes one `siginfo_t`.
+    /// Waits for a signal.
+    pub(super) fn next(&self) -> Option<Received> {
+        receive(&self.held, None)
+    }
+
+    /// Takes any signal that is pending.
+    pub(super) fn pending(&self) -> Option<Received> {
+        receive(&self.held, Some(&AT_ONCE))
+    }
+
+    /// Takes this signal if it is pending.
+    pub(super) fn take(&self, signal: c_int) -> bool {
+        receive(&set_of(&[signal]), Some(&AT_ONCE)).is_some()
+    }
+
+    /// A descriptor that is readable while `SIGCHLD` is pending.
+    pub(super) fn child_events(&self) -> io::Result<OwnedFd> {
+        // SAFETY: The set is valid, and nothing else owns the new descriptor.
         unsafe {
-            let (mut signal, at_once): (libc::siginfo_t, libc::timespec) = std::mem::zeroed();
-            let limit = if may_wait {
-                std::ptr::null()
-            } else {
-                &raw const at_once
-            };
-            let number = libc::sigtimedwait(&self.held, &mut signal, limit);
-            (number > 0).then(|| (number, sender(&signal)))
+            let descriptor = libc::signalfd(-1, &set_of(&[libc::SIGCHLD]), libc::SFD_CLOEXEC);
+            checked(descriptor.into())?;
+            Ok(OwnedFd::from_raw_fd(descriptor))
         }
+    }
+}
+
+pub(super) struct Received {
+    pub signal: c_int,
+    /// `None` if the kernel or the terminal sent it.
+    pub sender: Option<u32>,
+}
+
+// SAFETY: The structure has only integers.
+const AT_ONCE: libc::timespec = unsafe { std::mem::zeroed() };
+
+fn receive(signals: &libc::sigset_t, limit: Option<&libc::timespec>) -> Option<Received> {
+    // SAFETY: Zeros are valid for the structure, and the kernel writes one of it.
+    unsafe {
+        let mut details: libc::siginfo_t = std::mem::zeroed();
+        let limit = limit.map_or(std::ptr::null(), std::ptr::from_ref);
+        let signal = libc::sigtimedwait(signals, &mut details, limit);
+        (signal > 0).then(|| Received {
+            signal,
+            sender: sender(&details),
+        })
     }
 }
 
 impl Drop for HeldSignals {
     fn drop(&mut self) {
         // What is still pending was meant for the command.
-        while self.next(false).is_some() {}
+        while self.pending().is_some() {}
         // SAFETY: The set is valid.
         unsafe {
             libc::pthread_sigmask(libc::SIG_SETMASK, &self.earlier_mask, std::ptr::null_mut())
