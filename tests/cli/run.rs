@@ -107,6 +107,10 @@ fn a_compile_is_seen_however_it_starts() {
         ("timeout 20 nice nvcc -arch=sm_90 -c a.cu", 1),
         ("make -j3", 3),
         (
+            "ln -f bin/nvcc other; ./other --version; nvcc -arch=sm_90 -c a.cu; nvcc -arch=sm_90 -c a.cu",
+            2,
+        ),
+        (
             "ccache nvcc -arch=sm_90 -c a.cu; sccache nvcc -arch=sm_90 -c b.cu",
             2,
         ),

@@ -23,6 +23,9 @@ pub(crate) const THREAD_LOCAL_RESERVE: usize = 8192;
 pub(crate) const JOURNAL: &str = "journal";
 /// The tracer's socket in the run's folder.
 pub(crate) const SOCKET: &str = "tracer";
+/// The start of the names of the files in the run's folder that mark a program as of no interest. The
+/// program's inode number and time of change follow, as 16 hexadecimal digits each, and then its name.
+pub(crate) const IGNORED: &str = "ignored-";
 /// The link to lineinfo-lint in the run's folder.
 pub(crate) const LINTER: &str = "lineinfo-lint";
 /// The first argument of lineinfo-lint when a program is relayed to it.

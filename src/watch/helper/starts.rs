@@ -11,7 +11,7 @@ pub(crate) const HOOKS: &[(&[u8], Hook)] = &[
     (b"execle", Hook::Replace),
     (b"execlp", Hook::Replace),
     (b"execv", Hook::Replace),
-    (b"execve", Hook::Replace),
+    (b"execve", Hook::Execve),
     (b"execveat", Hook::Replace),
     (b"execvp", Hook::Replace),
     (b"execvpe", Hook::Replace),
@@ -32,6 +32,20 @@ pub(crate) const HOOKS: &[(&[u8], Hook)] = &[
     (b"setreuid", Hook::SetUser),
     (b"setuid", Hook::SetUser),
 ];
+
+/// A script starts the same small programs again and again, and the tracer needs to see each only once.
+pub(crate) fn before_execve(path: Text, name: Text) {
+    if is_ignored(path, name.bytes()).is_none() {
+        before_replacing();
+    }
+}
+
+fn is_ignored(path: Text, name: &[u8]) -> Option<()> {
+    let (inode, changed) = foreign::identity_of(path)?;
+    let mut mark = crate::in_run_folder(names::IGNORED)?;
+    mark.push_hex(inode).push_hex(changed).push(file_name(name));
+    foreign::identity_of(mark.text()?).map(drop)
+}
 
 /// Has this thread traced until it starts a program.
 pub(crate) fn before_replacing() {

@@ -1,8 +1,11 @@
 //! What an executable file can do, and so how it must be watched.
 
+use super::observer::is_of_no_interest;
 use super::process::Process;
-use crate::base::disk;
+use crate::base::{disk, file_name};
 use crate::binaries::linked_libraries;
+use crate::watch::folder::Setup;
+use crate::watch::names;
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -48,6 +51,22 @@ impl Executables {
             Executable::Privileged
         })
     }
+}
+
+/// Tells the helper library not to call the tracer for an inert program, unless its name means something.
+pub(super) fn ignore_from_now_on(process: &Process, setup: &Setup) -> Option<()> {
+    let name = file_name(process.arguments.first()?);
+    if !is_of_no_interest(name) || !is_of_no_interest(&process.program) {
+        return None;
+    }
+    let file = process.entry("exe").metadata().ok()?;
+    let changed = (file.ctime() as u64)
+        .wrapping_mul(1_000_000_000)
+        .wrapping_add(file.ctime_nsec() as u64);
+    let mark = format!("{}{:016x}{changed:016x}{name}", names::IGNORED, file.ino());
+    std::fs::File::create_new(setup.run.join(mark))
+        .ok()
+        .map(drop)
 }
 
 const OWN_PROCESSOR: object::Architecture = if cfg!(target_arch = "x86_64") {

@@ -16,6 +16,9 @@ use crate::watch::{secrets, wheels};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+/// The step of nvcc that compiles device code.
+const DEVICE_COMPILER: &str = "cicc";
+
 /// What a process inherits from the programs above it.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Lineage {
@@ -168,7 +171,7 @@ impl<'a> Observer<'a> {
         let is_compiler = role == Some(Program::HostCompiler);
         if lineage.is_compiling {
             return Started::Tool;
-        } else if name == "cicc" {
+        } else if name == DEVICE_COMPILER {
             let message = "a program ran NVIDIA's device compiler `cicc`, but it was not recognized as nvcc; check the files that it built";
             self.opaque(process, message.into(), lineage);
         } else if (is_cache || is_remote || is_compiler) && lineage.replaced.is_none() {
@@ -323,6 +326,16 @@ struct Pending<'a> {
     /// Whether its arguments already have the flag that a wrapper got from us.
     was_added: bool,
     is_kept: bool,
+}
+
+/// Whether a program with this name is recorded in no way, whatever its arguments are.
+pub(super) fn is_of_no_interest(path: &str) -> bool {
+    let name = program_name(path);
+    Program::named(name).is_none_or(Program::only_handles_files)
+        && Obstacle::of(name).is_none()
+        && rebuild_step(name).is_none()
+        && name != DEVICE_COMPILER
+        && !name.starts_with("nvcc")
 }
 
 /// The command as its caller gave it, under the name that says most about the program.

@@ -10,7 +10,7 @@
 
 use super::calls::{Call, Caller, Calls, Request};
 use super::compile::Edit;
-use super::executable::{Executable, Executables};
+use super::executable::{self, Executable, Executables};
 use super::observer::{Lineage, Observer, Started};
 use super::process::{Process, status_number};
 use super::stack::Stack;
@@ -251,7 +251,10 @@ impl<'a> Tracer<'a> {
             (Started::Tracer(name), _) => return self.hand_over(&process, &name),
             _ if lineage.is_compiling() => return self.follow(id, lineage),
             (_, Executable::Sealed) => return self.follow(id, lineage),
-            (_, Executable::Inert) => return Resume::Release,
+            (_, Executable::Inert) => {
+                executable::ignore_from_now_on(&process, self.observer.setup);
+                return Resume::Release;
+            }
             (Started::Application, Executable::Extensible) => true,
             _ => false,
         };

@@ -18,6 +18,8 @@ use core::sync::atomic::{AtomicU8, AtomicUsize};
 pub(crate) enum Hook {
     /// It starts a program in this process, or makes the process unable to reach the tracer.
     Replace,
+    /// `execve`, whose arguments show which program it starts.
+    Execve,
     /// It starts a program in a new process.
     Spawn,
     /// It makes the process that of the user in its first argument.
@@ -173,6 +175,10 @@ unsafe fn run_hook(hook: Hook, real: Function, frame: &mut Frame) -> Option<c_in
     unsafe {
         match hook {
             Hook::Replace => starts::before_replacing(),
+            Hook::Execve => {
+                let name = (second as *const Text).as_ref().unwrap_or(&Text::NULL);
+                starts::before_execve(Text::at(first), *name);
+            }
             Hook::Spawn => starts::before_spawning(),
             Hook::SystemCall if super::starts_program(first) => starts::before_replacing(),
             Hook::SetUser if first as u32 != super::user_id() => starts::before_replacing(),

@@ -26,6 +26,7 @@ pub(super) enum Call {
     RenameAt = by_processor(264, 38),
     SendTo = by_processor(44, 206),
     Socket = by_processor(41, 198),
+    Statx = by_processor(332, 291),
     Write = by_processor(1, 64),
 }
 
@@ -120,6 +121,28 @@ pub(crate) fn own_program() -> Option<Buffer> {
         call(Call::ReadLinkAt, [AT_FDCWD, link, room, PATH_MAX])
     })?;
     Some(path)
+}
+
+/// A file's inode number, and its time of change in nanoseconds.
+pub(crate) fn identity_of(path: Text) -> Option<(u64, u64)> {
+    const INODE_AND_CHANGE_TIME: usize = 0x180;
+    let mut status = core::mem::MaybeUninit::<[u64; 32]>::uninit();
+    let room = status.as_mut_ptr() as usize;
+    // SAFETY: The path is a C string, and the kernel fills the whole `struct statx`.
+    let status = unsafe {
+        call(
+            Call::Statx,
+            [AT_FDCWD, path.address(), 0, INODE_AND_CHANGE_TIME, room],
+        )?;
+        status.assume_init_ref()
+    };
+    let nanoseconds = u64::from(status[13] as u32);
+    Some((
+        status[4],
+        status[12]
+            .wrapping_mul(1_000_000_000)
+            .wrapping_add(nanoseconds),
+    ))
 }
 
 /// An open file or socket.
