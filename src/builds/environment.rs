@@ -64,7 +64,7 @@ pub(crate) fn without_secrets(text: String) -> Word {
     Word::plain(masked(&text, &OWN.secrets))
 }
 
-fn is_secret(name: &str, value: &str) -> bool {
+pub(crate) fn is_secret(name: &str, value: &str) -> bool {
     let is_secret_word = |word: &str| {
         let has = |parts: &[&str], test: fn(&str, &str) -> bool| {
             parts.iter().any(|part| test(word, part))

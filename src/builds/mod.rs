@@ -6,7 +6,7 @@ pub(crate) mod cmake;
 mod collector;
 pub(crate) mod compile_db;
 pub(crate) mod declared;
-mod environment;
+pub(crate) mod environment;
 mod image;
 pub(crate) mod log;
 pub(crate) mod make;

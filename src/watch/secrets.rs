@@ -1,16 +1,14 @@
 //! Keeps tokens and passwords out of reports, which CI services store and show.
 
-use crate::base::quoted;
+use crate::base::{UNKNOWN, quoted};
+use crate::builds::environment::{is_secret, without_secrets};
 use regex::{Captures, regex};
 use std::path::Path;
 
 const MASK: &str = "HIDDEN";
 
 fn names_secret(name: &str) -> bool {
-    let secret = regex!(
-        r"(?i)token($|[^si])|secret|pass($|w|ph)|pwd|key($|[-_]id)|auth|cred|cookie|bearer|basic|^-[pu]$|user$"
-    );
-    secret.is_match(name)
+    is_secret(name, MASK) || regex!(r"(?i)^(-[pu]|basic)$|user$").is_match(name)
 }
 
 /// The user's command, quoted for a shell. A secret can be anywhere and look like anything, so each
@@ -79,13 +77,5 @@ fn is_plain(value: &str) -> bool {
 
 /// An argument of a compiler. Nearly all of those are harmless, so only a named secret is masked.
 pub(super) fn masked_argument(argument: &str) -> String {
-    let argument = regex!(r"://[^/\s]+@").replace_all(argument, format!("://{MASK}@"));
-    let argument = regex!(r"(://[^?\s]+\?)\S+").replace_all(&argument, format!("${{1}}{MASK}"));
-    let masked = regex!(r"([\w-]+)=[^\s,]+").replace_all(&argument, |found: &Captures| {
-        if names_secret(&found[1]) {
-            return format!("{}={MASK}", &found[1]);
-        }
-        found[0].to_owned()
-    });
-    masked.into_owned()
+    without_secrets(argument.to_owned()).replace(UNKNOWN, MASK)
 }
