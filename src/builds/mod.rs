@@ -10,6 +10,7 @@ pub(crate) mod environment;
 mod image;
 pub(crate) mod log;
 pub(crate) mod make;
+pub(crate) mod model;
 pub(crate) mod ninja;
 pub(crate) mod notebook;
 pub(crate) mod script;
@@ -153,6 +154,17 @@ impl Build {
             Vec::from_iter(words).join(" ")
         );
         BuildSystem::behind_command(&text, &self.tools)
+    }
+
+    /// The step that settles a value which only a command can give.
+    pub(crate) fn step_for_unknown_value(&self) -> &'static str {
+        if self
+            .project()
+            .is_some_and(|project| !project.options.is_script)
+        {
+            return "for a Makefile that you trust, pass `--run-shell`";
+        }
+        "check a log that shows the expanded command"
     }
 
     pub(crate) fn cannot_check(&mut self, error: Error) {

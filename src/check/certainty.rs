@@ -60,7 +60,7 @@ pub(super) fn keep_certain(
             Severity::Error if !is_certain && !share.finding.rule().row().stops_build => {
                 let message = match share.command().is_doubtful {
                     true => format!("with other arguments or environment variables, {message}; check the log of a run that has them"),
-                    false => format!("a condition is unknown without running a command, and in one of its branches {message}; for a Makefile that you trust, pass `--run-shell`"),
+                    false => format!("a condition is unknown without running a command, and in one of its branches {message}; {}", build.step_for_unknown_value()),
                 };
                 coverage.cannot_check(Error::unknown(message).at(share.site.clone()).in_file(&build.path));
             }

@@ -1,18 +1,26 @@
 //! Adds edits and advice to the diagnostics of a CMake tree.
 //!
-//! A proof would have to configure the project, which runs its code. So an edit is offered only
-//! where its place is certain.
+//! Configuring the project again would run its code. So an edit is proved by evaluating the project's
+//! text, with the tree's cache as the settings.
 
+use super::changeable::Changeable;
+use super::declared::Choice;
 use super::edits::for_existing_words;
+use super::proof::{Claim, Prover};
+use super::refusal::Refusal;
 use super::{Portion, add_edits};
-use crate::base::disk::lies_within;
 use crate::base::{Edit, Files, quoted};
 use crate::builds::cmake::sites::{Sites, TargetSite};
 use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
-use crate::builds::{Build, Command};
+use crate::builds::{Build, Command, declared};
 use crate::check::{Diagnostic, Fix, Safety, Share};
+use crate::load::Settings;
 use crate::rules::{Change, Finding};
+use crate::toolchain::LINE_FLAGS;
 use rustc_hash::FxHashSet;
+
+const CONFIGURE_AGAIN: &str =
+    "the flag is in the CMake file, but not yet in this tree; configure again";
 
 struct Planner<'a> {
     tree: &'a Tree,
@@ -25,10 +33,18 @@ struct Planner<'a> {
 pub(crate) fn plan(
     build: &Build,
     tree: &Tree,
+    settings: &Settings,
+    files: &Files,
     diagnostics: &mut [Diagnostic],
     portions: &[Portion],
 ) {
     let known_sites = Sites::of(tree);
+    let text = declared::read(&declared::Request::of_tree(tree), files).ok();
+    let text = text.as_ref().and_then(|text| {
+        let project = text.declaration()?;
+        let prover = Prover::new(text, project, settings, files);
+        Some(super::declared::Planner { prover, project })
+    });
     let inside = pathdiff::diff_paths(&tree.directory, &tree.source_directory)
         .filter(|path| !path.starts_with("..") && path.iter().next().is_some());
     let folder = inside.as_ref().unwrap_or(&tree.directory).to_string_lossy();
@@ -69,21 +85,25 @@ pub(crate) fn plan(
                 );
             }
         }
-        let may_fail = shares
-            .iter()
-            .any(|share| share.command().invocation.warnings_are_errors)
-            && !tree.occurrences("-G").is_empty();
-        let safety = if finding.alters_code || may_fail {
+        let planned = std::mem::take(&mut planner.edits);
+        let Choice { edits, refusal } = match &text {
+            _ if planned.is_empty() => Choice::default(),
+            None => Choice::of(planned, Err(Refusal::TooLarge)),
+            Some(text) if is_only_stale(shares, tree, text) => {
+                planner.help = vec![CONFIGURE_AGAIN.into()];
+                Choice::default()
+            }
+            Some(text) => proved(planned, shares, text),
+        };
+        let safety = if finding.alters_code || refusal.is_some() {
             Safety::Unsafe
         } else {
             Safety::Safe
         };
-        let Planner {
-            help,
-            edits,
-            option,
-            ..
-        } = planner;
+        found
+            .notes
+            .extend(refusal.map(|refusal| refusal.note().to_owned()));
+        let Planner { help, option, .. } = planner;
         if range.start == 0 {
             found.help = help;
             let configure = build
@@ -94,11 +114,7 @@ pub(crate) fn plan(
             found.own_switch = with_option
                 .map(|(option, rebuild)| format!("{configure} -D{option}=ON && {rebuild}"));
         }
-        if !edits.is_empty()
-            && edits
-                .iter()
-                .all(|edit| lies_within(&edit.span.source.path, &tree.source_directory))
-        {
+        if !edits.is_empty() {
             add_edits(
                 found,
                 Fix {
@@ -111,6 +127,59 @@ pub(crate) fn plan(
             );
         }
     }
+}
+
+/// The commands of the project's text that compile the sources of `shares`.
+fn counterparts(shares: &[Share], text: &Build) -> Vec<usize> {
+    let sources: FxHashSet<_> = shares
+        .iter()
+        .flat_map(|share| share.command().sources())
+        .collect();
+    let compiles_one = |&index: &usize| {
+        text.commands[index]
+            .sources()
+            .any(|source| sources.contains(&source))
+    };
+    (0..text.commands.len()).filter(compiles_one).collect()
+}
+
+/// Whether the text was edited after the tree was configured, and now gives these compiles the flag.
+fn is_only_stale(shares: &[Share], tree: &Tree, text: &super::declared::Planner) -> bool {
+    let build = text.prover.build;
+    let commands = counterparts(shares, build);
+    let has_flag = |&index: &usize| !build.commands[index].invocation.line_flags.is_empty();
+    shares[0].finding.added_words() == [LINE_FLAGS[0]]
+        && commands.len() >= shares.len()
+        && commands.iter().all(has_flag)
+        && tree.edited_since(&shares[0].command().words[0]).is_some()
+}
+
+/// Keeps the edits if the text proves them. Otherwise a missing flag goes where the text would have it.
+fn proved(edits: Vec<Edit>, shares: &[Share], text: &super::declared::Planner) -> Choice {
+    let finding = &shares[0].finding;
+    let mut commands = counterparts(shares, text.prover.build);
+    let changeable = &Changeable::of(shares.iter().flat_map(|share| &share.finding.changes));
+    let rule = finding.rule();
+    let faulty = text.prover.faulty_commands(&Claim {
+        rule,
+        commands: &[],
+        changeable,
+    });
+    commands.retain(|index| faulty.contains(index));
+    let claim = Claim {
+        rule,
+        commands: &commands,
+        changeable,
+    };
+    let choice = Choice::of(edits.clone(), text.prover.prove(edits, &claim));
+    if choice.refusal.is_none() || finding.added_words() != [LINE_FLAGS[0]] {
+        return choice;
+    }
+    let other = text.added_flag(&claim);
+    if other.edits.is_empty() {
+        return choice;
+    }
+    other
 }
 
 /// One line for the whole project, unless lines for the targets are as few or safer.
@@ -244,9 +313,7 @@ impl Planner<'_> {
                 OwnerKind::Custom => "add it to the custom command, and configure again".into(),
             });
         } else if sites.iter().all(|site| site.has_flag) {
-            *help = vec![
-                "the flag is in the CMake file, but not yet in this tree; configure again".into(),
-            ];
+            *help = vec![CONFIGURE_AGAIN.into()];
         }
         self.option = tree
             .option_adding(flag)

@@ -1,25 +1,50 @@
-//! Adds edits to the diagnostics of a committed build file. Each is proved by reading the edited text.
+//! Chooses the edits for the diagnostics of a committed build file.
 
+use super::changeable::Changeable;
 use super::edits::for_existing_words;
-use super::patch::edited;
+use super::proof::{Claim, Proof, Prover};
+use super::refusal::Refusal;
 use super::{Portion, add_edits};
-use crate::base::disk::lies_within;
-use crate::base::{Coverage, Edit, Files, Span};
-use crate::builds::declared::{self, Declaration};
-use crate::builds::{Build, Command};
+use crate::base::{Edit, Span};
+use crate::builds::Command;
+use crate::builds::declared::Declaration;
 use crate::check::{Diagnostic, Fix, Safety, Share};
-use crate::load::Settings;
-use crate::rules::{self, Change, Rule};
-use crate::toolchain::{LINE_FLAGS, Reader};
+use crate::rules::Change;
+use crate::toolchain::{DEBUG_FLAGS, Gap, LINE_FLAGS, Reader};
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use std::cmp::Reverse;
 
+/// The edits for a diagnostic, and why they are unsafe or missing.
+#[derive(Default)]
+pub(super) struct Choice {
+    pub edits: Vec<Edit>,
+    pub refusal: Option<Refusal>,
+}
+
+impl Choice {
+    /// `edits` are those that `result` is about.
+    pub(super) fn of(edits: Vec<Edit>, result: Result<Proof, Refusal>) -> Self {
+        match result {
+            Ok(proof) => Self {
+                edits: proof.edits,
+                refusal: None,
+            },
+            Err(Refusal::MeetsDebugFlag) => Self {
+                edits,
+                refusal: Some(Refusal::MeetsDebugFlag),
+            },
+            Err(refusal) => Self {
+                edits: Vec::new(),
+                refusal: Some(refusal),
+            },
+        }
+    }
+}
+
 pub(super) struct Planner<'a> {
-    pub build: &'a Build,
+    pub prover: Prover<'a>,
     pub project: &'a Declaration,
-    pub settings: &'a Settings,
-    pub files: &'a Files,
 }
 
 impl Planner<'_> {
@@ -28,24 +53,34 @@ impl Planner<'_> {
             let found = &mut diagnostics[*index];
             let shares = &found.shares[range.clone()];
             let finding = &shares[0].finding;
-            let edits = match finding.culprit {
-                Some(_) => self.changed_words(shares),
-                None if finding.added_words() == [LINE_FLAGS[0]] => self.added_flag(shares),
-                None => None,
+            let commands: Vec<usize> = shares.iter().map(|share| share.index).collect();
+            let claim = Claim {
+                rule: finding.rule(),
+                commands: &commands,
+                changeable: &Changeable::of(shares.iter().flat_map(|share| &share.finding.changes)),
             };
-            // nvcc warns about `-G` with `-lineinfo`, and `-Werror all-warnings` makes that warning fatal.
-            let may_fail = |command: &Command| {
-                command.invocation.warnings_are_errors && command.invocation.gaps.len() > 1
+            let choice = match finding.culprit {
+                Some(_) => self.changed_words(&finding.changes, &claim),
+                None if finding.added_words() == [LINE_FLAGS[0]] => self.added_flag(&claim),
+                None => continue,
             };
-            let is_unsafe = finding.alters_code || shares.iter().map(Share::command).any(may_fail);
-            if let Some(edits) = edits {
+            let is_unsafe = finding.alters_code
+                || choice.refusal.is_some()
+                || shares
+                    .iter()
+                    .map(Share::command)
+                    .any(may_fail_with_debug_flag);
+            found
+                .notes
+                .extend(choice.refusal.map(|refusal| refusal.note().to_owned()));
+            if !choice.edits.is_empty() {
                 let fix = Fix {
                     safety: if is_unsafe {
                         Safety::Unsafe
                     } else {
                         Safety::Safe
                     },
-                    edits,
+                    edits: choice.edits,
                     command: None,
                     afterwards: None,
                     is_whole: false,
@@ -55,110 +90,118 @@ impl Planner<'_> {
         }
     }
 
-    fn is_editable(&self, edit: &Edit) -> bool {
-        let source = &edit.span.source;
-        source.file_offset(0).is_some() && lies_within(&source.path, &self.project.request.root)
-    }
-
     /// Corrects or removes the flags where they are written.
-    fn changed_words(&self, shares: &[Share]) -> Option<Vec<Edit>> {
-        let changes = &shares[0].finding.changes;
+    fn changed_words(&self, changes: &[Change], claim: &Claim) -> Choice {
         let edits = match self.project.request.reader {
             Reader::Python => changes
                 .iter()
                 .map(in_python)
-                .collect::<Option<Vec<_>>>()?
-                .concat(),
-            _ => for_existing_words(changes)?,
+                .collect::<Option<Vec<_>>>()
+                .map(|all| all.concat()),
+            _ => for_existing_words(changes),
         };
-        let is_proved = edits.iter().all(|edit| self.is_editable(edit))
-            && self.unfixed(&edits, shares)?.is_empty();
-        Some(edits).filter(|edits| is_proved && !edits.is_empty())
+        match edits {
+            Some(edits) if !edits.is_empty() => {
+                Choice::of(edits.clone(), self.prover.prove(edits, claim))
+            }
+            _ => Choice::default(),
+        }
     }
 
-    /// Picks the fewest places that reach all the compiles. A place that fails its proof is left
-    /// out of the next round.
-    fn added_flag(&self, shares: &[Share]) -> Option<Vec<Edit>> {
-        const MOST_ROUNDS: usize = 4;
-        let needing = IndexSet::<_>::from_iter(shares.iter().map(|share| share.index));
-        let mut reach = IndexMap::<&Edit, Vec<usize>>::new();
+    /// Each place for the flag with the commands that it reaches, best first.
+    fn places(&self, needing: &IndexSet<usize>) -> IndexMap<&Edit, Vec<usize>> {
+        let mut places = IndexMap::<&Edit, Vec<usize>>::new();
         for (index, place) in self.project.places.iter().enumerate() {
-            place
-                .openings
-                .iter()
-                .for_each(|edit| reach.entry(edit).or_default().push(index));
+            for edit in &place.openings {
+                places.entry(edit).or_default().push(index);
+            }
         }
         // A compile that was ignored, or that has `-G`, is better left as it is.
         let disturbs = |index: &usize| {
-            let run = &self.build.commands[*index].invocation;
+            let run = &self.prover.build.commands[*index].invocation;
             !needing.contains(index) && (run.line_flags.is_empty() || !run.device_debug.is_empty())
         };
-        reach.sort_by_cached_key(|_, reached| {
+        places.sort_by_cached_key(|_, reached| {
             let gain = reached
                 .iter()
                 .filter(|index| needing.contains(*index))
                 .count();
             (reached.iter().any(disturbs), Reverse(gain), reached.len())
         });
-        reach.retain(|edit, _| self.is_editable(edit));
-        for _ in 0..MOST_ROUNDS {
-            let mut left = needing.clone();
-            let mut helps = |reached: &[usize]| {
-                reached
-                    .iter()
-                    .filter(|index| left.swap_remove(*index))
-                    .count()
-                    > 0
-            };
-            let chosen = Vec::from_iter(
-                reach
-                    .iter()
-                    .filter(|(_, reached)| helps(reached))
-                    .map(|(edit, _)| (*edit).clone()),
-            );
-            if chosen.is_empty() {
-                break;
-            }
-            let mut unfixed = self
-                .unfixed(&chosen, shares)
-                .unwrap_or_else(|| needing.clone());
-            unfixed.retain(|index| !left.contains(index));
-            if unfixed.is_empty() {
-                return Some(chosen);
-            }
-            let chosen = IndexSet::<_>::from_iter(&chosen);
-            reach.retain(|edit, reached| {
-                !chosen.contains(edit) || !reached.iter().any(|index| unfixed.contains(index))
-            });
-        }
-        None
+        places
     }
 
-    /// The compiles that still have the fault after `edits`. `None` if the edits change anything else.
-    fn unfixed(&self, edits: &[Edit], shares: &[Share]) -> Option<IndexSet<usize>> {
-        let after = declared::read(&self.project.request, &self.files.with(edited(edits))).ok()?;
-        let sources =
-            |build: &Build| Vec::from_iter(build.commands.iter().flat_map(Command::sources));
-        let is_same = sources(&after) == sources(self.build)
-            && after.declaration()?.host_flags <= self.project.host_flags;
-        let findings = rules::check_build(&after, self.settings, &mut Coverage::default());
-        let fault: Rule = shares[0].finding.rule().fault();
-        let faulty = findings
-            .iter()
-            .filter(|(_, finding)| finding.rule().fault() == fault);
-        let faulty = IndexSet::<_>::from_iter(faulty.map(|(index, _)| *index));
-        // A flag that is only possible hides the finding, and proves nothing.
-        let lacks_flag = |index: usize| {
-            shares[0].finding.rule().row().reports_absent_flag
-                && after.commands[index].invocation.line_flags.is_empty()
-        };
-        let indices = shares.iter().map(|share| share.index);
-        is_same.then(|| {
-            indices
-                .filter(|index| faulty.contains(index) || lacks_flag(*index))
-                .collect()
-        })
+    /// Picks the fewest places that reach all the compiles. The places of a round that is not proved
+    /// for every build are left out of the next, and the best round wins.
+    pub(super) fn added_flag(&self, claim: &Claim) -> Choice {
+        const MOST_ROUNDS: usize = 4;
+        let needing: IndexSet<usize> = claim.commands.iter().copied().collect();
+        let mut places = self.places(&needing);
+        let mut best = Choice::default();
+        places.retain(|edit, _| {
+            let protection = self.prover.protection(&edit.span.source);
+            best.refusal = best.refusal.or(protection);
+            protection.is_none()
+        });
+        let mut most_reached = 0;
+        for _ in 0..MOST_ROUNDS {
+            let (edits, commands) = cover(&places, &needing);
+            if commands.is_empty() || commands.len() < most_reached {
+                break;
+            }
+            let result = self.prover.prove(
+                edits.clone(),
+                &Claim {
+                    commands: &commands,
+                    ..*claim
+                },
+            );
+            places.retain(|edit, _| !edits.contains(edit));
+            let is_final = result.as_ref().is_ok_and(|proof| proof.reaches_variants);
+            let choice = Choice::of(edits, result);
+            let is_safer = choice.refusal.is_none() && best.refusal.is_some();
+            if is_final || is_safer || best.edits.is_empty() {
+                most_reached = if choice.edits.is_empty() {
+                    0
+                } else {
+                    commands.len()
+                };
+                best = choice;
+            }
+            if is_final {
+                break;
+            }
+        }
+        best
     }
+}
+
+/// Takes each place that reaches a command which no earlier one does. Returns them and those commands.
+fn cover(
+    places: &IndexMap<&Edit, Vec<usize>>,
+    needing: &IndexSet<usize>,
+) -> (Vec<Edit>, Vec<usize>) {
+    let mut edits = Vec::new();
+    let mut covered = IndexSet::new();
+    for (edit, reached) in places {
+        let count = covered.len();
+        covered.extend(
+            reached
+                .iter()
+                .copied()
+                .filter(|index| needing.contains(index)),
+        );
+        if covered.len() > count {
+            edits.push((*edit).clone());
+        }
+    }
+    (edits, covered.into_iter().collect())
+}
+
+/// A `-G` that depends on an unknown condition is in no variant, and this makes nvcc's warning fatal.
+fn may_fail_with_debug_flag(command: &Command) -> bool {
+    let is_debug = |gap: &Gap| matches!(gap, Gap::Possible { word, is_off: false } if DEBUG_FLAGS.contains(&word.as_str()));
+    command.invocation.warnings_are_errors && command.invocation.gaps.iter().any(is_debug)
 }
 
 /// A flag in Python is a string, which is removed together with its quotes and its comma.

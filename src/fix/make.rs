@@ -1,7 +1,7 @@
 //! Adds proved edits and advice to the diagnostics of a Makefile or script.
 
-use super::proof::Prover;
-use super::remedy::Remedy;
+use super::refusal::Refusal;
+use super::remedy::{Placer, Remedy};
 use super::{Portion, add_edits};
 use crate::base::{Span, quoted};
 use crate::builds::Build;
@@ -17,7 +17,7 @@ pub(crate) struct Plan {
     advice: Advice,
 }
 
-pub(crate) fn plan(prover: &Prover, diagnostics: &[Diagnostic], portions: &[Portion]) -> Plan {
+pub(crate) fn plan(placer: &Placer, diagnostics: &[Diagnostic], portions: &[Portion]) -> Plan {
     let mut by_change = IndexMap::<_, Vec<&Share>>::new();
     for share in portions
         .iter()
@@ -31,7 +31,7 @@ pub(crate) fn plan(prover: &Prover, diagnostics: &[Diagnostic], portions: &[Port
     let mut remedies = FxHashMap::default();
     for ((rule, _), group) in by_change {
         remedies.extend(
-            prover
+            placer
                 .plan(&group)
                 .into_iter()
                 .map(|(index, remedy)| ((rule, index), remedy)),
@@ -43,7 +43,7 @@ pub(crate) fn plan(prover: &Prover, diagnostics: &[Diagnostic], portions: &[Port
     let advice = portions
         .iter()
         .any(needs_advice)
-        .then(|| Advice::of(prover));
+        .then(|| Advice::of(placer));
     Plan {
         remedies,
         advice: advice.unwrap_or_default(),
@@ -70,11 +70,9 @@ pub(crate) fn attach(
             .iter()
             .map(|share| &remedies[&(found.rule(), share.index)])
             .collect();
-        // nvcc warns about `-G` with `-lineinfo`, and `-Werror all-warnings` makes that warning fatal.
-        let may_fail = remedies.iter().any(|remedy| remedy.may_meet_debug)
-            && shares
-                .iter()
-                .any(|share| share.command().invocation.warnings_are_errors);
+        let may_fail = remedies
+            .iter()
+            .any(|remedy| remedy.refusal == Some(Refusal::MeetsDebugFlag));
         let safety = if shares[0].finding.alters_code || may_fail {
             Safety::Unsafe
         } else {
@@ -101,7 +99,7 @@ pub(crate) fn attach(
         if range.start > 0 {
             continue;
         }
-        explain(found, &remedies, may_fail);
+        explain(found, &remedies);
         if let Some(fix) = &mut found.fix {
             fix.afterwards.clone_from(&afterwards);
             if found.identity.rule.row().reports_absent_flag {
@@ -115,7 +113,7 @@ pub(crate) fn attach(
     }
 }
 
-fn explain(found: &mut Diagnostic, remedies: &[&Remedy], may_fail: bool) {
+fn explain(found: &mut Diagnostic, remedies: &[&Remedy]) {
     // The proof may have rejected the place where the diagnostic points.
     let sites: IndexSet<_> = remedies
         .iter()
@@ -130,15 +128,10 @@ fn explain(found: &mut Diagnostic, remedies: &[&Remedy], may_fail: bool) {
                 .map(|(span, _)| (span.clone(), "add the flag here".into())),
         ),
     }
-    let warning = "another branch adds `-G`, and with `-Werror all-warnings` nvcc may reject the two flags together";
-    let obstacle = remedies.iter().find_map(|remedy| remedy.obstacle);
-    found.notes.extend(
-        may_fail
-            .then_some(warning)
-            .into_iter()
-            .chain(obstacle)
-            .map(str::to_owned),
-    );
+    let refusal = remedies.iter().find_map(|remedy| remedy.refusal);
+    found
+        .notes
+        .extend(refusal.map(|refusal| refusal.note().to_owned()));
 }
 
 /// The variables and switches for line information that the project already has.
@@ -150,8 +143,8 @@ struct Advice {
 }
 
 impl Advice {
-    fn of(prover: &Prover) -> Self {
-        let (trace, mut advice) = (&prover.project.trace, Self::default());
+    fn of(placer: &Placer) -> Self {
+        let (trace, mut advice) = (&placer.project.trace, Self::default());
         let is_used = |name: &str| {
             let spellings = [
                 format!("$({name}"),
@@ -166,7 +159,8 @@ impl Advice {
                     .any(|spelling| source.text.split(spelling).skip(1).any(ends_name))
             })
         };
-        let reached: FxHashSet<_> = prover
+        let reached: FxHashSet<_> = placer
+            .prover
             .build
             .commands
             .iter()
@@ -189,7 +183,7 @@ impl Advice {
                 false => format!("`{name}` contains `-G` and is never used; do not use it, because `-G` turns optimization off"),
             });
         }
-        advice.switch = prover.line_switch().cloned();
+        advice.switch = placer.line_switch().cloned();
         advice
     }
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod apply;
+mod changeable;
 mod cmake;
 mod command;
 mod declared;
@@ -10,6 +11,7 @@ mod make;
 mod patch;
 mod proof;
 mod reach;
+mod refusal;
 mod remedy;
 mod suggest;
 
@@ -18,11 +20,13 @@ pub(crate) use patch::Patch;
 pub(crate) use suggest::{Suggestion, suggest};
 
 use crate::base::{Files, in_parallel};
+use crate::builds::make::Project;
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
 use crate::load::{Facts, Settings};
 use crate::toolchain::Compiler;
 use indexmap::{IndexMap, IndexSet};
+use proof::Prover;
 use std::ops::Range;
 
 /// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
@@ -55,12 +59,16 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
                 .push((index, start..end));
         }
     }
-    let readers = reach::Readers::of(facts.builds(), files);
+    let readers = reach::Readers::of(facts.builds().chain(facts.bystanders()), files);
     let builds = Vec::from_iter(by_build.into_values());
     let plan_for = |(build, portions): &(&Build, Vec<Portion>)| {
-        let plan = |project| {
+        let plan = |project: &Project| {
             make::plan(
-                &proof::Prover::new(build, project, settings, &readers),
+                &remedy::Placer::new(
+                    Prover::new(build, project, settings, files),
+                    project,
+                    &readers,
+                ),
                 &analysis.diagnostics,
                 portions,
             )
@@ -72,15 +80,12 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         let diagnostics = &mut analysis.diagnostics;
         analysis.coverage.attempt(&build.path, |_| {
             match (&build.kind, plan?) {
-                (BuildKind::CMake(tree), _) => cmake::plan(build, tree, diagnostics, &portions),
+                (BuildKind::CMake(tree), _) => {
+                    cmake::plan(build, tree, settings, files, diagnostics, &portions)
+                }
                 (BuildKind::Declared(project), _) => {
-                    declared::Planner {
-                        build,
-                        project,
-                        settings,
-                        files,
-                    }
-                    .plan(diagnostics, &portions);
+                    let prover = Prover::new(build, &**project, settings, files);
+                    declared::Planner { prover, project }.plan(diagnostics, &portions);
                 }
                 (_, Some(plan)) => make::attach(plan, build, diagnostics, &portions),
                 _ => {}

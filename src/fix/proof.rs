@@ -1,182 +1,328 @@
-//! Proves edits by evaluating the edited text: the finding is gone, and nothing else has changed.
+//! Proves edits by evaluating the edited text, for any build system.
 //!
-//! Commands before and after the edit are matched by a digest that leaves out the words that the
-//! fix may change. Any other difference gives a new digest, and so fails the proof.
+//! In the build that was asked for, the finding must be gone. In that build and in each variant of the
+//! project, nothing else may change. Commands before and after the edit are matched by a digest that
+//! leaves out the words that the fix may change, so any other difference fails the proof.
 
+use super::changeable::Changeable;
 use super::patch::edited;
-use super::reach::{OtherConfiguration, Readers};
+use super::refusal::{self, Refusal};
 use crate::base::{Coverage, Edit, Files};
-use crate::builds::make::{self, Project};
+use crate::builds::model::{BuildModel, DebugBuilds, Effects, Purpose, Variant};
 use crate::builds::{Build, Command};
-use crate::load::{Goal, Settings};
-use crate::rules::{self, Change, Finding, Rule, Severity, Superseded};
+use crate::load::Settings;
+use crate::rules::{self, Finding, Rule, Severity, Superseded};
+use crate::toolchain::Lines;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
-use std::hash::{BuildHasher, Hash, Hasher};
 
-pub(crate) struct Prover<'a, 'r> {
+pub(crate) struct Prover<'a> {
     pub build: &'a Build,
-    pub project: &'a Project,
-    settings: &'a Settings,
+    model: &'a dyn BuildModel,
+    pub settings: &'a Settings,
     pub files: &'a Files,
-    pub readers: &'a Readers<'r>,
-    other_configuration: OnceCell<OtherConfiguration>,
     /// The findings before any edit, including those that policy removed.
     findings: OnceCell<Vec<(usize, Box<Finding>)>>,
+    /// Each variant before any edit.
+    variants: OnceCell<Vec<(Variant, Build, Effects)>>,
 }
 
-/// The words that a set of changes may add or remove.
-pub(crate) struct Changeable {
-    tokens: FxHashSet<String>,
-    /// Whether some change is to a part of a word, so that words are compared piece by piece.
-    splits_words: bool,
+/// What edits are meant to do.
+pub(crate) struct Claim<'c> {
+    pub rule: Rule,
+    /// The commands in which the rule's finding must be gone.
+    pub commands: &'c [usize],
+    pub changeable: &'c Changeable,
 }
 
-const SEPARATORS: [char; 4] = [',', ' ', '=', '"'];
+pub(crate) struct Proof {
+    pub edits: Vec<Edit>,
+    /// Whether each variant gets the line flag too, unless it has `-G` or must not change.
+    pub reaches_variants: bool,
+}
 
-impl Changeable {
-    pub(crate) fn of<'c>(changes: impl Iterator<Item = &'c Change>) -> Self {
-        let mut changeable = Self {
-            tokens: FxHashSet::default(),
-            splits_words: false,
-        };
-        let mut allow = |word: &str| {
-            if !changeable.tokens.contains(word) {
-                changeable
-                    .tokens
-                    .extend(word.split(SEPARATORS).chain([word]).map(str::to_owned));
+/// What the commands with one digest ask for.
+#[derive(Default, Clone, Copy, PartialEq)]
+struct Flags {
+    /// The numbers of those with a line flag and no `-G`, with `-G`, with both and with neither.
+    lines: usize,
+    debug: usize,
+    both: usize,
+    neither: usize,
+    /// The most flags that one of them gives to a tool that has no use for them.
+    strays: usize,
+}
+
+/// The commands of one evaluation, by their digests.
+struct Tally(FxHashMap<u64, Flags>);
+
+impl Tally {
+    fn of(build: &Build, changeable: &Changeable) -> Self {
+        let mut tally = FxHashMap::<u64, Flags>::default();
+        for command in &build.commands {
+            let run = &command.invocation;
+            let flags = tally.entry(changeable.rest_of(command)).or_default();
+            match (!run.line_flags.is_empty(), !run.device_debug.is_empty()) {
+                (true, true) => flags.both += 1,
+                (true, false) => flags.lines += 1,
+                (false, true) => flags.debug += 1,
+                (false, false) => flags.neither += usize::from(run.compiles_device_code()),
             }
-        };
-        let mut splits_words = false;
-        for change in changes {
-            if let Change::Add(text) | Change::Replace(_, text) = change {
-                allow(text);
-            }
-            if let Change::Remove(flag) | Change::Replace(flag, _) = change {
-                flag.extent.iter().for_each(|word| allow(word));
-                splits_words |= flag
-                    .extent
-                    .iter()
-                    .any(|word| word.starts_with([',', ' ']) || word.ends_with([',', ' ']));
-            }
+            flags.strays = flags.strays.max(run.strays.len());
         }
-        Self {
-            splits_words,
-            ..changeable
-        }
+        Self(tally)
     }
 
-    /// A digest of the parts of a command that must not change.
-    fn rest_of(&self, command: &Command) -> u64 {
-        let mut digest = rustc_hash::FxBuildHasher.build_hasher();
-        command.directory.hash(&mut digest);
-        let tokens = command
-            .words
-            .iter()
-            .flat_map(|word| word.split(|c| self.splits_words && SEPARATORS.contains(&c)));
-        tokens
-            .filter(|token| !self.tokens.contains(*token))
-            .for_each(|token| token.hash(&mut digest));
-        digest.finish()
+    /// Whether `test` holds for the flags of some digest, before and after.
+    fn any_change(&self, after: &Self, test: impl Fn(&Flags, &Flags) -> bool) -> bool {
+        let mut digests = self.0.iter();
+        digests.any(|(digest, old)| after.0.get(digest).is_some_and(|new| test(old, new)))
+    }
+
+    fn has_same_commands(&self, after: &Self) -> bool {
+        self.0.len() == after.0.len()
+            && self.0.keys().all(|digest| after.0.contains_key(digest))
+            && !self.any_change(after, |old, new| new.strays > old.strays)
+    }
+
+    fn gains_both_flags(&self, after: &Self) -> bool {
+        self.any_change(after, |old, new| new.both > old.both)
+    }
+
+    fn loses_flag_for(&self, purpose: Purpose, after: &Self) -> bool {
+        self.any_change(after, |old, new| match purpose {
+            Purpose::Debugging if new.debug + new.both < old.debug + old.both => true,
+            _ => new.neither > old.neither,
+        })
     }
 }
 
-impl<'a, 'r> Prover<'a, 'r> {
+fn is_unharmed(before: &Effects, after: &Effects) -> bool {
+    after.other_programs == before.other_programs
+        && after.stray_flags <= before.stray_flags
+        && after.unchecked <= before.unchecked
+}
+
+fn note_debug_flags(build: &Build, debug: &mut DebugBuilds) {
+    let flags = build
+        .commands
+        .iter()
+        .flat_map(|command| &command.invocation.device_debug);
+    for span in flags.filter_map(|flag| flag.word.span()) {
+        if !debug.flags.contains(&span) {
+            debug.flags.push(span);
+        }
+    }
+}
+
+impl<'a> Prover<'a> {
     pub(crate) fn new(
         build: &'a Build,
-        project: &'a Project,
+        model: &'a dyn BuildModel,
         settings: &'a Settings,
-        readers: &'a Readers<'r>,
+        files: &'a Files,
     ) -> Self {
         Self {
             build,
-            project,
+            model,
             settings,
-            files: readers.files,
-            readers,
-            other_configuration: OnceCell::new(),
+            files,
             findings: OnceCell::new(),
+            variants: OnceCell::new(),
         }
     }
 
-    /// The configuration that the fix of `finding` must leave alone. Line information for a profile
-    /// is harmless in any configuration.
-    pub(crate) fn protected_from(&self, finding: &Finding) -> Option<&OtherConfiguration> {
-        let of_project = || OtherConfiguration::of(self.project, self.files);
-        (finding.alters_code || self.settings.goal != Goal::Profile)
-            .then(|| self.other_configuration.get_or_init(of_project))
+    /// Why `--fix` must not write to the file of this edit, if there is a reason.
+    pub(crate) fn protection(&self, source: &crate::base::Source) -> Option<Refusal> {
+        refusal::of_file(source, self.model.root(), self.files)
+    }
+
+    /// Proves `edits`, or else a narrower form of them that leaves the other builds alone.
+    pub(crate) fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
+        let mut debug = DebugBuilds::default();
+        let refusal = match self.prove_as_written(&edits, claim, &mut debug) {
+            Ok(reaches_variants) => {
+                return Ok(Proof {
+                    edits,
+                    reaches_variants,
+                });
+            }
+            Err(refusal) => refusal,
+        };
+        if matches!(
+            refusal,
+            Refusal::MeetsDebugFlag | Refusal::ChangesOtherBuild
+        ) {
+            for edits in self.model.narrowed(&edits, &debug) {
+                if let Ok(reaches_variants) =
+                    self.prove_as_written(&edits, claim, &mut DebugBuilds::default())
+                {
+                    return Ok(Proof {
+                        edits,
+                        reaches_variants,
+                    });
+                }
+            }
+        }
+        Err(refusal)
+    }
+
+    /// Returns whether the variants get the flag too. `MeetsDebugFlag` means that all else is well.
+    fn prove_as_written(
+        &self,
+        edits: &[Edit],
+        claim: &Claim,
+        debug: &mut DebugBuilds,
+    ) -> Result<bool, Refusal> {
+        if let Some(refusal) = edits
+            .iter()
+            .find_map(|edit| self.protection(&edit.span.source))
+        {
+            return Err(refusal);
+        }
+        let files = self.files.with(edited(edits));
+        let (after, effects) = self.model.evaluate(None, &files).ok_or(Refusal::TooLarge)?;
+        let old = Tally::of(self.build, claim.changeable);
+        let new = Tally::of(&after, claim.changeable);
+        if !old.has_same_commands(&new) || !is_unharmed(&self.model.effects(), &effects) {
+            return Err(Refusal::ChangesOtherCommand);
+        }
+        self.check_findings(&after, claim)?;
+        let mut meets_debug_flag = claim.changeable.adds_line_flag && old.gains_both_flags(&new);
+        if meets_debug_flag {
+            note_debug_flags(self.build, debug);
+        }
+        let mut changes_other_build = false;
+        let mut reaches_variants = true;
+        for (variant, before, old_effects) in self.variants() {
+            let (after, effects) = self
+                .model
+                .evaluate(Some(variant), &files)
+                .ok_or(Refusal::TooLarge)?;
+            let old = Tally::of(before, claim.changeable);
+            let new = Tally::of(&after, claim.changeable);
+            if !old.has_same_commands(&new) || !is_unharmed(old_effects, &effects) {
+                return Err(Refusal::ChangesOtherCommand);
+            }
+            if old.gains_both_flags(&new) {
+                meets_debug_flag = true;
+                debug.variants.push(variant.clone());
+                note_debug_flags(before, debug);
+            }
+            changes_other_build |=
+                variant.is_off_limits && old.any_change(&new, |old, new| old != new);
+            changes_other_build |= variant
+                .purpose
+                .is_some_and(|purpose| old.loses_flag_for(purpose, &new));
+            reaches_variants &=
+                variant.is_off_limits || !old.any_change(&new, |_, new| new.neither > 0);
+        }
+        if changes_other_build {
+            return Err(Refusal::ChangesOtherBuild);
+        }
+        if meets_debug_flag {
+            return Err(Refusal::MeetsDebugFlag);
+        }
+        Ok(reaches_variants)
+    }
+
+    fn variants(&self) -> &[(Variant, Build, Effects)] {
+        self.variants.get_or_init(|| {
+            let evaluated = |variant: Variant| {
+                let (build, effects) = self.model.evaluate(Some(&variant), self.files)?;
+                Some((variant, build, effects))
+            };
+            self.model
+                .variants()
+                .into_iter()
+                .filter_map(evaluated)
+                .collect()
+        })
     }
 
     fn findings_of(&self, build: &Build) -> Vec<(usize, Box<Finding>)> {
         rules::check_build(build, self.settings, &mut Coverage::default())
     }
 
-    /// Whether `edits` fix `rule` in `commands` and change nothing else.
-    pub(crate) fn proves(
-        &self,
-        edits: &[Edit],
-        changeable: &Changeable,
-        rule: Rule,
-        commands: &[usize],
-    ) -> bool {
-        if self.project.is_cut_short {
-            return false;
-        }
-        let after = make::read(&self.project.options, &self.files.with(edited(edits)));
-        let Some(project) = after.project() else {
-            return false;
-        };
-        let digests = |build: &Build| {
-            build
-                .commands
-                .iter()
-                .map(|command| changeable.rest_of(command))
-                .collect::<Vec<u64>>()
-        };
-        let (old, new) = (digests(self.build), digests(&after));
-        let mut strays = FxHashMap::<u64, usize>::default();
-        for (digest, command) in old.iter().zip(&self.build.commands) {
-            strays
-                .entry(*digest)
-                .and_modify(|most| *most = command.invocation.strays.len().max(*most))
-                .or_insert(command.invocation.strays.len());
-        }
-        let same_commands = new.iter().collect::<FxHashSet<_>>().len() == strays.len()
-            && new.iter().zip(&after.commands).all(|(digest, command)| {
-                strays
-                    .get(digest)
-                    .is_some_and(|&most| command.invocation.strays.len() <= most)
-            });
-        if !same_commands
-            || project.trace.other_programs != self.project.trace.other_programs
-            || after.coverage.unchecked.len() > self.project.unchecked
-        {
-            return false;
-        }
-        // Adding or removing `-lineinfo` turns one warning about `-G` into the other, which is not a new finding.
-        let is_error = |rule: Rule| rule.heading().level == Severity::Error;
-        let family = |rule: Rule| if is_error(rule) { rule } else { rule.fault() };
+    /// The commands that have the fault of a claim.
+    pub(crate) fn faulty_commands(&self, claim: &Claim) -> FxHashSet<usize> {
+        let findings = self.findings.get_or_init(|| self.findings_of(self.build));
+        faulty(self.build, findings, claim)
+    }
 
-        let known = std::cell::LazyCell::new(|| {
-            let before = self.findings.get_or_init(|| self.findings_of(self.build));
-            FxHashSet::from_iter(
-                before
-                    .iter()
-                    .map(|(index, finding)| (old[*index], family(finding.rule()))),
-            )
-        });
-        let fixed: FxHashSet<u64> = commands.iter().map(|&index| old[index]).collect();
-        let hid_others = rule
+    /// The claim's finding must be gone from its commands, and no warning or error may be new.
+    fn check_findings(&self, after: &Build, claim: &Claim) -> Result<(), Refusal> {
+        let old_digest = |index: usize| claim.changeable.rest_of(&self.build.commands[index]);
+        let new_digest = |index: usize| claim.changeable.rest_of(&after.commands[index]);
+        let findings = self.findings_of(after);
+        let remaining = faulty(after, &findings, claim);
+        if !remaining.is_empty() {
+            // Two commands can have one digest, and only one of them may be meant.
+            let meant: FxHashSet<usize> = claim.commands.iter().copied().collect();
+            let mut allowed: FxHashMap<u64, usize> =
+                meant.iter().map(|&index| (old_digest(index), 0)).collect();
+            for &index in self.faulty_commands(claim).difference(&meant) {
+                allowed
+                    .entry(old_digest(index))
+                    .and_modify(|count| *count += 1);
+            }
+            for index in remaining {
+                if let Some(count) = allowed.get_mut(&new_digest(index)) {
+                    *count = count.checked_sub(1).ok_or(Refusal::HasNoEffect)?;
+                }
+            }
+        }
+        let hid_others = claim
+            .rule
             .row()
             .supersedes
             .contains(&Superseded::WarningsAndNotes);
-        self.findings_of(&after).iter().all(|(index, finding)| {
-            let (digest, found) = (new[*index], finding.rule());
-            let is_same_fault = found == rule || is_error(rule) && found.fault() == rule.fault();
-            let is_allowed = finding.severity == Severity::Note
-                || hid_others
-                || known.contains(&(digest, family(found)));
-            is_allowed && !(is_same_fault && fixed.contains(&digest))
-        })
+        let mut serious = findings
+            .iter()
+            .filter(|(_, finding)| finding.severity != Severity::Note)
+            .peekable();
+        if hid_others || serious.peek().is_none() {
+            return Ok(());
+        }
+        let before = self.findings.get_or_init(|| self.findings_of(self.build));
+        let known: FxHashSet<_> = before
+            .iter()
+            .map(|(index, finding)| (old_digest(*index), family(finding.rule())))
+            .collect();
+        if serious
+            .any(|(index, finding)| !known.contains(&(new_digest(*index), family(finding.rule()))))
+        {
+            return Err(Refusal::CausesFinding);
+        }
+        Ok(())
     }
+}
+
+fn is_error(rule: Rule) -> bool {
+    rule.heading().level == Severity::Error
+}
+
+/// Adding or removing `-lineinfo` turns one warning about `-G` into the other, which is not a new finding.
+fn family(rule: Rule) -> Rule {
+    if is_error(rule) { rule } else { rule.fault() }
+}
+
+fn faulty(build: &Build, findings: &[(usize, Box<Finding>)], claim: &Claim) -> FxHashSet<usize> {
+    let is_same_fault = |found: Rule| {
+        found == claim.rule || is_error(claim.rule) && found.fault() == claim.rule.fault()
+    };
+    let same = findings
+        .iter()
+        .filter(|(_, finding)| is_same_fault(finding.rule()));
+    let mut commands: FxHashSet<usize> = same.map(|(index, _)| *index).collect();
+    // A flag that is only possible hides the finding, and proves nothing.
+    if claim.changeable.adds_line_flag && claim.rule.row().reports_absent_flag {
+        let lacks_lines = |command: &Command| {
+            let run = &command.invocation;
+            run.compiles_device_code() && matches!(run.lines, Lines::Absent)
+        };
+        commands
+            .extend((0..build.commands.len()).filter(|&index| lacks_lines(&build.commands[index])));
+    }
+    commands
 }

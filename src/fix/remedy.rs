@@ -2,18 +2,21 @@
 //!
 //! It picks the fewest places that reach all affected commands, and keeps only edits that are proved.
 
+use super::changeable::Changeable;
 use super::edits;
-use super::proof::{Changeable, Prover};
-use super::reach::Reach;
-use crate::base::{ADVICE_WORK, Edit, MAKE_WORK, PROOFS, Source, Span};
+use super::proof::{Claim, Prover};
+use super::reach::{OtherConfiguration, Reach, Readers};
+use super::refusal::Refusal;
+use crate::base::{ADVICE_WORK, Edit, MAKE_WORK, PROOFS, Span, quoted};
+use crate::builds::Command;
+use crate::builds::make::Project;
 use crate::builds::make::sites::{self, Candidate};
 use crate::check::Share;
-use crate::rules::{Change, Finding, added_words};
+use crate::load::Goal;
+use crate::rules::{Change, Finding, Rule, added_words};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
-
-const OTHER_COMPILER: &str = "another branch can pass this text to a different compiler, so `--fix` does not edit it; add the flag in the branch that chooses the CUDA compiler";
-const OTHER_CONFIGURATION: &str = "the debug and release builds both use this text, so `--fix` does not edit it; make the change in the branch of this configuration";
+use std::cell::OnceCell;
 
 /// The fix for one command.
 #[derive(Default, Clone)]
@@ -22,16 +25,62 @@ pub(crate) struct Remedy {
     pub edits: Vec<Edit>,
     /// The assignment or command that the flag belongs in, with the variable's name.
     pub site: Option<(Span, Option<String>)>,
-    /// Whether the flag would meet a `-G` from a branch that was not taken.
-    pub may_meet_debug: bool,
-    /// Why the file must not be edited.
-    pub obstacle: Option<&'static str>,
+    /// Why there are no edits, or why they are unsafe.
+    pub refusal: Option<Refusal>,
 }
 
-/// Decides whether to take one step of a plan: a site for the new words, and the commands that it fixes.
-type Accept<'a> = dyn FnMut(Option<&Candidate>, &[usize]) -> bool + 'a;
+pub(crate) struct Placer<'a, 'r> {
+    pub prover: Prover<'a>,
+    pub project: &'a Project,
+    readers: &'a Readers<'r>,
+    other_configuration: OnceCell<OtherConfiguration>,
+}
 
-impl Prover<'_, '_> {
+/// What some commands need: changes to their own words, and perhaps new words.
+struct Need {
+    rule: Rule,
+    changeable: Changeable,
+    /// The new words, each after a space.
+    added: String,
+    /// For each command that can be fixed, the edits of the words that it has.
+    own_edits: IndexMap<usize, Vec<Edit>>,
+}
+
+/// A place for the new words, if there are any, and the commands that it fixes.
+type Step<'c, 'a> = (Option<&'c Candidate<'a>>, Vec<usize>);
+
+impl Need {
+    fn edits_for(&self, candidate: Option<&Candidate>, commands: &[usize]) -> Vec<Edit> {
+        let own = commands
+            .iter()
+            .flat_map(|index| &self.own_edits[index])
+            .cloned();
+        let insertion =
+            candidate.map(|candidate| candidate.at.clone().replaced_by(self.added.clone()));
+        own.chain(insertion)
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    fn edits_of(&self, steps: &[Step]) -> Vec<Edit> {
+        let all = steps
+            .iter()
+            .flat_map(|(candidate, commands)| self.edits_for(*candidate, commands));
+        all.collect::<IndexSet<_>>().into_iter().collect()
+    }
+}
+
+impl<'a, 'r> Placer<'a, 'r> {
+    pub(crate) fn new(prover: Prover<'a>, project: &'a Project, readers: &'a Readers<'r>) -> Self {
+        Self {
+            prover,
+            project,
+            readers,
+            other_configuration: OnceCell::new(),
+        }
+    }
+
     /// The remedy of each command in `group`, whose findings are of one rule and add the same words.
     pub(crate) fn plan(&self, group: &[&Share]) -> FxHashMap<usize, Remedy> {
         let finding = &*group[0].finding;
@@ -65,179 +114,177 @@ impl Prover<'_, '_> {
         wanted: Vec<(usize, &[Change])>,
         finding: &Finding,
     ) -> FxHashMap<usize, Remedy> {
-        let (rule, protected) = (finding.rule(), self.protected_from(finding));
-        let changeable = Changeable::of(wanted.iter().flat_map(|(_, changes)| *changes));
-        let added: String = wanted
+        let words = wanted
             .iter()
             .take(1)
-            .flat_map(|(_, changes)| added_words(changes))
-            .map(|word| format!(" {}", crate::base::quoted(word)))
-            .collect();
-        let mut obstacles = FxHashMap::default();
-        let mut obstacle = |span: &Span| {
-            let of_file = *obstacles
-                .entry(span.source.path.clone())
-                .or_insert_with(|| self.obstacle(&span.source));
-            of_file.or(protected
-                .filter(|other| other.uses(span))
-                .map(|_| OTHER_CONFIGURATION))
+            .flat_map(|(_, changes)| added_words(changes));
+        let mut need = Need {
+            rule: finding.rule(),
+            changeable: Changeable::of(wanted.iter().flat_map(|(_, changes)| *changes)),
+            added: words.map(|word| format!(" {}", quoted(word))).collect(),
+            own_edits: IndexMap::new(),
         };
-        let (mut remedies, mut own_edits) = (
-            FxHashMap::<usize, Remedy>::default(),
-            IndexMap::<usize, Vec<Edit>>::new(),
-        );
+        let protected = self.protected_from(finding);
+        let mut files = FxHashMap::default();
+        let mut obstacle = |span: &Span| {
+            let of_file = files.entry(span.source.path.clone());
+            let of_file = *of_file.or_insert_with(|| self.prover.protection(&span.source));
+            let is_shared = protected.is_some_and(|other| other.uses(span));
+            of_file.or(is_shared.then_some(Refusal::ChangesOtherBuild))
+        };
+        let mut remedies = FxHashMap::<usize, Remedy>::default();
         for (index, changes) in &wanted {
-            let edits = edits::for_existing_words(changes)
-                .filter(|edits| !edits.is_empty() || !added.is_empty());
-            let blocked = edits.iter().flatten().find_map(|edit| obstacle(&edit.span));
-            remedies.insert(
-                *index,
-                Remedy {
-                    obstacle: blocked,
-                    ..Remedy::default()
-                },
-            );
-            own_edits.extend(
-                edits
-                    .filter(|_| blocked.is_none())
-                    .map(|edits| (*index, edits)),
-            );
+            let remedy = remedies.entry(*index).or_default();
+            let Some(edits) = edits::for_existing_words(changes) else {
+                continue;
+            };
+            remedy.refusal = edits.iter().find_map(|edit| obstacle(&edit.span));
+            if remedy.refusal.is_none() && !(edits.is_empty() && need.added.is_empty()) {
+                need.own_edits.insert(*index, edits);
+            }
         }
-        let needing: Vec<usize> = own_edits
-            .keys()
-            .copied()
-            .filter(|_| !added.is_empty())
-            .collect();
-        let all = sites::candidates(self.build, self.project, &needing);
-        for (candidate, commands) in sites::cover(&all, |_, _| true) {
-            let of_reach = || (!self.stays_with_compiler(candidate)).then_some(OTHER_COMPILER);
+        let mut candidates = Vec::new();
+        if !need.added.is_empty() {
+            let needing: Vec<usize> = need.own_edits.keys().copied().collect();
+            candidates = sites::candidates(self.prover.build, self.project, &needing);
+        }
+        // A command that gets no edit still points at the best place.
+        for (candidate, commands) in sites::cover(&candidates, |_, _| true) {
+            let of_reach =
+                || (!self.stays_with_compiler(candidate)).then_some(Refusal::OtherCompiler);
             let remedy = Remedy {
-                obstacle: obstacle(&candidate.at).or_else(of_reach),
-                ..self.remedy(candidate, Vec::new())
+                edits: Vec::new(),
+                site: Some(candidate.statement()),
+                refusal: obstacle(&candidate.at).or_else(of_reach),
             };
             remedies.extend(commands.into_iter().map(|index| (index, remedy.clone())));
         }
-        let editable: Vec<Candidate> = all
-            .into_iter()
-            .filter(|candidate| obstacle(&candidate.at).is_none())
-            .collect();
-
-        let edits_for = |candidate: Option<&Candidate>, commands: &[usize]| -> Vec<Edit> {
-            let insertion =
-                candidate.map(|candidate| candidate.at.clone().replaced_by(added.clone()));
-            commands
-                .iter()
-                .flat_map(|index| own_edits[index].iter().cloned())
-                .chain(insertion)
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .collect()
-        };
-        let steps = |accept: &mut Accept| {
-            let mut plan = Vec::new();
-            if added.is_empty() {
-                let mut by_edits = IndexMap::<&[Edit], Vec<usize>>::new();
-                own_edits
-                    .iter()
-                    .for_each(|(index, edits)| by_edits.entry(edits).or_default().push(*index));
-                let accepted = by_edits
-                    .into_values()
-                    .filter(|commands| accept(None, commands));
-                plan.extend(accepted.map(|commands| (None, commands)));
-            } else {
-                let chosen = sites::cover(&editable, |site, commands| {
-                    self.stays_with_compiler(site) && accept(Some(site), commands)
-                });
-                plan.extend(
-                    chosen
-                        .into_iter()
-                        .map(|(site, commands)| (Some(site), commands)),
-                );
-            }
-            plan
-        };
-        // One evaluation usually proves the whole plan. If it fails, each step is proved separately.
-        let mut plan = steps(&mut |_, _| true);
-        let edits: Vec<Edit> = plan
-            .iter()
-            .flat_map(|(candidate, commands)| edits_for(*candidate, commands))
-            .collect();
-        let commands: Vec<usize> = plan
-            .iter()
-            .flat_map(|(_, commands)| commands.iter().copied())
-            .collect();
-        if !plan.is_empty() && !self.proves(&edits, &changeable, rule, &commands) {
-            let mut proofs = 0..PROOFS.min(2 * MAKE_WORK / self.project.work.max(1));
-            plan = steps(&mut |candidate, commands| {
-                proofs.next().is_some()
-                    && self.proves(&edits_for(candidate, commands), &changeable, rule, commands)
-            });
-        }
-        for (candidate, commands) in plan {
-            for index in commands {
-                let edits = edits_for(candidate, &[index]);
-                remedies.insert(
-                    index,
-                    candidate.map_or_else(
-                        || Remedy {
-                            edits: edits.clone(),
-                            ..Remedy::default()
-                        },
-                        |candidate| self.remedy(candidate, edits.clone()),
-                    ),
-                );
-            }
-        }
+        candidates.retain(|candidate| obstacle(&candidate.at).is_none());
+        self.add_proved_edits(&need, &candidates, &mut remedies);
         remedies
+    }
+
+    /// One evaluation usually proves the whole plan. If it fails, each step is proved separately.
+    fn add_proved_edits(
+        &self,
+        need: &Need,
+        candidates: &[Candidate],
+        remedies: &mut FxHashMap<usize, Remedy>,
+    ) {
+        let plan = self.steps(need, candidates, |_, _| true);
+        if plan.is_empty() {
+            return;
+        }
+        let Err(refusal) = self.adopt(need, &plan, remedies) else {
+            return;
+        };
+        if refusal == Refusal::MeetsDebugFlag {
+            // A recipe can test its flags for `-G`, and an assignment cannot.
+            let in_recipes = self.steps(need, candidates, |candidate, _| {
+                candidate.is_some_and(|at| at.site.is_none())
+            });
+            if commands_of(&in_recipes).len() < commands_of(&plan).len()
+                || self.adopt(need, &in_recipes, remedies).is_err()
+            {
+                record(need, &plan, Some(refusal), remedies);
+            }
+            return;
+        }
+        for index in commands_of(&plan) {
+            remedies
+                .entry(index)
+                .or_default()
+                .refusal
+                .get_or_insert(refusal);
+        }
+        let mut proofs = 0..PROOFS.min(2 * MAKE_WORK / self.project.work.max(1));
+        self.steps(need, candidates, |candidate, commands| {
+            if proofs.next().is_none() {
+                return false;
+            }
+            let step = [(candidate, commands.to_vec())];
+            match self.adopt(need, &step, remedies) {
+                Ok(()) => {}
+                Err(Refusal::MeetsDebugFlag) => {
+                    record(need, &step, Some(Refusal::MeetsDebugFlag), remedies)
+                }
+                Err(_) => return false,
+            }
+            true
+        });
+    }
+
+    /// The fewest steps that `accept` allows, and that fix as many commands as possible.
+    fn steps<'c, 'p>(
+        &self,
+        need: &Need,
+        candidates: &'c [Candidate<'p>],
+        mut accept: impl FnMut(Option<&Candidate>, &[usize]) -> bool,
+    ) -> Vec<Step<'c, 'p>> {
+        if !need.added.is_empty() {
+            let chosen = sites::cover(candidates, |site, commands| {
+                self.stays_with_compiler(site) && accept(Some(site), commands)
+            });
+            return chosen
+                .into_iter()
+                .map(|(site, commands)| (Some(site), commands))
+                .collect();
+        }
+        let mut by_edits = IndexMap::<&[Edit], Vec<usize>>::new();
+        for (index, edits) in &need.own_edits {
+            by_edits.entry(edits).or_default().push(*index);
+        }
+        let accepted = by_edits
+            .into_values()
+            .filter(|commands| accept(None, commands));
+        accepted.map(|commands| (None, commands)).collect()
+    }
+
+    /// Proves the steps, and makes them the remedies of their commands.
+    fn adopt(
+        &self,
+        need: &Need,
+        steps: &[Step],
+        remedies: &mut FxHashMap<usize, Remedy>,
+    ) -> Result<(), Refusal> {
+        let commands = commands_of(steps);
+        let claim = Claim {
+            rule: need.rule,
+            commands: &commands,
+            changeable: &need.changeable,
+        };
+        let edits = need.edits_of(steps);
+        let proof = self.prover.prove(edits.clone(), &claim)?;
+        record(need, steps, None, remedies);
+        if proof.edits != edits {
+            for index in commands {
+                remedies
+                    .entry(index)
+                    .or_default()
+                    .edits
+                    .clone_from(&proof.edits);
+            }
+        }
+        Ok(())
+    }
+
+    /// The configuration that the fix of `finding` must leave alone. Line information for a profile
+    /// is harmless in any configuration that lacks `-G`.
+    fn protected_from(&self, finding: &Finding) -> Option<&OtherConfiguration> {
+        if !finding.alters_code && self.prover.settings.goal == Goal::Profile {
+            return None;
+        }
+        let of_project = || OtherConfiguration::of(self.project, self.prover.files);
+        Some(self.other_configuration.get_or_init(of_project))
     }
 
     /// Whether a flag at this place reaches only compilers that accept it.
     fn stays_with_compiler(&self, candidate: &Candidate) -> bool {
-        let command = &self.build.commands[candidate.reaches[0]];
+        let command = &self.prover.build.commands[candidate.reaches[0]];
         match self.readers.reach(&candidate.at, command) {
             Reach::SameCompiler => true,
             Reach::Uncertain => candidate.is_for_cuda(command, &self.project.trace),
             Reach::OtherCompiler => false,
-        }
-    }
-
-    fn remedy(&self, candidate: &Candidate, edits: Vec<Edit>) -> Remedy {
-        Remedy {
-            edits,
-            site: Some(candidate.statement()),
-            may_meet_debug: !candidate.avoids_debug_arm
-                && !self.project.trace.debug_conditionals.is_empty(),
-            obstacle: None,
-        }
-    }
-
-    fn obstacle(&self, source: &Source) -> Option<&'static str> {
-        const HEAD_LINES: usize = 6;
-        let comments = source
-            .text
-            .lines()
-            .take(HEAD_LINES)
-            .filter(|line| line.starts_with('#'))
-            .map(str::to_ascii_lowercase);
-        const MARKS: &str = "generated by|generated from|generated file|auto-generated|autogenerated|automatically generated|generated automatically|do not edit";
-        let says_generated = |line: &String| MARKS.split('|').any(|mark| line.contains(mark));
-        let has_template = || {
-            ["am", "in"].iter().any(|extension| {
-                self.files
-                    .exists(&source.path.with_added_extension(extension))
-            })
-        };
-        match () {
-            () if comments.into_iter().any(|line| says_generated(&line)) || has_template() => Some(
-                "this file is generated, so `--fix` does not edit it; change the file that it is generated from",
-            ),
-            () if !crate::base::disk::lies_within(&source.path, &self.project.options.root) => {
-                Some("this file is outside the project, so `--fix` does not edit it")
-            }
-            () if source.file_offset(0).is_none() => {
-                Some("this file is saved as UTF-16, so `--fix` does not edit it")
-            }
-            () => None,
         }
     }
 
@@ -250,12 +297,38 @@ impl Prover<'_, '_> {
             .iter()
             .take(MOST_TRIES.min(ADVICE_WORK / self.project.work.max(1)))
             .find(|switch| {
-                let build = self.project.with_argument(switch, self.files);
-                let is_right = |command: &crate::builds::Command| {
+                let build = self.project.with_argument(switch, self.prover.files);
+                let is_right = |command: &Command| {
                     !command.invocation.line_flags.is_empty()
                         && command.invocation.device_debug.is_empty()
                 };
                 build.device_compiles().next().is_some() && build.device_compiles().all(is_right)
             })
+    }
+}
+
+fn commands_of(steps: &[Step]) -> Vec<usize> {
+    steps
+        .iter()
+        .flat_map(|(_, commands)| commands)
+        .copied()
+        .collect()
+}
+
+fn record(
+    need: &Need,
+    steps: &[Step],
+    refusal: Option<Refusal>,
+    remedies: &mut FxHashMap<usize, Remedy>,
+) {
+    for (candidate, commands) in steps {
+        for &index in commands {
+            let remedy = Remedy {
+                edits: need.edits_for(*candidate, &[index]),
+                site: candidate.map(Candidate::statement),
+                refusal,
+            };
+            remedies.insert(index, remedy);
+        }
     }
 }

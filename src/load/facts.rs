@@ -19,6 +19,8 @@ pub(crate) struct Facts {
 #[derive(Default)]
 pub(crate) struct Input {
     pub builds: Vec<Build>,
+    /// The Makefiles that compile no CUDA. A fix must not change them through a file that they share.
+    pub bystanders: Vec<Build>,
     pub binaries: Vec<Binary>,
     /// The current state of the source files that the binaries' line tables name.
     pub sources: FxHashMap<String, SourceOnDisk>,
@@ -39,6 +41,10 @@ pub(crate) struct SourceOnDisk {
 impl Facts {
     pub(crate) fn builds(&self) -> impl Iterator<Item = &Build> {
         self.inputs.iter().flat_map(|input| &input.builds)
+    }
+
+    pub(crate) fn bystanders(&self) -> impl Iterator<Item = &Build> {
+        self.inputs.iter().flat_map(|input| &input.bystanders)
     }
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = &Function> {

@@ -112,10 +112,11 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
                 || build.coverage.unchecked.iter().any(|entry| {
                     is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit)
                 });
-            builds.extend(
-                (!build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda)
-                    .then_some(build),
-            );
+            if !build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda {
+                builds.push(build);
+            } else if project.trace.sources.len() > 1 {
+                loaded.input.bystanders.push(build);
+            }
         }
     }
     let judged: FxHashSet<PathBuf> = builds

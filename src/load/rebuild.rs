@@ -32,7 +32,12 @@ impl Fields<'_> {
     pub(super) fn fill(&self, text: &str) -> String {
         let shown = |path: &Path| {
             let relative = pathdiff::diff_paths(path, self.base).unwrap_or_else(|| path.to_owned());
-            for_user(&path_clean::clean(relative).to_string_lossy())
+            let name = path_clean::clean(relative).to_string_lossy().into_owned();
+            // A command for cmd.exe is for that shell, wherever the linter runs.
+            if text.starts_with("cmd /c") {
+                return windows::quoted(&name);
+            }
+            for_user(&name)
         };
         let field = |found: &regex::Captures| match (&found[1], shown(self.folder)) {
             ("build", _) => shown(self.build),

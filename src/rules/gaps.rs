@@ -83,6 +83,7 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let mut cannot_check = |word: &Word, error: Error| {
         coverage.cannot_check(error.at(word.span()).in_file(&subject.build().path))
     };
+    let step = subject.build().step_for_unknown_value();
     let sources_unseen = run.sources.is_empty()
         && run.stage != Stage::Nothing
         && (run.stage <= Stage::Object || run.inputs.is_empty());
@@ -130,16 +131,15 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     if let Some(word) =
         hiding_sources(run, sources_unseen).filter(|_| may_compile && deciding.is_none())
     {
-        let message = format!(
-            "the sources in `{word}` are unknown without running the command; for a Makefile that you trust, pass `--run-shell`"
-        );
+        let message =
+            format!("the sources in `{word}` are unknown without running the command; {step}");
         cannot_check(word, Error::unknown(message));
     }
     match deciding {
         Some(Gap::Unknown(word)) => cannot_check(
             word,
             Error::unknown(format!(
-                "the value of `{word}` is unknown without running the command, and that value may contain {flag}; for a Makefile that you trust, pass `--run-shell`"
+                "the value of `{word}` is unknown without running the command, and that value may contain {flag}; {step}"
             )),
         ),
         Some(Gap::OptionsFile(name, cause)) => cannot_check(

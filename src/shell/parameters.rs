@@ -322,6 +322,12 @@ impl Shell<'_> {
             }
             (None, _) => {}
         }
+        // `${A[@]:1}` drops an element of an array, but a character of a plain value. Both are stored alike.
+        let is_slice = regex::regex!(r"^:[^-+=?]").is_match(parameter.rest);
+        let is_named_list = parameter.subscript.is_some() && parameter.list().is_some();
+        if is_slice && is_named_list && values.len() == 1 {
+            return Some(vec![self.unknown_list(outer, None)]);
+        }
         if !parameter.rest.is_empty() {
             values = self.operate(&parameter, values, inner, outer, quoted)?;
         }

@@ -133,7 +133,7 @@
           </CudaCompile>
         </ItemDefinitionGroup>
         <ItemGroup>
-          <CudaCompile Include="k.cu"><GenerateLineInfo>true</GenerateLineInfo></CudaCompile>
+          <CudaCompile Include="k.cu"><GenerateLineInfo>false</GenerateLineInfo><GenerateLineInfo Condition="'$(Configuration)'=='Release'">true</GenerateLineInfo></CudaCompile>
         </ItemGroup>
       </Project>
 

@@ -5,6 +5,9 @@
     F=(-O1 -O2 -O3); F[0]=-DA; unset 'F[1]'; F+=(-DB); nvcc "${F[@]}" -DN=${#F[@]} $F a.cu
   runs: [-DA -O3 -DB -DN=3 -DA a.cu]
 - script: |-
+    F="x -lineinfo"; nvcc ${F[@]:1} a.cu
+  status: 2
+- script: |-
     declare -A M=([x]=-DX [y]=-DY); k=y; nvcc ${M[$k]} a.cu
   runs: [-DY a.cu]
 - script: |-

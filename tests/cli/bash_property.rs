@@ -1,5 +1,4 @@
 //! Generated scripts get the verdict that running them in bash gives, or "could not check".
-//! `BASH_CASES` and `BASH_SEED` vary the search.
 
 use std::cell::Cell;
 use std::os::unix::fs::PermissionsExt;
@@ -7,8 +6,8 @@ use std::process::Stdio;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
+use crate::grammar::{runner, written};
 use crate::support::{self, Project};
 
 /// The ways to write `«symbol»`, simplest first. The linter models neither awk nor `./tool`.
@@ -62,22 +61,6 @@ fn alternatives(symbol: &str) -> &'static [&'static str] {
     }
 }
 
-/// Once the choices run out, the simplest alternative is taken.
-fn write_out(template: &str, choices: &mut impl Iterator<Item = u8>) -> String {
-    let Some((before, rest)) = template.split_once('«') else {
-        return template.to_owned();
-    };
-    let (symbol, after) = rest.split_once('»').unwrap();
-    let ways = alternatives(symbol);
-    let way = ways[usize::from(choices.next().unwrap_or(0)) * ways.len() / 256];
-    let chosen = write_out(way, choices);
-    format!("{before}{chosen}{}", write_out(after, choices))
-}
-
-fn generated(template: &'static str) -> impl Strategy<Value = String> {
-    vec(any::<u8>(), 24).prop_map(move |choices| write_out(template, &mut choices.into_iter()))
-}
-
 const PRELUDE: &str = "#!/bin/bash\nnvcc -lineinfo -c b.cu\nA=-lineinfo B=-O2 R=A n=0\n";
 const NVCC: &str = "#!/bin/sh\necho \"$* $NVCC_APPEND_FLAGS\" >> compiles.txt\n";
 
@@ -89,7 +72,10 @@ fn project_with(script: &str) -> Project {
         ("flags.txt", "-lineinfo\n"),
         ("other.txt", "-O1\n"),
         ("set.sh", "A=$1\n"),
-        ("tool", "#!/usr/bin/perl\nprint qq(@ARGV\\n);\n"),
+        (
+            "tool",
+            "#!/usr/bin/perl\nprint qq(@ARGV\\n);\nexit $ENV{STATUS};\n",
+        ),
         ("bin/nvcc", NVCC),
         ("build.sh", script),
     ] {
@@ -99,12 +85,13 @@ fn project_with(script: &str) -> Project {
     project
 }
 
-/// Whether bash runs a compile without the flag.
-fn lacks_lines(project: &Project) -> bool {
+/// Whether bash runs a compile without the flag, if `./tool` ends with `status`.
+fn lacks_lines(project: &Project, status: &str) -> bool {
     support::program("bash")
         .arg("build.sh")
         .current_dir(project.path(""))
         .env_clear()
+        .env("STATUS", status)
         .env(
             "PATH",
             format!("{}:/usr/bin:/bin", project.path("bin").display()),
@@ -120,33 +107,24 @@ fn lacks_lines(project: &Project) -> bool {
 
 #[test]
 fn the_verdict_is_right_or_could_not_check() {
-    let cases = std::env::var("BASH_CASES").map_or(200, |cases| cases.parse().unwrap());
-    let seed = std::env::var("BASH_SEED").map_or(7, |seed| seed.parse().unwrap());
-    let config = Config {
-        cases,
-        max_shrink_iters: 200,
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let rng = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+    let mut runner = runner(200);
+    let cases = runner.config().cases;
     let inputs = (
-        vec(generated("«statement»\n"), 1..5),
-        generated("«compile»\n"),
+        vec(written(alternatives, "«statement»\n"), 1..5),
+        written(alternatives, "«compile»\n"),
     );
     let judged = Cell::new(0);
-    let result = TestRunner::new_with_rng(config, rng).run(&inputs, |(statements, compile)| {
+    let result = runner.run(&inputs, |(statements, compile)| {
         let script = format!("{PRELUDE}{}{compile}", statements.concat());
         let project = project_with(&script);
         let run = project.run(&["check", "build.sh"]);
         if run.status != 2 {
             judged.set(judged.get() + 1);
-            prop_assert_eq!(
-                run.status,
-                i32::from(lacks_lines(&project)),
-                "\n{}{}",
-                script,
-                run
-            );
+            // A compile that an unknown test runs or skips is judged as if it runs.
+            let is_error = lacks_lines(&project, "0")
+                || run.status == 1 && lacks_lines(&project, "1")
+                || run.status == 1 && lacks_lines(project.write("absent", ""), "0");
+            prop_assert_eq!(run.status, i32::from(is_error), "\n{}{}", script, run);
         }
         Ok(())
     });

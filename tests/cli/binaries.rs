@@ -10,7 +10,7 @@ use crate::support::{Project, fixture, list, run_cases, text};
 #[test]
 fn each_kernel_gets_its_verdict() {
     let project = Project::with_fixtures();
-    run_cases("binaries.yaml", |case| {
+    run_cases("binaries.yaml", "file gpu exit kernels", |case| {
         let file = text(&case["file"]);
         let gpu = case["gpu"].as_str().unwrap_or("sm_90");
         let report = project.json(&["why", file, "--gpu", gpu]);

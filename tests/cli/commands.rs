@@ -9,7 +9,7 @@ use crate::support::{GOOD, PLAIN, Project, list, run_cases, text};
 
 #[test]
 fn verdicts_agree_with_the_profiler() {
-    run_cases("commands.yaml", |case| {
+    run_cases("commands.yaml", "name log files args exit rules", |case| {
         let project = Project::new();
         project.write("build.log", text(&case["log"]));
         for (name, content) in case["files"].as_object().into_iter().flatten() {

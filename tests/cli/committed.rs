@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{self, PLAIN, Project, list, run_cases, text};
+use crate::oracles::has_tool;
+use crate::support::{PLAIN, Project, list, run_cases, text};
 
 fn each<'v>(case: &'v Value, key: &str) -> impl Iterator<Item = (&'v str, &'v str)> {
     let entries = case[key].as_object().into_iter().flatten();
@@ -14,6 +15,8 @@ fn each<'v>(case: &'v Value, key: &str) -> impl Iterator<Item = (&'v str, &'v st
 fn all<'v>(case: &'v Value, key: &str) -> impl Iterator<Item = &'v str> {
     case[key].as_array().into_iter().flatten().map(text)
 }
+
+const KEYS: &str = "name files sources arguments status compiles rule says omits fixed";
 
 /// The comment at the top of each file of cases explains the fields.
 fn check_case(case: &Value) -> Result<(), String> {
@@ -59,17 +62,17 @@ fn check_case(case: &Value) -> Result<(), String> {
 
 #[test]
 fn cmake_projects() {
-    run_cases("committed-cmake.yaml", check_case);
+    run_cases("committed-cmake.yaml", KEYS, check_case);
 }
 
 #[test]
 fn python_builds() {
-    run_cases("committed-python.yaml", check_case);
+    run_cases("committed-python.yaml", KEYS, check_case);
 }
 
 #[test]
 fn other_projects_and_logs() {
-    run_cases("committed-others.yaml", check_case);
+    run_cases("committed-others.yaml", KEYS, check_case);
 }
 
 #[test]
@@ -82,7 +85,7 @@ fn configure_checks_a_temporary_tree_and_leaves_the_checkout_alone() {
         run.status == 2 && run.says("check --configure CMakeLists.txt"),
         "{run}"
     );
-    if support::program("cmake").arg("--version").output().is_err() {
+    if !has_tool("cmake") {
         return assert!(
             project
                 .run(&["check", "--configure"])

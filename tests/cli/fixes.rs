@@ -240,13 +240,15 @@ fn a_file_outside_the_project_is_left_alone() {
 }
 
 #[test]
-fn a_fix_that_would_break_the_debug_build_is_unsafe() {
+fn the_debug_build_does_not_get_the_flag() {
     let project = with_flags("NVFLAGS = -Werror all-warnings\nifdef DEBUG\nNVFLAGS += -G\nendif\n");
-    assert_eq!(
-        project.json(&["check"]).only_diagnostic()["fix"]["safety"],
-        "unsafe"
+    assert_fix_replaces(
+        &project,
+        "Makefile",
+        &[],
+        "endif",
+        "else\nNVFLAGS += -lineinfo\nendif",
     );
-    assert_left_alone(&project, "Makefile", &[], "--unsafe-fixes");
 }
 
 #[test]

@@ -9,7 +9,8 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::support::{self, GOOD, PLAIN, Project, Report, Run, fixture, list, text};
 
-// A bound that no test uses is dead code here, which clippy refuses.
+// Some bounds take minutes or gigabytes to reach, so the unit tests beside their code hold them.
+#[allow(dead_code)]
 #[path = "../../src/base/limits.rs"]
 mod bounds;
 use bounds::*;
@@ -129,8 +130,6 @@ fn replace_section(cubin: &mut Vec<u8>, name: &str, change: impl FnOnce(&[u8]) -
 
 #[test]
 fn fact_bytes() {
-    // `src/binary/budget.rs` tests the flat limit, which only gigabytes of names reach.
-    const _: usize = FACT_BYTES;
     let ptx = format!(
         ".version 8.0\n.target sm_90\n{}",
         ".func f{}".repeat(1 << 16)
@@ -949,9 +948,6 @@ fn nvidia_smi_wait() {
     );
 }
 
-// So many distinct commands take minutes in a debug build, so `src/build/log/recorder.rs` has the test.
-const _: usize = REMEMBERED_LINES;
-
 #[test]
 fn symlink_loops_hang_nothing() {
     let project = Project::new();
@@ -1159,13 +1155,6 @@ fn python_bytes() {
         &check("setup.py", EXTENSION.to_owned() + &"#".repeat(PYTHON_BYTES)),
         PYTHON_BYTES,
     );
-}
-
-/// Waiting for this limit would take longer than CI may. `shell_wait` tests the same code.
-#[test]
-fn configure_wait() {
-    let documented = fs::read_to_string(crate::support::repository("docs/limits.md")).unwrap();
-    assert!(documented.contains(&format!("`--configure` | {} s", CONFIGURE_WAIT.as_secs())));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn commands_are_found_in_the_shapes_of_bug_reports() {
 }
 
 fn check_cases(file: &str) {
-    run_cases(file, |case| {
+    run_cases(file, "name log exit compiles reason says", |case| {
         let project = Project::new();
         project.write("build.log", text(&case["log"]));
         let commands = &project.json(&["inspect", "build.log"]).json["commands"];

@@ -1,13 +1,13 @@
 //! Generated Makefiles give the commands that GNU make gives. If they have text that the linter cannot
-//! know, its verdict is right or is "could not check". `MAKE_CASES` and `MAKE_SEED` vary the search.
+//! know, its verdict is right or is "could not check".
 
 use std::cell::Cell;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use crate::gnu_make::{checked, found_by_linter, printed_by_make, status_of_real_build};
+use crate::grammar::{runner, written};
 use crate::support::Project;
 
 /// The ways to write `«symbol»`, simplest first. C and D refer to A and B, so nothing refers to itself.
@@ -121,38 +121,8 @@ fn alternatives_with_unknowns(symbol: &str) -> &'static [&'static str] {
 const PRELUDE: &str = "all: app g.ptx\nswap = $2 $(1)\n\
     define object\n$1.o: $1.cu\n\tnvcc -c $$< -o $$@ $(C) $$(D)\nendef\n";
 
-/// Once the choices run out, the simplest alternative is taken.
-fn write_out(template: &str, choices: &mut impl Iterator<Item = u8>) -> String {
-    let Some((before, rest)) = template.split_once('«') else {
-        return template.to_owned();
-    };
-    let (symbol, after) = rest.split_once('»').unwrap();
-    let ways = alternatives(symbol);
-    let chosen = write_out(
-        ways[usize::from(choices.next().unwrap_or(0)) * ways.len() / 256],
-        choices,
-    );
-    format!("{before}{chosen}{}", write_out(after, choices))
-}
-
 fn generated(template: &'static str) -> impl Strategy<Value = String> {
-    vec(any::<u8>(), 32).prop_map(move |choices| write_out(template, &mut choices.into_iter()))
-}
-
-fn runner() -> TestRunner {
-    let cases = std::env::var("MAKE_CASES").map_or(150, |cases| cases.parse().unwrap());
-    let seed = std::env::var("MAKE_SEED").map_or(7, |seed| seed.parse().unwrap());
-    let config = Config {
-        cases,
-        max_shrink_time: 6000,
-        max_shrink_iters: 2000,
-        failure_persistence: None,
-        ..Config::default()
-    };
-    TestRunner::new_with_rng(
-        config,
-        TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
-    )
+    written(alternatives, template)
 }
 
 #[test]
@@ -163,7 +133,7 @@ fn commands_equal_those_of_gnu_make() {
         vec(generated("«argument»"), 0..2),
         generated("«rules»"),
     );
-    let result = runner().run(&inputs, |(statements, included, arguments, rules)| {
+    let result = runner(150).run(&inputs, |(statements, included, arguments, rules)| {
         let project = Project::new();
         for source in ["a.cu", "src/b.cu", "g.cu", "k.h"] {
             project.write(source, "");
@@ -200,7 +170,7 @@ fn the_verdict_is_right_or_could_not_check() {
         generated("«inherited»"),
     );
     let (all, judged) = (Cell::new(0), Cell::new(0));
-    let result = runner().run(
+    let result = runner(150).run(
         &inputs,
         |([start, end, child], steps, [p, q], arguments, inherited)| {
             let project = Project::new();

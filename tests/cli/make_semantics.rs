@@ -7,79 +7,88 @@ use crate::support::{self, Project, list, run_cases, text};
 
 #[test]
 fn each_feature_gives_its_commands() {
-    run_cases("makefiles.yaml", |case| {
-        let project = Project::new();
-        project
-            .write("a.cu", "")
-            .write("Makefile", text(&case["makefile"]));
-        for (name, content) in case["files"].as_object().into_iter().flatten() {
-            project.write(name, text(content));
-        }
-        let arguments: Vec<_> = case["args"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(text)
-            .collect();
-        let expected = split(list(&case["commands"]).iter().map(text));
-        let found = found_by_linter(&project, &arguments);
-        let printed = (case["needs_shell"] != true).then(|| printed_by_make(&project, &arguments));
-        if found == expected
-            && printed
-                .iter()
-                .all(|printed| printed.as_ref() == Ok(&expected))
-        {
-            return Ok(());
-        }
-        Err(format!(
-            "{}: expected {expected:?}, found {found:?}, make gave {printed:?}",
-            case["name"]
-        ))
-    });
+    run_cases(
+        "makefiles.yaml",
+        "name makefile files args commands needs_shell",
+        |case| {
+            let project = Project::new();
+            project
+                .write("a.cu", "")
+                .write("Makefile", text(&case["makefile"]));
+            for (name, content) in case["files"].as_object().into_iter().flatten() {
+                project.write(name, text(content));
+            }
+            let arguments: Vec<_> = case["args"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(text)
+                .collect();
+            let expected = split(list(&case["commands"]).iter().map(text));
+            let found = found_by_linter(&project, &arguments);
+            let printed =
+                (case["needs_shell"] != true).then(|| printed_by_make(&project, &arguments));
+            if found == expected
+                && printed
+                    .iter()
+                    .all(|printed| printed.as_ref() == Ok(&expected))
+            {
+                return Ok(());
+            }
+            Err(format!(
+                "{}: expected {expected:?}, found {found:?}, make gave {printed:?}",
+                case["name"]
+            ))
+        },
+    );
 }
 
 #[test]
 fn each_build_gets_its_verdict() {
-    run_cases("make-verdicts.yaml", |case| {
-        let project = Project::new();
-        let rules = "\nok.o: ; nvcc -arch=sm_90 -lineinfo -c ok.cu\n%.o: %.cu ; nvcc -arch=sm_90 $F -c $<\n";
-        project.write(
-            "Makefile",
-            format!("all: ok.o\n{}{rules}", text(&case["makefile"])),
-        );
-        for source in ["ok.cu", "a.cu", "src/b.cu"] {
-            project.write(source, "");
-        }
-        let pairs = |key: &str| {
-            case[key]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| (name.as_str(), text(value)))
-        };
-        for (name, content) in pairs("files") {
-            project.write(name, content);
-        }
-        for (name, target) in pairs("links") {
-            std::os::unix::fs::symlink(target, project.path(name)).unwrap();
-        }
-        let environment: Vec<_> = pairs("environment").collect();
-        let run = checked(&project, &[], &environment);
-        let real = (case["needs_make_4_4"] != true)
-            .then(|| status_of_real_build(&project, &[], &environment));
-        let is_real = |real: &Result<i32, String>| {
-            real.as_ref()
-                .is_ok_and(|real| [*real, 2].contains(&run.status))
-        };
-        let says = case["says"].as_str().is_none_or(|words| run.says(words));
-        if case["status"] == run.status && says && real.iter().all(is_real) {
-            return Ok(());
-        }
-        Err(format!(
-            "{}: make gave {real:?}, and the linter {run}",
-            case["name"]
-        ))
-    });
+    run_cases(
+        "make-verdicts.yaml",
+        "name makefile files links environment status says needs_make_4_4",
+        |case| {
+            let project = Project::new();
+            let rules = "\nok.o: ; nvcc -arch=sm_90 -lineinfo -c ok.cu\n%.o: %.cu ; nvcc -arch=sm_90 $F -c $<\n";
+            project.write(
+                "Makefile",
+                format!("all: ok.o\n{}{rules}", text(&case["makefile"])),
+            );
+            for source in ["ok.cu", "a.cu", "src/b.cu"] {
+                project.write(source, "");
+            }
+            let pairs = |key: &str| {
+                case[key]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, value)| (name.as_str(), text(value)))
+            };
+            for (name, content) in pairs("files") {
+                project.write(name, content);
+            }
+            for (name, target) in pairs("links") {
+                std::os::unix::fs::symlink(target, project.path(name)).unwrap();
+            }
+            let environment: Vec<_> = pairs("environment").collect();
+            let run = checked(&project, &[], &environment);
+            let real = (case["needs_make_4_4"] != true)
+                .then(|| status_of_real_build(&project, &[], &environment));
+            let is_real = |real: &Result<i32, String>| {
+                real.as_ref()
+                    .is_ok_and(|real| [*real, 2].contains(&run.status))
+            };
+            let says = case["says"].as_str().is_none_or(|words| run.says(words));
+            if case["status"] == run.status && says && real.iter().all(is_real) {
+                return Ok(());
+            }
+            Err(format!(
+                "{}: make gave {real:?}, and the linter {run}",
+                case["name"]
+            ))
+        },
+    );
 }
 
 #[test]

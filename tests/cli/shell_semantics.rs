@@ -4,7 +4,7 @@ use crate::support::{Project, list, run_cases, text};
 
 #[test]
 fn scripts_run_the_commands_that_bash_runs() {
-    run_cases("shell.yaml", |case| {
+    run_cases("shell.yaml", "script runs status says", |case| {
         let project = Project::new();
         let script = text(&case["script"]);
         project

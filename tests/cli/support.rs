@@ -71,10 +71,20 @@ pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Runs every case of a file in `tests/cases`, so that one failure does not hide the next.
-pub(crate) fn run_cases(file: &str, run: impl Fn(&Value) -> Result<(), String>) {
+/// `keys` are those that `run` reads, so that a misspelled one cannot leave a check out.
+pub(crate) fn run_cases(file: &str, keys: &str, run: impl Fn(&Value) -> Result<(), String>) {
     let yaml = fs::read_to_string(repository("tests/cases").join(file)).unwrap();
     let cases: Vec<Value> = serde_yaml::from_str(&yaml).unwrap();
     assert!(!cases.is_empty());
+    for key in cases
+        .iter()
+        .flat_map(|case| case.as_object().unwrap().keys())
+    {
+        assert!(
+            keys.split(' ').any(|known| known == key),
+            "{file} has the unknown key `{key}`"
+        );
+    }
     let failures: Vec<_> = cases.iter().filter_map(|case| run(case).err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

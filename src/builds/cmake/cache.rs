@@ -29,6 +29,20 @@ impl Cache {
         self.0.contains_key(name)
     }
 
+    /// The entries as the `-D` arguments that would set them.
+    pub(crate) fn as_arguments(&self) -> Vec<String> {
+        // The reader of the text has its own compiler and folders, and a tree can have been moved.
+        let entries = self.0.iter().filter(|(name, _)| {
+            !name.ends_with("-ADVANCED")
+                && !name.contains("COMPILER")
+                && !name.ends_with("_DIRECTORY")
+                && !name.ends_with("_SOURCE_DIR")
+        });
+        entries
+            .map(|(name, value)| format!("-D{name}={}", value.as_str()))
+            .collect()
+    }
+
     pub(crate) fn holds(&self, text: &str) -> bool {
         self.0.values().any(|value| value.contains(text))
     }

@@ -140,6 +140,19 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
 }
 
 impl Tree {
+    /// The configuration that was checked, unless there are several or it has no name.
+    pub(crate) fn only_configuration(&self) -> Option<&str> {
+        match self.configurations.as_slice() {
+            [only] if !only.is_empty() => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The configuration that the user named.
+    pub(crate) fn requested_configuration(&self) -> Option<&str> {
+        self.is_requested.then(|| self.only_configuration())?
+    }
+
     /// Finds a CMake file that is newer than the generated file that contains the word `generated`.
     pub(crate) fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
         let generated = disk::modified(&generated.span()?.source.path)?;

@@ -12,9 +12,12 @@ pub(crate) mod python;
 mod reading;
 mod search;
 mod text;
+mod variants;
 
 pub(crate) use reading::Placement;
 
+use super::cmake::Tree;
+use super::model::{Effects, Variant};
 use super::{Build, BuildKind, Collector};
 use crate::base::{Files, Result, Source, Span, Word};
 use crate::shell::{Call, Host};
@@ -57,12 +60,31 @@ pub(crate) struct Declaration {
     pub doubt: String,
     /// A place that may compile more sources than the commands show, and has no line flag.
     pub unknown_sources: Option<Span>,
-    /// The number of line flags that reach a host compiler. A fix must not add one.
-    pub host_flags: usize,
+    effects: Effects,
+    variants: Vec<Variant>,
     pub files: Vec<Arc<Source>>,
 }
 
 impl Request {
+    /// The project of a configured tree, with the tree's cache as the settings.
+    pub(crate) fn of_tree(tree: &Tree) -> Self {
+        let mut settings = tree.cache.as_arguments();
+        settings.extend(
+            tree.only_configuration()
+                .map(|name| format!("-DCMAKE_BUILD_TYPE={name}")),
+        );
+        Self {
+            reader: Reader::Cmake,
+            path: tree.source_directory.join("CMakeLists.txt"),
+            root: tree.source_directory.clone(),
+            only_under: None,
+            settings,
+            build_type: tree.requested_configuration().map(str::to_owned),
+            related: Vec::new(),
+            sources: Vec::new(),
+        }
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
@@ -74,14 +96,25 @@ impl Request {
     }
 }
 
-pub(crate) fn read(request: &Request, files: &Files) -> Result<Build> {
-    let mut listfiles = cmake::Listfiles::default();
-    let mut evaluate = |request: &Request| match request.reader {
-        Reader::Cmake => cmake::read(request, files, &mut listfiles),
+fn evaluate(request: &Request, files: &Files, listfiles: &mut cmake::Listfiles) -> Result<Reading> {
+    match request.reader {
+        Reader::Cmake => cmake::read(request, files, listfiles),
         Reader::Python => python::read(request, files),
         Reader::Msbuild => msbuild::read(request, files),
         Reader::Text => text::read(request, files),
-    };
+    }
+}
+
+/// Reads exactly the build of `request`, and does not look for switches.
+fn read_without_search(request: &Request, files: &Files) -> Result<Build> {
+    let mut reading = evaluate(request, files, &mut cmake::Listfiles::default())?;
+    let declaration = Declaration::of(request, &mut reading);
+    Ok(commands(reading, declaration, files))
+}
+
+pub(crate) fn read(request: &Request, files: &Files) -> Result<Build> {
+    let mut listfiles = cmake::Listfiles::default();
+    let mut evaluate = |request: &Request| evaluate(request, files, &mut listfiles);
     let mut reading = evaluate(request)?;
     let mut first_that = |request: &Request, switches: &[String], test: fn(&Reading) -> bool| {
         switches.iter().take(MOST_TRIES).find_map(|switch| {
@@ -112,17 +145,32 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Build> {
         || request.build_type.is_some();
     reading.loose.retain(|flag| !(flag.is_off && is_stated));
     let declaration = Declaration {
-        request: request.clone(),
-        places: Vec::new(),
         cuda_switch,
         line_switch,
-        lacks_lines: !reading.compiles.iter().any(Compile::may_have_lines),
-        doubt: String::new(),
-        unknown_sources: reading.unknown_sources.take(),
-        host_flags: reading.host_flags,
-        files: std::mem::take(&mut reading.files),
+        ..Declaration::of(request, &mut reading)
     };
     Ok(commands(reading, declaration, files))
+}
+
+impl Declaration {
+    fn of(request: &Request, reading: &mut Reading) -> Self {
+        Self {
+            request: request.clone(),
+            places: Vec::new(),
+            cuda_switch: None,
+            line_switch: None,
+            lacks_lines: !reading.compiles.iter().any(Compile::may_have_lines),
+            doubt: String::new(),
+            unknown_sources: reading.unknown_sources.take(),
+            effects: Effects {
+                stray_flags: reading.stray_flags,
+                unchecked: reading.coverage.unchecked.len(),
+                ..Effects::default()
+            },
+            variants: std::mem::take(&mut reading.variants),
+            files: std::mem::take(&mut reading.files),
+        }
+    }
 }
 
 fn commands(reading: Reading, mut declaration: Declaration, files: &Files) -> Build {

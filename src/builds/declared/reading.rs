@@ -2,6 +2,7 @@
 
 use super::flags::{Flag, is_debug_flag, is_line_flag};
 use crate::base::{Coverage, Edit, Source, Span, Word};
+use crate::builds::model::Variant;
 use crate::gpu::Version;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,7 +17,9 @@ pub(super) struct Reading {
     /// The settings that may turn on line information, the likeliest first.
     pub line_switches: Vec<String>,
     pub unknown_sources: Option<Span>,
-    pub host_flags: usize,
+    /// The number of line flags that reach something other than a device compiler.
+    pub stray_flags: usize,
+    pub variants: Vec<Variant>,
     pub toolkit: Option<Version>,
     pub files: Vec<Arc<Source>>,
     pub coverage: Coverage,
@@ -32,6 +35,7 @@ pub(super) struct Compile {
 }
 
 /// Where a compile is declared, and how it can get `-lineinfo`.
+#[derive(Clone)]
 pub(crate) struct Placement {
     pub span: Span,
     /// Completes "no `-lineinfo`".

@@ -9,6 +9,7 @@ use super::trace::{Trace, places_between};
 use super::world::World;
 use super::{Options, Project, evaluate};
 use crate::base::{Files, Source, Span, WORLDS, Word};
+use crate::builds::model::{Purpose, Selector, Variant};
 use crate::builds::{Build, Command};
 use crate::toolchain::is_host_compiler;
 use indexmap::IndexSet;
@@ -19,19 +20,25 @@ use std::sync::Arc;
 
 /// What a conditional or `$(if)` tests. `ifeq` and `ifneq` with the same operands are one test.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Test(u64);
+pub(crate) struct Test {
+    digest: u64,
+    purpose: Option<Purpose>,
+}
 
 impl Test {
     fn of(operands: &str) -> Self {
         let mut digest = FxBuildHasher.build_hasher();
         let bytes = operands.bytes().filter(|byte| !byte.is_ascii_whitespace());
         bytes.for_each(|byte| digest.write_u8(byte));
-        Self(digest.finish())
+        Self {
+            digest: digest.finish(),
+            purpose: Purpose::named_by(operands),
+        }
     }
 }
 
 /// The results that lead to a line, outermost first.
-type Route = Vec<(Test, bool)>;
+pub(crate) type Route = Vec<(Test, bool)>;
 
 #[derive(Default)]
 pub(crate) struct Tests {
@@ -134,30 +141,62 @@ impl Project {
         let variables: FxHashSet<&str> = marks
             .filter_map(|mark| Some(&*trace.sites.get(mark)?.name))
             .collect();
-        let mut routes = IndexSet::new();
-        let mut add = |route: &[(Test, bool)]| {
-            let is_new =
-                |(test, result): &(Test, bool)| trace.tests.first.get(test) != Some(result);
-            routes.insert(Route::from_iter(route.iter().copied().filter(is_new)));
-        };
+        let mut routes = Vec::new();
         for source in trace.sources.values() {
-            visit_routes(source, &variables, |route| {
-                add(route);
+            let is_wanted = |line: &str, _: &Route| can_redirect_flags(line, &variables);
+            visit_routes(source, is_wanted, |route| {
+                routes.push(route.clone());
                 for (depth, &(test, result)) in route.iter().enumerate() {
-                    add(&[&route[..depth], &[(test, !result)]].concat());
+                    routes.push([&route[..depth], &[(test, !result)]].concat());
                 }
             });
         }
-        // A route that starts at a test that was never reached changes nothing.
-        let starts = |(test, _): &(Test, bool)| trace.tests.first.contains_key(test);
-        routes.retain(|route| route.first().is_some_and(starts));
-        routes
+        self.untaken(routes)
+    }
+
+    /// The branches that add `-G`, or that are named for debugging or profiling.
+    pub(super) fn branch_variants(&self) -> Vec<Variant> {
+        let purpose_of = |route: &Route| {
+            let (test, holds) = route.last()?;
+            holds.then_some(test.purpose)?
+        };
+        let mut routes = Vec::new();
+        for source in self.trace.sources.values() {
+            let is_wanted = |line: &str, route: &Route| {
+                regex!(r"(^|[\s=,])(-G|--device-debug)\b").is_match(line)
+                    || purpose_of(route).is_some() && regex!(r"(?i)flag|opt").is_match(line)
+            };
+            visit_routes(source, is_wanted, |route| routes.push(route.clone()));
+        }
+        let variant = |route: Route| Variant {
+            purpose: purpose_of(&route),
+            selector: Selector::Branch(route),
+            is_off_limits: false,
+        };
+        self.untaken(routes).into_iter().map(variant).collect()
+    }
+
+    /// The distinct routes that lead away from the build that was checked.
+    fn untaken(&self, routes: Vec<Route>) -> IndexSet<Route> {
+        let first = &self.trace.tests.first;
+        let mut untaken = IndexSet::new();
+        for mut route in routes {
+            route.retain(|(test, result)| first.get(test) != Some(result));
+            // A route that starts at a test that was never reached changes nothing.
+            if route
+                .first()
+                .is_some_and(|(test, _)| first.contains_key(test))
+            {
+                untaken.insert(route);
+            }
+        }
+        untaken
     }
 }
 
 /// Evaluates the build once along `route`, and also returns the work. It never runs a command,
 /// because the user has not asked for these branches.
-fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, usize) {
+pub(super) fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, usize) {
     options.run_shell = false;
     let mut trace = Trace::default();
     trace.tests.fixed.extend(route.iter().copied());
@@ -180,8 +219,12 @@ fn can_redirect_flags(line: &str, variables: &FxHashSet<&str>) -> bool {
             || references.any(|reference| variables.contains(&reference[1])))
 }
 
-/// Calls `visit` with the route to each conditional line that can redirect the flags.
-fn visit_routes(source: &Arc<Source>, variables: &FxHashSet<&str>, mut visit: impl FnMut(&Route)) {
+/// Calls `visit` with the route to each conditional line that is wanted.
+fn visit_routes(
+    source: &Arc<Source>,
+    is_wanted: impl Fn(&str, &Route) -> bool,
+    mut visit: impl FnMut(&Route),
+) {
     const MOST_TESTS: usize = 64;
     // `starts` has the position in `route` of each open conditional.
     let (mut route, mut starts) = (Route::new(), Vec::new());
@@ -204,7 +247,7 @@ fn visit_routes(source: &Arc<Source>, variables: &FxHashSet<&str>, mut visit: im
             (("endif", _), _) => route.truncate(starts.pop().unwrap_or(0)),
             _ if route.len() > MOST_TESTS => {}
             _ if route.is_empty() && !line.contains("$(if ") => {}
-            _ if can_redirect_flags(&line, variables) => {
+            _ if is_wanted(&line, &route) => {
                 visit(&route);
                 for rest in line.split("$(if ").skip(1).take(MOST_TESTS) {
                     let condition = &rest[..lines::find(rest, b",").unwrap_or(0)];

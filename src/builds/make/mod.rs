@@ -9,6 +9,7 @@ mod influence;
 mod merged;
 pub(crate) mod sites;
 pub(crate) mod trace;
+mod variants;
 pub(super) mod world;
 
 pub(crate) use gnu::{DEFAULT_NAMES, find_makefile};

@@ -62,7 +62,7 @@ pub(crate) fn places_between(words: &[Word]) -> impl Iterator<Item = Span> {
         .flatten()
 }
 
-fn has_word(line: &str, wanted: &[&str]) -> bool {
+pub(super) fn has_word(line: &str, wanted: &[&str]) -> bool {
     line.split([' ', '\t', '=', '"'])
         .any(|word| wanted.contains(&word))
 }

@@ -6,7 +6,7 @@ mod started;
 
 pub(crate) use started::is_shell_script;
 
-use super::environment::is_inherited;
+use super::environment::{inherited, is_inherited};
 use super::log::indirect::{MPI_VARIABLES, is_mpi_wrapper};
 use super::make::gnu::{self, MakeArguments};
 use super::make::trace::places_between;
@@ -28,14 +28,16 @@ pub(crate) trait Parent<'a> {
     fn environment(&mut self) -> Vec<(String, Word)>;
 }
 
-/// A script that is checked directly has no known variables, except `FLAGS_VARIABLES`.
+/// A script that is checked directly has the linter's variables, as a Makefile does. Any other is unknown.
 impl<'a> Parent<'a> for World<'a> {
     fn world(&mut self) -> &mut Self {
         self
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        self.collector.variable(name)
+        self.collector
+            .variable(name)
+            .or_else(|| inherited(name).cloned())
     }
 
     fn environment(&mut self) -> Vec<(String, Word)> {

@@ -55,8 +55,9 @@ impl Evaluator<'_> {
         let by_user = regex!(
             r"^CMAKE_(BUILD_TYPE|CONFIGURATION_TYPES|\w+_FLAGS\w*|MODULE_PATH|TOOLCHAIN_FILE|PROJECT_\w*INCLUDE\w*|CROSSCOMPILING)$|^CUDA_NVCC_FLAGS"
         );
-        let by_cmake =
-            regex!(r"(?i)^_?(CMAKE|PROJECT)_|_(FOUND|POPULATED|SOURCE_DIR|BINARY_DIR|VERSION\w*)$");
+        let by_cmake = regex!(
+            r"^(LINUX|BSD)$|(?i)^_?(CMAKE|PROJECT)_|_(FOUND|POPULATED|SOURCE_DIR|BINARY_DIR|VERSION\w*)$"
+        );
         let of_package = |package: &String| {
             let start = name.get(..package.len());
             start.is_some_and(|start| start.eq_ignore_ascii_case(package))

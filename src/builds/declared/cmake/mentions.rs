@@ -4,7 +4,7 @@
 use super::Evaluator;
 use crate::base::{Span, Word};
 use crate::builds::cmake::listfile::{Listfile, ListfileCall};
-use crate::builds::declared::flags::{has_mention, is_line_flag, mentions};
+use crate::builds::declared::flags::{has_mention, is_debug_flag, is_line_flag, mentions};
 use crate::builds::declared::reading::{CUDA_HINTS, LINE_HINTS, Mention, likeliest};
 use indexmap::IndexSet;
 use regex::regex;
@@ -52,6 +52,7 @@ impl Evaluator<'_> {
         };
         let mut found = Vec::from_iter(self.escaped.drain(..).map(loose));
         let mut nearby = FxHashSet::default();
+        let mut near_debug_flag = FxHashSet::default();
         for script in self.reached.values() {
             let file = &script.file;
             for call in &file.calls {
@@ -62,12 +63,15 @@ impl Evaluator<'_> {
                         regex!(r"(?i)debug|relwithdebinfo|release|config:|\$<bool:")
                             .is_match(call.span.text());
                     let is_off = !self.ran.contains(&call.span) || is_for_a_setting;
-                    if is_line_flag(&word) && found.len() < 64 {
-                        nearby.extend(
-                            context(file, call)
-                                .flat_map(|text| regex!(r"\w+").find_iter(text))
-                                .map(|name| name.as_str()),
-                        );
+                    if found.len() < 64 {
+                        let names =
+                            context(file, call).flat_map(|text| regex!(r"\w+").find_iter(text));
+                        let known = if is_line_flag(&word) {
+                            &mut nearby
+                        } else {
+                            &mut near_debug_flag
+                        };
+                        known.extend(names.map(|name| name.as_str()));
                     }
                     found.push(Mention { word, is_off });
                 }
@@ -140,7 +144,20 @@ impl Evaluator<'_> {
             is_off: true,
         }));
         self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
+        let has_debug_flag = found.iter().any(|mention| is_debug_flag(&mention.word));
         self.reading.loose = found;
+        let is_for_debugging = |switch: &&String| near_debug_flag.contains(name(switch).as_str());
+        let debug_switches = self
+            .switches
+            .iter()
+            .filter(is_for_debugging)
+            .cloned()
+            .collect();
+        self.add_variants(
+            has_debug_flag || !presets.is_empty(),
+            debug_switches,
+            presets,
+        );
     }
 }
 

@@ -13,8 +13,10 @@ mod mentions;
 mod settings;
 mod targets;
 mod value;
+mod variants;
 
 pub(crate) use settings::wheel_settings;
+pub(super) use variants::narrowed;
 
 use super::Request;
 use super::forking::{Forking, Scope, Variables};

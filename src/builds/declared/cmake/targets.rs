@@ -6,7 +6,7 @@ use super::value::{items, joined, options, possibly, unmarked};
 use crate::base::{Edit, Span, UNKNOWN, Word, extension};
 use crate::builds::cmake::listfile::ListfileCall;
 use crate::builds::cmake::sites::{line_after, line_before, project_edit};
-use crate::builds::declared::flags::{Flag, is_line_flag, relevant};
+use crate::builds::declared::flags::{Flag, has_mention, is_line_flag, relevant};
 use crate::builds::declared::reading::{Compile, Placement};
 use crate::toolchain::Compiler;
 use indexmap::IndexSet;
@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 /// The name of the variable that holds a directory's compile options. No project can use it.
 const DIRECTORY_OPTIONS: &str = "\0options";
-const GUARDED_FLAG: &str = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>";
-const FIND_CUDA_FLAG: &str = "list(APPEND CUDA_NVCC_FLAGS -lineinfo)";
+pub(super) const GUARDED_FLAG: &str = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>";
+pub(super) const FIND_CUDA_FLAG: &str = "list(APPEND CUDA_NVCC_FLAGS -lineinfo)";
 
 #[derive(Default)]
 pub(super) struct Project {
@@ -123,6 +123,10 @@ impl Evaluator<'_> {
                 ];
                 self.project.targets[index].flags = Some(list(&flags));
             }
+            ("get_directory_property" | "get_property" | "get_target_property", _) => {
+                self.note_read_options(name, values);
+                return None;
+            }
             ("add_custom_command" | "add_custom_target", _) => self.custom_commands(values, call),
             ("add_compile_options" | "add_definitions", _) => {
                 self.add_directory_options(list(values), true)
@@ -151,6 +155,7 @@ impl Evaluator<'_> {
                     .to_ascii_uppercase();
                 for pair in pairs.chunks_exact(2) {
                     self.property(&kind, owners, &pair[0], pair[1].clone(), false);
+                    self.note_replaced_options(&pair[0], owners, call);
                 }
             }
             ("set_property", [kind, rest @ ..])
@@ -159,6 +164,9 @@ impl Evaluator<'_> {
                 let owners = &rest[..rest.len() - given.len() - 2];
                 let appends = owners.iter().any(|word| word.starts_with("APPEND"));
                 self.property(kind, owners, property, list(given), appends);
+                if !appends {
+                    self.note_replaced_options(property, owners, call);
+                }
             }
             _ => return None,
         }
@@ -176,6 +184,49 @@ impl Evaluator<'_> {
         );
         self.reading.coverage.assume(assumption);
         Some(())
+    }
+
+    /// Options that a project reads back usually go to a command that cannot take a CUDA flag.
+    fn note_read_options(&mut self, command: &str, values: &[Word]) {
+        if !values.iter().any(|word| word == "COMPILE_OPTIONS") {
+            return;
+        }
+        let mut lists = Vec::new();
+        if command == "get_directory_property" || values.iter().any(|word| word == "DIRECTORY") {
+            lists.extend(
+                self.variables
+                    .get(self.directory, DIRECTORY_OPTIONS)
+                    .cloned()
+                    .flatten(),
+            );
+        }
+        for name in values {
+            self.change(name, &mut |target| {
+                lists.extend(target.options.iter().map(|one| one.value.clone()))
+            });
+        }
+        self.reading.stray_flags += lists.iter().filter(|list| has_mention(list)).count();
+    }
+
+    /// A flag that a target got before this call is lost, so its own edit must come after the call.
+    fn note_replaced_options(&mut self, property: &str, targets: &[Word], call: &ListfileCall) {
+        if property != "COMPILE_OPTIONS" || self.caller.is_some() || call.repeats {
+            return;
+        }
+        for name in targets {
+            let edit = line_after(
+                &call.span,
+                &format!(
+                    "target_compile_options({} PRIVATE {GUARDED_FLAG})",
+                    name.as_str()
+                ),
+            );
+            self.change(name, &mut |target| {
+                if target.kind == Kind::Language {
+                    target.own_edit = Some(edit.clone());
+                }
+            });
+        }
     }
 
     fn conditional(&mut self, value: Word) -> Conditional {

@@ -5,10 +5,13 @@ mod conditions;
 mod evaluation;
 mod openings;
 
+pub(super) use openings::narrowed;
+
 use super::Request;
 use super::flags::{Flag, relevant};
 use super::reading::{Compile, Placement, Reading};
 use crate::base::{DECLARED_WORK, Error, Files, Result, Skip, UNKNOWN, Word};
+use crate::builds::model::{Selector, Variant};
 use crate::shell::double_quoted_words;
 use evaluation::{Evaluation, Metadata, Source, parse};
 use std::sync::Arc;
@@ -46,6 +49,13 @@ pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
             reading
                 .coverage
                 .skip(request.path.join(name), Skip::OtherConfiguration);
+            let variant = Variant {
+                is_off_limits: true,
+                ..Variant::named(Selector::BuildType, name)
+            };
+            if !reading.variants.contains(&variant) {
+                reading.variants.push(variant);
+            }
             continue;
         }
         let evaluation = Evaluation::of(&source, [name, platform], files, &mut work)?;

@@ -70,6 +70,33 @@ pub(super) fn placement(
     }
 }
 
+/// Limits an edit to the configuration that was named, or else keeps it out of Debug.
+pub(in crate::builds::declared) fn narrowed(
+    edit: &Edit,
+    configuration: Option<&str>,
+) -> Option<Edit> {
+    let test = match configuration {
+        Some(name) if regex::regex!(r"^[\w .-]+$").is_match(name) => format!("=='{name}'"),
+        Some(_) => return None,
+        None => "!='Debug'".to_owned(),
+    };
+    let conditional =
+        SETTING.replacen('>', &format!(" Condition=\"'$(Configuration)'{test}\">"), 1);
+    if edit.text.contains(SETTING) {
+        return Some(
+            edit.span
+                .clone()
+                .replaced_by(edit.text.replace(SETTING, &conditional)),
+        );
+    }
+    // The `false` stays for the other configurations, and the later element wins.
+    let source = &edit.span.source;
+    let closing =
+        regex::regex!(r"(?i)^\s*</GenerateLineInfo>").find(&source.text[edit.span.end..])?;
+    let end = edit.span.end + closing.end();
+    Some(source.span(end..end).replaced_by(conditional))
+}
+
 fn first_line(element: &Span) -> Span {
     let end = element.source.line_range(element.start).end;
     element.source.span(element.start..element.end.min(end))

@@ -110,6 +110,9 @@ impl Evaluator<'_> {
     ) -> Value {
         self.work += 4 + self.uncalled.len();
         self.uncalled.retain(|other| !Rc::ptr_eq(other, function));
+        self.extensions
+            .unseen_changers
+            .retain(|other| !Rc::ptr_eq(other, function));
         let definition = &function.definition;
         let unknown = |node| Value::Unknown(function.module.span(node));
         // A recursion that an unknown condition ends would go on forever.

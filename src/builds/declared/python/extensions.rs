@@ -2,19 +2,160 @@
 
 use super::Evaluator;
 use super::calls::Arguments;
-use super::value::{Item, Value};
+use super::value::{Function, Value};
 use crate::base::{Edit, UNKNOWN, resolve};
 use crate::builds::declared::flags::{Flag, is_line_flag, mentions, relevant};
+use crate::builds::declared::forking::Scope;
 use crate::builds::declared::reading::{Compile, Placement};
 use indexmap::IndexSet;
+use regex::regex;
 use ruff_text_size::Ranged;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
-const COMPILE_ARGUMENTS: &str = "extra_compile_args";
+pub(super) const COMPILE_ARGUMENTS: &str = "extra_compile_args";
 const CUDA_FLAGS: &str = "extra_cuda_cflags";
 const LOAD_HELP: &str = "add `\"-lineinfo\"` to `extra_cuda_cflags` in this call";
 
+/// The extensions that a script has constructed. setuptools reads their flags only when it builds.
+#[derive(Default)]
+pub(super) struct Extensions {
+    all: Vec<Extension>,
+    /// The indices of the extensions whose flags are in each object, dictionary and list.
+    holders: FxHashMap<Scope, Vec<usize>>,
+    /// Whether the flags of some object were replaced, and it is not known which.
+    pub may_be_replaced: bool,
+    /// The functions that replace or remove flags and have not run, such as those of a `cmdclass`.
+    pub unseen_changers: Vec<Rc<Function>>,
+}
+
+struct Extension {
+    object: Scope,
+    /// Its index among the compiles.
+    compile: usize,
+    /// Whether its flags were changed after the constructor.
+    is_changed: bool,
+}
+
+impl Extensions {
+    pub(super) fn note_change(&mut self, holder: Scope) {
+        for index in self.holders.remove(&holder).unwrap_or_default() {
+            self.all[index].is_changed = true;
+        }
+    }
+}
+
+/// Whether code may take flags away from an extension. Code that only adds some shows them in its text.
+pub(super) fn replaces_flags(code: &str) -> bool {
+    let change = regex!(
+        r#"\.extra_compile_args(\[["']nvcc["']\])?(\s*=[^=]|\.(remove|clear|pop|update)\()"#
+    );
+    change.is_match(code)
+}
+
 impl Evaluator<'_> {
+    /// Returns the object that stands for the extension of the last compile.
+    fn constructed(&mut self, options: Value) -> Value {
+        let object = self.variables.new_scope(None);
+        let device = self.options_for("nvcc", &options);
+        let holder = |value: &Value| match value {
+            Value::List(scope) | Value::Dictionary(scope) => Some(*scope),
+            _ => None,
+        };
+        let holders = options
+            .alternatives()
+            .iter()
+            .chain(device.alternatives())
+            .filter_map(holder);
+        let extensions = &mut self.extensions;
+        for holder in holders.chain([object]) {
+            extensions
+                .holders
+                .entry(holder)
+                .or_default()
+                .push(extensions.all.len());
+        }
+        extensions.all.push(Extension {
+            object,
+            compile: self.reading.compiles.len() - 1,
+            is_changed: false,
+        });
+        self.variables.set(object, COMPILE_ARGUMENTS, options);
+        Value::Namespace(object)
+    }
+
+    /// Gives each extension the flags that it has at the end of the script.
+    pub(super) fn finish_extensions(&mut self) {
+        let extensions = std::mem::take(&mut self.extensions);
+        let are_certain = !extensions.may_be_replaced && extensions.unseen_changers.is_empty();
+        for extension in extensions.all {
+            if extension.is_changed {
+                self.read_again(&extension);
+            }
+            for flag in &mut self.reading.compiles[extension.compile].flags {
+                flag.is_certain &= are_certain;
+            }
+        }
+    }
+
+    fn read_again(&mut self, extension: &Extension) {
+        let options = self
+            .entry(extension.object, COMPILE_ARGUMENTS)
+            .unwrap_or_default();
+        let [host, device] = ["cxx", "nvcc"].map(|key| self.options_for(key, &options));
+        let flags = self.device_flags(&host, &device);
+        let mut openings = self.openings_in_lists(&host, &device);
+        let table = self.table_of(&options);
+        openings.extend(table.and_then(|table| self.dictionary_openings.get(&table).cloned()));
+        let compile = &mut self.reading.compiles[extension.compile];
+        openings.extend(compile.place.openings.iter().cloned());
+        compile.flags = flags;
+        compile.place = Arc::new(Placement {
+            openings: openings
+                .into_iter()
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .collect(),
+            ..Placement::clone(&compile.place)
+        });
+    }
+
+    /// The flags of `device` that the rules judge.
+    fn device_flags(&mut self, host: &Value, device: &Value) -> Vec<Flag> {
+        let host_flags = self.follow(host);
+        self.reading.stray_flags += host_flags
+            .iter()
+            .filter(|flag| is_line_flag(&flag.word))
+            .count();
+        // PyTorch quotes each item only for `CUDAExtension`, but people put several flags in one for both.
+        let mut pieces = Vec::new();
+        for flag in self.follow(device) {
+            let words = flag.word.pieces(char::is_whitespace);
+            pieces.extend(words.map(|word| Flag {
+                word,
+                ..flag.clone()
+            }));
+        }
+        relevant(pieces)
+    }
+
+    /// The edits of the lists that `device` comes from and `host` does not.
+    fn openings_in_lists(&mut self, host: &Value, device: &Value) -> Vec<Edit> {
+        let mut origins = |list| -> IndexSet<Scope> {
+            self.marked_items(list)
+                .iter()
+                .filter_map(|item| item.origin)
+                .collect()
+        };
+        let for_host = origins(host);
+        let for_device = origins(device);
+        let lists = for_device.difference(&for_host);
+        lists
+            .filter_map(|list| self.list_openings.get(list).cloned())
+            .collect()
+    }
+
     /// `None` if `function` builds no extension.
     pub(super) fn extension(&mut self, function: &str, arguments: &Arguments) -> Option<Value> {
         let name = function.rsplit('.').next()?;
@@ -37,7 +178,11 @@ impl Evaluator<'_> {
                 }
                 let [host, device] = ["cxx", "nvcc"].map(|key| self.options_for(key, &options));
                 let opening = self.options_opening(&options, arguments.node, COMPILE_ARGUMENTS);
+                let count = self.reading.compiles.len();
                 self.add_compile(arguments, &sources, [host, device], opening, None);
+                if self.reading.compiles.len() > count {
+                    return Some(self.constructed(options));
+                }
             }
             "load" | "load_inline" if is_torch => {
                 let (sources, host, device) = match name {
@@ -106,19 +251,7 @@ impl Evaluator<'_> {
         let Some(span) = self.module.span(arguments.node.func.range()) else {
             return;
         };
-        let host_flags = self.follow(&host);
-        self.reading.host_flags += host_flags
-            .iter()
-            .filter(|flag| is_line_flag(&flag.word))
-            .count();
-        // PyTorch quotes each item only for `CUDAExtension`, but people put several flags in one for both.
-        let pieces = |flag: Flag| {
-            Vec::from_iter(flag.word.pieces(char::is_whitespace).map(|word| Flag {
-                word,
-                ..flag.clone()
-            }))
-        };
-        let flags = relevant(self.follow(&device).into_iter().flat_map(pieces));
+        let flags = self.device_flags(&host, &device);
         let (mut paths, mut has_unknown) = (IndexSet::new(), false);
         for Flag { word, .. } in self.words(sources) {
             match word.is_known() {
@@ -139,21 +272,12 @@ impl Evaluator<'_> {
         if paths.is_empty() || self.is_exhausted() {
             return;
         }
-        let origins = |this: &mut Self, list| {
-            IndexSet::<_>::from_iter(
-                this.marked_items(list)
-                    .iter()
-                    .filter_map(|item: &Item| item.origin),
-            )
-        };
-        let (for_host, for_device) = (origins(self, &host), origins(self, &device));
-        let lists = for_device
-            .difference(&for_host)
-            .filter_map(|list| self.list_openings.get(list));
+        let mut openings = self.openings_in_lists(&host, &device);
+        openings.extend(opening);
         let place = Placement {
             span,
             label: "for this extension".into(),
-            openings: lists.cloned().chain(opening).collect(),
+            openings,
             help,
         };
         self.reading.compiles.push(Compile {

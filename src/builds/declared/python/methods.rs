@@ -64,6 +64,9 @@ impl Evaluator<'_> {
         arguments: &Arguments,
     ) -> Option<Value> {
         let table = self.table_of(owner)?;
+        if matches!(name, "setdefault" | "pop" | "update") {
+            self.extensions.note_change(table);
+        }
         match (name, arguments.positional.as_slice()) {
             ("get" | "setdefault" | "pop", [key, ..]) => {
                 let key = key.known_text()?;

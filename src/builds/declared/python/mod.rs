@@ -12,6 +12,8 @@ mod openings;
 mod statements;
 mod value;
 
+pub(super) use openings::unless_debugging;
+
 use super::Request;
 use super::flags::{is_line_flag, mentions};
 use super::forking::{Forking, Scope, Variables};
@@ -19,6 +21,7 @@ use super::reading::{CUDA_HINTS, LINE_HINTS, Mention, Reading, likeliest};
 use crate::base::{
     DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Files, PYTHON_BYTES, Result, Span, Word, extension,
 };
+use crate::builds::model::{Selector, Variant};
 use crate::builds::notebook;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
@@ -67,6 +70,7 @@ struct Evaluator<'a> {
     list_openings: IndexMap<Scope, Edit>,
     /// The edit that gives each dictionary the flag in its `"nvcc"` entry.
     dictionary_openings: IndexMap<Scope, Edit>,
+    extensions: extensions::Extensions,
     switches: IndexSet<String>,
     reading: Reading,
     depth: usize,
@@ -110,6 +114,7 @@ pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
         skipped: IndexSet::new(),
         list_openings: IndexMap::new(),
         dictionary_openings: IndexMap::new(),
+        extensions: Default::default(),
         switches: IndexSet::new(),
         reading: Reading::default(),
         depth: 0,
@@ -128,7 +133,9 @@ pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
     while let Some(function) = evaluator.uncalled.pop() {
         evaluator.invoke(&function, None);
     }
+    evaluator.finish_extensions();
     evaluator.add_mentions();
+    evaluator.add_variants();
     if evaluator.is_exhausted() {
         let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
         return Err(Error::limit("evaluating this project", limit));
@@ -224,6 +231,16 @@ impl Evaluator<'_> {
         let result = work(self);
         (self.scope, self.module) = outer;
         result
+    }
+
+    /// Each environment variable that the script reads chooses another build.
+    fn add_variants(&mut self) {
+        const MOST_VARIANTS: usize = 16;
+        let mut switches: Vec<&String> = self.switches.iter().collect();
+        switches.sort_by_key(|switch| !regex!(r"(?i)debug|dbg|prof|flag").is_match(switch));
+        switches.truncate(MOST_VARIANTS.min(DECLARED_WORK / self.work.max(1)));
+        let variant = |switch: &&String| Variant::named(Selector::Setting, switch);
+        self.reading.variants = switches.iter().map(variant).collect();
     }
 
     fn add_mentions(&mut self) {

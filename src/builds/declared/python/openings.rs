@@ -71,14 +71,26 @@ impl Evaluator<'_> {
         self.insertion(last.map(Ranged::range), node.range.end(), FLAG, node.range)
     }
 
-    /// `EXPRESSION + ["-lineinfo"]`, as text.
-    fn extended(&self, list: &Expr) -> String {
+    /// `EXPRESSION + ["-lineinfo"]`, as text. `value` is that of the expression.
+    fn extended(&self, list: &Expr, value: &Value) -> String {
         let text = &self.module.text[list.range()];
+        let is_parameter = |name: &ast::ExprName| {
+            let mut functions = self.running.last().into_iter();
+            functions.any(|function| function.definition.parameters.includes(&name.id))
+        };
+        // `None` and a tuple are accepted as flags, but cannot be added to a list.
+        let is_list =
+            self.is_from_list_display(value) && !list.as_name_expr().is_some_and(is_parameter);
         match list {
             Expr::NoneLiteral(_) => format!("[{FLAG}]"),
             Expr::Tuple(_) => format!("[*{text}, {FLAG}]"),
-            Expr::If(_) | Expr::BoolOp(_) | Expr::Named(_) => format!("({text}) + [{FLAG}]"),
-            _ => format!("{text} + [{FLAG}]"),
+            Expr::If(_) | Expr::BoolOp(_) | Expr::Named(_) if is_list => {
+                format!("({text}) + [{FLAG}]")
+            }
+            Expr::If(_) | Expr::Named(_) => format!("[*(({text}) or []), {FLAG}]"),
+            Expr::List(_) | Expr::ListComp(_) => format!("{text} + [{FLAG}]"),
+            _ if is_list => format!("{text} + [{FLAG}]"),
+            _ => format!("[*({text} or []), {FLAG}]"),
         }
     }
 
@@ -101,7 +113,10 @@ impl Evaluator<'_> {
             key.is_some_and(|key| key.value == *"nvcc")
         };
         let edit = match node.items.iter().find(is_nvcc) {
-            Some(item) => self.replacement(&item.value, self.extended(&item.value), node.range),
+            Some(item) => {
+                let value = self.entry(table, "nvcc").unwrap_or_default();
+                self.replacement(&item.value, self.extended(&item.value, &value), node.range)
+            }
             None => self.insertion(
                 node.items.last().map(Ranged::range),
                 node.range.end(),
@@ -129,9 +144,11 @@ impl Evaluator<'_> {
         given: &Value,
     ) -> Option<Edit> {
         match call.arguments.find_keyword(name) {
-            Some(keyword) => {
-                self.replacement(&keyword.value, self.extended(&keyword.value), call.range())
-            }
+            Some(keyword) => self.replacement(
+                &keyword.value,
+                self.extended(&keyword.value, given),
+                call.range(),
+            ),
             None => self
                 .new_argument(call, &format!("{name}=[{FLAG}]"))
                 .filter(|_| matches!(given, Value::None)),
@@ -154,11 +171,24 @@ impl Evaluator<'_> {
                 let both = format!(
                     r#"{{"cxx": {}, "nvcc": {}}}"#,
                     &self.module.text[value.range()],
-                    self.extended(value)
+                    self.extended(value, given)
                 );
                 self.replacement(value, both, call.range())
             }
             _ => None,
         }
     }
+}
+
+/// Turns `flags + ["-lineinfo"]` into a form that adds nothing if `flags` has `-G`.
+pub(in crate::builds::declared) fn unless_debugging(edit: &Edit) -> Option<Edit> {
+    let list = edit.span.text();
+    // The expression is evaluated twice, so it must call nothing.
+    if list.is_empty() || list.contains('(') {
+        return None;
+    }
+    let added = edit.text.strip_prefix(list)?.strip_prefix(" + ")?;
+    let quote = added.get(1..2)?;
+    let text = format!("{list} + ([] if {quote}-G{quote} in {list} else {added})");
+    Some(edit.span.clone().replaced_by(text))
 }

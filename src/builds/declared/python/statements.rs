@@ -1,6 +1,7 @@
 //! Runs Python statements.
 
 use super::Evaluator;
+use super::extensions::{COMPILE_ARGUMENTS, replaces_flags};
 use super::value::{Function, Item, OTHER_KEYS, Value};
 use crate::builds::declared::forking::{Flow, Forking, Jump, Scope};
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
@@ -213,6 +214,9 @@ impl Evaluator<'_> {
         {
             self.uncalled.push(function.clone());
         }
+        if replaces_flags(&self.module.text[definition.range]) {
+            self.extensions.unseen_changers.push(function.clone());
+        }
         self.bind(&definition.name, Value::Function(function));
     }
 
@@ -249,14 +253,22 @@ impl Evaluator<'_> {
                 let (owner, key) = (self.evaluate(&node.value), self.evaluate(&node.slice));
                 for owner in owner.alternatives() {
                     match (self.table_of(owner), key.known_text()) {
-                        (Some(table), Some(key)) => self.variables.set(table, key, value.clone()),
+                        (Some(table), Some(key)) => {
+                            self.extensions.note_change(table);
+                            self.variables.set(table, key, value.clone());
+                        }
                         _ => self.forget(owner, cause.clone()),
                     }
                 }
             }
             Expr::Attribute(node) => {
-                if let Value::Namespace(scope) = self.evaluate(&node.value) {
-                    self.variables.set(scope, &node.attr, value);
+                for owner in self.evaluate(&node.value).alternatives() {
+                    if let Value::Namespace(scope) = owner {
+                        self.extensions.note_change(*scope);
+                        self.variables.set(*scope, &node.attr, value.clone());
+                    } else if &*node.attr == COMPILE_ARGUMENTS {
+                        self.extensions.may_be_replaced = true;
+                    }
                 }
             }
             _ => {}
@@ -285,6 +297,7 @@ impl Evaluator<'_> {
                 self.store(*list, items);
             }
             Value::Dictionary(table) => {
+                self.extensions.note_change(*table);
                 for name in self
                     .variables
                     .names(*table)

@@ -185,7 +185,18 @@ impl Evaluator<'_> {
         Value::List(list)
     }
 
+    /// Whether each alternative has items from a `[...]`, and so is a list and not a tuple or `None`.
+    pub(super) fn is_from_list_display(&self, value: &Value) -> bool {
+        value.alternatives().iter().all(|one| match one {
+            Value::List(list) => {
+                matches!(self.variables.get(*list, ITEMS), Some(Value::Items(items)) if items.iter().any(Item::is_origin))
+            }
+            _ => false,
+        })
+    }
+
     pub(super) fn store(&mut self, list: Scope, items: Vec<Item>) {
+        self.extensions.note_change(list);
         self.work += 4 + 2 * items.len();
         self.variables.set(list, ITEMS, Value::Items(items.into()));
     }

@@ -9,7 +9,7 @@ use crate::builds::environment::{environment, is_inherited};
 use crate::builds::make::influence::{Node, Weight};
 use crate::builds::make::world::World;
 use crate::builds::script::{self, Parent};
-use crate::toolchain::Program;
+use crate::toolchain::{FLAGS_VARIABLES, Program};
 
 impl<'a> Parent<'a> for Make<'_, 'a> {
     fn world(&mut self) -> &mut World<'a> {
@@ -155,8 +155,8 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Finds variables that unused recipes pass to the host compiler. A fix must not edit these
-    /// variables, because that would break the other goals.
+    /// Finds the variables that a host compiler or a child build can get, through an unused recipe, a
+    /// built-in rule or the environment. A fix must not edit them, because that would break other goals.
     pub(super) fn survey_unused_recipes(&mut self) {
         self.speculating = true;
         for recipe in std::mem::take(&mut self.database.recipes)
@@ -167,6 +167,27 @@ impl Make<'_, '_> {
                 if let Ok(expanded) = self.expand(line) {
                     self.world.trace.unused_recipe(&expanded);
                 }
+            }
+        }
+        for name in ["LINK.c", "LINK.cc", "LINK.F"] {
+            if let Ok(command) = self.value_of(name) {
+                self.world.trace.unused_recipe(&command);
+            }
+        }
+        let is_own_export = |name: &str| {
+            let is_own =
+                |variable: &_| matches!(variable, super::Origin::File | super::Origin::Override);
+            // Only nvcc reads its own variables.
+            self.variables.is_exported(name)
+                && !FLAGS_VARIABLES.contains(&name)
+                && self
+                    .variables
+                    .find(name)
+                    .is_some_and(|variable| is_own(&variable.origin))
+        };
+        for name in self.variables.names(is_own_export) {
+            if let Ok(value) = self.value_of(&name) {
+                self.world.trace.shared.extend(value.marks());
             }
         }
         self.speculating = false;

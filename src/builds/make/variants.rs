@@ -1,0 +1,185 @@
+//! The other builds of a Makefile, and the ways to keep a line flag out of its debug build.
+
+use super::alternatives::follow;
+use super::gnu::lines;
+use super::trace::{Trace, has_word};
+use super::{Project, read};
+use crate::base::{ADVICE_WORK, Edit, Files, Span, Word};
+use crate::builds::Build;
+use crate::builds::model::{BuildModel, DebugBuilds, Effects, Selector, Variant};
+use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
+use indexmap::IndexSet;
+use regex::regex;
+use std::path::Path;
+
+/// Even a large build is evaluated for this many variants.
+const FEWEST_VARIANTS: usize = 2;
+const MOST_VARIANTS: usize = 16;
+
+impl BuildModel for Project {
+    fn root(&self) -> &Path {
+        &self.options.root
+    }
+
+    fn effects(&self) -> Effects {
+        effects_of(&self.trace, self.unchecked)
+    }
+
+    fn variants(&self) -> Vec<Variant> {
+        let mut variants = self.branch_variants();
+        variants.extend(self.goal_variants());
+        variants.sort_by_key(|variant| variant.purpose.is_none());
+        let affordable = ADVICE_WORK / self.work.max(1);
+        variants.truncate(affordable.clamp(FEWEST_VARIANTS, MOST_VARIANTS));
+        variants
+    }
+
+    fn evaluate(&self, variant: Option<&Variant>, files: &Files) -> Option<(Build, Effects)> {
+        if self.is_cut_short {
+            return None;
+        }
+        let mut options = self.options.clone();
+        let route = match variant.map(|variant| &variant.selector) {
+            None => {
+                let build = read(&options, files);
+                let effects = build.project()?.effects();
+                return Some((build, effects));
+            }
+            Some(Selector::Branch(route)) => route.clone(),
+            Some(Selector::Goal(goal)) => {
+                options
+                    .make_arguments
+                    .retain(|argument| argument.contains('='));
+                options.make_arguments.push(goal.clone());
+                Vec::new()
+            }
+            Some(Selector::Setting(_) | Selector::BuildType(_)) => return None,
+        };
+        let (build, trace, _) = follow(options, &route, files);
+        let effects = effects_of(&trace, build.coverage.unchecked.len());
+        Some((build, effects))
+    }
+
+    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+        if self.options.is_script {
+            return Vec::new();
+        }
+        let (added, others): (Vec<Edit>, Vec<Edit>) =
+            edits.iter().cloned().partition(adds_line_flag);
+        let mut ways = Vec::new();
+        ways.extend(in_other_arms(&debug.flags));
+        ways.extend(unless_debugging(&added));
+        for way in &mut ways {
+            way.extend_from_slice(&others);
+        }
+        ways
+    }
+}
+
+fn effects_of(trace: &Trace, unchecked: usize) -> Effects {
+    Effects {
+        other_programs: trace.other_programs.clone(),
+        stray_flags: 0,
+        unchecked,
+    }
+}
+
+impl Project {
+    /// The goals that are named for a purpose, or whose own lines have `-G`.
+    fn goal_variants(&self) -> Vec<Variant> {
+        let mut debugged = IndexSet::new();
+        for source in self
+            .trace
+            .sources
+            .values()
+            .filter(|source| source.text.contains("-G"))
+        {
+            let mut targets = "";
+            for line in source.text.lines() {
+                if !line.starts_with('\t') {
+                    let rule = regex!(r"^([^=#:]*):[^=]|^([^=#:]*):$").captures(line);
+                    let names = rule.and_then(|rule| rule.get(1).or(rule.get(2)));
+                    targets = names.map_or("", |names| names.as_str());
+                }
+                if has_word(line, &DEBUG_FLAGS) {
+                    debugged.extend(targets.split_whitespace());
+                }
+            }
+        }
+        let mut variants = Vec::new();
+        for goal in &self.trace.goals {
+            let mut variant = Variant::named(Selector::Goal, goal);
+            // A file such as `debug.o` is named after its source, not after a kind of build.
+            if goal.contains('.') {
+                variant.purpose = None;
+            }
+            let is_other_build = variant.purpose.is_some() || debugged.contains(goal.as_str());
+            if is_other_build && !self.options.make_arguments.contains(goal) {
+                variants.push(variant);
+            }
+        }
+        variants
+    }
+}
+
+fn adds_line_flag(edit: &Edit) -> bool {
+    edit.text.trim() == LINE_FLAGS[0] && edit.span.start == edit.span.end
+}
+
+/// Gives an `else` with the flag to each conditional that adds one of `debug_flags`.
+fn in_other_arms(debug_flags: &[Span]) -> Option<Vec<Edit>> {
+    let edits = debug_flags
+        .iter()
+        .map(new_other_arm)
+        .collect::<Option<IndexSet<_>>>()?;
+    if edits.is_empty() {
+        return None;
+    }
+    Some(edits.into_iter().collect())
+}
+
+/// `None` unless the flag is in an assignment in a conditional that has only one arm.
+fn new_other_arm(debug_flag: &Span) -> Option<Edit> {
+    let source = &debug_flag.source;
+    let assignment = regex!(r"^\s*(override\s+)?[\w.-]+\s*\+=").find(debug_flag.line_text())?;
+    let rest = Word::whole(source);
+    let rest = rest.slice(source.line_range(debug_flag.start).end..source.text.len());
+    let mut depth = 0;
+    for line in lines::logical(&rest) {
+        match lines::split_word(&line).0 {
+            directive if lines::opens_conditional(directive) => depth += 1,
+            "else" if depth == 0 => return None,
+            "endif" if depth == 0 => {
+                let whole = source.line_range(line.span()?.start);
+                let text = &source.text[whole.clone()];
+                let indentation = &text[..text.len() - text.trim_start().len()];
+                let line_end = if source.text.contains("\r\n") {
+                    "\r\n"
+                } else {
+                    "\n"
+                };
+                let (assignment, flag) = (assignment.as_str(), LINE_FLAGS[0]);
+                let arm = format!("{indentation}else{line_end}{assignment} {flag}{line_end}");
+                return Some(source.span(whole.start..whole.start).replaced_by(arm));
+            }
+            "endif" => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Makes each flag in a recipe depend on the variables of its line that may hold `-G`.
+fn unless_debugging(added: &[Edit]) -> Option<Vec<Edit>> {
+    let guarded = |edit: &Edit| {
+        let line = edit.span.line_text().strip_prefix('\t')?;
+        let references = regex!(r"(?i)\$[({]\w*(FLAG|OPT|ARGS|DEBUG)\w*[)}]").find_iter(line);
+        let references: Vec<&str> = references.map(|found| found.as_str()).collect();
+        references.first()?;
+        let (debug, references) = (DEBUG_FLAGS.join(" "), references.join(" "));
+        let text = format!(" $(if $(filter {debug},{references}),,{})", LINE_FLAGS[0]);
+        Some(edit.span.clone().replaced_by(text))
+    };
+    added.first()?;
+    added.iter().map(guarded).collect()
+}

@@ -1,0 +1,15 @@
+# Lets CMake generate the commands for nvcc and g++ on a machine that has neither.
+foreach(language CXX CUDA)
+  set(CMAKE_${language}_COMPILER ${CMAKE_COMMAND})
+  set(CMAKE_${language}_COMPILER_ID_RUN TRUE)
+  set(CMAKE_${language}_COMPILER_FORCED TRUE)
+  set(CMAKE_${language}_STANDARD_COMPUTED_DEFAULT 17)
+  set(CMAKE_${language}_EXTENSIONS_COMPUTED_DEFAULT ON)
+endforeach()
+set(CMAKE_CXX_COMPILER_ID GNU)
+set(CMAKE_CXX_COMPILER_VERSION 12.2)
+set(CMAKE_CUDA_COMPILER_ID NVIDIA)
+set(CMAKE_CUDA_COMPILER_VERSION 12.9)
+set(CMAKE_CUDA_ARCHITECTURES 80)
+# CMake finds the implicit link line in this.
+set(CMAKE_CUDA_COMPILER_PRODUCED_OUTPUT "#$ PATH=/bin\n#$ LIBRARIES= -L/none\n#$ g++ -L/none\n")
