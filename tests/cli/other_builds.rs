@@ -170,6 +170,7 @@ fn a_python_fix_reaches_nvcc_in_each_build_that_lacks_debug_information() {
         format!(
             "flags = []\nmodule = {call}\nmodule.extra_compile_args = {{'cxx': [], 'nvcc': ['-O3']}}\n"
         ),
+        format!("some = ['-O3']\nflags = tuple(some)\nmodule = {call}\n"),
     ] {
         let end = "setup(ext_modules=[module], cmdclass={'build_ext': BuildExtension})\n";
         let project = project("setup.py", format!("{SETUP}{body}{end}"));

@@ -102,7 +102,13 @@ impl Evaluator<'_> {
             ("int", [value]) => Value::Number(value.known_text()?.trim().parse().ok()?),
             ("bool", [value]) => Value::Bool(self.truth(value)?),
             ("list" | "tuple" | "set", []) => self.new_list(Vec::new()),
-            ("list" | "tuple" | "set" | "sorted" | "reversed", [values]) => {
+            ("tuple" | "set" | "reversed", [values]) => {
+                // The marks of the original lists would let a fix add a list to this.
+                let mut items = self.marked_items(values);
+                items.retain(|item| item.origin.is_none());
+                self.new_list(items)
+            }
+            ("list" | "sorted", [values]) => {
                 let items = self.marked_items(values);
                 self.new_list(items)
             }
