@@ -1,28 +1,15 @@
 //! Reads build files and logs. Each reader produces commands in which every word keeps its source
 //! location.
 
-pub(crate) mod cargo;
-pub(crate) mod cmake;
-mod collector;
-pub(crate) mod compile_db;
-pub(crate) mod declared;
-pub(crate) mod environment;
-mod image;
-pub(crate) mod log;
-pub(crate) mod make;
+pub(crate) mod collect;
+pub(crate) mod eval;
 pub(crate) mod model;
-pub(crate) mod ninja;
-pub(crate) mod notebook;
-pub(crate) mod script;
-mod steps;
-mod unknowns;
-mod unrecognized;
-pub(crate) mod windows;
+pub(crate) mod systems;
 
-pub(crate) use collector::Collector;
-pub(crate) use unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
+pub(crate) use collect::collector::Collector;
+pub(crate) use collect::unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
 #[cfg(can_trace)]
-pub(crate) use unrecognized::may_compile_unseen;
+pub(crate) use collect::unrecognized::may_compile_unseen;
 
 use crate::base::{ANY_BUILD, Coverage, Error, Reason, Span, Word, resolve};
 use crate::gpu::Version;
@@ -30,6 +17,7 @@ use crate::toolchain::{BuildSystem, Invocation, ProfilingCommand};
 use indexmap::IndexMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use systems::{cmake, declared, make};
 
 /// The CUDA commands of one log, database or project.
 pub(crate) struct Build {
@@ -57,7 +45,7 @@ pub(crate) enum BuildKind {
     Database,
     /// The compiles that `run` saw.
     Run,
-    CMake(Box<cmake::Tree>),
+    CMake(Box<cmake::tree::Tree>),
     /// A Makefile or script, which can be evaluated again with edits.
     Project(Box<make::Project>),
     /// A committed build file, whose commands have only the flags that the rules judge.

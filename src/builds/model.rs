@@ -1,7 +1,7 @@
 //! What a build system must answer so that a fix for it can be proved.
 
 use super::Build;
-use super::make::alternatives::Route;
+use super::systems::make::alternatives::Route;
 use crate::base::{Edit, Files, Span};
 use regex::regex;
 use rustc_hash::FxHashSet;
@@ -28,7 +28,7 @@ pub(crate) trait BuildModel {
 /// A fix must not change these.
 #[derive(Default, Clone)]
 pub(crate) struct Effects {
-    /// A hash of each command that is not a CUDA command.
+    /// A hash of each command, or part of one, that the build does not list.
     pub other_programs: FxHashSet<u64>,
     /// The number of line flags that reach something other than a device compiler.
     pub stray_flags: usize,

@@ -7,7 +7,8 @@
 
 use super::Share;
 use crate::base::{Coverage, Error};
-use crate::builds::{Build, make::Project};
+use crate::builds::Build;
+use crate::builds::systems::make::Project;
 use crate::rules::Severity;
 use rustc_hash::{FxHashMap, FxHashSet};
 

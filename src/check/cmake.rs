@@ -3,8 +3,8 @@
 use super::commands::{culprit_text, grouped};
 use super::{Diagnostic, Share};
 use crate::base::file_name;
-use crate::builds::cmake::sites::{Sites, TargetSite};
-use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
+use crate::builds::systems::cmake::tree::sites::{Sites, TargetSite};
+use crate::builds::systems::cmake::tree::{Owner, OwnerKind, Tree, is_generated_or_fetched};
 use crate::toolchain::StrayKind;
 use indexmap::{IndexMap, IndexSet};
 

@@ -3,7 +3,8 @@
 use super::outputs::Outputs;
 use super::{Anchor, Diagnostic, Place, Share, cmake, declared, make};
 use crate::base::Coverage;
-use crate::builds::{Build, BuildKind, notebook};
+use crate::builds::systems::notebook;
+use crate::builds::{Build, BuildKind};
 use crate::load::Settings;
 use crate::rules;
 use indexmap::IndexMap;

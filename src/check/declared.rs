@@ -2,7 +2,7 @@
 
 use super::commands::grouped;
 use super::{Diagnostic, Share};
-use crate::builds::declared::Declaration;
+use crate::builds::systems::declared::Declaration;
 use indexmap::{IndexMap, IndexSet};
 
 pub(crate) fn diagnose<'a>(

@@ -5,7 +5,7 @@ use super::commands::grouped;
 use super::{Diagnostic, Share};
 use crate::base::{Coverage, Span};
 use crate::builds::Build;
-use crate::builds::make::{Project, sites};
+use crate::builds::systems::make::{Project, sites};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 

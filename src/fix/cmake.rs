@@ -10,9 +10,11 @@ use super::proof::{Claim, Prover};
 use super::refusal::Refusal;
 use super::{Portion, add_edits};
 use crate::base::{Edit, Files, quoted};
-use crate::builds::cmake::sites::{Sites, TargetSite};
-use crate::builds::cmake::{Owner, OwnerKind, Tree, is_generated_or_fetched};
-use crate::builds::{Build, Command, declared};
+use crate::builds::eval::request::Request;
+use crate::builds::systems::cmake::tree::sites::{Sites, TargetSite};
+use crate::builds::systems::cmake::tree::{Owner, OwnerKind, Tree, is_generated_or_fetched};
+use crate::builds::systems::declared;
+use crate::builds::{Build, Command};
 use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::load::Settings;
 use crate::rules::{Change, Finding};
@@ -39,7 +41,7 @@ pub(crate) fn plan(
     portions: &[Portion],
 ) {
     let known_sites = Sites::of(tree);
-    let text = declared::read(&declared::Request::of_tree(tree), files).ok();
+    let text = declared::read(&Request::of_tree(tree), files).ok();
     let text = text.as_ref().and_then(|text| {
         let project = text.declaration()?;
         let prover = Prover::new(text, project, settings, files);

@@ -1,7 +1,8 @@
 //! Applies changes to the words of a command.
 
 use crate::base::{Word, quoted};
-use crate::builds::{Command, windows};
+use crate::builds::Command;
+use crate::builds::collect::windows;
 use crate::rules::{Change, Rewrite};
 use crate::toolchain::Flag;
 use std::ops::Range;

@@ -7,7 +7,7 @@ use super::refusal::Refusal;
 use super::{Portion, add_edits};
 use crate::base::{Edit, Span};
 use crate::builds::Command;
-use crate::builds::declared::Declaration;
+use crate::builds::systems::declared::Declaration;
 use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::rules::Change;
 use crate::toolchain::{DEBUG_FLAGS, Gap, LINE_FLAGS, Reader};

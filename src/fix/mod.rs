@@ -20,7 +20,7 @@ pub(crate) use patch::Patch;
 pub(crate) use suggest::{Suggestion, suggest};
 
 use crate::base::{Files, in_parallel};
-use crate::builds::make::Project;
+use crate::builds::systems::make::Project;
 use crate::builds::{Build, BuildKind};
 use crate::check::{Analysis, Diagnostic, Fix};
 use crate::load::{Facts, Settings};

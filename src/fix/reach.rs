@@ -2,8 +2,8 @@
 //! Makefile that reads the file, or another configuration.
 
 use crate::base::{ADVICE_WORK, Files, Span, Word};
-use crate::builds::make::Project;
-use crate::builds::make::alternatives::{Receivers, places};
+use crate::builds::systems::make::Project;
+use crate::builds::systems::make::alternatives::{Receivers, places};
 use crate::builds::{Build, Command};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;

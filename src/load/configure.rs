@@ -2,8 +2,9 @@
 
 use super::Loader;
 use crate::base::{CONFIGURE_WAIT, Error, Result, process, shortened};
-use crate::builds::declared::cmake::wheel_settings;
-use crate::builds::{Build, BuildKind, cmake};
+use crate::builds::systems::cmake::text::wheel_settings;
+use crate::builds::systems::cmake::tree as cmake;
+use crate::builds::{Build, BuildKind};
 use crate::toolchain::BuildSystem;
 use std::hash::BuildHasher;
 use std::path::Path;

@@ -3,8 +3,8 @@
 use super::item::Item;
 use super::{Loaded, Loader, binaries, makefiles, trees};
 use crate::builds::Build;
-use crate::builds::cmake::CACHE_NAME;
-use crate::builds::make::find_makefile;
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::systems::make::find_makefile;
 use crate::load::Facts;
 use indexmap::IndexSet;
 use std::path::{Path, PathBuf};

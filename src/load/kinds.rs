@@ -5,9 +5,9 @@ use super::{Loaded, binaries, cargo, declared, makefiles, opaque, packages, surv
 use crate::base::{Error, Result, extension};
 use crate::binaries::{is_pickle, is_report, may_hold_device_code, package};
 use crate::builds;
-use crate::builds::cmake::CACHE_NAME;
-use crate::builds::make::DEFAULT_NAMES;
-use crate::builds::script::is_shell_script;
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::collect::file_names::MAKEFILE_NAMES;
+use crate::builds::systems::script::is_shell_script;
 use crate::toolchain::BuildSystem;
 use Evidence::{Content, Fallback, Guess, Name, ReservedName};
 use regex::Regex;
@@ -84,7 +84,7 @@ pub(crate) static KINDS: &[InputKind] = &[
     InputKind {
         recognize: |file| {
             let name = file.name.to_ascii_lowercase();
-            file.by_name(&DEFAULT_NAMES)
+            file.by_name(&MAKEFILE_NAMES)
                 .or_else(|| {
                     file.by_text(Name, |_| {
                         name.starts_with("makefile") || name.ends_with("makefile")
@@ -194,7 +194,7 @@ pub(crate) static KINDS: &[InputKind] = &[
                 .or(file.text.and(Some(Fallback)))
         },
         read: |item, loaded| {
-            loaded.add(builds::log::read(
+            loaded.add(builds::systems::log::read(
                 item.path,
                 item.stream()?,
                 loaded.loader.folder_of(item.path),

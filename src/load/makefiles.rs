@@ -3,8 +3,8 @@
 use super::item::Item;
 use super::{Input, Loaded, Loader};
 use crate::base::{Coverage, Error, Reason, Result, Skip, in_parallel, quoted};
-use crate::builds::cmake::CACHE_NAME;
-use crate::builds::make::{self, Options};
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::systems::make::{self, Options};
 use crate::builds::{Build, BuildKind};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;

@@ -111,7 +111,7 @@ impl Loader<'_> {
             facts.unseen_sources.clear();
             context::attach(self, &mut facts);
         }
-        crate::builds::make::sites::count_builds(
+        crate::builds::systems::make::sites::count_builds(
             facts.inputs.iter_mut().flat_map(|input| &mut input.builds),
         );
         facts.up_to_date = trees::up_to_date(&facts);

@@ -55,7 +55,7 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     }
     if item.is_named && !head.contains(&0) && !readers::may_hold_device_code(&head) {
         let (folder, files) = (loaded.loader.folder_of(item.path), loaded.loader.files);
-        return loaded.add(builds::log::read(item.path, stream, folder, files));
+        return loaded.add(builds::systems::log::read(item.path, stream, folder, files));
     }
     collect(item, None, loaded, &allowance, |walker| {
         walker.stream(stream)

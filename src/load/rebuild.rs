@@ -3,8 +3,10 @@
 use super::Loader;
 use super::item::Item;
 use crate::base::{decoded, quoted};
-use crate::builds::make::find_makefile;
-use crate::builds::{Build, BuildKind, notebook, windows};
+use crate::builds::collect::windows;
+use crate::builds::systems::make::find_makefile;
+use crate::builds::systems::notebook;
+use crate::builds::{Build, BuildKind};
 use crate::toolchain::{BuildSystem, Reader};
 use std::io::Read;
 use std::path::Path;

@@ -4,7 +4,9 @@ use super::Loaded;
 use super::item::Item;
 use crate::base::disk::modified;
 use crate::base::{Result, Skip};
-use crate::builds::cmake::{self, CACHE_NAME, Tree};
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::systems::cmake::tree as cmake;
+use crate::builds::systems::cmake::tree::Tree;
 use crate::builds::{self, Build, BuildKind};
 use crate::load::{Facts, Input};
 use rustc_hash::FxHashSet;
@@ -60,7 +62,7 @@ pub(crate) fn read_ninja(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !is_wanted(item, "build.ninja", loaded) {
         return Ok(());
     }
-    loaded.add(builds::ninja::read(item.path, loaded.loader.files))
+    loaded.add(builds::systems::ninja::read(item.path, loaded.loader.files))
 }
 
 pub(crate) fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
@@ -88,7 +90,7 @@ pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
         .flat_map(Build::device_compiles)
         .flat_map(sources)
         .collect();
-    let mut database = builds::compile_db::read(
+    let mut database = builds::systems::compile_db::read(
         &item.source(loaded.loader)?,
         loaded.loader.folder_of(path),
         loaded.loader.files,

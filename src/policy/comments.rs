@@ -2,7 +2,7 @@
 
 use crate::base::{Source, Span};
 use crate::builds::BuildKind;
-use crate::builds::cmake::listfile::Listfile;
+use crate::builds::systems::cmake::listfile::Listfile;
 use crate::load::Facts;
 use crate::toolchain::Reader;
 use indexmap::IndexMap;

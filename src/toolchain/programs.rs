@@ -297,6 +297,11 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
     })
 }
 
+/// Whether a file name is that of a CUDA source, which nvcc compiles for the device with no `-x cu`.
+pub(crate) fn is_cu_file(name: &str) -> bool {
+    name.ends_with(".cu")
+}
+
 /// Whether the text comes from a build system's compiler test, such as CMake's `try_compile`.
 pub(crate) fn is_probe(text: &str) -> bool {
     const NAMES: [&str; 7] = [

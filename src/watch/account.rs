@@ -5,9 +5,9 @@ use super::journal::{Addition, Hindrance, Release};
 use super::seen::Seen;
 use super::variables::Method;
 use super::{Ending, PATH};
-use crate::base::{Coverage, Error, Reason, Skip, counted, extension, file_name, listed, resolve};
+use crate::base::{Coverage, Error, Reason, Skip, counted, file_name, listed, resolve};
 use crate::builds::{Build, Command};
-use crate::toolchain::{Compiler, Obstacle, frameworks, line_option_of, rebuild_step};
+use crate::toolchain::{Compiler, Obstacle, frameworks, is_cu_file, line_option_of, rebuild_step};
 use indexmap::{IndexMap, IndexSet};
 
 const RELAYING_MISSES: &str =
@@ -156,7 +156,7 @@ impl Run<'_> {
             coverage.skip(probe, Skip::CompilerProbes);
         }
         for compile in &self.seen.failed {
-            let source = compile.words.iter().find(|word| extension(word) == "cu");
+            let source = compile.words.iter().find(|word| is_cu_file(word));
             let path = source.map_or(PATH.into(), |source| resolve(&compile.directory, source));
             coverage.skip(path, Skip::FailedCompile);
         }

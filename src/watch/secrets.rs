@@ -1,7 +1,7 @@
 //! Keeps tokens and passwords out of reports, which CI services store and show.
 
 use crate::base::{UNKNOWN, quoted};
-use crate::builds::environment::{is_secret, without_secrets};
+use crate::builds::collect::environment::{is_secret, without_secrets};
 use regex::{Captures, regex};
 use std::path::Path;
 

@@ -1,5 +1,6 @@
 //! Holds the modules to the order that `docs/architecture.md` gives.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -46,6 +47,72 @@ fn each_module_uses_only_those_above_it() {
             );
         }
     }
+}
+
+/// Each path into the crate that a file names. `folder` holds the file.
+fn paths_used(file: &Path, folder: &[String]) -> Vec<Vec<String>> {
+    let code = fs::read_to_string(file).unwrap();
+    let code = code.split("#[cfg(test)]").next().unwrap();
+    let path = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\w+|\{[^;]*\})").unwrap();
+    let mut paths = Vec::new();
+    for found in path.captures_iter(code) {
+        let steps_up = found[1].matches("super").count()
+            - usize::from(&found[1] != "crate::" && !file.ends_with("mod.rs"));
+        let start = if &found[1] == "crate::" {
+            &[]
+        } else {
+            &folder[..folder.len() - steps_up]
+        };
+        for last in found[3].trim_matches(['{', '}']).split(',') {
+            let rest = format!("{}{}", &found[2], last.trim());
+            paths.push(
+                start
+                    .iter()
+                    .cloned()
+                    .chain(rest.split("::").map(str::to_owned))
+                    .collect(),
+            );
+        }
+    }
+    paths
+}
+
+#[test]
+fn no_folders_use_each_other_at_any_depth() {
+    let root = repository("src");
+    let mut uses = BTreeSet::new();
+    for entry in ignore::Walk::new(&root).map(Result::unwrap) {
+        let file = entry.path();
+        if file.extension() != Some("rs".as_ref()) || file.starts_with(root.join("watch/helper")) {
+            continue;
+        }
+        let folder = file.parent().unwrap().strip_prefix(&root).unwrap();
+        let folder: Vec<String> = folder
+            .iter()
+            .map(|name| name.to_str().unwrap().to_owned())
+            .collect();
+        for path in paths_used(file, &folder) {
+            let shared = folder.iter().zip(&path).take_while(|(a, b)| a == b).count();
+            if shared < folder.len() && shared < path.len() {
+                uses.insert((folder[..=shared].join("/"), path[..=shared].join("/")));
+            }
+        }
+    }
+    // A recipe runs a script, and a script runs make.
+    assert!(uses.remove(&(
+        "builds/systems/script".to_owned(),
+        "builds/systems/make".to_owned()
+    )));
+    // Only the uses that lead into a cycle remain after those of folders that use nothing are dropped.
+    loop {
+        let users: BTreeSet<String> = uses.iter().map(|(user, _)| user.clone()).collect();
+        let count = uses.len();
+        uses.retain(|(_, used)| users.contains(used));
+        if uses.len() == count {
+            break;
+        }
+    }
+    assert!(uses.is_empty(), "{uses:#?}");
 }
 
 #[test]

@@ -189,6 +189,23 @@ fn a_python_fix_reaches_nvcc_in_each_build_that_lacks_debug_information() {
 }
 
 #[test]
+fn a_python_fix_does_not_cut_a_list_off_from_a_later_change() {
+    if !has_tool("python3") {
+        return;
+    }
+    let body = "flags = '-O3'.split()\n\
+        module = CUDAExtension('k', ['k.cu'], extra_compile_args={'cxx': [], 'nvcc': flags})\n\
+        flags.append('--use_fast_math')\nsetup(ext_modules=[module], cmdclass={'build_ext': BuildExtension})\n";
+    let project = project("setup.py", format!("{SETUP}{body}"));
+    let before = by_python(&project, &[]).unwrap();
+    fix(&project, &[]);
+    assert_eq!(
+        harm_of_fix(&before, &by_python(&project, &[]).unwrap()),
+        None
+    );
+}
+
+#[test]
 fn a_python_fix_adds_nothing_to_none() {
     let script = "from torch.utils.cpp_extension import load\ndef build(flags=None):\n    \
         load('k', ['k.cu'], extra_cuda_cflags=flags)\nbuild()\n";

@@ -3,7 +3,7 @@
 use super::{NOTHING_LEFT, out_dir};
 use crate::base::{Error, LINE_BYTES, Result};
 use crate::binaries::Dependency;
-use crate::builds::cargo::build_script::BuildScript;
+use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::load::Loaded;
 use crate::load::item::Item;
 use cargo_metadata::Message;

@@ -3,7 +3,7 @@
 use crate::base::disk::modified;
 use crate::base::{Coverage, Error, Skip, file_name};
 use crate::binaries::{Dependency, Producer, ScriptRun, may_hold_device_code};
-use crate::builds::cargo::build_script::BuildScript;
+use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::gpu::libraries::Vendor;
 use crate::load::{Loaded, binaries, item};
 use crate::toolchain::is_probe;

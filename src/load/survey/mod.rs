@@ -15,6 +15,7 @@ use super::{Facts, Input, Loaded, Loader, declared, kinds, makefiles, trees};
 use crate::base::{Coverage, Error, Result, Skip, disk};
 use crate::builds::Build;
 use crate::toolchain::BuildSystem;
+use crate::toolchain::is_cu_file;
 use committed::CommittedReader;
 use indexmap::IndexSet;
 use judged::{SourceIndex, Witness};
@@ -42,7 +43,7 @@ pub(crate) struct Survey {
 }
 
 pub(crate) fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "cu")
+    is_cu_file(&path.to_string_lossy())
 }
 
 pub(crate) fn is_own(path: &Path, loaded: &Loaded) -> bool {
@@ -91,8 +92,8 @@ pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
         if systems.iter().any(is_part) {
             loaded.survey.build_files.push(path);
         } else if outputs.any(|file| file.project_folders(&path).any(|found| found == folder)) {
-            match path.ends_with(crate::builds::cmake::CACHE_NAME) {
-                true if crate::builds::cmake::is_generated_or_fetched(&path) => {}
+            match path.ends_with(crate::builds::collect::file_names::CACHE_NAME) {
+                true if crate::builds::systems::cmake::tree::is_generated_or_fetched(&path) => {}
                 true => caches.push(path),
                 false => generated.push(path),
             }

@@ -1,0 +1,113 @@
+//! What one evaluation of a committed build file finds.
+
+use super::flags::{Flag, is_debug_flag, is_line_flag};
+use crate::base::{Coverage, Edit, Source, Span, Word};
+use crate::builds::model::Variant;
+use crate::gpu::Version;
+use rustc_hash::FxHashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub compiles: Vec<Compile>,
+    /// Flags in the text that were not followed to any compile.
+    pub loose: Vec<Mention>,
+    /// The settings that may turn on CUDA, the likeliest first.
+    pub cuda_switches: Vec<String>,
+    /// The settings that may turn on line information, the likeliest first.
+    pub line_switches: Vec<String>,
+    pub unknown_sources: Option<Span>,
+    /// The number of line flags that reach something other than a device compiler.
+    pub stray_flags: usize,
+    /// By the index of a compile, a hash of the arguments that no rule judges, the host compiler's too.
+    pub other_arguments: FxHashMap<usize, u64>,
+    pub variants: Vec<Variant>,
+    pub toolkit: Option<Version>,
+    pub files: Vec<Arc<Source>>,
+    pub coverage: Coverage,
+}
+
+/// Sources that are compiled with the same flags.
+pub(crate) struct Compile {
+    pub sources: Vec<PathBuf>,
+    pub flags: Vec<Flag>,
+    /// Whether `flags` has the architectures too.
+    pub has_targets: bool,
+    pub place: Arc<Placement>,
+}
+
+/// Where a compile is declared, and how it can get `-lineinfo`.
+#[derive(Clone)]
+pub(crate) struct Placement {
+    pub span: Span,
+    /// Completes "no `-lineinfo`".
+    pub label: String,
+    /// The ways to add the flag. If two do as much, the first is better.
+    pub openings: Vec<Edit>,
+    /// How to add the flag by hand, if the build tool's usual setting does not apply.
+    pub help: Option<&'static str>,
+}
+
+pub(crate) struct Mention {
+    pub word: Word,
+    /// Whether a setting that was not chosen explains why it reaches no compile.
+    pub is_off: bool,
+}
+
+impl Compile {
+    pub(crate) fn may_have_lines(&self) -> bool {
+        self.flags.iter().any(|flag| is_line_flag(&flag.word))
+    }
+}
+
+impl Reading {
+    /// Whether every compile may have line information with optimized code.
+    pub(crate) fn may_give_lines(&self) -> bool {
+        let is_debug = |flag: &Flag| flag.is_certain && is_debug_flag(&flag.word);
+        let is_right = |one: &Compile| one.may_have_lines() && !one.flags.iter().any(is_debug);
+        !self.compiles.is_empty() && self.compiles.iter().all(is_right)
+    }
+
+    /// Marks the flags that `switched` passes as turned off here. They can come from a file that
+    /// this evaluation did not read, such as a preset.
+    pub(crate) fn account_for_switch(&mut self, switched: &Self) {
+        let flags = switched.compiles.iter().flat_map(|compile| &compile.flags);
+        let flags = flags.filter(|flag| is_line_flag(&flag.word));
+        let words: indexmap::IndexMap<_, _> = flags.map(|flag| (flag.word.span(), flag)).collect();
+        self.loose
+            .retain(|known| !words.contains_key(&known.word.span()));
+        let off = words.into_values().map(|flag| Mention {
+            word: flag.word.clone(),
+            is_off: true,
+        });
+        self.loose.splice(..0, off);
+    }
+}
+
+/// Orders `switches` by the first of `hints` that each one contains, and drops those with none.
+pub(crate) fn likeliest<'s>(
+    switches: impl IntoIterator<Item = &'s String>,
+    hints: &[&[&str]],
+) -> Vec<String> {
+    let rank = |switch: &'s String| {
+        let name = switch.to_ascii_uppercase();
+        let has = |group: &&[&str]| group.iter().any(|hint| name.contains(hint));
+        Some((hints.iter().position(has)?, switch.len(), switch))
+    };
+    let mut ranked = Vec::from_iter(switches.into_iter().filter_map(rank));
+    ranked.sort();
+    Vec::from_iter(ranked.into_iter().map(|(.., switch)| switch.clone()))
+}
+
+pub(crate) const CUDA_HINTS: &[&[&str]] = &[
+    &["CUDA"],
+    &["GPU", "NVIDIA", "NVCC", "CUBLAS", "CUDNN"],
+    &["EXAMPLE", "SAMPLE", "TEST", "BENCH", "BUILD"],
+];
+
+pub(crate) const LINE_HINTS: &[&[&str]] = &[
+    &["LINE"],
+    &["PROF", "NSIGHT", "NCU"],
+    &["DEBUG", "DEV", "SYMBOL"],
+];

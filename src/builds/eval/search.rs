@@ -1,0 +1,39 @@
+//! Finds the files that a pattern in a build file names.
+
+use crate::base::{DECLARED_WORK, Files};
+use std::path::{Path, PathBuf};
+
+/// `**` stands for any folders. Links to folders are not followed there. Each name that is looked
+/// at is added to `work`.
+pub(crate) fn matching_files(pattern: &Path, files: &Files, work: &mut usize) -> Vec<PathBuf> {
+    let mut found = vec![PathBuf::new()];
+    for part in pattern {
+        let text = part.to_string_lossy();
+        let wildcard = glob::Pattern::new(&text).ok();
+        let Some(wildcard) = wildcard.filter(|_| text.contains(['*', '?'])) else {
+            *work += found.len();
+            found.iter_mut().for_each(|path| path.push(part));
+            continue;
+        };
+        let mut pending = std::mem::take(&mut found);
+        while let Some(folder) = pending.pop().filter(|_| *work <= DECLARED_WORK) {
+            let names = files.list(&folder);
+            *work += 1 + names.len();
+            let paths = names
+                .iter()
+                .filter(|name| text == "**" || wildcard.matches(name));
+            let paths = paths.map(|name| folder.join(name));
+            if text == "**" {
+                let is_folder =
+                    |path: &PathBuf| path.symlink_metadata().is_ok_and(|file| file.is_dir());
+                pending.extend(paths.filter(|path| !path.ends_with(".git") && is_folder(path)));
+                found.push(folder);
+            } else {
+                found.extend(paths);
+            }
+        }
+    }
+    found.retain(|path| files.exists(path));
+    found.sort();
+    found
+}

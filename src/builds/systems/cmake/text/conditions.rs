@@ -1,0 +1,130 @@
+//! Evaluates the condition of `if` and `while`. `None` is an answer that is unknown.
+
+use super::Evaluator;
+use super::expansion::Argument;
+use super::value::{constant, is_exact, items, truth};
+use crate::base::Word;
+use crate::builds::collect::environment::inherited;
+use crate::builds::eval::forking::{all, any};
+use std::path::Path;
+
+fn is(argument: &Argument, keyword: &str) -> bool {
+    !argument.is_quoted && argument.value == *keyword
+}
+
+impl Evaluator<'_> {
+    pub(super) fn condition(&mut self, arguments: &[Argument]) -> Option<bool> {
+        self.work += arguments.len();
+        // AND and OR have the same precedence, and apply from left to right.
+        let (mut depth, mut start, mut result) = (0, 0, None);
+        for at in 0..=arguments.len() {
+            let next = arguments.get(at);
+            if next.is_some_and(|next| depth > 0 || !is(next, "AND") && !is(next, "OR")) {
+                depth += i32::from(is(&arguments[at], "(")) - i32::from(is(&arguments[at], ")"));
+                continue;
+            }
+            let term = self.nested(|this| this.term(&arguments[start..at]));
+            result = match start
+                .checked_sub(1)
+                .map(|before| is(&arguments[before], "AND"))
+            {
+                Some(true) => all([result, term]),
+                Some(false) => any([result, term]),
+                None => term,
+            };
+            start = at + 1;
+        }
+        result
+    }
+
+    fn term(&mut self, arguments: &[Argument]) -> Option<bool> {
+        match arguments {
+            [] => Some(false),
+            [not, rest @ ..] if is(not, "NOT") => {
+                self.nested(|this| this.term(rest)).map(|holds| !holds)
+            }
+            [open, inner @ .., close] if is(open, "(") && is(close, ")") => self.condition(inner),
+            [only] => self.truth(only),
+            [test, operand] if is_exact(&operand.value) => self.unary(&test.value, &operand.value),
+            [left, test, right] => self.binary(left, &test.value, right),
+            _ => None,
+        }
+    }
+
+    pub(super) fn truth(&mut self, argument: &Argument) -> Option<bool> {
+        let name = Some(&argument.value).filter(|name| is_exact(name))?;
+        if let Some(holds) = constant(name).or(argument.is_quoted.then_some(false)) {
+            return Some(holds);
+        }
+        let value = self.variable(name);
+        if value.is_none() {
+            self.switches.insert(format!("-D{name}=ON"));
+        }
+        truth(&value.unwrap_or_default())
+    }
+
+    fn unary(&mut self, test: &str, operand: &str) -> Option<bool> {
+        match test {
+            "DEFINED" => match operand.strip_prefix("ENV{") {
+                Some(name) => Some(inherited(name.trim_end_matches('}')).is_some()),
+                None => match self.variable(operand) {
+                    Some(value) => is_exact(&value).then_some(true),
+                    None => Some(false),
+                },
+            },
+            // Another machine may have a file outside the project, and the build may fetch one.
+            "EXISTS" | "IS_DIRECTORY" => {
+                let path = Path::new(operand);
+                let is_there = path.starts_with(self.request.folder()) && path.exists();
+                is_there.then(|| test == "EXISTS" || path.is_dir())
+            }
+            "IS_ABSOLUTE" => Some(Path::new(operand).is_absolute()),
+            "POLICY" => Some(true),
+            "COMMAND" => self
+                .definitions
+                .contains_key(&operand.to_ascii_lowercase())
+                .then_some(true),
+            "TARGET" => self.has_target(operand),
+            _ => None,
+        }
+    }
+
+    fn operand(&self, argument: &Argument) -> Option<Word> {
+        let named = self
+            .variable(&argument.value)
+            .filter(|_| !argument.is_quoted);
+        Some(named.unwrap_or_else(|| argument.value.clone())).filter(|value| is_exact(value))
+    }
+
+    fn binary(&mut self, left: &Argument, test: &str, right: &Argument) -> Option<bool> {
+        let one = self.operand(left)?;
+        if test == "MATCHES" {
+            // Compiling a pattern costs as much as many other steps.
+            self.work += 256;
+            let mut pattern = regex::RegexBuilder::new(&right.value);
+            let pattern = pattern.size_limit(1 << 18).build().ok();
+            return Some(pattern.filter(|_| is_exact(&right.value))?.is_match(&one));
+        }
+        if test == "IN_LIST" {
+            let list = Some(self.value(&right.value)).filter(|list| is_exact(list))?;
+            return Some(items(&list).iter().any(|item| **item == *one));
+        }
+        let other = self.operand(right)?;
+        if test == "STREQUAL" {
+            let is_own = self.variables.get(self.scope, &left.value).is_some();
+            if !left.is_quoted && !is_own && !other.is_empty() {
+                self.switches.insert(format!("-D{}={other}", left.value));
+            }
+            return Some(*one == *other);
+        }
+        let order = one.parse::<i64>().ok()?.cmp(&other.parse().ok()?);
+        match test {
+            "EQUAL" => Some(order.is_eq()),
+            "LESS" => Some(order.is_lt()),
+            "GREATER" => Some(order.is_gt()),
+            "LESS_EQUAL" => Some(order.is_le()),
+            "GREATER_EQUAL" => Some(order.is_ge()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Reads and sets CMake variables, and expands the arguments of a call.
+
+use super::Evaluator;
+use super::value::{is_exact, items, unknown};
+use crate::base::{DECLARED_WORK, EXPANSION_BYTES, Traced, Word};
+use crate::builds::collect::environment::inherited;
+use crate::builds::systems::cmake::listfile::{ListfileCall, Quoting};
+use regex::regex;
+
+pub(super) struct Argument {
+    pub value: Word,
+    pub is_quoted: bool,
+}
+
+/// Only the flags that are judged need a place, and places make a value several times larger.
+fn push_literal(text: &mut Traced, word: &Word, range: std::ops::Range<usize>) {
+    let literal = &word[range.clone()];
+    let has_flag = |text| regex!(r"-(G|[lL]in|gen[e-]|dev|d?opt|O0|Of|supp)").is_match(text);
+    match literal.contains('-') && has_flag(literal) {
+        true => word.slice(range).append_to(text),
+        false => text.push_plain(literal),
+    }
+}
+
+impl Evaluator<'_> {
+    /// `None` if the variable is not defined.
+    pub(super) fn variable(&self, name: &str) -> Option<Word> {
+        let set = |scope| self.variables.get(scope, name).cloned().flatten();
+        let value = set(self.scope).or_else(|| set(self.cache));
+        value.or_else(|| self.is_provided(name).then(unknown))
+    }
+
+    pub(super) fn value(&self, name: &str) -> Word {
+        self.variable(name).unwrap_or_default()
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: Word) {
+        self.set_in(self.scope, name, Some(value));
+    }
+
+    pub(super) fn set_text(&mut self, name: &str, text: impl Into<String>) {
+        self.set(name, Word::plain(text));
+    }
+
+    pub(super) fn set_in(&mut self, scope: super::Scope, name: &str, value: Option<Word>) {
+        self.work += 1 + value.as_ref().map_or(0, |value| value.memory() / 64);
+        match is_exact(name) {
+            true => self.variables.set(scope, name, value),
+            false => self.escape(value.as_slice()),
+        }
+    }
+
+    /// Whether CMake or a package may define this variable.
+    fn is_provided(&self, name: &str) -> bool {
+        let by_user = regex!(
+            r"^CMAKE_(BUILD_TYPE|CONFIGURATION_TYPES|\w+_FLAGS\w*|MODULE_PATH|TOOLCHAIN_FILE|PROJECT_\w*INCLUDE\w*|CROSSCOMPILING)$|^CUDA_NVCC_FLAGS"
+        );
+        let by_cmake = regex!(
+            r"^(LINUX|BSD)$|(?i)^_?(CMAKE|PROJECT)_|_(FOUND|POPULATED|SOURCE_DIR|BINARY_DIR|VERSION\w*)$"
+        );
+        let of_package = |package: &String| {
+            let start = name.get(..package.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(package))
+        };
+        !is_exact(name)
+            || (by_cmake.is_match(name) || self.packages.iter().any(of_package))
+                && !by_user.is_match(name)
+    }
+
+    pub(super) fn arguments(&mut self, call: &ListfileCall) -> Vec<Argument> {
+        let mut all = Vec::new();
+        for (word, quoting) in call.arguments.iter().zip(&call.quoting) {
+            let value = match quoting {
+                Quoting::Bracket => word.clone(),
+                _ => self.expand(word),
+            };
+            let is_quoted = *quoting != Quoting::None;
+            let values = if is_quoted {
+                vec![value]
+            } else {
+                items(&value)
+            };
+            self.work += values.len();
+            all.extend(
+                values
+                    .into_iter()
+                    .map(|value| Argument { value, is_quoted }),
+            );
+        }
+        all
+    }
+
+    fn expand(&mut self, word: &Word) -> Word {
+        // Each open reference has its kind and the text of its name so far.
+        let (mut open, mut text) = (Vec::<(&str, Traced)>::new(), Traced::default());
+        let mut from = 0;
+        for found in regex!(r"(?s)\\.|\$(ENV|CACHE)?\{|\}").find_iter(word) {
+            push_literal(&mut text, word, from..found.start());
+            from = found.end();
+            match found.as_str() {
+                "}" if let Some((kind, outer)) = open.pop() => {
+                    let name = std::mem::replace(&mut text, outer);
+                    let value = self.reference(kind, &name);
+                    self.work += 1 + value.memory() / 64;
+                    if text.len() > EXPANSION_BYTES || self.is_exhausted() {
+                        self.work += DECLARED_WORK;
+                        return Word::default();
+                    }
+                    value.append_to(&mut text);
+                }
+                "\\\n" => {}
+                "\\n" | "\\t" | "\\r" => text.push_plain(" "),
+                kind if kind.starts_with('$') => open.push((kind, std::mem::take(&mut text))),
+                other => text.push_plain(other.strip_prefix('\\').unwrap_or(other)),
+            }
+        }
+        push_literal(&mut text, word, from..word.len());
+        text.into()
+    }
+
+    fn reference(&self, kind: &str, name: &str) -> Word {
+        let of_macro = self.macro_arguments.last().and_then(|all| all.get(name));
+        match kind {
+            "$ENV{" => inherited(name).cloned().unwrap_or_default(),
+            _ => of_macro.cloned().unwrap_or_else(|| self.value(name)),
+        }
+    }
+}

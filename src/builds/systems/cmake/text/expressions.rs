@@ -1,0 +1,94 @@
+//! Evaluates generator expressions for a compile of one language.
+
+use super::Evaluator;
+use super::value::{blurred, constant, either, is_exact, joined, possibly, unknown};
+use crate::base::{Traced, Word};
+use crate::builds::eval::forking::{all, any};
+use regex::regex;
+
+/// An expression that is still open: its name and parameters so far.
+type Open = Vec<Traced>;
+
+impl Evaluator<'_> {
+    pub(super) fn generate(&mut self, text: &Word, language: &str) -> Word {
+        let (mut open, mut current, mut from) = (Vec::<Open>::new(), vec![Traced::default()], 0);
+        self.work += text.len() / 16;
+        for found in regex!(r"\$<|[>:,]").find_iter(text) {
+            let splits = match found.as_str() {
+                "$<" => true,
+                ":" => current.len() == 1 && !open.is_empty(),
+                "," => current.len() > 1,
+                _ => !open.is_empty(),
+            };
+            let Some(last) = current
+                .last_mut()
+                .filter(|_| splits && !self.is_exhausted())
+            else {
+                continue;
+            };
+            text.slice(from..found.start()).append_to(last);
+            from = found.end();
+            match found.as_str() {
+                "$<" => open.push(std::mem::replace(&mut current, vec![Traced::default()])),
+                ">" => {
+                    let outer = open.pop().unwrap_or_default();
+                    let parts = std::mem::replace(&mut current, outer)
+                        .into_iter()
+                        .map(Word::from);
+                    let value = self.expression(&Vec::from_iter(parts), language);
+                    self.work += 1 + value.memory() / 64;
+                    current
+                        .iter_mut()
+                        .next_back()
+                        .into_iter()
+                        .for_each(|last| value.append_to(last));
+                }
+                _ => current.push(Traced::default()),
+            }
+        }
+        let rest = text.slice(from..text.len());
+        let is_closed = open.is_empty();
+        let parts = open.into_iter().flatten().chain(current).map(Word::from);
+        let whole = joined(parts.chain([rest]), if is_closed { "" } else { ";" });
+        if is_closed { whole } else { possibly(&whole) }
+    }
+
+    fn expression(&self, parts: &[Word], language: &str) -> Word {
+        let Some((name, parameters)) = parts.split_first() else {
+            return Word::default();
+        };
+        let text = || joined(parameters.iter().cloned(), ",");
+        let truth = |word: &Word| constant(word).filter(|_| is_exact(word));
+        let has = |wanted: &str| {
+            let matches = |word: &Word| is_exact(word).then(|| word.eq_ignore_ascii_case(wanted));
+            any(parameters.iter().map(matches)).filter(|_| is_exact(wanted))
+        };
+        let holds = match (name.as_str(), parameters) {
+            ("0" | "INSTALL_INTERFACE" | "LINK_ONLY", _) => return Word::default(),
+            ("1" | "BUILD_INTERFACE" | "BUILD_LOCAL_INTERFACE", _) => return text(),
+            ("JOIN" | "REMOVE_DUPLICATES", [list, ..]) => return list.clone(),
+            ("IF", [test, one, other]) => {
+                return match truth(test) {
+                    Some(holds) => if holds { one } else { other }.clone(),
+                    None => either(one, other),
+                };
+            }
+            _ if !is_exact(name) => return possibly(&text()),
+            ("COMPILE_LANGUAGE", [_, ..]) => has(language),
+            ("COMPILE_LANG_AND_ID", _) if language == "CUDA" => all([has(language), has("NVIDIA")]),
+            ("COMPILE_LANG_AND_ID", _) => all([has(language), None]),
+            ("CUDA_COMPILER_ID", [_, ..]) => has("NVIDIA"),
+            ("CONFIG", [_, ..]) => has(&self.value("CMAKE_BUILD_TYPE")),
+            ("CONFIG" | "CONFIGURATION", []) => return self.value("CMAKE_BUILD_TYPE"),
+            ("BOOL", [value]) => super::value::truth(value),
+            ("NOT", [value]) => truth(value).map(|holds| !holds),
+            ("AND", _) => all(parameters.iter().map(truth)),
+            ("OR", _) => any(parameters.iter().map(truth)),
+            ("STREQUAL", [one, other]) => {
+                (is_exact(one) && is_exact(other)).then(|| **one == **other)
+            }
+            _ => return blurred(parameters),
+        };
+        holds.map_or_else(unknown, |holds| Word::plain(if holds { "1" } else { "0" }))
+    }
+}

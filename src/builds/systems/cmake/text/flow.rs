@@ -1,0 +1,289 @@
+//! Runs CMake's blocks, functions, macros, included files and subdirectories.
+
+use super::value::{is_exact, items, joined, unknown, unmarked};
+use super::{Definition, Evaluator};
+use crate::base::{Result, Word};
+use crate::builds::eval::forking::{Flow, Forking, Jump};
+use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::rc::Rc;
+
+pub(super) struct Script {
+    pub file: Listfile,
+    /// For each call that opens a block or a branch, the index of the call that ends it.
+    ends: Vec<usize>,
+}
+
+impl Script {
+    fn of(file: Listfile) -> Self {
+        let (mut ends, mut open) = (vec![file.calls.len(); file.calls.len()], Vec::new());
+        for (at, call) in file.calls.iter().enumerate() {
+            let name = call.name.as_str();
+            let opens = |name| {
+                matches!(
+                    name,
+                    "if" | "foreach" | "while" | "function" | "macro" | "block"
+                )
+            };
+            let continues = matches!(name, "else" | "elseif");
+            if (continues || name.strip_prefix("end").is_some_and(opens))
+                && let Some(start) = open.pop()
+            {
+                ends[start] = at;
+            }
+            open.extend((continues || opens(name)).then_some(at));
+        }
+        Self { file, ends }
+    }
+
+    fn body(&self, at: usize) -> Range<usize> {
+        at + 1..self.ends[at]
+    }
+
+    /// The `else` or `elseif` that follows the branch that starts at `at`.
+    fn next_branch(&self, at: usize) -> Option<usize> {
+        let call = self.file.calls.get(self.ends[at])?;
+        call.name.starts_with("else").then_some(self.ends[at])
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn script(&mut self, path: &Path) -> Result<Rc<Script>> {
+        if !self.listfiles.0.contains_key(path) {
+            let script = Script::of(Listfile::parse(&self.files.read(path)?));
+            self.listfiles.0.insert(path.to_owned(), script.into());
+        }
+        let script = self.listfiles.0[path].clone();
+        self.reached.insert(path.to_owned(), script.clone());
+        Ok(script)
+    }
+
+    pub(super) fn run_file(&mut self, script: &Rc<Script>) {
+        const NAMES: [&str; 2] = ["CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR"];
+        let (outer, path) = (NAMES.map(|name| self.value(name)), &script.file.source.path);
+        for (name, path) in NAMES.into_iter().zip(path.ancestors()) {
+            self.set_text(name, path.to_string_lossy());
+        }
+        self.macro_arguments.push(FxHashMap::default());
+        self.run(script, 0..script.file.calls.len());
+        self.macro_arguments.pop();
+        for (name, value) in NAMES.into_iter().zip(outer) {
+            self.set(name, value);
+        }
+    }
+
+    /// Runs a `CMakeLists.txt` in the current scope.
+    pub(super) fn run_directory(&mut self, script: &Rc<Script>) {
+        let folder = script.file.source.path.parent().unwrap_or(Path::new(""));
+        self.set_text("CMAKE_CURRENT_SOURCE_DIR", folder.to_string_lossy());
+        let outer = (
+            std::mem::replace(&mut self.directory, self.scope),
+            self.caller.take(),
+        );
+        let first_target = self.project.targets.len();
+        self.run_file(script);
+        self.end_directory(first_target);
+        (self.directory, self.caller) = outer;
+    }
+
+    pub(super) fn in_new_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope;
+        self.scope = self.variables.new_scope(Some(outer));
+        self.work += 4;
+        let result = work(self);
+        self.scope = outer;
+        result
+    }
+
+    fn run(&mut self, script: &Rc<Script>, mut calls: Range<usize>) -> Flow {
+        let mut step = |this: &mut Self| {
+            let at = calls.next().filter(|_| !this.is_exhausted())?;
+            let (flow, last) = this.statement(script, at);
+            calls.start = last + 1;
+            Some(flow)
+        };
+        self.nested(|this| this.sequence(&mut step))
+    }
+
+    /// Also returns the index of the statement's last call.
+    fn statement(&mut self, script: &Rc<Script>, at: usize) -> (Flow, usize) {
+        let call = &script.file.calls[at];
+        self.work += 1;
+        let flow = match call.name.as_str() {
+            "if" => {
+                let last = std::iter::successors(Some(at), |&at| script.next_branch(at)).last();
+                return (self.branch(script, at), script.ends[last.unwrap_or(at)]);
+            }
+            "function" | "macro" => {
+                let name = call.first().to_ascii_lowercase();
+                let replaced = self.definitions.insert(name.clone(), (script.clone(), at));
+                self.definitions
+                    .extend(replaced.map(|old| (format!("_{name}"), old)));
+                Flow::Next
+            }
+            "foreach" => self.for_each(script, at),
+            "while" => self.repeat(script, at),
+            "block" => self.in_new_scope(|this| {
+                let flow = this.run(script, script.body(at));
+                this.propagate(call);
+                flow
+            }),
+            _ => return (self.call(call), at),
+        };
+        (flow, script.ends[at])
+    }
+
+    fn branch(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+        let call = &script.file.calls[at];
+        if call.name == "else" {
+            return self.run(script, script.body(at));
+        }
+        let arguments = self.arguments(call);
+        let holds = self.condition(&arguments);
+        self.choose(holds, &mut |this, holds| match script.next_branch(at) {
+            _ if holds => this.run(script, script.body(at)),
+            Some(next) => this.nested(|this| this.branch(script, next)),
+            None => Flow::Next,
+        })
+    }
+
+    fn for_each(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+        let arguments = self.values(&script.file.calls[at]);
+        let Some((name, rest)) = arguments.split_first() else {
+            return Flow::Next;
+        };
+        let mut all = Vec::new();
+        match rest.first().map(Word::as_str) {
+            Some("RANGE") => all.push(unknown()),
+            _ if rest.iter().any(|word| word == "ZIP_LISTS") => all.push(unknown()),
+            Some("IN") => {
+                let mut are_lists = false;
+                for word in &rest[1..] {
+                    match word.as_str() {
+                        "LISTS" | "ITEMS" => are_lists = word == "LISTS",
+                        _ if are_lists => all.extend(items(&self.value(word))),
+                        _ => all.push(word.clone()),
+                    }
+                    self.work += all.len() / 16;
+                    if self.is_exhausted() {
+                        break;
+                    }
+                }
+            }
+            _ => all.extend_from_slice(rest),
+        }
+        let mut all = all
+            .iter()
+            .map(unmarked)
+            .filter(|item| !item.word.is_empty());
+        let flow = self.sequence(&mut |this| {
+            let item = all.next()?;
+            Some(
+                this.perhaps(item.is_certain && item.word.is_known(), &mut |this| {
+                    this.set(name, item.word.clone());
+                    this.run(script, script.body(at)).caught(Jump::Continue)
+                }),
+            )
+        });
+        flow.caught(Jump::Break)
+    }
+
+    /// If the condition is unknown, one round that may run stands for all the others.
+    fn repeat(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+        const MOST_ROUNDS: usize = 64;
+        let (mut rounds, mut is_certain) = (0, true);
+        let flow = self.sequence(&mut |this| {
+            let arguments = this.arguments(&script.file.calls[at]);
+            let holds = this.condition(&arguments);
+            (is_certain && holds != Some(false)).then_some(())?;
+            rounds += 1;
+            is_certain = holds.is_some() && rounds < MOST_ROUNDS;
+            Some(this.perhaps(is_certain, &mut |this| {
+                this.run(script, script.body(at)).caught(Jump::Continue)
+            }))
+        });
+        flow.caught(Jump::Break)
+    }
+
+    pub(super) fn values(&mut self, call: &ListfileCall) -> Vec<Word> {
+        Vec::from_iter(
+            self.arguments(call)
+                .into_iter()
+                .map(|argument| argument.value),
+        )
+    }
+
+    /// For `return(PROPAGATE ...)` and `block(PROPAGATE ...)`.
+    pub(super) fn propagate(&mut self, call: &ListfileCall) {
+        for name in self
+            .values(call)
+            .iter()
+            .skip_while(|word| *word != "PROPAGATE")
+        {
+            self.set_in_parent(name, self.variable(name));
+        }
+    }
+
+    pub(super) fn set_in_parent(&mut self, name: &str, value: Option<Word>) {
+        if let Some(parent) = self.variables.parent(self.scope) {
+            // The current scope keeps the value that it inherited.
+            let own = self.variables.get(self.scope, name).cloned().flatten();
+            self.set_in(self.scope, name, own);
+            self.set_in(parent, name, value);
+        }
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        (script, at): &Definition,
+        call: &ListfileCall,
+        values: &[Word],
+    ) -> Flow {
+        const MOST_NUMBERED: usize = 10;
+        let definition = &script.file.calls[*at];
+        let parameters = definition.arguments.get(1..).unwrap_or_default();
+        let rest = values.iter().skip(parameters.len()).cloned();
+        let count = match values.iter().all(|value| is_exact(value)) {
+            true => Word::plain(values.len().to_string()),
+            false => unknown(),
+        };
+        let mut bound = FxHashMap::from_iter([
+            ("ARGC".to_owned(), count),
+            ("ARGN".to_owned(), joined(rest, ";")),
+            ("ARGV".to_owned(), joined(values.iter().cloned(), ";")),
+        ]);
+        let numbered = (0..MOST_NUMBERED).map(|index| format!("ARGV{index}"));
+        bound.extend(numbered.zip(values.iter().cloned()));
+        bound.extend(
+            parameters
+                .iter()
+                .map(Word::to_string)
+                .zip(values.iter().cloned()),
+        );
+        self.work += bound
+            .values()
+            .map(|value| 1 + value.memory() / 64)
+            .sum::<usize>();
+        let outer = self.caller.clone();
+        self.caller.get_or_insert_with(|| call.span.clone());
+        let flow = if definition.name == "macro" {
+            self.macro_arguments.push(bound);
+            self.run(script, script.body(*at))
+        } else {
+            self.macro_arguments.push(FxHashMap::default());
+            self.in_new_scope(|this| {
+                bound
+                    .into_iter()
+                    .for_each(|(name, value)| this.set(&name, value));
+                let folder = script.file.source.path.parent().unwrap_or(Path::new(""));
+                this.set_text("CMAKE_CURRENT_FUNCTION_LIST_DIR", folder.to_string_lossy());
+                this.run(script, script.body(*at)).caught(Jump::Return)
+            })
+        };
+        self.macro_arguments.pop();
+        self.caller = outer;
+        flow.without_failure()
+    }
+}

@@ -1,0 +1,222 @@
+//! CMake's commands that compute lists, strings and file names.
+
+use super::Evaluator;
+use super::value::{blurred, is_exact, items, joined, possibly, unknown, unmarked};
+use crate::base::{Word, file_name};
+use crate::builds::eval::search::matching_files;
+use indexmap::IndexMap;
+
+impl Evaluator<'_> {
+    /// `None` if this is not such a command.
+    pub(super) fn text_command(&mut self, name: &str, values: &[Word]) -> Option<()> {
+        let (variable, value) = match (name, values) {
+            ("list", [action, list, rest @ ..]) => self.list(action, list, rest),
+            ("string", [action, rest @ ..]) => self.string(action, rest)?,
+            ("file", [action, variable, patterns @ ..]) if action.starts_with("GLOB") => {
+                (variable, self.glob(patterns, action != "GLOB"))
+            }
+            ("aux_source_directory", [folder, variable]) => {
+                let pattern = Word::plain(format!("{}/*", folder.as_str()));
+                (variable, self.glob(&[pattern], false))
+            }
+            ("get_filename_component", [variable, path, part, ..]) => {
+                (variable, self.component(path, part))
+            }
+            ("separate_arguments", [variable, rest @ ..]) => {
+                let text = rest.get(1).cloned().unwrap_or_else(|| self.value(variable));
+                (variable, joined(text.pieces(char::is_whitespace), ";"))
+            }
+            ("cmake_parse_arguments", [first, _, keywords @ ..]) if first == "PARSE_ARGV" => {
+                let skipped = values[1].parse().unwrap_or(0);
+                let given = items(&self.value("ARGV"));
+                return self.parse_arguments(keywords, given.get(skipped..).unwrap_or_default());
+            }
+            ("cmake_parse_arguments", _) => return self.parse_arguments(values, values.get(4..)?),
+            _ => return None,
+        };
+        self.set(variable, value);
+        Some(())
+    }
+
+    fn list<'w>(&mut self, action: &str, name: &'w Word, rest: &'w [Word]) -> (&'w Word, Word) {
+        let old = self.value(name);
+        let list = |parts: &[&[Word]]| {
+            joined(
+                parts.concat().into_iter().filter(|part| !part.is_empty()),
+                ";",
+            )
+        };
+        let whole = std::slice::from_ref(&old);
+        let is_known = is_exact(&old) && rest.iter().all(|word| is_exact(word));
+        self.work += old.len() / 16;
+        match (action, rest) {
+            ("APPEND", _) => (name, list(&[whole, rest])),
+            ("PREPEND", _) => (name, list(&[rest, whole])),
+            ("INSERT", [_, added @ ..]) => (name, list(&[added, whole])),
+            ("REMOVE_DUPLICATES" | "SORT" | "REVERSE", _) => (name, old),
+            ("REMOVE_ITEM", _) if rest.iter().all(|word| word.is_known()) => {
+                let removed = IndexMap::<_, _>::from_iter(
+                    rest.iter()
+                        .map(unmarked)
+                        .map(|item| (item.word.to_string(), item.is_certain)),
+                );
+                let kept = items(&old).into_iter().filter_map(|item| {
+                    match removed.get(unmarked(&item).word.as_str()) {
+                        Some(is_certain) => (!is_certain).then(|| possibly(&item)),
+                        None => Some(item),
+                    }
+                });
+                (name, joined(kept, ";"))
+            }
+            ("REMOVE_ITEM" | "REMOVE_AT" | "FILTER", _) => (name, possibly(&old)),
+            ("JOIN", [glue, out]) => (
+                out,
+                joined(items(&old), glue.get(..glue.len().min(16)).unwrap_or(" ")),
+            ),
+            ("LENGTH", [out]) if is_known => (out, Word::plain(items(&old).len().to_string())),
+            ("GET", [index, out]) if is_known && let Ok(index) = index.parse::<usize>() => {
+                (out, items(&old).get(index).cloned().unwrap_or_default())
+            }
+            ("LENGTH" | "FIND", [.., out]) => (out, unknown()),
+            ("GET" | "SUBLIST", [.., out]) => (out, blurred([&old])),
+            ("TRANSFORM", [.., keyword, out]) if keyword == "OUTPUT_VARIABLE" => {
+                (out, blurred(rest.iter().chain([&old])))
+            }
+            ("POP_FRONT" | "POP_BACK", _) => {
+                rest.iter().for_each(|out| self.set(out, blurred([&old])));
+                (name, possibly(&old))
+            }
+            _ => (name, blurred(rest.iter().chain([&old]))),
+        }
+    }
+
+    fn string<'w>(&mut self, action: &str, rest: &'w [Word]) -> Option<(&'w Word, Word)> {
+        let all = |parts: &[Word]| joined(parts.iter().cloned(), "");
+        Some(match (action, rest) {
+            ("APPEND", [name, added @ ..]) => (name, all(&[self.value(name), all(added)])),
+            ("PREPEND", [name, added @ ..]) => (name, all(&[all(added), self.value(name)])),
+            ("CONCAT", [name, parts @ ..]) => (name, all(parts)),
+            ("JOIN", [glue, name, parts @ ..]) if glue.len() < 16 => {
+                (name, joined(parts.iter().cloned(), glue))
+            }
+            ("TOUPPER", [text, name]) => (name, Word::plain(text.to_ascii_uppercase())),
+            ("TOLOWER", [text, name]) => (name, Word::plain(text.to_ascii_lowercase())),
+            ("STRIP", [text, name]) => (name, text.part(text.trim())),
+            ("REPLACE", [old, new, name, parts @ ..])
+                if is_exact(old) && !old.is_empty() && new.len() < 256 =>
+            {
+                let text = all(parts);
+                self.work += text.len() * (1 + new.len()) / 64;
+                let pieces = text.split(old.as_str()).map(|piece| text.part(piece));
+                (
+                    name,
+                    joined(pieces.take_while(|_| !self.is_exhausted()), new),
+                )
+            }
+            ("REGEX", [mode, _, new, name, parts @ ..]) if mode == "REPLACE" => {
+                (name, blurred(parts.iter().chain([new])))
+            }
+            ("REGEX", [_, _, name, parts @ ..]) | ("REPLACE", [_, _, name, parts @ ..]) => {
+                (name, blurred(parts))
+            }
+            ("FIND", [_, _, name, ..]) | ("TIMESTAMP" | "JSON" | "UUID", [name, ..]) => {
+                (name, unknown())
+            }
+            (_, [parts @ .., name]) => (name, blurred(parts)),
+            _ => return None,
+        })
+    }
+
+    fn glob(&mut self, arguments: &[Word], is_recursive: bool) -> Word {
+        let (mut found, mut base, mut words) = (Vec::new(), None, arguments.iter());
+        while let Some(word) = words.next() {
+            match (word.as_str(), self.path(&unmarked(word).word)) {
+                ("RELATIVE", _) => base = words.next().and_then(|folder| self.path(folder)),
+                ("LIST_DIRECTORIES", _) => _ = words.next(),
+                ("CONFIGURE_DEPENDS" | "FOLLOW_SYMLINKS", _) => {}
+                (_, Some(mut pattern)) if pattern.starts_with(&self.request.root) => {
+                    if is_recursive {
+                        pattern.set_file_name(format!("**/{}", file_name(word)));
+                    }
+                    for path in matching_files(&pattern, self.files, &mut self.work) {
+                        let shown = base
+                            .as_ref()
+                            .and_then(|base| pathdiff::diff_paths(&path, base));
+                        found.push(Word::plain(shown.unwrap_or(path).to_string_lossy()));
+                    }
+                }
+                _ => found.push(blurred([word])),
+            }
+        }
+        joined(found, ";")
+    }
+
+    fn component(&self, path: &Word, part: &str) -> Word {
+        let name = file_name(path);
+        let full = self
+            .path(path)
+            .map(|path| path.to_string_lossy().into_owned());
+        let text = match part {
+            "ABSOLUTE" | "REALPATH" => full.as_deref(),
+            _ if !is_exact(path) => None,
+            "DIRECTORY" | "PATH" => Some(path.rsplit_once('/').map_or("", |(folder, _)| folder)),
+            "NAME" => Some(name),
+            "NAME_WE" => name.split('.').next(),
+            "NAME_WLE" => Some(name.rsplit_once('.').map_or(name, |(stem, _)| stem)),
+            "EXT" => Some(name.find('.').map_or("", |at| &name[at..])),
+            "LAST_EXT" => Some(name.rfind('.').map_or("", |at| &name[at..])),
+            _ => None,
+        };
+        text.map_or_else(|| blurred([path]), Word::plain)
+    }
+
+    fn parse_arguments(&mut self, keywords: &[Word], given: &[Word]) -> Option<()> {
+        const UNPARSED: &str = "UNPARSED_ARGUMENTS";
+        let [prefix, options, singles, lists, ..] = keywords else {
+            return None;
+        };
+        let [options, singles, lists] = [options, singles, lists].map(items);
+        let all = options
+            .iter()
+            .chain(&singles)
+            .chain(&lists)
+            .map(Word::as_str);
+        let mut values = IndexMap::<&str, Vec<Word>>::from_iter(
+            all.chain([UNPARSED]).map(|key| (key, Vec::new())),
+        );
+        let (option_keys, single_keys) = (
+            0..options.len(),
+            options.len()..options.len() + singles.len(),
+        );
+        let mut current = values.get_index_of(UNPARSED)?;
+        let unparsed = current;
+        for word in given.iter().flat_map(items) {
+            let keyword = unmarked(&word);
+            match values.get_index_of(keyword.word.as_str()) {
+                Some(key) if option_keys.contains(&key) => {
+                    values[key] = vec![if keyword.is_certain {
+                        Word::plain("TRUE")
+                    } else {
+                        unknown()
+                    }];
+                    current = unparsed;
+                }
+                Some(key) => current = key,
+                None => {
+                    values[current].push(word);
+                    current = if single_keys.contains(&current) {
+                        unparsed
+                    } else {
+                        current
+                    };
+                }
+            }
+        }
+        for (index, (key, words)) in values.into_iter().enumerate() {
+            let absent = option_keys.contains(&index).then(|| Word::plain("FALSE"));
+            let value = (!words.is_empty()).then(|| joined(words, ";")).or(absent);
+            self.set_in(self.scope, &format!("{prefix}_{key}"), value);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Evaluates a CMake project that is not configured, as far as its CUDA flags need.
+//!
+//! It assumes that CUDA is installed. Whatever else depends on the machine is unknown. Text that
+//! only one branch of an unknown condition sets is kept, and marked as possible.
+
+mod commands;
+mod conditions;
+mod expansion;
+mod expressions;
+mod flow;
+mod lists;
+mod mentions;
+mod settings;
+mod targets;
+mod value;
+mod variants;
+
+pub(crate) use settings::wheel_settings;
+pub(crate) use variants::narrowed;
+
+use crate::base::{DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Word};
+use crate::builds::eval::forking::{Forking, Scope, Variables};
+use crate::builds::eval::reading::Reading;
+use crate::builds::eval::request::Request;
+use flow::Script;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// The parsed files, which all evaluations of one project share.
+#[derive(Default)]
+pub(crate) struct Listfiles(FxHashMap<PathBuf, Rc<Script>>);
+
+/// A function or a macro: its file, and the index of its first call.
+type Definition = (Rc<Script>, usize);
+
+struct Evaluator<'a> {
+    request: &'a Request,
+    files: &'a Files,
+    listfiles: &'a mut Listfiles,
+    /// `None` is a variable that was unset.
+    variables: Variables<Option<Word>>,
+    cache: Scope,
+    directory: Scope,
+    scope: Scope,
+    /// The arguments of the macros that are running. A function call adds an empty table.
+    macro_arguments: Vec<FxHashMap<String, Word>>,
+    definitions: FxHashMap<String, Definition>,
+    /// The branches that are running and may not run, outermost first.
+    branches: Vec<usize>,
+    /// The call of the function that is running, in the file that a user would look at.
+    caller: Option<Span>,
+    reached: IndexMap<PathBuf, Rc<Script>>,
+    /// The calls with a flag that ran.
+    ran: FxHashSet<Span>,
+    /// Text that may give a compile a flag in a way that is not followed.
+    escaped: Vec<Word>,
+    has_unknown_include: bool,
+    /// In uppercase. The variables whose names start with one may be set by the package.
+    packages: IndexSet<String>,
+    switches: IndexSet<String>,
+    project: targets::Project,
+    reading: Reading,
+    depth: usize,
+    work: usize,
+}
+
+pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) -> Result<Reading> {
+    let mut variables = Variables::default();
+    let (cache, top) = (variables.new_scope(None), variables.new_scope(None));
+    let mut evaluator = Evaluator {
+        request,
+        files,
+        listfiles,
+        variables,
+        cache,
+        directory: top,
+        scope: top,
+        macro_arguments: Vec::new(),
+        definitions: FxHashMap::default(),
+        branches: Vec::new(),
+        caller: None,
+        reached: IndexMap::new(),
+        ran: FxHashSet::default(),
+        escaped: Vec::new(),
+        has_unknown_include: false,
+        packages: IndexSet::new(),
+        switches: IndexSet::new(),
+        project: Default::default(),
+        reading: Reading::default(),
+        depth: 0,
+        work: 0,
+    };
+    let script = evaluator.script(&request.path)?;
+    evaluator.apply_settings()?;
+    evaluator.run_directory(&script);
+    evaluator.add_compiles(&script);
+    if evaluator.is_exhausted() {
+        let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
+        return Err(Error::limit("evaluating this project", limit));
+    }
+    evaluator.add_mentions();
+    Ok(evaluator.reading)
+}
+
+impl Evaluator<'_> {
+    fn is_exhausted(&self) -> bool {
+        self.work > DECLARED_WORK
+    }
+
+    /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
+    fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.depth >= DECLARED_DEPTH {
+            self.work += DECLARED_WORK;
+            return T::default();
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+}
+
+impl Forking for Evaluator<'_> {
+    type Value = Option<Word>;
+
+    fn variables(&mut self) -> &mut Variables<Self::Value> {
+        &mut self.variables
+    }
+
+    fn merge(&mut self, name: &str, values: [Option<Self::Value>; 2]) -> Self::Value {
+        let cached = self.variables.get(self.cache, name).cloned().flatten();
+        let [one, other] = values.map(|value| value.flatten().or_else(|| cached.clone()));
+        if one.is_none() && other.is_none() {
+            return None;
+        }
+        let (one, other) = (one.unwrap_or_default(), other.unwrap_or_default());
+        self.work += 1 + (one.len() + other.len()) / 64;
+        Some(value::either(&one, &other))
+    }
+
+    fn on_branch(&mut self, is_start: bool) {
+        if is_start {
+            self.work += 1;
+            self.branches.push(self.work);
+        } else {
+            self.branches.pop();
+        }
+    }
+}

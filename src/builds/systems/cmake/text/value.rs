@@ -1,0 +1,129 @@
+//! The values of CMake variables. They are text, in which a private character marks each piece
+//! that is present in only some branches.
+
+use crate::base::{Traced, UNKNOWN, Word};
+use crate::builds::eval::flags::{Flag, is_relevant};
+use crate::toolchain::is_cu_file;
+use rustc_hash::FxHashSet;
+
+const POSSIBLE: char = '\u{F8FE}';
+
+pub(super) fn unknown() -> Word {
+    Word::plain(UNKNOWN)
+}
+
+pub(super) fn is_exact(text: &str) -> bool {
+    text.is_ascii() || !text.contains([POSSIBLE, UNKNOWN])
+}
+
+fn is_separator(c: char) -> bool {
+    c == ';' || c.is_ascii_whitespace()
+}
+
+/// Removes the marks from a piece, and says whether it had none.
+pub(super) fn unmarked(piece: &Word) -> Flag {
+    let is_certain = !piece.contains(POSSIBLE);
+    let word = match is_certain {
+        true => piece.clone(),
+        false => joined(piece.pieces(|c| c == POSSIBLE), ""),
+    };
+    Flag { word, is_certain }
+}
+
+pub(super) fn joined(pieces: impl IntoIterator<Item = Word>, separator: &str) -> Word {
+    let mut text = Traced::default();
+    for (index, piece) in pieces.into_iter().enumerate() {
+        text.push_plain(if index == 0 { "" } else { separator });
+        piece.append_to(&mut text);
+    }
+    text.into()
+}
+
+pub(super) fn items(list: &Word) -> Vec<Word> {
+    list.pieces(|c| c == ';').collect()
+}
+
+/// The words that a list of options gives a compiler.
+pub(super) fn options(list: &Word) -> impl Iterator<Item = Flag> {
+    list.pieces(is_separator).filter_map(|piece| {
+        let Flag { word, is_certain } = unmarked(&piece);
+        let bare = word.trim_matches('"').trim_start_matches("SHELL:");
+        let word = word.part(bare);
+        (!word.is_empty()).then_some(Flag { word, is_certain })
+    })
+}
+
+/// Appends the pieces of `text` that `keeps` accepts, and marks those for which it returns `false`.
+fn push_pieces(out: &mut Traced, text: &Word, mut keeps: impl FnMut(&Word) -> Option<bool>) {
+    for piece in text.pieces(is_separator) {
+        let Some(is_certain) = keeps(&piece) else {
+            continue;
+        };
+        let follows_blank = text[..text.offset_of(&piece)].ends_with(char::is_whitespace);
+        if !out.is_empty() {
+            out.push_plain(if follows_blank { " " } else { ";" });
+        }
+        if !is_certain && !piece.starts_with(POSSIBLE) {
+            out.push_plain(POSSIBLE.encode_utf8(&mut [0; 4]));
+        }
+        piece.append_to(out);
+    }
+}
+
+pub(super) fn possibly(text: &Word) -> Word {
+    either(text, &Word::default())
+}
+
+/// A value that stands for both.
+pub(super) fn either(one: &Word, other: &Word) -> Word {
+    if one.as_str() == other.as_str() {
+        return one.clone();
+    }
+    let pieces = |text| FxHashSet::<&str>::from_iter(str::split(text, is_separator));
+    let (in_one, in_other) = (pieces(one), pieces(other));
+    let mut merged = Traced::default();
+    push_pieces(&mut merged, one, |piece| {
+        Some(in_other.contains(piece.as_str()))
+    });
+    push_pieces(&mut merged, other, |piece| {
+        let marked = format!("{POSSIBLE}{}", piece.as_str());
+        let bare = piece.trim_start_matches(POSSIBLE);
+        (![piece, bare, &marked]
+            .iter()
+            .any(|form| in_one.contains(form)))
+        .then_some(false)
+    });
+    if is_exact(&merged) {
+        merged.push_plain(&format!(";{POSSIBLE}"));
+    }
+    merged.into()
+}
+
+/// The result of a command that is not modeled. It may hold any flag or source of its inputs.
+pub(super) fn blurred<'w>(inputs: impl IntoIterator<Item = &'w Word>) -> Word {
+    let mut text = Traced::plain(UNKNOWN);
+    for input in inputs {
+        push_pieces(&mut text, input, |piece| {
+            let word = unmarked(piece).word;
+            let has_origin = word.unknowns().any(|unknown| unknown.span().is_some());
+            (is_relevant(&word) || is_cu_file(&word) || has_origin).then_some(false)
+        });
+    }
+    text.into()
+}
+
+/// Whether `if` takes this constant as true. `None` if it is not a constant.
+pub(super) fn constant(text: &str) -> Option<bool> {
+    match text.to_ascii_uppercase().as_str() {
+        "ON" | "YES" | "TRUE" | "Y" => Some(true),
+        "" | "OFF" | "NO" | "FALSE" | "N" | "IGNORE" | "NOTFOUND" => Some(false),
+        name if name.ends_with("-NOTFOUND") => Some(false),
+        name if name.starts_with(char::is_alphabetic) => None,
+        number => number.parse::<f64>().ok().map(|number| number != 0.0),
+    }
+}
+
+/// Whether `if` takes a variable with this value as true.
+pub(super) fn truth(value: &Word) -> Option<bool> {
+    is_exact(value).then(|| constant(value) != Some(false))
+}

@@ -1,0 +1,187 @@
+//! Reads the CUDA commands of a configured CMake build tree from the files that CMake generated.
+
+mod cache;
+mod configurations;
+mod find_cuda;
+mod flags;
+mod language;
+mod makefiles;
+mod reader;
+pub(crate) mod sites;
+
+pub(crate) use cache::Cache;
+
+use super::listfile::Listfile;
+use crate::base::{Error, Files, Skip, Word, disk};
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::{Build, BuildKind};
+use configurations::Configurations;
+use language::Language;
+use reader::TreeReader;
+use std::path::{Path, PathBuf};
+
+pub(crate) struct Tree {
+    pub directory: PathBuf,
+    pub source_directory: PathBuf,
+    pub cache: Cache,
+    /// The owner of each command, in the same order as the build's commands.
+    pub owners: Vec<Owner>,
+    /// The project's own CMake files that CMake read at configure time.
+    pub listfiles: Vec<Listfile>,
+    /// The configurations that were checked. A tree without a build type has one, with an empty name.
+    configurations: Vec<String>,
+    /// Whether the user named the configuration. If so, no fix may reach another one.
+    is_requested: bool,
+    /// The configurations that were not checked.
+    pub other_configurations: Vec<String>,
+    /// The configured trees that steps of this tree build, such as those of `ExternalProject_Add`.
+    pub nested: Vec<PathBuf>,
+    /// Whether `--configure` made it. Such a tree is deleted once it is read.
+    pub is_temporary: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Owner {
+    pub kind: OwnerKind,
+    pub language: Language,
+    /// Unknown for a custom command under Ninja.
+    pub target: Option<String>,
+    /// The directory of the `CMakeLists.txt` that defines the command.
+    pub source_folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum OwnerKind {
+    /// CMake's built-in CUDA language support.
+    Language,
+    FindCuda,
+    Custom,
+}
+
+pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build {
+    let path = directory.join(CACHE_NAME);
+    let mut build = Build::new(&path, BuildKind::Database);
+    let cache = match files.read(&path) {
+        Ok(source) => Cache::parse(&source),
+        Err(error) => {
+            build.cannot_check(error);
+            return build;
+        }
+    };
+    // If the tree was copied together with its sources, the recorded absolute path is out of date,
+    // but the relative path is still correct.
+    let recorded = (
+        Path::new(cache.get("CMAKE_HOME_DIRECTORY")),
+        Path::new(cache.get("CMAKE_CACHEFILE_DIR")),
+    );
+    let beside = pathdiff::diff_paths(recorded.0, recorded.1)
+        .map(|relative| path_clean::clean(directory.join(relative)));
+    let source_directory = beside
+        .filter(|folder| folder.join("CMakeLists.txt").is_file())
+        .unwrap_or(recorded.0.to_owned());
+    build.toolkit = cache::toolkit(directory, &cache, files);
+    let mut reader = TreeReader::new(build, files, directory, &source_directory, &cache);
+    let configurations = Configurations::of(&cache, directory, build_type, files);
+    let inputs = reader
+        .generated_files(&configurations)
+        .unwrap_or_else(|unchecked| {
+            reader.collector.build.cannot_check(unchecked);
+            Vec::new()
+        });
+    let (owners, mut build) = (reader.owners, reader.collector.build);
+    let nested = reader.steps.trees.unwrap_or_default();
+    configurations.others.iter().for_each(|name| {
+        build
+            .coverage
+            .skip(directory.join(name), Skip::OtherConfiguration)
+    });
+
+    let relocated = inputs.iter().map(|input| {
+        input
+            .strip_prefix(recorded.0)
+            .map_or(input.clone(), |inside| source_directory.join(inside))
+    });
+    let is_users = |input: &PathBuf| {
+        input.starts_with(&source_directory)
+            && (directory == source_directory || !input.starts_with(directory))
+            && !is_generated_or_fetched(input)
+    };
+    let own: indexmap::IndexSet<PathBuf> = relocated
+        .filter(is_users)
+        .filter(|input| {
+            input.ends_with("CMakeLists.txt") || input.extension().is_some_and(|e| e == "cmake")
+        })
+        .collect();
+    let listfiles = own
+        .iter()
+        .filter(|_| !build.commands.is_empty())
+        .filter_map(|input| files.read(input).ok())
+        .map(|source| Listfile::parse(&source))
+        .collect();
+    let tree = Tree {
+        directory: directory.to_owned(),
+        source_directory: source_directory.clone(),
+        cache,
+        owners,
+        listfiles,
+        configurations: configurations.wanted,
+        is_requested: build_type.is_some(),
+        other_configurations: configurations.others,
+        nested,
+        is_temporary: false,
+    };
+    build.coverage.unchecked.extend(tree.lost_flag(&build));
+    Build {
+        kind: BuildKind::CMake(Box::new(tree)),
+        ..build
+    }
+}
+
+impl Tree {
+    /// The configuration that was checked, unless there are several or it has no name.
+    pub(crate) fn only_configuration(&self) -> Option<&str> {
+        match self.configurations.as_slice() {
+            [only] if !only.is_empty() => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The configuration that the user named.
+    pub(crate) fn requested_configuration(&self) -> Option<&str> {
+        self.is_requested.then(|| self.only_configuration())?
+    }
+
+    /// Finds a CMake file that is newer than the generated file that contains the word `generated`.
+    pub(crate) fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
+        let generated = disk::modified(&generated.span()?.source.path)?;
+        self.listfiles
+            .iter()
+            .find(|file| disk::modified(&file.source.path).is_some_and(|edited| edited > generated))
+    }
+
+    /// Detects an out-of-date tree: its commands still have `-lineinfo`, but the CMake files were
+    /// edited and do not contain the flag. Such a tree would pass the check by mistake.
+    fn lost_flag(&self, build: &Build) -> Option<Error> {
+        let flag = &build
+            .device_compiles()
+            .find_map(|command| command.invocation.line_flags.first())?
+            .word;
+        let edited = self.edited_since(flag)?;
+        let is_written = self
+            .listfiles
+            .iter()
+            .flat_map(|file| &file.calls)
+            .flat_map(|call| &call.arguments)
+            .any(|argument| argument.contains(flag.as_str()));
+        let message = format!(
+            "this file changed after the tree was configured and does not contain `{flag}`; configure again with CMake"
+        );
+        (!is_written && !self.cache.holds(flag))
+            .then(|| Error::hidden(message).in_file(&edited.source.path))
+    }
+}
+
+pub(crate) fn is_generated_or_fetched(path: &Path) -> bool {
+    path.iter()
+        .any(|part| part == "_deps" || part == "CMakeFiles")
+}

@@ -1,0 +1,317 @@
+//! Finds where to add a flag for a target in the project's CMake files.
+
+use super::flags::holds;
+use super::{Owner, OwnerKind, Tree};
+use crate::base::{Edit, Span};
+use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
+use crate::toolchain::is_cu_file;
+use crate::toolchain::mentions_cuda;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// The CMake call that defines a target, and the edits that add the flag to it.
+pub(crate) struct TargetSite {
+    pub span: Span,
+    /// Empty if the location is uncertain or the flag is already present.
+    pub edits: Vec<Edit>,
+    pub has_flag: bool,
+}
+
+const PROJECT_NAME: &str = "PROJECT_NAME";
+const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
+
+type Written<'t> = (&'t Listfile, &'t ListfileCall);
+
+/// An index of the calls in a tree's CMake files.
+pub(crate) struct Sites<'t> {
+    tree: &'t Tree,
+    /// Calls by their first argument. A variable is resolved if its file sets it exactly once.
+    naming: FxHashMap<&'t str, Vec<Written<'t>>>,
+    files: FxHashMap<&'t Path, &'t Listfile>,
+    /// The custom commands that run nvcc, each with the span of the compiler name.
+    custom: Vec<(&'t Listfile, &'t ListfileCall, Span)>,
+}
+
+/// Each variable that a file sets, with its value if it is set only once.
+fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
+    let mut values = FxHashMap::default();
+    for call in &file.calls {
+        let (name, value) = match (call.name.as_str(), call.arguments.as_slice()) {
+            ("project", [name, ..]) => (PROJECT_NAME, name),
+            ("set", [name, value, ..]) => (name.as_str(), value),
+            _ => continue,
+        };
+        values
+            .entry(name)
+            .and_modify(|once| *once = None)
+            .or_insert(Some(value.as_str()));
+    }
+    values
+}
+
+pub(crate) fn compiler_of(call: &ListfileCall) -> Option<Span> {
+    let is_compiler = |word: &str| mentions_cuda(word) && !is_cu_file(word);
+    let pair = call
+        .arguments
+        .windows(2)
+        .find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
+    pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
+}
+
+fn names_source(call: &ListfileCall, name: &str) -> bool {
+    call.arguments
+        .iter()
+        .any(|argument| argument.ends_with(name))
+}
+
+/// The call after which an option reaches every target of a project.
+fn project_call(top: &Listfile) -> Option<&ListfileCall> {
+    let first = |name| top.calls.iter().find(|call| call.name == name);
+    let project = first("project").filter(|call| call.block.is_none());
+    project.or_else(|| first("cmake_minimum_required").filter(|call| call.block.is_none()))
+}
+
+/// The edit that gives `option` to every target of a project, however the target is made.
+pub(crate) fn project_edit(top: &Listfile, option: &str) -> Edit {
+    let addition = format!("add_compile_options({option})");
+    match project_call(top) {
+        Some(call) => line_after(&call.span, &addition),
+        None => line_before(&top.source.span(0..0), &addition),
+    }
+}
+
+impl<'t> Sites<'t> {
+    fn top(&self) -> Option<&'t Listfile> {
+        self.files
+            .get(&*self.tree.source_directory.join("CMakeLists.txt"))
+            .copied()
+    }
+
+    /// The one place for all targets of CMake's own languages.
+    pub(crate) fn project_site(&self, owner: &Owner, flag: &str) -> Option<TargetSite> {
+        let is_safe = owner.kind == OwnerKind::Language && owner.language.excludes_host_compilers();
+        let top = self.top().filter(|_| is_safe)?;
+        let edit = project_edit(top, &self.tree.guarded(flag, owner));
+        let has_flag = top
+            .calls
+            .iter()
+            .any(|call| call.span.text() == edit.text.trim());
+        Some(TargetSite {
+            span: edit.span.clone(),
+            edits: Vec::from_iter((!has_flag).then_some(edit)),
+            has_flag,
+        })
+    }
+
+    pub(crate) fn of(tree: &'t Tree) -> Self {
+        let mut naming = FxHashMap::<_, Vec<_>>::default();
+        for file in &tree.listfiles {
+            let settings = settings(file);
+            for call in file.calls.iter().filter(|call| call.name != "project") {
+                let name = match call
+                    .first()
+                    .strip_prefix("${")
+                    .and_then(|rest| rest.strip_suffix('}'))
+                {
+                    Some("CMAKE_PROJECT_NAME") => settings.get(PROJECT_NAME).copied().flatten(),
+                    Some(variable) => settings.get(variable).copied().flatten(),
+                    None => Some(call.first()),
+                };
+                name.into_iter()
+                    .for_each(|name| naming.entry(name).or_default().push((file, call)));
+            }
+        }
+        Self {
+            tree,
+            naming,
+            files: tree
+                .listfiles
+                .iter()
+                .map(|file| (file.source.path.as_path(), file))
+                .collect(),
+            custom: tree
+                .calls()
+                .filter_map(|(file, call)| Some((file, call, compiler_of(call)?)))
+                .collect(),
+        }
+    }
+
+    fn naming(&self, target: &str) -> impl Iterator<Item = Written<'t>> {
+        self.naming.get(target).into_iter().flatten().copied()
+    }
+
+    pub(crate) fn site(&self, owner: &Owner, source_name: &str, flag: &str) -> Option<TargetSite> {
+        let own_file = owner.source_folder.join("CMakeLists.txt");
+        let in_own_file = || {
+            self.files
+                .get(&*own_file)
+                .into_iter()
+                .flat_map(|file| &file.calls)
+        };
+        let certain = match (owner.kind, &owner.target) {
+            (OwnerKind::Language, Some(target)) => self.target_site(owner, target, flag),
+            (OwnerKind::FindCuda, Some(target)) => self.find_cuda_site(owner, target, flag),
+            _ => self.custom_site(&own_file, source_name, flag),
+        };
+        certain.or_else(|| {
+            let is_likely = |call: &ListfileCall| match owner.kind {
+                OwnerKind::Language => {
+                    DEFINITIONS.contains(&call.name.as_str()) && call.first().contains("${")
+                }
+                OwnerKind::FindCuda => call.name.starts_with("cuda_"),
+                OwnerKind::Custom => call.name.starts_with("add_custom_"),
+            };
+            let named = owner
+                .target
+                .as_deref()
+                .and_then(|target| self.naming(target).find(|(_, call)| call.first() == target));
+            let call = named
+                .map(|(_, call)| call)
+                .or_else(|| in_own_file().find(|call| names_source(call, source_name)))
+                .or_else(|| in_own_file().find(|call| is_likely(call)))
+                .or_else(|| {
+                    in_own_file()
+                        .find(|call| call.arguments.iter().any(|word| word.contains(".cu")))
+                })
+                .or_else(|| project_call(self.top()?))?;
+            Some(TargetSite {
+                span: call.span.clone(),
+                edits: Vec::new(),
+                has_flag: false,
+            })
+        })
+    }
+
+    fn target_site(&self, owner: &Owner, target: &str, flag: &str) -> Option<TargetSite> {
+        let naming: Vec<_> = self
+            .naming(target)
+            .filter(|(_, call)| !call.repeats)
+            .collect();
+        let is_real = |call: &ListfileCall| {
+            !call
+                .arguments
+                .iter()
+                .any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
+        };
+        let mut anchors: Vec<_> = naming
+            .iter()
+            .filter(|(_, call)| DEFINITIONS.contains(&call.name.as_str()) && is_real(call))
+            .collect();
+        let first = anchors.first().copied().or(naming.first())?;
+        if anchors.is_empty() {
+            // A project-specific function defined the target. A `target_*` call in the same block
+            // proves that the target exists at that point.
+            let beside = |(file, call): &&(&Listfile, &ListfileCall)| {
+                std::ptr::eq(*file, first.0)
+                    && call.block == first.1.block
+                    && call.name.starts_with("target_")
+            };
+            anchors.push(naming.iter().find(beside)?);
+        }
+        let addition = |call: &ListfileCall| {
+            format!(
+                "target_compile_options({} PRIVATE {})",
+                call.first(),
+                self.tree.guarded(flag, owner)
+            )
+        };
+        let has_flag = anchors.iter().all(|(_, anchor)| {
+            naming
+                .iter()
+                .any(|(_, call)| call.span.text() == addition(anchor))
+        });
+        let edits = anchors
+            .iter()
+            .filter(|_| !has_flag && owner.language.excludes_host_compilers())
+            .map(|(_, call)| line_after(&call.span, &addition(call)))
+            .collect();
+        Some(TargetSite {
+            span: first.1.span.clone(),
+            edits,
+            has_flag,
+        })
+    }
+
+    fn find_cuda_site(&self, owner: &Owner, target: &str, flag: &str) -> Option<TargetSite> {
+        let is_definition = |call: &ListfileCall| {
+            matches!(
+                call.name.as_str(),
+                "cuda_add_library" | "cuda_add_executable"
+            ) && !call.repeats
+        };
+        let definitions: Vec<_> = self
+            .naming(target)
+            .filter(|(_, call)| is_definition(call))
+            .collect();
+        let addition = format!(
+            "list(APPEND {} {flag})",
+            self.tree.flags_variable(flag, owner)
+        );
+        let has_flag = definitions.iter().all(|(file, call)| {
+            file.source.text[..call.span.start]
+                .trim_end()
+                .ends_with(&addition)
+        });
+        let edits = definitions
+            .iter()
+            .filter(|_| !has_flag)
+            .map(|(_, call)| line_before(&call.span, &addition))
+            .collect();
+        Some(TargetSite {
+            span: definitions.first()?.1.span.clone(),
+            edits,
+            has_flag,
+        })
+    }
+
+    fn custom_site(&self, own_file: &Path, source_name: &str, flag: &str) -> Option<TargetSite> {
+        let mut commands: Vec<_> = self.custom.iter().collect();
+        let names_source = |call| names_source(call, source_name);
+        if commands
+            .iter()
+            .any(|(file, ..)| file.source.path == own_file)
+        {
+            commands.retain(|(file, ..)| file.source.path == own_file);
+        }
+        if commands.iter().any(|(_, call, _)| names_source(call)) {
+            commands.retain(|(_, call, _)| names_source(call));
+        }
+        let (file, call, compiler) = commands.first()?;
+        let end = compiler.end + usize::from(file.source.text[compiler.end..].starts_with('"'));
+        let has_flag = holds(call, flag);
+        let edit = (commands.len() == 1 && !has_flag)
+            .then(|| file.source.span(end..end).replaced_by(format!(" {flag}")));
+        Some(TargetSite {
+            span: call.span.clone(),
+            edits: edit.into_iter().collect(),
+            has_flag,
+        })
+    }
+}
+
+fn indentation_and_line_end(span: &Span) -> (&str, &str) {
+    let line = span.line_text();
+    (
+        &line[..line.len() - line.trim_start().len()],
+        if span.source.text[span.source.line_range(0).end..].starts_with('\r') {
+            "\r\n"
+        } else {
+            "\n"
+        },
+    )
+}
+
+pub(crate) fn line_after(call: &Span, text: &str) -> Edit {
+    let (indentation, line_end) = indentation_and_line_end(call);
+    let end = call.source.line_range(call.end).end;
+    call.source
+        .span(end..end)
+        .replaced_by(format!("{line_end}{indentation}{text}"))
+}
+
+pub(crate) fn line_before(call: &Span, text: &str) -> Edit {
+    let (indentation, line_end) = indentation_and_line_end(call);
+    call.source
+        .span(call.start..call.start)
+        .replaced_by(format!("{text}{line_end}{indentation}"))
+}

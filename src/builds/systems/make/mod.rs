@@ -1,0 +1,243 @@
+//! Reads a Makefile or shell script. Evaluates it several times, with different answers to its
+//! unknown conditions, and merges the results.
+
+pub(crate) mod alternatives;
+mod changed_files;
+mod choices;
+pub(super) mod gnu;
+mod influence;
+mod merged;
+pub(crate) mod sites;
+pub(crate) mod trace;
+mod variants;
+pub(super) mod world;
+
+pub(crate) use gnu::find_makefile;
+
+use super::notebook;
+use super::script::{self, Script};
+use crate::base::{Error, Files, MAKE_WORK, Reason, Result, WORLDS, Word};
+use crate::builds::{Build, BuildKind};
+use crate::toolchain::mentions_cuda;
+use choices::{Choices, Ending, Explorer};
+use gnu::MakeArguments;
+use merged::{Evaluation, Merged};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
+use trace::Trace;
+use world::World;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Options {
+    pub path: PathBuf,
+    pub is_script: bool,
+    /// The repository that contains the checked path, or else its directory. Fixes never edit files
+    /// outside it.
+    pub root: PathBuf,
+    pub make_arguments: Vec<String>,
+    pub run_shell: bool,
+    /// CMake trees that are checked separately. Runs of make inside them are not followed.
+    pub checked_trees: Vec<PathBuf>,
+    /// The files that describe the other builds that are checked, such as Ninja files.
+    pub checked_files: Vec<PathBuf>,
+}
+
+pub(crate) struct Project {
+    pub options: Options,
+    pub trace: Trace,
+    /// The indices of the commands of each evaluation that is possible with the given arguments.
+    pub evaluations: Vec<Vec<usize>>,
+    pub work: usize,
+    /// Whether an evaluation exceeded the work limit. If so, evaluating again cannot verify a fix.
+    pub is_cut_short: bool,
+    /// Whether every evaluation ended in `$(error)`.
+    pub is_refused: bool,
+    /// The number of items that could not be checked. A fix must not increase it.
+    pub unchecked: usize,
+}
+
+pub(crate) fn read(options: &Options, files: &Files) -> Build {
+    let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::default(), 0);
+    let mut merged = Merged::new(&options.path);
+    let (mut next, mut is_cut_short) = (Some(Choices::default()), false);
+    let (mut refusal, mut refusal_work) = (None, 0);
+    while let Some(choices) = next.take() {
+        let mut world = World::new(options, files, choices, &mut trace);
+        let stop = evaluate(&mut world).err();
+        work += world.work;
+        is_cut_short |= world.work > MAKE_WORK;
+        let (was_refused, has_hit_limit) = (
+            world.has_refused,
+            stop.as_ref()
+                .is_some_and(|stop| stop.reason == Reason::Limit),
+        );
+        let ending = match was_refused {
+            true => Ending::Refused,
+            false => Ending::Finished {
+                line_flags: line_flags_digest(&world.collector.build),
+            },
+        };
+        explorer.record(world.choices, ending, world.work);
+        world.trace.influence.is_incomplete |= world.collector.has_read_options_file();
+        world
+            .trace
+            .influence
+            .finish(Default::default(), || influence::Node::Structure);
+        world.trace.has_hidden_step |= world.collector.has_hidden_step;
+        let evaluation = Evaluation {
+            build: world.collector.build,
+            stop,
+            lacks_text: world.lacks_text,
+            has_departed: world.has_departed,
+        };
+        if was_refused {
+            // The evaluation that got furthest has the reason that other answers cannot avoid.
+            if world.work > refusal_work {
+                (refusal, refusal_work) = (Some(evaluation), world.work);
+            }
+        } else {
+            merged.add(evaluation);
+        }
+        next = (!has_hit_limit)
+            .then(|| explorer.next(&trace.influence, work < 4 * MAKE_WORK))
+            .flatten();
+    }
+    let is_refused = merged.is_empty();
+    if let Some(refusal) = refusal.filter(|_| is_refused) {
+        merged.add(refusal);
+    }
+    let Merged {
+        mut build,
+        evaluations,
+        ..
+    } = merged;
+    if let Some(condition) = explorer.half_explored {
+        let message = format!(
+            "exploring the unknown conditions exceeds the limit of {WORLDS} evaluations; use `--run-shell` to get their values"
+        );
+        build.cannot_check(Error::new(Reason::Limit, message).at(condition.calls.first().cloned()));
+    } else if explorer.left_out_combinations {
+        build.coverage.assume("unknown conditions do not interact: both branches of each were checked, but not every combination");
+    }
+    if explorer.left_out_identity {
+        build.coverage.assume(
+            "the host name, user name, date and Git revision do not change the CUDA compiles",
+        );
+    }
+    let (options, unchecked) = (options.clone(), build.coverage.unchecked.len());
+    build.kind = BuildKind::Project(Box::new(Project {
+        options,
+        trace,
+        evaluations,
+        work,
+        is_cut_short,
+        is_refused,
+        unchecked,
+    }));
+    build
+}
+
+fn line_flags_digest(build: &Build) -> Option<u64> {
+    let digests = build.device_compiles().map(|command| {
+        let run = &command.invocation;
+        let flags = run.line_flags.iter().chain(&run.device_debug);
+        let places = Vec::from_iter(flags.map(|flag| flag.word.span()));
+        FxBuildHasher.hash_one((
+            Vec::from_iter(command.sources()),
+            places,
+            discriminant(&run.lines),
+        ))
+    });
+    digests.reduce(u64::wrapping_add)
+}
+
+fn evaluate(world: &mut World) -> Result<()> {
+    let options = world.options;
+    let folder = options.path.parent().unwrap_or(Path::new("."));
+    let name = Word::plain(
+        options
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+    );
+    if options.is_script {
+        let mut text = world.read(&options.path).unwrap_or_default();
+        if let Some(file) = text.span().filter(|_| notebook::is_notebook(&options.path)) {
+            text = notebook::shell_text(&file.source)?;
+        }
+        let script = Script {
+            words: vec![Word::plain(options.path.to_string_lossy())],
+            environment: Vec::new(),
+        };
+        return script::run(world, folder.into(), &text, Some(script));
+    }
+    let words: Vec<Word> = options.make_arguments.iter().map(Word::plain).collect();
+    gnu::run(
+        world,
+        folder,
+        MakeArguments {
+            makefiles: vec![name.clone()],
+            ..MakeArguments::default()
+        }
+        .with(&words),
+        &[],
+        &name,
+    )
+}
+
+impl Project {
+    /// Whether any file that was read mentions CUDA.
+    pub(crate) fn mentions_cuda(&self) -> bool {
+        self.trace.has_hidden_step
+            || self
+                .trace
+                .sources
+                .values()
+                .any(|source| mentions_cuda(&source.text))
+    }
+
+    /// Evaluates the build again with one more make argument. This never runs the project's code,
+    /// even under `--run-shell`.
+    pub(crate) fn with_argument(&self, argument: &str, files: &Files) -> Build {
+        let mut options = Options {
+            run_shell: false,
+            ..self.options.clone()
+        };
+        options.make_arguments.push(argument.to_owned());
+        read(&options, files)
+    }
+
+    /// For a build without CUDA compiles, finds a variable setting or goal that enables them.
+    pub(crate) fn cuda_switch(&self, files: &Files) -> Option<String> {
+        const MOST_TRIES: usize = 48;
+        let sounds_right = |name: &&String| {
+            ["GPU", "CU", "NV"]
+                .iter()
+                .any(|part| name.to_ascii_uppercase().contains(part))
+        };
+        let mut goals: Vec<&String> = self.trace.goals.iter().collect();
+        goals.sort_by_key(|goal| (goal.as_str() != "all", goal.contains('.'), *goal));
+        let (likely, others): (Vec<_>, Vec<_>) = self
+            .trace
+            .switches
+            .iter()
+            .chain(goals)
+            .partition(sounds_right);
+        let tries = likely
+            .into_iter()
+            .chain(others)
+            .take(MOST_TRIES.min(4 * MAKE_WORK / self.work.max(1)));
+        tries
+            .into_iter()
+            .find(|argument| {
+                self.with_argument(argument, files)
+                    .device_compiles()
+                    .next()
+                    .is_some()
+            })
+            .cloned()
+    }
+}

@@ -1,0 +1,480 @@
+//! Evaluates one configuration in MSBuild's order: properties and imports, then item definitions,
+//! then items.
+
+use super::conditions::{self, Facts};
+use crate::base::{
+    self, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Traced, Word,
+    resolve,
+};
+use crate::builds::collect::environment::inherited;
+use crate::builds::eval::search::matching_files;
+use crate::gpu::Version;
+use indexmap::{IndexMap, IndexSet};
+use regex::regex;
+use roxmltree::{Document, Node};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The names are in lowercase.
+pub(super) type Metadata = IndexMap<String, Setting>;
+
+#[derive(Clone)]
+pub(super) struct Setting {
+    pub value: Word,
+    pub element: Span,
+}
+
+pub(super) struct Source {
+    pub path: PathBuf,
+    pub settings: Metadata,
+}
+
+pub(super) struct Evaluation<'a> {
+    files: &'a Files,
+    folder: &'a Path,
+    /// Such as `Release|x64`.
+    pub name: String,
+    properties: IndexMap<String, Word>,
+    /// The settings of all CUDA sources.
+    pub definitions: Metadata,
+    pub sources: Vec<Source>,
+    /// The project's own last group for this configuration alone, and its `CudaCompile` element.
+    pub own_group: Option<(Span, Option<Span>)>,
+    /// The first `ItemGroup` with a CUDA source.
+    pub item_group: Option<Span>,
+    /// An import that was not read, and that no later setting overrides.
+    pub unread_sheet: Option<Span>,
+    pub toolkit: Option<Version>,
+    pub coverage: Coverage,
+    imported: IndexSet<PathBuf>,
+    depth: usize,
+    work: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Properties,
+    Definitions,
+    Items,
+}
+
+type File = Arc<base::Source>;
+
+pub(super) fn parse(file: &File) -> Result<Document<'_>> {
+    // The parser uses the stack for each level.
+    let mut tags = regex!(r"</|/>|<\w").find_iter(&file.text);
+    let deeper = |depth: usize, tag: regex::Match| match tag.as_str() {
+        "</" | "/>" => Some(depth.saturating_sub(1)),
+        _ => Some(depth + 1).filter(|depth| *depth <= DECLARED_DEPTH),
+    };
+    tags.try_fold(0, deeper).ok_or_else(too_much_work)?;
+    Document::parse(&file.text).map_err(|error| {
+        Error::damaged(format!("this is not valid XML: {error}")).in_file(&file.path)
+    })
+}
+
+pub(super) fn too_much_work() -> Error {
+    Error::limit(
+        "evaluating this project",
+        format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels"),
+    )
+}
+
+fn is(node: Node, name: &str) -> bool {
+    node.tag_name().name().eq_ignore_ascii_case(name)
+}
+
+fn children<'d, 'i>(node: Node<'d, 'i>) -> impl Iterator<Item = Node<'d, 'i>> {
+    node.children().filter(Node::is_element)
+}
+
+/// `text`, with its place in the file if it is written there without escapes.
+fn placed(text: &str, node: Node, file: &File) -> Word {
+    let range = node.range();
+    match file.text[range.clone()]
+        .find(text)
+        .filter(|_| !text.is_empty())
+    {
+        Some(at) => file
+            .span(range.start + at..range.start + at + text.len())
+            .into(),
+        None => Word::derived(text, &file.span(range.start..range.start + 1).into()),
+    }
+}
+
+impl<'a> Evaluation<'a> {
+    pub(super) fn of(
+        project: &'a File,
+        [name, platform]: [&str; 2],
+        files: &'a Files,
+        work: &mut usize,
+    ) -> Result<Self> {
+        let folder = project.path.parent().unwrap_or(&project.path);
+        let has_solution = |folder: &&Path| {
+            files
+                .list(folder)
+                .iter()
+                .any(|name| name.ends_with(".sln") || name.ends_with(".slnx"))
+        };
+        let solution = folder.ancestors().find(has_solution).unwrap_or(folder);
+        let stem = project
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let given = [
+            ("configuration", name.to_owned()),
+            ("platform", platform.to_owned()),
+            ("projectname", stem.to_string()),
+            ("msbuildprojectname", stem.to_string()),
+            ("projectdir", format!("{}/", folder.display())),
+            ("msbuildprojectdirectory", folder.display().to_string()),
+            ("solutiondir", format!("{}/", solution.display())),
+        ];
+        let mut evaluation = Self {
+            files,
+            folder,
+            name: format!("{name}|{platform}"),
+            properties: given
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), Word::plain(value)))
+                .collect(),
+            definitions: Metadata::new(),
+            sources: Vec::new(),
+            own_group: None,
+            item_group: None,
+            unread_sheet: None,
+            toolkit: None,
+            coverage: Coverage::default(),
+            imported: IndexSet::new(),
+            depth: 0,
+            work: *work,
+        };
+        let above = |name: &str| {
+            folder
+                .ancestors()
+                .map(|folder| folder.join(name))
+                .find(|path| files.exists(path))
+        };
+        let all = [
+            above("Directory.Build.props"),
+            Some(project.path.clone()),
+            above("Directory.Build.targets"),
+        ];
+        for pass in [Pass::Properties, Pass::Definitions, Pass::Items] {
+            evaluation.imported.clear();
+            for path in all.iter().flatten() {
+                evaluation.file(path, pass, *path == project.path)?;
+            }
+        }
+        *work = evaluation.work;
+        Ok(evaluation)
+    }
+
+    pub(super) fn settings_of(&self, source: &Source) -> Metadata {
+        self.definitions
+            .clone()
+            .into_iter()
+            .chain(source.settings.clone())
+            .collect()
+    }
+
+    fn file(&mut self, path: &Path, pass: Pass, is_own: bool) -> Result<()> {
+        if !self.imported.insert(path.to_owned()) {
+            return Ok(());
+        }
+        let file = self.files.read(path)?;
+        self.work += file.text.len() / 64;
+        let folder = Word::plain(format!("{}/", path.parent().unwrap_or(path).display()));
+        let outer = self
+            .properties
+            .insert("msbuildthisfiledirectory".into(), folder);
+        self.elements(parse(&file)?.root_element(), &file, pass, is_own, true)?;
+        self.properties
+            .extend(outer.map(|outer| ("msbuildthisfiledirectory".into(), outer)));
+        Ok(())
+    }
+
+    /// `None` if the element is switched off. Otherwise whether it certainly applies.
+    fn applies(&mut self, node: Node, file: &File) -> Option<bool> {
+        self.work += 1;
+        let condition = placed(node.attribute("Condition").unwrap_or_default(), node, file);
+        match conditions::holds(&condition, self) {
+            Some(false) => None,
+            holds => Some(holds.is_some()),
+        }
+    }
+
+    fn elements(
+        &mut self,
+        parent: Node,
+        file: &File,
+        pass: Pass,
+        is_own: bool,
+        is_certain: bool,
+    ) -> Result<()> {
+        self.depth += 1;
+        // Set after a `When` that applies or may apply.
+        let mut chosen = None;
+        for node in children(parent) {
+            if self.work > DECLARED_WORK || self.depth > DECLARED_DEPTH {
+                return Err(too_much_work());
+            }
+            let Some(applies) = self.applies(node, file).filter(|_| chosen != Some(true)) else {
+                continue;
+            };
+            let is_certain = is_certain && applies && chosen.is_none();
+            chosen = chosen.max(is(node, "When").then_some(applies));
+            match (node.tag_name().name(), pass) {
+                ("ImportGroup" | "Choose" | "When" | "Otherwise", _) => {
+                    self.elements(node, file, pass, is_own, is_certain)?
+                }
+                ("Import", _) => self.import(node, file, pass, is_certain)?,
+                ("PropertyGroup", Pass::Properties) => {
+                    _ = self.settings(node, file, is_certain, None)
+                }
+                ("ItemDefinitionGroup", Pass::Definitions) => {
+                    self.define(node, file, is_own && applies, is_certain)
+                }
+                ("ItemGroup", Pass::Items) => self.items(node, file, is_own, is_certain),
+                _ => {}
+            }
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn import(&mut self, node: Node, file: &File, pass: Pass, is_certain: bool) -> Result<()> {
+        let written = node.attribute("Project").unwrap_or_default();
+        let name = self.expand(&placed(written, node, file)).replace('\\', "/");
+        if let Some(found) = regex!(r"CUDA ?(\d+\.\d+)\.props").captures(&name) {
+            self.toolkit = found[1].parse().ok();
+        }
+        let is_of_tools = regex!(
+            r"(?i)\$\((VCTargetsPath|UserRootDir|MSBuild\w*Path|CUDAPropsPath|CUDA_PATH)\w*\)|CUDA ?(\d|\$).*\.(props|targets)|[\\/]packages[\\/]"
+        );
+        let path = resolve(file.path.parent().unwrap_or(self.folder), &name);
+        let found = matching_files(&path, self.files, &mut self.work);
+        let affects_cuda = |path: &PathBuf| {
+            self.files
+                .read(path)
+                .is_ok_and(|file| file.text.contains("CudaCompile"))
+        };
+        let is_unread = if found.is_empty() {
+            !name.contains('*') && node.attribute("Condition").is_none()
+        } else {
+            !is_certain && found.iter().any(affects_cuda)
+        };
+        if is_of_tools.is_match(written) {
+            return Ok(());
+        }
+        if is_unread {
+            self.unread_sheet = Some(file.span(node.range()));
+            return Ok(());
+        }
+        found
+            .iter()
+            .try_for_each(|path| self.file(path, pass, false))
+    }
+
+    /// Evaluates the children of `node` as metadata on top of `earlier`, or else as properties.
+    fn settings(
+        &mut self,
+        node: Node,
+        file: &File,
+        is_certain: bool,
+        earlier: Option<&Metadata>,
+    ) -> Metadata {
+        let mut set = Metadata::new();
+        let attributes = node.attributes().filter(|_| earlier.is_some());
+        let attributes = attributes
+            .filter(|one| !matches!(one.name(), "Include" | "Update" | "Exclude" | "Condition"));
+        let attributes = attributes.map(|one| (one.name(), one.value(), None, one.range()));
+        let elements = children(node).map(|one| {
+            (
+                one.tag_name().name(),
+                one.text().unwrap_or_default(),
+                Some(one),
+                one.range(),
+            )
+        });
+        for (name, text, element, range) in attributes.chain(elements) {
+            let Some(applies) = element
+                .map_or(Some(true), |element| self.applies(element, file))
+                .filter(|_| self.work <= DECLARED_WORK)
+            else {
+                continue;
+            };
+            let name = name.to_ascii_lowercase();
+            let text = self.expand(&placed(text, element.unwrap_or(node), file));
+            let mut value = self.replaced(&text, regex!(r"%\((?:\w+\.)?(\w+)\)"), |_, name| {
+                let known = set
+                    .get(name)
+                    .or(earlier.and_then(|earlier| earlier.get(name)));
+                Some(
+                    known
+                        .map(|setting| setting.value.clone())
+                        .unwrap_or_default(),
+                )
+            });
+            let element = file.span(range);
+            if !is_certain || !applies {
+                value = Traced::unknown(Some(element.clone())).into();
+            }
+            match earlier {
+                Some(_) => _ = set.insert(name, Setting { value, element }),
+                None if matches!(name.as_str(), "configuration" | "platform") => {}
+                None => _ = self.properties.insert(name, value),
+            }
+        }
+        set
+    }
+
+    fn define(&mut self, group: Node, file: &File, is_own: bool, is_certain: bool) {
+        let is_for_one =
+            regex!(r"(?i)^\s*'\$\(Configuration\)(\|\$\(Platform\))?'\s*==\s*'[^']*'\s*$");
+        let is_for_one = is_own
+            && group
+                .attribute("Condition")
+                .is_some_and(|text| is_for_one.is_match(text));
+        if is_for_one
+            && self
+                .own_group
+                .as_ref()
+                .is_none_or(|(_, element)| element.is_none())
+        {
+            self.own_group = Some((file.span(group.range()), None));
+        }
+        for node in children(group).filter(|node| is(*node, "CudaCompile")) {
+            if let Some(applies) = self.applies(node, file) {
+                let mut all = std::mem::take(&mut self.definitions);
+                all.extend(self.settings(node, file, is_certain && applies, Some(&all)));
+                self.definitions = all;
+                if is_for_one {
+                    self.own_group =
+                        Some((file.span(group.range()), Some(file.span(node.range()))));
+                }
+            }
+        }
+    }
+
+    fn items(&mut self, group: Node, file: &File, is_own: bool, is_certain: bool) {
+        for node in children(group) {
+            let runs_nvcc = |child: Node| {
+                is(child, "Command") && child.text().is_some_and(|text| text.contains("nvcc"))
+            };
+            if children(node).any(runs_nvcc) {
+                let message = "this custom build step runs nvcc, and its command is not read; run `msbuild -t:Rebuild -v:normal > build.log`, and check that log";
+                self.coverage.cannot_check(
+                    Error::hidden(message)
+                        .at(Some(file.span(node.range())))
+                        .not_settled_by_run(),
+                );
+            }
+            if !is(node, "CudaCompile")
+                || self.work > DECLARED_WORK
+                || self.applies(node, file).is_none()
+            {
+                continue;
+            }
+            let [included, excluded, removed, updated] =
+                ["Include", "Exclude", "Remove", "Update"].map(|name| self.paths(name, node, file));
+            self.work += self.definitions.len()
+                + if included.is_empty() {
+                    self.sources.len()
+                } else {
+                    0
+                };
+            if is_own {
+                self.item_group
+                    .get_or_insert_with(|| file.span(group.range()));
+            }
+            let settings = self.settings(
+                node,
+                file,
+                is_certain || !included.is_empty(),
+                Some(&self.definitions.clone()),
+            );
+            self.work += included.len() * (1 + settings.len());
+            if included.is_empty() {
+                self.sources
+                    .retain(|source| !(is_certain && removed.contains(&source.path)));
+                let changed = self
+                    .sources
+                    .iter_mut()
+                    .filter(|source| updated.contains(&source.path));
+                changed.for_each(|source| source.settings.extend(settings.clone()));
+            } else if self.work <= DECLARED_WORK {
+                let added = included.difference(&excluded).cloned();
+                self.sources.extend(added.map(|path| Source {
+                    path,
+                    settings: settings.clone(),
+                }));
+            }
+        }
+    }
+
+    fn paths(&mut self, attribute: &str, node: Node, file: &File) -> IndexSet<PathBuf> {
+        let names = self
+            .expand(&placed(
+                node.attribute(attribute).unwrap_or_default(),
+                node,
+                file,
+            ))
+            .replace('\\', "/");
+        let paths = names
+            .split(';')
+            .map(str::trim)
+            .filter(|name| !name.is_empty());
+        let files = |name: &str| match resolve(self.folder, name) {
+            pattern if name.contains('*') => matching_files(&pattern, self.files, &mut self.work),
+            path => vec![path],
+        };
+        paths.flat_map(files).collect()
+    }
+
+    /// Replaces each match of `reference`. It is unknown if `value` has nothing for its first group.
+    fn replaced(
+        &mut self,
+        text: &Word,
+        reference: &regex::Regex,
+        value: impl Fn(&Self, &str) -> Option<Word>,
+    ) -> Word {
+        let (mut out, mut from) = (Traced::default(), 0);
+        for found in reference.captures_iter(text) {
+            let whole = found.get_match().range();
+            let known = found
+                .get(1)
+                .and_then(|name| value(self, &name.as_str().to_ascii_lowercase()));
+            let known =
+                known.unwrap_or_else(|| Traced::unknown(text.slice(whole.clone()).span()).into());
+            self.work += 1 + known.memory() / 16;
+            if self.work > DECLARED_WORK {
+                break;
+            }
+            text.slice(from..whole.start).append_to(&mut out);
+            known.append_to(&mut out);
+            from = whole.end;
+        }
+        text.slice(from..text.len()).append_to(&mut out);
+        out.into()
+    }
+}
+
+impl Facts for Evaluation<'_> {
+    /// A property that nothing sets is empty, unless it looks like one of the toolset's.
+    fn expand(&mut self, text: &Word) -> Word {
+        self.replaced(text, regex!(r"\$\((\w+)\)|\$\((?:[^()]|\([^()]*\))*\)"), |this, name| {
+            let set = this.properties.get(name).or_else(|| inherited(&name.to_ascii_uppercase()));
+            let is_of_tools = regex!("^(vc|msbuild|visualstudio|windows|platform|cudatoolkit|user|out|int|target)|(dir|path|root|version)$");
+            set.cloned().or_else(|| (!is_of_tools.is_match(name)).then(Word::default))
+        })
+    }
+
+    fn exists(&self, name: &str) -> bool {
+        !name.is_empty()
+            && self
+                .files
+                .exists(&resolve(self.folder, &name.replace('\\', "/")))
+    }
+}

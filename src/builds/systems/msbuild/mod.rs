@@ -1,0 +1,181 @@
+//! Evaluates a Visual Studio project for each of its configurations. The defaults are those of
+//! NVIDIA's `CUDA X.Y.props`.
+
+mod conditions;
+mod evaluation;
+mod openings;
+
+pub(crate) use openings::narrowed;
+
+use crate::base::{DECLARED_WORK, Error, Files, Result, Skip, UNKNOWN, Word};
+use crate::builds::eval::flags::{Flag, relevant};
+use crate::builds::eval::reading::{Compile, Placement, Reading};
+use crate::builds::eval::request::Request;
+use crate::builds::model::{Selector, Variant};
+use crate::shell::double_quoted_words;
+use evaluation::{Evaluation, Metadata, Source, parse};
+use std::sync::Arc;
+
+pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
+    let source = files.read(&request.path)?;
+    let document = parse(&source)?;
+    let listed = document
+        .descendants()
+        .filter(|node| node.has_tag_name("ProjectConfiguration"));
+    let mut all =
+        Vec::from_iter(listed.filter_map(|node| node.attribute("Include")?.split_once('|')));
+    if all.is_empty() {
+        all.push((request.build_type.as_deref().unwrap_or("Release"), "x64"));
+    }
+    let (mut reading, mut work) = (Reading::default(), 0);
+    let is_wanted = |name: &str| {
+        request
+            .build_type
+            .as_ref()
+            .is_none_or(|wanted| wanted.eq_ignore_ascii_case(name))
+    };
+    if !all.iter().any(|(name, _)| is_wanted(name)) {
+        let names = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(
+            all.iter().map(|(name, _)| *name),
+        ));
+        let message = format!(
+            "this project has the configurations `{}`, and not the requested build type",
+            names.join("`, `")
+        );
+        return Err(Error::hidden(message).not_settled_by_run());
+    }
+    for (name, platform) in all {
+        if !is_wanted(name) {
+            reading
+                .coverage
+                .skip(request.path.join(name), Skip::OtherConfiguration);
+            let variant = Variant {
+                is_off_limits: true,
+                ..Variant::named(Selector::BuildType, name)
+            };
+            if !reading.variants.contains(&variant) {
+                reading.variants.push(variant);
+            }
+            continue;
+        }
+        let evaluation = Evaluation::of(&source, [name, platform], files, &mut work)?;
+        let shared = Arc::new(openings::placement(&evaluation, None, &source));
+        for item in &evaluation.sources {
+            let (settings, is_debug) = (
+                evaluation.settings_of(item),
+                name.eq_ignore_ascii_case("Debug"),
+            );
+            if is_true(&settings, "excludedfrombuild") == Some(true) {
+                continue;
+            }
+            let own = item
+                .settings
+                .contains_key("generatelineinfo")
+                .then(|| Arc::new(openings::placement(&evaluation, Some(item), &source)));
+            let compile = compile(
+                item,
+                &settings,
+                is_debug,
+                own.unwrap_or_else(|| shared.clone()),
+                &evaluation,
+            );
+            work += 32 + settings.len() + 4 * compile.flags.len();
+            reading.compiles.push(compile);
+            if work > DECLARED_WORK {
+                return Err(evaluation::too_much_work());
+            }
+        }
+        reading.toolkit = evaluation.toolkit;
+        reading.coverage.absorb(evaluation.coverage);
+    }
+    Ok(reading)
+}
+
+/// `None` if the value is unknown.
+fn is_true(settings: &Metadata, name: &str) -> Option<bool> {
+    let value = settings.get(name).map(|setting| &setting.value);
+    value.map_or(Some(false), |value| {
+        value
+            .is_known()
+            .then(|| value.trim().eq_ignore_ascii_case("true"))
+    })
+}
+
+fn compile(
+    item: &Source,
+    settings: &Metadata,
+    is_debug: bool,
+    place: Arc<Placement>,
+    evaluation: &Evaluation,
+) -> Compile {
+    let mut flags = Vec::new();
+    for (name, flag, default) in [
+        ("generatelineinfo", "-lineinfo", false),
+        ("gpudebuginfo", "-G", is_debug),
+    ] {
+        let (holds, cause) = match settings.get(name) {
+            Some(setting) => (is_true(settings, name), setting.element.clone()),
+            None => (
+                Some(default),
+                evaluation
+                    .own_group
+                    .as_ref()
+                    .map_or(&place.span, |(group, _)| group)
+                    .clone(),
+            ),
+        };
+        let word = Word::derived(flag, &cause.into());
+        flags.extend((holds != Some(false)).then_some(Flag {
+            word,
+            is_certain: holds.is_some(),
+        }));
+    }
+    let value = |name: &str| {
+        settings
+            .get(name)
+            .map(|setting| setting.value.clone())
+            .unwrap_or_default()
+    };
+    let certain = |word| Flag {
+        word,
+        is_certain: true,
+    };
+    let options = double_quoted_words(&value("additionaloptions"));
+    let may_have_targets = options
+        .iter()
+        .any(|word| !word.is_known() || regex::regex!("arch|code").is_match(word));
+    flags.extend(relevant(options.into_iter().map(certain)));
+    let targets = value("codegeneration");
+    let pairs = Vec::from_iter(targets.pieces(|c| c == ';' || c.is_whitespace()));
+    let has_targets = !pairs.is_empty()
+        && !may_have_targets
+        && pairs
+            .iter()
+            .all(|pair| pair.is_known() && pair.contains(','));
+    for pair in pairs.iter().filter(|_| has_targets) {
+        let (virtual_name, real) = pair.split_once(',').unwrap_or_default();
+        flags.push(certain(Word::derived(
+            &format!("-gencode=arch={virtual_name},code=[{real},{virtual_name}]"),
+            pair,
+        )));
+    }
+    let unread = evaluation
+        .unread_sheet
+        .iter()
+        .map(|span| crate::base::Traced::unknown(Some(span.clone())));
+    flags.extend(unread.map(|text| Flag {
+        word: text.into(),
+        is_certain: false,
+    }));
+    let name = item.path.to_string_lossy();
+    Compile {
+        sources: vec![if name.contains(UNKNOWN) {
+            place.span.source.path.clone()
+        } else {
+            item.path.clone()
+        }],
+        flags,
+        has_targets,
+        place,
+    }
+}

@@ -1,0 +1,175 @@
+//! Evaluates calls, and runs the project's own functions.
+
+use super::Evaluator;
+use super::statements::RESULT;
+use super::value::{Function, Item, OTHER_KEYS, Value};
+use crate::builds::eval::forking::{Flow, Scope};
+use ruff_python_ast::{self as ast, Expr};
+use std::rc::Rc;
+
+/// The arguments of one call. Those with a name are in a dictionary.
+pub(super) struct Arguments<'n> {
+    pub node: &'n ast::ExprCall,
+    pub positional: Vec<Value>,
+    pub named: Scope,
+}
+
+impl Evaluator<'_> {
+    /// The argument for a parameter with this position and name.
+    pub(super) fn argument(
+        &self,
+        arguments: &Arguments,
+        position: usize,
+        name: &str,
+    ) -> Option<Value> {
+        let given = arguments.positional.get(position).cloned();
+        given.or_else(|| self.entry(arguments.named, name))
+    }
+
+    pub(super) fn call(&mut self, node: &ast::ExprCall) -> Option<Value> {
+        let (callee, method) = match &*node.func {
+            Expr::Attribute(attribute) => (
+                self.evaluate(&attribute.value),
+                Some(attribute.attr.as_str()),
+            ),
+            other => (self.evaluate(other), None),
+        };
+        let arguments = self.arguments(node);
+        let mut call_one = |callee: &Value| {
+            let is_container = !matches!(callee, Value::Namespace(_) | Value::External(_))
+                || self.table_of(callee).is_some();
+            let function = match method {
+                Some(name) if is_container => return self.method(callee, name, &arguments),
+                Some(name) => self.attribute(callee, name)?,
+                None => callee.clone(),
+            };
+            match function {
+                Value::Function(function) => Some(self.invoke(&function, Some(&arguments))),
+                Value::External(name) => self
+                    .extension(&name, &arguments)
+                    .or_else(|| self.library(&name, &arguments)),
+                // A class with no constructor of its own is a record, such as a dataclass.
+                Value::Namespace(class)
+                    if arguments.positional.is_empty()
+                        && ["__init__", "__post_init__"]
+                            .iter()
+                            .all(|name| self.variables.own(class, name).is_none()) =>
+                {
+                    Some(Value::Namespace(arguments.named))
+                }
+                _ => None,
+            }
+        };
+        let results = Vec::from_iter(callee.alternatives().iter().map(&mut call_one));
+        Some(Value::either(
+            results.into_iter().collect::<Option<Vec<_>>>()?,
+        ))
+    }
+
+    fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> Arguments<'n> {
+        let (mut positional, named) = (Vec::new(), self.variables.new_scope(None));
+        self.work += 2;
+        for argument in &node.arguments.args {
+            let Expr::Starred(starred) = argument else {
+                positional.push(self.evaluate(argument));
+                continue;
+            };
+            let list = self.evaluate(&starred.value);
+            let items = self.items(&list);
+            if items.iter().any(|item| !item.is_certain) {
+                // The later positions are unknown.
+                self.variables.set(
+                    named,
+                    OTHER_KEYS,
+                    Value::Unknown(self.module.span(argument)),
+                );
+                positional.push(Value::Unknown(self.module.span(argument)));
+                break;
+            }
+            positional.extend(items.into_iter().map(|item| item.value));
+        }
+        for keyword in &node.arguments.keywords {
+            let value = self.evaluate(&keyword.value);
+            match &keyword.arg {
+                Some(name) => self.variables.set(named, name, value),
+                None => self.copy_entries(&value, named),
+            }
+        }
+        Arguments {
+            node,
+            positional,
+            named,
+        }
+    }
+
+    /// Without `arguments`, every parameter is unknown.
+    pub(super) fn invoke(
+        &mut self,
+        function: &Rc<Function>,
+        arguments: Option<&Arguments>,
+    ) -> Value {
+        self.work += 4 + self.uncalled.len();
+        self.uncalled.retain(|other| !Rc::ptr_eq(other, function));
+        self.extensions
+            .unseen_changers
+            .retain(|other| !Rc::ptr_eq(other, function));
+        let definition = &function.definition;
+        let unknown = |node| Value::Unknown(function.module.span(node));
+        // A recursion that an unknown condition ends would go on forever.
+        if self
+            .running
+            .iter()
+            .filter(|other| Rc::ptr_eq(other, function))
+            .count()
+            > 1
+        {
+            return unknown(definition.name.range);
+        }
+        let scope = self.variables.new_scope(Some(function.scope));
+        self.running.push(function.clone());
+        let flow = self.within(scope, function.module.clone(), |this| {
+            let parameters = &definition.parameters;
+            let by_position = parameters.posonlyargs.len() + parameters.args.len();
+            for (at, parameter) in parameters.iter_non_variadic_params().enumerate() {
+                let (name, position) = (
+                    parameter.name(),
+                    if at < by_position { at } else { usize::MAX },
+                );
+                let default = |this: &mut Self| Some(this.evaluate(parameter.default.as_ref()?));
+                let value = arguments.and_then(|given| {
+                    this.argument(given, position, name)
+                        .or_else(|| default(this))
+                });
+                this.variables
+                    .set(scope, name, value.unwrap_or_else(|| unknown(name.range)));
+            }
+            if let Some(rest) = &parameters.vararg {
+                let given = arguments.map(|given| {
+                    given
+                        .positional
+                        .iter()
+                        .skip(by_position)
+                        .cloned()
+                        .map(Item::of)
+                });
+                let list = given.map_or_else(
+                    || unknown(rest.range),
+                    |items| this.new_list(items.collect()),
+                );
+                this.variables.set(scope, &rest.name, list);
+            }
+            if let Some(rest) = &parameters.kwarg {
+                let table = arguments.map_or_else(
+                    || unknown(rest.range),
+                    |given| Value::Dictionary(given.named),
+                );
+                this.variables.set(scope, &rest.name, table);
+            }
+            this.block(&definition.body)
+        });
+        self.running.pop();
+        let result = self.variables.own(scope, RESULT).cloned();
+        let may_end = !matches!(flow, Flow::Jumps(_) | Flow::Fails);
+        Value::either(result.into_iter().chain(may_end.then_some(Value::None)))
+    }
+}

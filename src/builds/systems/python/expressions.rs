@@ -1,0 +1,363 @@
+//! Evaluates Python expressions.
+
+use super::Evaluator;
+use super::value::{Item, OTHER_KEYS, Value};
+use crate::base::{EXPANSION_BYTES, Traced, Word};
+use crate::builds::eval::forking::{Flow, Forking, Scope, all, any};
+use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
+use ruff_text_size::{Ranged, TextRange};
+
+impl Evaluator<'_> {
+    pub(super) fn evaluate(&mut self, expression: &Expr) -> Value {
+        let value = self.nested(|this| this.modeled(expression));
+        value.unwrap_or_else(|| Value::Unknown(self.module.span(expression)))
+    }
+
+    pub(super) fn condition(&mut self, test: &Expr) -> Option<bool> {
+        let value = self.evaluate(test);
+        self.truth(&value)
+    }
+
+    fn modeled(&mut self, expression: &Expr) -> Option<Value> {
+        Some(match expression {
+            Expr::NoneLiteral(_) => Value::None,
+            Expr::BooleanLiteral(node) => Value::Bool(node.value),
+            Expr::NumberLiteral(node) => Value::Number(node.value.as_int()?.as_i64()?),
+            Expr::StringLiteral(node) => {
+                let parts = node
+                    .value
+                    .iter()
+                    .map(|part| self.literal(&part.value, part.content_range()));
+                self.concatenated(Vec::from_iter(parts))?
+            }
+            Expr::FString(node) => self.formatted(node)?,
+            Expr::Name(node) => match self.variables.get(self.scope, &node.id) {
+                Some(value) => value.clone(),
+                None => Value::External(node.id.as_str().into()),
+            },
+            Expr::List(ast::ExprList { elts, .. })
+            | Expr::Tuple(ast::ExprTuple { elts, .. })
+            | Expr::Set(ast::ExprSet { elts, .. }) => self.list(elts, expression),
+            Expr::Dict(node) => self.dictionary(node),
+            Expr::ListComp(ast::ExprListComp {
+                elt, generators, ..
+            })
+            | Expr::SetComp(ast::ExprSetComp {
+                elt, generators, ..
+            })
+            | Expr::Generator(ast::ExprGenerator {
+                elt, generators, ..
+            }) => {
+                let (list, scope) = (
+                    self.new_list(Vec::new()),
+                    self.variables.new_scope(Some(self.scope)),
+                );
+                self.within(scope, self.module.clone(), |this| {
+                    this.comprehension(&list, elt, generators)
+                });
+                list
+            }
+            Expr::Attribute(node) => {
+                let owner = self.evaluate(&node.value);
+                self.attribute(&owner, &node.attr)?
+            }
+            Expr::Subscript(node) => {
+                let (owner, key) = (self.evaluate(&node.value), self.evaluate(&node.slice));
+                let is_whole = node
+                    .slice
+                    .as_slice_expr()
+                    .is_some_and(|slice| slice.range.len() == 1.into());
+                let each = owner.alternatives().iter().map(|one| {
+                    if is_whole {
+                        Some(self.copy(one))
+                    } else {
+                        self.index(one, &key)
+                    }
+                });
+                Value::either(each.collect::<Option<Vec<_>>>()?)
+            }
+            Expr::Call(node) => self.call(node)?,
+            Expr::BinOp(node) => {
+                let (left, right) = (self.evaluate(&node.left), self.evaluate(&node.right));
+                self.binary(&left, node.op, &right)?
+            }
+            Expr::UnaryOp(node) => match (node.op, self.evaluate(&node.operand)) {
+                (UnaryOp::Not, value) => Value::Bool(!self.truth(&value)?),
+                (UnaryOp::USub, Value::Number(number)) => Value::Number(number.checked_neg()?),
+                _ => return None,
+            },
+            Expr::BoolOp(node) => self.logical(node),
+            Expr::Compare(node) => {
+                let values = Vec::from_iter(
+                    [&*node.left]
+                        .into_iter()
+                        .chain(&node.comparators)
+                        .map(|one| self.evaluate(one)),
+                );
+                let answers = values
+                    .windows(2)
+                    .zip(&node.ops)
+                    .map(|(pair, op)| self.compare(&pair[0], *op, &pair[1]));
+                Value::Bool(all(answers)?)
+            }
+            Expr::If(node) => {
+                let (holds, mut values) = (self.condition(&node.test), Vec::new());
+                holds.iter().for_each(|&holds| {
+                    self.skip(if holds { &node.orelse } else { &node.body }.range())
+                });
+                self.choose(holds, &mut |this, holds| {
+                    values.push(this.evaluate(if holds { &node.body } else { &node.orelse }));
+                    Flow::Next
+                });
+                Value::either(values)
+            }
+            Expr::Named(node) => {
+                let value = self.evaluate(&node.value);
+                self.assign(&node.target, value.clone());
+                value
+            }
+            _ => return None,
+        })
+    }
+
+    fn literal(&self, text: &str, range: TextRange) -> Word {
+        let written = self.module.word(range);
+        if written == *text {
+            written
+        } else {
+            Word::derived(text, &written)
+        }
+    }
+
+    pub(super) fn concatenated(&mut self, parts: Vec<Word>) -> Option<Value> {
+        let size: usize = parts.iter().map(Word::memory).sum();
+        self.work += size / 32;
+        (size <= EXPANSION_BYTES).then_some(())?;
+        let mut text = Traced::default();
+        parts.iter().for_each(|part| part.append_to(&mut text));
+        Some(Value::Text(text.into()))
+    }
+
+    fn formatted(&mut self, node: &ast::ExprFString) -> Option<Value> {
+        let mut parts = Vec::new();
+        for part in &node.value {
+            match part {
+                ast::FStringPart::Literal(plain) => {
+                    parts.push(self.literal(&plain.value, plain.content_range()))
+                }
+                ast::FStringPart::FString(text) => {
+                    parts.extend(text.elements.iter().map(|element| match element {
+                        ast::InterpolatedStringElement::Literal(plain) => {
+                            self.literal(&plain.value, plain.range)
+                        }
+                        ast::InterpolatedStringElement::Interpolation(field) => {
+                            self.evaluate(&field.expression).word()
+                        }
+                    }))
+                }
+            }
+        }
+        self.concatenated(parts)
+    }
+
+    fn list(&mut self, elements: &[Expr], whole: &Expr) -> Value {
+        let (list, mut items) = (self.variables.new_scope(None), Vec::new());
+        for element in elements {
+            match element {
+                Expr::Starred(starred) => {
+                    let value = self.evaluate(&starred.value);
+                    items.extend(self.marked_items(&value));
+                }
+                _ => items.push(Item::of(self.evaluate(element))),
+            }
+        }
+        if let Some(edit) = whole
+            .as_list_expr()
+            .and_then(|node| self.list_opening(node))
+        {
+            self.list_openings.insert(list, edit);
+            items.push(Item {
+                origin: Some(list),
+                ..Item::of(Value::None)
+            });
+        }
+        self.store(list, items);
+        Value::List(list)
+    }
+
+    fn dictionary(&mut self, node: &ast::ExprDict) -> Value {
+        let table = self.variables.new_scope(None);
+        for item in &node.items {
+            let (key, value) = (
+                item.key.as_ref().map(|key| self.evaluate(key)),
+                self.evaluate(&item.value),
+            );
+            match key.as_ref().map(Value::known_text) {
+                Some(Some(key)) => self.variables.set(table, key, value),
+                Some(None) => self.variables.set(
+                    table,
+                    OTHER_KEYS,
+                    Value::Unknown(self.module.span(&item.value)),
+                ),
+                None => self.copy_entries(&value, table),
+            }
+        }
+        self.note_dictionary(table, node);
+        Value::Dictionary(table)
+    }
+
+    pub(super) fn copy_entries(&mut self, from: &Value, to: Scope) {
+        let Value::Dictionary(table) = from else {
+            return self
+                .variables
+                .set(to, OTHER_KEYS, Value::Unknown(from.word().span()));
+        };
+        for name in self.variables.names(*table) {
+            self.work += 1;
+            self.variables
+                .set(to, &name, self.entry(*table, &name).unwrap_or_default());
+        }
+    }
+
+    pub(super) fn copy(&mut self, value: &Value) -> Value {
+        match value {
+            Value::Dictionary(_) => {
+                let table = self.variables.new_scope(None);
+                self.copy_entries(value, table);
+                Value::Dictionary(table)
+            }
+            Value::Text(_) | Value::External(_) => value.clone(),
+            _ => {
+                let items = self.marked_items(value);
+                self.new_list(items)
+            }
+        }
+    }
+
+    fn comprehension(&mut self, list: &Value, element: &Expr, generators: &[ast::Comprehension]) {
+        let Some((first, rest)) = generators.split_first() else {
+            let item = Item::of(self.evaluate(element));
+            return self.extend(list, &[item]);
+        };
+        self.for_each(&first.target, &first.iter, &mut |this| {
+            let holds = all(first.ifs.iter().map(|test| this.condition(test)));
+            this.choose(holds, &mut |this, holds| {
+                if holds {
+                    this.nested(|this| this.comprehension(list, element, rest));
+                }
+                Flow::Next
+            })
+        });
+    }
+
+    fn index(&mut self, owner: &Value, key: &Value) -> Option<Value> {
+        match (owner, key) {
+            (Value::List(_), Value::Number(at)) => {
+                let items = Some(self.items(owner))
+                    .filter(|items| items.iter().all(|item| item.is_certain))?;
+                let at = if *at < 0 {
+                    at + items.len() as i64
+                } else {
+                    *at
+                };
+                Some(items.get(usize::try_from(at).ok()?)?.value.clone())
+            }
+            _ => self.lookup(self.table_of(owner)?, key.known_text()?),
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        left: &Value,
+        operator: Operator,
+        right: &Value,
+    ) -> Option<Value> {
+        let has_list = |value: &Value| {
+            value
+                .alternatives()
+                .iter()
+                .any(|one| matches!(one, Value::List(_)))
+        };
+        match (left, operator, right) {
+            (_, Operator::Add, _) if has_list(left) || has_list(right) => {
+                let items = [self.marked_items(left), self.marked_items(right)].concat();
+                Some(self.new_list(items))
+            }
+            (Value::Number(one), Operator::Add, Value::Number(other)) => {
+                Some(Value::Number(one.checked_add(*other)?))
+            }
+            (Value::Text(_), Operator::Add, _) | (_, Operator::Add, Value::Text(_)) => {
+                self.concatenated(vec![left.word(), right.word()])
+            }
+            (_, Operator::Div, Value::Text(_)) | (Value::Text(_), Operator::Div, _) => {
+                self.joined_path(&[left.clone(), right.clone()])
+            }
+            (Value::Text(pattern), Operator::Mod, _) => {
+                let values = if has_list(right) {
+                    self.words(right)
+                        .into_iter()
+                        .map(|flag| flag.word)
+                        .collect()
+                } else {
+                    vec![right.word()]
+                };
+                self.filled(pattern, regex::regex!(r"%(\(\w+\))?[\d.]*\w"), &values)
+            }
+            (Value::Dictionary(_), Operator::BitOr, _) => {
+                let merged = self.copy(left);
+                self.copy_entries(right, self.table_of(&merged)?);
+                Some(merged)
+            }
+            _ => None,
+        }
+    }
+
+    fn logical(&mut self, node: &ast::ExprBoolOp) -> Value {
+        let (stops_at, mut possible) = (node.op == BoolOp::Or, Vec::new());
+        for (at, operand) in node.values.iter().enumerate() {
+            let value = self.evaluate(operand);
+            let holds = self.truth(&value);
+            if at + 1 == node.values.len() || holds == Some(stops_at) {
+                self.skip(TextRange::new(operand.end(), node.range.end()));
+                // If it is the result, an unknown operand has the same truth as this one.
+                if holds == Some(stops_at) && matches!(value, Value::Bool(_) | Value::None) {
+                    return value;
+                }
+                possible.push(value);
+                break;
+            }
+            possible.extend(holds.is_none().then_some(value));
+        }
+        Value::either(possible)
+    }
+
+    fn compare(&mut self, left: &Value, operator: CmpOp, right: &Value) -> Option<bool> {
+        match (operator, left, right) {
+            (CmpOp::NotEq | CmpOp::IsNot, ..) => left.equals(right).map(|holds| !holds),
+            (CmpOp::Eq | CmpOp::Is, ..) => left.equals(right),
+            (CmpOp::NotIn, ..) => self.compare(left, CmpOp::In, right).map(|holds| !holds),
+            (CmpOp::In, _, Value::Text(_)) => {
+                Some(right.known_text()?.contains(left.known_text()?.as_str()))
+            }
+            (CmpOp::In, _, Value::External(_)) => Some(
+                self.lookup(self.table_of(right)?, left.known_text()?)
+                    .is_some(),
+            ),
+            (CmpOp::In, _, Value::Dictionary(table)) => self
+                .entry(*table, left.known_text()?)
+                .map_or(Some(false), |_| None),
+            (CmpOp::In, ..) => {
+                let is_it =
+                    |item: &Item| all([left.equals(&item.value), item.is_certain.then_some(true)]);
+                any(self.items(right).iter().map(is_it))
+            }
+            (_, Value::Number(one), Value::Number(other)) => Some(match operator {
+                CmpOp::Lt => one < other,
+                CmpOp::LtE => one <= other,
+                CmpOp::Gt => one > other,
+                _ => one >= other,
+            }),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! Evaluates a Python build script as far as the flags of its CUDA extensions need.
+//!
+//! Environment variables are the linter's own, and PyTorch is taken to be a CUDA build. Whatever
+//! else the script computes from the machine or from other packages is unknown.
+
+mod calls;
+mod expressions;
+mod extensions;
+mod library;
+mod methods;
+mod openings;
+mod statements;
+mod value;
+
+pub(crate) use openings::unless_debugging;
+
+use super::notebook;
+use crate::base::{
+    DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Files, PYTHON_BYTES, Result, Span, Word, extension,
+};
+use crate::builds::eval::flags::{is_line_flag, mentions};
+use crate::builds::eval::forking::{Forking, Scope, Variables};
+use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Mention, Reading, likeliest};
+use crate::builds::eval::request::Request;
+use crate::builds::model::{Selector, Variant};
+use indexmap::{IndexMap, IndexSet};
+use regex::regex;
+use ruff_python_ast::token::TokenKind;
+use ruff_text_size::{Ranged, TextRange};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use value::{Function, Value};
+
+/// A Python file, or the Python cells of a notebook.
+struct Module {
+    path: PathBuf,
+    text: Word,
+}
+
+impl Module {
+    fn word(&self, range: TextRange) -> Word {
+        self.text.slice(range.into())
+    }
+
+    fn span(&self, node: impl Ranged) -> Option<Span> {
+        self.word(node.range()).span()
+    }
+}
+
+struct Evaluator<'a> {
+    request: &'a Request,
+    files: &'a Files,
+    /// Lists and dictionaries are scopes too, so that branches which change them are merged.
+    variables: Variables<Value>,
+    environment: Scope,
+    scope: Scope,
+    module: Rc<Module>,
+    imported: IndexMap<PathBuf, Scope>,
+    /// The functions that may build an extension, and that nothing has called.
+    uncalled: Vec<Rc<Function>>,
+    running: Vec<Rc<Function>>,
+    /// The flags in the strings of all modules.
+    written: Vec<Word>,
+    /// The flags that are known to reach a compiler, or to reach none.
+    followed: FxHashSet<Span>,
+    /// The code that a known condition skipped.
+    skipped: IndexSet<Span>,
+    /// The places that can add a flag to the lists that were created there.
+    list_openings: IndexMap<Scope, Edit>,
+    /// The edit that gives each dictionary the flag in its `"nvcc"` entry.
+    dictionary_openings: IndexMap<Scope, Edit>,
+    extensions: extensions::Extensions,
+    switches: IndexSet<String>,
+    reading: Reading,
+    depth: usize,
+    work: usize,
+}
+
+/// Whether a script may build a CUDA extension that this reader can judge.
+pub(crate) fn may_build_extension(text: &str) -> bool {
+    text.contains("cpp_extension") && regex!(r"CUDAExtension|\bload(_inline)?\b").is_match(text)
+}
+
+/// The parser needs memory for each level of nesting, so the plain ways to nest are refused first.
+fn is_too_deep(text: &str) -> bool {
+    let deeper = |depth: usize, byte| match byte {
+        b'(' | b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= 4 * DECLARED_DEPTH),
+        b')' | b']' | b'}' => Some(depth.saturating_sub(1)),
+        _ => Some(depth),
+    };
+    let mut signs = text.split(|c: char| !"+-~* ".contains(c));
+    text.bytes().try_fold(0, deeper).is_none() || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
+}
+
+pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
+    let mut variables = Variables::default();
+    let environment = variables.new_scope(None);
+    let mut evaluator = Evaluator {
+        request,
+        files,
+        variables,
+        environment,
+        scope: environment,
+        module: Rc::new(Module {
+            path: request.path.clone(),
+            text: Word::default(),
+        }),
+        imported: IndexMap::new(),
+        uncalled: Vec::new(),
+        running: Vec::new(),
+        written: Vec::new(),
+        followed: FxHashSet::default(),
+        skipped: IndexSet::new(),
+        list_openings: IndexMap::new(),
+        dictionary_openings: IndexMap::new(),
+        extensions: Default::default(),
+        switches: IndexSet::new(),
+        reading: Reading::default(),
+        depth: 0,
+        work: 0,
+    };
+    for (name, value) in request
+        .settings
+        .iter()
+        .filter_map(|setting| setting.split_once('='))
+    {
+        evaluator
+            .variables
+            .set(environment, name, Value::text(value));
+    }
+    evaluator.import(&request.path, "__main__")?;
+    while let Some(function) = evaluator.uncalled.pop() {
+        evaluator.invoke(&function, None);
+    }
+    evaluator.finish_extensions();
+    evaluator.add_mentions();
+    evaluator.add_variants();
+    if evaluator.is_exhausted() {
+        let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
+        return Err(Error::limit("evaluating this project", limit));
+    }
+    Ok(evaluator.reading)
+}
+
+impl Evaluator<'_> {
+    fn is_exhausted(&self) -> bool {
+        self.work > DECLARED_WORK
+    }
+
+    /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
+    fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.work += if self.depth < DECLARED_DEPTH {
+            1
+        } else {
+            DECLARED_WORK
+        };
+        if self.is_exhausted() {
+            return T::default();
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs a module once, and returns its global scope.
+    fn import(&mut self, path: &Path, name: &str) -> Result<Scope> {
+        if let Some(scope) = self.imported.get(path) {
+            return Ok(*scope);
+        }
+        let source = self.files.read(path)?;
+        let text = match extension(&path.to_string_lossy()) {
+            "ipynb" => notebook::python_text(&source)?,
+            _ => Word::whole(&source),
+        };
+        if text.len() > PYTHON_BYTES {
+            return Err(
+                Error::too_large("the size of this Python code", PYTHON_BYTES).in_file(path),
+            );
+        }
+        self.work += if is_too_deep(&text) {
+            DECLARED_WORK
+        } else {
+            text.len() / 4
+        };
+        let text = if self.is_exhausted() {
+            Word::default()
+        } else {
+            text
+        };
+        let module = Rc::new(Module {
+            path: path.to_owned(),
+            text,
+        });
+        let parsed = ruff_python_parser::parse_module(&module.text).map_err(|error| {
+            let message = format!("this is not valid Python 3: {}", error.error);
+            Error::damaged(message)
+                .at(module.span(error.location))
+                .in_file(path)
+        })?;
+        let tokens = parsed.tokens().iter();
+        let strings = tokens
+            .filter(|token| matches!(token.kind(), TokenKind::String | TokenKind::FStringMiddle));
+        let strings = strings.map(|token| module.word(token.range()));
+        // A long text in triple quotes is a comment, or the source of a kernel.
+        let strings = strings
+            .filter(|text| !text.contains('\n') || text.contains("nvcc") || text.contains("NVCC"));
+        self.written
+            .extend(strings.flat_map(|text| Vec::from_iter(mentions(&text))));
+        self.reading.files.push(source);
+        let scope = self.variables.new_scope(None);
+        self.imported.insert(path.to_owned(), scope);
+        self.variables.set(scope, "__name__", Value::text(name));
+        self.variables
+            .set(scope, "__file__", Value::text(path.to_string_lossy()));
+        self.within(scope, module, |this| this.block(&parsed.syntax().body));
+        Ok(scope)
+    }
+
+    fn within<T>(
+        &mut self,
+        scope: Scope,
+        module: Rc<Module>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = (
+            std::mem::replace(&mut self.scope, scope),
+            std::mem::replace(&mut self.module, module),
+        );
+        let result = work(self);
+        (self.scope, self.module) = outer;
+        result
+    }
+
+    /// Each environment variable that the script reads chooses another build.
+    fn add_variants(&mut self) {
+        const MOST_VARIANTS: usize = 16;
+        let mut switches: Vec<&String> = self.switches.iter().collect();
+        switches.sort_by_key(|switch| !regex!(r"(?i)debug|dbg|prof|flag").is_match(switch));
+        switches.truncate(MOST_VARIANTS.min(DECLARED_WORK / self.work.max(1)));
+        let variant = |switch: &&String| Variant::named(Selector::Setting, switch);
+        self.reading.variants = switches.iter().map(variant).collect();
+    }
+
+    fn add_mentions(&mut self) {
+        self.work += self.written.len() * self.skipped.len() / 16;
+        for word in std::mem::take(&mut self.written) {
+            let Some(span) = word
+                .span()
+                .filter(|span| !self.followed.contains(span) && !self.is_exhausted())
+            else {
+                continue;
+            };
+            // CMake's option for its generator has the same name as nvcc's for debugging.
+            let is_generator = !is_line_flag(&word)
+                && regex!(r"(?i)ninja|generator|makefiles|visual studio")
+                    .is_match(span.line_text());
+            let is_off = self.skipped.iter().any(|skipped| skipped.contains(&span));
+            self.reading
+                .loose
+                .extend((!is_generator).then_some(Mention { word, is_off }));
+        }
+        self.reading.cuda_switches = likeliest(&self.switches, CUDA_HINTS);
+        if self
+            .reading
+            .loose
+            .iter()
+            .any(|mention| is_line_flag(&mention.word))
+        {
+            let all = likeliest(&self.switches, LINE_HINTS)
+                .into_iter()
+                .chain(self.switches.clone());
+            self.reading.line_switches = Vec::from_iter(IndexSet::<_>::from_iter(all));
+        }
+    }
+}
+
+impl Forking for Evaluator<'_> {
+    type Value = Value;
+
+    fn variables(&mut self) -> &mut Variables<Value> {
+        &mut self.variables
+    }
+
+    fn merge(&mut self, _: &str, values: [Option<Value>; 2]) -> Value {
+        self.work += 1;
+        match values {
+            [Some(Value::Items(one)), Some(Value::Items(other))] => {
+                self.work += one.len() + other.len();
+                Value::Items(value::merged_items(&one, &other).into())
+            }
+            [Some(one), Some(other)] => Value::either([one, other]),
+            [one, other] => one.or(other).unwrap_or_default(),
+        }
+    }
+}

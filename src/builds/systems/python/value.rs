@@ -1,0 +1,294 @@
+//! The values of a Python build script.
+
+use super::{Evaluator, Module};
+use crate::base::{Span, Traced, UNKNOWN, Word};
+use crate::builds::eval::flags::Flag;
+use crate::builds::eval::forking::{Scope, any};
+use ruff_python_ast::StmtFunctionDef;
+use rustc_hash::FxHashSet;
+use std::rc::Rc;
+
+/// The name under which a list's scope holds its items.
+const ITEMS: &str = "";
+/// Set in the scope of a dictionary that may have keys which are not known.
+pub(super) const OTHER_KEYS: &str = "\0";
+
+#[derive(Clone)]
+pub(super) enum Value {
+    Unknown(Option<Span>),
+    None,
+    Bool(bool),
+    Number(i64),
+    /// A string or a path. Parts of it can be unknown.
+    Text(Word),
+    List(Scope),
+    /// What a list's scope holds.
+    Items(Rc<[Item]>),
+    Dictionary(Scope),
+    Function(Rc<Function>),
+    /// A module or a class of the project.
+    Namespace(Scope),
+    /// Something that another package defines, by its full name.
+    External(Rc<str>),
+    Either(Rc<[Value]>),
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::Unknown(None)
+    }
+}
+
+pub(super) struct Function {
+    pub definition: StmtFunctionDef,
+    pub module: Rc<Module>,
+    pub scope: Scope,
+}
+
+#[derive(Clone)]
+pub(super) struct Item {
+    pub value: Value,
+    pub is_certain: bool,
+    /// Set in an extra item that marks each list of the source that these items come from.
+    pub origin: Option<Scope>,
+}
+
+impl Item {
+    pub(super) fn of(value: Value) -> Self {
+        Self {
+            value,
+            is_certain: true,
+            origin: None,
+        }
+    }
+
+    fn is_origin(&self) -> bool {
+        self.origin.is_some()
+    }
+}
+
+impl Value {
+    pub(super) fn text(text: impl Into<String>) -> Self {
+        Self::Text(Word::plain(text))
+    }
+
+    pub(super) fn known_text(&self) -> Option<&Word> {
+        match self {
+            Self::Text(text) if text.is_known() => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn either(values: impl IntoIterator<Item = Self>) -> Self {
+        const MOST: usize = 16;
+        let mut all = Vec::<Self>::new();
+        for value in values {
+            for one in value.alternatives() {
+                if all.len() == MOST {
+                    return Self::Unknown(one.word().span());
+                }
+                all.extend((!all.iter().any(|known| known.is_same(one))).then(|| one.clone()));
+            }
+        }
+        if all.len() > 1 {
+            Self::Either(all.into())
+        } else {
+            all.pop().unwrap_or_default()
+        }
+    }
+
+    pub(super) fn alternatives(&self) -> &[Self] {
+        match self {
+            Self::Either(all) => all,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(one), Self::List(other))
+            | (Self::Dictionary(one), Self::Dictionary(other)) => one == other,
+            (Self::Unknown(one), Self::Unknown(other)) => one == other,
+            (Self::External(one), Self::External(other)) => one == other,
+            (Self::Text(one), Self::Text(other)) => **one == **other && one.span() == other.span(),
+            _ => self.equals(other) == Some(true),
+        }
+    }
+
+    pub(super) fn equals(&self, other: &Self) -> Option<bool> {
+        let number = |value: &Self| match *value {
+            Self::Bool(holds) => Some(i64::from(holds)),
+            Self::Number(number) => Some(number),
+            _ => None,
+        };
+        let is_open = |value: &Self| {
+            matches!(
+                value,
+                Self::Unknown(_) | Self::External(_) | Self::Either(_)
+            )
+        };
+        let is_plain = |value: &Self| {
+            matches!(value, Self::None) || number(value).or(value.known_text().map(|_| 0)).is_some()
+        };
+        match (self, other) {
+            _ if is_open(self) || is_open(other) => None,
+            (Self::None, _) | (_, Self::None) => {
+                Some(matches!((self, other), (Self::None, Self::None)))
+            }
+            (Self::Text(one), Self::Text(other)) => {
+                (one.is_known() && other.is_known()).then(|| **one == **other)
+            }
+            _ => (is_plain(self) && is_plain(other)).then(|| number(self) == number(other)),
+        }
+    }
+
+    /// What `str()` gives.
+    pub(super) fn word(&self) -> Word {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Number(number) => Word::plain(number.to_string()),
+            Self::Bool(holds) => Word::plain(if *holds { "True" } else { "False" }),
+            Self::None => Word::plain("None"),
+            Self::Unknown(cause) => Traced::unknown(cause.clone()).into(),
+            _ => Word::plain(UNKNOWN),
+        }
+    }
+}
+
+/// The items of a list that is one of these two. An item is certain only if it is in both.
+pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
+    let is_same = |(a, b): &(&Item, &Item)| {
+        a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
+    };
+    let shared = one.iter().zip(other).take_while(is_same).count();
+    let (start, one, other) = (&one[..shared], &one[shared..], &other[shared..]);
+    let key = |item: &Item| {
+        item.value
+            .known_text()
+            .filter(|_| item.is_certain)
+            .map(Word::to_string)
+    };
+    let [in_one, in_other] =
+        [one, other].map(|items| FxHashSet::from_iter(items.iter().filter_map(key)));
+    let rest = one.iter().chain(other).map(|item| Item {
+        is_certain: key(item)
+            .is_some_and(|text| in_one.contains(&text) && in_other.contains(&text)),
+        ..item.clone()
+    });
+    start.iter().cloned().chain(rest).collect()
+}
+
+impl Evaluator<'_> {
+    pub(super) fn new_list(&mut self, items: Vec<Item>) -> Value {
+        let list = self.variables.new_scope(None);
+        self.store(list, items);
+        Value::List(list)
+    }
+
+    /// Whether each alternative has items from a `[...]`, and so is a list and not a tuple or `None`.
+    pub(super) fn is_from_list_display(&self, value: &Value) -> bool {
+        value.alternatives().iter().all(|one| match one {
+            Value::List(list) => {
+                matches!(self.variables.get(*list, ITEMS), Some(Value::Items(items)) if items.iter().any(Item::is_origin))
+            }
+            _ => false,
+        })
+    }
+
+    pub(super) fn store(&mut self, list: Scope, items: Vec<Item>) {
+        self.extensions.note_change(list);
+        self.work += 4 + 2 * items.len();
+        self.variables.set(list, ITEMS, Value::Items(items.into()));
+    }
+
+    /// The items, with the marks of the lists that they came from. One unknown item stands for all
+    /// those of an unknown list.
+    pub(super) fn marked_items(&mut self, value: &Value) -> Vec<Item> {
+        let items = match value {
+            Value::List(list) => match self.variables.get(*list, ITEMS) {
+                Some(Value::Items(items)) => items.to_vec(),
+                _ => Vec::new(),
+            },
+            Value::Either(all) => {
+                let lists = Vec::from_iter(all.iter().map(|one| self.marked_items(one)));
+                lists
+                    .into_iter()
+                    .reduce(|one, other| merged_items(&one, &other))
+                    .unwrap_or_default()
+            }
+            Value::None => Vec::new(),
+            Value::Dictionary(table) => {
+                let key = |name: Rc<str>| {
+                    Item::of(if &*name == OTHER_KEYS {
+                        Value::default()
+                    } else {
+                        Value::text(&*name)
+                    })
+                };
+                Vec::from_iter(self.variables.names(*table).into_iter().map(key))
+            }
+            _ => vec![Item {
+                is_certain: false,
+                ..Item::of(Value::Unknown(value.word().span()))
+            }],
+        };
+        self.work += 1 + 2 * items.len();
+        if self.is_exhausted() {
+            Vec::new()
+        } else {
+            items
+        }
+    }
+
+    pub(super) fn items(&mut self, value: &Value) -> Vec<Item> {
+        let mut items = self.marked_items(value);
+        items.retain(|item| !item.is_origin());
+        items
+    }
+
+    /// The items as the words of a command.
+    pub(super) fn words(&mut self, value: &Value) -> Vec<Flag> {
+        let items = match value {
+            Value::Text(_) => vec![Item::of(value.clone())],
+            _ => self.items(value),
+        };
+        let flags = |item: &Item| {
+            let all = item.value.alternatives();
+            let is_certain = item.is_certain
+                && all
+                    .iter()
+                    .all(|one| one.equals(&all[0]) == Some(true) || all.len() == 1);
+            Vec::from_iter(all.iter().map(|one| Flag {
+                word: one.word(),
+                is_certain,
+            }))
+        };
+        items.iter().flat_map(flags).collect()
+    }
+
+    pub(super) fn truth(&mut self, value: &Value) -> Option<bool> {
+        match value {
+            Value::None => Some(false),
+            Value::Bool(holds) => Some(*holds),
+            Value::Number(number) => Some(*number != 0),
+            Value::Text(text) if text.is_known() => Some(!text.is_empty()),
+            Value::Text(text) => text.contains(|c| c != UNKNOWN).then_some(true),
+            Value::List(_) => any(self
+                .items(value)
+                .iter()
+                .map(|item| item.is_certain.then_some(true))),
+            Value::Function(_) | Value::Namespace(_) => Some(true),
+            Value::Either(all) => {
+                let answers = Vec::from_iter(all.iter().map(|one| self.truth(one)));
+                answers[0].filter(|_| answers.iter().all(|answer| *answer == answers[0]))
+            }
+            _ => None,
+        }
+    }
+
+    /// `None` if a known dictionary lacks the key.
+    pub(super) fn entry(&self, table: Scope, key: &str) -> Option<Value> {
+        let get = |key| self.variables.get(table, key).cloned();
+        get(key).or_else(|| get(OTHER_KEYS))
+    }
+}
