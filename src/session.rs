@@ -125,7 +125,11 @@ pub(crate) fn write_baseline(
     path: &Path,
 ) -> Result<EntryCounts> {
     let mut baseline = Baseline::of(&analysis.diagnostics, path, &session.base);
-    let inputs = Vec::from_iter(session.inputs.iter().map(|input| session.base.join(input)));
+    let inputs: Vec<_> = session
+        .inputs
+        .iter()
+        .map(|input| session.base.join(input))
+        .collect();
     let entries = baseline.write(&inputs, analysis.coverage.unchecked.is_empty())?;
     baseline.apply(analysis);
     Ok(entries)
@@ -220,13 +224,11 @@ pub(crate) fn inspect(session: &Session) -> (&Facts, Coverage) {
     let facts = session
         .facts
         .get_or_init(|| unjudged(session, &session.inputs));
-    let (settings, mut coverage) = (
-        Settings {
-            gpus: Vec::new(),
-            ..session.settings.clone()
-        },
-        facts.coverage.clone(),
-    );
+    let settings = Settings {
+        gpus: Vec::new(),
+        ..session.settings.clone()
+    };
+    let mut coverage = facts.coverage.clone();
     facts
         .builds()
         .for_each(|build| rules::account_for_gaps(build, &settings, &mut coverage));

@@ -131,7 +131,9 @@ impl Error {
 
     /// Sets the file, line and column, unless the error already has a file.
     pub(crate) fn at(mut self, span: Option<Span>) -> Self {
-        if let Some(span) = span.filter(|_| self.path.as_os_str().is_empty()) {
+        if let Some(span) = span
+            && self.path.as_os_str().is_empty()
+        {
             let position = span.position();
             (self.line, self.column) = (Some(position.line), Some(position.column));
             self.path = span.source.path.clone();

@@ -14,10 +14,8 @@ pub(crate) fn in_parallel<T: Sync, R: Send + Sync>(
     path: impl Fn(&T) -> &Path + Sync,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<Result<R>> {
-    let (next, results) = (
-        AtomicUsize::new(0),
-        Vec::from_iter(items.iter().map(|_| OnceLock::new())),
-    );
+    let next = AtomicUsize::new(0);
+    let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let take_items = || {
         while let index = next.fetch_add(1, Relaxed)
             && let Some(item) = items.get(index)

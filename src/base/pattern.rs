@@ -28,7 +28,8 @@ impl Pattern {
 
     /// `template` with the groups of the first match in place of `$1` and the like.
     pub(crate) fn expanded(&self, text: &str, template: &str) -> Option<String> {
-        let (found, mut bytes) = (self.compiled().captures(text.as_bytes())?, Vec::new());
+        let found = self.compiled().captures(text.as_bytes())?;
+        let mut bytes = Vec::new();
         found.expand(template.as_bytes(), &mut bytes);
         String::from_utf8(bytes).ok()
     }

@@ -76,7 +76,8 @@ fn wait(child: &mut Child, limit: Duration) -> Result<Finished> {
         reader.recv_timeout(time_left()).map_err(|_| too_slow())?
     };
     let readers = (reader(child.stdout.take()), reader(child.stderr.take()));
-    let (output, errors) = (text(readers.0)?, text(readers.1)?);
+    let output = text(readers.0)?;
+    let errors = text(readers.1)?;
     let status = child.wait_timeout(time_left())?.ok_or_else(too_slow)?;
     Ok(Finished {
         status,

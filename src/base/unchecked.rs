@@ -128,12 +128,11 @@ mod tests {
             (first, coverage.attempt(Path::new("b.log"), |_| Ok(2))),
             (None, Some(2))
         );
-        let unchecked = Vec::from_iter(
-            coverage
-                .unchecked
-                .iter()
-                .map(|error| (&*error.path, error.reason)),
-        );
+        let unchecked: Vec<_> = coverage
+            .unchecked
+            .iter()
+            .map(|error| (&*error.path, error.reason))
+            .collect();
         assert_eq!(unchecked, [(Path::new("a.log"), Reason::Internal)]);
     }
 }

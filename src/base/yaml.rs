@@ -12,7 +12,8 @@ pub(crate) fn embedded<T: DeserializeOwned>(yaml: &'static str) -> T {
 
 /// Parses a user's document. An empty document gives the default value.
 pub(crate) fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Result<T> {
-    let (yaml, at) = (&source.text, |offset| Some(source.span(offset..offset)));
+    let yaml = &source.text;
+    let at = |offset| Some(source.span(offset..offset));
     let mut depth = 0usize;
     let too_deep = yaml.bytes().position(|byte| {
         match byte {
@@ -28,7 +29,8 @@ pub(crate) fn parse<T: DeserializeOwned + Default>(source: &Arc<Source>) -> Resu
     serde_yaml::from_str::<Option<T>>(yaml)
         .map(Option::unwrap_or_default)
         .map_err(|error| {
-            let (message, location) = (error.to_string(), error.location());
+            let message = error.to_string();
+            let location = error.location();
             let place = location
                 .as_ref()
                 .map(|at| format!(" at line {} column {}", at.line(), at.column()));

@@ -75,7 +75,8 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
         spent: 0,
     };
     reader.spend(kept)?;
-    let (mut codes, mut unread) = (FxHashMap::default(), bytes.len());
+    let mut codes = FxHashMap::default();
+    let mut unread = bytes.len();
     for &section in sections.keys() {
         let code = cubin.section_at(section)?;
         unread = unread
@@ -168,9 +169,12 @@ impl AddressReader<'_> {
 
     fn place(&mut self, row: &Row) -> Result<Option<CodeLocation>> {
         self.spend(1)?;
-        let Some(file) = row.file.filter(|_| row.line != 0) else {
+        let Some(file) = row.file else {
             return Ok(None);
         };
+        if row.line == 0 {
+            return Ok(None);
+        }
         let name = row.inlining.map(|inlining| self.name(inlining.name));
         let function = name.transpose()?.filter(|name| !name.is_empty());
         Ok(Some(CodeLocation {

@@ -22,7 +22,11 @@ pub(crate) fn visit<'a>(
             ));
         }
         let name = decoded(member.name());
-        let contents = (!member.is_thin()).then(|| member.data(bytes));
+        let contents = if !member.is_thin() {
+            Some(member.data(bytes))
+        } else {
+            None
+        };
         each(&name, contents.transpose()?);
     }
     // An archive that is truncated between two members looks complete, but its symbol index still

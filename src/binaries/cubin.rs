@@ -96,7 +96,8 @@ impl<'a> Cubin<'a> {
 
     /// Returns the name, release and options of each tool that helped to build the cubin.
     fn tools(&self) -> Result<Vec<[String; 3]>> {
-        let (mut notes, mut tools) = (self.section(".note.nv.tkinfo")?, Vec::new());
+        let mut notes = self.section(".note.nv.tkinfo")?;
+        let mut tools = Vec::new();
         while let (Some(name), Some(size)) = (u32_at(notes, 0), u32_at(notes, 4)) {
             let start = 12 + (name as usize).next_multiple_of(4);
             let Some(note) = notes.get(start..start + size as usize) else {
@@ -173,7 +174,8 @@ impl<'a> Cubin<'a> {
         }
         let section = self.symbols.symbol_section(LE, symbol, index)?;
         let section = section.ok_or_else(super::changed)?;
-        let (start, size) = (symbol.st_value.get(LE), symbol.st_size.get(LE));
+        let start = symbol.st_value.get(LE);
+        let size = symbol.st_size.get(LE);
         let end = if size == 0 {
             self.sections.section(section)?.sh_size(LE)
         } else {
@@ -201,7 +203,8 @@ impl<'a> Cubin<'a> {
     ) -> Result<FxHashSet<Box<str>>> {
         let covered = functions.iter().filter(|function| function.rows > 0);
         let with_rows: FxHashSet<&str> = covered.map(|function| &*function.mangled).collect();
-        let (mut names, mut unread) = (FxHashSet::default(), self.bytes.len());
+        let mut names = FxHashSet::default();
+        let mut unread = self.bytes.len();
         for (_, section) in self.ptx_texts() {
             let text = section.data(LE, self.bytes)?;
             unread = unread
@@ -270,10 +273,8 @@ fn attributes(mut bytes: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
 /// The note has a version and then the PTX's target.
 pub(crate) fn is_from_older_ptx(bytes: &[u8]) -> Result<Option<bool>> {
     const TARGET: usize = 12 + "NVIDIA Corp\0".len() + 2;
-    let (note, own) = (
-        Cubin::parse(bytes)?.section(".note.nv.cuinfo")?,
-        arch(bytes)?,
-    );
+    let note = Cubin::parse(bytes)?.section(".note.nv.cuinfo")?;
+    let own = arch(bytes)?;
     let target = bytes_at(note, TARGET).map(u16::from_le_bytes);
     Ok(target.map(|target| u32::from(target) < own.capability.0))
 }
@@ -291,10 +292,12 @@ pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
         .any(|(attribute, value)| attribute == SPECIFIC_ARCH && value.first() == Some(&1));
     let family = format!("{capability}f");
     let names_family = |[_, _, options]: &[String; 3]| options.contains(&family);
-    let suffix = match () {
-        () if specific != 0 || marked => Suffix::Specific,
-        () if cubin.tools()?.iter().any(names_family) => Suffix::Family,
-        () => Suffix::None,
+    let suffix = if specific != 0 || marked {
+        Suffix::Specific
+    } else if cubin.tools()?.iter().any(names_family) {
+        Suffix::Family
+    } else {
+        Suffix::None
     };
     Ok(Arch { capability, suffix })
 }
@@ -361,7 +364,13 @@ pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
             Some([_, release, _]) => release
                 .rsplit_once(", V")
                 .and_then(|(_, version)| version.parse().ok()),
-            None => (release >= 50).then(|| Version::new(release / 10, release % 10)),
+            None => {
+                if release >= 50 {
+                    Some(Version::new(release / 10, release % 10))
+                } else {
+                    None
+                }
+            }
         },
         ptxas_options: ptxas_runs
             .next()

@@ -14,7 +14,10 @@ fn after_checksum(bytes: &[u8]) -> Option<&[u8]> {
         .count();
     let rest = &bytes[digits..];
     let is_code = rest.starts_with(NAMES) || super::is_binary(rest) || super::ptx::is_ptx(rest);
-    (matches!(digits, 32 | 40) && is_code).then_some(rest)
+    if !matches!(digits, 32 | 40) || !is_code {
+        return None;
+    }
+    Some(rest)
 }
 
 pub(crate) fn is_cupy_entry(head: &[u8]) -> bool {

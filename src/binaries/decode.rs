@@ -39,7 +39,8 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return super::profile::read(path, bytes);
     }
-    let (mut parts, unwrapped) = (Vec::new(), cupy::code(bytes));
+    let mut parts = Vec::new();
+    let unwrapped = cupy::code(bytes);
     container::parts(unwrapped.as_deref().unwrap_or(bytes), None, 0, &mut parts);
     read_parts(path, parts, gpus, &Budget::for_file(bytes))
 }
@@ -50,7 +51,8 @@ pub(super) fn read_parts(
     gpus: &[Capability],
     budget: &Budget,
 ) -> Reading {
-    let (mut reading, mut jobs) = (Reading::default(), Vec::new());
+    let mut reading = Reading::default();
+    let mut jobs = Vec::new();
     for part in parts {
         if let Ok(DeviceCode::Elsewhere) = part.code {
             reading.thin_members.extend(part.member);
@@ -181,12 +183,11 @@ fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(Section,
             .collect(),
         DeviceCode::Sections(sections) => {
             let pieces = |(section, bytes)| match section {
-                Section::Data => Vec::from_iter(
-                    embedded::find(bytes, true)
-                        .0
-                        .into_iter()
-                        .map(|piece| (section, piece)),
-                ),
+                Section::Data => embedded::find(bytes, true)
+                    .0
+                    .into_iter()
+                    .map(|piece| (section, piece))
+                    .collect::<Vec<_>>(),
                 _ => vec![(section, Piece::Fatbin(bytes))],
             };
             sections.into_iter().flat_map(pieces).collect()
@@ -221,7 +222,10 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
     if gpus.is_empty() {
         readable.collect()
     } else if picked.is_empty() {
-        Vec::from_iter(readable.min_by_key(|&index| entries[index].1.size))
+        readable
+            .min_by_key(|&index| entries[index].1.size)
+            .into_iter()
+            .collect::<Vec<_>>()
     } else {
         readable
             .filter(|&index| picked.contains(&code(index)))
@@ -251,7 +255,8 @@ pub(crate) fn reopen<T>(
             super::report::read(bytes)?.into(),
         ))));
     }
-    let (mut parts, unwrapped) = (Vec::new(), cupy::code(bytes));
+    let mut parts = Vec::new();
+    let unwrapped = cupy::code(bytes);
     match &binary.packaged {
         Some(packaged) if packaged.is_streamed => {
             let code = Ok(DeviceCode::Sections(vec![(Section::Data, bytes)]));

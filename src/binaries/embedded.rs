@@ -21,7 +21,8 @@ pub(crate) enum Piece<'a> {
 /// Also returns where the search must go on once more bytes follow. That is never inside a piece.
 pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
     let finders = [FATBIN, ELF, PTX].map(memmem::Finder::new);
-    let (mut pieces, mut from) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut from = 0;
     let end = if is_last {
         bytes.len()
     } else {
@@ -52,7 +53,13 @@ pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
         // A piece that is cut off is kept, so that its reader reports it.
         let piece = &rest[..size.map_or(1, |size| size.clamp(1, rest.len()))];
         pieces.extend(size.and_then(|_| match piece[0] {
-            b'.' => ptx::is_module(piece).then_some(Piece::Ptx(piece)),
+            b'.' => {
+                if ptx::is_module(piece) {
+                    Some(Piece::Ptx(piece))
+                } else {
+                    None
+                }
+            }
             0x7f => Some(Piece::Cubin(piece)),
             _ => Some(Piece::Fatbin(piece)),
         }));
@@ -64,7 +71,13 @@ pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
 fn size_of(bytes: &[u8]) -> Option<usize> {
     let size = match bytes[0] {
         b'.' => return ptx_size(bytes),
-        0x7f => elf_size(bytes).filter(|_| cubin::is_cubin(bytes)),
+        0x7f => {
+            if cubin::is_cubin(bytes) {
+                elf_size(bytes)
+            } else {
+                None
+            }
+        }
         _ => u64_at(bytes, 8)?
             .checked_add(16)
             .filter(|_| fatbin::starts_with_entry(bytes)),
@@ -86,8 +99,11 @@ pub(super) fn elf_size(bytes: &[u8]) -> Option<u64> {
 /// block that is not PTX.
 fn ptx_size(bytes: &[u8]) -> Option<usize> {
     let start = regex::bytes::regex!(r"(?-u)\A\.version \d+\.\d+[ \t]*\r?\n\s{0,8}\.target sm_\d");
-    start.is_match(bytes).then_some(())?;
-    let (mut size, mut depth) = (0, 0usize);
+    if !start.is_match(bytes) {
+        return None;
+    }
+    let mut size = 0;
+    let mut depth = 0usize;
     let line = regex::bytes::regex!(r"(?-u)\A[^\x00-\x08\n]*\n?");
     while let Some(found) = line.find(&bytes[size..]).filter(|found| !found.is_empty()) {
         let text = found.as_bytes().trim_ascii();

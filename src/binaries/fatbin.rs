@@ -48,7 +48,8 @@ pub(crate) fn containers(mut bytes: &[u8]) -> Result<Vec<Entries<'_>>> {
         let split = u64_at(bytes, 8).and_then(|size| body?.split_at_checked(size.try_into().ok()?));
         let (mut rest, after) = split
             .ok_or_else(|| damaged("a fatbin container is larger than its section or file"))?;
-        let (mut entries, mut lacks_tile_lines) = (Vec::new(), false);
+        let mut entries = Vec::new();
+        let mut lacks_tile_lines = false;
         while !rest.is_empty() {
             let (header, payload, next) = split_entry(rest)
                 .ok_or_else(|| damaged("a fatbin entry does not fit in its container"))?;
@@ -100,7 +101,8 @@ fn concatenated<'a>(header: &[u8], payload: &'a [u8]) -> Result<Entries<'a>> {
         if field(20)? > 0 {
             length = length.max(field(20)? + 8).max(end_of(field(20)?)?);
         }
-        let (start, size) = (field(4)?, field(8)?);
+        let start = field(4)?;
+        let size = field(8)?;
         let (image, _) = entry(rest, &[])?;
         rest = rest.get(length.next_multiple_of(8)..).unwrap_or_default();
         let image = Image {

@@ -52,7 +52,8 @@ impl Image {
 /// `.debug_frame` is not counted, because every cubin has it.
 pub(crate) fn of_sections(sections: &[(&[u8], &SectionHeader64<LE>)]) -> usize {
     const PREFIXES: [&[u8]; 3] = [b".nv.merc", b".rela", b".rel"];
-    let (mut total, mut counted) = (0usize, FxHashSet::default());
+    let mut total = 0usize;
+    let mut counted = FxHashSet::default();
     for &(name, section) in sections {
         let stem = PREFIXES.iter().fold(name, |name, prefix| {
             name.strip_prefix(*prefix).unwrap_or(name)

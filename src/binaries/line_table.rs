@@ -60,7 +60,8 @@ impl Table {
     ) -> Result<Vec<SourceFile>> {
         let broken = |error: gimli::Error| damaged(format!("the line table is invalid: {error}"));
         let section = DebugLine::new(&self.program, LittleEndian);
-        let (mut offset, mut files) = (0, IndexSet::new());
+        let mut offset = 0;
+        let mut files = IndexSet::new();
         // There is usually no `.debug_info` to list the units, so read them one after another.
         while self.program.iter().skip(offset).any(|&byte| byte != 0) {
             let mut unit = section
@@ -73,14 +74,16 @@ impl Table {
             let program_start = offset - header.raw_program_buf().len();
             let names =
                 u32_at(&self.program, program_start.saturating_sub(4)).unwrap_or(0) as usize;
-            let (mut number, mut inlining) = (0, None);
+            let mut number = 0;
+            let mut inlining = None;
             let mut unit_files = Vec::new();
             for entry in header.file_names() {
                 let file = source_file(entry, &header);
                 budget.spend(size_of::<SourceFile>() + file.path.len())?;
                 unit_files.push(files.insert_full(file).0);
             }
-            let (mut instructions, mut row) = (header.instructions(), LineRow::new(&header));
+            let mut instructions = header.instructions();
+            let mut row = LineRow::new(&header);
             while let Some(instruction) = instructions.next_instruction(&header).map_err(broken)? {
                 if let LineInstruction::UnknownExtended(opcode, operands) = instruction {
                     inlining = inlining_after(inlining, opcode, operands, names).map_err(broken)?;
@@ -119,7 +122,10 @@ impl Table {
         let mut coverage = FxHashMap::<usize, Covered>::default();
         let mut last_lines = Vec::new();
         let mut files = self.walk(budget, |row| {
-            if let Some(file) = row.file.filter(|_| row.section != 0 && row.line != 0) {
+            if let Some(file) = row.file
+                && row.section != 0
+                && row.line != 0
+            {
                 let covered = coverage.entry(row.section).or_default();
                 covered.rows = covered.rows.saturating_add(1);
                 covered.files.insert(file);
@@ -166,7 +172,8 @@ fn source_file(
         Some(AttributeValue::String(text)) => Slice::to_string_lossy(&text).into_owned(),
         _ => String::new(),
     };
-    let (folder, name) = (text(file.directory(header)), text(Some(file.path_name())));
+    let folder = text(file.directory(header));
+    let name = text(Some(file.path_name()));
     let path = if folder.is_empty() || name.starts_with('/') {
         name
     } else {

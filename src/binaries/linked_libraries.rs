@@ -20,7 +20,8 @@ pub(crate) fn read(bytes: &[u8]) -> Option<Dynamic> {
     let endian = header.endian().ok()?;
     let sections = header.sections(endian, bytes).ok()?;
     let table = sections.dynamic_table(endian, bytes).ok()?;
-    let (mut dynamic, budget) = (Dynamic::default(), Budget::for_file(bytes));
+    let mut dynamic = Dynamic::default();
+    let budget = Budget::for_file(bytes);
     for entry in table.iter() {
         let list = match entry.tag {
             DT_NEEDED => &mut dynamic.needed,

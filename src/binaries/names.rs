@@ -30,7 +30,8 @@ impl fmt::Write for Bounded {
 }
 
 fn demangled(symbol: &str, options: DemangleOptions) -> String {
-    let (symbol, mut name) = (unwrapped(symbol), Bounded(String::new()));
+    let symbol = unwrapped(symbol);
+    let mut name = Bounded(String::new());
     if !symbol.starts_with("_Z") {
         return symbol.to_owned();
     }
@@ -70,11 +71,10 @@ fn without_templates(name: &str) -> String {
 /// Names of about `most` characters for symbols that are shown together. Each keeps its own last
 /// part, and the part that tells it from the others.
 pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
-    let forms = Vec::from_iter(
-        symbols
-            .iter()
-            .map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)]),
-    );
+    let forms: Vec<_> = symbols
+        .iter()
+        .map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)])
+        .collect();
     let short = |(at, own): (usize, &[String; 3])| {
         let others = || {
             forms
@@ -86,7 +86,7 @@ pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
         let form = (0..3)
             .find(|&form| others().all(|other| other[form] != own[form]))
             .unwrap_or(0);
-        let name = Vec::from_iter(own[form].chars());
+        let name: Vec<_> = own[form].chars().collect();
         if name.len() <= most {
             return own[form].clone();
         }
@@ -208,12 +208,14 @@ fn is_part(stem: &str, symbol: &str) -> bool {
 /// Returns `; did you mean ...?` with the names that are nearest to `query`, or else an empty string.
 pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s str>) -> String {
     const MOST_DEMANGLED: usize = 20_000;
-    let (stem, whole) = (stem_of(query), normalized(query));
+    let stem = stem_of(query);
+    let whole = normalized(query);
     let (with_stem, others): (Vec<_>, Vec<_>) = symbols
         .into_iter()
         .partition(|symbol| symbol.contains(stem));
     let score = |symbol: &'s str| {
-        let (name, full) = (plain_name(symbol), qualified(symbol));
+        let name = plain_name(symbol);
+        let full = qualified(symbol);
         let own = name.rsplit("::").next().unwrap_or_default();
         let nearness =
             if own.contains(stem) { 0.9f64 } else { 0.0 }.max(strsim::jaro_winkler(stem, own));
@@ -222,17 +224,20 @@ pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s 
             .zip(whole.bytes())
             .take_while(|(a, b)| a == b)
             .count();
-        (nearness > 0.8).then_some(((nearness * 100.0) as usize, shared, symbol))
+        if nearness > 0.8 {
+            Some(((nearness * 100.0) as usize, shared, symbol))
+        } else {
+            None
+        }
     };
-    let mut near = Vec::from_iter(
-        with_stem
-            .into_iter()
-            .chain(others)
-            .take(MOST_DEMANGLED)
-            .filter_map(score),
-    );
+    let mut near: Vec<_> = with_stem
+        .into_iter()
+        .chain(others)
+        .take(MOST_DEMANGLED)
+        .filter_map(score)
+        .collect();
     near.sort_by_key(|&(nearness, shared, _)| std::cmp::Reverse((nearness, shared)));
-    let near = Vec::from_iter(near.iter().take(3).map(|(.., symbol)| *symbol));
+    let near: Vec<_> = near.iter().take(3).map(|(.., symbol)| *symbol).collect();
     let names = match near.as_slice() {
         [] => return String::new(),
         [only] if query.contains('<') => vec![qualified(only)],

@@ -47,10 +47,12 @@ pub(crate) fn read(path: &Path, bytes: &[u8]) -> Reading {
 
 fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) -> Result<Binary> {
     let report = report::read(bytes)?;
-    let (mut modules, budget) = (Vec::new(), Budget::for_file(bytes));
+    let mut modules = Vec::new();
+    let budget = Budget::for_file(bytes);
     let mut by_driver = Vec::new();
     for cubin in &report.cubins {
-        let (arch, contents) = (cubin::arch(cubin)?, cubin::contents(cubin, &budget)?);
+        let arch = cubin::arch(cubin)?;
+        let contents = cubin::contents(cubin, &budget)?;
         // NVRTC, nvJitLink and the driver write this text where ptxas writes its build version.
         let by_library =
             memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some();

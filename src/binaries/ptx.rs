@@ -115,7 +115,8 @@ pub(crate) fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
     };
     let mut whole = scanner.directives().is_some();
     budget.check()?;
-    let (mut scan, numbered) = (scanner.scan, scanner.numbered);
+    let mut scan = scanner.scan;
+    let numbered = scanner.numbered;
     let has_lines = scan.functions.iter().any(|function| function.rows > 0);
     let called: FxHashSet<&str> = scan
         .functions
@@ -302,7 +303,8 @@ impl PtxScanner<'_> {
     }
 
     fn body(&mut self, mut function: Function, Range { start, end }: Range<usize>) -> Option<()> {
-        let (mut used, mut at) = (BTreeSet::new(), start);
+        let mut used = BTreeSet::new();
+        let mut at = start;
         while let Some(found) = self.keyword(0, at..end) {
             at = self.take_line(found);
             let mut fields = numbers(&self.text[found..at]);

@@ -203,8 +203,11 @@ fn from_stream(inner: impl Read) -> Result<Report> {
     stream
         .sized()?
         .ok_or_else(|| cut("the file header is missing"))?;
-    let (mut report, mut strings, mut results) = (Report::default(), Vec::new(), IndexMap::new());
-    let (mut held, mut awaits_result) = (0, false);
+    let mut report = Report::default();
+    let mut strings = Vec::new();
+    let mut results = IndexMap::new();
+    let mut held = 0;
+    let mut awaits_result = false;
     // A reference counts only in its own process, and means the last cubin that came with it.
     let mut cubin_of = rustc_hash::FxHashMap::default();
     let mut processes = IndexSet::new();
@@ -244,7 +247,8 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         }
         for _ in 0..block.results {
             let result: ProfileResult = message(&mut rest)?;
-            let (mut metrics, length) = (result.metrics, result.mangled.len());
+            let mut metrics = result.metrics;
+            let length = result.mangled.len();
             // Only the compute capability is needed, but metric names may not be known yet. Keep
             // the metrics that are small enough to be its major or minor number.
             metrics.retain(|metric| metric.small_number().is_some());

@@ -17,9 +17,13 @@ pub(crate) fn read_stream(
     rest: &mut dyn Read,
     gpus: &[Capability],
 ) -> Result<Reading> {
-    let (mut whole, mut marked) = (Reading::default(), IndexSet::new());
-    let (least_size, mut size) = (embedded::elf_size(&piece), piece.len());
-    let (budget, mut next, mut is_last) = (Budget::for_size(usize::MAX), Vec::new(), false);
+    let mut whole = Reading::default();
+    let mut marked = IndexSet::new();
+    let least_size = embedded::elf_size(&piece);
+    let mut size = piece.len();
+    let budget = Budget::for_size(usize::MAX);
+    let mut next = Vec::new();
+    let mut is_last = false;
     loop {
         let (found, end) = embedded::find(&piece, is_last);
         if piece.len() - end > IMAGE_BYTES as usize {

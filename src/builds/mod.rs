@@ -139,7 +139,7 @@ impl Build {
         let text = format!(
             "{}/ {} ",
             command.directory.display(),
-            Vec::from_iter(words).join(" ")
+            words.collect::<Vec<_>>().join(" ")
         );
         BuildSystem::behind_command(&text, &self.tools)
     }

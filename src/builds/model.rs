@@ -68,9 +68,10 @@ impl Purpose {
         if regex!(r"(?i-u)prof|relwithdeb|nsight").is_match(text) {
             return Some(Self::Profiling);
         }
-        regex!(r"(?i-u)(debug|dbg)(\b|_)")
-            .is_match(text)
-            .then_some(Self::Debugging)
+        if !regex!(r"(?i-u)(debug|dbg)(\b|_)").is_match(text) {
+            return None;
+        }
+        Some(Self::Debugging)
     }
 }
 

@@ -43,15 +43,23 @@ pub(crate) fn diagnose<'a>(
     let mut groups = IndexMap::<_, Vec<(&Verdict, &Finding)>, FxBuildHasher>::default();
     for (verdict, findings) in verdicts.iter().zip(&findings) {
         for finding in findings {
-            let explanation = outputs
-                .explanation(verdict, finding)
-                .filter(|_| verdict.dependency.is_none());
+            let explanation = if verdict.dependency.is_none() {
+                outputs.explanation(verdict, finding)
+            } else {
+                None
+            };
             groups
-                .entry(explanation.ok_or((
-                    &finding.identity,
-                    verdict.binary.producer.as_ref().and_then(Producer::call),
-                    Vec::from_iter(verdict.frameworks().iter().map(|row| &row.name)),
-                )))
+                .entry(
+                    explanation.ok_or((
+                        &finding.identity,
+                        verdict.binary.producer.as_ref().and_then(Producer::call),
+                        verdict
+                            .frameworks()
+                            .iter()
+                            .map(|row| &row.name)
+                            .collect::<Vec<_>>(),
+                    )),
+                )
                 .or_default()
                 .push((verdict, finding));
         }
@@ -64,7 +72,11 @@ pub(crate) fn diagnose<'a>(
             .as_ref()
             .and_then(Producer::call)
             .map(|call| &call.span);
-        let member = first.binary.member.clone().filter(|_| span.is_none());
+        let member = if span.is_none() {
+            first.binary.member.clone()
+        } else {
+            None
+        };
         let place = Place {
             member,
             ..Place::at(span.cloned(), &first.binary.path)

@@ -17,7 +17,8 @@ pub(crate) fn diagnose<'a>(tree: &Tree, shares: Vec<Share<'a>>) -> Vec<Diagnosti
             is_generated_or_fetched(&owner.source_folder),
         )
     };
-    let (groups, sites) = (grouped(shares, cause), Sites::of(tree));
+    let groups = grouped(shares, cause);
+    let sites = Sites::of(tree);
     groups
         .into_iter()
         .map(|((_, (_, kind, is_fetched)), found)| placed(found, tree, &sites, kind, is_fetched))
@@ -48,9 +49,11 @@ impl Share<'_> {
                     .sources
                     .first()
                     .map_or("", |source| file_name(source));
-                sites
-                    .site(owner, source, shares[0].needed_flag())
-                    .filter(|_| !is_generated_or_fetched(&owner.source_folder))
+                if !is_generated_or_fetched(&owner.source_folder) {
+                    sites.site(owner, source, shares[0].needed_flag())
+                } else {
+                    None
+                }
             });
         }
         found

@@ -85,7 +85,8 @@ pub(crate) fn grouped<'a, K: Hash + Eq>(
             .push(share);
     }
     let diagnostic = |shares: Vec<Share<'a>>| {
-        let (first, findings) = (&shares[0], shares.iter().map(|share| &*share.finding));
+        let first = &shares[0];
+        let findings = shares.iter().map(|share| &*share.finding);
         let found = Diagnostic::new(
             &first.finding,
             findings,

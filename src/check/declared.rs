@@ -30,7 +30,9 @@ pub(crate) fn diagnose<'a>(
             found.related.extend(labels.take(MOST_RELATED));
         }
         // A source has one compile in each configuration.
-        found.affected = Vec::from_iter(IndexSet::<_>::from_iter(found.affected.drain(..)));
+        found.affected = IndexSet::<_>::from_iter(found.affected.drain(..))
+            .into_iter()
+            .collect::<Vec<_>>();
         found
     };
     grouped(shares, cause).into_values().map(place).collect()

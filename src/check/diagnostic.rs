@@ -94,10 +94,9 @@ impl Diagnostic<'_> {
             .take(MOST_NOTES)
             .map(|&note| note.to_owned())
             .collect();
-        notes.extend(
-            (all.len() > MOST_NOTES)
-                .then(|| format!("and {} more like these", all.len() - MOST_NOTES)),
-        );
+        if all.len() > MOST_NOTES {
+            notes.push(format!("and {} more like these", all.len() - MOST_NOTES));
+        }
         Self {
             identity: first.identity.clone(),
             severity: first.severity,

@@ -40,7 +40,8 @@ pub(crate) struct Kernel<'a> {
 }
 
 pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Analysis<'a> {
-    let (mut analysis, mut coverage) = (Analysis::default(), facts.coverage.clone());
+    let mut analysis = Analysis::default();
+    let mut coverage = facts.coverage.clone();
     let mut outputs = outputs::Outputs::of(facts, files);
     for build in facts.builds() {
         analysis.profiling_commands += build.profiling.len();
@@ -56,10 +57,8 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
     }
     analysis.diagnostics = joined(analysis.diagnostics);
     outputs.record(&analysis.diagnostics);
-    let (of_commands, has_context) = (
-        analysis.diagnostics.len(),
-        facts.inputs.iter().any(|input| input.is_context),
-    );
+    let of_commands = analysis.diagnostics.len();
+    let has_context = facts.inputs.iter().any(|input| input.is_context);
     if has_context {
         (analysis.commands, coverage) = (0, facts.coverage.clone());
     }
@@ -140,13 +139,13 @@ fn joined(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
             Entry::Vacant(entry) => _ = entry.insert(found),
             Entry::Occupied(entry) => {
                 let known = entry.into_mut();
-                known.affected = Vec::from_iter(
-                    known
-                        .affected
-                        .drain(..)
-                        .chain(found.affected)
-                        .collect::<IndexSet<_>>(),
-                );
+                known.affected = known
+                    .affected
+                    .drain(..)
+                    .chain(found.affected)
+                    .collect::<IndexSet<_>>()
+                    .into_iter()
+                    .collect::<Vec<_>>();
                 known.shares.extend(found.shares);
             }
         }

@@ -35,10 +35,8 @@ fn kernels_have_lines(binary: &Binary) -> Option<bool> {
                 .map(|kernel| image.has_lines(kernel))
         })
         .peekable();
-    kernels
-        .peek()
-        .is_some()
-        .then(|| kernels.all(|has_lines| has_lines))
+    kernels.peek()?;
+    Some(kernels.all(|has_lines| has_lines))
 }
 
 impl<'a, 'f> Outputs<'a, 'f> {
@@ -87,17 +85,24 @@ impl<'a, 'f> Outputs<'a, 'f> {
         let has_lines = |share: &Share| -> Option<Option<bool>> {
             let applies =
                 share.finding.rule().row().reports_absent_flag && !self.by_path.is_empty();
-            let outputs = applies.then(|| self.outputs(share.command()))?;
+            if !applies {
+                return None;
+            }
+            let outputs = self.outputs(share.command());
             let is_current = !outputs.is_empty()
                 && outputs
                     .iter()
                     .all(|output| self.facts.up_to_date.contains(&output.path));
-            is_current.then(|| {
-                outputs
-                    .iter()
-                    .filter_map(|output| kernels_have_lines(output))
-                    .min()
-            })
+            if is_current {
+                Some(
+                    outputs
+                        .iter()
+                        .filter_map(|output| kernels_have_lines(output))
+                        .min(),
+                )
+            } else {
+                None
+            }
         };
         let any_has_lines = shares
             .iter()

@@ -111,7 +111,8 @@ impl Console<'_> {
     }
 
     pub(crate) fn inspect(&self, detail: &Detail) -> Result<Exit> {
-        let (session, is_json) = (self.session, self.format == Format::Json);
+        let session = self.session;
+        let is_json = self.format == Format::Json;
         let paths = if is_json {
             &self.paths.in_repository()
         } else {
@@ -122,7 +123,7 @@ impl Console<'_> {
             _ => detail.sass.then(Disassembler::find).transpose()?,
         };
         let (facts, mut coverage) = session::inspect(session);
-        let names = Vec::from_iter(detail.kernels.iter().map(|name| Name::new(name)));
+        let names: Vec<_> = detail.kernels.iter().map(|name| Name::new(name)).collect();
         let is_listed =
             |function: &Function| names.iter().any(|name| name.is_end_of(&function.mangled));
         let filter = Filter((!names.is_empty()).then_some(&is_listed));
@@ -135,7 +136,8 @@ impl Console<'_> {
             }
         }
         name_inputs(session, paths)?;
-        let (gpus, files) = (&session.settings.gpus, &session.files);
+        let gpus = &session.settings.gpus;
+        let files = &session.files;
         let listings = detail.lines.as_ref().map(|name| {
             Lister {
                 name,

@@ -16,7 +16,8 @@ use std::path::Path;
 impl Console<'_> {
     pub(crate) fn run(&self, watching: &Watching, new_baseline: Option<&Path>) -> Result<u8> {
         let Self { session, paths, .. } = *self;
-        let (record, output) = (watching.record.as_deref(), watching.output.as_deref());
+        let record = watching.record.as_deref();
+        let output = watching.output.as_deref();
         [record, output, new_baseline]
             .into_iter()
             .flatten()

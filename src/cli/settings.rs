@@ -26,7 +26,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
     let path = match &flags.config {
         Some(path) => Some(absolute(path)),
         None if flags.no_config => None,
-        None => config::find(&paths.base, &Vec::from_iter(named.iter().map(absolute)))?,
+        None => config::find(&paths.base, &named.iter().map(absolute).collect::<Vec<_>>())?,
     };
     let config::Configuration {
         settings: file,

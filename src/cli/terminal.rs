@@ -60,9 +60,12 @@ pub(crate) fn early_color() -> ColorChoice {
 
 /// Lists the inputs on standard error, so that this works with every format.
 pub(crate) fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
-    let Some(facts) = session.facts.get().filter(|_| verbosity::is_verbose()) else {
+    let Some(facts) = session.facts.get() else {
         return Ok(());
     };
+    if !verbosity::is_verbose() {
+        return Ok(());
+    }
     let builds = facts.builds().map(|build| paths.show(&build.path));
     let binaries = facts
         .binaries()

@@ -7,10 +7,14 @@ use crate::check::{Diagnostic, Share};
 use crate::toolchain::{Lines, Reader};
 
 pub(super) fn advise(found: &mut Diagnostic, files: &Files) {
-    let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {
+    let Some(first) = found.shares.first() else {
         return;
     };
-    let (build, run) = (first.build, &first.command().invocation);
+    if !found.rule().row().has_fix {
+        return;
+    }
+    let build = first.build;
+    let run = &first.command().invocation;
     let flag = run.compiler.line_flag();
     let adds_flag = |share: &Share| {
         let run = &share.command().invocation;
@@ -74,7 +78,7 @@ fn after_preparation(build: &Build, command: &str) -> String {
         .iter()
         .map(String::as_str)
         .chain([command]);
-    Vec::from_iter(steps).join(" && ")
+    steps.into_iter().collect::<Vec<_>>().join(" && ")
 }
 
 /// The command that compiles everything again.
@@ -99,10 +103,8 @@ fn without_edit(build: &Build) -> Option<String> {
 
 fn own_switch(build: &Build) -> Option<String> {
     let project = build.declaration()?;
-    let (switch, command) = (
-        crate::base::quoted(project.line_switch.as_ref()?),
-        build.rebuild.as_ref()?,
-    );
+    let switch = crate::base::quoted(project.line_switch.as_ref()?);
+    let command = build.rebuild.as_ref()?;
     Some(match (project.request.reader, &build.preparation) {
         (Reader::Python, _) => after_preparation(
             build,

@@ -29,8 +29,9 @@ pub(crate) fn apply(
     most: Safety,
     diagnose: impl Fn(&Facts) -> Analysis,
 ) -> (Patch, Vec<Applied>, Facts) {
-    let (mut patch, mut applied, mut facts) =
-        (Patch::default(), Vec::<Applied>::new(), loader.load(inputs));
+    let mut patch = Patch::default();
+    let mut applied = Vec::<Applied>::new();
+    let mut facts = loader.load(inputs);
     for _ in 0..MOST_PASSES {
         let is_new = |found: &Diagnostic| !applied.iter().any(|done| done.covers(found));
         let ready = diagnose(&facts)

@@ -50,16 +50,19 @@ pub(crate) fn plan(
     let inside = pathdiff::diff_paths(&tree.directory, &tree.source_directory)
         .filter(|path| !path.starts_with("..") && path.iter().next().is_some());
     let folder = inside.as_ref().unwrap_or(&tree.directory).to_string_lossy();
-    let afterwards = (!tree.is_temporary).then(|| {
-        format!(
+    let afterwards = if !tree.is_temporary {
+        Some(format!(
             "configure again and rebuild: `cmake --build {}` does both",
             quoted(&folder)
-        )
-    });
+        ))
+    } else {
+        None
+    };
     for (index, range) in portions {
         let found = &mut diagnostics[*index];
         let shares = &found.shares[range.clone()];
-        let (finding, flag) = (&shares[0].finding, shares[0].needed_flag());
+        let finding = &shares[0].finding;
+        let flag = shares[0].needed_flag();
         let mut planner = Planner {
             tree,
             help: found.help.clone(),
@@ -82,7 +85,7 @@ pub(crate) fn plan(
             {
                 is_whole &= planner.add_flag(
                     flag,
-                    &Vec::from_iter(sites.into_iter().flatten()),
+                    &sites.into_iter().flatten().collect::<Vec<_>>(),
                     &tree.owners[shares[0].index],
                 );
             }
@@ -191,15 +194,18 @@ fn sites_for(
     tree: &Tree,
     known: &Sites,
 ) -> Vec<Option<TargetSite>> {
-    let of_targets = Vec::from_iter(Share::target_sites(shares, tree, known).into_values());
-    let (first, flag) = (&tree.owners[shares[0].index], shares[0].needed_flag());
+    let of_targets: Vec<_> = Share::target_sites(shares, tree, known)
+        .into_values()
+        .collect();
+    let first = &tree.owners[shares[0].index];
+    let flag = shares[0].needed_flag();
     let is_alike = |share: &Share| tree.owners[share.index].language == first.language;
-    let Some(whole) = known
-        .project_site(first, flag)
-        .filter(|_| shares.iter().all(is_alike))
-    else {
+    let Some(whole) = known.project_site(first, flag) else {
         return of_targets;
     };
+    if !shares.iter().all(is_alike) {
+        return of_targets;
+    }
     let is_certain = |site: &Option<TargetSite>| {
         site.as_ref()
             .is_some_and(|site| site.has_flag || !site.edits.is_empty())
@@ -285,7 +291,8 @@ impl Planner<'_> {
 
     /// Adds `flag` to the targets. Returns false if the user must add it to some of them by hand.
     fn add_flag(&mut self, flag: &str, sites: &[TargetSite], owner: &Owner) -> bool {
-        let (tree, help) = (self.tree, &mut self.help);
+        let tree = self.tree;
+        let help = &mut self.help;
         let variable = tree.flags_variable(flag, owner);
         let separator = if owner.kind == OwnerKind::FindCuda {
             ";"
@@ -308,7 +315,8 @@ impl Planner<'_> {
         } else if needs_user {
             help.push(match owner.kind {
                 OwnerKind::Language => {
-                    let (target, option) = (owner.target.as_deref().unwrap_or("TARGET"), tree.guarded(flag, owner));
+                    let target = owner.target.as_deref().unwrap_or("TARGET");
+let option = tree.guarded(flag, owner);
                     format!("add `target_compile_options({target} PRIVATE {option})`, or configure with `{setting}`")
                 }
                 OwnerKind::FindCuda => format!("add `list(APPEND {variable} {flag})` before the target; FindCUDA ignores CMAKE_CUDA_FLAGS"),

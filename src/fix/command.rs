@@ -50,7 +50,10 @@ pub(crate) fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> 
     // Directly after the compiler's name, no option can consume the new flag as its value.
     after.splice(1..1, added.iter().map(|word| quoted(word).into_owned()));
     let before: Vec<String> = words.iter().map(Word::for_shell).collect();
-    (before != after).then_some(Rewrite {
+    if before == after {
+        return None;
+    }
+    Some(Rewrite {
         before,
         after,
         then: None,
@@ -61,7 +64,8 @@ pub(crate) fn rewrite(command: &Command, changes: &[Change]) -> Option<Rewrite> 
 fn edited(word: &Word, mut cuts: Vec<(Range<usize>, &str)>) -> Option<String> {
     let untouched = cuts.is_empty();
     cuts.sort_by_key(|(range, _)| range.start);
-    let (mut text, mut from) = (Word::default(), 0);
+    let mut text = Word::default();
+    let mut from = 0;
     for (range, replacement) in cuts {
         if range.start >= from {
             text.append("", &word.slice(from..range.start));
@@ -70,7 +74,10 @@ fn edited(word: &Word, mut cuts: Vec<(Range<usize>, &str)>) -> Option<String> {
         from = from.max(range.end);
     }
     text.append("", &word.slice(from..word.len()));
-    (untouched || !text.is_empty()).then(|| text.for_shell())
+    if !untouched && text.is_empty() {
+        return None;
+    }
+    Some(text.for_shell())
 }
 
 /// Changes the quotes of a command that runs on Windows.

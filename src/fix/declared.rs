@@ -224,14 +224,15 @@ fn in_python(change: &Change) -> Option<Vec<Edit>> {
 
 fn whole_string(span: Span) -> Span {
     let text = &span.source.text;
-    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let before = &text[..span.start];
+    let after = &text[span.end..];
     let line = span.source.line_range(span.start);
-    let Some(end) = regex!(r#"^["'](, *|\s*\])"#)
-        .find(after)
-        .filter(|_| before.ends_with(['"', '\'']))
-    else {
+    let Some(end) = regex!(r#"^["'](, *|\s*\])"#).find(after) else {
         return span;
     };
+    if !before.ends_with(['"', '\'']) {
+        return span;
+    }
     let start = span.start - 1;
     span.source.span(match &text[line.start..start] {
         _ if end.as_str().ends_with(']') => {

@@ -57,11 +57,10 @@ fn written(word: &Word) -> Option<Span> {
 
 /// Also deletes the blanks on one side, or the whole line if only an empty `+=` would be left.
 fn deletion(span: Span) -> Edit {
-    let (text, line) = (&span.source.text, span.source.line_range(span.start));
-    let (before, after) = (
-        &text[line.start..span.start],
-        &text[span.end..line.end.max(span.end)],
-    );
+    let text = &span.source.text;
+    let line = span.source.line_range(span.start);
+    let before = &text[line.start..span.start];
+    let after = &text[span.end..line.end.max(span.end)];
     let stands_alone = !text[..line.start]
         .trim_end_matches(['\r', '\n'])
         .ends_with('\\');

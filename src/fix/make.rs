@@ -40,10 +40,11 @@ pub(crate) fn plan(placer: &Placer, diagnostics: &[Diagnostic], portions: &[Port
     let needs_advice = |(index, range): &Portion| {
         range.start == 0 && diagnostics[*index].rule().row().reports_absent_flag
     };
-    let advice = portions
-        .iter()
-        .any(needs_advice)
-        .then(|| Advice::of(placer));
+    let advice = if portions.iter().any(needs_advice) {
+        Some(Advice::of(placer))
+    } else {
+        None
+    };
     Plan {
         remedies,
         advice: advice.unwrap_or_default(),
@@ -59,7 +60,11 @@ pub(crate) fn attach(
     let is_make = build
         .project()
         .is_some_and(|project| !project.options.is_script);
-    let command = super::advice::rebuilding(build).filter(|_| is_make);
+    let command = if is_make {
+        super::advice::rebuilding(build)
+    } else {
+        None
+    };
     let afterwards = command.as_ref().map(|command| {
         format!("rebuild with `{command}`, because make does not detect changed flags")
     });
@@ -144,7 +149,8 @@ struct Advice {
 
 impl Advice {
     fn of(placer: &Placer) -> Self {
-        let (trace, mut advice) = (&placer.project.trace, Self::default());
+        let trace = &placer.project.trace;
+        let mut advice = Self::default();
         let is_used = |name: &str| {
             let spellings = [
                 format!("$({name}"),

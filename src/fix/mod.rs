@@ -35,9 +35,12 @@ type Portion = (usize, Range<usize>);
 pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, files: &Files) {
     let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
     for (index, found) in analysis.diagnostics.iter_mut().enumerate() {
-        let Some(first) = found.shares.first().filter(|_| found.rule().row().has_fix) else {
+        let Some(first) = found.shares.first() else {
             continue;
         };
+        if !found.rule().row().has_fix {
+            continue;
+        }
         let invocation = &first.command().invocation;
         // No user can edit the command that stands for a call to a library.
         if matches!(invocation.compiler, Compiler::Nvrtc | Compiler::Generator) {
@@ -50,7 +53,8 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
             rewrite.map(|rewrite| Fix::shown(command::for_its_shell(rewrite, first.command())));
         let mut end = 0;
         for shares in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {
-            let (build, start) = (shares[0].build, end);
+            let build = shares[0].build;
+            let start = end;
             end += shares.len();
             by_build
                 .entry(build)
@@ -60,7 +64,7 @@ pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, 
         }
     }
     let readers = reach::Readers::of(facts.builds().chain(facts.bystanders()), files);
-    let builds = Vec::from_iter(by_build.into_values());
+    let builds: Vec<_> = by_build.into_values().collect();
     let plan_for = |(build, portions): &(&Build, Vec<Portion>)| {
         let plan = |project: &Project| {
             make::plan(
@@ -108,6 +112,8 @@ fn add_edits(found: &mut Diagnostic, mut fix: Fix) {
             fix.edits.splice(..0, known.edits);
         }
     }
-    fix.edits = Vec::from_iter(IndexSet::<_>::from_iter(fix.edits));
+    fix.edits = IndexSet::<_>::from_iter(fix.edits)
+        .into_iter()
+        .collect::<Vec<_>>();
     found.fix = Some(fix);
 }

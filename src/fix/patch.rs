@@ -23,12 +23,12 @@ pub(crate) fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
         edits.dedup();
         let source = &edits[0].span.source;
         // The file's own bytes are edited, so that a byte-order mark or Latin-1 comment survives.
-        let (old, mut new, mut from) = (source.bytes(), Vec::new(), 0);
+        let old = source.bytes();
+        let mut new = Vec::new();
+        let mut from = 0;
         for edit in &edits {
-            let (start, end) = (
-                source.file_offset(edit.span.start)?,
-                source.file_offset(edit.span.end)?,
-            );
+            let start = source.file_offset(edit.span.start)?;
+            let end = source.file_offset(edit.span.end)?;
             if let Some(kept) = old.get(from..start) {
                 new.extend_from_slice(kept);
                 new.extend_from_slice(edit.text.as_bytes());
@@ -64,7 +64,8 @@ impl Patch {
     pub(crate) fn diff(&self, out: &mut dyn Write, top: &Path) -> io::Result<()> {
         // git does not follow links, so each file is named once, by its real path.
         let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
-        let (top, mut seen) = (real(top), FxHashSet::default());
+        let top = real(top);
+        let mut seen = FxHashSet::default();
         for (path, (old, new)) in &self.0 {
             let path = real(path);
             let name = pathdiff::diff_paths(&path, &top).unwrap_or(path);
@@ -113,8 +114,11 @@ fn label(side: &str, path: &Path) -> String {
 /// For git, only a line feed ends a line.
 fn write_hunks(out: &mut dyn Write, old: &[u8], new: &[u8]) -> io::Result<()> {
     const CONTEXT_LINES: usize = 3;
-    let [old, new] =
-        [old, new].map(|bytes| Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n')));
+    let [old, new] = [old, new].map(|bytes| {
+        bytes
+            .split_inclusive(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+    });
     let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
     for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
         writeln!(out, "{}", UnifiedHunkHeader::new(&hunk))?;

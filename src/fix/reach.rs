@@ -33,7 +33,8 @@ pub(crate) struct Readers<'a> {
 
 impl<'a> Readers<'a> {
     pub(crate) fn of(builds: impl Iterator<Item = &'a Build>, files: &'a Files) -> Self {
-        let (mut all, mut by_file) = (Vec::new(), FxHashMap::<&Path, Vec<_>>::default());
+        let mut all = Vec::new();
+        let mut by_file = FxHashMap::<&Path, Vec<_>>::default();
         for (build, project) in builds.filter_map(|build| Some((build, build.project()?))) {
             for path in project.trace.sources.keys() {
                 by_file.entry(path).or_default().push(all.len());

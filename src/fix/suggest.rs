@@ -24,8 +24,9 @@ pub(crate) fn suggest(
     settings: &Settings,
     directory: &Path,
 ) -> Result<Suggestion> {
-    let (files, mut suggestion, mut sequel) =
-        (Files::default(), Suggestion::default(), String::new());
+    let files = Files::default();
+    let mut suggestion = Suggestion::default();
+    let mut sequel = String::new();
     // Two fixes may undo each other, so no command is tried twice.
     let mut tried = Vec::new();
     for _ in 0..MOST_PASSES {
@@ -35,8 +36,11 @@ pub(crate) fn suggest(
         let build = collector.build;
         let next = match (build.profiling.values().next(), build.commands.as_slice()) {
             (Some(command), _) => {
-                let finding =
-                    rules::check_profiling(command, settings.goal).filter(|_| tried.is_empty());
+                let finding = if tried.is_empty() {
+                    rules::check_profiling(command, settings.goal)
+                } else {
+                    None
+                };
                 finding.and_then(|finding| {
                     Some((command.words.len(), *finding.rewrite.clone()?, finding))
                 })
@@ -55,8 +59,11 @@ pub(crate) fn suggest(
                     let rewrite = rewrite(command, &finding.changes)
                         .filter(is_own)
                         .or_else(added)?;
-                    (!tried.contains(&rewrite.after))
-                        .then(|| (command.words.len(), rewrite, finding.clone()))
+                    if !tried.contains(&rewrite.after) {
+                        Some((command.words.len(), rewrite, finding.clone()))
+                    } else {
+                        None
+                    }
                 })
             }
             _ => {

@@ -74,9 +74,10 @@ impl Arch {
             _ => (text, Suffix::None),
         };
         let capability = Capability(digits.parse().ok()?);
-        (10..1000)
-            .contains(&capability.0)
-            .then_some(Self { capability, suffix })
+        if !(10..1000).contains(&capability.0) {
+            return None;
+        }
+        Some(Self { capability, suffix })
     }
 
     pub(crate) fn digits(self) -> String {
@@ -147,7 +148,8 @@ impl Code {
     /// is compiled at load time, so it runs on any equal or newer GPU. The `f` suffix restricts PTX
     /// in the same way as a cubin, and the `a` suffix requires an exact match.
     pub(crate) fn serves(self, gpu: Capability) -> bool {
-        let (built, gpu) = (self.arch.capability.canonical(), gpu.canonical());
+        let built = self.arch.capability.canonical();
+        let gpu = gpu.canonical();
         match (self.arch.suffix, self.kind) {
             (Suffix::Specific, _) => built == gpu,
             (Suffix::Family, _) | (_, CodeKind::Cubin) => {

@@ -65,7 +65,10 @@ impl Vendor {
         if NVIDIA_FILES.is_in(&name) {
             return Some(Self::Nvidia);
         }
-        TABLE.pytorch_files.is_in(&name).then_some(Self::PyTorch)
+        if !TABLE.pytorch_files.is_in(&name) {
+            return None;
+        }
+        Some(Self::PyTorch)
     }
 
     /// Whether a package or folder with this name exists to distribute `library`. If not, the

@@ -14,7 +14,9 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    if let Some(why) = bundled(item.path, Some(&folder), loaded).filter(|_| !item.is_named) {
+    if let Some(why) = bundled(item.path, Some(&folder), loaded)
+        && !item.is_named
+    {
         loaded.coverage.skip(item.path, why);
         return Ok(());
     }
@@ -28,10 +30,16 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
 /// Why a vendor's library in the folder or package named `holder` is left out. It is not, if the
 /// user asks for a kernel by name.
 pub(super) fn bundled(library: &Path, holder: Option<&str>, loaded: &Loaded) -> Option<Skip> {
-    let vendor = Vendor::of(library).filter(|_| loaded.loader.settings.kernels.is_empty())?;
+    let vendor = Vendor::of(library)?;
+    if !loaded.loader.settings.kernels.is_empty() {
+        return None;
+    }
     let is_published =
         holder.is_some_and(|name| vendor.publishes(name, &library.to_string_lossy()));
-    (!is_published).then_some(match vendor {
+    if is_published {
+        return None;
+    }
+    Some(match vendor {
         Vendor::Nvidia => Skip::VendorLibrary,
         Vendor::PyTorch => Skip::PyTorchLibrary,
     })

@@ -11,7 +11,8 @@ use std::path::Path;
 use std::process::Command;
 
 pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
-    let (settings, source) = (loader.settings, loader.folder_of(project));
+    let settings = loader.settings;
+    let source = loader.folder_of(project);
     // `--fix` configures again, and must find the generated sources under the same names.
     let name = rustc_hash::FxBuildHasher.hash_one((std::process::id(), project));
     let tree = tempfile::Builder::new()
@@ -46,13 +47,12 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     let finished = finished.map_err(|error| error.context("`--configure` cannot run `cmake`"))?;
     if !finished.status.success() {
         let errors = &finished.errors[finished.errors.find("CMake Error").unwrap_or(0)..];
-        let cause = Vec::from_iter(
-            errors
-                .split("Call Stack")
-                .take(1)
-                .flat_map(str::split_whitespace),
-        )
-        .join(" ");
+        let cause = errors
+            .split("Call Stack")
+            .take(1)
+            .flat_map(str::split_whitespace)
+            .collect::<Vec<_>>()
+            .join(" ");
         let message = format!(
             "CMake failed; pass what it needs with `--cmake-arg`: {}",
             shortened(&cause, 400)
@@ -67,6 +67,9 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     if let BuildKind::CMake(tree) = &mut build.kind {
         tree.is_temporary = true;
     }
-    (build.path, build.tools) = (project.to_owned(), Vec::from_iter(BuildSystem::of(project)));
+    (build.path, build.tools) = (
+        project.to_owned(),
+        BuildSystem::of(project).into_iter().collect::<Vec<_>>(),
+    );
     Ok(build)
 }

@@ -82,7 +82,7 @@ pub(super) fn settling_step(
                 .path
                 .strip_prefix(loader.base)
                 .unwrap_or(&request.path);
-            let arguments = as_arguments(&Vec::from_iter(arguments.chain(build_type)));
+            let arguments = as_arguments(&arguments.chain(build_type).collect::<Vec<_>>());
             format!(
                 "run `lineinfo-lint check --configure{arguments} {}`",
                 for_user(&file.to_string_lossy())

@@ -24,12 +24,11 @@ static CACHES: LazyLock<Vec<(PathBuf, Framework)>> = LazyLock::new(|| {
 
 /// The cache folders that exist, without those that are inside another.
 pub(crate) fn cache_folders() -> Vec<PathBuf> {
-    let mut folders = Vec::from_iter(
-        CACHES
-            .iter()
-            .map(|(folder, _)| folder.clone())
-            .filter(|folder| folder.is_dir()),
-    );
+    let mut folders: Vec<_> = CACHES
+        .iter()
+        .map(|(folder, _)| folder.clone())
+        .filter(|folder| folder.is_dir())
+        .collect();
     folders.sort();
     folders.dedup_by(|inner, outer| inner.starts_with(outer));
     folders
@@ -84,15 +83,17 @@ pub(super) fn of(binary: &Binary, bytes: &[u8]) -> Option<Framework> {
             .find(|(folder, _)| path.starts_with(folder))
             .map(|(_, row)| *row)
     };
-    match () {
-        () if binary.profile.is_some() => None,
-        () if binaries::is_cupy_entry(bytes) => framework_named("CuPy"),
-        () => (is_loose
+    if binary.profile.is_some() {
+        None
+    } else if binaries::is_cupy_entry(bytes) {
+        framework_named("CuPy")
+    } else {
+        (is_loose
             .then(|| binaries::framework_of(&binary.modules[0]))
             .flatten())
         .or_else(|| frameworks().iter().find(lies_in))
         .or_else(in_cache)
-        .or_else(|| framework_named("PyTorch extensions").filter(|_| needs_torch())),
+        .or_else(|| framework_named("PyTorch extensions").filter(|_| needs_torch()))
     }
 }
 

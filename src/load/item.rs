@@ -66,7 +66,8 @@ impl<'a> Item<'a> {
         if self.is_stream() {
             return Ok(read(&disk::read_whole(self.stream()?, 0)?, loaded));
         }
-        let (binaries, unchecked) = (loaded.input.binaries.len(), loaded.coverage.unchecked.len());
+        let binaries = loaded.input.binaries.len();
+        let unchecked = loaded.coverage.unchecked.len();
         disk::map(self.path, |bytes| read(bytes, loaded)).inspect_err(|_| {
             loaded.input.binaries.truncate(binaries);
             loaded.coverage.unchecked.truncate(unchecked);

@@ -51,7 +51,10 @@ struct Sample<'a> {
 
 impl Sample<'_> {
     fn by_text(&self, evidence: Evidence, test: impl Fn(&str) -> bool) -> Option<Evidence> {
-        self.text.is_some_and(test).then_some(evidence)
+        if !self.text.is_some_and(test) {
+            return None;
+        }
+        Some(evidence)
     }
 
     fn by_extension(&self, extensions: &[&str]) -> Option<Evidence> {
@@ -59,7 +62,10 @@ impl Sample<'_> {
     }
 
     fn by_name(&self, names: &[&str]) -> Option<Evidence> {
-        names.contains(&self.name).then_some(ReservedName)
+        if !names.contains(&self.name) {
+            return None;
+        }
+        Some(ReservedName)
     }
 }
 
@@ -69,9 +75,13 @@ pub(crate) static KINDS: &[InputKind] = &[
     InputKind {
         recognize: |file| {
             let is_generated = file.name == "Makefile" || file.extension == "ninja";
-            (file.name == CACHE_NAME
-                || is_generated && file.path.with_file_name(CACHE_NAME).is_file())
-            .then_some(ReservedName)
+            if file.name == CACHE_NAME
+                || is_generated && file.path.with_file_name(CACHE_NAME).is_file()
+            {
+                Some(ReservedName)
+            } else {
+                None
+            }
         },
         read: |item, loaded| trees::read(loaded.loader.folder_of(item.path), loaded),
         in_folder: InFolder::Together(trees::read_found),
@@ -136,9 +146,13 @@ pub(crate) static KINDS: &[InputKind] = &[
     // A Debian package starts like a static library.
     InputKind {
         recognize: |file| {
-            (package::is_package(file.head) && file.extension != "ncu-repz"
-                || file.extension == "whl")
-                .then_some(ReservedName)
+            if package::is_package(file.head) && file.extension != "ncu-repz"
+                || file.extension == "whl"
+            {
+                Some(ReservedName)
+            } else {
+                None
+            }
         },
         read: packages::read,
         in_folder: InFolder::Read,
@@ -207,10 +221,8 @@ pub(crate) static KINDS: &[InputKind] = &[
 
 /// The index in `KINDS` of the file at `path`, which starts with `head`.
 pub(crate) fn recognize(path: &Path, head: &[u8]) -> Option<usize> {
-    let (name, text) = (
-        path.file_name().unwrap_or_default().to_string_lossy(),
-        encoding_rs::UTF_8.decode(head).0,
-    );
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let text = encoding_rs::UTF_8.decode(head).0;
     let extension = &extension(&name).to_ascii_lowercase();
     let sample = Sample {
         path,

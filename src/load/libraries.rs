@@ -28,10 +28,8 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
         .flat_map(std::env::split_paths)
         .collect();
     let system = system_folders();
-    let (mut pending, mut seen) = (
-        VecDeque::from([(program.to_owned(), Vec::new())]),
-        FxHashSet::default(),
-    );
+    let mut pending = VecDeque::from([(program.to_owned(), Vec::new())]);
+    let mut seen = FxHashSet::default();
     while let Some((file, mut rpath)) = pending.pop_front() {
         let Some(dynamic) = disk::map(&file, linked_libraries::read).ok().flatten() else {
             continue;
@@ -115,13 +113,19 @@ fn owner(library: &Path, program: &Path) -> Option<Dependency> {
         .ancestors()
         .nth(2)
         .is_some_and(|prefix| prefix.join("conda-meta").is_dir());
-    match () {
-        () if let Some(vendor) = Vendor::of(library) => Some(match vendor {
+    if let Some(vendor) = Vendor::of(library) {
+        Some(match vendor {
             Vendor::Nvidia => Dependency::Vendor,
             Vendor::PyTorch => Dependency::Named("PyTorch"),
-        }),
-        () if library.parent() == program.parent() => None,
-        () => (in_conda || is_installed(library)).then_some(Dependency::Installed),
+        })
+    } else if library.parent() == program.parent() {
+        None
+    } else {
+        if in_conda || is_installed(library) {
+            Some(Dependency::Installed)
+        } else {
+            None
+        }
     }
 }
 

@@ -53,7 +53,8 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     });
     let depth = |path: &PathBuf| path.components().count();
     makefiles.sort_by_key(depth);
-    let (mut builds, mut reached) = (Vec::new(), FxHashSet::default());
+    let mut builds = Vec::new();
+    let mut reached = FxHashSet::default();
     let checked_trees: Vec<PathBuf> = super::trees::trees(&loaded.input)
         .map(|tree| tree.directory.clone())
         .collect();
@@ -72,7 +73,8 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         .flat_map(|path| path.ancestors())
         .map(Path::to_owned)
         .collect();
-    let (loader, root) = (loaded.loader, loaded.root.clone());
+    let loader = loaded.loader;
+    let root = loaded.root.clone();
     let read = |path: &PathBuf| {
         let options = Options {
             checked_trees: checked_trees.clone(),
@@ -196,7 +198,8 @@ pub(crate) fn report_switched_off(
         let Some(switch) = project.cuda_switch(loader.files) else {
             continue;
         };
-        let (switched, count) = (project.with_argument(&switch, loader.files), unseen.len());
+        let switched = project.with_argument(&switch, loader.files);
+        let count = unseen.len();
         let compiled: FxHashSet<PathBuf> = switched
             .device_compiles()
             .flat_map(|command| command.sources())

@@ -61,11 +61,16 @@ struct Loaded<'a> {
 
 impl Loader<'_> {
     pub(crate) fn load(&self, paths: &[PathBuf]) -> Facts {
-        let (mut facts, mut surveys) = (Facts::default(), Vec::new());
+        let mut facts = Facts::default();
+        let mut surveys = Vec::new();
         let mut has_cached = self.settings.caches.is_empty();
         for path in paths.iter().chain(&self.settings.caches) {
             let is_stdin = path.as_os_str() == "-";
-            let pipe = disk::open_pipe(&self.base.join(path)).filter(|_| !is_stdin);
+            let pipe = if !is_stdin {
+                disk::open_pipe(&self.base.join(path))
+            } else {
+                None
+            };
             let path = if is_stdin {
                 STANDARD_INPUT.into()
             } else if pipe.is_some() {
@@ -95,7 +100,9 @@ impl Loader<'_> {
             facts.inputs.push(loaded.input);
             facts.coverage.absorb(loaded.coverage);
         }
-        if let Some(first) = self.settings.caches.first().filter(|_| !has_cached) {
+        if let Some(first) = self.settings.caches.first()
+            && !has_cached
+        {
             let message = "no CUDA found: no framework's cache has a kernel; run the program first";
             facts
                 .coverage

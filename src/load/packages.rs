@@ -54,7 +54,8 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         };
     }
     if item.is_named && !head.contains(&0) && !readers::may_hold_device_code(&head) {
-        let (folder, files) = (loaded.loader.folder_of(item.path), loaded.loader.files);
+        let folder = loaded.loader.folder_of(item.path);
+        let files = loaded.loader.files;
         return loaded.add(builds::systems::log::read(item.path, stream, folder, files));
     }
     collect(item, None, loaded, &allowance, |walker| {
@@ -104,7 +105,7 @@ fn collect(
                 .into_iter()
                 .chain(inner.as_deref())
                 .filter(|part| !part.is_empty());
-            Some(Vec::from_iter(parts).join("/")).filter(|full| !full.is_empty())
+            Some(parts.into_iter().collect::<Vec<_>>().join("/")).filter(|full| !full.is_empty())
         };
         let reading = match found {
             Ok(reading) => reading,
@@ -146,7 +147,8 @@ impl Visitor for Collector<'_, '_> {
     }
 
     fn binary(&mut self, name: &str, head: &[u8], content: &mut dyn Read) -> Result<()> {
-        let (gpus, mut bytes) = (self.loaded.loader.settings.deciding_gpus(), Vec::new());
+        let gpus = self.loaded.loader.settings.deciding_gpus();
+        let mut bytes = Vec::new();
         content
             .take(STREAM_PIECE_BYTES as u64)
             .read_to_end(&mut bytes)

@@ -102,7 +102,8 @@ fn sample(build: &Build) -> String {
                 .map(|text| &text[..text.floor_char_boundary(8192)]),
         );
     }
-    let (item, mut bytes) = (Item::found(&build.path), Vec::new());
+    let item = Item::found(&build.path);
+    let mut bytes = Vec::new();
     if let Some(stream) = (!item.is_stream()).then(|| item.stream().ok()).flatten() {
         _ = stream.take(BYTES).read_to_end(&mut bytes);
     }
@@ -119,12 +120,12 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
         .device_compiles()
         .next()
         .and_then(|command| build.tool_of(command));
-    let (base, path) = (loader.base, build.path.clone());
-    let (folder, name) = (
-        loader.folder_of(&path),
-        path.file_name().unwrap_or_default().to_string_lossy(),
-    );
-    let (default_build, unknown) = (folder.join("build"), |name| base.join(name));
+    let base = loader.base;
+    let path = build.path.clone();
+    let folder = loader.folder_of(&path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let default_build = folder.join("build");
+    let unknown = |name| base.join(name);
     let unknowns = [unknown("BUILD_FOLDER"), unknown("FILE")];
     let mut fields = Fields {
         base,
@@ -134,8 +135,8 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
         settings: "",
         goals: "",
     };
-    let ([mut settings, mut goals, mut variables], mut needs_configure) =
-        (<[String; 3]>::default(), false);
+    let [mut settings, mut goals, mut variables] = <[String; 3]>::default();
+    let mut needs_configure = false;
     let own = match &build.kind {
         BuildKind::CMake(tree) if tree.is_temporary => {
             (settings, needs_configure) = (as_arguments(&loader.settings.cmake_arguments), true);
@@ -157,8 +158,11 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
             } else {
                 format!(" -f {}", for_user(&name))
             };
-            tool.is_none()
-                .then(|| format!("make -C {{dir}}{file} -B{{goals}}"))
+            if tool.is_none() {
+                Some(format!("make -C {{dir}}{file} -B{{goals}}"))
+            } else {
+                None
+            }
         }
         BuildKind::Declared(project) => {
             let all = project.request.settings.iter().chain(&project.cuda_switch);
@@ -168,9 +172,10 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
                     settings = for_user(project.request.build_type.as_deref().unwrap_or("Release"))
                 }
                 _ if tool.is_some_and(|tool| tool.wraps) => {
-                    settings = as_arguments(&Vec::from_iter(
-                        all.map(|word| format!("-Ccmake.args={word}")),
-                    ));
+                    settings = as_arguments(
+                        &all.map(|word| format!("-Ccmake.args={word}"))
+                            .collect::<Vec<_>>(),
+                    );
                 }
                 Reader::Cmake | Reader::Text => {
                     let build_type = project
@@ -218,9 +223,11 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
         }
     };
     (fields.settings, fields.goals) = (&settings, &goals);
-    let advice = tool
-        .and_then(|tool| tool.advice.as_ref())
-        .filter(|_| own.is_none());
+    let advice = if own.is_none() {
+        tool.and_then(|tool| tool.advice.as_ref())
+    } else {
+        None
+    };
     let prefix = if variables.is_empty() {
         variables
     } else {
@@ -229,7 +236,11 @@ pub(super) fn describe(build: &mut Build, loader: &Loader) {
     let command = own.as_ref().or(advice.map(|advice| &advice.rebuild));
     build.rebuild = command.map(|command| prefix + &fields.fill(command));
     if let Some(advice) = advice {
-        let configure = advice.configure.as_ref().filter(|_| needs_configure);
+        let configure = if needs_configure {
+            advice.configure.as_ref()
+        } else {
+            None
+        };
         build.preparation = configure
             .or(advice.clean.as_ref())
             .map(|step| fields.fill(step));

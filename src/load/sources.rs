@@ -18,7 +18,8 @@ fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
 /// Tries the copy imported into a report first, then `--source-map`, then the recorded path. A
 /// relative path is tried in the binary's folder, then in the base folder.
 pub(crate) fn find(loader: &Loader, input: &mut Input) {
-    let (mut tried, mut missing) = (FxHashSet::default(), Vec::new());
+    let mut tried = FxHashSet::default();
+    let mut missing = Vec::new();
     for binary in &input.binaries {
         for file in named_files(binary).filter(|file| tried.insert(&file.path)) {
             let imported = binary
@@ -46,11 +47,11 @@ pub(crate) fn find(loader: &Loader, input: &mut Input) {
             );
             match imported.or_else(|| places.find_map(on_disk)) {
                 Some(mut found) => {
-                    let text = file
-                        .size
-                        .is_none()
-                        .then(|| loader.files.read(&found.path).ok())
-                        .flatten();
+                    let text = if file.size.is_none() {
+                        loader.files.read(&found.path).ok()
+                    } else {
+                        None
+                    };
                     found.lines = text.map(|source| source.text.lines().count() as u64);
                     input.sources.insert(file.path.clone(), found);
                 }

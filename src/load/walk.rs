@@ -19,14 +19,16 @@ fn foreign(folder: &Path) -> Option<Skip> {
     let is_cmake_probe =
         is_version || matches!(name, "CMakeScratch" | "CMakeTmp") || name.starts_with("Check");
     let has = |name: &str| folder.join(name).exists();
-    match () {
-        () if name == "meson-private" || in_cmake_files && is_cmake_probe => {
-            Some(Skip::CompilerProbes)
-        }
-        () if has("pyvenv.cfg") || has("conda-meta") => Some(Skip::VirtualEnvironment),
-        () if has("bin/nvcc") && has("nvvm") => Some(Skip::Toolkit),
-        () if has(".rustc_info.json") => Some(Skip::CargoTarget),
-        () => None,
+    if name == "meson-private" || in_cmake_files && is_cmake_probe {
+        Some(Skip::CompilerProbes)
+    } else if has("pyvenv.cfg") || has("conda-meta") {
+        Some(Skip::VirtualEnvironment)
+    } else if has("bin/nvcc") && has("nvvm") {
+        Some(Skip::Toolkit)
+    } else if has(".rustc_info.json") {
+        Some(Skip::CargoTarget)
+    } else {
+        None
     }
 }
 
@@ -42,7 +44,8 @@ pub(crate) fn files(root: &Path, coverage: &mut Coverage) -> Vec<PathBuf> {
             .is_none()
             && entry.file_name() != ".git"
     };
-    let (mut files, mut links) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut links = Vec::new();
     for entry in disk::walk(root).filter_entry(keeps).build() {
         let Some(entry) = coverage.attempt(root, |_| entry.map_err(Error::unreadable)) else {
             continue;
@@ -79,7 +82,8 @@ fn looks_relevant(path: &Path) -> bool {
 }
 
 pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
-    let (mut by_kind, mut taken) = (vec![Vec::new(); KINDS.len()], FxHashSet::default());
+    let mut by_kind = vec![Vec::new(); KINDS.len()];
+    let mut taken = FxHashSet::default();
     for path in files(root, &mut loaded.coverage) {
         loaded.survey.notice(&path);
         let Some(head) = loaded.attempt(&path, |_| Item::found(&path).head()) else {

@@ -101,10 +101,11 @@ impl<'a> Annotation<'a> {
             line: gap.line,
             region: None,
             message: format!("could not check: {}", shortened(&inert(&gap.message), 500)),
-            details: Vec::from_iter(
-                gap.run_advice()
-                    .map(|advice| format!("help: {}", inert(&advice))),
-            ),
+            details: gap
+                .run_advice()
+                .map(|advice| format!("help: {}", inert(&advice)))
+                .into_iter()
+                .collect::<Vec<_>>(),
             fingerprint: fingerprints.next(&[UNCHECKED, &path, &format!("{:?}", gap.reason)]),
             path,
             finding: None,

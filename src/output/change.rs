@@ -39,7 +39,10 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     if let Some(step) = &fix.afterwards {
         lines.push(format!("then {}", inert(step)));
     }
-    (!lines.is_empty()).then(|| lines.join("\n"))
+    if lines.is_empty() {
+        return None;
+    }
+    Some(lines.join("\n"))
 }
 
 fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
@@ -57,7 +60,7 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
     if edit.text.contains('\n') {
         return format!(
             "{place}add:    {}",
-            inert(&Vec::from_iter(edit.text.trim().lines().map(str::trim)).join(""))
+            inert(&edit.text.trim().lines().map(str::trim).collect::<String>())
         );
     }
     format!(
@@ -70,13 +73,15 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
 /// The two commands, without long runs of unchanged words.
 fn rewritten_command(title: &str, rewrite: &Rewrite) -> String {
     let width: usize = rewrite.after.iter().map(|word| word.len() + 1).sum();
-    let (mut before, mut after) = (Vec::new(), Vec::new());
+    let mut before = Vec::new();
+    let mut after = Vec::new();
     let show_word = |word: &String| shortened(&inert(word), 60);
     let show = |words: &[String]| words.iter().map(show_word).collect::<Vec<_>>();
     for operation in similar::capture_diff_slices(Algorithm::Myers, &rewrite.before, &rewrite.after)
     {
         let (tag, old, new) = operation.as_tag_tuple();
-        let (mut old, mut new) = (show(&rewrite.before[old]), show(&rewrite.after[new]));
+        let mut old = show(&rewrite.before[old]);
+        let mut new = show(&rewrite.after[new]);
         if tag == DiffTag::Equal && width > WIDTH && old.len() > 3 {
             old.splice(1..old.len() - 1, ["…".to_owned()]);
             new = old.clone();
@@ -84,7 +89,9 @@ fn rewritten_command(title: &str, rewrite: &Rewrite) -> String {
         before.append(&mut old);
         after.append(&mut new);
     }
-    let (before, after, sequel) = (before.join(" "), after.join(" "), rewrite.sequel());
+    let before = before.join(" ");
+    let after = after.join(" ");
+    let sequel = rewrite.sequel();
     format!(
         "fix: {title}\nbefore: {before}\nafter:  {after}{}",
         inert(&sequel)

@@ -9,8 +9,10 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
     for entry in annotations(analysis, paths) {
         let line = entry.line.unwrap_or(1);
         let column = entry.region.map_or(1, |region| region.start.column);
-        let (path, level) = (inert(&entry.path), entry.severity.name());
-        let (message, rule) = (&entry.message, entry.rule);
+        let path = inert(&entry.path);
+        let level = entry.severity.name();
+        let message = &entry.message;
+        let rule = entry.rule;
         writeln!(out, "{path}:{line}:{column}: {level}: {message} [{rule}]")?;
     }
     human::summary(out, analysis)

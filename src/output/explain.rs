@@ -7,7 +7,9 @@ use std::io::{self, Write};
 
 pub(crate) fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
     for page in pages(rule) {
-        let (id, level, summary) = (page.id, page.level.name(), page.summary);
+        let id = page.id;
+        let level = page.level.name();
+        let summary = page.summary;
         match rule {
             Some(_) => writeln!(out, "# {id} ({level})\n\n{summary}\n\n{}", page.explanation)?,
             None => writeln!(out, "{id:<27} {level:<8} {summary}")?,

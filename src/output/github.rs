@@ -12,7 +12,8 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             Severity::Note => "notice",
             other => other.name(),
         };
-        let (file, line) = (property(&entry.path), entry.line.unwrap_or(1));
+        let file = property(&entry.path);
+        let line = entry.line.unwrap_or(1);
         write!(out, "::{level} file={file},line={line}")?;
         match entry.region {
             // Columns are allowed only within one line, and the last is included.

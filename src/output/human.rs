@@ -33,7 +33,8 @@ pub(super) fn line_count(text: &[u8]) -> usize {
 
 pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths) -> io::Result<()> {
     let mut snippets = Snippets::default();
-    let (mut labels, mut notes) = (Vec::new(), Vec::new());
+    let mut labels = Vec::new();
+    let mut notes = Vec::new();
     match &found.place.span {
         Some(span) => {
             let (id, range) = snippets.add(span, paths);
@@ -81,7 +82,8 @@ fn remark(text: &str) -> String {
 }
 
 fn files(found: &Diagnostic, paths: &Paths) -> String {
-    let (path, member) = (&found.place.path, found.place.member.as_deref());
+    let path = &found.place.path;
+    let member = found.place.member.as_deref();
     let all = found
         .affected
         .iter()
@@ -117,12 +119,12 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         all.retain(|&affected| is_file || seen.insert(&affected.name));
         let shown = all.iter().take(named);
         let names = match is_file {
-            true => {
-                Vec::from_iter(shown.map(|item| shortened(&paths.show(&item.path), at_most(48))))
-            }
-            false if is_verbose() => Vec::from_iter(shown.map(|item| item.display_name())),
+            true => shown
+                .map(|item| shortened(&paths.show(&item.path), at_most(48)))
+                .collect::<Vec<_>>(),
+            false if is_verbose() => shown.map(|item| item.display_name()).collect::<Vec<_>>(),
             false => {
-                crate::binaries::short_names(&Vec::from_iter(shown.map(|item| &*item.name)), 48)
+                crate::binaries::short_names(&shown.map(|item| &*item.name).collect::<Vec<_>>(), 48)
             }
         };
         let more = if all.len() > named {
@@ -212,7 +214,9 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
         count => results.push(format!("{} could not be checked", counted(count, "item"))),
     }
     let ignored = analysis.coverage.ignored;
-    results.extend((ignored > 0).then(|| format!("{ignored} ignored")));
+    if ignored > 0 {
+        results.push(format!("{ignored} ignored"));
+    }
     let checked = if checked.is_empty() {
         "nothing".into()
     } else {
@@ -281,7 +285,8 @@ pub(crate) fn suggestion(
             .help
             .first()
             .map_or(String::new(), |help| format!("; {help}"));
-        let (rule, message) = (finding.rule(), inert(&finding.message));
+        let rule = finding.rule();
+        let message = inert(&finding.message);
         writeln!(out, "{prefix}[{rule}]: {message}{}", inert(&help))?;
     }
     coverage(out, &suggestion.coverage, paths)

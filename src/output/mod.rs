@@ -59,9 +59,10 @@ impl Paths {
             .zip(self.base.components())
             .take_while(|(ours, theirs)| ours == theirs);
         let is_near = path.starts_with(&self.base) || (shared.count() > 1 && path.exists());
-        is_near
-            .then(|| pathdiff::diff_paths(path, &self.base))
-            .flatten()
+        if !is_near {
+            return None;
+        }
+        pathdiff::diff_paths(path, &self.base)
     }
 
     /// `lib.a(member.o)` for a member of an archive.

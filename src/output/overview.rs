@@ -20,7 +20,8 @@ pub(super) fn write(
         let mut text = Vec::new();
         diagnostic(&mut text, found, paths).map(|()| text)
     };
-    let (mut all, mut lines) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut lines = 0;
     for found in diagnostics {
         let text = drawn(found)?;
         lines += line_count(&text);
@@ -44,7 +45,9 @@ pub(super) fn write(
     let mut lines = by_rule.len() + 1;
     for round in 0..MOST_OF_ONE_RULE {
         for (at, (group, texts)) in by_rule.values().zip(&mut shown).enumerate() {
-            if let Some(found) = group.get(round).filter(|_| texts.len() == round) {
+            if let Some(found) = group.get(round)
+                && texts.len() == round
+            {
                 let text = drawn(found)?;
                 if lines + line_count(&text) <= room || at + round == 0 {
                     lines += line_count(&text);

@@ -51,7 +51,8 @@ pub(super) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
     }
     for (path, mut rows) in packages {
         rows.sort_by_cached_key(|_, row| std::cmp::Reverse(row.kernels.len()));
-        let (title, most) = (inert(&paths.show(path.as_ref())).into_owned(), at_most(20));
+        let title = inert(&paths.show(path.as_ref())).into_owned();
+        let most = at_most(20);
         let width = rows
             .keys()
             .take(most)

@@ -27,7 +27,7 @@ pub(crate) fn position(site: &Site, paths: &Paths) -> String {
         .flat_map(|stretch| [&stretch.place].into_iter().chain(&stretch.inlined_at));
     format!(
         "in {}",
-        inert(&Vec::from_iter(places.map(show)).join(", inlined at "))
+        inert(&places.map(show).collect::<Vec<_>>().join(", inlined at "))
     )
 }
 

@@ -31,7 +31,8 @@ impl Snippets {
             ),
         };
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
-        let (opening, closing) = (ellipsis(from > line.start), ellipsis(to < line.end));
+        let opening = ellipsis(from > line.start);
+        let closing = ellipsis(to < line.end);
         let before = format!("{opening}{}", inert(&source[from..start]));
         let word = inert(&source[start..end]);
         let range = before.len()..before.len() + word.len();

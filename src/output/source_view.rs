@@ -29,7 +29,9 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
 }
 
 fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<()> {
-    let (binary, function, code) = (listing.binary, listing.function, listing.image.code);
+    let binary = listing.binary;
+    let function = listing.function;
+    let code = listing.image.code;
     writeln!(out, "{}", inert(&demangle(&function.mangled)))?;
     let path = paths.show_member(&binary.path, binary.member.as_deref());
     let symbol = function
@@ -71,7 +73,8 @@ fn source(
     let callees = [&stretch.place].into_iter().chain(&stretch.inlined_at);
     for (callee, call) in callees.zip(&stretch.inlined_at) {
         let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
-        let (indent, name) = (" ".repeat(margin.len()), inert(&name));
+        let indent = " ".repeat(margin.len());
+        let name = inert(&name);
         writeln!(out, "  {indent}  {name} inlined at {}", show(call))?;
     }
     Ok(())

@@ -67,7 +67,8 @@ impl Checklist {
     /// Whether the step succeeds, if that is known, and a detail to show.
     fn answer(&self, step: Step) -> (Option<bool>, &'static str) {
         const NOT_RECORDED: (Option<bool>, &str) = (None, "this file does not record it");
-        let (yes, no) = (Some(true), Some(false));
+        let yes = Some(true);
+        let no = Some(false);
         match (step, self.source) {
             (Step::Loads | Step::Sampling, _) if self.gpu.is_none() => {
                 (None, "name a GPU with --gpu")
@@ -151,38 +152,39 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         (checklist.dependency.is_some(), rank)
     });
     for (index, (checklist, kernels)) in groups.iter().enumerate() {
-        let (gpu, dependency) = (checklist.gpu, checklist.dependency);
+        let gpu = checklist.gpu;
+        let dependency = checklist.dependency;
         let symbols: IndexSet<&str> = kernels
             .iter()
             .map(|kernel| &*kernel.verdict.function.mangled)
             .collect();
-        let names = short_names(&Vec::from_iter(symbols.iter().copied().take(3)), 40);
+        let names = short_names(&symbols.iter().copied().take(3).collect::<Vec<_>>(), 40);
         let more = if symbols.len() > 3 { ", …" } else { "" };
         let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
         let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
         let count = counted(symbols.len(), "kernel");
-        let (outcome, shown) = (
-            outcome(&kernels[0].verdict),
-            listed(names.iter().take(3), 3),
-        );
+        let outcome = outcome(&kernels[0].verdict);
+        let shown = listed(names.iter().take(3), 3);
         writeln!(
             out,
             "{count}{owner}{gpu} {outcome} ({}{more})",
             inert(&shown)
         )?;
         let is_detailed = index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none();
-        for &(step, name) in STEPS.iter().filter(|_| is_detailed) {
-            let (holds, detail) = checklist.answer(step);
-            let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
-            let rules: IndexSet<_> = causes
-                .filter(|rule| rule.row().step == Some(step))
-                .collect();
-            let detail = rules
-                .iter()
-                .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
-            let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
-            let row = format!("  {name:<10} {mark:<4} {}", detail.trim());
-            writeln!(out, "{}", row.trim_end())?;
+        if is_detailed {
+            for &(step, name) in STEPS.iter() {
+                let (holds, detail) = checklist.answer(step);
+                let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
+                let rules: IndexSet<_> = causes
+                    .filter(|rule| rule.row().step == Some(step))
+                    .collect();
+                let detail = rules
+                    .iter()
+                    .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
+                let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
+                let row = format!("  {name:<10} {mark:<4} {}", detail.trim());
+                writeln!(out, "{}", row.trim_end())?;
+            }
         }
         writeln!(out)?;
     }
@@ -195,9 +197,9 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
                 None | Some(Step::Ptx)
             )
     };
-    if let Some(first) = own()
-        .next()
-        .filter(|_| own().all(is_well) && analysis.coverage.unchecked.is_empty())
+    if let Some(first) = own().next()
+        && own().all(is_well)
+        && analysis.coverage.unchecked.is_empty()
     {
         write!(out, "Nothing is missing. ")?;
         if first.binary.profile.is_none() {

@@ -202,7 +202,11 @@ impl Baseline {
     fn entry(&self, found: &Diagnostic, affected: Option<&Affected>) -> Accepted {
         let path = affected.map_or(&found.place.path, |affected| &affected.path);
         let name = affected.map_or(Some(found.identity.key()), |affected| {
-            affected.is_function().then(|| affected.display_name())
+            if affected.is_function() {
+                Some(affected.display_name())
+            } else {
+                None
+            }
         });
         Accepted {
             rule: found.rule().to_string(),
@@ -224,7 +228,11 @@ impl Baseline {
                 (build, sources.map(|path| self.spelled(&path)).collect())
             });
             let affected = found.affected.iter().map(|affected| &affected.path);
-            let place = found.affected.is_empty().then_some(&found.place.path);
+            let place = if found.affected.is_empty() {
+                Some(&found.place.path)
+            } else {
+                None
+            };
             let distinct: FxHashSet<_> = affected.chain(place).collect();
             paths.extend(distinct.into_iter().map(|path| self.spelled(path)));
         }
@@ -278,11 +286,13 @@ impl Baseline {
 
     /// Narrows each diagnostic to what is new, and removes those with nothing new.
     pub(crate) fn apply(&self, analysis: &mut Analysis) {
-        let (mut has_accepted, checkouts) = (false, self.checkouts(&analysis.diagnostics));
+        let mut has_accepted = false;
+        let checkouts = self.checkouts(&analysis.diagnostics);
         analysis.diagnostics.retain_mut(|found| {
             let checkouts = &checkouts[&origin(found)];
             let all = std::mem::take(&mut found.affected);
-            let (count, has_compiles) = (all.len(), !all.iter().all(Affected::is_function));
+            let count = all.len();
+            let has_compiles = !all.iter().all(Affected::is_function);
             let is_known = |affected: &Affected| {
                 let entry = self.entry(found, Some(affected));
                 // A baseline written before the build cannot list the kernels of the compiles that it accepts.
@@ -302,9 +312,11 @@ impl Baseline {
             } else {
                 known < count
             };
-            found
-                .notes
-                .extend((known > 0).then(|| format!("{known} more are in the baseline")));
+            if known > 0 {
+                found
+                    .notes
+                    .push(format!("{known} more are in the baseline"));
+            }
             if known > 0 {
                 found.narrow_shares(|_| true);
             }

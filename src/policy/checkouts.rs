@@ -33,7 +33,7 @@ impl Checkouts {
                 }
             }
         }
-        let mut ranked = Vec::from_iter(votes);
+        let mut ranked: Vec<_> = votes.into_iter().collect();
         ranked.sort_by_key(|&(folder, votes)| (Reverse(votes), folder.len(), folder));
         let mut chosen = Vec::<String>::new();
         for (folder, _) in ranked.into_iter().take(MOST_CHECKOUTS) {

@@ -32,7 +32,9 @@ impl<'a> Comments<'a> {
                     .then(|| Listfile::parse(source).calls)
                     .into_iter()
                     .flatten();
-                let calls = &Vec::from_iter(calls.map(|call| call.span.start..call.span.end));
+                let calls = &calls
+                    .map(|call| call.span.start..call.span.end)
+                    .collect::<Vec<_>>();
                 files
                     .entry(source.path.as_path())
                     .or_insert_with(|| read(source, calls));
@@ -77,7 +79,10 @@ impl<'a> Comments<'a> {
 /// A comment applies to the statement that it ends or precedes. A statement continues after a
 /// backslash, and to the end of one of CMake's `calls`.
 fn read(source: &Arc<Source>, calls: &[Range<usize>]) -> Vec<Comment> {
-    let (mut comments, mut placed, mut start, mut end) = (Vec::new(), 0, None, 0);
+    let mut comments = Vec::new();
+    let mut placed = 0;
+    let mut start = None;
+    let mut end = 0;
     for line in source.text.split_inclusive('\n') {
         let range = end..end + line.len();
         end = range.end;

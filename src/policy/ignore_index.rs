@@ -54,7 +54,8 @@ impl<'a> IgnoreIndex<'a> {
         for clue in ignores.iter().flat_map(clues) {
             *counts.entry(clue).or_default() += 1;
         }
-        let (mut filed, mut unfiled) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        let mut filed = FxHashMap::<_, Vec<_>>::default();
+        let mut unfiled = Vec::new();
         for ignore in ignores {
             match clues(ignore).min_by_key(|clue| counts[clue]) {
                 Some(clue) if ignores.len() > FEW => filed.entry(clue).or_default().push(ignore),

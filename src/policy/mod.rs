@@ -106,10 +106,8 @@ fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
         ignores: ignore_index::IgnoreIndex::of(&policy.ignores),
         used: Default::default(),
     };
-    let (listed, found) = (
-        causes::ListedRules::of(analysis),
-        analysis.diagnostics.len(),
-    );
+    let listed = causes::ListedRules::of(analysis);
+    let found = analysis.diagnostics.len();
     analysis
         .diagnostics
         .retain_mut(|found| suppression.narrow(found) && policy.grade(found));

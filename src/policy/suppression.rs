@@ -33,24 +33,28 @@ impl Suppression<'_> {
                 ignore.covers_rule(rule) && ignore.covers_file(path)
             }) | is_commented);
         }
-        let (mut commented, mut uncommented, mut gone) = (
-            FxHashSet::default(),
-            FxHashSet::default(),
-            FxHashSet::default(),
-        );
+        let mut commented = FxHashSet::default();
+        let mut uncommented = FxHashSet::default();
+        let mut gone = FxHashSet::default();
         let has_comments = self.comments.all().next().is_some();
-        for share in found.shares.iter().filter(|_| has_comments) {
-            if self.is_commented(rule, share.written_at()) {
-                gone.insert((from_ref(share.build), share.index));
-                commented.extend(share.affected());
-            } else {
-                uncommented.extend(share.affected());
+        if has_comments {
+            for share in found.shares.iter() {
+                if self.is_commented(rule, share.written_at()) {
+                    gone.insert((from_ref(share.build), share.index));
+                    commented.extend(share.affected());
+                } else {
+                    uncommented.extend(share.affected());
+                }
             }
         }
         let has_commands = |found: &Diagnostic| !found.affected.iter().all(Affected::is_function);
         let had_commands = has_commands(found);
         found.affected.retain(|item| {
-            let symbol = item.is_function().then_some(item.name.as_str());
+            let symbol = if item.is_function() {
+                Some(item.name.as_str())
+            } else {
+                None
+            };
             let covers = |ignore: &Ignore| ignore.covers_rule(rule) && ignore.covers(item);
             let is_listed = match item.member {
                 // The index files an ignore under its folder, and a member has none.
@@ -97,7 +101,10 @@ impl Suppression<'_> {
         }
         let saw_nothing =
             analysis.commands + analysis.kernels.len() + analysis.profiling_commands == 0;
-        if let Some(path) = last.filter(|_| saw_nothing && coverage.unchecked.is_empty()) {
+        if let Some(path) = last
+            && saw_nothing
+            && coverage.unchecked.is_empty()
+        {
             coverage.cannot_check(
                 Error::new(Reason::NoCuda, "no CUDA found outside what is ignored").in_file(path),
             );

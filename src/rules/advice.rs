@@ -33,8 +33,11 @@ pub(crate) fn in_its_terms(
                 && verdict.binary.profile.is_none()
                 && wish != Wish::Source
                 && advice(row).is_some();
-            let clearing = is_cached
-                .then_some("a cache keeps its old entries, so empty it and run the program again");
+            let clearing = if is_cached {
+                Some("a cache keeps its old entries, so empty it and run the program again")
+            } else {
+                None
+            };
             clearing.into_iter().fold(finding.help(help), Finding::help)
         }
         likely => {
@@ -107,7 +110,8 @@ pub(crate) fn drop_debug(finding: Finding, verdict: &Verdict, plainly: &'static 
 
 /// The command is a note, because one finding collects the notes of every profile.
 fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
-    let (package, profile) = (&run.package, &run.profile);
+    let package = &run.package;
+    let profile = &run.profile;
     let mut options = match profile.as_str() {
         "debug" => String::new(),
         "release" => " --release".into(),
@@ -134,7 +138,8 @@ fn rebuilding(finding: Finding, builder: Builder, run: &ScriptRun) -> Finding {
 pub(crate) fn own_files<'a>(files: &[&'a SourceFile]) -> Option<impl Iterator<Item = &'a str>> {
     let paths = files.iter().map(|file| &*file.path);
     let mut own = paths.filter(|path| !is_system_header(path)).peekable();
-    own.peek().is_some().then_some(own)
+    own.peek()?;
+    Some(own)
 }
 
 /// Adds a note for each of the user's own files. `None` if all are system headers.

@@ -16,7 +16,8 @@ pub(crate) fn check_build(
     coverage: &mut Coverage,
 ) -> Vec<(usize, Box<Finding>)> {
     const COMMANDS_PER_TASK: usize = 512;
-    let (scope, indices) = (Scope::of(build), 0..build.commands.len());
+    let scope = Scope::of(build);
+    let indices = 0..build.commands.len();
     note_gaps(&scope, settings, coverage);
     let of_command = |index| {
         check_command(&scope.subject(index, settings))

@@ -128,8 +128,9 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     }
     let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
     let may_compile = run.sources.is_empty() && run.stage != Stage::Nothing && !has_flag;
-    if let Some(word) =
-        hiding_sources(run, sources_unseen).filter(|_| may_compile && deciding.is_none())
+    if let Some(word) = hiding_sources(run, sources_unseen)
+        && may_compile
+        && deciding.is_none()
     {
         let message =
             format!("the sources in `{word}` are unknown without running the command; {step}");
@@ -192,27 +193,29 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
         }
     }
     let assumes = deciding.is_none() && run.compiles_device_code();
-    for gap in run.gaps.iter().filter(|_| assumes) {
-        coverage.assume(match gap {
-            Gap::Possible {
-                word,
-                is_off: false,
-            } if DEBUG_FLAGS.contains(&word.as_str()) => {
-                format!("the build does not take the branch that passes `{word}`")
-            }
-            Gap::AbsentText
-            | Gap::AbsentTargets
-            | Gap::Possible { .. }
-            | Gap::UndocumentedDefault(_) => continue,
-            Gap::Unknown(word) => {
-                format!("`{word}` expands to no flag that affects line information")
-            }
-            Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => {
-                format!(
-                    "the missing file `{}` contains no flag that affects line information",
-                    file_name(name)
-                )
-            }
-        });
+    if assumes {
+        for gap in run.gaps.iter() {
+            coverage.assume(match gap {
+                Gap::Possible {
+                    word,
+                    is_off: false,
+                } if DEBUG_FLAGS.contains(&word.as_str()) => {
+                    format!("the build does not take the branch that passes `{word}`")
+                }
+                Gap::AbsentText
+                | Gap::AbsentTargets
+                | Gap::Possible { .. }
+                | Gap::UndocumentedDefault(_) => continue,
+                Gap::Unknown(word) => {
+                    format!("`{word}` expands to no flag that affects line information")
+                }
+                Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => {
+                    format!(
+                        "the missing file `{}` contains no flag that affects line information",
+                        file_name(name)
+                    )
+                }
+            });
+        }
     }
 }

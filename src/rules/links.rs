@@ -57,7 +57,8 @@ impl Links {
             let libraries: FxHashSet<&str> = names.collect();
             let built = libraries.iter().filter_map(|name| archives.get(name));
             pending.extend(built.flatten().map(|&path| path.clone()));
-            let (mut seen, mut producers) = (FxHashSet::default(), Vec::new());
+            let mut seen = FxHashSet::default();
+            let mut producers = Vec::new();
             while let Some(path) = pending.pop() {
                 visited += 1;
                 if !seen.insert(path.clone().into_os_string()) {

@@ -79,7 +79,10 @@ impl<'a> Subject<'a> {
     pub(crate) fn toolkit(&self) -> Option<Version> {
         let in_path = || Version::in_path(&self.command.words[0]);
         let of_nvcc = self.settings.cuda.or_else(in_path).or(self.build().toolkit);
-        of_nvcc.filter(|_| self.invocation.compiler != crate::toolchain::Compiler::Clang)
+        if self.invocation.compiler == crate::toolchain::Compiler::Clang {
+            return None;
+        }
+        of_nvcc
     }
 
     /// The generated code for each toolkit that may be in use. `None` if it is unknown.

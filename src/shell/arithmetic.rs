@@ -224,7 +224,9 @@ impl<'c> Calculator<'c, '_> {
             return Some(condition);
         }
         let first = self.inner(condition.status(), Self::choice)?;
-        self.take(":").then_some(())?;
+        if !self.take(":") {
+            return None;
+        }
         let second = self.inner(condition.status().negated(), Self::choice)?;
         let chosen = if condition.expected() == Some(0) {
             second
@@ -344,7 +346,9 @@ impl<'c> Calculator<'c, '_> {
             return Some((name, FIRST));
         }
         let inside = self.text.part(self.token(|c| c != ']'));
-        self.take("]").then_some(())?;
+        if !self.take("]") {
+            return None;
+        }
         Some((name, self.shell.subscript(name, &inside)?))
     }
 

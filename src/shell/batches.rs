@@ -12,8 +12,11 @@ impl Shell<'_> {
         mut arguments: &[Word],
         environment: &Environment,
     ) -> Option<Status> {
-        let (mut batch, mut placeholder, mut delimiter) = (usize::MAX, None, None);
-        let (mut by_line, mut runs_if_empty) = (false, true);
+        let mut batch = usize::MAX;
+        let mut placeholder = None;
+        let mut delimiter = None;
+        let mut by_line = false;
+        let mut runs_if_empty = true;
         while let Some((option, rest)) = arguments
             .split_first()
             .filter(|(word, _)| word.starts_with('-'))

@@ -28,7 +28,8 @@ impl Shell<'_> {
             parts.push(text_part(from..part.inner.end, false));
         }
         parts.retain(|part| part.quoted || !part.outer.is_empty());
-        let (mut pending, mut done) = (vec![parts], Vec::new());
+        let mut pending = vec![parts];
+        let mut done = Vec::new();
         while let Some(parts) = pending.pop() {
             let group =
                 (0..parts.len()).find_map(|open| Some((open, self.group(text, &parts[open..])?)));
@@ -58,7 +59,9 @@ impl Shell<'_> {
         if plain(&parts[0]) != "{" || !self.spend(parts.len(), text) {
             return None;
         }
-        let (mut depth, mut members, mut from) = (0, Vec::new(), 1);
+        let mut depth = 0;
+        let mut members = Vec::new();
+        let mut from = 1;
         for (at, part) in parts.iter().enumerate() {
             match (plain(part), depth) {
                 ("{", _) => depth += 1,
@@ -102,8 +105,9 @@ impl Shell<'_> {
             0
         };
         let count = from.abs_diff(to) / step;
-        self.spend((count as usize).saturating_mul(8 * ITEM), text)
-            .then_some(())?;
+        if !self.spend((count as usize).saturating_mul(8 * ITEM), text) {
+            return None;
+        }
         let step = i64::from(step) * if from < to { 1 } else { -1 };
         let values = (0..=i64::from(count)).map(|index| i64::from(from) + index * step);
         Some(

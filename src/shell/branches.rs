@@ -35,7 +35,8 @@ impl Guesses {
 
     /// The likely text of `word`, or `None` if part of it has no guess.
     pub(super) fn text(&self, word: &Word) -> Option<String> {
-        let (mut text, mut unknowns) = (String::new(), word.unknowns());
+        let mut text = String::new();
+        let mut unknowns = word.unknowns();
         for piece in word.split(UNKNOWN) {
             text += piece;
             if let Some(unknown) = unknowns.next() {
@@ -84,10 +85,11 @@ impl Guesses {
         test: impl FnOnce(&[&str]) -> Option<bool>,
     ) -> Status {
         if words.iter().all(|word| word.is_known()) {
-            return test(&Vec::from_iter(words.iter().map(|word| word.as_str()))).into();
+            return test(&words.iter().map(|word| word.as_str()).collect::<Vec<_>>()).into();
         }
         let texts: Option<Vec<String>> = words.iter().map(|word| self.text(word)).collect();
-        let holds = texts.and_then(|texts| test(&Vec::from_iter(texts.iter().map(String::as_str))));
+        let holds =
+            texts.and_then(|texts| test(&texts.iter().map(String::as_str).collect::<Vec<_>>()));
         holds.map_or(Status::Unknown, Status::Likely)
     }
 }
@@ -118,8 +120,8 @@ impl<'h> Shell<'h> {
         mut rest: &[(bool, Node)],
         is_last: bool,
     ) -> Status {
-        while let Some((on_success, next)) =
-            rest.first().filter(|_| self.state.flow == Flow::Running)
+        while let Some((on_success, next)) = rest.first()
+            && self.state.flow == Flow::Running
         {
             let same = rest
                 .iter()
@@ -166,12 +168,10 @@ impl<'h> Shell<'h> {
     }
 
     fn run_branch(&mut self, body: BranchBody<'_, 'h>, is_doubtful: bool) -> BranchEnd {
-        let (before, input, status, written) = (
-            self.saved(),
-            self.input.clone(),
-            self.status,
-            self.writes.len(),
-        );
+        let before = self.saved();
+        let input = self.input.clone();
+        let status = self.status;
+        let written = self.writes.len();
         self.uncertainty += 1;
         self.doubts += usize::from(is_doubtful);
         self.is_refuted = false;

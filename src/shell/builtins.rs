@@ -209,7 +209,11 @@ impl Shell<'_> {
                 self.state.arguments = Some(if word == "--" { after } else { rest }.to_vec());
                 return;
             }
-            let name = after.first().filter(|_| word.ends_with('o'));
+            let name = if word.ends_with('o') {
+                after.first()
+            } else {
+                None
+            };
             rest = &after[usize::from(name.is_some())..];
             let options = &mut self.state.options;
             for (option, letter, long) in [
@@ -230,7 +234,8 @@ impl Shell<'_> {
                 .iter()
                 .any(|word| word.starts_with('-') && word.contains(letter))
         };
-        let (is_on, options) = (has('s'), &mut self.state.options);
+        let is_on = has('s');
+        let options = &mut self.state.options;
         if !is_on && !has('u') {
             return Status::Unknown;
         }
@@ -307,8 +312,11 @@ impl Shell<'_> {
             self.print(None, program);
             return Some(Status::Unknown);
         };
-        let outer =
-            (!arguments.is_empty()).then(|| self.state.arguments.replace(arguments.to_vec()));
+        let outer = if !arguments.is_empty() {
+            Some(self.state.arguments.replace(arguments.to_vec()))
+        } else {
+            None
+        };
         let sourced = self.state.sourced.replace(name.clone());
         let status = self.until_return(|shell| shell.evaluate_computed(&script));
         self.state.sourced = sourced;

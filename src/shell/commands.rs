@@ -213,7 +213,8 @@ impl Shell<'_> {
 
     /// Runs `sh -c`, or a shell that reads its input. Returns `None` for other uses of a shell.
     fn inline_script(&mut self, arguments: &[Word], environment: &Environment) -> Option<Status> {
-        let (mut is_inline, mut words) = (false, arguments.iter());
+        let mut is_inline = false;
+        let mut words = arguments.iter();
         let script = loop {
             let Some(word) = words.next() else {
                 let reads_input = !is_inline
@@ -279,7 +280,8 @@ impl Shell<'_> {
 /// Applies the arguments of `env`. Returns their number and the folder of `-C`, or `None` if an
 /// option is not modeled.
 fn env(arguments: &[Word], environment: &mut Environment) -> Option<(usize, Option<Word>)> {
-    let (mut words, mut folder) = (arguments.iter(), None);
+    let mut words = arguments.iter();
+    let mut folder = None;
     while let Some(argument) = words.next() {
         let mut value = |short: &str, long: &str| match argument.strip_prefix(short) {
             Some("") => words.next().cloned(),

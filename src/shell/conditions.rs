@@ -62,7 +62,8 @@ impl Shell<'_> {
                 depth == 0 && *word == connective
             });
             if let Some(at) = at.filter(|&at| at > 0) {
-                let (left, right) = (self.test(&operands[..at]), self.test(&operands[at + 1..]));
+                let left = self.test(&operands[..at]);
+                let right = self.test(&operands[at + 1..]);
                 return if connective == "-a" {
                     left.and(right)
                 } else {
@@ -157,7 +158,8 @@ impl Shell<'_> {
                     }
                     operator => {
                         let right = self.expand_whole(text, right);
-                        let (left, right) = (self.calculate(&left), self.calculate(&right));
+                        let left = self.calculate(&left);
+                        let right = self.calculate(&right);
                         comparison(operator).map_or(Status::Unknown, |holds| {
                             left.combine(right, |left, right| Some(holds(left.cmp(&right)).into()))
                                 .status()

@@ -64,11 +64,13 @@ fn is_pattern(field: &str) -> bool {
 
 impl Shell<'_> {
     pub(super) fn expand_all(&mut self, text: &Word, words: &[WordSyntax]) -> Vec<Word> {
-        let (mut fields, mut bytes) = (Vec::with_capacity(words.len()), 0);
+        let mut fields = Vec::with_capacity(words.len());
+        let mut bytes = 0;
         // A recorded command has been through these expansions, or is run by a shell without them.
         let is_script = self.host.runs_scripts();
         for word in words {
-            let (first, raw) = (fields.len(), &text[word.range.clone()]);
+            let first = fields.len();
+            let raw = &text[word.range.clone()];
             match word.parts.as_slice() {
                 _ if is_script && (raw.starts_with('~') || raw.contains('{')) => {
                     for parts in self.braces(text, word) {
@@ -128,7 +130,8 @@ impl Shell<'_> {
             }
             return words.push(names);
         }
-        let (directory, written) = (self.state.directory.clone(), pattern.replace("[^", "[!"));
+        let directory = self.state.directory.clone();
+        let written = pattern.replace("[^", "[!");
         let mut names = Vec::new();
         match written.split_once("**/").filter(|_| options.globstar) {
             Some((start, end)) => {
@@ -191,7 +194,8 @@ impl Shell<'_> {
 
     /// `splits_text` is set inside `${name:-a b}`, where plain text is split too.
     fn add_parts(&mut self, text: &Word, parts: &[Part], splits_text: bool, fields: &mut Fields) {
-        let (mut bytes, separators) = (0, self.separators());
+        let mut bytes = 0;
+        let separators = self.separators();
         for (position, part) in parts.iter().enumerate() {
             if part.kind == PartKind::Parameter
                 && !part.quoted
@@ -327,7 +331,8 @@ impl Shell<'_> {
     fn substitute(&mut self, inner: &Word, outer: &Word) -> Option<Word> {
         let mut command = inner.clone();
         if outer.starts_with('`') && inner.contains('\\') {
-            let (mut plain, mut rest) = (Traced::default(), inner.as_str());
+            let mut plain = Traced::default();
+            let mut rest = inner.as_str();
             while let Some((before, after)) = rest.split_once('\\') {
                 let is_escape = after.starts_with(['`', '$', '\\']);
                 inner
@@ -359,9 +364,9 @@ impl Shell<'_> {
         };
         // Text that only passes through the command keeps its cause and its guess.
         let passes = |unknown: Word| self.guesses.text(&unknown).is_some();
-        output
-            .unknowns()
-            .all(passes)
-            .then(|| output.part(output.trim_end_matches('\n')))
+        if !output.unknowns().all(passes) {
+            return None;
+        }
+        Some(output.part(output.trim_end_matches('\n')))
     }
 }

@@ -25,7 +25,10 @@ impl From<Option<bool>> for Status {
 
 impl Status {
     pub(crate) fn holds(self) -> Option<bool> {
-        matches!(self, Self::Success | Self::Failure).then_some(self == Self::Success)
+        if !matches!(self, Self::Success | Self::Failure) {
+            return None;
+        }
+        Some(self == Self::Success)
     }
 
     /// The certain or likely answer.

@@ -172,7 +172,8 @@ impl<'h> Shell<'h> {
     }
 
     pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
-        let (saved, open_exits) = (self.saved(), self.open_exits);
+        let saved = self.saved();
+        let open_exits = self.open_exits;
         (self.state.exit_trap, self.state.may_have_left, self.is_last) = (None, false, true);
         let status = run(self);
         let status = self.finish(status);
@@ -322,7 +323,8 @@ impl<'h> Shell<'h> {
     }
 
     fn pipeline(&mut self, text: &Word, stages: &[Node]) -> Status {
-        let (outer, mut status) = (self.input.clone(), Status::Success);
+        let outer = self.input.clone();
+        let mut status = Status::Success;
         for (index, stage) in stages.iter().enumerate() {
             let run = |shell: &mut Self| shell.node(text, stage);
             let stays = self.state.options.lastpipe && index + 1 == stages.len();

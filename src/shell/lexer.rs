@@ -112,7 +112,8 @@ pub(crate) fn parts(text: &str) -> Result<WordSyntax, Unclosed> {
 
 /// Parses text in which quotes are ordinary characters, such as the body of a here-document.
 pub(crate) fn document(text: &str) -> Result<WordSyntax, Unclosed> {
-    let (mut lexer, mut parts) = (Lexer::new(text), Vec::new());
+    let mut lexer = Lexer::new(text);
+    let mut parts = Vec::new();
     while !lexer.rest().is_empty() {
         let from = lexer.at;
         let length = memchr::memchr3(b'\\', b'$', b'`', lexer.rest());
@@ -347,7 +348,9 @@ impl<'a> Lexer<'a> {
             let opens_array = next == Some(b'(') && self.text[start..self.at].ends_with('=');
             if next == Some(b'(') && self.opens_pattern(start, from) {
                 self.at -= 1;
-                parts.extend((from < self.at).then(|| text_part(from..self.at, false)));
+                if from < self.at {
+                    parts.push(text_part(from..self.at, false));
+                }
                 parts.push(self.bracketed_part(PartKind::Opaque, 1)?);
                 continue;
             }
@@ -489,7 +492,8 @@ impl<'a> Lexer<'a> {
     /// Skips bracketed or quoted text and returns the range of its contents.
     fn enclosed(&mut self, open: u8, close: u8) -> Result<Range<usize>, Unclosed> {
         let start = self.at;
-        let (mut depth, mut quote) = (1, None);
+        let mut depth = 1;
+        let mut quote = None;
         self.at += 1;
         while let Some(&byte) = self.bytes.get(self.at) {
             self.at += 1;

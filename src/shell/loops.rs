@@ -21,7 +21,8 @@ impl Shell<'_> {
             Some(items) => self.expand_all(text, items),
             None => self.arguments(&name),
         };
-        let (mut status, count) = (Status::Success, items.len());
+        let mut status = Status::Success;
+        let count = items.len();
         for (index, item) in items.into_iter().enumerate() {
             self.assign(&name, item.clone());
             status = if self.guesses.is_list(&item) {
@@ -129,7 +130,9 @@ impl Shell<'_> {
         let left = |shell: &Self| shell.input.as_ref().map(|input| input.len());
         let round = |shell: &mut Self| {
             let status = shell.node(text, body);
-            if let Some(step) = step.filter(|_| shell.state.flow <= Flow::Continue(1)) {
+            if let Some(step) = step
+                && shell.state.flow <= Flow::Continue(1)
+            {
                 shell.state.flow = Flow::Running;
                 shell.node(text, step);
             }
@@ -137,7 +140,9 @@ impl Shell<'_> {
         };
         let mut status = Status::Success;
         for _ in 0..LOOP_ROUNDS {
-            let (before, left_before, open_exits) = (self.saved(), left(self), self.open_exits);
+            let before = self.saved();
+            let left_before = left(self);
+            let open_exits = self.open_exits;
             let holds = condition.map_or(Status::Success, |condition| self.node(text, condition));
             let goes_on = match if wanted { holds } else { holds.negated() } {
                 Status::Failure => false,

@@ -185,7 +185,11 @@ impl Shell<'_> {
                 match self.host.variable(name) {
                     // A host gives empty text for a variable that is not set.
                     Some(value) if value.is_empty() => {
-                        is_set.then(|| self.guesses.unknown(cause, None))
+                        if is_set {
+                            Some(self.guesses.unknown(cause, None))
+                        } else {
+                            None
+                        }
                     }
                     Some(value) => Some(value),
                     None => Some(self.guesses.unknown(cause, (!is_set).then(String::new))),
@@ -235,7 +239,7 @@ impl Shell<'_> {
                     value
                         .iter()
                         .for_each(|value| self.guesses.set_list(value, true));
-                    return Some(Vec::from_iter(value));
+                    return Some(value.into_iter().collect::<Vec<_>>());
                 }
             },
             (None, Some(subscript)) => {
@@ -244,7 +248,11 @@ impl Shell<'_> {
             }
             (None, None) => FIRST,
         };
-        Some(Vec::from_iter(self.element(name, &subscript, cause)))
+        Some(
+            self.element(name, &subscript, cause)
+                .into_iter()
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub(super) fn operand(&mut self, text: &Word) -> Option<Word> {
@@ -272,7 +280,10 @@ impl Shell<'_> {
         let values = self.nested(inner, |shell| shell.lookup(&parameter, inner, inner))?;
         let is_missing =
             self.is_missing(parameter.name, &values, rest.len() < parameter.rest.len())?;
-        (is_missing == rest.starts_with('-')).then(|| inner.part(operand))
+        if is_missing != rest.starts_with('-') {
+            return None;
+        }
+        Some(inner.part(operand))
     }
 
     /// Expands the text between the braces of `${...}`. Returns `None` if the result is unknown.
@@ -310,10 +321,12 @@ impl Shell<'_> {
             }
             (Some(_), Some(_)) => {
                 let keys = self.state.variables.get(parameter.name)?.values.keys();
-                values = Vec::from_iter(keys.map(|key| match key {
-                    Subscript::Index(index) => Word::derived(&index.to_string(), outer),
-                    Subscript::Name(name) => Word::derived(name, outer),
-                }));
+                values = keys
+                    .map(|key| match key {
+                        Subscript::Index(index) => Word::derived(&index.to_string(), outer),
+                        Subscript::Name(name) => Word::derived(name, outer),
+                    })
+                    .collect::<Vec<_>>();
             }
             (Some(_), None) => {
                 let mut target = values.pop().filter(Word::is_known)?;
@@ -493,7 +506,11 @@ impl Shell<'_> {
                     start.saturating_add(length).min(count)
                 }
             });
-            (0 <= start && start <= end).then_some(start as usize..end as usize)
+            if 0 <= start && start <= end {
+                Some(start as usize..end as usize)
+            } else {
+                None
+            }
         };
         if parameter.list().is_none() {
             let cut = |_: &mut Self, value: &Word| {
@@ -554,8 +571,10 @@ impl Shell<'_> {
         let cuts: Vec<usize> = (0..=value.len())
             .filter(|&cut| value.is_char_boundary(cut))
             .collect();
-        let (mut result, mut done) = (Traced::default(), 0);
-        let (last, at_end) = (cuts.len() - 1, operator.ends_with('%'));
+        let mut result = Traced::default();
+        let mut done = 0;
+        let last = cuts.len() - 1;
+        let at_end = operator.ends_with('%');
         for step in 0..=if operator.ends_with('#') { 0 } else { last } {
             let first = if operator == "%" { last - step } else { step };
             let start = cuts[first];
@@ -565,7 +584,9 @@ impl Shell<'_> {
             let ends = &cuts[if at_end { last } else { first }..];
             let mut found = None;
             if is_literal {
-                self.spend(pattern.len() / 64, pattern).then_some(())?;
+                if !self.spend(pattern.len() / 64, pattern) {
+                    return None;
+                }
                 found = value[start..]
                     .starts_with(pattern.as_str())
                     .then_some(start + pattern.len())
@@ -577,8 +598,9 @@ impl Shell<'_> {
                 } else {
                     ends.len() - 1 - index
                 }];
-                self.spend(matching(pattern, &value[start..end]), pattern)
-                    .then_some(())?;
+                if !self.spend(matching(pattern, &value[start..end]), pattern) {
+                    return None;
+                }
                 if pattern::matches(pattern, &value[start..end])? {
                     found = Some(end);
                     break;
@@ -594,6 +616,9 @@ impl Shell<'_> {
             }
         }
         value.slice(done..value.len()).append_to(&mut result);
-        self.fits(result.len(), pattern).then(|| result.into())
+        if !self.fits(result.len(), pattern) {
+            return None;
+        }
+        Some(result.into())
     }
 }

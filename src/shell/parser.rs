@@ -295,7 +295,7 @@ impl<'a> Parser<'a> {
     fn simple_or_function(&mut self) -> Result<Node, TooDeep> {
         let declared = self.take_keyword("function");
         let mut words = if declared {
-            Vec::from_iter(self.word())
+            self.word().into_iter().collect::<Vec<_>>()
         } else {
             self.words()
         };
@@ -324,7 +324,8 @@ impl<'a> Parser<'a> {
         operator: Operator,
         operand: fn(&mut Self) -> Result<Node, TooDeep>,
     ) -> Result<Node, TooDeep> {
-        let (first, mut rest) = (operand(self)?, Vec::new());
+        let first = operand(self)?;
+        let mut rest = Vec::new();
         while self.take(operator) {
             rest.push((operator == Operator::And, operand(self)?));
         }
@@ -387,7 +388,11 @@ impl<'a> Parser<'a> {
             return Ok(Node::Stray);
         };
         self.skip_ends();
-        let items = self.take_keyword("in").then(|| self.words());
+        let items = if self.take_keyword("in") {
+            Some(self.words())
+        } else {
+            None
+        };
         Ok(Node::For {
             name,
             items,
@@ -401,8 +406,11 @@ impl<'a> Parser<'a> {
         let mut clauses = self.text[range].split(';').map(|clause| {
             let start = at;
             at += clause.len() + 1;
-            (!clause.trim().is_empty())
-                .then(|| Box::new(Node::Arithmetic(start..start + clause.len())))
+            if !clause.trim().is_empty() {
+                Some(Box::new(Node::Arithmetic(start..start + clause.len())))
+            } else {
+                None
+            }
         });
         let [first, condition, step] = std::array::from_fn(|_| clauses.next().flatten());
         let rounds = Node::While {

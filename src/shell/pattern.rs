@@ -9,7 +9,8 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     {
         return None;
     }
-    let (mut pattern, mut text) = (pattern, text);
+    let mut pattern = pattern;
+    let mut text = text;
     // Only the last `*` ever has to match more.
     let mut star = None;
     loop {
@@ -50,7 +51,8 @@ fn step(pattern: &str, character: char) -> Option<Option<&str>> {
 fn bracket(pattern: &str, character: char) -> Option<Option<&str>> {
     let inverted = pattern.strip_prefix(['!', '^']);
     let start = inverted.unwrap_or(pattern);
-    let (mut rest, mut holds) = (start, false);
+    let mut rest = start;
+    let mut holds = false;
     while !rest.starts_with(']') || rest.len() == start.len() {
         if let Some(class) = rest.strip_prefix("[:") {
             let name;

@@ -5,7 +5,8 @@ use crate::base::{EXPANSION_BYTES, Traced, Word};
 
 /// Replaces escapes such as `\n`.
 pub(super) fn unescaped(word: &Word) -> Option<Traced> {
-    let (mut text, mut rest) = (Traced::default(), word.as_str());
+    let mut text = Traced::default();
+    let mut rest = word.as_str();
     while let Some((before, after)) = rest.split_once('\\') {
         word.part(before).append_to(&mut text);
         let code;
@@ -44,9 +45,11 @@ pub(super) fn echo(arguments: &[Word]) -> Option<Traced> {
 pub(super) fn printf(arguments: &[Word]) -> Option<Traced> {
     let (format, values) = arguments[usize::from(arguments.first()? == "--")..].split_first()?;
     let format = Word::from(unescaped(format)?);
-    let (mut text, mut values) = (Traced::default(), values.iter());
+    let mut text = Traced::default();
+    let mut values = values.iter();
     loop {
-        let (mut rest, before) = (format.as_str(), values.len());
+        let mut rest = format.as_str();
+        let before = values.len();
         while let Some((plain, after)) = rest.split_once('%') {
             format.part(plain).append_to(&mut text);
             let code;

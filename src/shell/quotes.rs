@@ -6,7 +6,8 @@ use crate::base::{Traced, Word};
 /// Splits by the rules of the Microsoft C runtime: a backslash is special only before a quote.
 pub(crate) fn double_quoted_words(text: &Word) -> Vec<Word> {
     let bytes = text.as_bytes();
-    let (mut words, mut at) = (Vec::new(), 0);
+    let mut words = Vec::new();
+    let mut at = 0;
     loop {
         at += bytes[at..]
             .iter()
@@ -15,7 +16,10 @@ pub(crate) fn double_quoted_words(text: &Word) -> Vec<Word> {
         if at == bytes.len() {
             return words;
         }
-        let (mut word, mut from, mut quoted, start) = (Traced::default(), at, false, at);
+        let mut word = Traced::default();
+        let mut from = at;
+        let mut quoted = false;
+        let start = at;
         while let Some(&byte) = bytes
             .get(at)
             .filter(|byte| quoted || !byte.is_ascii_whitespace())

@@ -100,7 +100,8 @@ impl Shell<'_> {
         }
         let is_blank = |c: char| BLANKS.contains(c) && separators.contains(c);
         let is_separator = |c: char| separators.contains(c);
-        let (mut rest, mut fields) = (line.trim_matches(is_blank), Vec::new());
+        let mut rest = line.trim_matches(is_blank);
+        let mut fields = Vec::new();
         while !rest.is_empty() {
             let (field, after) = rest.split_at(rest.find(is_separator).unwrap_or(rest.len()));
             let after = after.trim_start_matches(is_blank);
@@ -143,13 +144,15 @@ impl Shell<'_> {
             Some(input) => {
                 let trims = options.letters.contains('t');
                 let lines = input.split_inclusive(options.delimiter);
-                let lines = Vec::from_iter(lines.map(|line| {
-                    input.part(
-                        line.strip_suffix(options.delimiter)
-                            .filter(|_| trims)
-                            .unwrap_or(line),
-                    )
-                }));
+                let lines: Vec<_> = lines
+                    .map(|line| {
+                        input.part(
+                            line.strip_suffix(options.delimiter)
+                                .filter(|_| trims)
+                                .unwrap_or(line),
+                        )
+                    })
+                    .collect();
                 lines
                     .iter()
                     .for_each(|line| self.guesses.set_list(line, true));
@@ -186,7 +189,8 @@ impl Shell<'_> {
         // One letter in each word is modeled, with its value in the same word or in the next one.
         if let (Status::Success, Some(index), Some([word, others @ ..])) = (is_option, index, rest)
             && let Some((letter, attached)) = word[1..].split_at_checked(1)
-            && let Some((_, after)) = letters.split_once(letter).filter(|_| letter != ":")
+            && let Some((_, after)) = letters.split_once(letter)
+            && letter != ":"
             && let Some((value, used)) = match (after.starts_with(':'), attached, others) {
                 (false, "", _) => Some((Word::default(), 1)),
                 (true, "", [value, ..]) => Some((value.clone(), 2)),

@@ -40,7 +40,8 @@ impl Shell<'_> {
         redirections: &[(Redirect, WordSyntax)],
         is_last: bool,
     ) -> Status {
-        let (mut input, mut output) = (None, None);
+        let mut input = None;
+        let mut output = None;
         for (redirect, target) in redirections {
             let mut word = self.expand_whole(text, target);
             let cause = text.slice(target.range.clone());
@@ -84,7 +85,9 @@ impl Shell<'_> {
         };
         // `exec` alone redirects all later commands.
         let lasts = matches!(inner, Node::Simple(words) if matches!(&words[..], [word] if &text[word.range.clone()] == "exec"));
-        if let Some(outer) = outer.filter(|_| !lasts) {
+        if let Some(outer) = outer
+            && !lasts
+        {
             self.input = outer;
         }
         if let Some((name, appends)) = output {

@@ -131,7 +131,7 @@ impl Shell<'_> {
 
     pub(super) fn forget_all(&mut self, cause: &Word) {
         self.work += 4 * ITEM * self.state.variables.len();
-        for name in Vec::from_iter(self.state.variables.keys().cloned()) {
+        for name in self.state.variables.keys().cloned().collect::<Vec<_>>() {
             self.forget(&name, cause);
         }
     }
@@ -174,7 +174,9 @@ impl Shell<'_> {
         let Some(array) = word.parts.iter().find(|part| part.kind == PartKind::Array) else {
             return self.expand_whole(text, word).into();
         };
-        let (inner, mut elements, mut bytes) = (text.slice(array.inner.clone()), Vec::new(), 0);
+        let inner = text.slice(array.inner.clone());
+        let mut elements = Vec::new();
+        let mut bytes = 0;
         for token in lexer::tokens(&inner).into_iter().flatten() {
             let Token::Word(element) = token else {
                 continue;
@@ -251,9 +253,11 @@ impl Shell<'_> {
             },
             None => FIRST,
         };
-        let old = appends
-            .then(|| self.element(name, &subscript, &value))
-            .flatten();
+        let old = if appends {
+            self.element(name, &subscript, &value)
+        } else {
+            None
+        };
         if self
             .state
             .variables
@@ -276,7 +280,8 @@ impl Shell<'_> {
 
     /// Evaluates `export`, `local`, `declare`, `readonly` and `typeset`.
     pub(super) fn declare(&mut self, builtin: &Word, operands: Vec<ExpandedAssignment>) -> Status {
-        let (mut added, mut removed) = (String::new(), String::new());
+        let mut added = String::new();
+        let mut removed = String::new();
         let is_export = builtin == "export";
         if operands.iter().all(|operand| operand.word.starts_with('-')) {
             // Without a name, it lists the variables or functions.
@@ -326,10 +331,12 @@ impl Shell<'_> {
                 self.variable_mut(referred).kind = VariableKind::Opaque;
             }
             if added.contains(['i', 'A']) || (!is_export && added.contains(['n', 'l', 'u', 'c'])) {
-                self.variable_mut(name).kind = match () {
-                    _ if added.contains(['n', 'l', 'u', 'c']) => VariableKind::Opaque,
-                    _ if added.contains('A') => VariableKind::Associative,
-                    _ => VariableKind::Integer,
+                self.variable_mut(name).kind = if added.contains(['n', 'l', 'u', 'c']) {
+                    VariableKind::Opaque
+                } else if added.contains('A') {
+                    VariableKind::Associative
+                } else {
+                    VariableKind::Integer
                 };
             }
             self.perform(operand);
@@ -391,7 +398,8 @@ impl Shell<'_> {
 
     pub(super) fn unset(&mut self, arguments: &[Word]) {
         let has = |option: &str| arguments.iter().any(|word| word == option);
-        let (only_functions, only_variables) = (has("-f"), has("-v"));
+        let only_functions = has("-f");
+        let only_variables = has("-v");
         for word in arguments.iter().filter(|word| !word.starts_with('-')) {
             let element = word.strip_suffix(']').and_then(|rest| rest.split_once('['));
             if only_functions

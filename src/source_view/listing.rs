@@ -30,7 +30,11 @@ impl Lister<'_> {
     pub(crate) fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
         let name = Name::new(self.name);
         let search = Search::of(facts, self.name, self.gpus, |symbol| name.is_end_of(symbol));
-        let unknown = (!search.is_known).then(|| unknown_name(facts, self.name));
+        let unknown = if !search.is_known {
+            Some(unknown_name(facts, self.name))
+        } else {
+            None
+        };
         search
             .faults
             .into_iter()
@@ -47,7 +51,9 @@ impl Lister<'_> {
     }
 
     fn image<'f>(&mut self, found: &Match<'f>, cubin: &[u8]) -> Result<Vec<Listing<'f>>> {
-        let (mut listings, binary, image) = (Vec::new(), found.binary, found.image);
+        let mut listings = Vec::new();
+        let binary = found.binary;
+        let image = found.image;
         for (&function, lines) in found
             .functions
             .iter()
@@ -58,7 +64,8 @@ impl Lister<'_> {
                 .map(|(disassembler, symbol)| disassembler.function(cubin, symbol, &lines.extent))
                 .transpose()
                 .unwrap_or_else(|error| {
-                    let (name, code) = (demangle(&function.mangled), image.code);
+                    let name = demangle(&function.mangled);
+                    let code = image.code;
                     let message = format!("could not disassemble `{name}` for {code}: {error}");
                     self.coverage
                         .cannot_check(found.locate(Error::new(Reason::NotListed, message)));

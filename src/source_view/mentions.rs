@@ -27,7 +27,8 @@ pub(super) enum Form {
 
 impl Mention {
     pub(super) fn shown(&self) -> String {
-        let (name, offset) = (shortened(&self.name, 200), self.offset);
+        let name = shortened(&self.name, 200);
+        let offset = self.offset;
         match self.form {
             Form::Frame { .. } => format!("{offset:#x} in {name}"),
             _ => format!("{name}+{offset:#x}"),
@@ -46,33 +47,36 @@ pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<Mention> {
         return Vec::new();
     }
     let is_sanitizer = regex!(r"(?-u)={9} .*(\bat |Device Frame:)").is_match(line);
-    let (mut mentions, mut from) = (Vec::new(), 0);
+    let mut mentions = Vec::new();
+    let mut from = 0;
     let offsets = regex!(r"(?-u)\+(0x[[:xdigit:]]+|\d+)\b| \+ (\d+) in section\b");
     for found in offsets.captures_iter(line) {
-        let (whole, digits) = (found.get_match(), found.get(1).or(found.get(2)));
-        let (before, after) = (&line[from..whole.start()], &line[whole.end()..]);
+        let whole = found.get_match();
+        let digits = found.get(1).or(found.get(2));
+        let before = &line[from..whole.start()];
+        let after = &line[whole.end()..];
         from = whole.end();
         let (lead, name) = split_name(before);
-        let (end, form) = match () {
-            () if is_sanitizer => (from, Form::Sanitizer),
-            () if lead.ends_with(b"<") && after.starts_with(b">") => {
-                let absolute = regex!(r"(?-u)(0x[[:xdigit:]]+) <$").captures(lead);
-                (
-                    from + 1,
-                    Form::Symbol(absolute.and_then(|found| number(&found[1]))),
-                )
-            }
-            () if found.get(2).is_some() => (
+        let (end, form) = if is_sanitizer {
+            (from, Form::Sanitizer)
+        } else if lead.ends_with(b"<") && after.starts_with(b">") {
+            let absolute = regex!(r"(?-u)(0x[[:xdigit:]]+) <$").captures(lead);
+            (
+                from + 1,
+                Form::Symbol(absolute.and_then(|found| number(&found[1]))),
+            )
+        } else if found.get(2).is_some() {
+            (
                 digits.map_or(from, |digits| digits.end()),
                 Form::Symbol(None),
-            ),
-            () if whole.start() == before.len()
-                && matches!(lead.trim_ascii(), b"" | b"void" | b"\xef\xbb\xbf")
-                && after.trim_ascii().is_empty() =>
-            {
-                (from, Form::Alone)
-            }
-            () => (from, Form::InText),
+            )
+        } else if whole.start() == before.len()
+            && matches!(lead.trim_ascii(), b"" | b"void" | b"\xef\xbb\xbf")
+            && after.trim_ascii().is_empty()
+        {
+            (from, Form::Alone)
+        } else {
+            (from, Form::InText)
         };
         let name = match regex!(r"(?-u)\[clone (.*)\] ").captures(lead) {
             Some(clone) => decoded(split_name(&clone[1]).1).into_owned(),
@@ -123,10 +127,8 @@ fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<Mention> {
         (found, Form::Frame { is_caller })
     };
     let has_position = regex!(r"(?-u):\d+[:)]").is_match(&found["name"]);
-    let (end, name) = (
-        found.name("rest")?.start(),
-        decoded(split_name(&found["name"]).1).into_owned(),
-    );
+    let end = found.name("rest")?.start();
+    let name = decoded(split_name(&found["name"]).1).into_owned();
     (!has_position).then_some(Mention {
         end,
         form,
@@ -144,7 +146,8 @@ fn number(text: &[u8]) -> Option<u64> {
 
 /// Splits off the name that `text` ends with. Spaces are part of it only inside brackets.
 fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
-    let (mut start, mut depth) = (text.strip_suffix(b" const").unwrap_or(text).len(), 0usize);
+    let mut start = text.strip_suffix(b" const").unwrap_or(text).len();
+    let mut depth = 0usize;
     while let Some((&last, rest)) = text[..start].split_last() {
         match last {
             b')' | b'>' | b']' | b'}' => depth += 1,

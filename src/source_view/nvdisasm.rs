@@ -42,7 +42,8 @@ impl Disassembler {
     ) -> Result<Vec<Instruction>> {
         let path = self.0.path().join(CUBIN);
         fs::write(&path, cubin)?;
-        let (path, symbol) = (path.to_string_lossy(), symbol.to_string());
+        let path = path.to_string_lossy();
+        let symbol = symbol.to_string();
         // Retry without register counts: nvdisasm 13 cannot compute them for CUDA 12 cubins.
         let text = match Self::run(&["-c", "-fun", &symbol, "-lrm", "count", &path]) {
             Err(error) if error.reason != Reason::Limit => {
@@ -81,7 +82,9 @@ fn single_spaced(text: &str) -> String {
 /// Parses lines such as `/*0070*/  @P0 EXIT ;  // | 2 | 1 |`. An earlier heading gives the register
 /// class of each column.
 fn parse(text: &str) -> Vec<Instruction> {
-    let (mut instructions, mut classes, mut label) = (Vec::new(), Vec::new(), None);
+    let mut instructions = Vec::new();
+    let mut classes = Vec::new();
+    let mut label = None;
     for line in text.lines() {
         let (code, table) = line.split_once("// ").unwrap_or((line, ""));
         let code = code.trim();

@@ -113,7 +113,8 @@ impl<'a> Resolver<'a> {
     fn search(&mut self, facts: &Facts, name: &str, is_whole: bool) -> Option<Result<Vec<Body>>> {
         // A mangled name can have a hash of the build's folder. `$KERNEL$FUNCTION` is one kernel's copy.
         let owner_of = |symbol: &str| Some(demangle(symbol.strip_prefix('$')?.split_once('$')?.0));
-        let (printed, owner) = (demangle(name), owner_of(name));
+        let printed = demangle(name);
+        let owner = owner_of(name);
         let wanted = Name::new(&printed);
         let is_wanted = |symbol: &str| {
             let is_named = if is_whole {
@@ -124,12 +125,15 @@ impl<'a> Resolver<'a> {
             is_named && (owner.is_none() || owner_of(symbol) == owner)
         };
         let mut search = Search::of(facts, &printed, self.gpus, is_wanted);
-        search.is_known.then(|| {
+        if !search.is_known {
+            return None;
+        }
+        Some(
             search
                 .faults
                 .pop()
-                .map_or_else(|| self.read(&search.cubins), Err)
-        })
+                .map_or_else(|| self.read(&search.cubins), Err),
+        )
     }
 
     fn read(&mut self, matches: &[Match]) -> Result<Vec<Body>> {
@@ -138,7 +142,7 @@ impl<'a> Resolver<'a> {
             let mut result = Ok(());
             if !self.cubins.contains_key(&(found.image as _)) {
                 // A log usually names more functions of the same cubin, so all are read at once.
-                let all = Vec::from_iter(found.image.functions());
+                let all: Vec<_> = found.image.functions().iter().collect();
                 Match::open(std::slice::from_ref(found), |_, cubin| {
                     result = cubin
                         .and_then(|cubin| binaries::lines(cubin, &all))
@@ -181,9 +185,11 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<Site> {
     let position = |body: &Body| {
         let stretch = body.lines.at(address(body))?;
         let places = [&stretch.place].into_iter().chain(&stretch.inlined_at);
-        Some(Vec::from_iter(places.map(|place| {
-            (place.file.path.clone(), place.line, place.function.clone())
-        })))
+        Some(
+            places
+                .map(|place| (place.file.path.clone(), place.line, place.function.clone()))
+                .collect::<Vec<_>>(),
+        )
     };
     let first = bodies
         .first()

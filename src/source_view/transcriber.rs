@@ -68,7 +68,8 @@ impl<'a> Transcriber<'a> {
         log: &mut dyn BufRead,
         out: &mut dyn Write,
     ) -> io::Result<Result<()>> {
-        let (mut line, mut is_overlong) = (Vec::new(), false);
+        let mut line = Vec::new();
+        let mut is_overlong = false;
         loop {
             out.flush()?;
             let (buffer, result) = log.fill_buf().map_or_else(
@@ -163,9 +164,11 @@ impl<'a> Transcriber<'a> {
             return None;
         };
         if let Form::Symbol(Some(absolute)) = form {
-            let start = absolute
-                .checked_sub(offset)
-                .filter(|_| self.starts.len() < DAMAGED_LINES);
+            let start = if self.starts.len() < DAMAGED_LINES {
+                absolute.checked_sub(offset)
+            } else {
+                None
+            };
             self.starts
                 .extend(start.map(|start| (demangle(name), start)));
         }

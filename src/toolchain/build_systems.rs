@@ -129,7 +129,10 @@ impl BuildSystem {
 
     /// The tools that wrote a log or a generated file, without those that only ran for another.
     pub(crate) fn behind_text(text: &str) -> Vec<&'static Self> {
-        let all = Vec::from_iter(Self::all().iter().filter(|tool| tool.in_text.is_in(text)));
+        let all: Vec<_> = Self::all()
+            .iter()
+            .filter(|tool| tool.in_text.is_in(text))
+            .collect();
         let is_outermost = |tool: &&Self| !all.iter().any(|other| other.runs.contains(&tool.name));
         all.iter().copied().filter(is_outermost).collect()
     }

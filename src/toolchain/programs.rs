@@ -85,9 +85,11 @@ fn row(path: &str) -> Option<&'static ProgramRow> {
     };
     // A source file such as `main.cc` has the same suffix as a compiler name, so exclude it.
     BY_NAME.get(name).copied().or_else(|| {
-        ROWS.iter()
-            .find(has_suffix)
-            .filter(|_| !name.ends_with(".cc") && !name.ends_with(".cxx"))
+        if !name.ends_with(".cc") && !name.ends_with(".cxx") {
+            ROWS.iter().find(has_suffix)
+        } else {
+            None
+        }
     })
 }
 
@@ -172,7 +174,9 @@ pub(crate) fn is_forced(words: &[impl AsRef<str>]) -> bool {
 /// Adds the option that makes a build tool compile everything again, if the tool has one.
 pub(crate) fn force(words: &mut Vec<String>) {
     let flag = words.first().and_then(|first| row(first)?.forces.first());
-    if let Some(flag) = flag.filter(|_| !is_forced(words)) {
+    if let Some(flag) = flag
+        && !is_forced(words)
+    {
         let end = words.iter().position(|word| word == "--");
         words.insert(end.unwrap_or(words.len()), flag.clone());
     }
@@ -246,7 +250,8 @@ pub(crate) fn mentions_cuda(text: &str) -> bool {
 
 /// Removes launchers such as `ccache` from the start of a command, and returns the removed words.
 pub(crate) fn strip_launchers(words: &mut Vec<Word>) -> Vec<Word> {
-    let (mut start, depends_on_kokkos) = (0, OnceCell::new());
+    let mut start = 0;
+    let depends_on_kokkos = OnceCell::new();
     while let [first, rest @ ..] = &words[start..]
         && let Some(row) = row(first)
         && let Some(role) = row.role

@@ -214,7 +214,7 @@ impl Run<'_> {
                     changes.push(format!("changed: added line information to {compiles}; the outputs keep it until they are built again"));
                     let is_gone =
                         |command: &&Command| command.sources().any(|source| !source.exists());
-                    let gone = Vec::from_iter(commands.iter().copied().filter(is_gone));
+                    let gone : Vec<_> = commands.iter().copied().filter(is_gone).collect();
                     if !gone.is_empty() {
                         changes.push(format!(
                             "note: the command deleted the source of {}, so the profiler cannot show it; build from a folder that stays (pip: `--no-clean`)",
@@ -239,7 +239,9 @@ impl Run<'_> {
             ));
         }
         let may_have_python = self.seen.has_python || self.method != Method::Tracing;
-        if let Some(setup) = self.setup.filter(|_| may_have_python) {
+        if let Some(setup) = self.setup
+            && may_have_python
+        {
             changes.push(format!(
                 "changed: set the switches of Python frameworks, and gave those without lines a cache in {}",
                 setup.caches().display()

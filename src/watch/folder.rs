@@ -64,7 +64,11 @@ impl Setup {
             .tempdir_in(lasting)?;
         fs::File::create(run.path().join(names::JOURNAL))?;
         let has_helper = !HELPER.is_empty() && may_hold_programs(lasting);
-        let helper = has_helper.then(|| installed(lasting, "helper.so", HELPER));
+        let helper = if has_helper {
+            Some(installed(lasting, "helper.so", HELPER))
+        } else {
+            None
+        };
         let mut python = installed(lasting, "sitecustomize.py", PYTHON)?;
         python.pop();
         let setup = Self {

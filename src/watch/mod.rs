@@ -185,8 +185,9 @@ pub(crate) fn run(
     };
     coverage.absorb(run.account_for(&build));
     build.coverage.absorb(coverage);
-    let (assumptions, failure, nothing_seen) =
-        (run.assumptions(&build), run.failure(), run.nothing_seen());
+    let assumptions = run.assumptions(&build);
+    let failure = run.failure();
+    let nothing_seen = run.nothing_seen();
     if let Some(storage) = &mut storage {
         storage
             .used
@@ -238,7 +239,10 @@ fn profiler_in(words: &[String]) -> Option<Vec<Word>> {
         .map(Word::plain)
         .collect();
     strip_launchers(&mut words);
-    Program::Ncu.is(words.first()?).then_some(words)
+    if !Program::Ncu.is(words.first()?) {
+        return None;
+    }
+    Some(words)
 }
 
 fn read_journal(setup: Option<&Setup>, coverage: &mut Coverage) -> Vec<journal::Entry> {

@@ -246,9 +246,10 @@ impl Seen {
                 start..line.len() - 1
             };
             let variables = compile.variables.iter();
-            let values =
-                Vec::from_iter(variables.map(|(name, value)| append(&format!("{name}="), value)));
-            let words = Vec::from_iter(compile.words.iter().map(|word| append("", word)));
+            let values: Vec<_> = variables
+                .map(|(name, value)| append(&format!("{name}="), value))
+                .collect();
+            let words: Vec<_> = compile.words.iter().map(|word| append("", word)).collect();
             let source = Source::excerpt(PATH, line.trim_end(), index + 1);
             let word = |text: &str, range: Range<usize>| {
                 let mut word = Traced::default();
@@ -297,7 +298,7 @@ impl Seen {
             let [before, after] = [FLAGS_VARIABLES[0], FLAGS_VARIABLES[1]]
                 .map(|name| variables.shift_remove(name).unwrap_or_default().split_whitespace());
             let settings = variables.iter().map(|(name, value)| format!("{name}={value}"));
-            let mut arguments = Vec::from_iter((!variables.is_empty()).then(|| "env".to_owned()));
+            let mut arguments : Vec<_> = (!variables.is_empty()).then(|| "env".to_owned()).into_iter().collect();
             arguments.extend(settings.chain([compile.words[0].clone()]).chain(before.map(Into::into)));
             arguments.extend(compile.words[1..].iter().cloned().chain(after.map(Into::into)));
             let run = &command.invocation;
@@ -308,6 +309,6 @@ impl Seen {
             }
             format!("\n  {entry}")
         });
-        format!("[{}\n]\n", Vec::from_iter(entries).join(","))
+        format!("[{}\n]\n", entries.collect::<Vec<_>>().join(","))
     }
 }

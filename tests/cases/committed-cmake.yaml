@@ -475,3 +475,25 @@
       all:
       	nvcc -arch=sm_90 -lineinfo -c b.cu
   status: 0
+
+- name: "a source's property is replaced"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(k k.cu)
+      set_source_files_properties(k.cu PROPERTIES COMPILE_OPTIONS -lineinfo)
+      set_source_files_properties(k.cu PROPERTIES COMPILE_OPTIONS -w)
+  sources: [k.cu]
+  status: 2
+
+- name: "removing an item does not define a list"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(k k.cu)
+      list(REMOVE_ITEM extra -w)
+      if(NOT DEFINED extra)
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: [k.cu]
+  status: 0

@@ -35,7 +35,8 @@ pub(crate) fn map<T>(path: &Path, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
     // another process can change them. The readers check each offset against the slice, whose
     // length is fixed, and the handler keeps all of the slice readable.
     let bytes = unsafe { Mmap::map(&file) }?;
-    let (start, length) = (bytes.as_ptr().addr(), bytes.len());
+    let start = bytes.as_ptr().addr();
+    let length = bytes.len();
     watched().push(Watched {
         addresses: start..start + length,
         has_faulted: false,

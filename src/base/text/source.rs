@@ -197,7 +197,8 @@ impl Span {
     }
 
     pub(crate) fn same_source(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.source, &other.source);
+        let ours = &self.source;
+        let theirs = &other.source;
         Arc::ptr_eq(ours, theirs)
             || (ours.first_line, &ours.path) == (theirs.first_line, &theirs.path)
     }

@@ -169,7 +169,8 @@ impl Traced {
             .iter()
             .take_while(move |run| run.at <= end)
             .filter_map(move |run| {
-                let (from, to) = (run.at.max(start), (run.at + run.len).min(end));
+                let from = run.at.max(start);
+                let to = (run.at + run.len).min(end);
                 // A mark belongs to the text before it, so adjacent slices do not share a mark.
                 let is_mark = run.len == 0 && (run.at > start || start == 0);
                 if from >= to && !is_mark {

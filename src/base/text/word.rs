@@ -56,7 +56,9 @@ impl Word {
     /// contains that space or tab.
     pub(crate) fn following(&self) -> Option<Span> {
         let end = self.range.end;
-        self.whole[end..].starts_with([' ', '\t']).then_some(())?;
+        if !self.whole[end..].starts_with([' ', '\t']) {
+            return None;
+        }
         let blank = self
             .whole
             .span(end..end + 1)
@@ -145,7 +147,10 @@ impl Word {
         let inside = Arc::ptr_eq(&self.whole, &inner.whole)
             && self.range.start <= inner.range.start
             && inner.range.end <= self.range.end;
-        inside.then(|| inner.range.start - self.range.start..inner.range.end - self.range.start)
+        if !inside {
+            return None;
+        }
+        Some(inner.range.start - self.range.start..inner.range.end - self.range.start)
     }
 
     #[inline]
@@ -172,7 +177,8 @@ impl Word {
         if self.is_known() {
             return super::quoted(self).into_owned();
         }
-        let (mut text, mut calls) = (String::new(), self.unknowns().map(|unknown| unknown.span()));
+        let mut text = String::new();
+        let mut calls = self.unknowns().map(|unknown| unknown.span());
         for (index, known) in self.split(UNKNOWN).enumerate() {
             if index > 0 {
                 let Some(call) = calls.next().flatten() else {

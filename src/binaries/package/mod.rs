@@ -122,13 +122,15 @@ impl<'w> Walker<'w> {
     }
 
     fn within_limits(&self) -> Result<()> {
-        match () {
-            () if self.name_bytes > PACKAGE_NAME_BYTES => Err(Error::too_large(
+        if self.name_bytes > PACKAGE_NAME_BYTES {
+            Err(Error::too_large(
                 "the size of the members' names",
                 PACKAGE_NAME_BYTES,
-            )),
-            () if self.allowance.left() == 0 => Err(too_large()),
-            () => Ok(()),
+            ))
+        } else if self.allowance.left() == 0 {
+            Err(too_large())
+        } else {
+            Ok(())
         }
     }
 
@@ -251,11 +253,9 @@ impl<'w> Walker<'w> {
                     .ok_or_else(|| damaged("the archive has no end marker"));
             };
             let path = decoded(&entry.path_bytes()).into_owned();
-            let (name, kind, size) = (
-                self.enter(outer, &path)?,
-                entry.header().entry_type(),
-                entry.size(),
-            );
+            let name = self.enter(outer, &path)?;
+            let kind = entry.header().entry_type();
+            let size = entry.size();
             if depth / 2 == 1 {
                 self.layers.add(
                     outer,

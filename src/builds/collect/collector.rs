@@ -286,9 +286,12 @@ pub(crate) fn too_many_commands(path: &Path) -> Error {
 
 impl Host for Collector<'_> {
     fn run(&mut self, call: Call) -> Outcome {
-        let Some(program) = call.words.first().filter(|_| !self.is_full()) else {
+        let Some(program) = call.words.first() else {
             return Outcome::UNKNOWN;
         };
+        if self.is_full() {
+            return Outcome::UNKNOWN;
+        }
         if self.is_compiler_test(&call) {
             return Outcome::UNKNOWN;
         }
@@ -334,9 +337,10 @@ impl Host for Collector<'_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        FLAGS_VARIABLES
-            .contains(&name)
-            .then(|| self.inherited(name).unwrap_or_default())
+        if !FLAGS_VARIABLES.contains(&name) {
+            return None;
+        }
+        Some(self.inherited(name).unwrap_or_default())
     }
 
     fn write(&mut self, path: &Path, text: Word, append: bool) {
@@ -346,7 +350,11 @@ impl Host for Collector<'_> {
         let on_disk = |files: &Files| {
             let is_small =
                 |file: std::fs::Metadata| file.is_file() && file.len() <= LINE_BYTES as u64;
-            let source = (append && path.metadata().is_ok_and(is_small)).then(|| files.read(path));
+            let source = if append && path.metadata().is_ok_and(is_small) {
+                Some(files.read(path))
+            } else {
+                None
+            };
             Some(Word::whole(&source?.ok()?))
         };
         let whole = match self

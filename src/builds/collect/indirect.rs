@@ -47,7 +47,10 @@ pub(crate) fn compile(text: &str, mpi_runs_nvcc: bool) -> Option<(&str, Indirect
     const SOURCES: [&str; 12] = [
         "c", "cc", "cpp", "cxx", "c++", "cuf", "f", "for", "f77", "f90", "f95", "f03",
     ];
-    let (mut source, mut how, mut program, mut previous) = (None, None, None, (0, ""));
+    let mut source = None;
+    let mut how = None;
+    let mut program = None;
+    let mut previous = (0, "");
     let excludes_nvidia = text.contains("-foffload=")
         && !text.contains("nvptx")
         && !text.contains("-foffload=default");
@@ -93,17 +96,28 @@ pub(crate) fn compile(text: &str, mpi_runs_nvcc: bool) -> Option<(&str, Indirect
             {
                 Some(Indirection::Wrapper)
             }
-            _ => (mpi_runs_nvcc && is_mpi_wrapper(word)).then_some(Indirection::Wrapper),
+            _ => {
+                if mpi_runs_nvcc && is_mpi_wrapper(word) {
+                    Some(Indirection::Wrapper)
+                } else {
+                    None
+                }
+            }
         };
         how = how.or(found);
         previous = (at, word);
     }
-    let (source, how, (at, program)) = (source?, how?, program?);
+    let source = source?;
+    let how = how?;
+    let (at, program) = program?;
     let is_command = !Program::named(program).is_some_and(Program::only_handles_files)
         && !program.ends_with(':')
         && Lead::of(&text[..at]) != Lead::Talk
         && !is_prose(&text[at..]);
-    is_command.then_some((source, how))
+    if !is_command {
+        return None;
+    }
+    Some((source, how))
 }
 
 pub(crate) fn is_mpi_wrapper(word: &str) -> bool {

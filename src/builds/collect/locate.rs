@@ -43,7 +43,11 @@ pub(crate) fn command(text: &str) -> Option<Located> {
         let path = name[start..].trim_start_matches(['(', '!', '@', '+']);
         let is_value = path.starts_with('-') || path.contains('=');
         let end = at + name.len();
-        (!is_value && is_tool(path)).then(|| (end - path.len()..end, at + token.len()))
+        if !is_value && is_tool(path) {
+            Some((end - path.len()..end, at + token.len()))
+        } else {
+            None
+        }
     });
     programs
         .take(MOST_MENTIONS)
@@ -72,11 +76,14 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
     if text[..start].contains("MSB3721") && !ends_error {
         return None;
     }
-    let (path, rest) = (&text[program.clone()], &text[after..end]);
-    let syntax = match () {
-        () if closing.is_some() && text[..after].ends_with(',') => Syntax::List,
-        () if is_windows(path, rest) => Syntax::Windows,
-        () => Syntax::Posix,
+    let path = &text[program.clone()];
+    let rest = &text[after..end];
+    let syntax = if closing.is_some() && text[..after].ends_with(',') {
+        Syntax::List
+    } else if is_windows(path, rest) {
+        Syntax::Windows
+    } else {
+        Syntax::Posix
     };
     let lead = Lead::of(&text[..own_start]);
     let is_command = match lead {
@@ -89,7 +96,10 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
         ),
     };
     let is_labelled = lead != Lead::Prefix;
-    is_command.then_some(Located {
+    if !is_command {
+        return None;
+    }
+    Some(Located {
         range: start..end,
         program,
         arguments: after,
@@ -120,7 +130,10 @@ fn end_of_quoted_words(rest: &str) -> Option<usize> {
     let end = last.as_ptr() as usize - rest.as_ptr() as usize + last.len();
     let goes_on =
         rest[end..].trim_start().starts_with(char::is_alphabetic) && is_prose(&rest[end..]);
-    goes_on.then_some(end)
+    if !goes_on {
+        return None;
+    }
+    Some(end)
 }
 
 /// The start of an unquoted path that may contain spaces, such as `C:\Program Files\...\nvcc.exe`.
@@ -172,7 +185,11 @@ fn preparation(before: &str) -> Option<usize> {
             "env" => ahead(1).starts_with('-'),
             name => Program::KokkosLauncher.is(name),
         };
-        prepares.then_some(at + token.len() - word.len())
+        if prepares {
+            Some(at + token.len() - word.len())
+        } else {
+            None
+        }
     })
 }
 
@@ -247,7 +264,9 @@ pub(crate) fn is_prose(text: &str) -> bool {
 
 /// The CUDA source file in a line that looks like a compile, even if the program is unknown.
 pub(crate) fn compiled_source(text: &str) -> Option<&str> {
-    let (mut source, mut compiles, mut previous) = (None, false, "");
+    let mut source = None;
+    let mut compiles = false;
+    let mut previous = "";
     for (at, token) in tokens(text) {
         let word = bare(token);
         let handles_files =
@@ -281,15 +300,21 @@ pub(crate) fn compiled_source(text: &str) -> Option<&str> {
         compiles |= is_wrapper && (is_option(word) || is_cuda_source(word));
         previous = word;
     }
-    let (at, source) = source.filter(|_| compiles)?;
+    let (at, source) = source?;
+    if !compiles {
+        return None;
+    }
     let options = tokens(text)
         .find(|(_, token)| is_option(token))
         .map_or(at, |(first, _)| first.min(at));
     let program = tokens(&text[..options])
         .next_back()
         .map_or(0, |(start, _)| start);
-    (Lead::of(&text[..program]) != Lead::Talk
-        && !is_prose(&text[program..])
-        && !text[program..].starts_with("echo "))
-    .then_some(source)
+    if Lead::of(&text[..program]) == Lead::Talk
+        || is_prose(&text[program..])
+        || text[program..].starts_with("echo ")
+    {
+        return None;
+    }
+    Some(source)
 }

@@ -72,7 +72,9 @@ impl<'a> Steps<'a> {
             if !self.seen.insert(path.clone()) && written.is_none() {
                 continue;
             }
-            if let Some(trees) = self.trees.as_mut().filter(|_| path.ends_with(CACHE_NAME)) {
+            if let Some(trees) = self.trees.as_mut()
+                && path.ends_with(CACHE_NAME)
+            {
                 trees.extend(path.parent().map(Path::to_owned));
                 continue;
             }
@@ -114,7 +116,9 @@ impl<'a> Steps<'a> {
 
     /// The build files in the folders that a build tool is given, or else in its current folder.
     fn build_files(&self, call: &Call) -> Vec<PathBuf> {
-        let (mut folders, mut found, mut previous) = (Vec::<PathBuf>::new(), Vec::new(), "");
+        let mut folders = Vec::<PathBuf>::new();
+        let mut found = Vec::new();
+        let mut previous = "";
         let is_cmake = program_name(&call.words[0]) == "cmake";
         for word in &call.words[1..] {
             let value = ["-C", "-S", "-B", "--directory=", "--manifest-path="]

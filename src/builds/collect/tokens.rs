@@ -11,7 +11,8 @@ pub(crate) fn tokens(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str
 
 /// The arguments of one command. Quoted text stays together. An operator or a comment ends them.
 pub(crate) fn arguments(text: &str) -> impl Iterator<Item = &str> {
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut quote = None;
+    let mut is_escaped = false;
     let separates = move |c: char| {
         match quote {
             _ if is_escaped => {}
@@ -68,7 +69,10 @@ pub(crate) fn needs_value(token: &str) -> bool {
 /// The name in `NAME=value`. It must be uppercase, because logs print their own `key=value` fields.
 pub(crate) fn assigned_name(token: &str) -> Option<&str> {
     let length = token.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_'))?;
-    (length > 0 && token[length..].starts_with('=')).then(|| &token[..length])
+    if length == 0 || !token[length..].starts_with('=') {
+        return None;
+    }
+    Some(&token[..length])
 }
 
 /// Whether the linter checks the commands of this program.

@@ -63,7 +63,9 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
     let is_source = |word: &&Word| is_cu_file(word) && !word.contains(['=', '*']);
     let mut sources = arguments.iter().filter(is_source);
     let source = sources.find(|word| output.is_none_or(|output| **output != ***word));
-    if let Some(source) = source.filter(|_| !has(&["c++", "-xc++", "-E", "-M", "-MM"])) {
+    if let Some(source) = source
+        && !has(&["c++", "-xc++", "-E", "-M", "-MM"])
+    {
         let is_code = |name: &Word| {
             const BUILT: [&str; 10] = [
                 "", "o", "obj", "lo", "so", "exe", "out", "ptx", "cubin", "fatbin",
@@ -126,6 +128,10 @@ fn started_by(arguments: &[Word]) -> Option<&str> {
             Program::Make => !word.starts_with('-'),
             role => role.compiler().is_some(),
         };
-        (is_started && has_work).then(|| program_name(word))
+        if is_started && has_work {
+            Some(program_name(word))
+        } else {
+            None
+        }
     })
 }

@@ -38,9 +38,12 @@ pub(crate) fn commands(line: &Word) -> Vec<Vec<Word>> {
     let switch = line
         .split_ascii_whitespace()
         .find(|word| word.eq_ignore_ascii_case("/c"));
-    let Some(switch) = switch.filter(|_| words.first().is_some_and(|first| is_cmd(first))) else {
+    let Some(switch) = switch else {
         return vec![words];
     };
+    if !words.first().is_some_and(|first| is_cmd(first)) {
+        return vec![words];
+    }
     let inner = line[line.offset_of(switch) + switch.len()..].trim();
     let unquoted = inner
         .strip_prefix('"')
@@ -101,7 +104,7 @@ fn with_whole_program(mut words: Vec<Word>) -> Vec<Word> {
         .enumerate()
         .take_while(|(at, word)| *at == 0 || !word.starts_with(['-', '/']) && !has_drive(word))
         .position(|(_, word)| word.contains(['\\', '/']) && is_program(word));
-    for piece in Vec::from_iter(words.drain(1..=last.unwrap_or(0))) {
+    for piece in words.drain(1..=last.unwrap_or(0)).collect::<Vec<_>>() {
         words[0].append(" ", &piece);
     }
     words

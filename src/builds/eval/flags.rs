@@ -52,7 +52,8 @@ pub(crate) fn is_relevant(word: &Word) -> bool {
 /// Keeps the relevant flags. The other options are often partly unknown, and the compiler model
 /// would misread what is left of them.
 pub(crate) fn relevant(all: impl IntoIterator<Item = Flag>) -> Vec<Flag> {
-    let (mut kept, mut previous) = (Vec::new(), None::<Flag>);
+    let mut kept = Vec::new();
+    let mut previous = None::<Flag>;
     for mut flag in all {
         let word = &flag.word;
         let option = previous.take().filter(|last| takes_value(&last.word));

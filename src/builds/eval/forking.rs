@@ -51,7 +51,7 @@ impl<V: Clone> Variables<V> {
 
     /// The names that `scope` itself sets, sorted.
     pub(crate) fn names(&self, scope: Scope) -> Vec<Rc<str>> {
-        let mut names = Vec::from_iter(self.tables[scope.0].values.keys().cloned());
+        let mut names: Vec<_> = self.tables[scope.0].values.keys().cloned().collect();
         names.sort();
         names
     }
@@ -176,7 +176,11 @@ pub(crate) trait Forking: Sized {
                     Flow::Jumps(jump) | Flow::MayJump(jump) => Some(jump),
                     _ => None,
                 };
-                let furthest = jump(one).max(jump(other)).filter(|_| one != other);
+                let furthest = if one != other {
+                    jump(one).max(jump(other))
+                } else {
+                    None
+                };
                 return furthest.map_or(one, Flow::MayJump);
             }
         };
@@ -196,7 +200,8 @@ pub(crate) trait Forking: Sized {
 
     /// Runs steps until `step` has no more. The steps after one that may jump are a branch.
     fn sequence(&mut self, step: &mut dyn FnMut(&mut Self) -> Option<Flow>) -> Flow {
-        let (mut possible, mut last) = (None, Flow::Next);
+        let mut possible = None;
+        let mut last = Flow::Next;
         while last == Flow::Next
             && let Some(flow) = step(self)
         {

@@ -95,9 +95,12 @@ pub(crate) fn likeliest<'s>(
         let has = |group: &&[&str]| group.iter().any(|hint| name.contains(hint));
         Some((hints.iter().position(has)?, switch.len(), switch))
     };
-    let mut ranked = Vec::from_iter(switches.into_iter().filter_map(rank));
+    let mut ranked: Vec<_> = switches.into_iter().filter_map(rank).collect();
     ranked.sort();
-    Vec::from_iter(ranked.into_iter().map(|(.., switch)| switch.clone()))
+    ranked
+        .into_iter()
+        .map(|(.., switch)| switch.clone())
+        .collect::<Vec<_>>()
 }
 
 pub(crate) const CUDA_HINTS: &[&[&str]] = &[

@@ -16,7 +16,9 @@ pub(crate) fn matching_files(pattern: &Path, files: &Files, work: &mut usize) ->
             continue;
         };
         let mut pending = std::mem::take(&mut found);
-        while let Some(folder) = pending.pop().filter(|_| *work <= DECLARED_WORK) {
+        while let Some(folder) = pending.pop()
+            && *work <= DECLARED_WORK
+        {
             let names = files.list(&folder);
             *work += 1 + names.len();
             let paths = names

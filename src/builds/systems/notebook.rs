@@ -159,7 +159,8 @@ pub(crate) fn shell_text(source: &Arc<Source>) -> Result<Word> {
 
 /// IPython replaces `{expression}` with a value from the notebook's Python code, which is unknown.
 fn with_python_values(command: &Word) -> Word {
-    let (mut text, mut from) = (Traced::default(), 0);
+    let mut text = Traced::default();
+    let mut from = 0;
     for field in regex!(r"\$?\{[A-Za-z_][^{}\s,]*\}")
         .find_iter(command)
         .filter(|field| !field.as_str().starts_with('$'))

@@ -20,9 +20,13 @@ pub(crate) fn are_in(text: &str) -> bool {
 }
 
 pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
-    let (path, stream) = (item.path, item.stream()?);
-    let (mut stream, mut line) = (BufReader::new(stream), Vec::new());
-    let (mut scripts, mut out_dirs, mut succeeded) = (FxHashMap::default(), IndexMap::new(), false);
+    let path = item.path;
+    let stream = item.stream()?;
+    let mut stream = BufReader::new(stream);
+    let mut line = Vec::new();
+    let mut scripts = FxHashMap::default();
+    let mut out_dirs = IndexMap::new();
+    let mut succeeded = false;
     while stream
         .by_ref()
         .take(LINE_BYTES as u64)
@@ -59,10 +63,17 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
             .get(&package)
             .filter(|_| is_local)
             .and_then(|path| loaded.loader.files.read(path.as_ref()).ok());
-        let (script, before) = (source.map(BuildScript::read), loaded.input.binaries.len());
-        let dependency = (!is_local).then_some(Dependency::Crate);
+        let script = source.map(BuildScript::read);
+        let before = loaded.input.binaries.len();
+        let dependency = if !is_local {
+            Some(Dependency::Crate)
+        } else {
+            None
+        };
         out_dir::read(out_dir.as_ref(), script.as_ref(), dependency, loaded);
-        if let Some(script) = script.filter(|_| loaded.input.binaries.len() == before) {
+        if let Some(script) = script
+            && loaded.input.binaries.len() == before
+        {
             script.note_unseen(NOTHING_LEFT, &mut loaded.coverage);
         }
     }

@@ -32,7 +32,8 @@ pub(crate) fn manifest(item: &Item, loaded: &mut Loaded) -> Result<()> {
             .map(|file| file.text.to_lowercase())
             .unwrap_or_default()
     };
-    let (manifest, script) = (text_of(path), text_of(&path.with_file_name("build.rs")));
+    let manifest = text_of(path);
+    let script = text_of(&path.with_file_name("build.rs"));
     let names_script = manifest
         .lines()
         .any(|line| line.split('=').next().map(str::trim) == Some("build"));

@@ -111,10 +111,13 @@ pub(crate) fn read(
     dependency: Option<Dependency>,
     loaded: &mut Loaded,
 ) {
-    let started = ["run/invoked.timestamp", "invoked.timestamp"]
-        .iter()
-        .find_map(|name| modified(&out_dir.with_file_name(name)))
-        .filter(|_| script.is_some_and(BuildScript::always_recompiles));
+    let started = if script.is_some_and(BuildScript::always_recompiles) {
+        ["run/invoked.timestamp", "invoked.timestamp"]
+            .iter()
+            .find_map(|name| modified(&out_dir.with_file_name(name)))
+    } else {
+        None
+    };
     let (objects, others): (Vec<_>, Vec<_>) =
         outputs(out_dir, loaded).into_iter().partition(|path| {
             path.extension()

@@ -15,7 +15,7 @@ pub(super) fn explain(
 ) -> Error {
     let names = |paths: &mut dyn Iterator<Item = &Path>| {
         let relative = paths.map(|path| path.strip_prefix(&survey.folder).unwrap_or(path));
-        listed(Vec::from_iter(relative.map(Path::display)), 3)
+        listed(relative.map(Path::display).collect::<Vec<_>>(), 3)
     };
     let step = "enable CUDA in the build, or check a verbose build log or the binaries";
     let switch = makefiles::cuda_switch(loader, &input.builds);

@@ -44,17 +44,21 @@ impl CommittedReader<'_> {
                 .reader
                 .map(|_| project.sources(survey, self.index))?;
             let delegates = projects.iter().any(|other| project.delegates_to(other));
-            (!delegates && self.is_needed(project, &sources, facts))
-                .then_some((index, project, sources))
+            if !delegates && self.is_needed(project, &sources, facts) {
+                Some((index, project, sources))
+            } else {
+                None
+            }
         });
-        let wanted = Vec::from_iter(wanted);
+        let wanted: Vec<_> = wanted.into_iter().collect();
         let results = in_parallel(
             &wanted,
             |(_, project, _)| project.path,
             |(_, project, sources)| read(project, sources, survey, loader),
         );
-        let indices = Vec::from_iter(wanted.iter().map(|(index, ..)| *index));
-        let (builds, mut added) = (&mut facts.inputs[at].builds, Vec::new());
+        let indices: Vec<_> = wanted.iter().map(|(index, ..)| *index).collect();
+        let builds = &mut facts.inputs[at].builds;
+        let mut added = Vec::new();
         for (index, result) in indices.into_iter().zip(results) {
             let project = &mut projects[index];
             let step = step_in(&project.system.step, folder_of(project.path), loader.base);
@@ -95,7 +99,8 @@ impl CommittedReader<'_> {
         sources: &IndexSet<PathBuf>,
         facts: &Facts,
     ) -> bool {
-        let (settings, files) = (self.loader.settings, self.loader.files);
+        let settings = self.loader.settings;
+        let files = self.loader.files;
         // The generated file cannot be fixed, and the next build replaces an old one.
         let is_not_enough = |build: &Build| {
             let lacks_lines = |command: &Command| command.invocation.line_flags.is_empty();
@@ -151,9 +156,10 @@ fn read(
             Ok(vec![configure::read(project.path, loader)?])
         }
         Reader::Cmake => read_cmake(project, &request, loader),
-        _ => Ok(Vec::from_iter(
-            Some(declared::read(loader, &request)?).filter(has_cuda),
-        )),
+        _ => Ok(Some(declared::read(loader, &request)?)
+            .filter(has_cuda)
+            .into_iter()
+            .collect::<Vec<_>>()),
     }
 }
 
@@ -188,7 +194,9 @@ fn read_cmake(project: &UnreadProject, request: &Request, loader: &Loader) -> Re
         }
     }
     let below = project.files.iter().map(|(path, _)| *path);
-    let mut below = Vec::from_iter(below.filter(|path| *path != request.path && is_project(path)));
+    let mut below: Vec<_> = below
+        .filter(|path| *path != request.path && is_project(path))
+        .collect();
     below.sort_by_key(|path| folder_of(path));
     below.dedup_by(|inner, outer| inner.starts_with(folder_of(outer)));
     let read = |path: &Path| {

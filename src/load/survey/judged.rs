@@ -53,7 +53,11 @@ impl<'a> SourceIndex<'a> {
     /// The files whose paths have the longest end in common with `written`, whose start is unknown.
     pub(super) fn ending_like(&self, written: &str, work: &mut usize) -> Vec<&'a Path> {
         let candidates = self.by_name.get(OsStr::new(file_name(written)));
-        let candidates = candidates.filter(|_| *work < INCLUDE_WORK);
+        let candidates = if *work < INCLUDE_WORK {
+            candidates
+        } else {
+            None
+        };
         let candidates = candidates.map_or(&[][..], Vec::as_slice);
         *work += candidates.len() * 64;
         let shared = |path: &&Path| {
@@ -73,7 +77,8 @@ pub(super) fn judged(
     index: &SourceIndex,
     coverage: &mut Coverage,
 ) -> FxHashMap<PathBuf, Witness> {
-    let (mut pending, mut work) = (Vec::new(), 0);
+    let mut pending = Vec::new();
+    let mut work = 0;
     // A log or a binary from another machine names the sources under another folder.
     let mut add = |path: PathBuf, witness, may_have_moved: bool| {
         if may_have_moved && !path.is_file() {
@@ -119,7 +124,9 @@ pub(super) fn judged(
     let mut judged = FxHashMap::from_iter(pending.iter().map(|(by, path)| (path.clone(), *by)));
     let mut missing: FxHashSet<&Path> = index.sources.iter().copied().collect();
     missing.retain(|path| !judged.contains_key(*path));
-    while let Some((witness, path)) = pending.pop().filter(|_| !missing.is_empty()) {
+    while let Some((witness, path)) = pending.pop()
+        && !missing.is_empty()
+    {
         if work >= INCLUDE_WORK {
             coverage.assume(format!(
                 "the sources beyond the limit of {INCLUDE_WORK} searched bytes include no `.cu` file"
@@ -148,7 +155,8 @@ fn included<'a>(path: &Path, index: &SourceIndex<'a>, work: &mut usize) -> Vec<&
         return Vec::new();
     };
     *work += bytes.len();
-    let (source, mut found) = (Source::decode(path, bytes), Vec::new());
+    let source = Source::decode(path, bytes);
+    let mut found = Vec::new();
     let directive = regex!(r#"^#[ \t]*include[ \t]*["<]([^">\n]+)"#);
     let lines = source.text.lines().map(str::trim_start);
     for line in lines.filter(|line| line.starts_with('#')) {

@@ -80,8 +80,9 @@ pub(crate) fn note_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
 pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let folder = loaded.loader.folder_of(item.path);
     let system = BuildSystem::of(item.path).into_iter();
-    let systems = Vec::from_iter(system.flat_map(BuildSystem::with_backends));
-    let (mut generated, mut caches) = (Vec::new(), Vec::new());
+    let systems: Vec<_> = system.flat_map(BuildSystem::with_backends).collect();
+    let mut generated = Vec::new();
+    let mut caches = Vec::new();
     for path in super::walk::files(folder, &mut Coverage::default()) {
         loaded.survey.notice(&path);
         let is_part = |system: &&BuildSystem| {
@@ -112,7 +113,7 @@ pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
 
 /// `surveys` has one entry for each input of `facts`.
 pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Facts) {
-    let trees = Vec::from_iter(facts.inputs.iter().flat_map(trees::trees));
+    let trees: Vec<_> = facts.inputs.iter().flat_map(trees::trees).collect();
     let outside = trees
         .iter()
         .filter(|tree| !tree.source_directory.starts_with(&tree.directory));
@@ -131,16 +132,19 @@ pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fac
             .skipped
             .extend(generated.map(|path| (path, Skip::InBuildTree)));
     }
-    let index = SourceIndex::of(&Vec::from_iter(&surveys));
+    let index = SourceIndex::of(&surveys.iter().collect::<Vec<_>>());
     let needs_sources = |survey: &Survey| survey.sources.len() + survey.build_files.len() > 0;
     let judge = |facts: &Facts, coverage: &mut Coverage| match surveys.iter().any(needs_sources) {
         true => judged::judged(facts, &index, coverage),
         false => FxHashMap::default(),
     };
-    let mut found = Vec::from_iter(surveys.iter().map(|survey| {
-        let mut own = Coverage::default();
-        (projects::find(survey, loader, &mut own), own)
-    }));
+    let mut found: Vec<_> = surveys
+        .iter()
+        .map(|survey| {
+            let mut own = Coverage::default();
+            (projects::find(survey, loader, &mut own), own)
+        })
+        .collect();
     let mut judged = judge(facts, &mut coverage);
     let mut has_read = false;
     for (at, (survey, (projects, coverage))) in surveys.iter().zip(&mut found).enumerate() {
@@ -221,7 +225,8 @@ impl Accounting<'_> {
         let mut left: IndexSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
         left.retain(|path| !self.judged.contains_key(*path));
         let mut is_covered = left.len() < survey.sources.len();
-        let (mut unread, mut reported) = (Vec::new(), FxHashSet::default());
+        let mut unread = Vec::new();
+        let mut reported = FxHashSet::default();
         is_covered |= input
             .builds
             .iter()
@@ -289,8 +294,11 @@ impl Accounting<'_> {
         let Some(project) = build.declaration() else {
             return;
         };
-        let (count, has_lines) = (left.len(), !project.lacks_lines);
-        if let Some(place) = project.unknown_sources.clone().filter(|_| has_lines) {
+        let count = left.len();
+        let has_lines = !project.lacks_lines;
+        if let Some(place) = project.unknown_sources.clone()
+            && has_lines
+        {
             left.retain(|path| !path.starts_with(project.request.folder()));
             if left.len() < count {
                 let step = declared::settling_step(project, build.rebuild.as_deref(), self.loader);

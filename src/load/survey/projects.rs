@@ -49,7 +49,11 @@ pub(super) fn find<'a>(
         }
         for path in own() {
             let above = path.ancestors().filter_map(|folder| starts.get(folder));
-            let start = above.last().copied().filter(|_| system.nests);
+            let start = if system.nests {
+                above.last().copied()
+            } else {
+                None
+            };
             let stands_alone = system.starts_project(path) || survey.named.as_ref() == Some(path);
             let Some(start) = start.or(stands_alone.then_some(path)) else {
                 continue;
@@ -134,7 +138,9 @@ impl UnreadProject<'_> {
     /// The `.cu` files that the project may compile. A name that is computed stands for all the
     /// files below the build file.
     pub(super) fn sources(&self, survey: &Survey, index: &SourceIndex) -> IndexSet<PathBuf> {
-        let (mut found, mut scopes, mut work) = (IndexSet::new(), IndexSet::new(), 0);
+        let mut found = IndexSet::new();
+        let mut scopes = IndexSet::new();
+        let mut work = 0;
         let word = regex!(r#"[^\s"'`(<>,;=:\[]*\.cu[^.0-9A-Za-z_]"#);
         for (path, text) in &self.files {
             for name in word.find_iter(text) {
@@ -145,7 +151,10 @@ impl UnreadProject<'_> {
                     |text: &str| text.contains(['*', '?', '$', '%', '{', '}', ')', ']', '@']);
                 if last == ".cu" || is_computed(last) {
                     let known = folder.split('/').take_while(|part| !is_computed(part));
-                    let scope = resolve(folder_of(path), &Vec::from_iter(known).join("/"));
+                    let scope = resolve(
+                        folder_of(path),
+                        &known.into_iter().collect::<Vec<_>>().join("/"),
+                    );
                     scopes.insert(if scope.is_dir() {
                         scope
                     } else {

@@ -35,7 +35,7 @@ impl GeneratedFile {
             parts.try_fold(path.parent()?, |folder, part| {
                 let name = folder.file_name()?.to_string_lossy();
                 let matches = glob::Pattern::new(part).is_ok_and(|part| part.matches(&name));
-                folder.parent().filter(|_| matches)
+                if matches { folder.parent() } else { None }
             })
         })
     }
@@ -58,6 +58,10 @@ pub(crate) fn not_own(path: &Path, folder: &Path) -> Option<Skip> {
     if names.iter().any(is_vendored) || above.any(|folder| folder.join(".git").is_file()) {
         Some(Skip::Vendored)
     } else {
-        names.iter().any(is_twin).then_some(Skip::Twin)
+        if names.iter().any(is_twin) {
+            Some(Skip::Twin)
+        } else {
+            None
+        }
     }
 }

@@ -33,7 +33,9 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let codes = subject.possible_codes()?.into_iter().flatten();
     let newest = codes.map(|code| code.arch.capability).max()?;
     let mut finding = too_old_finding(newest, &subject.settings.gpus, subject.settings.profiler)?;
-    if let Some(version) = subject.toolkit().filter(|_| targets.is_default()) {
+    if let Some(version) = subject.toolkit()
+        && targets.is_default()
+    {
         finding = finding.note(format!(
             "with no `-arch`, CUDA {version} builds for {}",
             newest.dotted()

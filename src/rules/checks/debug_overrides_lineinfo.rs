@@ -4,10 +4,10 @@ use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
-    let debug = run
-        .device_debug
-        .first()
-        .filter(|_| subject.has_full_debug() && !run.line_flags.is_empty())?;
+    let debug = run.device_debug.first()?;
+    if !subject.has_full_debug() || run.line_flags.is_empty() {
+        return None;
+    }
     let finding = Rule::DebugOverridesLineinfo
         .finding(format!("`{debug}` overrides `-lineinfo`"))
         .blaming(

@@ -49,7 +49,11 @@ fn symbol_indices(list: &str, image: &DisassemblerInput) -> Option<String> {
         }
         let found = symbols.iter().filter(|symbol| is_named(symbol, name));
         let found: Vec<_> = found.map(|symbol| symbol.index.to_string()).collect();
-        (!found.is_empty()).then(|| found.join(","))
+        if !found.is_empty() {
+            Some(found.join(","))
+        } else {
+            None
+        }
     };
     // A demangled name can contain commas.
     indices(list).or_else(|| {

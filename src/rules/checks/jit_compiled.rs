@@ -62,9 +62,10 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let is_linked_later =
         verdict.module.image_of(CodeKind::Lto).is_some() && verdict.unusable_link.is_none();
-    let gpu = verdict
-        .gpu
-        .filter(|_| verdict.loads == Loads::Jit && !is_linked_later)?;
+    let gpu = verdict.gpu?;
+    if verdict.loads != Loads::Jit || is_linked_later {
+        return None;
+    }
     let plainly = format!("compile and link with `-arch={gpu}` to profile the code that you ship");
     Some(advice::in_its_terms(
         jit_finding(&[gpu], verdict.profiler),

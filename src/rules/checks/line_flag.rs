@@ -40,7 +40,7 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
             .filter(|later| later.sources.is_empty())
             .find_map(|later| {
                 let is_ptxas = later.compiler == Compiler::Ptxas;
-                let to_ptxas = later.strays.first().filter(|_| is_ptxas);
+                let to_ptxas = if is_ptxas { later.strays.first() } else { None };
                 let flag = later
                     .line_flags
                     .first()

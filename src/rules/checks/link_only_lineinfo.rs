@@ -7,12 +7,16 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let Cause::Late(flag, compiler) = cause(subject)? else {
         return None;
     };
-    let (word, right) = (&flag.word, subject.invocation.compiler.line_flag());
+    let word = &flag.word;
+    let right = subject.invocation.compiler.line_flag();
     let message = format!("`{word}` is passed to the link, but not to the compile commands");
     let label = "this has no effect: line information is generated when each file is compiled";
     let finding = Rule::LinkOnlyLineinfo
         .finding(message)
         .blaming(word, label)
         .help(format!("add `{right}` to the compile commands"));
-    (compiler != Compiler::Ptxas).then(|| adding_flag(finding, subject))
+    if compiler == Compiler::Ptxas {
+        return None;
+    }
+    Some(adding_flag(finding, subject))
 }

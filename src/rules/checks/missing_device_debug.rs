@@ -22,7 +22,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .split_first()
         .filter(|_| !gaps::may_hide_debug_flag(run))
     else {
-        let obstacle = obstacles.first().filter(|_| lacks.is_empty())?;
+        let obstacle = obstacles.first()?;
+        if !lacks.is_empty() {
+            return None;
+        }
         let finding = Rule::MissingDeviceDebug
             .finding(format!("`{obstacle}` removes the device debug information"))
             .blaming(&obstacle.word, "this removes it")
@@ -77,7 +80,10 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let finding = Rule::MissingDeviceDebug.finding("device code has no debug information");
     let plainly = "compile its source with `-G` and no `-dopt` (clang: `-g --cuda-noopt-device-debug`), and link again";
     let finding = advice::in_its_terms(finding.note(NO_VARIABLES), verdict, Wish::Debug, plainly);
-    (!verdict.is_debuggable()).then(|| match verdict.lines {
+    if verdict.is_debuggable() {
+        return None;
+    }
+    Some(match verdict.lines {
         LineState::CalleeLost(_) => {
             finding.note("a function that they call was compiled without it")
         }

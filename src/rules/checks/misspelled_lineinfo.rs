@@ -7,7 +7,8 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let Cause::Misspelled(Stray { flag, kind }) = cause(subject)? else {
         return None;
     };
-    let (word, right) = (&flag.word, subject.invocation.compiler.line_flag());
+    let word = &flag.word;
+    let right = subject.invocation.compiler.line_flag();
     let compiler = if subject.invocation.compiler.is_nvcc() {
         "nvcc"
     } else {

@@ -37,14 +37,15 @@ fn across_tegra(gpu: Capability, codes: &[Code], toolkit: Option<Version>) -> Op
     let applies = toolkit.is_none_or(|version| version < Version::new(13, 2))
         && serving.peek().is_some()
         && serving.all(is_foreign);
-    applies.then(|| {
-        Rule::NoCodeForGpu
+    if !applies {
+        return None;
+    }
+    Some(Rule::NoCodeForGpu
             .finding(format!("the only code for {gpu} is not supported on it"))
             .case("tegra")
             .on(&[gpu])
             .level(Severity::Warning)
-            .note("before CUDA 13.2, machine code for a desktop GPU is not supported on Tegra, nor the reverse")
-    })
+            .note("before CUDA 13.2, machine code for a desktop GPU is not supported on Tegra, nor the reverse"))
 }
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
@@ -104,12 +105,11 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let gpu = verdict.gpu?;
     if verdict.loads != Loads::No {
-        let codes = Vec::from_iter(
-            verdict
-                .module
-                .codes()
-                .filter(|_| verdict.binary.profile.is_none()),
-        );
+        let codes: Vec<_> = verdict
+            .module
+            .codes()
+            .filter(|_| verdict.binary.profile.is_none())
+            .collect();
         return Some(
             across_tegra(gpu, &codes, verdict.toolkit)?.help(format!("also compile for {gpu}")),
         );

@@ -13,7 +13,8 @@ fn finding() -> Finding {
 }
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let (run, build) = (subject.invocation, subject.build());
+    let run = subject.invocation;
+    let build = subject.build();
     // A log that names no folder is taken to have run in its own, which says nothing about the build.
     let is_guessed = matches!(build.kind, BuildKind::Log)
         && build

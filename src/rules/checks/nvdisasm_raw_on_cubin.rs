@@ -27,7 +27,10 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
         (None, None) => return None,
     };
     let stays_raw = run.raw.is_some() && raw.is_none();
-    let mut added = Vec::from_iter((run.omits_lines && !stays_raw).then(|| "-g".to_owned()));
+    let mut added: Vec<_> = (run.omits_lines && !stays_raw)
+        .then(|| "-g".to_owned())
+        .into_iter()
+        .collect();
     if let Some(names) = names {
         let selection;
         (finding, selection) = selecting(

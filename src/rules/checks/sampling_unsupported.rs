@@ -4,7 +4,8 @@ use super::*;
 use crate::gpu::{Sampling, Tool};
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let (run, settings) = (subject.invocation, subject.settings);
+    let run = subject.invocation;
+    let settings = subject.settings;
     run.builds_device_code()
         .then(|| finding(settings.profiler, &settings.gpus))?
 }

@@ -11,9 +11,13 @@ fn finding() -> Finding {
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
-    let flag = run.relocatable.as_ref().filter(|_| {
-        run.compiles_device_code() && run.stage > Stage::Ptx && matches!(run.lines, Lines::Present)
-    })?;
+    let flag = run.relocatable.as_ref()?;
+    if !run.compiles_device_code()
+        || run.stage <= Stage::Ptx
+        || !matches!(run.lines, Lines::Present)
+    {
+        return None;
+    }
     Some(finding().at(flag, "this makes the device code relocatable"))
 }
 

@@ -30,7 +30,11 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
         Some(_) => finding,
         None => finding.case("temporary").level(Severity::Note),
     };
-    let folder = binary.path.parent().filter(|_| binary.has_saved_source);
+    let folder = if binary.has_saved_source {
+        binary.path.parent()
+    } else {
+        None
+    };
     Some(match folder {
         Some(folder) => finding.help(format!(
             "the cache has a copy of the source; profile with `ncu --import-source yes --source-folders {}`",

@@ -97,30 +97,50 @@ impl<'a, 'l> ImageView<'a, 'l> {
             // Even with `-lineinfo`, the compiler emits no rows for some device functions.
             let unit_has_lines =
                 compiled_with_lines || function.unit_has_lines || !self.is_linked();
-            (function.kernel || !(self.has_any_lines && unit_has_lines))
-                .then(|| self.why_no_rows(function))
+            if function.kernel || !(self.has_any_lines && unit_has_lines) {
+                Some(self.why_no_rows(function))
+            } else {
+                None
+            }
         } else if self.definitions(function).is_empty() {
             // With LTO, a function compiled without `-lineinfo` gets one row, at its declaration.
-            (function.rows == 1 && self.has_opaque_input_without_lines()).then_some(Loss::LtoInput)
+            if function.rows == 1 && self.has_opaque_input_without_lines() {
+                Some(Loss::LtoInput)
+            } else {
+                None
+            }
         } else {
-            (!compiled_with_lines).then_some(Loss::LtoInput)
+            if !compiled_with_lines {
+                Some(Loss::LtoInput)
+            } else {
+                None
+            }
         };
-        loss.filter(|_| !function.embedded && !is_from_toolkit(function))
+        if function.embedded || is_from_toolkit(function) {
+            return None;
+        }
+        loss
     }
 
     fn why_no_rows(&self, function: &Function) -> Loss {
         let input = self.definitions(function).first();
         let module = input.map_or(self.module, |found| found.module);
-        let recorded = self.image.ptxas_options().filter(|_| !self.is_linked());
+        let recorded = if !self.is_linked() {
+            self.image.ptxas_options()
+        } else {
+            None
+        };
         let options = module
             .image_of(CodeKind::Ptx)
             .map(|ptx| ptx.options.as_str())
             .or(recorded)
             .unwrap_or_default();
-        match () {
-            () if options.contains("suppress-debug-info") => Loss::Suppressed,
-            () if options.contains("-lineinfo") => Loss::PtxasOnly,
-            () => Loss::NoFlag,
+        if options.contains("suppress-debug-info") {
+            Loss::Suppressed
+        } else if options.contains("-lineinfo") {
+            Loss::PtxasOnly
+        } else {
+            Loss::NoFlag
         }
     }
 
@@ -174,7 +194,8 @@ impl<'a, 'l> ImageView<'a, 'l> {
         let callees = |caller: &Function| {
             let mut callees = Vec::new();
             for definition in inputs.definitions(&caller.mangled) {
-                let (defined, siblings) = (definition.function, definition.image.functions());
+                let defined = definition.function;
+                let siblings = definition.image.functions();
                 callees.extend(defined.callees.iter().map(|&callee| &siblings[callee]));
                 let names = defined.external_callees.iter();
                 let external = names.filter_map(|name| inputs.definitions(name).first());
@@ -255,7 +276,9 @@ fn reachable<'a>(
     start: &'a Function,
     callees: impl Fn(&'a Function) -> Vec<&'a Function>,
 ) -> Vec<&'a Function> {
-    let (mut found, mut seen, mut next) = (vec![start], FxHashSet::default(), 0);
+    let mut found = vec![start];
+    let mut seen = FxHashSet::default();
+    let mut next = 0;
     while next < found.len() && found.len() < MOST_CALLEES {
         let called = callees(found[next]).into_iter();
         found.extend(called.filter(|callee| !callee.kernel && seen.insert(&*callee.mangled)));

@@ -97,14 +97,18 @@ impl<'a> Judge<'a, '_> {
         };
         for (image, loads) in images_for(module, gpu) {
             let view = ImageView::new(module, image, inputs);
-            let opaque = image.contents.is_none().then_some(&*OPAQUE);
+            let opaque = if image.contents.is_none() {
+                Some(&*OPAQUE)
+            } else {
+                None
+            };
             for function in view.subjects(settings.goal).chain(opaque).filter(is_wanted) {
                 let launch = self.launches.get(&(index, &*function.mangled, gpu));
                 if binary.profile.is_some() && launch.is_none() {
                     continue;
                 }
-                let ((lines, files), (slow, optimized)) =
-                    (view.lines_of(function), view.speed_of(function));
+                let (lines, files) = view.lines_of(function);
+                let (slow, optimized) = view.speed_of(function);
                 let by_driver =
                     role.linked_by_driver || launch.is_some_and(|launch| launch.is_jit_compiled);
                 let library =

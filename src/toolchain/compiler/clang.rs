@@ -127,7 +127,8 @@ impl ClangReader {
     }
 
     fn single(&mut self, flag: Flag) {
-        let (run, word) = (&mut self.invocation, flag.word.clone());
+        let run = &mut self.invocation;
+        let word = flag.word.clone();
         let (name, value) = word.split_once('=').unwrap_or((&word, &word[word.len()..]));
         match name {
             "-E"
@@ -195,10 +196,8 @@ impl ClangReader {
     }
 
     fn finish(mut self) -> Option<Invocation> {
-        let (listed, own_lines) = (
-            &self.invocation.targets.listed,
-            std::mem::take(&mut self.with_own_lines),
-        );
+        let listed = &self.invocation.targets.listed;
+        let own_lines = std::mem::take(&mut self.with_own_lines);
         let has_own_lines = |code: &Code| own_lines.iter().any(|(own, _)| own == code);
         if !listed.is_empty() && listed.iter().all(has_own_lines) {
             own_lines

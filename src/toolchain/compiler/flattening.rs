@@ -28,5 +28,8 @@ pub(crate) fn without_options_files(
         }
     }
     let is_unread = |gap: &Gap| matches!(gap, Gap::OptionsFile(..) | Gap::TooManyFiles(_));
-    (!stream.gaps.iter().any(is_unread)).then_some(words)
+    if stream.gaps.iter().any(is_unread) {
+        return None;
+    }
+    Some(words)
 }

@@ -178,7 +178,8 @@ impl NvccReader {
 
     fn settle_targets(&mut self) {
         let run = &mut self.invocation;
-        let (targets, mut results) = (&mut run.targets, Vec::new());
+        let targets = &mut run.targets;
+        let mut results = Vec::new();
         match (&self.arch, self.codes.as_slice()) {
             (Some(arch), []) => {
                 results.push((arch, targets.add_shorthand(&arch.value, &arch.flag())))

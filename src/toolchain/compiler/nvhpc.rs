@@ -38,12 +38,12 @@ enum Offload {
 impl Offload {
     fn of(list: &str) -> Self {
         let has = |names: &[&str]| list.split([',', ':']).any(|member| names.contains(&member));
-        match () {
-            () if has(&["gpu", "tesla", "nvidia"]) || list.contains(crate::base::UNKNOWN) => {
-                Self::Gpu
-            }
-            () if has(&["host", "multicore"]) => Self::Host,
-            () => Self::Unsaid,
+        if has(&["gpu", "tesla", "nvidia"]) || list.contains(crate::base::UNKNOWN) {
+            Self::Gpu
+        } else if has(&["host", "multicore"]) {
+            Self::Host
+        } else {
+            Self::Unsaid
         }
     }
 }
@@ -92,13 +92,17 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     let may_offload =
         reader.models.use_gpu() || (!arguments.gaps.is_empty() && reader.line_member.is_some());
     let has_sources = !reader.run.sources.is_empty() || !arguments.gaps.is_empty();
-    (may_offload && has_sources).then(|| reader.finish())
+    if !may_offload || !has_sources {
+        return None;
+    }
+    Some(reader.finish())
 }
 
 impl NvhpcReader {
     fn single(&mut self, word: Word) {
         let (name, list) = word.split_once('=').unwrap_or((&word, &word[word.len()..]));
-        let (run, models) = (&mut self.run, &mut self.models);
+        let run = &mut self.run;
+        let models = &mut self.models;
         match name {
             "-E" | "-F" | "-P" | "-M" | "-MM" | "-dryrun" | "-#" | "--version"
             | "-fsyntax-only" => run.stage = Stage::Nothing,

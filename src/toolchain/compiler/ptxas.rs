@@ -22,7 +22,8 @@ pub(crate) struct PtxasOptions {
 
 impl PtxasOptions {
     pub(crate) fn parse(flags: impl IntoIterator<Item = Flag>) -> Self {
-        let (mut options, mut flags) = (Self::default(), flags.into_iter());
+        let mut options = Self::default();
+        let mut flags = flags.into_iter();
         while let Some(mut flag) = flags.next() {
             let word = flag.word.clone();
             let (name, attached) = match word.split_once('=') {
@@ -70,7 +71,10 @@ impl PtxasOptions {
     /// Returns the `-O` option if its level is above 0. ptxas rejects that together with `-g`.
     pub(crate) fn optimizing(&self) -> Option<&Flag> {
         let (level, flag) = self.level.as_ref()?;
-        (level.as_str() != "0").then_some(flag)
+        if level.as_str() == "0" {
+            return None;
+        }
+        Some(flag)
     }
 
     /// Applies these options to `invocation`. Call this after the front end's options are applied,
@@ -91,7 +95,8 @@ impl PtxasOptions {
 
 /// Returns the remaining `arguments` followed by `flags`, with each `-optf` file expanded.
 pub(crate) fn with_options_files(flags: Vec<Flag>, arguments: &mut ArgumentStream) -> Vec<Flag> {
-    let (mut flags, mut options) = (flags.into_iter(), Vec::new());
+    let mut flags = flags.into_iter();
+    let mut options = Vec::new();
     let mut next =
         |arguments: &mut ArgumentStream| arguments.next().map(Flag::from).or_else(|| flags.next());
     while let Some(flag) = next(arguments) {

@@ -25,7 +25,7 @@ pub(crate) fn generator_command(has_lines: bool, name: &str) -> Vec<String> {
 }
 
 pub(crate) fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Option<Invocation> {
-    let words = Vec::from_iter(std::iter::from_fn(|| arguments.value()));
+    let words: Vec<_> = std::iter::from_fn(|| arguments.value()).collect();
     let [options @ .., separator, name] = words.as_slice() else {
         return None;
     };
@@ -48,7 +48,11 @@ fn nvrtc(options: &[Word]) -> Invocation {
         variables: Default::default(),
         options_file: &mut |_| Ok(Vec::new()),
     };
-    let mut options = ArgumentStream::new(Compiler::Nvrtc, &Vec::from_iter(split), surroundings);
+    let mut options = ArgumentStream::new(
+        Compiler::Nvrtc,
+        &split.into_iter().collect::<Vec<_>>(),
+        surroundings,
+    );
     let mut run = nvcc::analyze(Compiler::Nvcc, &mut options);
     let mut codes = run.targets.listed.iter();
     let is_assembled = codes.any(|code| code.kind == CodeKind::Cubin);

@@ -101,7 +101,8 @@ impl Targets {
                 continue;
             };
             if let Some(from) = from {
-                let (virtual_arch, real) = (from.arch.capability, code.arch.capability);
+                let virtual_arch = from.arch.capability;
+                let real = code.arch.capability;
                 let stays_in_family = real.canonical().major() == virtual_arch.canonical().major();
                 let fits = match from.arch.suffix {
                     _ if code.kind == CodeKind::Ptx => code.arch == from.arch,
@@ -149,7 +150,8 @@ impl Targets {
         let code =
             Code::parse(name).ok_or_else(|| format!("`{name}` is not a valid architecture"))?;
         if self.named.last().is_none_or(|(last, _)| *last != code.arch) {
-            let (word, extent) = (name.clone(), flag.extent.clone());
+            let word = name.clone();
+            let extent = flag.extent.clone();
             self.named.push((code.arch, Flag { word, extent }));
         }
         Ok(Some(code))

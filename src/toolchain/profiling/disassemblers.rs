@@ -79,7 +79,9 @@ struct ParsedArguments {
 impl ParsedArguments {
     fn read(words: &[Word]) -> Option<Self> {
         let takes_value = |name: &str| WITH_VALUE.iter().any(|names| names.contains(&name));
-        let (mut options, mut operands, mut at) = (Vec::new(), Vec::new(), 1);
+        let mut options = Vec::new();
+        let mut operands = Vec::new();
+        let mut at = 1;
         while let Some(word) = words.get(at) {
             if word.starts_with('-') {
                 let option = Argument::read(words, at, takes_value);
@@ -104,7 +106,10 @@ impl ParsedArguments {
         let is_talk = options.is_empty()
             && file.is_known()
             && !file.trim_end_matches('.').contains(['.', '/']);
-        (!is_talk).then(|| Self {
+        if is_talk {
+            return None;
+        }
+        Some(Self {
             options,
             file: (*file).clone(),
             hides_options,
@@ -143,7 +148,10 @@ impl Cuobjdump {
     ) -> Option<Self> {
         let parsed = ParsedArguments::read(words)?;
         let sass = parsed.find(&["-sass", "--dump-sass"]);
-        (sass.is_some() || parsed.find(EXTRACT).is_some()).then(|| Self {
+        if !(sass.is_some() || parsed.find(EXTRACT).is_some()) {
+            return None;
+        }
+        Some(Self {
             image: image(&parsed.file),
             sass,
             functions: parsed.find(FUNCTION),

@@ -73,7 +73,8 @@ impl Ncu {
             !SWITCHES.contains(&name)
                 && (name.starts_with("--") || name.len() == 2 || name == "-fo")
         };
-        let (mut is_open, mut configuration) = (false, Some(CONFIGURATION.to_owned()));
+        let mut is_open = false;
+        let mut configuration = Some(CONFIGURATION.to_owned());
         while let Some(word) = words.get(at).filter(|word| word.starts_with(['-', '@'])) {
             if word.as_str() == "--" {
                 at += 1;
@@ -119,6 +120,9 @@ impl Ncu {
                 ncu.source_import = SourceImport::Unknown;
             }
         }
-        (at > 1 || program.contains('/')).then_some(ncu)
+        if !(at > 1 || program.contains('/')) {
+            return None;
+        }
+        Some(ncu)
     }
 }

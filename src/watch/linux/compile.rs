@@ -149,7 +149,10 @@ impl<'a> Reading<'a> {
         // NVIDIA's tools name their temporary files as a probe is named.
         let names_probe =
             |file: &Word| file == "/dev/null" || self.compiler != Compiler::Ptxas && is_probe(file);
-        (in_probe_folder || files.any(names_probe)).then(|| resolve(&self.directory, first))
+        if !(in_probe_folder || files.any(names_probe)) {
+            return None;
+        }
+        Some(resolve(&self.directory, first))
     }
 
     /// The flag is added only where the model shows that it gives lines and causes no failure.
@@ -193,7 +196,9 @@ impl<'a> Reading<'a> {
             .ok()
         };
         let files = run.assembled();
-        Vec::from_iter(files.filter_map(|name| Some((name.to_string(), has_lines(name)?))))
+        files
+            .filter_map(|name| Some((name.to_string(), has_lines(name)?)))
+            .collect::<Vec<_>>()
     }
 
     fn flattened(&self, variables: [Option<Word>; FLAGS_VARIABLES.len()]) -> Option<Vec<Word>> {

@@ -73,7 +73,8 @@ impl Supervisor {
             let link = |own| std::os::unix::fs::symlink(own, setup.run.join(names::LINTER));
             setup.helper.is_some() && std::env::current_exe().and_then(link).is_ok()
         };
-        let (can_relay, tracer) = (setup.is_some_and(relays), setup.and_then(start_tracer));
+        let can_relay = setup.is_some_and(relays);
+        let tracer = setup.and_then(start_tracer);
         let method = match (&tracer, can_relay) {
             (Some(_), _) => Method::Tracing,
             (None, true) => Method::Relaying,

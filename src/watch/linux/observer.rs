@@ -90,10 +90,8 @@ impl<'a> Observer<'a> {
         let obstacle = Obstacle::of(&process.program).or(Obstacle::of(&name));
         let explains = rebuild_step(&name).is_some() || obstacle == Some(Obstacle::Remote);
         if explains && self.tools.insert(name.clone()) {
-            let (name, is_forced) = (
-                name.clone(),
-                is_forced(&Vec::from_iter(words.iter().map(Word::as_str))),
-            );
+            let name = name.clone();
+            let is_forced = is_forced(&words.iter().map(Word::as_str).collect::<Vec<_>>());
             self.record(Entry::Tool { name, is_forced });
         }
         if program_name(&process.program).starts_with("python")
@@ -117,7 +115,11 @@ impl<'a> Observer<'a> {
         let is_cache = obstacle == Some(Obstacle::Cache);
         let started = match Compiler::named(&words[0]) {
             Some(compiler) => {
-                let cache = is_cache.then(|| Cache::of(process, &name));
+                let cache = if is_cache {
+                    Some(Cache::of(process, &name))
+                } else {
+                    None
+                };
                 self.compiler(compiler, process, words, cache, lineage, change)
             }
             None => self.other(process, words, is_cache, lineage),
@@ -163,10 +165,8 @@ impl<'a> Observer<'a> {
         is_cache: bool,
         lineage: &mut Lineage,
     ) -> Started {
-        let (name, role) = (
-            program_name(&words[0]).to_owned(),
-            Program::named(&words[0]),
-        );
+        let name = program_name(&words[0]).to_owned();
+        let role = Program::named(&words[0]);
         let is_remote = Obstacle::of(&name) == Some(Obstacle::Remote);
         let is_compiler = role == Some(Program::HostCompiler);
         if lineage.is_compiling {
@@ -340,7 +340,7 @@ pub(super) fn is_of_no_interest(path: &str) -> bool {
 
 /// The command as its caller gave it, under the name that says most about the program.
 fn command_of(process: &Process) -> Vec<Word> {
-    let mut words = Vec::from_iter(process.arguments.iter().map(Word::plain));
+    let mut words: Vec<_> = process.arguments.iter().map(Word::plain).collect();
     if words.is_empty() {
         words.push(Word::plain(&process.program));
     }
@@ -351,7 +351,11 @@ fn command_of(process: &Process) -> Vec<Word> {
         let is_inline = options
             .clone()
             .any(|option| !option.starts_with("--") && option.contains('c'));
-        let script = words.get(1 + options.count()).filter(|_| !is_inline);
+        let script = if !is_inline {
+            words.get(1 + options.count())
+        } else {
+            None
+        };
         let is_known = |script: &&Word| {
             Program::named(script).is_some_and(Program::is_checked)
                 || Obstacle::of(script).is_some()

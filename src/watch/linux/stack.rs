@@ -39,7 +39,9 @@ impl<'a> Stack<'a> {
                 .read_exact(&mut bytes)
                 .map(|()| u64::from_ne_bytes(bytes))
         };
-        let (mut arguments, mut variables, mut auxiliary) = (Vec::new(), Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut variables = Vec::new();
+        let mut auxiliary = Vec::new();
         for pointers in [&mut arguments, &mut variables] {
             while let pointer @ 1.. = word()? {
                 pointers.push(pointer);
@@ -113,7 +115,11 @@ impl<'a> Stack<'a> {
             self.auxiliary.as_flattened(),
             &[0, 0],
         ];
-        let mut bytes = Vec::from_iter(parts.concat().into_iter().flat_map(u64::to_ne_bytes));
+        let mut bytes: Vec<_> = parts
+            .concat()
+            .into_iter()
+            .flat_map(u64::to_ne_bytes)
+            .collect();
         let end = *self.registers.stack_pointer();
         let start = (end - (bytes.len() + self.strings.len()) as u64) & !15;
         bytes.resize((end - start) as usize - self.strings.len(), 0);

@@ -71,11 +71,13 @@ pub(super) fn event_id(id: u32) -> Option<u32> {
 /// The process that sent a signal, or `None` if the kernel or the terminal did.
 fn sender(signal: &libc::siginfo_t) -> Option<u32> {
     // SAFETY: These codes mean that the field is set.
-    matches!(
+    if !matches!(
         signal.si_code,
         libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL
-    )
-    .then(|| unsafe { signal.si_pid() } as u32)
+    ) {
+        return None;
+    }
+    Some(unsafe { signal.si_pid() } as u32)
 }
 
 /// A thread that has stopped or ended, with its status. It does not wait for one.
@@ -83,7 +85,10 @@ pub(super) fn next_event() -> Option<(u32, c_int)> {
     let mut status = 0;
     // SAFETY: The kernel writes one `int`.
     let id = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::WNOHANG) };
-    (id > 0).then_some((id as u32, status))
+    if id <= 0 {
+        return None;
+    }
+    Some((id as u32, status))
 }
 
 /// Ends this process as `signal` does by default, but with no core dump. It returns if the signal has
@@ -207,7 +212,8 @@ impl HeldSignals {
 
     /// Makes the command start with the signal settings that this process had.
     pub(super) fn spare(&self, command: &mut Command) {
-        let (mask, action) = (self.earlier_mask, self.earlier_child_action);
+        let mask = self.earlier_mask;
+        let action = self.earlier_child_action;
         // SAFETY: Both calls are safe after `fork`, and a new program's action is never a handler.
         unsafe {
             command.pre_exec(move || {
@@ -259,10 +265,14 @@ fn receive(signals: &libc::sigset_t, limit: Option<&libc::timespec>) -> Option<R
         let mut details: libc::siginfo_t = std::mem::zeroed();
         let limit = limit.map_or(std::ptr::null(), std::ptr::from_ref);
         let signal = libc::sigtimedwait(signals, &mut details, limit);
-        (signal > 0).then(|| Received {
-            signal,
-            sender: sender(&details),
-        })
+        if signal > 0 {
+            Some(Received {
+                signal,
+                sender: sender(&details),
+            })
+        } else {
+            None
+        }
     }
 }
 

@@ -24,27 +24,28 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 impl BuildScript {
     pub(crate) fn read(source: Arc<Source>) -> Self {
-        let (mut calls, mut names_cuda_source) = (Vec::new(), None);
-        let (uses_forge, uses_bindgen) = (
-            source.text.contains("cudaforge"),
-            source.text.contains("use bindgen_cuda"),
-        );
+        let mut calls = Vec::new();
+        let mut names_cuda_source = None;
+        let uses_forge = source.text.contains("cudaforge");
+        let uses_bindgen = source.text.contains("use bindgen_cuda");
         for token in TOKEN.captures_iter(&source.text) {
             let has = |group| token.name(group).is_some();
             let span = source.span(token.get_match().range());
-            let builder = match () {
-                () if has("cc") => Builder::Cc,
-                () if has("forge") && uses_forge => Builder::CudaForge,
-                () if has("bindgen") => Builder::BindgenCuda,
-                () if has("imported") && uses_bindgen && span.text().starts_with("Builder") => {
-                    Builder::BindgenCuda
-                }
-                () if has("nvcc") && !has("probe") => Builder::Nvcc,
-                () if has("text") && span.text().ends_with(".cu\"") => {
-                    names_cuda_source.get_or_insert(span);
-                    continue;
-                }
-                () => continue,
+            let builder = if has("cc") {
+                Builder::Cc
+            } else if has("forge") && uses_forge {
+                Builder::CudaForge
+            } else if has("bindgen")
+                || has("imported") && uses_bindgen && span.text().starts_with("Builder")
+            {
+                Builder::BindgenCuda
+            } else if has("nvcc") && !has("probe") {
+                Builder::Nvcc
+            } else if has("text") && span.text().ends_with(".cu\"") {
+                names_cuda_source.get_or_insert(span);
+                continue;
+            } else {
+                continue;
             };
             calls.push(BuilderCall { builder, span });
         }

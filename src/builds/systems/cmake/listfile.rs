@@ -76,7 +76,8 @@ fn length_until(text: &str, mut ends: impl FnMut(char) -> bool) -> usize {
 
 /// Parses the arguments after `(`. Also returns the text after the matching `)`.
 fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<(Word, Quoting)>, &'t str) {
-    let (mut arguments, mut depth) = (Vec::new(), 0usize);
+    let mut arguments = Vec::new();
+    let mut depth = 0usize;
     loop {
         rest = skip(rest);
         let (length, argument) = match (rest.as_bytes().first(), bracketed(rest)) {
@@ -117,7 +118,8 @@ fn arguments<'t>(text: &'t Word, mut rest: &'t str) -> (Vec<(Word, Quoting)>, &'
 impl Listfile {
     pub(crate) fn parse(source: &Arc<Source>) -> Self {
         let text = Word::whole(source);
-        let (mut calls, mut open) = (Vec::<ListfileCall>::new(), Vec::<usize>::new());
+        let mut calls = Vec::<ListfileCall>::new();
+        let mut open = Vec::<usize>::new();
         let mut rest = skip(&text);
         while !rest.is_empty() {
             let (name, after) = rest.split_at(
@@ -151,10 +153,9 @@ impl Listfile {
             let is_loop = |name: &str| matches!(name, "foreach" | "while" | "function" | "macro");
             let repeats =
                 block.is_some_and(|block| calls[block].repeats || is_loop(&calls[block].name));
-            open.extend(
-                (is_loop(&name) || matches!(name.as_str(), "if" | "elseif" | "else"))
-                    .then_some(calls.len()),
-            );
+            if is_loop(&name) || matches!(name.as_str(), "if" | "elseif" | "else") {
+                open.push(calls.len());
+            }
             calls.push(ListfileCall {
                 name,
                 arguments,

@@ -7,7 +7,8 @@ use crate::base::{Traced, Word};
 
 /// Returns `None` if the text needs a shell, or has a double quote that is not closed.
 pub(crate) fn words(text: &Word) -> Option<Vec<Word>> {
-    let (mut words, mut rest) = (Vec::new(), text.trim_ascii_start());
+    let mut words = Vec::new();
+    let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
         let (word, length) = first_word(text, rest)?;
         let written = &rest[..length];
@@ -36,7 +37,10 @@ fn needs_shell(written: &str) -> bool {
 /// The word at the start of `rest`, and its length as written.
 fn first_word(text: &Word, rest: &str) -> Option<(Word, usize)> {
     let bytes = rest.as_bytes();
-    let (mut word, mut from, mut at, mut is_quoted) = (Traced::default(), 0, 0, false);
+    let mut word = Traced::default();
+    let mut from = 0;
+    let mut at = 0;
+    let mut is_quoted = false;
     let mut keep = |from: usize, to: usize| text.part(&rest[from..to]).append_to(&mut word);
     while let Some(&byte) = bytes.get(at) {
         match byte {
@@ -72,5 +76,8 @@ fn first_word(text: &Word, rest: &str) -> Option<(Word, usize)> {
         return Some((text.part(&rest[..end]), end));
     }
     keep(from, end);
-    (!is_quoted).then(|| (word.into(), end))
+    if is_quoted {
+        return None;
+    }
+    Some((word.into(), end))
 }

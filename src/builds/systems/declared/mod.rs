@@ -92,7 +92,9 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Build> {
             Some((switch.clone(), reading))
         })
     };
-    let (mut switched, mut cuda_switch, mut line_switch) = (request.clone(), None, None);
+    let mut switched = request.clone();
+    let mut cuda_switch = None;
+    let mut line_switch = None;
     let has_cuda = |reading: &Reading| !reading.compiles.is_empty();
     if !has_cuda(&reading)
         && let Some((switch, with_cuda)) = first_that(request, &reading.cuda_switches, has_cuda)
@@ -171,7 +173,9 @@ fn commands(reading: Reading, mut declaration: Declaration, files: &Files) -> Bu
             if let Some(command) = collector.build.commands.get_mut(declaration.places.len()) {
                 let own = &mut command.invocation.gaps;
                 own.extend(gaps.iter().cloned());
-                own.extend((!compile.has_targets).then_some(Gap::AbsentTargets));
+                if !compile.has_targets {
+                    own.push(Gap::AbsentTargets);
+                }
                 declaration.places.push(compile.place.clone());
             }
         }

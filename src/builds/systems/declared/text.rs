@@ -38,7 +38,9 @@ pub(super) fn read(request: &Request, files: &Files) -> Result<Reading> {
         }
         reading.files.push(source);
     }
-    if let Some((true, Some((_, span)))) = best.filter(|_| !request.sources.is_empty()) {
+    if let Some((true, Some((_, span)))) = best
+        && !request.sources.is_empty()
+    {
         reading.compiles.push(Compile {
             sources: request.sources.clone(),
             flags: Vec::new(),

@@ -202,9 +202,9 @@ impl Announcements {
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
-        if let Some((line, tool)) = self
-            .silent_tool
-            .filter(|_| unchecked.is_empty() && build.commands.is_empty())
+        if let Some((line, tool)) = self.silent_tool
+            && unchecked.is_empty()
+            && build.commands.is_empty()
         {
             let message = format!(
                 "the log does not show which CUDA commands this build ran; {}",
@@ -248,7 +248,10 @@ fn diagnosed_source(text: &str) -> Option<&str> {
         .iter()
         .any(|kind| message.starts_with(kind));
     let name = last_word(path);
-    (is_diagnostic && rest[1..].starts_with(|c: char| c.is_ascii_digit())).then_some(name)
+    if !is_diagnostic || !rest[1..].starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    Some(name)
 }
 
 /// The end of a file's name. A message does not show where a name with spaces starts.
@@ -344,6 +347,10 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
             false if token.starts_with("compiling.") => Announcer::Tool("xmake"),
             false => Announcer::Tool("make"),
         };
-        (!is_talk).then_some((file, announcer))
+        if !is_talk {
+            Some((file, announcer))
+        } else {
+            None
+        }
     })
 }

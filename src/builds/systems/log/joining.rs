@@ -35,7 +35,10 @@ fn continuation_mark(text: &str) -> Option<usize> {
     };
     let continues =
         text.ends_with('\\') && !is_folder() || text.ends_with(" ^") || text.ends_with(" `");
-    continues.then(|| text.len() - 1)
+    if !continues {
+        return None;
+    }
+    Some(text.len() - 1)
 }
 
 /// The length of the prefix that `next` shares with `first`. Digits are ignored, so that two
@@ -94,10 +97,14 @@ pub(crate) fn unwrapped(
     let has_rows = indented_rows(line, found, scanner)?;
     let prefix = line.text[..found.range.start].to_owned();
     let first_width = line.text.chars().count();
-    let (mut width, mut is_hard, mut is_sure, mut joined) = (first_width, false, true, 0);
+    let mut width = first_width;
+    let mut is_hard = false;
+    let mut is_sure = true;
+    let mut joined = 0;
     while let Some(next) = scanner.peek() {
         let start = shared_prefix(&prefix, &next.text);
-        let (own, tail) = (&line.text[found.arguments..], &next.text[start..]);
+        let own = &line.text[found.arguments..];
+        let tail = &next.text[start..];
         let next_width = next.text.chars().count();
         let is_full = width == first_width
             && start == 0
@@ -144,8 +151,9 @@ fn indented_rows(
     }
     // A console keeps its last column free.
     let fills_terminal = TERMINAL_WIDTHS.contains(&(width + 1));
-    let (mut own, mut rows, mut is_hard) =
-        (line.text[found.arguments..].to_owned(), Vec::new(), false);
+    let mut own = line.text[found.arguments..].to_owned();
+    let mut rows = Vec::new();
+    let mut is_hard = false;
     while let Some(next) = scanner.peek() {
         let next_width = next.text.chars().count();
         let Some(tail) = next.text.strip_prefix(&line.text[..indent]) else {
@@ -253,7 +261,11 @@ impl Break {
                 || holds_line_flag()
                     && !tail.contains(':')
                     && locate::compiled_source(tail).is_none();
-            goes_on.then_some(Self::MaybeInWord)
+            if goes_on {
+                Some(Self::MaybeInWord)
+            } else {
+                None
+            }
         }
     }
 }

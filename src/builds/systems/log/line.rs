@@ -65,7 +65,8 @@ impl LogLine {
 
 /// The ranges of text between escape sequences.
 fn visible(raw: &str) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut at) = (raw.as_bytes(), 0);
+    let bytes = raw.as_bytes();
+    let mut at = 0;
     let stretches = std::iter::from_fn(move || {
         let rest = bytes.get(at..).filter(|rest| !rest.is_empty())?;
         let stretch = at..at + memchr::memchr(0x1b, rest).unwrap_or(rest.len());

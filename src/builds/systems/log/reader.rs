@@ -210,12 +210,12 @@ impl<'a, R: Read> LogReader<'a, R> {
                 let prefix = line.text[..at].trim_end();
 
                 // `set -x` prints the variables of a command on a line of their own.
-                let reach = match () {
-                    () if side_effects::has_program(&line.text[at..]) => {
-                        Reach::CommandOn(line.number)
-                    }
-                    () if prefix.ends_with('+') => Reach::CommandOn(line.number + 1),
-                    () => Reach::Shell,
+                let reach = if side_effects::has_program(&line.text[at..]) {
+                    Reach::CommandOn(line.number)
+                } else if prefix.ends_with('+') {
+                    Reach::CommandOn(line.number + 1)
+                } else {
+                    Reach::Shell
                 };
                 self.assign(line, at, reach);
             }
@@ -272,7 +272,9 @@ impl<'a, R: Read> LogReader<'a, R> {
 
     fn report(&mut self, error: Option<Error>) {
         let build = &mut self.recorder.collector.build;
-        if let Some(error) = error.filter(|_| build.coverage.unchecked.len() < DAMAGED_LINES) {
+        if let Some(error) = error
+            && build.coverage.unchecked.len() < DAMAGED_LINES
+        {
             build.cannot_check(error);
         }
     }

@@ -105,7 +105,8 @@ mod tests {
     #[test]
     fn a_full_memory_starts_again() {
         let mut seen = Seen((1..REMEMBERED_LINES as u64).collect());
-        let (first, mut second) = (DefaultHasher::new(), DefaultHasher::new());
+        let first = DefaultHasher::new();
+        let mut second = DefaultHasher::new();
         second.write_u8(0);
         assert!(seen.is_new(&first));
         assert!(seen.is_new(&second) && !seen.is_new(&second));

@@ -20,7 +20,8 @@ pub(crate) enum List {
 
 /// Reads `'nvcc', '-c', PosixPath('a.cu')]`.
 pub(crate) fn python_list(text: &Word) -> List {
-    let (mut words, mut rest) = (Vec::new(), text.as_str());
+    let mut words = Vec::new();
+    let mut rest = text.as_str();
     loop {
         rest = rest.trim_start_matches([',', ' ']);
         let path = ["PosixPath(", "WindowsPath("]

@@ -163,6 +163,9 @@ impl LogState {
     /// The toolkit version. `None` if the log names several versions, because it does not show
     /// which version ran each command.
     pub(crate) fn toolkit(&self) -> Option<Version> {
-        (self.toolkits.len() == 1).then(|| self.toolkits[0])
+        if self.toolkits.len() != 1 {
+            return None;
+        }
+        Some(self.toolkits[0])
     }
 }

@@ -62,7 +62,11 @@ impl Tests {
     pub(crate) fn result(&mut self, operands: &str, holds: bool) -> bool {
         let test = Test::of(operands);
         self.first.entry(test).or_insert_with(|| {
-            let opposite = names_configuration(operands).then_some((test, !holds));
+            let opposite = if names_configuration(operands) {
+                Some((test, !holds))
+            } else {
+                None
+            };
             self.other_configuration.extend(opposite);
             holds
         });
@@ -108,7 +112,8 @@ pub(crate) fn places(command: &Command) -> impl Iterator<Item = Span> {
 impl Project {
     /// `build` is the build of this project. `budget` limits the work.
     pub(crate) fn receivers(&self, build: &Build, files: &Files, budget: usize) -> Receivers {
-        let (mut receivers, mut work) = (Receivers::default(), 0);
+        let mut receivers = Receivers::default();
+        let mut work = 0;
         receivers.add(build, &self.trace);
         for (index, route) in self.other_routes(build).iter().enumerate() {
             if index == WORLDS || work > budget {
@@ -125,7 +130,8 @@ impl Project {
     /// The commands of the debug build if this is the release build, and the other way around. It is
     /// empty if the Makefile does not tell the two apart.
     pub(crate) fn other_configuration(&self, files: &Files) -> Vec<Command> {
-        let (mut options, route) = (self.options.clone(), &self.trace.tests.other_configuration);
+        let mut options = self.options.clone();
+        let route = &self.trace.tests.other_configuration;
         let arguments = &mut options.make_arguments;
         arguments.retain(|argument| !names_configuration(argument));
         if route.is_empty() && *arguments == self.options.make_arguments {
@@ -203,7 +209,8 @@ pub(super) fn follow(mut options: Options, route: &Route, files: &Files) -> (Bui
     let mut world = World::new(&options, files, Choices::default(), &mut trace);
     // What was reached before an error still counts.
     _ = evaluate(&mut world);
-    let (build, work) = (world.collector.build, world.work);
+    let build = world.collector.build;
+    let work = world.work;
     (build, trace, work)
 }
 
@@ -227,11 +234,15 @@ fn visit_routes(
 ) {
     const MOST_TESTS: usize = 64;
     // `starts` has the position in `route` of each open conditional.
-    let (mut route, mut starts) = (Route::new(), Vec::new());
+    let mut route = Route::new();
+    let mut starts = Vec::new();
     let step = |line: &Word| {
         let (directive, operands) = lines::split_word(line);
-        lines::opens_conditional(directive)
-            .then(|| (Test::of(&operands), !directive.starts_with("ifn")))
+        if lines::opens_conditional(directive) {
+            Some((Test::of(&operands), !directive.starts_with("ifn")))
+        } else {
+            None
+        }
     };
     for raw in lines::logical(&Word::whole(source)) {
         let line = lines::without_comment(&lines::collapsed(&raw));

@@ -38,9 +38,11 @@ impl World<'_> {
             }
             let is_code = matches!(before.as_str(), "-c" | "-e")
                 && regex!(r#"write|['"][wa]b?['"]|>"#).is_match(word);
-            for quoted in word.split(['\'', '"']).skip(1).filter(|_| is_code) {
-                if !extension(quoted).is_empty() && !quoted.contains([' ', '(', ')']) {
-                    self.change(&resolve(call.directory, quoted), call);
+            if is_code {
+                for quoted in word.split(['\'', '"']).skip(1) {
+                    if !extension(quoted).is_empty() && !quoted.contains([' ', '(', ')']) {
+                        self.change(&resolve(call.directory, quoted), call);
+                    }
                 }
             }
         }

@@ -137,7 +137,9 @@ impl Explorer {
             return;
         }
         // One way past a refusal is enough.
-        if let Some(current) = self.current.as_ref().filter(|_| !was_refused) {
+        if let Some(current) = self.current.as_ref()
+            && !was_refused
+        {
             let siblings = self
                 .pending
                 .iter_mut()
@@ -190,8 +192,11 @@ impl Explorer {
             .enumerate()
             .filter_map(|(position, inversion)| {
                 let (condition, answer) = inversion.earlier.answers.get_index(inversion.index)?;
-                matters[usize::from(inversion.was_refused)](condition)
-                    .then_some((position, condition, !answer))
+                if matters[usize::from(inversion.was_refused)](condition) {
+                    Some((position, condition, !answer))
+                } else {
+                    None
+                }
             })
             .collect();
         let count = wanted.len();

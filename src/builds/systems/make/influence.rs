@@ -67,10 +67,8 @@ pub(crate) struct Influence {
 impl Influence {
     pub(crate) fn use_variable(&mut self, name: &str, decides: bool) {
         if self.is_recording {
-            let (on, decides) = (
-                Node::Variable(name.to_owned()),
-                decides || self.deciding_calls > 0,
-            );
+            let on = Node::Variable(name.to_owned());
+            let decides = decides || self.deciding_calls > 0;
             self.uses.0.insert(Dependency {
                 on,
                 needs: Weight::Host,
@@ -140,8 +138,11 @@ impl Influence {
             .map(|(node, weight)| (node, *weight))
             .collect();
         pending.push((&Node::Structure, Weight::Control));
-        pending.extend(to_refusal.then_some((&Node::Refusal, Weight::Control)));
-        let (mut weights, mut found) = (FxHashMap::default(), FxHashSet::default());
+        if to_refusal {
+            pending.push((&Node::Refusal, Weight::Control));
+        }
+        let mut weights = FxHashMap::default();
+        let mut found = FxHashSet::default();
         while let Some((node, weight)) = pending.pop() {
             if weights.get(node) >= Some(&weight) {
                 continue;

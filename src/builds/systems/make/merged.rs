@@ -55,7 +55,8 @@ impl Merged {
     ) {
         // For each compile: its number so far, and the output of its last form in a shell branch.
         let mut counts = FxHashMap::<_, (usize, Option<Option<String>>)>::default();
-        let (mut built, mut indices) = (FxHashSet::default(), Vec::new());
+        let mut built = FxHashSet::default();
+        let mut indices = Vec::new();
         for mut command in build.commands {
             let run = &command.invocation;
             let is_file = |word: &&Word| {
@@ -73,7 +74,7 @@ impl Merged {
             // If two runs of make need the same object file, it is built only once.
             let work = (
                 command.outputs(),
-                Vec::from_iter(command.sources()),
+                command.sources().collect::<Vec<_>>(),
                 flags.join("\0"),
                 command.is_doubtful,
             );
@@ -89,9 +90,11 @@ impl Merged {
             let key = (command.directory.clone(), names);
             let (count, previous) = counts.entry(key.clone()).or_default();
             // The branches of an unknown shell `if` give forms of one compile.
-            let here = command
-                .is_conditional
-                .then(|| run.output.as_ref().map(Word::to_string));
+            let here = if command.is_conditional {
+                Some(run.output.as_ref().map(Word::to_string))
+            } else {
+                None
+            };
             *count += usize::from(here.is_none() || *previous != here);
             *previous = here;
             if lacks_text && matches!(run.lines, Lines::Absent) {
@@ -99,7 +102,9 @@ impl Merged {
             }
             let is_doubtful = command.is_doubtful;
             let index = self.insert((key, *count), command);
-            indices.extend((!is_doubtful && !has_departed).then_some(index));
+            if !is_doubtful && !has_departed {
+                indices.push(index);
+            }
         }
         self.evaluations.push(indices);
         self.build.profiling.append(&mut build.profiling);
@@ -110,7 +115,8 @@ impl Merged {
     }
 
     fn insert(&mut self, key: CompileKey, mut command: Command) -> usize {
-        let (forms, commands) = (self.forms.entry(key).or_default(), &mut self.build.commands);
+        let forms = self.forms.entry(key).or_default();
+        let commands = &mut self.build.commands;
         let is_same = |known: &Command| {
             known
                 .words

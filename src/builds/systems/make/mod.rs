@@ -59,20 +59,23 @@ pub(crate) struct Project {
 }
 
 pub(crate) fn read(options: &Options, files: &Files) -> Build {
-    let (mut trace, mut explorer, mut work) = (Trace::default(), Explorer::default(), 0);
+    let mut trace = Trace::default();
+    let mut explorer = Explorer::default();
+    let mut work = 0;
     let mut merged = Merged::new(&options.path);
-    let (mut next, mut is_cut_short) = (Some(Choices::default()), false);
-    let (mut refusal, mut refusal_work) = (None, 0);
+    let mut next = Some(Choices::default());
+    let mut is_cut_short = false;
+    let mut refusal = None;
+    let mut refusal_work = 0;
     while let Some(choices) = next.take() {
         let mut world = World::new(options, files, choices, &mut trace);
         let stop = evaluate(&mut world).err();
         work += world.work;
         is_cut_short |= world.work > MAKE_WORK;
-        let (was_refused, has_hit_limit) = (
-            world.has_refused,
-            stop.as_ref()
-                .is_some_and(|stop| stop.reason == Reason::Limit),
-        );
+        let was_refused = world.has_refused;
+        let has_hit_limit = stop
+            .as_ref()
+            .is_some_and(|stop| stop.reason == Reason::Limit);
         let ending = match was_refused {
             true => Ending::Refused,
             false => Ending::Finished {
@@ -105,7 +108,9 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             .flatten();
     }
     let is_refused = merged.is_empty();
-    if let Some(refusal) = refusal.filter(|_| is_refused) {
+    if let Some(refusal) = refusal
+        && is_refused
+    {
         merged.add(refusal);
     }
     let Merged {
@@ -126,7 +131,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             "the host name, user name, date and Git revision do not change the CUDA compiles",
         );
     }
-    let (options, unchecked) = (options.clone(), build.coverage.unchecked.len());
+    let options = options.clone();
+    let unchecked = build.coverage.unchecked.len();
     build.kind = BuildKind::Project(Box::new(Project {
         options,
         trace,
@@ -143,9 +149,9 @@ fn line_flags_digest(build: &Build) -> Option<u64> {
     let digests = build.device_compiles().map(|command| {
         let run = &command.invocation;
         let flags = run.line_flags.iter().chain(&run.device_debug);
-        let places = Vec::from_iter(flags.map(|flag| flag.word.span()));
+        let places: Vec<_> = flags.map(|flag| flag.word.span()).collect();
         FxBuildHasher.hash_one((
-            Vec::from_iter(command.sources()),
+            command.sources().collect::<Vec<_>>(),
             places,
             discriminant(&run.lines),
         ))
@@ -165,7 +171,9 @@ fn evaluate(world: &mut World) -> Result<()> {
     );
     if options.is_script {
         let mut text = world.read(&options.path).unwrap_or_default();
-        if let Some(file) = text.span().filter(|_| notebook::is_notebook(&options.path)) {
+        if let Some(file) = text.span()
+            && notebook::is_notebook(&options.path)
+        {
             text = notebook::shell_text(&file.source)?;
         }
         let script = Script {

@@ -51,14 +51,16 @@ impl Candidate<'_> {
             && !has(&[
                 "LDF", "LINK", "LIB", "INC", "GENCODE", "ARCH", "CPPF", "WARN", "DEP", "DEF",
             ]);
-        match () {
-            () if holds_flags && site.is_default => Fit::DefaultFlags,
-            () if holds_flags && has(&["NV", "CU", "GPU"]) => Fit::CudaFlags,
-            () if holds_flags => Fit::Flags,
-            () if has(&["CC", "CXX", "COMPILE"]) && !has(&["_"]) || has(&["COMPILE"]) => {
-                Fit::Compiler
-            }
-            () => Fit::Other,
+        if holds_flags && site.is_default {
+            Fit::DefaultFlags
+        } else if holds_flags && has(&["NV", "CU", "GPU"]) {
+            Fit::CudaFlags
+        } else if holds_flags {
+            Fit::Flags
+        } else if has(&["CC", "CXX", "COMPILE"]) && !has(&["_"]) || has(&["COMPILE"]) {
+            Fit::Compiler
+        } else {
+            Fit::Other
         }
     }
 
@@ -163,7 +165,8 @@ pub(crate) fn candidates<'a>(
     project: &'a Project,
     needing: &[usize],
 ) -> Vec<Candidate<'a>> {
-    let (trace, is_script) = (&project.trace, project.options.is_script);
+    let trace = &project.trace;
+    let is_script = project.options.is_script;
     let mut reach = IndexMap::<Span, Vec<usize>, FxBuildHasher>::default();
     let assignments: BTreeMap<_, &Span> = trace
         .sites
@@ -210,11 +213,17 @@ pub(crate) fn candidates<'a>(
             flags.partition(|flag| is_in_flags_variable(flag, command));
         let [in_variables, after_flags] =
             [in_variables, after_flags].map(|flags| flags.into_iter().filter_map(Word::end));
-        let after_program = command.words[0].end().filter(|_| is_script);
+        let after_program = if is_script {
+            command.words[0].end()
+        } else {
+            None
+        };
         let preferred = marks.chain(in_variables.rev()).chain(in_command);
         for at in preferred.chain(after_flags).chain(after_program) {
             let reached = reach.entry(at).or_default();
-            reached.extend((reached.last() != Some(&index)).then_some(index));
+            if reached.last() != Some(&index) {
+                reached.push(index);
+            }
         }
     }
     let has_debug = |command: &&Command| {
@@ -254,7 +263,8 @@ pub(crate) fn cover<'c, 'a>(
     candidates: &'c [Candidate<'a>],
     mut accept: impl FnMut(&Candidate, &[usize]) -> bool,
 ) -> Vec<(&'c Candidate<'a>, Vec<usize>)> {
-    let (mut chosen, mut covered) = (Vec::new(), FxHashSet::default());
+    let mut chosen = Vec::new();
+    let mut covered = FxHashSet::default();
     let entry = |index: usize, count: usize| (count, Reverse((candidates[index].rank(), index)));
     let mut queue: std::collections::BinaryHeap<_> = candidates
         .iter()
@@ -269,7 +279,9 @@ pub(crate) fn cover<'c, 'a>(
             .filter(|command| !covered.contains(command))
             .collect();
         if new.len() < count {
-            queue.extend((!new.is_empty()).then(|| entry(index, new.len())));
+            if !new.is_empty() {
+                queue.push(entry(index, new.len()));
+            }
         } else if accept(&candidates[index], &new) {
             covered.extend(new.iter().copied());
             chosen.push((&candidates[index], new));

@@ -133,7 +133,8 @@ impl Trace {
                 .filter_map(|(span, _)| span.clone())
                 .collect(),
         });
-        let (mut marked, kept) = (Traced::default(), value.trim_end().len());
+        let mut marked = Traced::default();
+        let kept = value.trim_end().len();
         value.slice(0..kept).append_to(&mut marked);
         marked.push_span(end);
         marked.push_plain(&value[kept..]);

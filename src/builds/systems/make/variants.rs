@@ -158,7 +158,8 @@ fn new_other_arm(debug_flag: &Span) -> Option<Edit> {
                 } else {
                     "\n"
                 };
-                let (assignment, flag) = (assignment.as_str(), LINE_FLAGS[0]);
+                let assignment = assignment.as_str();
+                let flag = LINE_FLAGS[0];
                 let arm = format!("{indentation}else{line_end}{assignment} {flag}{line_end}");
                 return Some(source.span(whole.start..whole.start).replaced_by(arm));
             }
@@ -176,7 +177,8 @@ fn unless_debugging(added: &[Edit]) -> Option<Vec<Edit>> {
         let references = regex!(r"(?i)\$[({]\w*(FLAG|OPT|ARGS|DEBUG)\w*[)}]").find_iter(line);
         let references: Vec<&str> = references.map(|found| found.as_str()).collect();
         references.first()?;
-        let (debug, references) = (DEBUG_FLAGS.join(" "), references.join(" "));
+        let debug = DEBUG_FLAGS.join(" ");
+        let references = references.join(" ");
         let text = format!(" $(if $(filter {debug},{references}),,{})", LINE_FLAGS[0]);
         Some(edit.span.clone().replaced_by(text))
     };

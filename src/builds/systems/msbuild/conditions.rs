@@ -13,11 +13,10 @@ pub(super) trait Facts {
 pub(super) fn holds(condition: &Word, facts: &mut dyn Facts) -> Option<bool> {
     const MOST_TOKENS: usize = 256;
     let tokens = regex!(r"'[^']*'|\$\([^()]*\)|[=!<>]=|[\w.]+|\S").find_iter(condition);
-    let tokens = Vec::from_iter(
-        tokens
-            .take(MOST_TOKENS + 1)
-            .map(|token| condition.part(token.as_str())),
-    );
+    let tokens: Vec<_> = tokens
+        .take(MOST_TOKENS + 1)
+        .map(|token| condition.part(token.as_str()))
+        .collect();
     match tokens.len() {
         0 => Some(true),
         1..=MOST_TOKENS => expression(&tokens, facts),
@@ -43,7 +42,11 @@ fn expression(tokens: &[Word], facts: &mut dyn Facts) -> Option<bool> {
 fn term(tokens: &[Word], facts: &mut dyn Facts) -> Option<bool> {
     let mut value = |token: &Word| {
         let text = facts.expand(&token.part(token.trim_matches('\'')));
-        (!text.contains(UNKNOWN)).then(|| text.as_str().to_owned())
+        if !text.contains(UNKNOWN) {
+            Some(text.as_str().to_owned())
+        } else {
+            None
+        }
     };
     match tokens {
         [not, rest @ ..] if not == "!" => term(rest, facts).map(|holds| !holds),

@@ -220,9 +220,12 @@ impl<'a> Evaluation<'a> {
             if self.work > DECLARED_WORK || self.depth > DECLARED_DEPTH {
                 return Err(too_much_work());
             }
-            let Some(applies) = self.applies(node, file).filter(|_| chosen != Some(true)) else {
+            let Some(applies) = self.applies(node, file) else {
                 continue;
             };
+            if chosen == Some(true) {
+                continue;
+            }
             let is_certain = is_certain && applies && chosen.is_none();
             chosen = chosen.max(is(node, "When").then_some(applies));
             match (node.tag_name().name(), pass) {
@@ -299,12 +302,13 @@ impl<'a> Evaluation<'a> {
             )
         });
         for (name, text, element, range) in attributes.chain(elements) {
-            let Some(applies) = element
-                .map_or(Some(true), |element| self.applies(element, file))
-                .filter(|_| self.work <= DECLARED_WORK)
+            let Some(applies) = element.map_or(Some(true), |element| self.applies(element, file))
             else {
                 continue;
             };
+            if self.work > DECLARED_WORK {
+                continue;
+            }
             let name = name.to_ascii_lowercase();
             let text = self.expand(&placed(text, element.unwrap_or(node), file));
             let mut value = self.replaced(&text, regex!(r"%\((?:\w+\.)?(\w+)\)"), |_, name| {
@@ -440,7 +444,8 @@ impl<'a> Evaluation<'a> {
         reference: &regex::Regex,
         value: impl Fn(&Self, &str) -> Option<Word>,
     ) -> Word {
-        let (mut out, mut from) = (Traced::default(), 0);
+        let mut out = Traced::default();
+        let mut from = 0;
         for found in reference.captures_iter(text) {
             let whole = found.get_match().range();
             let known = found

@@ -22,12 +22,14 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
     let listed = document
         .descendants()
         .filter(|node| node.has_tag_name("ProjectConfiguration"));
-    let mut all =
-        Vec::from_iter(listed.filter_map(|node| node.attribute("Include")?.split_once('|')));
+    let mut all: Vec<_> = listed
+        .filter_map(|node| node.attribute("Include")?.split_once('|'))
+        .collect();
     if all.is_empty() {
         all.push((request.build_type.as_deref().unwrap_or("Release"), "x64"));
     }
-    let (mut reading, mut work) = (Reading::default(), 0);
+    let mut reading = Reading::default();
+    let mut work = 0;
     let is_wanted = |name: &str| {
         request
             .build_type
@@ -35,9 +37,9 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
             .is_none_or(|wanted| wanted.eq_ignore_ascii_case(name))
     };
     if !all.iter().any(|(name, _)| is_wanted(name)) {
-        let names = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(
-            all.iter().map(|(name, _)| *name),
-        ));
+        let names: Vec<_> = indexmap::IndexSet::<_>::from_iter(all.iter().map(|(name, _)| *name))
+            .into_iter()
+            .collect();
         let message = format!(
             "this project has the configurations `{}`, and not the requested build type",
             names.join("`, `")
@@ -61,17 +63,20 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
         let evaluation = Evaluation::of(&source, [name, platform], files, &mut work)?;
         let shared = Arc::new(openings::placement(&evaluation, None, &source));
         for item in &evaluation.sources {
-            let (settings, is_debug) = (
-                evaluation.settings_of(item),
-                name.eq_ignore_ascii_case("Debug"),
-            );
+            let settings = evaluation.settings_of(item);
+            let is_debug = name.eq_ignore_ascii_case("Debug");
             if is_true(&settings, "excludedfrombuild") == Some(true) {
                 continue;
             }
-            let own = item
-                .settings
-                .contains_key("generatelineinfo")
-                .then(|| Arc::new(openings::placement(&evaluation, Some(item), &source)));
+            let own = if item.settings.contains_key("generatelineinfo") {
+                Some(Arc::new(openings::placement(
+                    &evaluation,
+                    Some(item),
+                    &source,
+                )))
+            } else {
+                None
+            };
             let compile = compile(
                 item,
                 &settings,
@@ -95,9 +100,11 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
 fn is_true(settings: &Metadata, name: &str) -> Option<bool> {
     let value = settings.get(name).map(|setting| &setting.value);
     value.map_or(Some(false), |value| {
-        value
-            .is_known()
-            .then(|| value.trim().eq_ignore_ascii_case("true"))
+        if value.is_known() {
+            Some(value.trim().eq_ignore_ascii_case("true"))
+        } else {
+            None
+        }
     })
 }
 
@@ -125,10 +132,12 @@ fn compile(
             ),
         };
         let word = Word::derived(flag, &cause.into());
-        flags.extend((holds != Some(false)).then_some(Flag {
-            word,
-            is_certain: holds.is_some(),
-        }));
+        if holds != Some(false) {
+            flags.push(Flag {
+                word,
+                is_certain: holds.is_some(),
+            });
+        }
     }
     let value = |name: &str| {
         settings
@@ -146,18 +155,20 @@ fn compile(
         .any(|word| !word.is_known() || regex::regex!("arch|code").is_match(word));
     flags.extend(relevant(options.into_iter().map(certain)));
     let targets = value("codegeneration");
-    let pairs = Vec::from_iter(targets.pieces(|c| c == ';' || c.is_whitespace()));
+    let pairs: Vec<_> = targets.pieces(|c| c == ';' || c.is_whitespace()).collect();
     let has_targets = !pairs.is_empty()
         && !may_have_targets
         && pairs
             .iter()
             .all(|pair| pair.is_known() && pair.contains(','));
-    for pair in pairs.iter().filter(|_| has_targets) {
-        let (virtual_name, real) = pair.split_once(',').unwrap_or_default();
-        flags.push(certain(Word::derived(
-            &format!("-gencode=arch={virtual_name},code=[{real},{virtual_name}]"),
-            pair,
-        )));
+    if has_targets {
+        for pair in pairs.iter() {
+            let (virtual_name, real) = pair.split_once(',').unwrap_or_default();
+            flags.push(certain(Word::derived(
+                &format!("-gencode=arch={virtual_name},code=[{real},{virtual_name}]"),
+                pair,
+            )));
+        }
     }
     let unread = evaluation
         .unread_sheet

@@ -31,12 +31,11 @@ pub(super) fn placement(
     });
     let wrapped = |open: &str, close: &str, inner: Vec<String>| {
         let inner = inner.into_iter().map(|line| format!("  {line}"));
-        Vec::from_iter(
-            [open.to_owned()]
-                .into_iter()
-                .chain(inner)
-                .chain([close.to_owned()]),
-        )
+        [open.to_owned()]
+            .into_iter()
+            .chain(inner)
+            .chain([close.to_owned()])
+            .collect::<Vec<_>>()
     };
     let element = || wrapped("<CudaCompile>", "</CudaCompile>", vec![SETTING.into()]);
     let (site, added) = match (&evaluation.own_group, &evaluation.item_group) {

@@ -87,12 +87,18 @@ fn binding(line: &Word) -> Option<(String, Word)> {
 
 /// Splits at unescaped spaces, colons and bars. Each colon and each bar becomes a separate word.
 fn path_words(line: &Word) -> Vec<Word> {
-    let (mut words, mut start, mut escaped) = (Vec::new(), 0, false);
+    let mut words = Vec::new();
+    let mut start = 0;
+    let mut escaped = false;
     for (at, byte) in line.bytes().enumerate().chain([(line.len(), b' ')]) {
         if !escaped && matches!(byte, b' ' | b':' | b'|') {
             let word = line.slice(start..at);
-            words.extend((!word.trim_matches(['$', '\r', '\n']).is_empty()).then_some(word));
-            words.extend((byte != b' ').then(|| line.slice(at..at + 1)));
+            if !word.trim_matches(['$', '\r', '\n']).is_empty() {
+                words.push(word);
+            }
+            if byte != b' ' {
+                words.push(line.slice(at..at + 1));
+            }
             start = at + 1;
         }
         escaped = !escaped && byte == b'$';
@@ -377,7 +383,8 @@ impl ManifestReader<'_> {
             self.expander.expanded(&Word::plain(reference), &lookup)
         };
 
-        let (file, content) = (value("$rspfile", false)?, value("$rspfile_content", true)?);
+        let file = value("$rspfile", false)?;
+        let content = value("$rspfile_content", true)?;
         let command = value("$command", true)?;
         self.manifest.edges.push(Edge {
             rule: rule_name,

@@ -60,14 +60,15 @@ impl Evaluator<'_> {
                 _ => None,
             }
         };
-        let results = Vec::from_iter(callee.alternatives().iter().map(&mut call_one));
+        let results: Vec<_> = callee.alternatives().iter().map(&mut call_one).collect();
         Some(Value::either(
             results.into_iter().collect::<Option<Vec<_>>>()?,
         ))
     }
 
     fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> Arguments<'n> {
-        let (mut positional, named) = (Vec::new(), self.variables.new_scope(None));
+        let mut positional = Vec::new();
+        let named = self.variables.new_scope(None);
         self.work += 2;
         for argument in &node.arguments.args {
             let Expr::Starred(starred) = argument else {
@@ -131,10 +132,8 @@ impl Evaluator<'_> {
             let parameters = &definition.parameters;
             let by_position = parameters.posonlyargs.len() + parameters.args.len();
             for (at, parameter) in parameters.iter_non_variadic_params().enumerate() {
-                let (name, position) = (
-                    parameter.name(),
-                    if at < by_position { at } else { usize::MAX },
-                );
+                let name = parameter.name();
+                let position = if at < by_position { at } else { usize::MAX };
                 let default = |this: &mut Self| Some(this.evaluate(parameter.default.as_ref()?));
                 let value = arguments.and_then(|given| {
                     this.argument(given, position, name)

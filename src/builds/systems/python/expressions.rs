@@ -28,7 +28,7 @@ impl Evaluator<'_> {
                     .value
                     .iter()
                     .map(|part| self.literal(&part.value, part.content_range()));
-                self.concatenated(Vec::from_iter(parts))?
+                self.concatenated(parts.into_iter().collect::<Vec<_>>())?
             }
             Expr::FString(node) => self.formatted(node)?,
             Expr::Name(node) => match self.variables.get(self.scope, &node.id) {
@@ -48,10 +48,8 @@ impl Evaluator<'_> {
             | Expr::Generator(ast::ExprGenerator {
                 elt, generators, ..
             }) => {
-                let (list, scope) = (
-                    self.new_list(Vec::new()),
-                    self.variables.new_scope(Some(self.scope)),
-                );
+                let list = self.new_list(Vec::new());
+                let scope = self.variables.new_scope(Some(self.scope));
                 self.within(scope, self.module.clone(), |this| {
                     this.comprehension(&list, elt, generators)
                 });
@@ -62,7 +60,8 @@ impl Evaluator<'_> {
                 self.attribute(&owner, &node.attr)?
             }
             Expr::Subscript(node) => {
-                let (owner, key) = (self.evaluate(&node.value), self.evaluate(&node.slice));
+                let owner = self.evaluate(&node.value);
+                let key = self.evaluate(&node.slice);
                 let is_whole = node
                     .slice
                     .as_slice_expr()
@@ -78,7 +77,8 @@ impl Evaluator<'_> {
             }
             Expr::Call(node) => self.call(node)?,
             Expr::BinOp(node) => {
-                let (left, right) = (self.evaluate(&node.left), self.evaluate(&node.right));
+                let left = self.evaluate(&node.left);
+                let right = self.evaluate(&node.right);
                 self.binary(&left, node.op, &right)?
             }
             Expr::UnaryOp(node) => match (node.op, self.evaluate(&node.operand)) {
@@ -88,12 +88,11 @@ impl Evaluator<'_> {
             },
             Expr::BoolOp(node) => self.logical(node),
             Expr::Compare(node) => {
-                let values = Vec::from_iter(
-                    [&*node.left]
-                        .into_iter()
-                        .chain(&node.comparators)
-                        .map(|one| self.evaluate(one)),
-                );
+                let values: Vec<_> = [&*node.left]
+                    .into_iter()
+                    .chain(&node.comparators)
+                    .map(|one| self.evaluate(one))
+                    .collect();
                 let answers = values
                     .windows(2)
                     .zip(&node.ops)
@@ -101,7 +100,8 @@ impl Evaluator<'_> {
                 Value::Bool(all(answers)?)
             }
             Expr::If(node) => {
-                let (holds, mut values) = (self.condition(&node.test), Vec::new());
+                let holds = self.condition(&node.test);
+                let mut values = Vec::new();
                 holds.iter().for_each(|&holds| {
                     self.skip(if holds { &node.orelse } else { &node.body }.range())
                 });
@@ -132,7 +132,9 @@ impl Evaluator<'_> {
     pub(super) fn concatenated(&mut self, parts: Vec<Word>) -> Option<Value> {
         let size: usize = parts.iter().map(Word::memory).sum();
         self.work += size / 32;
-        (size <= EXPANSION_BYTES).then_some(())?;
+        if size > EXPANSION_BYTES {
+            return None;
+        }
         let mut text = Traced::default();
         parts.iter().for_each(|part| part.append_to(&mut text));
         Some(Value::Text(text.into()))
@@ -161,7 +163,8 @@ impl Evaluator<'_> {
     }
 
     fn list(&mut self, elements: &[Expr], whole: &Expr) -> Value {
-        let (list, mut items) = (self.variables.new_scope(None), Vec::new());
+        let list = self.variables.new_scope(None);
+        let mut items = Vec::new();
         for element in elements {
             match element {
                 Expr::Starred(starred) => {
@@ -188,10 +191,8 @@ impl Evaluator<'_> {
     fn dictionary(&mut self, node: &ast::ExprDict) -> Value {
         let table = self.variables.new_scope(None);
         for item in &node.items {
-            let (key, value) = (
-                item.key.as_ref().map(|key| self.evaluate(key)),
-                self.evaluate(&item.value),
-            );
+            let key = item.key.as_ref().map(|key| self.evaluate(key));
+            let value = self.evaluate(&item.value);
             match key.as_ref().map(Value::known_text) {
                 Some(Some(key)) => self.variables.set(table, key, value),
                 Some(None) => self.variables.set(
@@ -313,7 +314,8 @@ impl Evaluator<'_> {
     }
 
     fn logical(&mut self, node: &ast::ExprBoolOp) -> Value {
-        let (stops_at, mut possible) = (node.op == BoolOp::Or, Vec::new());
+        let stops_at = node.op == BoolOp::Or;
+        let mut possible = Vec::new();
         for (at, operand) in node.values.iter().enumerate() {
             let value = self.evaluate(operand);
             let holds = self.truth(&value);
@@ -326,7 +328,9 @@ impl Evaluator<'_> {
                 possible.push(value);
                 break;
             }
-            possible.extend(holds.is_none().then_some(value));
+            if holds.is_none() {
+                possible.push(value);
+            }
         }
         Value::either(possible)
     }

@@ -13,7 +13,6 @@ use indexmap::IndexSet;
 use regex::regex;
 use ruff_text_size::Ranged;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -59,7 +58,7 @@ pub(super) fn replaces_flags(code: &str) -> bool {
 }
 
 /// A fix that copies a list can cut it off from a later change, and only these words show that.
-fn unjudged(flags: &[Flag]) -> BTreeSet<&str> {
+fn unjudged(flags: &[Flag]) -> Vec<&str> {
     let words = flags.iter().map(|flag| &flag.word);
     words
         .filter(|word| word.is_known() && !is_relevant(word) && !takes_value(word))
@@ -181,8 +180,8 @@ impl Evaluator<'_> {
         };
         match name {
             "CUDAExtension" | "Extension" => {
-                let (sources, options) =
-                    (given(1, "sources"), given(usize::MAX, COMPILE_ARGUMENTS));
+                let sources = given(1, "sources");
+                let options = given(usize::MAX, COMPILE_ARGUMENTS);
                 let has_nvcc = |one: &Value| {
                     self.table_of(one)
                         .is_some_and(|table| self.variables.get(table, "nvcc").is_some())
@@ -267,7 +266,8 @@ impl Evaluator<'_> {
             return;
         };
         let flags = self.device_flags(self.reading.compiles.len(), &host, &device);
-        let (mut paths, mut has_unknown) = (IndexSet::new(), false);
+        let mut paths = IndexSet::new();
+        let mut has_unknown = false;
         for Flag { word, .. } in self.words(sources) {
             match word.is_known() {
                 true => {
@@ -295,7 +295,7 @@ impl Evaluator<'_> {
             help,
         };
         self.reading.compiles.push(Compile {
-            sources: Vec::from_iter(paths),
+            sources: paths.into_iter().collect::<Vec<_>>(),
             flags,
             has_targets: false,
             place: Arc::new(place),

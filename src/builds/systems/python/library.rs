@@ -135,7 +135,8 @@ impl Evaluator<'_> {
                 Value::Dictionary(table)
             }
             ("importlib.util.spec_from_file_location", [name, path]) => {
-                let (name, path) = (name.word(), resolve(folder, path.known_text()?));
+                let name = name.word();
+                let path = resolve(folder, path.known_text()?);
                 Value::Namespace(self.nested(|this| this.import(&path, &name).ok())?)
             }
             ("importlib.util.module_from_spec", [module]) => module.clone(),
@@ -154,7 +155,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn joined_path(&mut self, parts: &[Value]) -> Option<Value> {
-        let words = Vec::from_iter(parts.iter().map(Value::word));
+        let words: Vec<_> = parts.iter().map(Value::word).collect();
         let start = words
             .iter()
             .rposition(|word| word.starts_with('/'))

@@ -122,7 +122,11 @@ impl Evaluator<'_> {
     fn text_method(&mut self, text: &Word, name: &str, given: &[Value]) -> Option<Value> {
         self.work += text.len() / 32;
         let first = given.first().and_then(Value::known_text).map(Word::as_str);
-        let known = text.is_known().then_some(text.as_str());
+        let known = if text.is_known() {
+            Some(text.as_str())
+        } else {
+            None
+        };
         Some(match name {
             "lower" | "casefold" => Value::text(known?.to_lowercase()),
             "upper" => Value::text(known?.to_uppercase()),
@@ -135,8 +139,10 @@ impl Evaluator<'_> {
             ),
             "split" if given.len() < 2 => {
                 let pieces = match given {
-                    [] => Vec::from_iter(text.split_whitespace()),
-                    _ => Vec::from_iter(text.split(first.filter(|mark| !mark.is_empty())?)),
+                    [] => text.split_whitespace().collect::<Vec<_>>(),
+                    _ => text
+                        .split(first.filter(|mark| !mark.is_empty())?)
+                        .collect::<Vec<_>>(),
                 };
                 let item = |piece| Item {
                     is_certain: text.is_known() || !str::contains(piece, UNKNOWN),
@@ -146,12 +152,15 @@ impl Evaluator<'_> {
             }
             "join" => {
                 let words = self.words(given.first()?);
-                words.iter().all(|flag| flag.is_certain).then_some(())?;
+                if !words.iter().all(|flag| flag.is_certain) {
+                    return None;
+                }
                 let parts = words.into_iter().flat_map(|flag| [text.clone(), flag.word]);
                 self.concatenated(parts.skip(1).collect())?
             }
             "replace" => {
-                let (old, new) = (first.filter(|old| !old.is_empty())?, given.get(1)?.word());
+                let old = first.filter(|old| !old.is_empty())?;
+                let new = given.get(1)?.word();
                 let parts = text
                     .split(old)
                     .flat_map(|piece| [new.clone(), text.part(piece)]);
@@ -160,7 +169,7 @@ impl Evaluator<'_> {
             "format" => self.filled(
                 text,
                 regex!(r"\{\}|\{[^{}]+\}"),
-                &Vec::from_iter(given.iter().map(Value::word)),
+                &given.iter().map(Value::word).collect::<Vec<_>>(),
             )?,
             "resolve" | "absolute" | "as_posix" | "expanduser" => Value::Text(text.clone()),
             "joinpath" => self.joined_path(&[&[Value::Text(text.clone())], given].concat())?,
@@ -180,7 +189,8 @@ impl Evaluator<'_> {
         field: &Regex,
         values: &[Word],
     ) -> Option<Value> {
-        let (mut parts, mut from) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut from = 0;
         for (at, found) in field.find_iter(pattern).enumerate() {
             let value = values.get(at).filter(|_| found.len() == 2).cloned();
             parts.push(pattern.slice(from..found.start()));

@@ -207,7 +207,7 @@ impl Evaluator<'_> {
         let strings = strings
             .filter(|text| !text.contains('\n') || text.contains("nvcc") || text.contains("NVCC"));
         self.written
-            .extend(strings.flat_map(|text| Vec::from_iter(mentions(&text))));
+            .extend(strings.flat_map(|text| mentions(&text).collect::<Vec<_>>()));
         self.reading.files.push(source);
         let scope = self.variables.new_scope(None);
         self.imported.insert(path.to_owned(), scope);
@@ -257,9 +257,9 @@ impl Evaluator<'_> {
                 && regex!(r"(?i)ninja|generator|makefiles|visual studio")
                     .is_match(span.line_text());
             let is_off = self.skipped.iter().any(|skipped| skipped.contains(&span));
-            self.reading
-                .loose
-                .extend((!is_generator).then_some(Mention { word, is_off }));
+            if !is_generator {
+                self.reading.loose.push(Mention { word, is_off });
+            }
         }
         self.reading.cuda_switches = likeliest(&self.switches, CUDA_HINTS);
         if self
@@ -271,7 +271,9 @@ impl Evaluator<'_> {
             let all = likeliest(&self.switches, LINE_HINTS)
                 .into_iter()
                 .chain(self.switches.clone());
-            self.reading.line_switches = Vec::from_iter(IndexSet::<_>::from_iter(all));
+            self.reading.line_switches = IndexSet::<_>::from_iter(all)
+                .into_iter()
+                .collect::<Vec<_>>();
         }
     }
 }

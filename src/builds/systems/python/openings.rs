@@ -15,7 +15,9 @@ impl Evaluator<'_> {
         let module = &self.module;
         let source = module.text.span()?.source;
         // The text of a notebook is not the text of its file.
-        (source.text.len() == module.text.len()).then_some(())?;
+        if source.text.len() != module.text.len() {
+            return None;
+        }
         let quote = module.text[style].chars().find(|c| matches!(c, '"' | '\''));
         let text = if quote == Some('\'') {
             text.replace('"', "'")

@@ -156,7 +156,11 @@ impl Evaluator<'_> {
             .body
             .iter()
             .all(|line| line.is_import_stmt() || line.is_import_from_stmt());
-        let succeeds = (only_imports || node.handlers.is_empty()).then_some(true);
+        let succeeds = if only_imports || node.handlers.is_empty() {
+            Some(true)
+        } else {
+            None
+        };
         let flow = self.choose(succeeds, &mut |this, succeeds| {
             let handlers = node
                 .handlers
@@ -192,7 +196,10 @@ impl Evaluator<'_> {
         let list = self.evaluate(list);
         let mut items = self.items(&list).into_iter();
         let flow = self.sequence(&mut |this| {
-            let item = items.next().filter(|_| !this.is_exhausted())?;
+            let item = items.next()?;
+            if this.is_exhausted() {
+                return None;
+            }
             Some(this.perhaps(item.is_certain, &mut |this| {
                 this.assign(target, item.value.clone());
                 body(this).caught(Jump::Continue)
@@ -225,7 +232,11 @@ impl Evaluator<'_> {
             .variables
             .get(self.scope, &format!("\0outer {name}"))
             .is_some();
-        let outer = self.variables.parent(self.scope).filter(|_| is_outer);
+        let outer = if is_outer {
+            self.variables.parent(self.scope)
+        } else {
+            None
+        };
         self.variables.set(outer.unwrap_or(self.scope), name, value);
     }
 
@@ -250,7 +261,8 @@ impl Evaluator<'_> {
                 self.nested(|this| this.assign(&starred.value, Value::Unknown(cause)))
             }
             Expr::Subscript(node) => {
-                let (owner, key) = (self.evaluate(&node.value), self.evaluate(&node.slice));
+                let owner = self.evaluate(&node.value);
+                let key = self.evaluate(&node.slice);
                 for owner in owner.alternatives() {
                     match (self.table_of(owner), key.known_text()) {
                         (Some(table), Some(key)) => {
@@ -314,7 +326,8 @@ impl Evaluator<'_> {
     }
 
     fn update(&mut self, node: &ast::StmtAugAssign) {
-        let (old, added) = (self.evaluate(&node.target), self.evaluate(&node.value));
+        let old = self.evaluate(&node.target);
+        let added = self.evaluate(&node.value);
         let is_list = |value: &Value| matches!(value, Value::List(_));
         if node.op == Operator::Add && old.alternatives().iter().all(is_list) {
             let added = self.marked_items(&added);

@@ -87,7 +87,9 @@ impl Value {
                 if all.len() == MOST {
                     return Self::Unknown(one.word().span());
                 }
-                all.extend((!all.iter().any(|known| known.is_same(one))).then(|| one.clone()));
+                if !all.iter().any(|known| known.is_same(one)) {
+                    all.push(one.clone());
+                }
             }
         }
         if all.len() > 1 {
@@ -136,9 +138,19 @@ impl Value {
                 Some(matches!((self, other), (Self::None, Self::None)))
             }
             (Self::Text(one), Self::Text(other)) => {
-                (one.is_known() && other.is_known()).then(|| **one == **other)
+                if one.is_known() && other.is_known() {
+                    Some(**one == **other)
+                } else {
+                    None
+                }
             }
-            _ => (is_plain(self) && is_plain(other)).then(|| number(self) == number(other)),
+            _ => {
+                if is_plain(self) && is_plain(other) {
+                    Some(number(self) == number(other))
+                } else {
+                    None
+                }
+            }
         }
     }
 
@@ -161,7 +173,9 @@ pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
         a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
     };
     let shared = one.iter().zip(other).take_while(is_same).count();
-    let (start, one, other) = (&one[..shared], &one[shared..], &other[shared..]);
+    let start = &one[..shared];
+    let one = &one[shared..];
+    let other = &other[shared..];
     let key = |item: &Item| {
         item.value
             .known_text()
@@ -210,7 +224,7 @@ impl Evaluator<'_> {
                 _ => Vec::new(),
             },
             Value::Either(all) => {
-                let lists = Vec::from_iter(all.iter().map(|one| self.marked_items(one)));
+                let lists: Vec<_> = all.iter().map(|one| self.marked_items(one)).collect();
                 lists
                     .into_iter()
                     .reduce(|one, other| merged_items(&one, &other))
@@ -225,7 +239,11 @@ impl Evaluator<'_> {
                         Value::text(&*name)
                     })
                 };
-                Vec::from_iter(self.variables.names(*table).into_iter().map(key))
+                self.variables
+                    .names(*table)
+                    .into_iter()
+                    .map(key)
+                    .collect::<Vec<_>>()
             }
             _ => vec![Item {
                 is_certain: false,
@@ -258,10 +276,12 @@ impl Evaluator<'_> {
                 && all
                     .iter()
                     .all(|one| one.equals(&all[0]) == Some(true) || all.len() == 1);
-            Vec::from_iter(all.iter().map(|one| Flag {
-                word: one.word(),
-                is_certain,
-            }))
+            all.iter()
+                .map(|one| Flag {
+                    word: one.word(),
+                    is_certain,
+                })
+                .collect::<Vec<_>>()
         };
         items.iter().flat_map(flags).collect()
     }
@@ -272,14 +292,20 @@ impl Evaluator<'_> {
             Value::Bool(holds) => Some(*holds),
             Value::Number(number) => Some(*number != 0),
             Value::Text(text) if text.is_known() => Some(!text.is_empty()),
-            Value::Text(text) => text.contains(|c| c != UNKNOWN).then_some(true),
+            Value::Text(text) => {
+                if text.contains(|c| c != UNKNOWN) {
+                    Some(true)
+                } else {
+                    None
+                }
+            }
             Value::List(_) => any(self
                 .items(value)
                 .iter()
                 .map(|item| item.is_certain.then_some(true))),
             Value::Function(_) | Value::Namespace(_) => Some(true),
             Value::Either(all) => {
-                let answers = Vec::from_iter(all.iter().map(|one| self.truth(one)));
+                let answers: Vec<_> = all.iter().map(|one| self.truth(one)).collect();
                 answers[0].filter(|_| answers.iter().all(|answer| *answer == answers[0]))
             }
             _ => None,

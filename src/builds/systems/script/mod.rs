@@ -254,10 +254,8 @@ impl Host for Runner<'_, '_> {
         let result = match script {
             Some(script) => {
                 world.note_step(call.directory, &call.words);
-                let (name, known) = (
-                    script.words[0].clone(),
-                    world.collector.build.commands.len(),
-                );
+                let name = script.words[0].clone();
+                let known = world.collector.build.commands.len();
                 let result = self.start_script(script.words, &script.text, call);
                 let world = self.parent.world();
                 if world.collector.is_querying && world.collector.build.commands.len() == known {
@@ -298,7 +296,10 @@ impl Host for Runner<'_, '_> {
         let is_pattern = path
             .file_name()
             .is_some_and(|name| name.as_encoded_bytes().contains(&b'*'));
-        (holds || is_pattern).then_some(holds)
+        if !(holds || is_pattern) {
+            return None;
+        }
+        Some(holds)
     }
 
     fn glob(&mut self, directory: &Path, pattern: &str) -> Vec<String> {

@@ -107,10 +107,14 @@ impl Evaluator<'_> {
         self.option(name, default.clone());
         let holds = |need: Word| {
             let words = need.pieces(char::is_whitespace);
-            self.condition(&Vec::from_iter(words.map(|value| Argument {
-                value,
-                is_quoted: false,
-            })))
+            self.condition(
+                &words
+                    .map(|value| Argument {
+                        value,
+                        is_quoted: false,
+                    })
+                    .collect::<Vec<_>>(),
+            )
         };
         match all(items(needs).into_iter().map(holds)) {
             Some(true) => {}
@@ -140,7 +144,10 @@ impl Evaluator<'_> {
     /// A path that is relative to the current source folder. `None` if it is unknown.
     pub(super) fn path(&self, name: &str) -> Option<PathBuf> {
         let folder = self.value("CMAKE_CURRENT_SOURCE_DIR");
-        is_exact(name).then(|| resolve(Path::new(folder.as_str()), name))
+        if !is_exact(name) {
+            return None;
+        }
+        Some(resolve(Path::new(folder.as_str()), name))
     }
 
     fn module(&self, name: &str) -> Option<PathBuf> {

@@ -16,7 +16,9 @@ impl Evaluator<'_> {
     pub(super) fn condition(&mut self, arguments: &[Argument]) -> Option<bool> {
         self.work += arguments.len();
         // AND and OR have the same precedence, and apply from left to right.
-        let (mut depth, mut start, mut result) = (0, 0, None);
+        let mut depth = 0;
+        let mut start = 0;
+        let mut result = None;
         for at in 0..=arguments.len() {
             let next = arguments.get(at);
             if next.is_some_and(|next| depth > 0 || !is(next, "AND") && !is(next, "OR")) {
@@ -68,7 +70,13 @@ impl Evaluator<'_> {
             "DEFINED" => match operand.strip_prefix("ENV{") {
                 Some(name) => Some(inherited(name.trim_end_matches('}')).is_some()),
                 None => match self.variable(operand) {
-                    Some(value) => is_exact(&value).then_some(true),
+                    Some(value) => {
+                        if is_exact(&value) {
+                            Some(true)
+                        } else {
+                            None
+                        }
+                    }
                     None => Some(false),
                 },
             },
@@ -76,14 +84,21 @@ impl Evaluator<'_> {
             "EXISTS" | "IS_DIRECTORY" => {
                 let path = Path::new(operand);
                 let is_there = path.starts_with(self.request.folder()) && path.exists();
-                is_there.then(|| test == "EXISTS" || path.is_dir())
+                if is_there {
+                    Some(test == "EXISTS" || path.is_dir())
+                } else {
+                    None
+                }
             }
             "IS_ABSOLUTE" => Some(Path::new(operand).is_absolute()),
             "POLICY" => Some(true),
-            "COMMAND" => self
-                .definitions
-                .contains_key(&operand.to_ascii_lowercase())
-                .then_some(true),
+            "COMMAND" => {
+                if self.definitions.contains_key(&operand.to_ascii_lowercase()) {
+                    Some(true)
+                } else {
+                    None
+                }
+            }
             "TARGET" => self.has_target(operand),
             _ => None,
         }

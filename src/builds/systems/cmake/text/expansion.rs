@@ -92,7 +92,8 @@ impl Evaluator<'_> {
 
     fn expand(&mut self, word: &Word) -> Word {
         // Each open reference has its kind and the text of its name so far.
-        let (mut open, mut text) = (Vec::<(&str, Traced)>::new(), Traced::default());
+        let mut open = Vec::<(&str, Traced)>::new();
+        let mut text = Traced::default();
         let mut from = 0;
         for found in regex!(r"(?s)\\.|\$(ENV|CACHE)?\{|\}").find_iter(word) {
             push_literal(&mut text, word, from..found.start());

@@ -11,7 +11,9 @@ type Open = Vec<Traced>;
 
 impl Evaluator<'_> {
     pub(super) fn generate(&mut self, text: &Word, language: &str) -> Word {
-        let (mut open, mut current, mut from) = (Vec::<Open>::new(), vec![Traced::default()], 0);
+        let mut open = Vec::<Open>::new();
+        let mut current = vec![Traced::default()];
+        let mut from = 0;
         self.work += text.len() / 16;
         for found in regex!(r"\$<|[>:,]").find_iter(text) {
             let splits = match found.as_str() {
@@ -20,12 +22,12 @@ impl Evaluator<'_> {
                 "," => current.len() > 1,
                 _ => !open.is_empty(),
             };
-            let Some(last) = current
-                .last_mut()
-                .filter(|_| splits && !self.is_exhausted())
-            else {
+            let Some(last) = current.last_mut() else {
                 continue;
             };
+            if !splits || self.is_exhausted() {
+                continue;
+            }
             text.slice(from..found.start()).append_to(last);
             from = found.end();
             match found.as_str() {
@@ -35,7 +37,7 @@ impl Evaluator<'_> {
                     let parts = std::mem::replace(&mut current, outer)
                         .into_iter()
                         .map(Word::from);
-                    let value = self.expression(&Vec::from_iter(parts), language);
+                    let value = self.expression(&parts.into_iter().collect::<Vec<_>>(), language);
                     self.work += 1 + value.memory() / 64;
                     current
                         .iter_mut()
@@ -61,7 +63,11 @@ impl Evaluator<'_> {
         let truth = |word: &Word| constant(word).filter(|_| is_exact(word));
         let has = |wanted: &str| {
             let matches = |word: &Word| is_exact(word).then(|| word.eq_ignore_ascii_case(wanted));
-            any(parameters.iter().map(matches)).filter(|_| is_exact(wanted))
+            if is_exact(wanted) {
+                any(parameters.iter().map(matches))
+            } else {
+                None
+            }
         };
         let holds = match (name.as_str(), parameters) {
             ("0" | "INSTALL_INTERFACE" | "LINK_ONLY", _) => return Word::default(),
@@ -85,7 +91,11 @@ impl Evaluator<'_> {
             ("AND", _) => all(parameters.iter().map(truth)),
             ("OR", _) => any(parameters.iter().map(truth)),
             ("STREQUAL", [one, other]) => {
-                (is_exact(one) && is_exact(other)).then(|| **one == **other)
+                if is_exact(one) && is_exact(other) {
+                    Some(**one == **other)
+                } else {
+                    None
+                }
             }
             _ => return blurred(parameters),
         };

@@ -18,7 +18,8 @@ pub(super) struct Script {
 
 impl Script {
     fn of(file: Listfile) -> Self {
-        let (mut ends, mut open) = (vec![file.calls.len(); file.calls.len()], Vec::new());
+        let mut ends = vec![file.calls.len(); file.calls.len()];
+        let mut open = Vec::new();
         for (at, call) in file.calls.iter().enumerate() {
             let name = call.name.as_str();
             let opens = |name| {
@@ -33,7 +34,9 @@ impl Script {
             {
                 ends[start] = at;
             }
-            open.extend((continues || opens(name)).then_some(at));
+            if continues || opens(name) {
+                open.push(at);
+            }
         }
         Self { file, ends }
     }
@@ -45,7 +48,10 @@ impl Script {
     /// The `else` or `elseif` that follows the branch that starts at `at`.
     fn next_branch(&self, at: usize) -> Option<usize> {
         let call = self.file.calls.get(self.ends[at])?;
-        call.name.starts_with("else").then_some(self.ends[at])
+        if !call.name.starts_with("else") {
+            return None;
+        }
+        Some(self.ends[at])
     }
 }
 
@@ -62,7 +68,8 @@ impl Evaluator<'_> {
 
     pub(super) fn run_file(&mut self, script: &Rc<Script>) {
         const NAMES: [&str; 2] = ["CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR"];
-        let (outer, path) = (NAMES.map(|name| self.value(name)), &script.file.source.path);
+        let outer = NAMES.map(|name| self.value(name));
+        let path = &script.file.source.path;
         for (name, path) in NAMES.into_iter().zip(path.ancestors()) {
             self.set_text(name, path.to_string_lossy());
         }
@@ -99,7 +106,10 @@ impl Evaluator<'_> {
 
     fn run(&mut self, script: &Rc<Script>, mut calls: Range<usize>) -> Flow {
         let mut step = |this: &mut Self| {
-            let at = calls.next().filter(|_| !this.is_exhausted())?;
+            let at = calls.next()?;
+            if this.is_exhausted() {
+                return None;
+            }
             let (flow, last) = this.statement(script, at);
             calls.start = last + 1;
             Some(flow)
@@ -193,11 +203,14 @@ impl Evaluator<'_> {
     /// If the condition is unknown, one round that may run stands for all the others.
     fn repeat(&mut self, script: &Rc<Script>, at: usize) -> Flow {
         const MOST_ROUNDS: usize = 64;
-        let (mut rounds, mut is_certain) = (0, true);
+        let mut rounds = 0;
+        let mut is_certain = true;
         let flow = self.sequence(&mut |this| {
             let arguments = this.arguments(&script.file.calls[at]);
             let holds = this.condition(&arguments);
-            (is_certain && holds != Some(false)).then_some(())?;
+            if !is_certain || holds == Some(false) {
+                return None;
+            }
             rounds += 1;
             is_certain = holds.is_some() && rounds < MOST_ROUNDS;
             Some(this.perhaps(is_certain, &mut |this| {
@@ -208,11 +221,10 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn values(&mut self, call: &ListfileCall) -> Vec<Word> {
-        Vec::from_iter(
-            self.arguments(call)
-                .into_iter()
-                .map(|argument| argument.value),
-        )
+        self.arguments(call)
+            .into_iter()
+            .map(|argument| argument.value)
+            .collect::<Vec<_>>()
     }
 
     /// For `return(PROPAGATE ...)` and `block(PROPAGATE ...)`.

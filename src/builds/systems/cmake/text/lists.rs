@@ -6,10 +6,21 @@ use crate::base::{Word, file_name};
 use crate::builds::eval::search::matching_files;
 use indexmap::IndexMap;
 
+fn is_edit(action: &str) -> bool {
+    matches!(
+        action,
+        "REMOVE_ITEM" | "REMOVE_DUPLICATES" | "FILTER" | "SORT" | "REVERSE"
+    )
+}
+
 impl Evaluator<'_> {
     /// `None` if this is not such a command.
     pub(super) fn text_command(&mut self, name: &str, values: &[Word]) -> Option<()> {
         let (variable, value) = match (name, values) {
+            // These leave a list that is not defined as it is.
+            ("list", [action, list, ..]) if is_edit(action) && self.variable(list).is_none() => {
+                return Some(());
+            }
             ("list", [action, list, rest @ ..]) => self.list(action, list, rest),
             ("string", [action, rest @ ..]) => self.string(action, rest)?,
             ("file", [action, variable, patterns @ ..]) if action.starts_with("GLOB") => {
@@ -62,7 +73,13 @@ impl Evaluator<'_> {
                 );
                 let kept = items(&old).into_iter().filter_map(|item| {
                     match removed.get(unmarked(&item).word.as_str()) {
-                        Some(is_certain) => (!is_certain).then(|| possibly(&item)),
+                        Some(is_certain) => {
+                            if !is_certain {
+                                Some(possibly(&item))
+                            } else {
+                                None
+                            }
+                        }
                         None => Some(item),
                     }
                 });
@@ -128,7 +145,9 @@ impl Evaluator<'_> {
     }
 
     fn glob(&mut self, arguments: &[Word], is_recursive: bool) -> Word {
-        let (mut found, mut base, mut words) = (Vec::new(), None, arguments.iter());
+        let mut found = Vec::new();
+        let mut base = None;
+        let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match (word.as_str(), self.path(&unmarked(word).word)) {
                 ("RELATIVE", _) => base = words.next().and_then(|folder| self.path(folder)),
@@ -184,10 +203,8 @@ impl Evaluator<'_> {
         let mut values = IndexMap::<&str, Vec<Word>>::from_iter(
             all.chain([UNPARSED]).map(|key| (key, Vec::new())),
         );
-        let (option_keys, single_keys) = (
-            0..options.len(),
-            options.len()..options.len() + singles.len(),
-        );
+        let option_keys = 0..options.len();
+        let single_keys = options.len()..options.len() + singles.len();
         let mut current = values.get_index_of(UNPARSED)?;
         let unparsed = current;
         for word in given.iter().flat_map(items) {
@@ -213,7 +230,11 @@ impl Evaluator<'_> {
             }
         }
         for (index, (key, words)) in values.into_iter().enumerate() {
-            let absent = option_keys.contains(&index).then(|| Word::plain("FALSE"));
+            let absent = if option_keys.contains(&index) {
+                Some(Word::plain("FALSE"))
+            } else {
+                None
+            };
             let value = (!words.is_empty()).then(|| joined(words, ";")).or(absent);
             self.set_in(self.scope, &format!("{prefix}_{key}"), value);
         }

@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             word,
             is_off: false,
         };
-        let mut found = Vec::from_iter(self.escaped.drain(..).map(loose));
+        let mut found: Vec<_> = self.escaped.drain(..).map(loose).collect();
         let mut nearby = FxHashSet::default();
         let mut near_debug_flag = FxHashSet::default();
         for script in self.reached.values() {
@@ -136,13 +136,16 @@ impl Evaluator<'_> {
         let all = all
             .chain(likeliest(&self.switches, LINE_HINTS))
             .chain(presets.iter().cloned());
-        self.reading.line_switches =
-            Vec::from_iter(IndexSet::<_>::from_iter(all.filter(|_| has_line_flag)));
+        self.reading.line_switches = IndexSet::<_>::from_iter(all.filter(|_| has_line_flag))
+            .into_iter()
+            .collect::<Vec<_>>();
         // If the search for a switch misses such a preset, its flag still forbids an error.
-        found.extend(is_in_preset.then(|| Mention {
-            word: Word::plain("-lineinfo"),
-            is_off: true,
-        }));
+        if is_in_preset {
+            found.push(Mention {
+                word: Word::plain("-lineinfo"),
+                is_off: true,
+            });
+        }
         self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
         let has_debug_flag = found.iter().any(|mention| is_debug_flag(&mention.word));
         self.reading.loose = found;

@@ -68,7 +68,8 @@ struct Evaluator<'a> {
 
 pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) -> Result<Reading> {
     let mut variables = Variables::default();
-    let (cache, top) = (variables.new_scope(None), variables.new_scope(None));
+    let cache = variables.new_scope(None);
+    let top = variables.new_scope(None);
     let mut evaluator = Evaluator {
         request,
         files,
@@ -135,7 +136,8 @@ impl Forking for Evaluator<'_> {
         if one.is_none() && other.is_none() {
             return None;
         }
-        let (one, other) = (one.unwrap_or_default(), other.unwrap_or_default());
+        let one = one.unwrap_or_default();
+        let other = other.unwrap_or_default();
         self.work += 1 + (one.len() + other.len()) / 64;
         Some(value::either(&one, &other))
     }

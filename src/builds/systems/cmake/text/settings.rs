@@ -37,7 +37,9 @@ pub(crate) fn wheel_settings<'p>(
         let get = |key| own.and_then(|own| own.get(key));
         let text = |key| get(key).and_then(toml::Value::as_str);
         let source = crate::base::resolve(home, text("source-dir").unwrap_or("."));
-        (backend.starts_with("scikit_build_core") && source == folder).then_some(())?;
+        if !backend.starts_with("scikit_build_core") || source != folder {
+            return None;
+        }
         let build_type = text("build-type").unwrap_or("Release");
         let mut arguments = vec![
             "-DSKBUILD=2".to_owned(),
@@ -63,9 +65,13 @@ fn defined_value(value: &toml::Value) -> Option<String> {
     match value {
         toml::Value::String(text) => Some(text.clone()),
         toml::Value::Boolean(is_on) => Some(is_on.to_string()),
-        toml::Value::Array(items) => {
-            Some(Vec::from_iter(items.iter().filter_map(defined_value)).join(";"))
-        }
+        toml::Value::Array(items) => Some(
+            items
+                .iter()
+                .filter_map(defined_value)
+                .collect::<Vec<_>>()
+                .join(";"),
+        ),
         _ => {
             let of_environment = value.get("env").and_then(|name| inherited(name.as_str()?));
             of_environment
@@ -123,12 +129,11 @@ impl Evaluator<'_> {
             .build_type
             .iter()
             .map(|name| format!("-DCMAKE_BUILD_TYPE={name}"));
-        let all = Vec::from_iter(
-            of_wheel
-                .into_iter()
-                .chain(build_type)
-                .chain(request.settings.clone()),
-        );
+        let all: Vec<_> = of_wheel
+            .into_iter()
+            .chain(build_type)
+            .chain(request.settings.clone())
+            .collect();
         // An option can have its value in the next argument.
         let pairs = || {
             let previous = [""].into_iter().chain(all.iter().map(String::as_str));
@@ -181,7 +186,8 @@ impl Evaluator<'_> {
     fn presets(&self) -> Result<IndexMap<String, Value>> {
         let folder = self.request.folder();
         let mut paths = IndexSet::<_>::from_iter(PRESET_FILES.map(|name| folder.join(name)));
-        let (mut presets, mut next) = (IndexMap::new(), 0);
+        let mut presets = IndexMap::new();
+        let mut next = 0;
         while let Some(path) = paths.get_index(next).cloned() {
             next += 1;
             let Ok(source) = self.files.read(&path) else {
@@ -209,7 +215,10 @@ impl Evaluator<'_> {
         presets.retain(|_, preset| preset["hidden"] != true);
         presets.sort_by_cached_key(|_, preset| !has_flag(preset));
         (
-            Vec::from_iter(presets.keys().map(|name| format!("--preset={name}"))),
+            presets
+                .keys()
+                .map(|name| format!("--preset={name}"))
+                .collect::<Vec<_>>(),
             is_in_any,
         )
     }
@@ -223,7 +232,8 @@ impl Evaluator<'_> {
             );
         }
         // An earlier parent wins over a later one, so they are applied in reverse.
-        let (mut chain, mut pending) = (IndexMap::new(), vec![name]);
+        let mut chain = IndexMap::new();
+        let mut pending = vec![name];
         while let Some(name) = pending.pop() {
             if let Some(preset) = presets
                 .get(name)

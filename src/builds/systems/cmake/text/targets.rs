@@ -10,7 +10,7 @@ use crate::builds::systems::cmake::listfile::ListfileCall;
 use crate::builds::systems::cmake::tree::sites::{line_after, line_before, project_edit};
 use crate::toolchain::Compiler;
 use crate::toolchain::is_cu_file;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
@@ -27,7 +27,8 @@ pub(super) struct Project {
     by_name: FxHashMap<String, Vec<usize>>,
     /// The files that are compiled as CUDA whatever their extension.
     as_cuda: FxHashSet<PathBuf>,
-    source_options: FxHashMap<PathBuf, Vec<Conditional>>,
+    /// The values of each source's properties that hold flags.
+    source_options: FxHashMap<PathBuf, IndexMap<String, Vec<Conditional>>>,
     /// The first `find_package(CUDA)`.
     find_cuda: Option<Span>,
 }
@@ -63,6 +64,14 @@ pub(super) struct Target {
 }
 
 impl Conditional {
+    /// Drops the earlier values that this one is certain to replace, and makes the others possible.
+    fn replace(&self, earlier: &mut Vec<Self>) {
+        earlier.retain(|old| !old.branches.starts_with(&self.branches));
+        for old in earlier {
+            old.value = possibly(&old.value);
+        }
+    }
+
     fn for_target(&self, target: &Target) -> Word {
         match target.branches.starts_with(&self.branches) {
             true => self.value.clone(),
@@ -240,12 +249,13 @@ impl Evaluator<'_> {
 
     pub(super) fn has_target(&self, name: &str) -> Option<bool> {
         let mut targets = self.project.by_name.get(name)?.iter();
-        targets
-            .any(|&at| {
-                self.branches
-                    .starts_with(&self.project.targets[at].branches)
-            })
-            .then_some(true)
+        if !targets.any(|&at| {
+            self.branches
+                .starts_with(&self.project.targets[at].branches)
+        }) {
+            return None;
+        }
+        Some(true)
     }
 
     fn change(&mut self, name: &Word, change: &mut dyn FnMut(&mut Target)) -> bool {
@@ -275,15 +285,19 @@ impl Evaluator<'_> {
         let sources = self.sources(sources, call);
         let is_direct = self.caller.is_none() && !call.repeats;
         let own_edit = match kind {
-            Kind::Language => (is_direct && call.name.starts_with("add_")).then(|| {
-                line_after(
-                    &call.span,
-                    &format!(
-                        "target_compile_options({} PRIVATE {GUARDED_FLAG})",
-                        call.first()
-                    ),
-                )
-            }),
+            Kind::Language => {
+                if is_direct && call.name.starts_with("add_") {
+                    Some(line_after(
+                        &call.span,
+                        &format!(
+                            "target_compile_options({} PRIVATE {GUARDED_FLAG})",
+                            call.first()
+                        ),
+                    ))
+                } else {
+                    None
+                }
+            }
             Kind::FindCuda => Some(line_before(&call.span, FIND_CUDA_FLAG)),
             Kind::Custom => {
                 crate::builds::systems::cmake::tree::sites::compiler_of(call).map(|compiler| {
@@ -314,7 +328,7 @@ impl Evaluator<'_> {
             branches: self.branches.clone(),
             sources,
             flags: None,
-            options: Vec::from_iter(inherited),
+            options: inherited.into_iter().collect::<Vec<_>>(),
             interface: Vec::new(),
             links: Vec::new(),
             interface_links: Vec::new(),
@@ -386,8 +400,12 @@ impl Evaluator<'_> {
             let sources = command[at + 1..]
                 .iter()
                 .filter(|word| is_cu_file(word) || word.ends_with(UNKNOWN));
-            let index =
-                self.add_target(Kind::Custom, None, &Vec::from_iter(sources.cloned()), call);
+            let index = self.add_target(
+                Kind::Custom,
+                None,
+                &sources.cloned().collect::<Vec<_>>(),
+                call,
+            );
             self.project.targets[index].flags =
                 Some(joined(command[at + 1..].iter().cloned(), ";"));
         }
@@ -404,14 +422,20 @@ impl Evaluator<'_> {
     }
 
     fn add_requirements(&mut self, name: &Word, values: &[Word], are_links: bool) {
-        let (mut own, mut passed_on, mut visibility) = (Vec::new(), Vec::new(), "PUBLIC");
+        let mut own = Vec::new();
+        let mut passed_on = Vec::new();
+        let mut visibility = "PUBLIC";
         for word in values {
             if matches!(word.as_str(), "PUBLIC" | "PRIVATE" | "INTERFACE") {
                 visibility = word;
                 continue;
             }
-            own.extend((visibility != "INTERFACE").then(|| word.clone()));
-            passed_on.extend((visibility != "PRIVATE").then(|| word.clone()));
+            if visibility != "INTERFACE" {
+                own.push(word.clone());
+            }
+            if visibility != "PRIVATE" {
+                passed_on.push(word.clone());
+            }
         }
         let [own, passed_on] = [own, passed_on].map(|words| self.conditional(joined(words, ";")));
         let is_known = self.change(name, &mut |target| {
@@ -420,7 +444,9 @@ impl Evaluator<'_> {
                 false => [&mut target.options, &mut target.interface],
             };
             for (list, value) in lists.into_iter().zip([&own, &passed_on]) {
-                list.extend((!value.value.is_empty()).then(|| value.clone()));
+                if !value.value.is_empty() {
+                    list.push(value.clone());
+                }
             }
         });
         if !is_known {
@@ -430,12 +456,11 @@ impl Evaluator<'_> {
 
     fn property(&mut self, kind: &str, owners: &[Word], name: &str, value: Word, appends: bool) {
         let paths = |this: &Self| {
-            Vec::from_iter(
-                owners
-                    .iter()
-                    .flat_map(items)
-                    .filter_map(|name| this.path(&unmarked(&name).word)),
-            )
+            owners
+                .iter()
+                .flat_map(items)
+                .filter_map(|name| this.path(&unmarked(&name).word))
+                .collect::<Vec<_>>()
         };
         let given = self.conditional(value.clone());
         self.work += owners.len();
@@ -444,11 +469,13 @@ impl Evaluator<'_> {
             ("SOURCE", "CUDA_SOURCE_PROPERTY_FORMAT") => self.project.as_cuda.extend(paths(self)),
             ("SOURCE", "COMPILE_FLAGS" | "COMPILE_OPTIONS") => {
                 for path in paths(self) {
-                    self.project
-                        .source_options
-                        .entry(path)
-                        .or_default()
-                        .push(given.clone());
+                    let properties = self.project.source_options.entry(path).or_default();
+                    let values = properties.entry(name.to_owned()).or_default();
+                    self.work += values.len();
+                    if !appends {
+                        given.replace(values);
+                    }
+                    values.push(given.clone());
                 }
             }
             ("DIRECTORY", "COMPILE_OPTIONS") => self.add_directory_options(value, appends),
@@ -488,7 +515,7 @@ impl Evaluator<'_> {
         joined(
             [self.value(variable)]
                 .into_iter()
-                .chain(Vec::from_iter(of_type)),
+                .chain(of_type.into_iter().collect::<Vec<_>>()),
             ";",
         )
     }
@@ -504,10 +531,20 @@ impl Evaluator<'_> {
 
     /// The options of a target, with those that the libraries it links pass on.
     fn all_options(&mut self, project: &Project, target: &Target) -> Word {
-        let mut all = Vec::from_iter(target.options.iter().map(|one| one.for_target(target)));
-        let mut pending = Vec::from_iter(target.links.iter().map(|one| one.for_target(target)));
+        let mut all: Vec<_> = target
+            .options
+            .iter()
+            .map(|one| one.for_target(target))
+            .collect();
+        let mut pending: Vec<_> = target
+            .links
+            .iter()
+            .map(|one| one.for_target(target))
+            .collect();
         let mut seen = FxHashSet::default();
-        while let Some(names) = pending.pop().filter(|_| !self.is_exhausted()) {
+        while let Some(names) = pending.pop()
+            && !self.is_exhausted()
+        {
             for name in options(&self.generate(&names, "CUDA")) {
                 self.work += 1;
                 let libraries = project
@@ -598,12 +635,16 @@ impl Evaluator<'_> {
             });
             let flags = self.judged_flags(&list);
             for source in sources {
-                let own = project
-                    .source_options
-                    .get(&source)
-                    .filter(|_| target.kind == Kind::Language);
+                let own = if target.kind == Kind::Language {
+                    project.source_options.get(&source)
+                } else {
+                    None
+                };
                 let own = joined(
-                    own.into_iter().flatten().map(|one| one.for_target(target)),
+                    own.into_iter()
+                        .flat_map(IndexMap::values)
+                        .flatten()
+                        .map(|one| one.for_target(target)),
                     ";",
                 );
                 self.work += 32 + 4 * flags.len();

@@ -49,7 +49,11 @@ pub(super) fn options(list: &Word) -> impl Iterator<Item = Flag> {
         let Flag { word, is_certain } = unmarked(&piece);
         let bare = word.trim_matches('"').trim_start_matches("SHELL:");
         let word = word.part(bare);
-        (!word.is_empty()).then_some(Flag { word, is_certain })
+        if !word.is_empty() {
+            Some(Flag { word, is_certain })
+        } else {
+            None
+        }
     })
 }
 
@@ -80,7 +84,8 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
         return one.clone();
     }
     let pieces = |text| FxHashSet::<&str>::from_iter(str::split(text, is_separator));
-    let (in_one, in_other) = (pieces(one), pieces(other));
+    let in_one = pieces(one);
+    let in_other = pieces(other);
     let mut merged = Traced::default();
     push_pieces(&mut merged, one, |piece| {
         Some(in_other.contains(piece.as_str()))
@@ -88,10 +93,14 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
     push_pieces(&mut merged, other, |piece| {
         let marked = format!("{POSSIBLE}{}", piece.as_str());
         let bare = piece.trim_start_matches(POSSIBLE);
-        (![piece, bare, &marked]
+        if ![piece, bare, &marked]
             .iter()
-            .any(|form| in_one.contains(form)))
-        .then_some(false)
+            .any(|form| in_one.contains(form))
+        {
+            Some(false)
+        } else {
+            None
+        }
     });
     if is_exact(&merged) {
         merged.push_plain(&format!(";{POSSIBLE}"));
@@ -106,7 +115,11 @@ pub(super) fn blurred<'w>(inputs: impl IntoIterator<Item = &'w Word>) -> Word {
         push_pieces(&mut text, input, |piece| {
             let word = unmarked(piece).word;
             let has_origin = word.unknowns().any(|unknown| unknown.span().is_some());
-            (is_relevant(&word) || is_cu_file(&word) || has_origin).then_some(false)
+            if is_relevant(&word) || is_cu_file(&word) || has_origin {
+                Some(false)
+            } else {
+                None
+            }
         });
     }
     text.into()
@@ -125,5 +138,8 @@ pub(super) fn constant(text: &str) -> Option<bool> {
 
 /// Whether `if` takes a variable with this value as true.
 pub(super) fn truth(value: &Word) -> Option<bool> {
-    is_exact(value).then(|| constant(value) != Some(false))
+    if !is_exact(value) {
+        return None;
+    }
+    Some(constant(value) != Some(false))
 }

@@ -12,9 +12,10 @@ impl Cache {
     pub(crate) fn parse(source: &Arc<Source>) -> Self {
         let text = Word::whole(source);
         let entry = |line: &str| {
-            let (name, value) = line
-                .split_once('=')
-                .filter(|_| !line.starts_with(['#', '/']))?;
+            let (name, value) = line.split_once('=')?;
+            if line.starts_with(['#', '/']) {
+                return None;
+            }
             Some((name.split(':').next()?.to_owned(), text.part(value)))
         };
         Self(text.lines().filter_map(entry).collect())

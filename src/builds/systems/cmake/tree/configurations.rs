@@ -53,9 +53,17 @@ fn generated(directory: &Path, is_multiple: bool, files: &Files) -> Option<Strin
         let file = files.read(&directory.join(name)).ok()?;
         let rest = file.text.split_once(mark)?.1;
         let value = rest.split(['"', '\r', '\n']).next()?;
-        (!value.is_empty()).then(|| value.replace(", ", ";"))
+        if !value.is_empty() {
+            Some(value.replace(", ", ";"))
+        } else {
+            None
+        }
     };
     value("CMakeFiles/rules.ninja", "\n# Configurations: ").or_else(|| {
-        value("cmake_install.cmake", "set(CMAKE_INSTALL_CONFIG_NAME \"").filter(|_| !is_multiple)
+        if !is_multiple {
+            value("cmake_install.cmake", "set(CMAKE_INSTALL_CONFIG_NAME \"")
+        } else {
+            None
+        }
     })
 }

@@ -35,7 +35,8 @@ impl Tree {
 
     /// A generator expression that passes `flag` only to the compiler of `owner`.
     pub(crate) fn guarded(&self, flag: &str, owner: &Owner) -> String {
-        let (mut conditions, scope) = (owner.language.conditions(), self.scope_of(flag));
+        let mut conditions = owner.language.conditions();
+        let scope = self.scope_of(flag);
         if !scope.is_empty() {
             conditions.push(format!("$<CONFIG:{}>", scope.join(",")));
         }
@@ -113,10 +114,14 @@ impl Tree {
             .filter(|(_, call)| holds(call, flag))
             .find_map(|(file, call)| {
                 let condition = &file.calls[call.block?];
-                (condition.name == "if"
+                if condition.name == "if"
                     && condition.arguments.len() == 1
-                    && is_off(condition.first()))
-                .then(|| condition.first())
+                    && is_off(condition.first())
+                {
+                    Some(condition.first())
+                } else {
+                    None
+                }
             })
     }
 }

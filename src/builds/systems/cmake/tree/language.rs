@@ -37,8 +37,11 @@ impl Language {
         if configured.is_empty() {
             return Self::Cuda;
         }
-        let compiler =
-            (configured == program_name(&command.words[0])).then(|| configured.to_owned());
+        let compiler = if configured == program_name(&command.words[0]) {
+            Some(configured.to_owned())
+        } else {
+            None
+        };
         Self::Host { name, compiler }
     }
 

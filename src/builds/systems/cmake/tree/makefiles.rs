@@ -11,7 +11,8 @@ const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
 
 /// Reads each target's `build.make`. Returns the files that CMake read at configure time.
 pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
-    let (files, directory) = (reader.files, reader.directory);
+    let files = reader.files;
+    let directory = reader.directory;
     let open = |path: &Path| {
         files
             .read(path)
@@ -42,7 +43,8 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
             .read(&folder.join("flags.make"))
             .into_iter()
             .chain([open(&folder.join("build.make"))?]);
-        let (mut variables, mut is_listing) = (FxHashMap::default(), false);
+        let mut variables = FxHashMap::default();
+        let mut is_listing = false;
         for source in sources {
             // CMake writes the `depend` rule after all compile and link rules, so a file without it
             // is truncated.
@@ -82,7 +84,8 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
 }
 
 fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word> {
-    let (mut out, mut rest) = (Traced::default(), recipe.as_str());
+    let mut out = Traced::default();
+    let mut rest = recipe.as_str();
     while let Some((before, after)) = rest.split_once('$') {
         if out.weight() > EXPANSION_BYTES {
             let message = format!("this expansion exceeds the limit of {EXPANSION_BYTES} bytes");

@@ -88,7 +88,8 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
             reader.collector.build.cannot_check(unchecked);
             Vec::new()
         });
-    let (owners, mut build) = (reader.owners, reader.collector.build);
+    let owners = reader.owners;
+    let mut build = reader.collector.build;
     let nested = reader.steps.trees.unwrap_or_default();
     configurations.others.iter().for_each(|name| {
         build
@@ -176,8 +177,10 @@ impl Tree {
         let message = format!(
             "this file changed after the tree was configured and does not contain `{flag}`; configure again with CMake"
         );
-        (!is_written && !self.cache.holds(flag))
-            .then(|| Error::hidden(message).in_file(&edited.source.path))
+        if is_written || self.cache.holds(flag) {
+            return None;
+        }
+        Some(Error::hidden(message).in_file(&edited.source.path))
     }
 }
 

@@ -63,10 +63,8 @@ impl<'a> TreeReader<'a> {
         &mut self,
         configurations: &Configurations,
     ) -> Result<Vec<PathBuf>> {
-        let (generator, path) = (
-            self.cache.get("CMAKE_GENERATOR"),
-            self.directory.join(CACHE_NAME),
-        );
+        let generator = self.cache.get("CMAKE_GENERATOR");
+        let path = self.directory.join(CACHE_NAME);
         if configurations.wanted.is_empty() {
             let message = format!(
                 "this tree is configured as `{}`, not as the requested build type",
@@ -105,9 +103,9 @@ impl<'a> TreeReader<'a> {
                 .flat_map(|edge| &edge.outputs)
                 .any(cleans)
                 || !configurations.is_multiple && !manifest.generator_inputs.is_empty();
-            manifest
-                .cut
-                .extend((!is_whole && manifest.cut.is_empty()).then_some(path));
+            if !is_whole && manifest.cut.is_empty() {
+                manifest.cut.push(path);
+            }
             self.collector
                 .build
                 .coverage
@@ -220,10 +218,12 @@ impl<'a> TreeReader<'a> {
                     "-forward-unknown-to-host-compiler" | "-x" | "-MT"
                 )
             });
-        let kind = match () {
-            () if is_find_cuda => OwnerKind::FindCuda,
-            () if is_compiled_by_cmake => OwnerKind::Language,
-            () => OwnerKind::Custom,
+        let kind = if is_find_cuda {
+            OwnerKind::FindCuda
+        } else if is_compiled_by_cmake {
+            OwnerKind::Language
+        } else {
+            OwnerKind::Custom
         };
         let binary_folder =
             owner.map_or(command.directory.to_path_buf(), |(folder, _)| folder.into());
@@ -243,11 +243,13 @@ impl<'a> TreeReader<'a> {
 
     /// The first line of each `cmake_install.cmake` names the matching source directory.
     fn source_folder(&self, binary_folder: &Path) -> PathBuf {
-        let script = self
-            .files
-            .read(&binary_folder.join("cmake_install.cmake"))
-            .ok()
-            .filter(|_| binary_folder.starts_with(self.directory));
+        let script = if binary_folder.starts_with(self.directory) {
+            self.files
+                .read(&binary_folder.join("cmake_install.cmake"))
+                .ok()
+        } else {
+            None
+        };
         let named = script.and_then(|script| {
             Some(PathBuf::from(
                 script.text.lines().next()?.split_once("directory: ")?.1,

@@ -90,7 +90,10 @@ impl<'t> Sites<'t> {
     /// The one place for all targets of CMake's own languages.
     pub(crate) fn project_site(&self, owner: &Owner, flag: &str) -> Option<TargetSite> {
         let is_safe = owner.kind == OwnerKind::Language && owner.language.excludes_host_compilers();
-        let top = self.top().filter(|_| is_safe)?;
+        let top = self.top()?;
+        if !is_safe {
+            return None;
+        }
         let edit = project_edit(top, &self.tree.guarded(flag, owner));
         let has_flag = top
             .calls
@@ -98,7 +101,7 @@ impl<'t> Sites<'t> {
             .any(|call| call.span.text() == edit.text.trim());
         Some(TargetSite {
             span: edit.span.clone(),
-            edits: Vec::from_iter((!has_flag).then_some(edit)),
+            edits: (!has_flag).then_some(edit).into_iter().collect::<Vec<_>>(),
             has_flag,
         })
     }
@@ -279,8 +282,11 @@ impl<'t> Sites<'t> {
         let (file, call, compiler) = commands.first()?;
         let end = compiler.end + usize::from(file.source.text[compiler.end..].starts_with('"'));
         let has_flag = holds(call, flag);
-        let edit = (commands.len() == 1 && !has_flag)
-            .then(|| file.source.span(end..end).replaced_by(format!(" {flag}")));
+        let edit = if commands.len() == 1 && !has_flag {
+            Some(file.source.span(end..end).replaced_by(format!(" {flag}")))
+        } else {
+            None
+        };
         Some(TargetSite {
             span: call.span.clone(),
             edits: edit.into_iter().collect(),

@@ -94,7 +94,8 @@ impl Make<'_, '_> {
         } else {
             let (left, right) = operands(&rest)
                 .ok_or_else(|| Error::damaged("invalid syntax in conditional").at(line.span()))?;
-            let (left, right) = (self.expand(&left)?, self.expand(&right)?);
+            let left = self.expand(&left)?;
+            let right = self.expand(&right)?;
             match (left.is_known(), right.is_known()) {
                 (true, true) => *left == *right,
                 _ if left.is_empty() => self.is_empty(&right),

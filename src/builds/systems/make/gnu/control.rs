@@ -59,8 +59,8 @@ impl Make<'_, '_> {
                 Ok(())
             }
             ("foreach", [variable, list, body]) => {
-                let (variable, list) =
-                    (self.expand(variable)?.trim().to_owned(), self.expand(list)?);
+                let variable = self.expand(variable)?.trim().to_owned();
+                let list = self.expand(list)?;
                 let start = out.len();
                 for (index, item) in words(&list).enumerate() {
                     out.push_plain(if index > 0 { " " } else { "" });
@@ -81,7 +81,8 @@ impl Make<'_, '_> {
                 Ok(())
             }
             ("let", [names, list, body]) => {
-                let (names, list) = (self.expand(names)?, self.expand(list)?);
+                let names = self.expand(names)?;
+                let list = self.expand(list)?;
                 // An unknown word can be any number of words, so it stands for all later ones.
                 let count = words(&names).count();
                 let mut rest = None;
@@ -118,7 +119,8 @@ impl Make<'_, '_> {
                 .map(drop)
             }
             ("intcmp", [left, right, arms @ ..]) => {
-                let (left, right) = (self.expand(left)?, self.expand(right)?);
+                let left = self.expand(left)?;
+                let right = self.expand(right)?;
                 let order = match (left.trim().parse::<i128>(), right.trim().parse::<i128>()) {
                     (Ok(a), Ok(b)) => a.cmp(&b),
                     _ if self.may_equal(&left, &right) => Ordering::Equal,

@@ -18,7 +18,8 @@ impl Make<'_, '_> {
     }
 
     pub(super) fn expand_into(&mut self, text: &Word, out: &mut Traced) -> Result<()> {
-        let (before, mut from) = (out.len(), 0);
+        let before = out.len();
+        let mut from = 0;
         while let Some(found) = memchr::memchr(b'$', &text.as_bytes()[from..]) {
             let start = from + found;
             if found > 0 {
@@ -88,7 +89,8 @@ impl Make<'_, '_> {
             .position(|byte| !byte.is_ascii_lowercase() && byte != b'-')
             .unwrap_or(0);
         let (name, rest) = inner.split_at(name_length);
-        if let Some(arity) = functions::arity(name).filter(|_| rest.starts_with([' ', '\t', '\n']))
+        if let Some(arity) = functions::arity(name)
+            && rest.starts_with([' ', '\t', '\n'])
         {
             let arguments = split_arguments(
                 &inner.part(rest.trim_start()),
@@ -134,7 +136,8 @@ impl Make<'_, '_> {
         }
         let mut value = Traced::default();
         self.reference(&name.part(variable), &mut value)?;
-        let (from, to) = (name.part(from), name.part(to));
+        let from = name.part(from);
+        let to = name.part(to);
         let patterns = if from.contains('%') {
             [&from, &to].map(PercentPattern::new)
         } else {
@@ -194,7 +197,8 @@ impl Make<'_, '_> {
             self.world.trace.undefined(name);
             return Ok(());
         };
-        let (mut value, recursive) = (variable.value.clone(), variable.recursive);
+        let mut value = variable.value.clone();
+        let recursive = variable.recursive;
         if variable.origin != Origin::File && !value.is_known() {
             value = located(&value, name);
         }
@@ -241,7 +245,8 @@ fn located(value: &Word, name: &Word) -> Word {
             span
         }
     });
-    let (mut text, mut from) = (Traced::default(), 0);
+    let mut text = Traced::default();
+    let mut from = 0;
     for secret in value.unknowns().filter(|unknown| unknown.span().is_none()) {
         let at = value.offset_of(&secret);
         value.slice(from..at).append_to(&mut text);
@@ -256,7 +261,9 @@ fn located(value: &Word, name: &Word) -> Word {
 /// argument gets the remaining text.
 fn split_arguments(text: &Word, open: u8, most: usize) -> Vec<Word> {
     let close = if open == b'(' { b')' } else { b'}' };
-    let (mut arguments, mut from, mut depth) = (Vec::new(), 0, 0usize);
+    let mut arguments = Vec::new();
+    let mut from = 0;
+    let mut depth = 0usize;
     for at in memchr::memchr3_iter(open, close, b',', text.as_bytes()) {
         match text.as_bytes()[at] {
             _ if arguments.len() + 1 == most => break,

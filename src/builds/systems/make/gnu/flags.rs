@@ -52,7 +52,9 @@ fn quoted(word: &Word) -> Word {
 
 /// The reverse of `quoted`, for a list of words.
 fn split(text: &Word) -> Vec<Word> {
-    let (mut words, mut word, mut from) = (Vec::<Word>::new(), Traced::default(), 0);
+    let mut words = Vec::<Word>::new();
+    let mut word = Traced::default();
+    let mut from = 0;
     let mut characters = text.char_indices().chain([(text.len(), ' ')]);
     while let Some((at, c)) = characters.next() {
         let is_escape = (c == '\\' && at + 1 < text.len()) || text[at..].starts_with("$$");

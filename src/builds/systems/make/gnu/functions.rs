@@ -59,7 +59,8 @@ pub(crate) fn joined(words: impl IntoIterator<Item = Word>) -> Word {
 
 /// Puts `mark` before each of the `special` characters.
 pub(crate) fn escaped(text: &Word, special: &[char], mark: &str) -> Word {
-    let (mut out, mut from) = (Traced::default(), 0);
+    let mut out = Traced::default();
+    let mut from = 0;
     for (at, _) in text.match_indices(special) {
         text.slice(from..at).append_to(&mut out);
         out.push_plain(mark);
@@ -79,7 +80,8 @@ pub(crate) struct PercentPattern {
 
 impl PercentPattern {
     pub(crate) fn new(text: &Word) -> Self {
-        let (mut before, mut from) = (None::<Word>, 0);
+        let mut before = None::<Word>;
+        let mut from = 0;
         let mut finish = |last: Word, is_end: bool| match (&mut before, is_end) {
             (None, true) => last,
             (before, _) => {
@@ -330,7 +332,8 @@ pub(crate) fn apply(
             [prefix, word].iter().for_each(|part| part.append_to(out))
         }),
         ("join", [left, right]) => {
-            let (mut left, mut right) = (words(left), words(right));
+            let mut left = words(left);
+            let mut right = words(right);
             let pairs = std::iter::from_fn(|| {
                 Some([left.next(), right.next()]).filter(|pair| pair.iter().any(Option::is_some))
             });

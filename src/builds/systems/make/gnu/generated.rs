@@ -62,7 +62,11 @@ impl World<'_> {
             let is_small = path
                 .metadata()
                 .is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
-            let script = is_small.then(|| self.files.read(path).ok()).flatten();
+            let script = if is_small {
+                self.files.read(path).ok()
+            } else {
+                None
+            };
             self.work += 64 + script.as_ref().map_or(0, |script| script.text.len() / 256);
             let names = |within: &str| {
                 let mut rests = within.split(text).skip(1);

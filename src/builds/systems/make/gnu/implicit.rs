@@ -41,8 +41,9 @@ impl Make<'_, '_> {
             .iter()
             .filter(|(_, pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some());
         // Most folders lack the file, and their listings show that without resolving a path.
-        let (world, directory, listings) =
-            (&*self.world, &self.directory, &mut self.database.listings);
+        let world = &*self.world;
+        let directory = &self.directory;
+        let listings = &mut self.database.listings;
         let is_listed = !name.contains('/')
             && !world.options.run_shell
             && !world.collector.has_written_any(name);
@@ -144,7 +145,9 @@ impl Make<'_, '_> {
             if let Some(plan) = self.plan_if(name, &candidate, explicit, &mut |_, _| Ok(false))? {
                 return Ok(Some(plan));
             }
-            incomplete.extend((!candidate.rule.terminal).then_some(candidate));
+            if !candidate.rule.terminal {
+                incomplete.push(candidate);
+            }
         }
         for candidate in incomplete {
             chain.push(candidate.rule.clone());

@@ -51,7 +51,11 @@ impl Make<'_, '_> {
                     .variables
                     .find(assignment.name.trim())
                     .map_or("", |old| &old.value);
-                let replaced = (assignment.operator != AssignmentKind::Append).then_some(old);
+                let replaced = if assignment.operator != AssignmentKind::Append {
+                    Some(old)
+                } else {
+                    None
+                };
                 (
                     variable_node(&assignment.name),
                     weight_of_assignment(&assignment.value, replaced, |text| {
@@ -122,14 +126,19 @@ fn variable_node(name: &str) -> Node {
 
 /// How much the text of one recipe line matters, given what running it did.
 pub(super) fn weight_of_recipe(text: &str, has_compiled: bool, has_started_build: bool) -> Weight {
-    match () {
-        () if has_started_build => Weight::Control,
-        () if has_compiled && !text.contains([';', '|', '&', '`']) => Weight::Flags,
-        () if has_compiled => Weight::Control,
+    if has_started_build {
+        Weight::Control
+    } else if has_compiled && !text.contains([';', '|', '&', '`']) {
+        Weight::Flags
+    } else if has_compiled {
+        Weight::Control
+    } else if mentions_cuda(text) {
         // It may compile without a prefix such as `echo`.
-        () if mentions_cuda(text) => Weight::Control,
+        Weight::Control
+    } else if text.contains([';', '|', '&']) && names_build(text) {
         // Another branch of the shell text may compile.
-        () if text.contains([';', '|', '&']) && names_build(text) => Weight::Control,
-        () => Weight::Host,
+        Weight::Control
+    } else {
+        Weight::Host
     }
 }

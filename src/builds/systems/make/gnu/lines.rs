@@ -42,7 +42,9 @@ pub(crate) fn recipe(line: &Word) -> Word {
     if !line.contains('\n') {
         return line.clone();
     }
-    let (mut text, mut from, mut at) = (Traced::default(), 0, 0);
+    let mut text = Traced::default();
+    let mut from = 0;
+    let mut at = 0;
     while let Some(found) = line[at..].find(['$', '\n']) {
         at += found;
         let end = if line[at..].starts_with('$') {
@@ -107,7 +109,8 @@ pub(crate) fn without_comment(line: &Word) -> Word {
         return line.clone();
     }
     let line = line.slice(0..find(line, b"#").unwrap_or(line.len()));
-    let (mut text, mut from) = (Traced::default(), 0);
+    let mut text = Traced::default();
+    let mut from = 0;
     for (at, _) in line.match_indices("\\#") {
         line.slice(from..at).append_to(&mut text);
         from = at + 1;
@@ -184,7 +187,8 @@ pub(crate) struct Modifiers {
 /// Removes leading `export`, `unexport`, `override` and `private` keywords, unless the keyword is
 /// the name of the assigned variable.
 pub(crate) fn modifiers(line: &Word) -> (Modifiers, Word) {
-    let (mut modifiers, mut rest) = (Modifiers::default(), line.clone());
+    let mut modifiers = Modifiers::default();
+    let mut rest = line.clone();
     loop {
         let (first, after) = split_word(&rest);
         match first {

@@ -42,6 +42,10 @@ pub(super) fn folder<'n>(
     root: &Path,
 ) -> PathBuf {
     let path = names.fold(start.to_owned(), |at, next| file(&at, next, root));
-    let real = path.starts_with(root).then(|| followed(&path, root));
+    let real = if path.starts_with(root) {
+        Some(followed(&path, root))
+    } else {
+        None
+    };
     real.flatten().unwrap_or(path)
 }

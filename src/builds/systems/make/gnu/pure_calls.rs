@@ -29,7 +29,8 @@ fn is_pure_recursion(name: &str, body: &str) -> bool {
     let harmless = regex!(
         r"^(\$|[1-9]|\([1-9]\)|\((if|subst|patsubst|strip|findstring|filter|filter-out|word|words|wordlist|firstword|lastword) )"
     );
-    let (mut rest, mut is_recursive) = (body, false);
+    let mut rest = body;
+    let mut is_recursive = false;
     while let Some((_, after)) = rest.split_once('$') {
         let called = after
             .strip_prefix("(call ")
@@ -61,7 +62,8 @@ impl Make<'_, '_> {
             text.append_to(out);
             return self.spend(work / DISCOUNT, &text);
         }
-        let (mut text, before) = (Traced::default(), self.world.work);
+        let mut text = Traced::default();
+        let before = self.world.work;
         self.is_in_pure_call = true;
         let result = call(self, &mut text);
         self.is_in_pure_call = false;
@@ -95,10 +97,13 @@ impl Make<'_, '_> {
             && words().all(Word::is_known)
             && words().map(Word::memory).sum::<usize>() < MOST_BYTES
             && is_pure_recursion(name, &variable.value);
-        is_pure.then(|| {
+        if !is_pure {
+            return None;
+        }
+        Some(
             words()
                 .map(|word| (word.as_str().to_owned(), word.spans().collect()))
-                .collect()
-        })
+                .collect(),
+        )
     }
 }

@@ -86,7 +86,8 @@ impl Make<'_, '_> {
 
     pub(super) fn run_recipe(&mut self, target: &Word, recipe: &Recipe) -> Result<()> {
         recipe.was_run.set(true);
-        let (outer, mut weight) = (self.world.trace.influence.begin(), Weight::Host);
+        let outer = self.world.trace.influence.begin();
+        let mut weight = Weight::Host;
         let result = self.run_lines(target, recipe, &mut weight);
         self.world
             .trace
@@ -197,7 +198,8 @@ impl Make<'_, '_> {
 /// The commands that have the effect of the shell's options. Options that only stop the shell or
 /// print its commands are left out.
 fn shell_settings(options: &str) -> String {
-    let (mut words, mut settings) = (options.split_ascii_whitespace(), String::new());
+    let mut words = options.split_ascii_whitespace();
+    let mut settings = String::new();
     while let Some(word) = words.next() {
         let letters = word
             .strip_prefix('-')

@@ -303,7 +303,11 @@ impl Make<'_, '_> {
                         .as_ref()
                         .and_then(|pattern| pattern.stem(target))
                         .map(|stem| target.part(stem));
-                    let unknown_target = (!target.is_known()).then(|| target.clone());
+                    let unknown_target = if !target.is_known() {
+                        Some(target.clone())
+                    } else {
+                        None
+                    };
                     let mut lines = rule.recipe.iter().flat_map(|recipe| &recipe.lines);
                     if !target.is_known()
                         && !is_wholly_unknown(target)

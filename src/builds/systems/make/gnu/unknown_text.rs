@@ -136,7 +136,8 @@ impl Make<'_, '_> {
         if patterns.is_known() && text.is_known() {
             return Ok(Vec::new());
         }
-        let (list, mut doubtful) = (PatternList::new(patterns), Vec::new());
+        let list = PatternList::new(patterns);
+        let mut doubtful = Vec::new();
         for word in words(text).filter(|word| !(word.is_known() && patterns.is_known())) {
             self.spend(1 + patterns.len() / 2, &word)?;
             if !is_wholly_unknown(&word)
@@ -158,11 +159,10 @@ impl Make<'_, '_> {
         keep: bool,
         out: &mut Traced,
     ) -> Result<()> {
-        let (list, doubtful) = (
-            PatternList::new(patterns),
-            self.doubtful_words(patterns, text)?,
-        );
-        let (mut removed, mut more) = (rustc_hash::FxHashSet::default(), None);
+        let list = PatternList::new(patterns);
+        let doubtful = self.doubtful_words(patterns, text)?;
+        let mut removed = rustc_hash::FxHashSet::default();
+        let mut more = None;
         match doubtful.first() {
             Some(word) if keep => more = word.unknowns().chain(patterns.unknowns()).next(),
             Some(word) if self.may_equal(patterns, word) => {

@@ -150,7 +150,8 @@ impl Make<'_, '_> {
             self.is_in_alias = outer;
             result?;
         }
-        let (inherited, outer_own) = (self.variables.scopes.len(), self.variables.own_scopes);
+        let inherited = self.variables.scopes.len();
+        let outer_own = self.variables.own_scopes;
         self.variables.own_scopes = inherited;
         self.world.prerequisite_depth += 1;
         let outer_in_target = std::mem::replace(&mut self.variables.in_target, true);
@@ -237,10 +238,13 @@ impl Make<'_, '_> {
 
     fn make_target(&mut self, name: &Word) -> Result<Word> {
         let mut target = self.database.targets.get(name.as_str()).cloned();
-        if let Some(target) = target.as_mut().filter(|_| !name.is_known()) {
+        if let Some(target) = target.as_mut()
+            && !name.is_known()
+        {
             self.keep_own_rules(name, target)?;
         }
-        let (mut plans, mut named) = (Vec::new(), Vec::new());
+        let mut plans = Vec::new();
+        let mut named = Vec::new();
         for rule in target.iter().flat_map(|target| &target.rules) {
             let fill = |word: &Word| {
                 rule.stem
@@ -372,7 +376,9 @@ impl Make<'_, '_> {
     /// Reports a prerequisite that has no rule. make would stop here, but an earlier step may have
     /// created the file, so the check continues.
     fn unmakeable(&mut self, name: &Word) {
-        if let Some(unknown) = name.unknowns().next().filter(|_| name.ends_with(UNKNOWN)) {
+        if let Some(unknown) = name.unknowns().next()
+            && name.ends_with(UNKNOWN)
+        {
             if !crate::builds::yields_paths(name) {
                 let message = format!(
                     "the targets named by `{unknown}` are unknown without running the command; use `--run-shell` to run it"

@@ -16,7 +16,10 @@ const LEVELS: [&[&str]; 6] = [
 
 /// Returns `None` if the expression is not supported or not valid.
 pub(super) fn expr(mut words: &[&str]) -> Option<Outcome> {
-    let value = operation(&mut words, 0, 0).filter(|_| words.is_empty())?;
+    let value = operation(&mut words, 0, 0)?;
+    if !words.is_empty() {
+        return None;
+    }
     Some(Outcome {
         status: Some(is_true(&value)).into(),
         ..Outcome::printing(value + "\n")
@@ -24,7 +27,10 @@ pub(super) fn expr(mut words: &[&str]) -> Option<Outcome> {
 }
 
 fn number(text: &str) -> Option<i64> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') {
+        return None;
+    }
+    text.parse().ok()
 }
 
 fn is_true(value: &str) -> bool {
@@ -61,7 +67,13 @@ fn operand(words: &mut &[&str], depth: usize) -> Option<String> {
             )
         }
         "index" | "+" | ")" => None,
-        _ => Some(word.to_owned()).filter(|_| !word.starts_with("--")),
+        _ => {
+            if !word.starts_with("--") {
+                Some(word.to_owned())
+            } else {
+                None
+            }
+        }
     }
 }
 

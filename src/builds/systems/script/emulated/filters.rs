@@ -14,7 +14,7 @@ pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<S
         }
         ("uniq", []) => lines.dedup(),
         ("xargs", []) if !input.contains(['"', '\'', '\\']) => {
-            lines = vec![Vec::from_iter(input.split_whitespace()).join(" ")]
+            lines = vec![input.split_whitespace().collect::<Vec<_>>().join(" ")]
         }
         ("wc", ["-l"]) => lines = vec![input.matches('\n').count().to_string()],
         ("head" | "tail", _) => {
@@ -53,10 +53,8 @@ pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<S
         ("cut", _) => {
             let options = arguments.concat();
             let (delimiter, field) = options.strip_prefix("-d")?.split_once("-f")?;
-            let (delimiter, field) = (
-                character(delimiter)?,
-                field.parse::<usize>().ok()?.checked_sub(1)?,
-            );
+            let delimiter = character(delimiter)?;
+            let field = field.parse::<usize>().ok()?.checked_sub(1)?;
             lines
                 .iter_mut()
                 .filter(|line| line.contains(delimiter))

@@ -49,8 +49,12 @@ pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Op
         depths: (0, None),
         ending: None,
     };
-    let test = parser.any(0).filter(|_| parser.words.next().is_none())?;
-    let (mut found, mut visited) = (String::new(), 0);
+    let test = parser.any(0)?;
+    if parser.words.next().is_some() {
+        return None;
+    }
+    let mut found = String::new();
+    let mut visited = 0;
     let mut has_roots = true;
     for root in if roots.is_empty() { &["."] } else { roots } {
         let start = directory.join(root);

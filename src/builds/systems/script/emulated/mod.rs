@@ -74,7 +74,8 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
         require_literal_leading_dot: true,
         ..glob::MatchOptions::new()
     };
-    let (mut names, mut visited) = (vec![String::new()], 0);
+    let mut names = vec![String::new()];
+    let mut visited = 0;
     for (index, part) in pattern.split('/').enumerate() {
         names
             .iter_mut()
@@ -138,7 +139,8 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
     }
     let mut host = Query(world);
     let mut shell = Shell::new(&mut host, directory.clone());
-    let (output, work) = (shell.output_of(command), shell.work());
+    let output = shell.output_of(command);
+    let work = shell.work();
     world.work += work;
     // Unknown text is allowed in the output only if it was copied from the command itself. It then
     // keeps its source location.
@@ -148,10 +150,10 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
             .unknowns()
             .any(|given| given.span() == unknown.span())
     };
-    output
-        .unknowns()
-        .all(passed_through)
-        .then(|| output.clone())
+    if !output.unknowns().all(passed_through) {
+        return None;
+    }
+    Some(output.clone())
 }
 
 /// The shell host for `$(shell ...)`. Only the commands that it emulates have a known output.
@@ -203,12 +205,15 @@ fn absent_file_read_by<'c>(world: &mut World, call: &'c Call) -> Option<&'c Word
     };
     let is_read = program_name(program) == "cat" && name.is_known() && !name.starts_with('-');
     let path = resolve(call.directory, name);
-    (is_read
-        && path.starts_with(&world.options.root)
-        && !path.exists()
-        && world.read(&path).is_none()
-        && !world.is_made(call.directory, name))
-    .then_some(name)
+    if !is_read
+        || !path.starts_with(&world.options.root)
+        || path.exists()
+        || world.read(&path).is_some()
+        || world.is_made(call.directory, name)
+    {
+        return None;
+    }
+    Some(name)
 }
 
 fn succeeding(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
@@ -258,7 +263,11 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
     let found = |world: &mut World, name| {
         let found = which(world, call.directory, name);
         let has_own_path = call.environment.iter().any(|(name, _)| name == "PATH");
-        (found.is_some() || !has_own_path).then_some(found)
+        if found.is_some() || !has_own_path {
+            Some(found)
+        } else {
+            None
+        }
     };
     let input = call.input.filter(|input| input.is_known());
     // These programs cost extra work, because they compile a pattern or walk a directory tree.
@@ -374,7 +383,10 @@ fn which(world: &mut World, directory: &Path, name: &str) -> Option<PathBuf> {
         .map(|folder| folder.join(name))
         .find(|path| path.is_file());
     found.or_else(|| {
-        (name == "nvcc" && has_file(world, "-f", Path::new(USUAL_COMPILERS[0])))
-            .then(|| USUAL_COMPILERS[0].into())
+        if name == "nvcc" && has_file(world, "-f", Path::new(USUAL_COMPILERS[0])) {
+            Some(USUAL_COMPILERS[0].into())
+        } else {
+            None
+        }
     })
 }

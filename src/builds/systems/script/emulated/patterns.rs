@@ -9,17 +9,18 @@ fn options<'a>(arguments: &[&'a str], known: &str) -> Option<(String, Vec<&'a st
     let (options, operands): (Vec<&str>, _) =
         arguments.iter().partition(|word| word.starts_with('-'));
     let letters: String = options.iter().map(|option| &option[1..]).collect();
-    letters
-        .chars()
-        .all(|letter| known.contains(letter))
-        .then_some((letters, operands))
+    if !letters.chars().all(|letter| known.contains(letter)) {
+        return None;
+    }
+    Some((letters, operands))
 }
 
 /// Translates a POSIX regular expression. In the basic syntax, the characters `(){}|+?` are special
 /// only after a backslash. In the extended syntax, it is the opposite.
 fn compile(pattern: &str, is_extended: bool) -> Option<Regex> {
     const LARGEST_AUTOMATON: usize = 1 << 16;
-    let (mut translated, mut characters) = (String::new(), pattern.chars());
+    let mut translated = String::new();
+    let mut characters = pattern.chars();
     while let Some(first) = characters.next() {
         let is_escaped = first == '\\';
         let character = if is_escaped {
@@ -44,7 +45,10 @@ fn compile(pattern: &str, is_extended: bool) -> Option<Regex> {
 /// Compiles the pattern of `find -regex`. Its syntax is the basic one except for `+` and `?`, so
 /// patterns with these characters are not supported.
 pub(crate) fn whole_path(pattern: &str) -> Option<Regex> {
-    compile(&format!(r"^\({pattern}\)$"), false).filter(|_| !pattern.contains(['+', '?']))
+    if pattern.contains(['+', '?']) {
+        return None;
+    }
+    compile(&format!(r"^\({pattern}\)$"), false)
 }
 
 /// The result of `expr TEXT : PATTERN`: the first group, or else the length of the match.
@@ -116,10 +120,8 @@ pub(crate) fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
         {
             return None;
         }
-        let (pattern, template) = (
-            compile(pattern, letters.contains(['r', 'E']))?,
-            template(replacement)?,
-        );
+        let pattern = compile(pattern, letters.contains(['r', 'E']))?;
+        let template = template(replacement)?;
         let lines = text
             .lines()
             .filter(|line| !is_quiet || pattern.is_match(line));
@@ -133,7 +135,8 @@ pub(crate) fn sed(arguments: &[&str], input: &str) -> Option<Outcome> {
 
 /// Converts a sed replacement to the syntax of the `regex` crate.
 fn template(replacement: &str) -> Option<String> {
-    let (mut template, mut characters) = (String::new(), replacement.chars());
+    let mut template = String::new();
+    let mut characters = replacement.chars();
     while let Some(first) = characters.next() {
         match (
             first == '\\',
