@@ -13,7 +13,7 @@ use crate::rules::Severity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An uncertain error becomes "could not check", and an uncertain warning becomes an assumption.
-/// So does an error that would stop the build, like a branch that ends in `$(error)`.
+/// An uncertain error that would stop the build is an assumption too, as a branch that ends in `$(error)` is.
 pub(super) fn keep_certain(
     build: &Build,
     project: &Project,

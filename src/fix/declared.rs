@@ -131,8 +131,9 @@ impl Planner<'_> {
         places
     }
 
-    /// Picks the fewest places that reach all the compiles. The places of a round that is not proved
-    /// for every build are left out of the next, and the best round wins.
+    /// Covers the compiles with the best places, in rounds. A round whose edits are proved and reach every
+    /// variant ends the search. Otherwise its places are left out of the next round. The first safe round
+    /// is kept, or else the first that has edits.
     pub(super) fn added_flag(&self, claim: &Claim) -> Choice {
         const MOST_ROUNDS: usize = 4;
         let needing: IndexSet<usize> = claim.commands.iter().copied().collect();

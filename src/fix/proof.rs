@@ -44,10 +44,12 @@ pub(crate) struct Proof {
 /// What the commands with one digest ask for.
 #[derive(Default, Clone, Copy, PartialEq)]
 struct Flags {
-    /// The numbers of those with a line flag and no `-G`, with `-G`, with both and with neither.
+    /// The number of those with a line flag and no `-G`.
     lines: usize,
+    /// The number of those with `-G` and no line flag.
     debug: usize,
     both: usize,
+    /// The number of device compiles that give no line information.
     neither: usize,
     /// The most flags that one of them gives to a tool that has no use for them.
     strays: usize,
@@ -188,6 +190,7 @@ impl<'a> Prover<'a> {
             return Err(Refusal::ChangesOtherCommand);
         }
         self.check_findings(&after, claim)?;
+        // A fix that adds `-G` may put it beside the line flag of the build that asked for it.
         let mut meets_debug_flag = claim.changeable.adds_line_flag && old.gains_both_flags(&new);
         if meets_debug_flag {
             note_debug_flags(self.build, debug);

@@ -46,6 +46,15 @@ fn a_debug_goal_does_not_get_the_flag() {
 }
 
 #[test]
+fn a_debug_flag_in_an_else_gets_no_second_else() {
+    let flags = "CXXFLAGS = -O3\nifndef DEBUG\nMODE = fast\nelse\nCXXFLAGS += -G\nendif\n";
+    let project = project("Makefile", format!("{flags}{COMPILE}"));
+    assert_eq!(fix(&project, &[]).status, 0);
+    assert!(make(&project, &[]).contains("-lineinfo"));
+    assert!(!make(&project, &["DEBUG=1"]).contains("-lineinfo"));
+}
+
+#[test]
 fn a_variable_that_a_host_compiler_can_get_is_left_alone() {
     for (assignment, others) in [
         ("CXXFLAGS = -O3\n", "tools: tool\n"),

@@ -126,11 +126,11 @@ fn adds_line_flag(edit: &Edit) -> bool {
     edit.text.trim() == LINE_FLAGS[0] && edit.span.start == edit.span.end
 }
 
-/// Gives an `else` with the flag to each conditional that adds one of `debug_flags`.
+/// Puts the line flag into the other arm of each conditional that adds one of `debug_flags`.
 fn in_other_arms(debug_flags: &[Span]) -> Option<Vec<Edit>> {
     let edits = debug_flags
         .iter()
-        .map(new_other_arm)
+        .map(in_other_arm)
         .collect::<Option<IndexSet<_>>>()?;
     if edits.is_empty() {
         return None;
@@ -138,32 +138,54 @@ fn in_other_arms(debug_flags: &[Span]) -> Option<Vec<Edit>> {
     Some(edits.into_iter().collect())
 }
 
-/// `None` unless the flag is in an assignment in a conditional that has only one arm.
-fn new_other_arm(debug_flag: &Span) -> Option<Edit> {
+/// Repeats the assignment of `debug_flag`, with the line flag, in the other arm of its conditional.
+fn in_other_arm(debug_flag: &Span) -> Option<Edit> {
     let source = &debug_flag.source;
     let assignment = regex!(r"^\s*(override\s+)?[\w.-]+\s*\+=").find(debug_flag.line_text())?;
-    let rest = Word::whole(source);
-    let rest = rest.slice(source.line_range(debug_flag.start).end..source.text.len());
-    let mut depth = 0;
-    for line in lines::logical(&rest) {
-        match lines::split_word(&line).0 {
-            directive if lines::opens_conditional(directive) => depth += 1,
-            "else" if depth == 0 => return None,
-            "endif" if depth == 0 => {
-                let whole = source.line_range(line.span()?.start);
-                let text = &source.text[whole.clone()];
-                let indentation = &text[..text.len() - text.trim_start().len()];
-                let line_end = if source.text.contains("\r\n") {
-                    "\r\n"
-                } else {
-                    "\n"
-                };
-                let assignment = assignment.as_str();
-                let flag = LINE_FLAGS[0];
-                let arm = format!("{indentation}else{line_end}{assignment} {flag}{line_end}");
-                return Some(source.span(whole.start..whole.start).replaced_by(arm));
+    let line_end = if source.text.contains("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let added = format!("{} {}{line_end}", assignment.as_str(), LINE_FLAGS[0]);
+    let (plain_else, end) = conditional_around(debug_flag)?;
+    if let Some(start) = plain_else {
+        // If the flag is in the first arm, the `else` is already a place that a fix can choose.
+        if start > debug_flag.start {
+            return None;
+        }
+        return Some(source.span(start..start).replaced_by(added));
+    }
+    let endif = &source.text[end..];
+    let indentation = &endif[..endif.len() - endif.trim_start().len()];
+    Some(
+        source
+            .span(end..end)
+            .replaced_by(format!("{indentation}else{line_end}{added}")),
+    )
+}
+
+/// Where the lines of the plain `else` and of the `endif` start, for the innermost conditional around `span`.
+fn conditional_around(span: &Span) -> Option<(Option<usize>, usize)> {
+    let text = Word::whole(&span.source);
+    // The start and the plain `else` of each conditional that is open.
+    let mut open: Vec<(usize, Option<usize>)> = Vec::new();
+    for line in lines::logical(&text) {
+        let Some(place) = line.span() else {
+            continue;
+        };
+        let start = span.source.line_range(place.start).start;
+        match lines::split_word(&line) {
+            (directive, _) if lines::opens_conditional(directive) => open.push((start, None)),
+            ("else", rest) if !rest.trim_start().starts_with("if") => {
+                open.last_mut()?.1 = Some(start)
             }
-            "endif" => depth -= 1,
+            ("endif", _) => {
+                let (first, plain_else) = open.pop()?;
+                if (first..start).contains(&span.start) {
+                    return Some((plain_else, start));
+                }
+            }
             _ => {}
         }
     }

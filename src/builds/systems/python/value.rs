@@ -168,6 +168,7 @@ impl Value {
 }
 
 /// The items of a list that is one of these two. An item is certain only if it is in both.
+/// Such an item is kept twice, so that each list's options stay next to their values.
 pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
     let is_same = |(a, b): &(&Item, &Item)| {
         a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
