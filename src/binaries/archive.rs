@@ -22,12 +22,12 @@ pub(crate) fn visit<'a>(
             ));
         }
         let name = decoded(member.name());
-        let contents = if !member.is_thin() {
-            Some(member.data(bytes))
-        } else {
+        let contents = if member.is_thin() {
             None
+        } else {
+            Some(member.data(bytes)?)
         };
-        each(&name, contents.transpose()?);
+        each(&name, contents);
     }
     // An archive that is truncated between two members looks complete, but its symbol index still
     // refers to the missing members.

@@ -31,9 +31,10 @@ impl Budget {
         if spent <= self.limit.min(FACT_BYTES) {
             return Ok(());
         }
-        let limit = match self.limit < FACT_BYTES {
-            true => format!("{FACT_BYTES_PER_BYTE} times the file size"),
-            false => format!("{FACT_BYTES} bytes"),
+        let limit = if self.limit < FACT_BYTES {
+            format!("{FACT_BYTES_PER_BYTE} times the file size")
+        } else {
+            format!("{FACT_BYTES} bytes")
         };
         let message = format!("the names in this file exceed the limit of {limit}");
         Err(Error::new(Reason::Limit, message))

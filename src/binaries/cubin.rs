@@ -311,17 +311,17 @@ pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
     for (section, function) in sections.iter().zip(&mut functions) {
         if let Some(covered) = coverage.get(section) {
             budget.spend(size_of::<usize>() * covered.files.len())?;
-            (function.rows, function.files) =
-                (covered.rows, covered.files.iter().copied().collect());
+            function.rows = covered.rows;
+            function.files = covered.files.iter().copied().collect();
         }
         function.unit_has_lines = function.rows > 0;
         function.debug = !debugged.is_empty() && debugged.contains(function.mangled.as_bytes());
     }
     if !coverage.is_empty() && functions.iter().any(|function| function.rows == 0) {
         let with_lines = cubin.compiled_with_lines(&functions, budget)?;
-        functions
-            .iter_mut()
-            .for_each(|function| function.unit_has_lines |= with_lines.contains(&function.mangled));
+        for function in &mut functions {
+            function.unit_has_lines |= with_lines.contains(&function.mangled);
+        }
     }
 
     let symbols: Vec<Option<u32>> = functions
@@ -364,18 +364,13 @@ pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
             Some([_, release, _]) => release
                 .rsplit_once(", V")
                 .and_then(|(_, version)| version.parse().ok()),
-            None => {
-                if release >= 50 {
-                    Some(Version::new(release / 10, release % 10))
-                } else {
-                    None
-                }
-            }
+            None if release >= 50 => Some(Version::new(release / 10, release % 10)),
+            None => None,
         },
-        ptxas_options: ptxas_runs
-            .next()
-            .filter(|_| ptxas_runs.next().is_none())
-            .map(|[_, _, options]| options.clone()),
+        ptxas_options: match (ptxas_runs.next(), ptxas_runs.next()) {
+            (Some([_, _, options]), None) => Some(options.clone()),
+            _ => None,
+        },
         line_bytes: super::line_cost::of_sections(&cubin.named).min(bytes.len()),
     })
 }

@@ -222,10 +222,8 @@ fn wanted(entries: &Entries, gpus: &[Capability]) -> Vec<usize> {
     if gpus.is_empty() {
         readable.collect()
     } else if picked.is_empty() {
-        readable
-            .min_by_key(|&index| entries[index].1.size)
-            .into_iter()
-            .collect::<Vec<_>>()
+        let smallest = readable.min_by_key(|&index| entries[index].1.size);
+        smallest.into_iter().collect()
     } else {
         readable
             .filter(|&index| picked.contains(&code(index)))

@@ -53,13 +53,8 @@ pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
         // A piece that is cut off is kept, so that its reader reports it.
         let piece = &rest[..size.map_or(1, |size| size.clamp(1, rest.len()))];
         pieces.extend(size.and_then(|_| match piece[0] {
-            b'.' => {
-                if ptx::is_module(piece) {
-                    Some(Piece::Ptx(piece))
-                } else {
-                    None
-                }
-            }
+            b'.' if ptx::is_module(piece) => Some(Piece::Ptx(piece)),
+            b'.' => None,
             0x7f => Some(Piece::Cubin(piece)),
             _ => Some(Piece::Fatbin(piece)),
         }));
@@ -71,18 +66,17 @@ pub(super) fn find(bytes: &[u8], is_last: bool) -> (Vec<Piece<'_>>, usize) {
 fn size_of(bytes: &[u8]) -> Option<usize> {
     let size = match bytes[0] {
         b'.' => return ptx_size(bytes),
-        0x7f => {
-            if cubin::is_cubin(bytes) {
-                elf_size(bytes)
-            } else {
-                None
+        0x7f if cubin::is_cubin(bytes) => elf_size(bytes)?,
+        0x7f => return None,
+        _ => {
+            let size = u64_at(bytes, 8)?.checked_add(16)?;
+            if !fatbin::starts_with_entry(bytes) {
+                return None;
             }
+            size
         }
-        _ => u64_at(bytes, 8)?
-            .checked_add(16)
-            .filter(|_| fatbin::starts_with_entry(bytes)),
     };
-    size?.try_into().ok()
+    size.try_into().ok()
 }
 
 /// The section table and the program headers come last.
@@ -90,9 +84,10 @@ pub(super) fn elf_size(bytes: &[u8]) -> Option<u64> {
     let number = |at| bytes_at(bytes, at).map(|pair| u64::from(u16::from_le_bytes(pair)));
     let end =
         |offset, size, count| u64_at(bytes, offset)?.checked_add(number(size)? * number(count)?);
-    bytes
-        .starts_with(ELF)
-        .then_some(end(32, 54, 56)?.max(end(40, 58, 60)?))
+    if !bytes.starts_with(ELF) {
+        return None;
+    }
+    Some(end(32, 54, 56)?.max(end(40, 58, 60)?))
 }
 
 /// Other strings can follow the text with nothing between, so it ends at the first line outside a

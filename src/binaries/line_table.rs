@@ -93,7 +93,8 @@ impl Table {
                     continue;
                 }
                 if row.end_sequence() {
-                    (number, inlining) = (0, None);
+                    number = 0;
+                    inlining = None;
                 } else {
                     number += 1;
                     visit(Row {
@@ -133,10 +134,9 @@ impl Table {
                 last_lines[file] = row.line.max(last_lines[file]);
             }
         })?;
-        files
-            .iter_mut()
-            .zip(last_lines)
-            .for_each(|(file, line)| file.last_line = line);
+        for (file, line) in files.iter_mut().zip(last_lines) {
+            file.last_line = line;
+        }
         Ok((files, coverage))
     }
 }

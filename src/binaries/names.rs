@@ -75,48 +75,51 @@ pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
         .iter()
         .map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)])
         .collect();
-    let short = |(at, own): (usize, &[String; 3])| {
-        let others = || {
-            forms
-                .iter()
-                .enumerate()
-                .filter(move |(other, _)| *other != at)
-                .map(|(_, other)| other)
-        };
-        let form = (0..3)
-            .find(|&form| others().all(|other| other[form] != own[form]))
-            .unwrap_or(0);
-        let name: Vec<_> = own[form].chars().collect();
-        if name.len() <= most {
-            return own[form].clone();
-        }
-        let last = own[0].rsplit("::").next().unwrap_or_default();
-        let is_unique = others().all(|other| !other[0].ends_with(last));
-        if is_unique && last.chars().count() <= most {
-            return format!("…{last}");
-        }
-        let shared = |other: &[String; 3]| {
-            name.iter()
-                .zip(other[form].chars())
-                .take_while(|(a, b)| *a == b)
-                .count()
-        };
-        let from = others().map(shared).max().unwrap_or(0).saturating_sub(4);
-        if from < most / 2 {
-            return String::from_iter(name[..most].iter().chain(&['…']));
-        }
-        let part = String::from_iter(name[from..].iter().take(most / 2));
-        let end = if from + most / 2 < name.len() {
-            "…"
-        } else {
-            ""
-        };
-        format!(
-            "{}…{part}{end}",
-            String::from_iter(last.chars().take(most / 2))
-        )
+    (0..forms.len())
+        .map(|at| short_name(&forms, at, most))
+        .collect()
+}
+
+/// Shortens the name at `at`. Each name has three forms, from the least detailed to the most.
+fn short_name(forms: &[[String; 3]], at: usize, most: usize) -> String {
+    let own = &forms[at];
+    let others = || {
+        forms
+            .iter()
+            .enumerate()
+            .filter(move |(other, _)| *other != at)
+            .map(|(_, other)| other)
     };
-    forms.iter().enumerate().map(short).collect()
+    let form = (0..3)
+        .find(|&form| others().all(|other| other[form] != own[form]))
+        .unwrap_or(0);
+    let name: Vec<_> = own[form].chars().collect();
+    if name.len() <= most {
+        return own[form].clone();
+    }
+    let last = own[0].rsplit("::").next().unwrap_or_default();
+    let is_unique = others().all(|other| !other[0].ends_with(last));
+    if is_unique && last.chars().count() <= most {
+        return format!("…{last}");
+    }
+    let shared = |other: &[String; 3]| {
+        name.iter()
+            .zip(other[form].chars())
+            .take_while(|(a, b)| *a == b)
+            .count()
+    };
+    let from = others().map(shared).max().unwrap_or(0).saturating_sub(4);
+    if from < most / 2 {
+        return name[..most].iter().chain(&['…']).collect();
+    }
+    let part: String = name[from..].iter().take(most / 2).collect();
+    let end = if from + most / 2 < name.len() {
+        "…"
+    } else {
+        ""
+    };
+    let start: String = last.chars().take(most / 2).collect();
+    format!("{start}…{part}{end}")
 }
 
 /// Removes what differs between the demanglers of GNU, LLVM and NVIDIA, and Python's spelling.
@@ -169,29 +172,30 @@ impl<'n> Name<'n> {
     }
 
     fn fits(&self, symbol: &str, may_omit: fn(&str) -> bool) -> bool {
-        let demangles_to_it = || {
-            // NVIDIA's tools write `T1` for a parameter whose type is a template argument.
-            let query = self.normalized.get_or_init(|| {
-                regex!(r">\(.*\bT\d+\b.*\)$")
-                    .replace(&normalized(self.printed), ">")
-                    .into_owned()
-            });
-            let warp_kernel = regex!(r"_[0-9a-f]{8}_cuda_kernel_(forward|backward)$");
-            let names = [
-                demangle(symbol),
-                demangled(symbol, DemangleOptions::new().no_return_type()),
-                qualified(symbol),
-                plain_name(symbol),
-                warp_kernel.replace(symbol, "").into_owned(),
-            ];
-            names
-                .iter()
-                .any(|name| normalized(name).strip_suffix(query).is_some_and(may_omit))
-        };
         // A mangled name contains the unqualified name, so most symbols are never demangled.
         symbol == self.printed
             || unwrapped(symbol) == self.printed
-            || (is_part(self.stem, symbol) && demangles_to_it())
+            || (is_part(self.stem, symbol) && self.fits_demangled(symbol, may_omit))
+    }
+
+    fn fits_demangled(&self, symbol: &str, may_omit: fn(&str) -> bool) -> bool {
+        // NVIDIA's tools write `T1` for a parameter whose type is a template argument.
+        let query = self.normalized.get_or_init(|| {
+            regex!(r">\(.*\bT\d+\b.*\)$")
+                .replace(&normalized(self.printed), ">")
+                .into_owned()
+        });
+        let warp_kernel = regex!(r"_[0-9a-f]{8}_cuda_kernel_(forward|backward)$");
+        let names = [
+            demangle(symbol),
+            demangled(symbol, DemangleOptions::new().no_return_type()),
+            qualified(symbol),
+            plain_name(symbol),
+            warp_kernel.replace(symbol, "").into_owned(),
+        ];
+        names
+            .iter()
+            .any(|name| normalized(name).strip_suffix(query).is_some_and(may_omit))
     }
 }
 
@@ -213,28 +217,11 @@ pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s 
     let (with_stem, others): (Vec<_>, Vec<_>) = symbols
         .into_iter()
         .partition(|symbol| symbol.contains(stem));
-    let score = |symbol: &'s str| {
-        let name = plain_name(symbol);
-        let full = qualified(symbol);
-        let own = name.rsplit("::").next().unwrap_or_default();
-        let nearness =
-            if own.contains(stem) { 0.9f64 } else { 0.0 }.max(strsim::jaro_winkler(stem, own));
-        let shared = normalized(&full)
-            .bytes()
-            .zip(whole.bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
-        if nearness > 0.8 {
-            Some(((nearness * 100.0) as usize, shared, symbol))
-        } else {
-            None
-        }
-    };
     let mut near: Vec<_> = with_stem
         .into_iter()
         .chain(others)
         .take(MOST_DEMANGLED)
-        .filter_map(score)
+        .filter_map(|symbol| similarity(symbol, stem, &whole))
         .collect();
     near.sort_by_key(|&(nearness, shared, _)| std::cmp::Reverse((nearness, shared)));
     let near: Vec<_> = near.iter().take(3).map(|(.., symbol)| *symbol).collect();
@@ -244,6 +231,26 @@ pub(crate) fn near_names<'s>(query: &str, symbols: impl IntoIterator<Item = &'s 
         several => short_names(several, 120),
     };
     format!("; did you mean `{}`?", names.join("` or `"))
+}
+
+/// The similarity to `stem` in percent, the length of the prefix shared with `whole`, and the
+/// symbol. `None` if the symbol is too different to suggest.
+fn similarity<'s>(symbol: &'s str, stem: &str, whole: &str) -> Option<(usize, usize, &'s str)> {
+    let name = plain_name(symbol);
+    let full = qualified(symbol);
+    let own = name.rsplit("::").next().unwrap_or_default();
+    let nearness =
+        if own.contains(stem) { 0.9f64 } else { 0.0 }.max(strsim::jaro_winkler(stem, own));
+    let shared = normalized(&full)
+        .bytes()
+        .zip(whole.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
+    if nearness > 0.8 {
+        Some(((nearness * 100.0) as usize, shared, symbol))
+    } else {
+        None
+    }
 }
 
 /// The unqualified name in a printed one.

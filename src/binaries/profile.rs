@@ -65,9 +65,9 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         };
         let mut module = module_of(arch, cubin.len(), contents);
         let is_open = |assembler: &Assembler| report.ran_python || *assembler == Assembler::Library;
-        module.frameworks = match super::framework_of(&module).filter(|_| report.ran_python) {
-            Some(known) => vec![known],
-            None => assembler.filter(is_open).map_or(Vec::new(), |assembler| {
+        module.frameworks = match super::framework_of(&module) {
+            Some(known) if report.ran_python => vec![known],
+            _ => assembler.filter(is_open).map_or(Vec::new(), |assembler| {
                 assembler.frameworks(report.ran_python)
             }),
         };

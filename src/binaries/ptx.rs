@@ -29,7 +29,8 @@ fn target(bytes: &[u8]) -> Option<&[u8]> {
         let (line, after) =
             rest.split_at(memchr::memmem::find(rest, terminator)? + terminator.len());
         match line.strip_prefix(b".target") {
-            Some(list) => return versioned.then_some(list),
+            Some(list) if versioned => return Some(list),
+            Some(_) => return None,
             None if line.starts_with(b".version") => versioned = true,
             None if line.starts_with(b"/") => {}
             None => return None,

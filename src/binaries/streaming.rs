@@ -64,7 +64,8 @@ pub(crate) fn read_stream(
             break;
         }
         let count = count.map_err(damaged)?;
-        (size, is_last) = (size + count, count < wanted);
+        size += count;
+        is_last = count < wanted;
         std::mem::swap(&mut piece, &mut next);
     }
     if least_size.is_some_and(|least| (size as u64) < least) {
@@ -73,10 +74,9 @@ pub(crate) fn read_stream(
     for binary in &mut whole.binaries {
         binary.static_libraries = marked.iter().copied().collect();
         // A stream does not show the sections, and most of what it finds is in the usual ones.
-        binary
-            .modules
-            .iter_mut()
-            .for_each(|module| module.is_embedded = module.images.len() == 1);
+        for module in &mut binary.modules {
+            module.is_embedded = module.images.len() == 1;
+        }
     }
     Ok(whole)
 }

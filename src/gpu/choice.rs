@@ -11,9 +11,8 @@ pub(crate) struct GpuChoice(Vec<Capability>);
 impl GpuChoice {
     /// Returns the compute capabilities in the order given, without duplicates.
     pub(crate) fn capabilities(choices: impl IntoIterator<Item = Self>) -> Vec<Capability> {
-        IndexSet::<_>::from_iter(choices.into_iter().flat_map(|choice| choice.0))
-            .into_iter()
-            .collect()
+        let distinct: IndexSet<_> = choices.into_iter().flat_map(|choice| choice.0).collect();
+        distinct.into_iter().collect()
     }
 }
 
@@ -33,11 +32,13 @@ impl std::str::FromStr for GpuChoice {
 fn installed() -> Result<Vec<Capability>, String> {
     let mut query = Command::new("nvidia-smi");
     query.args(["--query-gpu=compute_cap", "--format=csv,noheader"]);
-    let answer =
-        process::run(&mut query, NVIDIA_SMI_WAIT).map_err(|error| match error.is_not_found() {
-            true => "nvidia-smi is not on PATH".to_owned(),
-            false => format!("nvidia-smi could not be run: {error}"),
-        })?;
+    let answer = process::run(&mut query, NVIDIA_SMI_WAIT).map_err(|error| {
+        if error.is_not_found() {
+            "nvidia-smi is not on PATH".to_owned()
+        } else {
+            format!("nvidia-smi could not be run: {error}")
+        }
+    })?;
     let gpus: Result<Vec<Capability>, _> =
         answer.output.split_whitespace().map(str::parse).collect();
     if answer.status.success()

@@ -120,9 +120,10 @@ impl Profiler {
             Some(to) => format!("{from} to {}", to.dotted()),
             None => format!("{from} and later"),
         };
-        match row.except.is_empty() {
-            true => range,
-            false => range + ", except on mobile GPUs",
+        if row.except.is_empty() {
+            range
+        } else {
+            range + ", except on mobile GPUs"
         }
     }
 }

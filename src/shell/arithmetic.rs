@@ -157,9 +157,10 @@ impl Shell<'_> {
             depth,
             runs: Status::Success,
         };
-        let value = calculator
-            .sequence()
-            .filter(|_| calculator.rest.trim().is_empty());
+        let mut value = calculator.sequence();
+        if !calculator.rest.trim().is_empty() {
+            value = None;
+        }
         if value.is_none()
             && ["=", "++", "--"]
                 .iter()
@@ -204,9 +205,11 @@ impl<'c> Calculator<'c, '_> {
             return None;
         }
         let outer = self.runs;
-        (self.depth, self.runs) = (self.depth + 1, outer.and(runs));
+        self.depth += 1;
+        self.runs = outer.and(runs);
         let value = parse(self);
-        (self.depth, self.runs) = (self.depth - 1, outer);
+        self.depth -= 1;
+        self.runs = outer;
         value
     }
 
@@ -277,7 +280,11 @@ impl<'c> Calculator<'c, '_> {
             }
         }
         if self.take("(") {
-            return self.sequence().filter(|_| self.take(")"));
+            let value = self.sequence()?;
+            if !self.take(")") {
+                return None;
+            }
+            return Some(value);
         }
         self.rest = self.rest.trim_start();
         if self

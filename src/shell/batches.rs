@@ -50,7 +50,9 @@ impl Shell<'_> {
                 ("-P" | "--max-procs" | "--verbose", _) => {}
                 ("--", _) => break,
                 _ if option[1..].chars().all(|letter| "0rt".contains(letter)) => {
-                    delimiter = option.contains('0').then_some('\0').or(delimiter);
+                    if option.contains('0') {
+                        delimiter = Some('\0');
+                    }
                     runs_if_empty &= !option.contains('r');
                 }
                 _ => return None,

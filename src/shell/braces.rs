@@ -93,7 +93,10 @@ impl Shell<'_> {
             }]
         };
         let (Ok(from), Ok(to)) = (first.parse::<i32>(), last.parse::<i32>()) else {
-            return (first.len() == 1 && last.len() == 1).then(|| vec![member(PartKind::Opaque)]);
+            if first.len() != 1 || last.len() != 1 {
+                return None;
+            }
+            return Some(vec![member(PartKind::Opaque)]);
         };
         let step = step.parse::<i32>().ok()?.unsigned_abs().max(1);
         let is_padded = [first, last]

@@ -40,10 +40,10 @@ impl Guesses {
         for piece in word.split(UNKNOWN) {
             text += piece;
             if let Some(unknown) = unknowns.next() {
-                text += self
-                    .texts
-                    .get(&unknown.span()?)
-                    .filter(|_| text.len() < crate::base::LONGEST_PATH)?;
+                if text.len() >= crate::base::LONGEST_PATH {
+                    return None;
+                }
+                text += self.texts.get(&unknown.span()?)?;
             }
         }
         Some(text)
@@ -213,7 +213,9 @@ impl<'h> Shell<'h> {
         let early = self.run_branch(bodies[usize::from(is_swapped)], false);
         let is_refuted = likely.is_some()
             && (self.is_refuted || (early.fails() && early.state.flow == Flow::Exit));
-        likely = likely.filter(|_| !is_refuted);
+        if is_refuted {
+            likely = None;
+        }
         let late = self.run_branch(
             bodies[usize::from(!is_swapped)],
             likely.is_some() && !early.fails(),
@@ -269,7 +271,8 @@ impl<'h> Shell<'h> {
         for write in kept.writes.into_iter().filter(agrees) {
             self.write(write);
         }
-        (self.state, self.input) = (kept.state, kept.input);
+        self.state = kept.state;
+        self.input = kept.input;
         if self.state.flow < likely_flow {
             self.state.likely_flow = self.state.likely_flow.max(likely_flow);
         }
@@ -283,10 +286,12 @@ impl<'h> Shell<'h> {
             }
         }
         let is_decided = is_chosen || one_exits;
-        self.print(
-            (is_decided || *kept.output == *dropped.output).then_some(kept.output),
-            &condition,
-        );
+        let output = if is_decided || *kept.output == *dropped.output {
+            Some(kept.output)
+        } else {
+            None
+        };
+        self.print(output, &condition);
         if is_decided || kept.status == dropped.status {
             kept.status
         } else {

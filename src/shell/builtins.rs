@@ -269,7 +269,11 @@ impl Shell<'_> {
                     .guesses
                     .words(&words)
                     .is_some_and(|words| words.len() <= count.unwrap_or(0));
-                self.state.arguments = (!is_empty).then(|| vec![self.unknown_list(program, None)]);
+                self.state.arguments = if is_empty {
+                    None
+                } else {
+                    Some(vec![self.unknown_list(program, None)])
+                };
                 return Status::Unknown;
             }
         }
@@ -312,10 +316,10 @@ impl Shell<'_> {
             self.print(None, program);
             return Some(Status::Unknown);
         };
-        let outer = if !arguments.is_empty() {
-            Some(self.state.arguments.replace(arguments.to_vec()))
-        } else {
+        let outer = if arguments.is_empty() {
             None
+        } else {
+            Some(self.state.arguments.replace(arguments.to_vec()))
         };
         let sourced = self.state.sourced.replace(name.clone());
         let status = self.until_return(|shell| shell.evaluate_computed(&script));

@@ -103,7 +103,8 @@ impl Shell<'_> {
         let loops = std::mem::take(&mut self.state.loops);
         let status =
             self.until_return(|shell| shell.nested(&words[0], |shell| shell.node(&text, &body)));
-        (self.state.arguments, self.state.loops) = (arguments, loops);
+        self.state.arguments = arguments;
+        self.state.loops = loops;
         let hidden = std::mem::replace(&mut self.state.hidden, outer);
         self.restore(hidden.map(Rc::unwrap_or_clone).unwrap_or_default());
         Some(status)
@@ -221,14 +222,16 @@ impl Shell<'_> {
                     && !arguments
                         .iter()
                         .any(|word| word == "--version" || word == "-n");
-                break self
-                    .input
-                    .as_mut()
-                    .filter(|_| reads_input)
-                    .map(std::mem::take)?;
+                if !reads_input {
+                    return None;
+                }
+                break std::mem::take(self.input.as_mut()?);
             };
             if !word.starts_with(['-', '+']) {
-                break is_inline.then(|| word.clone())?;
+                if !is_inline {
+                    return None;
+                }
+                break word.clone();
             }
             if !word.starts_with("--") {
                 is_inline |= word.contains('c');
@@ -240,7 +243,8 @@ impl Shell<'_> {
         Some(self.subshell(|shell| {
             let name = shell.script.clone();
             shell.start_script(words.cloned().collect(), environment);
-            (shell.state.options, shell.state.hidden) = (ShellOptions::default(), None);
+            shell.state.options = ShellOptions::default();
+            shell.state.hidden = None;
             let status = shell.evaluate_computed(&script);
             shell.script = name;
             status

@@ -169,7 +169,8 @@ impl Shell<'_> {
             }
             _ => Status::Unknown,
         };
-        (self.ran_program, self.code) = (false, None);
+        self.ran_program = false;
+        self.code = None;
         status
     }
 

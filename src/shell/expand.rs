@@ -133,8 +133,8 @@ impl Shell<'_> {
         let directory = self.state.directory.clone();
         let written = pattern.replace("[^", "[!");
         let mut names = Vec::new();
-        match written.split_once("**/").filter(|_| options.globstar) {
-            Some((start, end)) => {
+        match written.split_once("**/") {
+            Some((start, end)) if options.globstar => {
                 let mut folders = start.to_owned();
                 for _ in 0..SHELL_DEPTH {
                     names.extend(self.host.glob(&directory, &format!("{folders}{end}")));
@@ -145,7 +145,7 @@ impl Shell<'_> {
                 }
                 names.sort_unstable();
             }
-            None => names = self.host.glob(&directory, &written),
+            _ => names = self.host.glob(&directory, &written),
         }
         if names.is_empty() && !options.nullglob {
             return words.push(pattern);
@@ -359,7 +359,9 @@ impl Shell<'_> {
             let last_command = self.last_command.clone();
             let (status, output) =
                 self.capture(|shell| shell.subshell(|shell| shell.evaluate(&command)));
-            (self.status, self.last_command, self.ran_program) = (status, last_command, false);
+            self.status = status;
+            self.last_command = last_command;
+            self.ran_program = false;
             Word::from(output)
         };
         // Text that only passes through the command keeps its cause and its guess.

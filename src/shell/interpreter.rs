@@ -128,7 +128,8 @@ impl<'h> Shell<'h> {
     /// Ends a script or subshell: runs its `EXIT` trap, and returns its status.
     fn finish(&mut self, status: Status) -> Status {
         if let Some(trap) = self.state.exit_trap.take() {
-            (self.state.flow, self.is_last) = (Flow::Running, false);
+            self.state.flow = Flow::Running;
+            self.is_last = false;
             self.evaluate_computed(&trap);
         }
         if !self.state.may_have_left {
@@ -174,10 +175,14 @@ impl<'h> Shell<'h> {
     pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let saved = self.saved();
         let open_exits = self.open_exits;
-        (self.state.exit_trap, self.state.may_have_left, self.is_last) = (None, false, true);
+        self.state.exit_trap = None;
+        self.state.may_have_left = false;
+        self.is_last = true;
         let status = run(self);
         let status = self.finish(status);
-        (self.state, self.open_exits, self.is_last) = (saved, open_exits, false);
+        self.state = saved;
+        self.open_exits = open_exits;
+        self.is_last = false;
         status
     }
 
@@ -224,7 +229,9 @@ impl<'h> Shell<'h> {
             Node::Arithmetic(range) => {
                 let expression = text.slice(range.clone());
                 let status = self.arithmetic(&expression).status();
-                (self.last_command, self.ran_program, self.code) = (Some(expression), false, None);
+                self.last_command = Some(expression);
+                self.ran_program = false;
+                self.code = None;
                 status
             }
             Node::Redirected(inner, redirections) => {
@@ -246,7 +253,8 @@ impl<'h> Shell<'h> {
             Node::Pipeline(stages) => self.pipeline(text, stages),
             Node::Not(inner) => {
                 let status = self.node(text, inner);
-                (self.ran_program, self.code) = (false, None);
+                self.ran_program = false;
+                self.code = None;
                 status.negated()
             }
             Node::Subshell(inner) => self.subshell(|shell| shell.node(text, inner)),

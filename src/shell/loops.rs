@@ -79,26 +79,28 @@ impl Shell<'_> {
         is_last: bool,
         body: &dyn Fn(&mut Self) -> Status,
     ) -> Status {
-        let rounds = |shell: &mut Self| {
-            let before = shell.saved();
-            body(shell);
-            // A second round can differ only if the first one changed a variable that was set.
-            let changed = shell.state.changed_variables(&before);
-            if shell.loops_again()
-                && runs != Status::Likely(false)
-                && changed
-                    .iter()
-                    .any(|name| before.variables.contains_key(name))
-            {
-                let before = shell.saved();
-                body(shell);
-                if shell.loops_again() {
-                    shell.forget_changes(&before);
-                }
-            }
-            Status::Unknown
-        };
+        let rounds = |shell: &mut Self| shell.run_unknown_rounds(runs, body);
         self.branch(runs, is_last, rounds, |_| Status::Success)
+    }
+
+    fn run_unknown_rounds(&mut self, runs: Status, body: &dyn Fn(&mut Self) -> Status) -> Status {
+        let before = self.saved();
+        body(self);
+        // A second round can differ only if the first one changed a variable that was set.
+        let changed = self.state.changed_variables(&before);
+        if self.loops_again()
+            && runs != Status::Likely(false)
+            && changed
+                .iter()
+                .any(|name| before.variables.contains_key(name))
+        {
+            let before = self.saved();
+            body(self);
+            if self.loops_again() {
+                self.forget_changes(&before);
+            }
+        }
+        Status::Unknown
     }
 
     /// Makes unknown what further rounds would change again. A list that grows by unknown words is

@@ -1,5 +1,7 @@
 //! Expands parameters: `$name`, `$1`, array elements, and the operators of `${...}`.
 
+use std::ops::Range;
+
 use super::expand::{BLANKS, joined};
 use super::interpreter::Shell;
 use super::state::{FIRST, Subscript, VariableKind};
@@ -184,16 +186,11 @@ impl Shell<'_> {
                     ALWAYS_SET.contains(&name) || name.starts_with("BASH") || name == "OSTYPE";
                 match self.host.variable(name) {
                     // A host gives empty text for a variable that is not set.
-                    Some(value) if value.is_empty() => {
-                        if is_set {
-                            Some(self.guesses.unknown(cause, None))
-                        } else {
-                            None
-                        }
-                    }
-                    Some(value) => Some(value),
-                    None => Some(self.guesses.unknown(cause, (!is_set).then(String::new))),
-                }?
+                    Some(value) if value.is_empty() && !is_set => return None,
+                    Some(value) if !value.is_empty() => value,
+                    _ if is_set => self.guesses.unknown(cause, None),
+                    _ => self.guesses.unknown(cause, Some(String::new())),
+                }
                 .into()
             }
         };
@@ -235,11 +232,11 @@ impl Shell<'_> {
                     return Some(variable.values.values().cloned().collect());
                 }
                 _ => {
-                    let value = self.element(name, &FIRST, cause);
-                    value
-                        .iter()
-                        .for_each(|value| self.guesses.set_list(value, true));
-                    return Some(value.into_iter().collect::<Vec<_>>());
+                    let Some(value) = self.element(name, &FIRST, cause) else {
+                        return Some(Vec::new());
+                    };
+                    self.guesses.set_list(&value, true);
+                    return Some(vec![value]);
                 }
             },
             (None, Some(subscript)) => {
@@ -248,11 +245,7 @@ impl Shell<'_> {
             }
             (None, None) => FIRST,
         };
-        Some(
-            self.element(name, &subscript, cause)
-                .into_iter()
-                .collect::<Vec<_>>(),
-        )
+        Some(self.element(name, &subscript, cause).into_iter().collect())
     }
 
     pub(super) fn operand(&mut self, text: &Word) -> Option<Word> {
@@ -378,7 +371,7 @@ impl Shell<'_> {
                 let Some(is_missing) =
                     self.is_missing(parameter.name, &values, operator.len() == 2)
                 else {
-                    return (kind != "+").then_some(values);
+                    return if kind == "+" { None } else { Some(values) };
                 };
                 if is_missing == (kind == "+") {
                     return Some(if is_missing { Vec::new() } else { values });
@@ -430,19 +423,10 @@ impl Shell<'_> {
                 continue;
             }
             *value = self.transformed(value, outer, |shell, value| match operator {
-                "^^" | "^" | ",," | "," => (pattern.is_empty() && value.is_ascii()).then(|| {
-                    let (head, tail) = value.split_at(if operator.len() == 2 {
-                        value.len()
-                    } else {
-                        value.len().min(1)
-                    });
-                    let head = if operator.starts_with('^') {
-                        head.to_ascii_uppercase()
-                    } else {
-                        head.to_ascii_lowercase()
-                    };
-                    Word::derived(&(head + tail), value)
-                }),
+                "^^" | "^" | ",," | "," if pattern.is_empty() && value.is_ascii() => {
+                    Some(with_case_changed(value, operator))
+                }
+                "^^" | "^" | ",," | "," => None,
                 _ => shell.replaced(value, operator, &pattern, &replacement),
             });
         }
@@ -492,31 +476,13 @@ impl Shell<'_> {
             Some(length) => Some(self.arithmetic(&operand.part(length)).known()?),
             None => None,
         };
-        let range = |count: usize| {
-            let count = count as i64;
-            let start = if offset < 0 {
-                count + offset
-            } else {
-                offset.min(count)
-            };
-            let end = length.map_or(count, |length| {
-                if length < 0 {
-                    count + length
-                } else {
-                    start.saturating_add(length).min(count)
-                }
-            });
-            if 0 <= start && start <= end {
-                Some(start as usize..end as usize)
-            } else {
-                None
-            }
-        };
+        let range = |count| slice_range(offset, length, count);
         if parameter.list().is_none() {
             let cut = |_: &mut Self, value: &Word| {
-                range(value.len())
-                    .filter(|_| value.is_ascii())
-                    .map(|range| value.slice(range))
+                if !value.is_ascii() {
+                    return None;
+                }
+                Some(value.slice(range(value.len())?))
             };
             return Some(vec![self.transformed(
                 &values.pop().unwrap_or_default(),
@@ -529,7 +495,8 @@ impl Shell<'_> {
                 .guesses
                 .words(&values)
                 .is_some_and(|words| words.is_empty());
-            return Some(vec![self.unknown_list(outer, is_empty.then(String::new))]);
+            let guess = if is_empty { Some(String::new()) } else { None };
+            return Some(vec![self.unknown_list(outer, guess)]);
         }
         match self.state.variables.get(parameter.name) {
             // The offset is a subscript, so it is a position only in an array without gaps.
@@ -587,10 +554,10 @@ impl Shell<'_> {
                 if !self.spend(pattern.len() / 64, pattern) {
                     return None;
                 }
-                found = value[start..]
-                    .starts_with(pattern.as_str())
-                    .then_some(start + pattern.len())
-                    .filter(|&end| end >= ends[0]);
+                let end = start + pattern.len();
+                if value[start..].starts_with(pattern.as_str()) && end >= ends[0] {
+                    found = Some(end);
+                }
             }
             for index in 0..if is_literal { 0 } else { ends.len() } {
                 let end = ends[if operator == "#" {
@@ -621,4 +588,39 @@ impl Shell<'_> {
         }
         Some(result.into())
     }
+}
+
+/// Applies the operator of `${name^}`, `${name^^}`, `${name,}` or `${name,,}` to ASCII text.
+fn with_case_changed(value: &Word, operator: &str) -> Word {
+    let length = if operator.len() == 2 {
+        value.len()
+    } else {
+        value.len().min(1)
+    };
+    let (head, tail) = value.split_at(length);
+    let head = if operator.starts_with('^') {
+        head.to_ascii_uppercase()
+    } else {
+        head.to_ascii_lowercase()
+    };
+    Word::derived(&(head + tail), value)
+}
+
+/// The part of `count` characters or elements that `${name:offset:length}` selects.
+fn slice_range(offset: i64, length: Option<i64>, count: usize) -> Option<Range<usize>> {
+    let count = count as i64;
+    let start = if offset < 0 {
+        count + offset
+    } else {
+        offset.min(count)
+    };
+    let end = match length {
+        None => count,
+        Some(length) if length < 0 => count + length,
+        Some(length) => start.saturating_add(length).min(count),
+    };
+    if start < 0 || start > end {
+        return None;
+    }
+    Some(start as usize..end as usize)
 }

@@ -258,9 +258,14 @@ impl<'a> Parser<'a> {
                 let is_endless = keyword == "while" && matches!(self.keyword(), "true" | ":");
                 let condition = self.list()?;
                 let is_one_word = matches!(&condition, Node::List(nodes) if matches!(nodes[..], [Node::Simple(_)]));
+                let condition = if is_endless && is_one_word {
+                    None
+                } else {
+                    Some(condition.into())
+                };
                 Ok(Node::While {
                     wanted: keyword == "while",
-                    condition: (!is_endless || !is_one_word).then(|| condition.into()),
+                    condition,
                     body: self.loop_body()?,
                     step: None,
                 })
@@ -295,7 +300,7 @@ impl<'a> Parser<'a> {
     fn simple_or_function(&mut self) -> Result<Node, TooDeep> {
         let declared = self.take_keyword("function");
         let mut words = if declared {
-            self.word().into_iter().collect::<Vec<_>>()
+            self.word().into_iter().collect()
         } else {
             self.words()
         };
@@ -406,11 +411,10 @@ impl<'a> Parser<'a> {
         let mut clauses = self.text[range].split(';').map(|clause| {
             let start = at;
             at += clause.len() + 1;
-            if !clause.trim().is_empty() {
-                Some(Box::new(Node::Arithmetic(start..start + clause.len())))
-            } else {
-                None
+            if clause.trim().is_empty() {
+                return None;
             }
+            Some(Box::new(Node::Arithmetic(start..start + clause.len())))
         });
         let [first, condition, step] = std::array::from_fn(|_| clauses.next().flatten());
         let rounds = Node::While {

@@ -15,7 +15,8 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     let mut star = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
-            (pattern, star) = (rest, Some((rest, text)));
+            pattern = rest;
+            star = Some((rest, text));
             continue;
         }
         let mut characters = text.chars();
@@ -24,13 +25,15 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
             Some(character) => step(pattern, character)?,
         };
         if let Some(rest) = rest {
-            (pattern, text) = (rest, characters.as_str());
+            pattern = rest;
+            text = characters.as_str();
             continue;
         }
         let Some((after, start)) = star else {
             return Some(false);
         };
-        (pattern, text) = (after, &start[start.chars().next()?.len_utf8()..]);
+        pattern = after;
+        text = &start[start.chars().next()?.len_utf8()..];
         star = Some((pattern, text));
     }
 }
@@ -45,7 +48,10 @@ fn step(pattern: &str, character: char) -> Option<Option<&str>> {
         Some('[') if rest.as_str().contains(']') => return bracket(rest.as_str(), character),
         Some(literal) => literal == character,
     };
-    Some(holds.then_some(rest.as_str()))
+    if !holds {
+        return Some(None);
+    }
+    Some(Some(rest.as_str()))
 }
 
 fn bracket(pattern: &str, character: char) -> Option<Option<&str>> {
@@ -77,5 +83,8 @@ fn bracket(pattern: &str, character: char) -> Option<Option<&str>> {
         holds |= (low..=high).contains(&character);
         rest = characters.as_str();
     }
-    Some((holds != inverted.is_some()).then_some(&rest[1..]))
+    if holds == inverted.is_some() {
+        return Some(None);
+    }
+    Some(Some(&rest[1..]))
 }

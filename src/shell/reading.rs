@@ -63,7 +63,8 @@ impl Shell<'_> {
         let mut options = ReadOptions::parse(arguments, "adinNptu");
         let mut separators = self.separators().unwrap_or_else(|| Word::plain(BLANKS));
         if options.names.is_empty() && options.array.is_none() {
-            (options.names, separators) = (vec![Word::derived("REPLY", program)], Word::default());
+            options.names = vec![Word::derived("REPLY", program)];
+            separators = Word::default();
         }
         let next = self
             .input
@@ -80,14 +81,12 @@ impl Shell<'_> {
         let Some((line, rest, status)) = next.filter(|(line, ..)| {
             options.is_modeled && is_plain(line) && options.names.iter().all(Word::is_known)
         }) else {
-            options
-                .names
-                .iter()
-                .for_each(|name| self.forget(name, name));
-            options
-                .array
-                .iter()
-                .for_each(|name| self.assign_unknown_array(name));
+            for name in &options.names {
+                self.forget(name, name);
+            }
+            if let Some(name) = &options.array {
+                self.assign_unknown_array(name);
+            }
             self.input = None;
             return Status::Unknown;
         };
@@ -145,17 +144,14 @@ impl Shell<'_> {
                 let trims = options.letters.contains('t');
                 let lines = input.split_inclusive(options.delimiter);
                 let lines: Vec<_> = lines
-                    .map(|line| {
-                        input.part(
-                            line.strip_suffix(options.delimiter)
-                                .filter(|_| trims)
-                                .unwrap_or(line),
-                        )
+                    .map(|line| match line.strip_suffix(options.delimiter) {
+                        Some(trimmed) if trims => input.part(trimmed),
+                        _ => input.part(line),
                     })
                     .collect();
-                lines
-                    .iter()
-                    .for_each(|line| self.guesses.set_list(line, true));
+                for line in &lines {
+                    self.guesses.set_list(line, true);
+                }
                 self.assign_array(&name, lines);
             }
             None => self.assign_unknown_array(&name),
@@ -208,7 +204,11 @@ impl Shell<'_> {
         }
         self.forget(name, name);
         self.forget("OPTARG", letters);
-        let guess = index.filter(|_| is_option == Status::Likely(false));
+        let guess = if is_option == Status::Likely(false) {
+            index
+        } else {
+            None
+        };
         let index = self
             .guesses
             .unknown(program, guess.map(|index| index.to_string()));

@@ -33,7 +33,8 @@ impl<'t> ShellAssignment<'t> {
         let mut subscript = None;
         if rest.starts_with('[') {
             let end = closing_bracket(rest)?;
-            (subscript, rest) = (Some(&rest[1..end]), &rest[end + 1..]);
+            subscript = Some(&rest[1..end]);
+            rest = &rest[end + 1..];
         }
         let value = rest.strip_prefix('+').unwrap_or(rest).strip_prefix('=')?;
         Some(Self {
@@ -71,13 +72,13 @@ impl Shell<'_> {
             .iter()
             .filter(|(_, variable)| !variable.inherits)
         {
-            match variable.values.get(&FIRST).filter(|_| variable.exported) {
-                Some(value) => exported.push((name.clone(), value.clone())),
+            match variable.values.get(&FIRST) {
+                Some(value) if variable.exported => exported.push((name.clone(), value.clone())),
                 // The empty value hides the one that the script inherits.
-                None if self.host.runs_scripts() && FLAGS_VARIABLES.contains(&name.as_str()) => {
+                _ if self.host.runs_scripts() && FLAGS_VARIABLES.contains(&name.as_str()) => {
                     exported.push((name.clone(), Word::default()))
                 }
-                None => {}
+                _ => {}
             }
         }
         self.work += self.state.variables.len() / 4 + ITEM * exported.len();
@@ -144,9 +145,10 @@ impl Shell<'_> {
             .get(name)
             .is_some_and(|variable| variable.kind == VariableKind::Associative)
         {
-            return text
-                .is_known()
-                .then(|| Subscript::Name(text.as_str().to_owned()));
+            if !text.is_known() {
+                return None;
+            }
+            return Some(Subscript::Name(text.as_str().to_owned()));
         }
         let index = self.nested(text, |shell| shell.calculate(text)).known()?;
         let from = if index < 0 { self.next_index(name) } else { 0 };

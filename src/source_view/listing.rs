@@ -30,16 +30,12 @@ impl Lister<'_> {
     pub(crate) fn list<'f>(&mut self, facts: &'f Facts) -> Vec<Listing<'f>> {
         let name = Name::new(self.name);
         let search = Search::of(facts, self.name, self.gpus, |symbol| name.is_end_of(symbol));
-        let unknown = if !search.is_known {
-            Some(unknown_name(facts, self.name))
-        } else {
-            None
-        };
-        search
-            .faults
-            .into_iter()
-            .chain(unknown)
-            .for_each(|error| self.coverage.cannot_check(error));
+        for error in search.faults {
+            self.coverage.cannot_check(error);
+        }
+        if !search.is_known {
+            self.coverage.cannot_check(unknown_name(facts, self.name));
+        }
         let mut listings = Vec::new();
         Match::open(&search.cubins, |found, cubin| {
             match cubin.and_then(|cubin| self.image(found, cubin)) {

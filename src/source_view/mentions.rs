@@ -87,16 +87,17 @@ pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<Mention> {
         let has_position =
             regex!(r"(?-u)^>? in [^\[\r\n]*:\d+").is_match(&after[..after.len().min(4096)]);
         let offset = digits.and_then(|digits| number(digits.as_bytes()));
-        mentions.extend(
-            offset
-                .filter(|_| !name.is_empty() && !has_position)
-                .map(|offset| Mention {
-                    end,
-                    form,
-                    name,
-                    offset,
-                }),
-        );
+        if let Some(offset) = offset
+            && !name.is_empty()
+            && !has_position
+        {
+            mentions.push(Mention {
+                end,
+                form,
+                name,
+                offset,
+            });
+        }
     }
     if mentions.is_empty() {
         mentions.extend(without_plus(line.trim_ascii_end(), is_sanitizer));
@@ -129,7 +130,10 @@ fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<Mention> {
     let has_position = regex!(r"(?-u):\d+[:)]").is_match(&found["name"]);
     let end = found.name("rest")?.start();
     let name = decoded(split_name(&found["name"]).1).into_owned();
-    (!has_position).then_some(Mention {
+    if has_position {
+        return None;
+    }
+    Some(Mention {
         end,
         form,
         name,

@@ -72,9 +72,10 @@ impl<'a> Resolver<'a> {
         // A tool prints the whole name, so a function in some namespace is another function.
         let key = (name.to_owned(), !matches!(form, Form::Alone | Form::InText));
         if !self.names.contains_key(&key) {
-            let bodies = self
-                .bodies(name, true)
-                .or_else(|| (!key.1).then(|| self.bodies(name, false))?);
+            let mut bodies = self.bodies(name, true);
+            if bodies.is_none() && !key.1 {
+                bodies = self.bodies(name, false);
+            }
             self.kept += 8 + name.len() / 8;
             self.names.insert(key.clone(), bodies);
         }
@@ -208,7 +209,8 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<Site> {
         ));
     }
     if bodies.iter().any(|body| position(body) != position(first)) {
-        let archs = listed(BTreeSet::from_iter(bodies.iter().map(|body| body.arch)), 8);
+        let archs: BTreeSet<_> = bodies.iter().map(|body| body.arch).collect();
+        let archs = listed(archs, 8);
         return Err(refusal(format!(
             "the line differs between {archs}; pass `--gpu` with the GPU that it ran on"
         )));

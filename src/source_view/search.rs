@@ -35,9 +35,9 @@ impl Match<'_> {
     ) {
         for group in matches.chunk_by(|a, b| std::ptr::eq(a.binary, b.binary)) {
             let result = load::reopen(group[0].binary, group[0].namesakes, |reopened| {
-                group
-                    .iter()
-                    .for_each(|found| read(found, reopened.image(found.slot.0, found.slot.1)));
+                for found in group {
+                    read(found, reopened.image(found.slot.0, found.slot.1));
+                }
             });
             result.unwrap_or_else(|error| read(&group[0], Err(error)));
         }
@@ -93,10 +93,8 @@ impl<'f> Search<'f> {
         for &gpu in gpus {
             let picked = || matches.iter().filter(|found| is_picked(found, gpu));
             if picked().next().is_none() {
-                let codes = listed(
-                    BTreeSet::from_iter(matches.iter().map(|found| found.image.code)),
-                    8,
-                );
+                let codes: BTreeSet<_> = matches.iter().map(|found| found.image.code).collect();
+                let codes = listed(codes, 8);
                 give_up(format!(
                     "`{name}` has no code that loads on {gpu}; it is built for {codes}"
                 ));
@@ -157,7 +155,10 @@ fn matches<'f>(
 
 /// The error for a name that no function of `facts` has.
 pub(crate) fn unknown_name(facts: &Facts, name: &str) -> Error {
-    let symbols = BTreeSet::from_iter(facts.functions().map(|function| &*function.mangled));
+    let symbols: BTreeSet<_> = facts
+        .functions()
+        .map(|function| &*function.mangled)
+        .collect();
     let message = format!(
         "no kernel or device function is named `{name}`{}",
         binaries::near_names(name, symbols)

@@ -49,15 +49,15 @@ impl<'a> Transcriber<'a> {
         if found.is_empty() {
             self.refuse(text.into(), || "this is not of the form NAME+OFFSET".into());
         }
-        found
-            .iter_mut()
-            .filter(|one| one.form == Form::InText)
-            .for_each(|one| one.form = Form::Alone);
         // Only a sanitizer's address names a clone.
-        found
-            .iter_mut()
-            .filter(|_| text.contains("[clone "))
-            .for_each(|one| one.form = Form::Sanitizer);
+        let names_clone = text.contains("[clone ");
+        for mention in &mut found {
+            if names_clone {
+                mention.form = Form::Sanitizer;
+            } else if mention.form == Form::InText {
+                mention.form = Form::Alone;
+            }
+        }
         self.write(text.as_bytes(), found, out)
             .and_then(|()| writeln!(out))
     }
@@ -77,9 +77,11 @@ impl<'a> Transcriber<'a> {
                 |buffer| (buffer, Ok(())),
             );
             let size = buffer.len();
+            // An empty piece ends the last line.
+            let end: Option<&[u8]> = if size == 0 { Some(&[]) } else { None };
             for piece in buffer
                 .split_inclusive(|byte| matches!(byte, b'\n' | b'\r'))
-                .chain((size == 0).then_some(&[][..]))
+                .chain(end)
             {
                 line.extend_from_slice(piece);
                 let is_ended = matches!(piece.last(), None | Some(b'\n' | b'\r'));
@@ -163,14 +165,11 @@ impl<'a> Transcriber<'a> {
             }
             return None;
         };
-        if let Form::Symbol(Some(absolute)) = form {
-            let start = if self.starts.len() < DAMAGED_LINES {
-                absolute.checked_sub(offset)
-            } else {
-                None
-            };
-            self.starts
-                .extend(start.map(|start| (demangle(name), start)));
+        if let Form::Symbol(Some(absolute)) = form
+            && self.starts.len() < DAMAGED_LINES
+            && let Some(start) = absolute.checked_sub(offset)
+        {
+            self.starts.insert(demangle(name), start);
         }
         let no_offset = || {
             Error::new(

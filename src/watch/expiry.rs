@@ -28,8 +28,11 @@ impl Lease {
 
     /// Marks those of `used` that are in the folder, and deletes what has expired.
     pub(super) fn end<'a>(self, used: impl Iterator<Item = &'a Path>) {
-        used.filter(|path| path.starts_with(&self.folder))
-            .for_each(mark_used);
+        for path in used {
+            if path.starts_with(&self.folder) {
+                mark_used(path);
+            }
+        }
         if let Some(lock) = &self.lock {
             let _ = lock.unlock();
             if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {

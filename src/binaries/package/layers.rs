@@ -35,12 +35,12 @@ impl Layers {
                 .map(name)
                 .collect::<Option<Vec<_>>>()
         };
-        let of_docker = file
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|_| name == "manifest.json");
-        let of_docker = of_docker
+        let images = match file.as_array() {
+            Some(images) if name == "manifest.json" => images.as_slice(),
+            _ => &[],
+        };
+        let of_docker = images
+            .iter()
             .filter_map(|image| names(&image["Layers"], |path| Some(path.as_str()?.to_owned())));
         let of_oci = names(&file["layers"], |layer| {
             Some(format!(

@@ -108,9 +108,10 @@ impl<'w> Walker<'w> {
     /// Walks a whole file. An error in one member goes to the visitor.
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.allowance.earn(bytes.len() as u64);
-        let result = match needs_seeking(bytes) {
-            true => self.indexed("", bytes, 0),
-            false => self.content("", &mut &*bytes, 0),
+        let result = if needs_seeking(bytes) {
+            self.indexed("", bytes, 0)
+        } else {
+            self.content("", &mut &*bytes, 0)
         };
         self.within_limits().and(result)
     }
@@ -190,7 +191,9 @@ impl<'w> Walker<'w> {
         if is_debian(bytes) {
             let mut data = None;
             archive::visit(bytes, |name, bytes| {
-                data = data.or(bytes.filter(|_| name.starts_with("data.tar")))
+                if data.is_none() && name.starts_with("data.tar") {
+                    data = bytes;
+                }
             })?;
             return self.content(
                 outer,

@@ -70,25 +70,21 @@ impl<'a, 'l> ImageView<'a, 'l> {
     pub(crate) fn subjects(&self, goal: Goal) -> impl Iterator<Item = &'a Function> {
         let functions = self.image.functions();
         let has_kernels = functions.iter().any(|function| function.kernel);
-        let kernels_speak = !self.has_any_lines && has_kernels;
+        let reports_only_kernels = !self.has_any_lines && has_kernels;
         let stands_alone = goal != Goal::Profile && (self.is_linked() || !has_kernels);
-        functions
-            .iter()
-            .filter(move |function| match function.kernel {
-                true => !is_from_toolkit(function),
-                false if stands_alone && function.rows > 0 => {
-                    !function.embedded && !is_from_toolkit(function)
-                }
-                false
-                    if !has_kernels
-                        && function.debug
-                        && !function.embedded
-                        && !is_from_toolkit(function) =>
-                {
-                    true
-                }
-                false => !kernels_speak && self.loss(function).is_some(),
-            })
+        functions.iter().filter(move |function| {
+            if function.kernel {
+                return !is_from_toolkit(function);
+            }
+            let is_own = || !function.embedded && !is_from_toolkit(function);
+            if stands_alone && function.rows > 0 {
+                return is_own();
+            }
+            if !has_kernels && function.debug && is_own() {
+                return true;
+            }
+            !reports_only_kernels && self.loss(function).is_some()
+        })
     }
 
     fn loss(&self, function: &Function) -> Option<Loss> {
@@ -109,12 +105,10 @@ impl<'a, 'l> ImageView<'a, 'l> {
             } else {
                 None
             }
+        } else if compiled_with_lines {
+            None
         } else {
-            if !compiled_with_lines {
-                Some(Loss::LtoInput)
-            } else {
-                None
-            }
+            Some(Loss::LtoInput)
         };
         if function.embedded || is_from_toolkit(function) {
             return None;
@@ -125,10 +119,10 @@ impl<'a, 'l> ImageView<'a, 'l> {
     fn why_no_rows(&self, function: &Function) -> Loss {
         let input = self.definitions(function).first();
         let module = input.map_or(self.module, |found| found.module);
-        let recorded = if !self.is_linked() {
-            self.image.ptxas_options()
-        } else {
+        let recorded = if self.is_linked() {
             None
+        } else {
+            self.image.ptxas_options()
         };
         let options = module
             .image_of(CodeKind::Ptx)
@@ -148,11 +142,14 @@ impl<'a, 'l> ImageView<'a, 'l> {
     /// callees refer to.
     pub(crate) fn lines_of(&self, function: &'a Function) -> (LineState<'a>, Vec<&'a SourceFile>) {
         let Some(contents) = &self.image.contents else {
-            return match lto_has_lines(self.image) {
-                true => (LineState::Whole, Vec::new()),
-                false if self.image.options.trim().is_empty() => (LineState::Unknown, Vec::new()),
-                false => (LineState::Lost(Loss::LtoInput), Vec::new()),
+            let state = if lto_has_lines(self.image) {
+                LineState::Whole
+            } else if self.image.options.trim().is_empty() {
+                LineState::Unknown
+            } else {
+                LineState::Lost(Loss::LtoInput)
             };
+            return (state, Vec::new());
         };
         if !self.has_any_lines {
             return (LineState::Lost(self.why_no_rows(function)), Vec::new());
@@ -191,19 +188,9 @@ impl<'a, 'l> ImageView<'a, 'l> {
     /// is visible only in the PTX of the link inputs.
     fn lost_inlined_callee(&self, function: &'a Function) -> Option<&'a Function> {
         let inputs = self.inputs?;
-        let callees = |caller: &Function| {
-            let mut callees = Vec::new();
-            for definition in inputs.definitions(&caller.mangled) {
-                let defined = definition.function;
-                let siblings = definition.image.functions();
-                callees.extend(defined.callees.iter().map(|&callee| &siblings[callee]));
-                let names = defined.external_callees.iter();
-                let external = names.filter_map(|name| inputs.definitions(name).first());
-                callees.extend(external.map(|definition| definition.function));
-            }
-            callees
-        };
-        let mut called = reachable(function, callees).into_iter().skip(1);
+        let mut called = reachable(function, |caller| inputs.callees(caller))
+            .into_iter()
+            .skip(1);
         called.find(|callee| !self.input_has_lines(callee) && !is_from_toolkit(callee))
     }
 

@@ -51,7 +51,7 @@ fn judge_binary<'a>(
         // A cache's entry for another GPU is never loaded on this one, which is no fault.
         named if matches!(binary.producer, Some(Producer::Python(row)) if row.per_gpu) => {
             let serves = |gpu: &Capability| binary.images().any(|image| image.code.serves(*gpu));
-            let served = IndexSet::from_iter(named.iter().copied().filter(serves).map(Some));
+            let served: IndexSet<_> = named.iter().copied().filter(serves).map(Some).collect();
             if served.is_empty() {
                 [None].into()
             } else {
@@ -75,7 +75,8 @@ fn judge_binary<'a>(
     for gpu in gpus {
         for index in 0..binary.modules.len() {
             if let Some(role) = linking.role(index, gpu) {
-                judge.module(index, gpu, &role, role.linked.then_some(&linking));
+                let inputs = if role.linked { Some(&linking) } else { None };
+                judge.module(index, gpu, &role, inputs);
             }
         }
     }
@@ -89,7 +90,9 @@ impl<'a> Judge<'a, '_> {
         role: &Role,
         inputs: Option<&Linking<'a>>,
     ) {
-        let (binary, settings, module) = (self.binary, self.settings, &self.binary.modules[index]);
+        let binary = self.binary;
+        let settings = self.settings;
+        let module = &binary.modules[index];
         let is_wanted = |function: &&Function| {
             let names_it = |name: &String| is_named(&function.mangled, name);
             role.keeps(function)
@@ -123,9 +126,10 @@ impl<'a> Judge<'a, '_> {
                     image,
                     function,
                     gpu,
-                    loads: match by_driver {
-                        true => loads.min(Loads::Jit),
-                        false => loads,
+                    loads: if by_driver {
+                        loads.min(Loads::Jit)
+                    } else {
+                        loads
                     },
                     profiler: settings.profiler,
                     sampling: gpu.and_then(|gpu| settings.profiler.samples_on(gpu)),
@@ -139,14 +143,19 @@ impl<'a> Judge<'a, '_> {
                     has_found_file: false,
                     records_sizes: true,
                     likely_mapping: None,
-                    dependency: owner.filter(|_| settings.kernels.is_empty()),
+                    dependency: if settings.kernels.is_empty() {
+                        owner
+                    } else {
+                        None
+                    },
                     unusable_link: role.unusable_link,
                     ran_with_added_lines: settings.adds_lines,
                 };
                 verdict.compare_sources(files, self.input);
                 if launch.is_some_and(|launch| !launch.has_code) {
-                    (verdict.lines, verdict.ptx, verdict.loads) =
-                        (LineState::Unknown, PtxView::Unknown, Loads::Unknown);
+                    verdict.lines = LineState::Unknown;
+                    verdict.ptx = PtxView::Unknown;
+                    verdict.loads = Loads::Unknown;
                 }
                 self.keep(verdict);
             }

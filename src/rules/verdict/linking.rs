@@ -95,8 +95,11 @@ impl<'a> Linking<'a> {
             could_be_linked(module) && kernels.all(from_inputs)
         };
         let linked: Vec<bool> = modules.iter().map(is_output).collect();
-        let outputs =
-            (modules.iter().zip(&linked)).filter_map(|(module, linked)| linked.then_some(module));
+        let outputs = modules
+            .iter()
+            .zip(&linked)
+            .filter(|(_, is_linked)| **is_linked)
+            .map(|(module, _)| module);
         let kept = outputs.clone().flat_map(Module::functions);
         let codes = outputs.flat_map(Module::codes);
         Self {
@@ -113,6 +116,20 @@ impl<'a> Linking<'a> {
         self.definitions.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The functions that `caller` calls in the inputs of the link.
+    pub(crate) fn callees(&self, caller: &Function) -> Vec<&'a Function> {
+        let mut callees = Vec::new();
+        for definition in self.definitions(&caller.mangled) {
+            let defined = definition.function;
+            let siblings = definition.image.functions();
+            callees.extend(defined.callees.iter().map(|&callee| &siblings[callee]));
+            let names = defined.external_callees.iter();
+            let external = names.filter_map(|name| self.definitions(name).first());
+            callees.extend(external.map(|definition| definition.function));
+        }
+        callees
+    }
+
     /// The role of a module on `gpu`. Returns `None` if other modules get the verdict instead.
     pub(crate) fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
         let module = &self.modules[index];
@@ -121,7 +138,10 @@ impl<'a> Linking<'a> {
             .is_none_or(|gpu| targets().any(|arch| Code::new(CodeKind::Cubin, arch).serves(gpu)));
         if !module.relocatable || self.link_targets.is_empty() {
             let inputs_stand_in = self.linked[index] && !link_loads && !self.definitions.is_empty();
-            return (!inputs_stand_in).then(|| Role {
+            if inputs_stand_in {
+                return None;
+            }
+            return Some(Role {
                 linked: self.linked[index],
                 ..Role::default()
             });
@@ -132,14 +152,17 @@ impl<'a> Linking<'a> {
         if was_linked && link_loads {
             // The linked output gets the verdict. An LTO-only input without `-lineinfo` is still
             // reported, because its functions cannot be identified in the output.
-            return is_opaque_without_lines(module).then(Role::default);
+            if !is_opaque_without_lines(module) {
+                return None;
+            }
+            return Some(Role::default());
         }
         // No linked image provides this code for the GPU, so the driver links it at load time.
         Some(Role {
             linked: false,
             linked_by_driver: true,
             unusable_link,
-            only: was_linked.then_some(&self.kept),
+            only: if was_linked { Some(&self.kept) } else { None },
         })
     }
 }

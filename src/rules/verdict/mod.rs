@@ -126,10 +126,13 @@ impl Verdict<'_> {
             LineState::Whole if self.loads == Loads::Jit && self.profiler.tool.is_legacy() => {
                 SourceView::Unknown
             }
-            LineState::Whole if !self.missing_files.is_empty() => match self.has_found_file {
-                true => SourceView::Partial,
-                false => SourceView::NotFound,
-            },
+            LineState::Whole if !self.missing_files.is_empty() => {
+                if self.has_found_file {
+                    SourceView::Partial
+                } else {
+                    SourceView::NotFound
+                }
+            }
             LineState::Whole if !self.changed_files.is_empty() => SourceView::Changed,
             LineState::Whole => SourceView::Shown,
         }

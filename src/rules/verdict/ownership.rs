@@ -50,8 +50,10 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         }
     };
     let of_framework = |module: &Module| {
-        let is_candidate = binary.profile.is_some() && is_shipped(module);
-        is_candidate.then(|| libraries::profiled_owner(kernels(module)))?
+        if binary.profile.is_none() || !is_shipped(module) {
+            return None;
+        }
+        libraries::profiled_owner(kernels(module))
     };
     let owner = |module: &Module| {
         let mut marked =

@@ -36,9 +36,11 @@ pub(crate) struct ArgumentStream<'a> {
 
 impl<'a> ArgumentStream<'a> {
     pub(crate) fn new(compiler: Compiler, words: &[Word], surroundings: Surroundings<'a>) -> Self {
-        let [prepended, appended, ocg, ptxas, cicc] = surroundings
-            .variables
-            .map(|flags| flags.filter(|_| compiler.is_nvcc()));
+        let [prepended, appended, ocg, ptxas, cicc] = if compiler.is_nvcc() {
+            surroundings.variables
+        } else {
+            Default::default()
+        };
         let [before, after] = [&prepended, &appended].map(|flags| {
             flags
                 .iter()

@@ -86,7 +86,8 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream, program: &str) -> Option<I
         let takes_value = word.starts_with("-Xarch_")
             || TAKES_VALUE.contains(&word.as_str())
             || ["-o", "-x", "-Xclang", "-Xcuda-ptxas"].contains(&word.as_str());
-        match takes_value.then(|| arguments.value()).flatten() {
+        let value = if takes_value { arguments.value() } else { None };
+        match value {
             Some(value) => reader.valued(Flag {
                 word: value.clone(),
                 extent: vec![word, value],
@@ -200,9 +201,9 @@ impl ClangReader {
         let own_lines = std::mem::take(&mut self.with_own_lines);
         let has_own_lines = |code: &Code| own_lines.iter().any(|(own, _)| own == code);
         if !listed.is_empty() && listed.iter().all(has_own_lines) {
-            own_lines
-                .into_iter()
-                .for_each(|(_, flag)| self.single(flag));
+            for (_, flag) in own_lines {
+                self.single(flag);
+            }
         } else {
             self.invocation.lines_only_for = own_lines.iter().map(|(code, _)| code.arch).collect();
         }

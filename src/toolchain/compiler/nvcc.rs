@@ -90,14 +90,14 @@ impl NvccReader {
             "debug" => run.stray(option.flag(), StrayKind::HostDebug),
             "source-in-ptx" => run.stray(option.flag(), StrayKind::SourceInPtx),
             "dopt" => self.optimizes_debug = Some(option.flag()),
-            "Ofast-compile" => {
-                self.fast_compile = (option.value.as_str() != "0").then(|| option.flag())
-            }
+            "Ofast-compile" if option.value.as_str() == "0" => self.fast_compile = None,
+            "Ofast-compile" => self.fast_compile = Some(option.flag()),
             "dlink-time-opt" | "lto" => self.lto = Some(option.flag()),
             "device-c" => run.relocatable = Some(option.word),
-            "relocatable-device-code" => {
-                run.relocatable = (option.value.as_str() == "true").then_some(option.word)
+            "relocatable-device-code" if option.value.as_str() == "true" => {
+                run.relocatable = Some(option.word)
             }
+            "relocatable-device-code" => run.relocatable = None,
             "no-device-link" => self.skips_device_link = true,
             "x" => self.language = Some(option.value),
             "output-file" => run.output = Some(option.value),
@@ -209,7 +209,11 @@ impl NvccReader {
         let listed = &mut run.targets.listed;
         match run.stage {
             Stage::Cubin => listed.retain(|code| code.kind == CodeKind::Cubin),
-            Stage::Ptx => listed.iter_mut().for_each(|code| code.kind = CodeKind::Ptx),
+            Stage::Ptx => {
+                for code in listed {
+                    code.kind = CodeKind::Ptx;
+                }
+            }
             _ => {}
         }
     }
@@ -244,7 +248,11 @@ impl NvccReader {
             run.lines = Lines::Present;
         }
         let debug = run.device_debug.first();
-        let full_debug = debug.filter(|_| self.optimizes_debug.is_none()).cloned();
+        let full_debug = if self.optimizes_debug.is_some() {
+            None
+        } else {
+            debug.cloned()
+        };
         let ptxas = PtxasOptions::parse(std::mem::take(&mut self.ptxas));
         if run.device_debug.is_empty() {
             run.debugging.lacks.push("-G");

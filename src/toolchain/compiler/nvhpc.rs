@@ -79,7 +79,8 @@ pub(crate) fn analyze(arguments: &mut ArgumentStream) -> Option<Invocation> {
     reader.run.targets.set = TargetSet::Native;
     while let Some(word) = arguments.next() {
         let takes_value = TAKES_VALUE.contains(&word.as_str());
-        match takes_value.then(|| arguments.value()).flatten() {
+        let value = if takes_value { arguments.value() } else { None };
+        match value {
             Some(file) if word.as_str() == "-o" => reader.run.output = Some(file),
             Some(language) if word.as_str() == "-x" => {
                 reader.models.cuda |= language.starts_with("cu")
@@ -120,17 +121,18 @@ impl NvhpcReader {
             _ => {
                 let suffix = extension(&word).to_ascii_lowercase();
                 models.cuda |= matches!(&*suffix, "cu" | "cuf");
-                match SOURCES.contains(&&*suffix) {
-                    true => run.sources.push(word.clone()),
-                    false => run.inputs.push(word.clone()),
+                if SOURCES.contains(&&*suffix) {
+                    run.sources.push(word.clone());
+                } else {
+                    run.inputs.push(word.clone());
                 }
             }
         }
         // `-Mcuda` and `-ta` are the older spellings.
         if matches!(name, "-gpu" | "-Mcuda" | "-ta") {
-            word.part(list)
-                .pieces(|c| c == ',' || c == ':')
-                .for_each(|member| self.member(member));
+            for member in word.part(list).pieces(|c| c == ',' || c == ':') {
+                self.member(member);
+            }
         }
     }
 

@@ -34,7 +34,8 @@ pub(crate) fn analyze(compiler: Compiler, arguments: &mut ArgumentStream) -> Opt
         Compiler::Nvrtc => nvrtc(options),
         _ => generated(options, name),
     };
-    (run.compiler, run.sources) = (compiler, vec![name.clone()]);
+    run.compiler = compiler;
+    run.sources = vec![name.clone()];
     Some(run)
 }
 
@@ -48,11 +49,8 @@ fn nvrtc(options: &[Word]) -> Invocation {
         variables: Default::default(),
         options_file: &mut |_| Ok(Vec::new()),
     };
-    let mut options = ArgumentStream::new(
-        Compiler::Nvrtc,
-        &split.into_iter().collect::<Vec<_>>(),
-        surroundings,
-    );
+    let mut options =
+        ArgumentStream::new(Compiler::Nvrtc, &split.collect::<Vec<_>>(), surroundings);
     let mut run = nvcc::analyze(Compiler::Nvcc, &mut options);
     let mut codes = run.targets.listed.iter();
     let is_assembled = codes.any(|code| code.kind == CodeKind::Cubin);
@@ -62,7 +60,9 @@ fn nvrtc(options: &[Word]) -> Invocation {
         Stage::Ptx
     };
     // The call succeeded, and it reads and links no files.
-    (run.rejections, run.inputs, run.links_device_code) = (Vec::new(), Vec::new(), false);
+    run.rejections = Vec::new();
+    run.inputs = Vec::new();
+    run.links_device_code = false;
     run
 }
 

@@ -63,7 +63,10 @@ impl Argument {
                 extent: at..at + 1,
             };
         }
-        let value = words.get(at + 1).filter(|_| takes_value(word)).cloned();
+        let value = match words.get(at + 1) {
+            Some(next) if takes_value(word) => Some(next.clone()),
+            _ => None,
+        };
         Self {
             name: word.clone(),
             extent: at..at + 1 + usize::from(value.is_some()),

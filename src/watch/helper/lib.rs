@@ -98,7 +98,9 @@ fn loaded(library: &Library) {
         report_code(library);
     } else if after(name, b"libcuda.so").is_some() {
         USES_GPU.store(true, Relaxed);
-        library.and_earlier().for_each(report_code);
+        for library in library.and_earlier() {
+            report_code(library);
+        }
     }
 }
 

@@ -229,7 +229,11 @@ pub(crate) fn compile(
         real(program, options)
     };
     if status == 0 {
-        let added = (is_changed && lacks_lines).then_some(LINE_OPTION);
+        let added = if is_changed && lacks_lines {
+            Some(LINE_OPTION)
+        } else {
+            None
+        };
         Entry::new("NvrtcCompile")
             .handle(program)
             .directory()

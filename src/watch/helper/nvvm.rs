@@ -6,7 +6,11 @@ use crate::text::{self, contains, same};
 use crate::{LASTING, vendors};
 
 pub(crate) fn hook_of(function: &[u8]) -> Option<Hook> {
-    same(function, b"nvvmAddModuleToProgram").then_some(Hook::AddModule)
+    if same(function, b"nvvmAddModuleToProgram") {
+        Some(Hook::AddModule)
+    } else {
+        None
+    }
 }
 
 /// Records a module. Returns a module of the same length if NVVM must get that one instead.

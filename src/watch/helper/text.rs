@@ -9,7 +9,7 @@ pub(crate) fn same(left: &[u8], right: &[u8]) -> bool {
 /// The rest of `text`, if it begins with `start`.
 pub(crate) fn after<'a>(text: &'a [u8], start: &[u8]) -> Option<&'a [u8]> {
     let (head, rest) = text.split_at_checked(start.len())?;
-    same(head, start).then_some(rest)
+    if same(head, start) { Some(rest) } else { None }
 }
 
 pub(crate) fn ends_with(text: &[u8], end: &[u8]) -> bool {

@@ -293,7 +293,9 @@ impl<'a> Observer<'a> {
         if !change(&edits) {
             return Addition::Withheld(Hindrance::Unchangeable);
         }
-        edits.into_iter().for_each(|edit| reading.apply(edit));
+        for edit in edits {
+            reading.apply(edit);
+        }
         let mut ancestors = compile.process.ancestors();
         if let Some(cache) = ancestors.find_map(|above| wheels::cache_of_build(&above.arguments)) {
             self.record(Entry::WheelCache(cache));
@@ -351,10 +353,10 @@ fn command_of(process: &Process) -> Vec<Word> {
         let is_inline = options
             .clone()
             .any(|option| !option.starts_with("--") && option.contains('c'));
-        let script = if !is_inline {
-            words.get(1 + options.count())
-        } else {
+        let script = if is_inline {
             None
+        } else {
+            words.get(1 + options.count())
         };
         let is_known = |script: &&Word| {
             Program::named(script).is_some_and(Program::is_checked)

@@ -133,10 +133,10 @@ impl Registers {
             )
         }?;
         // A 32-bit program has fewer bytes of registers.
-        match buffer.iov_len == size_of::<Self>() {
-            true => Ok(()),
-            false => Err(io::ErrorKind::Unsupported.into()),
+        if buffer.iov_len != size_of::<Self>() {
+            return Err(io::ErrorKind::Unsupported.into());
         }
+        Ok(())
     }
 
     pub(super) fn of(id: u32) -> io::Result<Self> {

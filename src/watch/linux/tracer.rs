@@ -80,10 +80,9 @@ pub(super) fn main(setup: &Setup, parent: u32) -> io::Result<()> {
             tracer.reported(id, status);
         }
         if has_calls {
-            calls
-                .take()
-                .into_iter()
-                .for_each(|call| tracer.called(call));
+            for call in calls.take() {
+                tracer.called(call);
+            }
         }
         if has_question {
             let mut signal = [0];

@@ -128,7 +128,8 @@ pub(crate) fn unwrapped(
         scanner.advance();
         let gap = if is_glued { "" } else { " " };
         line.join(line.text.len(), gap, next, start);
-        (width, joined) = (next_width, joined + 1);
+        width = next_width;
+        joined += 1;
     }
     if is_sure {
         Ok(has_rows || joined > 0)
@@ -164,13 +165,10 @@ fn indented_rows(
         let kind = Break::between(&own, tail, is_full, true);
         // cl.exe prints the name of the source after the command.
         let is_echo = is_input(last) && is_input(tail.trim()) && own.contains(tail.trim());
-        let goes_on = match rows.is_empty() {
-            true => kind.is_some() && (is_full || fills_terminal),
-            false => {
-                locate::command(tail).is_none()
-                    && !is_echo
-                    && (is_hard || is_full || kind.is_some())
-            }
+        let goes_on = if rows.is_empty() {
+            kind.is_some() && (is_full || fills_terminal)
+        } else {
+            locate::command(tail).is_none() && !is_echo && (is_hard || is_full || kind.is_some())
         };
         if !goes_on || next_width > width {
             break;

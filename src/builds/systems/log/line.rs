@@ -48,7 +48,9 @@ impl LogLine {
         while let Some((at, line, start)) = parts.next() {
             let source = Source::excerpt(path, &*line.raw, line.number);
             let mut own = Traced::default();
-            visible(&line.raw).for_each(|range| own.push_span(source.span(range)));
+            for range in visible(&line.raw) {
+                own.push_span(source.span(range));
+            }
             let end = parts.peek().map_or(self.text.len(), |next| next.0);
             let shown = self.text.get(at..end).unwrap_or_default();
             let same = shown

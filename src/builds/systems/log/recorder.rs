@@ -69,9 +69,9 @@ impl Host for Recorder<'_> {
         call.environment.splice(..0, self.state.environment());
         let mut hasher = self.hasher(call.words.iter().any(|word| names_options_file(word)));
         call.directory.hash(&mut hasher);
-        call.words
-            .iter()
-            .for_each(|word| word.display().hash(&mut hasher));
+        for word in call.words.iter() {
+            word.display().hash(&mut hasher);
+        }
         for name in FLAGS_VARIABLES {
             let value = call
                 .environment

@@ -48,7 +48,12 @@ impl<R: Read> Scanner<R> {
     pub(crate) fn find(&mut self, line: &mut LogLine, takes_any: bool) -> bool {
         while self.has_lines() {
             let unread = &self.buffer[self.at..self.whole];
-            let Some(found) = takes_any.then_some(0).or_else(|| keywords::find(unread)) else {
+            let found = if takes_any {
+                Some(0)
+            } else {
+                keywords::find(unread)
+            };
+            let Some(found) = found else {
                 self.skip(unread.len());
                 continue;
             };
@@ -62,11 +67,12 @@ impl<R: Read> Scanner<R> {
     }
 
     pub(crate) fn peek(&mut self) -> Option<LogLine> {
-        self.has_lines().then(|| {
-            let mut line = LogLine::default();
-            line.set(self.number, &self.buffer[self.at..][..self.extent().0]);
-            line
-        })
+        if !self.has_lines() {
+            return None;
+        }
+        let mut line = LogLine::default();
+        line.set(self.number, &self.buffer[self.at..][..self.extent().0]);
+        Some(line)
     }
 
     /// Skips the line that `peek` returned.
@@ -99,7 +105,9 @@ impl<R: Read> Scanner<R> {
     fn refill(&mut self) {
         if self.whole > 0 {
             self.buffer.copy_within(self.whole..self.filled, 0);
-            (self.filled, self.at, self.whole) = (self.filled - self.whole, 0, 0);
+            self.filled -= self.whole;
+            self.at = 0;
+            self.whole = 0;
         }
         if self.filled >= LINE_BYTES {
             // Stop here, because a stream without line endings may be infinite.

@@ -45,23 +45,28 @@ pub(crate) fn find(text: &str) -> Option<SideEffect<'_>> {
             "cd" if rest.contains('&') || rest.contains(';') => {
                 let archives =
                     rest.contains("ar ") && rest.contains(".a ") || rest.contains("&& cp ");
-                return archives.then_some(SideEffect::Files(at));
+                if !archives {
+                    return None;
+                }
+                return Some(SideEffect::Files(at));
             }
             "cd" => return Some(SideEffect::ChangeDirectory(bare(rest))),
             "unset" => return Some(SideEffect::Unset(rest)),
             "export" | "set" => return Some(SideEffect::Export(at + token.len())),
-            "echo" | "printf" => {
-                return (rest.contains('>') && rest.contains(['-', '$']))
-                    .then_some(SideEffect::Files(at));
+            "echo" | "printf" if rest.contains('>') && rest.contains(['-', '$']) => {
+                return Some(SideEffect::Files(at));
             }
-
+            "echo" | "printf" => return None,
             _ if assigned_name(token).is_some() => return Some(SideEffect::Assign(at)),
             _ if matches!(
                 Program::named(token),
                 Some(Program::Archiver | Program::Copier)
             ) =>
             {
-                return has_objects().then_some(SideEffect::Files(at));
+                if !has_objects() {
+                    return None;
+                }
+                return Some(SideEffect::Files(at));
             }
             _ => {}
         }

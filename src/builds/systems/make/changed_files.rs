@@ -70,12 +70,10 @@ impl World<'_> {
 
     /// Accounts for a file that is read from disk, although an earlier step may have changed it.
     pub(super) fn account_for_change(&mut self, path: &Path, text: &str) {
-        let Some(written) = self
-            .collector
-            .written(path)
-            .filter(|_| !self.is_aside())
-            .cloned()
-        else {
+        if self.is_aside() {
+            return;
+        }
+        let Some(written) = self.collector.written(path).cloned() else {
             return;
         };
         let name = path.file_name().unwrap_or_default().display();

@@ -144,7 +144,9 @@ impl Explorer {
                 .pending
                 .iter_mut()
                 .filter(|other| Rc::ptr_eq(&other.earlier, &current.earlier));
-            siblings.for_each(|other| other.was_refused = false);
+            for other in siblings {
+                other.was_refused = false;
+            }
         }
         if self.usual.is_none() && !was_refused {
             (self.usual, self.is_large) = (Some(ending), work > LARGE_BUILD);
@@ -225,7 +227,10 @@ impl Explorer {
             .first()
             .is_none_or(|(_, first, _)| self.alone.contains(*first));
         // Tests of one value usually exclude each other, so a later one would hide an earlier one.
-        let mut tested = FxHashSet::from_iter(wanted.first().map(|(_, first, _)| &first.calls));
+        let mut tested = FxHashSet::default();
+        if let Some((_, first, _)) = wanted.first() {
+            tested.insert(&first.calls);
+        }
         let group = wanted
             .iter()
             .filter(|(_, condition, _)| {

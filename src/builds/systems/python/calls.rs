@@ -35,35 +35,45 @@ impl Evaluator<'_> {
             other => (self.evaluate(other), None),
         };
         let arguments = self.arguments(node);
-        let mut call_one = |callee: &Value| {
-            let is_container = !matches!(callee, Value::Namespace(_) | Value::External(_))
-                || self.table_of(callee).is_some();
-            let function = match method {
-                Some(name) if is_container => return self.method(callee, name, &arguments),
-                Some(name) => self.attribute(callee, name)?,
-                None => callee.clone(),
-            };
-            match function {
-                Value::Function(function) => Some(self.invoke(&function, Some(&arguments))),
-                Value::External(name) => self
-                    .extension(&name, &arguments)
-                    .or_else(|| self.library(&name, &arguments)),
-                // A class with no constructor of its own is a record, such as a dataclass.
-                Value::Namespace(class)
-                    if arguments.positional.is_empty()
-                        && ["__init__", "__post_init__"]
-                            .iter()
-                            .all(|name| self.variables.own(class, name).is_none()) =>
-                {
-                    Some(Value::Namespace(arguments.named))
-                }
-                _ => None,
-            }
+        let results: Vec<_> = callee
+            .alternatives()
+            .iter()
+            .map(|callee| self.call_one(callee, method, &arguments))
+            .collect();
+        // Every alternative is called for its effects, even after one with an unknown result.
+        let results: Option<Vec<_>> = results.into_iter().collect();
+        Some(Value::either(results?))
+    }
+
+    fn call_one(
+        &mut self,
+        callee: &Value,
+        method: Option<&str>,
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        let is_container = !matches!(callee, Value::Namespace(_) | Value::External(_))
+            || self.table_of(callee).is_some();
+        let function = match method {
+            Some(name) if is_container => return self.method(callee, name, arguments),
+            Some(name) => self.attribute(callee, name)?,
+            None => callee.clone(),
         };
-        let results: Vec<_> = callee.alternatives().iter().map(&mut call_one).collect();
-        Some(Value::either(
-            results.into_iter().collect::<Option<Vec<_>>>()?,
-        ))
+        match function {
+            Value::Function(function) => Some(self.invoke(&function, Some(arguments))),
+            Value::External(name) => self
+                .extension(&name, arguments)
+                .or_else(|| self.library(&name, arguments)),
+            // A class with no constructor of its own is a record, such as a dataclass.
+            Value::Namespace(class)
+                if arguments.positional.is_empty()
+                    && ["__init__", "__post_init__"]
+                        .iter()
+                        .all(|name| self.variables.own(class, name).is_none()) =>
+            {
+                Some(Value::Namespace(arguments.named))
+            }
+            _ => None,
+        }
     }
 
     fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> Arguments<'n> {
@@ -167,8 +177,12 @@ impl Evaluator<'_> {
             this.block(&definition.body)
         });
         self.running.pop();
-        let result = self.variables.own(scope, RESULT).cloned();
+        let mut results = Vec::new();
+        results.extend(self.variables.own(scope, RESULT).cloned());
         let may_end = !matches!(flow, Flow::Jumps(_) | Flow::Fails);
-        Value::either(result.into_iter().chain(may_end.then_some(Value::None)))
+        if may_end {
+            results.push(Value::None);
+        }
+        Value::either(results)
     }
 }

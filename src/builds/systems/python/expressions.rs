@@ -28,7 +28,7 @@ impl Evaluator<'_> {
                     .value
                     .iter()
                     .map(|part| self.literal(&part.value, part.content_range()));
-                self.concatenated(parts.into_iter().collect::<Vec<_>>())?
+                self.concatenated(parts.collect::<Vec<_>>())?
             }
             Expr::FString(node) => self.formatted(node)?,
             Expr::Name(node) => match self.variables.get(self.scope, &node.id) {
@@ -102,9 +102,10 @@ impl Evaluator<'_> {
             Expr::If(node) => {
                 let holds = self.condition(&node.test);
                 let mut values = Vec::new();
-                holds.iter().for_each(|&holds| {
-                    self.skip(if holds { &node.orelse } else { &node.body }.range())
-                });
+                if let Some(holds) = holds {
+                    let skipped = if holds { &node.orelse } else { &node.body };
+                    self.skip(skipped.range());
+                }
                 self.choose(holds, &mut |this, holds| {
                     values.push(this.evaluate(if holds { &node.body } else { &node.orelse }));
                     Flow::Next
@@ -136,7 +137,9 @@ impl Evaluator<'_> {
             return None;
         }
         let mut text = Traced::default();
-        parts.iter().for_each(|part| part.append_to(&mut text));
+        for part in &parts {
+            part.append_to(&mut text);
+        }
         Some(Value::Text(text.into()))
     }
 
@@ -351,8 +354,7 @@ impl Evaluator<'_> {
                 .entry(*table, left.known_text()?)
                 .map_or(Some(false), |_| None),
             (CmpOp::In, ..) => {
-                let is_it =
-                    |item: &Item| all([left.equals(&item.value), item.is_certain.then_some(true)]);
+                let is_it = |item: &Item| all([left.equals(&item.value), item.is_present()]);
                 any(self.items(right).iter().map(is_it))
             }
             (_, Value::Number(one), Value::Number(other)) => Some(match operator {

@@ -79,8 +79,10 @@ impl Evaluator<'_> {
             ("os.path.exists", [path]) => {
                 // Another machine may have a file outside the project, and the build may fetch one.
                 let path = resolve(folder, path.known_text()?);
-                (path.starts_with(folder) && self.files.exists(&path))
-                    .then_some(Value::Bool(true))?
+                if !path.starts_with(folder) || !self.files.exists(&path) {
+                    return None;
+                }
+                Value::Bool(true)
             }
             ("os.path.dirname", [path]) => folder_of(path.known_text()?),
             ("os.path.basename", [path]) => self.attribute(path, "name")?,
@@ -144,10 +146,11 @@ impl Evaluator<'_> {
                 Value::Namespace(arguments.named)
             }
             ("print" | "warnings.warn", given) => {
-                given
-                    .iter()
-                    .filter(|text| matches!(text, Value::Text(_)))
-                    .for_each(|text| _ = self.follow(text));
+                for text in given {
+                    if matches!(text, Value::Text(_)) {
+                        self.follow(text);
+                    }
+                }
                 Value::None
             }
             _ => return None,

@@ -43,7 +43,9 @@ impl Evaluator<'_> {
                 let at = items
                     .iter()
                     .position(|item| item.value.equals(value) == Some(true));
-                at.into_iter().for_each(|at| _ = items.remove(at));
+                if let Some(at) = at {
+                    items.remove(at);
+                }
                 self.store(list, items);
             }
             ("copy", _) => return Some(self.copy(owner)),
@@ -97,7 +99,10 @@ impl Evaluator<'_> {
             ("copy", _) => Some(self.copy(owner)),
             ("keys" | "values" | "items", _) => {
                 let mut all = self.items(owner);
-                for item in all.iter_mut().filter(|_| name != "keys") {
+                if name == "keys" {
+                    return Some(self.new_list(all));
+                }
+                for item in &mut all {
                     let value = item
                         .value
                         .known_text()
@@ -192,7 +197,11 @@ impl Evaluator<'_> {
         let mut parts = Vec::new();
         let mut from = 0;
         for (at, found) in field.find_iter(pattern).enumerate() {
-            let value = values.get(at).filter(|_| found.len() == 2).cloned();
+            let value = if found.len() == 2 {
+                values.get(at).cloned()
+            } else {
+                None
+            };
             parts.push(pattern.slice(from..found.start()));
             parts.push(value.unwrap_or_else(|| Value::Unknown(pattern.span()).word()));
             from = found.end();

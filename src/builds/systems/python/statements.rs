@@ -45,9 +45,9 @@ impl Evaluator<'_> {
             Stmt::Expr(node) => _ = self.evaluate(&node.value),
             Stmt::Assign(node) => {
                 let value = self.evaluate(&node.value);
-                node.targets
-                    .iter()
-                    .for_each(|target| self.assign(target, value.clone()));
+                for target in &node.targets {
+                    self.assign(target, value.clone());
+                }
             }
             Stmt::AnnAssign(ast::StmtAnnAssign {
                 target,
@@ -75,9 +75,9 @@ impl Evaluator<'_> {
                 for item in &node.items {
                     let value = Value::Unknown(self.module.span(item));
                     self.evaluate(&item.context_expr);
-                    item.optional_vars
-                        .iter()
-                        .for_each(|target| self.assign(target, value.clone()));
+                    if let Some(target) = &item.optional_vars {
+                        self.assign(target, value);
+                    }
                 }
                 return self.block(&node.body);
             }
@@ -101,10 +101,11 @@ impl Evaluator<'_> {
                 self.variables.set(self.scope, RESULT, value);
                 return Flow::Jumps(Jump::Return);
             }
-            Stmt::Import(node) => node
-                .names
-                .iter()
-                .for_each(|alias| self.import_module(alias)),
+            Stmt::Import(node) => {
+                for alias in &node.names {
+                    self.import_module(alias);
+                }
+            }
             Stmt::ImportFrom(node) => self.import_names(node),
             Stmt::Global(ast::StmtGlobal { names, .. })
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
@@ -331,10 +332,10 @@ impl Evaluator<'_> {
         let is_list = |value: &Value| matches!(value, Value::List(_));
         if node.op == Operator::Add && old.alternatives().iter().all(is_list) {
             let added = self.marked_items(&added);
-            return old
-                .alternatives()
-                .iter()
-                .for_each(|list| self.extend(list, &added));
+            for list in old.alternatives() {
+                self.extend(list, &added);
+            }
+            return;
         }
         let value = self.binary(&old, node.op, &added);
         self.assign(

@@ -62,6 +62,25 @@ impl Item {
         }
     }
 
+    /// `None` if the list may lack this item.
+    pub(super) fn is_present(&self) -> Option<bool> {
+        if self.is_certain { Some(true) } else { None }
+    }
+
+    fn flags(&self) -> Vec<Flag> {
+        let all = self.value.alternatives();
+        let is_certain = self.is_certain
+            && all
+                .iter()
+                .all(|one| one.equals(&all[0]) == Some(true) || all.len() == 1);
+        all.iter()
+            .map(|one| Flag {
+                word: one.word(),
+                is_certain,
+            })
+            .collect()
+    }
+
     fn is_origin(&self) -> bool {
         self.origin.is_some()
     }
@@ -144,13 +163,8 @@ impl Value {
                     None
                 }
             }
-            _ => {
-                if is_plain(self) && is_plain(other) {
-                    Some(number(self) == number(other))
-                } else {
-                    None
-                }
-            }
+            _ if is_plain(self) && is_plain(other) => Some(number(self) == number(other)),
+            _ => None,
         }
     }
 
@@ -178,13 +192,13 @@ pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
     let one = &one[shared..];
     let other = &other[shared..];
     let key = |item: &Item| {
-        item.value
-            .known_text()
-            .filter(|_| item.is_certain)
-            .map(Word::to_string)
+        if !item.is_certain {
+            return None;
+        }
+        item.value.known_text().map(Word::to_string)
     };
-    let [in_one, in_other] =
-        [one, other].map(|items| FxHashSet::from_iter(items.iter().filter_map(key)));
+    let in_one: FxHashSet<_> = one.iter().filter_map(key).collect();
+    let in_other: FxHashSet<_> = other.iter().filter_map(key).collect();
     let rest = one.iter().chain(other).map(|item| Item {
         is_certain: key(item)
             .is_some_and(|text| in_one.contains(&text) && in_other.contains(&text)),
@@ -271,20 +285,7 @@ impl Evaluator<'_> {
             Value::Text(_) => vec![Item::of(value.clone())],
             _ => self.items(value),
         };
-        let flags = |item: &Item| {
-            let all = item.value.alternatives();
-            let is_certain = item.is_certain
-                && all
-                    .iter()
-                    .all(|one| one.equals(&all[0]) == Some(true) || all.len() == 1);
-            all.iter()
-                .map(|one| Flag {
-                    word: one.word(),
-                    is_certain,
-                })
-                .collect::<Vec<_>>()
-        };
-        items.iter().flat_map(flags).collect()
+        items.iter().flat_map(Item::flags).collect()
     }
 
     pub(super) fn truth(&mut self, value: &Value) -> Option<bool> {
@@ -293,21 +294,13 @@ impl Evaluator<'_> {
             Value::Bool(holds) => Some(*holds),
             Value::Number(number) => Some(*number != 0),
             Value::Text(text) if text.is_known() => Some(!text.is_empty()),
-            Value::Text(text) => {
-                if text.contains(|c| c != UNKNOWN) {
-                    Some(true)
-                } else {
-                    None
-                }
-            }
-            Value::List(_) => any(self
-                .items(value)
-                .iter()
-                .map(|item| item.is_certain.then_some(true))),
+            Value::Text(text) if text.contains(|c| c != UNKNOWN) => Some(true),
+            Value::List(_) => any(self.items(value).iter().map(Item::is_present)),
             Value::Function(_) | Value::Namespace(_) => Some(true),
             Value::Either(all) => {
                 let answers: Vec<_> = all.iter().map(|one| self.truth(one)).collect();
-                answers[0].filter(|_| answers.iter().all(|answer| *answer == answers[0]))
+                let do_agree = answers.iter().all(|answer| *answer == answers[0]);
+                if do_agree { answers[0] } else { None }
             }
             _ => None,
         }

@@ -246,7 +246,7 @@ unsafe fn create(real: Function, arguments: [usize; 6], caller: usize) -> Option
                 headers.as_ptr() as usize,
                 header_names,
             ]);
-            (status == 0).then_some(twin)
+            if status == 0 { Some(twin) } else { None }
         });
     }
     Some(0)

@@ -75,7 +75,9 @@ impl Buffer {
 
     pub(crate) fn of(parts: &[&[u8]]) -> Self {
         let mut buffer = Self::new();
-        parts.iter().for_each(|part| _ = buffer.push(part));
+        for part in parts {
+            buffer.push(part);
+        }
         buffer
     }
 
@@ -98,7 +100,8 @@ impl Buffer {
             }
         };
         self.has_failed |= start.is_none();
-        (self.start, self.capacity) = (start? as *mut u8, size);
+        self.start = start? as *mut u8;
+        self.capacity = size;
         Some(())
     }
 
@@ -127,7 +130,10 @@ impl Buffer {
 
     /// `None` if memory ran out, so that a part is missing.
     pub(crate) fn whole(&self) -> Option<&[u8]> {
-        (!self.has_failed).then_some(self)
+        if self.has_failed {
+            return None;
+        }
+        Some(self)
     }
 
     pub(crate) fn text(&self) -> Option<Text<'_>> {

@@ -179,7 +179,11 @@ impl Descriptor {
     fn write(&self, bytes: &[u8]) -> Option<()> {
         // SAFETY: The kernel only reads the bytes.
         let written = unsafe { call(Call::Write, [self.0, bytes.as_ptr() as usize, bytes.len()]) }?;
-        (written == bytes.len()).then_some(())
+        if written == bytes.len() {
+            Some(())
+        } else {
+            None
+        }
     }
 
     pub(crate) fn send(&self, bytes: &[u8]) -> Option<()> {
@@ -236,7 +240,8 @@ pub(crate) fn replace_process(program: Text, mut words: List, environment: &[Tex
     let mut variables = List::new();
     variables.extend(environment).push(Text::NULL);
     if let (Some(words), Some(variables)) = (words.push(Text::NULL).items(), variables.items()) {
-        let (words, variables) = (words.as_ptr() as usize, variables.as_ptr() as usize);
+        let words = words.as_ptr() as usize;
+        let variables = variables.as_ptr() as usize;
         // SAFETY: The program is a C string, and both arrays end with a null pointer.
         unsafe { call(Call::Execve, [program.address(), words, variables]) };
     }

@@ -54,9 +54,15 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn truth(&mut self, argument: &Argument) -> Option<bool> {
-        let name = Some(&argument.value).filter(|name| is_exact(name))?;
-        if let Some(holds) = constant(name).or(argument.is_quoted.then_some(false)) {
+        let name = &argument.value;
+        if !is_exact(name) {
+            return None;
+        }
+        if let Some(holds) = constant(name) {
             return Some(holds);
+        }
+        if argument.is_quoted {
+            return Some(false);
         }
         let value = self.variable(name);
         if value.is_none() {
@@ -70,13 +76,8 @@ impl Evaluator<'_> {
             "DEFINED" => match operand.strip_prefix("ENV{") {
                 Some(name) => Some(inherited(name.trim_end_matches('}')).is_some()),
                 None => match self.variable(operand) {
-                    Some(value) => {
-                        if is_exact(&value) {
-                            Some(true)
-                        } else {
-                            None
-                        }
-                    }
+                    Some(value) if is_exact(&value) => Some(true),
+                    Some(_) => None,
                     None => Some(false),
                 },
             },
@@ -92,23 +93,18 @@ impl Evaluator<'_> {
             }
             "IS_ABSOLUTE" => Some(Path::new(operand).is_absolute()),
             "POLICY" => Some(true),
-            "COMMAND" => {
-                if self.definitions.contains_key(&operand.to_ascii_lowercase()) {
-                    Some(true)
-                } else {
-                    None
-                }
-            }
+            "COMMAND" if self.definitions.contains_key(&operand.to_ascii_lowercase()) => Some(true),
             "TARGET" => self.has_target(operand),
             _ => None,
         }
     }
 
     fn operand(&self, argument: &Argument) -> Option<Word> {
-        let named = self
-            .variable(&argument.value)
-            .filter(|_| !argument.is_quoted);
-        Some(named.unwrap_or_else(|| argument.value.clone())).filter(|value| is_exact(value))
+        let value = match self.variable(&argument.value) {
+            Some(named) if !argument.is_quoted => named,
+            _ => argument.value.clone(),
+        };
+        if is_exact(&value) { Some(value) } else { None }
     }
 
     fn binary(&mut self, left: &Argument, test: &str, right: &Argument) -> Option<bool> {
@@ -117,11 +113,17 @@ impl Evaluator<'_> {
             // Compiling a pattern costs as much as many other steps.
             self.work += 256;
             let mut pattern = regex::RegexBuilder::new(&right.value);
-            let pattern = pattern.size_limit(1 << 18).build().ok();
-            return Some(pattern.filter(|_| is_exact(&right.value))?.is_match(&one));
+            let pattern = pattern.size_limit(1 << 18).build().ok()?;
+            if !is_exact(&right.value) {
+                return None;
+            }
+            return Some(pattern.is_match(&one));
         }
         if test == "IN_LIST" {
-            let list = Some(self.value(&right.value)).filter(|list| is_exact(list))?;
+            let list = self.value(&right.value);
+            if !is_exact(&list) {
+                return None;
+            }
             return Some(items(&list).iter().any(|item| **item == *one));
         }
         let other = self.operand(right)?;

@@ -9,6 +9,19 @@ use regex::regex;
 /// An expression that is still open: its name and parameters so far.
 type Open = Vec<Traced>;
 
+/// Whether one of `words` is `wanted`, ignoring case. `None` if that is unknown.
+fn includes(words: &[Word], wanted: &str) -> Option<bool> {
+    if !is_exact(wanted) {
+        return None;
+    }
+    any(words.iter().map(|word| {
+        if !is_exact(word) {
+            return None;
+        }
+        Some(word.eq_ignore_ascii_case(wanted))
+    }))
+}
+
 impl Evaluator<'_> {
     pub(super) fn generate(&mut self, text: &Word, language: &str) -> Word {
         let mut open = Vec::<Open>::new();
@@ -34,16 +47,15 @@ impl Evaluator<'_> {
                 "$<" => open.push(std::mem::replace(&mut current, vec![Traced::default()])),
                 ">" => {
                     let outer = open.pop().unwrap_or_default();
-                    let parts = std::mem::replace(&mut current, outer)
+                    let parts: Vec<Word> = std::mem::replace(&mut current, outer)
                         .into_iter()
-                        .map(Word::from);
-                    let value = self.expression(&parts.into_iter().collect::<Vec<_>>(), language);
+                        .map(Word::from)
+                        .collect();
+                    let value = self.expression(&parts, language);
                     self.work += 1 + value.memory() / 64;
-                    current
-                        .iter_mut()
-                        .next_back()
-                        .into_iter()
-                        .for_each(|last| value.append_to(last));
+                    if let Some(last) = current.last_mut() {
+                        value.append_to(last);
+                    }
                 }
                 _ => current.push(Traced::default()),
             }
@@ -60,15 +72,8 @@ impl Evaluator<'_> {
             return Word::default();
         };
         let text = || joined(parameters.iter().cloned(), ",");
-        let truth = |word: &Word| constant(word).filter(|_| is_exact(word));
-        let has = |wanted: &str| {
-            let matches = |word: &Word| is_exact(word).then(|| word.eq_ignore_ascii_case(wanted));
-            if is_exact(wanted) {
-                any(parameters.iter().map(matches))
-            } else {
-                None
-            }
-        };
+        let truth = |word: &Word| if is_exact(word) { constant(word) } else { None };
+        let has = |wanted: &str| includes(parameters, wanted);
         let holds = match (name.as_str(), parameters) {
             ("0" | "INSTALL_INTERFACE" | "LINK_ONLY", _) => return Word::default(),
             ("1" | "BUILD_INTERFACE" | "BUILD_LOCAL_INTERFACE", _) => return text(),
@@ -90,13 +95,10 @@ impl Evaluator<'_> {
             ("NOT", [value]) => truth(value).map(|holds| !holds),
             ("AND", _) => all(parameters.iter().map(truth)),
             ("OR", _) => any(parameters.iter().map(truth)),
-            ("STREQUAL", [one, other]) => {
-                if is_exact(one) && is_exact(other) {
-                    Some(**one == **other)
-                } else {
-                    None
-                }
+            ("STREQUAL", [one, other]) if is_exact(one) && is_exact(other) => {
+                Some(**one == **other)
             }
+            ("STREQUAL", [_, _]) => None,
             _ => return blurred(parameters),
         };
         holds.map_or_else(unknown, |holds| Word::plain(if holds { "1" } else { "0" }))

@@ -66,20 +66,15 @@ impl Evaluator<'_> {
             ("INSERT", [_, added @ ..]) => (name, list(&[added, whole])),
             ("REMOVE_DUPLICATES" | "SORT" | "REVERSE", _) => (name, old),
             ("REMOVE_ITEM", _) if rest.iter().all(|word| word.is_known()) => {
-                let removed = IndexMap::<_, _>::from_iter(
-                    rest.iter()
-                        .map(unmarked)
-                        .map(|item| (item.word.to_string(), item.is_certain)),
-                );
+                let removed: IndexMap<_, _> = rest
+                    .iter()
+                    .map(unmarked)
+                    .map(|item| (item.word.to_string(), item.is_certain))
+                    .collect();
                 let kept = items(&old).into_iter().filter_map(|item| {
                     match removed.get(unmarked(&item).word.as_str()) {
-                        Some(is_certain) => {
-                            if !is_certain {
-                                Some(possibly(&item))
-                            } else {
-                                None
-                            }
-                        }
+                        Some(true) => None,
+                        Some(false) => Some(possibly(&item)),
                         None => Some(item),
                     }
                 });
@@ -100,7 +95,9 @@ impl Evaluator<'_> {
                 (out, blurred(rest.iter().chain([&old])))
             }
             ("POP_FRONT" | "POP_BACK", _) => {
-                rest.iter().for_each(|out| self.set(out, blurred([&old])));
+                for out in rest {
+                    self.set(out, blurred([&old]));
+                }
                 (name, possibly(&old))
             }
             _ => (name, blurred(rest.iter().chain([&old]))),
@@ -200,9 +197,8 @@ impl Evaluator<'_> {
             .chain(&singles)
             .chain(&lists)
             .map(Word::as_str);
-        let mut values = IndexMap::<&str, Vec<Word>>::from_iter(
-            all.chain([UNPARSED]).map(|key| (key, Vec::new())),
-        );
+        let mut values: IndexMap<&str, Vec<Word>> =
+            all.chain([UNPARSED]).map(|key| (key, Vec::new())).collect();
         let option_keys = 0..options.len();
         let single_keys = options.len()..options.len() + singles.len();
         let mut current = values.get_index_of(UNPARSED)?;
@@ -230,12 +226,13 @@ impl Evaluator<'_> {
             }
         }
         for (index, (key, words)) in values.into_iter().enumerate() {
-            let absent = if option_keys.contains(&index) {
+            let value = if !words.is_empty() {
+                Some(joined(words, ";"))
+            } else if option_keys.contains(&index) {
                 Some(Word::plain("FALSE"))
             } else {
                 None
             };
-            let value = (!words.is_empty()).then(|| joined(words, ";")).or(absent);
             self.set_in(self.scope, &format!("{prefix}_{key}"), value);
         }
         Some(())

@@ -23,9 +23,10 @@ fn is_separator(c: char) -> bool {
 /// Removes the marks from a piece, and says whether it had none.
 pub(super) fn unmarked(piece: &Word) -> Flag {
     let is_certain = !piece.contains(POSSIBLE);
-    let word = match is_certain {
-        true => piece.clone(),
-        false => joined(piece.pieces(|c| c == POSSIBLE), ""),
+    let word = if is_certain {
+        piece.clone()
+    } else {
+        joined(piece.pieces(|c| c == POSSIBLE), "")
     };
     Flag { word, is_certain }
 }
@@ -49,11 +50,10 @@ pub(super) fn options(list: &Word) -> impl Iterator<Item = Flag> {
         let Flag { word, is_certain } = unmarked(&piece);
         let bare = word.trim_matches('"').trim_start_matches("SHELL:");
         let word = word.part(bare);
-        if !word.is_empty() {
-            Some(Flag { word, is_certain })
-        } else {
-            None
+        if word.is_empty() {
+            return None;
         }
+        Some(Flag { word, is_certain })
     })
 }
 
@@ -83,9 +83,8 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
     if one.as_str() == other.as_str() {
         return one.clone();
     }
-    let pieces = |text| FxHashSet::<&str>::from_iter(str::split(text, is_separator));
-    let in_one = pieces(one);
-    let in_other = pieces(other);
+    let in_one: FxHashSet<&str> = one.split(is_separator).collect();
+    let in_other: FxHashSet<&str> = other.split(is_separator).collect();
     let mut merged = Traced::default();
     push_pieces(&mut merged, one, |piece| {
         Some(in_other.contains(piece.as_str()))
@@ -93,14 +92,11 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
     push_pieces(&mut merged, other, |piece| {
         let marked = format!("{POSSIBLE}{}", piece.as_str());
         let bare = piece.trim_start_matches(POSSIBLE);
-        if ![piece, bare, &marked]
-            .iter()
-            .any(|form| in_one.contains(form))
-        {
-            Some(false)
-        } else {
-            None
+        let forms = [piece, bare, &marked];
+        if forms.iter().any(|form| in_one.contains(form)) {
+            return None;
         }
+        Some(false)
     });
     if is_exact(&merged) {
         merged.push_plain(&format!(";{POSSIBLE}"));

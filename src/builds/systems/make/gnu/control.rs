@@ -20,7 +20,9 @@ fn scope_of(bindings: impl IntoIterator<Item = (String, Word)>) -> VariableScope
 }
 
 fn out_word(word: Option<Word>, out: &mut Traced) {
-    word.iter().for_each(|word| word.append_to(out));
+    if let Some(word) = word {
+        word.append_to(out);
+    }
 }
 
 impl Make<'_, '_> {
@@ -36,9 +38,10 @@ impl Make<'_, '_> {
             ("if", [condition, arms @ ..]) => {
                 let value = self.expand(&trimmed(condition))?;
                 let holds = !self.is_empty(&value);
-                let holds = match self.is_in_pure_call {
-                    true => holds,
-                    false => self.world.trace.tests.result(condition, holds),
+                let holds = if self.is_in_pure_call {
+                    holds
+                } else {
+                    self.world.trace.tests.result(condition, holds)
                 };
                 let arm = arms.get(usize::from(!holds));
                 arm.map_or(Ok(()), |arm| self.expand_into(arm, out))
@@ -48,11 +51,9 @@ impl Make<'_, '_> {
                     let value = self.expand(&trimmed(argument))?;
                     let is_last = index + 1 == arguments.len();
                     if is_last || self.is_empty(&value) == (name == "and") {
-                        join_into(
-                            (is_last || name == "or").then_some(value),
-                            out,
-                            |value, out| value.append_to(out),
-                        );
+                        if is_last || name == "or" {
+                            join_into([value], out, |value, out| value.append_to(out));
+                        }
                         break;
                     }
                 }
@@ -103,20 +104,14 @@ impl Make<'_, '_> {
                     })
                     .collect();
                 let mut items = items.into_iter();
-                let mut bind = |(index, name): (usize, Word)| {
-                    (
-                        name.to_string(),
-                        functions::joined(items.by_ref().take(if index + 1 == count {
-                            usize::MAX
-                        } else {
-                            1
-                        })),
-                    )
-                };
-                self.within(scope_of(words(&names).enumerate().map(&mut bind)), |make| {
-                    make.expand_into(body, out)
-                })
-                .map(drop)
+                let bindings = words(&names).enumerate().map(|(index, name)| {
+                    // The last name gets all remaining items.
+                    let share = if index + 1 == count { usize::MAX } else { 1 };
+                    let value = functions::joined(items.by_ref().take(share));
+                    (name.to_string(), value)
+                });
+                self.within(scope_of(bindings), |make| make.expand_into(body, out))
+                    .map(drop)
             }
             ("intcmp", [left, right, arms @ ..]) => {
                 let left = self.expand(left)?;
@@ -236,11 +231,11 @@ impl Make<'_, '_> {
                 return Err(Error::hidden(message).at(whole.span()));
             }
             "shell" => out.push(&self.shell(first, whole)),
-            "value" => self
-                .variables
-                .find(first)
-                .into_iter()
-                .for_each(|variable| variable.value.append_to(out)),
+            "value" => {
+                if let Some(variable) = self.variables.find(first) {
+                    variable.value.append_to(out);
+                }
+            }
             "flavor" => {
                 out.push_plain(self.variables.find(first).map_or("undefined", |variable| {
                     if variable.recursive {
@@ -286,9 +281,9 @@ impl Make<'_, '_> {
                 } else {
                     Some(path)
                 };
-                match path.filter(|_| word.is_known()) {
+                match path {
+                    _ if !word.is_known() => word.append_to(out),
                     Some(path) => out.push_derived(&path.to_string_lossy(), word.span()),
-                    None if !word.is_known() => word.append_to(out),
                     None => {}
                 }
             }),
@@ -358,10 +353,10 @@ impl Make<'_, '_> {
         if operation.starts_with('<') && (is_generated || !arguments[0].is_known()) {
             out.push(&Traced::unknown(call.span()));
         } else if operation.starts_with('<') {
-            self.world.read(&path).into_iter().for_each(|text| {
+            if let Some(text) = self.world.read(&path) {
                 text.part(text.trim_end_matches(['\r', '\n']))
-                    .append_to(out)
-            });
+                    .append_to(out);
+            }
         } else if !self.speculating {
             let mut text = arguments.get(1).cloned().unwrap_or_default();
             text.append("\n", &Word::default());

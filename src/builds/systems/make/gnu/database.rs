@@ -40,6 +40,21 @@ pub(crate) struct PatternRule {
     pub terminal: bool,
 }
 
+impl PatternRule {
+    /// The targets and the prerequisites as text, to find a rule that is written twice.
+    fn spelling(&self) -> (Vec<(String, Option<String>)>, Vec<String>) {
+        let targets = self.targets.iter().map(|target| {
+            let after = target.after.as_ref().map(Word::to_string);
+            (target.before.to_string(), after)
+        });
+        let prerequisites = self.rule.prerequisites.split_ascii_whitespace();
+        (
+            targets.collect(),
+            prerequisites.map(str::to_owned).collect(),
+        )
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Database {
     pub targets: FxHashMap<String, MakeTarget>,
@@ -77,9 +92,9 @@ pub(crate) fn folders(list: &Word) -> Vec<Word> {
 impl Database {
     /// Marks all rules read so far as built-in rules.
     pub(crate) fn mark_built_in(&mut self) {
-        self.targets
-            .values_mut()
-            .for_each(|target| target.built_in = true);
+        for target in self.targets.values_mut() {
+            target.built_in = true;
+        }
         self.recipes.clear();
     }
 
@@ -88,29 +103,9 @@ impl Database {
     }
 
     pub(crate) fn add_pattern(&mut self, rule: PatternRule, replaces: bool) {
-        let spelling = |rule: &PatternRule| {
-            let targets: Vec<_> = rule
-                .targets
-                .iter()
-                .map(|target| {
-                    (
-                        target.before.to_string(),
-                        target.after.as_ref().map(Word::to_string),
-                    )
-                })
-                .collect();
-            (
-                targets,
-                rule.rule
-                    .prerequisites
-                    .split_ascii_whitespace()
-                    .map(str::to_owned)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let new = spelling(&rule);
+        let new = rule.spelling();
         match self.patterns.iter().position(|known| {
-            *known.targets[0].before == *rule.targets[0].before && spelling(known) == new
+            *known.targets[0].before == *rule.targets[0].before && known.spelling() == new
         }) {
             Some(_) if !replaces => return,
             Some(at) => drop(self.patterns.remove(at)),

@@ -39,9 +39,9 @@ impl Make<'_, '_> {
                     make.reference(&whole.slice(1..whole.len()), out)
                 })?,
             }
-            text.slice(from..from)
-                .marks()
-                .for_each(|mark| out.push_span(mark));
+            for mark in text.slice(from..from).marks() {
+                out.push_span(mark);
+            }
             self.check_size(out, &whole)?;
         }
         text.slice(from..text.len()).append_to(out);
@@ -154,9 +154,9 @@ impl Make<'_, '_> {
             chosen = found;
             &chosen
         } else {
-            name.unknowns()
-                .take(1)
-                .for_each(|unknown| unknown.append_to(out));
+            if let Some(unknown) = name.unknowns().next() {
+                unknown.append_to(out);
+            }
             return Ok(());
         };
         if matches!(name.as_str(), "MAKE_VERSION" | ".FEATURES") && !self.speculating {

@@ -35,7 +35,7 @@ impl MakeArguments {
 
     /// The options as make writes them. The first word holds the switches, and may be empty.
     fn options(&self) -> Word {
-        let mut text = Word::plain(String::from_iter(&self.switches));
+        let mut text = Word::plain(self.switches.iter().collect::<String>());
         for folder in &self.include_directories {
             text.append(" -I", &quoted(folder));
         }
@@ -115,9 +115,10 @@ impl Make<'_, '_> {
     fn define_flags(&mut self, name: &str, value: Word, recursive: bool) {
         let old = self.variables.global.get(name);
         // With `-e`, the Makefile cannot change its own flags.
-        let origin = match self.arguments.has(&['e']) {
-            true => Origin::EnvironmentOverride,
-            false => Origin::File,
+        let origin = if self.arguments.has(&['e']) {
+            Origin::EnvironmentOverride
+        } else {
+            Origin::File
         };
         if old.is_none_or(|old| old.origin != Origin::CommandLine) {
             let variable = MakeVariable {

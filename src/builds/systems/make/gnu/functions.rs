@@ -119,11 +119,11 @@ impl PercentPattern {
     /// The text that `%` matches, if `name` matches the pattern.
     pub(crate) fn stem<'n>(&self, name: &'n str) -> Option<&'n str> {
         let rest = name.strip_prefix(self.before.as_str())?;
-        self.after
-            .as_ref()
-            .map_or(rest.is_empty().then_some(rest), |after| {
-                rest.strip_suffix(after.as_str())
-            })
+        match &self.after {
+            Some(after) => rest.strip_suffix(after.as_str()),
+            None if rest.is_empty() => Some(rest),
+            None => None,
+        }
     }
 
     pub(crate) fn fill_into(&self, stem: &Word, out: &mut Traced) {
@@ -169,16 +169,16 @@ pub(crate) fn patsubst(from: &PercentPattern, to: &PercentPattern, text: &Word, 
         .as_ref()
         .is_some_and(|after| after.starts_with('.'));
     map_words(text, out, |word, out| {
-        let open_stem = || {
-            word.strip_prefix(from.before.as_str())
-                .or(is_wholly_unknown(word).then_some(word))
-        };
-        match from
-            .stem(word)
-            // Two unknown texts look the same, but that is no match.
-            .filter(|_| from.before.is_known() || !is_wholly_unknown(word))
-            .or_else(|| open_stem().filter(|_| maps_files && word.ends_with(UNKNOWN)))
-        {
+        // Two unknown texts look the same, but that is no match.
+        let is_comparable = from.before.is_known() || !is_wholly_unknown(word);
+        let mut stem = if is_comparable { from.stem(word) } else { None };
+        if stem.is_none() && maps_files && word.ends_with(UNKNOWN) {
+            stem = word.strip_prefix(from.before.as_str());
+            if stem.is_none() && is_wholly_unknown(word) {
+                stem = Some(word);
+            }
+        }
+        match stem {
             Some(stem) => to.fill_into(&word.part(stem), out),
             None => word.append_to(out),
         }
@@ -272,7 +272,10 @@ pub(crate) fn apply(
             let first = sorted
                 .iter()
                 .find(|word| !word.is_known() && !word.contains(char::is_alphabetic));
-            let first = first.filter(|_| sorted[0].is_known()).cloned();
+            let first = match first {
+                Some(word) if sorted[0].is_known() => Some(word.clone()),
+                _ => None,
+            };
             join_into(first.into_iter().chain(sorted), out, copy);
         }
         ("findstring" | "word" | "wordlist" | "words", [.., text]) if is_open() => {
@@ -326,10 +329,12 @@ pub(crate) fn apply(
                 .append_to(out)
         }),
         ("addsuffix", [suffix, text]) => map_words(text, out, |word, out| {
-            [word, suffix].iter().for_each(|part| part.append_to(out))
+            word.append_to(out);
+            suffix.append_to(out);
         }),
         ("addprefix", [prefix, text]) => map_words(text, out, |word, out| {
-            [prefix, word].iter().for_each(|part| part.append_to(out))
+            prefix.append_to(out);
+            word.append_to(out);
         }),
         ("join", [left, right]) => {
             let mut left = words(left);
@@ -338,7 +343,9 @@ pub(crate) fn apply(
                 Some([left.next(), right.next()]).filter(|pair| pair.iter().any(Option::is_some))
             });
             join_into(pairs, out, |pair, out| {
-                pair.iter().flatten().for_each(|word| word.append_to(out))
+                for word in pair.iter().flatten() {
+                    word.append_to(out);
+                }
             });
         }
         _ => {}

@@ -24,7 +24,9 @@ pub(super) struct RuleMatch {
 
 fn concatenated(parts: &[&Word]) -> Word {
     let mut text = Traced::default();
-    parts.iter().for_each(|part| part.append_to(&mut text));
+    for part in parts {
+        part.append_to(&mut text);
+    }
     text.into()
 }
 
@@ -173,9 +175,11 @@ impl Make<'_, '_> {
         let mut is_available = |make: &mut Self, name: &Word| {
             Ok::<_, Error>(make.ought_to_exist(name, found.rule.terminal) || can_make(make, name)?)
         };
-        let fill = |word: &Word| match word.contains('%') {
-            true => concatenated(&[&found.folder, &PercentPattern::new(word).fill(&found.stem)]),
-            false => word.clone(),
+        let fill = |word: &Word| {
+            if !word.contains('%') {
+                return word.clone();
+            }
+            concatenated(&[&found.folder, &PercentPattern::new(word).fill(&found.stem)])
         };
         // Most rules fail at their first prerequisite, and some have hundreds of headers after it.
         let rule = &found.rule.rule;
@@ -248,10 +252,8 @@ impl Make<'_, '_> {
         }
         self.spend(text.len() + earlier.len(), target)?;
         let (normal, order_only) = text.split_once('|').unwrap_or((&text, &text[text.len()..]));
-        (plan.prerequisites, plan.order_only) = (
-            self.names(&text.part(normal)),
-            self.names(&text.part(order_only)),
-        );
+        plan.prerequisites = self.names(&text.part(normal));
+        plan.order_only = self.names(&text.part(order_only));
         Ok(plan)
     }
 }

@@ -51,10 +51,9 @@ impl Make<'_, '_> {
                     .variables
                     .find(assignment.name.trim())
                     .map_or("", |old| &old.value);
-                let replaced = if assignment.operator != AssignmentKind::Append {
-                    Some(old)
-                } else {
-                    None
+                let replaced = match assignment.operator {
+                    AssignmentKind::Append => None,
+                    _ => Some(old),
                 };
                 (
                     variable_node(&assignment.name),
@@ -75,22 +74,28 @@ impl Make<'_, '_> {
     /// Whether `text` may expand to a command that compiles CUDA or starts a build. A variable in it
     /// can change later, unless the text `is_expanded_now`.
     fn may_run_cuda(&self, text: &str, is_expanded_now: bool) -> bool {
-        let refers_to_program = |reference: &str| {
-            let name = match reference.strip_prefix(['(', '{']) {
-                Some(inner) => inner
-                    .split([' ', ':', ')', '}'])
-                    .next()
-                    .filter(|name| name.len() < inner.len()),
-                None => reference.get(..1),
-            };
-            // A name that is cut off by another reference is computed.
-            name.filter(|name| is_expanded_now && *name != "call")
-                .is_none_or(|name| {
-                    let value = self.variables.find(name).map_or("", |found| &found.value);
-                    names_build(value) || value.contains('$')
-                })
+        names_build(text)
+            || text
+                .split('$')
+                .skip(1)
+                .any(|reference| self.may_refer_to_program(reference, is_expanded_now))
+    }
+
+    /// `reference` is the text after a `$`.
+    fn may_refer_to_program(&self, reference: &str, is_expanded_now: bool) -> bool {
+        let name = match reference.strip_prefix(['(', '{']) {
+            Some(inner) => inner
+                .split([' ', ':', ')', '}'])
+                .next()
+                .filter(|name| name.len() < inner.len()),
+            None => reference.get(..1),
         };
-        names_build(text) || text.split('$').skip(1).any(refers_to_program)
+        // A name that is cut off by another reference is computed.
+        name.filter(|name| is_expanded_now && *name != "call")
+            .is_none_or(|name| {
+                let value = self.variables.find(name).map_or("", |found| &found.value);
+                names_build(value) || value.contains('$')
+            })
     }
 
     /// Whether expanding `text` can define rules, write a makefile or compile.

@@ -21,16 +21,12 @@ pub(crate) fn collapsed(line: &Word) -> Word {
         } else {
             piece
         };
-        match piece
-            .trim_end_matches(['\r', '\n'])
-            .strip_suffix('\\')
-            .filter(|_| piece.ends_with('\n'))
-        {
-            Some(kept) => {
+        match piece.trim_end_matches(['\r', '\n']).strip_suffix('\\') {
+            Some(kept) if piece.ends_with('\n') => {
                 line.part(kept.trim_end_matches(BLANK)).append_to(&mut text);
                 text.push_plain(if text.ends_with(' ') { "" } else { " " });
             }
-            None => line.part(piece).append_to(&mut text),
+            _ => line.part(piece).append_to(&mut text),
         }
     }
     text.into()

@@ -42,10 +42,8 @@ pub(super) fn folder<'n>(
     root: &Path,
 ) -> PathBuf {
     let path = names.fold(start.to_owned(), |at, next| file(&at, next, root));
-    let real = if path.starts_with(root) {
-        Some(followed(&path, root))
-    } else {
-        None
-    };
-    real.flatten().unwrap_or(path)
+    if !path.starts_with(root) {
+        return path;
+    }
+    followed(&path, root).unwrap_or(path)
 }

@@ -69,9 +69,10 @@ impl Make<'_, '_> {
         self.is_in_pure_call = false;
         result?;
         // Text with references is code for `$(eval)`, which is much faster without an origin for each piece.
-        let text = match text.contains('$') {
-            true => Word::derived(&text, &arguments[0]),
-            false => text.into(),
+        let text = if text.contains('$') {
+            Word::derived(&text, &arguments[0])
+        } else {
+            text.into()
         };
         text.append_to(out);
         let work = self.world.work - before;
@@ -90,7 +91,10 @@ impl Make<'_, '_> {
     fn key_of(&self, name: &str, arguments: &[Word]) -> Option<Key> {
         let is_plain =
             !self.is_in_pure_call && !self.speculating && self.variables.unknown_names.is_empty();
-        let variable = is_plain.then(|| self.variables.find(name))??;
+        if !is_plain {
+            return None;
+        }
+        let variable = self.variables.find(name)?;
         let words = || arguments.iter().chain([&variable.value]);
         let is_pure = variable.recursive
             && !variable.appends

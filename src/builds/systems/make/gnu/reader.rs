@@ -263,12 +263,13 @@ fn definition(heading: &Word, raw_lines: &mut impl Iterator<Item = Word>) -> Res
     let mut body = Traced::default();
     let mut depth = 0usize;
     for (index, raw) in raw_lines.enumerate() {
-        match lines::split_word(&raw)
-            .0
-            .split('#')
-            .next()
-            .filter(|_| !raw.starts_with('\t'))
-        {
+        let (first, _) = lines::split_word(&raw);
+        let keyword = if raw.starts_with('\t') {
+            None
+        } else {
+            first.split('#').next()
+        };
+        match keyword {
             Some("endef") if depth == 0 => {
                 let (name, operator) = lines::assignment(heading)
                     .map_or((heading.clone(), AssignmentKind::Recursive), |found| {

@@ -175,23 +175,26 @@ impl Make<'_, '_> {
                 self.world.trace.unused_recipe(&command);
             }
         }
-        let is_own_export = |name: &str| {
-            let is_own =
-                |variable: &_| matches!(variable, super::Origin::File | super::Origin::Override);
-            // Only nvcc reads its own variables.
-            self.variables.is_exported(name)
-                && !FLAGS_VARIABLES.contains(&name)
-                && self
-                    .variables
-                    .find(name)
-                    .is_some_and(|variable| is_own(&variable.origin))
-        };
-        for name in self.variables.names(is_own_export) {
+        for name in self.variables.names(|name| self.is_own_export(name)) {
             if let Ok(value) = self.value_of(&name) {
                 self.world.trace.shared.extend(value.marks());
             }
         }
         self.speculating = false;
+    }
+
+    /// Whether the Makefile sets this variable and exports it to every program.
+    fn is_own_export(&self, name: &str) -> bool {
+        // Only nvcc reads its own variables.
+        if !self.variables.is_exported(name) || FLAGS_VARIABLES.contains(&name) {
+            return false;
+        }
+        self.variables.find(name).is_some_and(|variable| {
+            matches!(
+                variable.origin,
+                super::Origin::File | super::Origin::Override
+            )
+        })
     }
 }
 
@@ -205,10 +208,11 @@ fn shell_settings(options: &str) -> String {
             .strip_prefix('-')
             .filter(|letters| !letters.starts_with('-'));
         for letter in letters.unwrap_or_default().chars() {
-            match (
-                letter,
-                matches!(letter, 'o' | 'O').then(|| words.next()).flatten(),
-            ) {
+            let value = match letter {
+                'o' | 'O' => words.next(),
+                _ => None,
+            };
+            match (letter, value) {
                 ('O', Some(name)) => settings += &format!("shopt -s {name}\n"),
                 ('a', _) | (_, Some("allexport")) => settings += "set -a\n",
                 ('f', _) | (_, Some("noglob")) => settings += "set -f\n",

@@ -67,14 +67,11 @@ impl Make<'_, '_> {
             } else {
                 Vec::new()
             };
-            names.extend(
-                matches
-                    .is_empty()
-                    .then_some(word)
-                    .into_iter()
-                    .chain(matches)
-                    .map(normalized),
-            );
+            if matches.is_empty() {
+                names.push(normalized(word));
+            } else {
+                names.extend(matches.into_iter().map(normalized));
+            }
         }
         names
     }
@@ -159,10 +156,11 @@ impl Make<'_, '_> {
         };
         if let Some(at) = semicolon {
             // Use the raw line, because a recipe keeps `#` and continuations.
-            let written = lines::find(raw, b";")
-                .filter(|_| is_literal)
-                .map(|at| raw.slice(at + 1..raw.len()));
-            rule.add_recipe_line(&written.unwrap_or_else(|| rest.slice(at + 1..rest.len())));
+            let recipe = match lines::find(raw, b";") {
+                Some(raw_at) if is_literal => raw.slice(raw_at + 1..raw.len()),
+                _ => rest.slice(at + 1..rest.len()),
+            };
+            rule.add_recipe_line(&recipe);
         }
         if self
             .variables
@@ -200,11 +198,11 @@ impl Make<'_, '_> {
             assignment.name = self.expand(&assignment.name)?;
             // GNU make replaces the written value with the command-line value, so `+=` repeats that
             // value.
-            let given = self
-                .variables
-                .given(assignment.name.trim())
-                .filter(|_| !modifiers.overrides)
-                .cloned();
+            let given = if modifiers.overrides {
+                None
+            } else {
+                self.variables.given(assignment.name.trim()).cloned()
+            };
             let origin = given.as_ref().map_or(Origin::File, |given| given.origin);
             if let Some(given) = &given {
                 assignment.value = given.value.clone();
@@ -303,10 +301,10 @@ impl Make<'_, '_> {
                         .as_ref()
                         .and_then(|pattern| pattern.stem(target))
                         .map(|stem| target.part(stem));
-                    let unknown_target = if !target.is_known() {
-                        Some(target.clone())
-                    } else {
+                    let unknown_target = if target.is_known() {
                         None
+                    } else {
+                        Some(target.clone())
                     };
                     let mut lines = rule.recipe.iter().flat_map(|recipe| &recipe.lines);
                     if !target.is_known()
@@ -320,7 +318,8 @@ impl Make<'_, '_> {
                         .targets
                         .entry(name.replace("\\%", "%"))
                         .or_default();
-                    (entry.double_colon, entry.built_in) = (open.double_colon, false);
+                    entry.double_colon = open.double_colon;
+                    entry.built_in = false;
                     entry.rules.push(MakeRule {
                         stem,
                         unknown_target,

@@ -353,9 +353,8 @@ impl Make<'_, '_> {
         Ok(words(&self.value_of(".LIBPATTERNS")?).find_map(|pattern| {
             let file = PercentPattern::new(&pattern).fill(&name.part(library));
             let is_here = self.exists(&file) || self.database.targets.contains_key(file.as_str());
-            self.search(&file)
-                .filter(|_| !is_here)
-                .or(is_here.then_some(file))
+            let found = self.search(&file);
+            if is_here { Some(file) } else { found }
         }))
     }
 

@@ -251,11 +251,8 @@ impl Make<'_, '_> {
             };
             let scope_is_local = scope.is_some();
             let variables = self.scope(scope);
-            let length = match variables
-                .get_mut(&name)
-                .filter(|_| operator == AssignmentKind::Append)
-            {
-                Some(variable) => {
+            let length = match variables.get_mut(&name) {
+                Some(variable) if operator == AssignmentKind::Append => {
                     let gap = if variable.value.is_empty() || value.is_empty() {
                         ""
                     } else {
@@ -267,7 +264,7 @@ impl Make<'_, '_> {
                     }
                     variable.value.len()
                 }
-                None => {
+                _ => {
                     let export = variables.get(&name).and_then(|variable| variable.export);
                     let private = variables
                         .get(&name)

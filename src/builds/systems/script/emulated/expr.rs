@@ -50,15 +50,25 @@ fn operation(words: &mut &[&str], level: usize, depth: usize) -> Option<String> 
 }
 
 fn operand(words: &mut &[&str], depth: usize) -> Option<String> {
-    let word = *words.split_off_first().filter(|_| depth < SHELL_DEPTH)?;
+    let word = *words.split_off_first()?;
+    if depth >= SHELL_DEPTH {
+        return None;
+    }
     let mut next = || operand(words, depth + 1);
     match word {
-        "(" => operation(words, 0, depth).filter(|_| words.split_off_first() == Some(&")")),
+        "(" => {
+            let value = operation(words, 0, depth)?;
+            match words.split_off_first() {
+                Some(&")") => Some(value),
+                _ => None,
+            }
+        }
         "length" => Some(next()?.chars().count().to_string()),
         "match" => apply(next()?, ":", next()?),
         "substr" => {
             let text = next()?;
-            let (start, length): (usize, usize) = (next()?.parse().ok()?, next()?.parse().ok()?);
+            let start: usize = next()?.parse().ok()?;
+            let length: usize = next()?.parse().ok()?;
             Some(
                 text.chars()
                     .skip(start.checked_sub(1)?)
@@ -67,13 +77,8 @@ fn operand(words: &mut &[&str], depth: usize) -> Option<String> {
             )
         }
         "index" | "+" | ")" => None,
-        _ => {
-            if !word.starts_with("--") {
-                Some(word.to_owned())
-            } else {
-                None
-            }
-        }
+        _ if word.starts_with("--") => None,
+        _ => Some(word.to_owned()),
     }
 }
 

@@ -55,16 +55,12 @@ pub(crate) fn filter(program: &str, arguments: &[&str], input: &str) -> Option<S
             let (delimiter, field) = options.strip_prefix("-d")?.split_once("-f")?;
             let delimiter = character(delimiter)?;
             let field = field.parse::<usize>().ok()?.checked_sub(1)?;
-            lines
-                .iter_mut()
-                .filter(|line| line.contains(delimiter))
-                .for_each(|line| {
-                    *line = line
-                        .split(delimiter)
-                        .nth(field)
-                        .unwrap_or_default()
-                        .to_owned()
-                });
+            for line in &mut lines {
+                if line.contains(delimiter) {
+                    let selected = line.split(delimiter).nth(field).unwrap_or_default();
+                    *line = selected.to_owned();
+                }
+            }
         }
         _ => return None,
     }

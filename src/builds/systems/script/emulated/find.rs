@@ -124,13 +124,19 @@ impl TestParser<'_> {
         match word {
             "-print" | "-print0" => {
                 let ending = if word == "-print" { '\n' } else { '\0' };
-                return (*self.ending.get_or_insert(ending) == ending).then_some(Test::Print);
+                if *self.ending.get_or_insert(ending) != ending {
+                    return None;
+                }
+                return Some(Test::Print);
             }
             "-prune" => return Some(Test::Prune),
             _ => {}
         }
         if word == "(" {
-            return self.any(depth + 1).filter(|_| self.words.next().is_some());
+            let group = self.any(depth + 1)?;
+            // Skip the closing parenthesis.
+            self.words.next()?;
+            return Some(group);
         }
         Some(match (word, self.words.next()?) {
             ("!" | "-not", next) => Test::Not(self.test(next, depth + 1)?.into()),

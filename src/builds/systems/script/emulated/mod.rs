@@ -63,9 +63,10 @@ pub(crate) fn small_text(world: &mut World, path: &Path) -> Option<Word> {
     let is_small = path
         .metadata()
         .is_ok_and(|found| found.is_file() && found.len() <= LARGEST);
-    (is_small || world.collector.written(path).is_some())
-        .then(|| world.read(path))?
-        .filter(|text| !text.contains('\0'))
+    if !is_small && world.collector.written(path).is_none() {
+        return None;
+    }
+    world.read(path).filter(|text| !text.contains('\0'))
 }
 
 /// The matching file names, sorted. They keep the directory prefix as written in the pattern.
@@ -77,15 +78,19 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
     let mut names = vec![String::new()];
     let mut visited = 0;
     for (index, part) in pattern.split('/').enumerate() {
-        names
-            .iter_mut()
-            .for_each(|name| name.push_str(if index > 0 { "/" } else { "" }));
+        if index > 0 {
+            for name in &mut names {
+                name.push('/');
+            }
+        }
         // make and sh read `**` as `*`.
-        match part
-            .contains(['*', '?', '['])
-            .then(|| glob::Pattern::new(&part.replace("**", "*")))
-        {
-            Some(Ok(glob)) => {
+        let glob = if part.contains(['*', '?', '[']) {
+            glob::Pattern::new(&part.replace("**", "*")).ok()
+        } else {
+            None
+        };
+        match glob {
+            Some(glob) => {
                 let mut matches = Vec::new();
                 for folder in names
                     .iter()
@@ -106,7 +111,11 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
                 }
                 names = matches;
             }
-            _ => names.iter_mut().for_each(|name| name.push_str(part)),
+            None => {
+                for name in &mut names {
+                    name.push_str(part);
+                }
+            }
         }
     }
     world.work += if visited < SEARCHED_FILES {
@@ -352,11 +361,10 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
         ("seq", [first @ .., last]) if first.len() < 2 => {
             let numbers = first.first().unwrap_or(&"1").parse::<i64>().ok()?..=last.parse().ok()?;
             // A list that is too long stays unknown, because a truncated list would be wrong.
-            numbers
-                .clone()
-                .nth(SEARCHED_FILES)
-                .is_none()
-                .then(|| succeeding(numbers.map(|number| number.to_string())))?
+            if numbers.clone().nth(SEARCHED_FILES).is_some() {
+                return None;
+            }
+            succeeding(numbers.map(|number| number.to_string()))
         }
         _ => {
             let input = input?;
@@ -373,7 +381,10 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
 
 fn which(world: &mut World, directory: &Path, name: &str) -> Option<PathBuf> {
     if name.contains('/') {
-        return has_file(world, "-f", &resolve(directory, name)).then(|| name.into());
+        if !has_file(world, "-f", &resolve(directory, name)) {
+            return None;
+        }
+        return Some(name.into());
     }
     let folders: Vec<PathBuf> = inherited("PATH")
         .map(|path| std::env::split_paths(path.as_str()).collect())

@@ -54,8 +54,10 @@ pub(crate) fn whole_path(pattern: &str) -> Option<Regex> {
 /// The result of `expr TEXT : PATTERN`: the first group, or else the length of the match.
 pub(super) fn match_at_start(pattern: &str, text: &str) -> Option<String> {
     // POSIX prefers the longest alternative, and the crate prefers the first.
-    let pattern = compile(&format!("^{}", pattern.trim_start_matches('^')), false)
-        .filter(|_| !pattern.contains(r"\|") && !pattern.starts_with('*'))?;
+    if pattern.contains(r"\|") || pattern.starts_with('*') {
+        return None;
+    }
+    let pattern = compile(&format!("^{}", pattern.trim_start_matches('^')), false)?;
     let group = usize::from(pattern.captures_len() > 1);
     let found = pattern
         .captures(text)
