@@ -1,5 +1,6 @@
 //! What every other module needs: text with origins, the disk, processes, limits and errors.
 
+mod budget;
 pub(crate) mod disk;
 mod error;
 mod limits;
@@ -10,5 +11,6 @@ mod text;
 mod unchecked;
 pub(crate) mod yaml;
 
+pub(crate) use budget::Budget;
 pub(crate) use disk::Files;
 pub(crate) use {error::*, limits::*, parallel::*, pattern::Pattern, text::*, unchecked::*};

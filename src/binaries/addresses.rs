@@ -6,7 +6,7 @@
 
 use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
-use super::{Budget, Function, SourceFile, c_text, damaged, demangle};
+use super::{Function, NameBudget, SourceFile, c_text, damaged, demangle};
 use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Result};
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -60,14 +60,16 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
         .map(|(section, _)| (*section, Vec::new()))
         .collect();
     let mut kept = 0;
-    let files = cubin.line_table()?.walk(&Budget::for_file(bytes), |row| {
-        if kept <= LISTED_PLACES
-            && let Some(rows) = sections.get_mut(&row.section)
-        {
-            kept += 1;
-            rows.push(row);
-        }
-    })?;
+    let files = cubin
+        .line_table()?
+        .walk(&NameBudget::for_file(bytes), |row| {
+            if kept <= LISTED_PLACES
+                && let Some(rows) = sections.get_mut(&row.section)
+            {
+                kept += 1;
+                rows.push(row);
+            }
+        })?;
     let mut reader = AddressReader {
         files: files.into_iter().map(Rc::new).collect(),
         strings: cubin.section(".debug_str")?,

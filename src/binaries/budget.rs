@@ -5,12 +5,13 @@ use crate::base::{Error, FACT_BYTES, FACT_BYTES_PER_BYTE, Reason, Result};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(crate) struct Budget {
+/// The threads that read one file share it.
+pub(crate) struct NameBudget {
     limit: usize,
     spent: AtomicUsize,
 }
 
-impl Budget {
+impl NameBudget {
     pub(crate) fn for_file(bytes: &[u8]) -> Self {
         Self::for_size(bytes.len())
     }
@@ -47,7 +48,7 @@ mod tests {
 
     #[test]
     fn a_large_file_has_a_flat_limit() {
-        let budget = Budget::for_file(&vec![0; 2 * FACT_BYTES / FACT_BYTES_PER_BYTE]);
+        let budget = NameBudget::for_file(&vec![0; 2 * FACT_BYTES / FACT_BYTES_PER_BYTE]);
         assert!(budget.spend(FACT_BYTES).is_ok());
         assert!(
             budget

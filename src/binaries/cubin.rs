@@ -6,7 +6,7 @@
 //! a section. A device function that shares its caller's section is marked `embedded`.
 
 use super::line_table::{self, Table};
-use super::{Budget, Contents, Function, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use super::{Contents, Function, NameBudget, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
 use crate::base::{Result, decoded};
 use crate::gpu::{Arch, Capability, Suffix, Version};
 use object::LittleEndian as LE;
@@ -143,7 +143,7 @@ impl<'a> Cubin<'a> {
     }
 
     /// Returns the defined functions in symbol order, each with the index of its section.
-    pub(crate) fn functions(&self, budget: &Budget) -> Result<Vec<(usize, Function)>> {
+    pub(crate) fn functions(&self, budget: &NameBudget) -> Result<Vec<(usize, Function)>> {
         let mut functions = Vec::new();
         let symbols = self.symbols.enumerate();
         for (index, symbol) in symbols.filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC) {
@@ -199,7 +199,7 @@ impl<'a> Cubin<'a> {
     fn compiled_with_lines(
         &self,
         functions: &[Function],
-        budget: &Budget,
+        budget: &NameBudget,
     ) -> Result<FxHashSet<Box<str>>> {
         let covered = functions.iter().filter(|function| function.rows > 0);
         let with_rows: FxHashSet<&str> = covered.map(|function| &*function.mangled).collect();
@@ -302,7 +302,7 @@ pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
     Ok(Arch { capability, suffix })
 }
 
-pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
+pub(crate) fn contents(bytes: &[u8], budget: &NameBudget) -> Result<Contents> {
     let cubin = Cubin::parse(bytes)?;
     let (sections, mut functions): (Vec<usize>, Vec<Function>) =
         cubin.functions(budget)?.into_iter().unzip();

@@ -8,7 +8,7 @@
 use super::container::{self, DeviceCode, Holder, Section};
 use super::embedded::{self, Piece};
 use super::fatbin::{self, Entries, Payload, Scratch};
-use super::{Binary, Budget, Contents, Image, Module, cubin, cupy, ptx};
+use super::{Binary, Contents, Image, Module, NameBudget, cubin, cupy, ptx};
 use crate::base::{Error, FILE_IMAGE_BYTES, IMAGE_BYTES, Result};
 use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
@@ -42,14 +42,14 @@ pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
     let mut parts = Vec::new();
     let unwrapped = cupy::code(bytes);
     container::parts(unwrapped.as_deref().unwrap_or(bytes), None, 0, &mut parts);
-    read_parts(path, parts, gpus, &Budget::for_file(bytes))
+    read_parts(path, parts, gpus, &NameBudget::for_file(bytes))
 }
 
 pub(super) fn read_parts(
     path: &Path,
     parts: Vec<Holder>,
     gpus: &[Capability],
-    budget: &Budget,
+    budget: &NameBudget,
 ) -> Reading {
     let mut reading = Reading::default();
     let mut jobs = Vec::new();
@@ -135,7 +135,7 @@ type Decoded = (Slot, Result<Contents>);
 
 /// Runs the jobs. If a limit for the whole file is exceeded, all results are discarded, because
 /// thread timing decides which images finish before the limit is reached.
-fn run(mut jobs: Vec<Job>, budget: &Budget) -> Result<Vec<Decoded>> {
+fn run(mut jobs: Vec<Job>, budget: &NameBudget) -> Result<Vec<Decoded>> {
     const WORTH_THREADS: u64 = 256 << 10;
     let sizes = jobs.iter().map(|job| job.payload.size);
     let total: u64 = sizes.filter(|&size| size <= IMAGE_BYTES).sum();

@@ -1,6 +1,6 @@
 //! Decodes a cubin's `.debug_line` section, including NVIDIA's opcodes for inlined calls.
 
-use super::{Budget, SourceFile, damaged, u32_at};
+use super::{NameBudget, SourceFile, damaged, u32_at};
 use crate::base::Result;
 use gimli::{
     AttributeValue, DebugLine, DebugLineOffset, DwLne, EndianSlice, LineInstruction, LineRow,
@@ -55,7 +55,7 @@ impl Table {
     /// Visits every row, and returns the list of files that `Row::file` indexes.
     pub(crate) fn walk(
         &self,
-        budget: &Budget,
+        budget: &NameBudget,
         mut visit: impl FnMut(Row),
     ) -> Result<Vec<SourceFile>> {
         let broken = |error: gimli::Error| damaged(format!("the line table is invalid: {error}"));
@@ -118,7 +118,7 @@ impl Table {
     /// only if it has a section, a file and a nonzero line number.
     pub(crate) fn coverage(
         &self,
-        budget: &Budget,
+        budget: &NameBudget,
     ) -> Result<(Vec<SourceFile>, FxHashMap<usize, Covered>)> {
         let mut coverage = FxHashMap::<usize, Covered>::default();
         let mut last_lines = Vec::new();

@@ -1,6 +1,6 @@
 //! Reads which shared libraries an ELF file needs, and where the loader searches for them.
 
-use super::Budget;
+use super::NameBudget;
 use crate::base::decoded;
 use object::Endianness;
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, FileHeader64};
@@ -21,7 +21,7 @@ pub(crate) fn read(bytes: &[u8]) -> Option<Dynamic> {
     let sections = header.sections(endian, bytes).ok()?;
     let table = sections.dynamic_table(endian, bytes).ok()?;
     let mut dynamic = Dynamic::default();
-    let budget = Budget::for_file(bytes);
+    let budget = NameBudget::for_file(bytes);
     for entry in table.iter() {
         let list = match entry.tag {
             DT_NEEDED => &mut dynamic.needed,

@@ -37,7 +37,7 @@ pub(crate) use report::{is_compressed, is_report};
 use crate::base::{Error, decoded};
 use crate::gpu::{Code, CodeKind, Version};
 use crate::toolchain::Framework;
-use budget::Budget;
+use budget::NameBudget;
 use std::path::PathBuf;
 
 /// The number of bytes at the start of a file that are enough to recognize its format.

@@ -1,7 +1,7 @@
 //! Converts an Nsight Compute report to a `Binary` that also lists which kernels ran on which GPU.
 
 use super::decode::Reading;
-use super::{Binary, Budget, Contents, Function, Image, Module, cubin, report};
+use super::{Binary, Contents, Function, Image, Module, NameBudget, cubin, report};
 use crate::base::{Error, Result};
 use crate::gpu::{Capability, Code, CodeKind, libraries};
 use crate::toolchain::Assembler;
@@ -48,7 +48,7 @@ pub(crate) fn read(path: &Path, bytes: &[u8]) -> Reading {
 fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) -> Result<Binary> {
     let report = report::read(bytes)?;
     let mut modules = Vec::new();
-    let budget = Budget::for_file(bytes);
+    let budget = NameBudget::for_file(bytes);
     let mut by_driver = Vec::new();
     for cubin in &report.cubins {
         let arch = cubin::arch(cubin)?;

@@ -6,7 +6,7 @@
 //! is not in a comment. The `.file` directives come after the code, so file numbers are resolved at
 //! the end. An unclosed block or an undefined file number means that the text is truncated.
 
-use super::{Budget, Contents, Function, SourceFile, damaged};
+use super::{Contents, Function, NameBudget, SourceFile, damaged};
 use crate::base::{Result, decoded};
 use crate::gpu::{Arch, Code};
 use memchr::memmem::Finder;
@@ -46,7 +46,7 @@ pub(crate) fn is_ptx(bytes: &[u8]) -> bool {
 /// Whether this is finished PTX with a kernel. A compiler's own templates are not.
 pub(super) fn is_module(bytes: &[u8]) -> bool {
     let has_kernel = |contents: Contents| contents.functions.iter().any(|function| function.kernel);
-    arch(bytes).is_ok() && contents(bytes, &Budget::for_file(bytes)).is_ok_and(has_kernel)
+    arch(bytes).is_ok() && contents(bytes, &NameBudget::for_file(bytes)).is_ok_and(has_kernel)
 }
 
 fn targets(bytes: &[u8]) -> Result<Vec<String>> {
@@ -61,7 +61,7 @@ pub(crate) fn arch(bytes: &[u8]) -> Result<Arch> {
         .ok_or_else(|| damaged("the PTX `.target` has no architecture"))
 }
 
-pub(crate) fn contents(bytes: &[u8], budget: &Budget) -> Result<Contents> {
+pub(crate) fn contents(bytes: &[u8], budget: &NameBudget) -> Result<Contents> {
     let debug = targets(bytes)?.iter().any(|name| name == "debug");
     let mut scan = scan(bytes, budget)?;
     if !scan.whole {
@@ -92,7 +92,7 @@ pub(crate) struct Scan {
 /// The state of one scan.
 struct PtxScanner<'a> {
     text: &'a [u8],
-    budget: &'a Budget,
+    budget: &'a NameBudget,
     scan: Scan,
     /// The file numbers that each function's `.loc` directives use.
     used: Vec<BTreeSet<u64>>,
@@ -103,7 +103,7 @@ struct PtxScanner<'a> {
 }
 
 /// Scans PTX text. Also accepts the PTX embedded in a cubin, where lines end with NUL.
-pub(crate) fn scan(text: &[u8], budget: &Budget) -> Result<Scan> {
+pub(crate) fn scan(text: &[u8], budget: &NameBudget) -> Result<Scan> {
     let finders = [".loc", "call"].map(Finder::new);
     let mut scanner = PtxScanner {
         text,
@@ -358,7 +358,7 @@ mod tests {
     #[test]
     fn comments_and_lookalikes_are_not_directives() {
         let text = ".entry a() {\n.local .b8 x;\n// .loc 1 2 3 }\n/* .loc 1 2 3 */ call.uni (r), b, (p);\n}\n.func (.param .b32 r) b() {\n.loc 1 7 1\n}\n.file 1 \"k.cu\", 5, 60\n";
-        let scan = scan(text.as_bytes(), &Budget::for_file(text.as_bytes())).unwrap();
+        let scan = scan(text.as_bytes(), &NameBudget::for_file(text.as_bytes())).unwrap();
         let found: Vec<_> = scan
             .functions
             .iter()

@@ -3,7 +3,7 @@
 
 use super::container::{DeviceCode, Holder};
 use super::decode::{Reading, read_parts};
-use super::{Budget, damaged, embedded};
+use super::{NameBudget, damaged, embedded};
 use crate::base::{Error, IMAGE_BYTES, Result, STREAM_PIECE_BYTES};
 use crate::gpu::{Capability, libraries};
 use indexmap::IndexSet;
@@ -21,7 +21,7 @@ pub(crate) fn read_stream(
     let mut marked = IndexSet::new();
     let least_size = embedded::elf_size(&piece);
     let mut size = piece.len();
-    let budget = Budget::for_size(usize::MAX);
+    let budget = NameBudget::for_size(usize::MAX);
     let mut next = Vec::new();
     let mut is_last = false;
     loop {

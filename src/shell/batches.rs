@@ -147,10 +147,12 @@ impl Shell<'_> {
                 .iter()
                 .map(|word| placeholder.map_or(0, |p| word.matches(p).count()))
                 .sum();
-            self.work += command
-                .iter()
-                .map(|word| super::work::ITEM + word.len() / 16)
-                .sum::<usize>();
+            self.budget.spend(
+                command
+                    .iter()
+                    .map(|word| super::work::ITEM + word.len() / 16)
+                    .sum::<usize>(),
+            );
             if !self.step(program)
                 || !self.fits(
                     uses.saturating_mul(names.first().map_or(0, |name| name.len())),

@@ -237,7 +237,7 @@ impl<'h> Shell<'h> {
         let one_exits = flows[0] != flows[1] && flows.contains(&Flow::Exit);
         self.open_exits +=
             usize::from(flows[0] != flows[1] && flows[0].max(flows[1]) >= Flow::Break(1));
-        self.work += self.state.variables.len() / 4;
+        self.budget.spend(self.state.variables.len() / 4);
         let is_settled = one_exits
             || (is_last && first.state.exit_trap.is_none() && second.state.exit_trap.is_none())
             || (first.state.same(&second.state)
@@ -267,7 +267,7 @@ impl<'h> Shell<'h> {
         let agrees = |write: &FileWrite| {
             is_chosen || one_exits || dropped.writes.iter().any(|other| other.same(write))
         };
-        self.work += kept.writes.len() * dropped.writes.len();
+        self.budget.spend(kept.writes.len() * dropped.writes.len());
         for write in kept.writes.into_iter().filter(agrees) {
             self.write(write);
         }

@@ -54,7 +54,7 @@ impl Shell<'_> {
                     None if self.host.runs_scripts() => self.unknown_folder(),
                     None => self.state.directory.clone(),
                 };
-                self.work += folder.as_os_str().len() / 2;
+                self.budget.spend(folder.as_os_str().len() / 2);
                 if folder.as_os_str().len() > LONGEST_PATH {
                     return Some(Status::Failure);
                 }
@@ -254,7 +254,7 @@ impl Shell<'_> {
     fn shift(&mut self, program: &Word, count: Option<&Word>) -> Status {
         let count = count.map_or(Some(1), |count| count.parse::<usize>().ok());
         let mut words = self.arguments(program);
-        self.work += words.len();
+        self.budget.spend(words.len());
         match count.filter(|&count| {
             !words
                 .iter()

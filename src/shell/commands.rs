@@ -152,7 +152,7 @@ impl Shell<'_> {
     /// Runs a builtin or a program, but never a function.
     pub(super) fn launch(&mut self, mut words: Vec<Word>, mut environment: Environment) -> Status {
         let program = loop {
-            self.work += words.len() / 4;
+            self.budget.spend(words.len() / 4);
             environment.extend(strip_launchers(&mut words).iter().filter_map(setting));
             let Some(first) = words.first().cloned() else {
                 return Status::Success;

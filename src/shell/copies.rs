@@ -21,7 +21,7 @@ impl Shell<'_> {
                     .clone()
                     .unwrap_or_else(|| Traced::unknown(words[0].span()).into());
                 for &file in files {
-                    self.work += super::work::ITEM;
+                    self.budget.spend(super::work::ITEM);
                     self.write_file(file.clone(), text.clone(), has(&['a']));
                 }
             }

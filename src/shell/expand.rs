@@ -85,7 +85,7 @@ impl Shell<'_> {
             }
             let added: usize = fields[first..].iter().map(|field| field.len() + 1).sum();
             bytes += added;
-            self.work += ITEM * (fields.len() - first) + added / 8;
+            self.budget.spend(ITEM * (fields.len() - first) + added / 8);
             if !self.fits(bytes, text) {
                 return Vec::new();
             }
@@ -169,7 +169,7 @@ impl Shell<'_> {
     }
 
     fn expand_joined(&mut self, text: &Word, word: &WordSyntax, escapes: bool) -> Word {
-        self.work += ITEM + word.range.len() / 16;
+        self.budget.spend(ITEM + word.range.len() / 16);
         if word.parts.is_empty() {
             return text.slice(word.range.clone());
         }
@@ -208,7 +208,7 @@ impl Shell<'_> {
                 bytes += value.len() + 1;
                 let splits = !part.quoted && (splits_text || !is_text);
                 // Each field needs its own allocation, so count work for each separator.
-                self.work += match &separators {
+                let cost = match &separators {
                     _ if !splits => 0,
                     Some(separators) => value.len().saturating_mul(ITEM + separators.len() / 16),
                     None => {
@@ -216,6 +216,7 @@ impl Shell<'_> {
                             * memchr::memchr3_iter(b' ', b'\t', b'\n', value.as_bytes()).count()
                     }
                 };
+                self.budget.spend(cost);
                 if !self.fits(bytes, text) {
                     return;
                 }

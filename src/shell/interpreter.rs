@@ -7,7 +7,7 @@ use super::parser::{self, CaseArm, Node};
 use super::redirections::FileWrite;
 use super::state::{Flow, ShellState, Variable};
 use super::{Host, Status};
-use crate::base::{Error, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word};
+use crate::base::{Budget, Error, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word};
 use crate::toolchain::mentions_cuda;
 use std::path::Path;
 use std::rc::Rc;
@@ -48,8 +48,8 @@ pub(crate) struct Shell<'h> {
     pub(super) is_last: bool,
     pub(super) problem: Option<Error>,
     pub(super) depth: usize,
-    pub(super) work: usize,
-    pub(super) most_work: usize,
+    pub(super) budget: Budget,
+
     pub(super) last_command: Option<Word>,
 }
 
@@ -75,8 +75,7 @@ impl<'h> Shell<'h> {
             is_last: false,
             problem: None,
             depth: 0,
-            work: 0,
-            most_work: SHELL_WORK,
+            budget: Budget::new(SHELL_WORK),
             last_command: None,
         }
     }
@@ -91,7 +90,7 @@ impl<'h> Shell<'h> {
                 .max(SHORTEST_COMMAND)
                 .saturating_mul(SHELL_WORK_PER_BYTE)
         };
-        (self.work, self.most_work) = (0, share.min(SHELL_WORK));
+        self.budget = Budget::new(share.min(SHELL_WORK));
         self.is_last = self.host.runs_scripts();
         let status = self.evaluate(text);
         let status = self.finish(status);
@@ -189,7 +188,7 @@ impl<'h> Shell<'h> {
     pub(super) fn print(&mut self, text: Option<Traced>, cause: &Word) {
         if let Some(mut output) = self.output.take() {
             let text = text.unwrap_or_else(|| Traced::unknown(cause.span()));
-            self.work += text.memory(0..text.len()) / 2;
+            self.budget.spend(text.memory(0..text.len()) / 2);
             output.push(&text);
             self.fits(output.len(), cause);
             self.output = Some(output);
@@ -306,7 +305,7 @@ impl<'h> Shell<'h> {
                 self.case(text, &subject, arms, is_last)
             }
             Node::Function { name, body } => {
-                self.work += self.state.functions.len();
+                self.budget.spend(self.state.functions.len());
                 let word = text.slice(name.range.clone());
                 if word == *"command_not_found_handle" {
                     self.cannot_follow("this function runs in place of any missing program", &word);

@@ -125,11 +125,12 @@ impl Shell<'_> {
             .get(name)
             .filter(|variable| !variable.inherits)
         {
-            self.work += if *subscript == FIRST {
+            let cost = if *subscript == FIRST {
                 1
             } else {
                 variable.values.len() / 4
             };
+            self.budget.spend(cost);
             let is_moved = matches!(subscript, Subscript::Index(1..))
                 && variable
                     .values
@@ -146,7 +147,7 @@ impl Shell<'_> {
             (_, Ok(0)) => self.script.clone(),
             (_, Ok(number)) => {
                 let words = self.arguments(cause);
-                self.work += words.len();
+                self.budget.spend(words.len());
                 if !words
                     .iter()
                     .take(number)
@@ -158,7 +159,7 @@ impl Shell<'_> {
             }
             ("#", _) => {
                 let words = self.arguments(cause);
-                self.work += words.len();
+                self.budget.spend(words.len());
                 Some(self.count(&words, cause))
             }
             ("?", _) => {

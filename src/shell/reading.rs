@@ -168,7 +168,7 @@ impl Shell<'_> {
         } else {
             given.to_vec()
         };
-        self.work += words.len();
+        self.budget.spend(words.len());
         let index = self
             .element("OPTIND", &FIRST, program)
             .and_then(|index| index.parse::<usize>().ok());

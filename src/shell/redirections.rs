@@ -117,7 +117,7 @@ impl Shell<'_> {
                 .host
                 .read(&self.state.directory.join(name.as_str()).clean())?,
         };
-        self.work += text.len() / 512;
+        self.budget.spend(text.len() / 512);
         Some(text)
     }
 
@@ -146,7 +146,7 @@ impl Shell<'_> {
             .write(&write.path, write.text.clone(), write.appends);
         // A recorded command is known to have run.
         if self.uncertainty > 0 && self.host.runs_scripts() {
-            self.work += 4 * super::work::ITEM;
+            self.budget.spend(4 * super::work::ITEM);
             self.writes.push(write);
         }
     }

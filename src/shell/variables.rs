@@ -81,7 +81,8 @@ impl Shell<'_> {
                 _ => {}
             }
         }
-        self.work += self.state.variables.len() / 4 + ITEM * exported.len();
+        self.budget
+            .spend(self.state.variables.len() / 4 + ITEM * exported.len());
         exported
     }
 
@@ -110,7 +111,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn assign_array(&mut self, name: &str, values: Vec<Word>) {
-        self.work += ITEM * values.len();
+        self.budget.spend(ITEM * values.len());
         self.variable_mut(name).values = (0..).map(Subscript::Index).zip(values).collect();
     }
 
@@ -131,7 +132,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn forget_all(&mut self, cause: &Word) {
-        self.work += 4 * ITEM * self.state.variables.len();
+        self.budget.spend(4 * ITEM * self.state.variables.len());
         for name in self.state.variables.keys().cloned().collect::<Vec<_>>() {
             self.forget(&name, cause);
         }
@@ -235,7 +236,7 @@ impl Shell<'_> {
             variable.values.clear();
         }
         for (key, value) in elements {
-            self.work += ITEM;
+            self.budget.spend(ITEM);
             match key {
                 Some(_) => self.assign_element(name, key, value, false),
                 None => self.store(name, Subscript::Index(self.next_index(name)), value),
@@ -274,7 +275,7 @@ impl Shell<'_> {
             old.append("", &value);
             value = old;
         }
-        self.work += 1 + value.len() / 16;
+        self.budget.spend(1 + value.len() / 16);
         if self.fits(value.len(), &value) {
             self.store(name, subscript, value);
         }
@@ -354,12 +355,13 @@ impl Shell<'_> {
         let Some(hidden) = &mut self.state.hidden else {
             return;
         };
-        self.work += hidden.len();
+        self.budget.spend(hidden.len());
         if hidden.iter().any(|(hidden, _)| hidden == name) {
             return;
         }
         let outer = self.state.variables.get(name).cloned();
-        self.work += outer.as_ref().map_or(0, |outer| outer.values.len());
+        self.budget
+            .spend(outer.as_ref().map_or(0, |outer| outer.values.len()));
         let exported = outer.as_ref().is_some_and(|outer| outer.exported);
         Rc::make_mut(hidden).push((name.to_owned(), outer));
         self.variables_mut().insert(
@@ -383,7 +385,8 @@ impl Shell<'_> {
             return;
         };
         let outer = self.state.variables.get(&name).cloned();
-        self.work += outer.as_ref().map_or(0, |outer| outer.values.len());
+        self.budget
+            .spend(outer.as_ref().map_or(0, |outer| outer.values.len()));
         self.perform(assignment);
         self.variable_mut(&name).exported = true;
         hidden.push((name, outer));
@@ -407,7 +410,7 @@ impl Shell<'_> {
             if only_functions
                 || (!only_variables && !self.state.variables.contains_key(word.as_str()))
             {
-                self.work += self.state.functions.len();
+                self.budget.spend(self.state.functions.len());
                 Rc::make_mut(&mut self.state.functions).remove(word.as_str());
             }
             match element.map(|(name, key)| {

@@ -29,7 +29,7 @@ pub(crate) fn matching(pattern: &str, text: &str) -> usize {
 
 impl Shell<'_> {
     pub(crate) fn work(&self) -> usize {
-        self.work
+        self.budget.spent()
     }
 
     /// Counts one step. Returns whether the script continues.
@@ -39,10 +39,10 @@ impl Shell<'_> {
 
     /// Counts `units` of work. Returns whether the script continues.
     pub(super) fn spend(&mut self, units: usize, at: &Word) -> bool {
-        self.work = self.work.saturating_add(units);
-        if self.problem.is_none() && (self.work > self.most_work || self.host.is_out_of_work()) {
-            let limit = match self.most_work {
-                most if self.work <= most => MAKE_WORK.to_string(),
+        self.budget.spend(units);
+        if self.problem.is_none() && (self.budget.is_exhausted() || self.host.is_out_of_work()) {
+            let limit = match self.budget.limit() {
+                _ if !self.budget.is_exhausted() => MAKE_WORK.to_string(),
                 SHELL_WORK => SHELL_WORK.to_string(),
                 _ => format!("{SHELL_WORK_PER_BYTE} for each byte"),
             };
@@ -69,18 +69,19 @@ impl Shell<'_> {
 
     /// Copies the state so that it can be restored later.
     pub(super) fn saved(&mut self) -> ShellState {
-        self.work += ITEM * self.state.size();
+        self.budget.spend(ITEM * self.state.size());
         self.state.clone()
     }
 
     pub(super) fn variables_mut(&mut self) -> &mut BTreeMap<String, Variable> {
         if Rc::strong_count(&self.state.variables) > 1 {
-            self.work += self
-                .state
-                .variables
-                .values()
-                .map(|variable| ITEM + variable.values.len())
-                .sum::<usize>();
+            self.budget.spend(
+                self.state
+                    .variables
+                    .values()
+                    .map(|variable| ITEM + variable.values.len())
+                    .sum::<usize>(),
+            );
         }
         Rc::make_mut(&mut self.state.variables)
     }

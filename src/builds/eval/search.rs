@@ -1,26 +1,26 @@
 //! Finds the files that a pattern in a build file names.
 
-use crate::base::{DECLARED_WORK, Files};
+use crate::base::{Budget, Files};
 use std::path::{Path, PathBuf};
 
 /// `**` stands for any folders. Links to folders are not followed there. Each name that is looked
-/// at is added to `work`.
-pub(crate) fn matching_files(pattern: &Path, files: &Files, work: &mut usize) -> Vec<PathBuf> {
+/// at is charged to `budget`.
+pub(crate) fn matching_files(pattern: &Path, files: &Files, budget: &mut Budget) -> Vec<PathBuf> {
     let mut found = vec![PathBuf::new()];
     for part in pattern {
         let text = part.to_string_lossy();
         let wildcard = glob::Pattern::new(&text).ok();
         let Some(wildcard) = wildcard.filter(|_| text.contains(['*', '?'])) else {
-            *work += found.len();
+            budget.spend(found.len());
             found.iter_mut().for_each(|path| path.push(part));
             continue;
         };
         let mut pending = std::mem::take(&mut found);
         while let Some(folder) = pending.pop()
-            && *work <= DECLARED_WORK
+            && !budget.is_exhausted()
         {
             let names = files.list(&folder);
-            *work += 1 + names.len();
+            budget.spend(1 + names.len());
             let paths = names
                 .iter()
                 .filter(|name| text == "**" || wildcard.matches(name));

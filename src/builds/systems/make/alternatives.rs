@@ -210,7 +210,7 @@ pub(super) fn follow(mut options: Options, route: &Route, files: &Files) -> (Bui
     // What was reached before an error still counts.
     _ = evaluate(&mut world);
     let build = world.collector.build;
-    let work = world.work;
+    let work = world.budget.spent();
     (build, trace, work)
 }
 

@@ -70,8 +70,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
     while let Some(choices) = next.take() {
         let mut world = World::new(options, files, choices, &mut trace);
         let stop = evaluate(&mut world).err();
-        work += world.work;
-        is_cut_short |= world.work > MAKE_WORK;
+        work += world.budget.spent();
+        is_cut_short |= world.budget.is_exhausted();
         let was_refused = world.has_refused;
         let has_hit_limit = stop
             .as_ref()
@@ -82,7 +82,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
                 line_flags: line_flags_digest(&world.collector.build),
             },
         };
-        explorer.record(world.choices, ending, world.work);
+        explorer.record(world.choices, ending, world.budget.spent());
         world.trace.influence.is_incomplete |= world.collector.has_read_options_file();
         world
             .trace
@@ -97,8 +97,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         };
         if was_refused {
             // The evaluation that got furthest has the reason that other answers cannot avoid.
-            if world.work > refusal_work {
-                (refusal, refusal_work) = (Some(evaluation), world.work);
+            if world.budget.spent() > refusal_work {
+                (refusal, refusal_work) = (Some(evaluation), world.budget.spent());
             }
         } else {
             merged.add(evaluation);

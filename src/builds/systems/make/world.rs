@@ -6,8 +6,7 @@ use super::choices::Choices;
 use super::choices::Condition;
 use super::influence::Weight;
 use super::trace::Trace;
-use crate::base::Span;
-use crate::base::{Error, Files, Reason, Word, resolve};
+use crate::base::{Budget, Error, Files, MAKE_WORK, Reason, Span, Word, resolve};
 use crate::builds::Collector;
 use crate::builds::collect::steps::Steps;
 use crate::builds::{Build, BuildKind};
@@ -21,7 +20,7 @@ pub(crate) struct World<'a> {
     pub options: &'a Options,
     pub choices: Choices,
     pub trace: &'a mut Trace,
-    pub work: usize,
+    pub budget: Budget,
     pub make_level: usize,
     pub prerequisite_depth: usize,
     pub script_depth: usize,
@@ -66,7 +65,7 @@ impl<'a> World<'a> {
             options,
             choices,
             trace,
-            work: 0,
+            budget: Budget::new(MAKE_WORK),
             make_level: 0,
             prerequisite_depth: 0,
             script_depth: 0,
@@ -140,7 +139,7 @@ impl<'a> World<'a> {
         let source = self.files.read(path).inspect_err(note).ok()?;
         self.account_for_change(path, &source.text);
         self.trace.read(&source);
-        self.work += 64 + source.text.len() / 16;
+        self.budget.spend(64 + source.text.len() / 16);
         Some(Word::whole(&source))
     }
 

@@ -3,8 +3,8 @@
 
 use super::conditions::{self, Facts};
 use crate::base::{
-    self, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Traced, Word,
-    resolve,
+    self, Budget, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Traced,
+    Word, resolve,
 };
 use crate::builds::collect::environment::inherited;
 use crate::builds::eval::search::matching_files;
@@ -48,7 +48,7 @@ pub(super) struct Evaluation<'a> {
     pub coverage: Coverage,
     imported: IndexSet<PathBuf>,
     depth: usize,
-    work: usize,
+    budget: Budget,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,7 +107,7 @@ impl<'a> Evaluation<'a> {
         project: &'a File,
         [name, platform]: [&str; 2],
         files: &'a Files,
-        work: &mut usize,
+        budget: &mut Budget,
     ) -> Result<Self> {
         let folder = project.path.parent().unwrap_or(&project.path);
         let has_solution = |folder: &&Path| {
@@ -148,7 +148,7 @@ impl<'a> Evaluation<'a> {
             coverage: Coverage::default(),
             imported: IndexSet::new(),
             depth: 0,
-            work: *work,
+            budget: *budget,
         };
         let above = |name: &str| {
             folder
@@ -167,7 +167,7 @@ impl<'a> Evaluation<'a> {
                 evaluation.file(path, pass, *path == project.path)?;
             }
         }
-        *work = evaluation.work;
+        *budget = evaluation.budget;
         Ok(evaluation)
     }
 
@@ -184,7 +184,7 @@ impl<'a> Evaluation<'a> {
             return Ok(());
         }
         let file = self.files.read(path)?;
-        self.work += file.text.len() / 64;
+        self.budget.spend(file.text.len() / 64);
         let folder = Word::plain(format!("{}/", path.parent().unwrap_or(path).display()));
         let outer = self
             .properties
@@ -197,7 +197,7 @@ impl<'a> Evaluation<'a> {
 
     /// `None` if the element is switched off. Otherwise whether it certainly applies.
     fn applies(&mut self, node: Node, file: &File) -> Option<bool> {
-        self.work += 1;
+        self.budget.spend(1);
         let condition = placed(node.attribute("Condition").unwrap_or_default(), node, file);
         match conditions::holds(&condition, self) {
             Some(false) => None,
@@ -217,7 +217,7 @@ impl<'a> Evaluation<'a> {
         // Set after a `When` that applies or may apply.
         let mut chosen = None;
         for node in children(parent) {
-            if self.work > DECLARED_WORK || self.depth > DECLARED_DEPTH {
+            if self.budget.is_exhausted() || self.depth > DECLARED_DEPTH {
                 return Err(too_much_work());
             }
             let Some(applies) = self.applies(node, file) else {
@@ -257,7 +257,7 @@ impl<'a> Evaluation<'a> {
             r"(?i)\$\((VCTargetsPath|UserRootDir|MSBuild\w*Path|CUDAPropsPath|CUDA_PATH)\w*\)|CUDA ?(\d|\$).*\.(props|targets)|[\\/]packages[\\/]"
         );
         let path = resolve(file.path.parent().unwrap_or(self.folder), &name);
-        let found = matching_files(&path, self.files, &mut self.work);
+        let found = matching_files(&path, self.files, &mut self.budget);
         let affects_cuda = |path: &PathBuf| {
             self.files
                 .read(path)
@@ -306,7 +306,7 @@ impl<'a> Evaluation<'a> {
             else {
                 continue;
             };
-            if self.work > DECLARED_WORK {
+            if self.budget.is_exhausted() {
                 continue;
             }
             let name = name.to_ascii_lowercase();
@@ -376,19 +376,17 @@ impl<'a> Evaluation<'a> {
                 );
             }
             if !is(node, "CudaCompile")
-                || self.work > DECLARED_WORK
+                || self.budget.is_exhausted()
                 || self.applies(node, file).is_none()
             {
                 continue;
             }
             let [included, excluded, removed, updated] =
                 ["Include", "Exclude", "Remove", "Update"].map(|name| self.paths(name, node, file));
-            self.work += self.definitions.len()
-                + if included.is_empty() {
-                    self.sources.len()
-                } else {
-                    0
-                };
+            self.budget.spend(self.definitions.len());
+            if included.is_empty() {
+                self.budget.spend(self.sources.len());
+            }
             if is_own {
                 self.item_group
                     .get_or_insert_with(|| file.span(group.range()));
@@ -399,7 +397,7 @@ impl<'a> Evaluation<'a> {
                 is_certain || !included.is_empty(),
                 Some(&self.definitions.clone()),
             );
-            self.work += included.len() * (1 + settings.len());
+            self.budget.spend(included.len() * (1 + settings.len()));
             if included.is_empty() {
                 self.sources
                     .retain(|source| !(is_certain && removed.contains(&source.path)));
@@ -408,7 +406,7 @@ impl<'a> Evaluation<'a> {
                     .iter_mut()
                     .filter(|source| updated.contains(&source.path));
                 changed.for_each(|source| source.settings.extend(settings.clone()));
-            } else if self.work <= DECLARED_WORK {
+            } else if !self.budget.is_exhausted() {
                 let added = included.difference(&excluded).cloned();
                 self.sources.extend(added.map(|path| Source {
                     path,
@@ -431,7 +429,7 @@ impl<'a> Evaluation<'a> {
             .map(str::trim)
             .filter(|name| !name.is_empty());
         let files = |name: &str| match resolve(self.folder, name) {
-            pattern if name.contains('*') => matching_files(&pattern, self.files, &mut self.work),
+            pattern if name.contains('*') => matching_files(&pattern, self.files, &mut self.budget),
             path => vec![path],
         };
         paths.flat_map(files).collect()
@@ -453,8 +451,8 @@ impl<'a> Evaluation<'a> {
                 .and_then(|name| value(self, &name.as_str().to_ascii_lowercase()));
             let known =
                 known.unwrap_or_else(|| Traced::unknown(text.slice(whole.clone()).span()).into());
-            self.work += 1 + known.memory() / 16;
-            if self.work > DECLARED_WORK {
+            self.budget.spend(1 + known.memory() / 16);
+            if self.budget.is_exhausted() {
                 break;
             }
             text.slice(from..whole.start).append_to(&mut out);

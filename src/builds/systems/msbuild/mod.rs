@@ -7,7 +7,7 @@ mod openings;
 
 pub(crate) use openings::narrowed;
 
-use crate::base::{DECLARED_WORK, Error, Files, Result, Skip, UNKNOWN, Word};
+use crate::base::{Budget, DECLARED_WORK, Error, Files, Result, Skip, UNKNOWN, Word};
 use crate::builds::eval::flags::{Flag, relevant};
 use crate::builds::eval::reading::{Compile, Placement, Reading};
 use crate::builds::eval::request::Request;
@@ -29,7 +29,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
         all.push((request.build_type.as_deref().unwrap_or("Release"), "x64"));
     }
     let mut reading = Reading::default();
-    let mut work = 0;
+    let mut budget = Budget::new(DECLARED_WORK);
     let is_wanted = |name: &str| {
         request
             .build_type
@@ -60,7 +60,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
             }
             continue;
         }
-        let evaluation = Evaluation::of(&source, [name, platform], files, &mut work)?;
+        let evaluation = Evaluation::of(&source, [name, platform], files, &mut budget)?;
         let shared = Arc::new(openings::placement(&evaluation, None, &source));
         for item in &evaluation.sources {
             let settings = evaluation.settings_of(item);
@@ -84,9 +84,9 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
                 own.unwrap_or_else(|| shared.clone()),
                 &evaluation,
             );
-            work += 32 + settings.len() + 4 * compile.flags.len();
+            budget.spend(32 + settings.len() + 4 * compile.flags.len());
             reading.compiles.push(compile);
-            if work > DECLARED_WORK {
+            if budget.is_exhausted() {
                 return Err(evaluation::too_much_work());
             }
         }

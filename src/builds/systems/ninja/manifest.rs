@@ -1,8 +1,8 @@
 //! Parses `build.ninja` and expands the command of each build statement.
 
 use crate::base::{
-    EXPANSION_BYTES, Error, Files, MAKE_NESTING, MAKE_WORK, Reason, Result, Traced, Word, quoted,
-    resolve,
+    Budget, EXPANSION_BYTES, Error, Files, MAKE_NESTING, MAKE_WORK, Reason, Result, Traced, Word,
+    quoted, resolve,
 };
 use crate::builds::collect::file_names::path_in;
 use rustc_hash::FxHashMap;
@@ -52,7 +52,7 @@ struct BuildStatement {
 /// Expands text, and counts the work.
 struct Expander<'a> {
     path: &'a Path,
-    work: usize,
+    budget: Budget,
 }
 
 struct ManifestReader<'a> {
@@ -68,7 +68,10 @@ pub(crate) fn manifest(path: &Path, files: &Files) -> Result<Manifest> {
     let mut reader = ManifestReader {
         directory: path.parent().unwrap_or(path),
         files,
-        expander: Expander { path, work: 0 },
+        expander: Expander {
+            path,
+            budget: Budget::new(MAKE_WORK),
+        },
         scopes: vec![NinjaScope::default()],
         statements: Vec::new(),
         manifest: Manifest::default(),
@@ -157,8 +160,8 @@ impl Expander<'_> {
     }
 
     fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
-        self.work += units;
-        if self.work > MAKE_WORK {
+        self.budget.spend(units);
+        if self.budget.is_exhausted() {
             return Err(self.refusal(
                 at,
                 format!("the work of evaluating this file exceeds the limit of {MAKE_WORK}"),

@@ -79,7 +79,7 @@ impl Evaluator<'_> {
     fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> Arguments<'n> {
         let mut positional = Vec::new();
         let named = self.variables.new_scope(None);
-        self.work += 2;
+        self.budget.spend(2);
         for argument in &node.arguments.args {
             let Expr::Starred(starred) = argument else {
                 positional.push(self.evaluate(argument));
@@ -119,7 +119,7 @@ impl Evaluator<'_> {
         function: &Rc<Function>,
         arguments: Option<&Arguments>,
     ) -> Value {
-        self.work += 4 + self.uncalled.len();
+        self.budget.spend(4 + self.uncalled.len());
         self.uncalled.retain(|other| !Rc::ptr_eq(other, function));
         self.extensions
             .unseen_changers

@@ -132,7 +132,7 @@ impl Evaluator<'_> {
 
     pub(super) fn concatenated(&mut self, parts: Vec<Word>) -> Option<Value> {
         let size: usize = parts.iter().map(Word::memory).sum();
-        self.work += size / 32;
+        self.budget.spend(size / 32);
         if size > EXPANSION_BYTES {
             return None;
         }
@@ -217,7 +217,7 @@ impl Evaluator<'_> {
                 .set(to, OTHER_KEYS, Value::Unknown(from.word().span()));
         };
         for name in self.variables.names(*table) {
-            self.work += 1;
+            self.budget.spend(1);
             self.variables
                 .set(to, &name, self.entry(*table, &name).unwrap_or_default());
         }

@@ -248,7 +248,8 @@ impl Evaluator<'_> {
     /// Records the flags of a list as accounted for, and returns its words.
     pub(super) fn follow(&mut self, options: &Value) -> Vec<Flag> {
         let words = self.words(options);
-        self.work += words.iter().map(|flag| flag.word.len() / 32).sum::<usize>();
+        self.budget
+            .spend(words.iter().map(|flag| flag.word.len() / 32).sum::<usize>());
         let flags = words.iter().flat_map(|flag| mentions(&flag.word));
         self.followed.extend(flags.filter_map(|flag| flag.span()));
         words
@@ -282,8 +283,8 @@ impl Evaluator<'_> {
             paths.extend(self.request.sources.iter().filter(|_| !is_inline).cloned());
             paths.extend(paths.is_empty().then(|| self.module.path.clone()));
         }
-        self.work += paths.len() * (32 + 4 * flags.len());
-        if paths.is_empty() || self.is_exhausted() {
+        self.budget.spend(paths.len() * (32 + 4 * flags.len()));
+        if paths.is_empty() || self.budget.is_exhausted() {
             return;
         }
         let mut openings = self.openings_in_lists(&host, &device);

@@ -171,7 +171,7 @@ impl Evaluator<'_> {
     pub(super) fn glob(&mut self, pattern: &str) -> Option<Value> {
         let pattern = Some(resolve(self.request.folder(), pattern))
             .filter(|path| path.starts_with(&self.request.root))?;
-        let found = matching_files(&pattern, self.files, &mut self.work);
+        let found = matching_files(&pattern, self.files, &mut self.budget);
         Some(
             self.new_list(
                 found

@@ -125,7 +125,7 @@ impl Evaluator<'_> {
     }
 
     fn text_method(&mut self, text: &Word, name: &str, given: &[Value]) -> Option<Value> {
-        self.work += text.len() / 32;
+        self.budget.spend(text.len() / 32);
         let first = given.first().and_then(Value::known_text).map(Word::as_str);
         let known = if text.is_known() {
             Some(text.as_str())

@@ -16,7 +16,8 @@ pub(crate) use openings::unless_debugging;
 
 use super::notebook;
 use crate::base::{
-    DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Files, PYTHON_BYTES, Result, Span, Word, extension,
+    Budget, DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Files, PYTHON_BYTES, Result, Span, Word,
+    extension,
 };
 use crate::builds::eval::flags::{is_line_flag, mentions};
 use crate::builds::eval::forking::{Forking, Scope, Variables};
@@ -74,7 +75,7 @@ struct Evaluator<'a> {
     switches: IndexSet<String>,
     reading: Reading,
     depth: usize,
-    work: usize,
+    budget: Budget,
 }
 
 /// Whether a script may build a CUDA extension that this reader can judge.
@@ -118,7 +119,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
         switches: IndexSet::new(),
         reading: Reading::default(),
         depth: 0,
-        work: 0,
+        budget: Budget::new(DECLARED_WORK),
     };
     for (name, value) in request
         .settings
@@ -136,7 +137,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
     evaluator.finish_extensions();
     evaluator.add_mentions();
     evaluator.add_variants();
-    if evaluator.is_exhausted() {
+    if evaluator.budget.is_exhausted() {
         let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
         return Err(Error::limit("evaluating this project", limit));
     }
@@ -144,18 +145,14 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
 }
 
 impl Evaluator<'_> {
-    fn is_exhausted(&self) -> bool {
-        self.work > DECLARED_WORK
-    }
-
     /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
     fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.work += if self.depth < DECLARED_DEPTH {
-            1
+        if self.depth < DECLARED_DEPTH {
+            self.budget.spend(1);
         } else {
-            DECLARED_WORK
-        };
-        if self.is_exhausted() {
+            self.budget.exhaust();
+        }
+        if self.budget.is_exhausted() {
             return T::default();
         }
         self.depth += 1;
@@ -179,12 +176,13 @@ impl Evaluator<'_> {
                 Error::too_large("the size of this Python code", PYTHON_BYTES).in_file(path),
             );
         }
-        self.work += if is_too_deep(&text) {
+        let cost = if is_too_deep(&text) {
             DECLARED_WORK
         } else {
             text.len() / 4
         };
-        let text = if self.is_exhausted() {
+        self.budget.spend(cost);
+        let text = if self.budget.is_exhausted() {
             Word::default()
         } else {
             text
@@ -238,17 +236,18 @@ impl Evaluator<'_> {
         const MOST_VARIANTS: usize = 16;
         let mut switches: Vec<&String> = self.switches.iter().collect();
         switches.sort_by_key(|switch| !regex!(r"(?i)debug|dbg|prof|flag").is_match(switch));
-        switches.truncate(MOST_VARIANTS.min(DECLARED_WORK / self.work.max(1)));
+        switches.truncate(MOST_VARIANTS.min(self.budget.repeats_within(DECLARED_WORK)));
         let variant = |switch: &&String| Variant::named(Selector::Setting, switch);
         self.reading.variants = switches.iter().map(variant).collect();
     }
 
     fn add_mentions(&mut self) {
-        self.work += self.written.len() * self.skipped.len() / 16;
+        self.budget
+            .spend(self.written.len() * self.skipped.len() / 16);
         for word in std::mem::take(&mut self.written) {
             let Some(span) = word
                 .span()
-                .filter(|span| !self.followed.contains(span) && !self.is_exhausted())
+                .filter(|span| !self.followed.contains(span) && !self.budget.is_exhausted())
             else {
                 continue;
             };
@@ -286,10 +285,10 @@ impl Forking for Evaluator<'_> {
     }
 
     fn merge(&mut self, _: &str, values: [Option<Value>; 2]) -> Value {
-        self.work += 1;
+        self.budget.spend(1);
         match values {
             [Some(Value::Items(one)), Some(Value::Items(other))] => {
-                self.work += one.len() + other.len();
+                self.budget.spend(one.len() + other.len());
                 Value::Items(value::merged_items(&one, &other).into())
             }
             [Some(one), Some(other)] => Value::either([one, other]),

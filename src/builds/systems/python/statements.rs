@@ -198,7 +198,7 @@ impl Evaluator<'_> {
         let mut items = self.items(&list).into_iter();
         let flow = self.sequence(&mut |this| {
             let item = items.next()?;
-            if this.is_exhausted() {
+            if this.budget.is_exhausted() {
                 return None;
             }
             Some(this.perhaps(item.is_certain, &mut |this| {
@@ -210,7 +210,7 @@ impl Evaluator<'_> {
     }
 
     fn define(&mut self, definition: &ast::StmtFunctionDef) {
-        self.work += usize::from(definition.range.len()) / 4;
+        self.budget.spend(usize::from(definition.range.len()) / 4);
         let function = Rc::new(Function {
             definition: definition.clone(),
             module: self.module.clone(),
@@ -317,7 +317,7 @@ impl Evaluator<'_> {
                     .into_iter()
                     .chain([OTHER_KEYS.into()])
                 {
-                    self.work += 1;
+                    self.budget.spend(1);
                     self.variables
                         .set(*table, &name, Value::Unknown(cause.clone()));
                 }
@@ -409,7 +409,7 @@ impl Evaluator<'_> {
                     .iter()
                     .filter(|name| !name.starts_with('_'))
                 {
-                    self.work += 1;
+                    self.budget.spend(1);
                     self.bind(name, self.entry(scope, name).unwrap_or_default());
                 }
             }

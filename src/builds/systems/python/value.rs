@@ -226,7 +226,7 @@ impl Evaluator<'_> {
 
     pub(super) fn store(&mut self, list: Scope, items: Vec<Item>) {
         self.extensions.note_change(list);
-        self.work += 4 + 2 * items.len();
+        self.budget.spend(4 + 2 * items.len());
         self.variables.set(list, ITEMS, Value::Items(items.into()));
     }
 
@@ -265,8 +265,8 @@ impl Evaluator<'_> {
                 ..Item::of(Value::Unknown(value.word().span()))
             }],
         };
-        self.work += 1 + 2 * items.len();
-        if self.is_exhausted() {
+        self.budget.spend(1 + 2 * items.len());
+        if self.budget.is_exhausted() {
             Vec::new()
         } else {
             items

@@ -9,7 +9,7 @@ pub(crate) use started::is_shell_script;
 use super::make::gnu::{self, MakeArguments};
 use super::make::trace::places_between;
 use super::make::world::{Caller, World};
-use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Span, Word};
+use crate::base::{Error, MAKE_NESTING, Result, Span, Word};
 use crate::builds::collect::environment::{inherited, is_inherited};
 use crate::builds::collect::indirect::{MPI_VARIABLES, is_mpi_wrapper};
 use crate::builds::collect::unknowns::has_line_flag;
@@ -81,10 +81,10 @@ pub(crate) fn run(
     let result = shell.run(text);
     let work = shell.work();
     let world = runner.parent.world();
-    world.work += work / 4;
+    world.budget.spend(work / 4);
     match result {
         // The work limit is exceeded, so stop the whole evaluation.
-        Err(error) if world.work > MAKE_WORK => _ = runner.stop.get_or_insert(error),
+        Err(error) if world.budget.is_exhausted() => _ = runner.stop.get_or_insert(error),
         Err(error) => runner.cannot_follow(error),
         Ok(_) => {}
     }
@@ -122,10 +122,12 @@ impl Runner<'_, '_> {
     fn start_make(&mut self, call: Call) -> Result<()> {
         let arguments = MakeArguments::default().with(&call.words[1..]);
         let environment = [self.parent.environment(), call.environment].concat();
-        self.parent.world().work += environment
-            .iter()
-            .map(|(_, value)| 32 + value.len() / 2)
-            .sum::<usize>();
+        self.parent.world().budget.spend(
+            environment
+                .iter()
+                .map(|(_, value)| 32 + value.len() / 2)
+                .sum::<usize>(),
+        );
         gnu::run(
             self.parent.world(),
             call.directory,
@@ -198,7 +200,7 @@ impl Runner<'_, '_> {
         match world.collector.build.commands.get_mut(known) {
             Some(command) => {
                 // Also count the later work of checking this command and verifying its fixes.
-                world.work += 256 + 4 * command.words.len();
+                world.budget.spend(256 + 4 * command.words.len());
                 command.marks = marks;
             }
             None if world.collector.is_querying => {}
@@ -229,7 +231,7 @@ impl Host for Runner<'_, '_> {
             );
         }
         let world = self.parent.world();
-        world.work += 64;
+        world.budget.spend(64);
         let outer = world.caller;
         call.is_conditional |= outer.is_conditional;
         call.is_doubtful |= outer.is_doubtful || world.has_departed;
@@ -282,7 +284,7 @@ impl Host for Runner<'_, '_> {
     }
 
     fn is_out_of_work(&mut self) -> bool {
-        self.parent.world().work > MAKE_WORK
+        self.parent.world().budget.is_exhausted()
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {

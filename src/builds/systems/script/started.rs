@@ -82,7 +82,7 @@ pub(super) fn script(world: &mut World, call: &Call) -> Option<StartedScript> {
         }
         return None;
     };
-    world.work += text.len() / 256;
+    world.budget.spend(text.len() / 256);
     // A file without an interpreter line is run by the shell.
     let is_shell = by_shell || is_shell_script(".sh", &text);
     let names_build =

@@ -14,7 +14,7 @@ fn is(argument: &Argument, keyword: &str) -> bool {
 
 impl Evaluator<'_> {
     pub(super) fn condition(&mut self, arguments: &[Argument]) -> Option<bool> {
-        self.work += arguments.len();
+        self.budget.spend(arguments.len());
         // AND and OR have the same precedence, and apply from left to right.
         let mut depth = 0;
         let mut start = 0;
@@ -111,7 +111,7 @@ impl Evaluator<'_> {
         let one = self.operand(left)?;
         if test == "MATCHES" {
             // Compiling a pattern costs as much as many other steps.
-            self.work += 256;
+            self.budget.spend(256);
             let mut pattern = regex::RegexBuilder::new(&right.value);
             let pattern = pattern.size_limit(1 << 18).build().ok()?;
             if !is_exact(&right.value) {

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::value::{is_exact, items, unknown};
-use crate::base::{DECLARED_WORK, EXPANSION_BYTES, Traced, Word};
+use crate::base::{EXPANSION_BYTES, Traced, Word};
 use crate::builds::collect::environment::inherited;
 use crate::builds::systems::cmake::listfile::{ListfileCall, Quoting};
 use regex::regex;
@@ -43,7 +43,8 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn set_in(&mut self, scope: super::Scope, name: &str, value: Option<Word>) {
-        self.work += 1 + value.as_ref().map_or(0, |value| value.memory() / 64);
+        self.budget
+            .spend(1 + value.as_ref().map_or(0, |value| value.memory() / 64));
         match is_exact(name) {
             true => self.variables.set(scope, name, value),
             false => self.escape(value.as_slice()),
@@ -80,7 +81,7 @@ impl Evaluator<'_> {
             } else {
                 items(&value)
             };
-            self.work += values.len();
+            self.budget.spend(values.len());
             all.extend(
                 values
                     .into_iter()
@@ -102,9 +103,9 @@ impl Evaluator<'_> {
                 "}" if let Some((kind, outer)) = open.pop() => {
                     let name = std::mem::replace(&mut text, outer);
                     let value = self.reference(kind, &name);
-                    self.work += 1 + value.memory() / 64;
-                    if text.len() > EXPANSION_BYTES || self.is_exhausted() {
-                        self.work += DECLARED_WORK;
+                    self.budget.spend(1 + value.memory() / 64);
+                    if text.len() > EXPANSION_BYTES || self.budget.is_exhausted() {
+                        self.budget.exhaust();
                         return Word::default();
                     }
                     value.append_to(&mut text);

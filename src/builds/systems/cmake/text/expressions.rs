@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         let mut open = Vec::<Open>::new();
         let mut current = vec![Traced::default()];
         let mut from = 0;
-        self.work += text.len() / 16;
+        self.budget.spend(text.len() / 16);
         for found in regex!(r"\$<|[>:,]").find_iter(text) {
             let splits = match found.as_str() {
                 "$<" => true,
@@ -38,7 +38,7 @@ impl Evaluator<'_> {
             let Some(last) = current.last_mut() else {
                 continue;
             };
-            if !splits || self.is_exhausted() {
+            if !splits || self.budget.is_exhausted() {
                 continue;
             }
             text.slice(from..found.start()).append_to(last);
@@ -52,7 +52,7 @@ impl Evaluator<'_> {
                         .map(Word::from)
                         .collect();
                     let value = self.expression(&parts, language);
-                    self.work += 1 + value.memory() / 64;
+                    self.budget.spend(1 + value.memory() / 64);
                     if let Some(last) = current.last_mut() {
                         value.append_to(last);
                     }

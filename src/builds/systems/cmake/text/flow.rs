@@ -98,7 +98,7 @@ impl Evaluator<'_> {
     pub(super) fn in_new_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope;
         self.scope = self.variables.new_scope(Some(outer));
-        self.work += 4;
+        self.budget.spend(4);
         let result = work(self);
         self.scope = outer;
         result
@@ -107,7 +107,7 @@ impl Evaluator<'_> {
     fn run(&mut self, script: &Rc<Script>, mut calls: Range<usize>) -> Flow {
         let mut step = |this: &mut Self| {
             let at = calls.next()?;
-            if this.is_exhausted() {
+            if this.budget.is_exhausted() {
                 return None;
             }
             let (flow, last) = this.statement(script, at);
@@ -120,7 +120,7 @@ impl Evaluator<'_> {
     /// Also returns the index of the statement's last call.
     fn statement(&mut self, script: &Rc<Script>, at: usize) -> (Flow, usize) {
         let call = &script.file.calls[at];
-        self.work += 1;
+        self.budget.spend(1);
         let flow = match call.name.as_str() {
             "if" => {
                 let last = std::iter::successors(Some(at), |&at| script.next_branch(at)).last();
@@ -176,8 +176,8 @@ impl Evaluator<'_> {
                         _ if are_lists => all.extend(items(&self.value(word))),
                         _ => all.push(word.clone()),
                     }
-                    self.work += all.len() / 16;
-                    if self.is_exhausted() {
+                    self.budget.spend(all.len() / 16);
+                    if self.budget.is_exhausted() {
                         break;
                     }
                 }
@@ -274,10 +274,12 @@ impl Evaluator<'_> {
                 .map(Word::to_string)
                 .zip(values.iter().cloned()),
         );
-        self.work += bound
-            .values()
-            .map(|value| 1 + value.memory() / 64)
-            .sum::<usize>();
+        self.budget.spend(
+            bound
+                .values()
+                .map(|value| 1 + value.memory() / 64)
+                .sum::<usize>(),
+        );
         let outer = self.caller.clone();
         self.caller.get_or_insert_with(|| call.span.clone());
         let flow = if definition.name == "macro" {

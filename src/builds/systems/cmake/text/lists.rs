@@ -59,7 +59,7 @@ impl Evaluator<'_> {
         };
         let whole = std::slice::from_ref(&old);
         let is_known = is_exact(&old) && rest.iter().all(|word| is_exact(word));
-        self.work += old.len() / 16;
+        self.budget.spend(old.len() / 16);
         match (action, rest) {
             ("APPEND", _) => (name, list(&[whole, rest])),
             ("PREPEND", _) => (name, list(&[rest, whole])),
@@ -120,11 +120,11 @@ impl Evaluator<'_> {
                 if is_exact(old) && !old.is_empty() && new.len() < 256 =>
             {
                 let text = all(parts);
-                self.work += text.len() * (1 + new.len()) / 64;
+                self.budget.spend(text.len() * (1 + new.len()) / 64);
                 let pieces = text.split(old.as_str()).map(|piece| text.part(piece));
                 (
                     name,
-                    joined(pieces.take_while(|_| !self.is_exhausted()), new),
+                    joined(pieces.take_while(|_| !self.budget.is_exhausted()), new),
                 )
             }
             ("REGEX", [mode, _, new, name, parts @ ..]) if mode == "REPLACE" => {
@@ -154,7 +154,7 @@ impl Evaluator<'_> {
                     if is_recursive {
                         pattern.set_file_name(format!("**/{}", file_name(word)));
                     }
-                    for path in matching_files(&pattern, self.files, &mut self.work) {
+                    for path in matching_files(&pattern, self.files, &mut self.budget) {
                         let shown = base
                             .as_ref()
                             .and_then(|base| pathdiff::diff_paths(&path, base));

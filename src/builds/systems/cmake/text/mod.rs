@@ -18,7 +18,7 @@ mod variants;
 pub(crate) use settings::wheel_settings;
 pub(crate) use variants::narrowed;
 
-use crate::base::{DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Word};
+use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Word};
 use crate::builds::eval::forking::{Forking, Scope, Variables};
 use crate::builds::eval::reading::Reading;
 use crate::builds::eval::request::Request;
@@ -63,7 +63,7 @@ struct Evaluator<'a> {
     project: targets::Project,
     reading: Reading,
     depth: usize,
-    work: usize,
+    budget: Budget,
 }
 
 pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) -> Result<Reading> {
@@ -91,13 +91,13 @@ pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) 
         project: Default::default(),
         reading: Reading::default(),
         depth: 0,
-        work: 0,
+        budget: Budget::new(DECLARED_WORK),
     };
     let script = evaluator.script(&request.path)?;
     evaluator.apply_settings()?;
     evaluator.run_directory(&script);
     evaluator.add_compiles(&script);
-    if evaluator.is_exhausted() {
+    if evaluator.budget.is_exhausted() {
         let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
         return Err(Error::limit("evaluating this project", limit));
     }
@@ -106,14 +106,10 @@ pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) 
 }
 
 impl Evaluator<'_> {
-    fn is_exhausted(&self) -> bool {
-        self.work > DECLARED_WORK
-    }
-
     /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
     fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth >= DECLARED_DEPTH {
-            self.work += DECLARED_WORK;
+            self.budget.exhaust();
             return T::default();
         }
         self.depth += 1;
@@ -138,14 +134,14 @@ impl Forking for Evaluator<'_> {
         }
         let one = one.unwrap_or_default();
         let other = other.unwrap_or_default();
-        self.work += 1 + (one.len() + other.len()) / 64;
+        self.budget.spend(1 + (one.len() + other.len()) / 64);
         Some(value::either(&one, &other))
     }
 
     fn on_branch(&mut self, is_start: bool) {
         if is_start {
-            self.work += 1;
-            self.branches.push(self.work);
+            self.budget.spend(1);
+            self.branches.push(self.budget.spent());
         } else {
             self.branches.pop();
         }

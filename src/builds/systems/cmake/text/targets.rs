@@ -240,7 +240,7 @@ impl Evaluator<'_> {
     }
 
     fn conditional(&mut self, value: Word) -> Conditional {
-        self.work += 1 + self.branches.len() / 8;
+        self.budget.spend(1 + self.branches.len() / 8);
         Conditional {
             value,
             branches: self.branches.clone(),
@@ -268,7 +268,7 @@ impl Evaluator<'_> {
                 all.len().saturating_sub(1)
             }..]
         });
-        self.work += 8 * found.len();
+        self.budget.spend(8 * found.len());
         found
             .iter()
             .for_each(|&at| change(&mut self.project.targets[at]));
@@ -320,7 +320,7 @@ impl Evaluator<'_> {
             let name = unmarked(name).word.as_str().to_owned();
             self.project.by_name.entry(name).or_default().push(index);
         }
-        self.work += 16;
+        self.budget.spend(16);
         self.project.targets.push(Target {
             kind,
             span: self.caller.clone().unwrap_or_else(|| call.span.clone()),
@@ -351,7 +351,7 @@ impl Evaluator<'_> {
                 _ => {}
             }
         }
-        self.work += 2 * found.len();
+        self.budget.spend(2 * found.len());
         found
     }
 
@@ -463,7 +463,7 @@ impl Evaluator<'_> {
                 .collect::<Vec<_>>()
         };
         let given = self.conditional(value.clone());
-        self.work += owners.len();
+        self.budget.spend(owners.len());
         match (kind, name) {
             ("SOURCE", "LANGUAGE") if value == *"CUDA" => self.project.as_cuda.extend(paths(self)),
             ("SOURCE", "CUDA_SOURCE_PROPERTY_FORMAT") => self.project.as_cuda.extend(paths(self)),
@@ -471,7 +471,7 @@ impl Evaluator<'_> {
                 for path in paths(self) {
                     let properties = self.project.source_options.entry(path).or_default();
                     let values = properties.entry(name.to_owned()).or_default();
-                    self.work += values.len();
+                    self.budget.spend(values.len());
                     if !appends {
                         given.replace(values);
                     }
@@ -523,7 +523,7 @@ impl Evaluator<'_> {
     /// CMake reads `CMAKE_CUDA_FLAGS` at the end of a directory, for all of its targets.
     pub(super) fn end_directory(&mut self, first_target: usize) {
         let flags = self.flags("CMAKE_CUDA_FLAGS");
-        self.work += self.project.targets.len() - first_target;
+        self.budget.spend(self.project.targets.len() - first_target);
         for target in &mut self.project.targets[first_target..] {
             target.flags.get_or_insert_with(|| flags.clone());
         }
@@ -543,10 +543,10 @@ impl Evaluator<'_> {
             .collect();
         let mut seen = FxHashSet::default();
         while let Some(names) = pending.pop()
-            && !self.is_exhausted()
+            && !self.budget.is_exhausted()
         {
             for name in options(&self.generate(&names, "CUDA")) {
-                self.work += 1;
+                self.budget.spend(1);
                 let libraries = project
                     .by_name
                     .get(name.word.as_str())
@@ -558,17 +558,22 @@ impl Evaluator<'_> {
                         true => one.for_target(target),
                         false => possibly(&one.value),
                     };
-                    self.work += library.interface.len() + library.interface_links.len();
+                    self.budget
+                        .spend(library.interface.len() + library.interface_links.len());
                     all.extend(library.interface.iter().map(passed));
                     pending.extend(library.interface_links.iter().map(passed));
                 }
             }
         }
-        self.work += all
-            .iter()
-            .map(|options| options.memory() / 64)
-            .sum::<usize>();
-        joined(all.into_iter().take_while(|_| !self.is_exhausted()), ";")
+        self.budget.spend(
+            all.iter()
+                .map(|options| options.memory() / 64)
+                .sum::<usize>(),
+        );
+        joined(
+            all.into_iter().take_while(|_| !self.budget.is_exhausted()),
+            ";",
+        )
     }
 
     fn judged_flags(&mut self, list: &Word) -> Vec<Flag> {
@@ -597,7 +602,7 @@ impl Evaluator<'_> {
                     .filter(is_wanted)
                     .cloned(),
             );
-            if sources.is_empty() || self.is_exhausted() {
+            if sources.is_empty() || self.budget.is_exhausted() {
                 continue;
             }
             let mut list = target.flags.clone().unwrap_or_default();
@@ -647,8 +652,8 @@ impl Evaluator<'_> {
                         .map(|one| one.for_target(target)),
                     ";",
                 );
-                self.work += 32 + 4 * flags.len();
-                if self.is_exhausted() {
+                self.budget.spend(32 + 4 * flags.len());
+                if self.budget.is_exhausted() {
                     return;
                 }
                 let flags = [flags.clone(), self.judged_flags(&own)].concat();

@@ -34,7 +34,7 @@ impl Evaluator<'_> {
         }
         let settings = debug_switches.iter().chain(&presets);
         let settings = settings.filter(|setting| !self.request.settings.contains(setting));
-        let affordable = MOST_SETTINGS.min(DECLARED_WORK / self.work.max(1));
+        let affordable = MOST_SETTINGS.min(self.budget.repeats_within(DECLARED_WORK));
         let settings = settings
             .take(affordable)
             .map(|setting| Variant::named(Selector::Setting, setting));

@@ -67,7 +67,8 @@ impl World<'_> {
             } else {
                 None
             };
-            self.work += 64 + script.as_ref().map_or(0, |script| script.text.len() / 256);
+            self.budget
+                .spend(64 + script.as_ref().map_or(0, |script| script.text.len() / 256));
             let names = |within: &str| {
                 let mut rests = within.split(text).skip(1);
                 rests.any(|rest| !rest.starts_with(char::is_alphanumeric))

@@ -278,11 +278,10 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Counts work against a limit, so that every evaluation ends. Unlike a timeout, the count
-    /// gives the same result on every machine.
+    /// Counts work, and fails at `at` once the budget is exhausted.
     fn spend(&mut self, units: usize, at: &Word) -> Result<()> {
-        self.world.work += units;
-        if self.world.work > MAKE_WORK {
+        self.world.budget.spend(units);
+        if self.world.budget.is_exhausted() {
             Err(Error::limit("the work of evaluating this Makefile", MAKE_WORK).at(at.span()))
         } else {
             Ok(())

@@ -63,7 +63,7 @@ impl Make<'_, '_> {
             return self.spend(work / DISCOUNT, &text);
         }
         let mut text = Traced::default();
-        let before = self.world.work;
+        let before = self.world.budget.spent();
         self.is_in_pure_call = true;
         let result = call(self, &mut text);
         self.is_in_pure_call = false;
@@ -75,9 +75,9 @@ impl Make<'_, '_> {
             text.into()
         };
         text.append_to(out);
-        let work = self.world.work - before;
+        let work = self.world.budget.spent() - before;
         if work <= MOST_WORK && text.memory() < MOST_BYTES {
-            self.world.work = before + work / DISCOUNT;
+            self.world.budget.refund(work - work / DISCOUNT);
             RESULTS.with_borrow_mut(|results| {
                 if results.len() == MOST_ENTRIES {
                     results.clear();

@@ -26,7 +26,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
     }
 
     fn environment(&mut self) -> Vec<(String, Word)> {
-        self.world.work += 4 * self.variables.global.len();
+        self.world.budget.spend(4 * self.variables.global.len());
         let mut names = self
             .variables
             .names(|name| self.variables.is_exported(name));

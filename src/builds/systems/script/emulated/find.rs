@@ -1,7 +1,7 @@
 //! Emulates `find` with tests on name, path, type and depth, and the actions `-prune`, `-print`
 //! and `-print0`.
 
-use crate::base::{SEARCHED_FILES, SHELL_DEPTH};
+use crate::base::{Budget, SEARCHED_FILES, SHELL_DEPTH};
 use crate::shell::Outcome;
 use glob::{MatchOptions, Pattern};
 use regex::Regex;
@@ -35,7 +35,7 @@ struct Actions {
 }
 
 /// Returns `None` if the expression is not supported or the directory tree is too large.
-pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Option<Outcome> {
+pub(crate) fn find(directory: &Path, arguments: &[&str], budget: &mut Budget) -> Option<Outcome> {
     let follows_links = arguments.first() == Some(&"-L");
     let arguments = &arguments[usize::from(follows_links)..];
     let (roots, expression) = arguments.split_at(
@@ -68,7 +68,7 @@ pub(crate) fn find(directory: &Path, arguments: &[&str], work: &mut usize) -> Op
             .flatten()
         {
             visited += 1;
-            *work += 16;
+            budget.spend(16);
             if visited > SEARCHED_FILES {
                 return None;
             }

@@ -6,7 +6,7 @@ mod filters;
 mod find;
 mod patterns;
 
-use crate::base::{MAKE_WORK, SEARCHED_FILES, Traced, UNKNOWN, Word, resolve};
+use crate::base::{SEARCHED_FILES, Traced, UNKNOWN, Word, resolve};
 use crate::builds::collect::environment::{inherited, without_secrets};
 use crate::builds::systems::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
@@ -43,7 +43,7 @@ fn assume_toolkit(world: &mut World, path: &Path) -> bool {
 }
 
 pub(crate) fn has_file(world: &mut World, test: &str, path: &Path) -> bool {
-    world.work += 64;
+    world.budget.spend(64);
     let holds = path.metadata().is_ok_and(|found| match test {
         "-d" => found.is_dir(),
         "-f" => found.is_file(),
@@ -118,11 +118,11 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
             }
         }
     }
-    world.work += if visited < SEARCHED_FILES {
-        8 * visited
+    if visited < SEARCHED_FILES {
+        world.budget.spend(8 * visited);
     } else {
-        MAKE_WORK
-    };
+        world.budget.exhaust();
+    }
     names.retain(|name| {
         if name.ends_with('/') {
             directory.join(name).is_dir()
@@ -150,7 +150,7 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
     let mut shell = Shell::new(&mut host, directory.clone());
     let output = shell.output_of(command);
     let work = shell.work();
-    world.work += work;
+    world.budget.spend(work);
     // Unknown text is allowed in the output only if it was copied from the command itself. It then
     // keeps its source location.
     let output = Word::from(output.ok()?.1);
@@ -186,7 +186,7 @@ impl Host for Query<'_, '_> {
     }
 
     fn is_out_of_work(&mut self) -> bool {
-        self.0.work > MAKE_WORK
+        self.0.budget.is_exhausted()
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
@@ -280,11 +280,12 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
     };
     let input = call.input.filter(|input| input.is_known());
     // These programs cost extra work, because they compile a pattern or walk a directory tree.
-    world.work += if matches!(program, "grep" | "sed" | "find" | "expr") {
+    let cost = if matches!(program, "grep" | "sed" | "find" | "expr") {
         2048
     } else {
         0
     };
+    world.budget.spend(cost);
     let system = if cfg!(target_os = "macos") {
         "Darwin"
     } else {
@@ -348,7 +349,7 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 }
             }
         }
-        ("find", _) => find::find(call.directory, &arguments, &mut world.work)?,
+        ("find", _) => find::find(call.directory, &arguments, &mut world.budget)?,
         // Read only project files, so that a report cannot expose other files on the machine.
         ("cat", [name]) if path(name).starts_with(&world.options.root) => {
             let mut text = Traced::default();
@@ -373,7 +374,7 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 "sed" => patterns::sed(&arguments, input)?,
                 _ => Outcome::printing(filters::filter(program, &arguments, input)?),
             };
-            world.work += input.len();
+            world.budget.spend(input.len());
             outcome
         }
     })
