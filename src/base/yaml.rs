@@ -60,8 +60,8 @@ impl Scalar {
 
 impl<'de> serde::Deserialize<'de> for Scalar {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
-        impl<'de> serde::de::Visitor<'de> for Visitor {
+        struct ScalarVisitor;
+        impl<'de> serde::de::Visitor<'de> for ScalarVisitor {
             type Value = Scalar;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -82,6 +82,6 @@ impl<'de> serde::Deserialize<'de> for Scalar {
                 })
             }
         }
-        deserializer.deserialize_str(Visitor)
+        deserializer.deserialize_str(ScalarVisitor)
     }
 }

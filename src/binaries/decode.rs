@@ -16,7 +16,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 #[derive(Default)]
-pub(crate) struct Reading {
+pub(crate) struct FileContents {
     pub binaries: Vec<Binary>,
     /// Each error, with the name of the archive member in which it occurred.
     pub faults: Vec<(Option<String>, Error)>,
@@ -35,7 +35,7 @@ struct Job<'a> {
 
 /// Reads the device code of one file. If `gpus` is not empty, only the images needed to check those
 /// GPUs are parsed.
-pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> Reading {
+pub(crate) fn read(path: &Path, bytes: &[u8], gpus: &[Capability]) -> FileContents {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return super::profile::read(path, bytes);
     }
@@ -50,8 +50,8 @@ pub(super) fn read_parts(
     parts: Vec<Holder>,
     gpus: &[Capability],
     budget: &NameBudget,
-) -> Reading {
-    let mut reading = Reading::default();
+) -> FileContents {
+    let mut reading = FileContents::default();
     let mut jobs = Vec::new();
     for part in parts {
         if let Ok(DeviceCode::Elsewhere) = part.code {
@@ -111,9 +111,9 @@ pub(super) fn read_parts(
     let results = match run(jobs, budget) {
         Ok(results) => results,
         Err(fault) => {
-            return Reading {
+            return FileContents {
                 faults: vec![(None, fault)],
-                ..Reading::default()
+                ..FileContents::default()
             };
         }
     };

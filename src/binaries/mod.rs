@@ -25,7 +25,7 @@ pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
 pub(crate) use container::{constants, is_binary, is_pickle, may_hold_device_code};
 pub(crate) use cubin::is_cubin;
 pub(crate) use cupy::is_cupy_entry;
-pub(crate) use decode::{Reading, Reopened, read, reopen};
+pub(crate) use decode::{FileContents, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
 pub(crate) use names::{Name, demangle, is_named, near_names, plain_name, short_names};
 pub(crate) use producer::*;

@@ -1,6 +1,6 @@
 //! Converts an Nsight Compute report to a `Binary` that also lists which kernels ran on which GPU.
 
-use super::decode::Reading;
+use super::decode::FileContents;
 use super::{Binary, Contents, Function, Image, Module, NameBudget, cubin, report};
 use crate::base::{Error, Result};
 use crate::gpu::{Capability, Code, CodeKind, libraries};
@@ -36,8 +36,8 @@ fn module_of(arch: impl Into<crate::gpu::Arch>, stored_bytes: usize, contents: C
     }
 }
 
-pub(crate) fn read(path: &Path, bytes: &[u8]) -> Reading {
-    let mut reading = Reading::default();
+pub(crate) fn read(path: &Path, bytes: &[u8]) -> FileContents {
+    let mut reading = FileContents::default();
     match binary(path, bytes, &mut reading.faults) {
         Ok(binary) => reading.binaries.push(binary),
         Err(fault) => reading.faults.push((None, fault)),

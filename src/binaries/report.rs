@@ -144,12 +144,12 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Report> {
     }
 }
 
-struct Stream<R> {
+struct ReportStream<R> {
     inner: R,
     bytes_left: u64,
 }
 
-impl<R: Read> Stream<R> {
+impl<R: Read> ReportStream<R> {
     /// Reads `length` bytes, or fewer at the end of the stream.
     fn up_to(&mut self, length: u64) -> Result<Vec<u8>> {
         if length > IMAGE_BYTES {
@@ -191,7 +191,7 @@ fn message<M: Message + Default>(payload: &mut &[u8]) -> Result<M> {
 }
 
 fn from_stream(inner: impl Read) -> Result<Report> {
-    let mut stream = Stream {
+    let mut stream = ReportStream {
         inner,
         bytes_left: REPORT_BYTES,
     };

@@ -2,7 +2,7 @@
 //! while the next one is read.
 
 use super::container::{DeviceCode, Holder};
-use super::decode::{Reading, read_parts};
+use super::decode::{FileContents, read_parts};
 use super::{NameBudget, damaged, embedded};
 use crate::base::{Error, IMAGE_BYTES, Result, STREAM_PIECE_BYTES};
 use crate::gpu::{Capability, libraries};
@@ -16,8 +16,8 @@ pub(crate) fn read_stream(
     mut piece: Vec<u8>,
     rest: &mut dyn Read,
     gpus: &[Capability],
-) -> Result<Reading> {
-    let mut whole = Reading::default();
+) -> Result<FileContents> {
+    let mut whole = FileContents::default();
     let mut marked = IndexSet::new();
     let least_size = embedded::elf_size(&piece);
     let mut size = piece.len();
@@ -39,7 +39,7 @@ pub(crate) fn read_stream(
                 .max(next.len() / 2)
         };
         next.reserve_exact(wanted);
-        let mut decoded = Reading::default();
+        let mut decoded = FileContents::default();
         let count = rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
                 marked.extend(libraries::static_libraries_in(&piece));

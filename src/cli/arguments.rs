@@ -40,7 +40,7 @@ pub(crate) enum Action {
     #[command(after_help = help::RUN)]
     Run {
         #[command(flatten)]
-        watching: Watching,
+        watching: RunOptions,
         #[command(flatten)]
         gate: Gate,
         #[command(flatten)]
@@ -176,7 +176,7 @@ pub(crate) struct Resolving {
 }
 
 #[derive(Args)]
-pub(crate) struct Watching {
+pub(crate) struct RunOptions {
     /// Give line information to each compile that lacks it. No file of the project is edited
     #[arg(long)]
     pub add_lineinfo: bool,

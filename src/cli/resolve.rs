@@ -7,7 +7,7 @@ use crate::base::{Error, Result};
 use crate::output::{human, resolve};
 use crate::policy::Exit;
 use crate::session;
-use crate::source_view::{Resolver, Site, Transcriber};
+use crate::source_view::{ResolvedAddress, Resolver, Transcriber};
 use std::io::{self, BufReader, Read};
 
 impl Console<'_> {
@@ -40,7 +40,7 @@ impl Console<'_> {
                 .flat_map(|facts| facts.coverage.unchecked.clone()),
         );
         name_inputs(session, paths)?;
-        let describe = |site: &Site| resolve::position(site, paths);
+        let describe = |site: &ResolvedAddress| resolve::position(site, paths);
         let mut transcriber = Transcriber::new(
             Resolver::new(facts, ran.as_ref(), &session.settings.gpus),
             &describe,

@@ -1,6 +1,6 @@
 //! The `run` command. Standard output belongs to the user's command, so nothing is printed there.
 
-use super::arguments::{Format, Watching};
+use super::arguments::{Format, RunOptions};
 use super::commands::Console;
 use super::terminal::{print_errors, print_to};
 use crate::base::{Error, Result};
@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 impl Console<'_> {
-    pub(crate) fn run(&self, watching: &Watching, new_baseline: Option<&Path>) -> Result<u8> {
+    pub(crate) fn run(&self, watching: &RunOptions, new_baseline: Option<&Path>) -> Result<u8> {
         let Self { session, paths, .. } = *self;
         let record = watching.record.as_deref();
         let output = watching.output.as_deref();

@@ -8,7 +8,7 @@ use crate::load::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::session::{self, Session};
-use crate::source_view::{Lister, Resolver, Site, Transcriber};
+use crate::source_view::{Lister, ResolvedAddress, Resolver, Transcriber};
 use std::path::Path;
 use std::{fs, io};
 
@@ -183,7 +183,7 @@ fn resolve(log: &[u8]) -> usize {
         base,
         ..Session::default()
     };
-    let (describe, mut out) = (|_: &Site| POSITION.to_owned(), Vec::new());
+    let (describe, mut out) = (|_: &ResolvedAddress| POSITION.to_owned(), Vec::new());
     let mut transcriber = Transcriber::new(
         Resolver::new(session::inspect(&session).0, None, &[]),
         &describe,

@@ -4,20 +4,20 @@ use super::item::Item;
 use super::{Loaded, binaries, opaque, survey};
 use crate::base::{Error, FOUND_ARCHIVE_BYTES, Result, STREAM_PIECE_BYTES, Skip, file_name};
 use crate::binaries::package::{self, Allowance, Compression, Layers, Visitor, Walker};
-use crate::binaries::{self as readers, Packaged, Reading};
+use crate::binaries::{self as readers, FileContents, Packaged};
 use crate::builds;
 use crate::gpu::libraries::is_in_toolkit;
 use regex::regex;
 use std::io::Read;
 use std::path::Path;
 
-struct Collector<'c, 'l> {
+struct PackageVisitor<'c, 'l> {
     path: &'c Path,
     loaded: &'c Loaded<'l>,
     /// The name of the package, if the user named it.
     publisher: Option<String>,
     /// What was found in each member, by its full name.
-    found: Vec<(String, Result<Reading, Skip>)>,
+    found: Vec<(String, Result<FileContents, Skip>)>,
 }
 
 pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
@@ -88,7 +88,7 @@ fn collect(
     let publisher = name
         .or_else(|| Some(file_name(path.to_str()?).to_owned()))
         .filter(|_| item.is_named);
-    let mut collector = Collector {
+    let mut collector = PackageVisitor {
         path,
         loaded,
         publisher,
@@ -127,7 +127,7 @@ fn collect(
     result
 }
 
-impl Visitor for Collector<'_, '_> {
+impl Visitor for PackageVisitor<'_, '_> {
     fn wants(&mut self, name: &str) -> bool {
         let is_toolkit = is_in_toolkit(name)
             && self
@@ -198,9 +198,9 @@ impl Visitor for Collector<'_, '_> {
         let faults = vec![(None, error)];
         self.found.push((
             name.to_owned(),
-            Ok(Reading {
+            Ok(FileContents {
                 faults,
-                ..Reading::default()
+                ..FileContents::default()
             }),
         ));
     }

@@ -21,13 +21,13 @@ pub(crate) struct Document {
     version: u32,
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
-    diagnostics: Option<Vec<Diagnostic>>,
+    diagnostics: Option<Vec<JsonDiagnostic>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    kernels: Option<Vec<Kernel>>,
+    kernels: Option<Vec<JsonKernel>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    commands: Option<Vec<Command>>,
+    commands: Option<Vec<JsonCommand>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    images: Option<Vec<Image>>,
+    images: Option<Vec<JsonImage>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rules: Option<Vec<Page>>,
     /// The corrected command of `suggest`.
@@ -43,7 +43,7 @@ struct Summary {
     /// Findings that are ignored, or of a rule that is off.
     ignored: usize,
     assumed: Vec<String>,
-    unchecked: Vec<Unchecked>,
+    unchecked: Vec<JsonUnchecked>,
     skipped: Vec<Skipped>,
     /// What `run --add-lineinfo` changed, and what it did not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -51,7 +51,8 @@ struct Summary {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Unchecked {
+#[schemars(rename = "Unchecked")]
+struct JsonUnchecked {
     path: String,
     line: Option<usize>,
     reason: Reason,
@@ -65,7 +66,8 @@ struct Skipped {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Diagnostic {
+#[schemars(rename = "Diagnostic")]
+struct JsonDiagnostic {
     rule: &'static str,
     severity: Severity,
     message: String,
@@ -74,11 +76,11 @@ struct Diagnostic {
     line: Option<usize>,
     column: Option<usize>,
     /// For a finding in a binary: its source, where that is known.
-    anchor: Option<Anchor>,
+    anchor: Option<JsonAnchor>,
     notes: Vec<String>,
     help: Vec<String>,
-    affected: Vec<Affected>,
-    fix: Option<Fix>,
+    affected: Vec<JsonAffected>,
+    fix: Option<JsonFix>,
     /// For `lineinfo-in-release` on binaries: the bytes that line information costs.
     line_bytes: Option<usize>,
     /// Whether `line_bytes` is only an upper bound, as it is for compressed images.
@@ -86,13 +88,15 @@ struct Diagnostic {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Anchor {
+#[schemars(rename = "Anchor")]
+struct JsonAnchor {
     path: String,
     line: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Affected {
+#[schemars(rename = "Affected")]
+struct JsonAffected {
     kind: AffectedKind,
     name: String,
     path: String,
@@ -102,9 +106,10 @@ struct Affected {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Fix {
+#[schemars(rename = "Fix")]
+struct JsonFix {
     safety: Safety,
-    edits: Vec<Edit>,
+    edits: Vec<JsonEdit>,
     command: Option<String>,
     /// The step that makes the build notice the change.
     afterwards: Option<String>,
@@ -112,7 +117,8 @@ struct Fix {
 
 /// Replaces the bytes from `start` up to `end` of the file.
 #[derive(Serialize, JsonSchema)]
-struct Edit {
+#[schemars(rename = "Edit")]
+struct JsonEdit {
     path: String,
     start: usize,
     end: usize,
@@ -120,7 +126,8 @@ struct Edit {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Kernel {
+#[schemars(rename = "Kernel")]
+struct JsonKernel {
     name: String,
     mangled: String,
     path: String,
@@ -136,14 +143,16 @@ struct Kernel {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Command {
+#[schemars(rename = "Command")]
+struct JsonCommand {
     directory: String,
     arguments: Vec<String>,
     compiles_device_code: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Image {
+#[schemars(rename = "Image")]
+struct JsonImage {
     path: String,
     member: Option<String>,
     kind: CodeKind,
@@ -154,11 +163,12 @@ struct Image {
     stored_bytes: usize,
     /// Bytes spent on line information, before any compression.
     line_bytes: Option<usize>,
-    functions: Vec<Function>,
+    functions: Vec<JsonFunction>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Function {
+#[schemars(rename = "Function")]
+struct JsonFunction {
     name: String,
     mangled: String,
     kernel: bool,
@@ -181,7 +191,7 @@ impl Document {
     }
 
     fn covering(coverage: &Coverage, commands: usize, kernels: usize, paths: &Paths) -> Self {
-        let unchecked = coverage.unchecked.iter().map(|entry| Unchecked {
+        let unchecked = coverage.unchecked.iter().map(|entry| JsonUnchecked {
             path: paths.show(&entry.path),
             line: entry.line,
             reason: entry.reason,
@@ -244,7 +254,7 @@ impl Document {
             .builds()
             .filter(|_| filter.keeps_builds())
             .flat_map(|build| build.distinct_commands())
-            .map(|command| Command {
+            .map(|command| JsonCommand {
                 directory: command.directory.to_string_lossy().into_owned(),
                 arguments: command.words.iter().map(|word| word.to_string()).collect(),
                 compiles_device_code: command.invocation.compiles_device_code(),
@@ -280,24 +290,24 @@ impl Document {
     }
 }
 
-fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
+fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
     let position = found.place.span.as_ref().map(|span| span.position());
     let edit = |edit: &crate::base::Edit| {
         let (span, source) = (&edit.span, &edit.span.source);
-        Some(Edit {
+        Some(JsonEdit {
             path: paths.show(&source.path),
             start: source.file_offset(span.start)?,
             end: source.file_offset(span.end)?,
             text: edit.text.clone(),
         })
     };
-    let affected = found.affected.iter().map(|one| Affected {
+    let affected = found.affected.iter().map(|one| JsonAffected {
         kind: one.kind,
         name: one.display_name(),
         path: paths.show(&one.path),
         member: one.member.clone(),
     });
-    Diagnostic {
+    JsonDiagnostic {
         rule: found.rule().id(),
         severity: found.severity,
         message: found.message.clone(),
@@ -305,7 +315,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
         member: found.place.member.clone(),
         line: position.map(|position| position.line),
         column: position.map(|position| position.column),
-        anchor: found.anchor.as_ref().map(|anchor| Anchor {
+        anchor: found.anchor.as_ref().map(|anchor| JsonAnchor {
             path: paths.show(&anchor.path),
             line: anchor.line,
         }),
@@ -314,7 +324,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
         line_bytes: found.line_cost.map(|cost| cost.bytes),
         line_bytes_is_upper_bound: found.line_cost.map(|cost| cost.is_upper_bound),
         affected: affected.collect(),
-        fix: found.fix.as_ref().map(|fix| Fix {
+        fix: found.fix.as_ref().map(|fix| JsonFix {
             safety: fix.safety,
             edits: fix.edits.iter().filter_map(edit).collect(),
             command: fix.command.as_ref().map(|rewrite| rewrite.corrected()),
@@ -323,9 +333,9 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> Diagnostic {
     }
 }
 
-fn kernel(kernel: &check::Kernel, paths: &Paths) -> Kernel {
+fn kernel(kernel: &check::Kernel, paths: &Paths) -> JsonKernel {
     let verdict = &kernel.verdict;
-    Kernel {
+    JsonKernel {
         name: demangle(&verdict.function.mangled),
         mangled: verdict.function.mangled.to_string(),
         path: paths.show(&verdict.binary.path),
@@ -347,8 +357,8 @@ fn image(
     image: &binaries::Image,
     filter: Filter,
     paths: &Paths,
-) -> Image {
-    let function = |function: &binaries::Function| Function {
+) -> JsonImage {
+    let function = |function: &binaries::Function| JsonFunction {
         name: demangle(&function.mangled),
         mangled: function.mangled.to_string(),
         kernel: function.kernel,
@@ -357,7 +367,7 @@ fn image(
         registers: function.registers,
     };
     let contents = image.contents.as_ref();
-    Image {
+    JsonImage {
         path: paths.show(&binary.path),
         member: binary.member.clone(),
         kind: image.code.kind,

@@ -12,14 +12,14 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 #[derive(Default)]
-struct Row<'a> {
+struct LibraryRow<'a> {
     /// Whether each kernel has lines for every GPU.
     kernels: FxHashMap<&'a str, bool>,
     codes: BTreeSet<(bool, Code)>,
 }
 
 pub(super) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
-    let mut packages = IndexMap::<_, IndexMap<&str, Row>>::new();
+    let mut packages = IndexMap::<_, IndexMap<&str, LibraryRow>>::new();
     for verdict in analysis
         .kernels
         .iter()

@@ -4,11 +4,11 @@ use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
 use crate::base::shortened;
 use crate::binaries::CodeLocation;
-use crate::source_view::{Outcome, Site};
+use crate::source_view::{Resolution, ResolvedAddress};
 use std::io::{self, Write};
 
 /// For example, `in a.cu:2 (put(float*)), inlined at a.cu:7`.
-pub(crate) fn position(site: &Site, paths: &Paths) -> String {
+pub(crate) fn position(site: &ResolvedAddress, paths: &Paths) -> String {
     let show = |place: &CodeLocation| {
         let function = place
             .function
@@ -31,7 +31,11 @@ pub(crate) fn position(site: &Site, paths: &Paths) -> String {
     )
 }
 
-pub(crate) fn summary(out: &mut dyn Write, outcome: &Outcome, is_compared: bool) -> io::Result<()> {
+pub(crate) fn summary(
+    out: &mut dyn Write,
+    outcome: &Resolution,
+    is_compared: bool,
+) -> io::Result<()> {
     outcome
         .late
         .iter()

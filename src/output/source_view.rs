@@ -125,12 +125,12 @@ fn interleaved(
 pub(crate) struct Listed<'a> {
     #[serde(flatten)]
     document: Document,
-    listings: Vec<Function<'a>>,
+    listings: Vec<JsonListing<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Listing")]
-pub(super) struct Function<'a> {
+pub(super) struct JsonListing<'a> {
     name: String,
     mangled: &'a str,
     kernel: bool,
@@ -141,13 +141,14 @@ pub(super) struct Function<'a> {
     registers: Option<u32>,
     start: u64,
     end: u64,
-    files: Vec<File<'a>>,
+    files: Vec<JsonFile<'a>>,
     lines: Vec<Line<'a>>,
     instructions: Option<&'a [Instruction]>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct File<'a> {
+#[schemars(rename = "File")]
+struct JsonFile<'a> {
     file: &'a str,
     source: State,
 }
@@ -182,7 +183,7 @@ pub(crate) fn json(
     super::write_json(out, &Listed { document, listings })
 }
 
-pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> {
+pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'a> {
     let Listing {
         binary,
         image,
@@ -203,7 +204,7 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> 
         place: location(&stretch.place),
         inlined_at: stretch.inlined_at.iter().map(location).collect(),
     };
-    Function {
+    JsonListing {
         name: demangle(&function.mangled),
         mangled: &function.mangled,
         kernel: function.kernel,
@@ -216,7 +217,7 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> Function<'a> 
         end: lines.extent.end,
         files: text
             .files()
-            .map(|(file, source)| File { file, source })
+            .map(|(file, source)| JsonFile { file, source })
             .collect(),
         lines: lines.stretches.iter().map(line).collect(),
         instructions: instructions.as_deref(),

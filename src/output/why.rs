@@ -5,7 +5,7 @@ use crate::base::{counted, listed, quoted};
 use crate::binaries::{Dependency, short_names};
 use crate::check::{Analysis, Kernel};
 use crate::gpu::{Capability, CodeKind};
-use crate::rules::Step;
+use crate::rules::Requirement;
 use crate::rules::verdict::{LineState, Loads, PtxView, SourceView, Verdict};
 use indexmap::{IndexMap, IndexSet};
 use std::io::{self, Write};
@@ -26,13 +26,13 @@ struct Checklist {
     ptx: PtxView,
 }
 
-const STEPS: [(Step, &str); 6] = [
-    (Step::Loads, "loads"),
-    (Step::Sampling, "sampling"),
-    (Step::Lines, "lines"),
-    (Step::Optimized, "optimized"),
-    (Step::Source, "source"),
-    (Step::Ptx, "PTX"),
+const STEPS: [(Requirement, &str); 6] = [
+    (Requirement::Loads, "loads"),
+    (Requirement::Sampling, "sampling"),
+    (Requirement::Lines, "lines"),
+    (Requirement::Optimized, "optimized"),
+    (Requirement::Source, "source"),
+    (Requirement::Ptx, "PTX"),
 ];
 
 impl Checklist {
@@ -65,45 +65,47 @@ impl Checklist {
     }
 
     /// Whether the step succeeds, if that is known, and a detail to show.
-    fn answer(&self, step: Step) -> (Option<bool>, &'static str) {
+    fn answer(&self, step: Requirement) -> (Option<bool>, &'static str) {
         const NOT_RECORDED: (Option<bool>, &str) = (None, "this file does not record it");
         let yes = Some(true);
         let no = Some(false);
         match (step, self.source) {
-            (Step::Loads | Step::Sampling, _) if self.gpu.is_none() => {
+            (Requirement::Loads | Requirement::Sampling, _) if self.gpu.is_none() => {
                 (None, "name a GPU with --gpu")
             }
-            (Step::Loads, _) => match self.loads {
+            (Requirement::Loads, _) => match self.loads {
                 Loads::Native => (yes, "as machine code"),
                 Loads::Jit if self.is_linked_by_driver => (yes, "linked by the driver"),
                 Loads::Jit => (yes, "compiled from PTX by the driver"),
                 Loads::No => (no, "no code for this GPU"),
                 Loads::Unknown => (yes, "it ran"),
             },
-            (Step::Sampling, _) if self.sampling == no => {
+            (Requirement::Sampling, _) if self.sampling == no => {
                 (no, "the profiler cannot sample on this GPU")
             }
-            (Step::Sampling, _) => (self.sampling, ""),
-            (Step::Lines, SourceView::None) => (no, "no line information"),
-            (Step::Lines, SourceView::Partial) if !self.has_all_lines => {
+            (Requirement::Sampling, _) => (self.sampling, ""),
+            (Requirement::Lines, SourceView::None) => (no, "no line information"),
+            (Requirement::Lines, SourceView::Partial) if !self.has_all_lines => {
                 (no, "missing for a part of the code")
             }
-            (Step::Lines, SourceView::Unknown) => NOT_RECORDED,
-            (Step::Lines, _) => (yes, ""),
-            (Step::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
-            (Step::Source, SourceView::Shown) if self.records_sizes => {
+            (Requirement::Lines, SourceView::Unknown) => NOT_RECORDED,
+            (Requirement::Lines, _) => (yes, ""),
+            (Requirement::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
+            (Requirement::Source, SourceView::Shown) if self.records_sizes => {
                 (yes, "found, and of the same size")
             }
-            (Step::Source, SourceView::Shown) => (
+            (Requirement::Source, SourceView::Shown) => (
                 yes,
                 "found; the binary does not show whether it has changed",
             ),
-            (Step::Source, SourceView::NotFound | SourceView::Partial) if self.lacks_file => {
+            (Requirement::Source, SourceView::NotFound | SourceView::Partial)
+                if self.lacks_file =>
+            {
                 (no, "a source file was not found")
             }
-            (Step::Source, SourceView::Changed) => (no, "changed since it was compiled"),
-            (Step::Source, _) => (None, "needs line information first"),
-            (Step::Ptx, _) => match self.ptx {
+            (Requirement::Source, SourceView::Changed) => (no, "changed since it was compiled"),
+            (Requirement::Source, _) => (None, "needs line information first"),
+            (Requirement::Ptx, _) => match self.ptx {
                 PtxView::Shown => (yes, ""),
                 PtxView::PreLink => (no, "it is from before linking, and may not match the SASS"),
                 PtxView::None => (no, "needs line information first"),
@@ -112,7 +114,7 @@ impl Checklist {
         }
     }
 
-    fn first_failure(&self) -> Option<Step> {
+    fn first_failure(&self) -> Option<Requirement> {
         STEPS
             .into_iter()
             .map(|(step, _)| step)
@@ -194,7 +196,7 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         verdict.source() == SourceView::Shown
             && matches!(
                 Checklist::of(verdict).first_failure(),
-                None | Some(Step::Ptx)
+                None | Some(Requirement::Ptx)
             )
     };
     if let Some(first) = own().next()

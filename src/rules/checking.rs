@@ -1,7 +1,7 @@
 //! Runs the rules that apply on each command and kernel.
 
 use super::rule::{Check, RuleRow, Superseded};
-use super::subject::{KernelSubject, Scope, Subject};
+use super::subject::{BuildScope, KernelSubject, Subject};
 use super::{Aspect, Change, Finding, Rule, Severity, gaps};
 use crate::base::{Coverage, LINKED_FILES};
 use crate::builds::Build;
@@ -16,7 +16,7 @@ pub(crate) fn check_build(
     coverage: &mut Coverage,
 ) -> Vec<(usize, Box<Finding>)> {
     const COMMANDS_PER_TASK: usize = 512;
-    let scope = Scope::of(build);
+    let scope = BuildScope::of(build);
     let indices = 0..build.commands.len();
     note_gaps(&scope, settings, coverage);
     let of_command = |index| {
@@ -33,10 +33,10 @@ pub(crate) fn check_build(
 
 /// Records the unknown parts of the commands, as `check_build` does, but runs no rule.
 pub(crate) fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mut Coverage) {
-    note_gaps(&Scope::of(build), settings, coverage);
+    note_gaps(&BuildScope::of(build), settings, coverage);
 }
 
-fn note_gaps(scope: &Scope, settings: &Settings, coverage: &mut Coverage) {
+fn note_gaps(scope: &BuildScope, settings: &Settings, coverage: &mut Coverage) {
     (0..scope.build.commands.len())
         .for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
     if scope.links.is_partial {

@@ -18,6 +18,6 @@ pub(crate) use checking::{
 pub(crate) use checks::Rule;
 pub(crate) use finding::{Aspect, Change, Finding, Identity, added_words};
 pub(crate) use rewrite::Rewrite;
-pub(crate) use rule::{Step, Superseded};
+pub(crate) use rule::{Requirement, Superseded};
 pub(crate) use severity::Severity;
 pub(crate) use subject::KernelSubject;

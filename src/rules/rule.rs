@@ -16,7 +16,7 @@ pub(crate) struct RuleRow {
     pub goals: &'static [Goal],
     pub checks: &'static [Check],
     /// The line of the `why` checklist that it explains.
-    pub step: Option<Step>,
+    pub step: Option<Requirement>,
     /// The rule that reports the same fault in a binary. One diagnostic then covers both.
     pub same_fault_as: Option<Rule>,
     /// The findings on the same command or kernel that its finding makes redundant.
@@ -52,7 +52,7 @@ pub(crate) enum Superseded {
 
 /// The conditions for seeing source in the profiler, in the order in which they can fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Step {
+pub(crate) enum Requirement {
     Loads,
     Sampling,
     Lines,

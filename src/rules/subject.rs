@@ -17,11 +17,11 @@ pub(crate) struct Subject<'a> {
     pub invocation: &'a Invocation,
     pub settings: &'a Settings,
     index: usize,
-    scope: &'a Scope<'a>,
+    scope: &'a BuildScope<'a>,
 }
 
 /// The data that all subjects of one build share.
-pub(crate) struct Scope<'a> {
+pub(crate) struct BuildScope<'a> {
     pub build: &'a Build,
     pub links: Links,
     /// Each pair of a source and a named GPU for which some compile generates code.
@@ -127,7 +127,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> BuildScope<'a> {
     pub(crate) fn of(build: &'a Build) -> Self {
         Self {
             build,

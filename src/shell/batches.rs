@@ -1,7 +1,7 @@
 //! Evaluates the commands that process a list of names: `xargs` and `find -exec`.
 
 use super::Status;
-use super::commands::Environment;
+use super::commands::CommandEnvironment;
 use super::interpreter::Shell;
 use crate::base::{Traced, Word};
 
@@ -10,7 +10,7 @@ impl Shell<'_> {
     pub(super) fn xargs(
         &mut self,
         mut arguments: &[Word],
-        environment: &Environment,
+        environment: &CommandEnvironment,
     ) -> Option<Status> {
         let mut batch = usize::MAX;
         let mut placeholder = None;
@@ -103,7 +103,7 @@ impl Shell<'_> {
         &mut self,
         program: &Word,
         arguments: &[Word],
-        environment: &Environment,
+        environment: &CommandEnvironment,
     ) -> Option<Status> {
         let (tests, action) =
             arguments.split_at(arguments.iter().position(|word| word == "-exec")?);
@@ -136,7 +136,7 @@ impl Shell<'_> {
         command: &[Word],
         batches: impl Iterator<Item = &'n [Word]>,
         placeholder: Option<&str>,
-        environment: &Environment,
+        environment: &CommandEnvironment,
     ) -> Status {
         let Some(program) = command.first() else {
             return Status::Failure;

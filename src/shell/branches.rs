@@ -7,7 +7,7 @@ use super::Status;
 use super::interpreter::Shell;
 use super::parser::Node;
 use super::redirections::FileWrite;
-use super::state::{Flow, ShellState};
+use super::state::{ShellFlow, ShellState};
 use crate::base::{Span, Traced, UNKNOWN, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -105,7 +105,7 @@ struct BranchEnd {
 
 impl BranchEnd {
     fn fails(&self) -> bool {
-        self.state.flow >= Flow::Return && self.status == Status::Failure
+        self.state.flow >= ShellFlow::Return && self.status == Status::Failure
     }
 }
 
@@ -121,7 +121,7 @@ impl<'h> Shell<'h> {
         is_last: bool,
     ) -> Status {
         while let Some((on_success, next)) = rest.first()
-            && self.state.flow == Flow::Running
+            && self.state.flow == ShellFlow::Running
         {
             let same = rest
                 .iter()
@@ -160,7 +160,7 @@ impl<'h> Shell<'h> {
         second: impl Fn(&mut Self) -> Status,
     ) -> Status {
         match condition {
-            _ if self.state.flow != Flow::Running => condition,
+            _ if self.state.flow != ShellFlow::Running => condition,
             Status::Success => first(self),
             Status::Failure => second(self),
             _ => self.either(condition.expected(), None, is_last, [&first, &second]),
@@ -212,7 +212,7 @@ impl<'h> Shell<'h> {
         let is_swapped = likely == Some(false);
         let early = self.run_branch(bodies[usize::from(is_swapped)], false);
         let is_refuted = likely.is_some()
-            && (self.is_refuted || (early.fails() && early.state.flow == Flow::Exit));
+            && (self.is_refuted || (early.fails() && early.state.flow == ShellFlow::Exit));
         if is_refuted {
             likely = None;
         }
@@ -225,7 +225,7 @@ impl<'h> Shell<'h> {
         let likely_flow = if likely.is_some() && !early.fails() {
             early.state.flow
         } else {
-            Flow::Running
+            ShellFlow::Running
         };
         let (first, second) = if is_swapped {
             (late, early)
@@ -234,9 +234,9 @@ impl<'h> Shell<'h> {
         };
 
         let flows = [first.state.flow, second.state.flow];
-        let one_exits = flows[0] != flows[1] && flows.contains(&Flow::Exit);
+        let one_exits = flows[0] != flows[1] && flows.contains(&ShellFlow::Exit);
         self.open_exits +=
-            usize::from(flows[0] != flows[1] && flows[0].max(flows[1]) >= Flow::Break(1));
+            usize::from(flows[0] != flows[1] && flows[0].max(flows[1]) >= ShellFlow::Break(1));
         self.budget.spend(self.state.variables.len() / 4);
         let is_settled = one_exits
             || (is_last && first.state.exit_trap.is_none() && second.state.exit_trap.is_none())

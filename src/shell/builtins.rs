@@ -2,11 +2,11 @@
 //! program, so its status and output are unknown.
 
 use super::Status;
-use super::commands::{Environment, is_declaration};
+use super::commands::{CommandEnvironment, is_declaration};
 use super::expand::joined;
 use super::interpreter::Shell;
 use super::printing::{echo, printf};
-use super::state::Flow;
+use super::state::ShellFlow;
 use crate::base::{LONGEST_PATH, Traced, UNKNOWN, Word, file_name, resolve};
 use crate::toolchain::mentions_cuda;
 use std::path::Path;
@@ -18,7 +18,7 @@ impl Shell<'_> {
         &mut self,
         program: &Word,
         arguments: &[Word],
-        environment: &Environment,
+        environment: &CommandEnvironment,
     ) -> Option<Status> {
         let operand = || {
             arguments
@@ -139,16 +139,16 @@ impl Shell<'_> {
                 };
                 let loops = loops.clamp(1, self.state.loops);
                 self.state.flow = if name == "break" {
-                    Flow::Break(loops)
+                    ShellFlow::Break(loops)
                 } else {
-                    Flow::Continue(loops)
+                    ShellFlow::Continue(loops)
                 };
             }
             name @ ("exit" | "return") => {
                 self.state.flow = if name == "exit" {
-                    Flow::Exit
+                    ShellFlow::Exit
                 } else {
-                    Flow::Return
+                    ShellFlow::Return
                 };
                 self.code = arguments.first().cloned();
                 return Some(arguments.first().map_or(self.status, |code| {

@@ -3,14 +3,14 @@
 
 use super::interpreter::Shell;
 use super::lexer::WordSyntax;
-use super::state::{Flow, ShellOptions};
+use super::state::{ShellFlow, ShellOptions};
 use super::variables::ShellAssignment;
 use super::{Call, Status};
 use crate::base::{UNKNOWN, Word, resolve};
 use crate::toolchain::{FLAGS_VARIABLES, Program, mentions_cuda, program_name, strip_launchers};
 use std::rc::Rc;
 
-pub(super) type Environment = Vec<(String, Word)>;
+pub(super) type CommandEnvironment = Vec<(String, Word)>;
 
 pub(super) fn is_declaration(name: &str) -> bool {
     matches!(
@@ -85,7 +85,7 @@ impl Shell<'_> {
             .unwrap_or_else(|| self.run_words(command));
         self.restore(hidden);
         if replaces_shell {
-            self.state.flow = Flow::Exit;
+            self.state.flow = ShellFlow::Exit;
         }
         status
     }
@@ -114,10 +114,10 @@ impl Shell<'_> {
     pub(super) fn until_return(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         let likely_flow = self.state.likely_flow;
         let status = run(self);
-        if self.state.flow != Flow::Exit {
-            self.state.flow = Flow::Running;
+        if self.state.flow != ShellFlow::Exit {
+            self.state.flow = ShellFlow::Running;
         }
-        if self.state.likely_flow != Flow::Exit {
+        if self.state.likely_flow != ShellFlow::Exit {
             self.state.likely_flow = likely_flow;
         }
         self.ran_program = false;
@@ -150,7 +150,11 @@ impl Shell<'_> {
     }
 
     /// Runs a builtin or a program, but never a function.
-    pub(super) fn launch(&mut self, mut words: Vec<Word>, mut environment: Environment) -> Status {
+    pub(super) fn launch(
+        &mut self,
+        mut words: Vec<Word>,
+        mut environment: CommandEnvironment,
+    ) -> Status {
         let program = loop {
             self.budget.spend(words.len() / 4);
             environment.extend(strip_launchers(&mut words).iter().filter_map(setting));
@@ -205,7 +209,7 @@ impl Shell<'_> {
             environment,
             input: self.input.as_ref(),
             is_conditional: self.uncertainty > 0,
-            is_doubtful: self.doubts > 0 || self.state.likely_flow != Flow::Running,
+            is_doubtful: self.doubts > 0 || self.state.likely_flow != ShellFlow::Running,
         });
         self.ran_program = true;
         self.print(outcome.output, &program);
@@ -213,7 +217,11 @@ impl Shell<'_> {
     }
 
     /// Runs `sh -c`, or a shell that reads its input. Returns `None` for other uses of a shell.
-    fn inline_script(&mut self, arguments: &[Word], environment: &Environment) -> Option<Status> {
+    fn inline_script(
+        &mut self,
+        arguments: &[Word],
+        environment: &CommandEnvironment,
+    ) -> Option<Status> {
         let mut is_inline = false;
         let mut words = arguments.iter();
         let script = loop {
@@ -283,7 +291,7 @@ impl Shell<'_> {
 
 /// Applies the arguments of `env`. Returns their number and the folder of `-C`, or `None` if an
 /// option is not modeled.
-fn env(arguments: &[Word], environment: &mut Environment) -> Option<(usize, Option<Word>)> {
+fn env(arguments: &[Word], environment: &mut CommandEnvironment) -> Option<(usize, Option<Word>)> {
     let mut words = arguments.iter();
     let mut folder = None;
     while let Some(argument) = words.next() {

@@ -11,14 +11,14 @@ pub(super) const BLANKS: &str = " \t\n";
 
 /// The fields that one word expands to.
 #[derive(Default)]
-struct Fields {
+struct ExpandedFields {
     done: Vec<Word>,
     open: Option<Traced>,
     /// Whether the word has a wildcard outside quotes.
     has_wildcard: bool,
 }
 
-impl Fields {
+impl ExpandedFields {
     fn extend(&mut self, text: &Word) {
         text.append_to(self.open.get_or_insert_default());
     }
@@ -94,7 +94,7 @@ impl Shell<'_> {
     }
 
     fn push_fields(&mut self, text: &Word, parts: &[Part], words: &mut Vec<Word>) {
-        let mut fields = Fields::default();
+        let mut fields = ExpandedFields::default();
         self.add_parts(text, parts, false, &mut fields);
         fields.close();
         for field in fields.done {
@@ -193,7 +193,13 @@ impl Shell<'_> {
     }
 
     /// `splits_text` is set inside `${name:-a b}`, where plain text is split too.
-    fn add_parts(&mut self, text: &Word, parts: &[Part], splits_text: bool, fields: &mut Fields) {
+    fn add_parts(
+        &mut self,
+        text: &Word,
+        parts: &[Part],
+        splits_text: bool,
+        fields: &mut ExpandedFields,
+    ) {
         let mut bytes = 0;
         let separators = self.separators();
         for (position, part) in parts.iter().enumerate() {
@@ -255,7 +261,7 @@ impl Shell<'_> {
 
     /// Adds the operand of `${name:-word}` or `${name:+word}` if it has quotes and is used. Its
     /// quotes then decide how it is split.
-    fn add_operand(&mut self, text: &Word, part: &Part, fields: &mut Fields) -> bool {
+    fn add_operand(&mut self, text: &Word, part: &Part, fields: &mut ExpandedFields) -> bool {
         let inner = text.slice(part.inner.clone());
         if !inner.contains(['"', '\'']) {
             return false;

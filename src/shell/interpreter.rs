@@ -5,7 +5,7 @@ use super::branches::Guesses;
 use super::lexer::{self, ArmEnd};
 use super::parser::{self, CaseArm, Node};
 use super::redirections::FileWrite;
-use super::state::{Flow, ShellState, Variable};
+use super::state::{ShellFlow, ShellState, Variable};
 use super::{Host, Status};
 use crate::base::{Budget, Error, Reason, Result, SHELL_WORK, SHELL_WORK_PER_BYTE, Traced, Word};
 use crate::toolchain::mentions_cuda;
@@ -82,7 +82,7 @@ impl<'h> Shell<'h> {
 
     /// Runs `text`. Variables and the working directory are kept for the next call.
     pub(crate) fn run(&mut self, text: &Word) -> Result<Status> {
-        self.state.flow = Flow::Running;
+        self.state.flow = ShellFlow::Running;
         let share = if self.host.runs_scripts() {
             usize::MAX
         } else {
@@ -127,7 +127,7 @@ impl<'h> Shell<'h> {
     /// Ends a script or subshell: runs its `EXIT` trap, and returns its status.
     fn finish(&mut self, status: Status) -> Status {
         if let Some(trap) = self.state.exit_trap.take() {
-            self.state.flow = Flow::Running;
+            self.state.flow = ShellFlow::Running;
             self.is_last = false;
             self.evaluate_computed(&trap);
         }
@@ -239,7 +239,7 @@ impl<'h> Shell<'h> {
             Node::List(nodes) => {
                 let mut status = Status::Success;
                 for (index, node) in nodes.iter().enumerate() {
-                    if self.state.flow == Flow::Running {
+                    if self.state.flow == ShellFlow::Running {
                         status = self.last_node(text, node, is_last && index + 1 == nodes.len());
                     }
                 }
@@ -393,7 +393,7 @@ impl<'h> Shell<'h> {
             status = self.last_node(text, &arm.body, is_last && arm.end == ArmEnd::Stop);
             match arm.end {
                 ArmEnd::RunNext => {}
-                ArmEnd::TestNext if self.state.flow == Flow::Running => {
+                ArmEnd::TestNext if self.state.flow == ShellFlow::Running => {
                     return self.nested(text, |shell| {
                         shell.case(text, subject, &arms[index + 1..], is_last)
                     });

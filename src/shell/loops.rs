@@ -4,7 +4,7 @@ use super::Status;
 use super::interpreter::Shell;
 use super::lexer::WordSyntax;
 use super::parser::Node;
-use super::state::{Flow, ShellState};
+use super::state::{ShellFlow, ShellState};
 use crate::base::{LOOP_ROUNDS, Reason, Word};
 
 impl Shell<'_> {
@@ -51,23 +51,23 @@ impl Shell<'_> {
     fn loops_again(&mut self) -> bool {
         let flow = self.state.flow;
         self.state.flow = match flow {
-            Flow::Continue(1) | Flow::Break(1) => Flow::Running,
-            Flow::Continue(loops) => Flow::Continue(loops - 1),
-            Flow::Break(loops) => Flow::Break(loops - 1),
+            ShellFlow::Continue(1) | ShellFlow::Break(1) => ShellFlow::Running,
+            ShellFlow::Continue(loops) => ShellFlow::Continue(loops - 1),
+            ShellFlow::Break(loops) => ShellFlow::Break(loops - 1),
             _ => flow,
         };
-        if self.state.likely_flow == Flow::Continue(1) {
-            self.state.likely_flow = Flow::Running;
+        if self.state.likely_flow == ShellFlow::Continue(1) {
+            self.state.likely_flow = ShellFlow::Running;
         }
-        self.problem.is_none() && flow <= Flow::Continue(1)
+        self.problem.is_none() && flow <= ShellFlow::Continue(1)
     }
 
     pub(super) fn in_loop(&mut self, run: impl FnOnce(&mut Self) -> Status) -> Status {
         self.state.loops += 1;
         let status = run(self);
         self.state.loops -= 1;
-        if self.state.likely_flow < Flow::Return {
-            self.state.likely_flow = Flow::Running;
+        if self.state.likely_flow < ShellFlow::Return {
+            self.state.likely_flow = ShellFlow::Running;
         }
         status
     }
@@ -133,9 +133,9 @@ impl Shell<'_> {
         let round = |shell: &mut Self| {
             let status = shell.node(text, body);
             if let Some(step) = step
-                && shell.state.flow <= Flow::Continue(1)
+                && shell.state.flow <= ShellFlow::Continue(1)
             {
-                shell.state.flow = Flow::Running;
+                shell.state.flow = ShellFlow::Running;
                 shell.node(text, step);
             }
             status

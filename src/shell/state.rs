@@ -94,16 +94,16 @@ pub(crate) struct ShellState {
     pub options: ShellOptions,
     /// The number of loops that `break` can leave.
     pub loops: usize,
-    pub flow: Flow,
+    pub flow: ShellFlow,
     /// How the likely path has left. Commands are doubtful until that path joins again.
-    pub likely_flow: Flow,
+    pub likely_flow: ShellFlow,
     /// Whether a branch that was dropped has ended this script or subshell.
     pub may_have_left: bool,
 }
 
 /// Ordered by how much is left. The numbers count loops.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Flow {
+pub(crate) enum ShellFlow {
     Running,
     Continue(usize),
     Break(usize),
@@ -125,8 +125,8 @@ impl ShellState {
             exit_trap: None,
             options: ShellOptions::default(),
             loops: 0,
-            flow: Flow::Running,
-            likely_flow: Flow::Running,
+            flow: ShellFlow::Running,
+            likely_flow: ShellFlow::Running,
             may_have_left: false,
         }
     }

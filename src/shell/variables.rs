@@ -1,7 +1,7 @@
 //! Assigns, declares, exports and unsets variables.
 
 use super::Status;
-use super::commands::Environment;
+use super::commands::CommandEnvironment;
 use super::interpreter::Shell;
 use super::lexer::{self, PartKind, Token, WordSyntax};
 use super::parameters::closing_bracket;
@@ -64,7 +64,7 @@ impl From<Word> for ExpandedAssignment {
 
 impl Shell<'_> {
     /// The variables that the script has exported.
-    pub(crate) fn exported(&mut self) -> Environment {
+    pub(crate) fn exported(&mut self) -> CommandEnvironment {
         let mut exported = Vec::new();
         for (name, variable) in self
             .state

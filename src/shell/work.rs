@@ -7,7 +7,7 @@
 
 use super::Status;
 use super::interpreter::Shell;
-use super::state::{Flow, ShellState, Variable};
+use super::state::{ShellFlow, ShellState, Variable};
 use crate::base::{
     EXPANSION_BYTES, Error, MAKE_WORK, Reason, SHELL_DEPTH, SHELL_WORK, SHELL_WORK_PER_BYTE, Word,
 };
@@ -34,7 +34,7 @@ impl Shell<'_> {
 
     /// Counts one step. Returns whether the script continues.
     pub(super) fn step(&mut self, at: &Word) -> bool {
-        self.spend(STEP, at) && self.state.flow == Flow::Running
+        self.spend(STEP, at) && self.state.flow == ShellFlow::Running
     }
 
     /// Counts `units` of work. Returns whether the script continues.

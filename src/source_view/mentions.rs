@@ -3,7 +3,7 @@
 use crate::base::{decoded, shortened};
 use regex::bytes::regex;
 
-pub(super) struct Mention {
+pub(super) struct AddressMention {
     /// Where in the line the source position belongs.
     pub end: usize,
     pub form: Form,
@@ -25,7 +25,7 @@ pub(super) enum Form {
     Frame { is_caller: bool },
 }
 
-impl Mention {
+impl AddressMention {
     pub(super) fn shown(&self) -> String {
         let name = shortened(&self.name, 200);
         let offset = self.offset;
@@ -37,7 +37,7 @@ impl Mention {
 }
 
 /// `disassembled` is the function that cuda-gdb's last `disassemble` named.
-pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<Mention> {
+pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<AddressMention> {
     if let Some(found) =
         regex!(r"(?-u)^Dump of assembler code for function (.*):\s*$").captures(line)
     {
@@ -91,7 +91,7 @@ pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<Mention> {
             && !name.is_empty()
             && !has_position
         {
-            mentions.push(Mention {
+            mentions.push(AddressMention {
                 end,
                 form,
                 name,
@@ -106,7 +106,7 @@ pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<Mention> {
 }
 
 /// The forms of older sanitizers, and cuda-gdb's frames.
-fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<Mention> {
+fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<AddressMention> {
     let (found, form) = if is_sanitizer {
         let older =
             regex!(r"(?-u)\bat (?<at>0x[[:xdigit:]]+) in (?<name>.*?)(?<rest> \[\d+ hazards\]|)$");
@@ -133,7 +133,7 @@ fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<Mention> {
     if has_position {
         return None;
     }
-    Some(Mention {
+    Some(AddressMention {
         end,
         form,
         name,

@@ -10,7 +10,7 @@ mod transcriber;
 
 pub(crate) use listing::{Lister, Listing};
 pub(crate) use nvdisasm::{Disassembler, Instruction};
-pub(crate) use resolver::{Resolver, Site};
+pub(crate) use resolver::{ResolvedAddress, Resolver};
 pub(crate) use search::unknown_name;
 pub(crate) use sources::{SourceText, State};
-pub(crate) use transcriber::{Outcome, Transcriber};
+pub(crate) use transcriber::{Resolution, Transcriber};

@@ -21,9 +21,9 @@ struct Body {
 }
 
 /// An instruction that has a line.
-pub(crate) struct Site(Rc<FunctionLines>, u64);
+pub(crate) struct ResolvedAddress(Rc<FunctionLines>, u64);
 
-impl Site {
+impl ResolvedAddress {
     pub(crate) fn stretch(&self) -> Option<&Stretch> {
         self.0.at(self.1)
     }
@@ -65,7 +65,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// `None` if no device function has this name.
-    pub(super) fn resolve(&mut self, name: &str, offset: u64, form: Form) -> Option<Result<Site>> {
+    pub(super) fn resolve(
+        &mut self,
+        name: &str,
+        offset: u64,
+        form: Form,
+    ) -> Option<Result<ResolvedAddress>> {
         if self.kept > LISTED_PLACES {
             *self = Self::new(self.with_lines, self.ran, self.gpus);
         }
@@ -175,7 +180,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// The site of `offset`, if it is the same in all `bodies`.
-fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<Site> {
+fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<ResolvedAddress> {
     let address = |body: &Body| {
         offset.saturating_add(if form == Form::Sanitizer {
             0
@@ -216,7 +221,7 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<Site> {
         )));
     }
     match position(first) {
-        Some(_) => Ok(Site(first.lines.clone(), address(first))),
+        Some(_) => Ok(ResolvedAddress(first.lines.clone(), address(first))),
         None if first.lines.extent.contains(&address(first)) => {
             Err(refusal("the compiler gave this instruction no line"))
         }

@@ -1,7 +1,7 @@
 //! Copies a log, and adds the source position to each device address.
 
-use super::mentions::{self, Form, Mention};
-use super::{Resolver, Site};
+use super::mentions::{self, AddressMention, Form};
+use super::{ResolvedAddress, Resolver};
 use crate::base::{DAMAGED_LINES, Error, LINE_BYTES, Reason, Result, shortened};
 use crate::binaries::demangle;
 use indexmap::IndexMap;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, Write};
 
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct Resolution {
     pub resolved: usize,
     pub unresolved: usize,
     /// The first address that each reason applies to, and the number of such addresses.
@@ -22,21 +22,24 @@ pub(crate) struct Outcome {
 
 pub(crate) struct Transcriber<'a> {
     resolver: Resolver<'a>,
-    describe: &'a dyn Fn(&Site) -> String,
-    outcome: Outcome,
+    describe: &'a dyn Fn(&ResolvedAddress) -> String,
+    outcome: Resolution,
     disassembled: String,
     /// The absolute address of each function, as far as cuda-gdb has shown it in this run.
     starts: FxHashMap<String, u64>,
     /// The frames whose function has no known start yet.
-    waiting: Vec<Mention>,
+    waiting: Vec<AddressMention>,
 }
 
 impl<'a> Transcriber<'a> {
-    pub(crate) fn new(resolver: Resolver<'a>, describe: &'a dyn Fn(&Site) -> String) -> Self {
+    pub(crate) fn new(
+        resolver: Resolver<'a>,
+        describe: &'a dyn Fn(&ResolvedAddress) -> String,
+    ) -> Self {
         Self {
             resolver,
             describe,
-            outcome: Outcome::default(),
+            outcome: Resolution::default(),
             disassembled: String::new(),
             starts: FxHashMap::default(),
             waiting: Vec::new(),
@@ -110,7 +113,7 @@ impl<'a> Transcriber<'a> {
         }
     }
 
-    fn find(&mut self, line: &[u8]) -> Vec<Mention> {
+    fn find(&mut self, line: &[u8]) -> Vec<AddressMention> {
         if line.starts_with(b"\xff\xfe") {
             self.refuse("the log".into(), || {
                 "it is in UTF-16; save it as UTF-8".into()
@@ -123,7 +126,12 @@ impl<'a> Transcriber<'a> {
         mentions::find(line, &mut self.disassembled)
     }
 
-    fn write(&mut self, line: &[u8], found: Vec<Mention>, out: &mut dyn Write) -> io::Result<()> {
+    fn write(
+        &mut self,
+        line: &[u8],
+        found: Vec<AddressMention>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let mut copied = 0;
         for mention in found {
             let end = mention.end.max(copied);
@@ -136,8 +144,8 @@ impl<'a> Transcriber<'a> {
         out.write_all(&line[copied..])
     }
 
-    fn position(&mut self, mention: Mention, may_wait: bool) -> Option<String> {
-        let Mention {
+    fn position(&mut self, mention: AddressMention, may_wait: bool) -> Option<String> {
+        let AddressMention {
             ref name,
             offset,
             form,
@@ -210,7 +218,7 @@ impl<'a> Transcriber<'a> {
         self.starts.clear();
     }
 
-    pub(crate) fn finish(mut self) -> Outcome {
+    pub(crate) fn finish(mut self) -> Resolution {
         self.end_run();
         self.outcome
     }

@@ -1,7 +1,7 @@
 //! Says what a run changed, and what it could not see.
 
 use super::folder::Setup;
-use super::journal::{Addition, Hindrance, Release};
+use super::journal::{Addition, Release, WithholdReason};
 use super::seen::Seen;
 use super::variables::Method;
 use super::{Ending, PATH};
@@ -256,16 +256,18 @@ impl Run<'_> {
     }
 }
 
-fn reason(hindrance: Hindrance) -> &'static str {
-    match hindrance {
-        Hindrance::Debugging => "a debug build already has lines",
-        Hindrance::Conflict => "another option cancels the flag, or would make it an error",
-        Hindrance::UnreadOptions => {
+fn reason(withheld: WithholdReason) -> &'static str {
+    match withheld {
+        WithholdReason::Debugging => "a debug build already has lines",
+        WithholdReason::Conflict => "another option cancels the flag, or would make it an error",
+        WithholdReason::UnreadOptions => {
             "an options file that cannot be read may conflict with the flag"
         }
-        Hindrance::Cache => {
+        WithholdReason::Cache => {
             "a cache or a server above the compiler would keep the output for later plain builds; run without the cache"
         }
-        Hindrance::Unchangeable => "the system did not allow a change to the compiler's arguments",
+        WithholdReason::Unchangeable => {
+            "the system did not allow a change to the compiler's arguments"
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::folder::{Setup, digest, write_shared};
 use super::journal::{self, Entry};
-use super::variables::{Lookup, Variable};
+use super::variables::{EnvironmentVariable, Lookup};
 use crate::base::disk;
 use crate::toolchain::{FrameworkRow, frameworks};
 use std::ffi::OsStr;
@@ -13,16 +13,21 @@ use std::path::{Path, PathBuf};
 const LINES_WERE_OFF: &str = "LINEINFO_LINT_LINES_WERE_OFF";
 
 /// The variables of a program that may run kernels.
-pub(super) fn for_application(setup: &Setup, old: Lookup) -> Vec<Variable> {
+pub(super) fn for_application(setup: &Setup, old: Lookup) -> Vec<EnvironmentVariable> {
     let separator = if cfg!(windows) { ";" } else { ":" };
-    let mut variables = vec![Variable::list("PYTHONPATH", &setup.python, separator, old)];
+    let mut variables = vec![EnvironmentVariable::list(
+        "PYTHONPATH",
+        &setup.python,
+        separator,
+        old,
+    )];
     for row in frameworks().iter().filter(|row| needs_change(row, old)) {
         for (name, value) in &row.lines {
-            variables.push(Variable::new(name, value));
+            variables.push(EnvironmentVariable::new(name, value));
         }
         if let Some(switch) = &row.off_switch {
-            variables.push(Variable::new(switch, "0"));
-            variables.push(Variable::new(LINES_WERE_OFF, "1"));
+            variables.push(EnvironmentVariable::new(switch, "0"));
+            variables.push(EnvironmentVariable::new(LINES_WERE_OFF, "1"));
         }
         variables.extend(cache_apart(setup, row, old));
     }
@@ -34,7 +39,7 @@ pub(super) fn for_application(setup: &Setup, old: Lookup) -> Vec<Variable> {
 
 /// Moves only the caches that the user named before the command. A script may use such a variable to
 /// find a program's files, so both must have the same value. Any other is left for the script to set.
-pub(super) fn for_users_caches(setup: &Setup, old: Lookup) -> Vec<Variable> {
+pub(super) fn for_users_caches(setup: &Setup, old: Lookup) -> Vec<EnvironmentVariable> {
     let is_named = |row: &FrameworkRow| row.moved_by.as_deref().and_then(old).is_some();
     let rows = frameworks()
         .iter()
@@ -52,7 +57,7 @@ fn needs_change(row: &FrameworkRow, old: Lookup) -> bool {
 }
 
 /// `None` if the cache stays where it is.
-fn cache_apart(setup: &Setup, row: &FrameworkRow, old: Lookup) -> Option<Variable> {
+fn cache_apart(setup: &Setup, row: &FrameworkRow, old: Lookup) -> Option<EnvironmentVariable> {
     let name = row.moved_by.as_ref()?;
     let chosen = old(name).filter(|value| !value.is_empty());
     if let Some(chosen) = &chosen {
@@ -73,7 +78,7 @@ fn cache_apart(setup: &Setup, row: &FrameworkRow, old: Lookup) -> Option<Variabl
             copy_tuning(row, &usual, &folder);
         }
     }
-    Some(Variable::new(name, folder))
+    Some(EnvironmentVariable::new(name, folder))
 }
 
 /// Caches that the user keeps apart, such as one for each rank, stay apart.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub(super) struct StartId(pub u32, pub u64);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Compile {
+pub(super) struct RecordedCompile {
     pub directory: PathBuf,
     /// The compiler and its arguments, with the contents of its options files.
     pub words: Vec<String>,
@@ -29,11 +29,11 @@ pub(super) enum Addition {
     #[default]
     NotNeeded,
     Added,
-    Withheld(Hindrance),
+    Withheld(WithholdReason),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) enum Hindrance {
+pub(super) enum WithholdReason {
     Debugging,
     Conflict,
     UnreadOptions,
@@ -47,7 +47,7 @@ pub(super) enum Entry {
         id: StartId,
         /// The wrapper that started it, whose own entry this one replaces.
         replaces: Option<StartId>,
-        compile: Compile,
+        compile: RecordedCompile,
         /// The PTX files that it assembles, and whether each has lines.
         ptx: Vec<(String, bool)>,
         outputs: Vec<String>,

@@ -1,6 +1,6 @@
 //! Turns the journal into the compiles of a run: as commands to check, and as a compile database.
 
-use super::journal::{Addition, Compile, Entry, Release, StartId};
+use super::journal::{Addition, Entry, RecordedCompile, Release, StartId};
 use super::reports::ExpectedReport;
 use super::{Ending, PATH, secrets};
 use crate::base::{Files, Skip, Source, Traced, Word, quoted, resolve};
@@ -15,9 +15,9 @@ use std::path::PathBuf;
 #[derive(Default)]
 pub(super) struct Seen {
     /// In the order in which they started. Links are among them.
-    pub compiles: Vec<Compile>,
+    pub compiles: Vec<RecordedCompile>,
     /// The compiles that failed in a command that did not, which were tests of the compiler.
-    pub failed: Vec<Compile>,
+    pub failed: Vec<RecordedCompile>,
     pub probes: IndexSet<PathBuf>,
     /// What may have compiled out of sight.
     pub opaque: IndexSet<String>,
@@ -52,7 +52,7 @@ struct NvrtcProgram {
 
 /// Reads the journal from its start.
 #[derive(Default)]
-struct Reader {
+struct JournalReader {
     seen: Seen,
     replaced: FxHashSet<StartId>,
     failed: FxHashSet<StartId>,
@@ -62,7 +62,7 @@ struct Reader {
     nvvm_modules: FxHashSet<String>,
 }
 
-impl Reader {
+impl JournalReader {
     fn read(&mut self, entry: Entry) {
         let seen = &mut self.seen;
         match entry {
@@ -146,7 +146,7 @@ impl Reader {
         }
     }
 
-    fn compiler(&mut self, compile: Compile, ptx: &[(String, bool)], outputs: &[String]) {
+    fn compiler(&mut self, compile: RecordedCompile, ptx: &[(String, bool)], outputs: &[String]) {
         let mut lacks_lines = false;
         // PTX that no compile wrote comes from a framework, or from the project itself.
         for (name, has_lines) in ptx {
@@ -164,10 +164,10 @@ impl Reader {
     }
 
     fn generated(&mut self, directory: PathBuf, has_lines: bool, name: &str) {
-        self.seen.compiles.push(Compile {
+        self.seen.compiles.push(RecordedCompile {
             directory,
             words: generator_command(has_lines, name),
-            ..Compile::default()
+            ..RecordedCompile::default()
         });
     }
 
@@ -197,7 +197,7 @@ impl Reader {
                 .insert((program.name.into(), Skip::NotText));
             return;
         }
-        self.seen.compiles.push(Compile {
+        self.seen.compiles.push(RecordedCompile {
             directory,
             words: nvrtc_command(options, program.name),
             variables: Vec::new(),
@@ -206,7 +206,7 @@ impl Reader {
     }
 }
 
-impl Compile {
+impl RecordedCompile {
     fn without_secrets(&self) -> Self {
         let mut compile = self.clone();
         let values = compile.variables.iter_mut().map(|(_, value)| value);
@@ -219,7 +219,7 @@ impl Compile {
 
 impl Seen {
     pub(super) fn of(entries: Vec<Entry>, ending: Ending) -> Self {
-        let mut reader = Reader::default();
+        let mut reader = JournalReader::default();
         for entry in &entries {
             match entry {
                 Entry::Compile { replaces, .. } => reader.replaced.extend(replaces),
@@ -281,7 +281,7 @@ impl Seen {
     pub(super) fn with_commands<'a>(
         &'a self,
         build: &'a Build,
-    ) -> impl Iterator<Item = (&'a Compile, &'a crate::builds::Command)> {
+    ) -> impl Iterator<Item = (&'a RecordedCompile, &'a crate::builds::Command)> {
         build.commands.iter().filter_map(|command| {
             let line = command.words[0].span()?.position().line;
             Some((self.compiles.get(line - 1)?, command))

@@ -20,12 +20,12 @@ pub(super) enum Method {
 pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 #[derive(Clone)]
-pub(super) struct Variable {
+pub(super) struct EnvironmentVariable {
     pub name: String,
     pub value: OsString,
 }
 
-impl Variable {
+impl EnvironmentVariable {
     pub(super) fn new(name: &str, value: impl Into<OsString>) -> Self {
         Self {
             name: name.to_owned(),
@@ -52,7 +52,7 @@ impl Variable {
 }
 
 /// What the helper library must know, wherever it comes from.
-fn for_any_helper(setup: &Setup, may_change: bool, old: Lookup) -> Vec<Variable> {
+fn for_any_helper(setup: &Setup, may_change: bool, old: Lookup) -> Vec<EnvironmentVariable> {
     let rows = toolchain::frameworks().iter();
     let compilers = rows.filter_map(|row| row.built_in.as_ref());
     let libraries: Vec<&str> = compilers.map(|compiler| &*compiler.library).collect();
@@ -61,13 +61,13 @@ fn for_any_helper(setup: &Setup, may_change: bool, old: Lookup) -> Vec<Variable>
         names::THREAD_LOCAL_RESERVE
     );
     let mut variables = vec![
-        Variable::list("GLIBC_TUNABLES", reserve, ":", old),
-        Variable::new(names::RUN, &setup.run),
-        Variable::new(names::LIBRARIES, libraries.join(":")),
-        Variable::new(names::VENDORS, nvidia_names().join(":")),
+        EnvironmentVariable::list("GLIBC_TUNABLES", reserve, ":", old),
+        EnvironmentVariable::new(names::RUN, &setup.run),
+        EnvironmentVariable::new(names::LIBRARIES, libraries.join(":")),
+        EnvironmentVariable::new(names::VENDORS, nvidia_names().join(":")),
     ];
     if may_change {
-        variables.push(Variable::new(names::LASTING, &setup.lasting));
+        variables.push(EnvironmentVariable::new(names::LASTING, &setup.lasting));
     }
     variables
 }
@@ -78,15 +78,18 @@ pub(super) fn hidden(
     may_change: bool,
     lineage: String,
     old: Lookup,
-) -> Vec<Variable> {
-    let marker = Variable::new(names::HIDDEN, "1");
-    let mut variables = vec![marker.clone(), Variable::new(names::LINEAGE, lineage)];
+) -> Vec<EnvironmentVariable> {
+    let marker = EnvironmentVariable::new(names::HIDDEN, "1");
+    let mut variables = vec![
+        marker.clone(),
+        EnvironmentVariable::new(names::LINEAGE, lineage),
+    ];
     // The loader takes every `LD_AUDIT`, so the program's own still counts.
     variables.extend(
         setup
             .helper
             .iter()
-            .map(|helper| Variable::new("LD_AUDIT", helper)),
+            .map(|helper| EnvironmentVariable::new("LD_AUDIT", helper)),
     );
     variables.extend(for_any_helper(setup, may_change, old));
     // The library can remove only an even number.
@@ -97,13 +100,13 @@ pub(super) fn hidden(
 }
 
 /// The variables of a command, for itself and for all that it starts.
-pub(super) fn for_command(setup: &Setup, method: Method, old: Lookup) -> Vec<Variable> {
+pub(super) fn for_command(setup: &Setup, method: Method, old: Lookup) -> Vec<EnvironmentVariable> {
     let mut variables = Vec::new();
     if let (Method::Relaying, Some(helper)) = (method, &setup.helper) {
         let compilers = names_of(|role: Program| role.compiler().is_some());
         let relayed: Vec<&str> = compilers.chain(Obstacle::Cache.programs()).collect();
-        variables.push(Variable::new(names::RELAYED, relayed.join(":")));
-        variables.push(Variable::list("LD_AUDIT", helper, ":", old));
+        variables.push(EnvironmentVariable::new(names::RELAYED, relayed.join(":")));
+        variables.push(EnvironmentVariable::list("LD_AUDIT", helper, ":", old));
         variables.extend(for_any_helper(setup, setup.adds_lines, old));
     }
     if !setup.adds_lines {
@@ -116,9 +119,14 @@ pub(super) fn for_command(setup: &Setup, method: Method, old: Lookup) -> Vec<Var
         variables.extend(frameworks::for_application(setup, old));
     }
     if method == Method::Blind {
-        variables.push(Variable::list("NVCC_APPEND_FLAGS", "-lineinfo", " ", old));
+        variables.push(EnvironmentVariable::list(
+            "NVCC_APPEND_FLAGS",
+            "-lineinfo",
+            " ",
+            old,
+        ));
         // ccache ignores nvcc's variable.
-        variables.push(Variable::list(
+        variables.push(EnvironmentVariable::list(
             "CCACHE_NAMESPACE",
             "lineinfo-lint",
             "+",

@@ -14,13 +14,13 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The addresses of a mapping that is being read.
-struct Watched {
+struct WatchedMapping {
     addresses: Range<usize>,
     has_faulted: bool,
 }
 
-fn watched() -> MutexGuard<'static, Vec<Watched>> {
-    static WATCHED: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
+fn watched() -> MutexGuard<'static, Vec<WatchedMapping>> {
+    static WATCHED: Mutex<Vec<WatchedMapping>> = Mutex::new(Vec::new());
     WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn map<T>(path: &Path, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
     let bytes = unsafe { Mmap::map(&file) }?;
     let start = bytes.as_ptr().addr();
     let length = bytes.len();
-    watched().push(Watched {
+    watched().push(WatchedMapping {
         addresses: start..start + length,
         has_faulted: false,
     });

@@ -14,14 +14,14 @@ pub(crate) const UNKNOWN: char = '\u{F8FF}';
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Traced {
     text: String,
-    runs: Vec<Run>,
+    runs: Vec<TracedRange>,
 }
 
 /// The `len` bytes at offset `at` came from `span`. If both have the same length, they match byte
 /// for byte, and a slice of the run gets a slice of the span. Otherwise the text was computed, and
 /// every slice gets the whole span.
 #[derive(Debug, Clone)]
-struct Run {
+struct TracedRange {
     at: usize,
     len: usize,
     span: Span,
@@ -58,7 +58,7 @@ impl Traced {
     pub(crate) fn push_span(&mut self, span: Span) {
         let at = self.text.len();
         self.text.push_str(span.text());
-        self.runs.push(Run {
+        self.runs.push(TracedRange {
             at,
             len: self.text.len() - at,
             span,
@@ -68,7 +68,7 @@ impl Traced {
 
     /// Appends text that was computed from `cause`.
     pub(crate) fn push_derived(&mut self, text: &str, cause: Option<Span>) {
-        self.runs.extend(cause.map(|span| Run {
+        self.runs.extend(cause.map(|span| TracedRange {
             at: self.text.len(),
             len: text.len(),
             span,
@@ -86,7 +86,7 @@ impl Traced {
     }
 
     pub(super) fn variants(&self, range: Range<usize>) -> impl Iterator<Item = u32> + '_ {
-        let is_unknown = |run: &Run| self.text[run.at..run.at + run.len].contains(UNKNOWN);
+        let is_unknown = |run: &TracedRange| self.text[run.at..run.at + run.len].contains(UNKNOWN);
         self.clipped(range)
             .filter(is_unknown)
             .map(|run| run.variant)
@@ -98,7 +98,7 @@ impl Traced {
 
     pub(crate) fn push_range(&mut self, other: &Self, range: Range<usize>) {
         let base = self.text.len();
-        let moved = |run: Run| Run {
+        let moved = |run: TracedRange| TracedRange {
             at: base + run.at - range.start,
             ..run
         };
@@ -115,7 +115,7 @@ impl Traced {
     /// The number of bytes that a copy of `range` uses, including its runs.
     pub(crate) fn memory(&self, range: Range<usize>) -> usize {
         let before = |at| self.runs.partition_point(|run| run.at < at);
-        range.len() + size_of::<Run>() * (before(range.end) - before(range.start))
+        range.len() + size_of::<TracedRange>() * (before(range.end) - before(range.start))
     }
 
     /// The length plus a small cost for each run, so that limits also apply to many empty pieces.
@@ -162,7 +162,7 @@ impl Traced {
     }
 
     /// The runs that overlap `range`, trimmed to that range.
-    fn clipped(&self, range: Range<usize>) -> impl Iterator<Item = Run> + '_ {
+    fn clipped(&self, range: Range<usize>) -> impl Iterator<Item = TracedRange> + '_ {
         let Range { start, end } = range;
         let first = self.runs.partition_point(|run| run.at + run.len < start);
         self.runs[first..]
@@ -181,7 +181,7 @@ impl Traced {
                     span.start += from - run.at;
                     span.end = span.start + (to - from);
                 }
-                Some(Run {
+                Some(TracedRange {
                     at: from,
                     len: to - from,
                     span,

@@ -9,13 +9,13 @@ pub(crate) struct Scope(usize);
 
 type Writes<V> = IndexMap<(Scope, Rc<str>), Option<V>, FxBuildHasher>;
 
-struct Table<V> {
+struct ScopeTable<V> {
     parent: Option<Scope>,
     values: FxHashMap<Rc<str>, V>,
 }
 
 pub(crate) struct Variables<V> {
-    tables: Vec<Table<V>>,
+    tables: Vec<ScopeTable<V>>,
     /// For each open branch, the first scope that it created, and the values that it replaced.
     journals: Vec<(Scope, Writes<V>)>,
 }
@@ -32,7 +32,7 @@ impl<V> Default for Variables<V> {
 impl<V: Clone> Variables<V> {
     pub(crate) fn new_scope(&mut self, parent: Option<Scope>) -> Scope {
         let values = FxHashMap::default();
-        self.tables.push(Table { parent, values });
+        self.tables.push(ScopeTable { parent, values });
         Scope(self.tables.len() - 1)
     }
 

@@ -1,6 +1,6 @@
 //! The page of `inspect --lines --format html`: one file that needs nothing from outside.
 
-use super::source_view::{Function, function};
+use super::source_view::{JsonListing, function};
 use super::{Paths, human};
 use crate::base::Coverage;
 use crate::source_view::Listing;
@@ -10,7 +10,7 @@ use std::io::{self, Write};
 
 #[derive(Serialize)]
 struct Data<'a> {
-    listings: Vec<Function<'a>>,
+    listings: Vec<JsonListing<'a>>,
     sources: BTreeMap<&'a str, Vec<String>>,
     faults: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub(crate) enum Cause<'a> {
+pub(crate) enum MissingFlagCause<'a> {
     Misspelled(&'a Stray),
     Misrouted(&'a Stray),
     /// The flag is on a later command.
@@ -10,7 +10,7 @@ pub(crate) enum Cause<'a> {
     Missing,
 }
 
-pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
+pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<MissingFlagCause<'a>> {
     let run = subject.invocation;
     if !run.compiles_device_code()
         || !matches!(run.lines, Lines::Absent)
@@ -27,11 +27,13 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
         return None;
     }
     if run.compiler == Compiler::Generator {
-        return Some(Cause::Missing);
+        return Some(MissingFlagCause::Missing);
     }
     let own = run.strays.iter().find_map(|stray| match stray.kind {
-        StrayKind::TakenForLibrary | StrayKind::UnknownOption => Some(Cause::Misspelled(stray)),
-        StrayKind::PassedTo(_) | StrayKind::ValueOf(_) => Some(Cause::Misrouted(stray)),
+        StrayKind::TakenForLibrary | StrayKind::UnknownOption => {
+            Some(MissingFlagCause::Misspelled(stray))
+        }
+        StrayKind::PassedTo(_) | StrayKind::ValueOf(_) => Some(MissingFlagCause::Misrouted(stray)),
         StrayKind::HostDebug | StrayKind::SourceInPtx => None,
     });
     let late = || {
@@ -45,10 +47,10 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<Cause<'a>> {
                     .line_flags
                     .first()
                     .or(to_ptxas.map(|stray| &stray.flag))?;
-                Some(Cause::Late(flag, later.compiler))
+                Some(MissingFlagCause::Late(flag, later.compiler))
             })
     };
-    Some(own.or_else(late).unwrap_or(Cause::Missing))
+    Some(own.or_else(late).unwrap_or(MissingFlagCause::Missing))
 }
 
 pub(crate) fn adding_flag(finding: Finding, subject: &Subject) -> Finding {

@@ -1,10 +1,10 @@
 //! `-lineinfo` on a link, and not on the compiles that it links.
 
-use super::line_flag::{Cause, adding_flag, cause};
+use super::line_flag::{MissingFlagCause, adding_flag, cause};
 use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let Cause::Late(flag, compiler) = cause(subject)? else {
+    let MissingFlagCause::Late(flag, compiler) = cause(subject)? else {
         return None;
     };
     let word = &flag.word;

@@ -1,12 +1,12 @@
 //! `-lineinfo` that never reaches the device compiler.
 
-use super::line_flag::{Cause, adding_flag, cause};
+use super::line_flag::{MissingFlagCause, adding_flag, cause};
 use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let right = subject.invocation.compiler.line_flag();
     let (flag, aspect, message, label) = match cause(subject)? {
-        Cause::Misrouted(Stray {
+        MissingFlagCause::Misrouted(Stray {
             flag,
             kind: StrayKind::ValueOf(option),
         }) => (
@@ -15,7 +15,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             format!("`{}` is read as the value of `{option}`", flag.word),
             format!("`{option}` needs a value, so it consumes this word"),
         ),
-        Cause::Misrouted(Stray {
+        MissingFlagCause::Misrouted(Stray {
             flag,
             kind: StrayKind::PassedTo(tool),
         }) => (
@@ -24,7 +24,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             format!("`{}` is passed only to {}", flag.word, tool.name()),
             "that tool cannot generate line information".into(),
         ),
-        Cause::Late(flag, Compiler::Ptxas) => (
+        MissingFlagCause::Late(flag, Compiler::Ptxas) => (
             flag,
             Aspect::Tool(Recipient::Ptxas),
             format!("`{}` is passed only to ptxas", flag.word),
@@ -37,7 +37,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .about([aspect])
         .blaming(&flag.word, label)
         .help(format!("pass `{right}` as an option of its own, and not through another option such as `-Xptxas`"));
-    if let Some(Cause::Misrouted(Stray {
+    if let Some(MissingFlagCause::Misrouted(Stray {
         kind: StrayKind::PassedTo(tool),
         ..
     })) = cause(subject)

@@ -1,10 +1,10 @@
 //! A device compile that does not ask for line information.
 
-use super::line_flag::{Cause, adding_flag, cause};
+use super::line_flag::{MissingFlagCause, adding_flag, cause};
 use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let Cause::Missing = cause(subject)? else {
+    let MissingFlagCause::Missing = cause(subject)? else {
         return None;
     };
     let flag = subject.invocation.compiler.line_flag();

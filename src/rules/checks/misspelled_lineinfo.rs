@@ -1,10 +1,10 @@
 //! A flag that resembles `-lineinfo`, or that belongs to another compiler.
 
-use super::line_flag::{Cause, cause};
+use super::line_flag::{MissingFlagCause, cause};
 use super::*;
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let Cause::Misspelled(Stray { flag, kind }) = cause(subject)? else {
+    let MissingFlagCause::Misspelled(Stray { flag, kind }) = cause(subject)? else {
         return None;
     };
     let word = &flag.word;

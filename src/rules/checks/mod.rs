@@ -33,7 +33,7 @@ mod unseen_source;
 
 use super::rule::Check::{Command, Kernel, Profiling, UnseenSource};
 use super::rule::Superseded::{Always, ForSameFlag, WarningsAndNotes};
-use super::rule::{RuleRow, Step};
+use super::rule::{Requirement, RuleRow};
 use super::subject::{KernelSubject, Subject};
 use super::verdict::{LineState, Loads, Loss, PtxView, Slow};
 use super::{Aspect, Change, Finding, Rewrite, Severity, advice, gaps};
@@ -122,48 +122,48 @@ rules! {
     }
     UnoptimizedDeviceCode "unoptimized-device-code" {
         checks: &[Command(unoptimized_device_code::command), Kernel(unoptimized_device_code::kernel)],
-        goals: &[Profile, Release], step: Some(Step::Optimized), has_fix: true,
+        goals: &[Profile, Release], step: Some(Requirement::Optimized), has_fix: true,
     }
     DebugOverridesLineinfo "debug-overrides-lineinfo" {
         checks: &[Command(debug_overrides_lineinfo::command), Kernel(debug_overrides_lineinfo::kernel)],
-        goals: &[Profile], step: Some(Step::Optimized), has_fix: true,
+        goals: &[Profile], step: Some(Requirement::Optimized), has_fix: true,
         same_fault_as: Some(Rule::UnoptimizedDeviceCode),
     }
     StaleArtifact "stale-artifact" {
-        checks: &[Kernel(stale_artifact::kernel)], goals: &[Profile], step: Some(Step::Lines),
+        checks: &[Kernel(stale_artifact::kernel)], goals: &[Profile], step: Some(Requirement::Lines),
         supersedes: &[Always(Rule::MissingLineTable)],
     }
     MissingLineTable "missing-line-table" {
-        checks: &[Kernel(missing_line_table::kernel)], goals: &[Profile], step: Some(Step::Lines),
+        checks: &[Kernel(missing_line_table::kernel)], goals: &[Profile], step: Some(Requirement::Lines),
         applies_to_dependencies: true,
     }
     NonAsciiSourcePath "non-ascii-source-path" {
         checks: &[Command(non_ascii_source_path::command), Kernel(non_ascii_source_path::kernel)],
-        goals: &[Profile], step: Some(Step::Source), supersedes: &[Always(Rule::SourceNotFound)],
+        goals: &[Profile], step: Some(Requirement::Source), supersedes: &[Always(Rule::SourceNotFound)],
     }
     SourceNotFound "source-not-found" {
         checks: &[Kernel(source_not_found::kernel)], goals: &[Profile, Debug],
-        step: Some(Step::Source),
+        step: Some(Requirement::Source),
     }
     SourceChanged "source-changed" {
         checks: &[Kernel(source_changed::kernel)], goals: &[Profile, Debug],
-        step: Some(Step::Source),
+        step: Some(Requirement::Source),
     }
     SeparateLinkingDropsPtx "separate-linking-drops-ptx" {
         checks: &[Command(separate_linking_drops_ptx::command), Kernel(separate_linking_drops_ptx::kernel)],
-        goals: &[Profile, Debug], step: Some(Step::Ptx),
+        goals: &[Profile, Debug], step: Some(Requirement::Ptx),
     }
     NoCodeForGpu "no-code-for-gpu" {
         checks: &[Command(no_code_for_gpu::command), Kernel(no_code_for_gpu::kernel)],
-        step: Some(Step::Loads), has_fix: true, needs_gpu: true,
+        step: Some(Requirement::Loads), has_fix: true, needs_gpu: true,
     }
     JitCompiled "jit-compiled" {
         checks: &[Command(jit_compiled::command), Kernel(jit_compiled::kernel)],
-        step: Some(Step::Loads), has_fix: true, needs_gpu: true,
+        step: Some(Requirement::Loads), has_fix: true, needs_gpu: true,
     }
     SamplingUnsupported "sampling-unsupported" {
         checks: &[Command(sampling_unsupported::command), Kernel(sampling_unsupported::kernel)],
-        goals: &[Profile], step: Some(Step::Sampling), needs_gpu: true,
+        goals: &[Profile], step: Some(Requirement::Sampling), needs_gpu: true,
     }
     SuspectToolkit "suspect-toolkit" {
         checks: &[Command(suspect_toolkit::command), Kernel(suspect_toolkit::kernel)],
@@ -171,14 +171,14 @@ rules! {
     }
     ArchBelowSampling "arch-below-sampling" {
         checks: &[Command(arch_below_sampling::command), Kernel(arch_below_sampling::kernel)],
-        goals: &[Profile], step: Some(Step::Sampling), has_fix: true,
+        goals: &[Profile], step: Some(Requirement::Sampling), has_fix: true,
     }
     DefaultArch "default-arch" {
         checks: &[Command(default_arch::command)], has_fix: true,
     }
     DeviceLinkArchMismatch "device-link-arch-mismatch" {
         checks: &[Command(device_link_arch_mismatch::command), Kernel(device_link_arch_mismatch::kernel)],
-        step: Some(Step::Loads), has_fix: true,
+        step: Some(Requirement::Loads), has_fix: true,
     }
     ReportWithoutSource "report-without-source" {
         checks: &[Profiling(report_without_source::profiling)], has_fix: true,

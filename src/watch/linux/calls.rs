@@ -9,16 +9,16 @@ use std::os::unix::net::{UnixListener, UnixStream};
 
 /// What the helper library sends.
 #[derive(Deserialize)]
-pub(super) enum Request {
+pub(super) enum HelperRequest {
     /// The thread is to be traced until it starts a program.
-    Replace(Caller),
+    Replace(CallingProcess),
     /// The thread is to be traced until it creates a process, and that until it starts a program.
-    Spawn(Caller),
+    Spawn(CallingProcess),
 }
 
 /// The ids are those that the caller sees, which differ from ours in another namespace.
 #[derive(Deserialize)]
-pub(super) struct Caller {
+pub(super) struct CallingProcess {
     pub process: u32,
     pub thread: u32,
     /// Whether it has told Yama to let the tracer attach.
@@ -27,13 +27,13 @@ pub(super) struct Caller {
 }
 
 /// A caller waits until its call is answered or dropped.
-pub(super) struct Call {
+pub(super) struct HelperCall {
     stream: UnixStream,
     pub process: u32,
-    pub request: Request,
+    pub request: HelperRequest,
 }
 
-impl Call {
+impl HelperCall {
     pub(super) fn finish(self) {
         self.answer(0);
     }
@@ -74,7 +74,7 @@ impl Calls {
     }
 
     /// The calls that have come. It does not wait.
-    pub(super) fn take(&mut self) -> Vec<Call> {
+    pub(super) fn take(&mut self) -> Vec<HelperCall> {
         if let Ok((stream, _)) = self.listener.accept()
             && stream.set_nonblocking(true).is_ok()
         {
@@ -95,9 +95,9 @@ impl Calls {
     }
 }
 
-fn call_of(stream: UnixStream, line: &[u8]) -> Option<Call> {
+fn call_of(stream: UnixStream, line: &[u8]) -> Option<HelperCall> {
     let peer = rustix::net::sockopt::socket_peercred(&stream).ok()?;
-    Some(Call {
+    Some(HelperCall {
         process: peer.pid.as_raw_pid() as u32,
         request: serde_json::from_slice(line).ok()?,
         stream,

@@ -1,25 +1,25 @@
 //! Reads the command of a compiler that is about to start, while its options files still exist.
 
-use super::process::Process;
+use super::process::WatchedProcess;
 use crate::base::{Files, Word, disk, resolve};
 use crate::shell::double_quoted_words;
 use crate::toolchain::{
     self, Compiler, FLAGS_VARIABLES, Gap, Invocation, Lines, Slowdown, Stage, Surroundings,
     is_probe,
 };
-use crate::watch::journal::{Addition, Compile, Hindrance};
+use crate::watch::journal::{Addition, RecordedCompile, WithholdReason};
 use std::ops::Range;
 use std::path::PathBuf;
 
 /// A change to a compiler's arguments.
 #[derive(Clone)]
-pub(super) enum Edit {
+pub(super) enum ArgumentEdit {
     Add(&'static str),
     Remove(&'static str),
     Replace { old: String, new: String },
 }
 
-impl Edit {
+impl ArgumentEdit {
     /// `items` has one item for each of `words`, and `item_of` makes one for a new word.
     pub(super) fn apply_all<T>(
         edits: &[Self],
@@ -54,17 +54,17 @@ impl Edit {
     }
 }
 
-pub(super) struct Reading<'a> {
+pub(super) struct CompilerCommand<'a> {
     compiler: Compiler,
-    process: &'a Process,
+    process: &'a WatchedProcess,
     directory: PathBuf,
     words: Vec<Word>,
     variables: [Option<Word>; FLAGS_VARIABLES.len()],
     files: Files,
 }
 
-impl<'a> Reading<'a> {
-    pub(super) fn new(compiler: Compiler, process: &'a Process, words: Vec<Word>) -> Self {
+impl<'a> CompilerCommand<'a> {
+    pub(super) fn new(compiler: Compiler, process: &'a WatchedProcess, words: Vec<Word>) -> Self {
         let environment = process.environment();
         let variable = |name| {
             let value = environment
@@ -89,14 +89,14 @@ impl<'a> Reading<'a> {
         )))
     }
 
-    fn edited(&self, edit: Edit) -> Vec<Word> {
+    fn edited(&self, edit: ArgumentEdit) -> Vec<Word> {
         let mut words = self.words.clone();
         let texts: Vec<&str> = self.words.iter().map(Word::as_str).collect();
-        Edit::apply_all(&[edit], &texts, &mut words, |word| Word::plain(word));
+        ArgumentEdit::apply_all(&[edit], &texts, &mut words, |word| Word::plain(word));
         words
     }
 
-    pub(super) fn apply(&mut self, edit: Edit) {
+    pub(super) fn apply(&mut self, edit: ArgumentEdit) {
         self.words = self.edited(edit);
     }
 
@@ -116,7 +116,7 @@ impl<'a> Reading<'a> {
     /// Returns whether the flag was there.
     pub(super) fn remove_line_flag(&mut self) -> bool {
         let count = self.words.len();
-        self.apply(Edit::Remove(self.compiler.line_flag()));
+        self.apply(ArgumentEdit::Remove(self.compiler.line_flag()));
         self.words.len() < count
     }
 
@@ -169,21 +169,22 @@ impl<'a> Reading<'a> {
             let mut words = words.iter().chain(self.variables.iter().flatten());
             words.any(|word| word.contains("Werror") || word.contains("warning-as-error"))
         };
-        let with_flag = || self.analyzed(&self.edited(Edit::Add(self.compiler.line_flag())));
+        let with_flag =
+            || self.analyzed(&self.edited(ArgumentEdit::Add(self.compiler.line_flag())));
         if !run.compiles_device_code() {
             Addition::NotNeeded
         } else if !run.device_debug.is_empty() {
-            Addition::Withheld(Hindrance::Debugging)
+            Addition::Withheld(WithholdReason::Debugging)
         } else if matches!(run.lines, Lines::Present) {
             Addition::NotNeeded
         } else if run.gaps.iter().any(is_unread) {
-            Addition::Withheld(Hindrance::UnreadOptions)
+            Addition::Withheld(WithholdReason::UnreadOptions)
         } else if run.slowdowns.iter().any(is_debug) && stops_at_warnings() {
-            Addition::Withheld(Hindrance::Conflict)
+            Addition::Withheld(WithholdReason::Conflict)
         } else if with_flag().is_some_and(helps) {
             Addition::Added
         } else {
-            Addition::Withheld(Hindrance::Conflict)
+            Addition::Withheld(WithholdReason::Conflict)
         }
     }
 
@@ -211,7 +212,7 @@ impl<'a> Reading<'a> {
         toolchain::without_options_files(self.compiler, &self.words[1..], surroundings)
     }
 
-    pub(super) fn finish(mut self, addition: Addition) -> Compile {
+    pub(super) fn finish(mut self, addition: Addition) -> RecordedCompile {
         // A flag stays in its variable, so that a finding shows where it came from.
         let names_file = |value: &Word| {
             value.contains('@') || value.contains("-optf") || value.contains("options-file")
@@ -226,7 +227,7 @@ impl<'a> Reading<'a> {
             self.words[1..].to_vec()
         });
         let variables = FLAGS_VARIABLES.iter().zip(&self.variables);
-        Compile {
+        RecordedCompile {
             words: self.words[..1]
                 .iter()
                 .chain(&arguments)

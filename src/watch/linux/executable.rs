@@ -1,7 +1,7 @@
 //! What an executable file can do, and so how it must be watched.
 
 use super::observer::is_of_no_interest;
-use super::process::Process;
+use super::process::WatchedProcess;
 use crate::base::{disk, file_name};
 use crate::binaries::linked_libraries;
 use crate::watch::folder::Setup;
@@ -30,7 +30,7 @@ pub(super) enum Executable {
 pub(super) struct Executables(FxHashMap<(u64, u64, i64, i64), Executable>);
 
 impl Executables {
-    pub(super) fn of(&mut self, process: &Process) -> Executable {
+    pub(super) fn of(&mut self, process: &WatchedProcess) -> Executable {
         let path = process.entry("exe");
         let Ok(file) = path.metadata() else {
             return Executable::Sealed;
@@ -54,7 +54,7 @@ impl Executables {
 }
 
 /// Tells the helper library not to call the tracer for an inert program, unless its name means something.
-pub(super) fn ignore_from_now_on(process: &Process, setup: &Setup) -> Option<()> {
+pub(super) fn ignore_from_now_on(process: &WatchedProcess, setup: &Setup) -> Option<()> {
     let name = file_name(process.arguments.first()?);
     if !is_of_no_interest(name) || !is_of_no_interest(&process.program) {
         return None;

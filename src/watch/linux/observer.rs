@@ -1,7 +1,7 @@
 //! Decides what each program that starts is, records it, and says how its arguments must change.
 
-use super::compile::{Edit, Reading};
-use super::process::Process;
+use super::compile::{ArgumentEdit, CompilerCommand};
+use super::process::WatchedProcess;
 use super::scratch;
 use crate::base::Word;
 use crate::builds::may_compile_unseen;
@@ -10,7 +10,7 @@ use crate::toolchain::{
     rebuild_step, strip_launchers,
 };
 use crate::watch::folder::Setup;
-use crate::watch::journal::{self, Addition, Entry, Hindrance, StartId};
+use crate::watch::journal::{self, Addition, Entry, StartId, WithholdReason};
 use crate::watch::reports::ExpectedReport;
 use crate::watch::{secrets, wheels};
 use rustc_hash::FxHashSet;
@@ -81,9 +81,9 @@ impl<'a> Observer<'a> {
     /// `change` edits the program's arguments, and returns whether it could.
     pub(super) fn started(
         &mut self,
-        process: &Process,
+        process: &WatchedProcess,
         lineage: &mut Lineage,
-        change: impl FnMut(&[Edit]) -> bool,
+        change: impl FnMut(&[ArgumentEdit]) -> bool,
     ) -> Started {
         let mut words = command_of(process);
         let name = program_name(&words[0]).to_owned();
@@ -116,7 +116,7 @@ impl<'a> Observer<'a> {
         let started = match Compiler::named(&words[0]) {
             Some(compiler) => {
                 let cache = if is_cache {
-                    Some(Cache::of(process, &name))
+                    Some(CompilerCache::of(process, &name))
                 } else {
                     None
                 };
@@ -128,7 +128,7 @@ impl<'a> Observer<'a> {
         started
     }
 
-    fn profiler(&mut self, process: &Process, words: &[Word]) {
+    fn profiler(&mut self, process: &WatchedProcess, words: &[Word]) {
         let environment = process.environment();
         let directory = process.directory();
         let report = ExpectedReport::of(words, &directory, Some(process.id), &environment.lookup());
@@ -137,13 +137,13 @@ impl<'a> Observer<'a> {
         }
     }
 
-    fn opaque(&mut self, process: &Process, message: String, lineage: &mut Lineage) {
+    fn opaque(&mut self, process: &WatchedProcess, message: String, lineage: &mut Lineage) {
         let id = process.start_id();
         lineage.replaced = Some(id);
         self.record(Entry::Opaque { id, message });
     }
 
-    fn server(&mut self, process: &Process, name: &str, lineage: &mut Lineage) {
+    fn server(&mut self, process: &WatchedProcess, name: &str, lineage: &mut Lineage) {
         lineage.is_kept = true;
         let builds = |word: &String| matches!(word.as_str(), "build" | "run" | "test" | "coverage");
         if process.arguments.iter().any(builds) {
@@ -160,7 +160,7 @@ impl<'a> Observer<'a> {
 
     fn other(
         &mut self,
-        process: &Process,
+        process: &WatchedProcess,
         words: Vec<Word>,
         is_cache: bool,
         lineage: &mut Lineage,
@@ -197,18 +197,18 @@ impl<'a> Observer<'a> {
     fn compiler(
         &mut self,
         compiler: Compiler,
-        process: &Process,
+        process: &WatchedProcess,
         words: Vec<Word>,
-        cache: Option<Cache>,
+        cache: Option<CompilerCache>,
         lineage: &mut Lineage,
-        change: impl FnMut(&[Edit]) -> bool,
+        change: impl FnMut(&[ArgumentEdit]) -> bool,
     ) -> Started {
         let is_step = compiler == Compiler::Ptxas || words.iter().any(|word| word == "-cc1");
         let was_compiling = std::mem::replace(&mut lineage.is_compiling, true);
         if was_compiling && is_step {
             return Started::Tool;
         }
-        let mut reading = Reading::new(compiler, process, words);
+        let mut reading = CompilerCommand::new(compiler, process, words);
         // A wrapper has passed on our flag, perhaps with others that change whether it is wanted.
         let was_added = lineage.has_added_flag && reading.remove_line_flag();
         let Some(mut invocation) = reading.invocation() else {
@@ -222,7 +222,8 @@ impl<'a> Observer<'a> {
         }
         let mut wanted = reading.wanted_addition(&invocation);
         let id = process.start_id();
-        let ignores_variables = cache == Some(Cache::IgnoringVariables) && reading.drop_variables();
+        let ignores_variables =
+            cache == Some(CompilerCache::IgnoringVariables) && reading.drop_variables();
         if ignores_variables && let Some(hashed) = reading.invocation() {
             self.record(Entry::IgnoredVariables(id));
             // After a miss the variables do count, so they can still forbid the flag.
@@ -262,17 +263,17 @@ impl<'a> Observer<'a> {
     fn add_lines(
         &mut self,
         compile: &Pending,
-        reading: &mut Reading,
-        mut change: impl FnMut(&[Edit]) -> bool,
+        reading: &mut CompilerCommand,
+        mut change: impl FnMut(&[ArgumentEdit]) -> bool,
     ) -> Addition {
         let flag = compile.invocation.compiler.line_flag();
         let mut edits = Vec::new();
         match compile.wanted {
-            Addition::Added if compile.was_added => reading.apply(Edit::Add(flag)),
-            Addition::Added if compile.is_kept => return Addition::Withheld(Hindrance::Cache),
-            Addition::Added => edits.push(Edit::Add(flag)),
+            Addition::Added if compile.was_added => reading.apply(ArgumentEdit::Add(flag)),
+            Addition::Added if compile.is_kept => return Addition::Withheld(WithholdReason::Cache),
+            Addition::Added => edits.push(ArgumentEdit::Add(flag)),
             _ if compile.was_added && compile.invocation.compiles_device_code() => {
-                change(&[Edit::Remove(flag)]);
+                change(&[ArgumentEdit::Remove(flag)]);
                 return compile.wanted;
             }
             Addition::Withheld(_) => return compile.wanted,
@@ -284,14 +285,14 @@ impl<'a> Observer<'a> {
                 scratch::save(self.setup, compile.process, compile.invocation)
         {
             let new = copy.to_string_lossy().into_owned();
-            edits.push(Edit::Replace { old: source, new });
+            edits.push(ArgumentEdit::Replace { old: source, new });
             self.record(Entry::Saved { path: copy });
         }
         if edits.is_empty() {
             return compile.wanted;
         }
         if !change(&edits) {
-            return Addition::Withheld(Hindrance::Unchangeable);
+            return Addition::Withheld(WithholdReason::Unchangeable);
         }
         for edit in edits {
             reading.apply(edit);
@@ -305,14 +306,14 @@ impl<'a> Observer<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Cache {
+enum CompilerCache {
     HashingVariables,
     IgnoringVariables,
 }
 
-impl Cache {
+impl CompilerCache {
     /// A cache can be a link with the compiler's name, or a script with its own.
-    fn of(process: &Process, name: &str) -> Self {
+    fn of(process: &WatchedProcess, name: &str) -> Self {
         if ignores_variables(&process.program) || ignores_variables(name) {
             return Self::IgnoringVariables;
         }
@@ -322,7 +323,7 @@ impl Cache {
 
 /// A compile that is about to start.
 struct Pending<'a> {
-    process: &'a Process,
+    process: &'a WatchedProcess,
     invocation: &'a Invocation,
     wanted: Addition,
     /// Whether its arguments already have the flag that a wrapper got from us.
@@ -341,7 +342,7 @@ pub(super) fn is_of_no_interest(path: &str) -> bool {
 }
 
 /// The command as its caller gave it, under the name that says most about the program.
-fn command_of(process: &Process) -> Vec<Word> {
+fn command_of(process: &WatchedProcess) -> Vec<Word> {
     let mut words: Vec<_> = process.arguments.iter().map(Word::plain).collect();
     if words.is_empty() {
         words.push(Word::plain(&process.program));

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub(super) struct Process {
+pub(super) struct WatchedProcess {
     pub id: u32,
     /// The executable, after following links.
     pub program: String,
@@ -16,14 +16,14 @@ pub(super) struct Process {
 }
 
 /// Settings of the form `NAME=value`, each followed by a zero.
-pub(super) struct Environment(Vec<u8>);
+pub(super) struct EnvironmentBlock(Vec<u8>);
 
 fn strings(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let strings = bytes.split_inclusive(|&byte| byte == 0);
     strings.map(|text| text.strip_suffix(b"\0").unwrap_or(text))
 }
 
-impl Environment {
+impl EnvironmentBlock {
     /// The index and the value of a variable.
     pub(super) fn find(&self, name: &str) -> Option<(usize, &OsStr)> {
         strings(&self.0).enumerate().find_map(|(index, setting)| {
@@ -50,7 +50,7 @@ pub(super) fn status_number(id: u32, name: &str) -> Option<u32> {
     numbers.split_whitespace().last()?.parse().ok()
 }
 
-impl Process {
+impl WatchedProcess {
     /// The program is empty if the system does not let us look at the process.
     pub(super) fn traced(id: u32) -> Self {
         let program = fs::read_link(format!("/proc/{id}/exe")).unwrap_or_default();
@@ -81,8 +81,8 @@ impl Process {
         StartId(self.id, time.as_nanos() as u64)
     }
 
-    pub(super) fn environment(&self) -> Environment {
-        Environment(fs::read(self.entry("environ")).unwrap_or_default())
+    pub(super) fn environment(&self) -> EnvironmentBlock {
+        EnvironmentBlock(fs::read(self.entry("environ")).unwrap_or_default())
     }
 
     pub(super) fn directory(&self) -> PathBuf {

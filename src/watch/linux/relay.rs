@@ -1,9 +1,9 @@
 //! Handles a compiler that the helper library has handed over, where nothing traces it. The compiler
 //! is recorded and then started again in the same process.
 
-use super::compile::Edit;
+use super::compile::ArgumentEdit;
 use super::observer::{Lineage, Observer};
-use super::process::Process;
+use super::process::WatchedProcess;
 use crate::base::isolated;
 use crate::watch::folder::Setup;
 use crate::watch::names;
@@ -14,7 +14,7 @@ use std::process::Command;
 
 /// Returns only if the program cannot be started.
 pub(super) fn main(program: OsString, mut arguments: Vec<OsString>) -> std::io::Error {
-    let process = Process {
+    let process = WatchedProcess {
         id: std::process::id(),
         program: program.to_string_lossy().into(),
         arguments: arguments
@@ -30,7 +30,7 @@ pub(super) fn main(program: OsString, mut arguments: Vec<OsString>) -> std::io::
         let _ = isolated(Path::new(""), || {
             Ok(
                 Observer::new(&setup).started(&process, &mut lineage, |edits| {
-                    Edit::apply_all(edits, &process.arguments, &mut arguments, |word| {
+                    ArgumentEdit::apply_all(edits, &process.arguments, &mut arguments, |word| {
                         word.into()
                     });
                     true

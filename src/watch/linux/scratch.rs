@@ -1,6 +1,6 @@
 //! Saves a source that a framework wrote to a temporary folder, and that it is about to delete.
 
-use super::process::Process;
+use super::process::WatchedProcess;
 use crate::base::{disk, resolve};
 use crate::toolchain::Invocation;
 use crate::watch::folder::{Setup, digest, write_shared};
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 /// source is temporary and compiles the same from another folder.
 pub(super) fn save(
     setup: &Setup,
-    process: &Process,
+    process: &WatchedProcess,
     run: &Invocation,
 ) -> Option<(String, PathBuf)> {
     let [source] = run.sources.as_slice() else {
@@ -33,7 +33,7 @@ pub(super) fn save(
 }
 
 /// Whether `tempfile` or `mktemp` made the file or its folder during this run.
-fn is_temporary(source: &Path, setup: &Setup, process: &Process) -> bool {
+fn is_temporary(source: &Path, setup: &Setup, process: &WatchedProcess) -> bool {
     let environment = process.environment();
     let temporary = Path::new(environment.value("TMPDIR").unwrap_or("/tmp".as_ref()));
     let mut candidates = source.ancestors().take(2);
@@ -49,7 +49,7 @@ fn is_temporary(source: &Path, setup: &Setup, process: &Process) -> bool {
 }
 
 /// Whether the text may include a file by a path from its own folder.
-fn includes_neighbor(text: &[u8], source: &Path, process: &Process) -> bool {
+fn includes_neighbor(text: &[u8], source: &Path, process: &WatchedProcess) -> bool {
     let include = regex::bytes::regex!(
         r#"(?-u)(?:#\s*include|__has_include\s*\()\s*(?:"([^"\n]+)"|[A-Za-z_])"#
     );

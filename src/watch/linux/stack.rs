@@ -4,17 +4,17 @@
 //! to the variables, and the auxiliary vector. A changed copy of this table is written below the
 //! original, and the stack pointer is moved to it. If any step fails, the program is unchanged.
 
-use super::compile::Edit;
-use super::process::{Environment, Process};
+use super::compile::ArgumentEdit;
+use super::process::{EnvironmentBlock, WatchedProcess};
 use super::system::Registers;
-use crate::watch::variables::Variable;
+use crate::watch::variables::EnvironmentVariable;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 
 pub(super) struct Stack<'a> {
-    process: &'a Process,
+    process: &'a WatchedProcess,
     memory: File,
     registers: Registers,
     arguments: Vec<u64>,
@@ -25,7 +25,7 @@ pub(super) struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    pub(super) fn of(process: &'a Process) -> io::Result<Self> {
+    pub(super) fn of(process: &'a WatchedProcess) -> io::Result<Self> {
         let mut registers = Registers::of(process.id)?;
         let memory = File::options()
             .read(true)
@@ -66,12 +66,12 @@ impl<'a> Stack<'a> {
         *self.registers.stack_pointer() - self.strings.len() as u64
     }
 
-    pub(super) fn edit_arguments(mut self, edits: &[Edit]) -> io::Result<()> {
+    pub(super) fn edit_arguments(mut self, edits: &[ArgumentEdit]) -> io::Result<()> {
         let mut arguments = std::mem::take(&mut self.arguments);
         if arguments.len() != self.process.arguments.len() {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        Edit::apply_all(edits, &self.process.arguments, &mut arguments, |word| {
+        ArgumentEdit::apply_all(edits, &self.process.arguments, &mut arguments, |word| {
             self.store(word.as_bytes())
         });
         self.arguments = arguments;
@@ -81,9 +81,9 @@ impl<'a> Stack<'a> {
     /// Sets the `visible` variables. The `hidden` ones go after all others, even if their names repeat.
     pub(super) fn set_variables(
         mut self,
-        old: &Environment,
-        visible: &[Variable],
-        hidden: &[Variable],
+        old: &EnvironmentBlock,
+        visible: &[EnvironmentVariable],
+        hidden: &[EnvironmentVariable],
     ) -> io::Result<()> {
         for variable in visible {
             let pointer = self.store_variable(variable);
@@ -100,7 +100,7 @@ impl<'a> Stack<'a> {
         self.write()
     }
 
-    fn store_variable(&mut self, Variable { name, value }: &Variable) -> u64 {
+    fn store_variable(&mut self, EnvironmentVariable { name, value }: &EnvironmentVariable) -> u64 {
         self.store(&[name.as_bytes(), b"=", value.as_bytes()].concat())
     }
 

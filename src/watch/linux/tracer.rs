@@ -8,11 +8,11 @@
 //! parent if the tracer dies. It ends when that process closes its input. The kernel then releases
 //! any daemons.
 
-use super::calls::{Call, Caller, Calls, Request};
-use super::compile::Edit;
+use super::calls::{CallingProcess, Calls, HelperCall, HelperRequest};
+use super::compile::ArgumentEdit;
 use super::executable::{self, Executable, Executables};
 use super::observer::{Lineage, Observer, Started};
-use super::process::{Process, status_number};
+use super::process::{WatchedProcess, status_number};
 use super::stack::Stack;
 use super::system::{self, HeldSignals, Resume};
 use crate::base::isolated;
@@ -118,10 +118,10 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn called(&mut self, call: Call) {
+    fn called(&mut self, call: HelperCall) {
         let (caller, spawning_process) = match &call.request {
-            Request::Replace(caller) => (caller, None),
-            Request::Spawn(caller) => (caller, Some(call.process)),
+            HelperRequest::Replace(caller) => (caller, None),
+            HelperRequest::Spawn(caller) => (caller, Some(call.process)),
         };
         let thread = Thread {
             lineage: caller.lineage,
@@ -230,8 +230,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn started(&mut self, id: u32, mut lineage: Lineage) -> Resume {
-        let process = Process::traced(id);
-        let edit = |edits: &[Edit]| {
+        let process = WatchedProcess::traced(id);
+        let edit = |edits: &[ArgumentEdit]| {
             let stack = Stack::of(&process);
             stack.and_then(|stack| stack.edit_arguments(edits)).is_ok()
         };
@@ -266,7 +266,12 @@ impl<'a> Tracer<'a> {
         self.follow(id, lineage)
     }
 
-    fn give_helper(&self, process: &Process, lineage: Lineage, may_change: bool) -> io::Result<()> {
+    fn give_helper(
+        &self,
+        process: &WatchedProcess,
+        lineage: Lineage,
+        may_change: bool,
+    ) -> io::Result<()> {
         let setup = self.observer.setup;
         let old = process.environment();
         // A second `run` inside this one has given the program its own helper.
@@ -287,7 +292,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// The loader prints an error if it cannot open the library, as in a container or for another user.
-    fn reaches_helper(&self, process: &Process) -> bool {
+    fn reaches_helper(&self, process: &WatchedProcess) -> bool {
         use std::os::unix::fs::MetadataExt;
         let owner = |path: &Path| path.metadata().ok().map(|file| file.uid());
         let Some(helper) = &self.observer.setup.helper else {
@@ -303,7 +308,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Leaves a program that needs a tracer of its own to the helper library.
-    fn hand_over(&mut self, process: &Process, name: &str) -> Resume {
+    fn hand_over(&mut self, process: &WatchedProcess, name: &str) -> Resume {
         if self.reaches_helper(process) {
             let old = process.environment();
             let visible =
@@ -321,7 +326,7 @@ impl<'a> Tracer<'a> {
 }
 
 /// The id that the calling thread has here. `process` is the id that its process has here.
-fn thread_id(caller: &Caller, process: u32) -> Option<u32> {
+fn thread_id(caller: &CallingProcess, process: u32) -> Option<u32> {
     if caller.thread == caller.process {
         return Some(process);
     }

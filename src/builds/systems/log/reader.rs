@@ -4,11 +4,11 @@
 use super::hidden::Announcements;
 use super::joining::{self, Damage, asks_for_code, may_have_input};
 use super::line::LogLine;
-use super::recorder::{Recorder, Seen};
+use super::recorder::{Recorder, SeenCommands};
 use super::scanner::{Scanner, too_long};
 use super::side_effects::{self, SideEffect};
 use super::splitting::{self, List};
-use super::state::Reach;
+use super::state::VariableReach;
 use crate::base::{DAMAGED_LINES, Error, Files, LOG_SIDE_EFFECTS, Reason, Word};
 use crate::builds::Build;
 use crate::builds::collect::indirect;
@@ -26,7 +26,7 @@ pub(crate) struct LogReader<'a, R> {
     scanner: Scanner<R>,
     recorder: Recorder<'a>,
     announcements: Announcements,
-    seen: Seen,
+    seen: SeenCommands,
     side_effect_bytes: usize,
 }
 
@@ -43,7 +43,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             scanner,
             recorder,
             announcements: Announcements::default(),
-            seen: Seen::default(),
+            seen: SeenCommands::default(),
             side_effect_bytes: 0,
         }
     }
@@ -205,17 +205,17 @@ impl<'a, R: Read> LogReader<'a, R> {
                     self.recorder.state.variables.remove(name);
                 }
             }
-            SideEffect::Export(at) => self.assign(line, at, Reach::Exported),
+            SideEffect::Export(at) => self.assign(line, at, VariableReach::Exported),
             SideEffect::Assign(at) => {
                 let prefix = line.text[..at].trim_end();
 
                 // `set -x` prints the variables of a command on a line of their own.
                 let reach = if side_effects::has_program(&line.text[at..]) {
-                    Reach::CommandOn(line.number)
+                    VariableReach::CommandOn(line.number)
                 } else if prefix.ends_with('+') {
-                    Reach::CommandOn(line.number + 1)
+                    VariableReach::CommandOn(line.number + 1)
                 } else {
-                    Reach::Shell
+                    VariableReach::Shell
                 };
                 self.assign(line, at, reach);
             }
@@ -236,13 +236,13 @@ impl<'a, R: Read> LogReader<'a, R> {
         }
     }
 
-    fn assign(&mut self, line: &LogLine, at: usize, reach: Reach) {
+    fn assign(&mut self, line: &LogLine, at: usize, reach: VariableReach) {
         let traced = line.traced(self.path);
         let mut export = Word::plain("export");
         for word in arguments(&traced[at..]) {
             if assigned_name(bare(word)).is_some() {
                 export.append(" ", &traced.part(word));
-            } else if reach != Reach::Exported {
+            } else if reach != VariableReach::Exported {
                 break;
             } else if let Some((_, old)) = self.recorder.state.variables.get_mut(word) {
                 *old = reach;

@@ -13,9 +13,9 @@ use std::path::Path;
 
 /// The hashes of the commands that were already read. The set is cleared when it reaches its limit.
 #[derive(Default)]
-pub(crate) struct Seen(FxHashSet<u64>);
+pub(crate) struct SeenCommands(FxHashSet<u64>);
 
-impl Seen {
+impl SeenCommands {
     pub(crate) fn is_new(&mut self, hasher: &DefaultHasher) -> bool {
         if self.0.len() == REMEMBERED_LINES {
             self.0.clear();
@@ -27,7 +27,7 @@ impl Seen {
 pub(crate) struct Recorder<'a> {
     pub collector: Collector<'a>,
     pub state: LogState,
-    calls: Seen,
+    calls: SeenCommands,
     /// A hash of the files that the log's commands have written. A repeated command can have
     /// different flags if its options file has changed.
     written: DefaultHasher,
@@ -38,7 +38,7 @@ impl<'a> Recorder<'a> {
         Self {
             collector,
             state,
-            calls: Seen::default(),
+            calls: SeenCommands::default(),
             written: DefaultHasher::new(),
         }
     }
@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn a_full_memory_starts_again() {
-        let mut seen = Seen((1..REMEMBERED_LINES as u64).collect());
+        let mut seen = SeenCommands((1..REMEMBERED_LINES as u64).collect());
         let first = DefaultHasher::new();
         let mut second = DefaultHasher::new();
         second.write_u8(0);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// The commands that a variable applies to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum VariableReach {
     Exported,
     /// Set only for the command on this line, and for the commands that it starts.
     CommandOn(usize),
@@ -25,7 +25,7 @@ pub(crate) struct LogState {
     home: Arc<Path>,
     /// The folders that make has entered and not left. A parallel build leaves them in any order.
     entered: Vec<Arc<Path>>,
-    pub variables: BTreeMap<String, (Word, Reach)>,
+    pub variables: BTreeMap<String, (Word, VariableReach)>,
     toolkits: Vec<Version>,
 }
 
@@ -77,14 +77,16 @@ impl LogState {
         true
     }
 
-    pub(crate) fn set(&mut self, name: String, value: Word, reach: Reach) {
+    pub(crate) fn set(&mut self, name: String, value: Word, reach: VariableReach) {
         let old = self.variables.get(&name).map(|(_, reach)| *reach);
         if old.is_some()
             || self.variables.len() < LOG_VARIABLES
             || FLAGS_VARIABLES.contains(&name.as_str())
             || MPI_VARIABLES.contains(&name.as_str())
         {
-            let reach = old.filter(|&old| old == Reach::Exported).unwrap_or(reach);
+            let reach = old
+                .filter(|&old| old == VariableReach::Exported)
+                .unwrap_or(reach);
             self.variables.insert(name, (value, reach));
         }
     }
@@ -94,20 +96,24 @@ impl LogState {
     /// assigns passes the variables of the previous line on to the next line.
     pub(crate) fn start_typed_command(&mut self, number: usize, only_assigns: bool) {
         for (_, reach) in self.variables.values_mut() {
-            if only_assigns && *reach == Reach::CommandOn(number) {
-                *reach = Reach::CommandOn(number + 1);
+            if only_assigns && *reach == VariableReach::CommandOn(number) {
+                *reach = VariableReach::CommandOn(number + 1);
             }
         }
-        self.variables
-            .retain(|_, (_, reach)| !matches!(reach, Reach::CommandOn(line) if *line < number));
+        self.variables.retain(
+            |_, (_, reach)| !matches!(reach, VariableReach::CommandOn(line) if *line < number),
+        );
     }
 
     /// Whether a flags variable is set only for the current command. If so, every line must be
     /// read, because the next prompt ends the variable and may contain no keyword.
     pub(crate) fn awaits_prompt(&self) -> bool {
-        FLAGS_VARIABLES
-            .iter()
-            .any(|name| matches!(self.variables.get(*name), Some((_, Reach::CommandOn(_)))))
+        FLAGS_VARIABLES.iter().any(|name| {
+            matches!(
+                self.variables.get(*name),
+                Some((_, VariableReach::CommandOn(_)))
+            )
+        })
     }
 
     /// Whether an MPI wrapper starts nvcc. If so, every line must be read, because the command of a
@@ -123,7 +129,7 @@ impl LogState {
 
     pub(crate) fn environment(&self) -> impl Iterator<Item = (String, Word)> {
         let passed = self.variables.iter().filter(|(name, (_, reach))| {
-            *reach != Reach::Shell && FLAGS_VARIABLES.contains(&name.as_str())
+            *reach != VariableReach::Shell && FLAGS_VARIABLES.contains(&name.as_str())
         });
         passed.map(|(name, (value, _))| (name.clone(), value.clone()))
     }
@@ -134,7 +140,7 @@ impl LogState {
         let expands = command.contains('$');
         for (name, (value, reach)) in &self.variables {
             if expands || FLAGS_VARIABLES.contains(&name.as_str()) {
-                (name, value.as_str(), *reach == Reach::Shell).hash(hasher);
+                (name, value.as_str(), *reach == VariableReach::Shell).hash(hasher);
             }
         }
     }

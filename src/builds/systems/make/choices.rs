@@ -92,7 +92,7 @@ struct Inversion {
 
 /// How an evaluation ended.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ending {
+pub(crate) enum EvaluationEnd {
     /// `$(error)` stopped it.
     Refused,
     Finished {
@@ -111,7 +111,7 @@ pub(crate) struct Explorer {
     learned: Rc<FxHashMap<Condition, bool>>,
     evaluations: usize,
     /// How the first evaluation that was not refused ended.
-    usual: Option<Ending>,
+    usual: Option<EvaluationEnd>,
     is_large: bool,
     /// The number of conditions that can join an inversion.
     group_size: usize,
@@ -125,9 +125,9 @@ pub(crate) struct Explorer {
 
 impl Explorer {
     /// Records a finished evaluation.
-    pub(crate) fn record(&mut self, done: Choices, ending: Ending, work: usize) {
+    pub(crate) fn record(&mut self, done: Choices, ending: EvaluationEnd, work: usize) {
         self.evaluations += 1;
-        let was_refused = ending == Ending::Refused;
+        let was_refused = ending == EvaluationEnd::Refused;
         if !done.group.is_empty() && self.usual != Some(ending) {
             match done.last.and_then(|index| done.answers.get_index(index)) {
                 Some((guard, _)) if was_refused && self.alone.insert(guard.clone()) => {}
@@ -184,7 +184,7 @@ impl Explorer {
             [false, true].map(|to_refusal| LazyCell::new(move || influence.conditions(to_refusal)));
         let has_compiles = matches!(
             self.usual,
-            Some(Ending::Finished {
+            Some(EvaluationEnd::Finished {
                 line_flags: Some(_)
             })
         );

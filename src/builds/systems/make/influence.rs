@@ -27,7 +27,7 @@ pub(crate) enum Weight {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Node {
+pub(crate) enum InfluenceNode {
     /// Rules, includes and every other statement that is not an assignment or a conditional.
     Structure,
     /// The `$(error)` calls.
@@ -40,8 +40,8 @@ pub(crate) enum Node {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Dependency {
-    on: Node,
+struct InfluenceEdge {
+    on: InfluenceNode,
     /// The least weight of the dependent node at which this dependency matters.
     needs: Weight,
     /// Whether `on` decides something. Otherwise its text is only copied.
@@ -50,11 +50,11 @@ struct Dependency {
 
 /// What was used by text whose purpose is not recorded yet.
 #[derive(Default)]
-pub(crate) struct Uses(FxHashSet<Dependency>);
+pub(crate) struct Uses(FxHashSet<InfluenceEdge>);
 
 #[derive(Default)]
 pub(crate) struct Influence {
-    graph: FxHashMap<Node, FxHashSet<Dependency>>,
+    graph: FxHashMap<InfluenceNode, FxHashSet<InfluenceEdge>>,
     uses: Uses,
     /// Nothing can depend on an unknown condition before the first one is reached.
     pub is_recording: bool,
@@ -67,9 +67,9 @@ pub(crate) struct Influence {
 impl Influence {
     pub(crate) fn use_variable(&mut self, name: &str, decides: bool) {
         if self.is_recording {
-            let on = Node::Variable(name.to_owned());
+            let on = InfluenceNode::Variable(name.to_owned());
             let decides = decides || self.deciding_calls > 0;
-            self.uses.0.insert(Dependency {
+            self.uses.0.insert(InfluenceEdge {
                 on,
                 needs: Weight::Host,
                 decides,
@@ -79,8 +79,8 @@ impl Influence {
 
     pub(crate) fn use_condition(&mut self, condition: Condition, needs: Weight) {
         self.is_recording = true;
-        self.uses.0.insert(Dependency {
-            on: Node::Condition(condition),
+        self.uses.0.insert(InfluenceEdge {
+            on: InfluenceNode::Condition(condition),
             needs,
             decides: true,
         });
@@ -91,7 +91,7 @@ impl Influence {
         std::mem::take(&mut self.uses)
     }
 
-    pub(crate) fn finish(&mut self, outer: Uses, user: impl FnOnce() -> Node) {
+    pub(crate) fn finish(&mut self, outer: Uses, user: impl FnOnce() -> InfluenceNode) {
         let Uses(uses) = std::mem::replace(&mut self.uses, outer);
         if !uses.is_empty() {
             self.graph.entry(user()).or_default().extend(uses);
@@ -102,15 +102,15 @@ impl Influence {
     /// matter only if its text reaches one.
     pub(crate) fn limit_decisions(&mut self) {
         let deciding: Vec<_> = self.uses.0.extract_if(|one| one.decides).collect();
-        for Dependency { on, needs, .. } in deciding {
-            if matches!(on, Node::Variable(_)) {
-                self.uses.0.insert(Dependency {
+        for InfluenceEdge { on, needs, .. } in deciding {
+            if matches!(on, InfluenceNode::Variable(_)) {
+                self.uses.0.insert(InfluenceEdge {
                     on: on.clone(),
                     needs,
                     decides: false,
                 });
             }
-            self.uses.0.insert(Dependency {
+            self.uses.0.insert(InfluenceEdge {
                 on,
                 needs: needs.max(Weight::Flags),
                 decides: true,
@@ -119,9 +119,9 @@ impl Influence {
     }
 
     /// Records that a branch of `conditional` contains a statement that changes `node`.
-    pub(crate) fn enclose(&mut self, conditional: Span, node: Node, needs: Weight) {
-        let dependency = Dependency {
-            on: Node::Conditional(conditional),
+    pub(crate) fn enclose(&mut self, conditional: Span, node: InfluenceNode, needs: Weight) {
+        let dependency = InfluenceEdge {
+            on: InfluenceNode::Conditional(conditional),
             needs,
             decides: true,
         };
@@ -132,14 +132,14 @@ impl Influence {
     /// whether make stops with `$(error)` matter too.
     pub(crate) fn conditions(&self, to_refusal: bool) -> impl Fn(&Condition) -> bool + use<> {
         let recipes = [Weight::Host, Weight::Flags, Weight::Control]
-            .map(|weight| (Node::Recipe(weight), weight));
-        let mut pending: Vec<(&Node, Weight)> = recipes
+            .map(|weight| (InfluenceNode::Recipe(weight), weight));
+        let mut pending: Vec<(&InfluenceNode, Weight)> = recipes
             .iter()
             .map(|(node, weight)| (node, *weight))
             .collect();
-        pending.push((&Node::Structure, Weight::Control));
+        pending.push((&InfluenceNode::Structure, Weight::Control));
         if to_refusal {
-            pending.push((&Node::Refusal, Weight::Control));
+            pending.push((&InfluenceNode::Refusal, Weight::Control));
         }
         let mut weights = FxHashMap::default();
         let mut found = FxHashSet::default();
@@ -148,7 +148,7 @@ impl Influence {
                 continue;
             }
             weights.insert(node, weight);
-            if let Node::Condition(condition) = node {
+            if let InfluenceNode::Condition(condition) = node {
                 found.insert(condition.clone());
             }
             let dependencies = self

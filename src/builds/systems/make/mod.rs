@@ -19,7 +19,7 @@ use super::script::{self, Script};
 use crate::base::{Error, Files, MAKE_WORK, Reason, Result, WORLDS, Word};
 use crate::builds::{Build, BuildKind};
 use crate::toolchain::mentions_cuda;
-use choices::{Choices, Ending, Explorer};
+use choices::{Choices, EvaluationEnd, Explorer};
 use gnu::MakeArguments;
 use merged::{Evaluation, Merged};
 use rustc_hash::FxBuildHasher;
@@ -77,8 +77,8 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
             .as_ref()
             .is_some_and(|stop| stop.reason == Reason::Limit);
         let ending = match was_refused {
-            true => Ending::Refused,
-            false => Ending::Finished {
+            true => EvaluationEnd::Refused,
+            false => EvaluationEnd::Finished {
                 line_flags: line_flags_digest(&world.collector.build),
             },
         };
@@ -87,7 +87,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         world
             .trace
             .influence
-            .finish(Default::default(), || influence::Node::Structure);
+            .finish(Default::default(), || influence::InfluenceNode::Structure);
         world.trace.has_hidden_step |= world.collector.has_hidden_step;
         let evaluation = Evaluation {
             build: world.collector.build,

@@ -6,7 +6,7 @@
 //! compiler is recorded in `shared`, because an nvcc flag must not be added there.
 
 use super::alternatives::Tests;
-use super::influence::{Influence, Node, Weight};
+use super::influence::{Influence, InfluenceNode, Weight};
 use crate::base::{Source, Span, Traced, Word};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, is_host_compiler};
 use indexmap::{IndexMap, IndexSet};
@@ -156,7 +156,9 @@ impl Trace {
     pub(crate) fn enter_conditional(&mut self, line: &Word) {
         let span = line.span();
         if let Some(outer) = self.recorded_conditional() {
-            let node = span.clone().map_or(Node::Structure, Node::Conditional);
+            let node = span
+                .clone()
+                .map_or(InfluenceNode::Structure, InfluenceNode::Conditional);
             self.influence.enclose(outer, node, Weight::Control);
         }
         self.open.push((span, Vec::new()));

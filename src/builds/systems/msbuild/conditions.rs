@@ -5,12 +5,12 @@ use crate::builds::eval::forking::{all, any};
 use regex::regex;
 
 /// Answers the questions of one condition.
-pub(super) trait Facts {
+pub(super) trait ConditionHost {
     fn expand(&mut self, text: &Word) -> Word;
     fn exists(&self, name: &str) -> bool;
 }
 
-pub(super) fn holds(condition: &Word, facts: &mut dyn Facts) -> Option<bool> {
+pub(super) fn holds(condition: &Word, facts: &mut dyn ConditionHost) -> Option<bool> {
     const MOST_TOKENS: usize = 256;
     let tokens = regex!(r"'[^']*'|\$\([^()]*\)|[=!<>]=|[\w.]+|\S").find_iter(condition);
     let tokens: Vec<_> = tokens
@@ -34,12 +34,12 @@ fn split<'t>(tokens: &'t [Word], operator: &str) -> Vec<&'t [Word]> {
     tokens.split(is_operator).collect()
 }
 
-fn expression(tokens: &[Word], facts: &mut dyn Facts) -> Option<bool> {
+fn expression(tokens: &[Word], facts: &mut dyn ConditionHost) -> Option<bool> {
     let mut conjunction = |part| all(split(part, "and").into_iter().map(|part| term(part, facts)));
     any(split(tokens, "or").into_iter().map(&mut conjunction))
 }
 
-fn term(tokens: &[Word], facts: &mut dyn Facts) -> Option<bool> {
+fn term(tokens: &[Word], facts: &mut dyn ConditionHost) -> Option<bool> {
     let mut value = |token: &Word| {
         let text = facts.expand(&token.part(token.trim_matches('\'')));
         if !text.contains(UNKNOWN) {

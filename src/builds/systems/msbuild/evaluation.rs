@@ -1,7 +1,7 @@
 //! Evaluates one configuration in MSBuild's order: properties and imports, then item definitions,
 //! then items.
 
-use super::conditions::{self, Facts};
+use super::conditions::{self, ConditionHost};
 use crate::base::{
     self, Budget, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Traced,
     Word, resolve,
@@ -24,12 +24,12 @@ pub(super) struct Setting {
     pub element: Span,
 }
 
-pub(super) struct Source {
+pub(super) struct SourceItem {
     pub path: PathBuf,
     pub settings: Metadata,
 }
 
-pub(super) struct Evaluation<'a> {
+pub(super) struct MsbuildEvaluation<'a> {
     files: &'a Files,
     folder: &'a Path,
     /// Such as `Release|x64`.
@@ -37,7 +37,7 @@ pub(super) struct Evaluation<'a> {
     properties: IndexMap<String, Word>,
     /// The settings of all CUDA sources.
     pub definitions: Metadata,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceItem>,
     /// The project's own last group for this configuration alone, and its `CudaCompile` element.
     pub own_group: Option<(Span, Option<Span>)>,
     /// The first `ItemGroup` with a CUDA source.
@@ -58,9 +58,9 @@ enum Pass {
     Items,
 }
 
-type File = Arc<base::Source>;
+type ProjectFile = Arc<base::Source>;
 
-pub(super) fn parse(file: &File) -> Result<Document<'_>> {
+pub(super) fn parse(file: &ProjectFile) -> Result<Document<'_>> {
     // The parser uses the stack for each level.
     let mut tags = regex!(r"</|/>|<\w").find_iter(&file.text);
     let deeper = |depth: usize, tag: regex::Match| match tag.as_str() {
@@ -89,7 +89,7 @@ fn children<'d, 'i>(node: Node<'d, 'i>) -> impl Iterator<Item = Node<'d, 'i>> {
 }
 
 /// `text`, with its place in the file if it is written there without escapes.
-fn placed(text: &str, node: Node, file: &File) -> Word {
+fn placed(text: &str, node: Node, file: &ProjectFile) -> Word {
     let range = node.range();
     match file.text[range.clone()]
         .find(text)
@@ -102,9 +102,9 @@ fn placed(text: &str, node: Node, file: &File) -> Word {
     }
 }
 
-impl<'a> Evaluation<'a> {
+impl<'a> MsbuildEvaluation<'a> {
     pub(super) fn of(
-        project: &'a File,
+        project: &'a ProjectFile,
         [name, platform]: [&str; 2],
         files: &'a Files,
         budget: &mut Budget,
@@ -171,7 +171,7 @@ impl<'a> Evaluation<'a> {
         Ok(evaluation)
     }
 
-    pub(super) fn settings_of(&self, source: &Source) -> Metadata {
+    pub(super) fn settings_of(&self, source: &SourceItem) -> Metadata {
         self.definitions
             .clone()
             .into_iter()
@@ -196,7 +196,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// `None` if the element is switched off. Otherwise whether it certainly applies.
-    fn applies(&mut self, node: Node, file: &File) -> Option<bool> {
+    fn applies(&mut self, node: Node, file: &ProjectFile) -> Option<bool> {
         self.budget.spend(1);
         let condition = placed(node.attribute("Condition").unwrap_or_default(), node, file);
         match conditions::holds(&condition, self) {
@@ -208,7 +208,7 @@ impl<'a> Evaluation<'a> {
     fn elements(
         &mut self,
         parent: Node,
-        file: &File,
+        file: &ProjectFile,
         pass: Pass,
         is_own: bool,
         is_certain: bool,
@@ -247,7 +247,13 @@ impl<'a> Evaluation<'a> {
         Ok(())
     }
 
-    fn import(&mut self, node: Node, file: &File, pass: Pass, is_certain: bool) -> Result<()> {
+    fn import(
+        &mut self,
+        node: Node,
+        file: &ProjectFile,
+        pass: Pass,
+        is_certain: bool,
+    ) -> Result<()> {
         let written = node.attribute("Project").unwrap_or_default();
         let name = self.expand(&placed(written, node, file)).replace('\\', "/");
         if let Some(found) = regex!(r"CUDA ?(\d+\.\d+)\.props").captures(&name) {
@@ -284,7 +290,7 @@ impl<'a> Evaluation<'a> {
     fn settings(
         &mut self,
         node: Node,
-        file: &File,
+        file: &ProjectFile,
         is_certain: bool,
         earlier: Option<&Metadata>,
     ) -> Metadata {
@@ -334,7 +340,7 @@ impl<'a> Evaluation<'a> {
         set
     }
 
-    fn define(&mut self, group: Node, file: &File, is_own: bool, is_certain: bool) {
+    fn define(&mut self, group: Node, file: &ProjectFile, is_own: bool, is_certain: bool) {
         let is_for_one =
             regex!(r"(?i)^\s*'\$\(Configuration\)(\|\$\(Platform\))?'\s*==\s*'[^']*'\s*$");
         let is_for_one = is_own
@@ -362,7 +368,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn items(&mut self, group: Node, file: &File, is_own: bool, is_certain: bool) {
+    fn items(&mut self, group: Node, file: &ProjectFile, is_own: bool, is_certain: bool) {
         for node in children(group) {
             let runs_nvcc = |child: Node| {
                 is(child, "Command") && child.text().is_some_and(|text| text.contains("nvcc"))
@@ -408,7 +414,7 @@ impl<'a> Evaluation<'a> {
                 changed.for_each(|source| source.settings.extend(settings.clone()));
             } else if !self.budget.is_exhausted() {
                 let added = included.difference(&excluded).cloned();
-                self.sources.extend(added.map(|path| Source {
+                self.sources.extend(added.map(|path| SourceItem {
                     path,
                     settings: settings.clone(),
                 }));
@@ -416,7 +422,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn paths(&mut self, attribute: &str, node: Node, file: &File) -> IndexSet<PathBuf> {
+    fn paths(&mut self, attribute: &str, node: Node, file: &ProjectFile) -> IndexSet<PathBuf> {
         let names = self
             .expand(&placed(
                 node.attribute(attribute).unwrap_or_default(),
@@ -464,7 +470,7 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-impl Facts for Evaluation<'_> {
+impl ConditionHost for MsbuildEvaluation<'_> {
     /// A property that nothing sets is empty, unless it looks like one of the toolset's.
     fn expand(&mut self, text: &Word) -> Word {
         self.replaced(text, regex!(r"\$\((\w+)\)|\$\((?:[^()]|\([^()]*\))*\)"), |this, name| {

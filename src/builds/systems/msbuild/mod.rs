@@ -13,7 +13,7 @@ use crate::builds::eval::reading::{Compile, Placement, Reading};
 use crate::builds::eval::request::Request;
 use crate::builds::model::{Selector, Variant};
 use crate::shell::double_quoted_words;
-use evaluation::{Evaluation, Metadata, Source, parse};
+use evaluation::{Metadata, MsbuildEvaluation, SourceItem, parse};
 use std::sync::Arc;
 
 pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
@@ -60,7 +60,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
             }
             continue;
         }
-        let evaluation = Evaluation::of(&source, [name, platform], files, &mut budget)?;
+        let evaluation = MsbuildEvaluation::of(&source, [name, platform], files, &mut budget)?;
         let shared = Arc::new(openings::placement(&evaluation, None, &source));
         for item in &evaluation.sources {
             let settings = evaluation.settings_of(item);
@@ -109,11 +109,11 @@ fn is_true(settings: &Metadata, name: &str) -> Option<bool> {
 }
 
 fn compile(
-    item: &Source,
+    item: &SourceItem,
     settings: &Metadata,
     is_debug: bool,
     place: Arc<Placement>,
-    evaluation: &Evaluation,
+    evaluation: &MsbuildEvaluation,
 ) -> Compile {
     let mut flags = Vec::new();
     for (name, flag, default) in [

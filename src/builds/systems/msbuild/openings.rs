@@ -1,6 +1,6 @@
 //! Finds where a configuration of a Visual Studio project gets `GenerateLineInfo`.
 
-use super::evaluation::{Evaluation, Source};
+use super::evaluation::{MsbuildEvaluation, SourceItem};
 use crate::base::{self, Edit, Span};
 use crate::builds::eval::reading::Placement;
 use std::sync::Arc;
@@ -9,8 +9,8 @@ const SETTING: &str = "<GenerateLineInfo>true</GenerateLineInfo>";
 
 /// For all sources of a configuration, or for one that has its own setting.
 pub(super) fn placement(
-    evaluation: &Evaluation,
-    source: Option<&Source>,
+    evaluation: &MsbuildEvaluation,
+    source: Option<&SourceItem>,
     project: &Arc<base::Source>,
 ) -> Placement {
     let settings = source.map_or(&evaluation.definitions, |source| &source.settings);

@@ -133,7 +133,7 @@ fn path_list(paths: &[Word], separator: &str, quotes: bool) -> Word {
 }
 
 /// Looks up a variable. Returns its text and whether that text still needs expansion.
-type Lookup<'l> = dyn Fn(&str) -> Option<(Word, bool)> + 'l;
+type BindingLookup<'l> = dyn Fn(&str) -> Option<(Word, bool)> + 'l;
 
 fn bound(bindings: &Bindings, name: &str) -> Option<(Word, bool)> {
     Some((bindings.get(name)?.clone(), false))
@@ -173,7 +173,7 @@ impl Expander<'_> {
     fn expand(
         &mut self,
         text: &Word,
-        lookup: &Lookup,
+        lookup: &BindingLookup,
         depth: usize,
         out: &mut Traced,
     ) -> Result<()> {
@@ -227,7 +227,7 @@ impl Expander<'_> {
         Ok(())
     }
 
-    fn expanded(&mut self, text: &Word, lookup: &Lookup) -> Result<Word> {
+    fn expanded(&mut self, text: &Word, lookup: &BindingLookup) -> Result<Word> {
         if !text.contains('$') {
             return Ok(text.clone());
         }

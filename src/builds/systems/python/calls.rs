@@ -1,24 +1,24 @@
 //! Evaluates calls, and runs the project's own functions.
 
-use super::Evaluator;
+use super::PythonEvaluator;
 use super::statements::RESULT;
-use super::value::{Function, Item, OTHER_KEYS, Value};
+use super::value::{ListItem, OTHER_KEYS, PythonFunction, Value};
 use crate::builds::eval::forking::{Flow, Scope};
 use ruff_python_ast::{self as ast, Expr};
 use std::rc::Rc;
 
 /// The arguments of one call. Those with a name are in a dictionary.
-pub(super) struct Arguments<'n> {
+pub(super) struct CallArguments<'n> {
     pub node: &'n ast::ExprCall,
     pub positional: Vec<Value>,
     pub named: Scope,
 }
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     /// The argument for a parameter with this position and name.
     pub(super) fn argument(
         &self,
-        arguments: &Arguments,
+        arguments: &CallArguments,
         position: usize,
         name: &str,
     ) -> Option<Value> {
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
         &mut self,
         callee: &Value,
         method: Option<&str>,
-        arguments: &Arguments,
+        arguments: &CallArguments,
     ) -> Option<Value> {
         let is_container = !matches!(callee, Value::Namespace(_) | Value::External(_))
             || self.table_of(callee).is_some();
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> Arguments<'n> {
+    fn arguments<'n>(&mut self, node: &'n ast::ExprCall) -> CallArguments<'n> {
         let mut positional = Vec::new();
         let named = self.variables.new_scope(None);
         self.budget.spend(2);
@@ -106,7 +106,7 @@ impl Evaluator<'_> {
                 None => self.copy_entries(&value, named),
             }
         }
-        Arguments {
+        CallArguments {
             node,
             positional,
             named,
@@ -116,8 +116,8 @@ impl Evaluator<'_> {
     /// Without `arguments`, every parameter is unknown.
     pub(super) fn invoke(
         &mut self,
-        function: &Rc<Function>,
-        arguments: Option<&Arguments>,
+        function: &Rc<PythonFunction>,
+        arguments: Option<&CallArguments>,
     ) -> Value {
         self.budget.spend(4 + self.uncalled.len());
         self.uncalled.retain(|other| !Rc::ptr_eq(other, function));
@@ -159,7 +159,7 @@ impl Evaluator<'_> {
                         .iter()
                         .skip(by_position)
                         .cloned()
-                        .map(Item::of)
+                        .map(ListItem::of)
                 });
                 let list = given.map_or_else(
                     || unknown(rest.range),

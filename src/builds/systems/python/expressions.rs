@@ -1,13 +1,13 @@
 //! Evaluates Python expressions.
 
-use super::Evaluator;
-use super::value::{Item, OTHER_KEYS, Value};
+use super::PythonEvaluator;
+use super::value::{ListItem, OTHER_KEYS, Value};
 use crate::base::{EXPANSION_BYTES, Traced, Word};
 use crate::builds::eval::forking::{Flow, Forking, Scope, all, any};
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expr) -> Value {
         let value = self.nested(|this| this.modeled(expression));
         value.unwrap_or_else(|| Value::Unknown(self.module.span(expression)))
@@ -174,7 +174,7 @@ impl Evaluator<'_> {
                     let value = self.evaluate(&starred.value);
                     items.extend(self.marked_items(&value));
                 }
-                _ => items.push(Item::of(self.evaluate(element))),
+                _ => items.push(ListItem::of(self.evaluate(element))),
             }
         }
         if let Some(edit) = whole
@@ -182,9 +182,9 @@ impl Evaluator<'_> {
             .and_then(|node| self.list_opening(node))
         {
             self.list_openings.insert(list, edit);
-            items.push(Item {
+            items.push(ListItem {
                 origin: Some(list),
-                ..Item::of(Value::None)
+                ..ListItem::of(Value::None)
             });
         }
         self.store(list, items);
@@ -240,7 +240,7 @@ impl Evaluator<'_> {
 
     fn comprehension(&mut self, list: &Value, element: &Expr, generators: &[ast::Comprehension]) {
         let Some((first, rest)) = generators.split_first() else {
-            let item = Item::of(self.evaluate(element));
+            let item = ListItem::of(self.evaluate(element));
             return self.extend(list, &[item]);
         };
         self.for_each(&first.target, &first.iter, &mut |this| {
@@ -354,7 +354,7 @@ impl Evaluator<'_> {
                 .entry(*table, left.known_text()?)
                 .map_or(Some(false), |_| None),
             (CmpOp::In, ..) => {
-                let is_it = |item: &Item| all([left.equals(&item.value), item.is_present()]);
+                let is_it = |item: &ListItem| all([left.equals(&item.value), item.is_present()]);
                 any(self.items(right).iter().map(is_it))
             }
             (_, Value::Number(one), Value::Number(other)) => Some(match operator {

@@ -1,8 +1,8 @@
 //! Turns the calls that build an extension into compiles.
 
-use super::Evaluator;
-use super::calls::Arguments;
-use super::value::{Function, Value};
+use super::PythonEvaluator;
+use super::calls::CallArguments;
+use super::value::{PythonFunction, Value};
 use crate::base::{Edit, UNKNOWN, Word, resolve};
 use crate::builds::eval::flags::{Flag, is_line_flag, is_relevant, mentions, relevant};
 use crate::builds::eval::forking::Scope;
@@ -30,7 +30,7 @@ pub(super) struct Extensions {
     /// Whether the flags of some object were replaced, and it is not known which.
     pub may_be_replaced: bool,
     /// The functions that replace or remove flags and have not run, such as those of a `cmdclass`.
-    pub unseen_changers: Vec<Rc<Function>>,
+    pub unseen_changers: Vec<Rc<PythonFunction>>,
 }
 
 struct Extension {
@@ -66,7 +66,7 @@ fn unjudged(flags: &[Flag]) -> Vec<&str> {
         .collect()
 }
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     /// Returns the object that stands for the extension of the last compile.
     fn constructed(&mut self, options: Value) -> Value {
         let object = self.variables.new_scope(None);
@@ -171,7 +171,7 @@ impl Evaluator<'_> {
     }
 
     /// `None` if `function` builds no extension.
-    pub(super) fn extension(&mut self, function: &str, arguments: &Arguments) -> Option<Value> {
+    pub(super) fn extension(&mut self, function: &str, arguments: &CallArguments) -> Option<Value> {
         let name = function.rsplit('.').next()?;
         let is_torch = function.contains("cpp_extension.") || function == "load_inline";
         let given = |position, name| {
@@ -257,7 +257,7 @@ impl Evaluator<'_> {
 
     fn add_compile(
         &mut self,
-        arguments: &Arguments,
+        arguments: &CallArguments,
         sources: &Value,
         [host, device]: [Value; 2],
         opening: Option<Edit>,

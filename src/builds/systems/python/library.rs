@@ -1,8 +1,8 @@
 //! The parts of Python's standard library that build scripts use for flags and sources.
 
-use super::Evaluator;
-use super::calls::Arguments;
-use super::value::{Item, Value};
+use super::PythonEvaluator;
+use super::calls::CallArguments;
+use super::value::{ListItem, Value};
 use crate::base::{Word, file_name, resolve};
 use crate::builds::collect::environment::inherited;
 use crate::builds::eval::forking::Scope;
@@ -18,7 +18,7 @@ fn folder_of(path: &Word) -> Value {
     )
 }
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     pub(super) fn attribute(&mut self, owner: &Value, name: &str) -> Option<Value> {
         let by_system = |windows, others| Value::text(if cfg!(windows) { windows } else { others });
         Some(match (owner, name) {
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
     }
 
     /// Records the value that may turn on an environment variable. Its default suggests the form.
-    pub(super) fn note_switch(&mut self, name: &str, default: &Value, arguments: &Arguments) {
+    pub(super) fn note_switch(&mut self, name: &str, default: &Value, arguments: &CallArguments) {
         let after = &self.module.text[usize::from(ruff_text_size::Ranged::end(arguments.node))..];
         let compared = regex!(r#"^(?:\.\w+\(\))*\s*==\s*["'](\w+)["']"#).captures(after);
         let opposite = match default.known_text().map(Word::as_str) {
@@ -63,7 +63,7 @@ impl Evaluator<'_> {
         self.switches.insert(format!("{name}={value}"));
     }
 
-    pub(super) fn library(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
+    pub(super) fn library(&mut self, name: &str, arguments: &CallArguments) -> Option<Value> {
         let folder = self.request.folder();
         Some(match (name, arguments.positional.as_slice()) {
             ("os.getenv", _) => {
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
             ("os.path.basename", [path]) => self.attribute(path, "name")?,
             ("glob.glob" | "glob.iglob", [pattern, ..]) => self.glob(pattern.known_text()?)?,
             ("shlex.split", [text]) => {
-                let no_arguments = Arguments {
+                let no_arguments = CallArguments {
                     positional: Vec::new(),
                     ..*arguments
                 };
@@ -176,7 +176,7 @@ impl Evaluator<'_> {
             self.new_list(
                 found
                     .iter()
-                    .map(|path| Item::of(Value::text(path.to_string_lossy())))
+                    .map(|path| ListItem::of(Value::text(path.to_string_lossy())))
                     .collect(),
             ),
         )

@@ -1,18 +1,18 @@
 //! The methods of Python's lists, dictionaries, strings and paths.
 
-use super::Evaluator;
-use super::calls::Arguments;
-use super::value::{Item, Value};
+use super::PythonEvaluator;
+use super::calls::CallArguments;
+use super::value::{ListItem, Value};
 use crate::base::{UNKNOWN, Word};
 use crate::builds::eval::forking::Scope;
 use regex::{Regex, regex};
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     pub(super) fn method(
         &mut self,
         owner: &Value,
         name: &str,
-        arguments: &Arguments,
+        arguments: &CallArguments,
     ) -> Option<Value> {
         match owner {
             Value::List(list) => self.list_method(*list, name, arguments),
@@ -21,18 +21,18 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn extend(&mut self, owner: &Value, added: &[Item]) {
+    pub(super) fn extend(&mut self, owner: &Value, added: &[ListItem]) {
         if let Value::List(list) = owner {
             let items = [&self.marked_items(owner), added].concat();
             self.store(*list, items);
         }
     }
 
-    fn list_method(&mut self, list: Scope, name: &str, arguments: &Arguments) -> Option<Value> {
+    fn list_method(&mut self, list: Scope, name: &str, arguments: &CallArguments) -> Option<Value> {
         let owner = &Value::List(list);
         match (name, arguments.positional.as_slice()) {
             ("append" | "add", [value]) | ("insert", [_, value]) => {
-                self.extend(owner, &[Item::of(value.clone())])
+                self.extend(owner, &[ListItem::of(value.clone())])
             }
             ("extend" | "update", [values]) => {
                 let added = self.marked_items(values);
@@ -63,7 +63,7 @@ impl Evaluator<'_> {
         &mut self,
         owner: &Value,
         name: &str,
-        arguments: &Arguments,
+        arguments: &CallArguments,
     ) -> Option<Value> {
         let table = self.table_of(owner)?;
         if matches!(name, "setdefault" | "pop" | "update") {
@@ -108,7 +108,10 @@ impl Evaluator<'_> {
                         .known_text()
                         .and_then(|key| self.entry(table, key))
                         .unwrap_or_default();
-                    let pair = vec![Item::of(item.value.clone()), Item::of(value.clone())];
+                    let pair = vec![
+                        ListItem::of(item.value.clone()),
+                        ListItem::of(value.clone()),
+                    ];
                     item.value = if name == "values" {
                         value
                     } else {
@@ -149,9 +152,9 @@ impl Evaluator<'_> {
                         .split(first.filter(|mark| !mark.is_empty())?)
                         .collect::<Vec<_>>(),
                 };
-                let item = |piece| Item {
+                let item = |piece| ListItem {
                     is_certain: text.is_known() || !str::contains(piece, UNKNOWN),
-                    ..Item::of(Value::Text(text.part(piece)))
+                    ..ListItem::of(Value::Text(text.part(piece)))
                 };
                 self.new_list(pieces.into_iter().map(item).collect())
             }

@@ -31,15 +31,15 @@ use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use value::{Function, Value};
+use value::{PythonFunction, Value};
 
 /// A Python file, or the Python cells of a notebook.
-struct Module {
+struct PythonModule {
     path: PathBuf,
     text: Word,
 }
 
-impl Module {
+impl PythonModule {
     fn word(&self, range: TextRange) -> Word {
         self.text.slice(range.into())
     }
@@ -49,18 +49,18 @@ impl Module {
     }
 }
 
-struct Evaluator<'a> {
+struct PythonEvaluator<'a> {
     request: &'a Request,
     files: &'a Files,
     /// Lists and dictionaries are scopes too, so that branches which change them are merged.
     variables: Variables<Value>,
     environment: Scope,
     scope: Scope,
-    module: Rc<Module>,
+    module: Rc<PythonModule>,
     imported: IndexMap<PathBuf, Scope>,
     /// The functions that may build an extension, and that nothing has called.
-    uncalled: Vec<Rc<Function>>,
-    running: Vec<Rc<Function>>,
+    uncalled: Vec<Rc<PythonFunction>>,
+    running: Vec<Rc<PythonFunction>>,
     /// The flags in the strings of all modules.
     written: Vec<Word>,
     /// The flags that are known to reach a compiler, or to reach none.
@@ -97,13 +97,13 @@ fn is_too_deep(text: &str) -> bool {
 pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
     let mut variables = Variables::default();
     let environment = variables.new_scope(None);
-    let mut evaluator = Evaluator {
+    let mut evaluator = PythonEvaluator {
         request,
         files,
         variables,
         environment,
         scope: environment,
-        module: Rc::new(Module {
+        module: Rc::new(PythonModule {
             path: request.path.clone(),
             text: Word::default(),
         }),
@@ -144,7 +144,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
     Ok(evaluator.reading)
 }
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
     fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth < DECLARED_DEPTH {
@@ -187,7 +187,7 @@ impl Evaluator<'_> {
         } else {
             text
         };
-        let module = Rc::new(Module {
+        let module = Rc::new(PythonModule {
             path: path.to_owned(),
             text,
         });
@@ -219,7 +219,7 @@ impl Evaluator<'_> {
     fn within<T>(
         &mut self,
         scope: Scope,
-        module: Rc<Module>,
+        module: Rc<PythonModule>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer = (
@@ -277,7 +277,7 @@ impl Evaluator<'_> {
     }
 }
 
-impl Forking for Evaluator<'_> {
+impl Forking for PythonEvaluator<'_> {
     type Value = Value;
 
     fn variables(&mut self) -> &mut Variables<Value> {

@@ -1,6 +1,6 @@
 //! Builds the edits that add `-lineinfo` to a Python list, dictionary or call, in the file's own style.
 
-use super::Evaluator;
+use super::PythonEvaluator;
 use super::value::Value;
 use crate::base::Edit;
 use crate::builds::eval::forking::Scope;
@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 const FLAG: &str = r#""-lineinfo""#;
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     /// `text` is written with double quotes. It gets those that the code in `style` uses.
     fn edit(&self, range: TextRange, text: &str, style: TextRange) -> Option<Edit> {
         let module = &self.module;

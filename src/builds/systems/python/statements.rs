@@ -1,8 +1,8 @@
 //! Runs Python statements.
 
-use super::Evaluator;
+use super::PythonEvaluator;
 use super::extensions::{COMPILE_ARGUMENTS, replaces_flags};
-use super::value::{Function, Item, OTHER_KEYS, Value};
+use super::value::{ListItem, OTHER_KEYS, PythonFunction, Value};
 use crate::builds::eval::forking::{Flow, Forking, Jump, Scope};
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
 use ruff_text_size::{Ranged, TextRange};
@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// The variable that holds the result of a function.
 pub(super) const RESULT: &str = "\0result";
 
-impl Evaluator<'_> {
+impl PythonEvaluator<'_> {
     pub(super) fn block(&mut self, statements: &[Stmt]) -> Flow {
         let mut rest = statements.iter();
         let flow = self.sequence(&mut |this| {
@@ -211,7 +211,7 @@ impl Evaluator<'_> {
 
     fn define(&mut self, definition: &ast::StmtFunctionDef) {
         self.budget.spend(usize::from(definition.range.len()) / 4);
-        let function = Rc::new(Function {
+        let function = Rc::new(PythonFunction {
             definition: definition.clone(),
             module: self.module.clone(),
             scope: self.scope,
@@ -302,7 +302,7 @@ impl Evaluator<'_> {
             Value::List(list) => {
                 let items = self.marked_items(owner).into_iter();
                 let items = items
-                    .map(|item| Item {
+                    .map(|item| ListItem {
                         is_certain: false,
                         ..item
                     })

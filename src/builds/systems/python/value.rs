@@ -1,6 +1,6 @@
 //! The values of a Python build script.
 
-use super::{Evaluator, Module};
+use super::{PythonEvaluator, PythonModule};
 use crate::base::{Span, Traced, UNKNOWN, Word};
 use crate::builds::eval::flags::Flag;
 use crate::builds::eval::forking::{Scope, any};
@@ -23,9 +23,9 @@ pub(super) enum Value {
     Text(Word),
     List(Scope),
     /// What a list's scope holds.
-    Items(Rc<[Item]>),
+    Items(Rc<[ListItem]>),
     Dictionary(Scope),
-    Function(Rc<Function>),
+    Function(Rc<PythonFunction>),
     /// A module or a class of the project.
     Namespace(Scope),
     /// Something that another package defines, by its full name.
@@ -39,21 +39,21 @@ impl Default for Value {
     }
 }
 
-pub(super) struct Function {
+pub(super) struct PythonFunction {
     pub definition: StmtFunctionDef,
-    pub module: Rc<Module>,
+    pub module: Rc<PythonModule>,
     pub scope: Scope,
 }
 
 #[derive(Clone)]
-pub(super) struct Item {
+pub(super) struct ListItem {
     pub value: Value,
     pub is_certain: bool,
     /// Set in an extra item that marks each list of the source that these items come from.
     pub origin: Option<Scope>,
 }
 
-impl Item {
+impl ListItem {
     pub(super) fn of(value: Value) -> Self {
         Self {
             value,
@@ -183,15 +183,15 @@ impl Value {
 
 /// The items of a list that is one of these two. An item is certain only if it is in both.
 /// Such an item is kept twice, so that each list's options stay next to their values.
-pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
-    let is_same = |(a, b): &(&Item, &Item)| {
+pub(super) fn merged_items(one: &[ListItem], other: &[ListItem]) -> Vec<ListItem> {
+    let is_same = |(a, b): &(&ListItem, &ListItem)| {
         a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
     };
     let shared = one.iter().zip(other).take_while(is_same).count();
     let start = &one[..shared];
     let one = &one[shared..];
     let other = &other[shared..];
-    let key = |item: &Item| {
+    let key = |item: &ListItem| {
         if !item.is_certain {
             return None;
         }
@@ -199,7 +199,7 @@ pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
     };
     let in_one: FxHashSet<_> = one.iter().filter_map(key).collect();
     let in_other: FxHashSet<_> = other.iter().filter_map(key).collect();
-    let rest = one.iter().chain(other).map(|item| Item {
+    let rest = one.iter().chain(other).map(|item| ListItem {
         is_certain: key(item)
             .is_some_and(|text| in_one.contains(&text) && in_other.contains(&text)),
         ..item.clone()
@@ -207,8 +207,8 @@ pub(super) fn merged_items(one: &[Item], other: &[Item]) -> Vec<Item> {
     start.iter().cloned().chain(rest).collect()
 }
 
-impl Evaluator<'_> {
-    pub(super) fn new_list(&mut self, items: Vec<Item>) -> Value {
+impl PythonEvaluator<'_> {
+    pub(super) fn new_list(&mut self, items: Vec<ListItem>) -> Value {
         let list = self.variables.new_scope(None);
         self.store(list, items);
         Value::List(list)
@@ -218,13 +218,13 @@ impl Evaluator<'_> {
     pub(super) fn is_from_list_display(&self, value: &Value) -> bool {
         value.alternatives().iter().all(|one| match one {
             Value::List(list) => {
-                matches!(self.variables.get(*list, ITEMS), Some(Value::Items(items)) if items.iter().any(Item::is_origin))
+                matches!(self.variables.get(*list, ITEMS), Some(Value::Items(items)) if items.iter().any(ListItem::is_origin))
             }
             _ => false,
         })
     }
 
-    pub(super) fn store(&mut self, list: Scope, items: Vec<Item>) {
+    pub(super) fn store(&mut self, list: Scope, items: Vec<ListItem>) {
         self.extensions.note_change(list);
         self.budget.spend(4 + 2 * items.len());
         self.variables.set(list, ITEMS, Value::Items(items.into()));
@@ -232,7 +232,7 @@ impl Evaluator<'_> {
 
     /// The items, with the marks of the lists that they came from. One unknown item stands for all
     /// those of an unknown list.
-    pub(super) fn marked_items(&mut self, value: &Value) -> Vec<Item> {
+    pub(super) fn marked_items(&mut self, value: &Value) -> Vec<ListItem> {
         let items = match value {
             Value::List(list) => match self.variables.get(*list, ITEMS) {
                 Some(Value::Items(items)) => items.to_vec(),
@@ -248,7 +248,7 @@ impl Evaluator<'_> {
             Value::None => Vec::new(),
             Value::Dictionary(table) => {
                 let key = |name: Rc<str>| {
-                    Item::of(if &*name == OTHER_KEYS {
+                    ListItem::of(if &*name == OTHER_KEYS {
                         Value::default()
                     } else {
                         Value::text(&*name)
@@ -260,9 +260,9 @@ impl Evaluator<'_> {
                     .map(key)
                     .collect::<Vec<_>>()
             }
-            _ => vec![Item {
+            _ => vec![ListItem {
                 is_certain: false,
-                ..Item::of(Value::Unknown(value.word().span()))
+                ..ListItem::of(Value::Unknown(value.word().span()))
             }],
         };
         self.budget.spend(1 + 2 * items.len());
@@ -273,7 +273,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn items(&mut self, value: &Value) -> Vec<Item> {
+    pub(super) fn items(&mut self, value: &Value) -> Vec<ListItem> {
         let mut items = self.marked_items(value);
         items.retain(|item| !item.is_origin());
         items
@@ -282,10 +282,10 @@ impl Evaluator<'_> {
     /// The items as the words of a command.
     pub(super) fn words(&mut self, value: &Value) -> Vec<Flag> {
         let items = match value {
-            Value::Text(_) => vec![Item::of(value.clone())],
+            Value::Text(_) => vec![ListItem::of(value.clone())],
             _ => self.items(value),
         };
-        items.iter().flat_map(Item::flags).collect()
+        items.iter().flat_map(ListItem::flags).collect()
     }
 
     pub(super) fn truth(&mut self, value: &Value) -> Option<bool> {
@@ -295,7 +295,7 @@ impl Evaluator<'_> {
             Value::Number(number) => Some(*number != 0),
             Value::Text(text) if text.is_known() => Some(!text.is_empty()),
             Value::Text(text) if text.contains(|c| c != UNKNOWN) => Some(true),
-            Value::List(_) => any(self.items(value).iter().map(Item::is_present)),
+            Value::List(_) => any(self.items(value).iter().map(ListItem::is_present)),
             Value::Function(_) | Value::Namespace(_) => Some(true),
             Value::Either(all) => {
                 let answers: Vec<_> = all.iter().map(|one| self.truth(one)).collect();

@@ -1,7 +1,7 @@
 //! CMake's commands for variables, options, files and packages.
 
-use super::Evaluator;
-use super::expansion::Argument;
+use super::CmakeEvaluator;
+use super::expansion::CallArgument;
 use super::mentions::flags_in;
 use super::value::{blurred, constant, either, is_exact, items, joined, unknown, unmarked};
 use crate::base::{Traced, Word, resolve};
@@ -11,7 +11,7 @@ use crate::builds::systems::cmake::listfile::ListfileCall;
 use regex::regex;
 use std::path::{Path, PathBuf};
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     pub(super) fn call(&mut self, call: &ListfileCall) -> Flow {
         let name = call.name.as_str();
         let has_no_effect = regex!(
@@ -109,7 +109,7 @@ impl Evaluator<'_> {
             let words = need.pieces(char::is_whitespace);
             self.condition(
                 &words
-                    .map(|value| Argument {
+                    .map(|value| CallArgument {
                         value,
                         is_quoted: false,
                     })

@@ -1,19 +1,19 @@
 //! Evaluates the condition of `if` and `while`. `None` is an answer that is unknown.
 
-use super::Evaluator;
-use super::expansion::Argument;
+use super::CmakeEvaluator;
+use super::expansion::CallArgument;
 use super::value::{constant, is_exact, items, truth};
 use crate::base::Word;
 use crate::builds::collect::environment::inherited;
 use crate::builds::eval::forking::{all, any};
 use std::path::Path;
 
-fn is(argument: &Argument, keyword: &str) -> bool {
+fn is(argument: &CallArgument, keyword: &str) -> bool {
     !argument.is_quoted && argument.value == *keyword
 }
 
-impl Evaluator<'_> {
-    pub(super) fn condition(&mut self, arguments: &[Argument]) -> Option<bool> {
+impl CmakeEvaluator<'_> {
+    pub(super) fn condition(&mut self, arguments: &[CallArgument]) -> Option<bool> {
         self.budget.spend(arguments.len());
         // AND and OR have the same precedence, and apply from left to right.
         let mut depth = 0;
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         result
     }
 
-    fn term(&mut self, arguments: &[Argument]) -> Option<bool> {
+    fn term(&mut self, arguments: &[CallArgument]) -> Option<bool> {
         match arguments {
             [] => Some(false),
             [not, rest @ ..] if is(not, "NOT") => {
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn truth(&mut self, argument: &Argument) -> Option<bool> {
+    pub(super) fn truth(&mut self, argument: &CallArgument) -> Option<bool> {
         let name = &argument.value;
         if !is_exact(name) {
             return None;
@@ -99,7 +99,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn operand(&self, argument: &Argument) -> Option<Word> {
+    fn operand(&self, argument: &CallArgument) -> Option<Word> {
         let value = match self.variable(&argument.value) {
             Some(named) if !argument.is_quoted => named,
             _ => argument.value.clone(),
@@ -107,7 +107,7 @@ impl Evaluator<'_> {
         if is_exact(&value) { Some(value) } else { None }
     }
 
-    fn binary(&mut self, left: &Argument, test: &str, right: &Argument) -> Option<bool> {
+    fn binary(&mut self, left: &CallArgument, test: &str, right: &CallArgument) -> Option<bool> {
         let one = self.operand(left)?;
         if test == "MATCHES" {
             // Compiling a pattern costs as much as many other steps.

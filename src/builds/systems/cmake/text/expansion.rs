@@ -1,13 +1,13 @@
 //! Reads and sets CMake variables, and expands the arguments of a call.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use super::value::{is_exact, items, unknown};
 use crate::base::{EXPANSION_BYTES, Traced, Word};
 use crate::builds::collect::environment::inherited;
 use crate::builds::systems::cmake::listfile::{ListfileCall, Quoting};
 use regex::regex;
 
-pub(super) struct Argument {
+pub(super) struct CallArgument {
     pub value: Word,
     pub is_quoted: bool,
 }
@@ -22,7 +22,7 @@ fn push_literal(text: &mut Traced, word: &Word, range: std::ops::Range<usize>) {
     }
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     /// `None` if the variable is not defined.
     pub(super) fn variable(&self, name: &str) -> Option<Word> {
         let set = |scope| self.variables.get(scope, name).cloned().flatten();
@@ -68,7 +68,7 @@ impl Evaluator<'_> {
                 && !by_user.is_match(name)
     }
 
-    pub(super) fn arguments(&mut self, call: &ListfileCall) -> Vec<Argument> {
+    pub(super) fn arguments(&mut self, call: &ListfileCall) -> Vec<CallArgument> {
         let mut all = Vec::new();
         for (word, quoting) in call.arguments.iter().zip(&call.quoting) {
             let value = match quoting {
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
             all.extend(
                 values
                     .into_iter()
-                    .map(|value| Argument { value, is_quoted }),
+                    .map(|value| CallArgument { value, is_quoted }),
             );
         }
         all

@@ -1,6 +1,6 @@
 //! Evaluates generator expressions for a compile of one language.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use super::value::{blurred, constant, either, is_exact, joined, possibly, unknown};
 use crate::base::{Traced, Word};
 use crate::builds::eval::forking::{all, any};
@@ -22,7 +22,7 @@ fn includes(words: &[Word], wanted: &str) -> Option<bool> {
     }))
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     pub(super) fn generate(&mut self, text: &Word, language: &str) -> Word {
         let mut open = Vec::<Open>::new();
         let mut current = vec![Traced::default()];

@@ -1,7 +1,7 @@
 //! Runs CMake's blocks, functions, macros, included files and subdirectories.
 
 use super::value::{is_exact, items, joined, unknown, unmarked};
-use super::{Definition, Evaluator};
+use super::{CmakeEvaluator, CommandDefinition};
 use crate::base::{Result, Word};
 use crate::builds::eval::forking::{Flow, Forking, Jump};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
@@ -10,13 +10,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-pub(super) struct Script {
+pub(super) struct IndexedListfile {
     pub file: Listfile,
     /// For each call that opens a block or a branch, the index of the call that ends it.
     ends: Vec<usize>,
 }
 
-impl Script {
+impl IndexedListfile {
     fn of(file: Listfile) -> Self {
         let mut ends = vec![file.calls.len(); file.calls.len()];
         let mut open = Vec::new();
@@ -55,10 +55,10 @@ impl Script {
     }
 }
 
-impl Evaluator<'_> {
-    pub(super) fn script(&mut self, path: &Path) -> Result<Rc<Script>> {
+impl CmakeEvaluator<'_> {
+    pub(super) fn script(&mut self, path: &Path) -> Result<Rc<IndexedListfile>> {
         if !self.listfiles.0.contains_key(path) {
-            let script = Script::of(Listfile::parse(&self.files.read(path)?));
+            let script = IndexedListfile::of(Listfile::parse(&self.files.read(path)?));
             self.listfiles.0.insert(path.to_owned(), script.into());
         }
         let script = self.listfiles.0[path].clone();
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         Ok(script)
     }
 
-    pub(super) fn run_file(&mut self, script: &Rc<Script>) {
+    pub(super) fn run_file(&mut self, script: &Rc<IndexedListfile>) {
         const NAMES: [&str; 2] = ["CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR"];
         let outer = NAMES.map(|name| self.value(name));
         let path = &script.file.source.path;
@@ -82,7 +82,7 @@ impl Evaluator<'_> {
     }
 
     /// Runs a `CMakeLists.txt` in the current scope.
-    pub(super) fn run_directory(&mut self, script: &Rc<Script>) {
+    pub(super) fn run_directory(&mut self, script: &Rc<IndexedListfile>) {
         let folder = script.file.source.path.parent().unwrap_or(Path::new(""));
         self.set_text("CMAKE_CURRENT_SOURCE_DIR", folder.to_string_lossy());
         let outer = (
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
         result
     }
 
-    fn run(&mut self, script: &Rc<Script>, mut calls: Range<usize>) -> Flow {
+    fn run(&mut self, script: &Rc<IndexedListfile>, mut calls: Range<usize>) -> Flow {
         let mut step = |this: &mut Self| {
             let at = calls.next()?;
             if this.budget.is_exhausted() {
@@ -118,7 +118,7 @@ impl Evaluator<'_> {
     }
 
     /// Also returns the index of the statement's last call.
-    fn statement(&mut self, script: &Rc<Script>, at: usize) -> (Flow, usize) {
+    fn statement(&mut self, script: &Rc<IndexedListfile>, at: usize) -> (Flow, usize) {
         let call = &script.file.calls[at];
         self.budget.spend(1);
         let flow = match call.name.as_str() {
@@ -145,7 +145,7 @@ impl Evaluator<'_> {
         (flow, script.ends[at])
     }
 
-    fn branch(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+    fn branch(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
         let call = &script.file.calls[at];
         if call.name == "else" {
             return self.run(script, script.body(at));
@@ -159,7 +159,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn for_each(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+    fn for_each(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
         let arguments = self.values(&script.file.calls[at]);
         let Some((name, rest)) = arguments.split_first() else {
             return Flow::Next;
@@ -201,7 +201,7 @@ impl Evaluator<'_> {
     }
 
     /// If the condition is unknown, one round that may run stands for all the others.
-    fn repeat(&mut self, script: &Rc<Script>, at: usize) -> Flow {
+    fn repeat(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
         const MOST_ROUNDS: usize = 64;
         let mut rounds = 0;
         let mut is_certain = true;
@@ -249,7 +249,7 @@ impl Evaluator<'_> {
 
     pub(super) fn invoke(
         &mut self,
-        (script, at): &Definition,
+        (script, at): &CommandDefinition,
         call: &ListfileCall,
         values: &[Word],
     ) -> Flow {

@@ -1,6 +1,6 @@
 //! CMake's commands that compute lists, strings and file names.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use super::value::{blurred, is_exact, items, joined, possibly, unknown, unmarked};
 use crate::base::{Word, file_name};
 use crate::builds::eval::search::matching_files;
@@ -13,7 +13,7 @@ fn is_edit(action: &str) -> bool {
     )
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     /// `None` if this is not such a command.
     pub(super) fn text_command(&mut self, name: &str, values: &[Word]) -> Option<()> {
         let (variable, value) = match (name, values) {

@@ -1,7 +1,7 @@
 //! Accounts for each flag in a project's text that reached no compile, and lists the options that
 //! may pass it.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use crate::base::{Span, Word};
 use crate::builds::eval::flags::{has_mention, is_debug_flag, is_line_flag, mentions};
 use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Mention, likeliest};
@@ -35,7 +35,7 @@ fn context<'f>(file: &'f Listfile, call: &'f ListfileCall) -> impl Iterator<Item
     calls.take(16).map(|call| call.span.text())
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     pub(super) fn add_mentions(&mut self) {
         let passed = self
             .reading

@@ -22,7 +22,7 @@ use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, S
 use crate::builds::eval::forking::{Forking, Scope, Variables};
 use crate::builds::eval::reading::Reading;
 use crate::builds::eval::request::Request;
-use flow::Script;
+use flow::IndexedListfile;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
@@ -30,12 +30,12 @@ use std::rc::Rc;
 
 /// The parsed files, which all evaluations of one project share.
 #[derive(Default)]
-pub(crate) struct Listfiles(FxHashMap<PathBuf, Rc<Script>>);
+pub(crate) struct Listfiles(FxHashMap<PathBuf, Rc<IndexedListfile>>);
 
 /// A function or a macro: its file, and the index of its first call.
-type Definition = (Rc<Script>, usize);
+type CommandDefinition = (Rc<IndexedListfile>, usize);
 
-struct Evaluator<'a> {
+struct CmakeEvaluator<'a> {
     request: &'a Request,
     files: &'a Files,
     listfiles: &'a mut Listfiles,
@@ -46,12 +46,12 @@ struct Evaluator<'a> {
     scope: Scope,
     /// The arguments of the macros that are running. A function call adds an empty table.
     macro_arguments: Vec<FxHashMap<String, Word>>,
-    definitions: FxHashMap<String, Definition>,
+    definitions: FxHashMap<String, CommandDefinition>,
     /// The branches that are running and may not run, outermost first.
     branches: Vec<usize>,
     /// The call of the function that is running, in the file that a user would look at.
     caller: Option<Span>,
-    reached: IndexMap<PathBuf, Rc<Script>>,
+    reached: IndexMap<PathBuf, Rc<IndexedListfile>>,
     /// The calls with a flag that ran.
     ran: FxHashSet<Span>,
     /// Text that may give a compile a flag in a way that is not followed.
@@ -60,7 +60,7 @@ struct Evaluator<'a> {
     /// In uppercase. The variables whose names start with one may be set by the package.
     packages: IndexSet<String>,
     switches: IndexSet<String>,
-    project: targets::Project,
+    project: targets::ProjectTargets,
     reading: Reading,
     depth: usize,
     budget: Budget,
@@ -70,7 +70,7 @@ pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) 
     let mut variables = Variables::default();
     let cache = variables.new_scope(None);
     let top = variables.new_scope(None);
-    let mut evaluator = Evaluator {
+    let mut evaluator = CmakeEvaluator {
         request,
         files,
         listfiles,
@@ -105,7 +105,7 @@ pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) 
     Ok(evaluator.reading)
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     /// Runs `work` one level deeper. Beyond the limit, it ends the evaluation.
     fn nested<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth >= DECLARED_DEPTH {
@@ -119,7 +119,7 @@ impl Evaluator<'_> {
     }
 }
 
-impl Forking for Evaluator<'_> {
+impl Forking for CmakeEvaluator<'_> {
     type Value = Option<Word>;
 
     fn variables(&mut self) -> &mut Variables<Self::Value> {

@@ -1,7 +1,7 @@
 //! The variables that a configure starts with: those of CMake itself, and those from arguments,
 //! presets and `pyproject.toml`.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use super::value::joined;
 use crate::base::{Error, Files, Result, Word};
 use crate::builds::collect::environment::inherited;
@@ -81,7 +81,7 @@ fn defined_value(value: &toml::Value) -> Option<String> {
     }
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     fn define(&mut self, name: &str, value: impl Into<String>) {
         self.set_in(self.cache, name, Some(Word::plain(value)));
     }

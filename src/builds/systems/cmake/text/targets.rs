@@ -1,7 +1,7 @@
 //! Records CMake targets with their sources and options, and turns them into compiles.
 
-use super::Evaluator;
-use super::flow::Script;
+use super::CmakeEvaluator;
+use super::flow::IndexedListfile;
 use super::value::{items, joined, options, possibly, unmarked};
 use crate::base::{Edit, Span, UNKNOWN, Word};
 use crate::builds::eval::flags::{Flag, has_mention, is_line_flag, relevant};
@@ -22,8 +22,8 @@ pub(super) const GUARDED_FLAG: &str = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>";
 pub(super) const FIND_CUDA_FLAG: &str = "list(APPEND CUDA_NVCC_FLAGS -lineinfo)";
 
 #[derive(Default)]
-pub(super) struct Project {
-    pub targets: Vec<Target>,
+pub(super) struct ProjectTargets {
+    pub targets: Vec<CmakeTarget>,
     by_name: FxHashMap<String, Vec<usize>>,
     /// The files that are compiled as CUDA whatever their extension.
     as_cuda: FxHashSet<PathBuf>,
@@ -47,7 +47,7 @@ struct Conditional {
     branches: Vec<usize>,
 }
 
-pub(super) struct Target {
+pub(super) struct CmakeTarget {
     kind: Kind,
     /// The call that a user would recognize as its definition.
     span: Span,
@@ -72,7 +72,7 @@ impl Conditional {
         }
     }
 
-    fn for_target(&self, target: &Target) -> Word {
+    fn for_target(&self, target: &CmakeTarget) -> Word {
         match target.branches.starts_with(&self.branches) {
             true => self.value.clone(),
             false => possibly(&self.value),
@@ -85,7 +85,7 @@ fn after<'w>(keyword: &str, values: &'w [Word]) -> &'w [Word] {
     at.map_or(&[], |at| &values[at + 1..])
 }
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     /// `None` if this is not a command for targets.
     pub(super) fn target_command(
         &mut self,
@@ -258,7 +258,7 @@ impl Evaluator<'_> {
         Some(true)
     }
 
-    fn change(&mut self, name: &Word, change: &mut dyn FnMut(&mut Target)) -> bool {
+    fn change(&mut self, name: &Word, change: &mut dyn FnMut(&mut CmakeTarget)) -> bool {
         let found = self.project.by_name.get(unmarked(name).word.as_str());
         // Targets whose names are unknown cannot be told apart, and the last one is the likeliest.
         let found = found.map_or(&[][..], |all| {
@@ -321,7 +321,7 @@ impl Evaluator<'_> {
             self.project.by_name.entry(name).or_default().push(index);
         }
         self.budget.spend(16);
-        self.project.targets.push(Target {
+        self.project.targets.push(CmakeTarget {
             kind,
             span: self.caller.clone().unwrap_or_else(|| call.span.clone()),
             own_edit,
@@ -530,7 +530,7 @@ impl Evaluator<'_> {
     }
 
     /// The options of a target, with those that the libraries it links pass on.
-    fn all_options(&mut self, project: &Project, target: &Target) -> Word {
+    fn all_options(&mut self, project: &ProjectTargets, target: &CmakeTarget) -> Word {
         let mut all: Vec<_> = target
             .options
             .iter()
@@ -581,7 +581,7 @@ impl Evaluator<'_> {
         relevant(options(&list))
     }
 
-    pub(super) fn add_compiles(&mut self, top: &Script) {
+    pub(super) fn add_compiles(&mut self, top: &IndexedListfile) {
         let project = std::mem::take(&mut self.project);
         let for_all = project_edit(&top.file, GUARDED_FLAG);
         for target in &project.targets {

@@ -1,6 +1,6 @@
 //! The other builds of a CMake project, and the conditions that keep a line flag out of some of them.
 
-use super::Evaluator;
+use super::CmakeEvaluator;
 use super::targets::{FIND_CUDA_FLAG, GUARDED_FLAG};
 use super::value::is_exact;
 use crate::base::{DECLARED_WORK, Edit};
@@ -9,7 +9,7 @@ use crate::builds::model::{DebugBuilds, Selector, Variant};
 const BUILD_TYPES: [&str; 4] = ["Debug", "RelWithDebInfo", "Release", "MinSizeRel"];
 const MOST_SETTINGS: usize = 12;
 
-impl Evaluator<'_> {
+impl CmakeEvaluator<'_> {
     /// `debug_switches` are the options that may pass `-G`.
     pub(super) fn add_variants(
         &mut self,
@@ -44,12 +44,12 @@ impl Evaluator<'_> {
 }
 
 /// One condition, as a generator expression and as the argument of `if`.
-struct Condition {
+struct CmakeCondition {
     expression: String,
     test: String,
 }
 
-impl Condition {
+impl CmakeCondition {
     fn build_type(name: &str) -> Self {
         Self {
             expression: format!("$<CONFIG:{name}>"),
@@ -88,21 +88,23 @@ impl Condition {
 
 /// `edit` adds the line flag. The result adds it only for `build_type`, and not in the `debug` builds.
 pub(crate) fn narrowed(edit: &Edit, build_type: Option<&str>, debug: &DebugBuilds) -> Option<Edit> {
-    let mut conditions: Vec<Condition> =
-        build_type.map(Condition::build_type).into_iter().collect();
+    let mut conditions: Vec<CmakeCondition> = build_type
+        .map(CmakeCondition::build_type)
+        .into_iter()
+        .collect();
     for variant in debug
         .variants
         .iter()
         .filter(|variant| !variant.is_off_limits)
     {
-        if let Some(condition) = Condition::of(variant).map(Condition::negated)
+        if let Some(condition) = CmakeCondition::of(variant).map(CmakeCondition::negated)
             && conditions.iter().all(|known| known.test != condition.test)
         {
             conditions.push(condition);
         }
     }
     conditions.first()?;
-    let joined = |part: fn(&Condition) -> &str, gap| {
+    let joined = |part: fn(&CmakeCondition) -> &str, gap| {
         conditions.iter().map(part).collect::<Vec<_>>().join(gap)
     };
     let text = if edit.text.contains(GUARDED_FLAG) {

@@ -3,7 +3,7 @@
 use super::unknown_text::could_be;
 use super::{Make, lines};
 use crate::base::{Error, Result, Word};
-use crate::builds::systems::make::influence::Node;
+use crate::builds::systems::make::influence::InfluenceNode;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Arm {
@@ -72,7 +72,7 @@ impl Make<'_, '_> {
             .world
             .trace
             .conditional()
-            .map_or(Node::Structure, Node::Conditional);
+            .map_or(InfluenceNode::Structure, InfluenceNode::Conditional);
         self.for_user(|| user, |make| make.compare(line))
     }
 

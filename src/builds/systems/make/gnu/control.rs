@@ -5,7 +5,7 @@ use super::Make;
 use super::functions::PercentPattern;
 use super::functions::{self, join_into, map_words, words};
 use super::unknown_text::distinguish;
-use super::variables::{MakeVariable, Origin, VariableScope};
+use super::variables::{MakeVariable, VariableOrigin, VariableScope};
 use crate::base::{Error, Result, Traced, UNKNOWN, Word, resolve};
 use crate::builds::collect::environment::is_inherited;
 use crate::builds::systems::script::emulated;
@@ -15,7 +15,7 @@ use std::cmp::Ordering;
 fn scope_of(bindings: impl IntoIterator<Item = (String, Word)>) -> VariableScope {
     bindings
         .into_iter()
-        .map(|(name, value)| (name, MakeVariable::simple(value, Origin::Automatic)))
+        .map(|(name, value)| (name, MakeVariable::simple(value, VariableOrigin::Automatic)))
         .collect()
 }
 
@@ -224,7 +224,7 @@ impl Make<'_, '_> {
             "call" => return self.call_variable(arguments, whole, out),
             "info" | "warning" => {}
             "eval" | "error" if self.speculating => {}
-            "eval" => return self.read_text(first, Origin::File),
+            "eval" => return self.read_text(first, VariableOrigin::File),
             "error" => {
                 self.world.has_refused = true;
                 let message = format!("make would stop here: {}", first.display().trim());
@@ -248,13 +248,13 @@ impl Make<'_, '_> {
             "origin" => {
                 out.push_plain(self.variables.find(first).map_or("undefined", |variable| {
                     match variable.origin {
-                        Origin::Default => "default",
-                        Origin::Environment => "environment",
-                        Origin::File => "file",
-                        Origin::EnvironmentOverride => "environment override",
-                        Origin::CommandLine => "command line",
-                        Origin::Override => "override",
-                        Origin::Automatic => "automatic",
+                        VariableOrigin::Default => "default",
+                        VariableOrigin::Environment => "environment",
+                        VariableOrigin::File => "file",
+                        VariableOrigin::EnvironmentOverride => "environment override",
+                        VariableOrigin::CommandLine => "command line",
+                        VariableOrigin::Override => "override",
+                        VariableOrigin::Automatic => "automatic",
                     }
                 }))
             }
@@ -388,7 +388,7 @@ impl Make<'_, '_> {
         // The emulation gives no exit status.
         let mut status = Traced::unknown(call.span());
         distinguish(&mut status, 0, "status", std::slice::from_ref(command));
-        let status = MakeVariable::simple(status.into(), Origin::Override);
+        let status = MakeVariable::simple(status.into(), VariableOrigin::Override);
         self.variables
             .global
             .insert(".SHELLSTATUS".to_owned(), status);

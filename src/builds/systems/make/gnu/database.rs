@@ -2,13 +2,13 @@
 
 use super::functions::PercentPattern;
 use super::lines::{Assignment, Modifiers};
-use super::variables::{Origin, VariableScope};
+use super::variables::{VariableOrigin, VariableScope};
 use crate::base::Word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
 use std::rc::Rc;
 
-pub(crate) struct Recipe {
+pub(crate) struct RuleRecipe {
     pub lines: Vec<Word>,
     pub was_run: Cell<bool>,
 }
@@ -20,7 +20,7 @@ pub(crate) struct MakeRule {
     /// The name as written, if it is partly unknown. Different unknown names have the same text.
     pub unknown_target: Option<Word>,
     pub expands_twice: bool,
-    pub recipe: Option<Rc<Recipe>>,
+    pub recipe: Option<Rc<RuleRecipe>>,
     /// The text that `%` matched in a pattern rule or static pattern rule.
     pub stem: Option<Word>,
     /// The targets that one run of the recipe produces together.
@@ -69,13 +69,13 @@ pub(crate) struct Database {
     pub unknown_targets: Vec<Word>,
     /// The partly unknown targets whose recipes may compile CUDA.
     pub unknown_compiles: Vec<Word>,
-    pub pattern_variables: Vec<(PercentPattern, Assignment, Origin, Modifiers)>,
+    pub pattern_variables: Vec<(PercentPattern, Assignment, VariableOrigin, Modifiers)>,
     /// Each `vpath` directive: the pattern as written, the parsed pattern and the directories.
     /// `VPATH` comes last.
     pub search_paths: Vec<(String, PercentPattern, Vec<Word>)>,
     /// The names in each folder of `search_paths`.
     pub listings: FxHashMap<String, std::sync::Arc<[String]>>,
-    pub recipes: Vec<Rc<Recipe>>,
+    pub recipes: Vec<Rc<RuleRecipe>>,
     pub generated_includes: FxHashSet<String>,
     pub second_expansion: bool,
     pub one_shell: bool,

@@ -1,11 +1,11 @@
 //! Expands variable references and dispatches function calls in Makefile text.
 
 use super::functions::{self, PercentPattern};
-use super::variables::Origin;
+use super::variables::VariableOrigin;
 use super::{Make, lines};
 use crate::base::UNKNOWN;
 use crate::base::{EXPANSION_BYTES, Error, MAKE_EXPANSION_DEPTH, Result, Traced, Word};
-use crate::builds::systems::make::influence::Node;
+use crate::builds::systems::make::influence::InfluenceNode;
 
 impl Make<'_, '_> {
     pub(super) fn expand(&mut self, text: &Word) -> Result<Word> {
@@ -111,8 +111,8 @@ impl Make<'_, '_> {
             self.world.trace.influence.deciding_calls += usize::from(decides);
             let mut call = |make: &mut Self| make.call(name, &arguments, whole, out);
             let result = match name {
-                "eval" => self.for_user(|| Node::Structure, call),
-                "info" | "warning" | "error" => self.for_user(|| Node::Refusal, call),
+                "eval" => self.for_user(|| InfluenceNode::Structure, call),
+                "info" | "warning" | "error" => self.for_user(|| InfluenceNode::Refusal, call),
                 _ => call(self),
             };
             self.world.trace.influence.deciding_calls -= usize::from(decides);
@@ -199,7 +199,7 @@ impl Make<'_, '_> {
         };
         let mut value = variable.value.clone();
         let recursive = variable.recursive;
-        if variable.origin != Origin::File && !value.is_known() {
+        if variable.origin != VariableOrigin::File && !value.is_known() {
             value = located(&value, name);
         }
         if variable.appends && (recursive || below < self.variables.scopes.len()) {

@@ -2,7 +2,7 @@
 //! variables to another make.
 
 use super::functions::escaped;
-use super::variables::{MakeVariable, Origin};
+use super::variables::{MakeVariable, VariableOrigin};
 use super::{Make, MakeArguments, lines};
 use crate::base::{Result, Traced, Word};
 use crate::builds::collect::environment::inherited;
@@ -85,12 +85,12 @@ impl Make<'_, '_> {
     pub(super) fn define_arguments(&mut self) -> Result<()> {
         let mut names = indexmap::IndexSet::new();
         self.variables
-            .define_plain("MAKEOVERRIDES", "", Origin::Default);
+            .define_plain("MAKEOVERRIDES", "", VariableOrigin::Default);
         self.define_flags("GNUMAKEFLAGS", Word::default(), true);
         self.define_options(self.arguments.options(), true);
         for definition in self.arguments.variables.clone() {
             if let Some(assignment) = lines::assignment(&definition) {
-                self.assign(&assignment, Origin::CommandLine, Default::default())?;
+                self.assign(&assignment, VariableOrigin::CommandLine, Default::default())?;
                 names.insert(self.expand(&assignment.name)?.trim().to_owned());
             }
         }
@@ -103,7 +103,7 @@ impl Make<'_, '_> {
             }
         }
         if self.variables.given("MAKEOVERRIDES").is_none() {
-            let overrides = MakeVariable::simple(overrides, Origin::Default);
+            let overrides = MakeVariable::simple(overrides, VariableOrigin::Default);
             self.variables
                 .global
                 .insert("MAKEOVERRIDES".to_owned(), overrides);
@@ -116,11 +116,11 @@ impl Make<'_, '_> {
         let old = self.variables.global.get(name);
         // With `-e`, the Makefile cannot change its own flags.
         let origin = if self.arguments.has(&['e']) {
-            Origin::EnvironmentOverride
+            VariableOrigin::EnvironmentOverride
         } else {
-            Origin::File
+            VariableOrigin::File
         };
-        if old.is_none_or(|old| old.origin != Origin::CommandLine) {
+        if old.is_none_or(|old| old.origin != VariableOrigin::CommandLine) {
             let variable = MakeVariable {
                 recursive,
                 export: old.and_then(|old| old.export).or(Some(true)),
@@ -173,14 +173,16 @@ impl Make<'_, '_> {
         self.arguments.other_options.append(&mut own.other_options);
         if starts_overriding {
             let inherited = self.variables.global.values_mut();
-            for variable in inherited.filter(|variable| variable.origin == Origin::Environment) {
-                variable.origin = Origin::EnvironmentOverride;
+            for variable in
+                inherited.filter(|variable| variable.origin == VariableOrigin::Environment)
+            {
+                variable.origin = VariableOrigin::EnvironmentOverride;
             }
         }
         for definition in own.variables {
             self.arguments.variables.push(definition.clone());
             if let Some(assignment) = lines::assignment(&definition) {
-                self.assign(&assignment, Origin::CommandLine, Default::default())?;
+                self.assign(&assignment, VariableOrigin::CommandLine, Default::default())?;
             }
         }
         Ok(())
@@ -210,7 +212,7 @@ impl Make<'_, '_> {
     pub(super) fn drop_built_in_variables(&mut self) {
         if self.arguments.has(&['R']) {
             self.variables.global.retain(|name, variable| {
-                variable.origin != Origin::Default
+                variable.origin != VariableOrigin::Default
                     || name == "SHELL"
                     || name.starts_with("MAKE")
                     || name.starts_with('.')

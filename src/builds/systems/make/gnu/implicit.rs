@@ -9,7 +9,7 @@ use super::Make;
 use super::database::{MakeRule, PatternRule};
 use super::functions::{PercentPattern, joined, words};
 use super::rule_lines::normalized;
-use super::update::Plan;
+use super::update::AppliedRule;
 use crate::base::{Error, PATTERN_CHAIN, Result, Traced, Word, extension, resolve};
 use std::rc::Rc;
 
@@ -134,7 +134,7 @@ impl Make<'_, '_> {
         name: &Word,
         explicit: &[Word],
         chain: &mut Vec<Rc<PatternRule>>,
-    ) -> Result<Option<Plan>> {
+    ) -> Result<Option<AppliedRule>> {
         self.spend(4 + self.database.patterns.len() / 2, name)?;
         if chain.len() == PATTERN_CHAIN {
             return Err(
@@ -171,7 +171,7 @@ impl Make<'_, '_> {
         found: &RuleMatch,
         explicit: &[Word],
         can_make: &mut dyn FnMut(&mut Self, &Word) -> Result<bool>,
-    ) -> Result<Option<Plan>> {
+    ) -> Result<Option<AppliedRule>> {
         let mut is_available = |make: &mut Self, name: &Word| {
             Ok::<_, Error>(make.ought_to_exist(name, found.rule.terminal) || can_make(make, name)?)
         };
@@ -232,7 +232,7 @@ impl Make<'_, '_> {
         rule: &MakeRule,
         earlier: &[Word],
         fill: impl Fn(&Word) -> Word,
-    ) -> Result<Plan> {
+    ) -> Result<AppliedRule> {
         let mut text = rule.prerequisites.clone();
         if rule.stem.is_some() {
             text = joined(
@@ -240,7 +240,7 @@ impl Make<'_, '_> {
                     .map(|word| fill(&text.part(word))),
             );
         }
-        let mut plan = Plan {
+        let mut plan = AppliedRule {
             prerequisites: earlier.to_vec(),
             order_only: Vec::new(),
             rule: rule.clone(),

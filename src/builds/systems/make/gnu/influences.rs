@@ -3,7 +3,7 @@
 use super::Make;
 use super::lines::{Assignment, AssignmentKind};
 use crate::base::{Result, Word};
-use crate::builds::systems::make::influence::{Node, Weight, weight_of_assignment};
+use crate::builds::systems::make::influence::{InfluenceNode, Weight, weight_of_assignment};
 use crate::toolchain::{FLAGS_VARIABLES, mentions_cuda};
 use regex::regex;
 
@@ -11,7 +11,7 @@ impl Make<'_, '_> {
     /// Runs `body`, and records that `user` depends on everything that it expands.
     pub(super) fn for_user<T>(
         &mut self,
-        user: impl FnOnce() -> Node,
+        user: impl FnOnce() -> InfluenceNode,
         body: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let outer = self.world.trace.influence.begin();
@@ -45,7 +45,7 @@ impl Make<'_, '_> {
             return;
         };
         let (node, needs) = match assignment {
-            _ if self.has_side_effects(line) => (Node::Structure, Weight::Control),
+            _ if self.has_side_effects(line) => (InfluenceNode::Structure, Weight::Control),
             Some(assignment) => {
                 let old = self
                     .variables
@@ -64,8 +64,8 @@ impl Make<'_, '_> {
             }
             None => match line.trim_start().split_once(' ') {
                 Some(("$(info" | "$(warning", _)) => return,
-                Some(("$(error", _)) => (Node::Refusal, Weight::Control),
-                _ => (Node::Structure, Weight::Control),
+                Some(("$(error", _)) => (InfluenceNode::Refusal, Weight::Control),
+                _ => (InfluenceNode::Structure, Weight::Control),
             },
         };
         self.world.trace.influence.enclose(conditional, node, needs);
@@ -118,14 +118,14 @@ pub(super) fn names_build(text: &str) -> bool {
 
 /// An assignment changes more than its variable if the name is computed, or if make or a compiler
 /// reads that variable by itself.
-fn variable_node(name: &str) -> Node {
+fn variable_node(name: &str) -> InfluenceNode {
     let name = name.trim();
     let is_special = regex!(r"(?-u)\$|^(\.|MAKE|GNUMAKE|SHELL$|VPATH$)").is_match(name)
         || FLAGS_VARIABLES.contains(&name);
     if is_special {
-        Node::Structure
+        InfluenceNode::Structure
     } else {
-        Node::Variable(name.to_owned())
+        InfluenceNode::Variable(name.to_owned())
     }
 }
 

@@ -32,14 +32,14 @@ use crate::toolchain::FLAGS_VARIABLES;
 use database::Database;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use variables::{Origin, Variables};
+use variables::{MakeVariables, VariableOrigin};
 
 /// One run of make.
 struct Make<'w, 'a> {
     world: &'w mut World<'a>,
     directory: Arc<Path>,
     arguments: MakeArguments,
-    variables: Variables,
+    variables: MakeVariables,
     database: Database,
     /// The included files that were not found, each with whether it is optional (`-include`).
     missing_includes: Vec<(Word, bool)>,
@@ -187,7 +187,7 @@ fn read_and_update(
             world,
             directory: directory.clone(),
             arguments: arguments.clone(),
-            variables: Variables::default(),
+            variables: MakeVariables::default(),
             database: Database::default(),
             missing_includes: Vec::new(),
             depth: 0,
@@ -200,7 +200,7 @@ fn read_and_update(
         make.start(environment)?;
         if is_restart {
             make.variables
-                .define_plain("MAKE_RESTARTS", "1", Origin::Environment);
+                .define_plain("MAKE_RESTARTS", "1", VariableOrigin::Environment);
         }
         make.read_preamble()?;
         let result = makefiles
@@ -223,21 +223,24 @@ fn read_and_update(
 impl Make<'_, '_> {
     fn start(&mut self, environment: &[(String, Word)]) -> Result<()> {
         // The built-in rules have no source locations, so that no finding points at them.
-        self.read_text(&Word::plain(include_str!("built-in.mk")), Origin::Default)?;
+        self.read_text(
+            &Word::plain(include_str!("built-in.mk")),
+            VariableOrigin::Default,
+        )?;
         self.database.mark_built_in();
         self.drop_built_in_variables();
         let host = format!("{}-pc-{}-gnu", std::env::consts::ARCH, std::env::consts::OS);
         self.variables.define_plain(
             "MAKE_HOST",
             &host.replace("pc-macos-gnu", "apple-darwin"),
-            Origin::Default,
+            VariableOrigin::Default,
         );
         self.variables
-            .define_plain(".DEFAULT_GOAL", "", Origin::File);
+            .define_plain(".DEFAULT_GOAL", "", VariableOrigin::File);
         let origin = if self.arguments.has(&['e']) {
-            Origin::EnvironmentOverride
+            VariableOrigin::EnvironmentOverride
         } else {
-            Origin::Environment
+            VariableOrigin::Environment
         };
         for (name, value) in crate::builds::collect::environment::environment()
             .iter()
@@ -250,14 +253,17 @@ impl Make<'_, '_> {
         }
         let goals: Vec<&str> = self.arguments.goals.iter().map(Word::as_str).collect();
         self.variables
-            .define_plain("MAKECMDGOALS", &goals.join(" "), Origin::Default);
-        self.variables
-            .define_plain("CURDIR", &self.directory.to_string_lossy(), Origin::File);
+            .define_plain("MAKECMDGOALS", &goals.join(" "), VariableOrigin::Default);
+        self.variables.define_plain(
+            "CURDIR",
+            &self.directory.to_string_lossy(),
+            VariableOrigin::File,
+        );
 
         self.variables.define_plain(
             "MAKELEVEL",
             &(self.world.make_level - 1).to_string(),
-            Origin::Environment,
+            VariableOrigin::Environment,
         );
         self.define_arguments()
     }
@@ -265,13 +271,13 @@ impl Make<'_, '_> {
     /// Reads what comes before the first Makefile: `--eval` and the files in `MAKEFILES`.
     fn read_preamble(&mut self) -> Result<()> {
         for statement in self.arguments.statements.clone() {
-            self.read_text(&statement, Origin::File)?;
+            self.read_text(&statement, VariableOrigin::File)?;
         }
         let goal = self.value_of(".DEFAULT_GOAL")?;
         for name in functions::words(&self.value_of("MAKEFILES")?) {
             self.include(&name, true)?;
         }
-        let goal = variables::MakeVariable::simple(goal, Origin::File);
+        let goal = variables::MakeVariable::simple(goal, VariableOrigin::File);
         self.variables
             .global
             .insert(".DEFAULT_GOAL".to_owned(), goal);

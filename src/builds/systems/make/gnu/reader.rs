@@ -7,7 +7,7 @@ use super::functions::{PercentPattern, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
 use super::paths;
 use super::rule_lines::OpenRule;
-use super::variables::Origin;
+use super::variables::VariableOrigin;
 use crate::base::UNKNOWN;
 use crate::base::{Error, MAKE_NESTING, Result, Traced, Word, extension, file_name, resolve};
 use crate::builds::systems::script::emulated;
@@ -61,9 +61,9 @@ impl Make<'_, '_> {
             value: Word::plain(name.replace('$', "$$")),
             line: None,
         };
-        self.assign(&list, Origin::File, Modifiers::default())?;
+        self.assign(&list, VariableOrigin::File, Modifiers::default())?;
         self.include_depth += 1;
-        let result = self.read_text(&text, Origin::File);
+        let result = self.read_text(&text, VariableOrigin::File);
         self.include_depth -= 1;
         result
     }
@@ -87,7 +87,7 @@ impl Make<'_, '_> {
         Some(names)
     }
 
-    pub(super) fn read_text(&mut self, text: &Word, origin: Origin) -> Result<()> {
+    pub(super) fn read_text(&mut self, text: &Word, origin: VariableOrigin) -> Result<()> {
         let mut open = Conditionals::default();
         let mut rule = None::<OpenRule>;
         let mut raw_lines = lines::logical(text);
@@ -140,7 +140,7 @@ impl Make<'_, '_> {
                         .global
                         .get(name.trim())
                         .is_some_and(|variable| {
-                            modifiers.overrides || variable.origin <= Origin::File
+                            modifiers.overrides || variable.origin <= VariableOrigin::File
                         })
                     {
                         self.variables.global.remove(name.trim());
@@ -172,7 +172,7 @@ impl Make<'_, '_> {
             } else if self.may_equal(&name, &Word::plain("%")) {
                 self.spend(self.variables.global.len(), &name)?;
                 for (known, variable) in &mut self.variables.global {
-                    if variable.origin != Origin::Default
+                    if variable.origin != VariableOrigin::Default
                         && super::unknown_text::could_be(&name, known)
                     {
                         variable.export = Some(export);

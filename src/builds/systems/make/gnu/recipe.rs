@@ -1,12 +1,12 @@
 //! Expands a recipe and passes its lines to the shell evaluator.
 
-use super::database::Recipe;
+use super::database::RuleRecipe;
 use super::influences::{names_build, weight_of_recipe};
 use super::{Make, lines};
 use crate::base::{Error, UNKNOWN};
 use crate::base::{Result, Traced, Word};
 use crate::builds::collect::environment::{environment, is_inherited};
-use crate::builds::systems::make::influence::{Node, Weight};
+use crate::builds::systems::make::influence::{InfluenceNode, Weight};
 use crate::builds::systems::make::world::World;
 use crate::builds::systems::script::{self, Parent};
 use crate::toolchain::{FLAGS_VARIABLES, Program};
@@ -40,7 +40,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
         // Omit variables from the linter's environment, because every run of make inherits them.
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
-                variable.origin != super::Origin::Environment
+                variable.origin != super::VariableOrigin::Environment
                     || !is_inherited(name, &variable.value)
             })
         });
@@ -56,7 +56,7 @@ impl Make<'_, '_> {
     fn exported_value(&mut self, name: &str) -> Option<Word> {
         // make passes on a value from the environment without expanding it.
         let variable = self.variables.find(name)?;
-        if variable.origin == super::Origin::Environment
+        if variable.origin == super::VariableOrigin::Environment
             && !variable.appends
             && variable.value.contains('$')
         {
@@ -84,7 +84,7 @@ impl Make<'_, '_> {
                 .any(|word| Program::Shell.is(word))
     }
 
-    pub(super) fn run_recipe(&mut self, target: &Word, recipe: &Recipe) -> Result<()> {
+    pub(super) fn run_recipe(&mut self, target: &Word, recipe: &RuleRecipe) -> Result<()> {
         recipe.was_run.set(true);
         let outer = self.world.trace.influence.begin();
         let mut weight = Weight::Host;
@@ -92,11 +92,11 @@ impl Make<'_, '_> {
         self.world
             .trace
             .influence
-            .finish(outer, || Node::Recipe(weight));
+            .finish(outer, || InfluenceNode::Recipe(weight));
         result
     }
 
-    fn run_lines(&mut self, target: &Word, recipe: &Recipe, weight: &mut Weight) -> Result<()> {
+    fn run_lines(&mut self, target: &Word, recipe: &RuleRecipe, weight: &mut Weight) -> Result<()> {
         let mut commands = Vec::new();
         for line in &recipe.lines {
             let expanded = self.expand(line)?;
@@ -192,7 +192,7 @@ impl Make<'_, '_> {
         self.variables.find(name).is_some_and(|variable| {
             matches!(
                 variable.origin,
-                super::Origin::File | super::Origin::Override
+                super::VariableOrigin::File | super::VariableOrigin::Override
             )
         })
     }

@@ -1,10 +1,10 @@
 //! Parses the first line of a rule, and records the rule when its recipe ends.
 
 use super::Make;
-use super::database::{self, MakeRule, PatternRule, Recipe};
+use super::database::{self, MakeRule, PatternRule, RuleRecipe};
 use super::functions::{PercentPattern, escaped, is_wholly_unknown, words};
 use super::lines::{self, Assignment, AssignmentKind, Modifiers};
-use super::variables::{MakeVariable, Origin};
+use super::variables::{MakeVariable, VariableOrigin};
 use crate::base::{Error, Result, Word};
 use crate::toolchain::mentions_cuda;
 use std::rc::Rc;
@@ -180,7 +180,7 @@ impl Make<'_, '_> {
                 };
                 self.variables.global.insert(
                     ".DEFAULT_GOAL".to_owned(),
-                    MakeVariable::simple(goal, Origin::File),
+                    MakeVariable::simple(goal, VariableOrigin::File),
                 );
             }
         }
@@ -203,7 +203,9 @@ impl Make<'_, '_> {
             } else {
                 self.variables.given(assignment.name.trim()).cloned()
             };
-            let origin = given.as_ref().map_or(Origin::File, |given| given.origin);
+            let origin = given
+                .as_ref()
+                .map_or(VariableOrigin::File, |given| given.origin);
             if let Some(given) = &given {
                 assignment.value = given.value.clone();
                 assignment.line = None;
@@ -235,7 +237,7 @@ impl Make<'_, '_> {
             .unwrap_or_default();
         let index = self.variables.scopes.len();
         let ((), scope) = self.within(scope, |make| {
-            make.assign_in(Some(index), assignment, Origin::File, modifiers)
+            make.assign_in(Some(index), assignment, VariableOrigin::File, modifiers)
         })?;
         self.database.target_variables.insert(key, scope);
         Ok(())
@@ -243,7 +245,7 @@ impl Make<'_, '_> {
 
     pub(super) fn close_rule(&mut self, open: OpenRule) -> Result<()> {
         let recipe = open.recipe.map(|lines| {
-            Rc::new(Recipe {
+            Rc::new(RuleRecipe {
                 lines,
                 was_run: false.into(),
             })

@@ -7,19 +7,19 @@ use super::functions::{PercentPattern, joined, words};
 use super::lines::AssignmentKind;
 use super::rule_lines::normalized;
 use super::unknown_text::could_be;
-use super::variables::{MakeVariable, Origin, VariableScope};
+use super::variables::{MakeVariable, VariableOrigin, VariableScope};
 use crate::base::UNKNOWN;
 use crate::base::{Error, PREREQUISITE_DEPTH, Result, Word, extension, resolve};
 use rustc_hash::FxHashSet;
 
 /// One rule as it applies to one target.
-pub(crate) struct Plan {
+pub(crate) struct AppliedRule {
     pub prerequisites: Vec<Word>,
     pub order_only: Vec<Word>,
     pub rule: MakeRule,
 }
 
-impl Plan {
+impl AppliedRule {
     pub(crate) fn automatic_variables(&self, target: &Word) -> VariableScope {
         let mut seen = FxHashSet::default();
         let distinct = joined(
@@ -57,7 +57,7 @@ impl Plan {
             .map(|(name, value)| {
                 (
                     name.to_owned(),
-                    MakeVariable::simple(value, Origin::Automatic),
+                    MakeVariable::simple(value, VariableOrigin::Automatic),
                 )
             })
             .collect()
@@ -307,7 +307,7 @@ impl Make<'_, '_> {
             {
                 Some(rule) if rule.recipe.is_some() && name.is_known() => self.carry_out(
                     name,
-                    Plan {
+                    AppliedRule {
                         prerequisites: vec![name.clone()],
                         order_only: Vec::new(),
                         rule,
@@ -396,7 +396,7 @@ impl Make<'_, '_> {
         }
     }
 
-    fn carry_out(&mut self, name: &Word, mut plan: Plan) -> Result<()> {
+    fn carry_out(&mut self, name: &Word, mut plan: AppliedRule) -> Result<()> {
         for sibling in plan.rule.group.iter() {
             self.database
                 .updated

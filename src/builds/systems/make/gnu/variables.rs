@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 /// Where a variable was defined, from the lowest precedence to the highest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Origin {
+pub(crate) enum VariableOrigin {
     Default,
     Environment,
     File,
@@ -28,7 +28,7 @@ pub(crate) enum Origin {
 pub(crate) struct MakeVariable {
     pub value: Word,
     pub recursive: bool,
-    pub origin: Origin,
+    pub origin: VariableOrigin,
     /// Set for a target-specific `+=`, which appends to the value from the outer scopes.
     pub appends: bool,
     pub private: bool,
@@ -36,7 +36,7 @@ pub(crate) struct MakeVariable {
 }
 
 impl MakeVariable {
-    pub(crate) fn simple(value: Word, origin: Origin) -> Self {
+    pub(crate) fn simple(value: Word, origin: VariableOrigin) -> Self {
         Self {
             value,
             recursive: false,
@@ -51,7 +51,7 @@ impl MakeVariable {
 pub(crate) type VariableScope = FxHashMap<String, MakeVariable>;
 
 #[derive(Default)]
-pub(crate) struct Variables {
+pub(crate) struct MakeVariables {
     pub global: VariableScope,
     /// Innermost last: the targets being made, then automatic variables and function arguments.
     pub scopes: Vec<VariableScope>,
@@ -67,7 +67,7 @@ pub(crate) struct Variables {
     pub expanding: Vec<(String, usize)>,
 }
 
-impl Variables {
+impl MakeVariables {
     /// Searches the first `below` scopes and then the global scope. Also returns the scope index,
     /// from which the search continues for an appending variable.
     pub(crate) fn find_below(&self, name: &str, below: usize) -> Option<(&MakeVariable, usize)> {
@@ -100,19 +100,19 @@ impl Variables {
         self.global.get(name).filter(|variable| {
             matches!(
                 variable.origin,
-                Origin::CommandLine | Origin::EnvironmentOverride
+                VariableOrigin::CommandLine | VariableOrigin::EnvironmentOverride
             )
         })
     }
 
-    pub(crate) fn define_plain(&mut self, name: &str, value: &str, origin: Origin) {
+    pub(crate) fn define_plain(&mut self, name: &str, value: &str, origin: VariableOrigin) {
         self.global.insert(
             name.to_owned(),
             MakeVariable::simple(Word::plain(value), origin),
         );
     }
 
-    pub(crate) fn inherit(&mut self, name: &str, value: &Word, origin: Origin) {
+    pub(crate) fn inherit(&mut self, name: &str, value: &Word, origin: VariableOrigin) {
         self.global.insert(
             name.to_owned(),
             MakeVariable {
@@ -129,11 +129,11 @@ impl Variables {
         };
         let marked = variable.export.or_else(|| self.global.get(name)?.export);
         marked.unwrap_or(
-            variable.origin == Origin::CommandLine
+            variable.origin == VariableOrigin::CommandLine
                 || (self.export_all
                     // make exports only names that a shell accepts, and so not `.DEFAULT_GOAL`.
                     && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-                    && !matches!(variable.origin, Origin::Default | Origin::Automatic)),
+                    && !matches!(variable.origin, VariableOrigin::Default | VariableOrigin::Automatic)),
         )
     }
 
@@ -141,7 +141,7 @@ impl Variables {
         self.find(name).is_some_and(|variable| {
             !variable.value.is_known()
                 && is_inherited(name, &variable.value)
-                && variable.origin != Origin::File
+                && variable.origin != VariableOrigin::File
         })
     }
 
@@ -158,7 +158,7 @@ impl Variables {
     pub(crate) fn set_export(&mut self, name: &str, export: bool) {
         self.global
             .entry(name.to_owned())
-            .or_insert_with(|| MakeVariable::simple(Word::default(), Origin::File))
+            .or_insert_with(|| MakeVariable::simple(Word::default(), VariableOrigin::File))
             .export = Some(export);
     }
 }
@@ -167,11 +167,11 @@ impl Make<'_, '_> {
     pub(super) fn assign(
         &mut self,
         assignment: &Assignment,
-        origin: Origin,
+        origin: VariableOrigin,
         modifiers: Modifiers,
     ) -> Result<()> {
         self.assign_in(None, assignment, origin, modifiers)?;
-        if origin == Origin::File
+        if origin == VariableOrigin::File
             && matches!(assignment.name.trim(), "MAKEFLAGS" | "GNUMAKEFLAGS")
             && !self.variables.in_target
         {
@@ -185,7 +185,7 @@ impl Make<'_, '_> {
         &mut self,
         scope: Option<usize>,
         assignment: &Assignment,
-        origin: Origin,
+        origin: VariableOrigin,
         modifiers: Modifiers,
     ) -> Result<()> {
         let name = self.expand(&assignment.name)?;
@@ -202,7 +202,7 @@ impl Make<'_, '_> {
             return Err(Error::damaged("empty variable name").at(assignment.value.span()));
         }
         let origin = if modifiers.overrides {
-            Origin::Override
+            VariableOrigin::Override
         } else {
             origin
         };
@@ -217,7 +217,7 @@ impl Make<'_, '_> {
             let variables = self.scope(scope);
             if variables
                 .get(&name)
-                .is_none_or(|own| own.origin != Origin::Override)
+                .is_none_or(|own| own.origin != VariableOrigin::Override)
             {
                 variables.insert(name.clone(), given);
             }

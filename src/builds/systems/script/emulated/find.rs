@@ -8,16 +8,16 @@ use regex::Regex;
 use std::iter::Peekable;
 use std::path::Path;
 
-enum Test {
+enum FindTest {
     Name(Pattern, bool),
     Path(Pattern),
     IsFolder(bool),
     Regex(Regex),
     Prune,
     Print,
-    Not(Box<Test>),
-    All(Vec<Test>),
-    Any(Vec<Test>),
+    Not(Box<FindTest>),
+    All(Vec<FindTest>),
+    Any(Vec<FindTest>),
 }
 
 struct TestParser<'a> {
@@ -103,7 +103,7 @@ pub(crate) fn find(directory: &Path, arguments: &[&str], budget: &mut Budget) ->
 }
 
 impl TestParser<'_> {
-    fn any(&mut self, depth: usize) -> Option<Test> {
+    fn any(&mut self, depth: usize) -> Option<FindTest> {
         let mut alternatives = vec![Vec::new()];
         while let Some(word) = self.words.next_if(|word| *word != ")") {
             match word {
@@ -114,10 +114,12 @@ impl TestParser<'_> {
                 _ => alternatives.last_mut()?.push(self.test(word, depth)?),
             }
         }
-        Some(Test::Any(alternatives.into_iter().map(Test::All).collect()))
+        Some(FindTest::Any(
+            alternatives.into_iter().map(FindTest::All).collect(),
+        ))
     }
 
-    fn test(&mut self, word: &str, depth: usize) -> Option<Test> {
+    fn test(&mut self, word: &str, depth: usize) -> Option<FindTest> {
         if depth == SHELL_DEPTH {
             return None;
         }
@@ -127,9 +129,9 @@ impl TestParser<'_> {
                 if *self.ending.get_or_insert(ending) != ending {
                     return None;
                 }
-                return Some(Test::Print);
+                return Some(FindTest::Print);
             }
-            "-prune" => return Some(Test::Prune),
+            "-prune" => return Some(FindTest::Prune),
             _ => {}
         }
         if word == "(" {
@@ -139,19 +141,19 @@ impl TestParser<'_> {
             return Some(group);
         }
         Some(match (word, self.words.next()?) {
-            ("!" | "-not", next) => Test::Not(self.test(next, depth + 1)?.into()),
+            ("!" | "-not", next) => FindTest::Not(self.test(next, depth + 1)?.into()),
             ("-name" | "-iname", pattern) => {
-                Test::Name(Pattern::new(pattern).ok()?, word == "-name")
+                FindTest::Name(Pattern::new(pattern).ok()?, word == "-name")
             }
-            ("-path" | "-wholename", pattern) => Test::Path(Pattern::new(pattern).ok()?),
-            ("-regex", pattern) => Test::Regex(super::patterns::whole_path(pattern)?),
-            ("-type", kind @ ("f" | "d")) => Test::IsFolder(kind == "d"),
+            ("-path" | "-wholename", pattern) => FindTest::Path(Pattern::new(pattern).ok()?),
+            ("-regex", pattern) => FindTest::Regex(super::patterns::whole_path(pattern)?),
+            ("-type", kind @ ("f" | "d")) => FindTest::IsFolder(kind == "d"),
             _ => return None,
         })
     }
 }
 
-impl Test {
+impl FindTest {
     fn holds(&self, path: &str, kind: std::fs::FileType, actions: &mut Actions) -> bool {
         match self {
             Self::Name(pattern, case_sensitive) => pattern.matches_with(
