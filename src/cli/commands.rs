@@ -29,10 +29,11 @@ impl Console<'_> {
         } else {
             Safety::Safe
         };
-        let patch = fixing
-            .diff
-            .then(|| session::diff(session, most))
-            .transpose()?;
+        let patch = if fixing.diff {
+            Some(session::diff(session, most)?)
+        } else {
+            None
+        };
         let mut analysis = if fixing.fix && !fixing.diff {
             let fixed = session::fix(session, most)?;
             print_errors(|out| human::fixed(out, &fixed.applied, &fixed.failures, paths))?;
@@ -119,14 +120,19 @@ impl Console<'_> {
             self.paths
         };
         let disassembler = match self.format {
-            Format::Html if !detail.sass => Disassembler::find().ok(),
-            _ => detail.sass.then(Disassembler::find).transpose()?,
+            _ if detail.sass => Some(Disassembler::find()?),
+            Format::Html => Disassembler::find().ok(),
+            _ => None,
         };
         let (facts, mut coverage) = session::inspect(session);
         let names: Vec<_> = detail.kernels.iter().map(|name| Name::new(name)).collect();
         let is_listed =
             |function: &Function| names.iter().any(|name| name.is_end_of(&function.mangled));
-        let filter = Filter((!names.is_empty()).then_some(&is_listed));
+        let filter = if names.is_empty() {
+            Filter(None)
+        } else {
+            Filter(Some(&is_listed))
+        };
         for (name, printed) in names.iter().zip(&detail.kernels) {
             if !facts
                 .functions()

@@ -110,9 +110,10 @@ fn is_writable(path: &Path) -> Result<()> {
 
 /// The statuses are a shell's.
 fn not_started(program: &str, error: Error) -> Result<u8> {
-    let hint = match program.contains(' ') && error.is_not_found() {
-        true => "; give the command as separate words, or use `sh -c '...'`",
-        false => "",
+    let hint = if program.contains(' ') && error.is_not_found() {
+        "; give the command as separate words, or use `sh -c '...'`"
+    } else {
+        ""
     };
     print_errors(|out| {
         writeln!(

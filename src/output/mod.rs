@@ -90,9 +90,12 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     if !opens_command && !text.contains(is_active) && !text.contains("##") {
         return text.into();
     }
-    let escape = |c: char| match is_active(c) {
-        true => c.escape_default().to_string(),
-        false => c.to_string(),
+    let escape = |c: char| {
+        if is_active(c) {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
     };
     let escaped: String = text.chars().map(escape).collect();
     let escaped = escaped

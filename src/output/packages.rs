@@ -19,13 +19,11 @@ struct LibraryRow<'a> {
 }
 
 pub(super) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
+    if is_quiet() {
+        return Ok(());
+    }
     let mut packages = IndexMap::<_, IndexMap<&str, LibraryRow>>::new();
-    for verdict in analysis
-        .kernels
-        .iter()
-        .map(|kernel| &kernel.verdict)
-        .filter(|_| !is_quiet())
-    {
+    for verdict in analysis.kernels.iter().map(|kernel| &kernel.verdict) {
         let binary = verdict.binary;
         let (Some(packaged), Some(member)) = (&binary.packaged, &binary.member) else {
             continue;
@@ -66,10 +64,8 @@ pub(super) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             "library"
         )?;
         for (name, row) in rows.iter().take(most) {
-            let (count, with_lines) = (
-                row.kernels.len(),
-                row.kernels.values().filter(|has| **has).count(),
-            );
+            let count = row.kernels.len();
+            let with_lines = row.kernels.values().filter(|has| **has).count();
             let codes = listed(row.codes.iter().map(|(_, code)| code), at_most(10));
             writeln!(
                 out,

@@ -124,9 +124,10 @@ fn artifact(path: &str) -> Value {
         .remove(b'_');
     let uri =
         utf8_percent_encode(&path.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
-    match Path::new(path).has_root() {
-        true => json!({ "uri": format!("file:///{}", uri.trim_start_matches('/')) }),
-        false => json!({ "uri": uri, "uriBaseId": "%SRCROOT%" }),
+    if Path::new(path).has_root() {
+        json!({ "uri": format!("file:///{}", uri.trim_start_matches('/')) })
+    } else {
+        json!({ "uri": uri, "uriBaseId": "%SRCROOT%" })
     }
 }
 

@@ -20,15 +20,17 @@ pub(crate) struct Snippets(Vec<Snippet>);
 impl Snippets {
     /// Returns the snippet's id and the range to underline in it.
     pub(crate) fn add(&mut self, span: &Span, paths: &Paths) -> (usize, Range<usize>) {
-        let (source, line) = (&span.source.text, span.source.line_range(span.start));
+        let source = &span.source.text;
+        let line = span.source.line_range(span.start);
         let start = source.floor_char_boundary(span.start.clamp(line.start, line.end));
         let end = source.floor_char_boundary(span.end.clamp(start, line.end).min(start + WIDTH));
-        let (from, to) = match line.len() <= WIDTH {
-            true => (line.start, line.end),
-            false => (
+        let (from, to) = if line.len() <= WIDTH {
+            (line.start, line.end)
+        } else {
+            (
                 source.ceil_char_boundary(start.saturating_sub(CONTEXT).max(line.start)),
                 source.floor_char_boundary((end + CONTEXT).min(line.end)),
-            ),
+            )
         };
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
         let opening = ellipsis(from > line.start);

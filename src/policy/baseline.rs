@@ -128,18 +128,14 @@ impl Baseline {
     pub(crate) fn of(diagnostics: &[Diagnostic], path: &Path, base: &Path) -> Self {
         let mut baseline = Self::empty(path, base);
         for found in diagnostics {
-            let entries: Vec<Accepted> = found
-                .affected
-                .iter()
-                .map(|affected| baseline.entry(found, Some(affected)))
-                .collect();
-            baseline.entries.extend(
-                entries
-                    .is_empty()
-                    .then(|| baseline.entry(found, None))
-                    .into_iter()
-                    .chain(entries),
-            );
+            if found.affected.is_empty() {
+                baseline.entries.insert(baseline.entry(found, None));
+            }
+            for affected in &found.affected {
+                baseline
+                    .entries
+                    .insert(baseline.entry(found, Some(affected)));
+            }
         }
         baseline
     }
@@ -178,8 +174,9 @@ impl Baseline {
         // `mktemp` leaves an empty file, which has nothing to lose.
         if !(metadata.is_file() && old.bytes().is_empty()) {
             let earlier = parse(&old.text).map_err(|cause| Error::usage(format!("the file exists and is not a baseline ({cause}); choose another name, or delete the file")))?;
-            self.entries
-                .extend(earlier.into_iter().filter(|_| !checked_all));
+            if !checked_all {
+                self.entries.extend(earlier);
+            }
         }
         disk::replace(&self.path, old.bytes(), self.text()?.as_bytes())
     }

@@ -75,7 +75,7 @@ impl<'a> IgnoreIndex<'a> {
             all: ignores,
             filed,
             unfiled,
-            searcher: searcher.filter(|_| !texts.is_empty()),
+            searcher: if texts.is_empty() { None } else { searcher },
             texts,
         }
     }

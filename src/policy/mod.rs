@@ -90,10 +90,9 @@ impl Policy {
 /// Removes the findings that the user has ignored or accepted.
 pub(crate) fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
     suppress(analysis, facts, policy);
-    policy
-        .baseline
-        .iter()
-        .for_each(|baseline| baseline.apply(analysis));
+    if let Some(baseline) = &policy.baseline {
+        baseline.apply(analysis);
+    }
 }
 
 fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {

@@ -26,7 +26,12 @@ impl Suppression<'_> {
             .shares
             .iter()
             .all(|share| share.site != found.place.span);
-        let is_commented = self.is_commented(rule, found.place.span.clone().filter(|_| is_shared));
+        let span = if is_shared {
+            found.place.span.clone()
+        } else {
+            None
+        };
+        let is_commented = self.is_commented(rule, span);
         if found.affected.is_empty() {
             let path = &found.place.path;
             return !(self.is_listed(path, None, |ignore| {
@@ -79,7 +84,8 @@ impl Suppression<'_> {
             .first()
             .filter(|first| first.member.is_some() && found.place.span.is_none())
         {
-            (found.place.path, found.place.member) = (first.path.clone(), first.member.clone());
+            found.place.path = first.path.clone();
+            found.place.member = first.member.clone();
         }
         found.narrow_shares(|share| !gone.contains(&(from_ref(share.build), share.index)));
         true

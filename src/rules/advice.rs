@@ -59,13 +59,10 @@ pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
         return built_before_run(finding, verdict);
     }
     let Some(Producer::Cargo { call, run }) = &verdict.binary.producer else {
-        let plainly = match verdict.module.is_embedded {
-            true => {
-                "this code is data in the file; compile it with `-lineinfo`, and embed it again"
-            }
-            false => {
-                "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"
-            }
+        let plainly = if verdict.module.is_embedded {
+            "this code is data in the file; compile it with `-lineinfo`, and embed it again"
+        } else {
+            "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"
         };
         return in_its_terms(finding, verdict, Wish::Lines, plainly);
     };

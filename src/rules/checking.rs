@@ -37,8 +37,9 @@ pub(crate) fn account_for_gaps(build: &Build, settings: &Settings, coverage: &mu
 }
 
 fn note_gaps(scope: &BuildScope, settings: &Settings, coverage: &mut Coverage) {
-    (0..scope.build.commands.len())
-        .for_each(|index| gaps::account_for(&scope.subject(index, settings), coverage));
+    for index in 0..scope.build.commands.len() {
+        gaps::account_for(&scope.subject(index, settings), coverage);
+    }
     if scope.links.is_partial {
         coverage.assume(format!(
             "the links beyond the limit of {LINKED_FILES} linked files use the same flags as their compiles"

@@ -80,9 +80,9 @@ impl Links {
             }
             producers.sort_unstable();
             producers.dedup();
-            producers
-                .iter()
-                .for_each(|&producer| links.consumers.entry(producer).or_default().push(index));
+            for &producer in &producers {
+                links.consumers.entry(producer).or_default().push(index);
+            }
             links.producers.insert(index, producers);
         }
         links

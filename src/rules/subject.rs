@@ -97,7 +97,13 @@ impl<'a> Subject<'a> {
             &toolkits[..1]
         };
         let is_known = !gaps::may_hide_targets(self.invocation);
-        let codes = |toolkit| targets.codes(toolkit).filter(|_| is_known);
+        let codes = |toolkit| {
+            if is_known {
+                targets.codes(toolkit)
+            } else {
+                None
+            }
+        };
         toolkits.iter().map(codes).collect()
     }
 

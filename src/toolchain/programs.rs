@@ -150,25 +150,24 @@ pub(crate) fn rebuild_step(path: &str) -> Option<&'static str> {
 /// Whether a build tool's arguments already make it compile everything again.
 pub(crate) fn is_forced(words: &[impl AsRef<str>]) -> bool {
     let flags = words.first().and_then(|first| row(first.as_ref()));
-    let has = |flag: &String| {
-        // Short options can be joined, as in `-sB`.
-        let is_joined = |word: &str| {
-            let letters = word
-                .strip_prefix('-')
-                .filter(|letters| letters.chars().all(char::is_alphanumeric));
-            flag.len() == 2
-                && letters.is_some_and(|letters| {
-                    letters
-                        .split('C')
-                        .next()
-                        .is_some_and(|own| own.contains(&flag[1..]))
-                })
-        };
-        words
-            .iter()
-            .any(|word| word.as_ref() == flag || is_joined(word.as_ref()))
-    };
+    let has = |flag: &String| words.iter().any(|word| gives_flag(word.as_ref(), flag));
     flags.is_some_and(|row| row.forces.iter().any(has))
+}
+
+/// Whether `word` is `flag`, or joins it with other short options, as in `-sB`.
+fn gives_flag(word: &str, flag: &str) -> bool {
+    if word == flag {
+        return true;
+    }
+    let Some(letters) = word.strip_prefix('-') else {
+        return false;
+    };
+    if flag.len() != 2 || !letters.chars().all(char::is_alphanumeric) {
+        return false;
+    }
+    // The text after `C` is a folder.
+    let options = letters.split('C').next().unwrap_or_default();
+    options.contains(&flag[1..])
 }
 
 /// Adds the option that makes a build tool compile everything again, if the tool has one.

@@ -97,7 +97,7 @@ impl Run<'_> {
         let mut tools = self.seen.tools.iter().filter(|(name, _)| applies(name));
         let (step, is_forced) =
             tools.find_map(|(name, is_forced)| Some((rebuild_step(name)?, is_forced)))?;
-        (!is_forced).then_some(step)
+        if *is_forced { None } else { Some(step) }
     }
 
     fn likely_cause(&self) -> String {

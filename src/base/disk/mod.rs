@@ -23,9 +23,12 @@ pub(crate) fn walk(folder: &Path) -> WalkBuilder {
 
 /// Refuses pipes and devices, because opening one could block forever.
 pub(crate) fn open_regular(path: &Path) -> Result<File> {
-    let open = || match fs::metadata(path)?.is_file() {
-        true => Ok(File::open(path)?),
-        false => Err(Error::unreadable("not a regular file")),
+    let open = || {
+        if fs::metadata(path)?.is_file() {
+            Ok(File::open(path)?)
+        } else {
+            Err(Error::unreadable("not a regular file"))
+        }
     };
     open().map_err(|error: Error| error.in_file(path))
 }
@@ -35,7 +38,10 @@ pub(crate) fn open_pipe(path: &Path) -> Option<File> {
     #[cfg(unix)]
     {
         use rustix::fs::{Mode, OFlags};
-        std::os::unix::fs::FileTypeExt::is_fifo(&path.metadata().ok()?.file_type()).then_some(())?;
+        use std::os::unix::fs::FileTypeExt;
+        if !path.metadata().ok()?.file_type().is_fifo() {
+            return None;
+        }
         let pipe = rustix::fs::open(
             path,
             OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
@@ -46,9 +52,11 @@ pub(crate) fn open_pipe(path: &Path) -> Option<File> {
         Some(pipe.into())
     }
     #[cfg(not(unix))]
-    File::open(path)
-        .ok()
-        .filter(|_| path.starts_with(r"\\.\pipe"))
+    if path.starts_with(r"\\.\pipe") {
+        File::open(path).ok()
+    } else {
+        None
+    }
 }
 
 fn shrank() -> io::Error {

@@ -149,11 +149,10 @@ impl Traced {
         let mut spans = self.spans(range).filter(|span| span.start < span.end);
         let mut first = spans.next()?;
         for next in spans {
-            let gap = first
-                .source
-                .text
-                .get(first.end..next.start)
-                .filter(|_| next.same_source(&first));
+            if !next.same_source(&first) {
+                continue;
+            }
+            let gap = first.source.text.get(first.end..next.start);
             if gap.is_some_and(|gap| gap.len() < 200 && !gap.contains('\n')) {
                 first.end = next.end;
             }

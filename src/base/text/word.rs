@@ -193,7 +193,9 @@ impl Word {
                 let quote = if needs_quotes { "\"" } else { "" };
                 text.extend([quote, call.text(), quote]);
             }
-            text.extend((!known.is_empty()).then(|| super::quoted(known)));
+            if !known.is_empty() {
+                text.push_str(&super::quoted(known));
+            }
         }
         text
     }

@@ -78,9 +78,10 @@ impl Allowance {
     pub(crate) fn spending<'r>(&'r self, stream: impl Read + 'r) -> impl Read + 'r {
         Counted(stream, |count| {
             self.set(self.left().saturating_sub(count));
-            (self.left() > 0)
-                .then_some(())
-                .ok_or_else(|| io::Error::other(super::too_large().message))
+            if self.left() == 0 {
+                return Err(io::Error::other(super::too_large().message));
+            }
+            Ok(())
         })
     }
 }

@@ -251,9 +251,10 @@ impl<'w> Walker<'w> {
                 return Ok(());
             }
             let Some(mut entry) = entry.map_err(damaged)? else {
-                return (header_size >= TAR_BLOCK || Layers::is_layer(outer))
-                    .then_some(())
-                    .ok_or_else(|| damaged("the archive has no end marker"));
+                if header_size < TAR_BLOCK && !Layers::is_layer(outer) {
+                    return Err(damaged("the archive has no end marker"));
+                }
+                return Ok(());
             };
             let path = decoded(&entry.path_bytes()).into_owned();
             let name = self.enter(outer, &path)?;

@@ -66,7 +66,9 @@ pub(crate) fn compile(text: &str, mpi_runs_nvcc: bool) -> Option<(&str, Indirect
         if is_source || is_option(word) {
             program = program.or(Some(previous));
         }
-        source = source.or(is_source.then_some(word));
+        if is_source && source.is_none() {
+            source = Some(word);
+        }
         let found = match name {
             "-E" | "-M" | "-MM" | "-fsyntax-only" => return None,
             "--offload-arch" if value.contains("sm_") || value == "native" => {

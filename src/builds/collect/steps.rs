@@ -109,7 +109,7 @@ impl<'a> Steps<'a> {
                 || is_shell && at == 1
                 || (at == 0 && word.contains('/') || at == 1 && extension(word).is_empty())
                     && has_interpreter_line(&path());
-            is_script.then(path)
+            if is_script { Some(path()) } else { None }
         });
         paths.collect()
     }
@@ -125,13 +125,11 @@ impl<'a> Steps<'a> {
                 .iter()
                 .find_map(|option| word.strip_prefix(option))
                 .unwrap_or(word);
-            let path = resolve(
-                folders
-                    .last()
-                    .filter(|_| !is_cmake)
-                    .map_or(&**call.directory, |last| last),
-                value,
-            );
+            let base: &Path = match folders.last() {
+                Some(last) if !is_cmake => last,
+                _ => call.directory,
+            };
+            let path = resolve(base, value);
             let option = std::mem::replace(&mut previous, word);
             let is_folder =
                 is_cmake || option == "-C" || value != word.as_str() || value.contains('/');

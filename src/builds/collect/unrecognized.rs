@@ -78,16 +78,19 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
         let has_target = arguments
             .iter()
             .any(|word| word.contains("sm_") || word.contains("compute_"));
-        return match output.map_or(
+        let makes_code = output.map_or(
             has(&["-c", "-dc", "-ptx", "-cubin", "-fatbin"]) || has_target,
             is_code,
-        ) {
-            true if program.starts_with('-') => compiles("the variable that names the compiler of this command is empty, so another build file may have to run this one".into()),
-            true => compiles(format!(
-                "`{name}` compiles `{source}` but is not a recognized compiler"
-            )),
-            false => Some(Sign::NamesSource),
-        };
+        );
+        if !makes_code {
+            return Some(Sign::NamesSource);
+        }
+        if program.starts_with('-') {
+            return compiles("the variable that names the compiler of this command is empty, so another build file may have to run this one".into());
+        }
+        return compiles(format!(
+            "`{name}` compiles `{source}` but is not a recognized compiler"
+        ));
     }
     // Most commands have only these options, and joining their words would be wasted work.
     let is_plain = |word: &Word| {
@@ -123,7 +126,10 @@ fn started_by(arguments: &[Word]) -> Option<&str> {
     words.find_map(|(at, word)| {
         let rest = &arguments[at + 1..];
         let has_work = !rest.iter().any(|word| word == "--version" || word == "-V");
-        let is_started = match Program::named(word).filter(|_| !word.contains(['=', ' ']))? {
+        if word.contains(['=', ' ']) {
+            return None;
+        }
+        let is_started = match Program::named(word)? {
             Program::Clang => rest.iter().any(|word| is_cu_file(word)),
             Program::Make => !word.starts_with('-'),
             role => role.compiler().is_some(),

@@ -56,7 +56,9 @@ pub(crate) fn cmd_line(line: &Word) -> Vec<Vec<Word>> {
     let words = double_quoted_words(line);
     let mut commands = split_at_operators(&words);
     for words in &mut commands {
-        words.iter_mut().for_each(expand_variable);
+        for word in words.iter_mut() {
+            expand_variable(word);
+        }
         // CMake runs the steps around a link in a second cmd.exe.
         if matches!(words.as_slice(), [program, _, _, ..] if is_cmd(program)) {
             let inner = double_quoted_words(&words[2]);

@@ -192,10 +192,11 @@ pub(crate) trait Forking: Sized {
         flow
     }
 
-    /// Runs `step`, or may run it if it is not certain.
-    fn perhaps(&mut self, is_certain: bool, step: &mut dyn FnMut(&mut Self) -> Flow) -> Flow {
+    /// Runs `step`. Unless `is_certain`, it runs as a branch that may be skipped.
+    fn run_or_fork(&mut self, is_certain: bool, step: &mut dyn FnMut(&mut Self) -> Flow) -> Flow {
         let mut branch = |this: &mut Self, runs| if runs { step(this) } else { Flow::Next };
-        self.choose(is_certain.then_some(true), &mut branch)
+        let runs = if is_certain { Some(true) } else { None };
+        self.choose(runs, &mut branch)
     }
 
     /// Runs steps until `step` has no more. The steps after one that may jump are a branch.

@@ -9,10 +9,16 @@ pub(crate) fn matching_files(pattern: &Path, files: &Files, budget: &mut Budget)
     let mut found = vec![PathBuf::new()];
     for part in pattern {
         let text = part.to_string_lossy();
-        let wildcard = glob::Pattern::new(&text).ok();
-        let Some(wildcard) = wildcard.filter(|_| text.contains(['*', '?'])) else {
+        let wildcard = if text.contains(['*', '?']) {
+            glob::Pattern::new(&text).ok()
+        } else {
+            None
+        };
+        let Some(wildcard) = wildcard else {
             budget.spend(found.len());
-            found.iter_mut().for_each(|path| path.push(part));
+            for path in &mut found {
+                path.push(part);
+            }
             continue;
         };
         let mut pending = std::mem::take(&mut found);

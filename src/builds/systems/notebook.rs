@@ -39,10 +39,9 @@ fn code_cells(source: &Arc<Source>) -> Result<Vec<Word>> {
     let text = |cell: &Cell| {
         let lines = serde_json::from_str(cell.source.get()).unwrap_or(vec![cell.source]);
         let mut text = Traced::default();
-        lines
-            .into_iter()
-            .filter_map(|line| string(source, line))
-            .for_each(|line| line.append_to(&mut text));
+        for line in lines.into_iter().filter_map(|line| string(source, line)) {
+            line.append_to(&mut text);
+        }
         Word::from(text)
     };
     Ok(cells(source)?
@@ -74,7 +73,11 @@ fn lines(cell: &Word) -> impl Iterator<Item = Word> {
 /// The commands that the notebook gives to a shell.
 pub(crate) fn shell_text(source: &Arc<Source>) -> Result<Word> {
     let mut script = Traced::default();
-    let mut add = |parts: &[&Word]| parts.iter().for_each(|part| part.append_to(&mut script));
+    let mut add = |parts: &[&Word]| {
+        for part in parts {
+            part.append_to(&mut script);
+        }
+    };
     let plain = |text: &str| Word::plain(text);
     for cell in code_cells(source)? {
         let command = cell_command(&cell);
@@ -127,31 +130,33 @@ pub(crate) fn shell_text(source: &Arc<Source>) -> Result<Word> {
                     &plain(" cell.cu\n"),
                 ]);
             }
-            _ => lines(&cell).for_each(|line| {
-                let Some(found) =
-                    regex!(r"(?s)\A\s*(?:[\w, ]+=\s*)?(!!?|%s[xy]\w* |%cd |%(?:set_)?env +)(.*)")
-                        .captures(&line)
-                else {
-                    return;
-                };
-                let [mark, rest] = found.extract().1;
-                let rest = with_python_values(&line.part(rest));
-                match mark {
-                    "%cd " => add(&[&plain("cd "), &rest, &plain("\n")]),
-                    _ if mark.contains("env") => {
-                        if let Some((name, value)) = rest.split_once(['=', ' ']) {
-                            add(&[
-                                &plain("export "),
-                                &rest.part(name),
-                                &plain("='"),
-                                &rest.part(value.trim()),
-                                &plain("'\n"),
-                            ]);
+            _ => {
+                for line in lines(&cell) {
+                    let Some(found) = regex!(
+                        r"(?s)\A\s*(?:[\w, ]+=\s*)?(!!?|%s[xy]\w* |%cd |%(?:set_)?env +)(.*)"
+                    )
+                    .captures(&line) else {
+                        continue;
+                    };
+                    let [mark, rest] = found.extract().1;
+                    let rest = with_python_values(&line.part(rest));
+                    match mark {
+                        "%cd " => add(&[&plain("cd "), &rest, &plain("\n")]),
+                        _ if mark.contains("env") => {
+                            if let Some((name, value)) = rest.split_once(['=', ' ']) {
+                                add(&[
+                                    &plain("export "),
+                                    &rest.part(name),
+                                    &plain("='"),
+                                    &rest.part(value.trim()),
+                                    &plain("'\n"),
+                                ]);
+                            }
                         }
+                        _ => add(&[&plain("( :\n"), &rest, &plain("\n)\n")]),
                     }
-                    _ => add(&[&plain("( :\n"), &rest, &plain("\n)\n")]),
                 }
-            }),
+            }
         }
     }
     Ok(script.into())

@@ -195,7 +195,12 @@ fn with_suggestion(error: Error) -> Error {
     let reworded = message
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown value");
-    let message = match words.next().filter(|_| reworded != *message) {
+    let unknown = if reworded == *message {
+        None
+    } else {
+        words.next()
+    };
+    let message = match unknown {
         Some(key @ ("run-shell" | "run_shell" | "configure")) => format!(
             "`{0}` cannot be set in a file, because checking an untrusted project could then run its code; \
              pass `--{0}` for a project that you trust",

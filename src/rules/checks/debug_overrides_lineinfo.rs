@@ -23,10 +23,15 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let Some(Slow::Debug { with_line_flag }) = subject.verdict.slow else {
         return None;
     };
-    with_line_flag.then(|| {
-        let finding = Rule::DebugOverridesLineinfo
-            .finding("kernels were compiled with `-G`, which overrode `-lineinfo`")
-            .note(MISLEADS);
-        advice::drop_debug(finding, subject.verdict, "compile without `-G`")
-    })
+    if !with_line_flag {
+        return None;
+    }
+    let finding = Rule::DebugOverridesLineinfo
+        .finding("kernels were compiled with `-G`, which overrode `-lineinfo`")
+        .note(MISLEADS);
+    Some(advice::drop_debug(
+        finding,
+        subject.verdict,
+        "compile without `-G`",
+    ))
 }

@@ -36,7 +36,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         let lacking: Option<Vec<Arch>> = subject.possible_codes()?.iter().map(lacked).collect();
         let target = lacking?.pop()?;
         let is_guess = link.targets.is_default() && subject.toolkit().is_none();
-        let finding = finding((!is_guess).then_some(target));
+        let finding = finding(if is_guess { None } else { Some(target) });
         let label = "the compiles use other architectures".into();
         let removed = link.targets.flags.iter().cloned().map(Change::Remove);
         let flags = &input.invocation.targets.flags;

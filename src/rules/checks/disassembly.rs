@@ -101,8 +101,12 @@ pub(crate) fn noting_absent_lines(finding: Finding, image: &DisassemblerInput) -
 /// The `-b` and the `-fun` that nvdisasm will fail on.
 pub(crate) fn misused(run: &Nvdisasm) -> [Option<&Argument>; 2] {
     let holds_name = |list: &Word| list.is_known() && !list.split(',').all(is_symbol_index);
+    let raw = match &run.raw {
+        Some(raw) if is_cubin(&run.file, &run.image) => Some(raw),
+        _ => None,
+    };
     [
-        run.raw.as_ref().filter(|_| is_cubin(&run.file, &run.image)),
+        raw,
         run.functions
             .as_ref()
             .filter(|option| option.value.as_ref().is_some_and(holds_name)),

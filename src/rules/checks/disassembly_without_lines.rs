@@ -72,9 +72,10 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
                     "this prints only instructions, even if the code has line information",
                 );
             let has_cubin = is_cubin(&run.file, &run.image);
-            let finding = finding.help(match has_cubin {
-                true => "use `nvdisasm -g`",
-                false => "extract the cubins and pass each to `nvdisasm -g`",
+            let finding = finding.help(if has_cubin {
+                "use `nvdisasm -g`"
+            } else {
+                "extract the cubins and pass each to `nvdisasm -g`"
             });
             let functions = run.functions.as_ref();
             let (finding, selection) = match functions.and_then(|option| option.value.as_ref()) {

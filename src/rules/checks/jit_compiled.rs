@@ -31,14 +31,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             .iter()
             .filter_map(|codes| best_for(gpu, codes.iter().copied()))
             .max();
-        // The device link compiles the PTX of relocatable inputs for its own target.
-        let linked_for_gpu = subject.invocation.relocatable.is_some()
-            && subject.consumers().any(|link| {
-                let mut codes = link.invocation.targets.listed.iter();
-                link.invocation.links_device_code
-                    && codes.any(|code| code.kind == CodeKind::Cubin && code.serves(gpu))
-            });
-        best.is_some_and(|code| code.kind == CodeKind::Ptx) && !linked_for_gpu
+        best.is_some_and(|code| code.kind == CodeKind::Ptx) && !is_linked_for(subject, gpu)
     };
     let mut gpus = subject.settings.gpus.clone();
     gpus.retain(is_compiled_late);
@@ -73,4 +66,14 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         Wish::Architectures,
         plainly,
     ))
+}
+
+/// The device link compiles the PTX of relocatable inputs for its own target.
+fn is_linked_for(subject: &Subject, gpu: Capability) -> bool {
+    subject.invocation.relocatable.is_some()
+        && subject.consumers().any(|link| {
+            let mut codes = link.invocation.targets.listed.iter();
+            link.invocation.links_device_code
+                && codes.any(|code| code.kind == CodeKind::Cubin && code.serves(gpu))
+        })
 }

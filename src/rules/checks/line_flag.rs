@@ -36,21 +36,26 @@ pub(crate) fn cause<'a>(subject: &Subject<'a>) -> Option<MissingFlagCause<'a>> {
         StrayKind::PassedTo(_) | StrayKind::ValueOf(_) => Some(MissingFlagCause::Misrouted(stray)),
         StrayKind::HostDebug | StrayKind::SourceInPtx => None,
     });
-    let late = || {
-        let consumers = subject.consumers().map(|later| later.invocation);
-        consumers
-            .filter(|later| later.sources.is_empty())
-            .find_map(|later| {
-                let is_ptxas = later.compiler == Compiler::Ptxas;
-                let to_ptxas = if is_ptxas { later.strays.first() } else { None };
-                let flag = later
-                    .line_flags
-                    .first()
-                    .or(to_ptxas.map(|stray| &stray.flag))?;
-                Some(MissingFlagCause::Late(flag, later.compiler))
-            })
-    };
-    Some(own.or_else(late).unwrap_or(MissingFlagCause::Missing))
+    Some(
+        own.or_else(|| late_flag(subject))
+            .unwrap_or(MissingFlagCause::Missing),
+    )
+}
+
+/// A line flag on a later step that compiles no source, where it has no effect.
+fn late_flag<'a>(subject: &Subject<'a>) -> Option<MissingFlagCause<'a>> {
+    let consumers = subject.consumers().map(|later| later.invocation);
+    consumers
+        .filter(|later| later.sources.is_empty())
+        .find_map(|later| {
+            let is_ptxas = later.compiler == Compiler::Ptxas;
+            let to_ptxas = if is_ptxas { later.strays.first() } else { None };
+            let flag = later
+                .line_flags
+                .first()
+                .or(to_ptxas.map(|stray| &stray.flag))?;
+            Some(MissingFlagCause::Late(flag, later.compiler))
+        })
 }
 
 pub(crate) fn adding_flag(finding: Finding, subject: &Subject) -> Finding {

@@ -68,11 +68,13 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     }
     let flags: Vec<&Flag> = debug_flags(run).chain(line_flags(run)).collect();
     let Some(first) = flags.first() else {
+        if !matches!(run.lines, Lines::Present) {
+            return None;
+        }
         let finding = Rule::LineinfoInRelease
             .finding("release code is compiled with line information")
             .note(EXPOSES);
-        return matches!(run.lines, Lines::Present)
-            .then(|| finding.help("remove the option that asks for it"));
+        return Some(finding.help("remove the option that asks for it"));
     };
     let is_debug = debug_flags(run).next().is_some();
 

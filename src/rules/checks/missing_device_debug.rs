@@ -18,14 +18,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if !run.builds_device_code() {
         return None;
     }
-    let Some((&needed, more)) = lacks
-        .split_first()
-        .filter(|_| !gaps::may_hide_debug_flag(run))
-    else {
+    if !lacks.is_empty() && gaps::may_hide_debug_flag(run) {
+        return None;
+    }
+    let Some((&needed, more)) = lacks.split_first() else {
         let obstacle = obstacles.first()?;
-        if !lacks.is_empty() {
-            return None;
-        }
         let finding = Rule::MissingDeviceDebug
             .finding(format!("`{obstacle}` removes the device debug information"))
             .blaming(&obstacle.word, "this removes it")
@@ -66,7 +63,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .change(more.iter().map(|&flag| Change::Add(flag.into())))
         .change(dropped.into_iter().cloned().map(Change::Remove));
     Some(Finding {
-        needs: more.is_empty().then_some(needed),
+        needs: if more.is_empty() { Some(needed) } else { None },
         ..finding
     })
 }

@@ -5,7 +5,8 @@ use super::*;
 use crate::gpu::Version;
 
 fn described(codes: impl IntoIterator<Item = Code>) -> String {
-    listed(indexmap::IndexSet::<Code>::from_iter(codes), 8)
+    let distinct: indexmap::IndexSet<Code> = codes.into_iter().collect();
+    listed(distinct, 8)
 }
 
 fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
@@ -93,23 +94,21 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         subject,
         format!("this builds only {}", described(codes)),
     );
-    Some(match chosen_at_run_time {
-        true => finding,
-        false => finding
-            .help(format!("also build for {}", listed(&lacking, 8)))
-            .altering(widening(subject, &lacking)),
-    })
+    if chosen_at_run_time {
+        return Some(finding);
+    }
+    let finding = finding.help(format!("also build for {}", listed(&lacking, 8)));
+    Some(finding.altering(widening(subject, &lacking)))
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
     let gpu = verdict.gpu?;
     if verdict.loads != Loads::No {
-        let codes: Vec<_> = verdict
-            .module
-            .codes()
-            .filter(|_| verdict.binary.profile.is_none())
-            .collect();
+        let mut codes = Vec::new();
+        if verdict.binary.profile.is_none() {
+            codes.extend(verdict.module.codes());
+        }
         return Some(
             across_tegra(gpu, &codes, verdict.toolkit)?.help(format!("also compile for {gpu}")),
         );

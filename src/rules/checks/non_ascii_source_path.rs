@@ -21,9 +21,12 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             .path
             .parent()
             .is_none_or(|folder| *subject.command.directory == *folder);
-    let is_affected = |source: &&Word| match is_guessed {
-        true => !source.is_ascii(),
-        false => !subject.command.path_of(source).as_os_str().is_ascii(),
+    let is_affected = |source: &&Word| {
+        if is_guessed {
+            !source.is_ascii()
+        } else {
+            !subject.command.path_of(source).as_os_str().is_ascii()
+        }
     };
     let has_lines =
         run.compiler.is_nvcc() && run.compiles_device_code() && matches!(run.lines, Lines::Present);

@@ -27,10 +27,10 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
         (None, None) => return None,
     };
     let stays_raw = run.raw.is_some() && raw.is_none();
-    let mut added: Vec<_> = (run.omits_lines && !stays_raw)
-        .then(|| "-g".to_owned())
-        .into_iter()
-        .collect();
+    let mut added = Vec::new();
+    if run.omits_lines && !stays_raw {
+        added.push("-g".to_owned());
+    }
     if let Some(names) = names {
         let selection;
         (finding, selection) = selecting(

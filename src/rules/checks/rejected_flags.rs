@@ -19,15 +19,15 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         let finding = rejected(flag, rejection.reason.clone());
         let gave_line_information =
             run.line_flags.is_empty() && run.compiles_device_code() && !run.device_debug.is_empty();
-        return Some(match rejection.droppable {
-            true if gave_line_information => finding
-                .help("use `-lineinfo`")
-                .altering([Change::Replace(flag.clone(), "-lineinfo".into())]),
-            true => finding
-                .help(format!("remove `{flag}`"))
-                .altering([Change::Remove(flag.clone())]),
-            false => finding,
-        });
+        if !rejection.droppable {
+            return Some(finding);
+        }
+        if gave_line_information {
+            let finding = finding.help("use `-lineinfo`");
+            return Some(finding.altering([Change::Replace(flag.clone(), "-lineinfo".into())]));
+        }
+        let finding = finding.help(format!("remove `{flag}`"));
+        return Some(finding.altering([Change::Remove(flag.clone())]));
     }
     let version = subject.toolkit();
     if let Some((flag, _)) = run
@@ -39,9 +39,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         let finding = rejected(flag, reason).help("remove it, or use a newer toolkit");
         return Some(finding.altering([Change::Remove(flag.clone())]));
     }
+    if run.compiler == Compiler::Clang {
+        return None;
+    }
     let toolkits = Toolkit::candidates(version);
-    let named = run.targets.named.iter();
-    let mut named = named.filter(|_| run.compiler != Compiler::Clang);
+    let mut named = run.targets.named.iter();
     let (arch, flag) =
         named.find(|(arch, _)| !toolkits.iter().rev().any(|toolkit| toolkit.accepts(*arch)))?;
     let finding = match (version, toolkits[0].accepts.as_slice()) {

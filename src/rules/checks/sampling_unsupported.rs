@@ -6,8 +6,10 @@ use crate::gpu::{Sampling, Tool};
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let settings = subject.settings;
-    run.builds_device_code()
-        .then(|| finding(settings.profiler, &settings.gpus))?
+    if !run.builds_device_code() {
+        return None;
+    }
+    finding(settings.profiler, &settings.gpus)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

@@ -22,5 +22,8 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
-    (subject.verdict.ptx == PtxView::PreLink).then(finding)
+    if subject.verdict.ptx != PtxView::PreLink {
+        return None;
+    }
+    Some(finding())
 }

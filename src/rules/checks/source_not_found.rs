@@ -8,7 +8,8 @@ use regex::regex;
 fn temporary(subject: &KernelSubject) -> Option<Finding> {
     let name_pattern =
         regex!(r"(^|[/\\])(default_program$|tmp[a-z0-9_]{8}[/\\.]|torchinductor_|ipykernel_|<)");
-    let (verdict, binary) = (subject.verdict, subject.verdict.binary);
+    let verdict = subject.verdict;
+    let binary = verdict.binary;
     let is_loose = binary
         .path
         .extension()
@@ -45,9 +46,10 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
 }
 
 fn effect(subject: &KernelSubject) -> &'static str {
-    match subject.verdict.has_found_file {
-        true => "the profiler will show the other source files, and no text for these",
-        false => "the profiler will show an empty source pane",
+    if subject.verdict.has_found_file {
+        "the profiler will show the other source files, and no text for these"
+    } else {
+        "the profiler will show an empty source pane"
     }
 }
 

@@ -4,8 +4,10 @@ use super::*;
 use crate::gpu::{ToolkitFault, Version};
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
-    let compiles = subject.invocation.compiles_device_code();
-    finding(subject.toolkit().filter(|_| compiles)?)
+    if !subject.invocation.compiles_device_code() {
+        return None;
+    }
+    finding(subject.toolkit()?)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

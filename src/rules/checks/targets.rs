@@ -34,7 +34,9 @@ pub(crate) fn retargeting(subject: &Subject) -> Vec<Change> {
             None => Change::Add(flag_for(subject, gpu).into()),
         })
         .collect();
-    changes.extend(old.filter(|_| !gpus.is_empty()).map(Change::Remove));
+    if !gpus.is_empty() {
+        changes.extend(old.map(Change::Remove));
+    }
     changes
 }
 

@@ -7,15 +7,22 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if let Some((debug, repeats)) = run.device_debug.split_first()
         && subject.has_full_debug()
     {
+        if !run.line_flags.is_empty() {
+            return None;
+        }
         let finding = Rule::UnoptimizedDeviceCode.finding(format!("`{debug}` turns device optimization off"))
             .blaming(&debug.word, "this is meant for debugging")
             .note(MISLEADS)
             .help("replace it with `-lineinfo`, which shows the same source and keeps optimization on")
             .altering([Change::Replace(debug.clone(), "-lineinfo".into())])
             .change(repeats.iter().cloned().map(Change::Remove));
-        return run.line_flags.is_empty().then_some(finding);
+        return Some(finding);
     }
-    let finding = match run.slowdowns.first().filter(|_| subject.runs_ptxas())? {
+    let slowdown = run.slowdowns.first()?;
+    if !subject.runs_ptxas() {
+        return None;
+    }
+    let finding = match slowdown {
         Slowdown::DeviceDebug => return None,
         Slowdown::NoOptimizationLevel => Rule::UnoptimizedDeviceCode
             .finding("clang does not optimize device code without `-O`")
@@ -37,7 +44,11 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
                 let finding = finding
                     .help(format!("remove `{flag}`"))
                     .altering([Change::Remove(flag.clone())]);
-                finding.change(gave_line_information.then(|| Change::Add("-lineinfo".into())))
+                if gave_line_information {
+                    finding.change([Change::Add("-lineinfo".into())])
+                } else {
+                    finding
+                }
             }
         }
     };

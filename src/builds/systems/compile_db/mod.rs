@@ -100,7 +100,9 @@ pub(crate) fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
             return build;
         }
     }
-    gaps.errors().for_each(|error| build.cannot_check(error));
+    for error in gaps.errors() {
+        build.cannot_check(error);
+    }
     build
 }
 

@@ -53,7 +53,8 @@ fn first_word(text: &Word, rest: &str) -> Option<(Word, usize)> {
             }
             b'"' => {
                 keep(from, at);
-                (from, is_quoted) = (at + 1, !is_quoted);
+                from = at + 1;
+                is_quoted = !is_quoted;
             }
             _ if is_quoted => {}
             // A quote after a letter is an apostrophe, except after an option such as `-D`.

@@ -86,21 +86,16 @@ impl Announcements {
 
     /// Records the CUDA source of a line that looks like a compile but gave no command.
     pub(crate) fn note_compile(&mut self, number: usize, text: &str) {
-        match text
-            .contains(".cu")
-            .then(|| locate::compiled_source(text))
-            .flatten()
-        {
-            Some(file) if !indirect::is_hip(text) => {
-                self.add(number, text, file, Announcer::Wrapper)
-            }
-            Some(file)
-                if !self.hip_sources.may_hold(file_name(file))
-                    && self.has_room_for(number, file) =>
-            {
-                self.hip_sources.add(file_name(file))
-            }
-            _ => {}
+        if !text.contains(".cu") {
+            return;
+        }
+        let Some(file) = locate::compiled_source(text) else {
+            return;
+        };
+        if !indirect::is_hip(text) {
+            self.add(number, text, file, Announcer::Wrapper);
+        } else if !self.hip_sources.may_hold(file_name(file)) && self.has_room_for(number, file) {
+            self.hip_sources.add(file_name(file));
         }
     }
 
@@ -145,7 +140,12 @@ impl Announcements {
                 .on_line(line)
         };
         let mut shown = PathSet::default();
-        for command in build.commands.iter().filter(|_| !self.files.is_empty()) {
+        let commands: &[_] = if self.files.is_empty() {
+            &[]
+        } else {
+            &build.commands
+        };
+        for command in commands {
             let run = &command.invocation;
             if run.stage != crate::toolchain::Stage::Nothing {
                 let files = run.sources.iter().chain(&run.inputs);
@@ -305,8 +305,10 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
     }
     if let Some((before, _)) = text.split_once(" was not created") {
         let object = name(tokens(before).next_back()?.1);
-        return (is_object(object) && file_name(object).contains(".cu."))
-            .then_some((object, Announcer::Tool("Bazel")));
+        if !is_object(object) || !file_name(object).contains(".cu.") {
+            return None;
+        }
+        return Some((object, Announcer::Tool("Bazel")));
     }
     if !["ilding ", "ompil", "NVCC", "nvcc", "CU"]
         .iter()
@@ -340,12 +342,15 @@ fn progress(text: &str) -> Option<(&str, Announcer)> {
             || text.contains("SUBCOMMAND")
             || rest.contains("; ");
         let is_talk = Lead::of(&text[..at]) == Lead::Talk && !is_bazel || text.contains("echo ");
-        let announcer = match is_bazel {
+        let announcer = if is_bazel && text.contains("SUBCOMMAND") {
             // The log is verbose already, so the command that follows is not recognized.
-            true if text.contains("SUBCOMMAND") => Announcer::Wrapper,
-            true => Announcer::Tool("Bazel"),
-            false if token.starts_with("compiling.") => Announcer::Tool("xmake"),
-            false => Announcer::Tool("make"),
+            Announcer::Wrapper
+        } else if is_bazel {
+            Announcer::Tool("Bazel")
+        } else if token.starts_with("compiling.") {
+            Announcer::Tool("xmake")
+        } else {
+            Announcer::Tool("make")
         };
         if !is_talk {
             Some((file, announcer))

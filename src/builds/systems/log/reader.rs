@@ -83,7 +83,7 @@ impl<'a, R: Read> LogReader<'a, R> {
         let text = line.text.as_str();
         // This test is much faster than splitting the line, and rejects most host commands.
         let may_name_tool = may_name_checked_program(text);
-        if let Some(found) = may_name_tool.then(|| locate::command(text)).flatten() {
+        if may_name_tool && let Some(found) = locate::command(text) {
             whole?;
             return self.command(line, found);
         }
@@ -162,7 +162,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             Syntax::Posix => {
                 let command = traced.slice(found.range.clone());
                 let problem = self.shell().run(&command).err();
-                self.report(problem.filter(|_| !is_mention));
+                self.report(if is_mention { None } else { problem });
                 return Ok(());
             }
             Syntax::Windows => splitting::windows_commands(

@@ -149,7 +149,8 @@ impl Explorer {
             }
         }
         if self.usual.is_none() && !was_refused {
-            (self.usual, self.is_large) = (Some(ending), work > LARGE_BUILD);
+            self.usual = Some(ending);
+            self.is_large = work > LARGE_BUILD;
             self.group_size = if self.is_large { usize::MAX } else { 0 };
         }
         self.seen.extend(

@@ -128,7 +128,10 @@ impl<'a> World<'a> {
         if let Some(text) = self.collector.written(path).filter(|text| text.is_known()) {
             self.trace.influence.is_incomplete = true;
             // A removed file is missing and not empty, because a later step may generate it again.
-            return (!self.is_removed(path)).then(|| text.clone());
+            if self.is_removed(path) {
+                return None;
+            }
+            return Some(text.clone());
         }
         // A file that exists but cannot be read must be reported, not treated as missing.
         let note = |error: &Error| {

@@ -91,14 +91,11 @@ fn children<'d, 'i>(node: Node<'d, 'i>) -> impl Iterator<Item = Node<'d, 'i>> {
 /// `text`, with its place in the file if it is written there without escapes.
 fn placed(text: &str, node: Node, file: &ProjectFile) -> Word {
     let range = node.range();
-    match file.text[range.clone()]
-        .find(text)
-        .filter(|_| !text.is_empty())
-    {
-        Some(at) => file
+    match file.text[range.clone()].find(text) {
+        Some(at) if !text.is_empty() => file
             .span(range.start + at..range.start + at + text.len())
             .into(),
-        None => Word::derived(text, &file.span(range.start..range.start + 1).into()),
+        _ => Word::derived(text, &file.span(range.start..range.start + 1).into()),
     }
 }
 
@@ -227,7 +224,9 @@ impl<'a> MsbuildEvaluation<'a> {
                 continue;
             }
             let is_certain = is_certain && applies && chosen.is_none();
-            chosen = chosen.max(is(node, "When").then_some(applies));
+            if is(node, "When") {
+                chosen = chosen.max(Some(applies));
+            }
             match (node.tag_name().name(), pass) {
                 ("ImportGroup" | "Choose" | "When" | "Otherwise", _) => {
                     self.elements(node, file, pass, is_own, is_certain)?
@@ -295,8 +294,12 @@ impl<'a> MsbuildEvaluation<'a> {
         earlier: Option<&Metadata>,
     ) -> Metadata {
         let mut set = Metadata::new();
-        let attributes = node.attributes().filter(|_| earlier.is_some());
+        let mut attributes = Vec::new();
+        if earlier.is_some() {
+            attributes.extend(node.attributes());
+        }
         let attributes = attributes
+            .into_iter()
             .filter(|one| !matches!(one.name(), "Include" | "Update" | "Exclude" | "Condition"));
         let attributes = attributes.map(|one| (one.name(), one.value(), None, one.range()));
         let elements = children(node).map(|one| {
@@ -411,7 +414,9 @@ impl<'a> MsbuildEvaluation<'a> {
                     .sources
                     .iter_mut()
                     .filter(|source| updated.contains(&source.path));
-                changed.for_each(|source| source.settings.extend(settings.clone()));
+                for source in changed {
+                    source.settings.extend(settings.clone());
+                }
             } else if !self.budget.is_exhausted() {
                 let added = included.difference(&excluded).cloned();
                 self.sources.extend(added.map(|path| SourceItem {
@@ -476,7 +481,11 @@ impl ConditionHost for MsbuildEvaluation<'_> {
         self.replaced(text, regex!(r"\$\((\w+)\)|\$\((?:[^()]|\([^()]*\))*\)"), |this, name| {
             let set = this.properties.get(name).or_else(|| inherited(&name.to_ascii_uppercase()));
             let is_of_tools = regex!("^(vc|msbuild|visualstudio|windows|platform|cudatoolkit|user|out|int|target)|(dir|path|root|version)$");
-            set.cloned().or_else(|| (!is_of_tools.is_match(name)).then(Word::default))
+            match set {
+                Some(value) => Some(value.clone()),
+                None if is_of_tools.is_match(name) => None,
+                None => Some(Word::default()),
+            }
         })
     }
 

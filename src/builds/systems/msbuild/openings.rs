@@ -58,13 +58,14 @@ pub(super) fn placement(
     let span = setting
         .or(site)
         .map_or_else(|| project.span(0..0), first_line);
+    let mut openings: Vec<_> = turned_on.into_iter().collect();
+    if source.is_none() {
+        openings.extend(added);
+    }
     Placement {
         span,
         label: format!("for {}", evaluation.name),
-        openings: turned_on
-            .into_iter()
-            .chain(added.filter(|_| source.is_none()))
-            .collect(),
+        openings,
         help: None,
     }
 }
@@ -114,9 +115,8 @@ fn before(element: &Span, at: usize, lines: Vec<String>, deeper: &str) -> Edit {
     let start = source.line_range(at).start;
     let indentation = &source.text[start..at];
     if !indentation.trim().is_empty() {
-        return source
-            .span(at..at)
-            .replaced_by(String::from_iter(lines.iter().map(|line| line.trim())));
+        let text: String = lines.iter().map(|line| line.trim()).collect();
+        return source.span(at..at).replaced_by(text);
     }
     let line_end = if source.text[..start].ends_with("\r\n") {
         "\r\n"
@@ -134,7 +134,6 @@ fn before(element: &Span, at: usize, lines: Vec<String>, deeper: &str) -> Edit {
             format!("{deeper}{line}").replace("  ", step)
         )
     };
-    source
-        .span(start..start)
-        .replaced_by(String::from_iter(lines.iter().map(line)))
+    let text: String = lines.iter().map(line).collect();
+    source.span(start..start).replaced_by(text)
 }

@@ -389,11 +389,16 @@ impl ManifestReader<'_> {
         let file = value("$rspfile", false)?;
         let content = value("$rspfile_content", true)?;
         let command = value("$command", true)?;
+        let response = if file.is_empty() {
+            None
+        } else {
+            Some((resolve(self.directory, &file), content))
+        };
         self.manifest.edges.push(Edge {
             rule: rule_name,
             command,
             outputs,
-            response: (!file.is_empty()).then(|| (resolve(self.directory, &file), content)),
+            response,
         });
         Ok(())
     }

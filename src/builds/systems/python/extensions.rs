@@ -270,18 +270,21 @@ impl PythonEvaluator<'_> {
         let mut paths = IndexSet::new();
         let mut has_unknown = false;
         for Flag { word, .. } in self.words(sources) {
-            match word.is_known() {
-                true => {
-                    paths.extend(is_cu_file(&word).then(|| resolve(self.request.folder(), &word)))
-                }
-                false => has_unknown |= is_cu_file(&word) || word.ends_with(UNKNOWN),
+            if !word.is_known() {
+                has_unknown |= is_cu_file(&word) || word.ends_with(UNKNOWN);
+            } else if is_cu_file(&word) {
+                paths.insert(resolve(self.request.folder(), &word));
             }
         }
         if has_unknown {
             let is_inline =
                 matches!(sources, Value::Text(text) if text.starts_with(UNKNOWN) && text.len() < 8);
-            paths.extend(self.request.sources.iter().filter(|_| !is_inline).cloned());
-            paths.extend(paths.is_empty().then(|| self.module.path.clone()));
+            if !is_inline {
+                paths.extend(self.request.sources.iter().cloned());
+            }
+            if paths.is_empty() {
+                paths.insert(self.module.path.clone());
+            }
         }
         self.budget.spend(paths.len() * (32 + 4 * flags.len()));
         if paths.is_empty() || self.budget.is_exhausted() {
@@ -296,7 +299,7 @@ impl PythonEvaluator<'_> {
             help,
         };
         self.reading.compiles.push(Compile {
-            sources: paths.into_iter().collect::<Vec<_>>(),
+            sources: paths.into_iter().collect(),
             flags,
             has_targets: false,
             place: Arc::new(place),

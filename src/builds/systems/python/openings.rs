@@ -48,8 +48,8 @@ impl PythonEvaluator<'_> {
         };
         let after = &text[last.end().into()..end.into()];
         let rest_of_line = regex::regex!(r"^\s?,[ \t]*(#[^\r\n]*)?\r?\n").find(after);
-        match rest_of_line.filter(|_| before.ends_with('\n')) {
-            Some(rest) => {
+        match rest_of_line {
+            Some(rest) if before.ends_with('\n') => {
                 let at = last.end() + TextSize::of(rest.as_str().trim_end_matches(['\r', '\n']));
                 self.edit(
                     TextRange::empty(at),
@@ -58,8 +58,8 @@ impl PythonEvaluator<'_> {
                 )
             }
             // The element may be in parentheses, which its range does not include.
-            None if after.trim_start().starts_with(')') && after.trim().len() > 1 => None,
-            None => self.edit(TextRange::empty(last.end()), &format!(", {item}"), style),
+            _ if after.trim_start().starts_with(')') && after.trim().len() > 1 => None,
+            _ => self.edit(TextRange::empty(last.end()), &format!(", {item}"), style),
         }
     }
 
@@ -151,9 +151,10 @@ impl PythonEvaluator<'_> {
                 self.extended(&keyword.value, given),
                 call.range(),
             ),
-            None => self
-                .new_argument(call, &format!("{name}=[{FLAG}]"))
-                .filter(|_| matches!(given, Value::None)),
+            None if matches!(given, Value::None) => {
+                self.new_argument(call, &format!("{name}=[{FLAG}]"))
+            }
+            None => None,
         }
     }
 

@@ -8,8 +8,13 @@ use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 use std::rc::Rc;
 
-/// The variable that holds the result of a function.
+/// The variable that holds the result of a function. No Python name starts with a zero byte.
 pub(super) const RESULT: &str = "\0result";
+
+/// The variable that is set in a function that declares `name` as `global` or `nonlocal`.
+fn outer_marker(name: &str) -> String {
+    format!("\0outer {name}")
+}
 
 impl PythonEvaluator<'_> {
     pub(super) fn block(&mut self, statements: &[Stmt]) -> Flow {
@@ -111,7 +116,7 @@ impl PythonEvaluator<'_> {
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
                 for name in names {
                     self.variables
-                        .set(self.scope, &format!("\0outer {name}"), Value::None);
+                        .set(self.scope, &outer_marker(name), Value::None);
                 }
             }
             Stmt::Delete(node) => {
@@ -129,7 +134,7 @@ impl PythonEvaluator<'_> {
     }
 
     fn optional(&mut self, statements: &[Stmt]) -> Flow {
-        self.perhaps(statements.is_empty(), &mut |this| this.block(statements))
+        self.run_or_fork(statements.is_empty(), &mut |this| this.block(statements))
     }
 
     fn branch(&mut self, test: Option<&Expr>, body: &[Stmt], rest: &[ast::ElifElseClause]) -> Flow {
@@ -201,7 +206,7 @@ impl PythonEvaluator<'_> {
             if this.budget.is_exhausted() {
                 return None;
             }
-            Some(this.perhaps(item.is_certain, &mut |this| {
+            Some(this.run_or_fork(item.is_certain, &mut |this| {
                 this.assign(target, item.value.clone());
                 body(this).caught(Jump::Continue)
             }))
@@ -231,7 +236,7 @@ impl PythonEvaluator<'_> {
     fn bind(&mut self, name: &str, value: Value) {
         let is_outer = self
             .variables
-            .get(self.scope, &format!("\0outer {name}"))
+            .get(self.scope, &outer_marker(name))
             .is_some();
         let outer = if is_outer {
             self.variables.parent(self.scope)

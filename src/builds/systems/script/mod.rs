@@ -140,9 +140,10 @@ impl Runner<'_, '_> {
     fn start_script(&mut self, words: Vec<Word>, text: &Word, call: Call) -> Result<()> {
         if self.parent.world().script_depth == MAKE_NESTING {
             let error = Error::limit("the depth of nested scripts", MAKE_NESTING);
-            return match self.parent.world().caller.is_unrelated {
-                true => Ok(()),
-                false => Err(error.at(words[0].span())),
+            return if self.parent.world().caller.is_unrelated {
+                Ok(())
+            } else {
+                Err(error.at(words[0].span()))
             };
         }
         self.parent.world().script_depth += 1;
@@ -182,9 +183,9 @@ impl Runner<'_, '_> {
         }
         let world = self.parent.world();
         let mut digest = rustc_hash::FxBuildHasher.build_hasher();
-        call.words
-            .iter()
-            .for_each(|word| word.as_str().hash(&mut digest));
+        for word in &call.words {
+            word.as_str().hash(&mut digest);
+        }
         let is_host_compiler = call.words.iter().take(2).any(|word| is_host_compiler(word));
         let marks: Vec<Span> = marks_of(&call.words, self.text);
         if is_host_compiler && world.trace.tests.is_alternative() {
@@ -206,10 +207,9 @@ impl Runner<'_, '_> {
             None if world.collector.is_querying => {}
             None => {
                 world.trace.other_programs.insert(digest.finish());
-                world
-                    .trace
-                    .shared
-                    .extend(marks.into_iter().filter(|_| is_host_compiler));
+                if is_host_compiler {
+                    world.trace.shared.extend(marks);
+                }
             }
         }
         outcome

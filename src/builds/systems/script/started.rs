@@ -139,9 +139,10 @@ fn note_unknown_folder(world: &mut World, call: &Call, name: &Word, by_shell: bo
     let is_script = by_shell
         || SCRIPT_KINDS.contains(&extension(name))
         || own.is_some_and(|path| has_interpreter_line(path));
-    let source = own
-        .filter(|_| is_script)
-        .and_then(|path| world.files.read(path).ok());
+    let source = match own {
+        Some(path) if is_script => world.files.read(path).ok(),
+        _ => None,
+    };
     let may_build =
         |text: &str| may_compile(text) || regex!(r"(?i-u)\bg?make\b|\.sh\b").is_match(text);
     let is_open = source.map_or(by_shell || is_shell_script(name, ""), |source| {

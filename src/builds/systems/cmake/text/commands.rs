@@ -3,7 +3,7 @@
 use super::CmakeEvaluator;
 use super::expansion::CallArgument;
 use super::mentions::flags_in;
-use super::value::{blurred, constant, either, is_exact, items, joined, unknown, unmarked};
+use super::value::{constant, either, is_exact, items, joined, unknown, unknown_from, unmarked};
 use crate::base::{Traced, Word, resolve};
 use crate::builds::eval::flags::mentions;
 use crate::builds::eval::forking::{Flow, Forking, Jump, all};
@@ -72,8 +72,12 @@ impl CmakeEvaluator<'_> {
     }
 
     fn assign(&mut self, name: &str, values: &[Word]) {
-        let list =
-            |values: &[Word]| (!values.is_empty()).then(|| joined(values.iter().cloned(), ";"));
+        let list = |values: &[Word]| {
+            if values.is_empty() {
+                return None;
+            }
+            Some(joined(values.iter().cloned(), ";"))
+        };
         match (values.iter().position(|word| word == "CACHE"), values) {
             _ if name.starts_with("ENV{") => self.escape(values),
             (Some(at), _) => {
@@ -81,8 +85,9 @@ impl CmakeEvaluator<'_> {
                     .iter()
                     .any(|word| word == "FORCE" || word == "INTERNAL");
                 let value = list(&values[..at]).unwrap_or_default();
-                self.switches
-                    .extend((constant(&value) == Some(false)).then(|| format!("-D{name}=ON")));
+                if constant(&value) == Some(false) {
+                    self.switches.insert(format!("-D{name}=ON"));
+                }
                 if is_forced || !matches!(self.variables.get(self.cache, name), Some(Some(_))) {
                     self.set_in(self.cache, name, Some(value));
                 }
@@ -169,7 +174,7 @@ impl CmakeEvaluator<'_> {
             return self.assume_harmless(call);
         };
         if path.is_file() {
-            self.perhaps(name.is_certain, &mut |this| {
+            self.run_or_fork(name.is_certain, &mut |this| {
                 this.run_included(&path);
                 Flow::Next
             });
@@ -198,22 +203,21 @@ impl CmakeEvaluator<'_> {
             self.has_unknown_include |= !folder.word.is_known();
             return self.note_unknown_sources(call);
         };
-        self.perhaps(folder.is_certain, &mut |this| {
+        self.run_or_fork(folder.is_certain, &mut |this| {
             this.in_new_scope(|this| this.run_directory(&script));
             Flow::Next
         });
     }
 
     fn find_package(&mut self, package: &Word, call: &ListfileCall) {
-        let is_cuda = matches!(package.as_str(), "CUDA" | "CUDAToolkit");
-        match self.module(&format!("Find{package}")).filter(|_| !is_cuda) {
-            Some(path) => _ = self.run_included(&path),
-            None if is_cuda => {
-                self.set_text(&format!("{package}_FOUND"), "TRUE");
-                self.set_text(&format!("{}_FOUND", package.to_ascii_uppercase()), "TRUE");
-                self.note_find_cuda(package, call);
-            }
-            None => self.assume_harmless(call),
+        if matches!(package.as_str(), "CUDA" | "CUDAToolkit") {
+            self.set_text(&format!("{package}_FOUND"), "TRUE");
+            self.set_text(&format!("{}_FOUND", package.to_ascii_uppercase()), "TRUE");
+            self.note_find_cuda(package, call);
+        } else if let Some(path) = self.module(&format!("Find{package}")) {
+            _ = self.run_included(&path);
+        } else {
+            self.assume_harmless(call);
         }
         self.packages
             .insert(format!("{}_", package.to_ascii_uppercase()));
@@ -225,7 +229,12 @@ impl CmakeEvaluator<'_> {
             .windows(2)
             .filter(|pair| pair[0].ends_with("_VARIABLE"));
         let outputs = outputs.map(|pair| &pair[1]);
-        for name in outputs.chain(values.get(2).filter(|_| call.name == "file")) {
+        let file_output = if call.name == "file" {
+            values.get(2)
+        } else {
+            None
+        };
+        for name in outputs.chain(file_output) {
             self.set(name, Traced::unknown(Some(call.span.clone())).into());
         }
     }
@@ -252,11 +261,11 @@ impl CmakeEvaluator<'_> {
         let sets_first = regex!(r"^(find_|get_|pkg_)").is_match(name);
         let names = values.iter().take(if sets_first { 1 } else { usize::MAX });
         for variable in names.filter(|word| regex!(r"^[A-Za-z_]\w*$").is_match(word)) {
-            let old = self.variable(variable).filter(|_| !is_lookup);
-            self.set(
-                variable,
-                old.map_or_else(unknown, |old| either(&old, &blurred([]))),
-            );
+            let value = match self.variable(variable) {
+                Some(old) if !is_lookup => either(&old, &unknown_from([])),
+                _ => unknown(),
+            };
+            self.set(variable, value);
         }
         if name.starts_with("pkg_") {
             self.packages

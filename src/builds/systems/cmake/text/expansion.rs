@@ -16,9 +16,10 @@ pub(super) struct CallArgument {
 fn push_literal(text: &mut Traced, word: &Word, range: std::ops::Range<usize>) {
     let literal = &word[range.clone()];
     let has_flag = |text| regex!(r"-(G|[lL]in|gen[e-]|dev|d?opt|O0|Of|supp)").is_match(text);
-    match literal.contains('-') && has_flag(literal) {
-        true => word.slice(range).append_to(text),
-        false => text.push_plain(literal),
+    if literal.contains('-') && has_flag(literal) {
+        word.slice(range).append_to(text)
+    } else {
+        text.push_plain(literal)
     }
 }
 
@@ -27,7 +28,10 @@ impl CmakeEvaluator<'_> {
     pub(super) fn variable(&self, name: &str) -> Option<Word> {
         let set = |scope| self.variables.get(scope, name).cloned().flatten();
         let value = set(self.scope).or_else(|| set(self.cache));
-        value.or_else(|| self.is_provided(name).then(unknown))
+        if value.is_none() && self.is_provided(name) {
+            return Some(unknown());
+        }
+        value
     }
 
     pub(super) fn value(&self, name: &str) -> Word {
@@ -45,9 +49,10 @@ impl CmakeEvaluator<'_> {
     pub(super) fn set_in(&mut self, scope: super::Scope, name: &str, value: Option<Word>) {
         self.budget
             .spend(1 + value.as_ref().map_or(0, |value| value.memory() / 64));
-        match is_exact(name) {
-            true => self.variables.set(scope, name, value),
-            false => self.escape(value.as_slice()),
+        if is_exact(name) {
+            self.variables.set(scope, name, value)
+        } else {
+            self.escape(value.as_slice())
         }
     }
 

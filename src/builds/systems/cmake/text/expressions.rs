@@ -1,7 +1,7 @@
 //! Evaluates generator expressions for a compile of one language.
 
 use super::CmakeEvaluator;
-use super::value::{blurred, constant, either, is_exact, joined, possibly, unknown};
+use super::value::{constant, either, is_exact, joined, possibly, unknown, unknown_from};
 use crate::base::{Traced, Word};
 use crate::builds::eval::forking::{all, any};
 use regex::regex;
@@ -99,7 +99,7 @@ impl CmakeEvaluator<'_> {
                 Some(**one == **other)
             }
             ("STREQUAL", [_, _]) => None,
-            _ => return blurred(parameters),
+            _ => return unknown_from(parameters),
         };
         holds.map_or_else(unknown, |holds| Word::plain(if holds { "1" } else { "0" }))
     }

@@ -191,7 +191,7 @@ impl CmakeEvaluator<'_> {
         let flow = self.sequence(&mut |this| {
             let item = all.next()?;
             Some(
-                this.perhaps(item.is_certain && item.word.is_known(), &mut |this| {
+                this.run_or_fork(item.is_certain && item.word.is_known(), &mut |this| {
                     this.set(name, item.word.clone());
                     this.run(script, script.body(at)).caught(Jump::Continue)
                 }),
@@ -213,7 +213,7 @@ impl CmakeEvaluator<'_> {
             }
             rounds += 1;
             is_certain = holds.is_some() && rounds < MOST_ROUNDS;
-            Some(this.perhaps(is_certain, &mut |this| {
+            Some(this.run_or_fork(is_certain, &mut |this| {
                 this.run(script, script.body(at)).caught(Jump::Continue)
             }))
         });
@@ -257,9 +257,10 @@ impl CmakeEvaluator<'_> {
         let definition = &script.file.calls[*at];
         let parameters = definition.arguments.get(1..).unwrap_or_default();
         let rest = values.iter().skip(parameters.len()).cloned();
-        let count = match values.iter().all(|value| is_exact(value)) {
-            true => Word::plain(values.len().to_string()),
-            false => unknown(),
+        let count = if values.iter().all(|value| is_exact(value)) {
+            Word::plain(values.len().to_string())
+        } else {
+            unknown()
         };
         let mut bound = FxHashMap::from_iter([
             ("ARGC".to_owned(), count),
@@ -288,9 +289,9 @@ impl CmakeEvaluator<'_> {
         } else {
             self.macro_arguments.push(FxHashMap::default());
             self.in_new_scope(|this| {
-                bound
-                    .into_iter()
-                    .for_each(|(name, value)| this.set(&name, value));
+                for (name, value) in bound {
+                    this.set(&name, value);
+                }
                 let folder = script.file.source.path.parent().unwrap_or(Path::new(""));
                 this.set_text("CMAKE_CURRENT_FUNCTION_LIST_DIR", folder.to_string_lossy());
                 this.run(script, script.body(*at)).caught(Jump::Return)

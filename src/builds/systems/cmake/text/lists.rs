@@ -1,7 +1,7 @@
 //! CMake's commands that compute lists, strings and file names.
 
 use super::CmakeEvaluator;
-use super::value::{blurred, is_exact, items, joined, possibly, unknown, unmarked};
+use super::value::{is_exact, items, joined, possibly, unknown, unknown_from, unmarked};
 use crate::base::{Word, file_name};
 use crate::builds::eval::search::matching_files;
 use indexmap::IndexMap;
@@ -90,17 +90,17 @@ impl CmakeEvaluator<'_> {
                 (out, items(&old).get(index).cloned().unwrap_or_default())
             }
             ("LENGTH" | "FIND", [.., out]) => (out, unknown()),
-            ("GET" | "SUBLIST", [.., out]) => (out, blurred([&old])),
+            ("GET" | "SUBLIST", [.., out]) => (out, unknown_from([&old])),
             ("TRANSFORM", [.., keyword, out]) if keyword == "OUTPUT_VARIABLE" => {
-                (out, blurred(rest.iter().chain([&old])))
+                (out, unknown_from(rest.iter().chain([&old])))
             }
             ("POP_FRONT" | "POP_BACK", _) => {
                 for out in rest {
-                    self.set(out, blurred([&old]));
+                    self.set(out, unknown_from([&old]));
                 }
                 (name, possibly(&old))
             }
-            _ => (name, blurred(rest.iter().chain([&old]))),
+            _ => (name, unknown_from(rest.iter().chain([&old]))),
         }
     }
 
@@ -128,15 +128,15 @@ impl CmakeEvaluator<'_> {
                 )
             }
             ("REGEX", [mode, _, new, name, parts @ ..]) if mode == "REPLACE" => {
-                (name, blurred(parts.iter().chain([new])))
+                (name, unknown_from(parts.iter().chain([new])))
             }
             ("REGEX", [_, _, name, parts @ ..]) | ("REPLACE", [_, _, name, parts @ ..]) => {
-                (name, blurred(parts))
+                (name, unknown_from(parts))
             }
             ("FIND", [_, _, name, ..]) | ("TIMESTAMP" | "JSON" | "UUID", [name, ..]) => {
                 (name, unknown())
             }
-            (_, [parts @ .., name]) => (name, blurred(parts)),
+            (_, [parts @ .., name]) => (name, unknown_from(parts)),
             _ => return None,
         })
     }
@@ -161,7 +161,7 @@ impl CmakeEvaluator<'_> {
                         found.push(Word::plain(shown.unwrap_or(path).to_string_lossy()));
                     }
                 }
-                _ => found.push(blurred([word])),
+                _ => found.push(unknown_from([word])),
             }
         }
         joined(found, ";")
@@ -183,7 +183,7 @@ impl CmakeEvaluator<'_> {
             "LAST_EXT" => Some(name.rfind('.').map_or("", |at| &name[at..])),
             _ => None,
         };
-        text.map_or_else(|| blurred([path]), Word::plain)
+        text.map_or_else(|| unknown_from([path]), Word::plain)
     }
 
     fn parse_arguments(&mut self, keywords: &[Word], given: &[Word]) -> Option<()> {

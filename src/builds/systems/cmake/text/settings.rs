@@ -121,7 +121,9 @@ impl CmakeEvaluator<'_> {
                 "1",
             ),
         ] {
-            names.iter().for_each(|name| self.define(name, value));
+            for name in names {
+                self.define(name, value);
+            }
         }
         let wheel = wheel_settings(request.folder(), &request.root, self.files);
         let of_wheel = wheel.map(|(_, arguments)| arguments).unwrap_or_default();
@@ -185,7 +187,7 @@ impl CmakeEvaluator<'_> {
     /// The configure presets by name, from both files and those that they include.
     fn presets(&self) -> Result<IndexMap<String, Value>> {
         let folder = self.request.folder();
-        let mut paths = IndexSet::<_>::from_iter(PRESET_FILES.map(|name| folder.join(name)));
+        let mut paths = IndexSet::from(PRESET_FILES.map(|name| folder.join(name)));
         let mut presets = IndexMap::new();
         let mut next = 0;
         while let Some(path) = paths.get_index(next).cloned() {

@@ -73,9 +73,10 @@ impl Conditional {
     }
 
     fn for_target(&self, target: &CmakeTarget) -> Word {
-        match target.branches.starts_with(&self.branches) {
-            true => self.value.clone(),
-            false => possibly(&self.value),
+        if target.branches.starts_with(&self.branches) {
+            self.value.clone()
+        } else {
+            possibly(&self.value)
         }
     }
 }
@@ -269,9 +270,9 @@ impl CmakeEvaluator<'_> {
             }..]
         });
         self.budget.spend(8 * found.len());
-        found
-            .iter()
-            .for_each(|&at| change(&mut self.project.targets[at]));
+        for &at in found {
+            change(&mut self.project.targets[at]);
+        }
         !found.is_empty()
     }
 
@@ -312,9 +313,10 @@ impl CmakeEvaluator<'_> {
             .get(self.directory, DIRECTORY_OPTIONS)
             .cloned()
             .flatten();
-        let inherited = inherited
-            .filter(|_| kind == Kind::Language)
-            .map(|value| self.conditional(value));
+        let options = match inherited {
+            Some(value) if kind == Kind::Language => vec![self.conditional(value)],
+            _ => Vec::new(),
+        };
         let index = self.project.targets.len();
         if let Some(name) = name {
             let name = unmarked(name).word.as_str().to_owned();
@@ -328,7 +330,7 @@ impl CmakeEvaluator<'_> {
             branches: self.branches.clone(),
             sources,
             flags: None,
-            options: inherited.into_iter().collect::<Vec<_>>(),
+            options,
             interface: Vec::new(),
             links: Vec::new(),
             interface_links: Vec::new(),
@@ -417,7 +419,10 @@ impl CmakeEvaluator<'_> {
             .get(self.directory, DIRECTORY_OPTIONS)
             .cloned()
             .flatten();
-        let all = joined(old.filter(|_| appends).into_iter().chain([added]), ";");
+        let all = match old {
+            Some(old) if appends => joined([old, added], ";"),
+            _ => joined([added], ";"),
+        };
         self.set_in(self.directory, DIRECTORY_OPTIONS, Some(all));
     }
 
@@ -439,9 +444,10 @@ impl CmakeEvaluator<'_> {
         }
         let [own, passed_on] = [own, passed_on].map(|words| self.conditional(joined(words, ";")));
         let is_known = self.change(name, &mut |target| {
-            let lists = match are_links {
-                true => [&mut target.links, &mut target.interface_links],
-                false => [&mut target.options, &mut target.interface],
+            let lists = if are_links {
+                [&mut target.links, &mut target.interface_links]
+            } else {
+                [&mut target.options, &mut target.interface]
             };
             for (list, value) in lists.into_iter().zip([&own, &passed_on]) {
                 if !value.value.is_empty() {
@@ -489,9 +495,12 @@ impl CmakeEvaluator<'_> {
                             &mut target.options
                         };
                         if !appends && name != "COMPILE_FLAGS" {
-                            list.retain(|_| !is_certain);
-                            list.iter_mut()
-                                .for_each(|old| old.value = possibly(&old.value));
+                            if is_certain {
+                                list.clear();
+                            }
+                            for old in list.iter_mut() {
+                                old.value = possibly(&old.value);
+                            }
                         }
                         list.push(given.clone());
                     });
@@ -512,12 +521,7 @@ impl CmakeEvaluator<'_> {
                 possibly(&flags)
             }
         });
-        joined(
-            [self.value(variable)]
-                .into_iter()
-                .chain(of_type.into_iter().collect::<Vec<_>>()),
-            ";",
-        )
+        joined([self.value(variable)].into_iter().chain(of_type), ";")
     }
 
     /// CMake reads `CMAKE_CUDA_FLAGS` at the end of a directory, for all of its targets.
@@ -554,9 +558,12 @@ impl CmakeEvaluator<'_> {
                     .flatten();
                 for &at in libraries.filter(|&&at| seen.insert((at, name.is_certain))) {
                     let library = &project.targets[at];
-                    let passed = |one: &Conditional| match name.is_certain {
-                        true => one.for_target(target),
-                        false => possibly(&one.value),
+                    let passed = |one: &Conditional| {
+                        if name.is_certain {
+                            one.for_target(target)
+                        } else {
+                            possibly(&one.value)
+                        }
                     };
                     self.budget
                         .spend(library.interface.len() + library.interface_links.len());
@@ -594,14 +601,13 @@ impl CmakeEvaluator<'_> {
                     .iter()
                     .all(|folder| path.starts_with(folder))
             };
-            let sources = IndexSet::<_>::from_iter(
-                target
-                    .sources
-                    .iter()
-                    .filter(is_cuda)
-                    .filter(is_wanted)
-                    .cloned(),
-            );
+            let sources: IndexSet<_> = target
+                .sources
+                .iter()
+                .filter(is_cuda)
+                .filter(is_wanted)
+                .cloned()
+                .collect();
             if sources.is_empty() || self.budget.is_exhausted() {
                 continue;
             }

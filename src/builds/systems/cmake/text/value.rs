@@ -105,7 +105,7 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
 }
 
 /// The result of a command that is not modeled. It may hold any flag or source of its inputs.
-pub(super) fn blurred<'w>(inputs: impl IntoIterator<Item = &'w Word>) -> Word {
+pub(super) fn unknown_from<'w>(inputs: impl IntoIterator<Item = &'w Word>) -> Word {
     let mut text = Traced::plain(UNKNOWN);
     for input in inputs {
         push_pieces(&mut text, input, |piece| {
