@@ -208,7 +208,8 @@ fn from_stream(inner: impl Read) -> Result<Report> {
     let mut results = IndexMap::new();
     let mut held = 0;
     let mut awaits_result = false;
-    // A reference counts only in its own process, and means the last cubin that came with it.
+    // A reference is valid only in its own process. It refers to the most recent cubin with that
+    // reference.
     let mut cubin_of = rustc_hash::FxHashMap::default();
     let mut processes = IndexSet::new();
     while let Some(header) = stream.sized()? {

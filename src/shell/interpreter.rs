@@ -367,7 +367,7 @@ impl<'h> Shell<'h> {
             if differs == Status::Success {
                 continue;
             }
-            // Each arm is a question of its own.
+            // Each arm is a separate condition.
             self.last_command = arm
                 .patterns
                 .first()

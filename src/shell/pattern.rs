@@ -11,7 +11,7 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     }
     let mut pattern = pattern;
     let mut text = text;
-    // Only the last `*` ever has to match more.
+    // After a mismatch, it is enough to retry from the most recent `*`.
     let mut star = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {

@@ -72,7 +72,7 @@ pub(crate) struct ShellOptions {
     pub has_unknown_patterns: bool,
 }
 
-/// The variables that local ones hide.
+/// The outer variables that `local` declarations hide, to restore when the function returns.
 pub(crate) type HiddenVariables = Vec<(String, Option<Variable>)>;
 
 /// The state that a subshell copies.
@@ -101,7 +101,7 @@ pub(crate) struct ShellState {
     pub may_have_left: bool,
 }
 
-/// Ordered by how much is left. The numbers count loops.
+/// Ordered by how much of the script each one skips. A number counts loops, as in `break 2`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum ShellFlow {
     Running,

@@ -86,7 +86,7 @@ impl Shell<'_> {
         exported
     }
 
-    /// The variable, to be given a value. An inherited variable stays exported.
+    /// Returns the variable for an assignment. An inherited variable stays exported.
     fn variable_mut(&mut self, name: &str) -> &mut Variable {
         let exports = self.state.options.allexport
             || (!self.state.variables.contains_key(name)

@@ -23,7 +23,7 @@ pub(super) struct Match<'a> {
 pub(super) struct Search<'a> {
     pub is_known: bool,
     pub cubins: Vec<Match<'a>>,
-    /// Why a binary that has the function has no cubin of it.
+    /// An error for each binary that has the function but no cubin for it.
     pub faults: Vec<Error>,
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct Resolution {
     pub unresolved: usize,
     /// The first address that each reason applies to, and the number of such addresses.
     pub refusals: IndexMap<String, (String, usize)>,
-    /// Addresses in names that are no device function, where they can be host code.
+    /// Addresses whose name is not a device function. They may be in host code.
     pub foreign: usize,
     /// Frames that could be resolved only after their lines were copied, each with its position.
     pub late: Vec<String>,

@@ -15,7 +15,7 @@ const HELPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/helper.so"));
 const PYTHON: &[u8] = include_bytes!("sitecustomize.py");
 const SETUP: &str = "setup.json";
 
-/// What every process of ours knows about one run.
+/// The settings of one run, which all processes of lineinfo-lint share.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Setup {
     pub adds_lines: bool,

@@ -38,7 +38,7 @@ impl Compression {
     }
 }
 
-/// The bytes that a stream may still give.
+/// The number of bytes that may still be decompressed.
 pub(crate) struct Allowance(Cell<u64>);
 
 impl Allowance {

@@ -116,7 +116,7 @@ impl<'w> Walker<'w> {
         self.within_limits().and(result)
     }
 
-    /// The caller earns the allowance, because only it sees the stored bytes.
+    /// The caller must raise the allowance, because only it sees the compressed bytes.
     pub(crate) fn stream(&mut self, mut stream: impl Read) -> Result<()> {
         let result = self.content("", &mut stream, 0);
         self.within_limits().and(result)

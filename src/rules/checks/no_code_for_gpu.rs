@@ -29,7 +29,8 @@ fn no_code_finding(gpus: &[Capability], chosen_at_run_time: bool) -> Finding {
     }
 }
 
-/// Reports differ on whether such code loads, so this is a warning.
+/// Reports a cubin for a Tegra GPU on another GPU, or the reverse. Sources disagree on whether such
+/// code loads, so this is a warning.
 fn across_tegra(gpu: Capability, codes: &[Code], toolkit: Option<Version>) -> Option<Finding> {
     let mut serving = codes.iter().filter(|code| code.serves(gpu)).peekable();
     let is_foreign = |code: &Code| {

@@ -26,7 +26,7 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
     let finding = Rule::SourceNotFound
         .finding("the line information refers to temporary source files that no longer exist")
         .note(effect(subject));
-    // A report shows what a user is looking at, and a cache only what they might look at.
+    // The kernels in a report were profiled. Those in a cache may never be.
     let finding = match binary.profile {
         Some(_) => finding,
         None => finding.case("temporary").level(Severity::Note),

@@ -10,9 +10,10 @@ use std::os::unix::net::{UnixListener, UnixStream};
 /// What the helper library sends.
 #[derive(Deserialize)]
 pub(super) enum HelperRequest {
-    /// The thread is to be traced until it starts a program.
+    /// Trace the thread until it starts a program.
     Replace(CallingProcess),
-    /// The thread is to be traced until it creates a process, and that until it starts a program.
+    /// Trace the thread until it creates a process, and then that process until it starts a
+    /// program.
     Spawn(CallingProcess),
 }
 
@@ -73,7 +74,7 @@ impl Calls {
             .chain([self.listener.as_fd()])
     }
 
-    /// The calls that have come. It does not wait.
+    /// Returns the pending calls without blocking.
     pub(super) fn take(&mut self) -> Vec<HelperCall> {
         if let Ok((stream, _)) = self.listener.accept()
             && stream.set_nonblocking(true).is_ok()

@@ -146,7 +146,7 @@ impl<'a> CompilerCommand<'a> {
             .rev()
             .take(2)
             .any(|name| is_probe(&name.to_string_lossy()));
-        // NVIDIA's tools name their temporary files as a probe is named.
+        // The temporary files of NVIDIA's tools have names like those of compiler tests.
         let names_probe =
             |file: &Word| file == "/dev/null" || self.compiler != Compiler::Ptxas && is_probe(file);
         if !(in_probe_folder || files.any(names_probe)) {

@@ -98,7 +98,7 @@ impl Supervisor {
     }
 
     fn wait(&mut self, mut child: Child) -> io::Result<Ending> {
-        // The command cannot have got a signal from before it existed.
+        // A signal that came before the command started has not reached it.
         while let Some(Received { signal, .. }) = self.signals.pending() {
             if signal != libc::SIGCHLD {
                 self.tracer_got(signal);

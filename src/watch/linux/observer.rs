@@ -19,13 +19,13 @@ use serde::{Deserialize, Serialize};
 /// The step of nvcc that compiles device code.
 const DEVICE_COMPILER: &str = "cicc";
 
-/// What a process inherits from the programs above it.
+/// What a process inherits from its ancestors.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Lineage {
     /// The entry that a compile replaces. A wrapper and its compiler are one compile, and only the
     /// compiler has the final flags.
     replaced: Option<StartId>,
-    /// Whether a compiler is above.
+    /// Whether an ancestor process is a compiler.
     is_compiling: bool,
     /// Whether a cache above was recorded. It stands for its compiler, which a hit never starts.
     is_recorded: bool,
@@ -188,7 +188,7 @@ impl<'a> Observer<'a> {
         }
         match role {
             _ if is_remote => Started::Tool,
-            // People name their own programs `test`, and many names end as a compiler's does.
+            // A user's own program may be named `test`, or have a name that ends like a compiler's.
             None | Some(Program::HostCompiler | Program::Utility) => Started::Application,
             Some(_) => Started::Tool,
         }
@@ -331,7 +331,7 @@ struct Pending<'a> {
     is_kept: bool,
 }
 
-/// Whether a program with this name is recorded in no way, whatever its arguments are.
+/// Whether a program with this name is never recorded, whatever its arguments are.
 pub(super) fn is_of_no_interest(path: &str) -> bool {
     let name = program_name(path);
     Program::named(name).is_none_or(Program::only_handles_files)

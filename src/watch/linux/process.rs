@@ -67,7 +67,7 @@ impl WatchedProcess {
     /// The parent, its parent, and so on.
     pub(super) fn ancestors(&self) -> impl Iterator<Item = Self> {
         let parent = |&id: &u32| status_number(id, "PPid").filter(|&parent| parent > 0);
-        // An id that is used again could close a circle.
+        // A reused process id could make the chain of parents a cycle.
         let ids = std::iter::successors(parent(&self.id), parent).take(64);
         ids.map(Self::traced)
     }

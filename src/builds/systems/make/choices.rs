@@ -136,7 +136,7 @@ impl Explorer {
             self.pending.splice(..0, self.current.take());
             return;
         }
-        // One way past a refusal is enough.
+        // One set of answers that avoids `$(error)` is enough.
         if let Some(current) = self.current.as_ref()
             && !was_refused
         {
@@ -172,7 +172,7 @@ impl Explorer {
             index,
             was_refused,
         };
-        // The last condition before a refusal is the likely way past it, so it goes first.
+        // The last condition before `$(error)` most likely caused it, so it is inverted first.
         self.pending.splice(..0, guard.map(inversion));
         let others =
             (earlier.prescribed..earlier.answers.len()).filter(|index| Some(*index) != guard);

@@ -186,7 +186,8 @@ impl PythonEvaluator<'_> {
                     self.table_of(one)
                         .is_some_and(|table| self.variables.get(table, "nvcc").is_some())
                 };
-                // With a plain `Extension`, the project's own code runs nvcc. This entry is its custom.
+                // With a plain `Extension`, the project's own code runs nvcc, and by convention
+                // reads this entry.
                 if name == "Extension" && !options.alternatives().iter().all(has_nvcc) {
                     return None;
                 }

@@ -241,7 +241,7 @@ impl Host for Runner<'_, '_> {
             None if !is_make => return self.start_program(call),
             script => script,
         };
-        // `make -q` answers a question with its exit status, and so does many a helper script.
+        // `make -q` and many helper scripts return their result as the exit status.
         let is_question = match &script {
             Some(script) => !script.is_related,
             None => MakeArguments::default().with(&call.words[1..]).is_dry_run(),

@@ -12,7 +12,8 @@ pub(super) struct CallArgument {
     pub is_quoted: bool,
 }
 
-/// Only the flags that are judged need a place, and places make a value several times larger.
+/// Keeps the source position only for the flags that the rules judge, because positions make a
+/// value several times larger.
 fn push_literal(text: &mut Traced, word: &Word, range: std::ops::Range<usize>) {
     let literal = &word[range.clone()];
     let has_flag = |text| regex!(r"-(G|[lL]in|gen[e-]|dev|d?opt|O0|Of|supp)").is_match(text);

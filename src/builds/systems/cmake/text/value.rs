@@ -78,7 +78,7 @@ pub(super) fn possibly(text: &Word) -> Word {
     either(text, &Word::default())
 }
 
-/// A value that stands for both.
+/// Merges the values of two branches. A piece that only one of them has is marked as possible.
 pub(super) fn either(one: &Word, other: &Word) -> Word {
     if one.as_str() == other.as_str() {
         return one.clone();

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
 const MOST_ENTRIES: usize = 4096;
-/// Only a small call is remembered. It then counts as a part of its work, found or not, so that the
-/// count does not depend on what the thread has read before.
+/// Only a small call is cached. It is charged the same fraction of its work on a hit and on a miss,
+/// so that the count does not depend on what the thread has read before.
 const MOST_WORK: usize = 1 << 15;
 const DISCOUNT: usize = 8;
 /// The size of one key, and of one result.
