@@ -1,6 +1,7 @@
 //! Each command as a plain function. Data flows once: load, check, policy, then fixes.
 
 use crate::base::{Coverage, Error, Files, Result};
+use crate::builds::Context;
 use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Patch, Suggestion};
 use crate::load::{Facts, Input, Loader, Settings, find_prebuilt};
@@ -41,7 +42,8 @@ impl Session {
     fn diagnose<'a>(&self, facts: &'a Facts, files: &Files) -> Analysis<'a> {
         let mut analysis = analyze(facts, &self.settings, files);
         policy::apply(&mut analysis, facts, &self.policy);
-        fix::plan(&mut analysis, facts, &self.settings, files);
+        let context = Context::new(files, &self.base);
+        fix::plan(&mut analysis, facts, &self.settings, context);
         analysis.sort();
         analysis
     }
@@ -94,7 +96,7 @@ pub(crate) fn check_watched(session: &Session, watched: Watched) -> Analysis<'_>
             ..Input::default()
         });
     }
-    facts.coverage.unchecked.extend(watched.failure);
+    facts.coverage.cannot_check_any(watched.failure);
     let mut analysis = session.diagnose(session.facts.get_or_init(|| facts), &session.files);
     analysis.commands = compile_count;
     // A note says the same in each run of a profiling loop. `why` shows them.

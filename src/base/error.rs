@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error that concerns one input is reported as "could not check", and the run continues.
+/// An error that concerns one input becomes an `Unchecked`, and the run continues.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Error {
     /// Empty until a caller that knows the file adds it.
@@ -20,23 +20,7 @@ pub(crate) struct Error {
     pub message: String,
     /// Set if the operating system reported the error.
     pub io_kind: Option<ErrorKind>,
-    pub watching: Watching,
-    /// The build file whose commands are hidden, if the error is about a step that runs it.
-    pub hidden_file: Option<Box<PathBuf>>,
 }
-
-/// Whether `lineinfo-lint run` would settle what could not be checked.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Watching {
-    #[default]
-    Undecided,
-    /// It would, around this command.
-    Settles(Box<str>),
-    Useless,
-}
-
-/// Stands for a build command that is not known.
-pub(crate) const ANY_BUILD: &str = "BUILD_COMMAND";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -76,8 +60,6 @@ impl Error {
             reason,
             message: message.to_string(),
             io_kind: None,
-            watching: Watching::Undecided,
-            hidden_file: None,
         }
     }
 
@@ -160,35 +142,6 @@ impl Error {
         member
             .into_iter()
             .fold(self, |error, name| error.context(format!("member {name}")))
-    }
-
-    pub(crate) fn settled_by(mut self, command: &str) -> Self {
-        if self.watching == Watching::Undecided {
-            self.watching = Watching::Settles(command.into());
-        }
-        self
-    }
-
-    pub(crate) fn not_settled_by_run(self) -> Self {
-        Self {
-            watching: Watching::Useless,
-            ..self
-        }
-    }
-
-    pub(crate) fn run_advice(&self) -> Option<String> {
-        let Watching::Settles(command) = &self.watching else {
-            return None;
-        };
-        Some(format!(
-            "`lineinfo-lint run -- {command}` checks what the build really compiles"
-        ))
-    }
-
-    /// The message with its advice, for a format that has one text for each error.
-    pub(crate) fn full_message(&self) -> String {
-        let advice = self.run_advice().map(|advice| format!("; {advice}"));
-        format!("{}{}", self.message, advice.unwrap_or_default())
     }
 
     pub(crate) fn is_not_found(&self) -> bool {

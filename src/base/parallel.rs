@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const MOST_THREADS: usize = 4;
 
 /// The result of `work` for each item, in order. An error or a panic names the item's `path`.
-pub(crate) fn in_parallel<T: Sync, R: Send + Sync>(
-    items: &[T],
-    path: impl Fn(&T) -> &Path + Sync,
+pub(crate) fn in_parallel<'a, T: Sync, R: Send + Sync>(
+    items: &'a [T],
+    path: impl Fn(&'a T) -> &'a Path + Sync,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<Result<R>> {
     let next = AtomicUsize::new(0);

@@ -2,54 +2,71 @@
 //! location.
 
 pub(crate) mod collect;
+mod context;
+pub(crate) mod edits;
 pub(crate) mod eval;
 pub(crate) mod model;
+pub(crate) mod rebuild;
+pub(crate) mod sites;
+pub(crate) mod switch;
 pub(crate) mod systems;
+pub(crate) mod variant;
 
 pub(crate) use collect::collector::Collector;
 pub(crate) use collect::unknowns::{names_line_flag, yields_paths, yields_sources, yields_targets};
 #[cfg(can_trace)]
 pub(crate) use collect::unrecognized::may_compile_unseen;
+pub(crate) use context::Context;
 
-use crate::base::{ANY_BUILD, Coverage, Error, Reason, Span, Word, resolve};
+use crate::base::{
+    ANY_BUILD, Coverage, Error, Reason, Span, Step, Unchecked, Watching, Word, resolve,
+};
 use crate::gpu::Version;
 use crate::toolchain::{BuildSystem, Invocation, ProfilingCommand};
 use indexmap::IndexMap;
+use model::BuildModel;
+use rebuild::Rebuild;
+use rustc_hash::FxHashSet;
+use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use systems::{cmake, declared, make};
 
 /// The CUDA commands of one log, database or project.
 pub(crate) struct Build {
     pub path: PathBuf,
-    pub kind: BuildKind,
+    pub origin: Origin,
+    /// Set if the project's own text is at hand, so that a fix can edit it.
+    pub model: Option<Box<dyn BuildModel>>,
     pub commands: Vec<Command>,
+    /// If the build was evaluated once for each answer to its unknown conditions: the indices of
+    /// the commands of each evaluation.
+    pub evaluations: Vec<Vec<usize>>,
     /// Files created by `ar`, `cp` and similar tools. They connect a link command to its compiles.
     pub repackaged: Vec<Repackaging>,
     /// The distinct profiler and disassembler commands, keyed by directory and command text.
     pub profiling: IndexMap<(Arc<Path>, Vec<String>), ProfilingCommand>,
     pub toolkit: Option<Version>,
     pub coverage: Coverage,
-    /// The user's command that compiles everything again, quoted for a shell, if it is known.
-    pub rebuild: Option<String>,
-    /// The command that must run before that one.
-    pub preparation: Option<String>,
-    /// The build tool's own command that adds line information, if `run` cannot.
-    pub without_edit: Option<String>,
+    pub rebuild: Option<Rebuild>,
+    /// How to learn a value that the text leaves unknown.
+    pub settling_step: Step,
     /// The build tools that its text shows.
     pub tools: Vec<&'static BuildSystem>,
 }
 
-pub(crate) enum BuildKind {
+/// How the commands of a build are known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
     Log,
-    Database,
-    /// The compiles that `run` saw.
+    /// `run` saw them.
     Run,
-    CMake(Box<cmake::tree::Tree>),
-    /// A Makefile or script, which can be evaluated again with edits.
-    Project(Box<make::Project>),
-    /// A committed build file, whose commands have only the flags that the rules judge.
-    Declared(Box<declared::Declaration>),
+    /// A tool wrote them to a file, such as `build.ninja` or a compile database.
+    Generated,
+    /// The project spells them out, as a Makefile or a script does.
+    Written,
+    /// The project declares targets, as a `CMakeLists.txt` does. The commands have only the flags
+    /// that the rules judge.
+    Declared,
 }
 
 #[derive(Debug, Clone)]
@@ -86,6 +103,21 @@ impl Command {
             .map(|source| self.path_of(source))
     }
 
+    /// For a compile that needs no fix: whether a line flag would still change it. That is so if
+    /// its finding was ignored, or if it has `-G`.
+    pub(crate) fn is_best_left_alone(&self) -> bool {
+        let run = &self.invocation;
+        self.alternative_of.is_none()
+            && run.compiles_device_code()
+            && (run.line_flags.is_empty() || !run.device_debug.is_empty())
+    }
+
+    /// The places at which inserted text would become one of the arguments.
+    pub(crate) fn insertion_points(&self) -> impl Iterator<Item = Span> {
+        let marks = self.marks.iter().cloned();
+        marks.chain(edits::places_between(&self.words))
+    }
+
     pub(crate) fn outputs(&self) -> Vec<PathBuf> {
         self.invocation
             .outputs()
@@ -96,43 +128,39 @@ impl Command {
 }
 
 impl Build {
-    pub(crate) fn new(path: impl Into<PathBuf>, kind: BuildKind) -> Self {
+    pub(crate) fn new(path: impl Into<PathBuf>, origin: Origin) -> Self {
         Self {
             path: path.into(),
-            kind,
+            origin,
+            model: None,
+            evaluations: Vec::new(),
             commands: Vec::new(),
             repackaged: Vec::new(),
             profiling: IndexMap::new(),
             toolkit: None,
             coverage: Coverage::default(),
             rebuild: None,
-            preparation: None,
-            without_edit: None,
+            settling_step: "check a log that shows the expanded command".into(),
             tools: Vec::new(),
         }
     }
 
-    pub(crate) fn project(&self) -> Option<&make::Project> {
-        if let BuildKind::Project(project) = &self.kind {
-            Some(project)
-        } else {
-            None
-        }
+    pub(crate) fn model(&self) -> Option<&dyn BuildModel> {
+        self.model.as_deref()
     }
 
-    pub(crate) fn declaration(&self) -> Option<&declared::Declaration> {
-        match &self.kind {
-            BuildKind::Declared(declaration) => Some(declaration),
-            _ => None,
-        }
+    /// The model, if it is of one build system. Only that system and `load` may ask.
+    pub(crate) fn model_as<M: BuildModel>(&self) -> Option<&M> {
+        (self.model()? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn model_as_mut<M: BuildModel>(&mut self) -> Option<&mut M> {
+        (self.model.as_deref_mut()? as &mut dyn Any).downcast_mut()
     }
 
     /// The tool whose settings made `command`. `None` for a command that is written by hand.
     pub(crate) fn tool_of(&self, command: &Command) -> Option<&'static BuildSystem> {
-        if !matches!(
-            self.kind,
-            BuildKind::Log | BuildKind::Database | BuildKind::Run
-        ) {
+        if self.model.is_some() {
             return self.tools.first().copied();
         }
         let words = command.words.iter().map(Word::as_str);
@@ -144,34 +172,55 @@ impl Build {
         BuildSystem::behind_command(&text, &self.tools)
     }
 
-    /// The step that settles a value which only a command can give.
-    pub(crate) fn step_for_unknown_value(&self) -> &'static str {
-        if self
-            .project()
-            .is_some_and(|project| !project.options.is_script)
-        {
-            return "for a Makefile that you trust, pass `--run-shell`";
-        }
-        "check a log that shows the expanded command"
+    /// An item about something that only running the build can show.
+    pub(crate) fn unknown(&self, message: impl ToString) -> Unchecked {
+        Error::unknown(message).with_step(&self.settling_step)
     }
 
-    pub(crate) fn cannot_check(&mut self, error: Error) {
-        self.coverage.cannot_check(error.in_file(&self.path));
+    pub(crate) fn cannot_check(&mut self, item: impl Into<Unchecked>) {
+        self.coverage.cannot_check(item.into().in_file(&self.path));
     }
 
     /// Names `run` for each item of `coverage` that watching this build would settle.
     pub(crate) fn offer_run(&self, coverage: &mut Coverage) {
-        let command = self.rebuild.as_deref().unwrap_or(ANY_BUILD);
-        let offer = |error: Error| match (error.reason, &self.kind) {
-            (_, BuildKind::Run) => error,
-            (Reason::HiddenCommands | Reason::UnknownValue | Reason::Limit, _) => {
-                error.settled_by(command)
-            }
-            // Such a build may write the missing file before it reads it.
-            (Reason::Unreadable, _) if error.line.is_some() => error.settled_by(command),
-            _ => error,
+        let command = match &self.rebuild {
+            Some(rebuild) => rebuild.command.clone(),
+            None => ANY_BUILD.into(),
         };
-        coverage.unchecked = coverage.unchecked.drain(..).map(offer).collect();
+        for mut item in std::mem::take(&mut coverage.unchecked) {
+            if item.watching == Watching::Undecided && self.run_would_settle(&item) {
+                item.watching = Watching::Settles(command.clone());
+            }
+            coverage.cannot_check(item);
+        }
+    }
+
+    fn run_would_settle(&self, item: &Unchecked) -> bool {
+        // The step of a declared build already gives its exact commands.
+        if self.origin == Origin::Run || self.origin == Origin::Declared && item.step.is_some() {
+            return false;
+        }
+        match item.error.reason {
+            Reason::HiddenCommands | Reason::UnknownValue | Reason::Limit => true,
+            // The build may write the missing file before it reads it.
+            Reason::Unreadable => item.error.line.is_some(),
+            _ => false,
+        }
+    }
+
+    /// The commands that compile a source which one of the `commands` of `other` compiles.
+    pub(crate) fn counterparts(&self, other: &Self, commands: &[usize]) -> Vec<usize> {
+        let sources: FxHashSet<PathBuf> = commands
+            .iter()
+            .flat_map(|&index| other.commands[index].sources())
+            .collect();
+        let mut found = Vec::new();
+        for (index, command) in self.commands.iter().enumerate() {
+            if command.sources().any(|source| sources.contains(&source)) {
+                found.push(index);
+            }
+        }
+        found
     }
 
     /// The commands, without their alternatives from other branches.

@@ -1,95 +1,151 @@
-//! What a build system must answer so that a fix for it can be proved.
+//! The one trait through which the rest of the program knows a build system.
 
-use super::Build;
-use super::systems::make::alternatives::Route;
-use crate::base::{Edit, Files, Span};
-use regex::regex;
-use rustc_hash::FxHashSet;
+use super::rebuild::Rebuild;
+use super::sites::{Blame, Site};
+use super::switch::Feature;
+use super::variant::{DebugBuilds, Effects, Receivers, Variant};
+use super::{Build, Command, Context, edits};
+use crate::base::{Edit, PROOFS, Source, Span, Step, Word};
+use crate::toolchain::{Change, Flag, added_words};
+use std::any::Any;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-/// A project whose text can be evaluated again, with edits and with other settings.
-pub(crate) trait BuildModel {
+/// A project whose text can be edited, and evaluated again. A `build` argument is the build that
+/// holds this model.
+pub(crate) trait BuildModel: Any + Send + Sync {
     /// Fixes never edit files outside this folder.
     fn root(&self) -> &Path;
 
-    /// What the build that was asked for does besides its CUDA commands.
-    fn effects(&self) -> Effects;
+    /// The files of the project that were read.
+    fn files(&self) -> Vec<&Arc<Source>>;
 
-    /// The project's other builds that a fix could harm, the likeliest first.
-    fn variants(&self) -> Vec<Variant>;
+    /// The statements in one of those files that go on over several lines without a backslash.
+    fn long_statements(&self, _: &Arc<Source>) -> Vec<Range<usize>> {
+        Vec::new()
+    }
 
-    /// Evaluates a variant, or else the build that was asked for. `None` if that is not possible.
-    fn evaluate(&self, variant: Option<&Variant>, files: &Files) -> Option<(Build, Effects)>;
+    /// Names the part of a file that holds `span`, if a line number would not help the user find it.
+    fn part_of_file(&self, _span: &Span) -> Option<String> {
+        None
+    }
+
+    /// For a generated build, the places where the user may have written a flag, the likeliest
+    /// first. `None` if each word of a command already has its place in the project's text.
+    fn origins(&self, _flag: &str) -> Option<Vec<Span>> {
+        None
+    }
+
+    /// The statement behind each command of `fault`. It may leave out a command whose wrong word has an origin.
+    fn blame(&self, build: &Build, fault: &Fault) -> Vec<(usize, Blame)>;
+
+    /// The edits that put `text` in the place of `flag`. Empty text removes it.
+    fn replacement(&self, flag: &Flag, text: &str) -> Option<Vec<Edit>> {
+        edits::replace_words(flag, text)
+    }
+
+    /// The places where the words that `fault` lacks can go. Of two that do as much, the first is better.
+    fn sites(&self, build: &Build, fault: &Fault, context: Context) -> Vec<Site>;
 
     /// Other ways to write `edits`, which add a line flag, so that they reach fewer builds.
-    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>>;
+    fn narrowed(&self, _edits: &[Edit], _: &DebugBuilds) -> Vec<Vec<Edit>> {
+        Vec::new()
+    }
+
+    /// The build to prove edits on. A generated build does not change with the text, so the
+    /// evaluation of that text stands in for it.
+    fn editable<'b>(&'b self, build: &'b Build, _: Context) -> Option<&'b Build> {
+        Some(build)
+    }
+
+    /// Evaluates a variant, or else the build that was asked for. `None` if that is not possible.
+    fn evaluate(&self, variant: Option<&Variant>, context: Context) -> Option<(Build, Effects)>;
+
+    /// What the build that was asked for does besides its CUDA commands.
+    fn effects(&self) -> Effects {
+        Effects::default()
+    }
+
+    /// The project's other builds that a fix could harm, the likeliest first.
+    fn variants(&self) -> Vec<Variant> {
+        Vec::new()
+    }
+
+    /// The number of proofs that the project is small enough for.
+    fn most_proofs(&self) -> usize {
+        PROOFS
+    }
+
+    /// The compilers that get the text at each place, if a branch can change them. `work` is the limit.
+    fn receivers(&self, _: &Build, _: Context, _work: usize) -> Receivers {
+        Receivers::default()
+    }
+
+    /// The commands of the debug build if this is the release build, and the other way around, for a
+    /// project that has no build types to name.
+    fn other_configuration(&self, _: Context) -> Vec<Command> {
+        Vec::new()
+    }
+
+    /// The settings that may turn a feature on, the likeliest first, and no more than can be tried.
+    fn switches(&self, feature: Feature, context: Context) -> Vec<String>;
+
+    /// Evaluates the build with one more setting. It never runs the project's code.
+    fn with_setting(&self, setting: &str, context: Context) -> Option<Build>;
+
+    /// The commands that compile everything again, with one more setting if there is one.
+    fn rebuild(&self, build: &Build, setting: Option<&str>, context: Context) -> Option<Rebuild>;
+
+    /// What makes the build notice an edit, if its usual command does not.
+    fn after_edit(&self, _: &Build, _: Context) -> Option<Step> {
+        None
+    }
+
+    /// The line that `span` is generated from, if its file has a template.
+    fn template_line(&self, _span: &Span, _: Context) -> Option<Span> {
+        None
+    }
+
+    /// What the project's own text says about `fault`, besides the edits.
+    fn advice(&self, build: &Build, fault: &Fault, context: Context) -> Advice;
 }
 
-/// A fix must not change these.
-#[derive(Default, Clone)]
-pub(crate) struct Effects {
-    /// A hash of each command, or part of one, that the build does not list.
-    pub other_programs: FxHashSet<u64>,
-    /// The number of line flags that reach something other than a device compiler.
-    pub stray_flags: usize,
-    /// The number of items that could not be checked.
-    pub unchecked: usize,
+/// Commands of one build that are wrong in the same way.
+#[derive(Clone, Copy)]
+pub(crate) struct Fault<'a> {
+    pub commands: &'a [usize],
+    /// The wrong word of the first command. `None` if something is missing.
+    pub culprit: Option<&'a Word>,
+    /// What corrects the first command.
+    pub changes: &'a [Change],
+    /// Whether the finding is that no flag asks for line information.
+    pub lacks_line_flag: bool,
 }
 
-/// Another build of the same project.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Variant {
-    pub selector: Selector,
-    pub purpose: Option<Purpose>,
-    /// Whether the user limited fixes to another build, so that this one must not change at all.
-    pub is_off_limits: bool,
-}
+impl Fault<'_> {
+    pub(crate) fn added_words(&self) -> Vec<&str> {
+        added_words(self.changes)
+    }
 
-/// How a variant differs from the build that was asked for.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Selector {
-    /// An option or a preset of CMake, or an environment variable of a Python build.
-    Setting(String),
-    BuildType(String),
-    Goal(String),
-    /// Some conditionals of a Makefile have these results.
-    Branch(Route),
-}
-
-/// What the name of a variant says that it is for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Purpose {
-    Debugging,
-    Profiling,
-}
-
-impl Purpose {
-    pub(crate) fn named_by(text: &str) -> Option<Self> {
-        if regex!(r"(?i-u)prof|relwithdeb|nsight").is_match(text) {
-            return Some(Self::Profiling);
+    /// The flag to add, if there is exactly one.
+    pub(crate) fn added_flag(&self) -> Option<&str> {
+        match self.added_words()[..] {
+            [flag] => Some(flag),
+            _ => None,
         }
-        if !regex!(r"(?i-u)(debug|dbg)(\b|_)").is_match(text) {
-            return None;
-        }
-        Some(Self::Debugging)
     }
 }
 
-impl Variant {
-    /// A variant whose name says what it is for.
-    pub(crate) fn named(selector: fn(String) -> Selector, name: &str) -> Self {
-        Self {
-            selector: selector(name.to_owned()),
-            purpose: Purpose::named_by(name),
-            is_off_limits: false,
-        }
-    }
-}
-
-/// The builds in which a line flag would meet `-G`.
-#[derive(Default, Clone)]
-pub(crate) struct DebugBuilds {
-    pub variants: Vec<Variant>,
-    /// Where their `-G` is written.
-    pub flags: Vec<Span>,
+#[derive(Default)]
+pub(crate) struct Advice {
+    pub help: Vec<Step>,
+    /// Shown only if `--fix` cannot mend every command.
+    pub by_hand: Option<Step>,
+    pub notes: Vec<&'static str>,
+    pub related: Vec<(Span, String)>,
+    /// Whether the rule's own help does not apply.
+    pub replaces_rule_help: bool,
+    /// Whether the build tool's usual setting, from the table of tools, does not apply.
+    pub replaces_tool_help: bool,
 }

@@ -1,10 +1,11 @@
 //! A diagnostic: the findings that have one cause, with their place and everything that they affect.
 
-use crate::base::{Edit, Span};
+use crate::base::{Edit, Span, Step};
 use crate::binaries::LineCost;
-use crate::builds::{Build, Command};
+use crate::builds::sites::Blame;
+use crate::builds::{Build, Command, Origin};
 use crate::rules::{Finding, Identity, Rewrite, Rule, Severity};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -19,9 +20,7 @@ pub(crate) struct Diagnostic<'a> {
     pub label: String,
     pub related: Vec<(Span, String)>,
     pub notes: Vec<String>,
-    pub help: Vec<String>,
-    /// The command that uses the project's own switch for line information.
-    pub own_switch: Option<String>,
+    pub help: Vec<Step>,
     pub affected: Vec<Affected>,
     pub shares: Vec<Share<'a>>,
     /// Filled in after policy, so that nothing is planned for an ignored finding.
@@ -43,6 +42,25 @@ pub(crate) struct Share<'a> {
 impl<'a> Share<'a> {
     pub(crate) fn command(&self) -> &'a Command {
         &self.build.commands[self.index]
+    }
+
+    pub(crate) fn culprit_text(&self) -> Option<String> {
+        self.finding.culprit.as_deref().map(str::to_owned)
+    }
+
+    /// Groups the shares of one build whose commands are wrong in the same way.
+    pub(crate) fn by_fault<'s>(shares: impl IntoIterator<Item = &'s Self>) -> Vec<Vec<&'s Self>> {
+        let mut groups = IndexMap::<_, Vec<&Self>, FxBuildHasher>::default();
+        for share in shares {
+            let finding = &share.finding;
+            let key = (
+                finding.rule(),
+                finding.culprit.as_deref(),
+                finding.added_words(),
+            );
+            groups.entry(key).or_default().push(share);
+        }
+        groups.into_values().collect()
     }
 
     pub(crate) fn affected(&self) -> impl Iterator<Item = Affected> + use<'a> {
@@ -69,7 +87,7 @@ impl<'a> Share<'a> {
             .command()
             .words
             .iter()
-            .filter(|_| self.build.project().is_some());
+            .filter(|_| self.build.origin == Origin::Written);
         self.site
             .iter()
             .cloned()
@@ -106,8 +124,7 @@ impl Diagnostic<'_> {
             label: first.label_in("in this command"),
             related: Vec::new(),
             notes,
-            help: first.help.iter().map(|help| help.to_string()).collect(),
-            own_switch: None,
+            help: first.help.clone(),
             affected: Vec::new(),
             shares: Vec::new(),
             fix: first.rewrite.as_deref().cloned().map(Fix::shown),
@@ -121,6 +138,15 @@ impl Diagnostic<'_> {
 
     pub(crate) fn move_to(&mut self, span: Option<Span>) {
         self.place = Place::at(span, &self.place.path);
+    }
+
+    pub(crate) fn move_to_blame(&mut self, blame: &Blame) {
+        let finding = &self.shares[0].finding;
+        self.label = match &finding.culprit {
+            Some(word) => format!("compiled with `{word}`"),
+            None => finding.label_in(&blame.label),
+        };
+        self.move_to(blame.span.clone());
     }
 
     /// Removes the shares that policy excused: those that `keep` rejects, and those that no longer
@@ -231,8 +257,8 @@ pub(crate) struct Fix {
     /// The first affected command, before and after the fix.
     pub command: Option<Rewrite>,
     /// The step that makes the build notice the change.
-    pub afterwards: Option<String>,
-    /// Whether the edits are known to reach everything affected, without evaluating them.
+    pub afterwards: Option<Step>,
+    /// Whether the edits mend all of a generated build, which shows that only once it is generated again.
     pub is_whole: bool,
 }
 

@@ -3,13 +3,11 @@
 mod anchor;
 mod binaries;
 mod certainty;
-mod cmake;
 mod commands;
-mod declared;
 mod diagnostic;
 mod line_cost;
-mod make;
 mod outputs;
+mod placing;
 mod sources;
 
 pub(crate) use diagnostic::*;
@@ -89,9 +87,7 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
             .any(|kernel| is_named(&kernel.verdict.function.mangled, name))
     };
     let unknown = settings.kernels.iter().filter(|name| !is_found(name));
-    coverage
-        .unchecked
-        .extend(unknown.filter_map(|name| binaries::unknown_kernel(facts, name)));
+    coverage.cannot_check_any(unknown.filter_map(|name| binaries::unknown_kernel(facts, name)));
     analysis
         .diagnostics
         .iter_mut()

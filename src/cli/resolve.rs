@@ -51,7 +51,7 @@ impl Console<'_> {
                 .iter()
                 .try_for_each(|address| transcriber.address(address, out))?;
             let result = transcriber.log(&mut BufReader::with_capacity(64 << 10, stream), out)?;
-            coverage.unchecked.extend(result.err().map(in_log));
+            coverage.cannot_check_any(result.err().map(in_log));
             Ok(())
         })?;
         let outcome = transcriber.finish();

@@ -1,8 +1,7 @@
 //! Tells the words that a fix may change from those that it must not.
 
 use crate::builds::Command;
-use crate::rules::Change;
-use crate::toolchain::LINE_FLAGS;
+use crate::toolchain::{Change, LINE_FLAGS};
 use rustc_hash::FxHashSet;
 use std::hash::{BuildHasher, Hash, Hasher};
 

@@ -3,8 +3,8 @@
 use crate::base::{Word, quoted};
 use crate::builds::Command;
 use crate::builds::collect::windows;
-use crate::rules::{Change, Rewrite};
-use crate::toolchain::Flag;
+use crate::rules::Rewrite;
+use crate::toolchain::{Change, Flag};
 use std::ops::Range;
 
 /// `None` when there is nothing to change. A flag from an options file or the environment is shown at the end.

@@ -3,104 +3,209 @@
 mod advice;
 mod apply;
 mod changeable;
-mod cmake;
 mod command;
-mod declared;
-mod edits;
-mod make;
 mod patch;
+mod planner;
 mod proof;
 mod reach;
 mod refusal;
-mod remedy;
 mod suggest;
 
 pub(crate) use apply::{Applied, apply};
 pub(crate) use patch::Patch;
 pub(crate) use suggest::{Suggestion, suggest};
 
-use crate::base::{Files, in_parallel};
-use crate::builds::systems::make::Project;
-use crate::builds::{Build, BuildKind};
-use crate::check::{Analysis, Diagnostic, Fix};
+use crate::base::{Step, in_parallel};
+use crate::builds::model::Advice;
+use crate::builds::switch::{self, Feature};
+use crate::builds::{Build, Context, Origin};
+use crate::check::{Analysis, Diagnostic, Fix, Safety, Share};
 use crate::load::{Facts, Settings};
+use crate::rules::Rule;
 use crate::toolchain::Compiler;
 use indexmap::{IndexMap, IndexSet};
-use proof::Prover;
+use planner::{Planner, Remedy};
+use reach::SharedFiles;
+use refusal::Refusal;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// The shares that one build has in one diagnostic: the diagnostic's index, and their range.
-type Portion = (usize, Range<usize>);
+/// The shares that one build has in one diagnostic.
+struct Portion {
+    diagnostic: usize,
+    shares: Range<usize>,
+}
 
-pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, files: &Files) {
-    let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
-    for (index, found) in analysis.diagnostics.iter_mut().enumerate() {
-        let Some(first) = found.shares.first() else {
-            continue;
-        };
-        if !found.rule().row().has_fix {
-            continue;
-        }
-        let invocation = &first.command().invocation;
-        // No user can edit the command that stands for a call to a library.
-        if matches!(invocation.compiler, Compiler::Nvrtc | Compiler::Generator) {
-            continue;
-        }
-        let rewrite = command::rewrite(first.command(), &first.finding.changes);
-        // The command of a committed build file has only some of the real one's flags.
-        let rewrite = rewrite.filter(|_| first.build.declaration().is_none());
-        found.fix =
-            rewrite.map(|rewrite| Fix::shown(command::for_its_shell(rewrite, first.command())));
-        let mut end = 0;
-        for shares in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {
-            let build = shares[0].build;
-            let start = end;
-            end += shares.len();
-            by_build
-                .entry(build)
-                .or_insert((build, Vec::new()))
-                .1
-                .push((index, start..end));
-        }
+/// All that needs further evaluations of one build.
+#[derive(Default)]
+struct Plan {
+    /// By rule and command.
+    remedies: FxHashMap<(Rule, usize), Remedy>,
+    /// By diagnostic. If several builds share one, the first supplies its text.
+    advice: FxHashMap<usize, Advice>,
+    /// The commands that build with the project's own switch for line information.
+    with_switch: Option<Step>,
+}
+
+pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, context: Context) {
+    for found in &mut analysis.diagnostics {
+        show_corrected_command(found);
     }
-    let readers = reach::Readers::of(facts.builds().chain(facts.bystanders()), files);
-    let builds: Vec<_> = by_build.into_values().collect();
-    let plan_for = |(build, portions): &(&Build, Vec<Portion>)| {
-        let plan = |project: &Project| {
-            make::plan(
-                &remedy::Placer::new(
-                    Prover::new(build, project, settings, files),
-                    project,
-                    &readers,
-                ),
-                &analysis.diagnostics,
-                portions,
-            )
-        };
-        build.project().map(plan)
-    };
-    let plans = in_parallel(&builds, |(build, _)| &build.path, plan_for);
+    let builds = portions_by_build(&analysis.diagnostics);
+    let shared = SharedFiles::of(facts.builds().chain(facts.bystanders()), context);
+    let plans = in_parallel(
+        &builds,
+        |(build, _)| &build.path,
+        |(build, portions)| match Planner::new(build, settings, &shared) {
+            Some(planner) => Plan::of(&planner, portions, &analysis.diagnostics),
+            None => Plan::default(),
+        },
+    );
     for ((build, portions), plan) in builds.into_iter().zip(plans) {
-        let diagnostics = &mut analysis.diagnostics;
-        analysis.coverage.attempt(&build.path, |_| {
-            match (&build.kind, plan?) {
-                (BuildKind::CMake(tree), _) => {
-                    cmake::plan(build, tree, settings, files, diagnostics, &portions)
-                }
-                (BuildKind::Declared(project), _) => {
-                    let prover = Prover::new(build, &**project, settings, files);
-                    declared::Planner { prover, project }.plan(diagnostics, &portions);
-                }
-                (_, Some(plan)) => make::attach(plan, build, diagnostics, &portions),
-                _ => {}
+        let Some(mut plan) = analysis.coverage.attempt(&build.path, |_| plan) else {
+            continue;
+        };
+        for portion in portions {
+            let found = &mut analysis.diagnostics[portion.diagnostic];
+            let is_mended = plan.attach(found, &portion, context);
+            if portion.shares.start == 0 {
+                let own = plan.advice.remove(&portion.diagnostic).unwrap_or_default();
+                advice::advise(found, own, is_mended, context);
+                advice::offer_no_edit(found, plan.with_switch.as_ref());
             }
-            Ok(())
-        });
+        }
     }
-    analysis
-        .diagnostics
-        .iter_mut()
-        .for_each(|found| advice::advise(found, files));
+}
+
+fn has_fix(found: &Diagnostic) -> bool {
+    !found.shares.is_empty() && found.rule().row().has_fix
+}
+
+fn show_corrected_command(found: &mut Diagnostic) {
+    if !has_fix(found) {
+        return;
+    }
+    let first = &found.shares[0];
+    let command = first.command();
+    // No user can edit the command that stands for a call to a library. The command of a declared
+    // build has only some of the real one's flags.
+    if matches!(
+        command.invocation.compiler,
+        Compiler::Nvrtc | Compiler::Generator
+    ) || first.build.origin == Origin::Declared
+    {
+        return;
+    }
+    let rewrite = command::rewrite(command, &first.finding.changes);
+    found.fix = rewrite.map(|rewrite| Fix::shown(command::for_its_shell(rewrite, command)));
+}
+
+fn portions_by_build<'a>(diagnostics: &[Diagnostic<'a>]) -> Vec<(&'a Build, Vec<Portion>)> {
+    let mut by_build = IndexMap::<*const Build, (&Build, Vec<Portion>)>::new();
+    for (diagnostic, found) in diagnostics.iter().enumerate() {
+        if !has_fix(found) {
+            continue;
+        }
+        let mut start = 0;
+        for chunk in found.shares.chunk_by(|a, b| std::ptr::eq(a.build, b.build)) {
+            let build = chunk[0].build;
+            let shares = start..start + chunk.len();
+            start = shares.end;
+            let (_, portions) = by_build.entry(build).or_insert((build, Vec::new()));
+            portions.push(Portion { diagnostic, shares });
+        }
+    }
+    by_build.into_values().collect()
+}
+
+impl Plan {
+    fn of(planner: &Planner, portions: &[Portion], diagnostics: &[Diagnostic]) -> Self {
+        let Planner {
+            build,
+            model,
+            context,
+            ..
+        } = *planner;
+        let mut plan = Self::default();
+        let mut all = Vec::new();
+        let mut wants_switch = false;
+        for portion in portions {
+            let found = &diagnostics[portion.diagnostic];
+            let shares = &found.shares[portion.shares.clone()];
+            all.extend(shares);
+            if portion.shares.start == 0 {
+                let commands: Vec<usize> = shares.iter().map(|share| share.index).collect();
+                let fault = shares[0].finding.fault_in(&commands);
+                plan.advice
+                    .insert(portion.diagnostic, model.advice(build, &fault, context));
+                wants_switch |= advice::only_lacks_flag(found);
+            }
+        }
+        for group in Share::by_fault(all) {
+            let rule = group[0].finding.rule();
+            for (index, remedy) in planner.remedies(&group) {
+                plan.remedies.insert((rule, index), remedy);
+            }
+        }
+        if wants_switch && let Some(switch) = switch::find(model, Feature::Lines, context) {
+            let rebuild = model.rebuild(build, Some(&switch.setting), context);
+            plan.with_switch = rebuild.map(|rebuild| rebuild.whole());
+            if planner.would_override(&switch) {
+                plan.protect_switch();
+            }
+        }
+        plan
+    }
+
+    /// Makes each edit that only adds the missing flag unsafe.
+    fn protect_switch(&mut self) {
+        for ((rule, _), remedy) in &mut self.remedies {
+            if rule.row().reports_absent_flag && remedy.edits.is_some() {
+                remedy.refusal.get_or_insert(Refusal::OverridesSwitch);
+            }
+        }
+    }
+
+    /// Adds the edits for one portion to its diagnostic. Returns whether they mend each of its commands.
+    fn attach(&self, found: &mut Diagnostic, portion: &Portion, context: Context) -> bool {
+        let shares = &found.shares[portion.shares.clone()];
+        let build = shares[0].build;
+        let Some(model) = build.model() else {
+            return false;
+        };
+        let remedies: Vec<&Remedy> = shares
+            .iter()
+            .filter_map(|share| self.remedies.get(&(found.rule(), share.index)))
+            .collect();
+        let is_mended = remedies.iter().all(|remedy| remedy.edits.is_some());
+        let may_harm = remedies
+            .iter()
+            .any(|remedy| remedy.refusal.is_some_and(Refusal::allows_unsafe_fix));
+        let is_unsafe = shares[0].finding.alters_code || may_harm;
+        let edits = remedies.iter().flat_map(|remedy| &remedy.edits).flatten();
+        let edits: IndexSet<_> = edits.collect();
+        if !edits.is_empty() {
+            let fix = Fix {
+                safety: if is_unsafe {
+                    Safety::Unsafe
+                } else {
+                    Safety::Safe
+                },
+                edits: edits.into_iter().cloned().collect(),
+                command: None,
+                afterwards: model.after_edit(build, context),
+                is_whole: is_mended && build.origin == Origin::Generated,
+            };
+            add_edits(found, fix);
+        }
+        if portion.shares.start == 0 {
+            if let Some(fix) = &mut found.fix {
+                fix.afterwards = model.after_edit(build, context);
+            }
+            explain(found, &remedies);
+        }
+        is_mended
+    }
 }
 
 /// Adds one build's edits to those that other builds need for the same diagnostic.
@@ -108,12 +213,32 @@ fn add_edits(found: &mut Diagnostic, mut fix: Fix) {
     if let Some(known) = found.fix.take() {
         fix.command = known.command;
         if !known.edits.is_empty() {
-            (fix.safety, fix.afterwards) = (fix.safety.max(known.safety), known.afterwards);
-            fix.edits.splice(..0, known.edits);
+            fix.safety = fix.safety.max(known.safety);
+            fix.afterwards = known.afterwards;
+            let edits: IndexSet<_> = known.edits.into_iter().chain(fix.edits).collect();
+            fix.edits = edits.into_iter().collect();
         }
     }
-    fix.edits = IndexSet::<_>::from_iter(fix.edits)
-        .into_iter()
-        .collect::<Vec<_>>();
     found.fix = Some(fix);
+}
+
+/// Points at the places that the plan chose, since the proof may have rejected the first choice, and
+/// says why an edit is missing or unsafe.
+fn explain(found: &mut Diagnostic, remedies: &[&Remedy]) {
+    const MOST_RELATED: usize = 3;
+    let blames: IndexSet<_> = remedies
+        .iter()
+        .filter_map(|remedy| remedy.blame.as_ref())
+        .collect();
+    if found.shares[0].finding.culprit.is_some() {
+        let spans = blames.iter().filter_map(|blame| blame.span.clone());
+        for span in spans.take(MOST_RELATED) {
+            found.related.push((span, "add the flag here".into()));
+        }
+    } else if let Some(blame) = blames.first() {
+        found.move_to_blame(blame);
+    }
+    if let Some(refusal) = remedies.iter().find_map(|remedy| remedy.refusal) {
+        found.notes.push(refusal.note().to_owned());
+    }
 }

@@ -7,20 +7,31 @@
 use super::changeable::Changeable;
 use super::patch::edited;
 use super::refusal::{self, Refusal};
-use crate::base::{Coverage, Edit, Files};
-use crate::builds::model::{BuildModel, DebugBuilds, Effects, Purpose, Variant};
-use crate::builds::{Build, Command};
+use crate::base::{Coverage, Edit};
+use crate::builds::model::BuildModel;
+use crate::builds::variant::{DebugBuilds, Effects, Purpose, Variant};
+use crate::builds::{Build, Command, Context};
 use crate::load::Settings;
 use crate::rules::{self, Finding, Rule, Severity, Superseded};
-use crate::toolchain::Lines;
+use crate::toolchain::{Change, LINE_FLAGS, Lines};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::OnceCell;
 
-pub(crate) struct Prover<'a> {
-    pub build: &'a Build,
+pub(super) struct Prover<'a> {
+    build: &'a Build,
     model: &'a dyn BuildModel,
-    pub settings: &'a Settings,
-    pub files: &'a Files,
+    settings: &'a Settings,
+    context: Context<'a>,
+    /// `None` if the project's text cannot be evaluated.
+    text: OnceCell<Option<TextProver<'a>>>,
+}
+
+/// Proves edits for a build that changes with its text.
+struct TextProver<'a> {
+    build: &'a Build,
+    model: &'a dyn BuildModel,
+    settings: &'a Settings,
+    context: Context<'a>,
     /// The findings before any edit, including those that policy removed.
     findings: OnceCell<Vec<(usize, Box<Finding>)>>,
     /// Each variant before any edit.
@@ -118,29 +129,75 @@ fn note_debug_flags(build: &Build, debug: &mut DebugBuilds) {
 }
 
 impl<'a> Prover<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         build: &'a Build,
         model: &'a dyn BuildModel,
         settings: &'a Settings,
-        files: &'a Files,
+        context: Context<'a>,
     ) -> Self {
         Self {
             build,
             model,
             settings,
-            files,
-            findings: OnceCell::new(),
-            variants: OnceCell::new(),
+            context,
+            text: OnceCell::new(),
         }
     }
 
-    /// Why `--fix` must not write to the file of this edit, if there is a reason.
-    pub(crate) fn protection(&self, source: &crate::base::Source) -> Option<Refusal> {
-        refusal::of_file(source, self.model.root(), self.files)
+    pub(super) fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
+        if edits.is_empty() {
+            return Ok(Proof {
+                edits,
+                reaches_variants: true,
+            });
+        }
+        let text = self.text().ok_or(Refusal::TooLarge)?;
+        if std::ptr::eq(text.build, self.build) {
+            return text.prove(edits, claim);
+        }
+        let faulty = text.faulty_commands(claim);
+        let mut commands = text.build.counterparts(self.build, claim.commands);
+        commands.retain(|index| faulty.contains(index));
+        text.prove(
+            edits,
+            &Claim {
+                commands: &commands,
+                ..*claim
+            },
+        )
     }
 
+    /// Whether `switched` differs from the build that was asked for only in its line flags.
+    pub(super) fn only_adds_line_flag(&self, switched: &Build) -> bool {
+        let (Some(text), Some(other)) = (self.text(), switched.model()) else {
+            return false;
+        };
+        let flags = LINE_FLAGS.map(|flag| Change::Add(flag.into()));
+        let changeable = Changeable::of(flags.iter());
+        Tally::of(text.build, &changeable).has_same_commands(&Tally::of(switched, &changeable))
+            && text.model.effects().other_programs == other.effects().other_programs
+    }
+
+    fn text(&self) -> Option<&TextProver<'a>> {
+        self.text.get_or_init(|| self.text_prover()).as_ref()
+    }
+
+    fn text_prover(&self) -> Option<TextProver<'a>> {
+        let build = self.model.editable(self.build, self.context)?;
+        Some(TextProver {
+            build,
+            model: build.model()?,
+            settings: self.settings,
+            context: self.context,
+            findings: OnceCell::new(),
+            variants: OnceCell::new(),
+        })
+    }
+}
+
+impl TextProver<'_> {
     /// Proves `edits`, or else a narrower form of them that leaves the other builds alone.
-    pub(crate) fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
+    fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
         let mut debug = DebugBuilds::default();
         let refusal = match self.prove_as_written(&edits, claim, &mut debug) {
             Ok(reaches_variants) => {
@@ -176,14 +233,22 @@ impl<'a> Prover<'a> {
         claim: &Claim,
         debug: &mut DebugBuilds,
     ) -> Result<bool, Refusal> {
-        if let Some(refusal) = edits
-            .iter()
-            .find_map(|edit| self.protection(&edit.span.source))
-        {
-            return Err(refusal);
+        for edit in edits {
+            if let Some(refusal) =
+                refusal::of_file(&edit.span.source, self.model.root(), self.context.files)
+            {
+                return Err(refusal);
+            }
         }
-        let files = self.files.with(edited(edits));
-        let (after, effects) = self.model.evaluate(None, &files).ok_or(Refusal::TooLarge)?;
+        let files = &self.context.files.with(edited(edits));
+        let context = Context {
+            files,
+            ..self.context
+        };
+        let (after, effects) = self
+            .model
+            .evaluate(None, context)
+            .ok_or(Refusal::TooLarge)?;
         let old = Tally::of(self.build, claim.changeable);
         let new = Tally::of(&after, claim.changeable);
         if !old.has_same_commands(&new) || !is_unharmed(&self.model.effects(), &effects) {
@@ -200,7 +265,7 @@ impl<'a> Prover<'a> {
         for (variant, before, old_effects) in self.variants() {
             let (after, effects) = self
                 .model
-                .evaluate(Some(variant), &files)
+                .evaluate(Some(variant), context)
                 .ok_or(Refusal::TooLarge)?;
             let old = Tally::of(before, claim.changeable);
             let new = Tally::of(&after, claim.changeable);
@@ -232,7 +297,7 @@ impl<'a> Prover<'a> {
     fn variants(&self) -> &[(Variant, Build, Effects)] {
         self.variants.get_or_init(|| {
             let evaluated = |variant: Variant| {
-                let (build, effects) = self.model.evaluate(Some(&variant), self.files)?;
+                let (build, effects) = self.model.evaluate(Some(&variant), self.context)?;
                 Some((variant, build, effects))
             };
             self.model
@@ -248,7 +313,7 @@ impl<'a> Prover<'a> {
     }
 
     /// The commands that have the fault of a claim.
-    pub(crate) fn faulty_commands(&self, claim: &Claim) -> FxHashSet<usize> {
+    fn faulty_commands(&self, claim: &Claim) -> FxHashSet<usize> {
         let findings = self.findings.get_or_init(|| self.findings_of(self.build));
         faulty(self.build, findings, claim)
     }

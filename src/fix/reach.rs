@@ -1,23 +1,22 @@
 //! Says whether an edit would reach more than it should: another compiler in any branch of any
-//! Makefile that reads the file, or another configuration.
+//! build that reads the file, or another configuration.
 
-use crate::base::{ADVICE_WORK, Files, Span, Word};
-use crate::builds::systems::make::Project;
-use crate::builds::systems::make::alternatives::{Receivers, places};
-use crate::builds::{Build, Command};
+use crate::base::{ADVICE_WORK, Span, Word};
+use crate::builds::model::BuildModel;
+use crate::builds::variant::Receivers;
+use crate::builds::{Build, Command, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
-/// A Makefile or script. Its other branches are evaluated only if a file that it reads needs an edit.
-struct Reader<'a> {
+/// A build that reads some files. Its other branches are evaluated only if one of them needs an edit.
+struct Consumer<'a> {
     build: &'a Build,
-    project: &'a Project,
+    model: &'a dyn BuildModel,
     receivers: OnceLock<Receivers>,
 }
 
-/// Who gets the text that is inserted at a place, best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Who gets the text that is inserted at a place.
 pub(crate) enum Reach {
     SameCompiler,
     /// There are too many branches to try all of them.
@@ -25,52 +24,64 @@ pub(crate) enum Reach {
     OtherCompiler,
 }
 
-pub(crate) struct Readers<'a> {
-    all: Vec<Reader<'a>>,
+/// The builds that read each file.
+pub(crate) struct SharedFiles<'a> {
+    consumers: Vec<Consumer<'a>>,
     by_file: FxHashMap<&'a Path, Vec<usize>>,
-    pub files: &'a Files,
+    pub context: Context<'a>,
 }
 
-impl<'a> Readers<'a> {
-    pub(crate) fn of(builds: impl Iterator<Item = &'a Build>, files: &'a Files) -> Self {
-        let mut all = Vec::new();
+impl<'a> SharedFiles<'a> {
+    pub(crate) fn of(builds: impl Iterator<Item = &'a Build>, context: Context<'a>) -> Self {
+        let mut consumers = Vec::new();
         let mut by_file = FxHashMap::<&Path, Vec<_>>::default();
-        for (build, project) in builds.filter_map(|build| Some((build, build.project()?))) {
-            for path in project.trace.sources.keys() {
-                by_file.entry(path).or_default().push(all.len());
+        for build in builds {
+            let Some(model) = build.model() else {
+                continue;
+            };
+            for source in model.files() {
+                by_file
+                    .entry(&source.path)
+                    .or_default()
+                    .push(consumers.len());
             }
-            all.push(Reader {
+            consumers.push(Consumer {
                 build,
-                project,
+                model,
                 receivers: OnceLock::new(),
             });
         }
         Self {
-            all,
+            consumers,
             by_file,
-            files,
+            context,
         }
     }
 
     /// The reach of a flag for the compiler of `command` that is inserted `at` this place.
     pub(crate) fn reach(&self, at: &Span, command: &Command) -> Reach {
         let flag = command.invocation.compiler.line_flag();
-        let budget = ADVICE_WORK / self.all.len().max(1);
-        let through = |&index: &usize| {
-            let reader = &self.all[index];
-            let evaluate = || reader.project.receivers(reader.build, self.files, budget);
-            match reader.receivers.get_or_init(evaluate) {
-                receivers if receivers.has_other_than(flag, at) => Reach::OtherCompiler,
-                receivers if receivers.is_partial => Reach::Uncertain,
-                _ => Reach::SameCompiler,
+        let work = ADVICE_WORK / self.consumers.len().max(1);
+        let mut reach = Reach::SameCompiler;
+        for &index in self.by_file.get(&*at.source.path).into_iter().flatten() {
+            let Consumer {
+                build,
+                model,
+                receivers,
+            } = &self.consumers[index];
+            let receivers = receivers.get_or_init(|| model.receivers(build, self.context, work));
+            if receivers.has_other_than(flag, at) {
+                return Reach::OtherCompiler;
             }
-        };
-        let readers = self.by_file.get(&*at.source.path).into_iter().flatten();
-        readers.map(through).max().unwrap_or(Reach::SameCompiler)
+            if receivers.is_partial {
+                reach = Reach::Uncertain;
+            }
+        }
+        reach
     }
 }
 
-/// The text that the other configuration of a Makefile depends on.
+/// The text that the other configuration of a project depends on.
 #[derive(Default)]
 pub(crate) struct OtherConfiguration {
     places: FxHashSet<Span>,
@@ -78,15 +89,15 @@ pub(crate) struct OtherConfiguration {
 }
 
 impl OtherConfiguration {
-    pub(crate) fn of(project: &Project, files: &Files) -> Self {
+    pub(crate) fn of(commands: &[Command]) -> Self {
         let mut other = Self::default();
-        for command in project.other_configuration(files) {
+        for command in commands {
             // With `-G`, a second `-G` or a removed `-lineinfo` makes no difference.
             let debug = &command.invocation.device_debug;
             let words = debug.iter().filter_map(|flag| flag.word.span());
             other.words.extend(words);
             if debug.is_empty() {
-                other.places.extend(places(&command));
+                other.places.extend(command.insertion_points());
                 let words = command.words.iter().filter_map(Word::span);
                 other.words.extend(words);
             }

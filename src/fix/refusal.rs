@@ -18,9 +18,16 @@ pub(crate) enum Refusal {
     ChangesOtherBuild,
     /// The edit works, but a build with `-G` would get the line flag too.
     MeetsDebugFlag,
+    /// The edit works, but the project has a switch whose only job is that flag.
+    OverridesSwitch,
 }
 
 impl Refusal {
+    /// Whether the edit is still offered, as an unsafe fix.
+    pub(crate) fn allows_unsafe_fix(self) -> bool {
+        matches!(self, Self::MeetsDebugFlag | Self::OverridesSwitch)
+    }
+
     pub(crate) fn note(self) -> &'static str {
         match self {
             Self::GeneratedFile => {
@@ -48,6 +55,9 @@ impl Refusal {
             }
             Self::ChangesOtherBuild => {
                 "another build of the project uses this text too, so `--fix` does not edit it; make the change only for this build"
+            }
+            Self::OverridesSwitch => {
+                "the project has a switch for this flag alone, and with this edit the switch could not turn it off"
             }
             Self::MeetsDebugFlag => {
                 "another build has `-G` and would get this flag too; nvcc warns about the two flags together, and fails with `-Werror all-warnings`"

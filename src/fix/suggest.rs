@@ -2,7 +2,7 @@
 
 use super::command::rewrite;
 use crate::base::{Coverage, Error, Files, Result, Word, quoted};
-use crate::builds::{Build, BuildKind, Collector};
+use crate::builds::{Build, Collector, Context, Origin};
 use crate::load::Settings;
 use crate::rules::{self, Finding, Rewrite};
 use crate::shell::Shell;
@@ -30,7 +30,10 @@ pub(crate) fn suggest(
     // Two fixes may undo each other, so no command is tried twice.
     let mut tried = Vec::new();
     for _ in 0..MOST_PASSES {
-        let mut collector = Collector::new(Build::new("<command>", BuildKind::Database), &files);
+        let mut collector = Collector::new(
+            Build::new("<command>", Origin::Generated),
+            Context::new(&files, directory),
+        );
         let call = std::iter::once("env").chain(words.iter().map(String::as_str));
         Shell::new(&mut collector, directory.into()).run_words(call.map(Word::plain).collect());
         let build = collector.build;

@@ -145,7 +145,7 @@ impl Target {
                 .coverage
                 .unchecked
                 .iter()
-                .all(|error| error.reason != Reason::Internal)
+                .all(|item| item.error.reason != Reason::Internal)
         );
         output::human::check(out, &analysis, paths)?;
         Document::check(&analysis, paths).write(out)?;

@@ -4,7 +4,7 @@ use super::Loader;
 use crate::base::{CONFIGURE_WAIT, Error, Result, process, shortened};
 use crate::builds::systems::cmake::text::wheel_settings;
 use crate::builds::systems::cmake::tree as cmake;
-use crate::builds::{Build, BuildKind};
+use crate::builds::{Build, Context};
 use crate::toolchain::BuildSystem;
 use std::hash::BuildHasher;
 use std::path::Path;
@@ -33,7 +33,7 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     }
     let root = crate::base::disk::project_root(source);
     command.args(
-        wheel_settings(source, root, loader.files)
+        wheel_settings(source, root, loader.context())
             .into_iter()
             .flat_map(|(_, arguments)| arguments),
     );
@@ -62,14 +62,15 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     let mut build = cmake::read(
         tree.path(),
         settings.build_type.as_deref(),
-        &loader.files.with(Vec::new()),
+        Context {
+            files: &loader.files.with(Vec::new()),
+            ..loader.context()
+        },
     );
-    if let BuildKind::CMake(tree) = &mut build.kind {
-        tree.is_temporary = true;
+    if let Some(tree) = build.model_as_mut::<cmake::Tree>() {
+        tree.temporary_with = Some(settings.cmake_arguments.clone());
     }
-    (build.path, build.tools) = (
-        project.to_owned(),
-        BuildSystem::of(project).into_iter().collect::<Vec<_>>(),
-    );
+    build.path = project.to_owned();
+    build.tools.extend(BuildSystem::of(project));
     Ok(build)
 }

@@ -212,7 +212,7 @@ pub(crate) static KINDS: &[InputKind] = &[
                 item.path,
                 item.stream()?,
                 loaded.loader.folder_of(item.path),
-                loaded.loader.files,
+                loaded.loader.context(),
             ))
         },
         in_folder: InFolder::Ignored,

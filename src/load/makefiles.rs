@@ -2,11 +2,12 @@
 
 use super::item::Item;
 use super::{Input, Loaded, Loader};
-use crate::base::{Coverage, Error, Reason, Result, Skip, in_parallel, quoted};
+use crate::base::{Coverage, Error, Reason, Result, Skip, Step, Unchecked, in_parallel, step};
 use crate::builds::collect::file_names::CACHE_NAME;
-use crate::builds::systems::make::{self, Options};
-use crate::builds::{Build, BuildKind};
-use indexmap::IndexSet;
+use crate::builds::switch::{self, Feature};
+use crate::builds::systems::cmake::tree::Tree;
+use crate::builds::systems::make::{self, Options, Project};
+use crate::builds::{Build, Origin};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,7 @@ pub(crate) fn read_named(item: &Item, is_script: bool, loaded: &mut Loaded) -> R
             is_script,
             ..options
         },
-        loaded.loader.files,
+        loaded.loader.context(),
     ))
 }
 
@@ -81,7 +82,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             checked_files: checked_files.clone(),
             ..options(loader, path, &root, path.parent() == Some(folder))
         };
-        make::read(&options, loader.files)
+        make::read(&options, loader.context())
     };
     // A Makefile usually runs only those below it, so those at one depth are read in parallel.
     for level in makefiles.chunk_by(|a, b| depth(a) == depth(b)) {
@@ -97,7 +98,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             let Some(build) = loaded.attempt(path, |_| result) else {
                 continue;
             };
-            let Some(project) = build.project() else {
+            let Some(project) = build.model_as::<Project>() else {
                 continue;
             };
             reached.extend(
@@ -112,7 +113,8 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
             let is_above_sources = with_sources.contains(loaded.loader.folder_of(path));
             let may_have_cuda = project.mentions_cuda()
                 || build.coverage.unchecked.iter().any(|entry| {
-                    is_above_sources || matches!(entry.reason, Reason::Unreadable | Reason::Limit)
+                    is_above_sources
+                        || matches!(entry.error.reason, Reason::Unreadable | Reason::Limit)
                 });
             if !build.commands.is_empty() || !build.profiling.is_empty() || may_have_cuda {
                 builds.push(build);
@@ -136,78 +138,107 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         let is_optional = build.path.ancestors().any(|above| judged.contains(above));
         if is_optional
             && build.commands.is_empty()
-            // The refusal is one item. Any other is still a gap, and may be its cause.
+            // The `$(error)` itself is one item. A second item may be what caused it, and must be reported.
             && build.coverage.unchecked.len() == 1
-            && build.project().is_some_and(|project| project.is_refused)
+            && build.model_as::<Project>().is_some_and(|project| project.is_refused)
         {
             build.coverage.unchecked.clear();
             loaded.coverage.skip(&build.path, Skip::NeedsArguments);
         } else if build.commands.is_empty() && build.coverage.unchecked.is_empty() {
-            loaded.coverage.skip(&build.path, Skip::NoCudaGoal);
+            loaded.survey.idle_makefiles.push(build.path.clone());
         }
         _ = loaded.add(build);
     }
 }
 
-/// The Makefiles that could compile CUDA with other arguments. Each try evaluates one again.
-fn switchable<'a>(
-    builds: impl Iterator<Item = &'a Build>,
-) -> impl Iterator<Item = &'a make::Project> {
-    const MOST_BUILDS: usize = 16;
-    builds
-        .filter_map(Build::project)
-        .filter(|project| !project.options.is_script && project.mentions_cuda())
-        .take(MOST_BUILDS)
-}
-
-/// Returns a hint that names the make argument with which one of `builds` compiles CUDA.
-pub(crate) fn cuda_switch(loader: &Loader, builds: &[Build]) -> Option<String> {
-    let switch = switchable(builds.iter()).find_map(|project| project.cuda_switch(loader.files))?;
-    Some(switch_hint(&switch))
-}
-
-fn switch_hint(switch: &str) -> String {
-    format!(
-        "the Makefile compiles CUDA with `{switch}`, but not by default; pass `--make-arg {}`",
-        quoted(switch)
-    )
-}
-
-/// Reports each Makefile that compiles some of the `unseen` sources, but not by default, and removes
-/// those sources. Below a build that was judged, such a Makefile is an optional part of that build.
-pub(crate) fn report_switched_off(
+/// Reads each Makefile again with its switch for CUDA, if it compiles none by default. `idle` has the
+/// sources that no build file compiles exactly. It is `None` if the input has no CUDA at all.
+/// Returns whether there was such a Makefile.
+pub(super) fn switch_on_cuda(
     loader: &Loader,
-    input: &Input,
-    unseen: &mut IndexSet<&Path>,
+    input: &mut Input,
+    idle: Option<&FxHashSet<&Path>>,
     coverage: &mut Coverage,
-) {
-    let home = |build: &Build| match &build.kind {
-        BuildKind::CMake(tree) => tree.source_directory.clone(),
-        _ => loader.folder_of(&build.path).to_owned(),
-    };
-    let is_judged =
-        |build: &&Build| build.device_compiles().next().is_some() && build.declaration().is_none();
-    let judged: FxHashSet<PathBuf> = input.builds.iter().filter(is_judged).map(home).collect();
-    let with_sources: FxHashSet<&Path> = unseen.iter().flat_map(|path| path.ancestors()).collect();
-    let idle = input.builds.iter().filter(|build| {
-        let home = home(build);
-        with_sources.contains(home.as_path())
-            && !home.ancestors().any(|folder| judged.contains(folder))
-    });
-    for project in switchable(idle) {
-        let Some(switch) = project.cuda_switch(loader.files) else {
+) -> bool {
+    const MOST_BUILDS: usize = 16;
+    let context = loader.context();
+    let mut has_switched = false;
+    for index in switchable(loader, input, idle)
+        .into_iter()
+        .take(MOST_BUILDS)
+    {
+        let build = &mut input.builds[index];
+        let Some(project) = build.model_as::<Project>() else {
             continue;
         };
-        let switched = project.with_argument(&switch, loader.files);
-        let count = unseen.len();
-        let compiled: FxHashSet<PathBuf> = switched
+        let Some(switch) = switch::find(project, Feature::Cuda, context) else {
+            continue;
+        };
+        let mut sources = switch
+            .build
             .device_compiles()
-            .flat_map(|command| command.sources())
-            .collect();
-        unseen.retain(|path| !compiled.contains(*path));
-        if unseen.len() < count {
-            coverage
-                .cannot_check(Error::hidden(switch_hint(&switch)).in_file(&project.options.path));
+            .flat_map(|command| command.sources());
+        if idle.is_some_and(|idle| !sources.any(|source| idle.contains(&*source))) {
+            continue;
         }
+        if !project.is_whole_build(&switch.setting) {
+            let reason = if idle.is_none() {
+                Reason::NotBuilt
+            } else {
+                Reason::HiddenCommands
+            };
+            coverage.cannot_check(switch_hint(&switch.setting, reason).in_file(&build.path));
+            continue;
+        }
+        *build = make::read(
+            &project.options.with_argument(&switch.setting),
+            loader.context(),
+        );
+        coverage.assume(switch::assumption(&build.path, &switch.setting, context));
+        coverage.absorb(loader.finish(build));
+        has_switched = true;
+    }
+    has_switched
+}
+
+fn switch_hint(switch: &str, reason: Reason) -> Unchecked {
+    let message = format!("the Makefile compiles CUDA with `{switch}`, but not by default");
+    Error::new(reason, message).with_step(step!["pass `--make-arg ", Step::argument(switch), "`"])
+}
+
+/// The indices of the Makefiles that may have a switch for CUDA. Below a build that was judged, such
+/// a Makefile is an optional part of that build.
+fn switchable(loader: &Loader, input: &Input, idle: Option<&FxHashSet<&Path>>) -> Vec<usize> {
+    let mut judged = FxHashSet::default();
+    for build in &input.builds {
+        if build.origin != Origin::Declared && Feature::Cuda.is_in(build) {
+            judged.insert(home(build, loader));
+        }
+    }
+    let with_sources: FxHashSet<&Path> = idle
+        .into_iter()
+        .flatten()
+        .flat_map(|path| path.ancestors())
+        .collect();
+    let mut indices = Vec::new();
+    for (index, build) in input.builds.iter().enumerate() {
+        let home = home(build, loader);
+        if build
+            .model_as::<Project>()
+            .is_some_and(|project| project.mentions_cuda() && !project.is_refused)
+            && (idle.is_none() || with_sources.contains(home))
+            && !home.ancestors().any(|folder| judged.contains(folder))
+        {
+            indices.push(index);
+        }
+    }
+    indices
+}
+
+/// The folder of the project that `build` builds.
+fn home<'a>(build: &'a Build, loader: &'a Loader) -> &'a Path {
+    match build.model_as::<Tree>() {
+        Some(tree) => &tree.source_directory,
+        None => loader.folder_of(&build.path),
     }
 }

@@ -1,4 +1,6 @@
-//! Turns paths into facts: it recognizes each input and calls its reader.
+//! Turns paths into facts, in stages. It discovers the files of each input and reads those that
+//! describe a build exactly. Then it chooses and reads the builds for the sources that are left.
+//! Last, it accounts for what no build covers.
 
 mod binaries;
 mod cargo;
@@ -29,7 +31,7 @@ pub(crate) use {
 
 use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
 use crate::binaries::Module;
-use crate::builds::Build;
+use crate::builds::{Build, Context};
 use crate::gpu::CodeKind;
 use item::Item;
 use std::fs::File;
@@ -65,33 +67,12 @@ impl Loader<'_> {
         let mut surveys = Vec::new();
         let mut has_cached = self.settings.caches.is_empty();
         for path in paths.iter().chain(&self.settings.caches) {
-            let is_stdin = path.as_os_str() == "-";
-            let pipe = if !is_stdin {
-                disk::open_pipe(&self.base.join(path))
-            } else {
-                None
-            };
-            let path = if is_stdin {
-                STANDARD_INPUT.into()
-            } else if pipe.is_some() {
-                format!("<{}>", path.display())
-                    .replace('/', " ")
-                    .replace("< ", "<")
-                    .into()
-            } else {
-                path_clean::clean(self.base.join(path))
-            };
-            let folder = if path.is_dir() {
-                &path
-            } else {
-                self.folder_of(&path)
-            };
-            let mut loaded = Loaded::new(self, disk::project_root(folder));
-            loaded.survey.folder = folder.to_owned();
-            loaded.survey.named = (folder != path).then(|| path.clone());
-            loaded.attempt(&path, |loaded| self.named(&path, pipe.as_ref(), loaded));
-            loaded.survey.is_blank = loaded.coverage.unchecked.is_empty() && !loaded.has_cuda();
-            if self.settings.caches.contains(&path) {
+            let mut loaded = self.discover(path);
+            if self
+                .settings
+                .caches
+                .contains(&path_clean::clean(self.base.join(path)))
+            {
                 // A cache can be empty, and its sources are generated.
                 has_cached |= !loaded.survey.is_blank;
                 loaded.survey = Default::default();
@@ -109,10 +90,10 @@ impl Loader<'_> {
                 .cannot_check(Error::new(Reason::NoCuda, message).in_file(first));
         }
         let accounted = isolated(self.base, || {
-            survey::account(self, surveys, &mut facts);
+            survey::complete(self, surveys, &mut facts);
             Ok(())
         });
-        facts.coverage.unchecked.extend(accounted.err());
+        facts.coverage.cannot_check_any(accounted.err());
         if self.follows_libraries {
             // `why` explains kernels, and a source that nothing compiles has none.
             facts.unseen_sources.clear();
@@ -123,6 +104,40 @@ impl Loader<'_> {
         );
         facts.up_to_date = trees::up_to_date(&facts);
         facts
+    }
+
+    /// Reads what the table of input kinds can read at once, and surveys the other files.
+    fn discover(&self, named: &Path) -> Loaded<'_> {
+        let mut path = path_clean::clean(self.base.join(named));
+        let mut pipe = None;
+        if named.as_os_str() == "-" {
+            path = STANDARD_INPUT.into();
+        } else if let Some(opened) = disk::open_pipe(&self.base.join(named)) {
+            let name = named.to_string_lossy().replace('/', " ");
+            path = format!("<{}>", name.trim_start()).into();
+            pipe = Some(opened);
+        }
+        let folder = if path.is_dir() {
+            &path
+        } else {
+            self.folder_of(&path)
+        };
+        let mut loaded = Loaded::new(self, disk::project_root(folder));
+        loaded.survey.folder = folder.to_owned();
+        if folder != path {
+            loaded.survey.named = Some(path.clone());
+        }
+        loaded.attempt(&path, |loaded| self.named(&path, pipe.as_ref(), loaded));
+        let unchecked = &mut loaded.coverage.unchecked;
+        let hidden = unchecked.extract_if(.., |item| item.hidden_file.is_some());
+        loaded.survey.hidden_steps = hidden.collect();
+        loaded.survey.is_blank =
+            loaded.survey.hidden_steps.is_empty() && unchecked.is_empty() && !loaded.has_cuda();
+        loaded
+    }
+
+    pub(crate) fn context(&self) -> Context<'_> {
+        Context::new(self.files, self.base)
     }
 
     fn named(&self, path: &Path, pipe: Option<&File>, loaded: &mut Loaded) -> Result<()> {
@@ -151,7 +166,7 @@ impl Loader<'_> {
 
     /// Adds the commands that compile `build` again, and takes what it could not check.
     fn finish(&self, build: &mut Build) -> Coverage {
-        rebuild::describe(build, self);
+        rebuild::describe(build, self.context());
         let mut coverage = std::mem::take(&mut build.coverage);
         build.offer_run(&mut coverage);
         coverage

@@ -55,8 +55,10 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     }
     if item.is_named && !head.contains(&0) && !readers::may_hold_device_code(&head) {
         let folder = loaded.loader.folder_of(item.path);
-        let files = loaded.loader.files;
-        return loaded.add(builds::systems::log::read(item.path, stream, folder, files));
+        let context = loaded.loader.context();
+        return loaded.add(builds::systems::log::read(
+            item.path, stream, folder, context,
+        ));
     }
     collect(item, None, loaded, &allowance, |walker| {
         walker.stream(stream)

@@ -7,22 +7,19 @@ use crate::base::{Result, Skip};
 use crate::builds::collect::file_names::CACHE_NAME;
 use crate::builds::systems::cmake::tree as cmake;
 use crate::builds::systems::cmake::tree::Tree;
-use crate::builds::{self, Build, BuildKind};
+use crate::builds::{self, Build};
 use crate::load::{Facts, Input};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) fn read(directory: &Path, loaded: &mut Loaded) -> Result<()> {
     let build_type = loaded.loader.settings.build_type.as_deref();
-    let build = cmake::read(directory, build_type, loaded.loader.files);
-    let nested = match &build.kind {
-        BuildKind::CMake(tree) => tree
-            .nested
-            .iter()
-            .map(|tree| tree.join(CACHE_NAME))
-            .collect(),
-        _ => Vec::new(),
-    };
+    let build = cmake::read(directory, build_type, loaded.loader.context());
+    let nested = build
+        .model_as::<Tree>()
+        .into_iter()
+        .flat_map(|tree| &tree.nested);
+    let nested = nested.map(|tree| tree.join(CACHE_NAME)).collect();
     let added = loaded.add(build);
     read_found(directory, nested, loaded);
     added
@@ -62,17 +59,14 @@ pub(crate) fn read_ninja(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if !is_wanted(item, "build.ninja", loaded) {
         return Ok(());
     }
-    loaded.add(builds::systems::ninja::read(item.path, loaded.loader.files))
+    loaded.add(builds::systems::ninja::read(
+        item.path,
+        loaded.loader.context(),
+    ))
 }
 
 pub(crate) fn trees(input: &Input) -> impl Iterator<Item = &Tree> {
-    input.builds.iter().filter_map(|build| {
-        if let BuildKind::CMake(tree) = &build.kind {
-            Some(&**tree)
-        } else {
-            None
-        }
-    })
+    input.builds.iter().filter_map(Build::model_as)
 }
 
 /// Reads a compile database. It skips sources that a build file already compiles, because a fix can
@@ -93,7 +87,7 @@ pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let mut database = builds::systems::compile_db::read(
         &item.source(loaded.loader)?,
         loaded.loader.folder_of(path),
-        loaded.loader.files,
+        loaded.loader.context(),
     );
     if !known.is_empty() {
         database

@@ -1,7 +1,8 @@
 //! Findings and unchecked inputs as one flat list, for the formats that CI systems read.
 
+use super::step;
 use super::{Paths, change, human, inert, with_position};
-use crate::base::{Error, Position, Span, shortened};
+use crate::base::{Position, Span, Unchecked, shortened};
 use crate::check::{Analysis, Diagnostic};
 use crate::rules::Severity;
 use rustc_hash::FxHashMap;
@@ -92,7 +93,8 @@ impl<'a> Annotation<'a> {
         }
     }
 
-    fn unchecked(gap: &Error, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
+    fn unchecked(item: &Unchecked, paths: &Paths, fingerprints: &mut Fingerprints) -> Self {
+        let gap = &item.error;
         let path = paths.show(&gap.path);
 
         Self {
@@ -100,9 +102,11 @@ impl<'a> Annotation<'a> {
             severity: Severity::Warning,
             line: gap.line,
             region: None,
-            message: format!("could not check: {}", shortened(&inert(&gap.message), 500)),
-            details: gap
-                .run_advice()
+            message: format!(
+                "could not check: {}",
+                shortened(&inert(&step::explanation(item)), 500)
+            ),
+            details: step::run_advice(item)
                 .map(|advice| format!("help: {}", inert(&advice)))
                 .into_iter()
                 .collect::<Vec<_>>(),

@@ -1,7 +1,8 @@
 //! Shows a fix as the text before and after it.
 
-use super::{Paths, inert};
+use super::{Paths, inert, step};
 use crate::base::{Edit, shortened};
+use crate::builds::Origin;
 use crate::check::{Diagnostic, Safety, Share};
 use crate::rules::Rewrite;
 use similar::{Algorithm, DiffTag};
@@ -14,8 +15,9 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     let mut lines = match fix.safety {
         Safety::Shown if fix.edits.is_empty() => {
             // A log or a generated file is not the place for the change.
-            let is_written =
-                |share: &Share| share.build.project().is_some() && share.build.tools.is_empty();
+            let is_written = |share: &Share| {
+                share.build.origin == Origin::Written && share.build.tools.is_empty()
+            };
             let title = if found.shares.iter().all(is_written) {
                 "make this change by hand"
             } else {
@@ -36,8 +38,8 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     if fix.edits.len() > MOST_EDITS {
         lines.push(format!("and {} more edits", fix.edits.len() - MOST_EDITS));
     }
-    if let Some(step) = &fix.afterwards {
-        lines.push(format!("then {}", inert(step)));
+    if let Some(afterwards) = &fix.afterwards {
+        lines.push(format!("then {}", inert(&step::text(afterwards))));
     }
     if lines.is_empty() {
         return None;

@@ -2,8 +2,8 @@
 
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet, is_verbose};
-use super::{Paths, inert, with_position};
-use crate::base::{Coverage, Edit, Error, counted, listed, shortened};
+use super::{Paths, inert, step, with_position};
+use crate::base::{Coverage, Edit, Error, Unchecked, counted, listed, shortened};
 use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
 use crate::fix::{Applied, Suggestion};
 use crate::policy::baseline::EntryCounts;
@@ -73,7 +73,12 @@ pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths)
 pub(crate) fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
     let mut lines = affected(&found.affected, paths);
     lines.extend(found.notes.iter().map(|note| format!("note: {note}")));
-    lines.extend(found.help.iter().map(|help| format!("help: {help}")));
+    lines.extend(
+        found
+            .help
+            .iter()
+            .map(|help| format!("help: {}", step::text(help))),
+    );
     lines.iter().map(|line| remark(line)).collect()
 }
 
@@ -143,8 +148,8 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     // Lines that would differ only in their place are printed once.
     let mut lines = IndexMap::<_, Vec<&Error>>::new();
     for (index, entry) in coverage.unchecked.iter().enumerate() {
-        let line = (&entry.message, is_verbose().then_some(index));
-        lines.entry(line).or_default().push(entry);
+        let line = (step::explanation(entry), is_verbose().then_some(index));
+        lines.entry(line).or_default().push(&entry.error);
     }
     for ((message, _), entries) in lines.iter().take(most) {
         let place = |entry: &&Error| with_position(paths.show(&entry.path), entry.line, None);
@@ -159,7 +164,7 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     let advice: IndexSet<_> = coverage
         .unchecked
         .iter()
-        .filter_map(Error::run_advice)
+        .filter_map(step::run_advice)
         .collect();
     for advice in advice.iter().take(at_most(3)) {
         writeln!(out, "help: {}", inert(advice))?;
@@ -252,7 +257,7 @@ pub(crate) fn fixed(
         .collect();
     steps
         .into_iter()
-        .try_for_each(|step| writeln!(out, "now {}", inert(step)))
+        .try_for_each(|afterwards| writeln!(out, "now {}", inert(&step::text(afterwards))))
 }
 
 pub(crate) fn wrote_baseline(
@@ -284,7 +289,7 @@ pub(crate) fn suggestion(
         let help = finding
             .help
             .first()
-            .map_or(String::new(), |help| format!("; {help}"));
+            .map_or(String::new(), |help| format!("; {}", step::text(help)));
         let rule = finding.rule();
         let message = inert(&finding.message);
         writeln!(out, "{prefix}[{rule}]: {message}{}", inert(&help))?;
@@ -294,9 +299,17 @@ pub(crate) fn suggestion(
 
 /// An error with as much of `file:line:column` as is known.
 pub(crate) fn located(error: &Error, paths: &Paths) -> String {
+    with_place(error, &error.message, paths)
+}
+
+pub(crate) fn located_item(item: &Unchecked, paths: &Paths) -> String {
+    with_place(&item.error, &step::explanation(item), paths)
+}
+
+fn with_place(error: &Error, message: &str, paths: &Paths) -> String {
     let place = with_position(paths.show(&error.path), error.line, error.column);
-    match place.is_empty() {
-        true => inert(&error.to_string()).into(),
-        false => inert(&format!("{place}: {error}")).into(),
+    if place.is_empty() {
+        return inert(message).into();
     }
+    inert(&format!("{place}: {message}")).into()
 }

@@ -3,6 +3,7 @@
 use super::Paths;
 use super::explain::{self, Page};
 use super::inspect::Filter;
+use super::step;
 use crate::base::{Coverage, Reason};
 use crate::binaries::{self, Binary, Module, demangle};
 use crate::check::{self, AffectedKind, Analysis, Safety};
@@ -192,10 +193,10 @@ impl Document {
 
     fn covering(coverage: &Coverage, commands: usize, kernels: usize, paths: &Paths) -> Self {
         let unchecked = coverage.unchecked.iter().map(|entry| JsonUnchecked {
-            path: paths.show(&entry.path),
-            line: entry.line,
-            reason: entry.reason,
-            message: entry.full_message(),
+            path: paths.show(&entry.error.path),
+            line: entry.error.line,
+            reason: entry.error.reason,
+            message: step::with_run_advice(entry),
         });
         let skipped = coverage.skipped.iter().map(|(path, why)| Skipped {
             path: paths.show(path),
@@ -320,7 +321,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
             line: anchor.line,
         }),
         notes: found.notes.clone(),
-        help: found.help.clone(),
+        help: found.help.iter().map(step::text).collect(),
         line_bytes: found.line_cost.map(|cost| cost.bytes),
         line_bytes_is_upper_bound: found.line_cost.map(|cost| cost.is_upper_bound),
         affected: affected.collect(),
@@ -328,7 +329,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
             safety: fix.safety,
             edits: fix.edits.iter().filter_map(edit).collect(),
             command: fix.command.as_ref().map(|rewrite| rewrite.corrected()),
-            afterwards: fix.afterwards.clone(),
+            afterwards: fix.afterwards.as_ref().map(step::text),
         }),
     }
 }

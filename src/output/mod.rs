@@ -20,6 +20,7 @@ pub(crate) mod sarif;
 mod schema;
 mod snippet;
 pub(crate) mod source_view;
+mod step;
 pub(crate) mod verbosity;
 pub(crate) mod why;
 

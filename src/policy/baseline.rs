@@ -2,7 +2,7 @@
 
 use super::checkouts::Checkouts;
 use crate::base::{Error, Result, Skip, disk};
-use crate::builds::{Build, Command};
+use crate::builds::{Build, Command, Origin};
 use crate::check::{Affected, Analysis, Diagnostic};
 use regex::{Regex, regex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -238,7 +238,7 @@ impl Baseline {
         let of_input = |build: Option<&Build>, paths| {
             // A Makefile of this repository is evaluated here, so what it names outside is outside.
             if build.is_some_and(|build| {
-                build.project().is_some() && build.path.starts_with(&self.root)
+                build.origin == Origin::Written && build.path.starts_with(&self.root)
             }) {
                 return Checkouts::default();
             }

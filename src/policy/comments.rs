@@ -1,10 +1,8 @@
 //! Reads `# lineinfo-lint: ignore[rule, rule]` comments in Makefiles, CMake files and scripts.
 
 use crate::base::{Source, Span};
-use crate::builds::BuildKind;
-use crate::builds::systems::cmake::listfile::Listfile;
+use crate::builds::Build;
 use crate::load::Facts;
-use crate::toolchain::Reader;
 use indexmap::IndexMap;
 use regex::regex;
 use std::ops::Range;
@@ -26,37 +24,13 @@ pub(crate) struct Comments<'a>(IndexMap<&'a Path, Vec<Comment>>);
 impl<'a> Comments<'a> {
     pub(crate) fn of(facts: &'a Facts) -> Self {
         let mut files = IndexMap::new();
-        let mut add = |source: &'a Arc<Source>, is_cmake: bool| {
-            if source.text.contains("lineinfo-lint:") {
-                let calls = is_cmake
-                    .then(|| Listfile::parse(source).calls)
-                    .into_iter()
-                    .flatten();
-                let calls = &calls
-                    .map(|call| call.span.start..call.span.end)
-                    .collect::<Vec<_>>();
-                files
-                    .entry(source.path.as_path())
-                    .or_insert_with(|| read(source, calls));
-            }
-        };
-        for build in facts.builds() {
-            match &build.kind {
-                BuildKind::Project(project) => project
-                    .trace
-                    .sources
-                    .values()
-                    .for_each(|file| add(file, false)),
-                BuildKind::CMake(tree) => {
-                    tree.listfiles
-                        .iter()
-                        .for_each(|file| add(&file.source, true));
+        for model in facts.builds().filter_map(Build::model) {
+            for source in model.files() {
+                if source.text.contains("lineinfo-lint:") {
+                    files
+                        .entry(source.path.as_path())
+                        .or_insert_with(|| read(source, &model.long_statements(source)));
                 }
-                BuildKind::Declared(project) => {
-                    let is_cmake = project.request.reader == Reader::Cmake;
-                    project.files.iter().for_each(|file| add(file, is_cmake));
-                }
-                _ => {}
             }
         }
         Self(files)
@@ -77,7 +51,7 @@ impl<'a> Comments<'a> {
 }
 
 /// A comment applies to the statement that it ends or precedes. A statement continues after a
-/// backslash, and to the end of one of CMake's `calls`.
+/// backslash, and to the end of one of `calls`, which need none.
 fn read(source: &Arc<Source>, calls: &[Range<usize>]) -> Vec<Comment> {
     let mut comments = Vec::new();
     let mut placed = 0;

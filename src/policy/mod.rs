@@ -135,7 +135,13 @@ pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
         FailOn::Note => true,
         FailOn::Never => false,
     };
-    let reasons = || analysis.coverage.unchecked.iter().map(|entry| entry.reason);
+    let reasons = || {
+        analysis
+            .coverage
+            .unchecked
+            .iter()
+            .map(|entry| entry.error.reason)
+    };
     let saw_cuda = analysis.commands + analysis.kernels.len() > 0
         || reasons().any(|reason| matches!(reason, Reason::HiddenCommands | Reason::UnknownValue));
     if analysis

@@ -96,11 +96,11 @@ impl Suppression<'_> {
         let coverage = &mut analysis.coverage;
         let mut last = None;
         for entry in std::mem::take(&mut coverage.unchecked) {
-            let covers =
-                |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(&entry.path);
-            if !entry.reason.is_blank_input() && self.is_listed(&entry.path, None, covers) {
-                coverage.skip(&entry.path, Skip::Ignored);
-                last = Some(entry.path);
+            let Error { path, reason, .. } = &entry.error;
+            let covers = |ignore: &Ignore| ignore.rules.is_empty() && ignore.covers_file(path);
+            if !reason.is_blank_input() && self.is_listed(path, None, covers) {
+                coverage.skip(path, Skip::Ignored);
+                last = Some(entry.error.path);
             } else {
                 coverage.cannot_check(entry);
             }

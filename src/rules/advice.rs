@@ -2,24 +2,23 @@
 
 use super::Finding;
 use super::verdict::Verdict;
-use crate::base::ANY_BUILD;
+use crate::base::{ANY_BUILD, Step};
 use crate::binaries::{Builder, Producer, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 use crate::toolchain::{Framework, Wish};
-use std::borrow::Cow;
 
 /// The advice of the framework that made the code, or of each likely one. `plainly` is for any other code.
 pub(crate) fn in_its_terms(
     finding: Finding,
     verdict: &Verdict,
     wish: Wish,
-    plainly: impl Into<Cow<'static, str>>,
+    plainly: impl Into<Step>,
 ) -> Finding {
     let advice = |&row: &Framework| row.advice.get(&wish).map(String::as_str);
     match verdict.frameworks() {
         [] => finding.help(plainly),
         [row] => {
-            let help: Cow<str> = match (advice(row), wish) {
+            let help: Step = match (advice(row), wish) {
                 (Some(help), _) => help.into(),
                 (None, Wish::Architectures) => format!(
                     "{} chooses the architecture itself; upgrade it if it does not know this GPU",
@@ -33,12 +32,11 @@ pub(crate) fn in_its_terms(
                 && verdict.binary.profile.is_none()
                 && wish != Wish::Source
                 && advice(row).is_some();
-            let clearing = if is_cached {
-                Some("a cache keeps its old entries, so empty it and run the program again")
-            } else {
-                None
-            };
-            clearing.into_iter().fold(finding.help(help), Finding::help)
+            let finding = finding.help(help);
+            if !is_cached {
+                return finding;
+            }
+            finding.help("a cache keeps its old entries, so empty it and run the program again")
         }
         likely => {
             let each = likely

@@ -2,11 +2,11 @@
 
 use super::rule::{Check, RuleRow, Superseded};
 use super::subject::{BuildScope, KernelSubject, Subject};
-use super::{Aspect, Change, Finding, Rule, Severity, gaps};
+use super::{Aspect, Finding, Rule, Severity, gaps};
 use crate::base::{Coverage, LINKED_FILES};
 use crate::builds::Build;
 use crate::load::{Goal, Settings};
-use crate::toolchain::ProfilingCommand;
+use crate::toolchain::{Change, ProfilingCommand};
 use rayon::prelude::*;
 
 /// The findings of each command, by its index. They are boxed, because a large build moves them often.

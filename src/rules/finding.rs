@@ -1,9 +1,10 @@
 //! What a rule reports about one command or kernel, before findings with one cause are grouped.
 
 use super::{Rewrite, Rule, Severity};
-use crate::base::{Span, Word};
+use crate::base::{Span, Step, Word};
+use crate::builds::model::Fault;
 use crate::gpu::{Arch, Capability, Version};
-use crate::toolchain::{Flag, Recipient};
+use crate::toolchain::{Change, Recipient, added_words};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -58,7 +59,7 @@ pub(crate) struct Finding {
     /// Whether the label names something missing, so that the place can be added to it.
     pub label_lacks_place: bool,
     pub notes: Vec<Text>,
-    pub help: Vec<Text>,
+    pub help: Vec<Step>,
     pub changes: Vec<Change>,
     /// Another change that fixes it, for when the words in `changes` cannot be edited.
     pub fallback: Option<Box<Change>>,
@@ -66,18 +67,6 @@ pub(crate) struct Finding {
     pub rewrite: Option<Box<Rewrite>>,
     /// Whether the changes alter the generated code.
     pub alters_code: bool,
-    /// The flag that the command needs, if that is not the flag for line information.
-    pub needs: Option<&'static str>,
-}
-
-/// One step toward a corrected command.
-#[derive(Debug, Clone)]
-pub(crate) enum Change {
-    Add(Text),
-    Remove(Flag),
-    Replace(Flag, Text),
-    /// Removes a flag that has no effect. A build file keeps it, because other tools may use it.
-    Tidy(Flag),
 }
 
 impl Rule {
@@ -165,7 +154,7 @@ impl Finding {
         self
     }
 
-    pub(crate) fn help(mut self, help: impl Into<Text>) -> Self {
+    pub(crate) fn help(mut self, help: impl Into<Step>) -> Self {
         self.help.push(help.into());
         self
     }
@@ -189,15 +178,17 @@ impl Finding {
         }
     }
 
+    /// What a build's model needs to know, if `commands` all have this finding.
+    pub(crate) fn fault_in<'a>(&'a self, commands: &'a [usize]) -> Fault<'a> {
+        Fault {
+            commands,
+            culprit: self.culprit.as_ref(),
+            changes: &self.changes,
+            lacks_line_flag: self.rule().row().reports_absent_flag,
+        }
+    }
+
     pub(crate) fn added_words(&self) -> Vec<&str> {
         added_words(&self.changes)
     }
-}
-
-pub(crate) fn added_words(changes: &[Change]) -> Vec<&str> {
-    let words = changes.iter().filter_map(|change| match change {
-        Change::Add(word) => Some(&**word),
-        _ => None,
-    });
-    words.collect()
 }

@@ -2,12 +2,10 @@
 //! unchecked. Any other part is recorded as an assumption.
 
 use super::subject::Subject;
-use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Word, file_name};
+use crate::base::{Coverage, Error, OPTIONS_FILES, Reason, Unchecked, Word, file_name};
 use crate::builds::{names_line_flag, yields_paths, yields_sources, yields_targets};
 use crate::load::Goal;
-use crate::toolchain::{
-    Compiler, DEBUG_FLAGS, Gap, Invocation, LINE_FLAGS, Lines, Stage, TargetSet,
-};
+use crate::toolchain::{Compiler, Gap, Invocation, Lines, Stage, TargetSet};
 
 /// CMake's response files, whose names say what they contain.
 fn holds_only_paths(name: &str) -> bool {
@@ -45,10 +43,11 @@ fn hides(gap: &Gap, is_harmless: fn(&Word) -> bool) -> bool {
     match gap {
         Gap::Unknown(word) => !is_harmless(word),
         Gap::OptionsFile(name, _) => !holds_only_paths(name),
-        Gap::TooManyFiles(_) | Gap::AbsentText | Gap::UndocumentedDefault(_) => true,
+        Gap::UnknownOptions(_)
+        | Gap::TooManyFiles(_)
+        | Gap::AbsentText
+        | Gap::UndocumentedDefault(_) => true,
         Gap::AbsentTargets => false,
-        // A debug build is not the one to profile or to release.
-        Gap::Possible { word, is_off } => !(*is_off && DEBUG_FLAGS.contains(&word.as_str())),
     }
 }
 
@@ -64,7 +63,6 @@ pub(crate) fn may_hide_line_flag(run: &Invocation) -> bool {
 fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
     run.gaps.iter().find(|gap| match gap {
         Gap::UndocumentedDefault(_) => false,
-        Gap::Possible { word, .. } => !LINE_FLAGS.contains(&word.as_str()),
         _ => hides(gap, yields_no_flag),
     })
 }
@@ -78,110 +76,160 @@ pub(crate) fn may_hide_targets(run: &Invocation) -> bool {
         || first_hiding(run, |word| yields_paths(word) && !yields_targets(word)).is_some()
 }
 
+/// Records each unknown part of the subject's command as unchecked or as an assumption.
 pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let run = subject.invocation;
-    let mut cannot_check = |word: &Word, error: Error| {
-        coverage.cannot_check(error.at(word.span()).in_file(&subject.build().path))
-    };
-    let step = subject.build().step_for_unknown_value();
-    let sources_unseen = run.sources.is_empty()
-        && run.stage != Stage::Nothing
-        && (run.stage <= Stage::Object || run.inputs.is_empty());
-    // Whether one more flag would change the verdict, the gap that may contain it, and its name.
-    let (is_open, hiding, flag) = match subject.settings.goal {
-        Goal::Profile => (
-            matches!(run.lines, Lines::Absent) && run.compiles_device_code(),
-            hiding_line_flag(run),
-            "`-lineinfo`",
-        ),
-        Goal::Debug => (
-            !run.debugging.lacks.is_empty() && run.builds_device_code(),
-            hiding_debug_flag(run),
-            "`-G`",
-        ),
-        Goal::Release => (
-            super::checks::lineinfo_in_release::command(subject).is_none()
-                && run.builds_device_code(),
-            hiding_line_flag(run),
-            "`-lineinfo` or `-G`",
-        ),
-    };
-    let has_flag = match subject.settings.goal {
+    let deciding = deciding_gap(subject);
+    let items = [
+        undocumented_debugging(subject),
+        unknown_sources(subject).filter(|_| deciding.is_none()),
+        deciding.and_then(|gap| explained(gap, subject)),
+        unseen_ptx(subject),
+    ];
+    for item in items.into_iter().flatten() {
+        coverage.cannot_check(item.in_file(&subject.build().path));
+    }
+    if !run.compiles_device_code() {
+        return;
+    }
+    account_for_targets(subject, coverage);
+    if deciding.is_none() {
+        coverage
+            .assumed
+            .extend(run.gaps.iter().filter_map(assumption));
+    }
+}
+
+/// Whether the command already has the flag that the goal asks for.
+fn has_wanted_flag(subject: &Subject) -> bool {
+    let run = subject.invocation;
+    match subject.settings.goal {
         Goal::Profile => !matches!(run.lines, Lines::Absent),
         Goal::Debug => run.debugging.lacks.is_empty(),
         Goal::Release => false,
-    };
-    let decides = is_open || (sources_unseen && (!has_flag || run.inputs.is_empty()));
-    if subject.settings.goal == Goal::Debug && is_open && run.debugging.is_undocumented {
-        let message = match run.compiler {
-            Compiler::Generator => {
-                "the generated code has lines, but it may lack other debug information; check the framework's cache"
-            }
-            _ => {
-                "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds"
-            }
-        };
-        cannot_check(
-            &subject.command.words[0],
-            Error::unknown(message).not_settled_by_run(),
-        );
     }
-    let deciding = hiding.filter(|gap| decides || matches!(gap, Gap::TooManyFiles(_)));
-    let may_compile = run.sources.is_empty() && run.stage != Stage::Nothing && !has_flag;
-    if let Some(word) = hiding_sources(run, sources_unseen)
-        && may_compile
-        && deciding.is_none()
-    {
-        let message =
-            format!("the sources in `{word}` are unknown without running the command; {step}");
-        cannot_check(word, Error::unknown(message));
-    }
-    match deciding {
-        Some(Gap::Unknown(word)) => cannot_check(
-            word,
-            Error::unknown(format!(
-                "the value of `{word}` is unknown without running the command, and that value may contain {flag}; {step}"
-            )),
-        ),
-        Some(Gap::OptionsFile(name, cause)) => cannot_check(
-            name,
-            Error::unreadable(format!(
-                "the options file `{name}` may contain {flag}, but it cannot be read: {cause}"
-            )),
-        ),
-        Some(Gap::TooManyFiles(name)) => cannot_check(
-            name,
-            Error::new(
-                Reason::Limit,
-                format!(
-                    "`{name}` exceeds the limit of {OPTIONS_FILES} options files; do they include each other?"
-                ),
-            ),
-        ),
-        Some(Gap::UndocumentedDefault(source)) => cannot_check(
-            source,
-            Error::unknown(
-                "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds",
-            ).not_settled_by_run(),
-        ),
-        Some(Gap::Possible { word, .. }) => {
-            let doubt = subject.build().declaration().map_or("", |project| &project.doubt);
-            cannot_check(word, Error::unknown(doubt).not_settled_by_run());
+}
+
+/// Whether one more flag would change the verdict.
+fn is_open(subject: &Subject) -> bool {
+    let run = subject.invocation;
+    match subject.settings.goal {
+        Goal::Profile => !has_wanted_flag(subject) && run.compiles_device_code(),
+        Goal::Debug => !has_wanted_flag(subject) && run.builds_device_code(),
+        Goal::Release => {
+            super::checks::lineinfo_in_release::command(subject).is_none()
+                && run.builds_device_code()
         }
-        Some(Gap::AbsentText | Gap::AbsentTargets) | None => {}
     }
-    if let Some(ptx) = run.assembled().next()
-        && !run.strips_lines()
-        && subject.producers().next().is_none()
-    {
-        let message = format!(
-            "the line information of `{ptx}` depends on the command that wrote it, and that command is not in this input; check the PTX file itself"
-        );
-        cannot_check(ptx, Error::hidden(message));
+}
+
+/// Whether the command needs sources, and shows none.
+fn lacks_sources(run: &Invocation) -> bool {
+    run.sources.is_empty()
+        && run.stage != Stage::Nothing
+        && (run.stage <= Stage::Object || run.inputs.is_empty())
+}
+
+/// The gap on which the verdict depends.
+fn deciding_gap<'a>(subject: &Subject<'a>) -> Option<&'a Gap> {
+    let run = subject.invocation;
+    let gap = match subject.settings.goal {
+        Goal::Profile | Goal::Release => hiding_line_flag(run),
+        Goal::Debug => hiding_debug_flag(run),
+    }?;
+    let may_hide_compile =
+        lacks_sources(run) && (!has_wanted_flag(subject) || run.inputs.is_empty());
+    if is_open(subject) || may_hide_compile || matches!(gap, Gap::TooManyFiles(_)) {
+        return Some(gap);
     }
-    let gpus = subject.settings.gpus.iter();
-    for &gpu in gpus.filter(|&&gpu| run.compiles_device_code() && subject.serves(gpu).is_none()) {
-        if run.targets.set == TargetSet::Native {
+    None
+}
+
+fn undocumented_debugging(subject: &Subject) -> Option<Unchecked> {
+    let run = subject.invocation;
+    if subject.settings.goal != Goal::Debug || !run.debugging.is_undocumented || !is_open(subject) {
+        return None;
+    }
+    let message = match run.compiler {
+        Compiler::Generator => {
+            "the generated code has lines, but it may lack other debug information; check the framework's cache"
+        }
+        _ => {
+            "NVHPC's documentation does not say whether these flags give device code debug information; use `-gpu=debug`, or check the program that it builds"
+        }
+    };
+    let error = Error::unknown(message).at(subject.command.words[0].span());
+    Some(error.not_settled_by_run())
+}
+
+fn unknown_sources(subject: &Subject) -> Option<Unchecked> {
+    let run = subject.invocation;
+    if !run.sources.is_empty() || run.stage == Stage::Nothing || has_wanted_flag(subject) {
+        return None;
+    }
+    let word = hiding_sources(run, lacks_sources(run))?;
+    let message = format!("the sources in `{word}` are unknown without running the command");
+    Some(subject.build().unknown(message).at(word.span()))
+}
+
+/// `None` for a gap that is reported where it arises.
+fn explained(gap: &Gap, subject: &Subject) -> Option<Unchecked> {
+    let flag = match subject.settings.goal {
+        Goal::Profile => "`-lineinfo`",
+        Goal::Debug => "`-G`",
+        Goal::Release => "`-lineinfo` or `-G`",
+    };
+    let (item, word) = match gap {
+        Gap::Unknown(word) => {
+            let message = format!(
+                "the value of `{word}` is unknown without running the command, and that value may contain {flag}"
+            );
+            (subject.build().unknown(message), word)
+        }
+        Gap::UnknownOptions(word) => {
+            let message =
+                format!("without running the build, it is unknown whether `{word}` adds {flag}");
+            (subject.build().unknown(message), word)
+        }
+        Gap::OptionsFile(name, cause) => {
+            let message = format!(
+                "the options file `{name}` may contain {flag}, but it cannot be read: {cause}"
+            );
+            (Error::unreadable(message).into(), name)
+        }
+        Gap::TooManyFiles(name) => {
+            let message = format!(
+                "`{name}` exceeds the limit of {OPTIONS_FILES} options files; do they include each other?"
+            );
+            (Error::new(Reason::Limit, message).into(), name)
+        }
+        Gap::UndocumentedDefault(source) => {
+            let message = "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds";
+            (Error::unknown(message).not_settled_by_run(), source)
+        }
+        Gap::AbsentText | Gap::AbsentTargets => return None,
+    };
+    Some(item.at(word.span()))
+}
+
+fn unseen_ptx(subject: &Subject) -> Option<Unchecked> {
+    let run = subject.invocation;
+    let ptx = run.assembled().next()?;
+    if run.strips_lines() || subject.producers().next().is_some() {
+        return None;
+    }
+    let message = format!(
+        "the line information of `{ptx}` depends on the command that wrote it, and that command is not in this input; check the PTX file itself"
+    );
+    Some(Error::hidden(message).at(ptx.span()).into())
+}
+
+fn account_for_targets(subject: &Subject, coverage: &mut Coverage) {
+    for &gpu in &subject.settings.gpus {
+        if subject.serves(gpu).is_some() {
+            continue;
+        }
+        if subject.invocation.targets.set == TargetSet::Native {
             coverage.assume(format!(
                 "`native` builds for {gpu}; on a machine without a GPU it falls back to the default"
             ));
@@ -192,30 +240,20 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
             coverage.cannot_check(Error::unknown(message).in_file(&subject.build().path));
         }
     }
-    let assumes = deciding.is_none() && run.compiles_device_code();
-    if assumes {
-        for gap in run.gaps.iter() {
-            coverage.assume(match gap {
-                Gap::Possible {
-                    word,
-                    is_off: false,
-                } if DEBUG_FLAGS.contains(&word.as_str()) => {
-                    format!("the build does not take the branch that passes `{word}`")
-                }
-                Gap::AbsentText
-                | Gap::AbsentTargets
-                | Gap::Possible { .. }
-                | Gap::UndocumentedDefault(_) => continue,
-                Gap::Unknown(word) => {
-                    format!("`{word}` expands to no flag that affects line information")
-                }
-                Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => {
-                    format!(
-                        "the missing file `{}` contains no flag that affects line information",
-                        file_name(name)
-                    )
-                }
-            });
-        }
+}
+
+fn assumption(gap: &Gap) -> Option<String> {
+    match gap {
+        Gap::Unknown(word) => Some(format!(
+            "`{word}` expands to no flag that affects line information"
+        )),
+        Gap::OptionsFile(name, _) | Gap::TooManyFiles(name) => Some(format!(
+            "the missing file `{}` contains no flag that affects line information",
+            file_name(name)
+        )),
+        Gap::UnknownOptions(_)
+        | Gap::AbsentText
+        | Gap::AbsentTargets
+        | Gap::UndocumentedDefault(_) => None,
     }
 }

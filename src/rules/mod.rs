@@ -16,7 +16,7 @@ pub(crate) use checking::{
     account_for_gaps, check_build, check_kernel, check_profiling, check_unseen_source,
 };
 pub(crate) use checks::Rule;
-pub(crate) use finding::{Aspect, Change, Finding, Identity, added_words};
+pub(crate) use finding::{Aspect, Finding, Identity};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use rule::{Requirement, Superseded};
 pub(crate) use severity::Severity;

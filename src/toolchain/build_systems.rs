@@ -24,8 +24,7 @@ pub(crate) struct BuildSystem {
     pub nests: bool,
     pub backends: Vec<String>,
     signs: Pattern,
-    switches: Vec<Switch>,
-    pub reader: Option<Reader>,
+    switches: Vec<SwitchPattern>,
     pub generated: Option<GeneratedFile>,
     pub state: String,
     pub step: String,
@@ -34,15 +33,6 @@ pub(crate) struct BuildSystem {
     runs: Vec<String>,
     pub wraps: bool,
     pub advice: Option<ToolAdvice>,
-}
-
-#[derive(Deserialize, Clone, Copy, PartialEq, Eq)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Reader {
-    Cmake,
-    Python,
-    Msbuild,
-    Text,
 }
 
 #[derive(Deserialize)]
@@ -71,7 +61,7 @@ pub(crate) struct ToolAdvice {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Switch {
+struct SwitchPattern {
     pattern: Pattern,
     gives: String,
 }

@@ -1,6 +1,6 @@
 //! Keeps tokens and passwords out of reports, which CI services store and show.
 
-use crate::base::{UNKNOWN, quoted};
+use crate::base::UNKNOWN;
 use crate::builds::collect::environment::{is_secret, without_secrets};
 use regex::{Captures, regex};
 use std::path::Path;
@@ -11,9 +11,9 @@ fn names_secret(name: &str) -> bool {
     is_secret(name, MASK) || regex!(r"(?i)^(-[pu]|basic)$|user$").is_match(name)
 }
 
-/// The user's command, quoted for a shell. A secret can be anywhere and look like anything, so each
+/// The words of the user's command. A secret can be anywhere and look like anything, so each
 /// value is masked unless it is plainly harmless.
-pub(super) fn masked_command(words: &[impl AsRef<str>]) -> String {
+pub(super) fn masked_words(words: &[impl AsRef<str>]) -> Vec<String> {
     let mut previous = String::new();
     let mut is_after_env = false;
     let mut mask = |piece: &Captures| {
@@ -29,11 +29,10 @@ pub(super) fn masked_command(words: &[impl AsRef<str>]) -> String {
     };
     // A word can be a script, as after `sh -c`.
     let pieces = regex!(r#"[;&|]|[^\s;&|'"<>()][^\s;|'"<>()]*"#);
-    let masked = words.iter().map(|word| {
-        let word = pieces.replace_all(word.as_ref(), &mut mask);
-        quoted(&word).into_owned()
-    });
-    masked.collect::<Vec<_>>().join(" ")
+    let masked = words
+        .iter()
+        .map(|word| pieces.replace_all(word.as_ref(), &mut mask).into_owned());
+    masked.collect()
 }
 
 fn masked_piece(piece: &str, previous: &str, may_be_variable: bool) -> String {

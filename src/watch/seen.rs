@@ -4,7 +4,7 @@ use super::journal::{Addition, Entry, RecordedCompile, Release, StartId};
 use super::reports::ExpectedReport;
 use super::{Ending, PATH, secrets};
 use crate::base::{Files, Skip, Source, Traced, Word, quoted, resolve};
-use crate::builds::{Build, BuildKind, Collector};
+use crate::builds::{Build, Collector, Context, Origin};
 use crate::shell::{Call, Host};
 use crate::toolchain::{FLAGS_VARIABLES, Program, generator_command, nvrtc_command};
 use indexmap::{IndexMap, IndexSet};
@@ -233,7 +233,10 @@ impl Seen {
 
     /// Each compile becomes one line of a text, so that a finding can point at its words.
     pub(super) fn build(&self, files: &Files) -> Build {
-        let mut collector = Collector::new(Build::new(PATH, BuildKind::Run), files);
+        let mut collector = Collector::new(
+            Build::new(PATH, Origin::Run),
+            Context::new(files, ".".as_ref()),
+        );
         for (index, compile) in self.compiles.iter().enumerate() {
             let compile = &compile.without_secrets();
             let mut line = String::new();

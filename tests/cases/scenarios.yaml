@@ -53,12 +53,19 @@
   python: "# flags += ['-lineinfo']"
   msbuild: <!-- <GenerateLineInfo>true</GenerateLineInfo> -->
 
-- name: the flag is behind a switch that is off
-  build_type: Release
+- name: the flag is behind a switch that does more
   status: 1
   rule: missing-lineinfo
+  make: "F = -O3\nifdef PROFILE\nF += -lineinfo -DTIMERS\nendif"
+  shell: 'if [ -n "$PROFILE" ]; then F="-lineinfo -DTIMERS"; fi'
+  cmake: "option(PROFILE \"\" OFF)\nif(PROFILE)\ntarget_compile_options(k PRIVATE -lineinfo -DTIMERS)\nendif()"
+  python: "if os.getenv('PROFILE'):\n    flags += ['-lineinfo', '-DTIMERS']"
+
+- name: the flag alone is behind a switch that is off
+  status: 1
+  rule: missing-lineinfo
+  is_unsafe: true
   make: "F = -O3\nifdef PROFILE\nF += -lineinfo\nendif"
-  shell: 'if [ -n "$PROFILE" ]; then F=-lineinfo; fi'
   cmake: "option(PROFILE \"\" OFF)\nif(PROFILE)\ntarget_compile_options(k PRIVATE -lineinfo)\nendif()"
   python: "if os.getenv('PROFILE'):\n    flags += ['-lineinfo']"
 

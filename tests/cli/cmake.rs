@@ -198,8 +198,7 @@ fn a_misspelled_flag_is_mended_once() {
 
 #[test]
 fn the_projects_own_option_is_named() {
-    let listfile =
-        "if(WAVE_PROFILE)\n  add_compile_options(-lineinfo)\nendif()\nadd_executable(wave a.cu)\n";
+    let listfile = "project(p CUDA)\nif(WAVE_PROFILE)\n  add_compile_options(-lineinfo)\nendif()\nadd_executable(wave a.cu)\n";
     assert!(
         with_ninja(listfile, "", "WAVE_PROFILE:BOOL=OFF\n")
             .run(&["check"])

@@ -99,7 +99,7 @@ fn verdicts_and_fixes_agree_with_cmake() {
             settings.push(format!("-DCMAKE_BUILD_TYPE={}", TYPES[index]));
         }
         let asked = by_cmake(&project, &tree, &settings).map_err(TestCaseError::reject)?;
-        let run = project.run(&arguments);
+        let run = project.run_unaudited(&arguments);
         let is_right = run.status == status_of(&asked);
         prop_assert!(
             is_right || run.status == 2,
@@ -109,7 +109,7 @@ fn verdicts_and_fixes_agree_with_cmake() {
         judged.set(judged.get() + usize::from(is_right));
 
         arguments.push("--fix");
-        let run = project.run(&arguments);
+        let run = project.run_unaudited(&arguments);
         let edited = fs::read_to_string(project.path("CMakeLists.txt")).unwrap();
         if edited == listfile {
             return Ok(());
@@ -120,7 +120,7 @@ fn verdicts_and_fixes_agree_with_cmake() {
             run.status != 0 || status_of(&asked) == 0,
             "no effect\n{context}"
         );
-        project.run(&arguments);
+        project.run_unaudited(&arguments);
         let again = fs::read_to_string(project.path("CMakeLists.txt")).unwrap();
         prop_assert_eq!(&again, &edited);
 

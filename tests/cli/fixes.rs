@@ -269,10 +269,14 @@ fn hints_name_what_the_project_already_has() {
 }
 
 #[test]
-fn the_switch_that_turns_cuda_on_is_named() {
+fn the_switch_that_turns_cuda_on_is_used_unless_the_user_set_it() {
     let project = with_flags("GPU = 0\nifeq ($(GPU),1)\nOBJECTS = k.o\nendif\nall: $(OBJECTS)\n");
     let run = project.run(&["check"]);
-    assert!(run.status == 2 && run.says("--make-arg GPU=1"), "{run}");
+    assert!(
+        run.status == 1 && run.says("is built with `GPU=1`"),
+        "{run}"
+    );
+    assert_eq!(project.run(&["check", "--make-arg", "GPU=0"]).status, 2);
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 1);
 }
 
@@ -555,7 +559,7 @@ fn a_switch_is_found_in_each_use_of_a_template() {
     let template = "define T\nifeq ($$(USE_$1),1)\nall: $2\nendif\nendef\n";
     let uses = "$(eval $(call T,MPI,))\n$(eval $(call T,GPU,k.o))\n";
     let run = with_flags(&format!("all:\n{template}{uses}")).run(&["check"]);
-    assert!(run.says("--make-arg USE_GPU=1"), "{run}");
+    assert!(run.says("is built with `USE_GPU=1`"), "{run}");
 }
 
 #[test]
@@ -583,4 +587,13 @@ fn advice_never_points_at_a_template_that_automake_wrote() {
     project.write("Makefile.am", "bin_PROGRAMS = k\n");
     let run = project.run(&["check", "Makefile"]);
     assert!(run.status == 1 && !run.says("Makefile.in"), "{run}");
+}
+
+#[test]
+fn a_goal_that_may_build_only_a_part_is_named_and_not_assumed() {
+    let run = with_flags("help:\n").run(&["check"]);
+    assert!(
+        run.status == 2 && run.says("pass `--make-arg k.o`"),
+        "{run}"
+    );
 }

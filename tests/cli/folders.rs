@@ -178,7 +178,7 @@ fn a_ninja_file_older_than_its_setup_py_does_not_pass() {
 }
 
 #[test]
-fn a_makefile_that_is_switched_off_fails_unless_it_is_an_optional_part() {
+fn a_makefile_that_is_switched_off_is_switched_on_unless_it_is_an_optional_part() {
     let project = Project::new();
     project
         .write(
@@ -187,7 +187,11 @@ fn a_makefile_that_is_switched_off_fails_unless_it_is_an_optional_part() {
         )
         .write("lib/k.cu", KERNEL)
         .write("demo/Makefile", compiling("demo.cu"));
-    assert_eq!(project.json(&["check"]).unchecked(), ["lib/Makefile"]);
+    let run = project.run(&["check"]);
+    assert!(
+        run.status == 0 && run.says("`lib/Makefile` is built with `GPU=1`"),
+        "{run}"
+    );
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 0);
     let report = project
         .write("Makefile", compiling("main.cu"))
@@ -378,9 +382,10 @@ fn a_switch_is_named_beside_an_unconfigured_project() {
         )
         .write("CMakeLists.txt", "add_library(k k.cu)")
         .write("k.cu", KERNEL);
-    assert_eq!(
-        project.json(&["check"]).unchecked(),
-        ["CMakeLists.txt", "Makefile"]
+    let run = project.run(&["check"]);
+    assert!(
+        run.status == 0 && run.says("`Makefile` is built with `GPU=1`"),
+        "{run}"
     );
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 0);
 }

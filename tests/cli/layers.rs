@@ -143,3 +143,123 @@ fn only_the_rules_know_a_rule_by_name() {
         }
     }
 }
+
+/// Each Rust file of the program with its code, without its unit tests.
+fn files() -> Vec<(String, String)> {
+    let root = repository("src");
+    let mut files = Vec::new();
+    for entry in ignore::Walk::new(&root).map(Result::unwrap) {
+        let name = entry.path().strip_prefix(&root).unwrap();
+        let name = name.to_str().unwrap().replace('\\', "/");
+        if name.ends_with(".rs") && !name.ends_with("tests.rs") {
+            let code = fs::read_to_string(entry.path()).unwrap();
+            let code = code.split("#[cfg(test)]\nmod tests").next().unwrap();
+            files.push((name, code.to_owned()));
+        }
+    }
+    files
+}
+
+#[track_caller]
+fn assert_only_in(pattern: &str, allowed: &[&str]) {
+    let pattern = Regex::new(pattern).unwrap();
+    let mut users = files();
+    users.retain(|(_, code)| pattern.is_match(code));
+    assert!(!users.is_empty(), "nothing matches {pattern}");
+    let mut others: Vec<String> = users.into_iter().map(|(name, _)| name).collect();
+    others.retain(|name| !allowed.iter().any(|start| name.starts_with(start)));
+    assert!(others.is_empty(), "{pattern} is in {others:?}");
+}
+
+#[test]
+fn only_the_systems_and_load_know_a_build_system() {
+    assert_only_in(r"\bsystems::", &["builds/systems/", "load/", "fuzzing/"]);
+    assert_only_in(r"\.model_as|Build::model_as", &["builds/systems/", "load/"]);
+}
+
+#[test]
+fn only_the_prover_evaluates_edited_text() {
+    assert_only_in(r"\bedited\(edits", &["fix/proof.rs", "fix/patch.rs"]);
+    assert_only_in(r"\bProver::new", &["fix/planner.rs", "fix/proof.rs"]);
+}
+
+#[test]
+fn only_output_turns_a_step_into_text() {
+    assert_only_in(r"\.pieces\(\)", &["output/step.rs"]);
+}
+
+#[test]
+fn unsafe_code_is_in_three_places() {
+    let allowed = [
+        "base/disk/mapping.rs",
+        "watch/linux/system.rs",
+        "watch/helper/foreign/",
+    ];
+    assert_only_in(r"\bunsafe (\{|fn|impl|extern)", &allowed);
+}
+
+#[test]
+fn processes_start_in_one_place() {
+    assert_only_in(r"\.(spawn|output)\(\)", &["base/process.rs", "watch/"]);
+}
+
+#[test]
+fn no_two_types_have_one_name() {
+    let definition = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum|trait) (\w+)").unwrap();
+    let mut homes = std::collections::BTreeMap::new();
+    for (file, code) in files() {
+        // The helper is a crate of its own, and `elsewhere` stands in for `linux` on other systems.
+        if file.starts_with("watch/helper/") || file == "watch/elsewhere.rs" {
+            continue;
+        }
+        for found in definition.captures_iter(&code) {
+            homes
+                .entry(found[1].to_owned())
+                .or_insert_with(Vec::new)
+                .push(file.clone());
+        }
+    }
+    homes.retain(|_, files| files.len() > 1);
+    assert!(homes.is_empty(), "{homes:#?}");
+}
+
+#[test]
+fn no_decision_reads_a_message() {
+    let compares =
+        Regex::new(r"\bmessage\s*(==|!=|\.(contains|starts_with|ends_with|hash)\()").unwrap();
+    let mut comparing = files();
+    comparing.retain(|(_, code)| compares.is_match(code));
+    assert_eq!(comparing.first().map(|(name, _)| name), None);
+}
+
+#[test]
+fn only_fixes_baselines_and_runs_write_files() {
+    let writes = r"\btempfile::|\bFile::create|\bfs::(write|create_dir)|OpenOptions|\.unpack(_in)?\(|\.extract\(&";
+    let allowed = [
+        "base/disk/",
+        "base/process.rs",
+        "output/schema.rs",
+        "cli/",
+        "watch/",
+        "load/configure.rs",
+        "source_view/nvdisasm.rs",
+        "fuzzing/",
+    ];
+    assert_only_in(writes, &allowed);
+}
+
+#[test]
+fn each_test_that_the_architecture_names_exists() {
+    let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let (_, invariants) = page.split_once("## Invariants").unwrap();
+    let name = Regex::new(r"`([a-z_]+)::([a-z]+_[a-z_]+)`").unwrap();
+    assert!(name.is_match(invariants));
+    for found in name.captures_iter(invariants) {
+        let code = fs::read_to_string(repository(&format!("tests/cli/{}.rs", &found[1]))).unwrap();
+        assert!(
+            code.contains(&format!("fn {}()", &found[2])),
+            "{}",
+            &found[0]
+        );
+    }
+}

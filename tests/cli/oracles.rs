@@ -18,7 +18,10 @@ pub(crate) fn has_tool(name: &str) -> bool {
     is_installed
 }
 
-fn output_of(command: &mut std::process::Command, project: &Project) -> Result<String, String> {
+pub(crate) fn output_of(
+    command: &mut std::process::Command,
+    project: &Project,
+) -> Result<String, String> {
     let output = command.current_dir(project.path("")).output().unwrap();
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into_owned());
@@ -40,7 +43,8 @@ pub(crate) fn by_cmake(
         .arg("--toolchain")
         .arg(repository("tests/oracles/no-compilers.cmake"));
     output_of(&mut cmake, project)?;
-    let database = fs::read(folder.join("compile_commands.json")).unwrap();
+    let database =
+        fs::read(folder.join("compile_commands.json")).map_err(|error| error.to_string())?;
     let database: Value = serde_json::from_slice(&database).unwrap();
     let mut compiles = Compiles::new();
     for entry in list(&database) {
@@ -60,7 +64,7 @@ pub(crate) fn by_python(
     python.args(["-B", "-S", "setup.py"]);
     python.env("PYTHONPATH", repository("tests/oracles/python"));
     python.envs(environment.iter().copied());
-    Ok(serde_json::from_str(&output_of(&mut python, project)?).unwrap())
+    serde_json::from_str(&output_of(&mut python, project)?).map_err(|error| error.to_string())
 }
 
 fn has(words: &[String], flag: &str) -> bool {

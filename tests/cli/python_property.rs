@@ -78,13 +78,13 @@ fn verdicts_and_fixes_agree_with_python() {
         project.write("setup.py", &script);
         let before = ENVIRONMENTS.map(|environment| by_python(&project, environment));
         let asked = before[0].clone().map_err(TestCaseError::reject)?;
-        let run = project.run(&["check", "setup.py"]);
+        let run = project.run_unaudited(&["check", "setup.py"]);
         let is_right = run.status == status_of(&asked);
         prop_assert!(is_right || run.status == 2, "{script}\n{run}");
         all.set(all.get() + 1);
         judged.set(judged.get() + usize::from(is_right));
 
-        let run = project.run(&["check", "setup.py", "--fix"]);
+        let run = project.run_unaudited(&["check", "setup.py", "--fix"]);
         let edited = fs::read_to_string(project.path("setup.py")).unwrap();
         if edited == script {
             return Ok(());
@@ -103,7 +103,7 @@ fn verdicts_and_fixes_agree_with_python() {
             let is_passed = environment.is_empty() && run.status == 0;
             prop_assert!(!is_passed || status_of(&new) == 0, "no effect\n{edited}");
         }
-        project.run(&["check", "setup.py", "--fix"]);
+        project.run_unaudited(&["check", "setup.py", "--fix"]);
         prop_assert_eq!(
             fs::read_to_string(project.path("setup.py")).unwrap(),
             edited

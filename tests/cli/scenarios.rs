@@ -21,14 +21,16 @@ const SYSTEMS: [[&str; 4]; 5] = [
     [
         "cmake",
         "CMakeLists.txt",
-        "project(p CXX CUDA)\nadd_library(k k.cu)\n",
+        "cmake_minimum_required(VERSION 3.18)\nproject(p CXX CUDA)\nadd_library(k k.cu)\n",
         "\n",
     ],
     [
         "python",
         "setup.py",
-        "import os, subprocess\nfrom torch.utils.cpp_extension import CUDAExtension\nhost = []\nflags = []\n",
-        "\nCUDAExtension('k', ['k.cu'], extra_compile_args={'cxx': host, 'nvcc': flags})\n",
+        "import os, subprocess\nfrom setuptools import setup\n\
+         from torch.utils.cpp_extension import BuildExtension, CUDAExtension\nhost = []\nflags = []\n",
+        "\nmodule = CUDAExtension('k', ['k.cu'], extra_compile_args={'cxx': host, 'nvcc': flags})\n\
+         setup(ext_modules=[module], cmdclass={'build_ext': BuildExtension})\n",
     ],
     [
         "msbuild",
@@ -42,7 +44,7 @@ const SYSTEMS: [[&str; 4]; 5] = [
 
 #[test]
 fn every_build_system_gives_the_same_verdict() {
-    let keys = "name build_type status rule make shell cmake python msbuild";
+    let keys = "name build_type status rule is_unsafe make shell cmake python msbuild";
     run_cases("scenarios.yaml", keys, |case| {
         for [key, file, before, after] in SYSTEMS {
             let Some(middle) = case[key].as_str() else {
@@ -66,7 +68,15 @@ fn every_build_system_gives_the_same_verdict() {
             if report.status != 1 {
                 continue;
             }
-            let fix = [&arguments[..], &["--fix"]].concat();
+            let mut fix = [&arguments[..], &["--fix"]].concat();
+            if case["is_unsafe"] == true {
+                if project.run(&fix).status != 1 {
+                    return Err(format!(
+                        "{name}: the fix is applied without `--unsafe-fixes`"
+                    ));
+                }
+                fix.push("--unsafe-fixes");
+            }
             let run = project.run(&fix);
             let edited = fs::read_to_string(project.path(file)).unwrap();
             let has_converged = project.run(&fix).status == 0
@@ -77,4 +87,30 @@ fn every_build_system_gives_the_same_verdict() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn a_check_runs_no_code_of_the_project_and_writes_nothing() {
+    let side_effects = [
+        "F := $(shell touch ran)$(file >written,x)\nG != touch ran",
+        "touch ran; F=$(touch ran); echo x > written",
+        "execute_process(COMMAND touch ran)\nfile(WRITE ${CMAKE_SOURCE_DIR}/written x)",
+        "os.system('touch ran')\nopen('written', 'w').write('x')",
+        "<AdditionalOptions>$([System.IO.File]::Create('written'))</AdditionalOptions>",
+    ];
+    for ([key, file, before, after], middle) in SYSTEMS.into_iter().zip(side_effects) {
+        let project = Project::new();
+        project
+            .write("k.cu", "")
+            .write(file, format!("{before}{middle}{after}"));
+        for arguments in [
+            &["check", file][..],
+            &["check", "--diff", file],
+            &["why", file],
+        ] {
+            let run = project.run(arguments);
+            assert_ne!(run.status, 0, "{key}: {run}");
+        }
+        assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2, "{key}");
+    }
 }

@@ -127,7 +127,16 @@ impl Project {
         self
     }
 
+    /// Every fix that a test makes is audited, whatever the test itself asserts.
+    #[track_caller]
     pub(crate) fn run(&self, arguments: &[&str]) -> Run {
+        if arguments.contains(&"--fix") {
+            return crate::fix_audit::run(self, arguments);
+        }
+        self.run_unaudited(arguments)
+    }
+
+    pub(crate) fn run_unaudited(&self, arguments: &[&str]) -> Run {
         self.run_with(arguments, Stdio::null())
     }
 

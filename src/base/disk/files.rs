@@ -4,12 +4,15 @@
 use super::{Stream, read_whole};
 use crate::base::{Result, SHELL_WAIT, Source, process};
 use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Memo<K, V> = Mutex<FxHashMap<K, V>>;
+
+type Parsed = (Arc<Source>, Arc<dyn Any + Send + Sync>);
 
 fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
     cache.lock().unwrap_or_else(PoisonError::into_inner)
@@ -21,6 +24,9 @@ pub(crate) struct Files {
     sources: Memo<PathBuf, Arc<Source>>,
     listings: Arc<Memo<PathBuf, Arc<[String]>>>,
     outputs: Arc<Memo<(PathBuf, String), Result<String>>>,
+    /// By the type of a syntax tree and the address of its source. The entry keeps the source
+    /// alive, so that no other source gets that address.
+    parsed: Arc<Memo<(TypeId, usize), Parsed>>,
 }
 
 impl Files {
@@ -37,6 +43,24 @@ impl Files {
             .clone())
     }
 
+    /// Reads and parses a file once, however many evaluations need it.
+    pub(crate) fn parse<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(&Arc<Source>) -> T,
+    ) -> Result<Arc<T>> {
+        let source = self.read(path)?;
+        let key = (TypeId::of::<T>(), Arc::as_ptr(&source).addr());
+        if let Some((_, known)) = locked(&self.parsed).get(&key)
+            && let Ok(tree) = known.clone().downcast()
+        {
+            return Ok(tree);
+        }
+        let tree = Arc::new(parse(&source));
+        locked(&self.parsed).insert(key, (source, tree.clone()));
+        Ok(tree)
+    }
+
     /// Makes later reads return `source` instead of the file on disk.
     pub(crate) fn substitute(&self, source: Arc<Source>) {
         locked(&self.sources).insert(source.path.clone(), source);
@@ -48,6 +72,7 @@ impl Files {
             sources: locked(&self.sources).clone().into(),
             listings: self.listings.clone(),
             outputs: self.outputs.clone(),
+            parsed: self.parsed.clone(),
         };
         sources
             .into_iter()

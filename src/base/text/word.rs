@@ -253,6 +253,13 @@ impl fmt::Debug for Word {
     }
 }
 
+/// Words are equal if their texts are, wherever they were written.
+impl PartialEq for Word {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
 impl PartialEq<str> for Word {
     fn eq(&self, text: &str) -> bool {
         self.as_str() == text

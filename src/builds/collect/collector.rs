@@ -5,9 +5,10 @@ use super::image::image_at;
 use super::indirect::{MPI_VARIABLES, is_mpi_wrapper};
 use super::unrecognized::{self, Sign};
 use crate::base::{
-    BUILD_BYTES, Error, Files, LINE_BYTES, Traced, UNKNOWN, Word, extension, resolve,
+    BUILD_BYTES, Error, LINE_BYTES, Traced, UNKNOWN, Unchecked, Word, extension, resolve,
 };
-use crate::builds::{Build, BuildKind, Command, Repackaging};
+use crate::builds::Context;
+use crate::builds::{Build, Command, Origin, Repackaging};
 use crate::shell::{self, Call, Host, Outcome, Status};
 use crate::toolchain::{
     self, Compiler, DisassemblerInput, FLAGS_VARIABLES, ProfilingCommand, Program, Stage,
@@ -22,7 +23,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) struct Collector<'a> {
     pub build: Build,
-    files: &'a Files,
+    pub context: Context<'a>,
     /// Files that the build itself writes, such as options files.
     written: FxHashMap<PathBuf, Word>,
     written_names: FxHashSet<std::ffi::OsString>,
@@ -40,11 +41,11 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub(crate) fn new(build: Build, files: &'a Files) -> Self {
-        let inherits_environment = !matches!(build.kind, BuildKind::Log | BuildKind::Run);
+    pub(crate) fn new(build: Build, context: Context<'a>) -> Self {
+        let inherits_environment = !matches!(build.origin, Origin::Log | Origin::Run);
         Self {
             build,
-            files,
+            context,
             written: FxHashMap::default(),
             written_names: FxHashSet::default(),
             options_files: FxHashMap::default(),
@@ -95,7 +96,10 @@ impl<'a> Collector<'a> {
     /// The value of one of `FLAGS_VARIABLES` in the linter's environment, if it applies to this
     /// build.
     fn inherited(&mut self, name: &str) -> Option<Word> {
-        let value = super::environment::inherited(name)
+        let value = self
+            .context
+            .environment
+            .get(name)
             .filter(|value| self.inherits_environment && !value.is_empty())?;
         self.build.coverage.assume(format!(
             "the build runs with {name}={value}, as set in the current environment"
@@ -155,7 +159,7 @@ impl<'a> Collector<'a> {
                 Vec::new()
             });
         }
-        let read = |path: &PathBuf| match self.files.read(path) {
+        let read = |path: &PathBuf| match self.context.files.read(path) {
             Ok(source) => Ok(shell::double_quoted_words(&Word::whole(&source))),
             Err(error) => Err(error.message),
         };
@@ -174,7 +178,11 @@ impl<'a> Collector<'a> {
         };
         let text_of = |name: &str| {
             Some(Word::whole(
-                &self.files.read(&resolve(call.directory, name)).ok()?,
+                &self
+                    .context
+                    .files
+                    .read(&resolve(call.directory, name))
+                    .ok()?,
             ))
         };
         if let Some(command) = ProfilingCommand::read(&call.words, &mut image, &text_of)
@@ -190,7 +198,7 @@ impl<'a> Collector<'a> {
 
     /// Logs are excluded, because the log reader accounts for the lines that it does not understand.
     fn account_for(&mut self, call: &Call) {
-        if matches!(self.build.kind, BuildKind::Log) {
+        if self.build.origin == Origin::Log {
             return;
         }
         let program = &call.words[0];
@@ -210,12 +218,11 @@ impl<'a> Collector<'a> {
     }
 
     pub(crate) fn report_hidden_file(&mut self, program: &Word, why: &str, file: Option<PathBuf>) {
-        let message = format!("{why}; check the files that it builds, or a verbose build log");
-        let error = Error {
-            hidden_file: file.map(Box::new),
-            ..Error::hidden(message)
-        };
-        self.build.cannot_check(error.at(program.span()));
+        let error = Error::hidden(why).at(program.span());
+        self.build.cannot_check(Unchecked {
+            hidden_file: file,
+            ..error.with_step("check the files that it builds, or a verbose build log")
+        });
         self.has_hidden_step = true;
     }
 
@@ -234,6 +241,7 @@ impl<'a> Collector<'a> {
                 && !toolchain::is_probe(word)
                 && self.written(&path).is_none()
                 && self
+                    .context
                     .files
                     .read(&path)
                     .is_ok_and(|source| source.text.contains("__global__"))
@@ -331,7 +339,7 @@ impl Host for Collector<'_> {
 
     fn cannot_follow(&mut self, error: Error) {
         // A log shows the commands that such a construct ran.
-        if !matches!(self.build.kind, BuildKind::Log) {
+        if self.build.origin != Origin::Log {
             self.build.cannot_check(error);
         }
     }
@@ -347,11 +355,11 @@ impl Host for Collector<'_> {
         if !self.has_room_for(std::slice::from_ref(&text)) {
             return;
         }
-        let on_disk = |files: &Files| {
+        let on_disk = |context: Context| {
             let is_small =
                 |file: std::fs::Metadata| file.is_file() && file.len() <= LINE_BYTES as u64;
             let source = if append && path.metadata().is_ok_and(is_small) {
-                Some(files.read(path))
+                Some(context.files.read(path))
             } else {
                 None
             };
@@ -360,7 +368,7 @@ impl Host for Collector<'_> {
         let whole = match self
             .written
             .remove(path)
-            .or_else(|| on_disk(self.files))
+            .or_else(|| on_disk(self.context))
             .filter(|_| append)
         {
             Some(mut start) => {

@@ -9,13 +9,13 @@ use std::sync::LazyLock;
 /// A shorter secret is not searched for in other text, where it could occur by chance.
 const SHORTEST_SEARCHED: usize = 6;
 
-struct OwnEnvironment {
+pub(crate) struct Environment {
     variables: Vec<(String, Word)>,
     /// Longest first, because one secret can contain another.
     secrets: Vec<String>,
 }
 
-static OWN: LazyLock<OwnEnvironment> = LazyLock::new(|| {
+static OWN: LazyLock<Environment> = LazyLock::new(|| {
     // make does not take these from the program that starts it.
     let is_passed = |name: &String| !matches!(name.as_str(), "SHELL" | "MAKELEVEL" | "MFLAGS");
     let given: Vec<(String, String)> = std::env::vars_os()
@@ -38,25 +38,32 @@ static OWN: LazyLock<OwnEnvironment> = LazyLock::new(|| {
         };
         (name, Word::plain(shown))
     });
-    OwnEnvironment {
+    Environment {
         variables: variables.collect(),
         secrets,
     }
 });
 
-pub(crate) fn environment() -> &'static [(String, Word)] {
-    &OWN.variables
-}
+impl Environment {
+    pub(crate) fn own() -> &'static Self {
+        &OWN
+    }
 
-pub(crate) fn inherited(name: &str) -> Option<&'static Word> {
-    environment()
-        .iter()
-        .find(|(variable, _)| variable == name)
-        .map(|(_, value)| value)
-}
+    pub(crate) fn variables(&self) -> &[(String, Word)] {
+        &self.variables
+    }
 
-pub(crate) fn is_inherited(name: &str, value: &str) -> bool {
-    inherited(name).is_some_and(|own| own.as_str() == value)
+    pub(crate) fn get(&self, name: &str) -> Option<&Word> {
+        let (_, value) = self
+            .variables
+            .iter()
+            .find(|(variable, _)| variable == name)?;
+        Some(value)
+    }
+
+    pub(crate) fn has(&self, name: &str, value: &str) -> bool {
+        self.get(name).is_some_and(|own| own == value)
+    }
 }
 
 /// For the output of a process, which could read the real environment.

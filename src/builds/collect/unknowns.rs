@@ -2,6 +2,7 @@
 //! the variable that stores the result.
 
 use crate::base::Word;
+use crate::toolchain::mentions_line_or_debug_flag;
 use regex::{Regex, regex};
 use std::sync::LazyLock;
 
@@ -72,9 +73,5 @@ pub(crate) fn yields_sources(word: &Word) -> bool {
 /// Whether the text of an unknown command has a flag for line information, which it may print.
 pub(crate) fn names_line_flag(word: &Word) -> bool {
     let mut calls = word.unknowns().filter_map(|unknown| unknown.span());
-    calls.any(|call| has_line_flag(call.text()))
-}
-
-pub(crate) fn has_line_flag(text: &str) -> bool {
-    regex!(r"(?-u)-lineinfo|-line-info|\s-G\b|--device-debug").is_match(text)
+    calls.any(|call| mentions_line_or_debug_flag(call.text()))
 }

@@ -2,22 +2,14 @@
 
 use crate::base::{UNKNOWN, Word};
 use crate::builds::{names_line_flag, yields_paths, yields_targets};
-use crate::toolchain::{DEBUG_FLAGS, Gap, LINE_FLAGS, resembles_line_flag, takes_value};
+use crate::toolchain::{is_debug_flag, is_line_flag, resembles_line_flag, takes_value};
 use regex::regex;
 
 #[derive(Clone)]
-pub(crate) struct Flag {
+pub(crate) struct DeclaredFlag {
     pub word: Word,
     /// Otherwise it depends on a condition that is unknown.
     pub is_certain: bool,
-}
-
-pub(crate) fn is_line_flag(word: &str) -> bool {
-    LINE_FLAGS.contains(&word)
-}
-
-pub(crate) fn is_debug_flag(word: &str) -> bool {
-    DEBUG_FLAGS.contains(&word)
 }
 
 /// The flags in `text` that give line information, or that can hold such a flag.
@@ -28,11 +20,6 @@ pub(crate) fn mentions(text: &Word) -> impl Iterator<Item = Word> {
     };
     let flags = pieces.map(|piece| piece.as_str()).filter(is_flag);
     flags.map(|piece| text.part(piece))
-}
-
-/// Whether `text` has a flag that asks for line information alone.
-pub(crate) fn has_mention(text: &str) -> bool {
-    LINE_FLAGS.iter().any(|flag| text.contains(flag))
 }
 
 /// Whether the option passes its value to another tool.
@@ -51,9 +38,9 @@ pub(crate) fn is_relevant(word: &Word) -> bool {
 
 /// Keeps the relevant flags. The other options are often partly unknown, and the compiler model
 /// would misread what is left of them.
-pub(crate) fn relevant(all: impl IntoIterator<Item = Flag>) -> Vec<Flag> {
+pub(crate) fn relevant(all: impl IntoIterator<Item = DeclaredFlag>) -> Vec<DeclaredFlag> {
     let mut kept = Vec::new();
-    let mut previous = None::<Flag>;
+    let mut previous = None::<DeclaredFlag>;
     for mut flag in all {
         let word = &flag.word;
         let option = previous.take().filter(|last| takes_value(&last.word));
@@ -64,7 +51,10 @@ pub(crate) fn relevant(all: impl IntoIterator<Item = Flag>) -> Vec<Flag> {
                 if is_relevant(&joined) {
                     flag.is_certain &= option.is_certain && word.is_known();
                     option.is_certain = flag.is_certain;
-                    kept.extend(flag.is_certain.then_some(option).into_iter().chain([flag]));
+                    if flag.is_certain {
+                        kept.push(option);
+                    }
+                    kept.push(flag);
                 }
             }
             Some(_) if !word.starts_with('-') => {}
@@ -85,6 +75,15 @@ pub(crate) fn relevant(all: impl IntoIterator<Item = Flag>) -> Vec<Flag> {
     kept
 }
 
+/// The known words that no rule judges. They show whether a fix or a switch changes anything else.
+pub(crate) fn unjudged(flags: &[DeclaredFlag]) -> Vec<&str> {
+    let words = flags.iter().map(|flag| &flag.word);
+    words
+        .filter(|word| word.is_known() && !is_relevant(word) && !takes_value(word))
+        .map(Word::as_str)
+        .collect()
+}
+
 /// Unknown text without a place comes from the build tool itself, which adds no line flag.
 fn may_be_any_flag(word: &Word) -> bool {
     let first = word.unknowns().next().filter(|_| word.starts_with(UNKNOWN));
@@ -92,17 +91,4 @@ fn may_be_any_flag(word: &Word) -> bool {
         let is_harmless = yields_paths(&first) || yields_targets(&first);
         first.span().is_some() && (!is_harmless || names_line_flag(&first))
     })
-}
-
-/// One gap for each different flag that may be passed.
-pub(crate) fn gaps<'w>(possible: impl Iterator<Item = (&'w Word, bool)>) -> Vec<Gap> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let decides = |word: &Word| !word.is_known() || mentions(word).next().is_some();
-    let different =
-        possible.filter(|&(word, is_off)| decides(word) && seen.insert((word.as_str(), is_off)));
-    let gap = |(word, is_off): (&Word, bool)| Gap::Possible {
-        word: word.clone(),
-        is_off,
-    };
-    different.map(gap).collect()
 }

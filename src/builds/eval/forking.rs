@@ -7,11 +7,43 @@ use std::rc::Rc;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Scope(usize);
 
-type Writes<V> = IndexMap<(Scope, Rc<str>), Option<V>, FxBuildHasher>;
+/// What an evaluator keeps in a scope besides the project's variables.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Slot {
+    /// The compile options of a directory.
+    DirectoryOptions,
+    /// What a function returns.
+    Result,
+    /// The value of each key that a dictionary may have besides its known ones.
+    OtherKeys,
+    /// Set if a function declares that this name belongs to an outer scope.
+    Outer(Rc<str>),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum VariableKey {
+    Name(Rc<str>),
+    Slot(Slot),
+}
+
+type Writes<V> = IndexMap<(Scope, VariableKey), Option<V>, FxBuildHasher>;
 
 struct ScopeTable<V> {
     parent: Option<Scope>,
     values: FxHashMap<Rc<str>, V>,
+    slots: FxHashMap<Slot, V>,
+}
+
+impl<V> ScopeTable<V> {
+    /// Sets or removes an entry, and returns its old value.
+    fn replace(&mut self, key: &VariableKey, value: Option<V>) -> Option<V> {
+        match (key, value) {
+            (VariableKey::Name(name), Some(value)) => self.values.insert(name.clone(), value),
+            (VariableKey::Name(name), None) => self.values.remove(name),
+            (VariableKey::Slot(slot), Some(value)) => self.slots.insert(slot.clone(), value),
+            (VariableKey::Slot(slot), None) => self.slots.remove(slot),
+        }
+    }
 }
 
 pub(crate) struct Variables<V> {
@@ -31,8 +63,11 @@ impl<V> Default for Variables<V> {
 
 impl<V: Clone> Variables<V> {
     pub(crate) fn new_scope(&mut self, parent: Option<Scope>) -> Scope {
-        let values = FxHashMap::default();
-        self.tables.push(ScopeTable { parent, values });
+        self.tables.push(ScopeTable {
+            parent,
+            values: FxHashMap::default(),
+            slots: FxHashMap::default(),
+        });
         Scope(self.tables.len() - 1)
     }
 
@@ -56,11 +91,36 @@ impl<V: Clone> Variables<V> {
         names
     }
 
+    pub(crate) fn slot(&self, scope: Scope, slot: &Slot) -> Option<&V> {
+        let mut chain = std::iter::successors(Some(scope), |&scope| self.parent(scope));
+        chain.find_map(|scope| self.own_slot(scope, slot))
+    }
+
+    pub(crate) fn own_slot(&self, scope: Scope, slot: &Slot) -> Option<&V> {
+        self.tables[scope.0].slots.get(slot)
+    }
+
     pub(crate) fn set(&mut self, scope: Scope, name: &str, value: V) {
-        let name = Rc::<str>::from(name);
-        let old = self.tables[scope.0].values.insert(name.clone(), value);
-        if let Some((_, replaced)) = self.journals.last_mut().filter(|(own, _)| scope < *own) {
-            replaced.entry((scope, name)).or_insert(old);
+        self.write(scope, VariableKey::Name(name.into()), value);
+    }
+
+    pub(crate) fn set_slot(&mut self, scope: Scope, slot: Slot, value: V) {
+        self.write(scope, VariableKey::Slot(slot), value);
+    }
+
+    fn read(&self, scope: Scope, key: &VariableKey) -> Option<&V> {
+        match key {
+            VariableKey::Name(name) => self.get(scope, name),
+            VariableKey::Slot(slot) => self.slot(scope, slot),
+        }
+    }
+
+    fn write(&mut self, scope: Scope, key: VariableKey, value: V) {
+        let old = self.tables[scope.0].replace(&key, Some(value));
+        if let Some((first_own, replaced)) = self.journals.last_mut()
+            && scope < *first_own
+        {
+            replaced.entry((scope, key)).or_insert(old);
         }
     }
 
@@ -72,12 +132,8 @@ impl<V: Clone> Variables<V> {
     /// Undoes the writes of the innermost branch, and returns them.
     fn close_branch(&mut self) -> Writes<V> {
         let mut writes = self.journals.pop().map(|last| last.1).unwrap_or_default();
-        for ((scope, name), value) in &mut writes {
-            let values = &mut self.tables[scope.0].values;
-            *value = match value.take() {
-                Some(old) => values.insert(name.clone(), old),
-                None => values.remove(name),
-            };
+        for ((scope, key), value) in &mut writes {
+            *value = self.tables[scope.0].replace(key, value.take());
         }
         writes
     }
@@ -125,8 +181,8 @@ pub(crate) trait Forking: Sized {
 
     fn variables(&mut self) -> &mut Variables<Self::Value>;
 
-    /// The value of `name` if it is either of these. `None` is a variable that is not set.
-    fn merge(&mut self, name: &str, values: [Option<Self::Value>; 2]) -> Self::Value;
+    /// The value of `key` if it is either of these. `None` is a variable that is not set.
+    fn merge(&mut self, key: &VariableKey, values: [Option<Self::Value>; 2]) -> Self::Value;
 
     /// Called at the start and at the end of each branch that may not run.
     fn on_branch(&mut self, _is_start: bool) {}
@@ -147,10 +203,10 @@ pub(crate) trait Forking: Sized {
         for key @ (scope, name) in first.keys().chain(only_second) {
             let values = [first, second].map(|writes| match writes.get(key) {
                 Some(value) => value.clone(),
-                None => self.variables().get(*scope, name).cloned(),
+                None => self.variables().read(*scope, name).cloned(),
             });
             let merged = self.merge(name, values);
-            self.variables().set(*scope, name, merged);
+            self.variables().write(*scope, name.clone(), merged);
         }
     }
 
@@ -186,7 +242,7 @@ pub(crate) trait Forking: Sized {
         };
         for ((scope, name), value) in writes {
             if let Some(value) = value {
-                self.variables().set(scope, &name, value);
+                self.variables().write(scope, name, value);
             }
         }
         flow

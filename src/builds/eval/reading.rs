@@ -1,9 +1,10 @@
-//! What one evaluation of a committed build file finds.
+//! What one evaluation of a declared build finds.
 
-use super::flags::{Flag, is_debug_flag, is_line_flag};
+use super::flags::DeclaredFlag;
 use crate::base::{Coverage, Edit, Source, Span, Word};
-use crate::builds::model::Variant;
+use crate::builds::variant::Variant;
 use crate::gpu::Version;
+use crate::toolchain::is_line_flag;
 use rustc_hash::FxHashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,8 +12,10 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(crate) struct Reading {
     pub compiles: Vec<Compile>,
-    /// Flags in the text that were not followed to any compile.
-    pub loose: Vec<Mention>,
+    /// Flags in the text that were not followed to any compile, and that no known condition turns off.
+    pub loose: Vec<Word>,
+    /// A line flag that a preset or a script may pass, if the user has not chosen a build.
+    pub outside_flag: Option<Word>,
     /// The settings that may turn on CUDA, the likeliest first.
     pub cuda_switches: Vec<String>,
     /// The settings that may turn on line information, the likeliest first.
@@ -31,7 +34,7 @@ pub(crate) struct Reading {
 /// Sources that are compiled with the same flags.
 pub(crate) struct Compile {
     pub sources: Vec<PathBuf>,
-    pub flags: Vec<Flag>,
+    pub flags: Vec<DeclaredFlag>,
     /// Whether `flags` has the architectures too.
     pub has_targets: bool,
     pub place: Arc<Placement>,
@@ -49,39 +52,9 @@ pub(crate) struct Placement {
     pub help: Option<&'static str>,
 }
 
-pub(crate) struct Mention {
-    pub word: Word,
-    /// Whether a setting that was not chosen explains why it reaches no compile.
-    pub is_off: bool,
-}
-
 impl Compile {
     pub(crate) fn may_have_lines(&self) -> bool {
         self.flags.iter().any(|flag| is_line_flag(&flag.word))
-    }
-}
-
-impl Reading {
-    /// Whether every compile may have line information with optimized code.
-    pub(crate) fn may_give_lines(&self) -> bool {
-        let is_debug = |flag: &Flag| flag.is_certain && is_debug_flag(&flag.word);
-        let is_right = |one: &Compile| one.may_have_lines() && !one.flags.iter().any(is_debug);
-        !self.compiles.is_empty() && self.compiles.iter().all(is_right)
-    }
-
-    /// Marks the flags that `switched` passes as turned off here. They can come from a file that
-    /// this evaluation did not read, such as a preset.
-    pub(crate) fn account_for_switch(&mut self, switched: &Self) {
-        let flags = switched.compiles.iter().flat_map(|compile| &compile.flags);
-        let flags = flags.filter(|flag| is_line_flag(&flag.word));
-        let words: indexmap::IndexMap<_, _> = flags.map(|flag| (flag.word.span(), flag)).collect();
-        self.loose
-            .retain(|known| !words.contains_key(&known.word.span()));
-        let off = words.into_values().map(|flag| Mention {
-            word: flag.word.clone(),
-            is_off: true,
-        });
-        self.loose.splice(..0, off);
     }
 }
 

@@ -52,11 +52,15 @@ fn code_cells(source: &Arc<Source>) -> Result<Vec<Word>> {
 }
 
 /// The number of the cell that holds `span`. The first cell is 1, and text cells count.
-pub(crate) fn cell_of(span: &Span) -> Option<usize> {
+fn cell_of(span: &Span) -> Option<usize> {
     let text = &span.source.text;
     let start = |cell: &Cell| cell.source.get().as_ptr() as usize - text.as_ptr() as usize;
     let cells = cells(Some(&*span.source).filter(|source| is_notebook(&source.path))?).ok()?;
     Some(cells.partition_point(|cell| start(cell) <= span.start))
+}
+
+pub(super) fn part_of_file(span: &Span) -> Option<String> {
+    Some(format!("cell {} of the notebook", cell_of(span)?))
 }
 
 /// The name, the arguments and the body of the `%%` command that starts a cell.

@@ -1,28 +1,17 @@
 //! Says why an input gave nothing to judge.
 
 use super::Survey;
-use crate::base::{ANY_BUILD, Error, INCLUDE_WORK, Reason, disk, listed};
-use crate::load::{Input, Loader, makefiles};
+use crate::base::{ANY_BUILD, Error, INCLUDE_WORK, Reason, Unchecked, disk, listed};
 use std::path::{Path, PathBuf};
 
 /// `scripts` run a device compiler and were not read. `has_cuda_build` is set if a build file shows CUDA.
-pub(super) fn explain(
-    loader: &Loader,
-    survey: &Survey,
-    input: &Input,
-    scripts: &[&Path],
-    has_cuda_build: bool,
-) -> Error {
+pub(super) fn explain(survey: &Survey, scripts: &[&Path], has_cuda_build: bool) -> Unchecked {
     let names = |paths: &mut dyn Iterator<Item = &Path>| {
         let relative = paths.map(|path| path.strip_prefix(&survey.folder).unwrap_or(path));
         listed(relative.map(Path::display).collect::<Vec<_>>(), 3)
     };
     let step = "enable CUDA in the build, or check a verbose build log or the binaries";
-    let switch = makefiles::cuda_switch(loader, &input.builds);
-    let has_switch = switch.is_some();
-    let message = if let Some(hint) = switch {
-        hint
-    } else if !scripts.is_empty() {
+    let message = if !scripts.is_empty() {
         format!(
             "CUDA is compiled only by files that are not read in a folder ({}); check such a file by its name, or check the log of a run",
             names(&mut scripts.iter().copied())
@@ -42,17 +31,16 @@ pub(super) fn explain(
     } else if survey.has_unread_archive {
         return Error::unsupported(
             "only the archives here could contain CUDA; unpack them and check the contents",
-        );
+        )
+        .into();
     } else {
         return Error::new(
             Reason::NoCuda,
             "no CUDA found: this input has no CUDA compile command and no device code",
-        );
+        )
+        .into();
     };
-    match has_switch {
-        true => Error::new(Reason::NotBuilt, message),
-        false => Error::new(Reason::NotBuilt, message).settled_by(ANY_BUILD),
-    }
+    Error::new(Reason::NotBuilt, message).settled_by(ANY_BUILD)
 }
 
 /// Kernels are also written in headers, and in C++, Fortran and Python files.

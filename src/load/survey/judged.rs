@@ -2,7 +2,7 @@
 
 use super::{Survey, is_source, systems};
 use crate::base::{Coverage, INCLUDE_WORK, Source, disk, file_name, resolve};
-use crate::builds::BuildKind;
+use crate::builds::Origin;
 use crate::load::Facts;
 use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,7 @@ use std::time::SystemTime;
 
 /// What shows that a source is compiled, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Witness {
+pub(super) enum SourceEvidence {
     /// A binary, with the time when it was written.
     Binary(Option<SystemTime>),
     BuildFile,
@@ -29,7 +29,7 @@ pub(super) struct SourceIndex<'a> {
 }
 
 impl<'a> SourceIndex<'a> {
-    pub(super) fn of(surveys: &[&'a Survey]) -> Self {
+    pub(super) fn of(surveys: &'a [Survey]) -> Self {
         let mut index = Self::default();
         for survey in surveys {
             let is_own = |path: &&PathBuf| systems::not_own(path, &survey.folder).is_none();
@@ -76,31 +76,31 @@ pub(super) fn judged(
     facts: &Facts,
     index: &SourceIndex,
     coverage: &mut Coverage,
-) -> FxHashMap<PathBuf, Witness> {
+) -> FxHashMap<PathBuf, SourceEvidence> {
     let mut pending = Vec::new();
     let mut work = 0;
     // A log or a binary from another machine names the sources under another folder.
-    let mut add = |path: PathBuf, witness, may_have_moved: bool| {
+    let mut add = |path: PathBuf, evidence, may_have_moved: bool| {
         if may_have_moved && !path.is_file() {
             let here = index.ending_like(&path.to_string_lossy(), &mut work);
-            pending.extend(here.into_iter().map(|path| (witness, path.to_owned())));
+            pending.extend(here.into_iter().map(|path| (evidence, path.to_owned())));
         }
-        pending.push((witness, path));
+        pending.push((evidence, path));
     };
     for build in facts.builds() {
-        let witness = match build.kind {
-            BuildKind::Log => Witness::Log,
-            _ => Witness::BuildFile,
+        let evidence = match build.origin {
+            Origin::Log => SourceEvidence::Log,
+            _ => SourceEvidence::BuildFile,
         };
         let commands = build.commands.iter();
         for command in commands.filter(|command| command.invocation.compiles_device_code()) {
             for source in command.sources() {
-                add(source, witness, build.project().is_none());
+                add(source, evidence, build.origin != Origin::Written);
             }
         }
     }
     for binary in facts.binaries().filter(|_| !index.sources.is_empty()) {
-        let witness = Witness::Binary(disk::modified(&binary.path));
+        let evidence = SourceEvidence::Binary(disk::modified(&binary.path));
         let mut names = FxHashSet::default();
         for image in binary.images() {
             let table = image.contents.iter().flat_map(|contents| &contents.files);
@@ -117,14 +117,14 @@ pub(super) fn judged(
         }
         for name in names {
             let folder = binary.path.parent().unwrap_or(&binary.path);
-            add(resolve(folder, name), witness, true);
+            add(resolve(folder, name), evidence, true);
         }
     }
     pending.sort();
     let mut judged = FxHashMap::from_iter(pending.iter().map(|(by, path)| (path.clone(), *by)));
     let mut missing: FxHashSet<&Path> = index.sources.iter().copied().collect();
     missing.retain(|path| !judged.contains_key(*path));
-    while let Some((witness, path)) = pending.pop()
+    while let Some((evidence, path)) = pending.pop()
         && !missing.is_empty()
     {
         if work >= INCLUDE_WORK {
@@ -140,8 +140,8 @@ pub(super) fn judged(
         for next in reached {
             missing.remove(next);
             if !judged.contains_key(next) {
-                judged.insert(next.to_owned(), witness);
-                pending.push((witness, next.to_owned()));
+                judged.insert(next.to_owned(), evidence);
+                pending.push((evidence, next.to_owned()));
             }
         }
     }

@@ -1,24 +1,20 @@
-//! Accounts for the signs of CUDA that no reader covers: `.cu` files, and the files of the build
-//! systems that are read only as a last resort. It runs after all inputs are read, because a log or a build tree
-//! can cover the sources of another input.
+//! Keeps track of the signs of CUDA that are not read at once: `.cu` files, and the files of the
+//! build systems that are read only if nothing else covers their sources. Those are settled after all
+//! inputs are read, because a log or a build tree can cover the sources of another input.
 
+mod account;
 mod blank;
-mod committed;
+mod choose;
 mod judged;
 mod projects;
 mod scripts;
 mod systems;
 
 use super::item::Item;
-use super::rebuild::{step_in, step_with};
-use super::{Facts, Input, Loaded, Loader, declared, kinds, makefiles, trees};
-use crate::base::{Coverage, Error, Result, Skip, disk};
-use crate::builds::Build;
-use crate::toolchain::BuildSystem;
-use crate::toolchain::is_cu_file;
-use committed::CommittedReader;
-use indexmap::IndexSet;
-use judged::{SourceIndex, Witness};
+use super::{Facts, Loaded, Loader, kinds, trees};
+use crate::base::{Coverage, Result, Unchecked};
+use crate::toolchain::{BuildSystem, is_cu_file};
+use judged::{SourceEvidence, SourceIndex};
 use projects::{UnreadProject, folder_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
@@ -37,6 +33,12 @@ pub(crate) struct Survey {
     pub scripts: Vec<PathBuf>,
     /// Files such as `config.mk.in`, from which a build may generate its settings.
     pub templates: Vec<PathBuf>,
+    /// The Makefiles whose default goal compiles no CUDA.
+    pub idle_makefiles: Vec<PathBuf>,
+    /// The sources in a build tree.
+    pub generated_sources: Vec<PathBuf>,
+    /// The steps that run another build file. They hide nothing if that file is read too.
+    pub hidden_steps: Vec<Unchecked>,
     /// Whether nothing in this input was judged or reported as unchecked.
     pub is_blank: bool,
     pub has_unread_archive: bool,
@@ -111,250 +113,81 @@ pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
     Ok(())
 }
 
-/// `surveys` has one entry for each input of `facts`.
-pub(crate) fn account(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Facts) {
-    let trees: Vec<_> = facts.inputs.iter().flat_map(trees::trees).collect();
-    let outside = trees
-        .iter()
-        .filter(|tree| !tree.source_directory.starts_with(&tree.directory));
-    let outside: FxHashSet<&Path> = outside.map(|tree| tree.directory.as_path()).collect();
-    let mut coverage = Coverage::default();
-    for survey in &mut surveys {
-        let is_generated = |path: &mut PathBuf| {
-            path.ancestors()
-                .any(|folder| outside.contains(folder) || folder.ends_with("CMakeFiles"))
-        };
-        survey.build_files.retain_mut(|path| !is_generated(path));
-        survey.headers.retain_mut(|path| !is_generated(path));
-        survey.scripts.retain_mut(|path| !is_generated(path));
-        let generated = survey.sources.extract_if(.., is_generated);
-        coverage
-            .skipped
-            .extend(generated.map(|path| (path, Skip::InBuildTree)));
-    }
-    let index = SourceIndex::of(&surveys.iter().collect::<Vec<_>>());
-    let needs_sources = |survey: &Survey| survey.sources.len() + survey.build_files.len() > 0;
-    let judge = |facts: &Facts, coverage: &mut Coverage| match surveys.iter().any(needs_sources) {
-        true => judged::judged(facts, &index, coverage),
-        false => FxHashMap::default(),
-    };
-    let mut found: Vec<_> = surveys
-        .iter()
-        .map(|survey| {
-            let mut own = Coverage::default();
-            (projects::find(survey, loader, &mut own), own)
-        })
-        .collect();
-    let mut judged = judge(facts, &mut coverage);
-    let mut has_read = false;
-    for (at, (survey, (projects, coverage))) in surveys.iter().zip(&mut found).enumerate() {
-        let reader = CommittedReader {
-            loader,
-            survey,
-            index: &index,
-            judged: &judged,
-        };
-        has_read |= reader.read_all(projects, at, facts, coverage);
-    }
-    let built = judged.keys().cloned().collect();
-    if has_read {
-        judged = judge(facts, &mut coverage);
-        // A step that runs such a project hides nothing now.
-        let read = FxHashSet::from_iter(
-            facts
-                .inputs
-                .iter()
-                .flat_map(|input| &input.builds)
-                .map(|build| &build.path),
-        );
-        facts.coverage.unchecked.retain(|error| {
-            error
-                .hidden_file
-                .as_ref()
-                .is_none_or(|path| !read.contains(&**path))
-        });
-    }
-    coverage
-        .skipped
-        .retain(|(path, _)| !judged.contains_key(path));
-    let mut ledger = Accounting {
-        loader,
-        facts,
-        index,
-        judged,
-        built,
-        read: scripts::already_read(facts),
-        coverage,
-        unseen: IndexSet::new(),
-    };
-    facts
-        .builds()
-        .for_each(|build| ledger.report_outdated(build));
-    for ((survey, input), (projects, coverage)) in surveys.iter().zip(&facts.inputs).zip(found) {
-        ledger.account_for(survey, input, &projects, coverage);
-    }
-    let Accounting {
-        coverage, unseen, ..
-    } = ledger;
+/// Reads the builds for the sources that are left, and then accounts for the rest. `surveys` has one
+/// entry for each input of `facts`.
+pub(crate) fn complete(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Facts) {
+    drop_generated(&mut surveys, facts);
+    let mut inventory = Inventory::take(loader, &surveys, facts);
+    choose::read_uncovered(loader, &mut inventory, facts);
+    let (coverage, unseen) = account::report(loader, inventory, facts);
     facts.coverage.absorb(coverage);
     facts.unseen_sources = unseen;
 }
 
-struct Accounting<'a> {
-    loader: &'a Loader<'a>,
-    facts: &'a Facts,
+/// The files in a build tree are not the project's own.
+fn drop_generated(surveys: &mut [Survey], facts: &mut Facts) {
+    let mut outside = FxHashSet::default();
+    for tree in facts.inputs.iter().flat_map(trees::trees) {
+        if !tree.source_directory.starts_with(&tree.directory) {
+            outside.insert(tree.directory.as_path());
+        }
+    }
+    let is_generated = |path: &Path| {
+        path.ancestors()
+            .any(|folder| outside.contains(folder) || folder.ends_with("CMakeFiles"))
+    };
+    for survey in surveys {
+        survey.build_files.retain(|path| !is_generated(path));
+        survey.headers.retain(|path| !is_generated(path));
+        survey.scripts.retain(|path| !is_generated(path));
+        let generated = survey.sources.extract_if(.., |path| is_generated(path));
+        survey.generated_sources = generated.collect();
+    }
+}
+
+/// The projects of the surveys, and the sources that the builds so far cover.
+struct Inventory<'a> {
     index: SourceIndex<'a>,
-    judged: FxHashMap<PathBuf, Witness>,
-    /// The sources that were judged without reading the committed build files.
-    built: FxHashSet<PathBuf>,
-    read: FxHashSet<&'a PathBuf>,
+    /// One for each input.
+    holdings: Vec<Holding<'a>>,
+    judged: FxHashMap<PathBuf, SourceEvidence>,
     coverage: Coverage,
-    unseen: IndexSet<PathBuf>,
 }
 
-impl Accounting<'_> {
-    fn account_for(
-        &mut self,
-        survey: &Survey,
-        input: &Input,
-        found: &[UnreadProject],
-        mut coverage: Coverage,
-    ) {
-        let has_cuda_build = found.len() + coverage.skipped.len() > 0;
-        let scripts = scripts::skip_unread(survey, &self.read, self.loader.files, &mut coverage);
-        let mut left: IndexSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
-        left.retain(|path| !self.judged.contains_key(*path));
-        let mut is_covered = left.len() < survey.sources.len();
-        let mut unread = Vec::new();
-        let mut reported = FxHashSet::default();
-        is_covered |= input
-            .builds
-            .iter()
-            .any(|build| build.device_compiles().next().is_some());
-        for project in found.iter().filter(|project| !project.is_read) {
-            if let Some(build) = self
-                .facts
-                .builds()
-                .find(|build| project.is_described_by(build))
-            {
-                is_covered |= build.device_compiles().next().is_some();
-                continue;
-            }
-            if found.iter().any(|other| project.delegates_to(other)) {
-                coverage.skip(project.path, Skip::Delegates);
-                continue;
-            }
-            let sources = project.sources(survey, &self.index);
-            if project.is_second_build(&sources, self.facts, &self.judged) {
-                coverage.skip(project.path, Skip::SecondBuild);
-                is_covered = true;
-            } else {
-                reported.extend(sources);
-                unread.push(project);
-            }
-        }
-        report_unread(&unread, self.loader.base, &mut coverage);
-        if survey.named.is_none() {
-            left.retain(|path| {
-                let why = systems::not_own(path, &survey.folder);
-                why.map(|why| coverage.skip(path, why)).is_none()
+/// The projects in one input.
+struct Holding<'a> {
+    survey: &'a Survey,
+    projects: Vec<UnreadProject<'a>>,
+    coverage: Coverage,
+}
+
+impl<'a> Inventory<'a> {
+    fn take(loader: &Loader, surveys: &'a [Survey], facts: &Facts) -> Self {
+        let mut holdings = Vec::new();
+        for survey in surveys {
+            let mut coverage = Coverage::default();
+            let projects = projects::find(survey, loader, &mut coverage);
+            holdings.push(Holding {
+                survey,
+                projects,
+                coverage,
             });
-            if !survey.is_blank || is_covered || !coverage.unchecked.is_empty() {
-                let mut idle: IndexSet<&Path> =
-                    survey.sources.iter().map(PathBuf::as_path).collect();
-                idle.retain(|path| {
-                    left.contains(path)
-                        || self.judged.contains_key(*path) && !self.built.contains(*path)
-                });
-                makefiles::report_switched_off(self.loader, input, &mut idle, &mut coverage);
-                left.retain(|path| idle.contains(path));
-            }
         }
-        left.retain(|path| !reported.contains(*path));
-        input
-            .builds
-            .iter()
-            .for_each(|build| self.report_unknown_sources(build, &mut left, &mut coverage));
-        if survey.is_blank && coverage.unchecked.is_empty() && !is_covered {
-            let error = blank::explain(self.loader, survey, input, &scripts, has_cuda_build);
-            coverage.cannot_check(error.in_file(survey.named.as_ref().unwrap_or(&survey.folder)));
-        } else if survey.named.is_none() {
-            self.unseen.extend(left.into_iter().map(Path::to_owned));
-        }
-        self.coverage.absorb(coverage);
-    }
-
-    /// A build that may compile more sources than it shows does not pass while some are left.
-    fn report_unknown_sources(
-        &self,
-        build: &Build,
-        left: &mut IndexSet<&Path>,
-        coverage: &mut Coverage,
-    ) {
-        let Some(project) = build.declaration() else {
-            return;
+        let mut inventory = Self {
+            index: SourceIndex::of(surveys),
+            holdings,
+            judged: FxHashMap::default(),
+            coverage: Coverage::default(),
         };
-        let count = left.len();
-        let has_lines = !project.lacks_lines;
-        if let Some(place) = project.unknown_sources.clone()
-            && has_lines
-        {
-            left.retain(|path| !path.starts_with(project.request.folder()));
-            if left.len() < count {
-                let step = declared::settling_step(project, build.rebuild.as_deref(), self.loader);
-                let message = format!(
-                    "the sources that this compiles are unknown, and it may not get the flag; {step}"
-                );
-                coverage.cannot_check(Error::unknown(message).at(Some(place)));
-            }
-        }
+        inventory.update(facts);
+        inventory
     }
 
-    /// Reports a generated file that its build system will replace before the next compile.
-    fn report_outdated(&mut self, build: &Build) {
-        for system in BuildSystem::all()
-            .iter()
-            .filter(|_| !build.commands.is_empty())
-        {
-            let Some(generated) = &system.generated else {
-                continue;
-            };
-            let Some(refresh) = &generated.refresh else {
-                continue;
-            };
-            let folders = generated.project_folders(&build.path);
-            for file in folders.flat_map(|folder| system.files_in(folder)) {
-                if disk::modified(&file) > disk::modified(&build.path) {
-                    let step = step_in(refresh, folder_of(&file), self.loader.base);
-                    let name = &generated.file;
-                    let message =
-                        format!("this file changed after `{name}` was generated from it; {step}");
-                    self.coverage
-                        .cannot_check(Error::hidden(message).in_file(file));
-                }
-            }
+    /// Finds the sources that `facts` cover.
+    fn update(&mut self, facts: &Facts) {
+        let mut surveys = self.holdings.iter().map(|holding| holding.survey);
+        if surveys.any(|survey| !survey.sources.is_empty() || !survey.build_files.is_empty()) {
+            self.judged = judged::judged(facts, &self.index, &mut self.coverage);
         }
-    }
-}
-
-fn report_unread(projects: &[&UnreadProject], base: &Path, coverage: &mut Coverage) {
-    // The projects of one system get the same words, so that they are shown as one message.
-    let mut folders = FxHashMap::default();
-    for project in projects {
-        let own = folder_of(project.path);
-        let shared = folders.entry(&project.system.name).or_insert(Some(own));
-        *shared = shared.filter(|folder| *folder == own);
-    }
-    for UnreadProject {
-        system,
-        path,
-        cuda_switch,
-        ..
-    } in projects
-    {
-        let folder = folders[&system.name].map_or_else(|| base.join("FOLDER"), Path::to_owned);
-        let step = step_with(&system.step, cuda_switch.as_ref(), &folder, base);
-        let message = format!("this {} project {}; {step}", system.name, system.state);
-        coverage.cannot_check(Error::hidden(message).in_file(path));
     }
 }

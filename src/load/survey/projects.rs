@@ -1,12 +1,13 @@
-//! Groups the committed build files into projects, and finds the sources that they name.
+//! Groups the build files into projects, and finds the sources that they name.
 
 use super::Survey;
-use super::judged::{SourceIndex, Witness};
+use super::judged::{SourceEvidence, SourceIndex};
 use super::systems;
 use crate::base::{Coverage, INCLUDE_WORK, disk, resolve};
-use crate::builds::{Build, BuildKind};
+use crate::builds::systems::cmake::{self, tree::Tree};
+use crate::builds::{Build, Origin};
 use crate::load::{Facts, Loader};
-use crate::toolchain::{BuildSystem, Reader};
+use crate::toolchain::BuildSystem;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use rustc_hash::FxHashMap;
@@ -63,7 +64,7 @@ pub(super) fn find<'a>(
             };
             // A project can build CUDA with no sign of it, as with `nvcc_wrapper` for its C++ compiler.
             let is_wanted = loader.settings.configure
-                && system.reader == Some(Reader::Cmake)
+                && system.name == cmake::NAME
                 && path == start
                 && folder_of(path) == survey.folder;
             if !is_wanted && !system.builds_cuda(&format!("{}\n", source.text)) {
@@ -81,7 +82,6 @@ pub(super) fn find<'a>(
                         is_read: false,
                         cuda_switch: own()
                             .filter(|path| path.starts_with(folder_of(start)))
-                            .filter(|_| system.reader == Some(Reader::Text))
                             .find_map(|path| {
                                 system.cuda_switch(&loader.files.read(path).ok()?.text)
                             }),
@@ -104,13 +104,13 @@ impl UnreadProject<'_> {
         let Some(generated) = &self.system.generated else {
             return false;
         };
-        match &build.kind {
-            BuildKind::CMake(tree) => {
+        match build.model_as::<Tree>() {
+            Some(tree) => {
                 let mut shown = self.files.iter();
                 build.path.ends_with(&generated.file)
                     && shown.all(|(path, _)| path.starts_with(&tree.source_directory))
             }
-            _ => {
+            None => {
                 let mut folders = generated.project_folders(&build.path);
                 !generated.is_partial && folders.any(|folder| folder == folder_of(self.path))
             }
@@ -189,7 +189,7 @@ impl UnreadProject<'_> {
         &self,
         sources: &IndexSet<PathBuf>,
         facts: &Facts,
-        judged: &FxHashMap<PathBuf, Witness>,
+        judged: &FxHashMap<PathBuf, SourceEvidence>,
     ) -> bool {
         let folder = folder_of(self.path);
         if sources.is_empty() {
@@ -198,18 +198,18 @@ impl UnreadProject<'_> {
                 let mut compiled = build
                     .device_compiles()
                     .flat_map(|command| command.sources());
-                (build.project().is_none() || folder.starts_with(folder_of(&build.path)))
+                (build.origin != Origin::Written || folder.starts_with(folder_of(&build.path)))
                     && compiled.any(|source| source.starts_with(folder))
             });
         }
         // A binary from before the last edit says nothing about the flags of today.
-        let fresh = Witness::Binary(self.last_edit());
-        let mut witnesses = sources.iter().map(|source| judged.get(source));
+        let fresh = SourceEvidence::Binary(self.last_edit());
+        let mut all_evidence = sources.iter().map(|source| judged.get(source));
         // A log shows a real run, so the sources that it lacks are optional.
-        witnesses
+        all_evidence
             .clone()
-            .any(|witness| witness == Some(&Witness::Log))
-            || witnesses.all(|witness| witness.is_some_and(|witness| *witness >= fresh))
+            .any(|evidence| evidence == Some(&SourceEvidence::Log))
+            || all_evidence.all(|evidence| evidence.is_some_and(|evidence| *evidence >= fresh))
     }
 
     fn last_edit(&self) -> Option<std::time::SystemTime> {

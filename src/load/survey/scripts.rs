@@ -4,6 +4,7 @@ use super::Survey;
 use super::projects::without_comments;
 use super::systems;
 use crate::base::{Coverage, Files, Skip};
+use crate::builds::Build;
 use crate::load::Facts;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -40,8 +41,11 @@ pub(super) fn skip_unread<'a>(
 
 /// The files that a build reads, includes or runs.
 pub(super) fn already_read(facts: &Facts) -> FxHashSet<&PathBuf> {
-    let projects = facts.builds().filter_map(|build| build.project());
-    let reached = projects.flat_map(|project| project.trace.sources.keys());
+    let files = facts
+        .builds()
+        .filter_map(Build::model)
+        .flat_map(|model| model.files());
+    let reached = files.map(|source| &source.path);
     reached
         .chain(facts.builds().map(|build| &build.path))
         .collect()

@@ -37,7 +37,7 @@ pub(crate) fn write(
         faults: coverage
             .unchecked
             .iter()
-            .map(|error| human::located(error, paths))
+            .map(|item| human::located_item(item, paths))
             .collect(),
     };
     // The user's text is only in this JSON, where no `<` can end the element. The script shows it as text.

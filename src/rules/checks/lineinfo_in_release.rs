@@ -1,7 +1,7 @@
 //! Line or debug information in code that will be shipped.
 
 use super::*;
-use crate::toolchain::{Invocation, LINE_FLAGS};
+use crate::toolchain::{Invocation, is_line_flag};
 
 const EXPOSES: &str = "it makes the binary larger, and reveals source paths and the PTX";
 
@@ -19,7 +19,7 @@ fn line_flags(run: &Invocation) -> impl Iterator<Item = &Flag> {
     let to_ptxas = run.strays.iter().filter(|stray| {
         run.stage > Stage::Ptx
             && matches!(stray.kind, StrayKind::PassedTo(Recipient::Ptxas))
-            && LINE_FLAGS.contains(&stray.flag.word.as_str())
+            && is_line_flag(stray.flag.word.as_str())
     });
     run.line_flags
         .iter()

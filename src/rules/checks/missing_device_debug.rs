@@ -59,13 +59,14 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
             ))
             .altering([Change::Add(needed.into())]),
     };
-    let finding = finding
+    let mut finding = finding
         .change(more.iter().map(|&flag| Change::Add(flag.into())))
         .change(dropped.into_iter().cloned().map(Change::Remove));
-    Some(Finding {
-        needs: if more.is_empty() { Some(needed) } else { None },
-        ..finding
-    })
+    // A line flag may stay beside the new flag, if it cannot be replaced where it is written.
+    if finding.culprit.is_some() && more.is_empty() {
+        finding.fallback = Some(Change::Add(needed.into()).into());
+    }
+    Some(finding)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

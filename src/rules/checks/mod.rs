@@ -36,13 +36,13 @@ use super::rule::Superseded::{Always, ForSameFlag, WarningsAndNotes};
 use super::rule::{Requirement, RuleRow};
 use super::subject::{KernelSubject, Subject};
 use super::verdict::{LineState, Loads, Loss, PtxView, Slow};
-use super::{Aspect, Change, Finding, Rewrite, Severity, advice, gaps};
-use crate::base::{Word, listed, quoted};
+use super::{Aspect, Finding, Rewrite, Severity, advice, gaps};
+use crate::base::{Word, listed};
 use crate::gpu::{Capability, Code, CodeKind, Profiler, Toolkit};
 use crate::load::Goal::{self, Debug, Profile, Release};
 use crate::toolchain::{
-    Compiler, DisassemblerInput, Flag, Lines, ProfilingCommand, Recipient, Slowdown, Stage, Stray,
-    StrayKind, ToolCall, Wish,
+    Change, Compiler, DisassemblerInput, Flag, Lines, ProfilingCommand, Recipient, Slowdown, Stage,
+    Stray, StrayKind, ToolCall, Wish,
 };
 
 const ONLY_SASS: &str =

@@ -1,7 +1,7 @@
 //! A source path that nvcc records with escapes, which the profiler does not decode.
 
 use super::*;
-use crate::builds::BuildKind;
+use crate::builds::Origin;
 
 fn finding() -> Finding {
     Rule::NonAsciiSourcePath
@@ -16,7 +16,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let run = subject.invocation;
     let build = subject.build();
     // A log that names no folder is taken to have run in its own, which says nothing about the build.
-    let is_guessed = matches!(build.kind, BuildKind::Log)
+    let is_guessed = build.origin == Origin::Log
         && build
             .path
             .parent()

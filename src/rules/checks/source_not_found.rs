@@ -1,6 +1,7 @@
 //! A source file that the line information names, but that is not on disk.
 
 use super::*;
+use crate::base::{Step, step};
 use crate::toolchain::Framework;
 use regex::regex;
 
@@ -37,10 +38,11 @@ fn temporary(subject: &KernelSubject) -> Option<Finding> {
         None
     };
     Some(match folder {
-        Some(folder) => finding.help(format!(
-            "the cache has a copy of the source; profile with `ncu --import-source yes --source-folders {}`",
-            quoted(&folder.to_string_lossy())
-        )),
+        Some(folder) => finding.help(step![
+            "the cache has a copy of the source; profile with `ncu --import-source yes --source-folders ",
+            Step::argument(folder.to_string_lossy()),
+            "`",
+        ]),
         None => advice::in_its_terms(finding, verdict, Wish::Source, "save the source in a permanent file, and pass that file name to the compiler"),
     })
 }
@@ -63,10 +65,11 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
         .help("on Nsight Compute's Source page, click Resolve and select your copy of the file")
 .help("or profile again on the machine that has the source, with `ncu --import-source yes -o REPORT PROGRAM`");
     let finding = match subject.verdict.likely_mapping {
-        Some(mapping) => finding.help(format!(
-            "a file with the same name and size is under the current folder; to make lineinfo-lint use it, add `--source-map {}`",
-            quoted(&mapping.to_string())
-        )),
+        Some(mapping) => finding.help(step![
+            "a file with the same name and size is under the current folder; to make lineinfo-lint use it, add `--source-map ",
+            Step::argument(mapping.to_string()),
+            "`",
+        ]),
         None => finding,
     };
     advice::listing_files(finding, &subject.verdict.missing_files, |path| {

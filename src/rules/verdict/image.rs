@@ -5,7 +5,7 @@ use super::{LineState, Loss, PtxView, Slow};
 use crate::binaries::{Function, Image, Module, SourceFile};
 use crate::gpu::{CodeKind, libraries};
 use crate::load::Goal;
-use crate::toolchain::recorded_slowdown;
+use crate::toolchain::{mentions_line_flag, recorded_slowdown};
 use rustc_hash::FxHashSet;
 
 /// The number of callees that are followed from one kernel. A function beyond this limit is still
@@ -240,9 +240,7 @@ fn speed(module: &Module, image: &Image, marked_debug: bool) -> (Option<Slow>, O
     let options = recorded.or_else(|| Some(&module.image_of(CodeKind::Ptx)?.options));
     let slow = match options {
         _ if marked_debug => {
-            let with_line_flag = options.is_some_and(|options| {
-                options.contains("-lineinfo") || options.contains("-line-info")
-            });
+            let with_line_flag = options.is_some_and(mentions_line_flag);
             Some(Slow::Debug { with_line_flag })
         }
         Some(options) if options.contains("-return-at-end") || options.contains("-ret-end") => {

@@ -143,18 +143,14 @@ pub(crate) struct Rejection {
 #[derive(Debug, Clone)]
 pub(crate) enum Gap {
     Unknown(Word),
+    /// Unknown text that a declared build may add to the options. Its reader has ruled out that it is harmless.
+    UnknownOptions(Word),
     OptionsFile(Word, String),
     TooManyFiles(Word),
     /// The build description is incomplete. That problem is reported separately.
     AbsentText,
     /// The build tool adds architectures that are not known.
     AbsentTargets,
-    /// A flag, or unknown text, that a build file may pass. `is_off` is set if it passes it only
-    /// with a setting that was not chosen.
-    Possible {
-        word: Word,
-        is_off: bool,
-    },
     /// The compiler's documentation does not say whether this source gets line information.
     UndocumentedDefault(Word),
 }

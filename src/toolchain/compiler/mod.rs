@@ -2,6 +2,7 @@
 //! access the disk.
 
 mod arguments;
+mod change;
 mod clang;
 #[cfg(can_trace)]
 mod flattening;
@@ -16,6 +17,7 @@ mod spelling;
 mod targets;
 
 pub(crate) use arguments::{FLAGS_VARIABLES, Surroundings};
+pub(crate) use change::{Change, added_words};
 #[cfg(can_trace)]
 pub(crate) use flattening::without_options_files;
 pub(crate) use invocation::{
@@ -25,7 +27,10 @@ pub(crate) use nvcc_options::takes_value;
 
 pub(crate) use ptxas::recorded_slowdown;
 pub(crate) use run_time::{generator_command, nvrtc_command};
-pub(crate) use spelling::{DEBUG_FLAGS, LINE_FLAGS, resembles_line_flag};
+pub(crate) use spelling::{
+    DEBUG_FLAGS, LINE_FLAGS, is_debug_flag, is_line_flag, mentions_line_flag,
+    mentions_line_or_debug_flag, resembles_line_flag,
+};
 pub(crate) use targets::{TargetSet, Targets};
 
 use crate::base::Word;

@@ -3,6 +3,24 @@
 pub(crate) const LINE_FLAGS: [&str; 2] = ["-lineinfo", "--generate-line-info"];
 pub(crate) const DEBUG_FLAGS: [&str; 2] = ["-G", "--device-debug"];
 
+pub(crate) fn is_line_flag(word: &str) -> bool {
+    LINE_FLAGS.contains(&word)
+}
+
+pub(crate) fn is_debug_flag(word: &str) -> bool {
+    DEBUG_FLAGS.contains(&word)
+}
+
+/// Whether a line flag is anywhere in `text`, which can be code in any language.
+pub(crate) fn mentions_line_flag(text: &str) -> bool {
+    LINE_FLAGS.iter().any(|flag| text.contains(flag))
+}
+
+/// Like `mentions_line_flag`, but `-G` counts too, because it also gives line information.
+pub(crate) fn mentions_line_or_debug_flag(text: &str) -> bool {
+    mentions_line_flag(text) || regex::regex!(r"(?-u)\s-G\b|--device-debug").is_match(text)
+}
+
 /// Whether `word` is `-lineinfo`, another compiler's equivalent, or a likely misspelling.
 pub(crate) fn resembles_line_flag(word: &str) -> bool {
     // Web pages and word processors turn hyphens into dashes.

@@ -176,7 +176,7 @@ impl<'a> Observer<'a> {
             self.opaque(process, message.into(), lineage);
         } else if (is_cache || is_remote || is_compiler) && lineage.replaced.is_none() {
             let texts: Vec<&str> = words.iter().map(Word::as_str).collect();
-            let command = secrets::masked_command(&texts);
+            let command = secrets::masked_words(&texts).join(" ");
             let names_source = words.iter().any(|word| word.contains(".cu"));
             if may_compile_unseen(words) && (!is_remote || names_source) {
                 let command = crate::base::shortened(&command, 120);

@@ -1,5 +1,9 @@
 //! CMake: the syntax of its files, the evaluation of their text, and configured build trees.
 
+mod insertion;
 pub(crate) mod listfile;
 pub(crate) mod text;
 pub(crate) mod tree;
+
+/// Its name in the table of build tools.
+pub(crate) const NAME: &str = "CMake";

@@ -3,9 +3,10 @@
 mod quoting;
 
 use super::ninja;
-use crate::base::{Error, Files, Reason, Source, Traced, Word, counted, extension, resolve};
+use crate::base::{Error, Reason, Source, Traced, Unchecked, Word, counted, extension, resolve};
+use crate::builds::Context;
 use crate::builds::collect::windows;
-use crate::builds::{Build, BuildKind, Collector, Command};
+use crate::builds::{Build, Collector, Command, Origin};
 use crate::shell::Shell;
 use crate::toolchain::{Program, program_name};
 use indexmap::IndexMap;
@@ -32,30 +33,31 @@ struct DatabaseEntry<'a> {
 /// The entries that could not be checked: for each reason and program, the first error and the
 /// number of entries.
 #[derive(Default)]
-struct EntryGaps(IndexMap<(Reason, String), (Error, usize)>);
+struct EntryGaps(IndexMap<(Reason, String), (Unchecked, usize)>);
 
 impl EntryGaps {
-    fn add(&mut self, program: String, error: Error, count: usize) {
+    fn add(&mut self, program: String, item: Unchecked, count: usize) {
         self.0
-            .entry((error.reason, program))
-            .or_insert((error, 0))
+            .entry((item.error.reason, program))
+            .or_insert((item, 0))
             .1 += count;
     }
 
-    fn errors(self) -> impl Iterator<Item = Error> {
-        self.0.into_values().map(|(mut error, count)| {
+    fn errors(self) -> impl Iterator<Item = Unchecked> {
+        self.0.into_values().map(|(mut item, count)| {
             if count > 1 {
-                error.message += &format!(" (also for {})", counted(count - 1, "similar command"));
+                item.error.message +=
+                    &format!(" (also for {})", counted(count - 1, "similar command"));
             }
-            error
+            item
         })
     }
 }
 
 /// Relative directories are resolved against `base`.
-pub(crate) fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
+pub(crate) fn read(source: &Arc<Source>, base: &Path, context: Context) -> Build {
     const ENTRIES_PER_TASK: usize = 256;
-    let empty = || Build::new(&source.path, BuildKind::Database);
+    let empty = || Build::new(&source.path, Origin::Generated);
     let mut build = empty();
     let entries: Vec<DatabaseEntry> = serde_json::from_str(&source.text).unwrap_or_else(|error| {
         build.cannot_check(
@@ -66,9 +68,9 @@ pub(crate) fn read(source: &Arc<Source>, base: &Path, files: &Files) -> Build {
         );
         Vec::new()
     });
-    let whole = Collector::new(empty(), files);
+    let whole = Collector::new(empty(), context);
     let read_chunk = |entries: &[DatabaseEntry]| {
-        let mut collector = Collector::new(empty(), files);
+        let mut collector = Collector::new(empty(), context);
         collector.kept_bytes = whole.kept_bytes.clone();
         let mut gaps = EntryGaps::default();
         for entry in entries {
@@ -115,7 +117,9 @@ fn account_for(
     gaps: &mut EntryGaps,
 ) {
     let commands = collector.build.commands.len();
-    let mut error = run_entry(entry, source, base, collector).err();
+    let mut error = run_entry(entry, source, base, collector)
+        .err()
+        .map(Unchecked::from);
     let reported = &mut collector.build.coverage.unchecked;
     error = error.or_else(|| reported.drain(..).next());
     let is_unseen = collector.build.commands.len() == commands;
@@ -165,7 +169,7 @@ fn account_for(
         );
         gaps.add(
             program.to_owned(),
-            Error::hidden(message).at(file.span()),
+            Error::hidden(message).at(file.span()).into(),
             1,
         );
     }

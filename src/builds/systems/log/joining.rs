@@ -11,7 +11,7 @@ use crate::builds::collect::locate::{self, Located};
 use crate::builds::collect::tokens::{
     arguments, bare, is_input, is_option, names_options_file, needs_value, tokens,
 };
-use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, Program};
+use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS, Program, is_debug_flag, is_line_flag};
 use std::io::Read;
 
 const TERMINAL_WIDTHS: [usize; 6] = [80, 100, 120, 132, 160, 200];
@@ -120,11 +120,7 @@ pub(crate) fn unwrapped(
         // A row can be full by chance. Keep the space if `-lineinfo` is next to the break.
         let beside = [tokens(own).next_back(), tokens(tail).next()];
         let is_glued = kind == Break::InQuotedValue
-            || is_hard
-                && !beside
-                    .iter()
-                    .flatten()
-                    .any(|(_, word)| LINE_FLAGS.contains(word));
+            || is_hard && !beside.iter().flatten().any(|(_, word)| is_line_flag(word));
         scanner.advance();
         let gap = if is_glued { "" } else { " " };
         line.join(line.text.len(), gap, next, start);
@@ -182,7 +178,7 @@ fn indented_rows(
             || tail.starts_with(' ')
             || is_full && !rows.is_empty();
         let beside = [Some(last), tokens(tail).next().map(|(_, first)| first)];
-        let is_decisive = |word: &&str| LINE_FLAGS.contains(word) || DEBUG_FLAGS.contains(word);
+        let is_decisive = |word: &&str| is_line_flag(word) || is_debug_flag(word);
         let keeps_space = beside.iter().flatten().any(is_decisive);
         own.push_str(tail);
         scanner.advance();
@@ -247,7 +243,7 @@ impl Break {
             needs_value(last) || (first.starts_with('"') && has_options && lacks_input());
         let is_glued = !own.ends_with(' ') && !tail.starts_with(' ');
         let ends_in_path = is_glued && last.contains('/') && !is_input(last) && !is_option(last);
-        let holds_line_flag = || tokens(tail).any(|(_, token)| LINE_FLAGS.contains(&token));
+        let holds_line_flag = || tokens(tail).any(|(_, token)| is_line_flag(token));
         if splits_flag || is_glued && last.trim_matches('-').is_empty() {
             Some(Self::MaybeInWord)
         } else if is_option(first) || opens_with_value || opens_with_file && !ends_in_path {

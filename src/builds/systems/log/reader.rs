@@ -65,7 +65,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             ..self.recorder.collector.build
         };
         let hidden = self.announcements.unmatched(&build, self.files);
-        build.coverage.unchecked.extend(hidden);
+        build.coverage.cannot_check_any(hidden);
         build
     }
 

@@ -5,40 +5,18 @@
 
 use super::choices::Choices;
 use super::gnu::lines;
-use super::trace::{Trace, places_between};
+use super::trace::Trace;
 use super::world::World;
 use super::{Options, Project, evaluate};
-use crate::base::{Files, Source, Span, WORLDS, Word};
-use crate::builds::model::{Purpose, Selector, Variant};
+use crate::base::{Source, WORLDS, Word};
+use crate::builds::Context;
+use crate::builds::variant::{Receivers, Route, Selector, Test, Variant};
 use crate::builds::{Build, Command};
 use crate::toolchain::is_host_compiler;
 use indexmap::IndexSet;
 use regex::regex;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::hash::{BuildHasher, Hasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
-
-/// What a conditional or `$(if)` tests. `ifeq` and `ifneq` with the same operands are one test.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Test {
-    digest: u64,
-    purpose: Option<Purpose>,
-}
-
-impl Test {
-    fn of(operands: &str) -> Self {
-        let mut digest = FxBuildHasher.build_hasher();
-        let bytes = operands.bytes().filter(|byte| !byte.is_ascii_whitespace());
-        bytes.for_each(|byte| digest.write_u8(byte));
-        Self {
-            digest: digest.finish(),
-            purpose: Purpose::named_by(operands),
-        }
-    }
-}
-
-/// The results that lead to a line, outermost first.
-pub(crate) type Route = Vec<(Test, bool)>;
 
 #[derive(Default)]
 pub(crate) struct Tests {
@@ -74,54 +52,24 @@ impl Tests {
     }
 }
 
-/// The compilers that get the text at each place, in all branches of a build.
-#[derive(Default)]
-pub(crate) struct Receivers {
-    /// The flag for line information that all of those compilers accept, if there is one.
-    line_flags: FxHashMap<Span, Option<&'static str>>,
-    /// Whether a limit left some branches out.
-    pub is_partial: bool,
-}
-
-impl Receivers {
-    fn add(&mut self, build: &Build, trace: &Trace) {
-        let hosts = trace.shared.iter().map(|at| (at.clone(), None));
-        self.line_flags.extend(hosts);
-        for command in &build.commands {
-            let flag = Some(command.invocation.compiler.line_flag());
-            for at in places(command) {
-                let known = self.line_flags.entry(at).or_insert(flag);
-                *known = known.filter(|_| *known == flag);
-            }
-        }
-    }
-
-    /// Whether text that is inserted `at` this place reaches a compiler that lacks `line_flag`.
-    pub(crate) fn has_other_than(&self, line_flag: &str, at: &Span) -> bool {
-        let known = self.line_flags.get(at);
-        known.is_some_and(|flag| *flag != Some(line_flag))
-    }
-}
-
-/// The places at which inserted text would become an argument of `command`.
-pub(crate) fn places(command: &Command) -> impl Iterator<Item = Span> {
-    let marks = command.marks.iter().cloned();
-    marks.chain(places_between(&command.words))
-}
-
 impl Project {
     /// `build` is the build of this project. `budget` limits the work.
-    pub(crate) fn receivers(&self, build: &Build, files: &Files, budget: usize) -> Receivers {
+    pub(super) fn receivers_in_all_branches(
+        &self,
+        build: &Build,
+        context: Context,
+        budget: usize,
+    ) -> Receivers {
         let mut receivers = Receivers::default();
         let mut work = 0;
-        receivers.add(build, &self.trace);
+        receivers.add(build, &self.trace.shared);
         for (index, route) in self.other_routes(build).iter().enumerate() {
             if index == WORLDS || work > budget {
                 receivers.is_partial = true;
                 break;
             }
-            let (build, trace, spent) = follow(self.options.clone(), route, files);
-            receivers.add(&build, &trace);
+            let (build, trace, spent) = follow(self.options.clone(), route, context);
+            receivers.add(&build, &trace.shared);
             work += spent;
         }
         receivers
@@ -129,7 +77,7 @@ impl Project {
 
     /// The commands of the debug build if this is the release build, and the other way around. It is
     /// empty if the Makefile does not tell the two apart.
-    pub(crate) fn other_configuration(&self, files: &Files) -> Vec<Command> {
+    pub(super) fn commands_of_other_configuration(&self, context: Context) -> Vec<Command> {
         let mut options = self.options.clone();
         let route = &self.trace.tests.other_configuration;
         let arguments = &mut options.make_arguments;
@@ -137,7 +85,7 @@ impl Project {
         if route.is_empty() && *arguments == self.options.make_arguments {
             return Vec::new();
         }
-        follow(options, route, files).0.commands
+        follow(options, route, context).0.commands
     }
 
     /// The routes into and around each line that chooses a compiler or passes the flags on.
@@ -202,11 +150,15 @@ impl Project {
 
 /// Evaluates the build once along `route`, and also returns the work. It never runs a command,
 /// because the user has not asked for these branches.
-pub(super) fn follow(mut options: Options, route: &Route, files: &Files) -> (Build, Trace, usize) {
+pub(super) fn follow(
+    mut options: Options,
+    route: &Route,
+    context: Context,
+) -> (Build, Trace, usize) {
     options.run_shell = false;
     let mut trace = Trace::default();
     trace.tests.fixed.extend(route.iter().copied());
-    let mut world = World::new(&options, files, Choices::default(), &mut trace);
+    let mut world = World::new(&options, context, Choices::default(), &mut trace);
     // What was reached before an error still counts.
     _ = evaluate(&mut world);
     let build = world.collector.build;

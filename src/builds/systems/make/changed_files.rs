@@ -3,9 +3,8 @@
 
 use super::world::World;
 use crate::base::{Error, Traced, Word, extension, resolve};
-use crate::builds::collect::unknowns::has_line_flag;
 use crate::shell::{Call, Host};
-use crate::toolchain::{Program, program_name};
+use crate::toolchain::{Program, mentions_line_or_debug_flag, program_name};
 use regex::regex;
 use std::path::Path;
 
@@ -32,7 +31,7 @@ impl World<'_> {
             let path = resolve(call.directory, word);
             // An unknown program usually reads the project's files, but may write those of the build.
             let is_changed = self.collector.written(&path).is_some()
-                || (edits || name == "rm") && self.files.exists(&path);
+                || (edits || name == "rm") && self.context.files.exists(&path);
             if is_changed {
                 self.change(&path, call);
             }
@@ -79,7 +78,7 @@ impl World<'_> {
         let name = path.file_name().unwrap_or_default().display();
         // A file that the build generates is usually the same as the last time.
         let changer = self.changed_files.get(path).cloned();
-        if changer.is_none() && !has_line_flag(text) {
+        if changer.is_none() && !mentions_line_or_debug_flag(text) {
             return self.assume(format!(
                 "the build generates `{name}` again with the same flags"
             ));

@@ -6,7 +6,7 @@
 //! through `alternative_of`, so a check can tell whether a finding applies to all branches.
 
 use crate::base::{Error, Word};
-use crate::builds::{Build, BuildKind, Command};
+use crate::builds::{Build, Command, Origin};
 use crate::toolchain::{Gap, Lines};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::discriminant;
@@ -26,7 +26,6 @@ pub(crate) struct Evaluation {
 
 pub(crate) struct Merged {
     pub build: Build,
-    pub evaluations: Vec<Vec<usize>>,
     /// The indices of each compile's distinct forms.
     forms: FxHashMap<CompileKey, Vec<usize>>,
 }
@@ -34,14 +33,13 @@ pub(crate) struct Merged {
 impl Merged {
     pub(crate) fn new(path: &Path) -> Self {
         Self {
-            build: Build::new(path, BuildKind::Database),
-            evaluations: Vec::new(),
+            build: Build::new(path, Origin::Written),
             forms: FxHashMap::default(),
         }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.evaluations.is_empty()
+        self.build.evaluations.is_empty()
     }
 
     pub(crate) fn add(
@@ -106,7 +104,7 @@ impl Merged {
                 indices.push(index);
             }
         }
-        self.evaluations.push(indices);
+        self.build.evaluations.push(indices);
         self.build.profiling.append(&mut build.profiling);
         self.build.repackaged.append(&mut build.repackaged);
         self.build.coverage.absorb(build.coverage);

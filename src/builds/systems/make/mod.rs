@@ -1,12 +1,14 @@
 //! Reads a Makefile or shell script. Evaluates it several times, with different answers to its
 //! unknown conditions, and merges the results.
 
-pub(crate) mod alternatives;
+mod advice;
+mod alternatives;
 mod changed_files;
 mod choices;
 pub(super) mod gnu;
 mod influence;
 mod merged;
+mod model;
 pub(crate) mod sites;
 pub(crate) mod trace;
 mod variants;
@@ -16,8 +18,9 @@ pub(crate) use gnu::find_makefile;
 
 use super::notebook;
 use super::script::{self, Script};
-use crate::base::{Error, Files, MAKE_WORK, Reason, Result, WORLDS, Word};
-use crate::builds::{Build, BuildKind};
+use crate::base::{Error, MAKE_WORK, Reason, Result, WORLDS, Word};
+use crate::builds::Build;
+use crate::builds::Context;
 use crate::toolchain::mentions_cuda;
 use choices::{Choices, EvaluationEnd, Explorer};
 use gnu::MakeArguments;
@@ -44,11 +47,17 @@ pub(crate) struct Options {
     pub checked_files: Vec<PathBuf>,
 }
 
+impl Options {
+    pub(crate) fn with_argument(&self, argument: &str) -> Self {
+        let mut options = self.clone();
+        options.make_arguments.push(argument.to_owned());
+        options
+    }
+}
+
 pub(crate) struct Project {
     pub options: Options,
     pub trace: Trace,
-    /// The indices of the commands of each evaluation that is possible with the given arguments.
-    pub evaluations: Vec<Vec<usize>>,
     pub work: usize,
     /// Whether an evaluation exceeded the work limit. If so, evaluating again cannot verify a fix.
     pub is_cut_short: bool,
@@ -58,7 +67,7 @@ pub(crate) struct Project {
     pub unchecked: usize,
 }
 
-pub(crate) fn read(options: &Options, files: &Files) -> Build {
+pub(crate) fn read(options: &Options, context: Context) -> Build {
     let mut trace = Trace::default();
     let mut explorer = Explorer::default();
     let mut work = 0;
@@ -68,7 +77,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
     let mut refusal = None;
     let mut refusal_work = 0;
     while let Some(choices) = next.take() {
-        let mut world = World::new(options, files, choices, &mut trace);
+        let mut world = World::new(options, context, choices, &mut trace);
         let stop = evaluate(&mut world).err();
         work += world.budget.spent();
         is_cut_short |= world.budget.is_exhausted();
@@ -103,9 +112,9 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
         } else {
             merged.add(evaluation);
         }
-        next = (!has_hit_limit)
-            .then(|| explorer.next(&trace.influence, work < 4 * MAKE_WORK))
-            .flatten();
+        if !has_hit_limit {
+            next = explorer.next(&trace.influence, work < 4 * MAKE_WORK);
+        }
     }
     let is_refused = merged.is_empty();
     if let Some(refusal) = refusal
@@ -113,11 +122,7 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
     {
         merged.add(refusal);
     }
-    let Merged {
-        mut build,
-        evaluations,
-        ..
-    } = merged;
+    let mut build = merged.build;
     if let Some(condition) = explorer.half_explored {
         let message = format!(
             "exploring the unknown conditions exceeds the limit of {WORLDS} evaluations; use `--run-shell` to get their values"
@@ -133,10 +138,12 @@ pub(crate) fn read(options: &Options, files: &Files) -> Build {
     }
     let options = options.clone();
     let unchecked = build.coverage.unchecked.len();
-    build.kind = BuildKind::Project(Box::new(Project {
+    if !options.is_script {
+        build.settling_step = "for a Makefile that you trust, pass `--run-shell`".into();
+    }
+    build.model = Some(Box::new(Project {
         options,
         trace,
-        evaluations,
         work,
         is_cut_short,
         is_refused,
@@ -205,47 +212,5 @@ impl Project {
                 .sources
                 .values()
                 .any(|source| mentions_cuda(&source.text))
-    }
-
-    /// Evaluates the build again with one more make argument. This never runs the project's code,
-    /// even under `--run-shell`.
-    pub(crate) fn with_argument(&self, argument: &str, files: &Files) -> Build {
-        let mut options = Options {
-            run_shell: false,
-            ..self.options.clone()
-        };
-        options.make_arguments.push(argument.to_owned());
-        read(&options, files)
-    }
-
-    /// For a build without CUDA compiles, finds a variable setting or goal that enables them.
-    pub(crate) fn cuda_switch(&self, files: &Files) -> Option<String> {
-        const MOST_TRIES: usize = 48;
-        let sounds_right = |name: &&String| {
-            ["GPU", "CU", "NV"]
-                .iter()
-                .any(|part| name.to_ascii_uppercase().contains(part))
-        };
-        let mut goals: Vec<&String> = self.trace.goals.iter().collect();
-        goals.sort_by_key(|goal| (goal.as_str() != "all", goal.contains('.'), *goal));
-        let (likely, others): (Vec<_>, Vec<_>) = self
-            .trace
-            .switches
-            .iter()
-            .chain(goals)
-            .partition(sounds_right);
-        let tries = likely
-            .into_iter()
-            .chain(others)
-            .take(MOST_TRIES.min(4 * MAKE_WORK / self.work.max(1)));
-        tries
-            .into_iter()
-            .find(|argument| {
-                self.with_argument(argument, files)
-                    .device_compiles()
-                    .next()
-                    .is_some()
-            })
-            .cloned()
     }
 }

@@ -1,14 +1,15 @@
 //! Finds and ranks the places in a Makefile or script where a flag can be added.
 //!
 //! Each command carries a mark for every assignment that contributed to it (see `trace`). Text
-//! inserted at a mark reaches every command that carries the mark. So choosing the places is a set
-//! cover problem over the commands that need the flag, and `cover` solves it greedily.
+//! inserted at a mark reaches every command that carries the mark.
 
 use super::Project;
-use super::trace::{Site, Trace};
-use crate::base::{Span, Word};
+use super::trace::{Assigned, Trace};
+use crate::base::{Span, Word, quoted};
+use crate::builds::model::Fault;
+use crate::builds::sites::{Blame, Cause, Site};
 use crate::builds::systems::script::is_shell_script;
-use crate::builds::{Build, BuildKind, Command};
+use crate::builds::{Build, Command};
 use crate::toolchain::mentions_cuda;
 use indexmap::IndexMap;
 use regex::regex;
@@ -17,15 +18,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) struct Candidate<'a> {
+struct Candidate<'a> {
     /// The empty span at which to insert.
-    pub at: Span,
+    at: Span,
     /// The assignment that ends at this place. `None` if the place is not in a make assignment.
-    pub site: Option<&'a Site>,
+    site: Option<&'a Assigned>,
     /// The commands that need the flag and would get it.
-    pub reaches: Vec<usize>,
+    reaches: Vec<usize>,
     /// Whether the place is in a conditional whose other branch contains `-G`.
-    pub avoids_debug_arm: bool,
+    avoids_debug_arm: bool,
     reaches_debug_compile: bool,
 }
 
@@ -66,7 +67,7 @@ impl Candidate<'_> {
 
     /// Whether the text itself shows that it is for the CUDA compiler of `command`: by its name, or
     /// because one conditional chooses both.
-    pub(crate) fn is_for_cuda(&self, command: &Command, trace: &Trace) -> bool {
+    fn is_for_cuda(&self, command: &Command, trace: &Trace) -> bool {
         let names_cuda = |text: &str| regex!(r"(?i-u)nv|cu").is_match(text);
         let Some(site) = self.site else {
             return mentions_cuda(self.at.line_text());
@@ -75,26 +76,29 @@ impl Candidate<'_> {
             .marks
             .iter()
             .filter_map(|mark| trace.sites.get(mark));
-        let chooses_compiler = |other: &Site| {
+        let chooses_compiler = |other: &Assigned| {
             let conditional = other.conditionals.first();
-            mentions_cuda(other.line.text())
-                && conditional.is_some_and(|at| site.conditionals.contains(at))
+            conditional.is_some_and(|at| site.conditionals.contains(at))
+                && mentions_cuda(other.line.text())
         };
-        names_cuda(&site.name) || used.any(chooses_compiler)
+        names_cuda(&site.name) || !site.conditionals.is_empty() && used.any(chooses_compiler)
     }
 
-    /// The assignment or command to underline, with the name of the variable if there is one.
-    pub(crate) fn statement(&self) -> (Span, Option<String>) {
-        let Some(site) = self.site else {
-            let (source, line) = (&self.at.source, self.at.source.line_range(self.at.start));
-            let indent = line.len() - source.text[line.clone()].trim_start().len();
-            return (source.span(line.start + indent..line.end), None);
+    /// The assignment or command to underline.
+    fn blame(&self) -> Blame {
+        let (span, label) = match self.site {
+            Some(site) => (site.line.clone(), format!("in `{}`", site.name)),
+            None => (whole_line(&self.at), "in this command".into()),
         };
-        (site.line.clone(), Some(site.name.clone()))
+        Blame {
+            span: Some(span.clone()),
+            label,
+            cause: Cause::Statement(span),
+        }
     }
 
     /// Breaks ties between candidates that reach the same number of compiles. Lower is better.
-    pub(crate) fn rank(&self) -> impl Ord + use<> {
+    fn rank(&self) -> impl Ord + use<> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
         (
             self.reaches_debug_compile,
@@ -106,6 +110,36 @@ impl Candidate<'_> {
             nesting,
         )
     }
+}
+
+/// The places for the words that `fault` lacks, the most natural first.
+pub(super) fn of(build: &Build, project: &Project, fault: &Fault) -> Vec<Site> {
+    let words = fault.added_words();
+    let text: String = words
+        .iter()
+        .map(|word| format!(" {}", quoted(word)))
+        .collect();
+    let mut candidates = candidates(build, project, fault.commands);
+    candidates.sort_by_cached_key(Candidate::rank);
+    let mut sites = Vec::new();
+    for candidate in candidates {
+        let command = &build.commands[candidate.reaches[0]];
+        sites.push(Site {
+            blame: Some(candidate.blame()),
+            is_for_cuda: candidate.is_for_cuda(command, &project.trace),
+            // A recipe can test its flags for `-G`, and an assignment cannot.
+            can_be_guarded: candidate.site.is_none(),
+            ..Site::new(vec![candidate.at.replaced_by(&text)], candidate.reaches)
+        });
+    }
+    sites
+}
+
+/// The line of `at`, without its indentation.
+fn whole_line(at: &Span) -> Span {
+    let line = at.source.line_range(at.start);
+    let code = at.source.text[line.clone()].trim_start();
+    at.source.span(line.end - code.len()..line.end)
 }
 
 /// Whether `flag` comes from a quoted or array assignment on a different line than the compiler
@@ -127,7 +161,7 @@ fn is_in_flags_variable(flag: &Word, command: &Command) -> bool {
 }
 
 /// Users override such a list on the command line, which would remove a flag that was added to it.
-fn is_list_of_files(site: &Site) -> bool {
+fn is_list_of_files(site: &Assigned) -> bool {
     regex!(
         r"(?i-u)(libs?|libraries|incs?|includes?|objs?|objects|srcs?|sources|ldflags|dirs?|paths?)$"
     )
@@ -136,7 +170,9 @@ fn is_list_of_files(site: &Site) -> bool {
 
 /// Counts the builds that use each assignment, so that a shared include gets one edit for all.
 pub(crate) fn count_builds<'b>(builds: impl Iterator<Item = &'b mut Build>) {
-    let projects: Vec<_> = builds.filter(|build| build.project().is_some()).collect();
+    let projects: Vec<_> = builds
+        .filter(|build| build.model_as::<Project>().is_some())
+        .collect();
     let mut counts = FxHashMap::<Span, usize>::default();
     for build in &projects {
         let marks: FxHashSet<_> = build
@@ -148,7 +184,7 @@ pub(crate) fn count_builds<'b>(builds: impl Iterator<Item = &'b mut Build>) {
             .for_each(|mark| *counts.entry(mark.clone()).or_default() += 1);
     }
     for build in projects {
-        if let BuildKind::Project(project) = &mut build.kind {
+        if let Some(project) = build.model_as_mut::<Project>() {
             for (mark, site) in &mut project.trace.sites {
                 site.other_builds = counts.get(mark).map_or(0, |count| count - 1);
             }
@@ -160,11 +196,7 @@ fn place(span: &Span) -> (usize, usize) {
     (Arc::as_ptr(&span.source).addr(), span.start)
 }
 
-pub(crate) fn candidates<'a>(
-    build: &Build,
-    project: &'a Project,
-    needing: &[usize],
-) -> Vec<Candidate<'a>> {
+fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec<Candidate<'a>> {
     let trace = &project.trace;
     let is_script = project.options.is_script;
     let mut reach = IndexMap::<Span, Vec<usize>, FxBuildHasher>::default();
@@ -251,41 +283,4 @@ pub(crate) fn candidates<'a>(
         }
     };
     reach.into_iter().map(candidate).collect()
-}
-
-/// Chooses a small set of candidates that reaches as many commands as possible. `accept` can reject
-/// a candidate.
-///
-/// Each step takes the candidate that reaches the most uncovered commands. These counts can only
-/// decrease, so the count in the queue is an upper bound. A candidate whose count is still correct
-/// when it is popped is the best one. Any other is queued again with its new count.
-pub(crate) fn cover<'c, 'a>(
-    candidates: &'c [Candidate<'a>],
-    mut accept: impl FnMut(&Candidate, &[usize]) -> bool,
-) -> Vec<(&'c Candidate<'a>, Vec<usize>)> {
-    let mut chosen = Vec::new();
-    let mut covered = FxHashSet::default();
-    let entry = |index: usize, count: usize| (count, Reverse((candidates[index].rank(), index)));
-    let mut queue: std::collections::BinaryHeap<_> = candidates
-        .iter()
-        .enumerate()
-        .map(|(index, candidate)| entry(index, candidate.reaches.len()))
-        .collect();
-    while let Some((count, Reverse((_, index)))) = queue.pop() {
-        let new: Vec<usize> = candidates[index]
-            .reaches
-            .iter()
-            .copied()
-            .filter(|command| !covered.contains(command))
-            .collect();
-        if new.len() < count {
-            if !new.is_empty() {
-                queue.push(entry(index, new.len()));
-            }
-        } else if accept(&candidates[index], &new) {
-            covered.extend(new.iter().copied());
-            chosen.push((&candidates[index], new));
-        }
-    }
-    chosen
 }

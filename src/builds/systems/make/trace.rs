@@ -22,7 +22,7 @@ const MOST_CONDITIONS: usize = 16;
 pub(crate) struct Trace {
     pub sources: IndexMap<PathBuf, Arc<Source>>,
     /// The assignments that took effect, keyed by the empty span at the end of each.
-    pub sites: IndexMap<Span, Site, FxBuildHasher>,
+    pub sites: IndexMap<Span, Assigned, FxBuildHasher>,
     /// The marks of the assignments whose values reach a host compiler.
     pub shared: FxHashSet<Span>,
     /// A hash of each command that is not a CUDA compile. A fix must not change these commands.
@@ -44,7 +44,7 @@ pub(crate) struct Trace {
     open: Vec<(Option<Span>, Vec<Word>)>,
 }
 
-pub(crate) struct Site {
+pub(crate) struct Assigned {
     pub name: String,
     pub line: Span,
     /// Set for `?=`, which the environment can override.
@@ -54,20 +54,12 @@ pub(crate) struct Site {
     pub other_builds: usize,
 }
 
-/// The places at which inserted text would become one more of these words.
-pub(crate) fn places_between(words: &[Word]) -> impl Iterator<Item = Span> {
-    words
-        .iter()
-        .flat_map(|word| [word.following(), word.end()])
-        .flatten()
-}
-
 pub(super) fn has_word(line: &str, wanted: &[&str]) -> bool {
     line.split([' ', '\t', '=', '"'])
         .any(|word| wanted.contains(&word))
 }
 
-impl Site {
+impl Assigned {
     pub(crate) fn holds(&self, flags: &[&str]) -> bool {
         has_word(self.line.text(), flags)
     }
@@ -116,7 +108,7 @@ impl Trace {
         let (Some(first), Some(end)) = (line.and_then(Word::span), line.and_then(Word::end)) else {
             return value.clone();
         };
-        self.sites.entry(end.clone()).or_insert_with(|| Site {
+        self.sites.entry(end.clone()).or_insert_with(|| Assigned {
             name: name.to_owned(),
             line: if first.same_source(&end) && first.start <= end.end {
                 first.source.span(first.start..end.end)

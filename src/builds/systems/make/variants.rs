@@ -1,31 +1,21 @@
 //! The other builds of a Makefile, and the ways to keep a line flag out of its debug build.
 
-use super::alternatives::follow;
+use super::Project;
 use super::gnu::lines;
-use super::trace::{Trace, has_word};
-use super::{Project, read};
-use crate::base::{ADVICE_WORK, Edit, Files, Span, Word};
-use crate::builds::Build;
-use crate::builds::model::{BuildModel, DebugBuilds, Effects, Selector, Variant};
+use super::trace::has_word;
+use crate::base::{ADVICE_WORK, Edit, Span, Word};
+use crate::builds::variant::{DebugBuilds, Selector, Variant};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::IndexSet;
 use regex::regex;
-use std::path::Path;
 
 /// Even a large build is evaluated for this many variants.
 const FEWEST_VARIANTS: usize = 2;
 const MOST_VARIANTS: usize = 16;
 
-impl BuildModel for Project {
-    fn root(&self) -> &Path {
-        &self.options.root
-    }
-
-    fn effects(&self) -> Effects {
-        effects_of(&self.trace, self.unchecked)
-    }
-
-    fn variants(&self) -> Vec<Variant> {
+impl Project {
+    /// As many as the size of the project allows, those with a purpose first.
+    pub(super) fn other_builds(&self) -> Vec<Variant> {
         let mut variants = self.branch_variants();
         variants.extend(self.goal_variants());
         variants.sort_by_key(|variant| variant.purpose.is_none());
@@ -34,57 +24,6 @@ impl BuildModel for Project {
         variants
     }
 
-    fn evaluate(&self, variant: Option<&Variant>, files: &Files) -> Option<(Build, Effects)> {
-        if self.is_cut_short {
-            return None;
-        }
-        let mut options = self.options.clone();
-        let route = match variant.map(|variant| &variant.selector) {
-            None => {
-                let build = read(&options, files);
-                let effects = build.project()?.effects();
-                return Some((build, effects));
-            }
-            Some(Selector::Branch(route)) => route.clone(),
-            Some(Selector::Goal(goal)) => {
-                options
-                    .make_arguments
-                    .retain(|argument| argument.contains('='));
-                options.make_arguments.push(goal.clone());
-                Vec::new()
-            }
-            Some(Selector::Setting(_) | Selector::BuildType(_)) => return None,
-        };
-        let (build, trace, _) = follow(options, &route, files);
-        let effects = effects_of(&trace, build.coverage.unchecked.len());
-        Some((build, effects))
-    }
-
-    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
-        if self.options.is_script {
-            return Vec::new();
-        }
-        let (added, others): (Vec<Edit>, Vec<Edit>) =
-            edits.iter().cloned().partition(adds_line_flag);
-        let mut ways = Vec::new();
-        ways.extend(in_other_arms(&debug.flags));
-        ways.extend(unless_debugging(&added));
-        for way in &mut ways {
-            way.extend_from_slice(&others);
-        }
-        ways
-    }
-}
-
-fn effects_of(trace: &Trace, unchecked: usize) -> Effects {
-    Effects {
-        other_programs: trace.other_programs.clone(),
-        stray_flags: 0,
-        unchecked,
-    }
-}
-
-impl Project {
     /// The goals that are named for a purpose, or whose own lines have `-G`.
     fn goal_variants(&self) -> Vec<Variant> {
         let mut debugged = IndexSet::new();
@@ -120,6 +59,18 @@ impl Project {
         }
         variants
     }
+}
+
+/// Other ways to write `edits`, in which the line flag does not reach the `debug` builds.
+pub(super) fn narrowed(edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+    let (added, others): (Vec<Edit>, Vec<Edit>) = edits.iter().cloned().partition(adds_line_flag);
+    let mut ways = Vec::new();
+    ways.extend(in_other_arms(&debug.flags));
+    ways.extend(unless_debugging(&added));
+    for way in &mut ways {
+        way.extend_from_slice(&others);
+    }
+    ways
 }
 
 fn adds_line_flag(edit: &Edit) -> bool {

@@ -6,17 +6,18 @@ use super::choices::Choices;
 use super::choices::Condition;
 use super::influence::Weight;
 use super::trace::Trace;
-use crate::base::{Budget, Error, Files, MAKE_WORK, Reason, Span, Word, resolve};
+use crate::base::{Budget, Error, MAKE_WORK, Reason, Span, Unchecked, Word, resolve};
 use crate::builds::Collector;
+use crate::builds::Context;
 use crate::builds::collect::steps::Steps;
-use crate::builds::{Build, BuildKind};
+use crate::builds::{Build, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub(crate) struct World<'a> {
     pub collector: Collector<'a>,
-    pub files: &'a Files,
+    pub context: Context<'a>,
     pub options: &'a Options,
     pub choices: Choices,
     pub trace: &'a mut Trace,
@@ -54,14 +55,14 @@ pub(crate) struct Caller {
 impl<'a> World<'a> {
     pub(crate) fn new(
         options: &'a Options,
-        files: &'a Files,
+        context: Context<'a>,
         choices: Choices,
         trace: &'a mut Trace,
     ) -> Self {
         trace.begin_evaluation();
         Self {
-            collector: Collector::new(Build::new(&options.path, BuildKind::Database), files),
-            files,
+            collector: Collector::new(Build::new(&options.path, Origin::Written), context),
+            context,
             options,
             choices,
             trace,
@@ -77,7 +78,11 @@ impl<'a> World<'a> {
             lacks_text: false,
             has_refused: false,
             generators: Default::default(),
-            steps: Steps::new(files, Path::new(""), options.checked_files.iter().cloned()),
+            steps: Steps::new(
+                context.files,
+                Path::new(""),
+                options.checked_files.iter().cloned(),
+            ),
             caller: Caller::default(),
         }
     }
@@ -113,8 +118,8 @@ impl<'a> World<'a> {
         self.collector.build.coverage.assume(what);
     }
 
-    pub(crate) fn cannot_check(&mut self, at: &Word, error: Error) {
-        self.collector.build.cannot_check(error.at(at.end()));
+    pub(crate) fn cannot_check(&mut self, at: &Word, item: impl Into<Unchecked>) {
+        self.collector.build.cannot_check(item.into().at(at.end()));
     }
 
     /// Reports text that is not known and can set any variable.
@@ -139,7 +144,7 @@ impl<'a> World<'a> {
                 self.collector.build.cannot_check(error.clone());
             }
         };
-        let source = self.files.read(path).inspect_err(note).ok()?;
+        let source = self.context.files.read(path).inspect_err(note).ok()?;
         self.account_for_change(path, &source.text);
         self.trace.read(&source);
         self.budget.spend(64 + source.text.len() / 16);
@@ -150,10 +155,10 @@ impl<'a> World<'a> {
         // The search for implicit rules asks for thousands of missing files.
         let is_plain = !name.contains(['/', '\\']) && !matches!(name, "" | "." | "..");
         if is_plain && !self.collector.has_written_any(name) {
-            return self.files.exists_in(directory, name);
+            return self.context.files.exists_in(directory, name);
         }
         let path = resolve(directory, name);
-        self.files.exists(&path) || self.collector.written(&path).is_some()
+        self.context.files.exists(&path) || self.collector.written(&path).is_some()
     }
 
     /// Whether another run of make, or one of the most recent commands, produces the file.

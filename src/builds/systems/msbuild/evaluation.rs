@@ -3,10 +3,10 @@
 
 use super::conditions::{self, ConditionHost};
 use crate::base::{
-    self, Budget, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Traced,
-    Word, resolve,
+    self, Budget, Coverage, DECLARED_DEPTH, DECLARED_WORK, Error, Result, Span, Traced, Word,
+    resolve,
 };
-use crate::builds::collect::environment::inherited;
+use crate::builds::Context;
 use crate::builds::eval::search::matching_files;
 use crate::gpu::Version;
 use indexmap::{IndexMap, IndexSet};
@@ -30,7 +30,7 @@ pub(super) struct SourceItem {
 }
 
 pub(super) struct MsbuildEvaluation<'a> {
-    files: &'a Files,
+    context: Context<'a>,
     folder: &'a Path,
     /// Such as `Release|x64`.
     pub name: String,
@@ -103,12 +103,13 @@ impl<'a> MsbuildEvaluation<'a> {
     pub(super) fn of(
         project: &'a ProjectFile,
         [name, platform]: [&str; 2],
-        files: &'a Files,
+        context: Context<'a>,
         budget: &mut Budget,
     ) -> Result<Self> {
         let folder = project.path.parent().unwrap_or(&project.path);
         let has_solution = |folder: &&Path| {
-            files
+            context
+                .files
                 .list(folder)
                 .iter()
                 .any(|name| name.ends_with(".sln") || name.ends_with(".slnx"))
@@ -129,7 +130,7 @@ impl<'a> MsbuildEvaluation<'a> {
             ("solutiondir", format!("{}/", solution.display())),
         ];
         let mut evaluation = Self {
-            files,
+            context,
             folder,
             name: format!("{name}|{platform}"),
             properties: given
@@ -151,7 +152,7 @@ impl<'a> MsbuildEvaluation<'a> {
             folder
                 .ancestors()
                 .map(|folder| folder.join(name))
-                .find(|path| files.exists(path))
+                .find(|path| context.files.exists(path))
         };
         let all = [
             above("Directory.Build.props"),
@@ -180,7 +181,7 @@ impl<'a> MsbuildEvaluation<'a> {
         if !self.imported.insert(path.to_owned()) {
             return Ok(());
         }
-        let file = self.files.read(path)?;
+        let file = self.context.files.read(path)?;
         self.budget.spend(file.text.len() / 64);
         let folder = Word::plain(format!("{}/", path.parent().unwrap_or(path).display()));
         let outer = self
@@ -262,9 +263,10 @@ impl<'a> MsbuildEvaluation<'a> {
             r"(?i)\$\((VCTargetsPath|UserRootDir|MSBuild\w*Path|CUDAPropsPath|CUDA_PATH)\w*\)|CUDA ?(\d|\$).*\.(props|targets)|[\\/]packages[\\/]"
         );
         let path = resolve(file.path.parent().unwrap_or(self.folder), &name);
-        let found = matching_files(&path, self.files, &mut self.budget);
+        let found = matching_files(&path, self.context.files, &mut self.budget);
         let affects_cuda = |path: &PathBuf| {
-            self.files
+            self.context
+                .files
                 .read(path)
                 .is_ok_and(|file| file.text.contains("CudaCompile"))
         };
@@ -440,7 +442,9 @@ impl<'a> MsbuildEvaluation<'a> {
             .map(str::trim)
             .filter(|name| !name.is_empty());
         let files = |name: &str| match resolve(self.folder, name) {
-            pattern if name.contains('*') => matching_files(&pattern, self.files, &mut self.budget),
+            pattern if name.contains('*') => {
+                matching_files(&pattern, self.context.files, &mut self.budget)
+            }
             path => vec![path],
         };
         paths.flat_map(files).collect()
@@ -479,7 +483,7 @@ impl ConditionHost for MsbuildEvaluation<'_> {
     /// A property that nothing sets is empty, unless it looks like one of the toolset's.
     fn expand(&mut self, text: &Word) -> Word {
         self.replaced(text, regex!(r"\$\((\w+)\)|\$\((?:[^()]|\([^()]*\))*\)"), |this, name| {
-            let set = this.properties.get(name).or_else(|| inherited(&name.to_ascii_uppercase()));
+            let set = this.properties.get(name).or_else(|| this.context.environment.get(&name.to_ascii_uppercase()));
             let is_of_tools = regex!("^(vc|msbuild|visualstudio|windows|platform|cudatoolkit|user|out|int|target)|(dir|path|root|version)$");
             match set {
                 Some(value) => Some(value.clone()),
@@ -492,6 +496,7 @@ impl ConditionHost for MsbuildEvaluation<'_> {
     fn exists(&self, name: &str) -> bool {
         !name.is_empty()
             && self
+                .context
                 .files
                 .exists(&resolve(self.folder, &name.replace('\\', "/")))
     }

@@ -5,19 +5,30 @@ mod conditions;
 mod evaluation;
 mod openings;
 
-pub(crate) use openings::narrowed;
-
-use crate::base::{Budget, DECLARED_WORK, Error, Files, Result, Skip, UNKNOWN, Word};
-use crate::builds::eval::flags::{Flag, relevant};
+use crate::base::{Budget, DECLARED_WORK, Edit, Error, Result, Skip, UNKNOWN, Word};
+use crate::builds::Context;
+use crate::builds::eval::flags::{DeclaredFlag, relevant};
+use crate::builds::eval::reader::{Reader, Request};
 use crate::builds::eval::reading::{Compile, Placement, Reading};
-use crate::builds::eval::request::Request;
-use crate::builds::model::{Selector, Variant};
+use crate::builds::variant::{DebugBuilds, Selector, Variant};
 use crate::shell::double_quoted_words;
 use evaluation::{Metadata, MsbuildEvaluation, SourceItem, parse};
 use std::sync::Arc;
 
-pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
-    let source = files.read(&request.path)?;
+pub(super) struct MsbuildReader;
+
+impl Reader for MsbuildReader {
+    fn read(&self, request: &Request, context: Context) -> Result<Reading> {
+        read(request, context)
+    }
+
+    fn narrowed(&self, edit: &Edit, request: &Request, _: &DebugBuilds) -> Option<Edit> {
+        openings::narrowed(edit, request.build_type.as_deref())
+    }
+}
+
+fn read(request: &Request, context: Context) -> Result<Reading> {
+    let source = context.files.read(&request.path)?;
     let document = parse(&source)?;
     let listed = document
         .descendants()
@@ -44,7 +55,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
             "this project has the configurations `{}`, and not the requested build type",
             names.join("`, `")
         );
-        return Err(Error::hidden(message).not_settled_by_run());
+        return Err(Error::hidden(message));
     }
     for (name, platform) in all {
         if !is_wanted(name) {
@@ -60,7 +71,7 @@ pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
             }
             continue;
         }
-        let evaluation = MsbuildEvaluation::of(&source, [name, platform], files, &mut budget)?;
+        let evaluation = MsbuildEvaluation::of(&source, [name, platform], context, &mut budget)?;
         let shared = Arc::new(openings::placement(&evaluation, None, &source));
         for item in &evaluation.sources {
             let settings = evaluation.settings_of(item);
@@ -133,7 +144,7 @@ fn compile(
         };
         let word = Word::derived(flag, &cause.into());
         if holds != Some(false) {
-            flags.push(Flag {
+            flags.push(DeclaredFlag {
                 word,
                 is_certain: holds.is_some(),
             });
@@ -145,7 +156,7 @@ fn compile(
             .map(|setting| setting.value.clone())
             .unwrap_or_default()
     };
-    let certain = |word| Flag {
+    let certain = |word| DeclaredFlag {
         word,
         is_certain: true,
     };
@@ -174,7 +185,7 @@ fn compile(
         .unread_sheet
         .iter()
         .map(|span| crate::base::Traced::unknown(Some(span.clone())));
-    flags.extend(unread.map(|text| Flag {
+    flags.extend(unread.map(|text| DeclaredFlag {
         word: text.into(),
         is_certain: false,
     }));

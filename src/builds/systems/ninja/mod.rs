@@ -4,18 +4,19 @@ mod manifest;
 
 pub(crate) use manifest::manifest;
 
-use crate::base::{Error, Files, Reason, Word};
+use crate::base::{Error, Reason, Word};
+use crate::builds::Context;
 use crate::builds::collect::steps::Steps;
 use crate::builds::collect::windows;
-use crate::builds::{Build, BuildKind, Collector};
+use crate::builds::{Build, Collector, Origin};
 use crate::shell::{Call, Host, Outcome, Shell};
 use crate::toolchain::mentions_cuda;
 use std::path::Path;
 
 /// Reads a manifest that CMake did not generate, such as one from Meson or a PyTorch extension.
-pub(crate) fn read(path: &Path, files: &Files) -> Build {
-    let mut collector = Collector::new(Build::new(path, BuildKind::Database), files);
-    let manifest = match manifest(path, files) {
+pub(crate) fn read(path: &Path, context: Context) -> Build {
+    let mut collector = Collector::new(Build::new(path, Origin::Generated), context);
+    let manifest = match manifest(path, context.files) {
         Ok(manifest) => manifest,
         Err(unchecked) => {
             collector.build.cannot_check(unchecked);
@@ -23,10 +24,10 @@ pub(crate) fn read(path: &Path, files: &Files) -> Build {
         }
     };
     let cut = manifest.cut.into_iter().map(Error::truncated);
-    collector.build.coverage.unchecked.extend(cut);
+    collector.build.coverage.cannot_check_any(cut);
     let own = manifest.generator_inputs.into_iter().chain([path.into()]);
     let directory = path.parent().unwrap_or(path);
-    let steps = Steps::new(files, directory, own);
+    let steps = Steps::new(context.files, directory, own);
     let mut runner = EdgeRunner { collector, steps };
     for edge in manifest.edges {
         if let Some((file, text)) = edge.response {

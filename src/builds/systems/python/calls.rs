@@ -1,8 +1,8 @@
 //! Evaluates calls, and runs the project's own functions.
 
 use super::PythonEvaluator;
-use super::statements::RESULT;
-use super::value::{ListItem, OTHER_KEYS, PythonFunction, Value};
+use super::value::{ListItem, PythonFunction, Value};
+use crate::builds::eval::forking::Slot;
 use crate::builds::eval::forking::{Flow, Scope};
 use ruff_python_ast::{self as ast, Expr};
 use std::rc::Rc;
@@ -89,9 +89,9 @@ impl PythonEvaluator<'_> {
             let items = self.items(&list);
             if items.iter().any(|item| !item.is_certain) {
                 // The later positions are unknown.
-                self.variables.set(
+                self.variables.set_slot(
                     named,
-                    OTHER_KEYS,
+                    Slot::OtherKeys,
                     Value::Unknown(self.module.span(argument)),
                 );
                 positional.push(Value::Unknown(self.module.span(argument)));
@@ -178,7 +178,7 @@ impl PythonEvaluator<'_> {
         });
         self.running.pop();
         let mut results = Vec::new();
-        results.extend(self.variables.own(scope, RESULT).cloned());
+        results.extend(self.variables.own_slot(scope, &Slot::Result).cloned());
         let may_end = !matches!(flow, Flow::Jumps(_) | Flow::Fails);
         if may_end {
             results.push(Value::None);

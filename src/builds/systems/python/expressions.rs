@@ -1,8 +1,10 @@
 //! Evaluates Python expressions.
 
 use super::PythonEvaluator;
-use super::value::{ListItem, OTHER_KEYS, Value};
+use super::value::{ListItem, Value};
 use crate::base::{EXPANSION_BYTES, Traced, Word};
+use crate::builds::eval::flags::mentions;
+use crate::builds::eval::forking::Slot;
 use crate::builds::eval::forking::{Flow, Forking, Scope, all, any};
 use ruff_python_ast::{self as ast, BoolOp, CmpOp, Expr, Operator, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
@@ -93,6 +95,11 @@ impl PythonEvaluator<'_> {
                     .chain(&node.comparators)
                     .map(|one| self.evaluate(one))
                     .collect();
+                // A flag that is only compared reaches no compiler.
+                if let (Expr::StringLiteral(_), Value::Text(text)) = (&*node.left, &values[0]) {
+                    self.followed
+                        .extend(mentions(text).filter_map(|flag| flag.span()));
+                }
                 let answers = values
                     .windows(2)
                     .zip(&node.ops)
@@ -198,9 +205,9 @@ impl PythonEvaluator<'_> {
             let value = self.evaluate(&item.value);
             match key.as_ref().map(Value::known_text) {
                 Some(Some(key)) => self.variables.set(table, key, value),
-                Some(None) => self.variables.set(
+                Some(None) => self.variables.set_slot(
                     table,
-                    OTHER_KEYS,
+                    Slot::OtherKeys,
                     Value::Unknown(self.module.span(&item.value)),
                 ),
                 None => self.copy_entries(&value, table),
@@ -212,10 +219,15 @@ impl PythonEvaluator<'_> {
 
     pub(super) fn copy_entries(&mut self, from: &Value, to: Scope) {
         let Value::Dictionary(table) = from else {
-            return self
-                .variables
-                .set(to, OTHER_KEYS, Value::Unknown(from.word().span()));
+            return self.variables.set_slot(
+                to,
+                Slot::OtherKeys,
+                Value::Unknown(from.word().span()),
+            );
         };
+        if let Some(others) = self.variables.own_slot(*table, &Slot::OtherKeys).cloned() {
+            self.variables.set_slot(to, Slot::OtherKeys, others);
+        }
         for name in self.variables.names(*table) {
             self.budget.spend(1);
             self.variables

@@ -3,12 +3,11 @@
 use super::PythonEvaluator;
 use super::calls::CallArguments;
 use super::value::{PythonFunction, Value};
-use crate::base::{Edit, UNKNOWN, Word, resolve};
-use crate::builds::eval::flags::{Flag, is_line_flag, is_relevant, mentions, relevant};
+use crate::base::{Edit, UNKNOWN, resolve};
+use crate::builds::eval::flags::{DeclaredFlag, mentions, relevant, unjudged};
 use crate::builds::eval::forking::Scope;
 use crate::builds::eval::reading::{Compile, Placement};
-use crate::toolchain::is_cu_file;
-use crate::toolchain::takes_value;
+use crate::toolchain::{is_cu_file, is_line_flag};
 use indexmap::IndexSet;
 use regex::regex;
 use ruff_text_size::Ranged;
@@ -55,15 +54,6 @@ pub(super) fn replaces_flags(code: &str) -> bool {
         r#"\.extra_compile_args(\[["']nvcc["']\])?(\s*=[^=]|\.(remove|clear|pop|update)\()"#
     );
     change.is_match(code)
-}
-
-/// A fix that copies a list can cut it off from a later change, and only these words show that.
-fn unjudged(flags: &[Flag]) -> Vec<&str> {
-    let words = flags.iter().map(|flag| &flag.word);
-    words
-        .filter(|word| word.is_known() && !is_relevant(word) && !takes_value(word))
-        .map(Word::as_str)
-        .collect()
 }
 
 impl PythonEvaluator<'_> {
@@ -134,7 +124,7 @@ impl PythonEvaluator<'_> {
     }
 
     /// The flags of `device` that the rules judge.
-    fn device_flags(&mut self, compile: usize, host: &Value, device: &Value) -> Vec<Flag> {
+    fn device_flags(&mut self, compile: usize, host: &Value, device: &Value) -> Vec<DeclaredFlag> {
         let host_flags = self.follow(host);
         self.reading.stray_flags += host_flags
             .iter()
@@ -144,7 +134,7 @@ impl PythonEvaluator<'_> {
         let mut pieces = Vec::new();
         for flag in self.follow(device) {
             let words = flag.word.pieces(char::is_whitespace);
-            pieces.extend(words.map(|word| Flag {
+            pieces.extend(words.map(|word| DeclaredFlag {
                 word,
                 ..flag.clone()
             }));
@@ -247,7 +237,7 @@ impl PythonEvaluator<'_> {
     }
 
     /// Records the flags of a list as accounted for, and returns its words.
-    pub(super) fn follow(&mut self, options: &Value) -> Vec<Flag> {
+    pub(super) fn follow(&mut self, options: &Value) -> Vec<DeclaredFlag> {
         let words = self.words(options);
         self.budget
             .spend(words.iter().map(|flag| flag.word.len() / 32).sum::<usize>());
@@ -270,7 +260,7 @@ impl PythonEvaluator<'_> {
         let flags = self.device_flags(self.reading.compiles.len(), &host, &device);
         let mut paths = IndexSet::new();
         let mut has_unknown = false;
-        for Flag { word, .. } in self.words(sources) {
+        for DeclaredFlag { word, .. } in self.words(sources) {
             if !word.is_known() {
                 has_unknown |= is_cu_file(&word) || word.ends_with(UNKNOWN);
             } else if is_cu_file(&word) {

@@ -4,7 +4,6 @@ use super::PythonEvaluator;
 use super::calls::CallArguments;
 use super::value::{ListItem, Value};
 use crate::base::{Word, file_name, resolve};
-use crate::builds::collect::environment::inherited;
 use crate::builds::eval::forking::Scope;
 use crate::builds::eval::search::matching_files;
 use regex::regex;
@@ -45,7 +44,7 @@ impl PythonEvaluator<'_> {
         }
         self.switches.insert(format!("{key}=1"));
         let own = self.variables.get(table, key).cloned();
-        own.or_else(|| inherited(key).cloned().map(Value::Text))
+        own.or_else(|| self.context.environment.get(key).cloned().map(Value::Text))
     }
 
     /// Records the value that may turn on an environment variable. Its default suggests the form.
@@ -79,7 +78,7 @@ impl PythonEvaluator<'_> {
             ("os.path.exists", [path]) => {
                 // Another machine may have a file outside the project, and the build may fetch one.
                 let path = resolve(folder, path.known_text()?);
-                if !path.starts_with(folder) || !self.files.exists(&path) {
+                if !path.starts_with(folder) || !self.context.files.exists(&path) {
                     return None;
                 }
                 Value::Bool(true)
@@ -171,7 +170,7 @@ impl PythonEvaluator<'_> {
     pub(super) fn glob(&mut self, pattern: &str) -> Option<Value> {
         let pattern = Some(resolve(self.request.folder(), pattern))
             .filter(|path| path.starts_with(&self.request.root))?;
-        let found = matching_files(&pattern, self.files, &mut self.budget);
+        let found = matching_files(&pattern, self.context.files, &mut self.budget);
         Some(
             self.new_list(
                 found

@@ -9,21 +9,23 @@ mod extensions;
 mod library;
 mod methods;
 mod openings;
+mod reader;
 mod statements;
 mod value;
 
-pub(crate) use openings::unless_debugging;
+pub(crate) use reader::PythonReader;
 
 use super::notebook;
 use crate::base::{
-    Budget, DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Files, PYTHON_BYTES, Result, Span, Word,
-    extension,
+    Budget, DECLARED_DEPTH, DECLARED_WORK, Edit, Error, PYTHON_BYTES, Result, Span, Word, extension,
 };
-use crate::builds::eval::flags::{is_line_flag, mentions};
-use crate::builds::eval::forking::{Forking, Scope, Variables};
-use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Mention, Reading, likeliest};
-use crate::builds::eval::request::Request;
-use crate::builds::model::{Selector, Variant};
+use crate::builds::Context;
+use crate::builds::eval::flags::mentions;
+use crate::builds::eval::forking::{Forking, Scope, VariableKey, Variables};
+use crate::builds::eval::reader::Request;
+use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Reading, likeliest};
+use crate::builds::variant::{Selector, Variant};
+use crate::toolchain::is_line_flag;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use ruff_python_ast::token::TokenKind;
@@ -51,7 +53,7 @@ impl PythonModule {
 
 struct PythonEvaluator<'a> {
     request: &'a Request,
-    files: &'a Files,
+    context: Context<'a>,
     /// Lists and dictionaries are scopes too, so that branches which change them are merged.
     variables: Variables<Value>,
     environment: Scope,
@@ -94,12 +96,12 @@ fn is_too_deep(text: &str) -> bool {
     text.bytes().try_fold(0, deeper).is_none() || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
 }
 
-pub(crate) fn read(request: &Request, files: &Files) -> Result<Reading> {
+fn read(request: &Request, context: Context) -> Result<Reading> {
     let mut variables = Variables::default();
     let environment = variables.new_scope(None);
     let mut evaluator = PythonEvaluator {
         request,
-        files,
+        context,
         variables,
         environment,
         scope: environment,
@@ -166,7 +168,7 @@ impl PythonEvaluator<'_> {
         if let Some(scope) = self.imported.get(path) {
             return Ok(*scope);
         }
-        let source = self.files.read(path)?;
+        let source = self.context.files.read(path)?;
         let text = match extension(&path.to_string_lossy()) {
             "ipynb" => notebook::python_text(&source)?,
             _ => Word::whole(&source),
@@ -244,6 +246,7 @@ impl PythonEvaluator<'_> {
     fn add_mentions(&mut self) {
         self.budget
             .spend(self.written.len() * self.skipped.len() / 16);
+        let mut has_line_flag = false;
         for word in std::mem::take(&mut self.written) {
             let Some(span) = word
                 .span()
@@ -256,17 +259,13 @@ impl PythonEvaluator<'_> {
                 && regex!(r"(?i)ninja|generator|makefiles|visual studio")
                     .is_match(span.line_text());
             let is_off = self.skipped.iter().any(|skipped| skipped.contains(&span));
-            if !is_generator {
-                self.reading.loose.push(Mention { word, is_off });
+            has_line_flag |= is_line_flag(&word);
+            if !is_generator && !is_off {
+                self.reading.loose.push(word);
             }
         }
         self.reading.cuda_switches = likeliest(&self.switches, CUDA_HINTS);
-        if self
-            .reading
-            .loose
-            .iter()
-            .any(|mention| is_line_flag(&mention.word))
-        {
+        if has_line_flag {
             let all = likeliest(&self.switches, LINE_HINTS)
                 .into_iter()
                 .chain(self.switches.clone());
@@ -284,7 +283,7 @@ impl Forking for PythonEvaluator<'_> {
         &mut self.variables
     }
 
-    fn merge(&mut self, _: &str, values: [Option<Value>; 2]) -> Value {
+    fn merge(&mut self, _: &VariableKey, values: [Option<Value>; 2]) -> Value {
         self.budget.spend(1);
         match values {
             [Some(Value::Items(one)), Some(Value::Items(other))] => {

@@ -2,19 +2,12 @@
 
 use super::PythonEvaluator;
 use super::extensions::{COMPILE_ARGUMENTS, replaces_flags};
-use super::value::{ListItem, OTHER_KEYS, PythonFunction, Value};
+use super::value::{ListItem, PythonFunction, Value};
+use crate::builds::eval::forking::Slot;
 use crate::builds::eval::forking::{Flow, Forking, Jump, Scope};
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 use std::rc::Rc;
-
-/// The variable that holds the result of a function. No Python name starts with a zero byte.
-pub(super) const RESULT: &str = "\0result";
-
-/// The variable that is set in a function that declares `name` as `global` or `nonlocal`.
-fn outer_marker(name: &str) -> String {
-    format!("\0outer {name}")
-}
 
 impl PythonEvaluator<'_> {
     pub(super) fn block(&mut self, statements: &[Stmt]) -> Flow {
@@ -103,7 +96,7 @@ impl PythonEvaluator<'_> {
                     .value
                     .as_ref()
                     .map_or(Value::None, |value| self.evaluate(value));
-                self.variables.set(self.scope, RESULT, value);
+                self.variables.set_slot(self.scope, Slot::Result, value);
                 return Flow::Jumps(Jump::Return);
             }
             Stmt::Import(node) => {
@@ -115,8 +108,11 @@ impl PythonEvaluator<'_> {
             Stmt::Global(ast::StmtGlobal { names, .. })
             | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
                 for name in names {
-                    self.variables
-                        .set(self.scope, &outer_marker(name), Value::None);
+                    self.variables.set_slot(
+                        self.scope,
+                        Slot::Outer(name.as_str().into()),
+                        Value::None,
+                    );
                 }
             }
             Stmt::Delete(node) => {
@@ -236,7 +232,7 @@ impl PythonEvaluator<'_> {
     fn bind(&mut self, name: &str, value: Value) {
         let is_outer = self
             .variables
-            .get(self.scope, &outer_marker(name))
+            .slot(self.scope, &Slot::Outer(name.into()))
             .is_some();
         let outer = if is_outer {
             self.variables.parent(self.scope)
@@ -316,12 +312,9 @@ impl PythonEvaluator<'_> {
             }
             Value::Dictionary(table) => {
                 self.extensions.note_change(*table);
-                for name in self
-                    .variables
-                    .names(*table)
-                    .into_iter()
-                    .chain([OTHER_KEYS.into()])
-                {
+                self.variables
+                    .set_slot(*table, Slot::OtherKeys, Value::Unknown(cause.clone()));
+                for name in self.variables.names(*table) {
                     self.budget.spend(1);
                     self.variables
                         .set(*table, &name, Value::Unknown(cause.clone()));
@@ -365,10 +358,10 @@ impl PythonEvaluator<'_> {
         let mut paths =
             stems.flat_map(|stem| [stem.with_extension("py"), stem.join("__init__.py")]);
         let is_library = regex::regex!(r"^(torch|setuptools|os|sys|glob|pathlib)\b").is_match(name);
-        let path = paths.find(|path| !is_library && self.files.exists(path));
+        let path = paths.find(|path| !is_library && self.context.files.exists(path));
         // The package that is being built is large, and seldom has flags.
         let has_flags = |path: &std::path::PathBuf| {
-            let source = self.files.read(path);
+            let source = self.context.files.read(path);
             source.is_ok_and(|source| {
                 regex::regex!(r#"["']-[-\w]|cpp_extension|environ|getenv"#).is_match(&source.text)
             })

@@ -2,7 +2,8 @@
 
 use super::{PythonEvaluator, PythonModule};
 use crate::base::{Span, Traced, UNKNOWN, Word};
-use crate::builds::eval::flags::Flag;
+use crate::builds::eval::flags::DeclaredFlag;
+use crate::builds::eval::forking::Slot;
 use crate::builds::eval::forking::{Scope, any};
 use ruff_python_ast::StmtFunctionDef;
 use rustc_hash::FxHashSet;
@@ -10,9 +11,6 @@ use std::rc::Rc;
 
 /// The name under which a list's scope holds its items.
 const ITEMS: &str = "";
-/// Set in the scope of a dictionary that may have keys which are not known.
-pub(super) const OTHER_KEYS: &str = "\0";
-
 #[derive(Clone)]
 pub(super) enum Value {
     Unknown(Option<Span>),
@@ -67,14 +65,14 @@ impl ListItem {
         if self.is_certain { Some(true) } else { None }
     }
 
-    fn flags(&self) -> Vec<Flag> {
+    fn flags(&self) -> Vec<DeclaredFlag> {
         let all = self.value.alternatives();
         let is_certain = self.is_certain
             && all
                 .iter()
                 .all(|one| one.equals(&all[0]) == Some(true) || all.len() == 1);
         all.iter()
-            .map(|one| Flag {
+            .map(|one| DeclaredFlag {
                 word: one.word(),
                 is_certain,
             })
@@ -247,18 +245,14 @@ impl PythonEvaluator<'_> {
             }
             Value::None => Vec::new(),
             Value::Dictionary(table) => {
-                let key = |name: Rc<str>| {
-                    ListItem::of(if &*name == OTHER_KEYS {
-                        Value::default()
-                    } else {
-                        Value::text(&*name)
-                    })
-                };
-                self.variables
-                    .names(*table)
-                    .into_iter()
-                    .map(key)
-                    .collect::<Vec<_>>()
+                let mut keys = Vec::new();
+                if self.variables.own_slot(*table, &Slot::OtherKeys).is_some() {
+                    keys.push(ListItem::of(Value::default()));
+                }
+                for name in self.variables.names(*table) {
+                    keys.push(ListItem::of(Value::text(&*name)));
+                }
+                keys
             }
             _ => vec![ListItem {
                 is_certain: false,
@@ -280,7 +274,7 @@ impl PythonEvaluator<'_> {
     }
 
     /// The items as the words of a command.
-    pub(super) fn words(&mut self, value: &Value) -> Vec<Flag> {
+    pub(super) fn words(&mut self, value: &Value) -> Vec<DeclaredFlag> {
         let items = match value {
             Value::Text(_) => vec![ListItem::of(value.clone())],
             _ => self.items(value),
@@ -308,7 +302,9 @@ impl PythonEvaluator<'_> {
 
     /// `None` if a known dictionary lacks the key.
     pub(super) fn entry(&self, table: Scope, key: &str) -> Option<Value> {
-        let get = |key| self.variables.get(table, key).cloned();
-        get(key).or_else(|| get(OTHER_KEYS))
+        let known = self.variables.get(table, key);
+        known
+            .or(self.variables.slot(table, &Slot::OtherKeys))
+            .cloned()
     }
 }

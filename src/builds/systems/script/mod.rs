@@ -7,14 +7,12 @@ mod started;
 pub(crate) use started::is_shell_script;
 
 use super::make::gnu::{self, MakeArguments};
-use super::make::trace::places_between;
 use super::make::world::{Caller, World};
 use crate::base::{Error, MAKE_NESTING, Result, Span, Word};
-use crate::builds::collect::environment::{inherited, is_inherited};
 use crate::builds::collect::indirect::{MPI_VARIABLES, is_mpi_wrapper};
-use crate::builds::collect::unknowns::has_line_flag;
+use crate::builds::edits::places_between;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
-use crate::toolchain::{Program, is_host_compiler};
+use crate::toolchain::{Program, is_host_compiler, mentions_line_or_debug_flag};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
@@ -37,7 +35,7 @@ impl<'a> Parent<'a> for World<'a> {
     fn variable(&mut self, name: &str) -> Option<Word> {
         self.collector
             .variable(name)
-            .or_else(|| inherited(name).cloned())
+            .or_else(|| self.context.environment.get(name).cloned())
     }
 
     fn environment(&mut self) -> Vec<(String, Word)> {
@@ -110,7 +108,7 @@ fn run_in_query(world: &mut World, call: Call) {
 /// The output of a script is unknown. A guess about it, such as that it holds only architectures,
 /// is not safe if the script has a line flag.
 fn account_for_printed_flag(world: &mut World, name: &Word, text: &str) {
-    if has_line_flag(text) {
+    if mentions_line_or_debug_flag(text) {
         let message = format!(
             "the output of `{name}` is unknown without running it, and it may contain a line flag; for a Makefile that you trust, pass `--run-shell`"
         );
@@ -161,11 +159,12 @@ impl Runner<'_, '_> {
     }
 
     fn start_program(&mut self, mut call: Call) -> Outcome {
+        let context = self.parent.world().context;
         for name in crate::toolchain::FLAGS_VARIABLES {
             let inherited = self.parent.variable(name).filter(|value| !value.is_empty());
             if inherited
                 .as_ref()
-                .is_some_and(|value| is_inherited(name, value))
+                .is_some_and(|value| context.environment.has(name, value))
             {
                 self.parent.world().collector.variable(name);
             }
@@ -221,13 +220,14 @@ impl Host for Runner<'_, '_> {
         if matches!(Program::named(&call.words[0]), None | Some(Program::Nvcc))
             && !call.words[0].contains('/')
         {
+            let context = self.parent.world().context;
             let inherited = self
                 .parent
                 .variable("PATH")
                 .map(|value| ("PATH".to_owned(), value));
             call.environment.splice(
                 0..0,
-                inherited.filter(|(name, value)| !is_inherited(name, value)),
+                inherited.filter(|(name, value)| !context.environment.has(name, value)),
             );
         }
         let world = self.parent.world();

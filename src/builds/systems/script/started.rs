@@ -68,6 +68,7 @@ pub(super) fn script(world: &mut World, call: &Call) -> Option<StartedScript> {
     let text = match world.collector.written(&path) {
         Some(text) => Some(text.clone()).filter(|text| !text.starts_with(UNKNOWN)),
         None => world
+            .context
             .files
             .read(&path)
             .ok()
@@ -122,7 +123,7 @@ fn on_search_path(world: &mut World, call: &Call, name: &Word, by_shell: bool) -
         .split(':')
         .map(|folder| resolve(call.directory, folder).join(name.as_str()));
     let mut own = paths.filter(|path| path.starts_with(&world.options.root));
-    let path = own.find(|path| world.files.exists(path))?;
+    let path = own.find(|path| world.context.files.exists(path))?;
     Some(Word::derived(&path.to_string_lossy(), name))
 }
 
@@ -140,7 +141,7 @@ fn note_unknown_folder(world: &mut World, call: &Call, name: &Word, by_shell: bo
         || SCRIPT_KINDS.contains(&extension(name))
         || own.is_some_and(|path| has_interpreter_line(path));
     let source = match own {
-        Some(path) if is_script => world.files.read(path).ok(),
+        Some(path) if is_script => world.context.files.read(path).ok(),
         _ => None,
     };
     let may_build =

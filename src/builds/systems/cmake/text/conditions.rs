@@ -4,7 +4,6 @@ use super::CmakeEvaluator;
 use super::expansion::CallArgument;
 use super::value::{constant, is_exact, items, truth};
 use crate::base::Word;
-use crate::builds::collect::environment::inherited;
 use crate::builds::eval::forking::{all, any};
 use std::path::Path;
 
@@ -65,7 +64,11 @@ impl CmakeEvaluator<'_> {
             return Some(false);
         }
         let value = self.variable(name);
-        if value.is_none() {
+        let is_set_by_project = self.variables.get(self.scope, name).is_some();
+        let is_off = value
+            .as_ref()
+            .is_some_and(|value| constant(value) == Some(false));
+        if value.is_none() || is_off && !is_set_by_project {
             self.switches.insert(format!("-D{name}=ON"));
         }
         truth(&value.unwrap_or_default())
@@ -74,7 +77,12 @@ impl CmakeEvaluator<'_> {
     fn unary(&mut self, test: &str, operand: &str) -> Option<bool> {
         match test {
             "DEFINED" => match operand.strip_prefix("ENV{") {
-                Some(name) => Some(inherited(name.trim_end_matches('}')).is_some()),
+                Some(name) => Some(
+                    self.context
+                        .environment
+                        .get(name.trim_end_matches('}'))
+                        .is_some(),
+                ),
                 None => match self.variable(operand) {
                     Some(value) if is_exact(&value) => Some(true),
                     Some(_) => None,

@@ -3,7 +3,6 @@
 use super::CmakeEvaluator;
 use super::value::{is_exact, items, unknown};
 use crate::base::{EXPANSION_BYTES, Traced, Word};
-use crate::builds::collect::environment::inherited;
 use crate::builds::systems::cmake::listfile::{ListfileCall, Quoting};
 use regex::regex;
 
@@ -129,7 +128,12 @@ impl CmakeEvaluator<'_> {
     fn reference(&self, kind: &str, name: &str) -> Word {
         let of_macro = self.macro_arguments.last().and_then(|all| all.get(name));
         match kind {
-            "$ENV{" => inherited(name).cloned().unwrap_or_default(),
+            "$ENV{" => self
+                .context
+                .environment
+                .get(name)
+                .cloned()
+                .unwrap_or_default(),
             _ => of_macro.cloned().unwrap_or_else(|| self.value(name)),
         }
     }

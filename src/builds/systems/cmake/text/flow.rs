@@ -8,7 +8,7 @@ use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub(super) struct IndexedListfile {
     pub file: Listfile,
@@ -56,17 +56,16 @@ impl IndexedListfile {
 }
 
 impl CmakeEvaluator<'_> {
-    pub(super) fn script(&mut self, path: &Path) -> Result<Rc<IndexedListfile>> {
-        if !self.listfiles.0.contains_key(path) {
-            let script = IndexedListfile::of(Listfile::parse(&self.files.read(path)?));
-            self.listfiles.0.insert(path.to_owned(), script.into());
-        }
-        let script = self.listfiles.0[path].clone();
+    pub(super) fn script(&mut self, path: &Path) -> Result<Arc<IndexedListfile>> {
+        let script = self
+            .context
+            .files
+            .parse(path, |source| IndexedListfile::of(Listfile::parse(source)))?;
         self.reached.insert(path.to_owned(), script.clone());
         Ok(script)
     }
 
-    pub(super) fn run_file(&mut self, script: &Rc<IndexedListfile>) {
+    pub(super) fn run_file(&mut self, script: &Arc<IndexedListfile>) {
         const NAMES: [&str; 2] = ["CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR"];
         let outer = NAMES.map(|name| self.value(name));
         let path = &script.file.source.path;
@@ -82,7 +81,7 @@ impl CmakeEvaluator<'_> {
     }
 
     /// Runs a `CMakeLists.txt` in the current scope.
-    pub(super) fn run_directory(&mut self, script: &Rc<IndexedListfile>) {
+    pub(super) fn run_directory(&mut self, script: &Arc<IndexedListfile>) {
         let folder = script.file.source.path.parent().unwrap_or(Path::new(""));
         self.set_text("CMAKE_CURRENT_SOURCE_DIR", folder.to_string_lossy());
         let outer = (
@@ -104,7 +103,7 @@ impl CmakeEvaluator<'_> {
         result
     }
 
-    fn run(&mut self, script: &Rc<IndexedListfile>, mut calls: Range<usize>) -> Flow {
+    fn run(&mut self, script: &Arc<IndexedListfile>, mut calls: Range<usize>) -> Flow {
         let mut step = |this: &mut Self| {
             let at = calls.next()?;
             if this.budget.is_exhausted() {
@@ -118,7 +117,7 @@ impl CmakeEvaluator<'_> {
     }
 
     /// Also returns the index of the statement's last call.
-    fn statement(&mut self, script: &Rc<IndexedListfile>, at: usize) -> (Flow, usize) {
+    fn statement(&mut self, script: &Arc<IndexedListfile>, at: usize) -> (Flow, usize) {
         let call = &script.file.calls[at];
         self.budget.spend(1);
         let flow = match call.name.as_str() {
@@ -145,7 +144,7 @@ impl CmakeEvaluator<'_> {
         (flow, script.ends[at])
     }
 
-    fn branch(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
+    fn branch(&mut self, script: &Arc<IndexedListfile>, at: usize) -> Flow {
         let call = &script.file.calls[at];
         if call.name == "else" {
             return self.run(script, script.body(at));
@@ -159,7 +158,7 @@ impl CmakeEvaluator<'_> {
         })
     }
 
-    fn for_each(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
+    fn for_each(&mut self, script: &Arc<IndexedListfile>, at: usize) -> Flow {
         let arguments = self.values(&script.file.calls[at]);
         let Some((name, rest)) = arguments.split_first() else {
             return Flow::Next;
@@ -201,7 +200,7 @@ impl CmakeEvaluator<'_> {
     }
 
     /// If the condition is unknown, one round that may run stands for all the others.
-    fn repeat(&mut self, script: &Rc<IndexedListfile>, at: usize) -> Flow {
+    fn repeat(&mut self, script: &Arc<IndexedListfile>, at: usize) -> Flow {
         const MOST_ROUNDS: usize = 64;
         let mut rounds = 0;
         let mut is_certain = true;

@@ -154,7 +154,7 @@ impl CmakeEvaluator<'_> {
                     if is_recursive {
                         pattern.set_file_name(format!("**/{}", file_name(word)));
                     }
-                    for path in matching_files(&pattern, self.files, &mut self.budget) {
+                    for path in matching_files(&pattern, self.context.files, &mut self.budget) {
                         let shown = base
                             .as_ref()
                             .and_then(|base| pathdiff::diff_paths(&path, base));

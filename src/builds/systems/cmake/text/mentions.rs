@@ -3,9 +3,10 @@
 
 use super::CmakeEvaluator;
 use crate::base::{Span, Word};
-use crate::builds::eval::flags::{has_mention, is_debug_flag, is_line_flag, mentions};
-use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Mention, likeliest};
+use crate::builds::eval::flags::mentions;
+use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, likeliest};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
+use crate::toolchain::{is_debug_flag, is_line_flag, mentions_line_flag};
 use indexmap::IndexSet;
 use regex::regex;
 use rustc_hash::FxHashSet;
@@ -29,139 +30,175 @@ pub(super) fn flags_in(call: &ListfileCall) -> impl Iterator<Item = Word> {
     flags.filter(move |flag| flag != "-G" || !names_generator())
 }
 
-/// The text of a call and of the conditions around it.
-fn context<'f>(file: &'f Listfile, call: &'f ListfileCall) -> impl Iterator<Item = &'f str> {
+/// The words of a call and of the conditions around it.
+fn words_around<'f>(file: &'f Listfile, call: &'f ListfileCall) -> impl Iterator<Item = String> {
     let calls = std::iter::successors(Some(call), |call| file.calls.get(call.block?));
-    calls.take(16).map(|call| call.span.text())
+    let words = calls
+        .take(16)
+        .flat_map(|call| regex!(r"\w+").find_iter(call.span.text()));
+    words.map(|word| word.as_str().to_owned())
+}
+
+/// The flags in the files that were read which reached no compile.
+#[derive(Default)]
+struct Unused {
+    has_line_flag: bool,
+    has_debug_flag: bool,
+    /// The words in and around the calls with a line flag. An option among them may pass the flag.
+    near_line_flag: FxHashSet<String>,
+    near_debug_flag: FxHashSet<String>,
+}
+
+impl Unused {
+    fn add(&mut self, flag: &Word, surroundings: impl Iterator<Item = String>) {
+        self.has_line_flag |= is_line_flag(flag);
+        self.has_debug_flag |= is_debug_flag(flag);
+        if is_line_flag(flag) {
+            self.near_line_flag.extend(surroundings);
+        } else {
+            self.near_debug_flag.extend(surroundings);
+        }
+    }
 }
 
 impl CmakeEvaluator<'_> {
     pub(super) fn add_mentions(&mut self) {
-        let passed = self
+        let mut unused = self.account_for_reached_files();
+        unused.has_line_flag |= self.account_for_related_files();
+        let (presets, is_in_preset) = self.preset_switches();
+        unused.has_line_flag |= is_in_preset;
+        if unused.has_line_flag {
+            self.reading.line_switches = self.line_switches(&unused, &presets);
+        }
+        // A preset can pass the flag itself, or turn on the option that does.
+        if !self.request.is_chosen && !presets.is_empty() && unused.has_line_flag {
+            let flag = Word::plain("-lineinfo");
+            self.reading.outside_flag.get_or_insert(flag);
+        }
+        self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
+        let debug_switches = self.switches_named_in(&unused.near_debug_flag);
+        let may_debug = unused.has_debug_flag || !presets.is_empty();
+        let names_type =
+            regex!(r"(?i)build_type|^config|_(debug|release|relwithdebinfo|minsizerel)$");
+        let depends_on_type = unused
+            .near_debug_flag
+            .iter()
+            .any(|word| names_type.is_match(word));
+        self.add_variants(may_debug, depends_on_type, debug_switches, presets);
+    }
+
+    fn account_for_reached_files(&mut self) -> Unused {
+        const MOST_SEARCHED: usize = 64;
+        let flags = self
             .reading
             .compiles
             .iter()
             .flat_map(|compile| &compile.flags);
-        let passed: FxHashSet<Span> = passed
+        let passed: FxHashSet<Span> = flags
             .flat_map(|flag| mentions(&flag.word))
             .filter_map(|word| word.span())
             .collect();
-        let loose = |word| Mention {
-            word,
-            is_off: false,
-        };
-        let mut found: Vec<_> = self.escaped.drain(..).map(loose).collect();
-        let mut nearby = FxHashSet::default();
-        let mut near_debug_flag = FxHashSet::default();
+        let mut unused = Unused::default();
+        let mut loose = std::mem::take(&mut self.escaped);
+        for flag in &loose {
+            unused.add(flag, std::iter::empty());
+        }
+        let mut count = 0;
         for script in self.reached.values() {
             let file = &script.file;
             for call in &file.calls {
-                for word in flags_in(call)
-                    .filter(|word| word.span().is_none_or(|span| !passed.contains(&span)))
-                {
-                    let is_for_a_setting =
-                        regex!(r"(?i)debug|relwithdebinfo|release|config:|\$<bool:")
-                            .is_match(call.span.text());
-                    let is_off = !self.ran.contains(&call.span) || is_for_a_setting;
-                    if found.len() < 64 {
-                        let names =
-                            context(file, call).flat_map(|text| regex!(r"\w+").find_iter(text));
-                        let known = if is_line_flag(&word) {
-                            &mut nearby
-                        } else {
-                            &mut near_debug_flag
-                        };
-                        known.extend(names.map(|name| name.as_str()));
+                for flag in flags_in(call) {
+                    if flag.span().is_some_and(|span| passed.contains(&span)) {
+                        continue;
                     }
-                    found.push(Mention { word, is_off });
+                    count += 1;
+                    let surroundings =
+                        words_around(file, call).take_while(|_| count <= MOST_SEARCHED);
+                    unused.add(&flag, surroundings);
+                    if !self.is_turned_off(call) {
+                        loose.push(flag);
+                    }
                 }
             }
             self.reading.files.push(file.source.clone());
         }
-        let mut has_line_flag = found.iter().any(|mention| is_line_flag(&mention.word));
-        for path in self
-            .request
-            .related
-            .iter()
-            .filter(|path| !self.reached.contains_key(*path))
-        {
-            let Some(source) = self
-                .files
-                .read(path)
-                .ok()
-                .filter(|file| has_mention(&file.text))
-            else {
+        self.reading.loose = loose;
+        unused
+    }
+
+    /// Whether a known condition or the build type explains why the flags of `call` reach no compile.
+    fn is_turned_off(&self, call: &ListfileCall) -> bool {
+        if self.ran.contains(&call.span) {
+            return regex!(r"(?i)debug|relwithdebinfo|release|config:|\$<bool:")
+                .is_match(call.span.text());
+        }
+        // A file that was not read may set the option, or call the function.
+        !self.has_unknown_include
+    }
+
+    /// Searches the project's files that the evaluation did not reach. Returns whether one has a line flag.
+    fn account_for_related_files(&mut self) -> bool {
+        let mut has_line_flag = false;
+        for path in &self.request.related {
+            if self.reached.contains_key(path) {
+                continue;
+            }
+            let Ok(source) = self.context.files.read(path) else {
                 continue;
             };
-            let text = Word::whole(&source);
-            let mut code = text
-                .lines()
-                .filter(|line| !line.trim_start().starts_with('#'));
-            let Some(word) =
-                code.find_map(|line| mentions(&text.part(line)).find(|word| is_line_flag(word)))
-            else {
+            let Some(flag) = first_line_flag(&Word::whole(&source)) else {
                 continue;
             };
             has_line_flag = true;
-            let is_cmake = is_cmake_file(path);
-            // A script that runs CMake can pass the flag as an argument.
-            let starts_cmake = !is_cmake
-                && regex!(r"CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS|CUDAFLAGS|NVCC_\w+PEND_FLAGS")
-                    .is_match(&text);
-            if starts_cmake || is_cmake && self.has_unknown_include {
-                found.push(Mention {
-                    word,
-                    is_off: starts_cmake,
-                });
+            if is_cmake_file(path) {
+                if self.has_unknown_include {
+                    self.reading.loose.push(flag);
+                }
+            } else if !self.request.is_chosen && may_pass_flags_to_cmake(&source.text) {
+                self.reading.outside_flag.get_or_insert(flag);
             }
         }
-        let (presets, is_in_preset) = self.preset_switches();
-        has_line_flag |= is_in_preset;
-        let name =
-            |switch: &'_ String| switch[2..].split('=').next().unwrap_or_default().to_owned();
-        let tested = self
-            .switches
-            .iter()
-            .filter(|switch| nearby.contains(name(switch).as_str()));
-        let build_types =
-            ["RelWithDebInfo", "Debug"].map(|name| format!("-DCMAKE_BUILD_TYPE={name}"));
-        let (of_type, of_project): (Vec<_>, Vec<_>) = tested
-            .cloned()
-            .partition(|switch| switch.starts_with("-DCMAKE_"));
-        let all = of_project
-            .into_iter()
-            .chain(build_types)
-            .chain(of_type)
-            .chain(likeliest(&presets, LINE_HINTS));
-        let all = all
-            .chain(likeliest(&self.switches, LINE_HINTS))
-            .chain(presets.iter().cloned());
-        self.reading.line_switches = IndexSet::<_>::from_iter(all.filter(|_| has_line_flag))
-            .into_iter()
-            .collect::<Vec<_>>();
-        // If the search for a switch misses such a preset, its flag still forbids an error.
-        if is_in_preset {
-            found.push(Mention {
-                word: Word::plain("-lineinfo"),
-                is_off: true,
-            });
-        }
-        self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
-        let has_debug_flag = found.iter().any(|mention| is_debug_flag(&mention.word));
-        self.reading.loose = found;
-        let is_for_debugging = |switch: &&String| near_debug_flag.contains(name(switch).as_str());
-        let debug_switches = self
-            .switches
-            .iter()
-            .filter(is_for_debugging)
-            .cloned()
-            .collect();
-        self.add_variants(
-            has_debug_flag || !presets.is_empty(),
-            debug_switches,
-            presets,
-        );
+        has_line_flag
     }
+
+    fn switches_named_in(&self, words: &FxHashSet<String>) -> Vec<String> {
+        let mut switches = Vec::new();
+        for switch in &self.switches {
+            let name = switch["-D".len()..].split('=').next().unwrap_or_default();
+            if words.contains(name) {
+                switches.push(switch.clone());
+            }
+        }
+        switches
+    }
+
+    fn line_switches(&self, unused: &Unused, presets: &[String]) -> Vec<String> {
+        let (of_cmake, of_project): (Vec<_>, Vec<_>) = self
+            .switches_named_in(&unused.near_line_flag)
+            .into_iter()
+            .partition(|switch| switch.starts_with("-DCMAKE_"));
+        let mut all: IndexSet<String> = of_project.into_iter().collect();
+        all.extend(["RelWithDebInfo", "Debug"].map(|name| format!("-DCMAKE_BUILD_TYPE={name}")));
+        all.extend(of_cmake);
+        all.extend(likeliest(presets, LINE_HINTS));
+        all.extend(likeliest(&self.switches, LINE_HINTS));
+        all.extend(presets.iter().cloned());
+        all.into_iter().collect()
+    }
+}
+
+fn first_line_flag(text: &Word) -> Option<Word> {
+    if !mentions_line_flag(text) {
+        return None;
+    }
+    let mut code = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
+    code.find_map(|line| mentions(&text.part(line)).find(|word| is_line_flag(word)))
+}
+
+fn may_pass_flags_to_cmake(script: &str) -> bool {
+    regex!(r"CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS|CUDAFLAGS|NVCC_\w+PEND_FLAGS").is_match(script)
 }
 
 fn is_cmake_file(path: &Path) -> bool {

@@ -10,35 +10,32 @@ mod expressions;
 mod flow;
 mod lists;
 mod mentions;
+mod reader;
 mod settings;
 mod targets;
 mod value;
 mod variants;
 
+pub(crate) use reader::CmakeReader;
 pub(crate) use settings::wheel_settings;
-pub(crate) use variants::narrowed;
 
-use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Error, Files, Result, Span, Word};
-use crate::builds::eval::forking::{Forking, Scope, Variables};
+use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Error, Result, Span, Word};
+use crate::builds::Context;
+use crate::builds::eval::forking::{Forking, Scope, VariableKey, Variables};
+use crate::builds::eval::reader::Request;
 use crate::builds::eval::reading::Reading;
-use crate::builds::eval::request::Request;
 use flow::IndexedListfile;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;
-use std::rc::Rc;
-
-/// The parsed files, which all evaluations of one project share.
-#[derive(Default)]
-pub(crate) struct Listfiles(FxHashMap<PathBuf, Rc<IndexedListfile>>);
+use std::sync::Arc;
 
 /// A function or a macro: its file, and the index of its first call.
-type CommandDefinition = (Rc<IndexedListfile>, usize);
+type CommandDefinition = (Arc<IndexedListfile>, usize);
 
 struct CmakeEvaluator<'a> {
     request: &'a Request,
-    files: &'a Files,
-    listfiles: &'a mut Listfiles,
+    context: Context<'a>,
     /// `None` is a variable that was unset.
     variables: Variables<Option<Word>>,
     cache: Scope,
@@ -51,12 +48,14 @@ struct CmakeEvaluator<'a> {
     branches: Vec<usize>,
     /// The call of the function that is running, in the file that a user would look at.
     caller: Option<Span>,
-    reached: IndexMap<PathBuf, Rc<IndexedListfile>>,
+    reached: IndexMap<PathBuf, Arc<IndexedListfile>>,
     /// The calls with a flag that ran.
     ran: FxHashSet<Span>,
     /// Text that may give a compile a flag in a way that is not followed.
     escaped: Vec<Word>,
     has_unknown_include: bool,
+    /// `CUDAFLAGS` in the environment of the preset.
+    preset_flags: Option<Word>,
     /// In uppercase. The variables whose names start with one may be set by the package.
     packages: IndexSet<String>,
     switches: IndexSet<String>,
@@ -66,14 +65,13 @@ struct CmakeEvaluator<'a> {
     budget: Budget,
 }
 
-pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) -> Result<Reading> {
+fn read(request: &Request, context: Context) -> Result<Reading> {
     let mut variables = Variables::default();
     let cache = variables.new_scope(None);
     let top = variables.new_scope(None);
     let mut evaluator = CmakeEvaluator {
         request,
-        files,
-        listfiles,
+        context,
         variables,
         cache,
         directory: top,
@@ -86,6 +84,7 @@ pub(crate) fn read(request: &Request, files: &Files, listfiles: &mut Listfiles) 
         ran: FxHashSet::default(),
         escaped: Vec::new(),
         has_unknown_include: false,
+        preset_flags: None,
         packages: IndexSet::new(),
         switches: IndexSet::new(),
         project: Default::default(),
@@ -126,8 +125,11 @@ impl Forking for CmakeEvaluator<'_> {
         &mut self.variables
     }
 
-    fn merge(&mut self, name: &str, values: [Option<Self::Value>; 2]) -> Self::Value {
-        let cached = self.variables.get(self.cache, name).cloned().flatten();
+    fn merge(&mut self, key: &VariableKey, values: [Option<Self::Value>; 2]) -> Self::Value {
+        let cached = match key {
+            VariableKey::Name(name) => self.variables.get(self.cache, name).cloned().flatten(),
+            VariableKey::Slot(_) => None,
+        };
         let [one, other] = values.map(|value| value.flatten().or_else(|| cached.clone()));
         if one.is_none() && other.is_none() {
             return None;

@@ -3,9 +3,9 @@
 
 use super::CmakeEvaluator;
 use super::value::joined;
-use crate::base::{Error, Files, Result, Word};
-use crate::builds::collect::environment::inherited;
-use crate::builds::eval::flags::has_mention;
+use crate::base::{Error, Result, Word};
+use crate::builds::Context;
+use crate::toolchain::mentions_line_flag;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use std::path::Path;
@@ -17,11 +17,12 @@ const PRESET_FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
 pub(crate) fn wheel_settings<'p>(
     folder: &'p Path,
     root: &Path,
-    files: &Files,
+    context: Context,
 ) -> Option<(&'p Path, Vec<String>)> {
     let mut homes = folder.ancestors().take_while(|home| home.starts_with(root));
     homes.find_map(|home| {
-        let project: toml::Table = files
+        let project: toml::Table = context
+            .files
             .read(&home.join("pyproject.toml"))
             .ok()?
             .text
@@ -49,9 +50,9 @@ pub(crate) fn wheel_settings<'p>(
             .and_then(toml::Value::as_table)
             .into_iter()
             .flatten();
-        arguments.extend(
-            defined.filter_map(|(name, value)| Some(format!("-D{name}={}", defined_value(value)?))),
-        );
+        arguments.extend(defined.filter_map(|(name, value)| {
+            Some(format!("-D{name}={}", defined_value(value, context)?))
+        }));
         let listed = get("args")
             .and_then(toml::Value::as_array)
             .into_iter()
@@ -61,22 +62,24 @@ pub(crate) fn wheel_settings<'p>(
     })
 }
 
-fn defined_value(value: &toml::Value) -> Option<String> {
+fn defined_value(value: &toml::Value, context: Context) -> Option<String> {
     match value {
         toml::Value::String(text) => Some(text.clone()),
         toml::Value::Boolean(is_on) => Some(is_on.to_string()),
         toml::Value::Array(items) => Some(
             items
                 .iter()
-                .filter_map(defined_value)
+                .filter_map(|item| defined_value(item, context))
                 .collect::<Vec<_>>()
                 .join(";"),
         ),
         _ => {
-            let of_environment = value.get("env").and_then(|name| inherited(name.as_str()?));
+            let of_environment = value
+                .get("env")
+                .and_then(|name| context.environment.get(name.as_str()?));
             of_environment
                 .map(Word::to_string)
-                .or_else(|| defined_value(value.get("default")?))
+                .or_else(|| defined_value(value.get("default")?, context))
         }
     }
 }
@@ -125,7 +128,7 @@ impl CmakeEvaluator<'_> {
                 self.define(name, value);
             }
         }
-        let wheel = wheel_settings(request.folder(), &request.root, self.files);
+        let wheel = wheel_settings(request.folder(), &request.root, self.context);
         let of_wheel = wheel.map(|(_, arguments)| arguments).unwrap_or_default();
         let build_type = request
             .build_type
@@ -172,8 +175,8 @@ impl CmakeEvaluator<'_> {
             }
         }
         if self.variables.get(self.cache, "CMAKE_CUDA_FLAGS").is_none() {
-            let of_preset = self.variable("\0CUDAFLAGS");
-            let given = of_preset.or_else(|| inherited("CUDAFLAGS").cloned());
+            let of_preset = self.preset_flags.clone();
+            let given = of_preset.or_else(|| self.context.environment.get("CUDAFLAGS").cloned());
             let flags = joined(
                 given
                     .into_iter()
@@ -192,7 +195,7 @@ impl CmakeEvaluator<'_> {
         let mut next = 0;
         while let Some(path) = paths.get_index(next).cloned() {
             next += 1;
-            let Ok(source) = self.files.read(&path) else {
+            let Ok(source) = self.context.files.read(&path) else {
                 continue;
             };
             let file: Value = serde_json::from_str(&source.text)
@@ -212,7 +215,7 @@ impl CmakeEvaluator<'_> {
     /// The presets as arguments, first those that set a line flag. Also returns whether any does.
     pub(super) fn preset_switches(&self) -> (Vec<String>, bool) {
         let mut presets = self.presets().unwrap_or_default();
-        let has_flag = |preset: &Value| has_mention(&preset.to_string());
+        let has_flag = |preset: &Value| mentions_line_flag(&preset.to_string());
         let is_in_any = presets.values().any(has_flag);
         presets.retain(|_, preset| preset["hidden"] != true);
         presets.sort_by_cached_key(|_, preset| !has_flag(preset));
@@ -228,10 +231,9 @@ impl CmakeEvaluator<'_> {
     fn apply_preset(&mut self, name: &str) -> Result<()> {
         let presets = self.presets()?;
         if !presets.contains_key(name) {
-            return Err(
-                Error::unknown(format!("this project has no configure preset `{name}`"))
-                    .not_settled_by_run(),
-            );
+            return Err(Error::unknown(format!(
+                "this project has no configure preset `{name}`"
+            )));
         }
         // An earlier parent wins over a later one, so they are applied in reverse.
         let mut chain = IndexMap::new();
@@ -252,10 +254,10 @@ impl CmakeEvaluator<'_> {
         let folder = self.request.folder().to_string_lossy().into_owned();
         for preset in chain.into_values().rev() {
             let cached = preset["cacheVariables"].as_object().into_iter().flatten();
-            let others = [
-                ("CMAKE_TOOLCHAIN_FILE", &preset["toolchainFile"]),
-                ("\0CUDAFLAGS", &preset["environment"]["CUDAFLAGS"]),
-            ];
+            let others = [("CMAKE_TOOLCHAIN_FILE", &preset["toolchainFile"])];
+            if let Some(flags) = preset["environment"]["CUDAFLAGS"].as_str() {
+                self.preset_flags = Some(Word::plain(flags.replace("${sourceDir}", &folder)));
+            }
             for (name, value) in cached
                 .map(|(name, value)| (name.as_str(), value))
                 .chain(others)

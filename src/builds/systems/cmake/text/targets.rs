@@ -4,20 +4,24 @@ use super::CmakeEvaluator;
 use super::flow::IndexedListfile;
 use super::value::{items, joined, options, possibly, unmarked};
 use crate::base::{Edit, Span, UNKNOWN, Word};
-use crate::builds::eval::flags::{Flag, has_mention, is_line_flag, relevant};
+use crate::builds::eval::flags::{DeclaredFlag, relevant, unjudged};
+use crate::builds::eval::forking::Slot;
 use crate::builds::eval::reading::{Compile, Placement};
+use crate::builds::systems::cmake::insertion::{
+    compiler_of, line_after, line_before, project_edit,
+};
 use crate::builds::systems::cmake::listfile::ListfileCall;
-use crate::builds::systems::cmake::tree::sites::{line_after, line_before, project_edit};
-use crate::toolchain::Compiler;
 use crate::toolchain::is_cu_file;
+use crate::toolchain::{Compiler, is_line_flag, mentions_line_flag};
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
+use rustc_hash::FxBuildHasher;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The name of the variable that holds a directory's compile options. No project can use it.
-const DIRECTORY_OPTIONS: &str = "\0options";
 pub(super) const GUARDED_FLAG: &str = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>";
 pub(super) const FIND_CUDA_FLAG: &str = "list(APPEND CUDA_NVCC_FLAGS -lineinfo)";
 
@@ -204,19 +208,14 @@ impl CmakeEvaluator<'_> {
         }
         let mut lists = Vec::new();
         if command == "get_directory_property" || values.iter().any(|word| word == "DIRECTORY") {
-            lists.extend(
-                self.variables
-                    .get(self.directory, DIRECTORY_OPTIONS)
-                    .cloned()
-                    .flatten(),
-            );
+            lists.extend(self.directory_options());
         }
         for name in values {
             self.change(name, &mut |target| {
                 lists.extend(target.options.iter().map(|one| one.value.clone()))
             });
         }
-        self.reading.stray_flags += lists.iter().filter(|list| has_mention(list)).count();
+        self.reading.stray_flags += lists.iter().filter(|list| mentions_line_flag(list)).count();
     }
 
     /// A flag that a target got before this call is lost, so its own edit must come after the call.
@@ -300,19 +299,13 @@ impl CmakeEvaluator<'_> {
                 }
             }
             Kind::FindCuda => Some(line_before(&call.span, FIND_CUDA_FLAG)),
-            Kind::Custom => {
-                crate::builds::systems::cmake::tree::sites::compiler_of(call).map(|compiler| {
-                    let end = compiler.end
-                        + usize::from(compiler.source.text[compiler.end..].starts_with('"'));
-                    compiler.source.span(end..end).replaced_by(" -lineinfo")
-                })
-            }
+            Kind::Custom => compiler_of(call).map(|compiler| {
+                let end = compiler.end
+                    + usize::from(compiler.source.text[compiler.end..].starts_with('"'));
+                compiler.source.span(end..end).replaced_by(" -lineinfo")
+            }),
         };
-        let inherited = self
-            .variables
-            .get(self.directory, DIRECTORY_OPTIONS)
-            .cloned()
-            .flatten();
+        let inherited = self.directory_options();
         let options = match inherited {
             Some(value) if kind == Kind::Language => vec![self.conditional(value)],
             _ => Vec::new(),
@@ -359,11 +352,7 @@ impl CmakeEvaluator<'_> {
 
     /// Notes a call that may compile sources which are not known, unless they all get the flag.
     pub(super) fn note_unknown_sources(&mut self, call: &ListfileCall) {
-        let of_directory = self
-            .variables
-            .get(self.directory, DIRECTORY_OPTIONS)
-            .cloned()
-            .flatten();
+        let of_directory = self.directory_options();
         let all = joined(
             [
                 self.flags("CMAKE_CUDA_FLAGS"),
@@ -414,16 +403,20 @@ impl CmakeEvaluator<'_> {
     }
 
     fn add_directory_options(&mut self, added: Word, appends: bool) {
-        let old = self
-            .variables
-            .get(self.directory, DIRECTORY_OPTIONS)
-            .cloned()
-            .flatten();
+        let old = self.directory_options();
         let all = match old {
             Some(old) if appends => joined([old, added], ";"),
             _ => joined([added], ";"),
         };
-        self.set_in(self.directory, DIRECTORY_OPTIONS, Some(all));
+        self.budget.spend(1 + all.memory() / 64);
+        self.variables
+            .set_slot(self.directory, Slot::DirectoryOptions, Some(all));
+    }
+
+    fn directory_options(&self) -> Option<Word> {
+        self.variables
+            .slot(self.directory, &Slot::DirectoryOptions)?
+            .clone()
     }
 
     fn add_requirements(&mut self, name: &Word, values: &[Word], are_links: bool) {
@@ -583,9 +576,9 @@ impl CmakeEvaluator<'_> {
         )
     }
 
-    fn judged_flags(&mut self, list: &Word) -> Vec<Flag> {
+    fn cuda_options(&mut self, list: &Word) -> Vec<DeclaredFlag> {
         let list = self.generate(list, "CUDA");
-        relevant(options(&list))
+        options(&list).collect()
     }
 
     pub(super) fn add_compiles(&mut self, top: &IndexedListfile) {
@@ -644,7 +637,11 @@ impl CmakeEvaluator<'_> {
                     .collect(),
                 help,
             });
-            let flags = self.judged_flags(&list);
+            let all = self.cuda_options(&list);
+            // CMake adds flags of its own for each build type.
+            let build_type = self.value("CMAKE_BUILD_TYPE");
+            let others = FxBuildHasher.hash_one((unjudged(&all), build_type.as_str()));
+            let flags = relevant(all);
             for source in sources {
                 let own = if target.kind == Kind::Language {
                     project.source_options.get(&source)
@@ -662,7 +659,10 @@ impl CmakeEvaluator<'_> {
                 if self.budget.is_exhausted() {
                     return;
                 }
-                let flags = [flags.clone(), self.judged_flags(&own)].concat();
+                let flags = [flags.clone(), relevant(self.cuda_options(&own))].concat();
+                self.reading
+                    .other_arguments
+                    .insert(self.reading.compiles.len(), others);
                 self.reading.compiles.push(Compile {
                     sources: vec![source],
                     flags,

@@ -2,7 +2,7 @@
 //! that is present in only some branches.
 
 use crate::base::{Traced, UNKNOWN, Word};
-use crate::builds::eval::flags::{Flag, is_relevant};
+use crate::builds::eval::flags::{DeclaredFlag, is_relevant};
 use crate::toolchain::is_cu_file;
 use rustc_hash::FxHashSet;
 
@@ -21,14 +21,14 @@ fn is_separator(c: char) -> bool {
 }
 
 /// Removes the marks from a piece, and says whether it had none.
-pub(super) fn unmarked(piece: &Word) -> Flag {
+pub(super) fn unmarked(piece: &Word) -> DeclaredFlag {
     let is_certain = !piece.contains(POSSIBLE);
     let word = if is_certain {
         piece.clone()
     } else {
         joined(piece.pieces(|c| c == POSSIBLE), "")
     };
-    Flag { word, is_certain }
+    DeclaredFlag { word, is_certain }
 }
 
 pub(super) fn joined(pieces: impl IntoIterator<Item = Word>, separator: &str) -> Word {
@@ -45,15 +45,15 @@ pub(super) fn items(list: &Word) -> Vec<Word> {
 }
 
 /// The words that a list of options gives a compiler.
-pub(super) fn options(list: &Word) -> impl Iterator<Item = Flag> {
+pub(super) fn options(list: &Word) -> impl Iterator<Item = DeclaredFlag> {
     list.pieces(is_separator).filter_map(|piece| {
-        let Flag { word, is_certain } = unmarked(&piece);
+        let DeclaredFlag { word, is_certain } = unmarked(&piece);
         let bare = word.trim_matches('"').trim_start_matches("SHELL:");
         let word = word.part(bare);
         if word.is_empty() {
             return None;
         }
-        Some(Flag { word, is_certain })
+        Some(DeclaredFlag { word, is_certain })
     })
 }
 

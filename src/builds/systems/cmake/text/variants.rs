@@ -4,16 +4,17 @@ use super::CmakeEvaluator;
 use super::targets::{FIND_CUDA_FLAG, GUARDED_FLAG};
 use super::value::is_exact;
 use crate::base::{DECLARED_WORK, Edit};
-use crate::builds::model::{DebugBuilds, Selector, Variant};
+use crate::builds::variant::{DebugBuilds, Selector, Variant};
 
 const BUILD_TYPES: [&str; 4] = ["Debug", "RelWithDebInfo", "Release", "MinSizeRel"];
 const MOST_SETTINGS: usize = 12;
 
 impl CmakeEvaluator<'_> {
-    /// `debug_switches` are the options that may pass `-G`.
+    /// `debug_switches` are the options that may pass `-G`. That may depend on the build type too.
     pub(super) fn add_variants(
         &mut self,
         has_debug_flag: bool,
+        depends_on_type: bool,
         debug_switches: Vec<String>,
         presets: Vec<String>,
     ) {
@@ -38,9 +39,43 @@ impl CmakeEvaluator<'_> {
         let settings = settings
             .take(affordable)
             .map(|setting| Variant::named(Selector::Setting, setting));
+        let together = combinations(&variants, &debug_switches, depends_on_type);
         variants.extend(settings);
+        variants.extend(together.into_iter().take(affordable));
         self.reading.variants = variants;
     }
+}
+
+/// The builds in which only several settings together pass `-G`. `types` are the other build types.
+fn combinations(
+    types: &[Variant],
+    debug_switches: &[String],
+    depends_on_type: bool,
+) -> Vec<Variant> {
+    let mut options: Vec<Vec<Selector>> = Vec::new();
+    for switch in debug_switches {
+        if !switch.starts_with("-DCMAKE_BUILD_TYPE") {
+            options.push(vec![Selector::Setting(switch.clone())]);
+        }
+    }
+    let mut all = Vec::new();
+    if options.len() > 1 {
+        let every_option = options.concat();
+        all.push(Variant::together(every_option.clone()));
+        options.push(every_option);
+    }
+    if !depends_on_type {
+        return all;
+    }
+    // A fix for one build type reaches no other, whatever the options are.
+    for build_type in types.iter().filter(|variant| !variant.is_off_limits) {
+        for parts in &options {
+            let mut parts = parts.clone();
+            parts.push(build_type.selector.clone());
+            all.push(Variant::together(parts));
+        }
+    }
+    all
 }
 
 /// One condition, as a generator expression and as the argument of `if`.
@@ -71,9 +106,26 @@ impl CmakeCondition {
         }
     }
 
+    /// The arguments of an "and".
+    fn all(conditions: &[Self]) -> Self {
+        let expressions: Vec<&str> = conditions.iter().map(|one| &*one.expression).collect();
+        let tests: Vec<&str> = conditions.iter().map(|one| &*one.test).collect();
+        Self {
+            expression: expressions.join(","),
+            test: tests.join(" AND "),
+        }
+    }
+
     /// What is true in a variant. A preset has no condition of its own, but it may choose a build type.
-    fn of(variant: &Variant) -> Option<Self> {
-        match &variant.selector {
+    fn of(selector: &Selector) -> Option<Self> {
+        match selector {
+            Selector::Together(parts) => {
+                let all = Self::all(&parts.iter().map(Self::of).collect::<Option<Vec<_>>>()?);
+                Some(Self {
+                    expression: format!("$<AND:{}>", all.expression),
+                    test: format!("({})", all.test),
+                })
+            }
             Selector::BuildType(name) => Some(Self::build_type(name)),
             Selector::Setting(setting) => match setting.strip_prefix("-D")?.split_once('=')? {
                 ("CMAKE_BUILD_TYPE", name) => Some(Self::build_type(name)),
@@ -97,26 +149,37 @@ pub(crate) fn narrowed(edit: &Edit, build_type: Option<&str>, debug: &DebugBuild
         .iter()
         .filter(|variant| !variant.is_off_limits)
     {
-        if let Some(condition) = CmakeCondition::of(variant).map(CmakeCondition::negated)
+        if !is_implied(&variant.selector, debug)
+            && let Some(condition) =
+                CmakeCondition::of(&variant.selector).map(CmakeCondition::negated)
             && conditions.iter().all(|known| known.test != condition.test)
         {
             conditions.push(condition);
         }
     }
     conditions.first()?;
-    let joined = |part: fn(&CmakeCondition) -> &str, gap| {
-        conditions.iter().map(part).collect::<Vec<_>>().join(gap)
-    };
+    let CmakeCondition { expression, test } = CmakeCondition::all(&conditions);
     let text = if edit.text.contains(GUARDED_FLAG) {
-        let all = joined(|condition| &condition.expression, ",");
-        let flag = format!("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,{all}>:-lineinfo>");
+        let flag = format!("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,{expression}>:-lineinfo>");
         edit.text.replace(GUARDED_FLAG, &flag)
     } else {
         // The edit is one line, with the line break and the indentation before or after it.
         let (before, after) = edit.text.split_once(FIND_CUDA_FLAG)?;
         let next = format!("{before}{after}");
-        let test = joined(|condition| &condition.test, " AND ");
         format!("{before}if({test}){next}  {FIND_CUDA_FLAG}{next}endif(){after}")
     };
     Some(edit.span.clone().replaced_by(text))
+}
+
+/// Whether `selector` is a combination of which a part already has `-G`.
+fn is_implied(selector: &Selector, debug: &DebugBuilds) -> bool {
+    let Selector::Together(parts) = selector else {
+        return false;
+    };
+    debug.variants.iter().any(|other| match &other.selector {
+        Selector::Together(fewer) => {
+            fewer.len() < parts.len() && fewer.iter().all(|part| parts.contains(part))
+        }
+        single => parts.contains(single),
+    })
 }

@@ -3,7 +3,7 @@
 use super::{Owner, OwnerKind, Tree};
 use crate::base::Word;
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
-use crate::toolchain::DEBUG_FLAGS;
+use crate::toolchain::is_debug_flag;
 
 /// Splits an argument into pieces that could each be one flag.
 fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
@@ -26,7 +26,7 @@ impl Tree {
     /// The configurations that `flag` must be limited to. `-G` turns optimization off, so it is
     /// always limited.
     fn scope_of(&self, flag: &str) -> &[String] {
-        if self.is_requested || DEBUG_FLAGS.contains(&flag) {
+        if self.is_requested || is_debug_flag(flag) {
             &self.configurations
         } else {
             &[]
@@ -90,38 +90,5 @@ impl Tree {
         self.cache.cuda_flags().find_map(|(name, value)| {
             Some((name, value, flags_in(value).find(|piece| piece == flag)?))
         })
-    }
-
-    /// The name of a project option that is currently off and that adds `flag` when it is on.
-    pub(crate) fn option_adding(&self, flag: &str) -> Option<&str> {
-        // An option does not have to be declared. But if the project sets the variable itself, the
-        // user cannot control it.
-        let is_undeclared = |name: &str| {
-            !self.cache.has(name)
-                && name.contains('_')
-                && !self
-                    .calls()
-                    .any(|(_, call)| call.name == "set" && call.first() == name)
-        };
-        let is_off = |name: &str| {
-            is_undeclared(name)
-                || matches!(
-                    self.cache.get(name).to_ascii_uppercase().as_str(),
-                    "OFF" | "0" | "FALSE" | "NO"
-                )
-        };
-        self.calls()
-            .filter(|(_, call)| holds(call, flag))
-            .find_map(|(file, call)| {
-                let condition = &file.calls[call.block?];
-                if condition.name == "if"
-                    && condition.arguments.len() == 1
-                    && is_off(condition.first())
-                {
-                    Some(condition.first())
-                } else {
-                    None
-                }
-            })
     }
 }

@@ -11,7 +11,7 @@ const TARGETS: &str = "CMAKE_DEPEND_INFO_FILES";
 
 /// Reads each target's `build.make`. Returns the files that CMake read at configure time.
 pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
-    let files = reader.files;
+    let files = reader.context.files;
     let directory = reader.directory;
     let open = |path: &Path| {
         files

@@ -1,24 +1,28 @@
 //! Reads the CUDA commands of a configured CMake build tree from the files that CMake generated.
 
+mod advice;
 mod cache;
 mod configurations;
 mod find_cuda;
 mod flags;
 mod language;
 mod makefiles;
+mod model;
 mod reader;
-pub(crate) mod sites;
+mod sites;
 
 pub(crate) use cache::Cache;
 
 use super::listfile::Listfile;
-use crate::base::{Error, Files, Skip, Word, disk};
+use crate::base::{Error, Skip, Word, disk};
+use crate::builds::Context;
 use crate::builds::collect::file_names::CACHE_NAME;
-use crate::builds::{Build, BuildKind};
+use crate::builds::{Build, Origin};
 use configurations::Configurations;
 use language::Language;
 use reader::TreeReader;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub(crate) struct Tree {
     pub directory: PathBuf,
@@ -36,8 +40,10 @@ pub(crate) struct Tree {
     pub other_configurations: Vec<String>,
     /// The configured trees that steps of this tree build, such as those of `ExternalProject_Add`.
     pub nested: Vec<PathBuf>,
-    /// Whether `--configure` made it. Such a tree is deleted once it is read.
-    pub is_temporary: bool,
+    /// The user's arguments, if `--configure` made the tree. Such a tree is deleted once it is read.
+    pub temporary_with: Option<Vec<String>>,
+    /// The evaluation of the project's text, with the cache as the settings.
+    text: OnceLock<Option<Build>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -58,10 +64,10 @@ pub(crate) enum OwnerKind {
     Custom,
 }
 
-pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) -> Build {
+pub(crate) fn read(directory: &Path, build_type: Option<&str>, context: Context) -> Build {
     let path = directory.join(CACHE_NAME);
-    let mut build = Build::new(&path, BuildKind::Database);
-    let cache = match files.read(&path) {
+    let mut build = Build::new(&path, Origin::Generated);
+    let cache = match context.files.read(&path) {
         Ok(source) => Cache::parse(&source),
         Err(error) => {
             build.cannot_check(error);
@@ -79,9 +85,9 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
     let source_directory = beside
         .filter(|folder| folder.join("CMakeLists.txt").is_file())
         .unwrap_or(recorded.0.to_owned());
-    build.toolkit = cache::toolkit(directory, &cache, files);
-    let mut reader = TreeReader::new(build, files, directory, &source_directory, &cache);
-    let configurations = Configurations::of(&cache, directory, build_type, files);
+    build.toolkit = cache::toolkit(directory, &cache, context.files);
+    let mut reader = TreeReader::new(build, context, directory, &source_directory, &cache);
+    let configurations = Configurations::of(&cache, directory, build_type, context.files);
     let inputs = reader
         .generated_files(&configurations)
         .unwrap_or_else(|unchecked| {
@@ -116,7 +122,7 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
     let listfiles = own
         .iter()
         .filter(|_| !build.commands.is_empty())
-        .filter_map(|input| files.read(input).ok())
+        .filter_map(|input| context.files.read(input).ok())
         .map(|source| Listfile::parse(&source))
         .collect();
     let tree = Tree {
@@ -129,11 +135,12 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, files: &Files) ->
         is_requested: build_type.is_some(),
         other_configurations: configurations.others,
         nested,
-        is_temporary: false,
+        temporary_with: None,
+        text: OnceLock::new(),
     };
-    build.coverage.unchecked.extend(tree.lost_flag(&build));
+    build.coverage.cannot_check_any(tree.lost_flag(&build));
     Build {
-        kind: BuildKind::CMake(Box::new(tree)),
+        model: Some(Box::new(tree)),
         ..build
     }
 }

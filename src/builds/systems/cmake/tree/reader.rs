@@ -3,7 +3,8 @@
 use super::configurations::Configurations;
 use super::language::Language;
 use super::{Cache, Owner, OwnerKind, find_cuda, is_generated_or_fetched, makefiles};
-use crate::base::{Error, Files, Result, Word, file_name, resolve};
+use crate::base::{Error, Result, Word, file_name, resolve};
+use crate::builds::Context;
 use crate::builds::collect::file_names::CACHE_NAME;
 use crate::builds::collect::steps::Steps;
 use crate::builds::systems::ninja;
@@ -16,7 +17,7 @@ use std::path::{Path, PathBuf};
 /// Collects commands, including those that CMake runs indirectly through scripts.
 pub(crate) struct TreeReader<'a> {
     pub collector: Collector<'a>,
-    pub files: &'a Files,
+    pub context: Context<'a>,
     pub directory: &'a Path,
     source_directory: &'a Path,
     cache: &'a Cache,
@@ -35,16 +36,20 @@ pub(crate) struct TreeReader<'a> {
 impl<'a> TreeReader<'a> {
     pub(crate) fn new(
         build: Build,
-        files: &'a Files,
+        context: Context<'a>,
         directory: &'a Path,
         source_directory: &'a Path,
         cache: &'a Cache,
     ) -> Self {
-        let mut steps = Steps::new(files, directory, [source_directory.join("CMakeLists.txt")]);
+        let mut steps = Steps::new(
+            context.files,
+            directory,
+            [source_directory.join("CMakeLists.txt")],
+        );
         steps.trees = Some(Vec::new());
         Self {
-            collector: Collector::new(build, files),
-            files,
+            collector: Collector::new(build, context),
+            context,
             directory,
             source_directory,
             cache,
@@ -93,7 +98,7 @@ impl<'a> TreeReader<'a> {
                 "build.ninja".into()
             };
             let path = self.directory.join(file);
-            let mut manifest = ninja::manifest(&path, self.files)?;
+            let mut manifest = ninja::manifest(&path, self.context.files)?;
             // Detect truncation. CMake writes `clean` after all targets. With a single
             // configuration, it also writes the regeneration rule there.
             let cleans = |output: &Word| file_name(output).split(':').next() == Some("clean");
@@ -109,8 +114,7 @@ impl<'a> TreeReader<'a> {
             self.collector
                 .build
                 .coverage
-                .unchecked
-                .extend(manifest.cut.into_iter().map(Error::truncated));
+                .cannot_check_any(manifest.cut.into_iter().map(Error::truncated));
             inputs = manifest.generator_inputs;
             for edge in manifest.edges {
                 edge.response
@@ -143,7 +147,7 @@ impl<'a> TreeReader<'a> {
     /// Reads a list of commands that CMake wrote to a file of its own.
     fn generated_script(&mut self, name: &str, call: &Call) -> Outcome {
         self.in_script = true;
-        match self.files.read(&resolve(call.directory, name)) {
+        match self.context.files.read(&resolve(call.directory, name)) {
             Ok(source) if name.ends_with(".sh") => self.line(call.directory, &Word::whole(&source)),
             Ok(source) => {
                 let text = Word::whole(&source);
@@ -244,7 +248,8 @@ impl<'a> TreeReader<'a> {
     /// The first line of each `cmake_install.cmake` names the matching source directory.
     fn source_folder(&self, binary_folder: &Path) -> PathBuf {
         let script = if binary_folder.starts_with(self.directory) {
-            self.files
+            self.context
+                .files
                 .read(&binary_folder.join("cmake_install.cmake"))
                 .ok()
         } else {
@@ -271,7 +276,7 @@ impl<'a> TreeReader<'a> {
 
     fn script(&mut self, name: &str, call: &Call) -> Option<Word> {
         let path = resolve(call.directory, name);
-        match self.files.read(&path) {
+        match self.context.files.read(&path) {
             Ok(source) => Some(Word::whole(&source)),
             Err(error) if name.contains("_generated_") => {
                 self.collector.build.cannot_check(error);

@@ -3,9 +3,10 @@
 use super::flags::holds;
 use super::{Owner, OwnerKind, Tree};
 use crate::base::{Edit, Span};
+use crate::builds::systems::cmake::insertion::{
+    compiler_of, line_after, line_before, project_call, project_edit,
+};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
-use crate::toolchain::is_cu_file;
-use crate::toolchain::mentions_cuda;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
@@ -17,13 +18,19 @@ pub(crate) struct TargetSite {
     pub has_flag: bool,
 }
 
+impl TargetSite {
+    pub(crate) fn is_certain(&self) -> bool {
+        self.has_flag || !self.edits.is_empty()
+    }
+}
+
 const PROJECT_NAME: &str = "PROJECT_NAME";
 const DEFINITIONS: [&str; 2] = ["add_library", "add_executable"];
 
 type Written<'t> = (&'t Listfile, &'t ListfileCall);
 
 /// An index of the calls in a tree's CMake files.
-pub(crate) struct Sites<'t> {
+pub(crate) struct CallIndex<'t> {
     tree: &'t Tree,
     /// Calls by their first argument. A variable is resolved if its file sets it exactly once.
     naming: FxHashMap<&'t str, Vec<Written<'t>>>,
@@ -49,38 +56,13 @@ fn settings(file: &Listfile) -> FxHashMap<&str, Option<&str>> {
     values
 }
 
-pub(crate) fn compiler_of(call: &ListfileCall) -> Option<Span> {
-    let is_compiler = |word: &str| mentions_cuda(word) && !is_cu_file(word);
-    let pair = call
-        .arguments
-        .windows(2)
-        .find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
-    pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
-}
-
 fn names_source(call: &ListfileCall, name: &str) -> bool {
     call.arguments
         .iter()
         .any(|argument| argument.ends_with(name))
 }
 
-/// The call after which an option reaches every target of a project.
-fn project_call(top: &Listfile) -> Option<&ListfileCall> {
-    let first = |name| top.calls.iter().find(|call| call.name == name);
-    let project = first("project").filter(|call| call.block.is_none());
-    project.or_else(|| first("cmake_minimum_required").filter(|call| call.block.is_none()))
-}
-
-/// The edit that gives `option` to every target of a project, however the target is made.
-pub(crate) fn project_edit(top: &Listfile, option: &str) -> Edit {
-    let addition = format!("add_compile_options({option})");
-    match project_call(top) {
-        Some(call) => line_after(&call.span, &addition),
-        None => line_before(&top.source.span(0..0), &addition),
-    }
-}
-
-impl<'t> Sites<'t> {
+impl<'t> CallIndex<'t> {
     fn top(&self) -> Option<&'t Listfile> {
         self.files
             .get(&*self.tree.source_directory.join("CMakeLists.txt"))
@@ -101,7 +83,7 @@ impl<'t> Sites<'t> {
             .any(|call| call.span.text() == edit.text.trim());
         Some(TargetSite {
             span: edit.span.clone(),
-            edits: (!has_flag).then_some(edit).into_iter().collect::<Vec<_>>(),
+            edits: if has_flag { Vec::new() } else { vec![edit] },
             has_flag,
         })
     }
@@ -293,31 +275,4 @@ impl<'t> Sites<'t> {
             has_flag,
         })
     }
-}
-
-fn indentation_and_line_end(span: &Span) -> (&str, &str) {
-    let line = span.line_text();
-    (
-        &line[..line.len() - line.trim_start().len()],
-        if span.source.text[span.source.line_range(0).end..].starts_with('\r') {
-            "\r\n"
-        } else {
-            "\n"
-        },
-    )
-}
-
-pub(crate) fn line_after(call: &Span, text: &str) -> Edit {
-    let (indentation, line_end) = indentation_and_line_end(call);
-    let end = call.source.line_range(call.end).end;
-    call.source
-        .span(end..end)
-        .replaced_by(format!("{line_end}{indentation}{text}"))
-}
-
-pub(crate) fn line_before(call: &Span, text: &str) -> Edit {
-    let (indentation, line_end) = indentation_and_line_end(call);
-    call.source
-        .span(call.start..call.start)
-        .replaced_by(format!("{text}{line_end}{indentation}"))
 }

@@ -83,7 +83,13 @@ impl Make<'_, '_> {
             self.world.trace.influence.use_variable(name.trim(), true);
             let value = match self.variable_named(&name.part(name.trim()))? {
                 // A secret is unknown, but it is not empty.
-                Some(name) if self.variables.is_secret(&name) => Some(name),
+                Some(name)
+                    if self
+                        .variables
+                        .is_secret(&name, self.world.context.environment) =>
+                {
+                    Some(name)
+                }
                 Some(name) => self
                     .variables
                     .find(&name)

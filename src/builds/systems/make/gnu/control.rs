@@ -7,7 +7,6 @@ use super::functions::{self, join_into, map_words, words};
 use super::unknown_text::distinguish;
 use super::variables::{MakeVariable, VariableOrigin, VariableScope};
 use crate::base::{Error, Result, Traced, UNKNOWN, Word, resolve};
-use crate::builds::collect::environment::is_inherited;
 use crate::builds::systems::script::emulated;
 use crate::shell::Host;
 use std::cmp::Ordering;
@@ -375,10 +374,9 @@ impl Make<'_, '_> {
             .any(|name| {
                 name != "PWD"
                     && self.variables.is_exported(name)
-                    && self
-                        .variables
-                        .find(name)
-                        .is_some_and(|variable| !is_inherited(name, &variable.value))
+                    && self.variables.find(name).is_some_and(|variable| {
+                        !self.world.context.environment.has(name, &variable.value)
+                    })
             })
     }
 

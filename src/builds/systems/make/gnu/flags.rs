@@ -5,14 +5,18 @@ use super::functions::escaped;
 use super::variables::{MakeVariable, VariableOrigin};
 use super::{Make, MakeArguments, lines};
 use crate::base::{Result, Traced, Word};
-use crate::builds::collect::environment::inherited;
+use crate::builds::collect::environment::Environment;
 
 impl MakeArguments {
     /// Puts the options from the environment before those of the command line.
-    pub(super) fn after_environment(self, environment: &[(String, Word)]) -> Self {
+    pub(super) fn after_environment(
+        self,
+        environment: &[(String, Word)],
+        inherited: &Environment,
+    ) -> Self {
         let words = ["GNUMAKEFLAGS", "MAKEFLAGS"].into_iter().flat_map(|name| {
             let set = environment.iter().rfind(|(set, _)| set == name);
-            let value = set.map(|(_, value)| value).or_else(|| inherited(name));
+            let value = set.map(|(_, value)| value).or_else(|| inherited.get(name));
             value.map(split).unwrap_or_default()
         });
         let given = Self::from_flags(words.collect());

@@ -30,7 +30,7 @@ impl World<'_> {
             names.any(|name| {
                 is_cu_file(name)
                     && !name.contains('*')
-                    && !self.files.exists(&resolve(directory, name))
+                    && !self.context.files.exists(&resolve(directory, name))
             })
         };
         let writes_source = match Program::named(program) {
@@ -50,7 +50,9 @@ impl World<'_> {
             .filter(|(index, word)| *index > 0 || word.contains('/'))
             .map(|(_, word)| resolve(directory, word));
         if let Some(path) = paths.find(|path| {
-            path.starts_with(&self.options.root) && self.files.exists(path) && is_program(path)
+            path.starts_with(&self.options.root)
+                && self.context.files.exists(path)
+                && is_program(path)
         }) {
             self.generators.own.insert(path, words.to_vec());
         }
@@ -63,7 +65,7 @@ impl World<'_> {
                 .metadata()
                 .is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
             let script = if is_small {
-                self.files.read(path).ok()
+                self.context.files.read(path).ok()
             } else {
                 None
             };

@@ -53,7 +53,7 @@ impl Make<'_, '_> {
             if !listings.contains_key(folder.as_str()) {
                 listings.insert(
                     folder.as_str().to_owned(),
-                    world.files.list(&resolve(directory, folder)),
+                    world.context.files.list(&resolve(directory, folder)),
                 );
             }
             !is_listed

@@ -26,7 +26,7 @@ pub(crate) use generated::Generators;
 
 use super::world::World;
 use crate::base::UNKNOWN;
-use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Word};
+use crate::base::{Error, MAKE_NESTING, MAKE_WORK, Result, Unchecked, Word};
 use crate::builds::collect::file_names::MAKEFILE_NAMES;
 use crate::toolchain::FLAGS_VARIABLES;
 use database::Database;
@@ -70,7 +70,7 @@ pub(crate) fn run(
     environment: &[(String, Word)],
     cause: &Word,
 ) -> Result<()> {
-    let mut arguments = arguments.after_environment(environment);
+    let mut arguments = arguments.after_environment(environment, world.context.environment);
     if world.make_level == 0 && !world.options.is_script {
         // The user wants to know what the build would run.
         arguments
@@ -114,13 +114,14 @@ pub(crate) fn run(
         let Some(name) = found else {
             world.cannot_check(
                 cause,
-                Error {
+                Unchecked {
                     // CMake usually generates it, from the project in the folder above.
-                    hidden_file: Some(directory.with_file_name("CMakeLists.txt").into()),
+                    hidden_file: Some(directory.with_file_name("CMakeLists.txt")),
                     ..Error::hidden(format!(
                         "make runs in {}, which has no Makefile; generate the Makefile first",
                         directory.display()
                     ))
+                    .into()
                 },
             );
             return Ok(());
@@ -154,8 +155,7 @@ fn only_builds_checked_tree(
     environment: &[(String, Word)],
 ) -> bool {
     let is_set_here = |(name, value): &(String, Word)| {
-        FLAGS_VARIABLES.contains(&name.as_str())
-            && !crate::builds::collect::environment::is_inherited(name, value)
+        FLAGS_VARIABLES.contains(&name.as_str()) && !world.context.environment.has(name, value)
     };
     let sets_flags = |definition: &Word| {
         ["CUDA_FLAGS", "NVCC_"]
@@ -169,7 +169,7 @@ fn only_builds_checked_tree(
         .iter()
         .any(|tree| directory.starts_with(tree))
         && !directory.iter().any(|part| part == "_deps")
-        && world.files.exists(&directory.join("CMakeFiles"))
+        && world.context.files.exists(&directory.join("CMakeFiles"))
         && arguments.makefiles.is_empty()
         && !arguments.variables.iter().any(sets_flags)
         && !environment.iter().any(is_set_here)
@@ -242,7 +242,11 @@ impl Make<'_, '_> {
         } else {
             VariableOrigin::Environment
         };
-        for (name, value) in crate::builds::collect::environment::environment()
+        for (name, value) in self
+            .world
+            .context
+            .environment
+            .variables()
             .iter()
             .chain(environment)
         {

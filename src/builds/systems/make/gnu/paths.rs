@@ -1,7 +1,7 @@
 //! Resolves paths as make's own process does. After a symbolic link, `..` is the parent of the
 //! link's target.
 
-use crate::builds::collect::environment::inherited;
+use crate::builds::collect::environment::Environment;
 use std::path::{Component, Path, PathBuf};
 
 /// `root` keeps its spelling, because reports and fixes compare paths with it.
@@ -14,7 +14,7 @@ fn followed(path: &Path, root: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn file(directory: &Path, name: &str, root: &Path) -> PathBuf {
-    if let Some((rest, home)) = name.strip_prefix("~/").zip(inherited("HOME")) {
+    if let Some((rest, home)) = name.strip_prefix("~/").zip(Environment::own().get("HOME")) {
         return crate::base::resolve(Path::new(home.as_str()), rest);
     }
     if !name.contains("..") {

@@ -5,7 +5,6 @@ use super::influences::{names_build, weight_of_recipe};
 use super::{Make, lines};
 use crate::base::{Error, UNKNOWN};
 use crate::base::{Result, Traced, Word};
-use crate::builds::collect::environment::{environment, is_inherited};
 use crate::builds::systems::make::influence::{InfluenceNode, Weight};
 use crate::builds::systems::make::world::World;
 use crate::builds::systems::script::{self, Parent};
@@ -31,7 +30,11 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
             .variables
             .names(|name| self.variables.is_exported(name));
         // Every run of make inherits the linter's environment, so a variable cannot be left out.
-        let withdrawn = environment()
+        let withdrawn = self
+            .world
+            .context
+            .environment
+            .variables()
             .iter()
             .filter(|(name, _)| !self.variables.is_exported(name));
         let withdrawn: Vec<_> = withdrawn
@@ -41,7 +44,7 @@ impl<'a> Parent<'a> for Make<'_, 'a> {
         names.retain(|name| {
             self.variables.find(name).is_some_and(|variable| {
                 variable.origin != super::VariableOrigin::Environment
-                    || !is_inherited(name, &variable.value)
+                    || !self.world.context.environment.has(name, &variable.value)
             })
         });
         names

@@ -96,11 +96,10 @@ impl Make<'_, '_> {
                 && !self.arguments.is_dry_run()
                 && !self.database.targets.contains_key(".DEFAULT")
             {
-                return Err(
-                    Error::hidden(format!("there is no rule to make target `{goal}`"))
-                        .not_settled_by_run()
-                        .at(goal.span()),
-                );
+                let error = Error::hidden(format!("there is no rule to make target `{goal}`"));
+                let item = error.at(goal.span()).not_settled_by_run();
+                self.world.collector.build.cannot_check(item);
+                break;
             }
             self.update(&goal)?;
         }

@@ -9,7 +9,7 @@ use super::Make;
 use super::functions::{escaped, is_wholly_unknown};
 use super::lines::{Assignment, AssignmentKind, Modifiers};
 use crate::base::{EXPANSION_BYTES, Error, Result, Traced, Word};
-use crate::builds::collect::environment::is_inherited;
+use crate::builds::collect::environment::Environment;
 use rustc_hash::FxHashMap;
 
 /// Where a variable was defined, from the lowest precedence to the highest.
@@ -137,10 +137,10 @@ impl MakeVariables {
         )
     }
 
-    pub(crate) fn is_secret(&self, name: &str) -> bool {
+    pub(crate) fn is_secret(&self, name: &str, inherited: &Environment) -> bool {
         self.find(name).is_some_and(|variable| {
             !variable.value.is_known()
-                && is_inherited(name, &variable.value)
+                && inherited.has(name, &variable.value)
                 && variable.origin != VariableOrigin::File
         })
     }

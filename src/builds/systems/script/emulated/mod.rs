@@ -7,7 +7,7 @@ mod find;
 mod patterns;
 
 use crate::base::{SEARCHED_FILES, Traced, UNKNOWN, Word, resolve};
-use crate::builds::collect::environment::{inherited, without_secrets};
+use crate::builds::collect::environment::without_secrets;
 use crate::builds::systems::make::world::World;
 use crate::shell::{Call, Host, Outcome, Shell, Status};
 use crate::toolchain::program_name;
@@ -98,7 +98,7 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
                     .cloned()
                     .collect::<Vec<_>>()
                 {
-                    let listing = world.files.list(&directory.join(&folder));
+                    let listing = world.context.files.list(&directory.join(&folder));
                     visited += listing.len();
                     matches.extend(
                         listing
@@ -140,10 +140,14 @@ pub(crate) fn wildcard(world: &mut World, directory: &Path, pattern: &str) -> Ve
 /// off, or if it could not be run to completion.
 pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word) -> Option<Word> {
     if world.options.run_shell && command.is_known() {
-        let output = world.files.run(directory, command).map_err(|error| {
-            let error = error.context(format!("`{command}` did not complete"));
-            world.collector.build.cannot_check(error.at(command.span()));
-        });
+        let output = world
+            .context
+            .files
+            .run(directory, command)
+            .map_err(|error| {
+                let error = error.context(format!("`{command}` did not complete"));
+                world.collector.build.cannot_check(error.at(command.span()));
+            });
         return output.ok().map(without_secrets);
     }
     let mut host = Query(world);
@@ -190,7 +194,14 @@ impl Host for Query<'_, '_> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Word> {
-        Some(inherited(name).cloned().unwrap_or_default())
+        Some(
+            self.0
+                .context
+                .environment
+                .get(name)
+                .cloned()
+                .unwrap_or_default(),
+        )
     }
 
     fn has_file(&mut self, test: &str, path: &Path) -> Option<bool> {
@@ -387,7 +398,10 @@ fn which(world: &mut World, directory: &Path, name: &str) -> Option<PathBuf> {
         }
         return Some(name.into());
     }
-    let folders: Vec<PathBuf> = inherited("PATH")
+    let folders: Vec<PathBuf> = world
+        .context
+        .environment
+        .get("PATH")
         .map(|path| std::env::split_paths(path.as_str()).collect())
         .unwrap_or_default();
     let found = folders

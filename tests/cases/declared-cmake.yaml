@@ -203,8 +203,8 @@
           target_compile_options(a PRIVATE -lineinfo)
         endif()
       endif()
-  status: 2
-  says: ["--configure --cmake-arg=-DGPU=ON --cmake-arg=-DTUNE=ON"]
+  status: 1
+  says: ["cmake -S . -B build -DGPU=ON -DTUNE=ON &&"]
 
 - name: "given arguments settle a switch"
   files:
@@ -228,7 +228,7 @@
       endif()
       set(CMAKE_CUDA_FLAGS_RELWITHDEBINFO -lineinfo)
       add_library(a a.cu)
-  status: 2
+  status: 1
   says: ["-DCMAKE_BUILD_TYPE=RelWithDebInfo"]
 
 - name: "the requested build type has its flags"
@@ -454,7 +454,8 @@
       endif
   status: 1
   sources: ["a.cu"]
-  says: ["--make-arg GPU=1"]
+  says: ["`Makefile` is built with `GPU=1`"]
+  omits: ["skipped"]
 
 - name: "an ignore comment applies to its target"
   files:
@@ -497,3 +498,35 @@
       endif()
   sources: [k.cu]
   status: 0
+
+- name: "a fix avoids the build in which an option and a build type together give -G"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(CHECKS "" OFF)
+      if(CHECKS)
+        set(CMAKE_CUDA_FLAGS_DEBUG -G)
+      endif()
+      add_library(a a.cu)
+  status: 1
+  fixed:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<AND:$<BOOL:${CHECKS}>,$<CONFIG:Debug>>>>:-lineinfo>)
+      option(CHECKS "" OFF)
+      if(CHECKS)
+        set(CMAKE_CUDA_FLAGS_DEBUG -G)
+      endif()
+      add_library(a a.cu)
+
+- name: "a file that is not read may call a function with the flag, whatever the arguments are"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      function(tune)
+        add_compile_options(-lineinfo)
+      endfunction()
+      include(${SITE_DIR}/Site.cmake)
+      add_library(a a.cu)
+  arguments: [--cmake-arg=-DOTHER=ON]
+  status: 2

@@ -62,17 +62,17 @@ fn check_case(case: &Value) -> Result<(), String> {
 
 #[test]
 fn cmake_projects() {
-    run_cases("committed-cmake.yaml", KEYS, check_case);
+    run_cases("declared-cmake.yaml", KEYS, check_case);
 }
 
 #[test]
 fn python_builds() {
-    run_cases("committed-python.yaml", KEYS, check_case);
+    run_cases("declared-python.yaml", KEYS, check_case);
 }
 
 #[test]
 fn other_projects_and_logs() {
-    run_cases("committed-others.yaml", KEYS, check_case);
+    run_cases("declared-others.yaml", KEYS, check_case);
 }
 
 #[test]

@@ -1,40 +1,44 @@
 //! Turns changes to a command's words into edits of the text that they came from.
 
 use crate::base::{Edit, Span, Word};
-use crate::rules::Change;
 use crate::toolchain::Flag;
 
 const BLANK: [char; 2] = [' ', '\t'];
 
-/// The edits for what a finding removes or replaces. `None` if a word is put together from several places.
-pub(crate) fn for_existing_words(changes: &[Change]) -> Option<Vec<Edit>> {
+/// The edits that put `text` in the place of `flag`. Empty text removes it. `None` if a word is put
+/// together from several places.
+pub(crate) fn replace_words(flag: &Flag, text: &str) -> Option<Vec<Edit>> {
+    let mut spans: Vec<Span> = Vec::new();
+    for word in &flag.extent {
+        let span = written(word)?;
+        match spans.last_mut() {
+            Some(last) if is_followed_by(last, &span) => last.end = span.end,
+            _ => spans.push(span),
+        }
+    }
     let mut edits = Vec::new();
-    for change in changes {
-        let (Flag { extent, .. }, text) = match change {
-            Change::Add(_) | Change::Tidy(_) => continue,
-            Change::Remove(flag) => (flag, ""),
-            Change::Replace(flag, text) => (flag, &**text),
-        };
-        let mut spans: Vec<Span> = extent.iter().map(written).collect::<Option<_>>()?;
-        spans.dedup_by(|next, span| {
-            let adjacent = span.same_source(next)
-                && span
-                    .source
-                    .text
-                    .get(span.end..next.start)
-                    .is_some_and(|gap| gap.trim().is_empty());
-            span.end = if adjacent { next.end } else { span.end };
-            adjacent
-        });
-        for (index, span) in spans.into_iter().enumerate() {
-            edits.push(if index == 0 && !text.is_empty() {
-                span.replaced_by(text)
-            } else {
-                deletion(span)
-            });
+    for span in spans {
+        if edits.is_empty() && !text.is_empty() {
+            edits.push(span.replaced_by(text));
+        } else {
+            edits.push(deletion(span));
         }
     }
     Some(edits)
+}
+
+/// The places at which inserted text would become one more of these words.
+pub(crate) fn places_between(words: &[Word]) -> impl Iterator<Item = Span> {
+    words
+        .iter()
+        .flat_map(|word| [word.following(), word.end()])
+        .flatten()
+}
+
+/// Whether only white space is between the two.
+fn is_followed_by(span: &Span, next: &Span) -> bool {
+    let gap = span.source.text.get(span.end..next.start);
+    span.same_source(next) && gap.is_some_and(|gap| gap.trim().is_empty())
 }
 
 /// The span that contains exactly `word`, with its quotes.

@@ -1,0 +1,257 @@
+//! The model of a build that is read from the targets which a project declares, without running it.
+//!
+//! A `Reader` works out only the flags that the rules judge, and states each as certain or as possible.
+
+use super::forms;
+use super::reader::Request;
+use super::reading::{Placement, Reading};
+use crate::base::{Edit, Result, Source, Span, Step, Word, step};
+use crate::builds::model::{Advice, BuildModel, Fault};
+use crate::builds::rebuild::Rebuild;
+use crate::builds::sites::{Blame, Cause, Preference, Site};
+use crate::builds::switch::{self, Feature, Switch};
+use crate::builds::variant::{DebugBuilds, Effects, Variant};
+use crate::builds::{Build, Collector, Context, Origin};
+use crate::toolchain::{Flag, LINE_FLAGS};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+/// The evaluations that look for one switch.
+const MOST_TRIES: usize = 12;
+/// Each proof evaluates every variant of the project.
+const MOST_PROOFS: usize = 4;
+
+pub(crate) struct Declaration {
+    pub request: Request,
+    pub reading: Reading,
+    /// One for each command of the build.
+    places: Vec<Arc<Placement>>,
+}
+
+/// Reads the build of `request`. If it compiles no CUDA, it reads the build with the switch that does.
+pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
+    let mut project = Declaration::of(request.clone(), context)?;
+    if project.reading.compiles.is_empty()
+        && let Some(Switch { setting, .. }) = switch::find(&project, Feature::Cuda, context)
+    {
+        project = Declaration::of(request.with(&setting), context)?;
+        let assumption = switch::assumption(&request.path, &setting, context);
+        project.reading.coverage.assume(assumption);
+    }
+    let switch = project.switch_for_doubtful_flags(context);
+    let loose = project.unexplained_flags(switch.as_ref());
+    let step = project.settling_step(switch.as_ref(), context);
+    let mut build = project.into_build(&loose, context);
+    build.settling_step = step;
+    build.tools.extend(request.reader.tool(request, context));
+    Ok(build)
+}
+
+/// Evaluates exactly the build of `request`, with only the flags that were followed to a compile.
+fn evaluate(request: Request, context: Context) -> Option<Build> {
+    let project = Declaration::of(request, context).ok()?;
+    Some(project.into_build(&[], context))
+}
+
+impl Declaration {
+    fn of(request: Request, context: Context) -> Result<Self> {
+        Ok(Self {
+            reading: request.reader.read(&request, context)?,
+            request,
+            places: Vec::new(),
+        })
+    }
+
+    fn into_build(mut self, loose: &[Word], context: Context) -> Build {
+        let collector = Collector::new(Build::new(&self.request.path, Origin::Declared), context);
+        let (mut build, places) =
+            forms::collect(&self.reading, loose, self.request.folder(), collector);
+        self.places = places;
+        build.coverage.absorb(self.reading.coverage.clone());
+        build.toolkit = self.reading.toolkit;
+        build.model = Some(Box::new(self));
+        build
+    }
+
+    /// A switch can explain why a flag in the text reached no compile.
+    fn switch_for_doubtful_flags(&self, context: Context) -> Option<Switch> {
+        let reading = &self.reading;
+        let has_doubt = !reading.loose.is_empty() || reading.outside_flag.is_some();
+        if !has_doubt
+            || reading
+                .compiles
+                .iter()
+                .all(|compile| compile.may_have_lines())
+        {
+            return None;
+        }
+        switch::find(self, Feature::Lines, context)
+    }
+
+    /// The flags that any compile may get. Those that `switch` passes are known to be off.
+    fn unexplained_flags(&self, switch: Option<&Switch>) -> Vec<Word> {
+        let commands = switch.iter().flat_map(|switch| &switch.build.commands);
+        let passed: FxHashSet<Span> = commands
+            .flat_map(|command| &command.invocation.line_flags)
+            .filter_map(|flag| flag.word.span())
+            .collect();
+        let mut flags = self.reading.loose.clone();
+        flags.retain(|flag| flag.span().is_none_or(|span| !passed.contains(&span)));
+        flags.extend(self.reading.outside_flag.clone());
+        flags
+    }
+
+    fn settling_step(&self, switch: Option<&Switch>, context: Context) -> Step {
+        let reader = self.request.reader;
+        let Some(Switch { setting, .. }) = switch else {
+            return reader.settling_step(&self.request, context);
+        };
+        step![
+            format!(
+                "the project's own switch `{setting}` adds it; to check a build with that switch, "
+            ),
+            reader.settling_step(&self.request.with(setting), context),
+        ]
+    }
+}
+
+impl BuildModel for Declaration {
+    fn root(&self) -> &Path {
+        &self.request.root
+    }
+
+    fn files(&self) -> Vec<&Arc<Source>> {
+        self.reading.files.iter().collect()
+    }
+
+    fn long_statements(&self, source: &Arc<Source>) -> Vec<Range<usize>> {
+        self.request.reader.long_statements(source)
+    }
+
+    fn part_of_file(&self, span: &Span) -> Option<String> {
+        self.request.reader.part_of_file(span)
+    }
+
+    fn blame(&self, _: &Build, fault: &Fault) -> Vec<(usize, Blame)> {
+        let mut blames = Vec::new();
+        for &index in fault.commands {
+            let place = &self.places[index];
+            let blame = Blame {
+                span: Some(place.span.clone()),
+                label: place.label.clone(),
+                cause: Cause::Kind(place.help.unwrap_or_default()),
+            };
+            blames.push((index, blame));
+        }
+        blames
+    }
+
+    fn replacement(&self, flag: &Flag, text: &str) -> Option<Vec<Edit>> {
+        self.request.reader.replacement(flag, text)
+    }
+
+    fn sites(&self, build: &Build, fault: &Fault, _: Context) -> Vec<Site> {
+        if fault.added_flag() != Some(LINE_FLAGS[0]) {
+            return Vec::new();
+        }
+        let needing: FxHashSet<usize> = fault.commands.iter().copied().collect();
+        let mut reach = IndexMap::<&Edit, Vec<usize>>::new();
+        for (index, place) in self.places.iter().enumerate() {
+            for edit in &place.openings {
+                reach.entry(edit).or_default().push(index);
+            }
+        }
+        reach.sort_by_cached_key(|_, reached| reached.len());
+        let mut sites = Vec::new();
+        for (edit, reached) in reach {
+            let (needed, others): (Vec<usize>, Vec<usize>) =
+                reached.iter().partition(|index| needing.contains(index));
+            let mut site = Site::new(vec![edit.clone()], needed);
+            if others
+                .iter()
+                .any(|&index| build.commands[index].is_best_left_alone())
+            {
+                site.preference = Preference::Fallback;
+            }
+            sites.push(site);
+        }
+        sites
+    }
+
+    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+        let request = &self.request;
+        let narrowed = edits
+            .iter()
+            .map(|edit| request.reader.narrowed(edit, request, debug));
+        narrowed
+            .collect::<Option<Vec<Edit>>>()
+            .into_iter()
+            .collect()
+    }
+
+    fn evaluate(&self, variant: Option<&Variant>, context: Context) -> Option<(Build, Effects)> {
+        let request = &self.request;
+        let build = match variant {
+            None => read(request, context).ok()?,
+            Some(variant) => evaluate(
+                request.reader.for_variant(request, &variant.selector)?,
+                context,
+            )?,
+        };
+        let effects = build.model()?.effects();
+        Some((build, effects))
+    }
+
+    fn effects(&self) -> Effects {
+        let others = self.reading.other_arguments.iter();
+        Effects {
+            other_programs: others.map(|entry| FxBuildHasher.hash_one(entry)).collect(),
+            stray_flags: self.reading.stray_flags,
+            unchecked: self.reading.coverage.unchecked.len(),
+        }
+    }
+
+    fn variants(&self) -> Vec<Variant> {
+        self.reading.variants.clone()
+    }
+
+    fn most_proofs(&self) -> usize {
+        MOST_PROOFS
+    }
+
+    fn switches(&self, feature: Feature, _: Context) -> Vec<String> {
+        let all = match feature {
+            Feature::Cuda => &self.reading.cuda_switches,
+            Feature::Lines => &self.reading.line_switches,
+        };
+        all.iter().take(MOST_TRIES).cloned().collect()
+    }
+
+    fn with_setting(&self, setting: &str, context: Context) -> Option<Build> {
+        evaluate(self.request.with(setting), context)
+    }
+
+    fn rebuild(&self, build: &Build, setting: Option<&str>, context: Context) -> Option<Rebuild> {
+        let mut request = self.request.clone();
+        request.settings.extend(setting.map(str::to_owned));
+        let advice = build.tools.first()?.advice.as_ref()?;
+        Some(request.reader.rebuild(&request, advice, context))
+    }
+
+    fn advice(&self, _: &Build, fault: &Fault, _: Context) -> Advice {
+        let place = &self.places[fault.commands[0]];
+        match place.help {
+            Some(help) if fault.lacks_line_flag => Advice {
+                help: vec![help.into()],
+                replaces_rule_help: true,
+                replaces_tool_help: true,
+                ..Advice::default()
+            },
+            _ => Advice::default(),
+        }
+    }
+}

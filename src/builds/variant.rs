@@ -1,0 +1,138 @@
+//! The other builds of a project, and what a fix must leave as it is in each.
+
+use super::Build;
+use crate::base::Span;
+use regex::regex;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::{BuildHasher, Hasher};
+
+/// A fix must not change these.
+#[derive(Default, Clone)]
+pub(crate) struct Effects {
+    /// A hash of each command, or part of one, that the build does not list.
+    pub other_programs: FxHashSet<u64>,
+    /// The number of line flags that reach something other than a device compiler.
+    pub stray_flags: usize,
+    /// The number of items that could not be checked.
+    pub unchecked: usize,
+}
+
+/// Another build of the same project.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Variant {
+    pub selector: Selector,
+    pub purpose: Option<Purpose>,
+    /// Whether the user limited fixes to another build, so that this one must not change at all.
+    pub is_off_limits: bool,
+}
+
+/// How a variant differs from the build that was asked for.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Selector {
+    /// An option or a preset of CMake, or an environment variable of a Python build.
+    Setting(String),
+    BuildType(String),
+    Goal(String),
+    /// Some conditionals of a Makefile have these results.
+    Branch(Route),
+    /// Several settings at once.
+    Together(Vec<Selector>),
+}
+
+/// What the name of a variant says that it is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    Debugging,
+    Profiling,
+}
+
+impl Purpose {
+    pub(crate) fn named_by(text: &str) -> Option<Self> {
+        if regex!(r"(?i-u)prof|relwithdeb|nsight").is_match(text) {
+            return Some(Self::Profiling);
+        }
+        if !regex!(r"(?i-u)(debug|dbg)(\b|_)").is_match(text) {
+            return None;
+        }
+        Some(Self::Debugging)
+    }
+}
+
+impl Variant {
+    pub(crate) fn together(parts: Vec<Selector>) -> Self {
+        Self {
+            selector: Selector::Together(parts),
+            purpose: None,
+            is_off_limits: false,
+        }
+    }
+
+    /// A variant whose name says what it is for.
+    pub(crate) fn named(selector: fn(String) -> Selector, name: &str) -> Self {
+        Self {
+            selector: selector(name.to_owned()),
+            purpose: Purpose::named_by(name),
+            is_off_limits: false,
+        }
+    }
+}
+
+/// The builds in which a line flag would meet `-G`.
+#[derive(Default, Clone)]
+pub(crate) struct DebugBuilds {
+    pub variants: Vec<Variant>,
+    /// Where their `-G` is written.
+    pub flags: Vec<Span>,
+}
+
+/// What a conditional or `$(if)` tests. `ifeq` and `ifneq` with the same operands are one test.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Test {
+    digest: u64,
+    pub purpose: Option<Purpose>,
+}
+
+impl Test {
+    pub(crate) fn of(operands: &str) -> Self {
+        let mut digest = FxBuildHasher.build_hasher();
+        let bytes = operands.bytes().filter(|byte| !byte.is_ascii_whitespace());
+        bytes.for_each(|byte| digest.write_u8(byte));
+        Self {
+            digest: digest.finish(),
+            purpose: Purpose::named_by(operands),
+        }
+    }
+}
+
+/// The results that lead to a line, outermost first.
+pub(crate) type Route = Vec<(Test, bool)>;
+
+/// The compilers that get the text at each place, in all branches of a build.
+#[derive(Default)]
+pub(crate) struct Receivers {
+    /// The flag for line information that all of those compilers accept, if there is one.
+    line_flags: FxHashMap<Span, Option<&'static str>>,
+    /// Whether a limit left some branches out.
+    pub is_partial: bool,
+}
+
+impl Receivers {
+    /// `shared` has the places whose text reaches a host compiler.
+    pub(crate) fn add(&mut self, build: &Build, shared: &FxHashSet<Span>) {
+        let hosts = shared.iter().map(|at| (at.clone(), None));
+        self.line_flags.extend(hosts);
+        for command in &build.commands {
+            let flag = Some(command.invocation.compiler.line_flag());
+            for at in command.insertion_points() {
+                let known = self.line_flags.entry(at).or_insert(flag);
+                *known = known.filter(|_| *known == flag);
+            }
+        }
+    }
+
+    /// Whether text that is inserted `at` this place reaches a compiler that lacks `line_flag`.
+    pub(crate) fn has_other_than(&self, line_flag: &str, at: &Span) -> bool {
+        let known = self.line_flags.get(at);
+        known.is_some_and(|flag| *flag != Some(line_flag))
+    }
+}

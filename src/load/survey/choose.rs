@@ -1,0 +1,314 @@
+//! Chooses and reads the builds for the sources that no exact build covers: the declared builds, and
+//! the Makefiles that compile CUDA only with a switch.
+
+use super::judged::{SourceEvidence, SourceIndex};
+use super::projects::{UnreadProject, folder_of};
+use super::{Holding, Inventory, Survey, systems};
+use crate::base::{Coverage, Files, Result, Skip, disk, in_parallel};
+use crate::builds::eval::declared::read as read_declared;
+use crate::builds::eval::reader::Request;
+use crate::builds::rebuild::Fields;
+use crate::builds::switch::Feature;
+use crate::builds::systems::notebook::is_notebook;
+use crate::builds::systems::python::may_build_extension;
+use crate::builds::systems::{cmake, reader_of};
+use crate::builds::{Build, Command};
+use crate::load::item::Item;
+use crate::load::{Facts, Input, Loaded, Loader, configure, declared, makefiles};
+use indexmap::IndexSet;
+use regex::regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::{Path, PathBuf};
+
+pub(super) fn read_uncovered(loader: &Loader, inventory: &mut Inventory, facts: &mut Facts) {
+    let chooser = Chooser {
+        loader,
+        index: &inventory.index,
+        judged: &inventory.judged,
+    };
+    let mut has_read = false;
+    for (at, holding) in inventory.holdings.iter_mut().enumerate() {
+        let chosen = chooser.choose(holding, facts);
+        let input = &mut facts.inputs[at];
+        has_read |= chooser.read_projects(&chosen, holding, input);
+        has_read |= chooser.switch_on_makefiles(holding, input);
+    }
+    if has_read {
+        inventory.update(facts);
+    }
+}
+
+fn has_cuda(build: &Build) -> bool {
+    Feature::Cuda.is_in(build) || !build.coverage.unchecked.is_empty()
+}
+
+struct Chooser<'a> {
+    loader: &'a Loader<'a>,
+    index: &'a SourceIndex<'a>,
+    /// The sources that were covered before this stage.
+    judged: &'a FxHashMap<PathBuf, SourceEvidence>,
+}
+
+/// The index of a project to read, and the sources that it may compile.
+type Chosen = (usize, IndexSet<PathBuf>);
+
+impl Chooser<'_> {
+    fn choose(&self, holding: &Holding, facts: &Facts) -> Vec<Chosen> {
+        let mut chosen = Vec::new();
+        for (at, project) in holding.projects.iter().enumerate() {
+            if reader_of(project.system).is_none()
+                || holding
+                    .projects
+                    .iter()
+                    .any(|other| project.delegates_to(other))
+            {
+                continue;
+            }
+            let sources = project.sources(holding.survey, self.index);
+            if self.is_needed(project, &sources, facts) {
+                chosen.push((at, sources));
+            }
+        }
+        chosen
+    }
+
+    /// Adds the builds to `input`. Returns whether there were any.
+    fn read_projects(&self, chosen: &[Chosen], holding: &mut Holding, input: &mut Input) -> bool {
+        let loader = self.loader;
+        let Holding {
+            survey,
+            projects,
+            coverage,
+        } = holding;
+        let results = in_parallel(
+            chosen,
+            |(at, _)| projects[*at].path,
+            |(at, sources)| read(&projects[*at], sources, survey, loader),
+        );
+        let mut added = Vec::new();
+        for ((at, _), result) in chosen.iter().zip(results) {
+            let project = &mut projects[*at];
+            match result.flatten() {
+                Ok(builds) if builds.is_empty() => continue,
+                Ok(builds) => {
+                    drop_outdated(project, input, loader.files, coverage);
+                    added.extend(builds);
+                }
+                Err(error) if loader.settings.configure => {
+                    coverage.cannot_check(error.in_file(project.path))
+                }
+                Err(error) => {
+                    let step =
+                        Fields::of_file(project.path, loader.base).fill(&project.system.step);
+                    coverage.cannot_check(error.in_file(project.path).with_step(step));
+                }
+            }
+            project.is_read = true;
+        }
+        for build in &mut added {
+            coverage.absorb(loader.finish(build));
+        }
+        if survey.is_blank && survey.named.is_none() && projects.is_empty() {
+            added = read_scripts(survey, loader, coverage);
+        }
+        let has_any = !added.is_empty();
+        input.builds.append(&mut added);
+        has_any
+    }
+
+    fn switch_on_makefiles(&self, holding: &mut Holding, input: &mut Input) -> bool {
+        let Holding {
+            survey,
+            projects,
+            coverage,
+        } = holding;
+        let has_cuda = input.builds.iter().any(|build| Feature::Cuda.is_in(build));
+        if survey.is_blank && projects.is_empty() && !has_cuda {
+            return makefiles::switch_on_cuda(self.loader, input, None, coverage);
+        }
+        if survey.named.is_some() {
+            return false;
+        }
+        let mut idle: FxHashSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
+        idle.retain(|path| {
+            !self.judged.contains_key(*path) && systems::not_own(path, &survey.folder).is_none()
+        });
+        makefiles::switch_on_cuda(self.loader, input, Some(&idle), coverage)
+    }
+
+    fn is_needed(
+        &self,
+        project: &UnreadProject,
+        sources: &IndexSet<PathBuf>,
+        facts: &Facts,
+    ) -> bool {
+        let settings = self.loader.settings;
+        let files = self.loader.files;
+        // The generated file cannot be fixed, and the next build replaces an old one.
+        let is_not_enough = |build: &Build| {
+            let lacks_lines = |command: &Command| command.invocation.line_flags.is_empty();
+            project.has_generated(build)
+                && (is_outdated(build, project.path, files)
+                    || settings.is_fixing && build.device_compiles().any(lacks_lines))
+        };
+        !facts.builds().any(|build| project.is_described_by(build))
+            && (settings.configure && project.system.name == cmake::NAME
+                || facts.builds().any(is_not_enough)
+                || !project.is_second_build(sources, facts, self.judged))
+    }
+}
+
+/// Empty if the project's text does not show which CUDA it compiles.
+fn read(
+    project: &UnreadProject,
+    sources: &IndexSet<PathBuf>,
+    survey: &Survey,
+    loader: &Loader,
+) -> Result<Vec<Build>> {
+    let Some(reader) = reader_of(project.system) else {
+        return Ok(Vec::new());
+    };
+    let folder = folder_of(project.path);
+    let is_related = |path: &&PathBuf| {
+        let is_beside = folder_of(path) == folder;
+        path.starts_with(folder)
+            && (project.system.owns(path)
+                || project.system.owns(&path.with_extension(""))
+                || is_beside
+                || reader.searches_whole_project())
+    };
+    let related = survey
+        .build_files
+        .iter()
+        .chain(&survey.scripts)
+        .chain(&survey.templates)
+        .filter(is_related);
+    let mut request = declared::request(loader, reader, project.path, &survey.folder);
+    request.related = related.cloned().collect();
+    request.sources = sources
+        .iter()
+        .filter(|path| path.is_file())
+        .cloned()
+        .collect();
+    request.settings.extend(project.cuda_switch.clone());
+    if project.system.name != cmake::NAME {
+        let mut builds = vec![read_declared(&request, loader.context())?];
+        builds.retain(has_cuda);
+        return Ok(builds);
+    }
+    if loader.settings.configure {
+        return Ok(vec![configure::read(project.path, loader)?]);
+    }
+    request
+        .settings
+        .clone_from(&loader.settings.cmake_arguments);
+    request.is_chosen |= !request.settings.is_empty();
+    read_cmake(project, &request, loader)
+}
+
+/// A folder can be a part of a project above it, or hold several projects below it.
+fn read_cmake(project: &UnreadProject, request: &Request, loader: &Loader) -> Result<Vec<Build>> {
+    let above = request
+        .folder()
+        .ancestors()
+        .take_while(|folder| folder.starts_with(&request.root));
+    let top = above
+        .map(|folder| folder.join("CMakeLists.txt"))
+        .filter(|path| path.is_file())
+        .last();
+    let whole = top.filter(|top| *top != request.path).map(|path| Request {
+        path,
+        only_under: Some(request.folder().to_owned()),
+        ..request.clone()
+    });
+    let is_project = |path: &Path| {
+        let source = loader.files.read(path);
+        path.ends_with("CMakeLists.txt")
+            && source.is_ok_and(|file| regex!(r"(?im)^\s*project\s*\(").is_match(&file.text))
+    };
+    for request in whole
+        .iter()
+        .chain([request])
+        .filter(|request| is_project(&request.path))
+    {
+        let build = read_declared(request, loader.context())?;
+        if has_cuda(&build) {
+            return Ok(vec![build]);
+        }
+    }
+    let below = project.files.iter().map(|(path, _)| *path);
+    let mut below: Vec<_> = below
+        .filter(|path| *path != request.path && is_project(path))
+        .collect();
+    below.sort_by_key(|path| folder_of(path));
+    below.dedup_by(|inner, outer| inner.starts_with(folder_of(outer)));
+    let mut builds = Vec::new();
+    for path in below {
+        let request = Request {
+            path: path.to_owned(),
+            ..request.clone()
+        };
+        builds.push(read_declared(&request, loader.context())?);
+    }
+    if !builds.iter().all(has_cuda) {
+        builds.clear();
+    }
+    Ok(builds)
+}
+
+/// Removes the builds that an earlier state of `project` generated.
+fn drop_outdated(
+    project: &UnreadProject,
+    input: &mut Input,
+    files: &Files,
+    coverage: &mut Coverage,
+) {
+    let outdated = input.builds.extract_if(.., |build| {
+        project.has_generated(build) && is_outdated(build, project.path, files)
+    });
+    for build in outdated {
+        coverage.skip(build.path, Skip::StaleObject);
+    }
+}
+
+/// Whether the generated file of `build` is older than `project`, or a fix has changed the project.
+fn is_outdated(build: &Build, project: &Path, files: &Files) -> bool {
+    let is_edited = || {
+        files.read(project).is_ok_and(|now| {
+            Files::default()
+                .read(project)
+                .is_ok_and(|saved| saved.text != now.text)
+        })
+    };
+    disk::modified(project) > disk::modified(&build.path) || is_edited()
+}
+
+/// Reads the notebooks and Python scripts of a folder that has no other build.
+fn read_scripts(survey: &Survey, loader: &Loader, coverage: &mut Coverage) -> Vec<Build> {
+    let mut loaded = Loaded::new(loader, disk::project_root(&survey.folder));
+    loaded.survey.folder = survey.folder.clone();
+    for path in survey
+        .other_code
+        .iter()
+        .filter(|path| systems::not_own(path, &survey.folder).is_none())
+    {
+        let compiles = |text: &str| {
+            may_build_extension(text) && regex!(r"(?i)cuda").is_match(text)
+                || is_notebook(path) && regex!(r"nvcc\s|%%cu").is_match(text)
+        };
+        if Files::default()
+            .read(path)
+            .is_ok_and(|source| compiles(&source.text))
+        {
+            loaded.attempt(path, |loaded| {
+                declared::read_script(&Item::found(path), loaded)
+            });
+        }
+    }
+    coverage.absorb(loaded.coverage);
+    loaded
+        .input
+        .builds
+        .retain(|build| !build.commands.is_empty() || !build.profiling.is_empty());
+    loaded.input.builds
+}
