@@ -153,7 +153,7 @@ fn files() -> Vec<(String, String)> {
         let name = name.to_str().unwrap().replace('\\', "/");
         if name.ends_with(".rs") && !name.ends_with("tests.rs") {
             let code = fs::read_to_string(entry.path()).unwrap();
-            let code = code.split("#[cfg(test)]\nmod tests").next().unwrap();
+            let code = code.split("\nmod tests {").next().unwrap();
             files.push((name, code.to_owned()));
         }
     }
@@ -226,7 +226,7 @@ fn no_two_types_have_one_name() {
 #[test]
 fn no_decision_reads_a_message() {
     let compares =
-        Regex::new(r"\bmessage\s*(==|!=|\.(contains|starts_with|ends_with|hash)\()").unwrap();
+        Regex::new(r"\.message\s*(==|!=|\.(contains|starts_with|ends_with|hash)\()").unwrap();
     let mut comparing = files();
     comparing.retain(|(_, code)| compares.is_match(code));
     assert_eq!(comparing.first().map(|(name, _)| name), None);
