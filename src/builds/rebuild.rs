@@ -1,6 +1,6 @@
 //! The commands that make a build compile everything again, from the templates in `rules/data/`.
 
-use crate::base::{Step, TargetShell, step};
+use crate::base::{Step, TargetShell, disk::folder_or_base, step};
 use crate::toolchain::ToolAdvice;
 use regex::regex;
 use std::path::{Path, PathBuf};
@@ -96,10 +96,10 @@ impl<'a> Fields<'a> {
 
     /// For the project that `file` starts.
     pub(crate) fn of_file(file: &'a Path, base: &'a Path) -> Self {
-        let folder = file.parent().filter(|_| file.is_absolute());
+        let folder = folder_or_base(file, base);
         Self {
             file,
-            ..Self::of_folder(folder.unwrap_or(base), base)
+            ..Self::of_folder(folder, base)
         }
     }
 

@@ -125,7 +125,9 @@ impl Receivers {
             let flag = Some(command.invocation.compiler.line_flag());
             for at in command.insertion_points() {
                 let known = self.line_flags.entry(at).or_insert(flag);
-                *known = known.filter(|_| *known == flag);
+                if *known != flag {
+                    *known = None;
+                }
             }
         }
     }

@@ -122,10 +122,9 @@ pub(crate) fn diagnose<'a>(
                 let mut found =
                     Diagnostic::new(finding, group.iter().map(|(_, finding)| *finding), place);
                 found.affected = affected.collect();
-                found.anchor = span
-                    .is_none()
-                    .then(|| super::anchor::of(first, outputs, settings))
-                    .flatten();
+                if span.is_none() {
+                    found.anchor = super::anchor::of(first, outputs, settings);
+                }
                 analysis.diagnostics.push(found);
             }
         }

@@ -83,11 +83,10 @@ impl<'a> Share<'a> {
     /// The places in a build file that contribute to the command. The blanks between words are
     /// included, because they are all that is left of a recipe that has only variables.
     pub(crate) fn written_at(&self) -> impl Iterator<Item = Span> {
-        let words = self
-            .command()
-            .words
-            .iter()
-            .filter(|_| self.build.origin == Origin::Written);
+        let words = match self.build.origin {
+            Origin::Written => self.command().words.iter(),
+            _ => [].iter(),
+        };
         self.site
             .iter()
             .cloned()

@@ -42,11 +42,10 @@ pub(crate) fn describe(diagnostic: &mut Diagnostic) {
              bytes,
              is_upper_bound,
          }| {
-            let size = match is_upper_bound {
-                true => format!(
-                    "at most {bytes} bytes (an upper bound, because some of it is compressed)"
-                ),
-                false => format!("about {bytes} bytes"),
+            let size = if is_upper_bound {
+                format!("at most {bytes} bytes (an upper bound, because some of it is compressed)")
+            } else {
+                format!("about {bytes} bytes")
             };
             format!("line and debug information in the device images takes {size}")
         },

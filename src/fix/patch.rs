@@ -99,9 +99,12 @@ fn label(side: &str, path: &Path) -> String {
         name.extend(part.as_encoded_bytes());
     }
     let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
-    let spell = |byte: &u8| match is_plain(byte) {
-        true => char::from(*byte).to_string(),
-        false => format!("\\{byte:03o}"),
+    let spell = |byte: &u8| {
+        if is_plain(byte) {
+            char::from(*byte).to_string()
+        } else {
+            format!("\\{byte:03o}")
+        }
     };
     match name.iter().map(spell).collect::<String>() {
         text if !name.iter().all(is_plain) => format!("\"{text}\""),

@@ -96,9 +96,12 @@ impl Target {
 
     fn write(self, folder: &Path, bytes: &[u8]) -> io::Result<()> {
         let parts = bytes.splitn(self.files().len(), |&byte| byte == NEXT_FILE);
-        let sources = ["saxpy.cu", "a.cu"]
-            .into_iter()
-            .filter(|_| !self.is_binary());
+        let sources = if self.is_binary() {
+            Vec::new()
+        } else {
+            vec!["saxpy.cu", "a.cu"]
+        };
+        let sources = sources.into_iter();
         for (name, part) in self
             .files()
             .iter()
@@ -120,25 +123,21 @@ impl Target {
         } else {
             Vec::new()
         };
-        let (settings, inputs) = (
-            Settings {
-                gpus,
-                ..Settings::default()
-            },
-            vec![self.files()[0].into()],
-        );
+        let settings = Settings {
+            gpus,
+            ..Settings::default()
+        };
+        let inputs = vec![self.files()[0].into()];
         let session = &Session {
             settings,
             inputs,
             base: folder.to_owned(),
             ..Session::default()
         };
-        let (out, paths) = (
-            &mut Vec::new(),
-            &Paths {
-                base: folder.to_owned(),
-            },
-        );
+        let out = &mut Vec::new();
+        let paths = &Paths {
+            base: folder.to_owned(),
+        };
         let analysis = session::check(session);
         assert!(
             analysis
@@ -183,7 +182,8 @@ fn resolve(log: &[u8]) -> usize {
         base,
         ..Session::default()
     };
-    let (describe, mut out) = (|_: &ResolvedAddress| POSITION.to_owned(), Vec::new());
+    let describe = |_: &ResolvedAddress| POSITION.to_owned();
+    let mut out = Vec::new();
     let mut transcriber = Transcriber::new(
         Resolver::new(session::inspect(&session).0, None, &[]),
         &describe,

@@ -63,8 +63,11 @@ fn nearest_build(folder: &Path) -> Option<PathBuf> {
 fn read(path: &Path, loaded: &mut Loaded) {
     let folder = loaded.loader.folder_of(path);
     loaded.root = crate::base::disk::project_root(folder).to_owned();
-    loaded.attempt(path, |loaded| match path.ends_with(CACHE_NAME) {
-        true => trees::read(folder, loaded),
-        false => makefiles::read_named(&Item::found(path), false, loaded),
-    });
+    if path.ends_with(CACHE_NAME) {
+        loaded.attempt(path, |loaded| trees::read(folder, loaded));
+    } else {
+        loaded.attempt(path, |loaded| {
+            makefiles::read_makefile(&Item::found(path), loaded)
+        });
+    }
 }

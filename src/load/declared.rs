@@ -28,7 +28,7 @@ pub(super) fn read_script(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let source = item.source(loader)?;
     loaded.survey.notice(item.path);
     if is_notebook(item.path) {
-        makefiles::read_named(item, true, loaded)?;
+        makefiles::read_script(item, loaded)?;
     }
     if may_build_extension(&source.text) {
         let request = request(loader, &PythonReader, item.path, &loaded.survey.folder);

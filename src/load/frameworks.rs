@@ -87,13 +87,14 @@ pub(super) fn of(binary: &Binary, bytes: &[u8]) -> Option<Framework> {
         None
     } else if binaries::is_cupy_entry(bytes) {
         framework_named("CuPy")
+    } else if is_loose && let Some(framework) = binaries::framework_of(&binary.modules[0]) {
+        Some(framework)
+    } else if let Some(framework) = frameworks().iter().find(lies_in).or_else(in_cache) {
+        Some(framework)
+    } else if needs_torch() {
+        framework_named("PyTorch extensions")
     } else {
-        (is_loose
-            .then(|| binaries::framework_of(&binary.modules[0]))
-            .flatten())
-        .or_else(|| frameworks().iter().find(lies_in))
-        .or_else(in_cache)
-        .or_else(|| framework_named("PyTorch extensions").filter(|_| needs_torch()))
+        None
     }
 }
 

@@ -39,6 +39,12 @@ enum Evidence {
     ReservedName,
 }
 
+impl Evidence {
+    fn given(self, is_match: bool) -> Option<Self> {
+        if is_match { Some(self) } else { None }
+    }
+}
+
 struct Sample<'a> {
     path: &'a Path,
     name: &'a str,
@@ -87,7 +93,7 @@ pub(crate) static KINDS: &[InputKind] = &[
         in_folder: InFolder::Together(trees::read_found),
     },
     InputKind {
-        recognize: |file| (file.extension == "ninja").then_some(ReservedName),
+        recognize: |file| ReservedName.given(file.extension == "ninja"),
         read: trees::read_ninja,
         in_folder: InFolder::Read,
     },
@@ -103,7 +109,7 @@ pub(crate) static KINDS: &[InputKind] = &[
                 .or_else(|| file.by_extension(&["mk", "mak", "make"]))
                 .or_else(|| file.by_text(Guess, looks_like_makefile))
         },
-        read: |item, loaded| makefiles::read_named(item, false, loaded),
+        read: makefiles::read_makefile,
         in_folder: InFolder::Together(makefiles::read_found),
     },
     InputKind {
@@ -126,7 +132,7 @@ pub(crate) static KINDS: &[InputKind] = &[
         in_folder: InFolder::Ignored,
     },
     InputKind {
-        recognize: |file| survey::is_source(file.path).then_some(Name),
+        recognize: |file| Name.given(survey::is_source(file.path)),
         read: |item, loaded| {
             loaded.survey.notice(item.path);
             Ok(())
@@ -139,7 +145,7 @@ pub(crate) static KINDS: &[InputKind] = &[
         in_folder: InFolder::Read,
     },
     InputKind {
-        recognize: |file| may_hold_device_code(file.head).then_some(Content),
+        recognize: |file| Content.given(may_hold_device_code(file.head)),
         read: binaries::read,
         in_folder: InFolder::Read,
     },
@@ -158,12 +164,12 @@ pub(crate) static KINDS: &[InputKind] = &[
         in_folder: InFolder::Read,
     },
     InputKind {
-        recognize: |file| opaque::is_archive(file.head).then_some(Content),
+        recognize: |file| Content.given(opaque::is_archive(file.head)),
         read: opaque::read_archive,
         in_folder: InFolder::Read,
     },
     InputKind {
-        recognize: |file| (file.extension == "nbc" && is_pickle(file.head)).then_some(Content),
+        recognize: |file| Content.given(file.extension == "nbc" && is_pickle(file.head)),
         read: binaries::read,
         in_folder: InFolder::Read,
     },
@@ -178,12 +184,12 @@ pub(crate) static KINDS: &[InputKind] = &[
         in_folder: InFolder::Ignored,
     },
     InputKind {
-        recognize: |file| opaque::is_ir(file.head).then_some(Content),
+        recognize: |file| Content.given(opaque::is_ir(file.head)),
         read: |_, _| Err(opaque::unread_ir()),
         in_folder: InFolder::Together(opaque::report_ir),
     },
     InputKind {
-        recognize: |file| (is_report(file.head) || file.extension == "ncu-repz").then_some(Content),
+        recognize: |file| Content.given(is_report(file.head) || file.extension == "ncu-repz"),
         read: binaries::read,
         in_folder: InFolder::Ignored,
     },
@@ -199,7 +205,7 @@ pub(crate) static KINDS: &[InputKind] = &[
             })
             .or_else(|| file.by_extension(&["sh", "bash"]))
         },
-        read: |item, loaded| makefiles::read_named(item, true, loaded),
+        read: makefiles::read_script,
         in_folder: InFolder::Ignored,
     },
     InputKind {

@@ -11,34 +11,25 @@ use crate::builds::{Build, Origin};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
-pub(crate) fn read_named(item: &Item, is_script: bool, loaded: &mut Loaded) -> Result<()> {
-    let options = options(
-        loaded.loader,
-        &item.source(loaded.loader)?.path,
-        &loaded.root,
-        true,
-    );
-    loaded.add(make::read(
-        &Options {
-            is_script,
-            ..options
-        },
-        loaded.loader.context(),
-    ))
+pub(crate) fn read_makefile(item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let loader = loaded.loader;
+    let options = options(loader, &item.source(loader)?.path, &loaded.root);
+    loaded.add(make::read(&options, loader.context()))
 }
 
-/// Only the main Makefile gets the make goals. The others get only the `NAME=value` arguments.
-fn options(loader: &Loader, path: &Path, root: &Path, is_main: bool) -> Options {
-    let arguments = loader
-        .settings
-        .make_arguments
-        .iter()
-        .filter(|argument| is_main || argument.contains('='));
+pub(crate) fn read_script(item: &Item, loaded: &mut Loaded) -> Result<()> {
+    let loader = loaded.loader;
+    let mut options = options(loader, &item.source(loader)?.path, &loaded.root);
+    options.is_script = true;
+    loaded.add(make::read(&options, loader.context()))
+}
+
+fn options(loader: &Loader, path: &Path, root: &Path) -> Options {
     Options {
         path: path.to_owned(),
         is_script: false,
         root: root.to_owned(),
-        make_arguments: arguments.cloned().collect(),
+        make_arguments: loader.settings.make_arguments.clone(),
         run_shell: loader.settings.run_shell,
         checked_trees: Vec::new(),
         checked_files: Vec::new(),
@@ -77,11 +68,17 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     let loader = loaded.loader;
     let root = loaded.root.clone();
     let read = |path: &PathBuf| {
-        let options = Options {
+        let mut options = Options {
             checked_trees: checked_trees.clone(),
             checked_files: checked_files.clone(),
-            ..options(loader, path, &root, path.parent() == Some(folder))
+            ..options(loader, path, &root)
         };
+        // The goals are those of the main Makefile.
+        if path.parent() != Some(folder) {
+            options
+                .make_arguments
+                .retain(|argument| argument.contains('='));
+        }
         make::read(&options, loader.context())
     };
     // A Makefile usually runs only those below it, so those at one depth are read in parallel.

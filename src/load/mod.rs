@@ -173,9 +173,7 @@ impl Loader<'_> {
     }
 
     fn folder_of<'p>(&'p self, path: &'p Path) -> &'p Path {
-        path.parent()
-            .filter(|_| path.is_absolute())
-            .unwrap_or(self.base)
+        disk::folder_or_base(path, self.base)
     }
 }
 

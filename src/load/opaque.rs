@@ -73,13 +73,10 @@ pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
         || survey::is_own(item.path, loaded)
             && disk::map(item.path, |bytes| lists_device_code(item.path, bytes))?
     {
-        return Err(Error::unsupported(match item.is_named {
-            true => {
-                "lineinfo-lint does not read this kind of archive; unpack it and check the contents"
-            }
-            false => {
-                "this archive has device code, and is not read as a part of a folder; name it, or unpack it"
-            }
+        return Err(Error::unsupported(if item.is_named {
+            "lineinfo-lint does not read this kind of archive; unpack it and check the contents"
+        } else {
+            "this archive has device code, and is not read as a part of a folder; name it, or unpack it"
         }));
     }
     loaded.survey.has_unread_archive = true;
@@ -94,12 +91,10 @@ pub(crate) fn unread_ir() -> Error {
 }
 
 pub(crate) fn report_ir(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
-    let compiles = loaded
-        .input
-        .builds
-        .iter()
-        .filter(|_| !files.is_empty())
-        .flat_map(Build::device_compiles);
+    if files.is_empty() {
+        return;
+    }
+    let compiles = loaded.input.builds.iter().flat_map(Build::device_compiles);
     let made = compiles.flat_map(|command| command.outputs().into_iter().chain(command.sources()));
     let read = loaded
         .input

@@ -47,11 +47,11 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let mut stream = head.as_slice().chain(stream);
     if readers::is_report(&head) {
         // A file is opened again, so that a large report is never in memory.
-        return match item.is_stream() {
-            true => package::whole(&mut stream)
-                .map(|bytes| binaries::add(item.path, &bytes, None, loaded)),
-            false => binaries::read(item, loaded),
-        };
+        if !item.is_stream() {
+            return binaries::read(item, loaded);
+        }
+        binaries::add(item.path, &package::whole(&mut stream)?, None, loaded);
+        return Ok(());
     }
     if item.is_named && !head.contains(&0) && !readers::may_hold_device_code(&head) {
         let folder = loaded.loader.folder_of(item.path);
@@ -87,9 +87,10 @@ fn collect(
     walk: impl FnOnce(&mut Walker) -> Result<()>,
 ) -> Result<()> {
     let path = item.path;
-    let publisher = name
-        .or_else(|| Some(file_name(path.to_str()?).to_owned()))
-        .filter(|_| item.is_named);
+    let mut publisher = None;
+    if item.is_named {
+        publisher = name.or_else(|| Some(file_name(path.to_str()?).to_owned()));
+    }
     let mut collector = PackageVisitor {
         path,
         loaded,
@@ -107,7 +108,7 @@ fn collect(
                 .into_iter()
                 .chain(inner.as_deref())
                 .filter(|part| !part.is_empty());
-            Some(parts.into_iter().collect::<Vec<_>>().join("/")).filter(|full| !full.is_empty())
+            Some(parts.collect::<Vec<_>>().join("/")).filter(|full| !full.is_empty())
         };
         let reading = match found {
             Ok(reading) => reading,
@@ -136,9 +137,12 @@ impl Visitor for PackageVisitor<'_, '_> {
                 .publisher
                 .as_ref()
                 .is_none_or(|own| !own.ends_with(".deb"));
-        let why = binaries::bundled(Path::new(name), self.publisher.as_deref(), self.loaded);
-        let why = why.filter(|_| !is_toolkit).map(|why| (name, why));
-        let why = why.or(is_toolkit.then(|| (toolkit_of(name), Skip::Toolkit)));
+        let why = if is_toolkit {
+            Some((toolkit_of(name), Skip::Toolkit))
+        } else {
+            binaries::bundled(Path::new(name), self.publisher.as_deref(), self.loaded)
+                .map(|why| (name, why))
+        };
         let is_new =
             |(name, _): &(&str, Skip)| self.found.last().is_none_or(|(last, _)| last != name);
         let entry = why

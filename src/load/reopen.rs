@@ -17,7 +17,9 @@ impl Visitor for Extractor<'_> {
     }
 
     fn binary(&mut self, name: &str, _: &[u8], content: &mut dyn Read) -> Result<()> {
-        self.bytes = (name == self.name).then(|| package::whole(content));
+        if name == self.name {
+            self.bytes = Some(package::whole(content));
+        }
         Ok(())
     }
 

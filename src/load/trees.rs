@@ -102,17 +102,19 @@ pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
 
 /// Returns a predicate that matches the files of the configurations that are not checked.
 pub(crate) fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
-    let of_tree = |tree: &Tree| -> Vec<_> {
-        let is_whole = !tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
-        let others = tree
-            .other_configurations
-            .iter()
-            .filter(|_| tree.directory != tree.source_directory);
-        others
-            .map(|name| (tree.directory.clone(), (!is_whole).then(|| name.clone())))
-            .collect()
-    };
-    let left_out: Vec<_> = trees(&loaded.input).flat_map(of_tree).collect();
+    // Each has a tree, and the name of a configuration, or `None` for the whole tree.
+    let mut left_out = Vec::new();
+    for tree in trees(&loaded.input).filter(|tree| tree.directory != tree.source_directory) {
+        let has_several = tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
+        for name in &tree.other_configurations {
+            let part = if has_several {
+                Some(name.clone())
+            } else {
+                None
+            };
+            left_out.push((tree.directory.clone(), part));
+        }
+    }
     move |path| {
         left_out.iter().any(|(tree, name)| {
             path.starts_with(tree)

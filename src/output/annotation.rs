@@ -68,9 +68,10 @@ impl<'a> Annotation<'a> {
             .anchor
             .as_ref()
             .filter(|anchor| anchor.path.starts_with(&paths.base));
-        let message = match anchor.is_some() || place.member.is_some() {
-            true => format!("{} (in {own})", found.message),
-            false => found.message.clone(),
+        let message = if anchor.is_some() || place.member.is_some() {
+            format!("{} (in {own})", found.message)
+        } else {
+            found.message.clone()
         };
         let mut details = human::remarks(found, paths);
         if let Some(text) = change::describe(found, paths) {

@@ -48,7 +48,8 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
 }
 
 fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
-    let (span, text) = (&edit.span, &edit.span.source.text);
+    let span = &edit.span;
+    let text = &span.source.text;
     let line = span.source.line_range(span.start);
     let head = shortened(text[line.start..span.start].trim_start(), WIDTH * 2 / 3);
     let tail = shortened(&text[span.end.min(line.end)..line.end], WIDTH / 2);

@@ -123,14 +123,14 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
         let mut seen = rustc_hash::FxHashSet::default();
         all.retain(|&affected| is_file || seen.insert(&affected.name));
         let shown = all.iter().take(named);
-        let names = match is_file {
-            true => shown
+        let names = if is_file {
+            shown
                 .map(|item| shortened(&paths.show(&item.path), at_most(48)))
-                .collect::<Vec<_>>(),
-            false if is_verbose() => shown.map(|item| item.display_name()).collect::<Vec<_>>(),
-            false => {
-                crate::binaries::short_names(&shown.map(|item| &*item.name).collect::<Vec<_>>(), 48)
-            }
+                .collect::<Vec<_>>()
+        } else if is_verbose() {
+            shown.map(|item| item.display_name()).collect::<Vec<_>>()
+        } else {
+            crate::binaries::short_names(&shown.map(|item| &*item.name).collect::<Vec<_>>(), 48)
         };
         let more = if all.len() > named {
             format!(" and {} more", all.len() - named)
@@ -148,12 +148,13 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     // Lines that would differ only in their place are printed once.
     let mut lines = IndexMap::<_, Vec<&Error>>::new();
     for (index, entry) in coverage.unchecked.iter().enumerate() {
-        let line = (step::explanation(entry), is_verbose().then_some(index));
+        let own_line = if is_verbose() { Some(index) } else { None };
+        let line = (step::explanation(entry), own_line);
         lines.entry(line).or_default().push(&entry.error);
     }
     for ((message, _), entries) in lines.iter().take(most) {
         let place = |entry: &&Error| with_position(paths.show(&entry.path), entry.line, None);
-        let places = listed(IndexSet::<_>::from_iter(entries.iter().map(place)), 3);
+        let places = listed(entries.iter().map(place).collect::<IndexSet<_>>(), 3);
         let message = shortened(&inert(message), at_most(500));
         writeln!(out, "could not check {}: {message}", inert(&places))?;
     }
@@ -281,8 +282,12 @@ pub(crate) fn suggestion(
     suggestion: &Suggestion,
     paths: &Paths,
 ) -> io::Result<()> {
-    let fixed = suggestion.fixed.iter().filter(|_| !is_quiet());
-    let fixed = fixed.map(|finding| (finding, "fixed"));
+    let fixed = if is_quiet() {
+        &[]
+    } else {
+        &suggestion.fixed[..]
+    };
+    let fixed = fixed.iter().map(|finding| (finding, "fixed"));
     let remaining = suggestion.remaining.iter();
     let remaining = remaining.map(|finding| (finding, finding.severity.name()));
     for (finding, prefix) in fixed.chain(remaining) {

@@ -251,9 +251,12 @@ impl Document {
         coverage: &Coverage,
         paths: &Paths,
     ) -> Self {
-        let commands = facts
-            .builds()
-            .filter(|_| filter.keeps_builds())
+        let mut builds = Vec::new();
+        if filter.keeps_builds() {
+            builds.extend(facts.builds());
+        }
+        let commands = builds
+            .into_iter()
             .flat_map(|build| build.distinct_commands())
             .map(|command| JsonCommand {
                 directory: command.directory.to_string_lossy().into_owned(),
@@ -294,7 +297,8 @@ impl Document {
 fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
     let position = found.place.span.as_ref().map(|span| span.position());
     let edit = |edit: &crate::base::Edit| {
-        let (span, source) = (&edit.span, &edit.span.source);
+        let span = &edit.span;
+        let source = &span.source;
         Some(JsonEdit {
             path: paths.show(&source.path),
             start: source.file_offset(span.start)?,

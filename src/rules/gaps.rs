@@ -34,9 +34,11 @@ fn hiding_sources(run: &Invocation, has_no_input: bool) -> Option<&Word> {
         Gap::Unknown(word) if !word.starts_with('-') => Some(word),
         _ => None,
     });
-    let is_source_list = |word: &&Word| yields_sources(word);
-    let list = words.clone().find(is_source_list);
-    list.or_else(|| words.next().filter(|_| has_no_input))
+    let list = words.clone().find(|word| yields_sources(word));
+    if list.is_none() && has_no_input {
+        return words.next();
+    }
+    list
 }
 
 fn hides(gap: &Gap, is_harmless: fn(&Word) -> bool) -> bool {
@@ -82,8 +84,10 @@ pub(crate) fn account_for(subject: &Subject, coverage: &mut Coverage) {
     let deciding = deciding_gap(subject);
     let items = [
         undocumented_debugging(subject),
-        unknown_sources(subject).filter(|_| deciding.is_none()),
-        deciding.and_then(|gap| explained(gap, subject)),
+        match deciding {
+            Some(gap) => explained(gap, subject),
+            None => unknown_sources(subject),
+        },
         unseen_ptx(subject),
     ];
     for item in items.into_iter().flatten() {

@@ -134,7 +134,10 @@ impl BuildSystem {
             .iter()
             .find(|tool| tool.in_commands.is_in(command))
         else {
-            return around.first().copied().filter(|_| around.len() == 1);
+            return match around {
+                [only] => Some(only),
+                _ => None,
+            };
         };
         let wraps = |outer: &&Self| outer.wraps && outer.runs.contains(&own.name);
         around.iter().copied().find(wraps).or(Some(own))

@@ -301,7 +301,10 @@ impl Seen {
             let [before, after] = [FLAGS_VARIABLES[0], FLAGS_VARIABLES[1]]
                 .map(|name| variables.shift_remove(name).unwrap_or_default().split_whitespace());
             let settings = variables.iter().map(|(name, value)| format!("{name}={value}"));
-            let mut arguments : Vec<_> = (!variables.is_empty()).then(|| "env".to_owned()).into_iter().collect();
+            let mut arguments = Vec::new();
+            if !variables.is_empty() {
+                arguments.push("env".to_owned());
+            }
             arguments.extend(settings.chain([compile.words[0].clone()]).chain(before.map(Into::into)));
             arguments.extend(compile.words[1..].iter().cloned().chain(after.map(Into::into)));
             let run = &command.invocation;

@@ -121,6 +121,14 @@ pub(crate) fn modified(path: &Path) -> Option<std::time::SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 
+/// The folder of an input. A stream has no absolute path, and is taken to be in `base`.
+pub(crate) fn folder_or_base<'p>(path: &'p Path, base: &'p Path) -> &'p Path {
+    match path.parent() {
+        Some(folder) if path.is_absolute() => folder,
+        _ => base,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

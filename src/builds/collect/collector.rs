@@ -303,14 +303,13 @@ impl Host for Collector<'_> {
         if self.is_compiler_test(&call) {
             return Outcome::UNKNOWN;
         }
-        let names_cuda_source = || call.words[1..].iter().any(|word| is_cu_file(word));
-        if program.ends_with(UNKNOWN) && names_cuda_source() {
+        let mut assumed = None;
+        if program.ends_with(UNKNOWN) && call.words[1..].iter().any(|word| is_cu_file(word)) {
             self.build.coverage.assume(format!("`{program}` is nvcc"));
+            assumed = Some(Compiler::Nvcc);
         }
-        let assumed =
-            || (program.ends_with(UNKNOWN) && names_cuda_source()).then_some(Compiler::Nvcc);
         if let Some(compiler) = Compiler::named(program)
-            .or_else(assumed)
+            .or(assumed)
             .or_else(|| self.behind_mpi_wrapper(&call))
         {
             self.compile(compiler, call);
@@ -365,17 +364,12 @@ impl Host for Collector<'_> {
             };
             Some(Word::whole(&source?.ok()?))
         };
-        let whole = match self
-            .written
-            .remove(path)
-            .or_else(|| on_disk(self.context))
-            .filter(|_| append)
-        {
-            Some(mut start) => {
+        let whole = match self.written.remove(path).or_else(|| on_disk(self.context)) {
+            Some(mut start) if append => {
                 start.append("", &text);
                 start
             }
-            None => text.clone(),
+            _ => text.clone(),
         };
         // If the text is too long to store, mark the contents as unknown. The old contents would be
         // wrong.

@@ -150,16 +150,19 @@ fn masked(text: &str, secrets: &[String]) -> String {
     }
     if text.contains('=') {
         let setting = regex!(r#"([A-Za-z0-9_-]+)=("[^"]*"|'[^']*'|(?:\\.|[^ \t\n&;"'])+)"#);
-        let replace =
-            |found: &Captures| match is_secret(found[1].trim_start_matches("-D"), &found[2]) {
-                true => format!("{}={UNKNOWN}", &found[1]),
-                false => found[0].to_owned(),
-            };
         // The value of one setting can hold another, as in `URL=https://host/?token=...`.
         text = text
             .split_inclusive(['?', ','])
-            .map(|part| setting.replace_all(part, replace))
+            .map(|part| setting.replace_all(part, masked_setting))
             .collect();
     }
     text
+}
+
+/// `found` has the name and the value of a setting.
+fn masked_setting(found: &Captures) -> String {
+    if is_secret(found[1].trim_start_matches("-D"), &found[2]) {
+        return format!("{}={UNKNOWN}", &found[1]);
+    }
+    found[0].to_owned()
 }

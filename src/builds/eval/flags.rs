@@ -86,9 +86,9 @@ pub(crate) fn unjudged(flags: &[DeclaredFlag]) -> Vec<&str> {
 
 /// Unknown text without a place comes from the build tool itself, which adds no line flag.
 fn may_be_any_flag(word: &Word) -> bool {
-    let first = word.unknowns().next().filter(|_| word.starts_with(UNKNOWN));
-    first.is_some_and(|first| {
-        let is_harmless = yields_paths(&first) || yields_targets(&first);
-        first.span().is_some() && (!is_harmless || names_line_flag(&first))
-    })
+    word.starts_with(UNKNOWN)
+        && word.unknowns().next().is_some_and(|first| {
+            let is_harmless = yields_paths(&first) || yields_targets(&first);
+            first.span().is_some() && (!is_harmless || names_line_flag(&first))
+        })
 }

@@ -59,10 +59,10 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
     }
     for (out_dir, package) in out_dirs {
         let is_local = package.repr.contains("path+file:");
-        let source = scripts
-            .get(&package)
-            .filter(|_| is_local)
-            .and_then(|path| loaded.loader.files.read(path.as_ref()).ok());
+        let source = match scripts.get(&package) {
+            Some(path) if is_local => loaded.loader.files.read(path.as_ref()).ok(),
+            _ => None,
+        };
         let script = source.map(BuildScript::read);
         let before = loaded.input.binaries.len();
         let dependency = if !is_local {

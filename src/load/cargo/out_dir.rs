@@ -56,7 +56,11 @@ fn run_of(out_dir: &Path) -> ScriptRun {
     ScriptRun {
         package: package.to_owned(),
         profile: name_of(above(profile)).to_owned(),
-        target: is_target.then(|| target.to_owned()),
+        target: if is_target {
+            Some(target.to_owned())
+        } else {
+            None
+        },
     }
 }
 

@@ -35,8 +35,12 @@ impl<'a> SourceIndex<'a> {
             let is_own = |path: &&PathBuf| systems::not_own(path, &survey.folder).is_none();
             // Other projects' headers do not include the user's sources, and can be many.
             let needs_headers = survey.sources.iter().any(|path| is_own(&path));
-            let headers = survey.headers.iter().filter(|_| needs_headers);
-            for path in survey.sources.iter().chain(headers.filter(is_own)) {
+            let headers = if needs_headers {
+                &survey.headers[..]
+            } else {
+                &[]
+            };
+            for path in survey.sources.iter().chain(headers.iter().filter(is_own)) {
                 let name = path.file_name().unwrap_or_default();
                 index.by_name.entry(name).or_default().push(path);
             }
@@ -99,7 +103,10 @@ pub(super) fn judged(
             }
         }
     }
-    for binary in facts.binaries().filter(|_| !index.sources.is_empty()) {
+    for binary in facts.binaries() {
+        if index.sources.is_empty() {
+            break;
+        }
         let evidence = SourceEvidence::Binary(disk::modified(&binary.path));
         let mut names = FxHashSet::default();
         for image in binary.images() {
@@ -121,7 +128,10 @@ pub(super) fn judged(
         }
     }
     pending.sort();
-    let mut judged = FxHashMap::from_iter(pending.iter().map(|(by, path)| (path.clone(), *by)));
+    let mut judged: FxHashMap<_, _> = pending
+        .iter()
+        .map(|(by, path)| (path.clone(), *by))
+        .collect();
     let mut missing: FxHashSet<&Path> = index.sources.iter().copied().collect();
     missing.retain(|path| !judged.contains_key(*path));
     while let Some((evidence, path)) = pending.pop()

@@ -13,6 +13,8 @@ mod systems;
 use super::item::Item;
 use super::{Facts, Loaded, Loader, kinds, trees};
 use crate::base::{Coverage, Result, Unchecked};
+use crate::builds::collect::file_names::CACHE_NAME;
+use crate::builds::systems::cmake::tree::is_generated_or_fetched;
 use crate::toolchain::{BuildSystem, is_cu_file};
 use judged::{SourceEvidence, SourceIndex};
 use projects::{UnreadProject, folder_of};
@@ -95,10 +97,10 @@ pub(crate) fn read_named(item: &Item, loaded: &mut Loaded) -> Result<()> {
         if systems.iter().any(is_part) {
             loaded.survey.build_files.push(path);
         } else if outputs.any(|file| file.project_folders(&path).any(|found| found == folder)) {
-            match path.ends_with(crate::builds::collect::file_names::CACHE_NAME) {
-                true if crate::builds::systems::cmake::tree::is_generated_or_fetched(&path) => {}
-                true => caches.push(path),
-                false => generated.push(path),
+            if !path.ends_with(CACHE_NAME) {
+                generated.push(path);
+            } else if !is_generated_or_fetched(&path) {
+                caches.push(path);
             }
         }
     }

@@ -56,9 +56,10 @@ pub(super) fn find<'a>(
                 None
             };
             let stands_alone = system.starts_project(path) || survey.named.as_ref() == Some(path);
-            let Some(start) = start.or(stands_alone.then_some(path)) else {
+            if start.is_none() && !stands_alone {
                 continue;
-            };
+            }
+            let start = start.unwrap_or(path);
             let Some(source) = coverage.attempt(path, |_| loader.files.read(path)) else {
                 continue;
             };
@@ -151,10 +152,7 @@ impl UnreadProject<'_> {
                     |text: &str| text.contains(['*', '?', '$', '%', '{', '}', ')', ']', '@']);
                 if last == ".cu" || is_computed(last) {
                     let known = folder.split('/').take_while(|part| !is_computed(part));
-                    let scope = resolve(
-                        folder_of(path),
-                        &known.into_iter().collect::<Vec<_>>().join("/"),
-                    );
+                    let scope = resolve(folder_of(path), &known.collect::<Vec<_>>().join("/"));
                     scopes.insert(if scope.is_dir() {
                         scope
                     } else {
@@ -163,11 +161,13 @@ impl UnreadProject<'_> {
                     continue;
                 }
                 let exact = resolve(folder_of(path), &name);
-                let alike = match exact.is_file() {
-                    true => Vec::new(),
-                    false => index.ending_like(&name, &mut work),
-                };
-                found.extend(alike.is_empty().then_some(exact));
+                let mut alike = Vec::new();
+                if !exact.is_file() {
+                    alike = index.ending_like(&name, &mut work);
+                }
+                if alike.is_empty() {
+                    found.insert(exact);
+                }
                 found.extend(alike.into_iter().map(Path::to_owned));
             }
         }

@@ -6,12 +6,15 @@ use crate::toolchain::{is_cu_file, mentions_cuda};
 
 /// Where a custom command names the CUDA compiler.
 pub(crate) fn compiler_of(call: &ListfileCall) -> Option<Span> {
+    if !call.name.starts_with("add_custom_") {
+        return None;
+    }
     let is_compiler = |word: &str| mentions_cuda(word) && !is_cu_file(word);
     let pair = call
         .arguments
         .windows(2)
         .find(|pair| pair[0].as_str() == "COMMAND" && is_compiler(&pair[1]));
-    pair.filter(|_| call.name.starts_with("add_custom_"))?[1].span()
+    pair?[1].span()
 }
 
 /// The call after which an option reaches every target of a project.

@@ -10,7 +10,7 @@ use super::world::World;
 use super::{Options, Project, evaluate};
 use crate::base::{Source, WORLDS, Word};
 use crate::builds::Context;
-use crate::builds::variant::{Receivers, Route, Selector, Test, Variant};
+use crate::builds::variant::{Purpose, Receivers, Route, Selector, Test, Variant};
 use crate::builds::{Build, Command};
 use crate::toolchain::is_host_compiler;
 use indexmap::IndexSet;
@@ -110,10 +110,6 @@ impl Project {
 
     /// The branches that add `-G`, or that are named for debugging or profiling.
     pub(super) fn branch_variants(&self) -> Vec<Variant> {
-        let purpose_of = |route: &Route| {
-            let (test, holds) = route.last()?;
-            holds.then_some(test.purpose)?
-        };
         let mut routes = Vec::new();
         for source in self.trace.sources.values() {
             let is_wanted = |line: &str, route: &Route| {
@@ -145,6 +141,14 @@ impl Project {
             }
         }
         untaken
+    }
+}
+
+/// What the innermost condition of `route` is named for, if the route takes its first branch.
+fn purpose_of(route: &Route) -> Option<Purpose> {
+    match route.last()? {
+        (test, true) => test.purpose,
+        (_, false) => None,
     }
 }
 

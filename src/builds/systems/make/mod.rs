@@ -85,11 +85,12 @@ pub(crate) fn read(options: &Options, context: Context) -> Build {
         let has_hit_limit = stop
             .as_ref()
             .is_some_and(|stop| stop.reason == Reason::Limit);
-        let ending = match was_refused {
-            true => EvaluationEnd::Refused,
-            false => EvaluationEnd::Finished {
+        let ending = if was_refused {
+            EvaluationEnd::Refused
+        } else {
+            EvaluationEnd::Finished {
                 line_flags: line_flags_digest(&world.collector.build),
-            },
+            }
         };
         explorer.record(world.choices, ending, world.budget.spent());
         world.trace.influence.is_incomplete |= world.collector.has_read_options_file();

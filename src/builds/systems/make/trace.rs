@@ -175,7 +175,10 @@ impl Trace {
 
     /// The same, if the influence graph needs to know what is in it.
     pub(crate) fn recorded_conditional(&self) -> Option<Span> {
-        self.influence.is_recording.then(|| self.conditional())?
+        if !self.influence.is_recording {
+            return None;
+        }
+        self.conditional()
     }
 
     pub(crate) fn leave_conditional(&mut self) {

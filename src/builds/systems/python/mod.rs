@@ -269,9 +269,7 @@ impl PythonEvaluator<'_> {
             let all = likeliest(&self.switches, LINE_HINTS)
                 .into_iter()
                 .chain(self.switches.clone());
-            self.reading.line_switches = IndexSet::<_>::from_iter(all)
-                .into_iter()
-                .collect::<Vec<_>>();
+            self.reading.line_switches = all.collect::<IndexSet<_>>().into_iter().collect();
         }
     }
 }

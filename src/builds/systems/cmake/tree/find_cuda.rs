@@ -8,12 +8,10 @@ use crate::shell::double_quoted_words;
 /// Returns the nvcc command that the script runs with the given `cmake -D` arguments. Returns
 /// `None` if this is not a FindCUDA script.
 pub(crate) fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
-    let listfile = Listfile::parse(
-        &script
-            .span()
-            .filter(|_| script.contains("CUDA_NVCC_EXECUTABLE"))?
-            .source,
-    );
+    if !script.contains("CUDA_NVCC_EXECUTABLE") {
+        return None;
+    }
+    let listfile = Listfile::parse(&script.span()?.source);
     let values = |name: &str| -> Vec<Word> {
         let setting = listfile
             .calls

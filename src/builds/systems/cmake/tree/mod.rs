@@ -119,12 +119,13 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, context: Context)
             input.ends_with("CMakeLists.txt") || input.extension().is_some_and(|e| e == "cmake")
         })
         .collect();
-    let listfiles = own
-        .iter()
-        .filter(|_| !build.commands.is_empty())
-        .filter_map(|input| context.files.read(input).ok())
-        .map(|source| Listfile::parse(&source))
-        .collect();
+    let mut listfiles = Vec::new();
+    if !build.commands.is_empty() {
+        let sources = own
+            .iter()
+            .filter_map(|input| context.files.read(input).ok());
+        listfiles.extend(sources.map(|source| Listfile::parse(&source)));
+    }
     let tree = Tree {
         directory: directory.to_owned(),
         source_directory: source_directory.clone(),
@@ -156,7 +157,10 @@ impl Tree {
 
     /// The configuration that the user named.
     pub(crate) fn requested_configuration(&self) -> Option<&str> {
-        self.is_requested.then(|| self.only_configuration())?
+        if !self.is_requested {
+            return None;
+        }
+        self.only_configuration()
     }
 
     /// Finds a CMake file that is newer than the generated file that contains the word `generated`.

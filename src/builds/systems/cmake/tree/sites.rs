@@ -205,11 +205,14 @@ impl<'t> CallIndex<'t> {
                 .iter()
                 .any(|(_, call)| call.span.text() == addition(anchor))
         });
-        let edits = anchors
-            .iter()
-            .filter(|_| !has_flag && owner.language.excludes_host_compilers())
-            .map(|(_, call)| line_after(&call.span, &addition(call)))
-            .collect();
+        let mut edits = Vec::new();
+        if !has_flag && owner.language.excludes_host_compilers() {
+            edits.extend(
+                anchors
+                    .iter()
+                    .map(|(_, call)| line_after(&call.span, &addition(call))),
+            );
+        }
         Some(TargetSite {
             span: first.1.span.clone(),
             edits,
@@ -237,11 +240,14 @@ impl<'t> CallIndex<'t> {
                 .trim_end()
                 .ends_with(&addition)
         });
-        let edits = definitions
-            .iter()
-            .filter(|_| !has_flag)
-            .map(|(_, call)| line_before(&call.span, &addition))
-            .collect();
+        let mut edits = Vec::new();
+        if !has_flag {
+            edits.extend(
+                definitions
+                    .iter()
+                    .map(|(_, call)| line_before(&call.span, &addition)),
+            );
+        }
         Some(TargetSite {
             span: definitions.first()?.1.span.clone(),
             edits,
