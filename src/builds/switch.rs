@@ -1,6 +1,7 @@
 //! Finds a project's own setting that turns on CUDA or line information, by trying each likely one.
 
 use super::model::BuildModel;
+use super::variant::Purpose;
 use super::{Build, Command, Context};
 use rustc_hash::FxHashSet;
 use std::path::Path;
@@ -46,15 +47,25 @@ fn may_give_lines(build: &Build) -> bool {
     })
 }
 
-pub(crate) fn find(model: &dyn BuildModel, feature: Feature, context: Context) -> Option<Switch> {
-    for setting in model.switches(feature, context) {
-        if let Some(build) = model.with_setting(&setting, context)
-            && feature.is_in(&build)
-        {
-            return Some(Switch { setting, build });
-        }
+/// The build with each setting that may turn `feature` on, evaluated as they are needed.
+pub(crate) fn tries(
+    model: &dyn BuildModel,
+    feature: Feature,
+    context: Context,
+) -> impl Iterator<Item = Switch> {
+    let mut settings = model.switches(feature, context);
+    if matches!(feature, Feature::Cuda) {
+        // A debug or profiling build would not show the flags of the plain one.
+        settings.sort_by_key(|setting| Purpose::named_by(setting).is_some());
     }
-    None
+    settings.into_iter().filter_map(move |setting| {
+        let build = model.with_setting(&setting, context)?;
+        Some(Switch { setting, build })
+    })
+}
+
+pub(crate) fn find(model: &dyn BuildModel, feature: Feature, context: Context) -> Option<Switch> {
+    tries(model, feature, context).find(|switch| feature.is_in(&switch.build))
 }
 
 /// Tells the user that the build file at `path` is checked with a switch for CUDA.

@@ -22,13 +22,25 @@ pub(crate) struct Effects {
 pub(crate) struct Variant {
     pub selector: Selector,
     pub purpose: Option<Purpose>,
-    /// Whether the user limited fixes to another build, so that this one must not change at all.
-    pub is_off_limits: bool,
+    pub role: Role,
+}
+
+/// What a fix that adds the line flag should do to a variant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It should get the flag too, unless it has `-G`.
+    Included,
+    /// It may get the flag or not.
+    Bystander,
+    /// The user limited fixes to another build, so this one must not change at all.
+    OffLimits,
 }
 
 /// How a variant differs from the build that was asked for.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Selector {
+    /// The project with none of the settings that the build was given.
+    Default,
     /// An option or a preset of CMake, or an environment variable of a Python build.
     Setting(String),
     BuildType(String),
@@ -59,11 +71,19 @@ impl Purpose {
 }
 
 impl Variant {
+    pub(crate) fn default_build(role: Role) -> Self {
+        Self {
+            selector: Selector::Default,
+            purpose: None,
+            role,
+        }
+    }
+
     pub(crate) fn together(parts: Vec<Selector>) -> Self {
         Self {
             selector: Selector::Together(parts),
             purpose: None,
-            is_off_limits: false,
+            role: Role::Included,
         }
     }
 
@@ -72,7 +92,7 @@ impl Variant {
         Self {
             selector: selector(name.to_owned()),
             purpose: Purpose::named_by(name),
-            is_off_limits: false,
+            role: Role::Included,
         }
     }
 }

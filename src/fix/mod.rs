@@ -160,7 +160,9 @@ impl Plan {
     /// Makes each edit that only adds the missing flag unsafe.
     fn protect_switch(&mut self) {
         for ((rule, _), remedy) in &mut self.remedies {
-            if rule.row().reports_absent_flag && remedy.edits.is_some() {
+            if rule.row().reports_absent_flag
+                && remedy.edits.as_ref().is_some_and(|edits| !edits.is_empty())
+            {
                 remedy.refusal.get_or_insert(Refusal::OverridesSwitch);
             }
         }

@@ -9,7 +9,7 @@ use super::patch::edited;
 use super::refusal::{self, Refusal};
 use crate::base::{Coverage, Edit};
 use crate::builds::model::BuildModel;
-use crate::builds::variant::{DebugBuilds, Effects, Purpose, Variant};
+use crate::builds::variant::{DebugBuilds, Effects, Purpose, Role, Variant};
 use crate::builds::{Build, Command, Context};
 use crate::load::Settings;
 use crate::rules::{self, Finding, Rule, Severity, Superseded};
@@ -278,12 +278,12 @@ impl TextProver<'_> {
                 note_debug_flags(before, debug);
             }
             changes_other_build |=
-                variant.is_off_limits && old.any_change(&new, |old, new| old != new);
+                variant.role == Role::OffLimits && old.any_change(&new, |old, new| old != new);
             changes_other_build |= variant
                 .purpose
                 .is_some_and(|purpose| old.loses_flag_for(purpose, &new));
             reaches_variants &=
-                variant.is_off_limits || !old.any_change(&new, |_, new| new.neither > 0);
+                variant.role != Role::Included || !old.any_change(&new, |_, new| new.neither > 0);
         }
         if changes_other_build {
             return Err(Refusal::ChangesOtherBuild);

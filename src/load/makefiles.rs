@@ -157,18 +157,19 @@ pub(super) fn switch_on_cuda(
     idle: Option<&FxHashSet<&Path>>,
     coverage: &mut Coverage,
 ) -> bool {
-    const MOST_BUILDS: usize = 16;
     let context = loader.context();
+    let indices = switchable(loader, input, idle);
+    let builds: Vec<&Build> = indices.iter().map(|&index| &input.builds[index]).collect();
+    let switches = in_parallel(
+        &builds,
+        |build| &build.path,
+        |build| switch::find(build.model()?, Feature::Cuda, context),
+    );
     let mut has_switched = false;
-    for index in switchable(loader, input, idle)
-        .into_iter()
-        .take(MOST_BUILDS)
-    {
+    for (index, switch) in indices.into_iter().zip(switches) {
         let build = &mut input.builds[index];
-        let Some(project) = build.model_as::<Project>() else {
-            continue;
-        };
-        let Some(switch) = switch::find(project, Feature::Cuda, context) else {
+        let switch = coverage.attempt(&build.path, |_| switch).flatten();
+        let (Some(project), Some(switch)) = (build.model_as::<Project>(), switch) else {
             continue;
         };
         let mut sources = switch

@@ -61,10 +61,13 @@ fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {
         String::new()
     };
     if edit.text.contains('\n') {
-        return format!(
-            "{place}add:    {}",
-            inert(&edit.text.trim().lines().map(str::trim).collect::<String>())
-        );
+        let lines: Vec<_> = edit
+            .text
+            .trim()
+            .lines()
+            .map(|line| inert(line.trim()))
+            .collect();
+        return format!("{place}add:    {}", lines.join("\n        "));
     }
     format!(
         "{place}before: {}\nafter:  {}",

@@ -124,7 +124,7 @@ impl Shell<'_> {
             return Status::Success;
         }
         self.guesses.test(&[pattern, subject], |texts| {
-            pattern::matches(texts[0], texts[1])
+            pattern::matches_in_test(texts[0], texts[1])
         })
     }
 

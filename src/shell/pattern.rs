@@ -38,6 +38,28 @@ pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
     }
 }
 
+/// Like `matches`, for `[[` and `case`. There a pattern can have a group such as `@(a|b)`.
+pub(super) fn matches_in_test(pattern: &str, text: &str) -> Option<bool> {
+    const MOST_CHOICES: usize = 8;
+    if !pattern.contains("@(") {
+        return matches(pattern, text);
+    }
+    let group = regex::regex!(r"^([^()\[\\]*)@\(([^()\[\\]*)\)([^()]*)$");
+    let Some((_, [start, choices, end])) = group.captures(pattern).map(|found| found.extract())
+    else {
+        return matches(pattern, text);
+    };
+    if choices.split('|').count() > MOST_CHOICES {
+        return None;
+    }
+    for choice in choices.split('|') {
+        if matches(&format!("{start}{choice}{end}"), text)? {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
 /// The rest of the pattern, if its first element matches `character`.
 fn step(pattern: &str, character: char) -> Option<Option<&str>> {
     let mut rest = pattern.chars();

@@ -530,3 +530,46 @@
       add_library(a a.cu)
   arguments: [--cmake-arg=-DOTHER=ON]
   status: 2
+
+- name: "a flag for a build type that no setting is seen to pass is no error"
+  files:
+    CMakeLists.txt: |
+      set(CMAKE_BUILD_TYPE Release)
+      set(CMAKE_CUDA_FLAGS_RELEASE_INIT "-lineinfo")
+      project(p CUDA)
+      add_library(a a.cu)
+  arguments: [--build-type, Release]
+  status: 2
+
+- name: "a function with the flag may be called in a way that is not followed"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      function(tune)
+        target_compile_options(a PRIVATE -lineinfo)
+      endfunction()
+      add_library(a a.cu)
+      cmake_language(DEFER CALL tune)
+  arguments: [--cmake-arg=-DOTHER=ON]
+  status: 2
+
+- name: "the release build can be the switch"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(a a.cu)
+      target_compile_options(a PRIVATE $<$<CONFIG:Release>:-lineinfo>)
+  status: 1
+  says: ["-DCMAKE_BUILD_TYPE=Release &&"]
+
+- name: "an argument that turns CUDA off is not overridden"
+  files:
+    CMakeLists.txt: |
+      project(p CXX)
+      option(USE_CUDA "" OFF)
+      if(USE_CUDA)
+        enable_language(CUDA)
+        add_library(a a.cu)
+      endif()
+  arguments: [--cmake-arg=-DUSE_CUDA=OFF]
+  status: 2

@@ -408,3 +408,47 @@ fn a_makefile_that_needs_arguments_fails_unless_it_is_an_optional_part() {
     );
     assert_eq!(project.run(&["check"]).status, 2);
 }
+
+#[test]
+fn every_makefile_that_needs_a_switch_is_checked() {
+    let project = Project::new();
+    for number in 10..30 {
+        let flag = if number == 29 { "" } else { "-lineinfo" };
+        let makefile = format!("all:\nifdef GPU\n\tnvcc {flag} -c k.cu\nendif\n");
+        project
+            .write(&format!("d{number}/Makefile"), makefile)
+            .write(&format!("d{number}/k.cu"), KERNEL);
+    }
+    let report = project.json(&["check"]);
+    assert_eq!(
+        (report.status, &report.json["summary"]["commands"]),
+        (1, &20.into())
+    );
+}
+
+#[test]
+fn the_plainest_switch_for_cuda_is_the_one_that_is_checked() {
+    let project = Project::new();
+    let makefile = "ifdef CUDA_PROF\nF = -lineinfo\nWITH_GPU_SUPPORT = 1\nendif\nall:\nifdef WITH_GPU_SUPPORT\n\tnvcc $(F) -c k.cu\nendif\n";
+    let run = project
+        .write("Makefile", makefile)
+        .write("k.cu", KERNEL)
+        .run(&["check"]);
+    assert!(
+        run.status == 1 && run.says("is built with `WITH_GPU_SUPPORT=1`"),
+        "{run}"
+    );
+}
+
+#[test]
+fn a_makefile_is_not_switched_on_if_a_log_covers_its_sources() {
+    let project = Project::new();
+    project
+        .write(
+            "Makefile",
+            "all:\nifdef GPU\n\tnvcc $(EXTRA) -c k.cu\nendif\n",
+        )
+        .write("k.cu", KERNEL)
+        .write("build.log", "nvcc -lineinfo -c k.cu\n");
+    assert_eq!(project.run(&["check", ".", "build.log"]).status, 0);
+}

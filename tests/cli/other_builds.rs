@@ -248,3 +248,25 @@ fn a_command_for_cmd_has_no_single_quotes() {
     let run = project("my app.vcxproj", xml).run(&["check"]);
     assert!(run.says("msbuild \"my app.vcxproj\""), "{run}");
 }
+
+#[test]
+fn a_fix_for_a_goal_does_not_break_the_default_build() {
+    let makefile = "CXX = g++\nall: app\ngpu: CXX = nvcc -x cu\ngpu: app\napp: m.cpp\n\t$(CXX) -O3 m.cpp -o app\n";
+    let project = project("Makefile", makefile);
+    project.write("m.cpp", "");
+    assert_eq!(fix(&project, &["Makefile"]).status, 0);
+    assert_eq!(make(&project, &[]), "g++ -O3 m.cpp -o app\n");
+    assert!(make(&project, &["gpu"]).contains("-lineinfo"));
+}
+
+#[test]
+fn a_guard_is_not_put_above_the_option_that_it_reads() {
+    if !has_tool("cmake") {
+        return;
+    }
+    let body = "option(OPTIMIZE \"\" ON)\nif(NOT OPTIMIZE)\nstring(APPEND CMAKE_CUDA_FLAGS \" -G\")\nendif()\n\
+        add_library(k k.cu)\nadd_library(j j.cu)\n";
+    let project = project("CMakeLists.txt", format!("{LISTFILE}{body}"));
+    assert_eq!(fix(&project, &["--cmake-arg=-DOPTIMIZE=ON"]).status, 0);
+    assert_eq!(cmake_has_lines(&project, "Release"), [true, true]);
+}

@@ -4,15 +4,15 @@
 
 use super::forms;
 use super::reader::Request;
-use super::reading::{Placement, Reading};
+use super::reading::{Compile, Placement, Reading};
 use crate::base::{Edit, Result, Source, Span, Step, Word, step};
 use crate::builds::model::{Advice, BuildModel, Fault};
 use crate::builds::rebuild::Rebuild;
 use crate::builds::sites::{Blame, Cause, Preference, Site};
 use crate::builds::switch::{self, Feature, Switch};
-use crate::builds::variant::{DebugBuilds, Effects, Variant};
+use crate::builds::variant::{DebugBuilds, Effects, Role, Variant};
 use crate::builds::{Build, Collector, Context, Origin};
-use crate::toolchain::{Flag, LINE_FLAGS};
+use crate::toolchain::{Flag, LINE_FLAGS, is_line_flag};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
@@ -42,9 +42,8 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
         let assumption = switch::assumption(&request.path, &setting, context);
         project.reading.coverage.assume(assumption);
     }
-    let switch = project.switch_for_doubtful_flags(context);
-    let loose = project.unexplained_flags(switch.as_ref());
-    let step = project.settling_step(switch.as_ref(), context);
+    let (loose, switch) = project.doubtful_flags(context);
+    let step = project.settling_step(switch.as_deref(), context);
     let mut build = project.into_build(&loose, context);
     build.settling_step = step;
     build.tools.extend(request.reader.tool(request, context));
@@ -55,6 +54,15 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
 fn evaluate(request: Request, context: Context) -> Option<Build> {
     let project = Declaration::of(request, context).ok()?;
     Some(project.into_build(&[], context))
+}
+
+/// Where the line flags that the commands of `build` get are written.
+fn line_flags_in(build: &Build) -> FxHashSet<Span> {
+    let flags = build
+        .commands
+        .iter()
+        .flat_map(|command| &command.invocation.line_flags);
+    flags.filter_map(|flag| flag.word.span()).collect()
 }
 
 impl Declaration {
@@ -77,37 +85,32 @@ impl Declaration {
         build
     }
 
-    /// A switch can explain why a flag in the text reached no compile.
-    fn switch_for_doubtful_flags(&self, context: Context) -> Option<Switch> {
+    /// The flags that any compile may get, and the switch for line information if the search met one.
+    /// A flag that another setting passes to a compile is known to be off in this build.
+    fn doubtful_flags(&self, context: Context) -> (Vec<Word>, Option<String>) {
         let reading = &self.reading;
-        let has_doubt = !reading.loose.is_empty() || reading.outside_flag.is_some();
-        if !has_doubt
-            || reading
-                .compiles
-                .iter()
-                .all(|compile| compile.may_have_lines())
+        let mut flags = reading.loose.clone();
+        let mut line_switch = None;
+        let lacks_lines = !reading.compiles.iter().all(Compile::may_have_lines);
+        let mut tries = switch::tries(self, Feature::Lines, context);
+        while lacks_lines
+            && (flags.iter().any(|flag| is_line_flag(flag))
+                || reading.outside_flag.is_some() && line_switch.is_none())
+            && let Some(Switch { setting, build }) = tries.next()
         {
-            return None;
+            let passed = line_flags_in(&build);
+            flags.retain(|flag| flag.span().is_none_or(|span| !passed.contains(&span)));
+            if Feature::Lines.is_in(&build) {
+                line_switch.get_or_insert(setting);
+            }
         }
-        switch::find(self, Feature::Lines, context)
+        flags.extend(reading.outside_flag.clone());
+        (flags, line_switch)
     }
 
-    /// The flags that any compile may get. Those that `switch` passes are known to be off.
-    fn unexplained_flags(&self, switch: Option<&Switch>) -> Vec<Word> {
-        let commands = switch.iter().flat_map(|switch| &switch.build.commands);
-        let passed: FxHashSet<Span> = commands
-            .flat_map(|command| &command.invocation.line_flags)
-            .filter_map(|flag| flag.word.span())
-            .collect();
-        let mut flags = self.reading.loose.clone();
-        flags.retain(|flag| flag.span().is_none_or(|span| !passed.contains(&span)));
-        flags.extend(self.reading.outside_flag.clone());
-        flags
-    }
-
-    fn settling_step(&self, switch: Option<&Switch>, context: Context) -> Step {
+    fn settling_step(&self, line_switch: Option<&str>, context: Context) -> Step {
         let reader = self.request.reader;
-        let Some(Switch { setting, .. }) = switch else {
+        let Some(setting) = line_switch else {
             return reader.settling_step(&self.request, context);
         };
         step![
@@ -216,7 +219,11 @@ impl BuildModel for Declaration {
     }
 
     fn variants(&self) -> Vec<Variant> {
-        self.reading.variants.clone()
+        let mut variants = self.reading.variants.clone();
+        if !self.request.settings.is_empty() {
+            variants.push(Variant::default_build(Role::Included));
+        }
+        variants
     }
 
     fn most_proofs(&self) -> usize {
@@ -224,11 +231,15 @@ impl BuildModel for Declaration {
     }
 
     fn switches(&self, feature: Feature, _: Context) -> Vec<String> {
-        let all = match feature {
-            Feature::Cuda => &self.reading.cuda_switches,
-            Feature::Lines => &self.reading.line_switches,
+        let mut switches = match feature {
+            Feature::Cuda => self.reading.cuda_switches.clone(),
+            Feature::Lines => self.reading.line_switches.clone(),
         };
-        all.iter().take(MOST_TRIES).cloned().collect()
+        if matches!(feature, Feature::Cuda) {
+            switches.retain(|switch| !self.request.decides(switch));
+        }
+        switches.truncate(MOST_TRIES);
+        switches
     }
 
     fn with_setting(&self, setting: &str, context: Context) -> Option<Build> {
@@ -236,8 +247,10 @@ impl BuildModel for Declaration {
     }
 
     fn rebuild(&self, build: &Build, setting: Option<&str>, context: Context) -> Option<Rebuild> {
-        let mut request = self.request.clone();
-        request.settings.extend(setting.map(str::to_owned));
+        let request = match setting {
+            Some(setting) => self.request.with(setting),
+            None => self.request.clone(),
+        };
         let advice = build.tools.first()?.advice.as_ref()?;
         Some(request.reader.rebuild(&request, advice, context))
     }

@@ -100,12 +100,26 @@ impl Request {
 
     pub(crate) fn with(&self, setting: &str) -> Self {
         let mut request = self.clone();
+        request
+            .settings
+            .retain(|own| name_of(own) != name_of(setting));
         request.settings.push(setting.to_owned());
         request
     }
 
+    /// Whether one of the settings gives a value to what `setting` sets.
+    pub(crate) fn decides(&self, setting: &str) -> bool {
+        self.settings
+            .iter()
+            .any(|own| name_of(own) == name_of(setting))
+    }
+
     pub(crate) fn for_variant(&self, selector: &Selector) -> Option<Self> {
         match selector {
+            Selector::Default => Some(Self {
+                settings: Vec::new(),
+                ..self.clone()
+            }),
             Selector::BuildType(name) => Some(Self {
                 build_type: Some(name.clone()),
                 ..self.clone()
@@ -122,4 +136,9 @@ impl Request {
         }
         fields.with_settings(self.settings.clone())
     }
+}
+
+/// A setting without its type and its value.
+fn name_of(setting: &str) -> &str {
+    setting.split([':', '=']).next().unwrap_or(setting)
 }

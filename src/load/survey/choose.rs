@@ -123,7 +123,11 @@ impl Chooser<'_> {
             coverage,
         } = holding;
         let has_cuda = input.builds.iter().any(|build| Feature::Cuda.is_in(build));
-        if survey.is_blank && projects.is_empty() && !has_cuda {
+        let is_covered = survey
+            .sources
+            .iter()
+            .any(|path| self.judged.contains_key(path));
+        if survey.is_blank && projects.is_empty() && !has_cuda && !is_covered {
             return makefiles::switch_on_cuda(self.loader, input, None, coverage);
         }
         if survey.named.is_some() {

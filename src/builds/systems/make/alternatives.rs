@@ -10,7 +10,7 @@ use super::world::World;
 use super::{Options, Project, evaluate};
 use crate::base::{Source, WORLDS, Word};
 use crate::builds::Context;
-use crate::builds::variant::{Purpose, Receivers, Route, Selector, Test, Variant};
+use crate::builds::variant::{Purpose, Receivers, Role, Route, Selector, Test, Variant};
 use crate::builds::{Build, Command};
 use crate::toolchain::is_host_compiler;
 use indexmap::IndexSet;
@@ -121,7 +121,7 @@ impl Project {
         let variant = |route: Route| Variant {
             purpose: purpose_of(&route),
             selector: Selector::Branch(route),
-            is_off_limits: false,
+            role: Role::Included,
         };
         self.untaken(routes).into_iter().map(variant).collect()
     }

@@ -64,6 +64,10 @@ impl BuildModel for Project {
             return Some((build, effects));
         };
         let route = match &variant.selector {
+            Selector::Default => {
+                options.make_arguments.clear();
+                Vec::new()
+            }
             Selector::Branch(route) => route.clone(),
             Selector::Goal(goal) => {
                 options
@@ -185,6 +189,8 @@ impl Project {
     /// The variables that conditionals test and the goals, those first that name CUDA.
     fn cuda_switches(&self) -> Vec<&String> {
         let mut switches: Vec<&String> = self.trace.switches.iter().collect();
+        // `GPU=1` is more likely the plain build than `GPU_WITH_MPI=1` is.
+        switches.sort_by_key(|switch| switch.find('='));
         let mut goals: Vec<&String> = self.trace.goals.iter().collect();
         goals.sort_by_key(|goal| (goal.as_str() != "all", goal.contains('.'), *goal));
         switches.extend(goals);

@@ -4,7 +4,7 @@ use super::Project;
 use super::gnu::lines;
 use super::trace::has_word;
 use crate::base::{ADVICE_WORK, Edit, Span, Word};
-use crate::builds::variant::{DebugBuilds, Selector, Variant};
+use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::IndexSet;
 use regex::regex;
@@ -21,6 +21,9 @@ impl Project {
         variants.sort_by_key(|variant| variant.purpose.is_none());
         let affordable = ADVICE_WORK / self.work.max(1);
         variants.truncate(affordable.clamp(FEWEST_VARIANTS, MOST_VARIANTS));
+        if !self.options.make_arguments.is_empty() {
+            variants.push(Variant::default_build(Role::Bystander));
+        }
         variants
     }
 

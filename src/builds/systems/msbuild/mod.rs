@@ -10,7 +10,7 @@ use crate::builds::Context;
 use crate::builds::eval::flags::{DeclaredFlag, relevant};
 use crate::builds::eval::reader::{Reader, Request};
 use crate::builds::eval::reading::{Compile, Placement, Reading};
-use crate::builds::variant::{DebugBuilds, Selector, Variant};
+use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
 use crate::shell::double_quoted_words;
 use evaluation::{Metadata, MsbuildEvaluation, SourceItem, parse};
 use std::sync::Arc;
@@ -63,7 +63,7 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
                 .coverage
                 .skip(request.path.join(name), Skip::OtherConfiguration);
             let variant = Variant {
-                is_off_limits: true,
+                role: Role::OffLimits,
                 ..Variant::named(Selector::BuildType, name)
             };
             if !reading.variants.contains(&variant) {

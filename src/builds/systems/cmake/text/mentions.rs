@@ -2,7 +2,7 @@
 //! may pass it.
 
 use super::CmakeEvaluator;
-use crate::base::{Span, Word};
+use crate::base::{DECLARED_DEPTH, Span, Word};
 use crate::builds::eval::flags::mentions;
 use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, likeliest};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
@@ -30,10 +30,17 @@ pub(super) fn flags_in(call: &ListfileCall) -> impl Iterator<Item = Word> {
     flags.filter(move |flag| flag != "-G" || !names_generator())
 }
 
+/// A call, and the calls that open the blocks around it.
+fn blocks_around<'f>(
+    file: &'f Listfile,
+    call: &'f ListfileCall,
+) -> impl Iterator<Item = &'f ListfileCall> {
+    std::iter::successors(Some(call), |call| file.calls.get(call.block?)).take(DECLARED_DEPTH)
+}
+
 /// The words of a call and of the conditions around it.
 fn words_around<'f>(file: &'f Listfile, call: &'f ListfileCall) -> impl Iterator<Item = String> {
-    let calls = std::iter::successors(Some(call), |call| file.calls.get(call.block?));
-    let words = calls
+    let words = blocks_around(file, call)
         .take(16)
         .flat_map(|call| regex!(r"\w+").find_iter(call.span.text()));
     words.map(|word| word.as_str().to_owned())
@@ -115,7 +122,7 @@ impl CmakeEvaluator<'_> {
                     let surroundings =
                         words_around(file, call).take_while(|_| count <= MOST_SEARCHED);
                     unused.add(&flag, surroundings);
-                    if !self.is_turned_off(call) {
+                    if !self.is_turned_off(&flag, file, call) {
                         loose.push(flag);
                     }
                 }
@@ -126,14 +133,19 @@ impl CmakeEvaluator<'_> {
         unused
     }
 
-    /// Whether a known condition or the build type explains why the flags of `call` reach no compile.
-    fn is_turned_off(&self, call: &ListfileCall) -> bool {
-        if self.ran.contains(&call.span) {
-            return regex!(r"(?i)debug|relwithdebinfo|release|config:|\$<bool:")
-                .is_match(call.span.text());
+    /// Whether it is plain why a flag of `call` reaches no compile. Any other line flag counts as off
+    /// only if some setting is seen to pass it, because the cause may be a gap in this model.
+    fn is_turned_off(&self, flag: &Word, file: &Listfile, call: &ListfileCall) -> bool {
+        let has_run = self.ran.contains(&call.span);
+        if is_debug_flag(flag) {
+            let names_setting = regex!(r"(?i)debug|relwithdebinfo|release|config:|\$<bool:");
+            return !has_run || names_setting.is_match(call.span.text());
         }
-        // A file that was not read may set the option, or call the function.
-        !self.has_unknown_include
+        // A file that was not read may set the option, and there are many ways to call a function.
+        !has_run
+            && !self.has_unknown_include
+            && call.block.is_some()
+            && blocks_around(file, call).all(|block| !matches!(&*block.name, "function" | "macro"))
     }
 
     /// Searches the project's files that the evaluation did not reach. Returns whether one has a line flag.
@@ -178,7 +190,9 @@ impl CmakeEvaluator<'_> {
             .into_iter()
             .partition(|switch| switch.starts_with("-DCMAKE_"));
         let mut all: IndexSet<String> = of_project.into_iter().collect();
-        all.extend(["RelWithDebInfo", "Debug"].map(|name| format!("-DCMAKE_BUILD_TYPE={name}")));
+        all.extend(
+            ["RelWithDebInfo", "Release", "Debug"].map(|name| format!("-DCMAKE_BUILD_TYPE={name}")),
+        );
         all.extend(of_cmake);
         all.extend(likeliest(presets, LINE_HINTS));
         all.extend(likeliest(&self.switches, LINE_HINTS));

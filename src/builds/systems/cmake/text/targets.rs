@@ -21,7 +21,6 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// The name of the variable that holds a directory's compile options. No project can use it.
 pub(super) const GUARDED_FLAG: &str = "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>";
 pub(super) const FIND_CUDA_FLAG: &str = "list(APPEND CUDA_NVCC_FLAGS -lineinfo)";
 

@@ -4,7 +4,7 @@ use super::CmakeEvaluator;
 use super::targets::{FIND_CUDA_FLAG, GUARDED_FLAG};
 use super::value::is_exact;
 use crate::base::{DECLARED_WORK, Edit};
-use crate::builds::variant::{DebugBuilds, Selector, Variant};
+use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
 
 const BUILD_TYPES: [&str; 4] = ["Debug", "RelWithDebInfo", "Release", "MinSizeRel"];
 const MOST_SETTINGS: usize = 12;
@@ -26,7 +26,9 @@ impl CmakeEvaluator<'_> {
                 continue;
             }
             let mut variant = Variant::named(Selector::BuildType, name);
-            variant.is_off_limits = self.request.build_type.is_some();
+            if self.request.build_type.is_some() {
+                variant.role = Role::OffLimits;
+            }
             // With no type of its own, the build that was asked for stands for all types.
             if !has_type {
                 variant.purpose = None;
@@ -68,7 +70,10 @@ fn combinations(
         return all;
     }
     // A fix for one build type reaches no other, whatever the options are.
-    for build_type in types.iter().filter(|variant| !variant.is_off_limits) {
+    for build_type in types
+        .iter()
+        .filter(|variant| variant.role != Role::OffLimits)
+    {
         for parts in &options {
             let mut parts = parts.clone();
             parts.push(build_type.selector.clone());
@@ -133,7 +138,7 @@ impl CmakeCondition {
                 (name, "OFF") => Some(Self::option(name).negated()),
                 _ => None,
             },
-            Selector::Goal(_) | Selector::Branch(_) => None,
+            Selector::Default | Selector::Goal(_) | Selector::Branch(_) => None,
         }
     }
 }
@@ -147,7 +152,7 @@ pub(crate) fn narrowed(edit: &Edit, build_type: Option<&str>, debug: &DebugBuild
     for variant in debug
         .variants
         .iter()
-        .filter(|variant| !variant.is_off_limits)
+        .filter(|variant| variant.role != Role::OffLimits)
     {
         if !is_implied(&variant.selector, debug)
             && let Some(condition) =

@@ -24,6 +24,7 @@ impl Language {
         let names_language = command.words.iter().any(|word| word == "-x");
         let name = match sources.first().map(|source| extension(source)) {
             _ if names_language && cache.has("CMAKE_CUDA_FLAGS") => return Self::Cuda,
+            // A command with no source is a device link.
             None => return Self::Cuda,
             Some("c") => "C",
             Some(ending)
@@ -34,6 +35,7 @@ impl Language {
             Some(_) => "CXX",
         };
         let configured = program_name(cache.get(&format!("CMAKE_{name}_COMPILER")));
+        // The project has not enabled that language, so its CUDA compiler took the source.
         if configured.is_empty() {
             return Self::Cuda;
         }

@@ -62,7 +62,7 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
                     (Some(_), _) if is_listing => {}
                     (Some(recipe), _) => reader.line(
                         directory,
-                        &substituted(
+                        &expanded_recipe(
                             &text.part(recipe.trim_start_matches(['@', '-'])),
                             &variables,
                         )?,
@@ -83,7 +83,8 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
     Ok(list("CMAKE_MAKEFILE_DEPENDS"))
 }
 
-fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word> {
+/// Expands each `$(NAME)` one level deep, which is all that a generated recipe needs.
+fn expanded_recipe(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Word> {
     let mut out = Traced::default();
     let mut rest = recipe.as_str();
     while let Some((before, after)) = rest.split_once('$') {
@@ -105,14 +106,10 @@ fn substituted(recipe: &Word, variables: &FxHashMap<String, Word>) -> Result<Wor
                 after
             }
             Some((name, after)) => {
-                for (index, piece) in variables
-                    .get(name)
-                    .iter()
-                    .flat_map(|value| value.split("$$").map(|piece| value.part(piece)))
-                    .enumerate()
-                {
+                let value = &variables[name];
+                for (index, piece) in value.split("$$").enumerate() {
                     out.push_plain(if index > 0 { "$" } else { "" });
-                    piece.append_to(&mut out);
+                    value.part(piece).append_to(&mut out);
                 }
                 after
             }

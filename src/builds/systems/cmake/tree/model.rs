@@ -245,6 +245,10 @@ impl Tree {
             targets = vec![(Some(whole), commands)];
         }
         targets.extend(others);
+        for site in targets.iter_mut().filter_map(|(site, _)| site.as_mut()) {
+            // A line that the tree was configured with has had its effect, so it does not help.
+            site.has_flag = site.has_flag && !self.was_configured_with(&site.span.source, build);
+        }
         targets
     }
 

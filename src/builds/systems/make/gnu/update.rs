@@ -39,8 +39,10 @@ impl AppliedRule {
             ("%", joined(member.map(|(_, member)| target.part(member)))),
             ("<", joined(self.prerequisites.first().cloned())),
             ("+", joined(self.prerequisites.iter().cloned())),
+            // Every target counts as out of date, so all prerequisites are newer.
             ("?", distinct.clone()),
             ("^", distinct),
+            // `seen` still has the normal prerequisites, which make leaves out here.
             (
                 "|",
                 joined(
