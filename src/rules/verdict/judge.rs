@@ -1,7 +1,7 @@
 //! Checks the images that each GPU would load, and keeps one verdict for each kernel and GPU.
 
 use super::image::ImageView;
-use super::linking::{Linking, Role};
+use super::linking::{LinkRole, Linking};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
 use crate::binaries::{
     Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_named,
@@ -87,7 +87,7 @@ impl<'a> Judge<'a, '_> {
         &mut self,
         index: usize,
         gpu: Option<Capability>,
-        role: &Role,
+        role: &LinkRole,
         inputs: Option<&Linking<'a>>,
     ) {
         let binary = self.binary;

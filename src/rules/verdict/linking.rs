@@ -33,7 +33,7 @@ pub(crate) struct Definition<'a> {
 
 /// How a module is linked before it runs.
 #[derive(Default)]
-pub(crate) struct Role<'l> {
+pub(crate) struct LinkRole<'l> {
     pub linked: bool,
     pub linked_by_driver: bool,
     pub unusable_link: Option<Arch>,
@@ -41,7 +41,7 @@ pub(crate) struct Role<'l> {
     only: Option<&'l FxHashSet<&'l str>>,
 }
 
-impl Role<'_> {
+impl LinkRole<'_> {
     pub(crate) fn keeps(&self, function: &Function) -> bool {
         let is_kept = |kept: &FxHashSet<&str>| kept.contains(&*function.mangled);
         !function.kernel || self.only.is_none_or(is_kept)
@@ -131,7 +131,7 @@ impl<'a> Linking<'a> {
     }
 
     /// The role of a module on `gpu`. Returns `None` if other modules get the verdict instead.
-    pub(crate) fn role(&self, index: usize, gpu: Option<Capability>) -> Option<Role<'_>> {
+    pub(crate) fn role(&self, index: usize, gpu: Option<Capability>) -> Option<LinkRole<'_>> {
         let module = &self.modules[index];
         let targets = || self.link_targets.iter().copied();
         let link_loads = gpu
@@ -141,9 +141,9 @@ impl<'a> Linking<'a> {
             if inputs_stand_in {
                 return None;
             }
-            return Some(Role {
+            return Some(LinkRole {
                 linked: self.linked[index],
-                ..Role::default()
+                ..LinkRole::default()
             });
         }
         let is_usable = |target: &Arch| best_for(target.capability, module.codes()).is_some();
@@ -155,10 +155,10 @@ impl<'a> Linking<'a> {
             if !is_opaque_without_lines(module) {
                 return None;
             }
-            return Some(Role::default());
+            return Some(LinkRole::default());
         }
         // No linked image provides this code for the GPU, so the driver links it at load time.
-        Some(Role {
+        Some(LinkRole {
             linked: false,
             linked_by_driver: true,
             unusable_link,
