@@ -170,13 +170,14 @@ impl From<io::Error> for Error {
 
 /// Runs `work` on one input. A panic becomes an error, so that other inputs are still checked.
 pub(crate) fn isolated<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let bug = |_| {
-        Err(Error::new(
-            Reason::Internal,
-            "internal error; please report this bug in lineinfo-lint",
-        ))
-    };
     catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(bug)
+        .unwrap_or_else(|_| Err(internal_error()))
         .map_err(|error| error.in_file(path))
+}
+
+fn internal_error() -> Error {
+    Error::new(
+        Reason::Internal,
+        "internal error; please report this bug in lineinfo-lint",
+    )
 }

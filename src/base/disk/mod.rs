@@ -23,14 +23,15 @@ pub(crate) fn walk(folder: &Path) -> WalkBuilder {
 
 /// Refuses pipes and devices, because opening one could block forever.
 pub(crate) fn open_regular(path: &Path) -> Result<File> {
-    let open = || {
-        if fs::metadata(path)?.is_file() {
-            Ok(File::open(path)?)
-        } else {
-            Err(Error::unreadable("not a regular file"))
-        }
-    };
-    open().map_err(|error: Error| error.in_file(path))
+    open_if_regular(path).map_err(|error: Error| error.in_file(path))
+}
+
+fn open_if_regular(path: &Path) -> Result<File> {
+    if fs::metadata(path)?.is_file() {
+        Ok(File::open(path)?)
+    } else {
+        Err(Error::unreadable("not a regular file"))
+    }
 }
 
 /// Opens `path` if it is a pipe, as `<(make -n)` gives. One with no writer reads as empty.

@@ -135,14 +135,15 @@ impl Source {
     pub(crate) fn position(&self, offset: usize) -> Position {
         let offset = offset.min(self.text.len());
         let (line, start) = self.line_of(offset);
-        let before = |at: usize| {
-            self.index().characters[at / BLOCK_BYTES]
-                + characters_in(&self.text.as_bytes()[at - at % BLOCK_BYTES..at])
-        };
         Position {
             line: self.first_line + line,
-            column: before(offset) - before(start) + 1,
+            column: self.characters_before(offset) - self.characters_before(start) + 1,
         }
+    }
+
+    fn characters_before(&self, at: usize) -> usize {
+        self.index().characters[at / BLOCK_BYTES]
+            + characters_in(&self.text.as_bytes()[at - at % BLOCK_BYTES..at])
     }
 
     /// The range of the line that contains `offset`, without its line ending.
