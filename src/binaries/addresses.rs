@@ -89,15 +89,16 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
             BuildHasherDefault::<DefaultHasher>::new().hash_one(code),
         );
     }
-    let function = |(section, extent): (usize, Range<u64>)| {
+    let mut lines = Vec::with_capacity(extents.len());
+    for (section, extent) in extents {
         let stretches = reader.stretches(&sections[&section], &extent)?;
-        Ok(FunctionLines {
+        lines.push(FunctionLines {
             extent,
             stretches,
             code: codes[&section],
-        })
-    };
-    extents.into_iter().map(function).collect()
+        });
+    }
+    Ok(lines)
 }
 
 struct AddressReader<'a> {

@@ -10,7 +10,7 @@ use super::embedded::{self, Piece};
 use super::fatbin::{self, Entries, Payload, Scratch};
 use super::{Binary, Contents, Image, Module, NameBudget, cubin, cupy, ptx};
 use crate::base::{Error, FILE_IMAGE_BYTES, IMAGE_BYTES, Result};
-use crate::gpu::{Capability, Code, CodeKind, best_for, libraries};
+use crate::gpu::{Arch, Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::Path;
@@ -68,10 +68,11 @@ pub(super) fn read_parts(
         };
         let mut modules = Vec::new();
         for (section, entries) in containers {
-            let is_unrecorded = |(image, _): &(Image, _)| {
-                image.code.kind == CodeKind::Lto && image.options.trim().is_empty()
-            };
-            if !entries.is_empty() && entries.iter().all(is_unrecorded) {
+            if !entries.is_empty()
+                && entries
+                    .iter()
+                    .all(|(image, _)| is_lto_without_options(image))
+            {
                 let message = "contains LTO IR with no recorded options, which does not show whether it has line information; check the command that compiled it";
                 reading
                     .faults
@@ -85,14 +86,7 @@ pub(super) fn read_parts(
                     payload: *payload,
                 });
             }
-            modules.push(Module {
-                prebuilt_in: None,
-                relocatable: section == Section::RelocatableFatbins
-                    || section == Section::Data && entries.iter().any(is_relocatable),
-                is_embedded: section == Section::Data,
-                frameworks: Vec::new(),
-                images: entries.into_iter().map(|(image, _)| image).collect(),
-            });
+            modules.push(module_of(section, entries));
         }
         let static_libraries = libraries::static_libraries_in(container::constants(part.bytes));
         reading.binaries.push(Binary {
@@ -117,6 +111,22 @@ pub(super) fn read_parts(
             };
         }
     };
+    store_results(&mut reading, results);
+    reading
+}
+
+fn module_of(section: Section, entries: Entries) -> Module {
+    Module {
+        prebuilt_in: None,
+        relocatable: section == Section::RelocatableFatbins
+            || section == Section::Data && entries.iter().any(is_relocatable),
+        is_embedded: section == Section::Data,
+        frameworks: Vec::new(),
+        images: entries.into_iter().map(|(image, _)| image).collect(),
+    }
+}
+
+fn store_results(reading: &mut FileContents, results: Vec<Decoded>) {
     for ((binary, module, image), contents) in results {
         let binary = &mut reading.binaries[binary];
         let module = &mut binary.modules[module];
@@ -128,7 +138,10 @@ pub(super) fn read_parts(
             Err(fault) => reading.faults.push((binary.member.clone(), fault)),
         }
     }
-    reading
+}
+
+fn is_lto_without_options(image: &Image) -> bool {
+    image.code.kind == CodeKind::Lto && image.options.trim().is_empty()
 }
 
 type Decoded = (Slot, Result<Contents>);
@@ -193,20 +206,21 @@ fn containers<'a>(code: DeviceCode<'a>, bytes: &'a [u8]) -> Result<Vec<(Section,
             sections.into_iter().flat_map(pieces).collect()
         }
     };
-    let loose = |kind, arch, bytes: &'a [u8]| {
-        let image = Image::loose(Code::new(kind, arch), bytes.len());
-        vec![vec![(image, Payload::stored(bytes))]]
-    };
     let mut all = Vec::new();
     for (section, piece) in pieces {
         let found = match piece {
-            Piece::Cubin(bytes) => loose(CodeKind::Cubin, cubin::arch(bytes)?, bytes),
-            Piece::Ptx(bytes) => loose(CodeKind::Ptx, ptx::arch(bytes)?, bytes),
+            Piece::Cubin(bytes) => vec![loose_entries(CodeKind::Cubin, cubin::arch(bytes)?, bytes)],
+            Piece::Ptx(bytes) => vec![loose_entries(CodeKind::Ptx, ptx::arch(bytes)?, bytes)],
             Piece::Fatbin(bytes) => fatbin::containers(bytes)?,
         };
         all.extend(found.into_iter().map(|entries| (section, entries)));
     }
     Ok(all)
+}
+
+fn loose_entries(kind: CodeKind, arch: Arch, bytes: &[u8]) -> Entries<'_> {
+    let image = Image::loose(Code::new(kind, arch), bytes.len());
+    vec![(image, Payload::stored(bytes))]
 }
 
 /// Returns the entries to parse: those that `gpus` load, or all if no GPU is given. LTO IR is never

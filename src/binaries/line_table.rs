@@ -168,12 +168,8 @@ fn source_file(
     file: &gimli::FileEntry<Slice>,
     header: &gimli::LineProgramHeader<Slice>,
 ) -> SourceFile {
-    let text = |value| match value {
-        Some(AttributeValue::String(text)) => Slice::to_string_lossy(&text).into_owned(),
-        _ => String::new(),
-    };
-    let folder = text(file.directory(header));
-    let name = text(Some(file.path_name()));
+    let folder = inline_string(file.directory(header));
+    let name = inline_string(Some(file.path_name()));
     let path = if folder.is_empty() || name.starts_with('/') {
         name
     } else {
@@ -183,5 +179,12 @@ fn source_file(
         path,
         size: Some(file.size()).filter(|&size| size > 0),
         last_line: 0,
+    }
+}
+
+fn inline_string(value: Option<AttributeValue<Slice>>) -> String {
+    match value {
+        Some(AttributeValue::String(text)) => Slice::to_string_lossy(&text).into_owned(),
+        _ => String::new(),
     }
 }

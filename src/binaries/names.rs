@@ -7,12 +7,15 @@ use std::fmt;
 
 /// Removes the prefix that ptxas or a relocatable compilation adds to a mangled name.
 fn unwrapped(symbol: &str) -> &str {
-    let renamed_static = || {
-        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
-        rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
-    };
     let embedded = || symbol.strip_prefix('$')?.rsplit('$').next();
-    renamed_static().or_else(embedded).unwrap_or(symbol)
+    without_static_prefix(symbol)
+        .or_else(embedded)
+        .unwrap_or(symbol)
+}
+
+fn without_static_prefix(symbol: &str) -> Option<&str> {
+    let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+    rest.get(length.parse::<usize>().ok()?.checked_add(1)?..)
 }
 
 /// A string with a size limit. With back-references, a short symbol can demangle to gigabytes.
@@ -60,12 +63,16 @@ fn qualified(symbol: &str) -> String {
 
 fn without_templates(name: &str) -> String {
     let mut depth = 0usize;
-    let outside_brackets = |&c: &char| {
-        let was_outside = depth == 0;
-        depth = (depth + usize::from(c == '<')).saturating_sub(usize::from(c == '>'));
-        was_outside && depth == 0
-    };
-    name.chars().filter(outside_brackets).collect()
+    let mut outside = String::new();
+    for c in name.chars() {
+        match c {
+            '<' => depth += 1,
+            '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => outside.push(c),
+            _ => {}
+        }
+    }
+    outside
 }
 
 /// Names of about `most` characters for symbols that are shown together. Each keeps its own last

@@ -340,14 +340,15 @@ impl PtxScanner<'_> {
             let after = self.text.get(at + finder.needle().len());
             !is_in_name(&self.text[at - 1]) && !after.is_some_and(is_in_name)
         };
-        let is_in_comment = |at: usize| {
-            let next = self.comments.partition_point(|comment| comment.end <= at);
-            matches!(self.comments.get(next), Some(comment) if comment.contains(&at))
-        };
         finder
             .find_iter(&self.text[range.clone()])
             .map(|at| range.start + at)
-            .find(|&at| is_alone(at) && !is_in_comment(at))
+            .find(|&at| is_alone(at) && !self.is_in_comment(at))
+    }
+
+    fn is_in_comment(&self, at: usize) -> bool {
+        let next = self.comments.partition_point(|comment| comment.end <= at);
+        matches!(self.comments.get(next), Some(comment) if comment.contains(&at))
     }
 }
 

@@ -268,21 +268,27 @@ fn from_stream(inner: impl Read) -> Result<Report> {
         ));
     }
     // Look up metric names last, because a result may use a name that a later block defines.
-    let index = |part: &str| {
-        let wanted = format!("device__attribute_compute_capability_{part}");
-        strings.iter().position(|name| name == wanted.as_bytes())
-    };
-    let [major, minor] = ["major", "minor"].map(index);
+    let major = capability_metric(&strings, "major");
+    let minor = capability_metric(&strings, "minor");
     for ((mangled, cubin), metrics) in results {
-        let number = |index| {
-            let is_wanted = |metric: &&Metric| Some(metric.name as usize) == index;
-            metrics.iter().find(is_wanted)?.small_number()
-        };
-        let gpu = number(major)
-            .zip(number(minor))
+        let gpu = small_metric(&metrics, major)
+            .zip(small_metric(&metrics, minor))
             .map(|(major, minor)| Capability(major * 10 + minor))
             .ok_or_else(|| damaged("a profiling result does not record its GPU"))?;
         report.launches.push((mangled, cubin, gpu));
+    }
+
+    /// The index of the name of the metric that holds one part of the compute capability.
+    fn capability_metric(strings: &[Vec<u8>], part: &str) -> Option<usize> {
+        let wanted = format!("device__attribute_compute_capability_{part}");
+        strings.iter().position(|name| name == wanted.as_bytes())
+    }
+
+    fn small_metric(metrics: &[Metric], name: Option<usize>) -> Option<u32> {
+        let metric = metrics
+            .iter()
+            .find(|metric| Some(metric.name as usize) == name)?;
+        metric.small_number()
     }
     Ok(report)
 }
