@@ -60,14 +60,10 @@ impl<'a> Collector<'a> {
     /// Adds the memory for these words to the total. Returns whether the total is within the limit.
     fn has_room_for(&mut self, words: &[Word]) -> bool {
         // Each item of a list is later stored as a separate word.
-        let members = |word: &Word| {
-            let count = |a, b| memchr::memchr2_iter(a, b, word.as_bytes()).count();
-            count(b',', b' ') + count(b'\t', b'\n')
-        };
         let bytes = 1024
             + words
                 .iter()
-                .map(|word| 32 + word.memory() + 96 * members(word))
+                .map(|word| 32 + word.memory() + 96 * count_separators(word))
                 .sum::<usize>();
         let fits = self.kept_bytes.fetch_add(bytes, Relaxed) + bytes <= BUILD_BYTES;
         if !fits {
@@ -288,6 +284,11 @@ impl<'a> Collector<'a> {
     }
 }
 
+fn count_separators(word: &Word) -> usize {
+    let count = |a, b| memchr::memchr2_iter(a, b, word.as_bytes()).count();
+    count(b',', b' ') + count(b'\t', b'\n')
+}
+
 pub(crate) fn too_many_commands(path: &Path) -> Error {
     Error::too_large("the size of the build's commands", BUILD_BYTES).in_file(path)
 }
@@ -354,17 +355,11 @@ impl Host for Collector<'_> {
         if !self.has_room_for(std::slice::from_ref(&text)) {
             return;
         }
-        let on_disk = |context: Context| {
-            let is_small =
-                |file: std::fs::Metadata| file.is_file() && file.len() <= LINE_BYTES as u64;
-            let source = if append && path.metadata().is_ok_and(is_small) {
-                Some(context.files.read(path))
-            } else {
-                None
-            };
-            Some(Word::whole(&source?.ok()?))
-        };
-        let whole = match self.written.remove(path).or_else(|| on_disk(self.context)) {
+        let mut earlier = self.written.remove(path);
+        if earlier.is_none() && append {
+            earlier = small_file_text(path, self.context);
+        }
+        let whole = match earlier {
             Some(mut start) if append => {
                 start.append("", &text);
                 start
@@ -382,4 +377,12 @@ impl Host for Collector<'_> {
             .extend(path.file_name().map(ToOwned::to_owned));
         self.written.insert(path.to_owned(), kept);
     }
+}
+
+fn small_file_text(path: &Path, context: Context) -> Option<Word> {
+    let file = path.metadata().ok()?;
+    if !file.is_file() || file.len() > LINE_BYTES as u64 {
+        return None;
+    }
+    Some(Word::whole(&context.files.read(path).ok()?))
 }

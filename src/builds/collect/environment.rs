@@ -72,49 +72,46 @@ pub(crate) fn without_secrets(text: String) -> Word {
 }
 
 pub(crate) fn is_secret(name: &str, value: &str) -> bool {
-    let is_secret_word = |word: &str| {
-        let has = |parts: &[&str], test: fn(&str, &str) -> bool| {
-            parts.iter().any(|part| test(word, part))
-        };
-        has(
-            &["SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL"],
-            |word, part| word.contains(part),
-        ) || has(&["TOKEN", "KEY", "PASS"], |word, part| word.ends_with(part))
-            || has(
-                &[
-                    "AUTH",
-                    "AUTHORIZATION",
-                    "BEARER",
-                    "COOKIE",
-                    "CREDS",
-                    "DSN",
-                    "JWT",
-                    "KEYS",
-                    "PAT",
-                    "PW",
-                    "PWD",
-                    "TOKENS",
-                    "WEBHOOK",
-                ],
-                |word, part| word == part,
-            )
-    };
-    let is_switch = || {
-        let is_small_number = value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit());
-        let answers = ["on", "off", "y", "n", "yes", "no", "true", "false"];
-        is_small_number
-            || answers
-                .iter()
-                .any(|answer| value.eq_ignore_ascii_case(answer))
-    };
     // The path of a file with a key is not the key.
     let is_path = || value.starts_with('/') && Path::new(value).exists();
     name.to_ascii_uppercase()
         .split(|c: char| !c.is_ascii_alphabetic())
         .any(is_secret_word)
         && name != "PWD"
-        && !is_switch()
+        && !is_switch_value(value)
         && !is_path()
+}
+
+fn is_secret_word(word: &str) -> bool {
+    const PARTS: [&str; 4] = ["SECRET", "PASSW", "PASSPHRASE", "CREDENTIAL"];
+    const ENDINGS: [&str; 3] = ["TOKEN", "KEY", "PASS"];
+    const WORDS: [&str; 13] = [
+        "AUTH",
+        "AUTHORIZATION",
+        "BEARER",
+        "COOKIE",
+        "CREDS",
+        "DSN",
+        "JWT",
+        "KEYS",
+        "PAT",
+        "PW",
+        "PWD",
+        "TOKENS",
+        "WEBHOOK",
+    ];
+    PARTS.iter().any(|part| word.contains(part))
+        || ENDINGS.iter().any(|ending| word.ends_with(ending))
+        || WORDS.contains(&word)
+}
+
+fn is_switch_value(value: &str) -> bool {
+    let is_small_number = value.len() < 4 && value.bytes().all(|byte| byte.is_ascii_digit());
+    let answers = ["on", "off", "y", "n", "yes", "no", "true", "false"];
+    is_small_number
+        || answers
+            .iter()
+            .any(|answer| value.eq_ignore_ascii_case(answer))
 }
 
 /// Replaces `secrets`, the login of a URL, a token of a well-known form, and the value in a setting

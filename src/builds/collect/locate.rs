@@ -155,16 +155,17 @@ fn unquoted_start(text: &str, program: &Range<usize>) -> usize {
 }
 
 fn is_windows(program: &str, rest: &str) -> bool {
-    let has_backslash_folder = |word: &str| {
-        is_input(word)
-            && word
-                .split('\\')
-                .skip(1)
-                .any(|name| name.starts_with(char::is_alphanumeric))
-    };
     program.contains('\\')
         || extension(program).eq_ignore_ascii_case("exe")
         || (rest.contains('\\') && arguments(rest).any(has_backslash_folder))
+}
+
+fn has_backslash_folder(word: &str) -> bool {
+    is_input(word)
+        && word
+            .split('\\')
+            .skip(1)
+            .any(|name| name.starts_with(char::is_alphanumeric))
 }
 
 /// The start of the shell code before a program, such as `cd build &&` or `NAME=value`.

@@ -66,12 +66,6 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
     if let Some(source) = source
         && !has(&["c++", "-xc++", "-E", "-M", "-MM"])
     {
-        let is_code = |name: &Word| {
-            const BUILT: [&str; 10] = [
-                "", "o", "obj", "lo", "so", "exe", "out", "ptx", "cubin", "fatbin",
-            ];
-            BUILT.contains(&extension(name)) || !name.is_known()
-        };
         if is_probe(source) {
             return None;
         }
@@ -80,7 +74,7 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
             .any(|word| word.contains("sm_") || word.contains("compute_"));
         let makes_code = output.map_or(
             has(&["-c", "-dc", "-ptx", "-cubin", "-fatbin"]) || has_target,
-            is_code,
+            may_name_built_code,
         );
         if !makes_code {
             return Some(Sign::NamesSource);
@@ -93,20 +87,19 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
         ));
     }
     // Most commands have only these options, and joining their words would be wasted work.
-    let is_plain = |word: &Word| {
-        !word.starts_with('-') && extension(word) != "cuf"
-            || word.starts_with('-')
-                && word[1..].starts_with(['D', 'I', 'L', 'l', 'O', 'W', 'M', 'o'])
-            || word == "-c"
-    };
-    if arguments.iter().all(is_plain) {
+    if arguments.iter().all(is_plain_argument) {
         return None;
     }
+    indirect_compile(call, &name).map(Sign::Compiles)
+}
+
+/// Describes a compile for the GPU that goes through offloading or a wrapper.
+fn indirect_compile(call: &Call, name: &Word) -> Option<String> {
     let words: Vec<&str> = call.words.iter().map(Word::as_str).collect();
     let text = words.join(" ");
     let (source, how) = indirect::compile(&text, false).filter(|(source, _)| !is_probe(source))?;
     let source = file_name(source);
-    compiles(match how {
+    Some(match how {
         Indirection::Offloading => format!(
             "`{name}` offloads `{source}` to the GPU, and its flags for that are not checked"
         ),
@@ -114,6 +107,19 @@ pub(crate) fn sign_of(call: &Call) -> Option<Sign> {
             "`{name}` compiles `{source}` with flags for a GPU, but is not a recognized compiler"
         ),
     })
+}
+
+fn may_name_built_code(name: &Word) -> bool {
+    const BUILT: [&str; 10] = [
+        "", "o", "obj", "lo", "so", "exe", "out", "ptx", "cubin", "fatbin",
+    ];
+    BUILT.contains(&extension(name)) || !name.is_known()
+}
+
+fn is_plain_argument(word: &Word) -> bool {
+    !word.starts_with('-') && extension(word) != "cuf"
+        || word.starts_with('-') && word[1..].starts_with(['D', 'I', 'L', 'l', 'O', 'W', 'M', 'o'])
+        || word == "-c"
 }
 
 /// The device compiler or build tool among the arguments of an unknown program.

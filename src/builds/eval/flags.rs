@@ -15,11 +15,14 @@ pub(crate) struct DeclaredFlag {
 /// The flags in `text` that give line information, or that can hold such a flag.
 pub(crate) fn mentions(text: &Word) -> impl Iterator<Item = Word> {
     let pieces = regex!(r"[\w-]+").find_iter(text);
-    let is_flag = |piece: &&str| {
-        is_line_flag(piece) || is_debug_flag(piece) || matches!(*piece, "-optf" | "--options-file")
-    };
-    let flags = pieces.map(|piece| piece.as_str()).filter(is_flag);
+    let flags = pieces
+        .map(|piece| piece.as_str())
+        .filter(|piece| may_affect_lines(piece));
     flags.map(|piece| text.part(piece))
+}
+
+fn may_affect_lines(piece: &str) -> bool {
+    is_line_flag(piece) || is_debug_flag(piece) || matches!(piece, "-optf" | "--options-file")
 }
 
 /// Whether the option passes its value to another tool.

@@ -228,12 +228,8 @@ pub(crate) trait Forking: Sized {
             (flow, Flow::Fails) => (flow, first),
             _ => {
                 self.join([first, second]);
-                let jump = |flow| match flow {
-                    Flow::Jumps(jump) | Flow::MayJump(jump) => Some(jump),
-                    _ => None,
-                };
                 let furthest = if one != other {
-                    jump(one).max(jump(other))
+                    jump_of(one).max(jump_of(other))
                 } else {
                     None
                 };
@@ -285,13 +281,23 @@ pub(crate) trait Forking: Sized {
     }
 }
 
+fn jump_of(flow: Flow) -> Option<Jump> {
+    match flow {
+        Flow::Jumps(jump) | Flow::MayJump(jump) => Some(jump),
+        _ => None,
+    }
+}
+
 /// Whether any answer is true. `None` is an answer that is unknown.
 pub(crate) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
-    let either = |known: Option<bool>, next: Option<bool>| match (known, next) {
+    answers.into_iter().reduce(either).unwrap_or(Some(false))
+}
+
+fn either(known: Option<bool>, next: Option<bool>) -> Option<bool> {
+    match (known, next) {
         (Some(true), _) | (_, Some(true)) => Some(true),
         _ => known.and(next),
-    };
-    answers.into_iter().reduce(either).unwrap_or(Some(false))
+    }
 }
 
 pub(crate) fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {

@@ -63,12 +63,14 @@ pub(crate) fn likeliest<'s>(
     switches: impl IntoIterator<Item = &'s String>,
     hints: &[&[&str]],
 ) -> Vec<String> {
-    let rank = |switch: &'s String| {
+    let mut ranked = Vec::new();
+    for switch in switches {
         let name = switch.to_ascii_uppercase();
         let has = |group: &&[&str]| group.iter().any(|hint| name.contains(hint));
-        Some((hints.iter().position(has)?, switch.len(), switch))
-    };
-    let mut ranked: Vec<_> = switches.into_iter().filter_map(rank).collect();
+        if let Some(rank) = hints.iter().position(has) {
+            ranked.push((rank, switch.len(), switch));
+        }
+    }
     ranked.sort();
     ranked
         .into_iter()

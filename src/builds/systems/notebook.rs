@@ -36,19 +36,20 @@ fn cells(source: &Source) -> Result<Vec<Cell<'_>>> {
 }
 
 fn code_cells(source: &Arc<Source>) -> Result<Vec<Word>> {
-    let text = |cell: &Cell| {
-        let lines = serde_json::from_str(cell.source.get()).unwrap_or(vec![cell.source]);
-        let mut text = Traced::default();
-        for line in lines.into_iter().filter_map(|line| string(source, line)) {
-            line.append_to(&mut text);
-        }
-        Word::from(text)
-    };
     Ok(cells(source)?
         .iter()
         .filter(|cell| cell.cell_type == "code")
-        .map(text)
+        .map(|cell| cell_text(cell, source))
         .collect())
+}
+
+fn cell_text(cell: &Cell, source: &Arc<Source>) -> Word {
+    let lines = serde_json::from_str(cell.source.get()).unwrap_or(vec![cell.source]);
+    let mut text = Traced::default();
+    for line in lines.into_iter().filter_map(|line| string(source, line)) {
+        line.append_to(&mut text);
+    }
+    Word::from(text)
 }
 
 /// The number of the cell that holds `span`. The first cell is 1, and text cells count.

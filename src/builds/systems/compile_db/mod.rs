@@ -3,7 +3,9 @@
 mod quoting;
 
 use super::ninja;
-use crate::base::{Error, Reason, Source, Traced, Unchecked, Word, counted, extension, resolve};
+use crate::base::{
+    Error, Reason, Source, Span, Traced, Unchecked, Word, counted, extension, resolve,
+};
 use crate::builds::Context;
 use crate::builds::collect::windows;
 use crate::builds::{Build, Collector, Command, Origin};
@@ -123,15 +125,12 @@ fn account_for(
     let reported = &mut collector.build.coverage.unchecked;
     error = error.or_else(|| reported.drain(..).next());
     let is_unseen = collector.build.commands.len() == commands;
-    let lacks_lines = |command: &Command| {
-        command.invocation.compiler.is_nvcc()
-            && command.invocation.compiles_device_code()
-            && command.invocation.line_flags.is_empty()
-    };
     // Bear writes `arguments` and an absolute `file`. It takes `-lineinfo` for a library.
     if entry.arguments.is_some()
         && entry.file.is_some_and(|file| file.get().starts_with("\"/"))
-        && collector.build.commands[commands..].iter().any(lacks_lines)
+        && collector.build.commands[commands..]
+            .iter()
+            .any(is_nvcc_compile_without_line_flag)
     {
         collector.build.coverage.assume("the compile database lists every flag; Bear leaves out `-lineinfo` but keeps `--generate-line-info`");
     }
@@ -173,6 +172,12 @@ fn account_for(
             1,
         );
     }
+}
+
+fn is_nvcc_compile_without_line_flag(command: &Command) -> bool {
+    command.invocation.compiler.is_nvcc()
+        && command.invocation.compiles_device_code()
+        && command.invocation.line_flags.is_empty()
 }
 
 fn is_cuda_file(path: &str) -> bool {
@@ -245,13 +250,9 @@ fn run_entry(
 /// Decodes a JSON string and maps each piece back to its position in the file.
 pub(super) fn string(source: &Arc<Source>, raw: &RawValue) -> Option<Word> {
     let mut rest = raw.get().strip_prefix('"')?.strip_suffix('"')?;
-    let span = |part: &str| {
-        let start = part.as_ptr() as usize - source.text.as_ptr() as usize;
-        source.span(start..start + part.len())
-    };
     let mut text = Traced::default();
     while let Some(at) = rest.find('\\') {
-        text.push_span(span(&rest[..at]));
+        text.push_span(span_of(source, &rest[..at]));
         let length = match rest.as_bytes()[at + 1..] {
             [
                 b'u',
@@ -265,10 +266,15 @@ pub(super) fn string(source: &Arc<Source>, raw: &RawValue) -> Option<Word> {
         let escape = rest.get(at..at + length)?;
         text.push_derived(
             &serde_json::from_str::<String>(&format!("\"{escape}\"")).ok()?,
-            Some(span(escape)),
+            Some(span_of(source, escape)),
         );
         rest = &rest[at + length..];
     }
-    text.push_span(span(rest));
+    text.push_span(span_of(source, rest));
     Some(text.into())
+}
+
+fn span_of(source: &Arc<Source>, part: &str) -> Span {
+    let start = part.as_ptr() as usize - source.text.as_ptr() as usize;
+    source.span(start..start + part.len())
 }

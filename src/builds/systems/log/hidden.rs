@@ -29,12 +29,8 @@ enum Announcer {
 
 impl Announcer {
     fn advice(self) -> &'static str {
-        let of_tool = |name| {
-            let advice = BuildSystem::named(name).and_then(|tool| tool.advice.as_ref());
-            advice.map_or("", |advice| advice.verbose.as_str())
-        };
         match self {
-            Self::Tool(name) => of_tool(name),
+            Self::Tool(name) => verbose_advice(name),
             Self::Offloading => {
                 "this line offloads code to the GPU, which is checked only in its output file, so run lineinfo-lint on that file"
             }
@@ -46,6 +42,11 @@ impl Announcer {
             }
         }
     }
+}
+
+fn verbose_advice(name: &str) -> &'static str {
+    let advice = BuildSystem::named(name).and_then(|tool| tool.advice.as_ref());
+    advice.map_or("", |advice| advice.verbose.as_str())
 }
 
 #[derive(Default)]
@@ -188,13 +189,9 @@ impl Announcements {
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
-        let explains = |command: &Command| {
-            !command.invocation.device_debug.is_empty() && !command.invocation.line_flags.is_empty()
-                || !command.invocation.gaps.is_empty()
-        };
         if let Some(line) = self.debug_override
             && unchecked.is_empty()
-            && !build.commands.iter().any(explains)
+            && !build.commands.iter().any(may_have_both_flags)
         {
             let message = format!(
                 "this warning comes from a compile with `-G` that the log does not show; {}",
@@ -218,6 +215,11 @@ impl Announcements {
         unchecked.extend(self.overflow.map(|line| at(line, Reason::Limit, message())));
         unchecked
     }
+}
+
+fn may_have_both_flags(command: &Command) -> bool {
+    !command.invocation.device_debug.is_empty() && !command.invocation.line_flags.is_empty()
+        || !command.invocation.gaps.is_empty()
 }
 
 /// Matches messages such as `nvcc fatal   : ...`.

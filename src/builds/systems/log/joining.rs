@@ -28,17 +28,19 @@ pub(crate) enum Damage {
 /// The offset of the line continuation mark of sh, cmd or PowerShell, if the line ends with one.
 fn continuation_mark(text: &str) -> Option<usize> {
     let text = text.trim_ascii_end();
-    let is_folder = || {
-        tokens(text)
-            .next_back()
-            .is_some_and(|(_, last)| last.contains(":\\"))
-    };
-    let continues =
-        text.ends_with('\\') && !is_folder() || text.ends_with(" ^") || text.ends_with(" `");
+    let continues = text.ends_with('\\') && !ends_in_windows_path(text)
+        || text.ends_with(" ^")
+        || text.ends_with(" `");
     if !continues {
         return None;
     }
     Some(text.len() - 1)
+}
+
+fn ends_in_windows_path(text: &str) -> bool {
+    tokens(text)
+        .next_back()
+        .is_some_and(|(_, last)| last.contains(":\\"))
 }
 
 /// The length of the prefix that `next` shares with `first`. Digits are ignored, so that two
@@ -279,25 +281,27 @@ fn is_other_program(token: &str) -> bool {
 
 /// Whether the arguments are truncated, or contain a mark such as `...` for omitted text.
 pub(crate) fn is_cut(text: &str) -> bool {
-    let is_elision = |word: &str| {
-        let is_variadic_macro = word.contains("...)") && word.contains("-D");
-        word.contains("...") && !is_variadic_macro
-            || word.contains('…')
-            || word.starts_with(['[', '<', '('])
-                && ["truncated", "snip", "omitted"]
-                    .iter()
-                    .any(|mark| word.contains(mark))
-    };
-    let is_cut_flag = |last: &str| {
-        LINE_FLAGS
-            .iter()
-            .any(|flag| flag.starts_with(last) && *flag != last && last != "-")
-    };
     arguments(text).any(is_elision)
         || text.trim_end().ends_with("truncated]")
         || arguments(text)
             .last()
-            .is_some_and(|last| needs_value(last) || is_cut_flag(last))
+            .is_some_and(|last| needs_value(last) || is_cut_line_flag(last))
+}
+
+fn is_elision(word: &str) -> bool {
+    let is_variadic_macro = word.contains("...)") && word.contains("-D");
+    word.contains("...") && !is_variadic_macro
+        || word.contains('…')
+        || word.starts_with(['[', '<', '('])
+            && ["truncated", "snip", "omitted"]
+                .iter()
+                .any(|mark| word.contains(mark))
+}
+
+fn is_cut_line_flag(last: &str) -> bool {
+    LINE_FLAGS
+        .iter()
+        .any(|flag| flag.starts_with(last) && *flag != last && last != "-")
 }
 
 /// Whether the arguments name an input file, or contain text that may expand to an input file.

@@ -8,16 +8,11 @@ use std::sync::LazyLock;
 /// SIMD, and the keywords are rare so that the search seldom stops.
 static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
     const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F,=sm_, sm_,=compute_,nvptx,gpu=,=gpu, -acc,-fopenacc, -cuda,-stdpar,.CUF,--offload-a";
-    // A three-letter name also occurs inside ordinary words, so the next character must match too.
-    let ends = |name: &str| {
-        if name.len() > 3 {
-            &[""][..]
-        } else {
-            &[" ", ".", "\"", "'"]
-        }
-    };
-    let names =
-        cuda_programs().flat_map(|name| ends(name).iter().map(move |end| format!("{name}{end}")));
+    let names = cuda_programs().flat_map(|name| {
+        program_endings(name)
+            .iter()
+            .map(move |end| format!("{name}{end}"))
+    });
     names.chain(OTHERS.split(',').map(str::to_owned)).collect()
 });
 
@@ -39,6 +34,15 @@ pub(crate) fn find(text: &[u8]) -> Option<usize> {
         )
     });
     hit.map(|hit| hit.start())
+}
+
+/// A three-letter name also occurs inside ordinary words, so the next character must match too.
+fn program_endings(name: &str) -> &'static [&'static str] {
+    if name.len() > 3 {
+        &[""]
+    } else {
+        &[" ", ".", "\"", "'"]
+    }
 }
 
 /// Whether a match is irrelevant. The common cases are the statistics of ptxas, the end of a longer

@@ -79,19 +79,20 @@ fn visible(raw: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn escape_length(escape: &[u8]) -> usize {
-    let with_final = |start: usize, inner: Range<u8>| {
-        let rest = escape[start..].iter();
-        let end = start + rest.take_while(|byte| inner.contains(byte)).count();
-        end + usize::from(escape.get(end).is_some_and(u8::is_ascii))
-    };
     match escape {
         [] => 0,
-        [_, b'[', ..] => with_final(2, 0x20..0x40),
+        [_, b'[', ..] => length_with_final_byte(escape, 2, 0x20..0x40),
         // A title, a link or a Buildkite timestamp. It ends at a BEL or at the next ESC.
         [_, b']' | b'_', rest @ ..] => match memchr::memchr2(0x07, 0x1b, rest) {
             Some(end) => 2 + end + usize::from(rest[end] == 0x07),
             None => 2,
         },
-        _ => with_final(1, 0x20..0x30),
+        _ => length_with_final_byte(escape, 1, 0x20..0x30),
     }
+}
+
+fn length_with_final_byte(escape: &[u8], start: usize, inner: Range<u8>) -> usize {
+    let rest = escape[start..].iter();
+    let end = start + rest.take_while(|byte| inner.contains(byte)).count();
+    end + usize::from(escape.get(end).is_some_and(u8::is_ascii))
 }

@@ -112,11 +112,9 @@ impl Project {
     pub(super) fn branch_variants(&self) -> Vec<Variant> {
         let mut routes = Vec::new();
         for source in self.trace.sources.values() {
-            let is_wanted = |line: &str, route: &Route| {
-                regex!(r"(^|[\s=,])(-G|--device-debug)\b").is_match(line)
-                    || purpose_of(route).is_some() && regex!(r"(?i)flag|opt").is_match(line)
-            };
-            visit_routes(source, is_wanted, |route| routes.push(route.clone()));
+            visit_routes(source, may_set_debug_flag, |route| {
+                routes.push(route.clone())
+            });
         }
         let variant = |route: Route| Variant {
             purpose: purpose_of(&route),
@@ -142,6 +140,11 @@ impl Project {
         }
         untaken
     }
+}
+
+fn may_set_debug_flag(line: &str, route: &Route) -> bool {
+    regex!(r"(^|[\s=,])(-G|--device-debug)\b").is_match(line)
+        || purpose_of(route).is_some() && regex!(r"(?i)flag|opt").is_match(line)
 }
 
 /// What the innermost condition of `route` is named for, if the route takes its first branch.
@@ -192,24 +195,16 @@ fn visit_routes(
     // `starts` has the position in `route` of each open conditional.
     let mut route = Route::new();
     let mut starts = Vec::new();
-    let step = |line: &Word| {
-        let (directive, operands) = lines::split_word(line);
-        if lines::opens_conditional(directive) {
-            Some((Test::of(&operands), !directive.starts_with("ifn")))
-        } else {
-            None
-        }
-    };
     for raw in lines::logical(&Word::whole(source)) {
         let line = lines::without_comment(&lines::collapsed(&raw));
-        match (lines::split_word(&line), step(&line)) {
+        match (lines::split_word(&line), route_step(&line)) {
             (_, Some(step)) => {
                 starts.push(route.len());
                 route.push(step);
             }
             (("else", rest), _) => {
                 route.last_mut().into_iter().for_each(|last| last.1 ^= true);
-                route.extend(step(&rest));
+                route.extend(route_step(&rest));
             }
             (("endif", _), _) => route.truncate(starts.pop().unwrap_or(0)),
             _ if route.len() > MOST_TESTS => {}
@@ -223,5 +218,14 @@ fn visit_routes(
             }
             _ => {}
         }
+    }
+}
+
+fn route_step(line: &Word) -> Option<(Test, bool)> {
+    let (directive, operands) = lines::split_word(line);
+    if lines::opens_conditional(directive) {
+        Some((Test::of(&operands), !directive.starts_with("ifn")))
+    } else {
+        None
     }
 }

@@ -115,16 +115,10 @@ impl Merged {
     fn insert(&mut self, key: CompileKey, mut command: Command) -> usize {
         let forms = self.forms.entry(key).or_default();
         let commands = &mut self.build.commands;
-        let is_same = |known: &Command| {
-            known
-                .words
-                .iter()
-                .map(Word::as_str)
-                .eq(command.words.iter().map(Word::as_str))
-                && known.marks == command.marks
-                && discriminant(&known.invocation.lines) == discriminant(&command.invocation.lines)
-        };
-        if let Some(&index) = forms.iter().find(|&&index| is_same(&commands[index])) {
+        if let Some(&index) = forms
+            .iter()
+            .find(|&&index| is_same_command(&commands[index], &command))
+        {
             commands[index].is_doubtful &= command.is_doubtful;
             return index;
         }
@@ -133,4 +127,14 @@ impl Merged {
         commands.push(command);
         commands.len() - 1
     }
+}
+
+fn is_same_command(known: &Command, command: &Command) -> bool {
+    known
+        .words
+        .iter()
+        .map(Word::as_str)
+        .eq(command.words.iter().map(Word::as_str))
+        && known.marks == command.marks
+        && discriminant(&known.invocation.lines) == discriminant(&command.invocation.lines)
 }

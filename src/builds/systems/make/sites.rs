@@ -213,7 +213,6 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
     };
     for &index in needing {
         let command = &build.commands[index];
-
         let in_command = command
             .words
             .iter()
@@ -232,15 +231,10 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
             .cloned();
         // Shell variables carry no marks, so use the source locations of the flags instead. In a
         // wrapper that drops the options it does not know, they are the only places that work.
-        let is_in_script = |word: &Word| {
-            word.end().is_some_and(|at| {
-                is_shell_script(&at.source.path.to_string_lossy(), &at.source.text)
-            })
-        };
         let flags = command
             .words
             .iter()
-            .filter(|word| word.starts_with('-') && (is_script || is_in_script(word)));
+            .filter(|word| word.starts_with('-') && (is_script || ends_in_script(word)));
         let (in_variables, after_flags): (Vec<&Word>, Vec<&Word>) =
             flags.partition(|flag| is_in_flags_variable(flag, command));
         let [in_variables, after_flags] =
@@ -258,29 +252,36 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
             }
         }
     }
-    let has_debug = |command: &&Command| {
-        command.invocation.compiles_device_code() && !command.invocation.device_debug.is_empty()
-    };
     let debugged: FxHashSet<&Span> = build
         .commands
         .iter()
-        .filter(has_debug)
+        .filter(|command| is_debug_compile(command))
         .flat_map(|command| &command.marks)
         .collect();
-    let candidate = |(at, reaches): (Span, Vec<usize>)| {
+    let mut candidates = Vec::with_capacity(reach.len());
+    for (at, reaches) in reach {
         let site = trace.sites.get(&at);
         let avoids_debug_arm = site.is_some_and(|site| {
             site.conditionals
                 .iter()
                 .any(|conditional| trace.debug_conditionals.contains(conditional))
         });
-        Candidate {
+        candidates.push(Candidate {
             reaches_debug_compile: debugged.contains(&at),
             at,
             site,
             reaches,
             avoids_debug_arm,
-        }
-    };
-    reach.into_iter().map(candidate).collect()
+        });
+    }
+    candidates
+}
+
+fn ends_in_script(word: &Word) -> bool {
+    word.end()
+        .is_some_and(|at| is_shell_script(&at.source.path.to_string_lossy(), &at.source.text))
+}
+
+fn is_debug_compile(command: &Command) -> bool {
+    command.invocation.compiles_device_code() && !command.invocation.device_debug.is_empty()
 }

@@ -148,16 +148,17 @@ fn conditional_around(span: &Span) -> Option<(Option<usize>, usize)> {
 
 /// Makes each flag in a recipe depend on the variables of its line that may hold `-G`.
 fn unless_debugging(added: &[Edit]) -> Option<Vec<Edit>> {
-    let guarded = |edit: &Edit| {
-        let line = edit.span.line_text().strip_prefix('\t')?;
-        let references = regex!(r"(?i)\$[({]\w*(FLAG|OPT|ARGS|DEBUG)\w*[)}]").find_iter(line);
-        let references: Vec<&str> = references.map(|found| found.as_str()).collect();
-        references.first()?;
-        let debug = DEBUG_FLAGS.join(" ");
-        let references = references.join(" ");
-        let text = format!(" $(if $(filter {debug},{references}),,{})", LINE_FLAGS[0]);
-        Some(edit.span.clone().replaced_by(text))
-    };
     added.first()?;
-    added.iter().map(guarded).collect()
+    added.iter().map(guarded_against_debug).collect()
+}
+
+fn guarded_against_debug(edit: &Edit) -> Option<Edit> {
+    let line = edit.span.line_text().strip_prefix('\t')?;
+    let references = regex!(r"(?i)\$[({]\w*(FLAG|OPT|ARGS|DEBUG)\w*[)}]").find_iter(line);
+    let references: Vec<&str> = references.map(|found| found.as_str()).collect();
+    references.first()?;
+    let debug = DEBUG_FLAGS.join(" ");
+    let references = references.join(" ");
+    let text = format!(" $(if $(filter {debug},{references}),,{})", LINE_FLAGS[0]);
+    Some(edit.span.clone().replaced_by(text))
 }

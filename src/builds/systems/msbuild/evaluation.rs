@@ -63,14 +63,17 @@ type ProjectFile = Arc<base::Source>;
 pub(super) fn parse(file: &ProjectFile) -> Result<Document<'_>> {
     // The parser uses the stack for each level.
     let mut tags = regex!(r"</|/>|<\w").find_iter(&file.text);
-    let deeper = |depth: usize, tag: regex::Match| match tag.as_str() {
-        "</" | "/>" => Some(depth.saturating_sub(1)),
-        _ => Some(depth + 1).filter(|depth| *depth <= DECLARED_DEPTH),
-    };
-    tags.try_fold(0, deeper).ok_or_else(too_much_work)?;
+    tags.try_fold(0, depth_after).ok_or_else(too_much_work)?;
     Document::parse(&file.text).map_err(|error| {
         Error::damaged(format!("this is not valid XML: {error}")).in_file(&file.path)
     })
+}
+
+fn depth_after(depth: usize, tag: regex::Match) -> Option<usize> {
+    match tag.as_str() {
+        "</" | "/>" => Some(depth.saturating_sub(1)),
+        _ => Some(depth + 1).filter(|depth| *depth <= DECLARED_DEPTH),
+    }
 }
 
 pub(super) fn too_much_work() -> Error {
@@ -107,14 +110,10 @@ impl<'a> MsbuildEvaluation<'a> {
         budget: &mut Budget,
     ) -> Result<Self> {
         let folder = project.path.parent().unwrap_or(&project.path);
-        let has_solution = |folder: &&Path| {
-            context
-                .files
-                .list(folder)
-                .iter()
-                .any(|name| name.ends_with(".sln") || name.ends_with(".slnx"))
-        };
-        let solution = folder.ancestors().find(has_solution).unwrap_or(folder);
+        let solution = folder
+            .ancestors()
+            .find(|folder| has_solution(folder, context))
+            .unwrap_or(folder);
         let stem = project
             .path
             .file_stem()
@@ -148,16 +147,10 @@ impl<'a> MsbuildEvaluation<'a> {
             depth: 0,
             budget: *budget,
         };
-        let above = |name: &str| {
-            folder
-                .ancestors()
-                .map(|folder| folder.join(name))
-                .find(|path| context.files.exists(path))
-        };
         let all = [
-            above("Directory.Build.props"),
+            nearest_file(folder, context, "Directory.Build.props"),
             Some(project.path.clone()),
-            above("Directory.Build.targets"),
+            nearest_file(folder, context, "Directory.Build.targets"),
         ];
         for pass in [Pass::Properties, Pass::Definitions, Pass::Items] {
             evaluation.imported.clear();
@@ -375,9 +368,6 @@ impl<'a> MsbuildEvaluation<'a> {
 
     fn items(&mut self, group: Node, file: &ProjectFile, is_own: bool, is_certain: bool) {
         for node in children(group) {
-            let runs_nvcc = |child: Node| {
-                is(child, "Command") && child.text().is_some_and(|text| text.contains("nvcc"))
-            };
             if children(node).any(runs_nvcc) {
                 let message = "this custom build step runs nvcc, and its command is not read; run `msbuild -t:Rebuild -v:normal > build.log`, and check that log";
                 self.coverage.cannot_check(
@@ -477,6 +467,25 @@ impl<'a> MsbuildEvaluation<'a> {
         text.slice(from..text.len()).append_to(&mut out);
         out.into()
     }
+}
+
+fn has_solution(folder: &Path, context: Context) -> bool {
+    context
+        .files
+        .list(folder)
+        .iter()
+        .any(|name| name.ends_with(".sln") || name.ends_with(".slnx"))
+}
+
+fn nearest_file(folder: &Path, context: Context, name: &str) -> Option<PathBuf> {
+    folder
+        .ancestors()
+        .map(|folder| folder.join(name))
+        .find(|path| context.files.exists(path))
+}
+
+fn runs_nvcc(child: Node) -> bool {
+    is(child, "Command") && child.text().is_some_and(|text| text.contains("nvcc"))
 }
 
 impl ConditionHost for MsbuildEvaluation<'_> {

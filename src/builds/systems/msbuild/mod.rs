@@ -150,22 +150,12 @@ fn compile(
             });
         }
     }
-    let value = |name: &str| {
-        settings
-            .get(name)
-            .map(|setting| setting.value.clone())
-            .unwrap_or_default()
-    };
-    let certain = |word| DeclaredFlag {
-        word,
-        is_certain: true,
-    };
-    let options = double_quoted_words(&value("additionaloptions"));
+    let options = double_quoted_words(&setting_value(settings, "additionaloptions"));
     let may_have_targets = options
         .iter()
         .any(|word| !word.is_known() || regex::regex!("arch|code").is_match(word));
-    flags.extend(relevant(options.into_iter().map(certain)));
-    let targets = value("codegeneration");
+    flags.extend(relevant(options.into_iter().map(certain_flag)));
+    let targets = setting_value(settings, "codegeneration");
     let pairs: Vec<_> = targets.pieces(|c| c == ';' || c.is_whitespace()).collect();
     let has_targets = !pairs.is_empty()
         && !may_have_targets
@@ -175,7 +165,7 @@ fn compile(
     if has_targets {
         for pair in pairs.iter() {
             let (virtual_name, real) = pair.split_once(',').unwrap_or_default();
-            flags.push(certain(Word::derived(
+            flags.push(certain_flag(Word::derived(
                 &format!("-gencode=arch={virtual_name},code=[{real},{virtual_name}]"),
                 pair,
             )));
@@ -199,5 +189,19 @@ fn compile(
         flags,
         has_targets,
         place,
+    }
+}
+
+fn setting_value(settings: &Metadata, name: &str) -> Word {
+    settings
+        .get(name)
+        .map(|setting| setting.value.clone())
+        .unwrap_or_default()
+}
+
+fn certain_flag(word: Word) -> DeclaredFlag {
+    DeclaredFlag {
+        word,
+        is_certain: true,
     }
 }

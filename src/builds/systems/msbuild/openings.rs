@@ -29,14 +29,6 @@ pub(super) fn placement(
                 .replaced_by("true"),
         )
     });
-    let wrapped = |open: &str, close: &str, inner: Vec<String>| {
-        let inner = inner.into_iter().map(|line| format!("  {line}"));
-        [open.to_owned()]
-            .into_iter()
-            .chain(inner)
-            .chain([close.to_owned()])
-            .collect::<Vec<_>>()
-    };
     let element = || wrapped("<CudaCompile>", "</CudaCompile>", vec![SETTING.into()]);
     let (site, added) = match (&evaluation.own_group, &evaluation.item_group) {
         (Some((_, Some(known))), _) if !known.text().ends_with("/>") => {
@@ -68,6 +60,15 @@ pub(super) fn placement(
         openings,
         help: None,
     }
+}
+
+fn wrapped(open: &str, close: &str, inner: Vec<String>) -> Vec<String> {
+    let inner = inner.into_iter().map(|line| format!("  {line}"));
+    [open.to_owned()]
+        .into_iter()
+        .chain(inner)
+        .chain([close.to_owned()])
+        .collect()
 }
 
 /// Limits an edit to the configuration that was named, or else keeps it out of Debug.
@@ -128,12 +129,10 @@ fn before(element: &Span, at: usize, lines: Vec<String>, deeper: &str) -> Edit {
     } else {
         "  "
     };
-    let line = |line: &String| {
-        format!(
-            "{indentation}{}{line_end}",
-            format!("{deeper}{line}").replace("  ", step)
-        )
-    };
-    let text: String = lines.iter().map(line).collect();
+    let mut text = String::new();
+    for line in &lines {
+        let line = format!("{deeper}{line}").replace("  ", step);
+        text.push_str(&format!("{indentation}{line}{line_end}"));
+    }
     source.span(start..start).replaced_by(text)
 }

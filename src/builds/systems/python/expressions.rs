@@ -288,14 +288,8 @@ impl PythonEvaluator<'_> {
         operator: Operator,
         right: &Value,
     ) -> Option<Value> {
-        let has_list = |value: &Value| {
-            value
-                .alternatives()
-                .iter()
-                .any(|one| matches!(one, Value::List(_)))
-        };
         match (left, operator, right) {
-            (_, Operator::Add, _) if has_list(left) || has_list(right) => {
+            (_, Operator::Add, _) if may_be_list(left) || may_be_list(right) => {
                 let items = [self.marked_items(left), self.marked_items(right)].concat();
                 Some(self.new_list(items))
             }
@@ -309,7 +303,7 @@ impl PythonEvaluator<'_> {
                 self.joined_path(&[left.clone(), right.clone()])
             }
             (Value::Text(pattern), Operator::Mod, _) => {
-                let values = if has_list(right) {
+                let values = if may_be_list(right) {
                     self.words(right)
                         .into_iter()
                         .map(|flag| flag.word)
@@ -378,4 +372,11 @@ impl PythonEvaluator<'_> {
             _ => None,
         }
     }
+}
+
+fn may_be_list(value: &Value) -> bool {
+    value
+        .alternatives()
+        .iter()
+        .any(|one| matches!(one, Value::List(_)))
 }

@@ -61,15 +61,11 @@ impl PythonEvaluator<'_> {
     fn constructed(&mut self, options: Value) -> Value {
         let object = self.variables.new_scope(None);
         let device = self.options_for("nvcc", &options);
-        let holder = |value: &Value| match value {
-            Value::List(scope) | Value::Dictionary(scope) => Some(*scope),
-            _ => None,
-        };
         let holders = options
             .alternatives()
             .iter()
             .chain(device.alternatives())
-            .filter_map(holder);
+            .filter_map(container_scope);
         let extensions = &mut self.extensions;
         for holder in holders.chain([object]) {
             extensions
@@ -295,5 +291,12 @@ impl PythonEvaluator<'_> {
             has_targets: false,
             place: Arc::new(place),
         });
+    }
+}
+
+fn container_scope(value: &Value) -> Option<Scope> {
+    match value {
+        Value::List(scope) | Value::Dictionary(scope) => Some(*scope),
+        _ => None,
     }
 }

@@ -87,13 +87,17 @@ pub(crate) fn may_build_extension(text: &str) -> bool {
 
 /// The parser needs memory for each level of nesting, so the plain ways to nest are refused first.
 fn is_too_deep(text: &str) -> bool {
-    let deeper = |depth: usize, byte| match byte {
+    let mut signs = text.split(|c: char| !"+-~* ".contains(c));
+    text.bytes().try_fold(0, depth_after).is_none()
+        || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
+}
+
+fn depth_after(depth: usize, byte: u8) -> Option<usize> {
+    match byte {
         b'(' | b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= 4 * DECLARED_DEPTH),
         b')' | b']' | b'}' => Some(depth.saturating_sub(1)),
         _ => Some(depth),
-    };
-    let mut signs = text.split(|c: char| !"+-~* ".contains(c));
-    text.bytes().try_fold(0, deeper).is_none() || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
+    }
 }
 
 fn read(request: &Request, context: Context) -> Result<Reading> {

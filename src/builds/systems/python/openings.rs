@@ -110,11 +110,7 @@ impl PythonEvaluator<'_> {
     }
 
     pub(super) fn note_dictionary(&mut self, table: Scope, node: &ast::ExprDict) {
-        let is_nvcc = |item: &&ast::DictItem| {
-            let key = item.key.as_ref().and_then(Expr::as_string_literal_expr);
-            key.is_some_and(|key| key.value == *"nvcc")
-        };
-        let edit = match node.items.iter().find(is_nvcc) {
+        let edit = match node.items.iter().find(|item| has_nvcc_key(item)) {
             Some(item) => {
                 let value = self.entry(table, "nvcc").unwrap_or_default();
                 self.replacement(&item.value, self.extended(&item.value, &value), node.range)
@@ -181,6 +177,11 @@ impl PythonEvaluator<'_> {
             _ => None,
         }
     }
+}
+
+fn has_nvcc_key(item: &ast::DictItem) -> bool {
+    let key = item.key.as_ref().and_then(Expr::as_string_literal_expr);
+    key.is_some_and(|key| key.value == *"nvcc")
 }
 
 /// Turns `flags + ["-lineinfo"]` into a form that adds nothing if `flags` has `-G`.

@@ -135,22 +135,8 @@ impl Value {
     }
 
     pub(super) fn equals(&self, other: &Self) -> Option<bool> {
-        let number = |value: &Self| match *value {
-            Self::Bool(holds) => Some(i64::from(holds)),
-            Self::Number(number) => Some(number),
-            _ => None,
-        };
-        let is_open = |value: &Self| {
-            matches!(
-                value,
-                Self::Unknown(_) | Self::External(_) | Self::Either(_)
-            )
-        };
-        let is_plain = |value: &Self| {
-            matches!(value, Self::None) || number(value).or(value.known_text().map(|_| 0)).is_some()
-        };
         match (self, other) {
-            _ if is_open(self) || is_open(other) => None,
+            _ if self.is_undetermined() || other.is_undetermined() => None,
             (Self::None, _) | (_, Self::None) => {
                 Some(matches!((self, other), (Self::None, Self::None)))
             }
@@ -161,9 +147,27 @@ impl Value {
                     None
                 }
             }
-            _ if is_plain(self) && is_plain(other) => Some(number(self) == number(other)),
+            _ if self.is_known_scalar() && other.is_known_scalar() => {
+                Some(self.as_integer() == other.as_integer())
+            }
             _ => None,
         }
+    }
+
+    fn as_integer(&self) -> Option<i64> {
+        match *self {
+            Self::Bool(holds) => Some(i64::from(holds)),
+            Self::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    fn is_undetermined(&self) -> bool {
+        matches!(self, Self::Unknown(_) | Self::External(_) | Self::Either(_))
+    }
+
+    fn is_known_scalar(&self) -> bool {
+        matches!(self, Self::None) || self.as_integer().is_some() || self.known_text().is_some()
     }
 
     /// What `str()` gives.
@@ -182,27 +186,33 @@ impl Value {
 /// The items of a list that is one of these two. An item is certain only if it is in both.
 /// Such an item is kept twice, so that each list's options stay next to their values.
 pub(super) fn merged_items(one: &[ListItem], other: &[ListItem]) -> Vec<ListItem> {
-    let is_same = |(a, b): &(&ListItem, &ListItem)| {
-        a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
-    };
-    let shared = one.iter().zip(other).take_while(is_same).count();
+    let shared = one
+        .iter()
+        .zip(other)
+        .take_while(|(a, b)| is_same_item(a, b))
+        .count();
     let start = &one[..shared];
     let one = &one[shared..];
     let other = &other[shared..];
-    let key = |item: &ListItem| {
-        if !item.is_certain {
-            return None;
-        }
-        item.value.known_text().map(Word::to_string)
-    };
-    let in_one: FxHashSet<_> = one.iter().filter_map(key).collect();
-    let in_other: FxHashSet<_> = other.iter().filter_map(key).collect();
+    let in_one: FxHashSet<_> = one.iter().filter_map(certain_text).collect();
+    let in_other: FxHashSet<_> = other.iter().filter_map(certain_text).collect();
     let rest = one.iter().chain(other).map(|item| ListItem {
-        is_certain: key(item)
+        is_certain: certain_text(item)
             .is_some_and(|text| in_one.contains(&text) && in_other.contains(&text)),
         ..item.clone()
     });
     start.iter().cloned().chain(rest).collect()
+}
+
+fn is_same_item(a: &ListItem, b: &ListItem) -> bool {
+    a.value.is_same(&b.value) && (a.is_certain, a.origin) == (b.is_certain, b.origin)
+}
+
+fn certain_text(item: &ListItem) -> Option<String> {
+    if !item.is_certain {
+        return None;
+    }
+    item.value.known_text().map(Word::to_string)
 }
 
 impl PythonEvaluator<'_> {

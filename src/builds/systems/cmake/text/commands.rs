@@ -72,19 +72,13 @@ impl CmakeEvaluator<'_> {
     }
 
     fn assign(&mut self, name: &str, values: &[Word]) {
-        let list = |values: &[Word]| {
-            if values.is_empty() {
-                return None;
-            }
-            Some(joined(values.iter().cloned(), ";"))
-        };
         match (values.iter().position(|word| word == "CACHE"), values) {
             _ if name.starts_with("ENV{") => self.escape(values),
             (Some(at), _) => {
                 let is_forced = values[at..]
                     .iter()
                     .any(|word| word == "FORCE" || word == "INTERNAL");
-                let value = list(&values[..at]).unwrap_or_default();
+                let value = list_of(&values[..at]).unwrap_or_default();
                 if constant(&value) == Some(false) {
                     self.switches.insert(format!("-D{name}=ON"));
                 }
@@ -93,9 +87,9 @@ impl CmakeEvaluator<'_> {
                 }
             }
             (None, [values @ .., last]) if last == "PARENT_SCOPE" => {
-                self.set_in_parent(name, list(values))
+                self.set_in_parent(name, list_of(values))
             }
-            (None, _) => self.set_in(self.scope, name, list(values)),
+            (None, _) => self.set_in(self.scope, name, list_of(values)),
         }
     }
 
@@ -272,4 +266,11 @@ impl CmakeEvaluator<'_> {
                 .extend(values.first().map(|prefix| format!("{prefix}_")));
         }
     }
+}
+
+fn list_of(values: &[Word]) -> Option<Word> {
+    if values.is_empty() {
+        return None;
+    }
+    Some(joined(values.iter().cloned(), ";"))
 }

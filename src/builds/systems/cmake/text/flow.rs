@@ -22,19 +22,13 @@ impl IndexedListfile {
         let mut open = Vec::new();
         for (at, call) in file.calls.iter().enumerate() {
             let name = call.name.as_str();
-            let opens = |name| {
-                matches!(
-                    name,
-                    "if" | "foreach" | "while" | "function" | "macro" | "block"
-                )
-            };
             let continues = matches!(name, "else" | "elseif");
-            if (continues || name.strip_prefix("end").is_some_and(opens))
+            if (continues || name.strip_prefix("end").is_some_and(opens_block))
                 && let Some(start) = open.pop()
             {
                 ends[start] = at;
             }
-            if continues || opens(name) {
+            if continues || opens_block(name) {
                 open.push(at);
             }
         }
@@ -53,6 +47,13 @@ impl IndexedListfile {
         }
         Some(self.ends[at])
     }
+}
+
+fn opens_block(name: &str) -> bool {
+    matches!(
+        name,
+        "if" | "foreach" | "while" | "function" | "macro" | "block"
+    )
 }
 
 impl CmakeEvaluator<'_> {

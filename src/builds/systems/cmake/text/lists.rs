@@ -51,19 +51,13 @@ impl CmakeEvaluator<'_> {
 
     fn list<'w>(&mut self, action: &str, name: &'w Word, rest: &'w [Word]) -> (&'w Word, Word) {
         let old = self.value(name);
-        let list = |parts: &[&[Word]]| {
-            joined(
-                parts.concat().into_iter().filter(|part| !part.is_empty()),
-                ";",
-            )
-        };
         let whole = std::slice::from_ref(&old);
         let is_known = is_exact(&old) && rest.iter().all(|word| is_exact(word));
         self.budget.spend(old.len() / 16);
         match (action, rest) {
-            ("APPEND", _) => (name, list(&[whole, rest])),
-            ("PREPEND", _) => (name, list(&[rest, whole])),
-            ("INSERT", [_, added @ ..]) => (name, list(&[added, whole])),
+            ("APPEND", _) => (name, joined_list(&[whole, rest])),
+            ("PREPEND", _) => (name, joined_list(&[rest, whole])),
+            ("INSERT", [_, added @ ..]) => (name, joined_list(&[added, whole])),
             ("REMOVE_DUPLICATES" | "SORT" | "REVERSE", _) => (name, old),
             ("REMOVE_ITEM", _) if rest.iter().all(|word| word.is_known()) => {
                 let removed: IndexMap<_, _> = rest
@@ -237,4 +231,11 @@ impl CmakeEvaluator<'_> {
         }
         Some(())
     }
+}
+
+fn joined_list(parts: &[&[Word]]) -> Word {
+    joined(
+        parts.concat().into_iter().filter(|part| !part.is_empty()),
+        ";",
+    )
 }

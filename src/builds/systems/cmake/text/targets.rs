@@ -125,9 +125,6 @@ impl CmakeEvaluator<'_> {
                     &rest[..rest.len() - own.len()],
                     call,
                 );
-                let is_configuration = |word: &Word| {
-                    regex!("^(DEBUG|RELEASE|MINSIZEREL|RELWITHDEBINFO)$").is_match(word)
-                };
                 let (always, by_configuration) =
                     own.split_at(own.iter().position(is_configuration).unwrap_or(own.len()));
                 let flags = [
@@ -376,11 +373,11 @@ impl CmakeEvaluator<'_> {
     }
 
     fn custom_commands(&mut self, values: &[Word], call: &ListfileCall) {
-        let is_keyword = |word: &Word| {
-            regex!("^(COMMAND|DEPENDS|MAIN_DEPENDENCY|IMPLICIT_DEPENDS|OUTPUT|COMMENT|SOURCES|WORKING_DIRECTORY|BYPRODUCTS|VERBATIM)$").is_match(word)
-        };
         for command in values.split(|word| word == "COMMAND").skip(1) {
-            let command = command.split(is_keyword).next().unwrap_or_default();
+            let command = command
+                .split(is_custom_command_keyword)
+                .next()
+                .unwrap_or_default();
             let is_nvcc =
                 |word: &Word| Compiler::named(&unmarked(word).word) == Some(Compiler::Nvcc);
             let Some(at) = command.iter().position(is_nvcc) else {
@@ -453,20 +450,17 @@ impl CmakeEvaluator<'_> {
     }
 
     fn property(&mut self, kind: &str, owners: &[Word], name: &str, value: Word, appends: bool) {
-        let paths = |this: &Self| {
-            owners
-                .iter()
-                .flat_map(items)
-                .filter_map(|name| this.path(&unmarked(&name).word))
-                .collect::<Vec<_>>()
-        };
         let given = self.conditional(value.clone());
         self.budget.spend(owners.len());
         match (kind, name) {
-            ("SOURCE", "LANGUAGE") if value == *"CUDA" => self.project.as_cuda.extend(paths(self)),
-            ("SOURCE", "CUDA_SOURCE_PROPERTY_FORMAT") => self.project.as_cuda.extend(paths(self)),
+            ("SOURCE", "LANGUAGE") if value == *"CUDA" => {
+                self.project.as_cuda.extend(self.source_paths(owners))
+            }
+            ("SOURCE", "CUDA_SOURCE_PROPERTY_FORMAT") => {
+                self.project.as_cuda.extend(self.source_paths(owners))
+            }
             ("SOURCE", "COMPILE_FLAGS" | "COMPILE_OPTIONS") => {
-                for path in paths(self) {
+                for path in self.source_paths(owners) {
                     let properties = self.project.source_options.entry(path).or_default();
                     let values = properties.entry(name.to_owned()).or_default();
                     self.budget.spend(values.len());
@@ -500,6 +494,14 @@ impl CmakeEvaluator<'_> {
             }
             _ => self.escape(&[value]),
         }
+    }
+
+    fn source_paths(&self, owners: &[Word]) -> Vec<PathBuf> {
+        owners
+            .iter()
+            .flat_map(items)
+            .filter_map(|name| self.path(&unmarked(&name).word))
+            .collect()
     }
 
     /// The value of a flags variable, with that of the build type.
@@ -671,4 +673,12 @@ impl CmakeEvaluator<'_> {
             }
         }
     }
+}
+
+fn is_configuration(word: &Word) -> bool {
+    regex!("^(DEBUG|RELEASE|MINSIZEREL|RELWITHDEBINFO)$").is_match(word)
+}
+
+fn is_custom_command_keyword(word: &Word) -> bool {
+    regex!("^(COMMAND|DEPENDS|MAIN_DEPENDENCY|IMPLICIT_DEPENDS|OUTPUT|COMMENT|SOURCES|WORKING_DIRECTORY|BYPRODUCTS|VERBATIM)$").is_match(word)
 }

@@ -49,21 +49,31 @@ impl Configurations {
 /// The list of configurations that CMake generated the tree for. It differs from the cache's if the
 /// project sets the build type as a normal variable.
 fn generated(directory: &Path, is_multiple: bool, files: &Files) -> Option<String> {
-    let value = |name: &str, mark: &str| {
-        let file = files.read(&directory.join(name)).ok()?;
-        let rest = file.text.split_once(mark)?.1;
-        let value = rest.split(['"', '\r', '\n']).next()?;
-        if !value.is_empty() {
-            Some(value.replace(", ", ";"))
-        } else {
-            None
-        }
-    };
-    value("CMakeFiles/rules.ninja", "\n# Configurations: ").or_else(|| {
+    value_after(
+        "\n# Configurations: ",
+        &directory.join("CMakeFiles/rules.ninja"),
+        files,
+    )
+    .or_else(|| {
         if !is_multiple {
-            value("cmake_install.cmake", "set(CMAKE_INSTALL_CONFIG_NAME \"")
+            value_after(
+                "set(CMAKE_INSTALL_CONFIG_NAME \"",
+                &directory.join("cmake_install.cmake"),
+                files,
+            )
         } else {
             None
         }
     })
+}
+
+fn value_after(mark: &str, path: &Path, files: &Files) -> Option<String> {
+    let file = files.read(path).ok()?;
+    let rest = file.text.split_once(mark)?.1;
+    let value = rest.split(['"', '\r', '\n']).next()?;
+    if !value.is_empty() {
+        Some(value.replace(", ", ";"))
+    } else {
+        None
+    }
 }

@@ -12,43 +12,27 @@ pub(crate) fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
         return None;
     }
     let listfile = Listfile::parse(&script.span()?.source);
-    let values = |name: &str| -> Vec<Word> {
-        let setting = listfile
-            .calls
-            .iter()
-            .find(|call| call.name == "set" && call.block.is_none() && call.first() == name);
-        setting
-            .into_iter()
-            .flat_map(|call| &call.arguments[1..])
-            .flat_map(|argument| argument.pieces(|c| c == ';'))
-            .collect()
-    };
-    let flags = |name: &str| {
-        values(name)
-            .iter()
-            .flat_map(double_quoted_words)
-            .collect::<Vec<_>>()
-    };
-    let defined = |name: &str| {
-        arguments
-            .iter()
-            .find_map(|argument| argument.strip_prefix(name)?.strip_prefix(":STRING="))
-    };
-    let configuration = defined("build_configuration")
+    let configuration = string_definition(arguments, "build_configuration")
         .filter(|name| !name.is_empty())
         .unwrap_or("Debug")
         .to_ascii_uppercase();
 
     let mut words = vec![
-        values("CUDA_NVCC_EXECUTABLE").pop()?,
-        values("source_file").pop()?,
+        values_of(&listfile, "CUDA_NVCC_EXECUTABLE").pop()?,
+        values_of(&listfile, "source_file").pop()?,
     ];
-    words.extend([flags("cuda_language_flag"), flags("format_flag")].concat());
-    words.extend(["-o", defined("generated_file")?].map(Word::plain));
-    words.extend(flags("nvcc_flags"));
+    words.extend(
+        [
+            flags_of(&listfile, "cuda_language_flag"),
+            flags_of(&listfile, "format_flag"),
+        ]
+        .concat(),
+    );
+    words.extend(["-o", string_definition(arguments, "generated_file")?].map(Word::plain));
+    words.extend(flags_of(&listfile, "nvcc_flags"));
     let host_flags = [
-        flags("CMAKE_HOST_FLAGS"),
-        flags(&format!("CMAKE_HOST_FLAGS_{configuration}")),
+        flags_of(&listfile, "CMAKE_HOST_FLAGS"),
+        flags_of(&listfile, &format!("CMAKE_HOST_FLAGS_{configuration}")),
     ]
     .concat();
     if let Some(first) = host_flags.first() {
@@ -60,10 +44,35 @@ pub(crate) fn command(script: &Word, arguments: &[&str]) -> Option<Vec<Word>> {
     }
     words.extend(
         [
-            flags("CUDA_NVCC_FLAGS"),
-            flags(&format!("CUDA_NVCC_FLAGS_{configuration}")),
+            flags_of(&listfile, "CUDA_NVCC_FLAGS"),
+            flags_of(&listfile, &format!("CUDA_NVCC_FLAGS_{configuration}")),
         ]
         .concat(),
     );
     Some(words)
+}
+
+fn values_of(listfile: &Listfile, name: &str) -> Vec<Word> {
+    let setting = listfile
+        .calls
+        .iter()
+        .find(|call| call.name == "set" && call.block.is_none() && call.first() == name);
+    setting
+        .into_iter()
+        .flat_map(|call| &call.arguments[1..])
+        .flat_map(|argument| argument.pieces(|c| c == ';'))
+        .collect()
+}
+
+fn flags_of(listfile: &Listfile, name: &str) -> Vec<Word> {
+    values_of(listfile, name)
+        .iter()
+        .flat_map(double_quoted_words)
+        .collect()
+}
+
+fn string_definition<'a>(arguments: &[&'a str], name: &str) -> Option<&'a str> {
+    arguments
+        .iter()
+        .find_map(|argument| argument.strip_prefix(name)?.strip_prefix(":STRING="))
 }

@@ -61,15 +61,9 @@ impl Tree {
     /// Each place where the project writes `flag`, and whether that call is specific to CUDA.
     pub(crate) fn occurrences(&self, flag: &str) -> Vec<(Word, bool)> {
         let mut found = Vec::new();
-        let sets_flags = |call: &ListfileCall| {
-            !matches!(
-                call.name.as_str(),
-                "message" | "option" | "if" | "elseif" | "execute_process"
-            )
-        };
         for (_, call) in self
             .calls()
-            .filter(|(_, call)| sets_flags(call) && holds(call, flag))
+            .filter(|(_, call)| may_set_flags(call) && holds(call, flag))
         {
             let is_for_cuda = call.arguments.iter().any(|argument| {
                 argument.contains("CUDA") || argument.to_ascii_uppercase().contains("NVCC")
@@ -91,4 +85,11 @@ impl Tree {
             Some((name, value, flags_in(value).find(|piece| piece == flag)?))
         })
     }
+}
+
+fn may_set_flags(call: &ListfileCall) -> bool {
+    !matches!(
+        call.name.as_str(),
+        "message" | "option" | "if" | "elseif" | "execute_process"
+    )
 }

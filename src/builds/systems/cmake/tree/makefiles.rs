@@ -26,15 +26,7 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
     {
         return Err(Error::truncated(&summary.source.path));
     }
-    let list = |name: &str| -> Vec<PathBuf> {
-        let setting = summary.calls.iter().find(|call| call.first() == name);
-        setting
-            .into_iter()
-            .flat_map(|call| &call.arguments[1..])
-            .map(|file| resolve(directory, file))
-            .collect()
-    };
-    for information in list(TARGETS) {
+    for information in listed_paths(&summary, directory, TARGETS) {
         let folder = information.parent().unwrap_or(directory);
         reader.target = folder
             .file_stem()
@@ -80,7 +72,16 @@ pub(crate) fn read(reader: &mut TreeReader) -> Result<Vec<PathBuf>> {
             }
         }
     }
-    Ok(list("CMAKE_MAKEFILE_DEPENDS"))
+    Ok(listed_paths(&summary, directory, "CMAKE_MAKEFILE_DEPENDS"))
+}
+
+fn listed_paths(summary: &Listfile, directory: &Path, name: &str) -> Vec<PathBuf> {
+    let setting = summary.calls.iter().find(|call| call.first() == name);
+    setting
+        .into_iter()
+        .flat_map(|call| &call.arguments[1..])
+        .map(|file| resolve(directory, file))
+        .collect()
 }
 
 /// Expands each `$(NAME)` one level deep, which is all that a generated recipe needs.

@@ -139,13 +139,6 @@ impl<'t> CallIndex<'t> {
             _ => self.custom_site(&own_file, source_name, flag),
         };
         certain.or_else(|| {
-            let is_likely = |call: &ListfileCall| match owner.kind {
-                OwnerKind::Language => {
-                    DEFINITIONS.contains(&call.name.as_str()) && call.first().contains("${")
-                }
-                OwnerKind::FindCuda => call.name.starts_with("cuda_"),
-                OwnerKind::Custom => call.name.starts_with("add_custom_"),
-            };
             let named = owner
                 .target
                 .as_deref()
@@ -153,7 +146,7 @@ impl<'t> CallIndex<'t> {
             let call = named
                 .map(|(_, call)| call)
                 .or_else(|| in_own_file().find(|call| names_source(call, source_name)))
-                .or_else(|| in_own_file().find(|call| is_likely(call)))
+                .or_else(|| in_own_file().find(|call| may_define(call, owner)))
                 .or_else(|| {
                     in_own_file()
                         .find(|call| call.arguments.iter().any(|word| word.contains(".cu")))
@@ -172,15 +165,9 @@ impl<'t> CallIndex<'t> {
             .naming(target)
             .filter(|(_, call)| !call.repeats)
             .collect();
-        let is_real = |call: &ListfileCall| {
-            !call
-                .arguments
-                .iter()
-                .any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
-        };
         let mut anchors: Vec<_> = naming
             .iter()
-            .filter(|(_, call)| DEFINITIONS.contains(&call.name.as_str()) && is_real(call))
+            .filter(|(_, call)| DEFINITIONS.contains(&call.name.as_str()) && is_real_target(call))
             .collect();
         let first = anchors.first().copied().or(naming.first())?;
         if anchors.is_empty() {
@@ -221,15 +208,9 @@ impl<'t> CallIndex<'t> {
     }
 
     fn find_cuda_site(&self, owner: &Owner, target: &str, flag: &str) -> Option<TargetSite> {
-        let is_definition = |call: &ListfileCall| {
-            matches!(
-                call.name.as_str(),
-                "cuda_add_library" | "cuda_add_executable"
-            ) && !call.repeats
-        };
         let definitions: Vec<_> = self
             .naming(target)
-            .filter(|(_, call)| is_definition(call))
+            .filter(|(_, call)| defines_find_cuda_target(call))
             .collect();
         let addition = format!(
             "list(APPEND {} {flag})",
@@ -281,4 +262,28 @@ impl<'t> CallIndex<'t> {
             has_flag,
         })
     }
+}
+
+fn may_define(call: &ListfileCall, owner: &Owner) -> bool {
+    match owner.kind {
+        OwnerKind::Language => {
+            DEFINITIONS.contains(&call.name.as_str()) && call.first().contains("${")
+        }
+        OwnerKind::FindCuda => call.name.starts_with("cuda_"),
+        OwnerKind::Custom => call.name.starts_with("add_custom_"),
+    }
+}
+
+fn is_real_target(call: &ListfileCall) -> bool {
+    !call
+        .arguments
+        .iter()
+        .any(|word| matches!(word.as_str(), "IMPORTED" | "ALIAS" | "INTERFACE"))
+}
+
+fn defines_find_cuda_target(call: &ListfileCall) -> bool {
+    matches!(
+        call.name.as_str(),
+        "cuda_add_library" | "cuda_add_executable"
+    ) && !call.repeats
 }

@@ -131,18 +131,19 @@ fn operands(text: &Word) -> Option<(Word, Word)> {
         let (left, rest) = quoted(text)?;
         return Some((text.part(left), text.part(quoted(rest.trim_start())?.0)));
     };
-    let outside_brackets = |text: &str, wanted: u8| {
-        let mut depth = 0isize;
-        text.bytes().position(|byte| {
-            let found = byte == wanted && depth <= 0;
-            depth += isize::from(byte == b'(') - isize::from(byte == b')');
-            found
-        })
-    };
-    let (left, rest) = inner.split_at(outside_brackets(inner, b',')?);
+    let (left, rest) = inner.split_at(position_outside_brackets(inner, b',')?);
     let right = rest[1..].trim_start();
     Some((
         text.part(left.trim_end()),
-        text.part(&right[..outside_brackets(right, b')')?]),
+        text.part(&right[..position_outside_brackets(right, b')')?]),
     ))
+}
+
+fn position_outside_brackets(text: &str, wanted: u8) -> Option<usize> {
+    let mut depth = 0isize;
+    text.bytes().position(|byte| {
+        let found = byte == wanted && depth <= 0;
+        depth += isize::from(byte == b'(') - isize::from(byte == b')');
+        found
+    })
 }

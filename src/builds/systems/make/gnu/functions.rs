@@ -1,6 +1,6 @@
 //! Implements the text functions of make. Each word of a result keeps its source location.
 
-use crate::base::{EXPANSION_BYTES, Traced, UNKNOWN, Word, ends_escaped};
+use crate::base::{EXPANSION_BYTES, Span, Traced, UNKNOWN, Word, ends_escaped};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
@@ -223,26 +223,6 @@ pub(crate) fn apply(
     call: &Word,
     out: &mut Traced,
 ) -> Result<(), String> {
-    let first_unknown = || {
-        arguments
-            .iter()
-            .find_map(|argument| argument.unknowns().next())
-    };
-    let index = |word: &Word| {
-        word.trim()
-            .parse::<usize>()
-            .map_err(|_| format!("the argument `{word}` of function `{name}` is not a number"))
-    };
-    // Words before the first unknown text keep their positions.
-    let is_open = || match (name, arguments) {
-        ("word" | "wordlist", [first, .., text]) if first.is_known() && !text.is_known() => {
-            let known = words(text)
-                .take_while(|word| !is_wholly_unknown(word))
-                .count();
-            index(&arguments[arguments.len() - 2]).map_or(true, |last| last > known)
-        }
-        _ => first_unknown().is_some(),
-    };
     let copy = |word: Word, out: &mut Traced| word.append_to(out);
     match (name, arguments) {
         ("subst", [from, to, text]) => {
@@ -262,12 +242,8 @@ pub(crate) fn apply(
         ("sort", [text]) => {
             let mut sorted: Vec<Word> = words(text).collect();
             sorted.sort_by(|a, b| a.as_str().cmp(b));
-            let causes = |word: &Word| {
-                word.unknowns()
-                    .map(|unknown| unknown.span())
-                    .collect::<Vec<_>>()
-            };
-            sorted.dedup_by(|a, b| a.as_str() == b.as_str() && causes(a) == causes(b));
+            sorted
+                .dedup_by(|a, b| a.as_str() == b.as_str() && unknown_spans(a) == unknown_spans(b));
             // Unknown text sorts last, but its value could also come first.
             let first = sorted
                 .iter()
@@ -278,17 +254,19 @@ pub(crate) fn apply(
             };
             join_into(first.into_iter().chain(sorted), out, copy);
         }
-        ("findstring" | "word" | "wordlist" | "words", [.., text]) if is_open() => {
+        ("findstring" | "word" | "wordlist" | "words", [.., text])
+            if depends_on_unknown(name, arguments) =>
+        {
             // What is known about the unknown text says nothing about the known words beside it.
             if name != "words" && text.contains(|c: char| c.is_ascii_alphabetic()) {
                 out.push(&Traced::unknown(call.span()));
             } else {
-                join_into(first_unknown(), out, copy);
+                join_into(first_unknown(arguments), out, copy);
             }
         }
         ("word", [number, text]) => join_into(
             words(text).nth(
-                index(number)?
+                numeric_argument(name, number)?
                     .checked_sub(1)
                     .ok_or("the first argument of function `word` must be greater than 0")?,
             ),
@@ -298,7 +276,9 @@ pub(crate) fn apply(
         // As in make, the spaces between the words are kept.
         ("wordlist", [start, end, text]) => {
             let all = text.split_ascii_whitespace();
-            let mut chosen = all.take(index(end)?).skip(index(start)?.saturating_sub(1));
+            let mut chosen = all
+                .take(numeric_argument(name, end)?)
+                .skip(numeric_argument(name, start)?.saturating_sub(1));
             if let Some(first) = chosen.next() {
                 let last = chosen.last().unwrap_or(first);
                 text.slice(text.offset_of(first)..text.offset_of(last) + last.len())
@@ -351,4 +331,34 @@ pub(crate) fn apply(
         _ => {}
     }
     Ok(())
+}
+
+fn first_unknown(arguments: &[Word]) -> Option<Word> {
+    arguments
+        .iter()
+        .find_map(|argument| argument.unknowns().next())
+}
+
+fn numeric_argument(name: &str, word: &Word) -> Result<usize, String> {
+    word.trim()
+        .parse::<usize>()
+        .map_err(|_| format!("the argument `{word}` of function `{name}` is not a number"))
+}
+
+/// Words before the first unknown text keep their positions.
+fn depends_on_unknown(name: &str, arguments: &[Word]) -> bool {
+    match (name, arguments) {
+        ("word" | "wordlist", [first, .., text]) if first.is_known() && !text.is_known() => {
+            let known = words(text)
+                .take_while(|word| !is_wholly_unknown(word))
+                .count();
+            numeric_argument(name, &arguments[arguments.len() - 2])
+                .map_or(true, |last| last > known)
+        }
+        _ => first_unknown(arguments).is_some(),
+    }
+}
+
+fn unknown_spans(word: &Word) -> Vec<Option<Span>> {
+    word.unknowns().map(|unknown| unknown.span()).collect()
 }

@@ -157,12 +157,6 @@ fn only_builds_checked_tree(
     let is_set_here = |(name, value): &(String, Word)| {
         FLAGS_VARIABLES.contains(&name.as_str()) && !world.context.environment.has(name, value)
     };
-    let sets_flags = |definition: &Word| {
-        ["CUDA_FLAGS", "NVCC_"]
-            .iter()
-            .chain(&FLAGS_VARIABLES)
-            .any(|name| definition.contains(name))
-    };
     world
         .options
         .checked_trees
@@ -173,6 +167,13 @@ fn only_builds_checked_tree(
         && arguments.makefiles.is_empty()
         && !arguments.variables.iter().any(sets_flags)
         && !environment.iter().any(is_set_here)
+}
+
+fn sets_flags(definition: &Word) -> bool {
+    ["CUDA_FLAGS", "NVCC_"]
+        .iter()
+        .chain(&FLAGS_VARIABLES)
+        .any(|name| definition.contains(name))
 }
 
 fn read_and_update(

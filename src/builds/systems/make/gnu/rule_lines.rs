@@ -88,27 +88,7 @@ impl Make<'_, '_> {
             self.expand(line)?
         };
         let Some(colon) = lines::find(line, b":") else {
-            if !line.is_known() && !is_call {
-                self.cannot_read(line, Error::unknown(format!(
-                    "the rules and variables that `{}` defines are unknown without running the command; use `--run-shell` to run it",
-                    line.display().trim()
-                )));
-            } else if !line.is_known() {
-                self.world.assume(format!(
-                    "`{}` expands to no rules or assignments",
-                    line.display().trim()
-                ));
-            } else if !line.trim().trim_matches(';').is_empty() {
-                let hint = if raw.starts_with("  ") {
-                    "; a recipe line must start with a tab"
-                } else {
-                    ""
-                };
-                return Err(Error::damaged(format!(
-                    "this line is neither a rule nor an assignment{hint}"
-                ))
-                .at(raw.span()));
-            }
+            self.line_without_colon(raw, line, is_call)?;
             return Ok(None);
         };
         let double_colon = line[colon..].starts_with("::");
@@ -162,29 +142,54 @@ impl Make<'_, '_> {
             };
             rule.add_recipe_line(&recipe);
         }
-        if self
-            .variables
-            .global
-            .get(".DEFAULT_GOAL")
-            .is_none_or(|goal| goal.value.trim().is_empty())
-        {
-            let can_be_goal = |target: &&Word| {
-                !is_pattern(target) && (!target.starts_with('.') || target.contains('/'))
-            };
-            if let Some(goal) = rule.targets.iter().find(can_be_goal) {
-                // An unknown name keeps its identity.
-                let goal = if goal.is_known() {
-                    Word::plain(goal.as_str())
-                } else {
-                    goal.clone()
-                };
-                self.variables.global.insert(
-                    ".DEFAULT_GOAL".to_owned(),
-                    MakeVariable::simple(goal, VariableOrigin::File),
-                );
-            }
-        }
+        self.offer_default_goal(&rule.targets);
         Ok(Some(rule))
+    }
+
+    fn line_without_colon(&mut self, raw: &Word, line: &Word, is_call: bool) -> Result<()> {
+        if !line.is_known() && !is_call {
+            self.cannot_read(line, Error::unknown(format!(
+                    "the rules and variables that `{}` defines are unknown without running the command; use `--run-shell` to run it",
+                    line.display().trim()
+                )));
+        } else if !line.is_known() {
+            self.world.assume(format!(
+                "`{}` expands to no rules or assignments",
+                line.display().trim()
+            ));
+        } else if !line.trim().trim_matches(';').is_empty() {
+            let hint = if raw.starts_with("  ") {
+                "; a recipe line must start with a tab"
+            } else {
+                ""
+            };
+            return Err(Error::damaged(format!(
+                "this line is neither a rule nor an assignment{hint}"
+            ))
+            .at(raw.span()));
+        }
+        Ok(())
+    }
+
+    /// Sets `.DEFAULT_GOAL` to the first suitable target, unless it already has a value.
+    fn offer_default_goal(&mut self, targets: &[Word]) {
+        let current = self.variables.global.get(".DEFAULT_GOAL");
+        if current.is_some_and(|goal| !goal.value.trim().is_empty()) {
+            return;
+        }
+        let Some(goal) = targets.iter().find(|target| can_be_default_goal(target)) else {
+            return;
+        };
+        // An unknown name keeps its identity.
+        let goal = if goal.is_known() {
+            Word::plain(goal.as_str())
+        } else {
+            goal.clone()
+        };
+        self.variables.global.insert(
+            ".DEFAULT_GOAL".to_owned(),
+            MakeVariable::simple(goal, VariableOrigin::File),
+        );
     }
 
     fn assign_to_target(
@@ -344,4 +349,8 @@ impl Make<'_, '_> {
         self.database.convert_suffix_rules();
         Ok(())
     }
+}
+
+fn can_be_default_goal(target: &Word) -> bool {
+    !is_pattern(target) && (!target.starts_with('.') || target.contains('/'))
 }

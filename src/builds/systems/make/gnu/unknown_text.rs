@@ -30,19 +30,17 @@ fn could_match(pattern: &Word, word: &Word) -> bool {
         return false;
     }
     let pattern = pattern.replacen('%', UNKNOWN.encode_utf8(&mut [0; 4]), 1);
-    let ends = |text| {
-        Some((
-            str::split_once(text, UNKNOWN)?.0,
-            str::rsplit_once(text, UNKNOWN)?.1,
-        ))
-    };
-    match (ends(&pattern), ends(word)) {
+    match (known_ends(&pattern), known_ends(word)) {
         (Some((a, y)), Some((b, z))) => {
             (a.starts_with(b) || b.starts_with(a)) && (y.ends_with(z) || z.ends_with(y))
         }
         (Some(_), None) => could_be(&pattern, word),
         (None, _) => could_be(word, &pattern),
     }
+}
+
+fn known_ends(text: &str) -> Option<(&str, &str)> {
+    Some((text.split_once(UNKNOWN)?.0, text.rsplit_once(UNKNOWN)?.1))
 }
 
 /// A path or a version is not the name of an option.
