@@ -19,26 +19,8 @@ pub(crate) fn diagnose<'a>(
     outputs: &Outputs<'a, '_>,
     analysis: &mut Analysis<'a>,
 ) {
-    const WORTH_THREADS: usize = 4096;
     let verdicts = verdict::judge(input, settings);
-    let loading: FxHashSet<_> = verdicts
-        .iter()
-        .filter(|v| v.loads != Loads::No && v.dependency.is_none())
-        .map(|v| v.gpu)
-        .collect();
-    let check = |verdict| {
-        rules::check_kernel(&KernelSubject {
-            verdict,
-            goal: settings.goal,
-            others_load: loading.contains(&verdict.gpu),
-            stale_compile: outputs.stale_compile(verdict),
-        })
-    };
-    let findings: Vec<Vec<Finding>> = if verdicts.len() < WORTH_THREADS {
-        verdicts.iter().map(check).collect()
-    } else {
-        verdicts.par_iter().map(check).collect()
-    };
+    let findings = check_kernels(&verdicts, settings, outputs);
 
     let mut groups = IndexMap::<_, Vec<(&Verdict, &Finding)>, FxBuildHasher>::default();
     for (verdict, findings) in verdicts.iter().zip(&findings) {
@@ -81,30 +63,7 @@ pub(crate) fn diagnose<'a>(
             member,
             ..Place::at(span.cloned(), &first.binary.path)
         };
-        let functions: IndexSet<_, FxBuildHasher> = group
-            .iter()
-            .map(|(v, _)| {
-                (
-                    &v.function.mangled,
-                    v.function.kernel,
-                    v.binary.path.as_os_str(),
-                    v.binary.packaged.as_ref().and(v.binary.member.as_ref()),
-                )
-            })
-            .collect();
-        let affected = functions.into_iter().map(|(name, kernel, path, member)| {
-            let kind = if kernel {
-                AffectedKind::Kernel
-            } else {
-                AffectedKind::Function
-            };
-            Affected {
-                kind,
-                name: name.to_string(),
-                path: path.into(),
-                member: member.cloned(),
-            }
-        });
+        let affected = affected_functions(group);
         match explanation {
             Ok(index) => {
                 let files = group
@@ -140,12 +99,6 @@ pub(crate) fn diagnose<'a>(
         }
     }
 
-    let is_listed = |verdict: &Verdict| {
-        verdict.function.kernel
-            && (verdict.dependency.is_none()
-                || verdict.source() != SourceView::None
-                || verdict.binary.profile.is_some())
-    };
     let causes = findings
         .iter()
         .map(|findings| findings.iter().map(Finding::rule).collect());
@@ -156,6 +109,67 @@ pub(crate) fn diagnose<'a>(
             .filter(|(verdict, _)| is_listed(verdict))
             .map(|(verdict, causes)| Kernel { verdict, causes }),
     );
+}
+
+/// The findings of each verdict, in the same order.
+fn check_kernels<'a>(
+    verdicts: &[Verdict<'a>],
+    settings: &Settings,
+    outputs: &Outputs<'a, '_>,
+) -> Vec<Vec<Finding>> {
+    const WORTH_THREADS: usize = 4096;
+    let loading: FxHashSet<_> = verdicts
+        .iter()
+        .filter(|v| v.loads != Loads::No && v.dependency.is_none())
+        .map(|v| v.gpu)
+        .collect();
+    let check = |verdict| {
+        rules::check_kernel(&KernelSubject {
+            verdict,
+            goal: settings.goal,
+            others_load: loading.contains(&verdict.gpu),
+            stale_compile: outputs.stale_compile(verdict),
+        })
+    };
+    if verdicts.len() < WORTH_THREADS {
+        verdicts.iter().map(check).collect()
+    } else {
+        verdicts.par_iter().map(check).collect()
+    }
+}
+
+fn affected_functions(group: &[(&Verdict, &Finding)]) -> impl Iterator<Item = Affected> {
+    let functions: IndexSet<_, FxBuildHasher> = group
+        .iter()
+        .map(|(v, _)| {
+            (
+                &v.function.mangled,
+                v.function.kernel,
+                v.binary.path.as_os_str(),
+                v.binary.packaged.as_ref().and(v.binary.member.as_ref()),
+            )
+        })
+        .collect();
+    functions.into_iter().map(|(name, kernel, path, member)| {
+        let kind = if kernel {
+            AffectedKind::Kernel
+        } else {
+            AffectedKind::Function
+        };
+        Affected {
+            kind,
+            name: name.to_string(),
+            path: path.into(),
+            member: member.cloned(),
+        }
+    })
+}
+
+fn is_listed(verdict: &Verdict) -> bool {
+    verdict.function.kernel
+        && (verdict.dependency.is_none()
+            || verdict.source() != SourceView::None
+            || verdict.binary.profile.is_some())
 }
 
 /// Reports that no kernel has this name, and suggests a similar one.

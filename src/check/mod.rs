@@ -70,15 +70,9 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
         });
     }
     // A build that was read only as context is reported only where it explains a kernel.
-    let explains = |found: &Diagnostic| {
-        found
-            .affected
-            .iter()
-            .any(|affected| affected.kind == AffectedKind::Kernel)
-    };
     analysis
         .diagnostics
-        .extract_if(..of_commands, |found| has_context && !explains(found))
+        .extract_if(..of_commands, |found| has_context && !affects_kernel(found))
         .for_each(drop);
     let is_found = |name: &&String| {
         analysis
@@ -97,6 +91,13 @@ pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) 
         .extend(sources::diagnose(facts, settings));
     analysis.coverage = coverage;
     analysis
+}
+
+fn affects_kernel(found: &Diagnostic) -> bool {
+    found
+        .affected
+        .iter()
+        .any(|affected| affected.kind == AffectedKind::Kernel)
 }
 
 impl Analysis<'_> {

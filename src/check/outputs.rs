@@ -81,52 +81,55 @@ impl<'a, 'f> Outputs<'a, 'f> {
     /// outside the build files. That is a note and not an error. If the output has no device code at
     /// all, nothing is missing.
     pub(crate) fn downgrade_outside_flags(&self, shares: &mut Vec<Share>) {
-        // `None` if the output is missing or old, and `Some(None)` if it has no kernel.
-        let has_lines = |share: &Share| -> Option<Option<bool>> {
-            let applies =
-                share.finding.rule().row().reports_absent_flag && !self.by_path.is_empty();
-            if !applies {
-                return None;
-            }
-            let outputs = self.outputs(share.command());
-            let is_current = !outputs.is_empty()
-                && outputs
-                    .iter()
-                    .all(|output| self.facts.up_to_date.contains(&output.path));
-            if is_current {
-                Some(
-                    outputs
-                        .iter()
-                        .filter_map(|output| kernels_have_lines(output))
-                        .min(),
-                )
-            } else {
-                None
-            }
-        };
         let any_has_lines = shares
             .iter()
-            .any(|share| has_lines(share) == Some(Some(true)));
-        // With `-rdc` or `-dlto`, device functions and IR become part of other files' kernels.
-        let has_no_device_code = |share: &Share| {
-            let is_empty = |output: &&Binary| {
-                output.functions().next().is_none() && output.images().next().is_some()
-            };
-            !share.command().invocation.link_time_optimized
-                && self.outputs(share.command()).iter().all(is_empty)
-        };
+            .any(|share| self.current_outputs_have_lines(share) == Some(Some(true)));
         shares.retain(|share| {
-            any_has_lines || has_lines(share) != Some(None) || !has_no_device_code(share)
+            any_has_lines
+                || self.current_outputs_have_lines(share) != Some(None)
+                || !self.has_no_device_code(share)
         });
-        for share in shares
-            .iter_mut()
-            .filter(|share| any_has_lines && matches!(has_lines(share), Some(None | Some(true))))
-        {
+        for share in shares.iter_mut().filter(|share| {
+            any_has_lines
+                && matches!(
+                    self.current_outputs_have_lines(share),
+                    Some(None | Some(true))
+                )
+        }) {
             let finding = share.finding.rule().finding("the build files do not pass `-lineinfo`, but the built files have line information");
             *share.finding = finding.case("flag-from-outside").level(Severity::Note)
 .label(share.finding.label_in("in this command"))
 .note("the flag came from a make argument or the environment, so a rebuild without it will lose the line information");
         }
+    }
+
+    /// `None` if the output is missing or old, and `Some(None)` if it has no kernel.
+    fn current_outputs_have_lines(&self, share: &Share) -> Option<Option<bool>> {
+        let applies = share.finding.rule().row().reports_absent_flag && !self.by_path.is_empty();
+        if !applies {
+            return None;
+        }
+        let outputs = self.outputs(share.command());
+        let is_current = !outputs.is_empty()
+            && outputs
+                .iter()
+                .all(|output| self.facts.up_to_date.contains(&output.path));
+        if !is_current {
+            return None;
+        }
+        let with_kernels = outputs
+            .iter()
+            .filter_map(|output| kernels_have_lines(output));
+        Some(with_kernels.min())
+    }
+
+    /// With `-rdc` or `-dlto`, device functions and IR become part of other files' kernels.
+    fn has_no_device_code(&self, share: &Share) -> bool {
+        let is_empty = |output: &&Binary| {
+            output.functions().next().is_none() && output.images().next().is_some()
+        };
+        !share.command().invocation.link_time_optimized
+            && self.outputs(share.command()).iter().all(is_empty)
     }
 
     /// Remembers the diagnostics of the commands.
@@ -201,10 +204,6 @@ impl<'a, 'f> Outputs<'a, 'f> {
                     .unwrap_or_default()
             )
         });
-        let defines = |text: &str| {
-            text.match_indices(&*name)
-                .any(|(at, _)| text[..at].trim_end().ends_with("void") || text[..at].ends_with(')'))
-        };
         builds
             .flat_map(Build::device_compiles)
             .take(MOST_COMPILES)
@@ -212,7 +211,7 @@ impl<'a, 'f> Outputs<'a, 'f> {
                 command.invocation.sources.iter().any(|source| {
                     self.files
                         .read(&command.path_of(source))
-                        .is_ok_and(|source| defines(&source.text))
+                        .is_ok_and(|source| defines_function(&source.text, &name))
                 })
             })
     }
@@ -230,4 +229,9 @@ impl<'a, 'f> Outputs<'a, 'f> {
             .find(|(_, output)| all_ask && lacks_lines(output))
             .map(|(command, _)| command)
     }
+}
+
+fn defines_function(text: &str, name: &str) -> bool {
+    text.match_indices(name)
+        .any(|(at, _)| text[..at].trim_end().ends_with("void") || text[..at].ends_with(')'))
 }
