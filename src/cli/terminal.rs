@@ -43,19 +43,20 @@ pub(crate) fn early_color() -> ColorChoice {
     let words: Vec<_> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let value = |pair: &[String]| {
-        let name = if pair[0] == "--color" {
-            &pair[1]
-        } else {
-            pair[1].strip_prefix("--color=")?
-        };
-        ColorChoice::from_str(name, false).ok()
-    };
     words
         .windows(2)
         .take_while(|pair| pair[1] != "--")
-        .find_map(value)
+        .find_map(color_option)
         .unwrap_or_default()
+}
+
+fn color_option(pair: &[String]) -> Option<ColorChoice> {
+    let name = if pair[0] == "--color" {
+        &pair[1]
+    } else {
+        pair[1].strip_prefix("--color=")?
+    };
+    ColorChoice::from_str(name, false).ok()
 }
 
 /// Lists the inputs on standard error, so that this works with every format.
