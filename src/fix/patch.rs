@@ -18,27 +18,28 @@ pub(crate) fn edited(edits: &[Edit]) -> Vec<Arc<Source>> {
             .or_default()
             .push(edit)
     });
-    let apply = |mut edits: Vec<&Edit>| {
-        edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
-        edits.dedup();
-        let source = &edits[0].span.source;
-        // The file's own bytes are edited, so that a byte-order mark or Latin-1 comment survives.
-        let old = source.bytes();
-        let mut new = Vec::new();
-        let mut from = 0;
-        for edit in &edits {
-            let start = source.file_offset(edit.span.start)?;
-            let end = source.file_offset(edit.span.end)?;
-            if let Some(kept) = old.get(from..start) {
-                new.extend_from_slice(kept);
-                new.extend_from_slice(edit.text.as_bytes());
-                from = end;
-            }
+    by_file.into_values().filter_map(edited_source).collect()
+}
+
+fn edited_source(mut edits: Vec<&Edit>) -> Option<Arc<Source>> {
+    edits.sort_by_key(|edit| (edit.span.start, edit.span.end));
+    edits.dedup();
+    let source = &edits[0].span.source;
+    // The file's own bytes are edited, so that a byte-order mark or Latin-1 comment survives.
+    let old = source.bytes();
+    let mut new = Vec::new();
+    let mut from = 0;
+    for edit in &edits {
+        let start = source.file_offset(edit.span.start)?;
+        let end = source.file_offset(edit.span.end)?;
+        if let Some(kept) = old.get(from..start) {
+            new.extend_from_slice(kept);
+            new.extend_from_slice(edit.text.as_bytes());
+            from = end;
         }
-        new.extend_from_slice(old.get(from..)?);
-        Some(Source::decode(&source.path, new))
-    };
-    by_file.into_values().filter_map(apply).collect()
+    }
+    new.extend_from_slice(old.get(from..)?);
+    Some(Source::decode(&source.path, new))
 }
 
 /// The old and the new contents of each changed file.
