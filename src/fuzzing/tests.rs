@@ -40,17 +40,11 @@ fn cases(field: &str) -> Vec<Vec<u8>> {
 }
 
 fn seeds(target: Target) -> Vec<Vec<u8>> {
-    let built = |names: &[&str]| {
-        names
-            .iter()
-            .flat_map(|name| files(&format!("tests/fixtures/bin/{name}")))
-            .collect()
-    };
     let written = files(&format!("tests/fixtures/seeds/*.{target:?}").to_lowercase());
     let found = match target {
-        Target::Fatbin => built(&["*.fatbin", "*.o", "*.a", "*.so", "*-app", "windows.*"]),
-        Target::Cubin => built(&["*.cubin"]),
-        Target::Ptx => built(&["*.ptx"]),
+        Target::Fatbin => built_fixtures(&["*.fatbin", "*.o", "*.a", "*.so", "*-app", "windows.*"]),
+        Target::Cubin => built_fixtures(&["*.cubin"]),
+        Target::Ptx => built_fixtures(&["*.ptx"]),
         Target::Report => files("tests/fixtures/reports/*.ncu-rep"),
         Target::Package => {
             let unpacked = |bytes: Vec<u8>| {
@@ -69,7 +63,7 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
                 .collect()
         }
         Target::Embedded => [
-            built(&["embedded.so"]),
+            built_fixtures(&["embedded.so"]),
             files("tests/fixtures/frameworks/cupy-*/*"),
         ]
         .concat(),
@@ -92,6 +86,13 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
         Target::Log => [cases("log"), files("examples/**/*.log")].concat(),
     };
     [written, found].concat()
+}
+
+fn built_fixtures(names: &[&str]) -> Vec<Vec<u8>> {
+    names
+        .iter()
+        .flat_map(|name| files(&format!("tests/fixtures/bin/{name}")))
+        .collect()
 }
 
 /// Overwrites a stretch with one byte, cuts it out, or copies it elsewhere.
