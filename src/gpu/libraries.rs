@@ -75,23 +75,25 @@ impl Vendor {
     /// library is a dependency that it bundles.
     pub(crate) fn publishes(self, package: &str, library: &str) -> bool {
         let package = package.to_ascii_lowercase();
-        let stem = |name: &'_ str| {
-            name.trim_start_matches("lib")
-                .split(['_', '-', '.'])
-                .next()
-                .map(str::to_ascii_lowercase)
-        };
-        match (self, stem(&package).as_deref()) {
+        match (self, family_of(&package).as_deref()) {
             (Self::PyTorch, family) => {
                 matches!(family, Some("torch" | "pytorch"))
                     && regex::regex!(r"^(lib|py)?torch($|[-_]\d)").is_match(&package)
             }
             (Self::Nvidia, Some("nvidia" | "tensorrt")) => true,
             (Self::Nvidia, family) => {
-                family == stem(crate::base::file_name(library)).as_deref() && family != Some("cuda")
+                family == family_of(crate::base::file_name(library)).as_deref()
+                    && family != Some("cuda")
             }
         }
     }
+}
+
+fn family_of(name: &str) -> Option<String> {
+    name.trim_start_matches("lib")
+        .split(['_', '-', '.'])
+        .next()
+        .map(str::to_ascii_lowercase)
 }
 
 /// Whether a Python process has loaded this library before it loads an extension that needs it.
