@@ -10,17 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 /// Each framework's cache folder, wherever its variables and defaults put it.
-static CACHES: LazyLock<Vec<(PathBuf, Framework)>> = LazyLock::new(|| {
-    let variable = |name: &str| match name {
-        "HOME" => std::env::home_dir().map(PathBuf::into_os_string),
-        _ => std::env::var_os(name),
-    };
-    let with_folder = |row: Framework| {
-        let folder = std::path::absolute(row.cache_folder(variable)?).ok()?;
-        Some((path_clean::clean(folder), row))
-    };
-    frameworks().iter().filter_map(with_folder).collect()
-});
+static CACHES: LazyLock<Vec<(PathBuf, Framework)>> =
+    LazyLock::new(|| frameworks().iter().filter_map(with_cache_folder).collect());
 
 /// The cache folders that exist, without those that are inside another.
 pub(crate) fn cache_folders() -> Vec<PathBuf> {
@@ -32,6 +23,18 @@ pub(crate) fn cache_folders() -> Vec<PathBuf> {
     folders.sort();
     folders.dedup_by(|inner, outer| inner.starts_with(outer));
     folders
+}
+
+fn environment_variable(name: &str) -> Option<std::ffi::OsString> {
+    match name {
+        "HOME" => std::env::home_dir().map(PathBuf::into_os_string),
+        _ => std::env::var_os(name),
+    }
+}
+
+fn with_cache_folder(row: Framework) -> Option<(PathBuf, Framework)> {
+    let folder = std::path::absolute(row.cache_folder(environment_variable)?).ok()?;
+    Some((path_clean::clean(folder), row))
 }
 
 impl Loader<'_> {
@@ -59,13 +62,6 @@ impl Loader<'_> {
 /// `bytes` is the file, or its start.
 pub(super) fn of(binary: &Binary, bytes: &[u8]) -> Option<Framework> {
     let path = &binary.path;
-    let needs_torch = || {
-        let needed = linked_libraries::read(bytes).unwrap_or_default().needed;
-        needed
-            .iter()
-            .any(|name| name.starts_with("libtorch_python") || name.starts_with("libc10"))
-            && memchr::memmem::find(bytes, b"PyInit_").is_some()
-    };
     // A library can have a framework's kernels beside its own, so only a loose image counts.
     let is_loose =
         binary.modules.len() == 1 && (binaries::is_cubin(bytes) || !binaries::is_binary(bytes));
@@ -91,11 +87,19 @@ pub(super) fn of(binary: &Binary, bytes: &[u8]) -> Option<Framework> {
         Some(framework)
     } else if let Some(framework) = frameworks().iter().find(lies_in).or_else(in_cache) {
         Some(framework)
-    } else if needs_torch() {
+    } else if is_torch_extension(bytes) {
         framework_named("PyTorch extensions")
     } else {
         None
     }
+}
+
+fn is_torch_extension(bytes: &[u8]) -> bool {
+    let needed = linked_libraries::read(bytes).unwrap_or_default().needed;
+    needed
+        .iter()
+        .any(|name| name.starts_with("libtorch_python") || name.starts_with("libc10"))
+        && memchr::memmem::find(bytes, b"PyInit_").is_some()
 }
 
 /// Removes the PTX files that a framework stores next to its cubins. Only the cubins are loaded.

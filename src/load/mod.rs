@@ -207,9 +207,6 @@ impl<'a> Loaded<'a> {
 
     fn has_cuda(&self) -> bool {
         let mut commands = self.input.builds.iter().flat_map(|build| &build.commands);
-        let has_code = |module: &Module| {
-            module.functions().next().is_some() || module.image_of(CodeKind::Lto).is_some()
-        };
         commands.any(|command| {
             command.invocation.builds_device_code() || !command.invocation.gaps.is_empty()
         }) || self
@@ -222,6 +219,10 @@ impl<'a> Loaded<'a> {
                 .binaries
                 .iter()
                 .flat_map(|binary| &binary.modules)
-                .any(has_code)
+                .any(has_device_code)
     }
+}
+
+fn has_device_code(module: &Module) -> bool {
+    module.functions().next().is_some() || module.image_of(CodeKind::Lto).is_some()
 }

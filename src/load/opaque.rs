@@ -101,16 +101,9 @@ pub(crate) fn report_ir(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
         .binaries
         .iter()
         .filter(|binary| !binary.modules.is_empty());
-    // Builds copy such files and keep them as intermediates, so only the stem of the name counts.
-    let stem = |path: &Path| {
-        file_name(&path.to_string_lossy())
-            .split('.')
-            .next()
-            .map(str::to_owned)
-    };
     let judged: FxHashSet<_> = made
         .chain(read.map(|binary| binary.path.clone()))
-        .map(|path| stem(&path))
+        .map(|path| stem_of(&path))
         .collect();
     for path in &files {
         loaded.attempt(path, |loaded| {
@@ -118,7 +111,7 @@ pub(crate) fn report_ir(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
                 !BITCODE.iter().any(|magic| bytes.starts_with(magic))
                     || memchr::memmem::find(bytes, b"nvptx").is_some()
             })?;
-            let why = match stem(path) {
+            let why = match stem_of(path) {
                 _ if !is_for_device => Skip::Bitcode,
                 Some(stem) if stem == "libdevice" => Skip::VendorLibrary,
                 stem if judged.contains(&stem) => Skip::JudgedIr,
@@ -129,4 +122,12 @@ pub(crate) fn report_ir(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
             Ok(())
         });
     }
+}
+
+/// Builds copy such files and keep them as intermediates, so only the stem of the name counts.
+fn stem_of(path: &Path) -> Option<String> {
+    file_name(&path.to_string_lossy())
+        .split('.')
+        .next()
+        .map(str::to_owned)
 }

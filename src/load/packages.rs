@@ -68,15 +68,16 @@ pub(super) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
 /// In a folder, most compressed files are data.
 fn is_worth_reading(path: &Path, loaded: &Loaded) -> bool {
     let name = path.to_string_lossy();
-    let is_small = || {
-        path.metadata()
-            .is_ok_and(|file| file.len() <= FOUND_ARCHIVE_BYTES)
-    };
     let is_archive = regex!(r"\.(zip|tar|tgz|txz|tzst|tbz2?|(tar|cubin|fatbin|ptx|so|o|a)\.\w+)$")
         .is_match(&name);
     name.ends_with(".whl")
         || survey::is_own(path, loaded)
-            && (regex!(r"\.(conda|deb)$").is_match(&name) || is_archive && is_small())
+            && (regex!(r"\.(conda|deb)$").is_match(&name) || is_archive && is_small_archive(path))
+}
+
+fn is_small_archive(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|file| file.len() <= FOUND_ARCHIVE_BYTES)
 }
 
 fn collect(

@@ -77,36 +77,42 @@ pub(crate) fn newest(
         .filter(|folder| !folder.join("build").is_dir())
         .flat_map(|folder| children(folder))
         .collect();
-    let in_profile = |profile: &PathBuf| {
-        let build = profile.join("build");
-        let out_dirs = children(&build)
-            .into_iter()
-            .chain(children(&build.join(package)))
-            .map(|run| run.join("out"));
-        let runs: Vec<_> = out_dirs
-            .filter(|out_dir| run_of(out_dir).package == package)
-            .filter_map(|out_dir| Some((finished(&out_dir)?, out_dir)))
-            .collect();
-        let (finished, out_dir) = runs.iter().max()?.clone();
-        let build = format!("the {} build of {package}", name_of(profile));
-        if runs.len() > 1 {
-            coverage.assume(format!(
-                "{build} uses the newest of its {} OUT_DIRs",
-                runs.len()
-            ));
-        }
-        if modified(script) > Some(finished) {
-            coverage.assume(format!(
-                "{build} is up to date, although its build script changed later"
-            ));
-        }
-        Some(out_dir)
-    };
     outer
         .iter()
         .chain(&of_targets)
-        .filter_map(in_profile)
+        .filter_map(|profile| newest_in_profile(profile, package, script, coverage))
         .collect()
+}
+
+fn newest_in_profile(
+    profile: &Path,
+    package: &str,
+    script: &Path,
+    coverage: &mut Coverage,
+) -> Option<PathBuf> {
+    let build = profile.join("build");
+    let out_dirs = children(&build)
+        .into_iter()
+        .chain(children(&build.join(package)))
+        .map(|run| run.join("out"));
+    let runs: Vec<_> = out_dirs
+        .filter(|out_dir| run_of(out_dir).package == package)
+        .filter_map(|out_dir| Some((finished(&out_dir)?, out_dir)))
+        .collect();
+    let (finished, out_dir) = runs.iter().max()?.clone();
+    let build = format!("the {} build of {package}", name_of(profile));
+    if runs.len() > 1 {
+        coverage.assume(format!(
+            "{build} uses the newest of its {} OUT_DIRs",
+            runs.len()
+        ));
+    }
+    if modified(script) > Some(finished) {
+        coverage.assume(format!(
+            "{build} is up to date, although its build script changed later"
+        ));
+    }
+    Some(out_dir)
 }
 
 pub(crate) fn read(

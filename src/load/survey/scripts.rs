@@ -20,13 +20,6 @@ pub(super) fn skip_unread<'a>(
         let source = files.read(path);
         source.is_ok_and(|source| systems::runs_compiler(&without_comments(&source.text)))
     };
-    // A template is accounted for by the file that it comes from, or by the one that it becomes.
-    let is_template = |path: &Path| {
-        path.extension().is_some_and(|extension| extension == "in")
-            && ["", "am"]
-                .iter()
-                .any(|other| path.with_extension(other).exists())
-    };
     let unread = survey
         .scripts
         .iter()
@@ -37,6 +30,14 @@ pub(super) fn skip_unread<'a>(
         coverage.skip(path, Skip::Script);
     }
     found
+}
+
+/// A template is accounted for by the file that it comes from, or by the one that it becomes.
+fn is_template(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "in")
+        && ["", "am"]
+            .iter()
+            .any(|other| path.with_extension(other).exists())
 }
 
 /// The files that a build reads, includes or runs.

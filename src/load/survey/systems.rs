@@ -48,20 +48,21 @@ pub(crate) fn not_own(path: &Path, folder: &Path) -> Option<Skip> {
     let names = names.map(|name| name.to_string_lossy().to_ascii_lowercase());
     let names: Vec<String> = names.collect();
     let is_vendored = |name: &String| SYSTEMS.vendored.contains(&name.replace(['-', '_'], ""));
-    // A name such as `cuda_hip` holds code for both.
-    let is_twin = |name: &String| {
-        let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
-        !name.contains("cuda") && words.any(|word| SYSTEMS.twins.iter().any(|twin| twin == word))
-    };
     // Git marks a submodule with a file named `.git`.
     let mut above = path.ancestors().take(names.len()).skip(1);
     if names.iter().any(is_vendored) || above.any(|folder| folder.join(".git").is_file()) {
         Some(Skip::Vendored)
     } else {
-        if names.iter().any(is_twin) {
+        if names.iter().any(|name| is_twin(name)) {
             Some(Skip::Twin)
         } else {
             None
         }
     }
+}
+
+/// A name such as `cuda_hip` holds code for both.
+fn is_twin(name: &str) -> bool {
+    let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
+    !name.contains("cuda") && words.any(|word| SYSTEMS.twins.iter().any(|twin| twin == word))
 }
