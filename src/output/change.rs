@@ -15,10 +15,7 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
     let mut lines = match fix.safety {
         Safety::Shown if fix.edits.is_empty() => {
             // A log or a generated file is not the place for the change.
-            let is_written = |share: &Share| {
-                share.build.origin == Origin::Written && share.build.tools.is_empty()
-            };
-            let title = if found.shares.iter().all(is_written) {
+            let title = if found.shares.iter().all(is_written_without_tools) {
                 "make this change by hand"
             } else {
                 "the command must change like this"
@@ -45,6 +42,10 @@ pub(crate) fn describe(found: &Diagnostic, paths: &Paths) -> Option<String> {
         return None;
     }
     Some(lines.join("\n"))
+}
+
+fn is_written_without_tools(share: &Share) -> bool {
+    share.build.origin == Origin::Written && share.build.tools.is_empty()
 }
 
 fn edited_line(edit: &Edit, with_place: bool, paths: &Paths) -> String {

@@ -27,14 +27,17 @@ pub(crate) struct Page {
 }
 
 pub(crate) fn pages(rule: Option<Rule>) -> Vec<Page> {
-    let page = |rule: Rule| Page {
-        id: rule.id(),
-        level: rule.heading().level,
-        summary: &rule.heading().summary,
-        explanation: rule.explanation(),
-    };
     Rule::all()
         .filter(|&listed| rule.is_none_or(|asked| asked == listed))
         .map(page)
         .collect()
+}
+
+fn page(rule: Rule) -> Page {
+    Page {
+        id: rule.id(),
+        level: rule.heading().level,
+        summary: &rule.heading().summary,
+        explanation: rule.explanation(),
+    }
 }

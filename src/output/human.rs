@@ -111,36 +111,45 @@ fn affected(all: &[Affected], paths: &Paths) -> Vec<String> {
     let mut by_kind = IndexMap::<AffectedKind, Vec<&Affected>>::new();
     all.iter()
         .for_each(|affected| by_kind.entry(affected.kind).or_default().push(affected));
-    let line = |(kind, mut all): (AffectedKind, Vec<&Affected>)| {
-        let (noun, is_file) = match kind {
-            AffectedKind::Compile => ("compile", true),
-            AffectedKind::Source => ("source file", true),
-            AffectedKind::Link => ("link", true),
-            AffectedKind::Kernel => ("kernel", false),
-            AffectedKind::Function => ("device function", false),
-        };
-        // A kernel in an object and in the program linked from it is one kernel.
-        let mut seen = rustc_hash::FxHashSet::default();
-        all.retain(|&affected| is_file || seen.insert(&affected.name));
-        let shown = all.iter().take(named);
-        let names = if is_file {
-            shown
-                .map(|item| shortened(&paths.show(&item.path), at_most(48)))
-                .collect::<Vec<_>>()
-        } else if is_verbose() {
-            shown.map(|item| item.display_name()).collect::<Vec<_>>()
-        } else {
-            crate::binaries::short_names(&shown.map(|item| &*item.name).collect::<Vec<_>>(), 48)
-        };
-        let more = if all.len() > named {
-            format!(" and {} more", all.len() - named)
-        } else {
-            String::new()
-        };
-        let names = listed(names, named);
-        format!("affects {}: {names}{more}", counted(all.len(), noun))
+    by_kind
+        .into_iter()
+        .map(|(kind, all)| affected_line(kind, all, named, paths))
+        .collect()
+}
+
+fn affected_line(
+    kind: AffectedKind,
+    mut all: Vec<&Affected>,
+    named: usize,
+    paths: &Paths,
+) -> String {
+    let (noun, is_file) = match kind {
+        AffectedKind::Compile => ("compile", true),
+        AffectedKind::Source => ("source file", true),
+        AffectedKind::Link => ("link", true),
+        AffectedKind::Kernel => ("kernel", false),
+        AffectedKind::Function => ("device function", false),
     };
-    by_kind.into_iter().map(line).collect()
+    // A kernel in an object and in the program linked from it is one kernel.
+    let mut seen = rustc_hash::FxHashSet::default();
+    all.retain(|&affected| is_file || seen.insert(&affected.name));
+    let shown = all.iter().take(named);
+    let names = if is_file {
+        shown
+            .map(|item| shortened(&paths.show(&item.path), at_most(48)))
+            .collect::<Vec<_>>()
+    } else if is_verbose() {
+        shown.map(|item| item.display_name()).collect::<Vec<_>>()
+    } else {
+        crate::binaries::short_names(&shown.map(|item| &*item.name).collect::<Vec<_>>(), 48)
+    };
+    let more = if all.len() > named {
+        format!(" and {} more", all.len() - named)
+    } else {
+        String::new()
+    };
+    let names = listed(names, named);
+    format!("affects {}: {names}{more}", counted(all.len(), noun))
 }
 
 pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
@@ -196,24 +205,17 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
     if is_quiet() {
         return Ok(());
     }
-    let nonzero = |counts: &[(usize, &str)]| {
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| counted(*count, noun))
-            .collect::<Vec<_>>()
-    };
     let of = |severity: Severity| {
         let all = analysis.diagnostics.iter();
         let count = all.filter(|found| found.severity == severity).count();
         (count, severity.name())
     };
-    let checked = nonzero(&[
+    let checked = nonzero_counts(&[
         (analysis.commands, "device compile"),
         (analysis.kernel_count(), "kernel"),
         (analysis.profiling_commands, "profiling command"),
     ]);
-    let mut results = nonzero(&[Severity::Error, Severity::Warning, Severity::Note].map(of));
+    let mut results = nonzero_counts(&[Severity::Error, Severity::Warning, Severity::Note].map(of));
     match analysis.coverage.unchecked.len() {
         0 if results.is_empty() => results.push("no findings".into()),
         0 => {}
@@ -229,6 +231,14 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
         checked.join(" and ")
     };
     writeln!(out, "checked {checked}: {}", results.join(", "))
+}
+
+fn nonzero_counts(counts: &[(usize, &str)]) -> Vec<String> {
+    counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(*count, noun))
+        .collect()
 }
 
 /// Says what `--fix` changed, and how to make the build use the change.

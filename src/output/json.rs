@@ -296,16 +296,6 @@ impl Document {
 
 fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
     let position = found.place.span.as_ref().map(|span| span.position());
-    let edit = |edit: &crate::base::Edit| {
-        let span = &edit.span;
-        let source = &span.source;
-        Some(JsonEdit {
-            path: paths.show(&source.path),
-            start: source.file_offset(span.start)?,
-            end: source.file_offset(span.end)?,
-            text: edit.text.clone(),
-        })
-    };
     let affected = found.affected.iter().map(|one| JsonAffected {
         kind: one.kind,
         name: one.display_name(),
@@ -331,11 +321,26 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
         affected: affected.collect(),
         fix: found.fix.as_ref().map(|fix| JsonFix {
             safety: fix.safety,
-            edits: fix.edits.iter().filter_map(edit).collect(),
+            edits: fix
+                .edits
+                .iter()
+                .filter_map(|one| edit(one, paths))
+                .collect(),
             command: fix.command.as_ref().map(|rewrite| rewrite.corrected()),
             afterwards: fix.afterwards.as_ref().map(step::text),
         }),
     }
+}
+
+fn edit(edit: &crate::base::Edit, paths: &Paths) -> Option<JsonEdit> {
+    let span = &edit.span;
+    let source = &span.source;
+    Some(JsonEdit {
+        path: paths.show(&source.path),
+        start: source.file_offset(span.start)?,
+        end: source.file_offset(span.end)?,
+        text: edit.text.clone(),
+    })
 }
 
 fn kernel(kernel: &check::Kernel, paths: &Paths) -> JsonKernel {
@@ -363,14 +368,6 @@ fn image(
     filter: Filter,
     paths: &Paths,
 ) -> JsonImage {
-    let function = |function: &binaries::Function| JsonFunction {
-        name: demangle(&function.mangled),
-        mangled: function.mangled.to_string(),
-        kernel: function.kernel,
-        has_lines: image.has_lines(function),
-        symbol_index: function.symbol_index,
-        registers: function.registers,
-    };
     let contents = image.contents.as_ref();
     JsonImage {
         path: paths.show(&binary.path),
@@ -385,7 +382,18 @@ fn image(
             .functions()
             .iter()
             .filter(|one| filter.keeps(one))
-            .map(function)
+            .map(|one| function(one, image))
             .collect(),
+    }
+}
+
+fn function(function: &binaries::Function, image: &binaries::Image) -> JsonFunction {
+    JsonFunction {
+        name: demangle(&function.mangled),
+        mangled: function.mangled.to_string(),
+        kernel: function.kernel,
+        has_lines: image.has_lines(function),
+        symbol_index: function.symbol_index,
+        registers: function.registers,
     }
 }

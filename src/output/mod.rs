@@ -82,23 +82,12 @@ fn with_position(path: String, line: Option<usize>, column: Option<usize>) -> St
 
 /// Makes the user's text safe for a terminal and a CI log: no escape sequence, no line of its own, no command.
 pub(crate) fn inert(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     // CI runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere in it.
     let opens_command = text.trim_start().starts_with("::");
     if !opens_command && !text.contains(is_active) && !text.contains("##") {
         return text.into();
     }
-    let escape = |c: char| {
-        if is_active(c) {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
-    };
-    let escaped: String = text.chars().map(escape).collect();
+    let escaped: String = text.chars().map(escape_if_active).collect();
     let escaped = escaped
         .replace("##[", r"##\[")
         .replace("##vso[", r"##vso\[");
@@ -108,6 +97,19 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
         escaped
     }
     .into()
+}
+
+fn is_active(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn escape_if_active(c: char) -> String {
+    if is_active(c) {
+        c.escape_default().to_string()
+    } else {
+        c.to_string()
+    }
 }
 
 /// Also escapes what JSON allows in a string, but a terminal or a CI runner would act on.

@@ -16,14 +16,10 @@ pub(super) fn write(
     room: usize,
     paths: &Paths,
 ) -> io::Result<()> {
-    let drawn = |found| {
-        let mut text = Vec::new();
-        diagnostic(&mut text, found, paths).map(|()| text)
-    };
     let mut all = Vec::new();
     let mut lines = 0;
     for found in diagnostics {
-        let text = drawn(found)?;
+        let text = drawn(found, paths)?;
         lines += line_count(&text);
         all.extend(text);
         if lines > room {
@@ -48,7 +44,7 @@ pub(super) fn write(
             if let Some(found) = group.get(round)
                 && texts.len() == round
             {
-                let text = drawn(found)?;
+                let text = drawn(found, paths)?;
                 if lines + line_count(&text) <= room || at + round == 0 {
                     lines += line_count(&text);
                     texts.push(text);
@@ -63,24 +59,19 @@ pub(super) fn write(
         .filter(|((_, group), texts)| group.len() > texts.len())
     {
         let rest = &group[texts.len()..];
-        let place = |found: &&Diagnostic| {
-            let line = found.place.span.as_ref().map(|span| span.position().line);
-            with_position(paths.show(&found.place.path), line, None)
-        };
-        let places = inert(&listed(rest.iter().map(place), 2)).into_owned();
+        let places =
+            inert(&listed(rest.iter().map(|found| place_of(found, paths)), 2)).into_owned();
         writeln!(
             out,
             "not shown: {} of {rule}, at {places}",
             counted(rest.len(), level)
         )?;
     }
-    let is_fixable = |found: &&Diagnostic| {
-        found
-            .fix
-            .as_ref()
-            .is_some_and(|fix| fix.safety == Safety::Safe)
-    };
-    let fixes = match diagnostics.iter().filter(is_fixable).count() {
+    let fixes = match diagnostics
+        .iter()
+        .filter(|found| has_safe_fix(found))
+        .count()
+    {
         0 => String::new(),
         count => format!("; `--fix` fixes {count}"),
     };
@@ -88,4 +79,22 @@ pub(super) fn write(
         out,
         "help: `--verbose` shows all findings, and `--format concise` shows each on one line{fixes}"
     )
+}
+
+fn drawn(found: &Diagnostic, paths: &Paths) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    diagnostic(&mut text, found, paths)?;
+    Ok(text)
+}
+
+fn place_of(found: &Diagnostic, paths: &Paths) -> String {
+    let line = found.place.span.as_ref().map(|span| span.position().line);
+    with_position(paths.show(&found.place.path), line, None)
+}
+
+fn has_safe_fix(found: &Diagnostic) -> bool {
+    found
+        .fix
+        .as_ref()
+        .is_some_and(|fix| fix.safety == Safety::Safe)
 }

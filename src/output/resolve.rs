@@ -9,25 +9,31 @@ use std::io::{self, Write};
 
 /// For example, `in a.cu:2 (put(float*)), inlined at a.cu:7`.
 pub(crate) fn position(site: &ResolvedAddress, paths: &Paths) -> String {
-    let show = |place: &CodeLocation| {
-        let function = place
-            .function
-            .as_ref()
-            .map(|name| format!(" ({})", shortened(name, at_most(80))));
-        format!(
-            "{}:{}{}",
-            paths.show(place.file.path.as_ref()),
-            place.line,
-            function.unwrap_or_default()
-        )
-    };
     let places = site
         .stretch()
         .into_iter()
         .flat_map(|stretch| [&stretch.place].into_iter().chain(&stretch.inlined_at));
     format!(
         "in {}",
-        inert(&places.map(show).collect::<Vec<_>>().join(", inlined at "))
+        inert(
+            &places
+                .map(|place| location(place, paths))
+                .collect::<Vec<_>>()
+                .join(", inlined at ")
+        )
+    )
+}
+
+fn location(place: &CodeLocation, paths: &Paths) -> String {
+    let function = place
+        .function
+        .as_ref()
+        .map(|name| format!(" ({})", shortened(name, at_most(80))));
+    format!(
+        "{}:{}{}",
+        paths.show(place.file.path.as_ref()),
+        place.line,
+        function.unwrap_or_default()
     )
 }
 

@@ -33,16 +33,7 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
 }
 
 fn rules() -> Vec<Value> {
-    let rule = |id: &str, level: Severity, summary: &str, help: &str| {
-        json!({
-            "id": id,
-            "shortDescription": { "text": summary },
-            "fullDescription": { "text": summary },
-            "help": { "text": help, "markdown": help },
-            "defaultConfiguration": { "level": level },
-        })
-    };
-    let unchecked = rule(
+    let unchecked = rule_descriptor(
         UNCHECKED,
         Severity::Warning,
         "An input, or a part of one, could not be checked",
@@ -50,9 +41,19 @@ fn rules() -> Vec<Value> {
     );
     let known = Rule::all().map(|one| {
         let heading = one.heading();
-        rule(one.id(), heading.level, &heading.summary, one.explanation())
+        rule_descriptor(one.id(), heading.level, &heading.summary, one.explanation())
     });
     known.chain([unchecked]).collect()
+}
+
+fn rule_descriptor(id: &str, level: Severity, summary: &str, help: &str) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": { "text": summary },
+        "fullDescription": { "text": summary },
+        "help": { "text": help, "markdown": help },
+        "defaultConfiguration": { "level": level },
+    })
 }
 
 fn result(entry: &Annotation, paths: &Paths) -> Value {

@@ -64,20 +64,24 @@ fn source(
     stretch: &Stretch,
     margin: &str,
 ) -> io::Result<()> {
-    let show = |place: &CodeLocation| {
-        let text = listing.text.at(place).unwrap_or_default().trim_start();
-        inert(format!("{}:{}  {text}", file_name(&place.file.path), place.line).trim_end())
-            .into_owned()
-    };
-    writeln!(out, "  {margin}{}", show(&stretch.place))?;
+    writeln!(out, "  {margin}{}", source_line(listing, &stretch.place))?;
     let callees = [&stretch.place].into_iter().chain(&stretch.inlined_at);
     for (callee, call) in callees.zip(&stretch.inlined_at) {
         let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
         let indent = " ".repeat(margin.len());
         let name = inert(&name);
-        writeln!(out, "  {indent}  {name} inlined at {}", show(call))?;
+        writeln!(
+            out,
+            "  {indent}  {name} inlined at {}",
+            source_line(listing, call)
+        )?;
     }
     Ok(())
+}
+
+fn source_line(listing: &Listing, place: &CodeLocation) -> String {
+    let text = listing.text.at(place).unwrap_or_default().trim_start();
+    inert(format!("{}:{}  {text}", file_name(&place.file.path), place.line).trim_end()).into_owned()
 }
 
 fn interleaved(

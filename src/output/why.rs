@@ -154,53 +154,67 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         (checklist.dependency.is_some(), rank)
     });
     for (index, (checklist, kernels)) in groups.iter().enumerate() {
-        let gpu = checklist.gpu;
-        let dependency = checklist.dependency;
-        let symbols: IndexSet<&str> = kernels
-            .iter()
-            .map(|kernel| &*kernel.verdict.function.mangled)
-            .collect();
-        let names = short_names(&symbols.iter().copied().take(3).collect::<Vec<_>>(), 40);
-        let more = if symbols.len() > 3 { ", …" } else { "" };
-        let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
-        let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
-        let count = counted(symbols.len(), "kernel");
-        let outcome = outcome(&kernels[0].verdict);
-        let shown = listed(names.iter().take(3), 3);
-        writeln!(
-            out,
-            "{count}{owner}{gpu} {outcome} ({}{more})",
-            inert(&shown)
-        )?;
-        let is_detailed = index < verbosity::at_most(MOST_CHECKLISTS) && dependency.is_none();
+        write_heading(out, checklist, kernels)?;
+        let is_detailed =
+            index < verbosity::at_most(MOST_CHECKLISTS) && checklist.dependency.is_none();
         if is_detailed {
-            for &(step, name) in STEPS.iter() {
-                let (holds, detail) = checklist.answer(step);
-                let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
-                let rules: IndexSet<_> = causes
-                    .filter(|rule| rule.row().step == Some(step))
-                    .collect();
-                let detail = rules
-                    .iter()
-                    .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
-                let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
-                let row = format!("  {name:<10} {mark:<4} {}", detail.trim());
-                writeln!(out, "{}", row.trim_end())?;
-            }
+            write_steps(out, checklist, kernels)?;
         }
         writeln!(out)?;
     }
+    write_all_clear(out, analysis, paths)?;
+    human::check(out, analysis, paths)
+}
+
+fn write_heading(
+    out: &mut dyn Write,
+    checklist: &Checklist,
+    kernels: &[&Kernel],
+) -> io::Result<()> {
+    let gpu = checklist.gpu;
+    let dependency = checklist.dependency;
+    let symbols: IndexSet<&str> = kernels
+        .iter()
+        .map(|kernel| &*kernel.verdict.function.mangled)
+        .collect();
+    let names = short_names(&symbols.iter().copied().take(3).collect::<Vec<_>>(), 40);
+    let more = if symbols.len() > 3 { ", …" } else { "" };
+    let owner = dependency.map_or(String::new(), |owner| format!(" of {owner}"));
+    let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
+    let count = counted(symbols.len(), "kernel");
+    let outcome = outcome(&kernels[0].verdict);
+    let shown = listed(names.iter().take(3), 3);
+    writeln!(
+        out,
+        "{count}{owner}{gpu} {outcome} ({}{more})",
+        inert(&shown)
+    )?;
+    Ok(())
+}
+
+fn write_steps(out: &mut dyn Write, checklist: &Checklist, kernels: &[&Kernel]) -> io::Result<()> {
+    for &(step, name) in STEPS.iter() {
+        let (holds, detail) = checklist.answer(step);
+        let causes = kernels.iter().flat_map(|kernel| &kernel.causes);
+        let rules: IndexSet<_> = causes
+            .filter(|rule| rule.row().step == Some(step))
+            .collect();
+        let detail = rules
+            .iter()
+            .fold(detail.to_owned(), |text, rule| format!("{text} [{rule}]"));
+        let mark = holds.map_or("?", |holds| if holds { "yes" } else { "NO" });
+        let row = format!("  {name:<10} {mark:<4} {}", detail.trim());
+        writeln!(out, "{}", row.trim_end())?;
+    }
+    Ok(())
+}
+
+/// Says how to profile, if nothing is missing.
+fn write_all_clear(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let verdicts = || analysis.kernels.iter().map(|kernel| &kernel.verdict);
     let own = || verdicts().filter(|verdict| verdict.dependency.is_none());
-    let is_well = |verdict: &Verdict| {
-        verdict.source() == SourceView::Shown
-            && matches!(
-                Checklist::of(verdict).first_failure(),
-                None | Some(Requirement::Ptx)
-            )
-    };
     if let Some(first) = own().next()
-        && own().all(is_well)
+        && own().all(shows_source)
         && analysis.coverage.unchecked.is_empty()
     {
         write!(out, "Nothing is missing. ")?;
@@ -224,5 +238,13 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
             "In Nsight Compute, open the Source page and set View to \"Source and SASS\".\n"
         )?;
     }
-    human::check(out, analysis, paths)
+    Ok(())
+}
+
+fn shows_source(verdict: &Verdict) -> bool {
+    verdict.source() == SourceView::Shown
+        && matches!(
+            Checklist::of(verdict).first_failure(),
+            None | Some(Requirement::Ptx)
+        )
 }
