@@ -157,12 +157,8 @@ impl Baseline {
     }
 
     fn save(&mut self, inputs: &[PathBuf], checked_all: bool) -> Result<()> {
-        let real = |path: &Path| {
-            path.canonicalize()
-                .unwrap_or_else(|_| path_clean::clean(path))
-        };
-        let target = real(&self.path);
-        if inputs.iter().any(|input| real(input) == target) {
+        let target = real_path(&self.path);
+        if inputs.iter().any(|input| real_path(input) == target) {
             return Err(Error::usage(
                 "it is an input of this run; choose another name",
             ));
@@ -242,12 +238,6 @@ impl Baseline {
             }) {
                 return Checkouts::default();
             }
-            let ran_in = |build: &Build, folder: &str| {
-                build
-                    .commands
-                    .iter()
-                    .any(|command| command.directory.starts_with(folder))
-            };
             Checkouts::of(&paths, is_known, |folder| {
                 build.is_none_or(|build| ran_in(build, folder))
             })
@@ -324,4 +314,16 @@ impl Baseline {
             analysis.coverage.skip(&self.path, Skip::Baseline);
         }
     }
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize()
+        .unwrap_or_else(|_| path_clean::clean(path))
+}
+
+fn ran_in(build: &Build, folder: &str) -> bool {
+    build
+        .commands
+        .iter()
+        .any(|command| command.directory.starts_with(folder))
 }

@@ -26,12 +26,6 @@ impl Ignore {
     }
 
     pub(crate) fn covers(&self, affected: &Affected) -> bool {
-        let names = |kernel: &String| {
-            is_named(&affected.name, kernel)
-                || kernel.contains(['*', '?'])
-                    && Pattern::new(kernel)
-                        .is_ok_and(|glob| glob.matches(&plain_name(&affected.name)))
-        };
         self.path.as_ref().is_none_or(|glob| {
             glob.matches(&affected.path)
                 || affected
@@ -41,8 +35,14 @@ impl Ignore {
         }) && self
             .kernel
             .as_ref()
-            .is_none_or(|kernel| affected.is_function() && names(kernel))
+            .is_none_or(|kernel| affected.is_function() && names_kernel(kernel, affected))
     }
+}
+
+fn names_kernel(kernel: &str, affected: &Affected) -> bool {
+    is_named(&affected.name, kernel)
+        || kernel.contains(['*', '?'])
+            && Pattern::new(kernel).is_ok_and(|glob| glob.matches(&plain_name(&affected.name)))
 }
 
 /// Matches files, and everything in the folders that it matches.

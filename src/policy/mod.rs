@@ -129,12 +129,6 @@ pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
         allow_unchecked,
         ..
     } = *policy;
-    let fails = |severity| match fail_on {
-        FailOn::Error => severity >= Severity::Error,
-        FailOn::Warning => severity >= Severity::Warning,
-        FailOn::Note => true,
-        FailOn::Never => false,
-    };
     let reasons = || {
         analysis
             .coverage
@@ -150,12 +144,21 @@ pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {
         .filter(|found| {
             !found.rule().row().is_advisory || policy.levels.contains_key(&found.rule())
         })
-        .any(|found| fails(found.severity))
+        .any(|found| fails(fail_on, found.severity))
     {
         Exit::Findings
     } else if reasons().any(|reason| !allow_unchecked || !saw_cuda || reason.is_blank_input()) {
         Exit::Unchecked
     } else {
         Exit::Clean
+    }
+}
+
+fn fails(fail_on: FailOn, severity: Severity) -> bool {
+    match fail_on {
+        FailOn::Error => severity >= Severity::Error,
+        FailOn::Warning => severity >= Severity::Warning,
+        FailOn::Note => true,
+        FailOn::Never => false,
     }
 }

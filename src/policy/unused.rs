@@ -27,22 +27,17 @@ pub(crate) fn diagnose(
             && (ignore.kernel.is_none() || saw_kernels)
             && (ignore.rules.is_empty() || ignore.rules.iter().any(|&rule| could_fire(rule)))
     };
-    let unused = |message: String| {
-        Rule::UnusedIgnore
-            .finding(message)
-            .label("this ignores nothing")
-    };
     let comments = suppression.comments.all().filter_map(|comment| {
         let id = comment.id.text();
         let finding = match Rule::named(id) {
-            _ if !comment.names_rule => unused("this ignore comment names no rule".into())
+            _ if !comment.names_rule => unused_ignore("this ignore comment names no rule".into())
                 .help("write it as `# lineinfo-lint: ignore[RULE]`"),
-            Err(message) => unused(message)
+            Err(message) => unused_ignore(message)
                 .written(id)
                 .help("`lineinfo-lint explain` lists the rules"),
             // A rule without checks is reported after this point.
             Ok(rule) if could_fire(rule) && !rule.row().checks.is_empty() => {
-                unused(format!("there is no `{id}` finding here to ignore"))
+                unused_ignore(format!("there is no `{id}` finding here to ignore"))
                     .written(id)
                     .help("remove the comment, or move it to the line of the finding")
             }
@@ -55,22 +50,29 @@ pub(crate) fn diagnose(
         .iter()
         .filter(was_in_view)
         .map(|Ignore { span, .. }| {
-            let finding = unused(format!(
+            let finding = unused_ignore(format!(
                 "the ignore entry for `{}` matches no finding",
                 span.text()
             ));
             (span, finding.written(span.text()).help("remove it"))
         });
-    let diagnostic = |(span, finding): (&Span, Finding)| {
-        Diagnostic::new(
-            &finding,
-            std::iter::empty(),
-            Place::at(Some(span.clone()), &span.source.path),
-        )
-    };
     comments
         .chain(entries)
         .filter(|(span, _)| !suppression.used.contains(span))
-        .map(diagnostic)
+        .map(|(span, finding)| diagnostic_at(span, &finding))
         .collect()
+}
+
+fn unused_ignore(message: String) -> Finding {
+    Rule::UnusedIgnore
+        .finding(message)
+        .label("this ignores nothing")
+}
+
+fn diagnostic_at(span: &Span, finding: &Finding) -> Diagnostic<'static> {
+    Diagnostic::new(
+        finding,
+        std::iter::empty(),
+        Place::at(Some(span.clone()), &span.source.path),
+    )
 }
