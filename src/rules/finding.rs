@@ -34,15 +34,22 @@ pub(crate) enum Aspect {
 impl Identity {
     /// The aspects as text, for a fingerprint or a baseline.
     pub(crate) fn key(&self) -> String {
-        let text = |aspect: &Aspect| match aspect {
-            Aspect::Case(key) => key.to_string(),
-            Aspect::Written(text) => text.clone(),
-            Aspect::Gpu(gpu) => gpu.to_string(),
-            Aspect::Arch(arch) => arch.to_string(),
-            Aspect::Toolkit(version) => version.to_string(),
-            Aspect::Tool(tool) => format!("{tool:?}"),
-        };
-        self.aspects.iter().map(text).collect::<Vec<_>>().join(" ")
+        self.aspects
+            .iter()
+            .map(aspect_key)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+fn aspect_key(aspect: &Aspect) -> String {
+    match aspect {
+        Aspect::Case(key) => key.to_string(),
+        Aspect::Written(text) => text.clone(),
+        Aspect::Gpu(gpu) => gpu.to_string(),
+        Aspect::Arch(arch) => arch.to_string(),
+        Aspect::Toolkit(version) => version.to_string(),
+        Aspect::Tool(tool) => format!("{tool:?}"),
     }
 }
 

@@ -18,11 +18,8 @@ pub(crate) struct Links {
 
 impl Links {
     pub(crate) fn of(build: &Build) -> Self {
-        let consumes = |command: &Command| {
-            command.invocation.stage != Stage::Nothing && !command.invocation.inputs.is_empty()
-        };
         let mut links = Self::default();
-        if !build.commands.iter().any(consumes) {
+        if !build.commands.iter().any(consumes_inputs) {
             return links;
         }
         let mut writers = FxHashMap::<PathBuf, Vec<usize>>::default();
@@ -47,7 +44,7 @@ impl Links {
         }
         let mut visited = 0;
         let commands = build.commands.iter().enumerate();
-        for (index, command) in commands.filter(|(_, command)| consumes(command)) {
+        for (index, command) in commands.filter(|(_, command)| consumes_inputs(command)) {
             if visited > LINKED_FILES {
                 links.is_partial = true;
                 break;
@@ -87,6 +84,10 @@ impl Links {
         }
         links
     }
+}
+
+fn consumes_inputs(command: &Command) -> bool {
+    command.invocation.stage != Stage::Nothing && !command.invocation.inputs.is_empty()
 }
 
 fn inputs(command: &Command) -> Vec<PathBuf> {

@@ -19,21 +19,16 @@ fn finding(target: Option<Arch>) -> Finding {
 
 pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let link = subject.invocation;
-    let is_relocatable = |input: &Subject| {
-        input.invocation.relocatable.is_some() && input.invocation.compiles_device_code()
-    };
     let mut inputs = subject.producers().filter(|input| {
         link.links_device_code && is_relocatable(input) && !input.invocation.targets.is_default()
     });
     inputs.find_map(|input| {
         // Under every toolkit that may be in use, some target must be left without code.
-        let lacked = |codes: &Vec<Code>| -> Option<Arch> {
-            let mut targets = codes.iter().filter(|code| code.kind == CodeKind::Cubin);
-            targets
-                .find(|code| input.serves(code.arch.capability) == Some(false))
-                .map(|code| code.arch)
-        };
-        let lacking: Option<Vec<Arch>> = subject.possible_codes()?.iter().map(lacked).collect();
+        let lacking: Option<Vec<Arch>> = subject
+            .possible_codes()?
+            .iter()
+            .map(|codes| first_unserved_arch(codes, &input))
+            .collect();
         let target = lacking?.pop()?;
         let is_guess = link.targets.is_default() && subject.toolkit().is_none();
         let finding = finding(if is_guess { None } else { Some(target) });
@@ -44,6 +39,17 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         let added = words.map(|word| Change::Add(word.to_string().into()));
         Some(targets::at_targets(finding, subject, label).altering(removed.chain(added)))
     })
+}
+
+fn is_relocatable(input: &Subject) -> bool {
+    input.invocation.relocatable.is_some() && input.invocation.compiles_device_code()
+}
+
+fn first_unserved_arch(codes: &[Code], input: &Subject) -> Option<Arch> {
+    let mut targets = codes.iter().filter(|code| code.kind == CodeKind::Cubin);
+    targets
+        .find(|code| input.serves(code.arch.capability) == Some(false))
+        .map(|code| code.arch)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

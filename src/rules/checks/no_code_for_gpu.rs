@@ -54,16 +54,8 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if subject.settings.gpus.is_empty() || !is_final(subject) {
         return None;
     }
-    // A build may have a separate command for the cubin of each architecture.
-    let served_elsewhere = |gpu: Capability| {
-        let sources = subject.invocation.sources.iter();
-        subject.invocation.stage == Stage::Cubin
-            && sources
-                .map(|source| (subject.command.path_of(source), gpu))
-                .any(|pair| subject.served_sources().contains(&pair))
-    };
     let mut lacking = subject.settings.gpus.clone();
-    lacking.retain(|&gpu| subject.serves(gpu) == Some(false) && !served_elsewhere(gpu));
+    lacking.retain(|&gpu| subject.serves(gpu) == Some(false) && !is_served_elsewhere(subject, gpu));
     if lacking.is_empty() {
         let codes = subject.possible_codes()?.pop()?;
         let mut gpus = subject.settings.gpus.iter();
@@ -81,15 +73,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         );
     }
     let codes = subject.possible_codes()?.pop()?;
-    let is_served = |gpu| {
-        subject
-            .served_sources()
-            .iter()
-            .any(|(_, served)| *served == gpu)
-    };
-    let chosen_at_run_time = lacking
-        .iter()
-        .all(|&gpu| codes.iter().all(|code| code.is_specialized_beyond(gpu)) && is_served(gpu));
+    let chosen_at_run_time = lacking.iter().all(|&gpu| {
+        codes.iter().all(|code| code.is_specialized_beyond(gpu))
+            && is_any_source_served(subject, gpu)
+    });
     let finding = at_targets(
         no_code_finding(&lacking, chosen_at_run_time),
         subject,
@@ -100,6 +87,22 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     }
     let finding = finding.help(format!("also build for {}", listed(&lacking, 8)));
     Some(finding.altering(widening(subject, &lacking)))
+}
+
+/// A build may have a separate command for the cubin of each architecture.
+fn is_served_elsewhere(subject: &Subject, gpu: Capability) -> bool {
+    let sources = subject.invocation.sources.iter();
+    subject.invocation.stage == Stage::Cubin
+        && sources
+            .map(|source| (subject.command.path_of(source), gpu))
+            .any(|pair| subject.served_sources().contains(&pair))
+}
+
+fn is_any_source_served(subject: &Subject, gpu: Capability) -> bool {
+    subject
+        .served_sources()
+        .iter()
+        .any(|(_, served)| *served == gpu)
 }
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {

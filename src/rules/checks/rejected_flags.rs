@@ -7,16 +7,9 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if run.stage == Stage::Nothing {
         return None;
     }
-    let rejected = |flag: &Flag, reason: String| {
-        Rule::RejectedFlags
-            .finding(reason)
-            .about(subject.toolkit().map(Aspect::Toolkit))
-            .blaming(&flag.word, "the compiler will reject this")
-            .note("the build will stop here, so there will be nothing to profile")
-    };
     if let Some(rejection) = run.rejections.first() {
         let flag = &rejection.flag;
-        let finding = rejected(flag, rejection.reason.clone());
+        let finding = rejected(subject, flag, rejection.reason.clone());
         let gave_line_information =
             run.line_flags.is_empty() && run.compiles_device_code() && !run.device_debug.is_empty();
         if !rejection.droppable {
@@ -36,7 +29,7 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
         .find(|(_, until)| version.is_some_and(|version| version.release() <= *until))
     {
         let reason = format!("CUDA {} has no option `{}`", version?, flag.word);
-        let finding = rejected(flag, reason).help("remove it, or use a newer toolkit");
+        let finding = rejected(subject, flag, reason).help("remove it, or use a newer toolkit");
         return Some(finding.altering([Change::Remove(flag.clone())]));
     }
     if run.compiler == Compiler::Clang {
@@ -47,13 +40,28 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     let (arch, flag) =
         named.find(|(arch, _)| !toolkits.iter().rev().any(|toolkit| toolkit.accepts(*arch)))?;
     let finding = match (version, toolkits[0].accepts.as_slice()) {
-        (Some(version), [oldest, .., newest]) => {
-            rejected(flag, format!("CUDA {version} cannot compile for {arch}")).help(format!(
-                "choose an architecture from {oldest} to {newest}, or another toolkit"
-            ))
-        }
-        _ => rejected(flag, format!("no CUDA version compiles for {arch}"))
-            .help("name the architecture of your GPU, such as `sm_90`"),
+        (Some(version), [oldest, .., newest]) => rejected(
+            subject,
+            flag,
+            format!("CUDA {version} cannot compile for {arch}"),
+        )
+        .help(format!(
+            "choose an architecture from {oldest} to {newest}, or another toolkit"
+        )),
+        _ => rejected(
+            subject,
+            flag,
+            format!("no CUDA version compiles for {arch}"),
+        )
+        .help("name the architecture of your GPU, such as `sm_90`"),
     };
     Some(finding.altering(targets::retargeting(subject)))
+}
+
+fn rejected(subject: &Subject, flag: &Flag, reason: String) -> Finding {
+    Rule::RejectedFlags
+        .finding(reason)
+        .about(subject.toolkit().map(Aspect::Toolkit))
+        .blaming(&flag.word, "the compiler will reject this")
+        .note("the build will stop here, so there will be nothing to profile")
 }

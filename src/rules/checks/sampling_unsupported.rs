@@ -55,13 +55,16 @@ fn remedies(profiler: Profiler, gpu: Capability) -> Vec<String> {
         )];
     }
     let version = None;
-    let able = |tool: Tool| match (Profiler { tool, version }).sampling(gpu) {
-        Sampling::Supported if tool == profiler.tool => Some(format!("a newer {}", tool.name())),
-        Sampling::Supported => Some(tool.name().to_owned()),
-        Sampling::Until(last) => Some(format!("{} {last}", tool.name())),
-        Sampling::Unsupported => None,
-    };
-    let others: Vec<_> = Tool::ALL.into_iter().filter_map(able).collect();
+    let mut others = Vec::new();
+    for tool in Tool::ALL {
+        let name = tool.name();
+        match (Profiler { tool, version }).sampling(gpu) {
+            Sampling::Supported if tool == profiler.tool => others.push(format!("a newer {name}")),
+            Sampling::Supported => others.push(name.to_owned()),
+            Sampling::Until(last) => others.push(format!("{name} {last}")),
+            Sampling::Unsupported => {}
+        }
+    }
     if !others.is_empty() {
         return vec![format!("on {gpu}, use one of: {}", others.join(", "))];
     }

@@ -197,13 +197,11 @@ fn images_for(module: &Module, gpu: Option<Capability>) -> Vec<(&Image, Loads)> 
 
 impl<'a> Verdict<'a> {
     fn compare_sources(&mut self, mut files: Vec<&'a SourceFile>, input: &'a Input) {
-        let is_as_built = |file: &SourceFile| {
-            let found = input.sources.get(&file.path)?;
-            let has_all_lines = found.lines.is_none_or(|lines| file.last_line <= lines);
-            Some(file.size.map_or(has_all_lines, |size| size == found.size))
-        };
         self.records_sizes = files.iter().all(|file| file.size.is_some());
-        if files.iter().all(|file| is_as_built(file) == Some(true)) {
+        if files
+            .iter()
+            .all(|file| is_as_built(file, input) == Some(true))
+        {
             return;
         }
         // System and toolkit headers count only if the kernel has no other source file.
@@ -213,7 +211,7 @@ impl<'a> Verdict<'a> {
         }
         let count = files.len();
         for file in files {
-            match is_as_built(file) {
+            match is_as_built(file, input) {
                 None => self.missing_files.push(file),
                 Some(false) => self.changed_files.push(file),
                 Some(true) => {}
@@ -223,4 +221,10 @@ impl<'a> Verdict<'a> {
         let mut missing = self.missing_files.iter();
         self.likely_mapping = missing.find_map(|file| input.likely_mappings.get(&file.path));
     }
+}
+
+fn is_as_built(file: &SourceFile, input: &Input) -> Option<bool> {
+    let found = input.sources.get(&file.path)?;
+    let has_all_lines = found.lines.is_none_or(|lines| file.last_line <= lines);
+    Some(file.size.map_or(has_all_lines, |size| size == found.size))
 }

@@ -81,11 +81,6 @@ impl<'a> Linking<'a> {
         // The identifier of a compiled image is its source file. The identifier of a linked image
         // is empty, `lto`, or a list that ends with a space.
         let could_be_linked = |module: &Module| {
-            let is_link_output = |image: &Image| {
-                image.code.kind == CodeKind::Cubin
-                    && (matches!(image.identifier.as_str(), "" | "lto")
-                        || image.identifier.ends_with(' '))
-            };
             has_inputs && !module.relocatable && module.images.iter().all(is_link_output)
         };
         let from_inputs =
@@ -165,4 +160,9 @@ impl<'a> Linking<'a> {
             only: if was_linked { Some(&self.kept) } else { None },
         })
     }
+}
+
+fn is_link_output(image: &Image) -> bool {
+    image.code.kind == CodeKind::Cubin
+        && (matches!(image.identifier.as_str(), "" | "lto") || image.identifier.ends_with(' '))
 }

@@ -159,20 +159,23 @@ impl Verdict<'_> {
     /// Chooses between two definitions of one kernel. A definition that loads wins. After that, the
     /// definition with the worse result wins.
     fn outranks(&self, other: &Self, goal: Goal) -> bool {
-        let misses_goal = |v: &Self| match goal {
-            Goal::Profile => false,
-            Goal::Debug => !v.is_debuggable(),
-            Goal::Release => v.ships_lines(),
-        };
         let rank = |v: &Self| {
             (
                 v.loads != Loads::No,
-                misses_goal(v),
+                v.misses_goal(goal),
                 v.source(),
                 v.slow.is_some(),
                 v.image.code.kind,
             )
         };
         rank(self) > rank(other)
+    }
+
+    fn misses_goal(&self, goal: Goal) -> bool {
+        match goal {
+            Goal::Profile => false,
+            Goal::Debug => !self.is_debuggable(),
+            Goal::Release => self.ships_lines(),
+        }
     }
 }

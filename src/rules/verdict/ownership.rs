@@ -40,41 +40,17 @@ fn kernels(module: &Module) -> impl Iterator<Item = &str> + Clone {
 
 /// The library that each module came from, if any.
 pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
-    // A report contains only the cubins, without their packaging. So for a report, the evidence is
-    // the kernel names and the absence of line information.
-    let is_shipped = |module: &Module| {
-        if binary.profile.is_some() {
-            module.functions().all(|function| function.rows == 0)
-        } else {
-            looks_shipped(module)
-        }
-    };
-    let of_framework = |module: &Module| {
-        if binary.profile.is_none() || !is_shipped(module) {
-            return None;
-        }
-        libraries::profiled_owner(kernels(module))
-    };
-    let owner = |module: &Module| {
-        let mut marked =
-            candidates(binary).filter(|library| library.marker.is_some() && is_shipped(module));
-        marked
-            .find(|library| kernels(module).any(|kernel| library.kernels.is_in(kernel)))
-            .map(|library| library.name.as_str())
-            .or_else(|| of_framework(module))
-    };
-    let mut owners: Vec<_> = binary.modules.iter().map(owner).collect();
+    let mut owners: Vec<_> = binary
+        .modules
+        .iter()
+        .map(|module| module_owner(binary, module))
+        .collect();
     if binary.profile.is_some() {
         return owners;
     }
 
     // Users also instantiate CUB and CUTLASS kernels. The linker places the modules of a library
     // together, so such a module belongs to a library only if it is between two of its modules.
-    let is_generic = |module: &Module| {
-        looks_shipped(module)
-            && kernels(module)
-                .all(|name| name.starts_with("_ZN3cub") || name.starts_with("_ZN7cutlass"))
-    };
     let is_specific = |module: &Module| kernels(module).next().is_some() && !is_generic(module);
     let distinct: Vec<usize> = (0..owners.len())
         .filter(|&index| owners[index].is_some() || is_specific(&binary.modules[index]))
@@ -86,6 +62,38 @@ pub(crate) fn static_owners(binary: &Binary) -> Vec<Option<&'static str>> {
         }
     }
     owners
+}
+
+/// A report contains only the cubins, without their packaging. So for a report, the evidence is
+/// the kernel names and the absence of line information.
+fn is_shipped(binary: &Binary, module: &Module) -> bool {
+    if binary.profile.is_some() {
+        module.functions().all(|function| function.rows == 0)
+    } else {
+        looks_shipped(module)
+    }
+}
+
+fn profiled_owner(binary: &Binary, module: &Module) -> Option<&'static str> {
+    if binary.profile.is_none() || !is_shipped(binary, module) {
+        return None;
+    }
+    libraries::profiled_owner(kernels(module))
+}
+
+fn module_owner(binary: &Binary, module: &Module) -> Option<&'static str> {
+    let mut marked =
+        candidates(binary).filter(|library| library.marker.is_some() && is_shipped(binary, module));
+    marked
+        .find(|library| kernels(module).any(|kernel| library.kernels.is_in(kernel)))
+        .map(|library| library.name.as_str())
+        .or_else(|| profiled_owner(binary, module))
+}
+
+fn is_generic(module: &Module) -> bool {
+    looks_shipped(module)
+        && kernels(module)
+            .all(|name| name.starts_with("_ZN3cub") || name.starts_with("_ZN7cutlass"))
 }
 
 /// The library that a single function came from. This is for libraries whose relocatable code is
