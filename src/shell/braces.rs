@@ -49,25 +49,21 @@ impl Shell<'_> {
 
     /// If `parts` starts with a group, returns the number of its parts, and its members.
     fn group(&mut self, text: &Word, parts: &[Part]) -> Option<(usize, Vec<Vec<Part>>)> {
-        let plain = |part: &Part| {
-            if part.quoted || part.kind != PartKind::Text {
-                ""
-            } else {
-                &text[part.inner.clone()]
-            }
-        };
-        if plain(&parts[0]) != "{" || !self.spend(parts.len(), text) {
+        if unquoted_text(text, &parts[0]) != "{" || !self.spend(parts.len(), text) {
             return None;
         }
         let mut depth = 0;
         let mut members = Vec::new();
         let mut from = 1;
         for (at, part) in parts.iter().enumerate() {
-            match (plain(part), depth) {
+            match (unquoted_text(text, part), depth) {
                 ("{", _) => depth += 1,
                 ("}", 1) if members.is_empty() => {
                     let [inside] = &parts[1..at] else { return None };
-                    return Some((at + 1, self.sequence(plain(inside), inside, text)?));
+                    return Some((
+                        at + 1,
+                        self.sequence(unquoted_text(text, inside), inside, text)?,
+                    ));
                 }
                 (mark @ ("," | "}"), 1) => {
                     members.push(parts[from..at].to_vec());
@@ -118,5 +114,13 @@ impl Shell<'_> {
                 .map(|value| member(PartKind::Number { value, width }))
                 .collect(),
         )
+    }
+}
+
+fn unquoted_text<'t>(text: &'t Word, part: &Part) -> &'t str {
+    if part.quoted || part.kind != PartKind::Text {
+        ""
+    } else {
+        &text[part.inner.clone()]
     }
 }

@@ -20,11 +20,6 @@ impl Shell<'_> {
         arguments: &[Word],
         environment: &CommandEnvironment,
     ) -> Option<Status> {
-        let operand = || {
-            arguments
-                .iter()
-                .find(|argument| !argument.starts_with('-') && argument.as_str() != "/d")
-        };
         match file_name(program) {
             ":" | "true" => {}
             "false" => return Some(Status::Failure),
@@ -49,11 +44,12 @@ impl Shell<'_> {
                 self.enter(folder);
             }
             name @ ("cd" | "pushd") => {
-                let folder: Arc<Path> = match operand().filter(|folder| !folder.starts_with('+')) {
-                    Some(folder) => resolve(&self.state.directory, folder).into(),
-                    None if self.host.runs_scripts() => self.unknown_folder(),
-                    None => self.state.directory.clone(),
-                };
+                let folder: Arc<Path> =
+                    match first_operand(arguments).filter(|folder| !folder.starts_with('+')) {
+                        Some(folder) => resolve(&self.state.directory, folder).into(),
+                        None if self.host.runs_scripts() => self.unknown_folder(),
+                        None => self.state.directory.clone(),
+                    };
                 self.budget.spend(folder.as_os_str().len() / 2);
                 if folder.as_os_str().len() > LONGEST_PATH {
                     return Some(Status::Failure);
@@ -125,13 +121,14 @@ impl Shell<'_> {
             }
             "set" => self.set(arguments),
             "shopt" => return Some(self.shopt(arguments)),
-            "shift" => return Some(self.shift(program, operand())),
+            "shift" => return Some(self.shift(program, first_operand(arguments))),
             "break" | "continue" if self.state.loops == 0 => {}
             "return" if self.state.hidden.is_none() && self.state.sourced.is_none() => {
                 return Some(Status::Failure);
             }
             name @ ("break" | "continue") => {
-                let Ok(loops) = operand().map_or(Ok(1usize), |count| count.parse()) else {
+                let Ok(loops) = first_operand(arguments).map_or(Ok(1usize), |count| count.parse())
+                else {
                     return Some(self.cannot_follow(
                         "the number of loops that this command leaves is unknown",
                         program,
@@ -229,14 +226,9 @@ impl Shell<'_> {
     }
 
     fn shopt(&mut self, arguments: &[Word]) -> Status {
-        let has = |letter| {
-            arguments
-                .iter()
-                .any(|word| word.starts_with('-') && word.contains(letter))
-        };
-        let is_on = has('s');
+        let is_on = has_option(arguments, 's');
         let options = &mut self.state.options;
-        if !is_on && !has('u') {
+        if !is_on && !has_option(arguments, 'u') {
             return Status::Unknown;
         }
         for name in arguments {
@@ -329,4 +321,16 @@ impl Shell<'_> {
         }
         Some(status)
     }
+}
+
+fn first_operand(arguments: &[Word]) -> Option<&Word> {
+    arguments
+        .iter()
+        .find(|argument| !argument.starts_with('-') && argument.as_str() != "/d")
+}
+
+fn has_option(arguments: &[Word], letter: char) -> bool {
+    arguments
+        .iter()
+        .any(|word| word.starts_with('-') && word.contains(letter))
 }

@@ -62,12 +62,7 @@ impl Shell<'_> {
                 self.perform(assignment);
             }
             // The status is that of the last command substitution.
-            let substitutes = |word: &WordSyntax| {
-                word.parts
-                    .iter()
-                    .any(|part| part.kind == super::lexer::PartKind::Command)
-            };
-            return if words.iter().any(substitutes) {
+            return if words.iter().any(has_command_substitution) {
                 self.status
             } else {
                 Status::Success
@@ -287,6 +282,12 @@ impl Shell<'_> {
         }
         self.evaluate(text)
     }
+}
+
+fn has_command_substitution(word: &WordSyntax) -> bool {
+    word.parts
+        .iter()
+        .any(|part| part.kind == super::lexer::PartKind::Command)
 }
 
 /// Applies the arguments of `env`. Returns their number and the folder of `-C`, or `None` if an

@@ -25,13 +25,12 @@ pub(super) fn unescaped(word: &Word) -> Option<Traced> {
 }
 
 pub(super) fn echo(arguments: &[Word]) -> Option<Traced> {
-    let is_option = |word: &&Word| {
-        word.len() > 1
-            && word
-                .strip_prefix('-')
-                .is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
-    };
-    let (options, words) = arguments.split_at(arguments.iter().take_while(is_option).count());
+    let (options, words) = arguments.split_at(
+        arguments
+            .iter()
+            .take_while(|word| is_echo_option(word))
+            .count(),
+    );
     let has = |letter| options.iter().any(|option| option.contains(letter));
     let mut text = joined(words, " ");
     if has('e') {
@@ -39,6 +38,13 @@ pub(super) fn echo(arguments: &[Word]) -> Option<Traced> {
     }
     text.push_plain(if has('n') { "" } else { "\n" });
     Some(text)
+}
+
+fn is_echo_option(word: &Word) -> bool {
+    word.len() > 1
+        && word
+            .strip_prefix('-')
+            .is_some_and(|letters| letters.chars().all(|c| "neE".contains(c)))
 }
 
 /// Supports `%s`, `%d`, `%b` and `%%`.
@@ -60,13 +66,9 @@ pub(super) fn printf(arguments: &[Word]) -> Option<Traced> {
                 "s" => next().append_to(&mut text),
                 "b" => text.push(&unescaped(&next())?),
                 "d" | "i" => {
-                    let is_plain = |word: &Word| {
-                        !word.is_known()
-                            || word
-                                .parse::<i64>()
-                                .is_ok_and(|number| number.to_string() == word.as_str())
-                    };
-                    Some(next()).filter(is_plain)?.append_to(&mut text);
+                    Some(next())
+                        .filter(prints_unchanged_as_number)?
+                        .append_to(&mut text);
                 }
                 _ => return None,
             }
@@ -76,4 +78,11 @@ pub(super) fn printf(arguments: &[Word]) -> Option<Traced> {
             return Some(text);
         }
     }
+}
+
+fn prints_unchanged_as_number(word: &Word) -> bool {
+    !word.is_known()
+        || word
+            .parse::<i64>()
+            .is_ok_and(|number| number.to_string() == word.as_str())
 }

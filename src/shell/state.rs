@@ -167,11 +167,6 @@ impl ShellState {
 
     /// Whether later commands do the same in both states.
     pub(crate) fn same(&self, other: &Self) -> bool {
-        let same_functions = || {
-            let mut bodies = self.functions.values().zip(other.functions.values());
-            self.functions.keys().eq(other.functions.keys())
-                && bodies.all(|(left, right)| Rc::ptr_eq(&left.1, &right.1))
-        };
         (
             &self.directory,
             &self.pushed_directories,
@@ -188,7 +183,13 @@ impl ShellState {
                 other.arguments.iter().flatten(),
             )
             && same_words(&self.exit_trap, &other.exit_trap)
-            && (Rc::ptr_eq(&self.functions, &other.functions) || same_functions())
+            && (Rc::ptr_eq(&self.functions, &other.functions) || self.same_functions(other))
             && self.changed_variables(other).is_empty()
+    }
+
+    fn same_functions(&self, other: &Self) -> bool {
+        let mut bodies = self.functions.values().zip(other.functions.values());
+        self.functions.keys().eq(other.functions.keys())
+            && bodies.all(|(left, right)| Rc::ptr_eq(&left.1, &right.1))
     }
 }
