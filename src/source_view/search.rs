@@ -77,10 +77,6 @@ impl<'f> Search<'f> {
 
     fn add(&mut self, mut matches: Vec<Match<'f>>, name: &str, gpus: &[Capability]) {
         let is_cubin = |found: &Match| found.image.code.kind == CodeKind::Cubin;
-        let is_picked = |found: &Match, gpu| {
-            let codes = found.module.codes();
-            best_for(gpu, codes.filter(|code| code.kind != CodeKind::Lto)) == Some(found.image.code)
-        };
         let mut give_up = |why: String| {
             self.faults
                 .push(matches[0].locate(Error::new(Reason::NotListed, why)))
@@ -111,6 +107,11 @@ impl<'f> Search<'f> {
         self.is_known = true;
         self.cubins.append(&mut matches);
     }
+}
+
+fn is_picked(found: &Match, gpu: Capability) -> bool {
+    let codes = found.module.codes();
+    best_for(gpu, codes.filter(|code| code.kind != CodeKind::Lto)) == Some(found.image.code)
 }
 
 fn matches<'f>(

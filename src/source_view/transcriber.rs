@@ -179,12 +179,6 @@ impl<'a> Transcriber<'a> {
         {
             self.starts.insert(demangle(name), start);
         }
-        let no_offset = || {
-            Error::new(
-                Reason::NotListed,
-                "cuda-gdb shows no offset in a frame; also run `frame apply all x/i $pc` there",
-            )
-        };
         match relative.ok_or_else(no_offset).and(site) {
             Ok(site) => {
                 self.outcome.resolved += 1;
@@ -222,4 +216,11 @@ impl<'a> Transcriber<'a> {
         self.end_run();
         self.outcome
     }
+}
+
+fn no_offset() -> Error {
+    Error::new(
+        Reason::NotListed,
+        "cuda-gdb shows no offset in a frame; also run `frame apply all x/i $pc` there",
+    )
 }
