@@ -235,16 +235,22 @@ pub(crate) fn may_name_checked_program(text: &str) -> bool {
 /// such as `NVCC_FLAGS` also match.
 pub(crate) fn mentions_cuda(text: &str) -> bool {
     static SEARCH: LazyLock<Regex> = LazyLock::new(|| {
-        // A three-letter name can occur inside ordinary words, so match it only as a whole word.
-        let pattern = |name: &str| match name.len() {
-            ..=3 => format!(r"\b{name}\b"),
-            _ => regex::escape(name),
-        };
-        let names = cuda_programs().map(pattern).collect::<Vec<_>>().join("|");
+        let names = cuda_programs()
+            .map(program_pattern)
+            .collect::<Vec<_>>()
+            .join("|");
         let any = format!(r"(?i-u){names}|\.cu\b|cuda-gpu-arch|-x ?cuda\b|cuda_compiler");
         Regex::new(&any).expect("valid")
     });
     SEARCH.is_match(text)
+}
+
+/// A three-letter name can occur inside ordinary words, so match it only as a whole word.
+fn program_pattern(name: &str) -> String {
+    match name.len() {
+        ..=3 => format!(r"\b{name}\b"),
+        _ => regex::escape(name),
+    }
 }
 
 /// Removes launchers such as `ccache` from the start of a command, and returns the removed words.
@@ -284,9 +290,6 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
     if launcher == "command" && arguments.first()?.starts_with('-') {
         return None;
     }
-    let is_program = |word: &Word| {
-        !word.starts_with('-') && !word.contains('=') && Program::named(word).is_some()
-    };
     let first_program = arguments.iter().position(is_program);
     (0..arguments.len()).find(|&at| {
         let word = &arguments[at];
@@ -299,6 +302,10 @@ fn own_arguments(launcher: &str, arguments: &[Word], mut operands: usize) -> Opt
         operands -= usize::from(is_operand);
         !is_own && !is_operand
     })
+}
+
+fn is_program(word: &Word) -> bool {
+    !word.starts_with('-') && !word.contains('=') && Program::named(word).is_some()
 }
 
 /// Whether a file name is that of a CUDA source, which nvcc compiles for the device with no `-x cu`.

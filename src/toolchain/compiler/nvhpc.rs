@@ -50,14 +50,17 @@ impl Offload {
 
 impl Models {
     fn use_gpu(&self) -> bool {
-        let reaches_gpu = |model: Option<Offload>, default| match model {
+        self.cuda
+            || self.reaches_gpu(self.openacc, Offload::Gpu)
+            || self.reaches_gpu(self.standard, Offload::Gpu)
+            || self.reaches_gpu(self.openmp, Offload::Host)
+    }
+
+    fn reaches_gpu(&self, model: Option<Offload>, default: Offload) -> bool {
+        match model {
             Some(Offload::Unsaid) => self.target.unwrap_or(default) == Offload::Gpu,
             model => model == Some(Offload::Gpu),
-        };
-        self.cuda
-            || reaches_gpu(self.openacc, Offload::Gpu)
-            || reaches_gpu(self.standard, Offload::Gpu)
-            || reaches_gpu(self.openmp, Offload::Host)
+        }
     }
 }
 

@@ -68,11 +68,6 @@ impl Ncu {
             source_import: SourceImport::NotAsked,
         };
         let mut at = 1;
-        // A short option may have its value attached, as in `-c1`. `-fo` means `-f -o`.
-        let takes_value = |name: &str| {
-            !SWITCHES.contains(&name)
-                && (name.starts_with("--") || name.len() == 2 || name == "-fo")
-        };
         let mut is_open = false;
         let mut configuration = Some(CONFIGURATION.to_owned());
         while let Some(word) = words.get(at).filter(|word| word.starts_with(['-', '@'])) {
@@ -125,4 +120,9 @@ impl Ncu {
         }
         Some(ncu)
     }
+}
+
+/// A short option may have its value attached, as in `-c1`. `-fo` means `-f -o`.
+fn takes_value(name: &str) -> bool {
+    !SWITCHES.contains(&name) && (name.starts_with("--") || name.len() == 2 || name == "-fo")
 }
