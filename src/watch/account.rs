@@ -53,12 +53,6 @@ impl Run<'_> {
                 "only what was compiled again was seen; to compile everything, {step}"
             ));
         }
-        let is_jit = |command: &Command| {
-            matches!(
-                command.invocation.compiler,
-                Compiler::Nvrtc | Compiler::Generator
-            )
-        };
         if !self.adds_lines() && build.commands.iter().any(is_jit) {
             assumed.push("the kernels that came from a framework's cache were compiled like those that were seen".into());
         }
@@ -194,17 +188,9 @@ impl Run<'_> {
                 .or_default()
                 .push(command);
         }
-        let names = |commands: &[&Command]| {
-            let sources = commands
-                .iter()
-                .flat_map(|command| &command.invocation.sources);
-            let names: IndexSet<&str> = sources.map(|source| file_name(source)).collect();
-            let names = listed(names, 3);
-            format!("{} ({names})", counted(commands.len(), "compile"))
-        };
         let changes = &mut coverage.changes;
         for (&(addition, is_nvrtc), commands) in &groups {
-            let compiles = names(commands);
+            let compiles = describe_compiles(commands);
             match (addition, self.setup) {
                 (Addition::Added, Some(setup)) if is_nvrtc => changes.push(format!(
                     "changed: added line information to {compiles} in NVRTC, and saved the source in {}",
@@ -218,7 +204,7 @@ impl Run<'_> {
                     if !gone.is_empty() {
                         changes.push(format!(
                             "note: the command deleted the source of {}, so the profiler cannot show it; build from a folder that stays (pip: `--no-clean`)",
-                            names(&gone)
+                            describe_compiles(&gone)
                         ));
                     }
                 }
@@ -254,6 +240,22 @@ impl Run<'_> {
         }
         changes.push("not changed: objects that were up to date, and prebuilt libraries".into());
     }
+}
+
+fn is_jit(command: &Command) -> bool {
+    matches!(
+        command.invocation.compiler,
+        Compiler::Nvrtc | Compiler::Generator
+    )
+}
+
+fn describe_compiles(commands: &[&Command]) -> String {
+    let sources = commands
+        .iter()
+        .flat_map(|command| &command.invocation.sources);
+    let names: IndexSet<&str> = sources.map(|source| file_name(source)).collect();
+    let names = listed(names, 3);
+    format!("{} ({names})", counted(commands.len(), "compile"))
 }
 
 fn reason(withheld: WithholdReason) -> &'static str {

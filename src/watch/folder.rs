@@ -33,16 +33,17 @@ pub(super) struct Setup {
 }
 
 pub(super) fn user_cache() -> Result<PathBuf> {
-    let folder = |name| {
-        std::env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
-    let cache = folder("XDG_CACHE_HOME")
-        .or_else(|| folder("LOCALAPPDATA"))
+    let cache = absolute_path_in("XDG_CACHE_HOME")
+        .or_else(|| absolute_path_in("LOCALAPPDATA"))
         .or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let cache = cache.ok_or_else(|| Error::unreadable("there is no home folder"))?;
     Ok(cache.join("lineinfo-lint"))
+}
+
+fn absolute_path_in(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 impl Setup {

@@ -141,13 +141,14 @@ pub(super) enum Release {
 
 /// Returns whether the entry was written.
 pub(super) fn append(run_folder: &Path, entry: &Entry) -> bool {
-    let write = || {
-        let mut line = serde_json::to_vec(entry)?;
-        line.push(b'\n');
-        let path = run_folder.join(names::JOURNAL);
-        File::options().append(true).open(path)?.write_all(&line)
-    };
-    write().is_ok()
+    try_append(run_folder, entry).is_ok()
+}
+
+fn try_append(run_folder: &Path, entry: &Entry) -> std::io::Result<()> {
+    let mut line = serde_json::to_vec(entry)?;
+    line.push(b'\n');
+    let path = run_folder.join(names::JOURNAL);
+    File::options().append(true).open(path)?.write_all(&line)
 }
 
 pub(super) fn read(run_folder: &Path) -> Result<Vec<Entry>> {
@@ -159,8 +160,9 @@ pub(super) fn read(run_folder: &Path) -> Result<Vec<Entry>> {
             BUILD_BYTES,
         ));
     }
-    let entry = |line: std::io::Result<Vec<u8>>| {
-        serde_json::from_str(&decoded(&line?)).map_err(|_| Error::damaged("an entry is incomplete"))
-    };
-    BufReader::new(file).split(b'\n').map(entry).collect()
+    BufReader::new(file).split(b'\n').map(parse_entry).collect()
+}
+
+fn parse_entry(line: std::io::Result<Vec<u8>>) -> Result<Entry> {
+    serde_json::from_str(&decoded(&line?)).map_err(|_| Error::damaged("an entry is incomplete"))
 }

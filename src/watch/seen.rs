@@ -11,6 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct Seen {
@@ -254,22 +255,14 @@ impl Seen {
                 .collect();
             let words: Vec<_> = compile.words.iter().map(|word| append("", word)).collect();
             let source = Source::excerpt(PATH, line.trim_end(), index + 1);
-            let word = |text: &str, range: Range<usize>| {
-                let mut word = Traced::default();
-                match source.span(range) {
-                    span if span.text() == text => word.push_span(span),
-                    span => word.push_derived(text, Some(span)),
-                }
-                Word::from(word)
-            };
             let words = compile
                 .words
                 .iter()
                 .zip(words)
-                .map(|(text, range)| word(text, range));
+                .map(|(text, range)| traced_word(&source, text, range));
             let variables = compile.variables.iter().zip(values);
-            let variables =
-                variables.map(|((name, text), range)| (name.clone(), word(text, range)));
+            let variables = variables
+                .map(|((name, text), range)| (name.clone(), traced_word(&source, text, range)));
             let directory = compile.directory.as_path().into();
             collector.run(Call::certain(
                 words.collect(),
@@ -317,4 +310,13 @@ impl Seen {
         });
         format!("[{}\n]\n", entries.collect::<Vec<_>>().join(","))
     }
+}
+
+fn traced_word(source: &Arc<Source>, text: &str, range: Range<usize>) -> Word {
+    let mut word = Traced::default();
+    match source.span(range) {
+        span if span.text() == text => word.push_span(span),
+        span => word.push_derived(text, Some(span)),
+    }
+    Word::from(word)
 }

@@ -25,11 +25,6 @@ pub(super) fn cache_of_build(arguments: &[String]) -> Option<PathBuf> {
 
 /// Removes the wheels that uv built since `start`, so that it builds them again when it needs them.
 pub(super) fn forget_built(cache: &Path, start: SystemTime) {
-    let is_searched = |entry: &ignore::DirEntry| match entry.depth() {
-        1 => entry.file_name().to_string_lossy().starts_with("sdists-v"),
-        // An unpacked source can have wheels of its own.
-        _ => entry.file_name() != "src",
-    };
     for entry in disk::walk(cache)
         .filter_entry(is_searched)
         .build()
@@ -42,5 +37,13 @@ pub(super) fn forget_built(cache: &Path, start: SystemTime) {
             let _ = fs::remove_file(path.with_extension(""));
             let _ = fs::remove_file(path);
         }
+    }
+}
+
+fn is_searched(entry: &ignore::DirEntry) -> bool {
+    match entry.depth() {
+        1 => entry.file_name().to_string_lossy().starts_with("sdists-v"),
+        // An unpacked source can have wheels of its own.
+        _ => entry.file_name() != "src",
     }
 }

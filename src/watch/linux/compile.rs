@@ -164,11 +164,6 @@ impl<'a> CompilerCommand<'a> {
         };
         // ptxas warns about `-g` together with the flag.
         let is_debug = |slowdown: &Slowdown| matches!(slowdown, Slowdown::Flag(flag) if flag.word == *"-g" || flag.word == *"--device-debug");
-        let stops_at_warnings = || {
-            let words = self.flattened(self.variables.clone()).unwrap_or_default();
-            let mut words = words.iter().chain(self.variables.iter().flatten());
-            words.any(|word| word.contains("Werror") || word.contains("warning-as-error"))
-        };
         let with_flag =
             || self.analyzed(&self.edited(ArgumentEdit::Add(self.compiler.line_flag())));
         if !run.compiles_device_code() {
@@ -179,7 +174,7 @@ impl<'a> CompilerCommand<'a> {
             Addition::NotNeeded
         } else if run.gaps.iter().any(is_unread) {
             Addition::Withheld(WithholdReason::UnreadOptions)
-        } else if run.slowdowns.iter().any(is_debug) && stops_at_warnings() {
+        } else if run.slowdowns.iter().any(is_debug) && self.stops_at_warnings() {
             Addition::Withheld(WithholdReason::Conflict)
         } else if with_flag().is_some_and(helps) {
             Addition::Added
@@ -188,18 +183,25 @@ impl<'a> CompilerCommand<'a> {
         }
     }
 
+    fn stops_at_warnings(&self) -> bool {
+        let words = self.flattened(self.variables.clone()).unwrap_or_default();
+        let mut words = words.iter().chain(self.variables.iter().flatten());
+        words.any(|word| word.contains("Werror") || word.contains("warning-as-error"))
+    }
+
     pub(super) fn ptx_lines(&self, run: &Invocation) -> Vec<(String, bool)> {
-        let has_lines = |name: &Word| {
-            let search = regex::bytes::regex!(r"(?m-u)^\s*\.loc\s");
-            disk::map(&self.process.file(name.as_str()), |text| {
-                search.is_match(text)
-            })
-            .ok()
-        };
         let files = run.assembled();
         files
-            .filter_map(|name| Some((name.to_string(), has_lines(name)?)))
+            .filter_map(|name| Some((name.to_string(), self.ptx_has_lines(name)?)))
             .collect::<Vec<_>>()
+    }
+
+    fn ptx_has_lines(&self, name: &Word) -> Option<bool> {
+        let search = regex::bytes::regex!(r"(?m-u)^\s*\.loc\s");
+        disk::map(&self.process.file(name.as_str()), |text| {
+            search.is_match(text)
+        })
+        .ok()
     }
 
     fn flattened(&self, variables: [Option<Word>; FLAGS_VARIABLES.len()]) -> Option<Vec<Word>> {
@@ -214,12 +216,9 @@ impl<'a> CompilerCommand<'a> {
 
     pub(super) fn finish(mut self, addition: Addition) -> RecordedCompile {
         // A flag stays in its variable, so that a finding shows where it came from.
-        let names_file = |value: &Word| {
-            value.contains('@') || value.contains("-optf") || value.contains("options-file")
-        };
         let [prepended, appended, ..] = &mut self.variables;
         let [prepended, appended] =
-            [prepended, appended].map(|flags| flags.take_if(|flags| names_file(flags)));
+            [prepended, appended].map(|flags| flags.take_if(|flags| names_options_file(flags)));
         let merged = [prepended.clone(), appended.clone(), None, None, None];
         let arguments = self.flattened(merged).unwrap_or_else(|| {
             self.variables[0] = self.variables[0].take().or(prepended);
@@ -242,4 +241,8 @@ impl<'a> CompilerCommand<'a> {
             addition,
         }
     }
+}
+
+fn names_options_file(value: &Word) -> bool {
+    value.contains('@') || value.contains("-optf") || value.contains("options-file")
 }

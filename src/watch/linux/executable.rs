@@ -97,18 +97,21 @@ fn kind_of(bytes: &[u8]) -> Option<Executable> {
         file.dynamic_symbols()
             .filter_map(|symbol| symbol.name().ok())
     };
-    let is_basic = |name: &String| {
-        ["libc.", "libm.", "ld-linux"]
-            .iter()
-            .any(|start| name.starts_with(start))
-    };
-    if !needed.iter().all(is_basic) || symbols().any(|name| matches!(name, "dlopen" | "dlmopen")) {
+    if !needed.iter().all(|name| is_basic_library(name))
+        || symbols().any(|name| matches!(name, "dlopen" | "dlmopen"))
+    {
         return Some(Executable::Extensible);
     }
     if symbols().any(|name| name == "syscall" || starts_programs(name)) {
         return Some(Executable::Starter);
     }
     Some(Executable::Inert)
+}
+
+fn is_basic_library(name: &str) -> bool {
+    ["libc.", "libm.", "ld-linux"]
+        .iter()
+        .any(|start| name.starts_with(start))
 }
 
 /// A static program has only the parts of the C library that it calls.

@@ -69,11 +69,7 @@ impl Supervisor {
     /// The next process that this thread creates is traced, if the system allows it.
     pub(super) fn start(setup: Option<&Setup>) -> Self {
         let signals = HeldSignals::hold(&FORWARDED);
-        let relays = |setup: &Setup| {
-            let link = |own| std::os::unix::fs::symlink(own, setup.run.join(names::LINTER));
-            setup.helper.is_some() && std::env::current_exe().and_then(link).is_ok()
-        };
-        let can_relay = setup.is_some_and(relays);
+        let can_relay = setup.is_some_and(link_relay);
         let tracer = setup.and_then(start_tracer);
         let method = match (&tracer, can_relay) {
             (Some(_), _) => Method::Tracing,
@@ -135,6 +131,11 @@ impl Supervisor {
     fn tracer_got(&mut self, signal: libc::c_int) -> Option<bool> {
         ask(self.tracer.as_mut()?, signal as u8)
     }
+}
+
+fn link_relay(setup: &Setup) -> bool {
+    let link = |own| std::os::unix::fs::symlink(own, setup.run.join(names::LINTER));
+    setup.helper.is_some() && std::env::current_exe().and_then(link).is_ok()
 }
 
 fn send(child: &Child, signal: libc::c_int) {

@@ -359,12 +359,7 @@ fn command_of(process: &WatchedProcess) -> Vec<Word> {
         } else {
             words.get(1 + options.count())
         };
-        let is_known = |script: &&Word| {
-            Program::named(script).is_some_and(Program::is_checked)
-                || Obstacle::of(script).is_some()
-                || rebuild_step(script).is_some()
-        };
-        if let Some(script) = script.filter(is_known).cloned() {
+        if let Some(script) = script.filter(|script| is_known_script(script)).cloned() {
             let skipped = words[1..]
                 .iter()
                 .take_while(|word| **word != *script)
@@ -381,4 +376,10 @@ fn command_of(process: &WatchedProcess) -> Vec<Word> {
         words[0] = Word::plain("nvcc");
     }
     words
+}
+
+fn is_known_script(script: &Word) -> bool {
+    Program::named(script).is_some_and(Program::is_checked)
+        || Obstacle::of(script).is_some()
+        || rebuild_step(script).is_some()
 }
