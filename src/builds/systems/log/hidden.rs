@@ -140,38 +140,7 @@ impl Announcements {
                 .in_file(&build.path)
                 .on_line(line)
         };
-        let mut shown = PathSet::default();
-        let commands: &[_] = if self.files.is_empty() {
-            &[]
-        } else {
-            &build.commands
-        };
-        for command in commands {
-            let run = &command.invocation;
-            if run.stage != crate::toolchain::Stage::Nothing {
-                let files = run.sources.iter().chain(&run.inputs);
-                let files = files.filter(|file| !is_object(file));
-                for file in files.map(ToString::to_string).chain(run.outputs()) {
-                    shown.add(&file);
-                }
-            }
-        }
-        let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
-        let sources = LazyCell::new(|| source_names(build, files));
-        for (file, &(line, announcer)) in &self.files {
-            let is_explained = match announcer {
-                Announcer::Offloading => false,
-                Announcer::Diagnostic => {
-                    shown.may_hold(file)
-                        || self.hip_sources.may_hold(file)
-                        || sources.may_hold(file)
-                }
-                _ => shown.may_hold(file),
-            };
-            if !is_explained {
-                hidden.entry(announcer).or_insert((file, line, 0)).2 += 1;
-            }
-        }
+        let mut hidden = self.hidden_files(build, files);
         // A message from the compiler adds nothing to a gap that is already reported.
         if hidden.len() > 1 || !build.coverage.unchecked.is_empty() {
             hidden.shift_remove(&Announcer::Diagnostic);
@@ -209,11 +178,54 @@ impl Announcements {
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
-        let message = || {
-            format!("the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes")
-        };
-        unchecked.extend(self.overflow.map(|line| at(line, Reason::Limit, message())));
+        if let Some(line) = self.overflow {
+            let message = format!(
+                "the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes"
+            );
+            unchecked.push(at(line, Reason::Limit, message));
+        }
         unchecked
+    }
+
+    /// For each announcer of files that no command explains: the first file, its line, and the count.
+    fn hidden_files(
+        &self,
+        build: &Build,
+        files: &Files,
+    ) -> IndexMap<Announcer, (&str, usize, usize)> {
+        let mut shown = PathSet::default();
+        let commands: &[_] = if self.files.is_empty() {
+            &[]
+        } else {
+            &build.commands
+        };
+        for command in commands {
+            let run = &command.invocation;
+            if run.stage != crate::toolchain::Stage::Nothing {
+                let files = run.sources.iter().chain(&run.inputs);
+                let files = files.filter(|file| !is_object(file));
+                for file in files.map(ToString::to_string).chain(run.outputs()) {
+                    shown.add(&file);
+                }
+            }
+        }
+        let mut hidden: IndexMap<Announcer, (&str, usize, usize)> = IndexMap::new();
+        let sources = LazyCell::new(|| source_names(build, files));
+        for (file, &(line, announcer)) in &self.files {
+            let is_explained = match announcer {
+                Announcer::Offloading => false,
+                Announcer::Diagnostic => {
+                    shown.may_hold(file)
+                        || self.hip_sources.may_hold(file)
+                        || sources.may_hold(file)
+                }
+                _ => shown.may_hold(file),
+            };
+            if !is_explained {
+                hidden.entry(announcer).or_insert((file, line, 0)).2 += 1;
+            }
+        }
+        hidden
     }
 }
 

@@ -126,30 +126,7 @@ fn compile(
     place: Arc<Placement>,
     evaluation: &MsbuildEvaluation,
 ) -> Compile {
-    let mut flags = Vec::new();
-    for (name, flag, default) in [
-        ("generatelineinfo", "-lineinfo", false),
-        ("gpudebuginfo", "-G", is_debug),
-    ] {
-        let (holds, cause) = match settings.get(name) {
-            Some(setting) => (is_true(settings, name), setting.element.clone()),
-            None => (
-                Some(default),
-                evaluation
-                    .own_group
-                    .as_ref()
-                    .map_or(&place.span, |(group, _)| group)
-                    .clone(),
-            ),
-        };
-        let word = Word::derived(flag, &cause.into());
-        if holds != Some(false) {
-            flags.push(DeclaredFlag {
-                word,
-                is_certain: holds.is_some(),
-            });
-        }
-    }
+    let mut flags = switch_flags(settings, is_debug, &place, evaluation);
     let options = double_quoted_words(&setting_value(settings, "additionaloptions"));
     let may_have_targets = options
         .iter()
@@ -190,6 +167,40 @@ fn compile(
         has_targets,
         place,
     }
+}
+
+/// The flags for the `GenerateLineInfo` and `GPUDebugInfo` settings.
+fn switch_flags(
+    settings: &Metadata,
+    is_debug: bool,
+    place: &Placement,
+    evaluation: &MsbuildEvaluation,
+) -> Vec<DeclaredFlag> {
+    let mut flags = Vec::new();
+    for (name, flag, default) in [
+        ("generatelineinfo", "-lineinfo", false),
+        ("gpudebuginfo", "-G", is_debug),
+    ] {
+        let (holds, cause) = match settings.get(name) {
+            Some(setting) => (is_true(settings, name), setting.element.clone()),
+            None => (
+                Some(default),
+                evaluation
+                    .own_group
+                    .as_ref()
+                    .map_or(&place.span, |(group, _)| group)
+                    .clone(),
+            ),
+        };
+        let word = Word::derived(flag, &cause.into());
+        if holds != Some(false) {
+            flags.push(DeclaredFlag {
+                word,
+                is_certain: holds.is_some(),
+            });
+        }
+    }
+    flags
 }
 
 fn setting_value(settings: &Metadata, name: &str) -> Word {

@@ -91,6 +91,38 @@ impl CmakeEvaluator<'_> {
 
     pub(super) fn apply_settings(&mut self) -> Result<()> {
         let request = self.request;
+        self.define_built_ins();
+        let wheel = wheel_settings(request.folder(), &request.root, self.context);
+        let of_wheel = wheel.map(|(_, arguments)| arguments).unwrap_or_default();
+        let build_type = request
+            .build_type
+            .iter()
+            .map(|name| format!("-DCMAKE_BUILD_TYPE={name}"));
+        let all: Vec<_> = of_wheel
+            .into_iter()
+            .chain(build_type)
+            .chain(request.settings.clone())
+            .collect();
+        for name in option_values(&all, "--preset") {
+            self.apply_preset(name)?;
+        }
+        for (name, value) in option_values(&all, "-D")
+            .into_iter()
+            .filter_map(|setting| setting.split_once('='))
+        {
+            self.define(name.split(':').next().unwrap_or(name), value);
+        }
+        for path in option_values(&all, "--toolchain") {
+            self.define("CMAKE_TOOLCHAIN_FILE", path);
+        }
+        for path in option_values(&all, "-C") {
+            self.run_included(&request.folder().join(path));
+        }
+        Ok(())
+    }
+
+    fn define_built_ins(&mut self) {
+        let request = self.request;
         let system = match std::env::consts::OS {
             "windows" => "Windows",
             "macos" => "Darwin",
@@ -128,43 +160,6 @@ impl CmakeEvaluator<'_> {
                 self.define(name, value);
             }
         }
-        let wheel = wheel_settings(request.folder(), &request.root, self.context);
-        let of_wheel = wheel.map(|(_, arguments)| arguments).unwrap_or_default();
-        let build_type = request
-            .build_type
-            .iter()
-            .map(|name| format!("-DCMAKE_BUILD_TYPE={name}"));
-        let all: Vec<_> = of_wheel
-            .into_iter()
-            .chain(build_type)
-            .chain(request.settings.clone())
-            .collect();
-        // An option can have its value in the next argument.
-        let pairs = || {
-            let previous = [""].into_iter().chain(all.iter().map(String::as_str));
-            previous.zip(all.iter().map(String::as_str))
-        };
-        let value_of = |option: &'static str| {
-            pairs().filter_map(move |(previous, word)| match word.strip_prefix(option) {
-                _ if previous == option => Some(word),
-                rest => rest
-                    .filter(|rest| !rest.is_empty())
-                    .map(|rest| rest.trim_start_matches('=')),
-            })
-        };
-        for name in value_of("--preset") {
-            self.apply_preset(name)?;
-        }
-        for (name, value) in value_of("-D").filter_map(|setting| setting.split_once('=')) {
-            self.define(name.split(':').next().unwrap_or(name), value);
-        }
-        for path in value_of("--toolchain") {
-            self.define("CMAKE_TOOLCHAIN_FILE", path);
-        }
-        for path in value_of("-C") {
-            self.run_included(&request.folder().join(path));
-        }
-        Ok(())
     }
 
     /// What the first `project()` does.
@@ -271,4 +266,21 @@ impl CmakeEvaluator<'_> {
         }
         Ok(())
     }
+}
+
+/// The values of an option, each attached to it or in the next argument.
+fn option_values<'a>(arguments: &'a [String], option: &str) -> Vec<&'a str> {
+    let mut values = Vec::new();
+    let mut previous = "";
+    for word in arguments {
+        if previous == option {
+            values.push(word.as_str());
+        } else if let Some(rest) = word.strip_prefix(option)
+            && !rest.is_empty()
+        {
+            values.push(rest.trim_start_matches('='));
+        }
+        previous = word;
+    }
+    values
 }
