@@ -36,22 +36,8 @@ pub(super) fn write(
             .or_default()
             .push(found);
     }
-    // Each rule gets its first finding before any gets its second.
-    let mut shown = vec![Vec::new(); by_rule.len()];
-    let mut lines = by_rule.len() + 1;
-    for round in 0..MOST_OF_ONE_RULE {
-        for (at, (group, texts)) in by_rule.values().zip(&mut shown).enumerate() {
-            if let Some(found) = group.get(round)
-                && texts.len() == round
-            {
-                let text = drawn(found, paths)?;
-                if lines + line_count(&text) <= room || at + round == 0 {
-                    lines += line_count(&text);
-                    texts.push(text);
-                }
-            }
-        }
-    }
+    let groups: Vec<&[&Diagnostic]> = by_rule.values().map(Vec::as_slice).collect();
+    let shown = drawn_within(room, &groups, paths)?;
     out.write_all(&shown.concat().concat())?;
     for (((level, rule), group), texts) in by_rule
         .iter()
@@ -79,6 +65,31 @@ pub(super) fn write(
         out,
         "help: `--verbose` shows all findings, and `--format concise` shows each on one line{fixes}"
     )
+}
+
+/// The text of those findings of each group that fit in `room` lines.
+fn drawn_within(
+    room: usize,
+    groups: &[&[&Diagnostic]],
+    paths: &Paths,
+) -> io::Result<Vec<Vec<Vec<u8>>>> {
+    // Each rule gets its first finding before any gets its second.
+    let mut shown = vec![Vec::new(); groups.len()];
+    let mut lines = groups.len() + 1;
+    for round in 0..MOST_OF_ONE_RULE {
+        for (at, (group, texts)) in groups.iter().zip(&mut shown).enumerate() {
+            if let Some(found) = group.get(round)
+                && texts.len() == round
+            {
+                let text = drawn(found, paths)?;
+                if lines + line_count(&text) <= room || at + round == 0 {
+                    lines += line_count(&text);
+                    texts.push(text);
+                }
+            }
+        }
+    }
+    Ok(shown)
 }
 
 fn drawn(found: &Diagnostic, paths: &Paths) -> io::Result<Vec<u8>> {
