@@ -22,17 +22,8 @@ impl Links {
         if !build.commands.iter().any(consumes_inputs) {
             return links;
         }
-        let mut writers = FxHashMap::<PathBuf, Vec<usize>>::default();
-        for (index, command) in build.commands.iter().enumerate() {
-            for output in command.outputs() {
-                writers.entry(output).or_default().push(index);
-            }
-        }
-        let mut packages = FxHashMap::<&PathBuf, Vec<PathBuf>>::default();
-        for package in &build.repackaged {
-            let contents = packages.entry(&package.output).or_default();
-            contents.extend_from_slice(&package.inputs);
-        }
+        let writers = writers_by_output(build);
+        let packages = package_contents(build);
         let mut archives = FxHashMap::<&str, Vec<&PathBuf>>::default();
         for path in writers.keys().chain(packages.keys().copied()) {
             if let Some(name) = path
@@ -84,6 +75,25 @@ impl Links {
         }
         links
     }
+}
+
+fn writers_by_output(build: &Build) -> FxHashMap<PathBuf, Vec<usize>> {
+    let mut writers = FxHashMap::<PathBuf, Vec<usize>>::default();
+    for (index, command) in build.commands.iter().enumerate() {
+        for output in command.outputs() {
+            writers.entry(output).or_default().push(index);
+        }
+    }
+    writers
+}
+
+fn package_contents(build: &Build) -> FxHashMap<&PathBuf, Vec<PathBuf>> {
+    let mut packages = FxHashMap::<&PathBuf, Vec<PathBuf>>::default();
+    for package in &build.repackaged {
+        let contents = packages.entry(&package.output).or_default();
+        contents.extend_from_slice(&package.inputs);
+    }
+    packages
 }
 
 fn consumes_inputs(command: &Command) -> bool {
