@@ -181,13 +181,7 @@ impl<'a> Resolver<'a> {
 
 /// The site of `offset`, if it is the same in all `bodies`.
 fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<ResolvedAddress> {
-    let address = |body: &Body| {
-        offset.saturating_add(if form == Form::Sanitizer {
-            0
-        } else {
-            body.lines.extent.start
-        })
-    };
+    let address = |body: &Body| address_in(body, offset, form);
     let position = |body: &Body| {
         let stretch = body.lines.at(address(body))?;
         let places = [&stretch.place].into_iter().chain(&stretch.inlined_at);
@@ -229,4 +223,11 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<ResolvedAddre
             "the offset is outside the function, so other code ran; check the build and `--gpu`",
         )),
     }
+}
+
+fn address_in(body: &Body, offset: u64, form: Form) -> u64 {
+    if form == Form::Sanitizer {
+        return offset;
+    }
+    offset.saturating_add(body.lines.extent.start)
 }
