@@ -98,18 +98,19 @@ impl ParsedOption {
         let list = &self.value;
         let separates = |c: char| c == ',' || c == '"' || c.is_whitespace();
         let members: Vec<Word> = list.pieces(separates).collect();
-        let with_separator = |(index, member): (usize, &Word)| {
+        let mut flags = Vec::with_capacity(members.len());
+        for (index, member) in members.iter().enumerate() {
             let range = list.locate(member).unwrap_or_default();
             let extent = match (members.len(), index) {
                 (1, _) => self.flag().extent,
                 (_, 0) => vec![list.slice(range.start..list.ceil_char_boundary(range.end + 1))],
                 _ => vec![list.slice(list.floor_char_boundary(range.start - 1)..range.end)],
             };
-            Flag {
+            flags.push(Flag {
                 word: member.clone(),
                 extent,
-            }
-        };
-        members.iter().enumerate().map(with_separator).collect()
+            });
+        }
+        flags
     }
 }
