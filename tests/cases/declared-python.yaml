@@ -336,3 +336,28 @@
       CUDAExtension("a", ["a.cu"]
   status: 2
   says: ["not valid Python 3"]
+
+- name: "a list that may have been copied may miss a later flag"
+  files:
+    setup.py: |
+      import probe
+      from torch.utils.cpp_extension import CUDAExtension
+      flags = ["-O3"]
+      options = {"nvcc": flags}
+      if probe.answer():
+          flags = flags + ["-w"]
+      flags.append("-lineinfo")
+      CUDAExtension("a", ["a.cu"], extra_compile_args=options)
+  status: 2
+
+- name: "a flag that is added to either of two lists is certain"
+  files:
+    setup.py: |
+      import probe
+      from torch.utils.cpp_extension import CUDAExtension
+      flags = ["-O3"]
+      if probe.answer():
+          flags = flags + ["-w"]
+      flags.append("-lineinfo")
+      CUDAExtension("a", ["a.cu"], extra_compile_args={"nvcc": flags})
+  status: 0

@@ -91,6 +91,11 @@ impl<V: Clone> Variables<V> {
         names
     }
 
+    /// The value of each name in each scope.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &V> {
+        self.tables.iter().flat_map(|table| table.values.values())
+    }
+
     pub(crate) fn slot(&self, scope: Scope, slot: &Slot) -> Option<&V> {
         let mut chain = std::iter::successors(Some(scope), |&scope| self.parent(scope));
         chain.find_map(|scope| self.own_slot(scope, slot))

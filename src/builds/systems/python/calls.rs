@@ -35,11 +35,10 @@ impl PythonEvaluator<'_> {
             other => (self.evaluate(other), None),
         };
         let arguments = self.arguments(node);
-        let results: Vec<_> = callee
-            .alternatives()
-            .iter()
-            .map(|callee| self.call_one(callee, method, &arguments))
-            .collect();
+        let mut results = Vec::new();
+        self.change_each(&callee, &mut |this, callee| {
+            results.push(this.call_one(callee, method, &arguments))
+        });
         // Every alternative is called for its effects, even after one with an unknown result.
         let results: Option<Vec<_>> = results.into_iter().collect();
         Some(Value::either(results?))

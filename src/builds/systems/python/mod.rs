@@ -3,6 +3,7 @@
 //! Environment variables are the linter's own, and PyTorch is taken to be a CUDA build. Whatever
 //! else the script computes from the machine or from other packages is unknown.
 
+mod aliases;
 mod calls;
 mod expressions;
 mod extensions;

@@ -265,25 +265,27 @@ impl PythonEvaluator<'_> {
             Expr::Subscript(node) => {
                 let owner = self.evaluate(&node.value);
                 let key = self.evaluate(&node.slice);
-                for owner in owner.alternatives() {
-                    match (self.table_of(owner), key.known_text()) {
-                        (Some(table), Some(key)) => {
-                            self.extensions.note_change(table);
-                            self.variables.set(table, key, value.clone());
-                        }
-                        _ => self.forget(owner, cause.clone()),
+                self.change_each(&owner, &mut |this, owner| match (
+                    this.table_of(owner),
+                    key.known_text(),
+                ) {
+                    (Some(table), Some(key)) => {
+                        this.extensions.note_change(table);
+                        this.variables.set(table, key, value.clone());
                     }
-                }
+                    _ => this.forget(owner, cause.clone()),
+                });
             }
             Expr::Attribute(node) => {
-                for owner in self.evaluate(&node.value).alternatives() {
+                let owner = self.evaluate(&node.value);
+                self.change_each(&owner, &mut |this, owner| {
                     if let Value::Namespace(scope) = owner {
-                        self.extensions.note_change(*scope);
-                        self.variables.set(*scope, &node.attr, value.clone());
+                        this.extensions.note_change(*scope);
+                        this.variables.set(*scope, &node.attr, value.clone());
                     } else if &*node.attr == COMPILE_ARGUMENTS {
-                        self.extensions.may_be_replaced = true;
+                        this.extensions.may_be_replaced = true;
                     }
-                }
+                });
             }
             _ => {}
         }
@@ -330,9 +332,7 @@ impl PythonEvaluator<'_> {
         let is_list = |value: &Value| matches!(value, Value::List(_));
         if node.op == Operator::Add && old.alternatives().iter().all(is_list) {
             let added = self.marked_items(&added);
-            for list in old.alternatives() {
-                self.extend(list, &added);
-            }
+            self.change_each(&old, &mut |this, list| this.extend(list, &added));
             return;
         }
         let value = self.binary(&old, node.op, &added);

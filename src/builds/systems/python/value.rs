@@ -123,10 +123,11 @@ impl Value {
         }
     }
 
-    fn is_same(&self, other: &Self) -> bool {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::List(one), Self::List(other))
-            | (Self::Dictionary(one), Self::Dictionary(other)) => one == other,
+            | (Self::Dictionary(one), Self::Dictionary(other))
+            | (Self::Namespace(one), Self::Namespace(other)) => one == other,
             (Self::Unknown(one), Self::Unknown(other)) => one == other,
             (Self::External(one), Self::External(other)) => one == other,
             (Self::Text(one), Self::Text(other)) => **one == **other && one.span() == other.span(),
