@@ -573,3 +573,34 @@
       endif()
   arguments: [--cmake-arg=-DUSE_CUDA=OFF]
   status: 2
+
+- name: "a fix avoids the option under which a function adds -G"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(CHECKS "" OFF)
+      function(checked name)
+        target_compile_options(${name} PRIVATE -G)
+      endfunction()
+      add_library(a a.cu)
+      if(CHECKS)
+        checked(a)
+      endif()
+  status: 1
+  says: ["$<NOT:$<BOOL:${CHECKS}>>"]
+
+- name: "a fix avoids the option that adds a folder with -G"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      option(TESTS "" OFF)
+      add_library(a a.cu)
+      add_library(b b.cu)
+      if(TESTS)
+        add_subdirectory(tests)
+      endif()
+    tests/CMakeLists.txt: |
+      add_executable(t t.cu)
+      target_compile_options(t PRIVATE -G)
+  status: 1
+  says: ["target_compile_options(a PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)"]

@@ -1,8 +1,8 @@
 //! CMake's commands for variables, options, files and packages.
 
 use super::CmakeEvaluator;
+use super::carriers::flags_in;
 use super::expansion::CallArgument;
-use super::mentions::flags_in;
 use super::value::{constant, either, is_exact, items, joined, unknown, unknown_from, unmarked};
 use crate::base::{Traced, Word, resolve};
 use crate::builds::eval::flags::mentions;

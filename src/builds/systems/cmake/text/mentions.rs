@@ -2,7 +2,8 @@
 //! may pass it.
 
 use super::CmakeEvaluator;
-use crate::base::{DECLARED_DEPTH, Span, Word};
+use super::carriers::{blocks_around, flags_in, words_near};
+use crate::base::{Source, Span, Word};
 use crate::builds::eval::flags::mentions;
 use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, likeliest};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
@@ -11,91 +12,56 @@ use indexmap::IndexSet;
 use regex::regex;
 use rustc_hash::FxHashSet;
 use std::path::Path;
-
-/// The flags that a call may pass on to a compile.
-pub(super) fn flags_in(call: &ListfileCall) -> impl Iterator<Item = Word> {
-    let text = call.span.text();
-    let may_have_one = (text.contains("-G")
-        || text.contains("-line")
-        || text.contains("-dev")
-        || text.contains("-opt"))
-        && !regex!("^(message|option|if|elseif|execute_process|add_test|cmake_dependent_option)$")
-            .is_match(&call.name);
-    let names_generator = move || regex!("GENERATOR|Ninja|Makefiles|Visual Studio").is_match(text);
-    // The last argument of a cached variable is its description.
-    let is_description = |at: usize| at >= 2 && call.arguments[at - 2] == *"CACHE";
-    let arguments = call.arguments.iter().enumerate();
-    let arguments = arguments.filter(move |(at, _)| may_have_one && !is_description(*at));
-    let flags = arguments.flat_map(|(_, argument)| mentions(argument));
-    flags.filter(move |flag| flag != "-G" || !names_generator())
-}
-
-/// A call, and the calls that open the blocks around it.
-fn blocks_around<'f>(
-    file: &'f Listfile,
-    call: &'f ListfileCall,
-) -> impl Iterator<Item = &'f ListfileCall> {
-    std::iter::successors(Some(call), |call| file.calls.get(call.block?)).take(DECLARED_DEPTH)
-}
-
-/// The words of a call and of the conditions around it.
-fn words_around<'f>(file: &'f Listfile, call: &'f ListfileCall) -> impl Iterator<Item = String> {
-    let words = blocks_around(file, call)
-        .take(16)
-        .flat_map(|call| regex!(r"\w+").find_iter(call.span.text()));
-    words.map(|word| word.as_str().to_owned())
-}
-
-/// The flags in the files that were read which reached no compile.
-#[derive(Default)]
-struct Unused {
-    has_line_flag: bool,
-    has_debug_flag: bool,
-    /// The words in and around the calls with a line flag. An option among them may pass the flag.
-    near_line_flag: FxHashSet<String>,
-    near_debug_flag: FxHashSet<String>,
-}
-
-impl Unused {
-    fn add(&mut self, flag: &Word, surroundings: impl Iterator<Item = String>) {
-        self.has_line_flag |= is_line_flag(flag);
-        self.has_debug_flag |= is_debug_flag(flag);
-        if is_line_flag(flag) {
-            self.near_line_flag.extend(surroundings);
-        } else {
-            self.near_debug_flag.extend(surroundings);
-        }
-    }
-}
+use std::sync::Arc;
 
 impl CmakeEvaluator<'_> {
     pub(super) fn add_mentions(&mut self) {
-        let mut unused = self.account_for_reached_files();
-        unused.has_line_flag |= self.account_for_related_files();
+        let mut has_line_flag = self.account_for_reached_files();
+        has_line_flag |= self.account_for_related_files();
         let (presets, is_in_preset) = self.preset_switches();
-        unused.has_line_flag |= is_in_preset;
-        if unused.has_line_flag {
-            self.reading.line_switches = self.line_switches(&unused, &presets);
+        has_line_flag |= is_in_preset;
+        if has_line_flag {
+            self.reading.line_switches = self.line_switches(&presets);
         }
         // A preset can pass the flag itself, or turn on the option that does.
-        if !self.request.is_chosen && !presets.is_empty() && unused.has_line_flag {
+        if !self.request.is_chosen && !presets.is_empty() && has_line_flag {
             let flag = Word::plain("-lineinfo");
             self.reading.outside_flag.get_or_insert(flag);
         }
         self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
-        let debug_switches = self.switches_named_in(&unused.near_debug_flag);
-        let may_debug = unused.has_debug_flag || !presets.is_empty();
+        let near_debug_flag = self.words_near(is_debug_flag);
+        let debug_switches = self.switches_named_in(&near_debug_flag);
+        let may_debug = !near_debug_flag.is_empty() || !presets.is_empty();
         let names_type =
             regex!(r"(?i)build_type|^config|_(debug|release|relwithdebinfo|minsizerel)$");
-        let depends_on_type = unused
-            .near_debug_flag
-            .iter()
-            .any(|word| names_type.is_match(word));
+        let depends_on_type = near_debug_flag.iter().any(|word| names_type.is_match(word));
         self.add_variants(may_debug, depends_on_type, debug_switches, presets);
     }
 
-    fn account_for_reached_files(&mut self) -> Unused {
-        const MOST_SEARCHED: usize = 64;
+    fn words_near(&self, is_flag: fn(&str) -> bool) -> FxHashSet<&str> {
+        let files: Vec<&Listfile> = self.reached.values().map(|script| &script.file).collect();
+        let mut carriers = FxHashSet::default();
+        // An option may lead to a file that this evaluation did not reach.
+        if self
+            .unreached_files()
+            .any(|file| is_cmake_file(&file.path) && first_flag(&file, is_flag).is_some())
+        {
+            carriers.extend(["add_subdirectory", "include"]);
+        }
+        words_near(&files, is_flag, carriers)
+    }
+
+    fn unreached_files(&self) -> impl Iterator<Item = Arc<Source>> {
+        let paths = self
+            .request
+            .related
+            .iter()
+            .filter(|path| !self.reached.contains_key(*path));
+        paths.filter_map(|path| self.context.files.read(path).ok())
+    }
+
+    /// Lists the flags that reached no compile and may be on. Returns whether any line flag is unused.
+    fn account_for_reached_files(&mut self) -> bool {
         let flags = self
             .reading
             .compiles
@@ -105,12 +71,8 @@ impl CmakeEvaluator<'_> {
             .flat_map(|flag| mentions(&flag.word))
             .filter_map(|word| word.span())
             .collect();
-        let mut unused = Unused::default();
         let mut loose = std::mem::take(&mut self.escaped);
-        for flag in &loose {
-            unused.add(flag, std::iter::empty());
-        }
-        let mut count = 0;
+        let mut has_line_flag = loose.iter().any(|flag| is_line_flag(flag));
         for script in self.reached.values() {
             let file = &script.file;
             for call in &file.calls {
@@ -118,10 +80,7 @@ impl CmakeEvaluator<'_> {
                     if flag.span().is_some_and(|span| passed.contains(&span)) {
                         continue;
                     }
-                    count += 1;
-                    let surroundings =
-                        words_around(file, call).take_while(|_| count <= MOST_SEARCHED);
-                    unused.add(&flag, surroundings);
+                    has_line_flag |= is_line_flag(&flag);
                     if !self.is_turned_off(&flag, file, call) {
                         loose.push(flag);
                     }
@@ -130,7 +89,7 @@ impl CmakeEvaluator<'_> {
             self.reading.files.push(file.source.clone());
         }
         self.reading.loose = loose;
-        unused
+        has_line_flag
     }
 
     /// Whether it is plain why a flag of `call` reaches no compile. Any other line flag counts as off
@@ -151,18 +110,12 @@ impl CmakeEvaluator<'_> {
     /// Searches the project's files that the evaluation did not reach. Returns whether one has a line flag.
     fn account_for_related_files(&mut self) -> bool {
         let mut has_line_flag = false;
-        for path in &self.request.related {
-            if self.reached.contains_key(path) {
-                continue;
-            }
-            let Ok(source) = self.context.files.read(path) else {
-                continue;
-            };
-            let Some(flag) = first_line_flag(&Word::whole(&source)) else {
+        for source in self.unreached_files().collect::<Vec<_>>() {
+            let Some(flag) = first_flag(&source, is_line_flag) else {
                 continue;
             };
             has_line_flag = true;
-            if is_cmake_file(path) {
+            if is_cmake_file(&source.path) {
                 if self.has_unknown_include {
                     self.reading.loose.push(flag);
                 }
@@ -173,7 +126,7 @@ impl CmakeEvaluator<'_> {
         has_line_flag
     }
 
-    fn switches_named_in(&self, words: &FxHashSet<String>) -> Vec<String> {
+    fn switches_named_in(&self, words: &FxHashSet<&str>) -> Vec<String> {
         let mut switches = Vec::new();
         for switch in &self.switches {
             let name = switch["-D".len()..].split('=').next().unwrap_or_default();
@@ -184,9 +137,9 @@ impl CmakeEvaluator<'_> {
         switches
     }
 
-    fn line_switches(&self, unused: &Unused, presets: &[String]) -> Vec<String> {
+    fn line_switches(&self, presets: &[String]) -> Vec<String> {
         let (of_cmake, of_project): (Vec<_>, Vec<_>) = self
-            .switches_named_in(&unused.near_line_flag)
+            .switches_named_in(&self.words_near(is_line_flag))
             .into_iter()
             .partition(|switch| switch.starts_with("-DCMAKE_"));
         let mut all: IndexSet<String> = of_project.into_iter().collect();
@@ -201,14 +154,19 @@ impl CmakeEvaluator<'_> {
     }
 }
 
-fn first_line_flag(text: &Word) -> Option<Word> {
-    if !mentions_line_flag(text) {
+/// The first such flag outside a comment.
+fn first_flag(source: &Arc<Source>, is_flag: fn(&str) -> bool) -> Option<Word> {
+    if !mentions_line_flag(&source.text)
+        && !source.text.contains("-G")
+        && !source.text.contains("--device-debug")
+    {
         return None;
     }
+    let text = Word::whole(source);
     let mut code = text
         .lines()
-        .filter(|line| !line.trim_start().starts_with('#'));
-    code.find_map(|line| mentions(&text.part(line)).find(|word| is_line_flag(word)))
+        .filter(|line| line.contains('-') && !line.trim_start().starts_with('#'));
+    code.find_map(|line| mentions(&text.part(line)).find(|word| is_flag(word)))
 }
 
 fn may_pass_flags_to_cmake(script: &str) -> bool {

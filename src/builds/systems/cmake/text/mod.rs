@@ -3,6 +3,7 @@
 //! It assumes that CUDA is installed. Whatever else depends on the machine is unknown. Text that
 //! only one branch of an unknown condition sets is kept, and marked as possible.
 
+mod carriers;
 mod commands;
 mod conditions;
 mod expansion;
