@@ -175,6 +175,10 @@ impl Shell<'_> {
         }
         let mut whole = Traced::default();
         for part in &word.parts {
+            if escapes && is_plain_group(text, part) {
+                text.slice(part.outer.clone()).append_to(&mut whole);
+                continue;
+            }
             let value = joined(&self.values(text, part), " ");
             let mut from = 0;
             if escapes && part.quoted {
@@ -378,4 +382,12 @@ impl Shell<'_> {
         }
         Some(output.part(output.trim_end_matches('\n')))
     }
+}
+
+/// Whether `part` is a group of a pattern, such as `@(a|b)`, in which nothing is expanded or quoted.
+fn is_plain_group(text: &str, part: &Part) -> bool {
+    let group = &text[part.outer.clone()];
+    part.kind == PartKind::Opaque
+        && group.starts_with("@(")
+        && !group.contains(['$', '`', '\'', '"'])
 }

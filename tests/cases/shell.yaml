@@ -34,7 +34,7 @@
     e=; [[ -n $e ]] || nvcc -DA a.cu; [[ ab =~ ^a(.) && ab == a* ]] && nvcc -D${BASH_REMATCH[1]} a.cu
   runs: [-DA a.cu, -Db a.cu]
 - script: |-
-    [[ -O2 == -@(g|O?) ]] && nvcc -DA a.cu; [[ -O2 == @(-O3|-g) ]] && nvcc -DB a.cu
+    [[ -O2 == -@(g|O?) ]] && nvcc -DA a.cu; [[ -O2 == @(-O3|-g) ]] && nvcc -DB src/b.cu
   runs: [-DA a.cu]
 - script: |-
     n=1; ((n++)); let n*=3; for ((i = 5; i < n; i++)); do nvcc -DN$((i << 1)) a.cu; done

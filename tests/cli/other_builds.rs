@@ -270,3 +270,19 @@ fn a_guard_is_not_put_above_the_option_that_it_reads() {
     assert_eq!(fix(&project, &["--cmake-arg=-DOPTIMIZE=ON"]).status, 0);
     assert_eq!(cmake_has_lines(&project, "Release"), [true, true]);
 }
+
+#[test]
+fn a_python_fix_does_not_cut_a_list_off_from_a_method_that_is_not_modeled() {
+    if !has_tool("python3") {
+        return;
+    }
+    let body = "flags = ['-O3', '-w']\noptions = {'cxx': [], 'nvcc': flags}\nflags.pop()\n\
+        setup(ext_modules=[CUDAExtension('k', ['k.cu'], extra_compile_args=options)], cmdclass={'build_ext': BuildExtension})\n";
+    let project = project("setup.py", format!("{SETUP}{body}"));
+    let before = by_python(&project, &[]).unwrap();
+    fix(&project, &[]);
+    assert_eq!(
+        harm_of_fix(&before, &by_python(&project, &[]).unwrap()),
+        None
+    );
+}

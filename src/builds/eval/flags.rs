@@ -78,13 +78,15 @@ pub(crate) fn relevant(all: impl IntoIterator<Item = DeclaredFlag>) -> Vec<Decla
     kept
 }
 
-/// The known words that no rule judges. They show whether a fix or a switch changes anything else.
-pub(crate) fn unjudged(flags: &[DeclaredFlag]) -> Vec<&str> {
-    let words = flags.iter().map(|flag| &flag.word);
-    words
-        .filter(|word| word.is_known() && !is_relevant(word) && !takes_value(word))
-        .map(Word::as_str)
-        .collect()
+/// The known words that no rule judges, and whether each is certain. They show whether a fix or a switch changes anything else.
+pub(crate) fn unjudged(flags: &[DeclaredFlag]) -> Vec<(&str, bool)> {
+    let mut others = Vec::new();
+    for DeclaredFlag { word, is_certain } in flags {
+        if word.is_known() && !is_relevant(word) && !takes_value(word) {
+            others.push((word.as_str(), *is_certain));
+        }
+    }
+    others
 }
 
 /// Unknown text without a place comes from the build tool itself, which adds no line flag.

@@ -48,6 +48,7 @@ impl PythonEvaluator<'_> {
                 }
                 self.store(list, items);
             }
+            ("clear", []) => self.store(list, Vec::new()),
             ("copy", _) => return Some(self.copy(owner)),
             ("sort" | "reverse", _) => {}
             ("index" | "count", _) => return None,
