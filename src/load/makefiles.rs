@@ -150,11 +150,12 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
 
 /// Reads each Makefile again with its switch for CUDA, if it compiles none by default. `idle` has the
 /// sources that no build file compiles exactly. It is `None` if the input has no CUDA at all.
-/// Returns whether there was such a Makefile.
+/// If a switch is only named, its sources are added to `reported`. Returns whether one was read.
 pub(super) fn switch_on_cuda(
     loader: &Loader,
     input: &mut Input,
     idle: Option<&FxHashSet<&Path>>,
+    reported: &mut FxHashSet<PathBuf>,
     coverage: &mut Coverage,
 ) -> bool {
     let context = loader.context();
@@ -172,11 +173,12 @@ pub(super) fn switch_on_cuda(
         let (Some(project), Some(switch)) = (build.model_as::<Project>(), switch) else {
             continue;
         };
-        let mut sources = switch
+        let sources: Vec<PathBuf> = switch
             .build
             .device_compiles()
-            .flat_map(|command| command.sources());
-        if idle.is_some_and(|idle| !sources.any(|source| idle.contains(&*source))) {
+            .flat_map(|command| command.sources())
+            .collect();
+        if idle.is_some_and(|idle| !sources.iter().any(|source| idle.contains(&**source))) {
             continue;
         }
         if !project.is_whole_build(&switch.setting) {
@@ -186,6 +188,7 @@ pub(super) fn switch_on_cuda(
                 Reason::HiddenCommands
             };
             coverage.cannot_check(switch_hint(&switch.setting, reason).in_file(&build.path));
+            reported.extend(sources);
             continue;
         }
         *build = make::read(

@@ -591,7 +591,9 @@ fn advice_never_points_at_a_template_that_automake_wrote() {
 
 #[test]
 fn a_goal_that_may_build_only_a_part_is_named_and_not_assumed() {
-    let run = with_flags("help:\n").run(&["check"]);
+    let project = with_flags("help:\n");
+    let run = project.write("k.cu", "").run(&["check"]);
+    assert!(!run.says("unseen-source"), "{run}");
     assert!(
         run.status == 2 && run.says("pass `--make-arg k.o`"),
         "{run}"

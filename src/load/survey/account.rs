@@ -115,7 +115,7 @@ impl Accounting<'_> {
     ) -> bool {
         let mut is_covered = false;
         let mut unread = Vec::new();
-        let mut reported = FxHashSet::default();
+        let mut reported = holding.reported.clone();
         for project in holding.projects.iter().filter(|project| !project.is_read) {
             if let Some(build) = self
                 .facts

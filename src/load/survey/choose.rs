@@ -79,6 +79,7 @@ impl Chooser<'_> {
             survey,
             projects,
             coverage,
+            ..
         } = holding;
         let results = in_parallel(
             chosen,
@@ -120,6 +121,7 @@ impl Chooser<'_> {
         let Holding {
             survey,
             projects,
+            reported,
             coverage,
         } = holding;
         let has_cuda = input.builds.iter().any(|build| Feature::Cuda.is_in(build));
@@ -128,7 +130,7 @@ impl Chooser<'_> {
             .iter()
             .any(|path| self.judged.contains_key(path));
         if survey.is_blank && projects.is_empty() && !has_cuda && !is_covered {
-            return makefiles::switch_on_cuda(self.loader, input, None, coverage);
+            return makefiles::switch_on_cuda(self.loader, input, None, reported, coverage);
         }
         if survey.named.is_some() {
             return false;
@@ -137,7 +139,7 @@ impl Chooser<'_> {
         idle.retain(|path| {
             !self.judged.contains_key(*path) && systems::not_own(path, &survey.folder).is_none()
         });
-        makefiles::switch_on_cuda(self.loader, input, Some(&idle), coverage)
+        makefiles::switch_on_cuda(self.loader, input, Some(&idle), reported, coverage)
     }
 
     fn is_needed(

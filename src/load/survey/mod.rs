@@ -160,6 +160,8 @@ struct Inventory<'a> {
 struct Holding<'a> {
     survey: &'a Survey,
     projects: Vec<UnreadProject<'a>>,
+    /// The sources that an item of `coverage` already accounts for.
+    reported: FxHashSet<PathBuf>,
     coverage: Coverage,
 }
 
@@ -172,6 +174,7 @@ impl<'a> Inventory<'a> {
             holdings.push(Holding {
                 survey,
                 projects,
+                reported: FxHashSet::default(),
                 coverage,
             });
         }
