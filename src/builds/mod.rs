@@ -230,6 +230,10 @@ impl Build {
             .filter(|command| command.alternative_of.is_none())
     }
 
+    pub(crate) fn compiles_cuda(&self) -> bool {
+        self.device_compiles().next().is_some()
+    }
+
     pub(crate) fn device_compiles(&self) -> impl Iterator<Item = &Command> {
         self.distinct_commands()
             .filter(|command| command.invocation.compiles_device_code())

@@ -22,7 +22,7 @@ pub(crate) struct Switch {
 
 impl Feature {
     pub(crate) fn is_in(self, build: &Build) -> bool {
-        let has_cuda = build.device_compiles().next().is_some();
+        let has_cuda = build.compiles_cuda();
         match self {
             Self::Cuda => has_cuda,
             Self::Lines => has_cuda && may_give_lines(build),

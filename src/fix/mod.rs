@@ -186,6 +186,7 @@ impl Plan {
         let is_unsafe = shares[0].finding.alters_code || may_harm;
         let edits = remedies.iter().flat_map(|remedy| &remedy.edits).flatten();
         let edits: IndexSet<_> = edits.collect();
+        let afterwards = model.after_edit(build, context);
         if !edits.is_empty() {
             let fix = Fix {
                 safety: if is_unsafe {
@@ -195,14 +196,14 @@ impl Plan {
                 },
                 edits: edits.into_iter().cloned().collect(),
                 command: None,
-                afterwards: model.after_edit(build, context),
+                afterwards: afterwards.clone(),
                 is_whole: is_mended && build.origin == Origin::Generated,
             };
             add_edits(found, fix);
         }
         if portion.shares.start == 0 {
             if let Some(fix) = &mut found.fix {
-                fix.afterwards = model.after_edit(build, context);
+                fix.afterwards = afterwards;
             }
             explain(found, &remedies);
         }

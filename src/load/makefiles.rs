@@ -122,7 +122,7 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
     }
     let judged: FxHashSet<PathBuf> = builds
         .iter()
-        .filter(|build| build.device_compiles().next().is_some())
+        .filter(|build| build.compiles_cuda())
         .map(|build| loader.folder_of(&build.path).to_owned())
         .collect();
     // Keep the top-level Makefile even if another Makefile includes it. It may have its own
@@ -212,7 +212,7 @@ fn switch_hint(switch: &str, reason: Reason) -> Unchecked {
 fn switchable(loader: &Loader, input: &Input, idle: Option<&FxHashSet<&Path>>) -> Vec<usize> {
     let mut judged = FxHashSet::default();
     for build in &input.builds {
-        if build.origin != Origin::Declared && Feature::Cuda.is_in(build) {
+        if build.origin != Origin::Declared && build.compiles_cuda() {
             judged.insert(home(build, loader));
         }
     }

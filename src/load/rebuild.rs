@@ -9,7 +9,7 @@ use regex::regex;
 use std::io::Read;
 
 pub(super) fn describe(build: &mut Build, context: Context) {
-    if build.tools.is_empty() && build.device_compiles().next().is_some() {
+    if build.tools.is_empty() && build.compiles_cuda() {
         build.tools = BuildSystem::behind_text(&sample(build));
     }
     build.rebuild = match build.model() {

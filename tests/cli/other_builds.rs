@@ -29,6 +29,13 @@ fn make(project: &Project, arguments: &[&str]) -> String {
     run.stdout
 }
 
+fn harm_of_python_fix(body: &str) -> Option<String> {
+    let project = project("setup.py", format!("{SETUP}{body}"));
+    let before = by_python(&project, &[]).unwrap();
+    fix(&project, &[]);
+    harm_of_fix(&before, &by_python(&project, &[]).unwrap())
+}
+
 fn cmake_has_lines(project: &Project, build_type: &str) -> Vec<bool> {
     let arguments = [format!("-DCMAKE_BUILD_TYPE={build_type}")];
     let compiles = by_cmake(project, &Project::new(), &arguments).unwrap();
@@ -205,13 +212,7 @@ fn a_python_fix_does_not_cut_a_list_off_from_a_later_change() {
     let body = "flags = '-O3'.split()\n\
         module = CUDAExtension('k', ['k.cu'], extra_compile_args={'cxx': [], 'nvcc': flags})\n\
         flags.append('--use_fast_math')\nsetup(ext_modules=[module], cmdclass={'build_ext': BuildExtension})\n";
-    let project = project("setup.py", format!("{SETUP}{body}"));
-    let before = by_python(&project, &[]).unwrap();
-    fix(&project, &[]);
-    assert_eq!(
-        harm_of_fix(&before, &by_python(&project, &[]).unwrap()),
-        None
-    );
+    assert_eq!(harm_of_python_fix(body), None);
 }
 
 #[test]
@@ -278,11 +279,5 @@ fn a_python_fix_does_not_cut_a_list_off_from_a_method_that_is_not_modeled() {
     }
     let body = "flags = ['-O3', '-w']\noptions = {'cxx': [], 'nvcc': flags}\nflags.pop()\n\
         setup(ext_modules=[CUDAExtension('k', ['k.cu'], extra_compile_args=options)], cmdclass={'build_ext': BuildExtension})\n";
-    let project = project("setup.py", format!("{SETUP}{body}"));
-    let before = by_python(&project, &[]).unwrap();
-    fix(&project, &[]);
-    assert_eq!(
-        harm_of_fix(&before, &by_python(&project, &[]).unwrap()),
-        None
-    );
+    assert_eq!(harm_of_python_fix(body), None);
 }

@@ -232,12 +232,12 @@ impl BuildModel for Declaration {
 
     fn switches(&self, feature: Feature, _: Context) -> Vec<String> {
         let mut switches = match feature {
-            Feature::Cuda => self.reading.cuda_switches.clone(),
+            Feature::Cuda => {
+                let all = self.reading.cuda_switches.iter().cloned();
+                all.filter(|switch| !self.request.decides(switch)).collect()
+            }
             Feature::Lines => self.reading.line_switches.clone(),
         };
-        if matches!(feature, Feature::Cuda) {
-            switches.retain(|switch| !self.request.decides(switch));
-        }
         switches.truncate(MOST_TRIES);
         switches
     }

@@ -7,7 +7,6 @@ use crate::base::{Coverage, Error, Skip, disk};
 use crate::builds::Build;
 use crate::builds::eval::declared::Declaration;
 use crate::builds::rebuild::Fields;
-use crate::builds::switch::Feature;
 use crate::load::{Facts, Input, Loader};
 use crate::toolchain::BuildSystem;
 use indexmap::IndexSet;
@@ -63,7 +62,7 @@ impl Accounting<'_> {
         }
         for path in &holding.survey.idle_makefiles {
             let mut builds = self.facts.builds();
-            if !builds.any(|build| build.path == *path && Feature::Cuda.is_in(build)) {
+            if !builds.any(|build| build.path == *path && build.compiles_cuda()) {
                 self.coverage.skip(path, Skip::NoCudaGoal);
             }
         }
@@ -82,7 +81,7 @@ impl Accounting<'_> {
         let mut left: IndexSet<&Path> = survey.sources.iter().map(PathBuf::as_path).collect();
         left.retain(|path| !self.judged.contains_key(*path));
         let mut is_covered = left.len() < survey.sources.len();
-        is_covered |= input.builds.iter().any(|build| Feature::Cuda.is_in(build));
+        is_covered |= input.builds.iter().any(Build::compiles_cuda);
         let mut coverage = std::mem::take(&mut holding.coverage);
         if survey.named.is_none() {
             for path in left.clone() {
@@ -122,7 +121,7 @@ impl Accounting<'_> {
                 .builds()
                 .find(|build| project.is_described_by(build))
             {
-                is_covered |= Feature::Cuda.is_in(build);
+                is_covered |= build.compiles_cuda();
                 continue;
             }
             if holding

@@ -8,7 +8,6 @@ use crate::base::{Coverage, Files, Result, Skip, disk, in_parallel};
 use crate::builds::eval::declared::read as read_declared;
 use crate::builds::eval::reader::Request;
 use crate::builds::rebuild::Fields;
-use crate::builds::switch::Feature;
 use crate::builds::systems::notebook::is_notebook;
 use crate::builds::systems::python::may_build_extension;
 use crate::builds::systems::{cmake, reader_of};
@@ -39,7 +38,7 @@ pub(super) fn read_uncovered(loader: &Loader, inventory: &mut Inventory, facts: 
 }
 
 fn has_cuda(build: &Build) -> bool {
-    Feature::Cuda.is_in(build) || !build.coverage.unchecked.is_empty()
+    build.compiles_cuda() || !build.coverage.unchecked.is_empty()
 }
 
 struct Chooser<'a> {
@@ -124,7 +123,7 @@ impl Chooser<'_> {
             reported,
             coverage,
         } = holding;
-        let has_cuda = input.builds.iter().any(|build| Feature::Cuda.is_in(build));
+        let has_cuda = input.builds.iter().any(Build::compiles_cuda);
         let is_covered = survey
             .sources
             .iter()
