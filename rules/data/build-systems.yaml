@@ -318,3 +318,26 @@ vendored: [thirdparty, 3rdparty, external, externals, extern, vendor, vendored, 
 
 # A folder or file that has one of these as a word of its name holds a port for another vendor's GPUs.
 twins: [hip, rocm, hipified, sycl, dpct, oneapi, musa]
+
+# Projects that builds often fetch, and that compile no CUDA. Letter case, `-` and `_` do not count.
+without-cuda: [
+  absl, abseil, abseilcpp, argparse, benchmark, catch, catch2, cli11, cxxopts, doctest, eigen, eigen3, fftw, fftw3, fftw3f, fmt, gflags,
+  glfw, glm, glog, googlebenchmark, googletest, gtest, imgui, json, nanobind, nlohmannjson, protobuf, pybind11, spdlog, stb, xsimd, yamlcpp, zlib,
+]
+
+# Signs of device code in files other than `.cu` files. The first row that matches a file wins.
+# run-time: the program compiles kernels as it runs.
+# offload:  the file has device code if its compiler targets a GPU.
+# kernel:   the file defines a kernel.
+device-code:
+  - { kind: run-time, name: NVRTC, pattern: 'nvrtcCompileProgram\s*\(|jitify2?::|nvrtc::compile_ptx' }
+  - { kind: run-time, name: CuPy, pattern: '\b(cupy|cp)\.Raw(Kernel|Module)\(' }
+  - { kind: run-time, name: PyCUDA, pattern: 'pycuda\.compiler' }
+  - { kind: run-time, name: cuda.core, pattern: '\bProgramOptions\(' }
+  - { kind: run-time, name: nvcc, pattern: '(?s)\b(system|popen|Popen|exec[lv]p?e?|posix_spawnp?|subprocess\.\w+|call_external_command)\s*\([^;]{0,200}?nvcc|["''/]nvcc["'' ].{0,2000}?\b(system|popen|subprocess\.\w+)\s*\(' }
+  - { kind: offload, name: Kokkos, pattern: '\bKOKKOS_(CLASS_)?LAMBDA\b|\bKokkos::parallel_(for|reduce|scan)\b' }
+  - { kind: offload, name: RAJA, pattern: '\bRAJA::(forall|kernel|launch)\b' }
+  - { kind: offload, name: OpenACC, pattern: '(?i)(pragma\s+|\$)acc\s+(parallel|kernels|serial)\b' }
+  - { kind: offload, name: OpenMP offloading, pattern: '(?i)(pragma\s+|\$)omp\s+target\b' }
+  - { kind: offload, name: CUDA Fortran, pattern: '(?i)attributes\s*\(\s*global\s*\)|\$cuf\s+kernel\b' }
+  - { kind: kernel, name: CUDA, pattern: '__global__\s+\w|@(cuda|triton)\.jit' }

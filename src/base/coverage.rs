@@ -9,6 +9,8 @@ pub(crate) struct Coverage {
     pub unchecked: IndexSet<Unchecked>,
     pub assumed: IndexSet<String>,
     pub skipped: IndexSet<(PathBuf, Skip)>,
+    /// The project's switches for CUDA that the linter turned on.
+    pub switches: IndexSet<String>,
     /// What `run --add-lineinfo` changed, and what it did not.
     pub changes: Vec<String>,
     /// The number of findings that were ignored, or whose rule is off.
@@ -34,6 +36,9 @@ pub(crate) enum Skip {
     Delegates,
     Script,
     OtherConfiguration,
+    OtherBuild,
+    SharedOutput,
+    OldTree,
     UnreadableCargo,
     StaleObject,
     Vendored,
@@ -67,6 +72,11 @@ impl Skip {
             Self::Delegates => "it runs another build file in its folder",
             Self::Script => "it runs nvcc; name it, or the log of a run, to check it",
             Self::OtherConfiguration => "a configuration that was not built or not selected",
+            Self::OtherBuild => "not made by the build that was checked; name it to check it",
+            Self::SharedOutput => {
+                "builds with different flags write this file; name it to check it"
+            }
+            Self::OldTree => "its project changed later, so the project's text was read instead",
             Self::UnreadableCargo => "Cargo cannot read it, and it does not mention CUDA",
             Self::StaleObject => "left by an earlier run of the build script",
             Self::Vendored => "the code of another project; name its folder to check it",
@@ -118,6 +128,7 @@ impl Coverage {
         self.unchecked.extend(other.unchecked);
         self.assumed.extend(other.assumed);
         self.skipped.extend(other.skipped);
+        self.switches.extend(other.switches);
         self.changes.extend(other.changes);
     }
 }

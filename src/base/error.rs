@@ -1,6 +1,7 @@
 //! The one error type: what went wrong, why, and in which file.
 
-use super::Span;
+use super::{Span, listed};
+use indexmap::IndexSet;
 use serde::Serialize;
 use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
@@ -85,6 +86,22 @@ impl Error {
 
     pub(crate) fn usage(message: impl ToString) -> Self {
         Self::new(Reason::Usage, message)
+    }
+
+    /// A usage error for a name that is not among the `known` ones.
+    pub(crate) fn no_such<'a>(
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        const MOST_LISTED: usize = 40;
+        let known: IndexSet<String> = known.into_iter().map(|name| format!("`{name}`")).collect();
+        let choice = match known.len() {
+            0 => "there are none".to_owned(),
+            1 => format!("the only one is {}", known[0]),
+            _ => format!("choose one of {}", listed(known, MOST_LISTED)),
+        };
+        Self::usage(format!("there is no {what} `{name}`; {choice}"))
     }
 
     pub(crate) fn limit(what: impl Display, limit: impl Display) -> Self {

@@ -23,7 +23,11 @@ impl Pattern {
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {
-        !self.0.is_empty() && self.compiled().is_match(text.as_bytes())
+        self.is_in_bytes(text.as_bytes())
+    }
+
+    pub(crate) fn is_in_bytes(&self, bytes: &[u8]) -> bool {
+        !self.0.is_empty() && self.compiled().is_match(bytes)
     }
 
     /// `template` with the groups of the first match in place of `$1` and the like.

@@ -11,6 +11,15 @@ pub(crate) struct Step {
     arguments: Vec<(Range<usize>, TargetShell)>,
 }
 
+/// The build that a result is about.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct BuildTag {
+    /// Its name in the configuration.
+    pub name: Option<String>,
+    /// The options that make another run of the linter check the same build for the same goal.
+    pub options: Vec<String>,
+}
+
 /// The shell that will read an argument.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum TargetShell {

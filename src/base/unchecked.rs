@@ -1,6 +1,6 @@
 //! Something that could not be checked, and what would settle it.
 
-use super::{Error, Span, Step};
+use super::{BuildTag, Error, Span, Step};
 use std::path::{Path, PathBuf};
 
 /// Stands for a build command that is not known.
@@ -14,6 +14,7 @@ pub(crate) struct Unchecked {
     /// The build file that a step runs, if its commands are what is unknown. The item is reported
     /// only if that file is not read.
     pub hidden_file: Option<PathBuf>,
+    pub build: BuildTag,
 }
 
 /// Whether `lineinfo-lint run` would settle it.
@@ -32,6 +33,7 @@ impl From<Error> for Unchecked {
             step: None,
             watching: Watching::Undecided,
             hidden_file: None,
+            build: BuildTag::default(),
         }
     }
 }
@@ -40,6 +42,14 @@ impl Unchecked {
     pub(crate) fn in_file(self, path: impl AsRef<Path>) -> Self {
         Self {
             error: self.error.in_file(path),
+            ..self
+        }
+    }
+
+    /// Adds that `lineinfo-lint run` around `command` would settle it too.
+    pub(crate) fn or_run(self, command: impl Into<Step>) -> Self {
+        Self {
+            watching: Watching::Settles(command.into()),
             ..self
         }
     }
@@ -61,10 +71,7 @@ impl Error {
     }
 
     pub(crate) fn settled_by(self, command: impl Into<Step>) -> Unchecked {
-        Unchecked {
-            watching: Watching::Settles(command.into()),
-            ..self.into()
-        }
+        Unchecked::from(self).or_run(command)
     }
 
     pub(crate) fn not_settled_by_run(self) -> Unchecked {

@@ -27,7 +27,7 @@ pub(crate) struct FileContents {
 /// The indices of a binary, of a module in that binary, and of an image in that module.
 type Slot = (usize, usize, usize);
 
-struct Job<'a> {
+struct DecodeTask<'a> {
     slot: Slot,
     kind: CodeKind,
     payload: Payload<'a>,
@@ -80,7 +80,7 @@ pub(super) fn read_parts(
             }
             for index in wanted(&entries, gpus) {
                 let (image, payload) = &entries[index];
-                jobs.push(Job {
+                jobs.push(DecodeTask {
                     slot: (reading.binaries.len(), modules.len(), index),
                     kind: image.code.kind,
                     payload: *payload,
@@ -148,7 +148,7 @@ type Decoded = (Slot, Result<Contents>);
 
 /// Runs the jobs. If a limit for the whole file is exceeded, all results are discarded, because
 /// thread timing decides which images finish before the limit is reached.
-fn run(mut jobs: Vec<Job>, budget: &NameBudget) -> Result<Vec<Decoded>> {
+fn run(mut jobs: Vec<DecodeTask>, budget: &NameBudget) -> Result<Vec<Decoded>> {
     const WORTH_THREADS: u64 = 256 << 10;
     let sizes = jobs.iter().map(|job| job.payload.size);
     let total: u64 = sizes.filter(|&size| size <= IMAGE_BYTES).sum();
@@ -158,7 +158,7 @@ fn run(mut jobs: Vec<Job>, budget: &NameBudget) -> Result<Vec<Decoded>> {
             FILE_IMAGE_BYTES,
         ));
     }
-    let decode = |scratch: &mut Scratch, job: &Job| {
+    let decode = |scratch: &mut Scratch, job: &DecodeTask| {
         let read = |bytes: &[u8]| match job.kind {
             CodeKind::Cubin => cubin::contents(bytes, budget),
             CodeKind::Ptx | CodeKind::Lto => ptx::contents(bytes, budget),

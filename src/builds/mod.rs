@@ -5,6 +5,7 @@ pub(crate) mod collect;
 mod context;
 pub(crate) mod edits;
 pub(crate) mod eval;
+pub(crate) mod lines;
 pub(crate) mod model;
 pub(crate) mod rebuild;
 pub(crate) mod sites;
@@ -52,6 +53,19 @@ pub(crate) struct Build {
     pub settling_step: Step,
     /// The build tools that its text shows.
     pub tools: Vec<&'static BuildSystem>,
+    /// The files that it makes besides the outputs of `commands`, such as linked programs.
+    pub products: FxHashSet<PathBuf>,
+    /// The other projects that it builds too, and whose text is not at hand.
+    pub fetched: Vec<Fetched>,
+    /// What its verdict rests on.
+    pub assumptions: Vec<String>,
+}
+
+/// A project that a build downloads or expects, with the statement that names it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Fetched {
+    pub name: String,
+    pub span: Span,
 }
 
 /// How the commands of a build are known.
@@ -142,6 +156,9 @@ impl Build {
             rebuild: None,
             settling_step: "check a log that shows the expanded command".into(),
             tools: Vec::new(),
+            products: FxHashSet::default(),
+            fetched: Vec::new(),
+            assumptions: Vec::new(),
         }
     }
 
@@ -228,6 +245,18 @@ impl Build {
         self.commands
             .iter()
             .filter(|command| command.alternative_of.is_none())
+    }
+
+    /// Every file that it is known to make.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let written = match self.origin {
+            Origin::Declared => &[],
+            _ => self.commands.as_slice(),
+        };
+        written
+            .iter()
+            .flat_map(Command::outputs)
+            .chain(self.products.iter().cloned())
     }
 
     pub(crate) fn compiles_cuda(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::rebuild::Rebuild;
 use super::sites::{Blame, Site};
 use super::switch::Feature;
-use super::variant::{DebugBuilds, Effects, Receivers, Variant};
+use super::variant::{Effects, Exclusions, Receivers, Selector, Variant};
 use super::{Build, Command, Context, edits};
 use crate::base::{Edit, PROOFS, Source, Span, Step, Word};
 use crate::toolchain::{Change, Flag, added_words};
@@ -33,12 +33,12 @@ pub(crate) trait BuildModel: Any + Send + Sync {
 
     /// For a generated build, the places where the user may have written a flag, the likeliest
     /// first. `None` if each word of a command already has its place in the project's text.
-    fn origins(&self, _flag: &str) -> Option<Vec<Span>> {
+    fn origins(&self, _flag: &str, _: Context) -> Option<Vec<Span>> {
         None
     }
 
     /// The statement behind each command of `fault`. It may leave out a command whose wrong word has an origin.
-    fn blame(&self, build: &Build, fault: &Fault) -> Vec<(usize, Blame)>;
+    fn blame(&self, build: &Build, fault: &Fault, context: Context) -> Vec<(usize, Blame)>;
 
     /// The edits that put `text` in the place of `flag`. Empty text removes it.
     fn replacement(&self, flag: &Flag, text: &str) -> Option<Vec<Edit>> {
@@ -49,7 +49,12 @@ pub(crate) trait BuildModel: Any + Send + Sync {
     fn sites(&self, build: &Build, fault: &Fault, context: Context) -> Vec<Site>;
 
     /// Other ways to write `edits`, which add a line flag, so that they reach fewer builds.
-    fn narrowed(&self, _edits: &[Edit], _: &DebugBuilds) -> Vec<Vec<Edit>> {
+    fn narrowed(&self, _edits: &[Edit], _: &Exclusions) -> Vec<Vec<Edit>> {
+        Vec::new()
+    }
+
+    /// The settings of the build that was asked for that the project's text can test.
+    fn selectors(&self, _: Context) -> Vec<Selector> {
         Vec::new()
     }
 
@@ -72,6 +77,11 @@ pub(crate) trait BuildModel: Any + Send + Sync {
         Vec::new()
     }
 
+    /// Whether `edits` can change a variant at all.
+    fn can_reach(&self, _edits: &[Edit], _: &Variant) -> bool {
+        true
+    }
+
     /// The number of proofs that the project is small enough for.
     fn most_proofs(&self) -> usize {
         PROOFS
@@ -90,6 +100,11 @@ pub(crate) trait BuildModel: Any + Send + Sync {
 
     /// The settings that may turn a feature on, the likeliest first, and no more than can be tried.
     fn switches(&self, feature: Feature, context: Context) -> Vec<String>;
+
+    /// The settings and goals whose names say that they are for debugging or profiling.
+    fn purposeful_settings(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Evaluates the build with one more setting. It never runs the project's code.
     fn with_setting(&self, setting: &str, context: Context) -> Option<Build>;

@@ -1,5 +1,6 @@
 //! The commands that make a build compile everything again, from the templates in `rules/data/`.
 
+use super::collect::environment::Environment;
 use crate::base::{Step, TargetShell, disk::folder_or_base, step};
 use crate::toolchain::ToolAdvice;
 use regex::regex;
@@ -44,6 +45,21 @@ impl Rebuild {
         Self {
             preparation: Some(fields.fill(configure)),
             ..Self::with_tool(advice, &configured)
+        }
+    }
+
+    /// Starts each command with the variables that the configuration gives the build.
+    pub(crate) fn use_environment(&mut self, environment: &Environment) {
+        if environment.given.is_empty() {
+            return;
+        }
+        for command in self.preparation.iter_mut().chain([&mut self.command]) {
+            *command = step![
+                "env",
+                Step::arguments(environment.given_settings()),
+                " ",
+                &*command
+            ];
         }
     }
 

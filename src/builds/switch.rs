@@ -3,6 +3,7 @@
 use super::model::BuildModel;
 use super::variant::Purpose;
 use super::{Build, Command, Context};
+use crate::base::Coverage;
 use rustc_hash::FxHashSet;
 use std::path::Path;
 
@@ -69,7 +70,10 @@ pub(crate) fn find(model: &dyn BuildModel, feature: Feature, context: Context) -
 }
 
 /// Tells the user that the build file at `path` is checked with a switch for CUDA.
-pub(crate) fn assumption(path: &Path, setting: &str, context: Context) -> String {
+pub(crate) fn announce(path: &Path, setting: &str, context: Context, coverage: &mut Coverage) {
     let name = path.strip_prefix(context.base).unwrap_or(path).display();
-    format!("`{name}` is built with `{setting}`, because it compiles no CUDA by default")
+    coverage.assume(format!(
+        "`{name}` is built with `{setting}`, because it compiles no CUDA by default"
+    ));
+    coverage.switches.insert(setting.to_owned());
 }

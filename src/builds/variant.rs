@@ -43,6 +43,8 @@ pub(crate) enum Selector {
     Default,
     /// An option or a preset of CMake, or an environment variable of a Python build.
     Setting(String),
+    /// A variable that the configuration gives a build, as `NAME=value`.
+    Environment(String),
     BuildType(String),
     Goal(String),
     /// Some conditionals of a Makefile have these results.
@@ -97,12 +99,41 @@ impl Variant {
     }
 }
 
-/// The builds in which a line flag would meet `-G`.
+/// The builds that a line flag must be kept out of.
 #[derive(Default, Clone)]
-pub(crate) struct DebugBuilds {
+pub(crate) struct Exclusions {
+    /// The variants in which it would meet `-G`.
     pub variants: Vec<Variant>,
     /// Where their `-G` is written.
     pub flags: Vec<Span>,
+    /// What tells the build that was asked for from the named builds that have another goal.
+    pub distinctions: Vec<Distinction>,
+}
+
+/// A selector that only one of two builds has.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Distinction {
+    pub selector: Selector,
+    /// Whether the build that was asked for is the one that has it.
+    pub is_own: bool,
+}
+
+impl Distinction {
+    pub(crate) fn between(own: &[Selector], other: &[Selector]) -> Option<Self> {
+        let only_own = own.iter().find(|selector| !other.contains(selector));
+        let only_other = other.iter().find(|selector| !own.contains(selector));
+        Some(Self {
+            selector: only_own.or(only_other)?.clone(),
+            is_own: only_own.is_some(),
+        })
+    }
+}
+
+/// The name and the value of `NAME=value`, if both can be written into any build file with no quoting.
+pub(crate) fn plain_setting(setting: &str) -> Option<(&str, &str)> {
+    let found = regex!(r"^(?-u)(\w+)(?::\w+)?=([\w.+-]+)$").captures(setting)?;
+    let (_, [name, value]) = found.extract();
+    Some((name, value))
 }
 
 /// What a conditional or `$(if)` tests. `ifeq` and `ifneq` with the same operands are one test.

@@ -6,9 +6,9 @@ use super::{Analysis, Kernel};
 use crate::base::{Error, Reason};
 use crate::binaries::Producer;
 use crate::check::{Affected, AffectedKind, Diagnostic, Place};
-use crate::load::{Input, Settings};
+use crate::load::{Input, Settings, Standing};
 use crate::rules::verdict::{self, Loads, SourceView, Verdict};
-use crate::rules::{self, Finding, KernelSubject};
+use crate::rules::{self, Finding, KernelSubject, Severity};
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -34,6 +34,7 @@ pub(crate) fn diagnose<'a>(
                 .entry(
                     explanation.ok_or((
                         &finding.identity,
+                        input.standings.get(&verdict.binary.path),
                         verdict.binary.producer.as_ref().and_then(Producer::call),
                         verdict
                             .frameworks()
@@ -84,6 +85,9 @@ pub(crate) fn diagnose<'a>(
                 if span.is_none() {
                     found.anchor = super::anchor::of(first, outputs, settings);
                 }
+                if let Some(standing) = input.standings.get(&first.binary.path) {
+                    qualify(&mut found, standing, settings);
+                }
                 analysis.diagnostics.push(found);
             }
         }
@@ -109,6 +113,29 @@ pub(crate) fn diagnose<'a>(
             .filter(|(verdict, _)| is_listed(verdict))
             .map(|(verdict, causes)| Kernel { verdict, causes }),
     );
+}
+
+/// Says how far a finding in a binary that the user did not name counts, and how to clear it.
+fn qualify(found: &mut Diagnostic, standing: &Standing, settings: &Settings) {
+    if found.severity == Severity::Note {
+        return;
+    }
+    match standing {
+        Standing::OlderThan(file) => {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            found.severity = Severity::Note;
+            found.notes = vec![format!(
+                "it was built before the last change of `{name}`, so it does not count"
+            )];
+            found.help = vec!["rebuild it, and check again".into()];
+        }
+        Standing::Committed => {
+            let help = settings.how_to_ignore(&found.place.path);
+            found
+                .help
+                .push(format!("if this project does not build the file, {help}").into());
+        }
+    }
 }
 
 /// The findings of each verdict, in the same order.

@@ -4,7 +4,7 @@ use super::outputs::Outputs;
 use super::{Anchor, Diagnostic, Place, Share, certainty, placing};
 use crate::base::Coverage;
 use crate::builds::model::BuildModel;
-use crate::builds::{Build, Origin};
+use crate::builds::{Build, Context, Origin};
 use crate::load::Settings;
 use crate::rules;
 
@@ -12,6 +12,7 @@ pub(crate) fn diagnose<'a>(
     build: &'a Build,
     settings: &Settings,
     outputs: &Outputs,
+    context: Context,
     coverage: &mut Coverage,
 ) -> Vec<Diagnostic<'a>> {
     let findings = rules::check_build(build, settings, coverage).into_iter();
@@ -22,14 +23,15 @@ pub(crate) fn diagnose<'a>(
         finding,
     };
     let mut shares: Vec<Share> = findings.map(share).collect();
-    outputs.downgrade_outside_flags(&mut shares);
+    outputs.compare(&mut shares);
     let profiling = build.profiling.values().filter_map(|command| {
         let finding = rules::check_profiling(command, settings.goal)?;
         let place = Place::at(finding.span_in(&command.words), &build.path);
         Some(Diagnostic::new(&finding, [&finding].into_iter(), place))
     });
     certainty::keep_certain(build, &mut shares, coverage);
-    let mut compiles = placing::diagnostics(shares, build.model());
+    let mut compiles = placing::diagnostics(shares, build.model(), context);
+    state_assumptions(build, &mut compiles, coverage);
     if build.origin == Origin::Run {
         compiles.iter_mut().for_each(anchor_on_source);
     }
@@ -40,6 +42,25 @@ pub(crate) fn diagnose<'a>(
         }
     }
     all
+}
+
+/// A flag that is reported as absent may be in something that the verdict assumed to add none.
+fn state_assumptions(build: &Build, diagnostics: &mut [Diagnostic], coverage: &Coverage) {
+    const MOST_STATED: usize = 3;
+    let Some(found) = diagnostics
+        .iter_mut()
+        .find(|found| found.rule().row().reports_absent_flag)
+    else {
+        return;
+    };
+    for assumed in build
+        .assumptions
+        .iter()
+        .chain(&coverage.assumed)
+        .take(MOST_STATED)
+    {
+        found.notes.push(format!("it is assumed that {assumed}"));
+    }
 }
 
 /// A file with parts, such as a notebook, can be one long line. So its findings point at a word.

@@ -1,6 +1,6 @@
 //! A diagnostic: the findings that have one cause, with their place and everything that they affect.
 
-use crate::base::{Edit, Span, Step};
+use crate::base::{BuildTag, Edit, Span, Step};
 use crate::binaries::LineCost;
 use crate::builds::sites::Blame;
 use crate::builds::{Build, Command, Origin};
@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 pub(crate) struct Diagnostic<'a> {
     pub identity: Identity,
+    pub build: BuildTag,
     pub severity: Severity,
     pub message: String,
     pub place: Place,
@@ -25,6 +26,8 @@ pub(crate) struct Diagnostic<'a> {
     pub shares: Vec<Share<'a>>,
     /// Filled in after policy, so that nothing is planned for an ignored finding.
     pub fix: Option<Fix>,
+    /// Edits that mend it and take a flag from another named build. `--fix` makes them only if it can then mend that build.
+    pub displacing_edits: Vec<Edit>,
     /// The size of the line information, for a rule that reports it.
     pub line_cost: Option<LineCost>,
 }
@@ -116,6 +119,8 @@ impl Diagnostic<'_> {
         }
         Self {
             identity: first.identity.clone(),
+            build: BuildTag::default(),
+            displacing_edits: Vec::new(),
             severity: first.severity,
             message: first.message.to_string(),
             place,

@@ -12,11 +12,12 @@ mod sources;
 
 pub(crate) use diagnostic::*;
 
-use crate::base::{Coverage, Files};
+use crate::base::{BuildTag, Coverage};
 use crate::binaries::is_named;
+use crate::builds::Context;
 use crate::load::{Facts, Settings};
-use crate::rules::Rule;
 use crate::rules::verdict::Verdict;
+use crate::rules::{Rule, Severity};
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -29,6 +30,12 @@ pub(crate) struct Analysis<'a> {
     pub commands: usize,
     pub profiling_commands: usize,
     pub coverage: Coverage,
+    /// The named builds that were checked.
+    pub builds: Vec<String>,
+    /// The number of the baseline's entries that accepted something.
+    pub accepted: usize,
+    /// The baseline's entries that are no longer needed.
+    pub obsolete: Vec<String>,
 }
 
 pub(crate) struct Kernel<'a> {
@@ -37,16 +44,16 @@ pub(crate) struct Kernel<'a> {
     pub causes: Vec<Rule>,
 }
 
-pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, files: &Files) -> Analysis<'a> {
+pub(crate) fn analyze<'a>(facts: &'a Facts, settings: &Settings, context: Context) -> Analysis<'a> {
     let mut analysis = Analysis::default();
     let mut coverage = facts.coverage.clone();
-    let mut outputs = outputs::Outputs::of(facts, files);
+    let mut outputs = outputs::Outputs::of(facts, context.files);
     for build in facts.builds() {
         analysis.profiling_commands += build.profiling.len();
         analysis.commands += build.device_compiles().count();
         let found = coverage.attempt(&build.path, |coverage| {
             let mut own = Coverage::default();
-            let found = commands::diagnose(build, settings, &outputs, &mut own);
+            let found = commands::diagnose(build, settings, &outputs, context, &mut own);
             build.offer_run(&mut own);
             coverage.absorb(own);
             Ok(found)
@@ -101,6 +108,62 @@ fn affects_kernel(found: &Diagnostic) -> bool {
 }
 
 impl Analysis<'_> {
+    /// Adds the results of one more build. What an earlier build could not check is listed once.
+    pub(crate) fn absorb(&mut self, mut other: Self, tag: &BuildTag) {
+        for found in &mut other.diagnostics {
+            found.build = tag.clone();
+        }
+        let known: FxHashSet<_> = self
+            .coverage
+            .unchecked
+            .iter()
+            .map(|item| item.error.clone())
+            .collect();
+        for mut item in std::mem::take(&mut other.coverage.unchecked) {
+            if !known.contains(&item.error) {
+                item.build = tag.clone();
+                self.coverage.cannot_check(item);
+            }
+        }
+        self.coverage.absorb(other.coverage);
+        self.diagnostics.append(&mut other.diagnostics);
+        self.kernels.append(&mut other.kernels);
+        self.commands += other.commands;
+        self.profiling_commands += other.profiling_commands;
+        self.builds.extend(tag.name.clone());
+    }
+
+    /// Keeps the first of the warnings and notes that several named builds have in one place.
+    pub(crate) fn merge_repeats(&mut self) {
+        if self.builds.is_empty() {
+            return;
+        }
+        let mut kept = IndexMap::<_, (Diagnostic, Vec<String>)>::new();
+        for (index, found) in std::mem::take(&mut self.diagnostics)
+            .into_iter()
+            .enumerate()
+        {
+            let place = (found.place.path.clone(), found.place.span.clone());
+            let apart = if found.severity == Severity::Error {
+                Some(index)
+            } else {
+                None
+            };
+            match kept.entry((found.identity.clone(), place, found.affected.clone(), apart)) {
+                Entry::Vacant(entry) => _ = entry.insert((found, Vec::new())),
+                Entry::Occupied(entry) => entry.into_mut().1.extend(found.build.name),
+            }
+        }
+        for (mut found, others) in kept.into_values() {
+            if !others.is_empty() {
+                found
+                    .notes
+                    .push(format!("this is also in: {}", others.join(", ")));
+            }
+            self.diagnostics.push(found);
+        }
+    }
+
     /// Sorts the diagnostics by severity, and then by place.
     pub(crate) fn sort(&mut self) {
         self.diagnostics.sort_by_cached_key(|found| {

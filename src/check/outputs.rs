@@ -4,13 +4,15 @@
 use super::{Diagnostic, Share};
 use crate::base::Files;
 use crate::binaries::Binary;
-use crate::builds::{Build, Command};
+use crate::builds::{Build, Command, Origin};
 use crate::load::Facts;
 use crate::rules::verdict::Verdict;
 use crate::rules::{Finding, Rule, Severity};
 use crate::toolchain::Lines;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
+
+const FLAG_FROM_OUTSIDE: &str = "the built files got line information from an argument or the environment, so the next build without that loses it";
 
 pub(crate) struct Outputs<'a, 'f> {
     facts: &'a Facts,
@@ -77,10 +79,9 @@ impl<'a, 'f> Outputs<'a, 'f> {
             .collect()
     }
 
-    /// If a compile lacks the flag but its up-to-date output has line information, the flag came from
-    /// outside the build files. That is a note and not an error. If the output has no device code at
-    /// all, nothing is missing.
-    pub(crate) fn downgrade_outside_flags(&self, shares: &mut Vec<Share>) {
+    /// Holds the compiles that lack the flag against their up-to-date outputs. If an output has no
+    /// device code at all, nothing is missing. If it has line information, the flag came from outside.
+    pub(crate) fn compare(&self, shares: &mut Vec<Share>) {
         let any_has_lines = shares
             .iter()
             .any(|share| self.current_outputs_have_lines(share) == Some(Some(true)));
@@ -96,10 +97,19 @@ impl<'a, 'f> Outputs<'a, 'f> {
                     Some(None | Some(true))
                 )
         }) {
-            let finding = share.finding.rule().finding("the build files do not pass `-lineinfo`, but the built files have line information");
-            *share.finding = finding.case("flag-from-outside").level(Severity::Note)
-.label(share.finding.label_in("in this command"))
-.note("the flag came from a make argument or the environment, so a rebuild without it will lose the line information");
+            if share.build.origin != Origin::Log {
+                share.finding.notes.push(FLAG_FROM_OUTSIDE.into());
+                continue;
+            }
+            // A log is of the one run that made the output, and a build file is for every run.
+            let finding = share.finding.rule().finding(
+                "the log does not show `-lineinfo`, but the built files have line information",
+            );
+            *share.finding = finding
+                .case("flag-from-outside")
+                .level(Severity::Note)
+                .label(share.finding.label_in("in this command"))
+                .note(FLAG_FROM_OUTSIDE);
         }
     }
 

@@ -2,9 +2,9 @@
 
 use super::{Diagnostic, Place, Share};
 use crate::base::Span;
-use crate::builds::Origin;
 use crate::builds::model::BuildModel;
 use crate::builds::sites::Blame;
+use crate::builds::{Context, Origin};
 use crate::rules::Rule;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -24,9 +24,10 @@ struct Trail {
 pub(super) fn diagnostics<'a>(
     shares: Vec<Share<'a>>,
     model: Option<&dyn BuildModel>,
+    context: Context,
 ) -> Vec<Diagnostic<'a>> {
     let mut trails = model
-        .map(|model| trails(&shares, model))
+        .map(|model| trails(&shares, model, context))
         .unwrap_or_default();
     let mut groups = IndexMap::<_, (Vec<Share>, Vec<Trail>), FxBuildHasher>::default();
     for mut share in shares {
@@ -61,19 +62,24 @@ pub(super) fn diagnostics<'a>(
     diagnostics
 }
 
-fn trails(shares: &[Share], model: &dyn BuildModel) -> FxHashMap<(Rule, usize), Trail> {
+fn trails(
+    shares: &[Share],
+    model: &dyn BuildModel,
+    context: Context,
+) -> FxHashMap<(Rule, usize), Trail> {
     let mut trails = FxHashMap::<_, Trail>::default();
     for group in Share::by_fault(shares) {
         let first = group[0];
         let rule = first.finding.rule();
         let commands: Vec<usize> = group.iter().map(|share| share.index).collect();
-        for (index, blame) in model.blame(first.build, &first.finding.fault_in(&commands)) {
+        for (index, blame) in model.blame(first.build, &first.finding.fault_in(&commands), context)
+        {
             trails.entry((rule, index)).or_default().blame = Some(blame);
         }
         let Some(culprit) = &first.finding.culprit else {
             continue;
         };
-        let written = model.origins(culprit);
+        let written = model.origins(culprit, context);
         for share in group {
             let own = share.finding.culprit.iter().filter_map(|word| word.span());
             let origins = written.clone().unwrap_or_else(|| own.collect());

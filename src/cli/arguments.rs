@@ -29,12 +29,22 @@ pub(crate) enum Action {
         /// Check the kernel caches of Triton, CuPy and the other frameworks, instead of the default path
         #[arg(long)]
         caches: bool,
+        /// Write the report to this file. With FORMAT=FILE, write one more report in that format (repeatable)
+        #[arg(long = "output", value_name = "FILE")]
+        outputs: Vec<ReportFile>,
         #[command(flatten)]
         gate: Gate,
         #[command(flatten)]
         fixing: Fixing,
         #[command(flatten)]
         baselines: Baselines,
+    },
+    /// Write a configuration with this project's builds and their goals
+    #[command(after_help = help::INIT)]
+    Init {
+        /// Print the configuration, and write no file
+        #[arg(long)]
+        stdout: bool,
     },
     /// Run a build or a program, check what it compiles, and optionally add line information
     #[command(after_help = help::RUN)]
@@ -95,7 +105,7 @@ pub(crate) enum Action {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Shared options")]
+#[command(next_help_heading = "Settings")]
 pub(crate) struct Shared {
     /// The output format. html is for `inspect --lines`, and the formats for CI are for check, run and why
     #[arg(long, global = true, value_enum, default_value_t = Format::Human)]
@@ -112,6 +122,12 @@ pub(crate) struct Shared {
     /// The CUDA toolkit's version [default: detected from the input]
     #[arg(long, global = true, value_name = "VERSION")]
     pub cuda: Option<Version>,
+    /// Use only this build of the configuration
+    #[arg(long, global = true, value_name = "NAME")]
+    pub build: Option<String>,
+    /// The CMake configure preset to check
+    #[arg(long, global = true, value_name = "NAME")]
+    pub preset: Option<String>,
     /// A goal or VAR=value to pass to make (repeatable)
     #[arg(
         long = "make-arg",
@@ -234,4 +250,29 @@ pub(crate) enum Format {
     Gitlab,
     Junit,
     Html,
+}
+
+/// A file for the report of `check`.
+#[derive(Clone)]
+pub(crate) struct ReportFile {
+    /// `None` if it gets the report that would go to standard output.
+    pub format: Option<Format>,
+    pub path: PathBuf,
+}
+
+impl From<std::ffi::OsString> for ReportFile {
+    fn from(argument: std::ffi::OsString) -> Self {
+        if let Some((name, path)) = argument.to_str().and_then(|text| text.split_once('='))
+            && let Ok(format) = Format::from_str(name, false)
+        {
+            return Self {
+                format: Some(format),
+                path: path.into(),
+            };
+        }
+        Self {
+            format: None,
+            path: argument.into(),
+        }
+    }
 }

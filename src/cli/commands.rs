@@ -1,10 +1,10 @@
 //! Calls the session function of each command, and prints its result.
 
-use super::arguments::{Detail, Fixing, Format};
-use super::terminal::{name_inputs, print, print_errors, print_to};
+use super::arguments::{Detail, Format};
+use super::terminal::{name_inputs, print, print_errors};
 use crate::base::Result;
 use crate::binaries::{Function, Name};
-use crate::check::{Analysis, Safety};
+use crate::check::Analysis;
 use crate::output::inspect::Filter;
 use crate::output::json::Document;
 use crate::output::{self, Paths, concise, github, gitlab, human, junit, sarif};
@@ -13,7 +13,6 @@ use crate::rules::Severity;
 use crate::session::{self, Session};
 use crate::source_view::{Disassembler, Lister, unknown_name};
 use std::io::{self, Write};
-use std::path::Path;
 
 pub(crate) struct Console<'a> {
     pub session: &'a Session,
@@ -22,50 +21,8 @@ pub(crate) struct Console<'a> {
 }
 
 impl Console<'_> {
-    pub(crate) fn check(&self, fixing: &Fixing, new_baseline: Option<&Path>) -> Result<Exit> {
-        let Self { session, paths, .. } = *self;
-        let most = if fixing.unsafe_fixes {
-            Safety::Unsafe
-        } else {
-            Safety::Safe
-        };
-        let patch = if fixing.diff {
-            Some(session::diff(session, most)?)
-        } else {
-            None
-        };
-        let mut analysis = if fixing.fix && !fixing.diff {
-            let fixed = session::fix(session, most)?;
-            print_errors(|out| human::fixed(out, &fixed.applied, &fixed.failures, paths))?;
-            fixed.analysis
-        } else {
-            session::check(session)
-        };
-        name_inputs(session, paths)?;
-        if let Some(path) = new_baseline {
-            let entries = session::write_baseline(session, &mut analysis, path)?;
-            print_errors(|out| human::wrote_baseline(out, &entries, path, paths))?;
-        }
-        if let Some(patch) = patch {
-            // `git apply` expects paths from the top of the repository.
-            let top = paths.in_repository();
-            // The color filter would change the bytes of the patch.
-            print_to(io::stdout().lock(), |out| patch.diff(out, &top.base))?;
-            print_errors(|out| {
-                human::coverage(out, &analysis.coverage, paths)
-                    .and_then(|()| human::summary(out, &analysis))
-            })?;
-        } else {
-            print(|out| self.report(out, &analysis))?;
-        }
-        let exit = policy::exit(&analysis, &session.policy);
-        // The process ends next, and freeing a large result takes a tenth of the run.
-        std::mem::forget(analysis);
-        Ok(exit)
-    }
-
     pub(crate) fn why(&self) -> Result<Exit> {
-        let analysis = session::why(self.session);
+        let analysis = session::why(self.session)?;
         name_inputs(self.session, self.paths)?;
         print(|out| match self.format {
             Format::Human => output::why::write(out, &analysis, self.paths),
@@ -124,7 +81,7 @@ impl Console<'_> {
             Format::Html => Disassembler::find().ok(),
             _ => None,
         };
-        let (facts, mut coverage) = session::inspect(session);
+        let (facts, mut coverage) = session::inspect(session)?;
         let names: Vec<_> = detail.kernels.iter().map(|name| Name::new(name)).collect();
         let is_listed =
             |function: &Function| names.iter().any(|name| name.is_end_of(&function.mangled));
@@ -142,7 +99,7 @@ impl Console<'_> {
             }
         }
         name_inputs(session, paths)?;
-        let gpus = &session.settings.gpus;
+        let gpus = &session.settings().gpus;
         let files = &session.files;
         let listings = detail.lines.as_ref().map(|name| {
             Lister {

@@ -16,6 +16,7 @@ Examples:
   lineinfo-lint why ./app --gpu h100           Find out why the profiler shows no source
   lineinfo-lint check                          Check the project in this folder
   lineinfo-lint check --fix                    Add the missing flags to its build files
+  lineinfo-lint init                           Give each of its builds a goal
   lineinfo-lint explain missing-lineinfo       Read about a finding
 
 Exit status:
@@ -28,9 +29,18 @@ Examples:
   lineinfo-lint check                              The builds and binaries under this folder
   lineinfo-lint check build --gpu a100,h100        A CMake tree that must run on two GPUs
   lineinfo-lint check Makefile --make-arg DEBUG=0  A Makefile, with a variable set
+  lineinfo-lint check --preset profile             One CMake preset
+  lineinfo-lint check --output sarif=lines.sarif   Also write a report for code scanning
   lineinfo-lint check - < build.log                The commands in a log
   lineinfo-lint check --caches                     The kernels that Python frameworks cached
   lineinfo-lint check --diff                       The fixes, as a patch";
+
+pub(crate) const INIT: &str = "\
+Examples:
+  lineinfo-lint init           Write .lineinfo-lint.yaml in this folder
+  lineinfo-lint init --stdout  See what it would write
+
+The exit status is 2 if the folder has a configuration already, or has no CUDA.";
 
 pub(crate) const RUN: &str = "\
 Examples:
@@ -84,6 +94,50 @@ pub(crate) const MAN: &str = "\
 Examples:
   lineinfo-lint man > ~/.local/share/man/man1/lineinfo-lint.1";
 
+/// The settings that select a build.
+const SELECTING: [&str; 7] = [
+    "build",
+    "preset",
+    "make_arguments",
+    "run_shell",
+    "cmake_arguments",
+    "configure",
+    "build_type",
+];
+
+/// Whether `command` uses one of the options that every command accepts.
+fn uses(command: &str, option: &str) -> bool {
+    let reads_files = matches!(command, "check" | "why" | "inspect");
+    let judges = matches!(command, "check" | "why" | "run" | "suggest");
+    match option {
+        "help" => true,
+        "color" => judges,
+        "quiet" | "verbose" => judges || matches!(command, "inspect" | "resolve"),
+        "format" => judges || matches!(command, "inspect" | "explain"),
+        "gpus" | "config" | "no_config" => judges || matches!(command, "inspect" | "resolve"),
+        "profiler" | "goal" | "cuda" | "build" => judges || option == "build" && reads_files,
+        "source_map" => reads_files || command == "run",
+        _ => reads_files && SELECTING.contains(&option),
+    }
+}
+
+/// The description of the command line, in which each command shows only the options that it uses.
+pub(crate) fn documented() -> clap::Command {
+    let mut program = Arguments::command();
+    program.build();
+    let program = program.mut_subcommands(|command| {
+        let name = command.get_name().to_owned();
+        command.mut_args(|option| {
+            let is_hidden = option.is_global_set() && !uses(&name, option.get_id().as_str());
+            option.hide(is_hidden)
+        })
+    });
+    program.mut_args(|option| {
+        let is_hidden = option.is_global_set();
+        option.hide(is_hidden)
+    })
+}
+
 pub(crate) fn completions(shell: Shell) -> Result<Exit> {
     // The generator panics when a write fails, so it gets a buffer.
     let mut script = Vec::new();
@@ -98,7 +152,7 @@ pub(crate) fn completions(shell: Shell) -> Result<Exit> {
 
 /// One page, with a section for each command.
 pub(crate) fn man() -> Result<Exit> {
-    let program = Arguments::command().disable_help_subcommand(true);
+    let program = documented();
     print(|out| {
         let page = Man::new(program.clone());
         page.render_title(out)?;
@@ -106,15 +160,18 @@ pub(crate) fn man() -> Result<Exit> {
         page.render_synopsis_section(out)?;
         verbatim(out, "DESCRIPTION", PROGRAM)?;
         page.render_options_section(out)?;
-        program.get_subcommands().try_for_each(|command| {
-            let name = format!("{} {}", program.get_name(), command.get_name());
-            let help = command
-                .clone()
-                .bin_name(&name)
-                .term_width(100)
-                .render_help();
-            verbatim(out, &name.to_uppercase(), &help.to_string())
-        })
+        program
+            .get_subcommands()
+            .filter(|command| command.get_name() != "help")
+            .try_for_each(|command| {
+                let name = format!("{} {}", program.get_name(), command.get_name());
+                let help = command
+                    .clone()
+                    .bin_name(&name)
+                    .term_width(100)
+                    .render_help();
+                verbatim(out, &name.to_uppercase(), &help.to_string())
+            })
     })
     .map(|()| Exit::Clean)
 }

@@ -1,8 +1,10 @@
 //! The command line: it parses the arguments, calls the session, and prints to the terminal.
 
 mod arguments;
+mod check;
 mod commands;
 mod help;
+mod init;
 mod progress;
 mod resolve;
 mod run;
@@ -26,7 +28,13 @@ pub fn main() -> ExitCode {
     }
     // Freeing the description of every option would take a twentieth of a small run.
     let mut program = ManuallyDrop::new(Arguments::command().color(terminal::early_color()));
-    let matches = program.get_matches_mut();
+    let matches = match program.try_get_matches_from_mut(std::env::args_os()) {
+        Ok(matches) => matches,
+        // Only the help needs to know which options each command uses.
+        Err(_) => help::documented()
+            .color(terminal::early_color())
+            .get_matches(),
+    };
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     arguments.terminal.adopt();
     let mut paths = Paths {
@@ -68,7 +76,7 @@ fn run(
     limit.map_or(Ok(()), |limit| Err(Error::usage(limit)))?;
     // The process ends after this, and freeing a large build takes a tenth of the run.
     let session = &*ManuallyDrop::new(settings::session(&command, &shared, paths)?);
-    progress::start(&session.inputs);
+    progress::start(&session.inputs().cloned().collect::<Vec<_>>());
     let console = commands::Console {
         session,
         format,
@@ -83,8 +91,13 @@ fn run(
             return console.run(&watching, baselines.write_baseline.as_deref());
         }
         Action::Check {
-            fixing, baselines, ..
-        } => console.check(&fixing, baselines.write_baseline.as_deref()),
+            fixing,
+            baselines,
+            outputs,
+            ..
+        } => console.check(&fixing, baselines.write_baseline.as_deref(), &outputs),
+        Action::Init { stdout: true } => init::print_configuration(paths),
+        Action::Init { stdout: false } => init::write_configuration(paths),
         Action::Why { .. } => console.why(),
         Action::Inspect { detail, .. } => console.inspect(&detail),
         Action::Resolve(resolving) => console.resolve(&resolving),

@@ -31,7 +31,7 @@ impl Console<'_> {
             None if log.is_some() || addresses.is_empty() => Box::new(io::stdin().lock()),
             None => Box::new(io::empty()),
         };
-        let (facts, mut coverage) = session::inspect(session);
+        let (facts, mut coverage) = session::inspect(session)?;
         let ran = ran
             .as_ref()
             .map(|path| session::unjudged(session, std::slice::from_ref(path)));
@@ -42,7 +42,7 @@ impl Console<'_> {
         name_inputs(session, paths)?;
         let describe = |site: &ResolvedAddress| resolve::position(site, paths);
         let mut transcriber = Transcriber::new(
-            Resolver::new(facts, ran.as_ref(), &session.settings.gpus),
+            Resolver::new(facts, ran.as_ref(), &session.settings().gpus),
             &describe,
         );
         // The color filter would change the bytes of the log.

@@ -94,7 +94,7 @@ fn is_in_parallel_job() -> bool {
 }
 
 /// A wrong path is reported before the command runs, and not after it.
-fn is_writable(path: &Path) -> Result<()> {
+pub(super) fn is_writable(path: &Path) -> Result<()> {
     let folder = path
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty());

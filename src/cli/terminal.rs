@@ -1,12 +1,14 @@
 //! Prints to the terminal, as `--color`, `--quiet` and `--verbose` specify.
 
 use crate::base::Result;
+use crate::load::Facts;
 use crate::output::verbosity::{self, Verbosity};
 use crate::output::{Paths, inert};
 use crate::session::Session;
 use clap::{Args, ColorChoice, ValueEnum};
 use indexmap::IndexSet;
 use std::io::{self, BufWriter, Write};
+use terminal_size::{Width, terminal_size_of};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terminal options")]
@@ -30,6 +32,9 @@ impl Terminal {
             ColorChoice::Never => anstream::ColorChoice::Never,
         };
         color.write_global();
+        if let Some((Width(columns), _)) = terminal_size_of(io::stdout()) {
+            verbosity::set_width(columns.into());
+        }
         verbosity::choose(match (self.verbose, self.quiet) {
             (true, _) => Verbosity::Verbose,
             (_, true) => Verbosity::Quiet,
@@ -67,9 +72,13 @@ pub(crate) fn name_inputs(session: &Session, paths: &Paths) -> Result<()> {
     if !verbosity::is_verbose() {
         return Ok(());
     }
-    let builds = facts.builds().map(|build| paths.show(&build.path));
+    let builds = facts
+        .iter()
+        .flat_map(Facts::builds)
+        .map(|build| paths.show(&build.path));
     let binaries = facts
-        .binaries()
+        .iter()
+        .flat_map(Facts::binaries)
         .map(|binary| paths.show_member(&binary.path, binary.member.as_deref()));
     let names: IndexSet<_> = builds.chain(binaries).collect();
     print_errors(|out| {

@@ -6,10 +6,17 @@ use crate::builds::model::Advice;
 use crate::builds::rebuild::Rebuild;
 use crate::builds::{Build, Context, Origin};
 use crate::check::Diagnostic;
+use crate::load::Settings;
 use crate::toolchain::Lines;
 
 /// `own` is the advice of the build's model. `is_mended` says whether edits reach every command.
-pub(super) fn advise(found: &mut Diagnostic, own: Advice, is_mended: bool, context: Context) {
+pub(super) fn advise(
+    found: &mut Diagnostic,
+    own: Advice,
+    is_mended: bool,
+    settings: &Settings,
+    context: Context,
+) {
     let build = found.shares[0].build;
     if own.replaces_rule_help {
         found.help.clear();
@@ -20,7 +27,9 @@ pub(super) fn advise(found: &mut Diagnostic, own: Advice, is_mended: bool, conte
     }
     found.notes.extend(own.notes.into_iter().map(str::to_owned));
     found.related.extend(own.related);
+    // The tool's usual setting would reach the other named builds too.
     if !own.replaces_tool_help
+        && (settings.rivals.is_empty() || !is_mended)
         && let Some(help) = tool_help(found)
     {
         if build.origin == Origin::Declared && only_lacks_flag(found) {
@@ -39,7 +48,11 @@ pub(super) fn advise(found: &mut Diagnostic, own: Advice, is_mended: bool, conte
 }
 
 /// Names the commands that give the build line information as it is. `with_switch` uses the project's own switch.
-pub(super) fn offer_no_edit(found: &mut Diagnostic, with_switch: Option<&Step>) {
+pub(super) fn offer_no_edit(
+    found: &mut Diagnostic,
+    with_switch: Option<&Step>,
+    settings: &Settings,
+) {
     if !only_lacks_flag(found) {
         return;
     }
@@ -49,6 +62,13 @@ pub(super) fn offer_no_edit(found: &mut Diagnostic, with_switch: Option<&Step>) 
             command,
             "`"
         ]);
+        if settings.name.is_none() {
+            let init = settings.init_command();
+            found.help.push(
+                format!("if only that build needs line information, run `{init}` to state it")
+                    .into(),
+            );
+        }
     } else if let Some(command) = with_lines(found.shares[0].build) {
         found.help.push(step!["or, with no edit: `", command, "`"]);
     }

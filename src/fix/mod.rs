@@ -5,21 +5,23 @@ mod apply;
 mod changeable;
 mod command;
 mod patch;
+mod peers;
 mod planner;
 mod proof;
 mod reach;
 mod refusal;
 mod suggest;
 
-pub(crate) use apply::{Applied, apply};
+pub(crate) use apply::{Applied, Checker, apply};
 pub(crate) use patch::Patch;
+pub(crate) use peers::Peer;
 pub(crate) use suggest::{Suggestion, suggest};
 
-use crate::base::{Step, in_parallel};
+use crate::base::{Coverage, Step, in_parallel};
 use crate::builds::model::Advice;
 use crate::builds::switch::{self, Feature};
 use crate::builds::{Build, Context, Origin};
-use crate::check::{Analysis, Diagnostic, Fix, Safety, Share};
+use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::load::{Facts, Settings};
 use crate::rules::Rule;
 use crate::toolchain::Compiler;
@@ -47,34 +49,48 @@ struct Plan {
     with_switch: Option<Step>,
 }
 
-pub(crate) fn plan(analysis: &mut Analysis, facts: &Facts, settings: &Settings, context: Context) {
-    for found in &mut analysis.diagnostics {
+/// Whether planning for `found` evaluates a project.
+pub(crate) fn needs_proof(found: &Diagnostic) -> bool {
+    has_fix(found) && found.shares.iter().any(|share| share.build.model.is_some())
+}
+
+/// Plans the fixes for the diagnostics of one build of the configuration. Returns what failed.
+pub(crate) fn plan(
+    diagnostics: &mut [Diagnostic],
+    facts: &Facts,
+    settings: &Settings,
+    peers: &[Peer],
+    context: Context,
+) -> Coverage {
+    let mut coverage = Coverage::default();
+    for found in diagnostics.iter_mut() {
         show_corrected_command(found);
     }
-    let builds = portions_by_build(&analysis.diagnostics);
+    let builds = portions_by_build(diagnostics);
     let shared = SharedFiles::of(facts.builds().chain(facts.bystanders()), context);
     let plans = in_parallel(
         &builds,
         |(build, _)| &build.path,
-        |(build, portions)| match Planner::new(build, settings, &shared) {
-            Some(planner) => Plan::of(&planner, portions, &analysis.diagnostics),
+        |(build, portions)| match Planner::new(build, settings, &shared, peers) {
+            Some(planner) => Plan::of(&planner, portions, diagnostics),
             None => Plan::default(),
         },
     );
     for ((build, portions), plan) in builds.into_iter().zip(plans) {
-        let Some(mut plan) = analysis.coverage.attempt(&build.path, |_| plan) else {
+        let Some(mut plan) = coverage.attempt(&build.path, |_| plan) else {
             continue;
         };
         for portion in portions {
-            let found = &mut analysis.diagnostics[portion.diagnostic];
+            let found = &mut diagnostics[portion.diagnostic];
             let is_mended = plan.attach(found, &portion, context);
             if portion.shares.start == 0 {
                 let own = plan.advice.remove(&portion.diagnostic).unwrap_or_default();
-                advice::advise(found, own, is_mended, context);
-                advice::offer_no_edit(found, plan.with_switch.as_ref());
+                advice::advise(found, own, is_mended, settings, context);
+                advice::offer_no_edit(found, plan.with_switch.as_ref(), settings);
             }
         }
     }
+    coverage
 }
 
 fn has_fix(found: &Diagnostic) -> bool {
@@ -184,6 +200,10 @@ impl Plan {
             .iter()
             .any(|remedy| remedy.refusal.is_some_and(Refusal::allows_unsafe_fix));
         let is_unsafe = shares[0].finding.alters_code || may_harm;
+        if !shares[0].finding.alters_code {
+            let displacing = remedies.iter().flat_map(|remedy| &remedy.displacing_edits);
+            found.displacing_edits.extend(displacing.cloned());
+        }
         let edits = remedies.iter().flat_map(|remedy| &remedy.edits).flatten();
         let edits: IndexSet<_> = edits.collect();
         let afterwards = model.after_edit(build, context);

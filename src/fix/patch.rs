@@ -43,7 +43,7 @@ fn edited_source(mut edits: Vec<&Edit>) -> Option<Arc<Source>> {
 }
 
 /// The old and the new contents of each changed file.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Patch(IndexMap<PathBuf, (Arc<Source>, Arc<Source>)>);
 
 impl Patch {

@@ -3,6 +3,7 @@
 //! It picks the fewest places that reach all affected commands, and keeps only edits that are proved.
 
 use super::changeable::Changeable;
+use super::peers::Peer;
 use super::proof::{Claim, Proof, Prover};
 use super::reach::{OtherConfiguration, Reach, SharedFiles};
 use super::refusal::{self, Refusal};
@@ -32,6 +33,8 @@ pub(super) struct Remedy {
     pub blame: Option<Blame>,
     /// Why there are no edits, or why they are unsafe.
     pub refusal: Option<Refusal>,
+    /// As `Diagnostic::displacing_edits`.
+    pub displacing_edits: Vec<Edit>,
 }
 
 type Remedies = FxHashMap<usize, Remedy>;
@@ -41,6 +44,7 @@ pub(super) struct Planner<'a> {
     pub model: &'a dyn BuildModel,
     pub context: Context<'a>,
     goal: Goal,
+    has_peers: bool,
     prover: Prover<'a>,
     shared: &'a SharedFiles<'a>,
     other_configuration: OnceCell<OtherConfiguration>,
@@ -70,6 +74,7 @@ impl<'a> Planner<'a> {
         build: &'a Build,
         settings: &'a Settings,
         shared: &'a SharedFiles<'a>,
+        peers: &'a [Peer<'a>],
     ) -> Option<Self> {
         let model = build.model()?;
         Some(Self {
@@ -77,7 +82,8 @@ impl<'a> Planner<'a> {
             model,
             context: shared.context,
             goal: settings.goal,
-            prover: Prover::new(build, model, settings, shared.context),
+            has_peers: !peers.is_empty(),
+            prover: Prover::new(build, model, settings, shared.context, peers),
             shared,
             other_configuration: OnceCell::new(),
             protections: RefCell::default(),
@@ -176,9 +182,9 @@ impl<'a> Planner<'a> {
                 remedies.insert(
                     index,
                     Remedy {
-                        edits: None,
                         blame,
                         refusal,
+                        ..Remedy::default()
                     },
                 );
             }
@@ -226,11 +232,11 @@ impl<'a> Planner<'a> {
                 }
                 Err(refusal) if mended == 0 => {
                     for index in commands {
-                        remedies
-                            .entry(index)
-                            .or_default()
-                            .refusal
-                            .get_or_insert(refusal);
+                        let remedy = remedies.entry(index).or_default();
+                        remedy.refusal.get_or_insert(refusal);
+                        if refusal == Refusal::ChangesNamedBuild && !task.adds_words {
+                            remedy.displacing_edits = task.edits_for(None, index);
+                        }
                     }
                     // Only some of the parts may be at fault.
                     if parts.len() > 1 {
@@ -339,7 +345,8 @@ impl<'a> Planner<'a> {
     /// The configuration that the fix of `finding` must leave alone. Line information for a profile
     /// is harmless in any configuration that lacks `-G`.
     fn protected_from(&self, finding: &Finding) -> Option<&OtherConfiguration> {
-        if !finding.alters_code && self.goal == Goal::Profile {
+        // Where the configuration names the builds, the proof holds the edit against those.
+        if !finding.alters_code && (self.goal == Goal::Profile || self.has_peers) {
             return None;
         }
         let other = self
@@ -392,6 +399,7 @@ impl Task {
                     edits: Some(self.edits_for(part.site, index)),
                     blame: part.site.and_then(|site| site.blame.clone()),
                     refusal,
+                    ..Remedy::default()
                 };
                 remedies.insert(index, remedy);
             }

@@ -6,10 +6,11 @@
 
 use super::changeable::Changeable;
 use super::patch::edited;
+use super::peers::Peer;
 use super::refusal::{self, Refusal};
-use crate::base::{Coverage, Edit};
+use crate::base::{Coverage, Edit, Files};
 use crate::builds::model::BuildModel;
-use crate::builds::variant::{DebugBuilds, Effects, Purpose, Role, Variant};
+use crate::builds::variant::{Distinction, Effects, Exclusions, Purpose, Role, Variant};
 use crate::builds::{Build, Command, Context};
 use crate::load::Settings;
 use crate::rules::{self, Finding, Rule, Severity, Superseded};
@@ -22,6 +23,7 @@ pub(super) struct Prover<'a> {
     model: &'a dyn BuildModel,
     settings: &'a Settings,
     context: Context<'a>,
+    peers: &'a [Peer<'a>],
     /// `None` if the project's text cannot be evaluated.
     text: OnceCell<Option<TextProver<'a>>>,
 }
@@ -32,6 +34,7 @@ struct TextProver<'a> {
     model: &'a dyn BuildModel,
     settings: &'a Settings,
     context: Context<'a>,
+    peers: &'a [Peer<'a>],
     /// The findings before any edit, including those that policy removed.
     findings: OnceCell<Vec<(usize, Box<Finding>)>>,
     /// Each variant before any edit.
@@ -116,7 +119,7 @@ fn is_unharmed(before: &Effects, after: &Effects) -> bool {
         && after.unchecked <= before.unchecked
 }
 
-fn note_debug_flags(build: &Build, debug: &mut DebugBuilds) {
+fn note_debug_flags(build: &Build, debug: &mut Exclusions) {
     let flags = build
         .commands
         .iter()
@@ -134,12 +137,14 @@ impl<'a> Prover<'a> {
         model: &'a dyn BuildModel,
         settings: &'a Settings,
         context: Context<'a>,
+        peers: &'a [Peer<'a>],
     ) -> Self {
         Self {
             build,
             model,
             settings,
             context,
+            peers,
             text: OnceCell::new(),
         }
     }
@@ -189,6 +194,7 @@ impl<'a> Prover<'a> {
             model: build.model()?,
             settings: self.settings,
             context: self.context,
+            peers: self.peers,
             findings: OnceCell::new(),
             variants: OnceCell::new(),
         })
@@ -198,7 +204,7 @@ impl<'a> Prover<'a> {
 impl TextProver<'_> {
     /// Proves `edits`, or else a narrower form of them that leaves the other builds alone.
     fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
-        let mut debug = DebugBuilds::default();
+        let mut debug = Exclusions::default();
         let refusal = match self.prove_as_written(&edits, claim, &mut debug) {
             Ok(reaches_variants) => {
                 return Ok(Proof {
@@ -210,11 +216,11 @@ impl TextProver<'_> {
         };
         if matches!(
             refusal,
-            Refusal::MeetsDebugFlag | Refusal::ChangesOtherBuild
+            Refusal::MeetsDebugFlag | Refusal::ChangesOtherBuild | Refusal::ChangesNamedBuild
         ) {
             for edits in self.model.narrowed(&edits, &debug) {
                 if let Ok(reaches_variants) =
-                    self.prove_as_written(&edits, claim, &mut DebugBuilds::default())
+                    self.prove_as_written(&edits, claim, &mut Exclusions::default())
                 {
                     return Ok(Proof {
                         edits,
@@ -231,7 +237,7 @@ impl TextProver<'_> {
         &self,
         edits: &[Edit],
         claim: &Claim,
-        debug: &mut DebugBuilds,
+        debug: &mut Exclusions,
     ) -> Result<bool, Refusal> {
         for edit in edits {
             if let Some(refusal) =
@@ -263,6 +269,9 @@ impl TextProver<'_> {
         let mut changes_other_build = false;
         let mut reaches_variants = true;
         for (variant, before, old_effects) in self.variants() {
+            if !self.model.can_reach(edits, variant) {
+                continue;
+            }
             let (after, effects) = self
                 .model
                 .evaluate(Some(variant), context)
@@ -285,13 +294,52 @@ impl TextProver<'_> {
             reaches_variants &=
                 variant.role != Role::Included || !old.any_change(&new, |_, new| new.neither > 0);
         }
+        self.check_peers(edits, claim, files, debug)?;
         if changes_other_build {
             return Err(Refusal::ChangesOtherBuild);
         }
         if meets_debug_flag {
             return Err(Refusal::MeetsDebugFlag);
         }
-        Ok(reaches_variants)
+        // The configuration says which builds need the flag.
+        Ok(reaches_variants || !self.peers.is_empty())
+    }
+
+    /// A named build with another goal must not change at all. `files` has the edits.
+    fn check_peers(
+        &self,
+        edits: &[Edit],
+        claim: &Claim,
+        files: &Files,
+        excluded: &mut Exclusions,
+    ) -> Result<(), Refusal> {
+        let mut result = Ok(());
+        for peer in self.peers {
+            let Some((before, model)) = peer.text_under(edits) else {
+                continue;
+            };
+            let context = peer.context_with(files);
+            let (after, effects) = model.evaluate(None, context).ok_or(Refusal::TooLarge)?;
+            let old = Tally::of(before, claim.changeable);
+            let new = Tally::of(&after, claim.changeable);
+            if !old.has_same_commands(&new) || !is_unharmed(&model.effects(), &effects) {
+                return Err(Refusal::ChangesOtherCommand);
+            }
+            let has_other_goal = peer.goal != self.settings.goal;
+            if old.gains_both_flags(&new)
+                || has_other_goal && old.any_change(&new, |old, new| old != new)
+            {
+                result = Err(Refusal::ChangesNamedBuild);
+                let distinction = Distinction::between(
+                    &self.model.selectors(self.context),
+                    &model.selectors(context),
+                );
+                excluded
+                    .distinctions
+                    .extend(distinction.filter(|new| !excluded.distinctions.contains(new)));
+            }
+        }
+        result
     }
 
     fn variants(&self) -> &[(Variant, Build, Effects)] {

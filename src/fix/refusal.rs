@@ -16,6 +16,8 @@ pub(crate) enum Refusal {
     CausesFinding,
     ChangesOtherCommand,
     ChangesOtherBuild,
+    /// The edit works, but it changes the flags of a named build that has another goal.
+    ChangesNamedBuild,
     /// The edit works, but a build with `-G` would get the line flag too.
     MeetsDebugFlag,
     /// The edit works, but the project has a switch whose only job is that flag.
@@ -55,6 +57,9 @@ impl Refusal {
             }
             Self::ChangesOtherBuild => {
                 "another build of the project uses this text too, so `--fix` does not edit it; make the change only for this build"
+            }
+            Self::ChangesNamedBuild => {
+                "a named build with another goal uses this text too; `--fix` changes it only if it can keep that build right"
             }
             Self::OverridesSwitch => {
                 "the project has a switch for this flag alone, and with this edit the switch could not turn it off"

@@ -7,7 +7,7 @@ use crate::gpu::Capability;
 use crate::load::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
-use crate::session::{self, Session};
+use crate::session::{self, Job, Session};
 use crate::source_view::{Lister, ResolvedAddress, Resolver, Transcriber};
 use std::path::Path;
 use std::{fs, io};
@@ -129,8 +129,11 @@ impl Target {
         };
         let inputs = vec![self.files()[0].into()];
         let session = &Session {
-            settings,
-            inputs,
+            jobs: vec![Job {
+                settings,
+                inputs,
+                ..Job::default()
+            }],
             base: folder.to_owned(),
             ..Session::default()
         };
@@ -138,7 +141,7 @@ impl Target {
         let paths = &Paths {
             base: folder.to_owned(),
         };
-        let analysis = session::check(session);
+        let analysis = session::check(session).expect("no build is named");
         assert!(
             analysis
                 .coverage
@@ -150,7 +153,7 @@ impl Target {
         Document::check(&analysis, paths).write(out)?;
         if self.is_binary() {
             output::why::write(out, &analysis, paths)?;
-            let (facts, coverage) = &mut session::inspect(session);
+            let (facts, coverage) = &mut session::inspect(session).expect("no build is named");
             let listings = Lister {
                 name: "saxpy",
                 gpus: &[],
@@ -178,14 +181,21 @@ fn resolve(log: &[u8]) -> usize {
     let base = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/crashes/lines");
     let inputs = ["template", "separate", "library"].map(Into::into).into();
     let session = Session {
-        inputs,
+        jobs: vec![Job {
+            inputs,
+            ..Job::default()
+        }],
         base,
         ..Session::default()
     };
     let describe = |_: &ResolvedAddress| POSITION.to_owned();
     let mut out = Vec::new();
     let mut transcriber = Transcriber::new(
-        Resolver::new(session::inspect(&session).0, None, &[]),
+        Resolver::new(
+            session::inspect(&session).expect("no build is named").0,
+            None,
+            &[],
+        ),
         &describe,
     );
     assert!(matches!(transcriber.log(&mut &*log, &mut out), Ok(Ok(()))));

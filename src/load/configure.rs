@@ -2,7 +2,7 @@
 
 use super::Loader;
 use crate::base::{CONFIGURE_WAIT, Error, Result, process, shortened};
-use crate::builds::systems::cmake::text::wheel_settings;
+use crate::builds::systems::cmake::text::{preset_in, wheel_settings};
 use crate::builds::systems::cmake::tree as cmake;
 use crate::builds::{Build, Context};
 use crate::toolchain::BuildSystem;
@@ -11,7 +11,8 @@ use std::path::Path;
 use std::process::Command;
 
 pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
-    let settings = loader.settings;
+    let selection = &loader.settings.selection;
+    let arguments = selection.cmake_settings();
     let source = loader.folder_of(project);
     // `--fix` configures again, and must find the generated sources under the same names.
     let name = rustc_hash::FxBuildHasher.hash_one((std::process::id(), project));
@@ -28,22 +29,23 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
         .arg(tree.path());
     let chooses_generator = |word: &String| word.starts_with("-G") || word.starts_with("--preset");
     // The default there is Visual Studio, whose trees are not read.
-    if cfg!(windows) && !settings.cmake_arguments.iter().any(chooses_generator) {
+    if cfg!(windows) && !arguments.iter().any(chooses_generator) {
         command.arg("-GNinja");
     }
     let root = crate::base::disk::project_root(source);
+    if preset_in(&arguments).is_none()
+        && let Some((_, of_wheel)) = wheel_settings(source, root, loader.context())
+    {
+        command.args(of_wheel);
+    }
+    command.envs(loader.context().environment.given.iter().cloned());
     command.args(
-        wheel_settings(source, root, loader.context())
-            .into_iter()
-            .flat_map(|(_, arguments)| arguments),
-    );
-    command.args(
-        settings
+        selection
             .build_type
             .iter()
             .map(|name| format!("-DCMAKE_BUILD_TYPE={name}")),
     );
-    let finished = process::run(command.args(&settings.cmake_arguments), CONFIGURE_WAIT);
+    let finished = process::run(command.args(&arguments), CONFIGURE_WAIT);
     let finished = finished.map_err(|error| error.context("`--configure` cannot run `cmake`"))?;
     if !finished.status.success() {
         let errors = &finished.errors[finished.errors.find("CMake Error").unwrap_or(0)..];
@@ -61,14 +63,14 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     }
     let mut build = cmake::read(
         tree.path(),
-        settings.build_type.as_deref(),
+        selection.build_type.as_deref(),
         Context {
             files: &loader.files.with(Vec::new()),
             ..loader.context()
         },
     );
     if let Some(tree) = build.model_as_mut::<cmake::Tree>() {
-        tree.temporary_with = Some(settings.cmake_arguments.clone());
+        tree.temporary_with = Some(arguments);
     }
     build.path = project.to_owned();
     build.tools.extend(BuildSystem::of(project));

@@ -5,6 +5,7 @@ use super::{Loaded, Loader, makefiles};
 use crate::base::{Result, disk};
 use crate::builds::eval::declared;
 use crate::builds::eval::reader::{Reader, Request};
+use crate::builds::systems::cmake::text::CmakeReader;
 use crate::builds::systems::notebook::is_notebook;
 use crate::builds::systems::python::{PythonReader, may_build_extension};
 use std::path::Path;
@@ -17,8 +18,11 @@ pub(super) fn request(
     checked: &Path,
 ) -> Request {
     let mut request = Request::new(reader, path, disk::project_root(checked));
-    request.build_type = loader.settings.build_type.clone();
-    request.is_chosen = request.build_type.is_some();
+    let settings = loader.settings;
+    request
+        .build_type
+        .clone_from(&settings.selection.build_type);
+    request.is_chosen = request.build_type.is_some() || settings.name.is_some();
     request
 }
 
@@ -35,4 +39,12 @@ pub(super) fn read_script(item: &Item, loaded: &mut Loaded) -> Result<()> {
         loaded.add(declared::read(&request, loader.context())?)?;
     }
     Ok(())
+}
+
+/// For the CMake project that `path` starts.
+pub(super) fn cmake_request(loader: &Loader, path: &Path, checked: &Path) -> Request {
+    let mut request = request(loader, &CmakeReader, path, checked);
+    request.settings = loader.settings.selection.cmake_settings();
+    request.is_chosen |= !request.settings.is_empty();
+    request
 }

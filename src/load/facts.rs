@@ -2,17 +2,21 @@
 
 use crate::base::Coverage;
 use crate::binaries::{Binary, Function};
-use crate::builds::{Build, Command};
-use rustc_hash::FxHashMap;
+use crate::builds::{Build, Command, Fetched};
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::PathBuf;
 
 #[derive(Default)]
 pub(crate) struct Facts {
     pub inputs: Vec<Input>,
     pub coverage: Coverage,
-    /// The `.cu` files in the checked folders that nothing compiles or includes.
-    pub unseen_sources: indexmap::IndexSet<std::path::PathBuf>,
+    /// The signs of device code that no build which was read covers.
+    pub unread: IndexSet<Unread>,
+    /// The files that start the projects which were read, or reported as unchecked.
+    pub projects: FxHashSet<PathBuf>,
     /// The compile outputs that are at least as new as their inputs.
-    pub up_to_date: rustc_hash::FxHashSet<std::path::PathBuf>,
+    pub up_to_date: FxHashSet<PathBuf>,
 }
 
 /// The facts from one path that the user named.
@@ -28,11 +32,41 @@ pub(crate) struct Input {
     pub likely_mappings: FxHashMap<String, crate::load::SourceMapping>,
     /// Whether this input is used only to explain the kernels of other inputs.
     pub is_context: bool,
+    /// What is known about the binaries that were found in a folder, and not named.
+    pub standings: FxHashMap<PathBuf, Standing>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Unread {
+    /// A `.cu` file that nothing compiles or includes.
+    Source(PathBuf),
+    /// Another file with device code, such as OpenACC, that no device compiler gets.
+    Offloaded(PathBuf),
+    /// A file that compiles kernels while the program runs.
+    RunTimeCompiler(PathBuf),
+    Project(Fetched),
+}
+
+impl Unread {
+    pub(crate) fn path(&self) -> &std::path::Path {
+        match self {
+            Self::Source(path) | Self::Offloaded(path) | Self::RunTimeCompiler(path) => path,
+            Self::Project(project) => &project.span.source.path,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Standing {
+    /// It was made before the last change of this build file.
+    OlderThan(PathBuf),
+    /// No build that was read makes it, and Git does not ignore it.
+    Committed,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct SourceOnDisk {
-    pub path: std::path::PathBuf,
+    pub path: PathBuf,
     pub size: u64,
     /// Counted only if the binary does not record the size.
     pub lines: Option<u64>,

@@ -20,10 +20,18 @@ pub(crate) struct InputKind {
     pub in_folder: InFolder,
 }
 
+impl InputKind {
+    pub(super) fn is_output(&self) -> bool {
+        matches!(self.in_folder, InFolder::Output)
+    }
+}
+
 /// What happens to a file of this kind that the user did not name.
 pub(crate) enum InFolder {
     Ignored,
     Read,
+    /// It is read unless another build of the project made it.
+    Output,
     /// The function gets the checked folder and all such files, because they depend on each other.
     Together(fn(&Path, Vec<PathBuf>, &mut Loaded)),
 }
@@ -147,7 +155,7 @@ pub(crate) static KINDS: &[InputKind] = &[
     InputKind {
         recognize: |file| Content.given(may_hold_device_code(file.head)),
         read: binaries::read,
-        in_folder: InFolder::Read,
+        in_folder: InFolder::Output,
     },
     // A Debian package starts like a static library.
     InputKind {
@@ -161,17 +169,17 @@ pub(crate) static KINDS: &[InputKind] = &[
             }
         },
         read: packages::read,
-        in_folder: InFolder::Read,
+        in_folder: InFolder::Output,
     },
     InputKind {
         recognize: |file| Content.given(opaque::is_archive(file.head)),
         read: opaque::read_archive,
-        in_folder: InFolder::Read,
+        in_folder: InFolder::Output,
     },
     InputKind {
         recognize: |file| Content.given(file.extension == "nbc" && is_pickle(file.head)),
         read: binaries::read,
-        in_folder: InFolder::Read,
+        in_folder: InFolder::Output,
     },
     InputKind {
         recognize: |file| opaque::other_tool(file.extension).and(Some(Guess)),

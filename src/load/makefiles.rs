@@ -29,7 +29,7 @@ fn options(loader: &Loader, path: &Path, root: &Path) -> Options {
         path: path.to_owned(),
         is_script: false,
         root: root.to_owned(),
-        make_arguments: loader.settings.make_arguments.clone(),
+        make_arguments: loader.settings.selection.make_arguments.clone(),
         run_shell: loader.settings.run_shell,
         checked_trees: Vec::new(),
         checked_files: Vec::new(),
@@ -57,7 +57,14 @@ pub(crate) fn read_found(folder: &Path, mut makefiles: Vec<PathBuf>, loaded: &mu
         ]
     });
     let others = loaded.input.builds.iter().map(|build| build.path.clone());
-    let checked_files: Vec<PathBuf> = caches.chain(others).collect();
+    let mut checked_files: Vec<PathBuf> = caches.chain(others).collect();
+    checked_files.extend(
+        loaded
+            .loader
+            .earlier
+            .iter()
+            .flat_map(|facts| facts.projects.iter().cloned()),
+    );
     let with_sources: FxHashSet<PathBuf> = loaded
         .survey
         .sources
@@ -195,7 +202,7 @@ pub(super) fn switch_on_cuda(
             &project.options.with_argument(&switch.setting),
             loader.context(),
         );
-        coverage.assume(switch::assumption(&build.path, &switch.setting, context));
+        switch::announce(&build.path, &switch.setting, context, &mut build.coverage);
         coverage.absorb(loader.finish(build));
         has_switched = true;
     }

@@ -3,6 +3,7 @@
 //! Last, it accounts for what no build covers.
 
 mod binaries;
+mod candidates;
 mod cargo;
 mod configure;
 mod context;
@@ -14,19 +15,29 @@ mod kinds;
 mod libraries;
 mod makefiles;
 mod opaque;
+mod outputs;
 mod packages;
 mod prebuilt;
+mod presets;
 mod rebuild;
 mod reopen;
+mod scope;
 mod settings;
 mod sources;
 mod survey;
+mod tree_choice;
 mod trees;
 mod walk;
 
 pub(crate) use {
-    facts::*, frameworks::cache_folders, item::files_seen, prebuilt::find_prebuilt, reopen::reopen,
+    candidates::{Alternative, alternatives},
+    facts::*,
+    frameworks::cache_folders,
+    item::files_seen,
+    prebuilt::find_prebuilt,
+    reopen::reopen,
     settings::*,
+    tree_choice::owns_tree,
 };
 
 use crate::base::{Coverage, Error, Files, Reason, Result, disk, isolated};
@@ -34,6 +45,7 @@ use crate::binaries::Module;
 use crate::builds::{Build, Context};
 use crate::gpu::CodeKind;
 use item::Item;
+use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -46,6 +58,8 @@ pub(crate) struct Loader<'a> {
     pub base: &'a Path,
     /// Whether to also read a program's shared libraries and the build near the program.
     pub follows_libraries: bool,
+    /// What the named builds have read, for `InputScope::Rest`.
+    pub earlier: &'a [Facts],
 }
 
 /// What has been read so far from one named path.
@@ -59,6 +73,8 @@ struct Loaded<'a> {
     cargo: cargo::Visited,
     /// The configured CMake trees that were found in the named folder.
     cmake_trees: Vec<PathBuf>,
+    /// By a project's folder, whether its presets disagree.
+    disagreements: FxHashMap<PathBuf, bool>,
 }
 
 impl Loader<'_> {
@@ -96,7 +112,7 @@ impl Loader<'_> {
         facts.coverage.cannot_check_any(accounted.err());
         if self.follows_libraries {
             // `why` explains kernels, and a source that nothing compiles has none.
-            facts.unseen_sources.clear();
+            facts.unread.clear();
             context::attach(self, &mut facts);
         }
         crate::builds::systems::make::sites::count_builds(
@@ -137,7 +153,7 @@ impl Loader<'_> {
     }
 
     pub(crate) fn context(&self) -> Context<'_> {
-        Context::new(self.files, self.base)
+        self.settings.selection.context(self.files, self.base)
     }
 
     fn named(&self, path: &Path, pipe: Option<&File>, loaded: &mut Loaded) -> Result<()> {
@@ -159,6 +175,9 @@ impl Loader<'_> {
             };
             loaded.attempt(path, |loaded| (kinds::KINDS[kind].read)(&item, loaded));
         }
+        if self.settings.name.is_some() || self.settings.selection.preset.is_some() {
+            outputs::read_own(loaded);
+        }
         frameworks::drop_intermediates(&mut loaded.input.binaries);
         sources::find(self, &mut loaded.input);
         Ok(())
@@ -168,6 +187,7 @@ impl Loader<'_> {
     fn finish(&self, build: &mut Build) -> Coverage {
         rebuild::describe(build, self.context());
         let mut coverage = std::mem::take(&mut build.coverage);
+        build.assumptions = coverage.assumed.iter().cloned().collect();
         build.offer_run(&mut coverage);
         coverage
     }
@@ -187,6 +207,7 @@ impl<'a> Loaded<'a> {
             survey: Default::default(),
             cargo: Default::default(),
             cmake_trees: Vec::new(),
+            disagreements: FxHashMap::default(),
         }
     }
 

@@ -5,6 +5,7 @@ use super::{Loaded, survey};
 use crate::base::{Error, Result, Skip, disk, extension, file_name};
 use crate::binaries::package;
 use crate::builds::Build;
+use regex::regex;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -68,6 +69,17 @@ fn lists_device_code(path: &Path, bytes: &[u8]) -> bool {
                 .any(|name| names_device_code(name))
 }
 
+/// Many formats for documents and data are compressed, or are ZIP files. Only a name shows an archive.
+fn is_document(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    let compressed = regex!(r"\.(gz|bz2|xz|zst|lz4|lzma|z)$");
+    let inner = compressed.replace(file_name(&name), "");
+    let of_code = regex!(
+        r"\.(zip|tar|tgz|txz|tzst|tbz2?|7z|rar|rpm|deb|conda|whl|egg|jar|nupkg|sif|sqsh|squashfs|cpio|so|o|a|dll|exe|lib|bin|\d+)$"
+    );
+    inner.contains('.') && !of_code.is_match(&inner)
+}
+
 pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
     if item.is_named
         || survey::is_own(item.path, loaded)
@@ -78,6 +90,9 @@ pub(crate) fn read_archive(item: &Item, loaded: &mut Loaded) -> Result<()> {
         } else {
             "this archive has device code, and is not read as a part of a folder; name it, or unpack it"
         }));
+    }
+    if is_document(item.path) {
+        return Ok(());
     }
     loaded.survey.has_unread_archive = true;
     loaded.coverage.skip(item.path, Skip::Archive);

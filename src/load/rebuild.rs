@@ -16,6 +16,9 @@ pub(super) fn describe(build: &mut Build, context: Context) {
         Some(model) => model.rebuild(build, None, context),
         None => of_generated(build, context),
     };
+    if let Some(rebuild) = &mut build.rebuild {
+        rebuild.use_environment(context.environment);
+    }
 }
 
 /// The text that shows which tool wrote a build.

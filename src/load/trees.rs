@@ -1,7 +1,7 @@
 //! Loads CMake build trees, Ninja files and compile databases.
 
-use super::Loaded;
 use super::item::Item;
+use super::{Loaded, Loader, tree_choice};
 use crate::base::disk::modified;
 use crate::base::{Result, Skip};
 use crate::builds::collect::file_names::CACHE_NAME;
@@ -12,31 +12,48 @@ use crate::load::{Facts, Input};
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
+/// Reads a tree that the user named, or that one of those builds.
 pub(crate) fn read(directory: &Path, loaded: &mut Loaded) -> Result<()> {
-    let build_type = loaded.loader.settings.build_type.as_deref();
-    let build = cmake::read(directory, build_type, loaded.loader.context());
-    let nested = build
-        .model_as::<Tree>()
-        .into_iter()
-        .flat_map(|tree| &tree.nested);
-    let nested = nested.map(|tree| tree.join(CACHE_NAME)).collect();
+    let build = read_build(directory, loaded.loader);
+    tree_choice::report_named(&build, loaded)?;
+    add(build, loaded)
+}
+
+pub(super) fn read_build(directory: &Path, loader: &Loader) -> Build {
+    let build_type = loader.settings.selection.build_type.as_deref();
+    cmake::read(directory, build_type, loader.context())
+}
+
+pub(super) fn add(build: Build, loaded: &mut Loaded) -> Result<()> {
+    let nested = build.model_as::<Tree>().map(|tree| tree.nested.clone());
     let added = loaded.add(build);
-    read_found(directory, nested, loaded);
+    for tree in nested.unwrap_or_default() {
+        if is_new(&tree, loaded) {
+            loaded.attempt(&tree.join(CACHE_NAME), |loaded| read(&tree, loaded));
+        }
+    }
     added
 }
 
-pub(crate) fn read_found(_: &Path, files: Vec<PathBuf>, loaded: &mut Loaded) {
-    for cache in files.iter().filter(|file| file.ends_with(CACHE_NAME)) {
+/// Records a tree. Returns whether it has not been read, and is more than the step that downloads a project.
+fn is_new(tree: &Path, loaded: &mut Loaded) -> bool {
+    let is_known = loaded.cmake_trees.iter().any(|known| known == tree);
+    if !is_known {
+        loaded.cmake_trees.push(tree.to_owned());
+    }
+    !is_known && !tree.to_string_lossy().ends_with("-subbuild")
+}
+
+pub(crate) fn read_found(_: &Path, mut files: Vec<PathBuf>, loaded: &mut Loaded) {
+    files.retain(|file| file.ends_with(CACHE_NAME));
+    // A tree decides about the trees inside it.
+    files.sort_by_key(|file| file.components().count());
+    for cache in &files {
         let tree = loaded.loader.folder_of(cache);
-        if loaded.loader.settings.configure && !loaded.survey.folder.starts_with(tree) {
-            loaded.cmake_trees.push(tree.to_owned());
-            loaded.coverage.skip(tree, Skip::OtherConfiguration);
-        } else if !tree.to_string_lossy().ends_with("-subbuild")
-            && !loaded.cmake_trees.iter().any(|known| known == tree)
-        {
-            loaded.cmake_trees.push(tree.to_owned());
-            loaded.attempt(cache, |loaded| read(tree, loaded));
+        if loaded.survey.is_in_other_tree(tree) || !is_new(tree, loaded) {
+            continue;
         }
+        loaded.attempt(cache, |loaded| tree_choice::read_found(tree, loaded));
     }
 }
 
@@ -104,6 +121,13 @@ pub(crate) fn read_database(item: &Item, loaded: &mut Loaded) -> Result<()> {
 pub(crate) fn left_out_configurations(loaded: &Loaded) -> impl Fn(&Path) -> bool + use<> {
     // Each has a tree, and the name of a configuration, or `None` for the whole tree.
     let mut left_out = Vec::new();
+    left_out.extend(
+        loaded
+            .survey
+            .other_trees
+            .iter()
+            .map(|tree| (tree.clone(), None)),
+    );
     for tree in trees(&loaded.input).filter(|tree| tree.directory != tree.source_directory) {
         let has_several = tree.cache.get("CMAKE_GENERATOR").contains("Multi-Config");
         for name in &tree.other_configurations {

@@ -2,7 +2,8 @@
 
 use super::item::Item;
 use super::kinds::{self, InFolder, KINDS};
-use super::{Loaded, survey, trees};
+use super::scope::Admission;
+use super::{Loaded, outputs, survey, trees};
 use crate::base::{Coverage, Error, Skip, disk};
 use crate::binaries::may_hold_device_code;
 use rustc_hash::FxHashSet;
@@ -84,6 +85,7 @@ fn looks_relevant(path: &Path) -> bool {
 pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
     let mut by_kind = vec![Vec::new(); KINDS.len()];
     let mut taken = FxHashSet::default();
+    let admission = Admission::of(loaded.loader);
     for path in files(root, &mut loaded.coverage) {
         loaded.survey.notice(&path);
         let Some(head) = loaded.attempt(&path, |_| Item::found(&path).head()) else {
@@ -94,6 +96,14 @@ pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
         else {
             continue;
         };
+        let is_admitted = if KINDS[kind].is_output() {
+            !admission.is_claimed(&path)
+        } else {
+            admission.admits_build_file(&path)
+        };
+        if !is_admitted {
+            continue;
+        }
         // A binary is the same under every name, and a database has its own paths. Any other build
         // file means something else in each folder.
         let is_portable = may_hold_device_code(&head)
@@ -106,9 +116,12 @@ pub(crate) fn directory(root: &Path, loaded: &mut Loaded) {
     for (kind, mut paths) in KINDS.iter().zip(by_kind) {
         let left_out = trees::left_out_configurations(loaded);
         paths.retain(|path| !left_out(path));
+        if kind.is_output() {
+            outputs::keep_own(&mut paths, loaded);
+        }
         match kind.in_folder {
             InFolder::Ignored => {}
-            InFolder::Read => paths.iter().for_each(|path| {
+            InFolder::Read | InFolder::Output => paths.iter().for_each(|path| {
                 _ = loaded.attempt(path, |loaded| (kind.read)(&Item::found(path), loaded))
             }),
             InFolder::Together(read) => read(root, paths, loaded),

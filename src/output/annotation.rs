@@ -69,16 +69,18 @@ impl<'a> Annotation<'a> {
             .as_ref()
             .filter(|anchor| anchor.path.starts_with(&paths.base));
         let message = if anchor.is_some() || place.member.is_some() {
-            format!("{} (in {own})", found.message)
+            format!("{} (in {own})", human::headline(found))
         } else {
-            found.message.clone()
+            human::headline(found)
         };
+        let mut identity = vec![found.rule().id().to_owned(), own, found.identity.key()];
+        identity.push(place.span.as_ref().map_or("", Span::text).to_owned());
+        identity.extend(found.build.name.clone());
         let mut details = human::remarks(found, paths);
         if let Some(text) = change::describe(found, paths) {
             details.extend(text.lines().map(str::to_owned));
         }
         let rule = found.rule().id();
-        let underlined = place.span.as_ref().map_or("", Span::text);
         Self {
             rule,
             severity: found.severity,
@@ -89,7 +91,7 @@ impl<'a> Annotation<'a> {
             region,
             message: shortened(&inert(&message), 500),
             details,
-            fingerprint: fingerprints.next(&[rule, &own, &found.identity.key(), underlined]),
+            fingerprint: fingerprints.next(&identity),
             finding: Some(found),
         }
     }
@@ -111,7 +113,11 @@ impl<'a> Annotation<'a> {
                 .map(|advice| format!("help: {}", inert(&advice)))
                 .into_iter()
                 .collect::<Vec<_>>(),
-            fingerprint: fingerprints.next(&[UNCHECKED, &path, &format!("{:?}", gap.reason)]),
+            fingerprint: fingerprints.next(&[
+                UNCHECKED,
+                path.as_str(),
+                &format!("{:?}", gap.reason),
+            ]),
             path,
             finding: None,
         }
@@ -137,7 +143,7 @@ struct Fingerprints {
 }
 
 impl Fingerprints {
-    fn next(&mut self, parts: &[&str]) -> String {
+    fn next(&mut self, parts: &[impl std::borrow::Borrow<str>]) -> String {
         let key = parts.join("\0").replace(&self.base, "");
         let count = self.seen.entry(key.clone()).or_default();
         *count += 1;

@@ -2,6 +2,7 @@
 
 use super::snippet::Snippets;
 use super::verbosity::{at_most, is_quiet, is_verbose};
+use super::wrapping::wrapped;
 use super::{Paths, inert, step, with_position};
 use crate::base::{Coverage, Edit, Error, Unchecked, counted, listed, shortened};
 use crate::check::{Affected, AffectedKind, Analysis, Diagnostic};
@@ -15,7 +16,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 /// A longer report shows only the first findings of each rule.
-const SCREEN_LINES: usize = 100;
+pub(super) const SCREEN_LINES: usize = 100;
 
 pub(crate) fn check(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let mut end = Vec::new();
@@ -50,14 +51,20 @@ pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths)
         let (id, range) = snippets.add(span, paths);
         labels.push(codespan::Label::secondary(id, range).with_message(inert(label)));
     }
-    notes.extend(remarks(found, paths));
+    const MARGIN: usize = 8;
+    notes.extend(
+        remarks(found, paths)
+            .iter()
+            .map(|line| wrapped(line, MARGIN)),
+    );
     notes.extend(super::change::describe(found, paths));
     let severity = match found.severity {
         Severity::Error => codespan::Severity::Error,
         Severity::Warning => codespan::Severity::Warning,
         Severity::Note => codespan::Severity::Note,
     };
-    let message = shortened(&inert(&found.message), at_most(200));
+    let message = shortened(&inert(&headline(found)), at_most(200));
+    let message = wrapped(&message, found.rule().id().len() + "warning[]: ".len());
     let drawn = codespan::Diagnostic::new(severity)
         .with_code(found.rule())
         .with_message(message)
@@ -69,6 +76,14 @@ pub(crate) fn diagnostic(out: &mut dyn Write, found: &Diagnostic, paths: &Paths)
     out.write_all(text.get_ref())
 }
 
+/// The message, with the named build that it is about.
+pub(crate) fn headline(found: &Diagnostic) -> String {
+    match &found.build.name {
+        Some(name) => format!("in the build `{name}`, {}", found.message),
+        None => found.message.clone(),
+    }
+}
+
 /// One line each for what is affected, the notes and the help.
 pub(crate) fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
     let mut lines = affected(&found.affected, paths);
@@ -77,7 +92,7 @@ pub(crate) fn remarks(found: &Diagnostic, paths: &Paths) -> Vec<String> {
         found
             .help
             .iter()
-            .map(|help| format!("help: {}", step::text(help))),
+            .map(|help| format!("help: {}", step::text_for(help, &found.build))),
     );
     lines.iter().map(|line| remark(line)).collect()
 }
@@ -152,7 +167,20 @@ fn affected_line(
     format!("affects {}: {names}{more}", counted(all.len(), noun))
 }
 
+/// Writes one paragraph, which has the user's text in it.
+pub(super) fn paragraph(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    writeln!(out, "{}", wrapped(&inert(text), 0))
+}
+
 pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
+    unchecked(out, coverage, paths)?;
+    if is_quiet() {
+        return Ok(());
+    }
+    assumed_and_skipped(out, coverage, paths)
+}
+
+pub(super) fn unchecked(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) -> io::Result<()> {
     let most = at_most(10);
     // Lines that would differ only in their place are printed once.
     let mut lines = IndexMap::<_, Vec<&Error>>::new();
@@ -165,7 +193,7 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
         let place = |entry: &&Error| with_position(paths.show(&entry.path), entry.line, None);
         let places = listed(entries.iter().map(place).collect::<IndexSet<_>>(), 3);
         let message = shortened(&inert(message), at_most(500));
-        writeln!(out, "could not check {}: {message}", inert(&places))?;
+        paragraph(out, &format!("could not check {places}: {message}"))?;
     }
     if lines.len() > most {
         let more: usize = lines.values().skip(most).map(Vec::len).sum();
@@ -177,13 +205,22 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
         .filter_map(step::run_advice)
         .collect();
     for advice in advice.iter().take(at_most(3)) {
-        writeln!(out, "help: {}", inert(advice))?;
+        paragraph(out, &format!("help: {advice}"))?;
     }
-    if is_quiet() {
-        return Ok(());
-    }
+    Ok(())
+}
+
+pub(super) fn assumed_and_skipped(
+    out: &mut dyn Write,
+    coverage: &Coverage,
+    paths: &Paths,
+) -> io::Result<()> {
+    let most = at_most(10);
     for assumed in coverage.assumed.iter().take(most) {
-        writeln!(out, "assumed: {}", shortened(&inert(assumed), at_most(300)))?;
+        paragraph(
+            out,
+            &format!("assumed: {}", shortened(assumed, at_most(300))),
+        )?;
     }
     if let Some(more @ 1..) = coverage.assumed.len().checked_sub(most) {
         writeln!(out, "assumed {more} more; `--verbose` lists all")?;
@@ -195,7 +232,7 @@ pub(crate) fn coverage(out: &mut dyn Write, coverage: &Coverage, paths: &Paths) 
     }
     for (why, paths) in skipped {
         let paths = listed(paths, at_most(3));
-        writeln!(out, "skipped ({why}): {}", inert(&paths))?;
+        paragraph(out, &format!("skipped ({why}): {paths}"))?;
     }
     let mut changes = coverage.changes.iter();
     changes.try_for_each(|change| writeln!(out, "{}", inert(change)))
@@ -205,6 +242,10 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
     if is_quiet() {
         return Ok(());
     }
+    paragraph(out, &summary_text(analysis))
+}
+
+pub(super) fn summary_text(analysis: &Analysis) -> String {
     let of = |severity: Severity| {
         let all = analysis.diagnostics.iter();
         let count = all.filter(|found| found.severity == severity).count();
@@ -225,12 +266,34 @@ pub(crate) fn summary(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()
     if ignored > 0 {
         results.push(format!("{ignored} ignored"));
     }
-    let checked = if checked.is_empty() {
-        "nothing".into()
-    } else {
-        checked.join(" and ")
-    };
-    writeln!(out, "checked {checked}: {}", results.join(", "))
+    if analysis.accepted > 0 {
+        results.push(format!("{} in the baseline", analysis.accepted));
+    }
+    let mut checked = checked.join(" and ");
+    if checked.is_empty() {
+        checked = "nothing".into();
+    }
+    match analysis.builds.as_slice() {
+        [] => {}
+        [only] => checked += &format!(" in the build `{only}`"),
+        all => checked += &format!(" in {} builds ({})", all.len(), listed(all, at_most(5))),
+    }
+    let switches = &analysis.coverage.switches;
+    if !switches.is_empty() {
+        checked += &format!(
+            ", with {}",
+            listed(
+                switches.iter().map(|switch| format!("`{switch}`")),
+                at_most(3)
+            )
+        );
+    }
+    let mut text = format!("checked {checked}: {}", results.join(", "));
+    if !analysis.obsolete.is_empty() {
+        let entries = listed(&analysis.obsolete, at_most(3));
+        text += &format!("; the baseline no longer needs {entries}");
+    }
+    text
 }
 
 fn nonzero_counts(counts: &[(usize, &str)]) -> Vec<String> {

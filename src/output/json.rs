@@ -49,6 +49,12 @@ struct Summary {
     /// What `run --add-lineinfo` changed, and what it did not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     changes: Vec<String>,
+    /// The named builds that were checked.
+    builds: Vec<String>,
+    /// The entries of the baseline that accepted a finding.
+    baseline_used: usize,
+    /// The entries of the baseline that are no longer needed.
+    baseline_obsolete: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -56,6 +62,8 @@ struct Summary {
 struct JsonUnchecked {
     path: String,
     line: Option<usize>,
+    /// The named build that it is in.
+    build: Option<String>,
     reason: Reason,
     message: String,
 }
@@ -70,6 +78,8 @@ struct Skipped {
 #[schemars(rename = "Diagnostic")]
 struct JsonDiagnostic {
     rule: &'static str,
+    /// The named build that it is in.
+    build: Option<String>,
     severity: Severity,
     message: String,
     path: String,
@@ -181,7 +191,14 @@ struct JsonFunction {
 impl Document {
     fn new(analysis: &Analysis, paths: &Paths) -> Self {
         let kernels = analysis.kernel_count();
-        Self::covering(&analysis.coverage, analysis.commands, kernels, paths)
+        let mut document = Self::covering(&analysis.coverage, analysis.commands, kernels, paths);
+        document.summary.builds.clone_from(&analysis.builds);
+        document.summary.baseline_used = analysis.accepted;
+        document
+            .summary
+            .baseline_obsolete
+            .clone_from(&analysis.obsolete);
+        document
     }
 
     pub(crate) fn suggest(command: &str, coverage: &Coverage, paths: &Paths) -> Self {
@@ -195,6 +212,7 @@ impl Document {
         let unchecked = coverage.unchecked.iter().map(|entry| JsonUnchecked {
             path: paths.show(&entry.error.path),
             line: entry.error.line,
+            build: entry.build.name.clone(),
             reason: entry.error.reason,
             message: step::with_run_advice(entry),
         });
@@ -210,6 +228,7 @@ impl Document {
             unchecked: unchecked.collect(),
             skipped: skipped.collect(),
             changes: coverage.changes.clone(),
+            ..Summary::default()
         };
         Self {
             version: VERSION,
@@ -304,6 +323,7 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
     });
     JsonDiagnostic {
         rule: found.rule().id(),
+        build: found.build.name.clone(),
         severity: found.severity,
         message: found.message.clone(),
         path: paths.show(&found.place.path),
@@ -315,7 +335,11 @@ fn diagnostic(found: &check::Diagnostic, paths: &Paths) -> JsonDiagnostic {
             line: anchor.line,
         }),
         notes: found.notes.clone(),
-        help: found.help.iter().map(step::text).collect(),
+        help: found
+            .help
+            .iter()
+            .map(|help| step::text_for(help, &found.build))
+            .collect(),
         line_bytes: found.line_cost.map(|cost| cost.bytes),
         line_bytes_is_upper_bound: found.line_cost.map(|cost| cost.is_upper_bound),
         affected: affected.collect(),

@@ -4,6 +4,7 @@ use super::human::{diagnostic, line_count};
 use super::{Paths, inert, with_position};
 use crate::base::{counted, listed};
 use crate::check::{Diagnostic, Safety};
+use crate::rules::Severity;
 use indexmap::IndexMap;
 use std::io::{self, Write};
 
@@ -53,17 +54,9 @@ pub(super) fn write(
             counted(rest.len(), level)
         )?;
     }
-    let fixes = match diagnostics
-        .iter()
-        .filter(|found| has_safe_fix(found))
-        .count()
-    {
-        0 => String::new(),
-        count => format!("; `--fix` fixes {count}"),
-    };
     writeln!(
         out,
-        "help: `--verbose` shows all findings, and `--format concise` shows each on one line{fixes}"
+        "help: `--verbose` shows all findings, and `--format concise` shows each on one line"
     )
 }
 
@@ -73,18 +66,23 @@ fn drawn_within(
     groups: &[&[&Diagnostic]],
     paths: &Paths,
 ) -> io::Result<Vec<Vec<Vec<u8>>>> {
-    // Each rule gets its first finding before any gets its second.
     let mut shown = vec![Vec::new(); groups.len()];
     let mut lines = groups.len() + 1;
-    for round in 0..MOST_OF_ONE_RULE {
-        for (at, (group, texts)) in groups.iter().zip(&mut shown).enumerate() {
-            if let Some(found) = group.get(round)
-                && texts.len() == round
-            {
-                let text = drawn(found, paths)?;
+    // Errors take their room first. Within a level, each rule gets its first finding before any gets its second.
+    let errors = groups
+        .iter()
+        .take_while(|group| group[0].severity == Severity::Error)
+        .count();
+    for range in [0..errors, errors..groups.len()] {
+        for round in 0..MOST_OF_ONE_RULE {
+            for at in range.clone() {
+                if shown[at].len() != round || round >= groups[at].len() {
+                    continue;
+                }
+                let text = drawn(groups[at][round], paths)?;
                 if lines + line_count(&text) <= room || at + round == 0 {
                     lines += line_count(&text);
-                    texts.push(text);
+                    shown[at].push(text);
                 }
             }
         }
@@ -98,12 +96,12 @@ fn drawn(found: &Diagnostic, paths: &Paths) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-fn place_of(found: &Diagnostic, paths: &Paths) -> String {
+pub(super) fn place_of(found: &Diagnostic, paths: &Paths) -> String {
     let line = found.place.span.as_ref().map(|span| span.position().line);
     with_position(paths.show(&found.place.path), line, None)
 }
 
-fn has_safe_fix(found: &Diagnostic) -> bool {
+pub(super) fn has_safe_fix(found: &Diagnostic) -> bool {
     found
         .fix
         .as_ref()

@@ -1,25 +1,59 @@
 //! Turns a step into text, with each argument quoted for the shell that will read it.
 
-use crate::base::{Step, TargetShell, Unchecked, Watching, quoted};
+use crate::base::{BuildTag, Step, TargetShell, Unchecked, Watching, quoted, step};
 use crate::builds::collect::windows;
+use regex::{Captures, regex};
 
 pub(crate) fn text(step: &Step) -> String {
+    text_for(step, &BuildTag::default())
+}
+
+/// Each run of the linter in `step` gets the options of `build`, so that it checks the same thing.
+pub(crate) fn text_for(step: &Step, build: &BuildTag) -> String {
+    let options: String = build
+        .options
+        .iter()
+        .map(|option| format!(" {}", for_user(option)))
+        .collect();
+    let command = regex!(r"lineinfo-lint (check\b|run -- )");
     let mut text = String::new();
     for (piece, shell) in step.pieces() {
         match shell {
-            None => text += piece,
-            Some(TargetShell::User) if !cfg!(windows) => text += &quoted(piece),
-            Some(TargetShell::User | TargetShell::Cmd) => text += &windows::quoted(piece),
+            None => {
+                text +=
+                    &command.replace_all(piece, |found: &Captures| with_options(found, &options))
+            }
+            Some(TargetShell::User) => text += &for_user(piece),
+            Some(TargetShell::Cmd) => text += &windows::quoted(piece),
         }
     }
     text
 }
 
+fn with_options(command: &Captures, options: &str) -> String {
+    match command[0].strip_suffix(" -- ") {
+        Some(start) => format!("{start}{options} -- "),
+        None => format!("{}{options}", &command[0]),
+    }
+}
+
+fn for_user(argument: &str) -> String {
+    if cfg!(windows) {
+        windows::quoted(argument).to_string()
+    } else {
+        quoted(argument).into_owned()
+    }
+}
+
 /// Why something could not be checked, and what to do about it.
 pub(crate) fn explanation(item: &Unchecked) -> String {
+    let mut text = item.error.to_string();
+    if let Some(name) = &item.build.name {
+        text = format!("in the build `{name}`, {text}");
+    }
     match &item.step {
-        Some(step) => format!("{}; {}", item.error, text(step)),
-        None => item.error.to_string(),
+        Some(step) => format!("{text}; {}", text_for(step, &item.build)),
+        None => text,
     }
 }
 
@@ -28,10 +62,12 @@ pub(crate) fn run_advice(item: &Unchecked) -> Option<String> {
     let Watching::Settles(command) = &item.watching else {
         return None;
     };
-    Some(format!(
-        "`lineinfo-lint run -- {}` checks what the build really compiles",
-        text(command)
-    ))
+    let advice = step![
+        "`lineinfo-lint run -- ",
+        command,
+        "` checks what the build really compiles"
+    ];
+    Some(text_for(&advice, &item.build))
 }
 
 /// The explanation and the advice, for a format that has one text for each item.
@@ -45,7 +81,6 @@ pub(crate) fn with_run_advice(item: &Unchecked) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::step;
 
     #[test]
     #[cfg(unix)]

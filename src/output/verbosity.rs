@@ -12,9 +12,19 @@ pub(crate) enum Verbosity {
 }
 
 static CHOSEN: OnceLock<Verbosity> = OnceLock::new();
+static WIDTH: OnceLock<usize> = OnceLock::new();
 
 pub(crate) fn choose(verbosity: Verbosity) {
     CHOSEN.get_or_init(|| verbosity);
+}
+
+/// Says that the output goes to a terminal with this many columns.
+pub(crate) fn set_width(columns: usize) {
+    WIDTH.get_or_init(|| columns);
+}
+
+pub(super) fn width() -> Option<usize> {
+    WIDTH.get().copied()
 }
 
 pub(crate) fn is_quiet() -> bool {

@@ -1,9 +1,11 @@
 //! Reads, writes and applies a baseline: the findings that a team has accepted for now.
 
+use super::RunScope;
 use super::checkouts::Checkouts;
 use crate::base::{Error, Result, Skip, disk};
 use crate::builds::{Build, Command, Origin};
 use crate::check::{Affected, Analysis, Diagnostic};
+use crate::rules::{Rule, Severity};
 use regex::{Regex, regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -23,6 +25,18 @@ struct Accepted {
     /// The kernel or function, or the identity's key for a finding that affects no file or kernel.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
+    /// The named build that has the error. An entry without one is for every build.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<String>,
+}
+
+impl Accepted {
+    fn describe(&self) -> String {
+        match &self.name {
+            Some(name) if !name.is_empty() => format!("{} of {name} in {}", self.rule, self.path),
+            _ => format!("{} in {}", self.rule, self.path),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -205,6 +219,10 @@ impl Baseline {
             rule: found.rule().to_string(),
             path: self.spelled(path),
             name: name.as_deref().map(steady),
+            build: match found.severity {
+                Severity::Error => found.build.name.clone(),
+                Severity::Warning | Severity::Note => None,
+            },
         }
     }
 
@@ -248,21 +266,40 @@ impl Baseline {
             .collect()
     }
 
-    fn holds(&self, entry: &Accepted, checkouts: &Checkouts) -> bool {
-        let moved = |path: &str| Accepted {
-            path: path.to_owned(),
-            ..entry.clone()
-        };
-        self.entries.contains(entry)
-            || checkouts
-                .relative(&entry.path)
-                .is_some_and(|path| self.entries.contains(&moved(path)))
+    /// The entry that accepts `wanted`.
+    fn find(&self, wanted: &Accepted, checkouts: &Checkouts) -> Option<&Accepted> {
+        for path in [Some(wanted.path.as_str()), checkouts.relative(&wanted.path)]
+            .into_iter()
+            .flatten()
+        {
+            for build in [wanted.build.clone(), None] {
+                let entry = Accepted {
+                    path: path.to_owned(),
+                    build,
+                    ..wanted.clone()
+                };
+                if let Some(found) = self.entries.get(&entry) {
+                    return Some(found);
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether a run of `scope` would have reported the finding of `entry`, if it were still there.
+    fn is_in_view(&self, entry: &Accepted, scope: &RunScope) -> bool {
+        let path = self.root.join(&entry.path);
+        // A binary that is not built says nothing about its kernels.
+        scope.includes(&path)
+            && (entry.name.is_none() || path.exists())
+            && Rule::named(&entry.rule).is_ok_and(|rule| scope.could_report(rule))
     }
 
     /// Whether the baseline lists any kernel of the file that `entry` is about.
     fn lists_code_of(&self, entry: &Accepted) -> bool {
         let first = Accepted {
             name: Some(String::new()),
+            build: None,
             ..entry.clone()
         };
         self.entries
@@ -272,47 +309,61 @@ impl Baseline {
     }
 
     /// Narrows each diagnostic to what is new, and removes those with nothing new.
-    pub(crate) fn apply(&self, analysis: &mut Analysis) {
-        let mut has_accepted = false;
+    pub(crate) fn apply(&self, analysis: &mut Analysis, scope: Option<&RunScope>) {
         let checkouts = self.checkouts(&analysis.diagnostics);
-        analysis.diagnostics.retain_mut(|found| {
-            let checkouts = &checkouts[&origin(found)];
-            let all = std::mem::take(&mut found.affected);
-            let count = all.len();
-            let has_compiles = !all.iter().all(Affected::is_function);
-            let is_known = |affected: &Affected| {
-                let entry = self.entry(found, Some(affected));
-                // A baseline written before the build cannot list the kernels of the compiles that it accepts.
-                self.holds(&entry, checkouts)
-                    || (has_compiles && affected.is_function() && !self.lists_code_of(&entry))
-            };
-            found.affected = all
-                .into_iter()
-                .filter(|affected| !is_known(affected))
-                .collect();
-            let known = count - found.affected.len();
-            let is_new = if count == 0 {
-                // For a compiler command, the rule and the file are enough.
-                let entry = self.entry(found, None);
-                !self.holds(&entry, checkouts)
-                    && (found.shares.is_empty() || !self.lists_code_of(&entry))
-            } else {
-                known < count
-            };
-            if known > 0 {
-                found
-                    .notes
-                    .push(format!("{known} more are in the baseline"));
-            }
-            if known > 0 {
-                found.narrow_shares(|_| true);
-            }
-            has_accepted |= known > 0 || !is_new;
-            is_new
-        });
-        if has_accepted {
+        let mut used = BTreeSet::new();
+        let count = analysis.diagnostics.len();
+        analysis
+            .diagnostics
+            .retain_mut(|found| self.narrow(found, &checkouts[&origin(found)], &mut used));
+        if !used.is_empty() || analysis.diagnostics.len() < count {
             analysis.coverage.skip(&self.path, Skip::Baseline);
         }
+        analysis.accepted = used.len();
+        if let Some(scope) = scope
+            && analysis.coverage.unchecked.is_empty()
+        {
+            let unused = self.entries.iter().filter(|entry| !used.contains(entry));
+            let obsolete = unused.filter(|entry| self.is_in_view(entry, scope));
+            analysis.obsolete = obsolete.map(Accepted::describe).collect();
+        }
+    }
+
+    /// Returns whether anything is left. It adds the entries that accept something to `used`.
+    fn narrow<'b>(
+        &'b self,
+        found: &mut Diagnostic,
+        checkouts: &Checkouts,
+        used: &mut BTreeSet<&'b Accepted>,
+    ) -> bool {
+        if found.affected.is_empty() {
+            let wanted = self.entry(found, None);
+            let entry = self.find(&wanted, checkouts);
+            used.extend(entry);
+            // For a compiler command, the rule and the file are enough.
+            return entry.is_none() && (found.shares.is_empty() || !self.lists_code_of(&wanted));
+        }
+        let all = std::mem::take(&mut found.affected);
+        let count = all.len();
+        let has_compiles = !all.iter().all(Affected::is_function);
+        for affected in all {
+            let wanted = self.entry(found, Some(&affected));
+            let entry = self.find(&wanted, checkouts);
+            used.extend(entry);
+            // A baseline written before the build cannot list the kernels of the compiles that it accepts.
+            let is_implied = has_compiles && affected.is_function() && !self.lists_code_of(&wanted);
+            if entry.is_none() && !is_implied {
+                found.affected.push(affected);
+            }
+        }
+        let known = count - found.affected.len();
+        if known > 0 {
+            found
+                .notes
+                .push(format!("{known} more are in the baseline"));
+            found.narrow_shares(|_| true);
+        }
+        known < count
     }
 }
 

@@ -22,9 +22,13 @@ pub(crate) struct Comment {
 pub(crate) struct Comments<'a>(IndexMap<&'a Path, Vec<Comment>>);
 
 impl<'a> Comments<'a> {
-    pub(crate) fn of(facts: &'a Facts) -> Self {
+    pub(crate) fn of(facts: &'a [Facts]) -> Self {
         let mut files = IndexMap::new();
-        for model in facts.builds().filter_map(Build::model) {
+        for model in facts
+            .iter()
+            .flat_map(Facts::builds)
+            .filter_map(Build::model)
+        {
             for source in model.files() {
                 if source.text.contains("lineinfo-lint:") {
                     files

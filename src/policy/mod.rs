@@ -58,14 +58,28 @@ pub(crate) struct Policy {
     pub ignores: Vec<Ignore>,
     /// `None` if unused ignores are not reported.
     pub scope: Option<RunScope>,
+    /// Whether to drop the findings that only `why` and `--verbose` show.
+    pub hides_details: bool,
 }
 
 /// What one run checks. An ignore for anything else is not unused, because another run may need it.
 #[derive(Debug, Clone)]
 pub(crate) struct RunScope {
     pub paths: Vec<PathBuf>,
-    pub goal: Goal,
+    pub goals: Vec<Goal>,
     pub names_gpus: bool,
+}
+
+impl RunScope {
+    fn could_report(&self, rule: Rule) -> bool {
+        self.goals
+            .iter()
+            .any(|&goal| rule.can_fire(goal, self.names_gpus))
+    }
+
+    fn includes(&self, path: &std::path::Path) -> bool {
+        self.paths.iter().any(|checked| path.starts_with(checked))
+    }
 }
 
 impl Policy {
@@ -88,14 +102,19 @@ impl Policy {
 }
 
 /// Removes the findings that the user has ignored or accepted.
-pub(crate) fn apply(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
+pub(crate) fn apply(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
     suppress(analysis, facts, policy);
     if let Some(baseline) = &policy.baseline {
-        baseline.apply(analysis);
+        baseline.apply(analysis, policy.scope.as_ref());
+    }
+    if policy.hides_details && policy.fail_on != FailOn::Note {
+        analysis.diagnostics.retain(|found| {
+            !found.rule().row().is_detail || policy.levels.contains_key(&found.rule())
+        });
     }
 }
 
-fn suppress(analysis: &mut Analysis, facts: &Facts, policy: &Policy) {
+fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
     let comments = comments::Comments::of(facts);
     if policy.levels.is_empty() && policy.ignores.is_empty() && comments.all().next().is_none() {
         return;

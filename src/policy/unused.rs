@@ -14,16 +14,15 @@ pub(crate) fn diagnose(
     let Some(scope) = &policy.scope else {
         return Vec::new();
     };
-    let could_fire = |rule: Rule| {
-        policy.levels.get(&rule) != Some(&Level::Off) && rule.can_fire(scope.goal, scope.names_gpus)
-    };
+    let could_fire =
+        |rule: Rule| policy.levels.get(&rule) != Some(&Level::Off) && scope.could_report(rule);
     let was_in_view = |ignore: &&Ignore| {
         let file = &ignore.span.source.path;
         let root = ignore
             .path
             .as_ref()
             .map_or(file.parent().unwrap_or(file), |glob| &glob.root);
-        scope.paths.iter().any(|checked| root.starts_with(checked))
+        scope.includes(root)
             && (ignore.kernel.is_none() || saw_kernels)
             && (ignore.rules.is_empty() || ignore.rules.iter().any(|&rule| could_fire(rule)))
     };

@@ -5,7 +5,7 @@ use super::subject::{BuildScope, KernelSubject, Subject};
 use super::{Aspect, Finding, Rule, Severity, gaps};
 use crate::base::{Coverage, LINKED_FILES};
 use crate::builds::Build;
-use crate::load::{Goal, Settings};
+use crate::load::{Goal, Settings, Unread};
 use crate::toolchain::{Change, ProfilingCommand};
 use rayon::prelude::*;
 
@@ -71,9 +71,9 @@ pub(crate) fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<
     found.into_iter().next()
 }
 
-pub(crate) fn check_unseen_source(path: &std::path::Path, goal: Goal) -> Vec<Finding> {
+pub(crate) fn check_unread(unread: &Unread, goal: Goal) -> Vec<Finding> {
     findings(goal, |_, check| match check {
-        Check::UnseenSource(check) => check(path),
+        Check::NotRead(check) => check(unread),
         _ => None,
     })
 }

@@ -13,7 +13,7 @@ mod subject;
 pub(crate) mod verdict;
 
 pub(crate) use checking::{
-    account_for_gaps, check_build, check_kernel, check_profiling, check_unseen_source,
+    account_for_gaps, check_build, check_kernel, check_profiling, check_unread,
 };
 pub(crate) use checks::Rule;
 pub(crate) use finding::{Aspect, Finding, Identity};

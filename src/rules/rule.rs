@@ -4,7 +4,7 @@ use super::checks::ROWS;
 use super::subject::{KernelSubject, Subject};
 use super::{Finding, Rule, Severity};
 use crate::base::did_you_mean;
-use crate::load::Goal;
+use crate::load::{Goal, Unread};
 use crate::toolchain::ProfilingCommand;
 use serde::Deserialize;
 use std::sync::OnceLock;
@@ -32,14 +32,16 @@ pub(crate) struct RuleRow {
     pub shows_size: bool,
     /// Whether it changes the exit status only if the configuration gives it a level.
     pub is_advisory: bool,
+    /// Whether `check` shows it only with `--verbose`, or if the configuration gives it a level.
+    pub is_detail: bool,
 }
 
 pub(crate) enum Check {
     Command(fn(&Subject) -> Option<Finding>),
     Kernel(fn(&KernelSubject) -> Option<Finding>),
     Profiling(fn(&ProfilingCommand) -> Option<Finding>),
-    /// Runs on each `.cu` file that nothing compiles or includes.
-    UnseenSource(fn(&std::path::Path) -> Option<Finding>),
+    /// Runs on each sign of device code that no build covers.
+    NotRead(fn(&Unread) -> Option<Finding>),
 }
 
 #[derive(PartialEq)]

@@ -24,6 +24,8 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct BuildScope<'a> {
     pub build: &'a Build,
     pub links: Links,
+    /// The links that get an object which was compiled with line information.
+    links_with_lines: FxHashSet<usize>,
     /// Each pair of a source and a named GPU for which some compile generates code.
     served: std::sync::OnceLock<FxHashSet<(PathBuf, Capability)>>,
 }
@@ -53,6 +55,12 @@ impl<'a> Subject<'a> {
     /// The commands that use this one's output.
     pub(crate) fn consumers(&self) -> impl Iterator<Item = Self> {
         self.others(self.scope.links.consumers.get(&self.index))
+    }
+
+    /// Whether this command's output is linked with one that was compiled with line information.
+    pub(crate) fn is_linked_with_lines(&self) -> bool {
+        self.consumers()
+            .any(|link| self.scope.links_with_lines.contains(&link.index))
     }
 
     pub(crate) fn producers(&self) -> impl Iterator<Item = Self> {
@@ -135,9 +143,18 @@ impl<'a> Subject<'a> {
 
 impl<'a> BuildScope<'a> {
     pub(crate) fn of(build: &'a Build) -> Self {
+        let links = Links::of(build);
+        let mut links_with_lines = FxHashSet::default();
+        for (&producer, consumers) in &links.consumers {
+            let run = &build.commands[producer].invocation;
+            if run.compiles_device_code() && !run.line_flags.is_empty() {
+                links_with_lines.extend(consumers);
+            }
+        }
         Self {
             build,
-            links: Links::of(build),
+            links,
+            links_with_lines,
             served: std::sync::OnceLock::new(),
         }
     }

@@ -7,12 +7,39 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct SystemTable {
     systems: Vec<BuildSystem>,
     pub scripts: Vec<String>,
     pub vendored: Vec<String>,
     pub twins: Vec<String>,
+    without_cuda: Vec<String>,
+    pub device_code: Vec<DeviceCodeSign>,
+}
+
+/// Text in a source file that shows device code.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DeviceCodeSign {
+    pub name: String,
+    pub kind: SignKind,
+    pub pattern: Pattern,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum SignKind {
+    RunTime,
+    Offload,
+    Kernel,
+}
+
+impl SystemTable {
+    /// Whether a project that is fetched under this name is known to compile no CUDA.
+    pub(crate) fn is_without_cuda(&self, name: &str) -> bool {
+        let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+        self.without_cuda.contains(&name)
+    }
 }
 
 #[derive(Deserialize, Default)]

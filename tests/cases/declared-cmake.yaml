@@ -92,7 +92,8 @@
       set(CMAKE_CUDA_FLAGS -lineinfo)
       set(CMAKE_CUDA_FLAGS -O3)
       add_library(a a.cu)
-  status: 2
+  status: 1
+  says: ["CMakeLists.txt:3:1"]
 
 - name: "a flag that a function keeps to itself does not pass"
   files:
@@ -259,7 +260,7 @@
     tools.cmake: |
       set(CMAKE_CUDA_FLAGS_INIT -lineinfo)
   status: 2
-  says: ["--preset=tune"]
+  says: ["the preset `tune`", "lineinfo-lint init"]
 
 - name: "a preset can hold the flag"
   files:

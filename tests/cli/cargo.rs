@@ -17,6 +17,13 @@ fn example() -> Project {
             fs::read(repository("examples/cargo").join(name)).unwrap(),
         );
     }
+    let script = File::options()
+        .write(true)
+        .open(project.path("build.rs"))
+        .unwrap();
+    script
+        .set_modified(SystemTime::now() - Duration::from_secs(24 * 3600))
+        .unwrap();
     project
 }
 
@@ -227,4 +234,24 @@ fn the_build_folder_may_be_a_template() {
             "{setting}"
         );
     }
+}
+
+#[test]
+fn an_output_from_before_the_last_edit_of_the_script_is_no_evidence() {
+    for product in ["lineinfo.o", "plain.o"] {
+        let project = example();
+        ran(&project, OUT, product, 48);
+        let report = project.json(&["check"]);
+        assert_eq!((report.status, report.unchecked()), (2, vec!["build.rs"]));
+    }
+}
+
+#[test]
+fn a_source_that_the_script_compiles_is_not_unseen() {
+    let project = example();
+    ran(&project, OUT, "plain.o", 0);
+    assert_eq!(
+        project.json(&["check"]).rules(),
+        ["missing-line-table"].into()
+    );
 }

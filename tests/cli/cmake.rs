@@ -127,7 +127,7 @@ fn both_generators_give_one_error_at_the_target_and_one_guarded_line() {
             fixed(&project, &[]),
             example().replace("stencil.cu)", &format!("stencil.cu)\n{FIX}"))
         );
-        assert!(project.run(&["check"]).says("configure again"));
+        assert!(project.run(&["check", "build"]).says("configure again"));
     }
 }
 
@@ -136,7 +136,7 @@ fn a_target_made_in_a_loop_gets_the_flag_from_one_line_for_the_project() {
     let listfile = "foreach(name wave)\n  add_executable(${name} a.cu)\nendforeach()\n";
     let project = with_ninja(listfile, "", "");
     assert_eq!(fixed(&project, &[]), format!("{FOR_ALL}\n{listfile}"));
-    assert!(project.run(&["check"]).says("configure again"));
+    assert!(project.run(&["check", "build"]).says("configure again"));
 }
 
 #[test]
@@ -192,7 +192,7 @@ fn a_misspelled_flag_is_mended_once() {
         [fixed(&project, &[]), fixed(&project, &[])],
         [once.clone(), once.clone()]
     );
-    assert!(project.run(&["check"]).says("configure again"));
+    assert!(project.run(&["check", "build"]).says("configure again"));
     assert_eq!(fixed(&with_ninja(listfile, "-linfo", ""), &[]), once);
 }
 
@@ -278,7 +278,7 @@ fn commands_are_held_against_their_products() {
     for (flags, object, rule, status) in [
         ("", "plain.o", "missing-lineinfo", 1),
         ("-lineinfo", "plain.o", "stale-artifact", 1),
-        ("", "lineinfo.o", "missing-lineinfo", 0),
+        ("", "lineinfo.o", "missing-lineinfo", 1),
     ] {
         let project = Project::new();
         project.write(
@@ -360,8 +360,12 @@ fn a_flag_removed_since_configuring_is_no_pass() {
     listfile
         .set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(60))
         .unwrap();
-    let run = project.run(&["check"]);
-    assert!(run.status == 2 && run.says("configure again"), "{run}");
+    assert_eq!(
+        project.json(&["check"]).only_diagnostic()["rule"],
+        "missing-lineinfo"
+    );
+    let run = project.run(&["check", "build"]);
+    assert!(run.status == 2 && run.says("run `cmake build`"), "{run}");
 }
 
 #[test]
@@ -417,7 +421,7 @@ fn the_build_type_is_the_one_that_cmake_generated() {
     );
     let status = |name| {
         project
-            .json(&["check", "build", "--build-type", name])
+            .run(&["check", "build", "--build-type", name])
             .status
     };
     assert_eq!((status("Release"), status("Debug")), (1, 2));

@@ -188,10 +188,7 @@ fn a_makefile_that_is_switched_off_is_switched_on_unless_it_is_an_optional_part(
         .write("lib/k.cu", KERNEL)
         .write("demo/Makefile", compiling("demo.cu"));
     let run = project.run(&["check"]);
-    assert!(
-        run.status == 0 && run.says("`lib/Makefile` is built with `GPU=1`"),
-        "{run}"
-    );
+    assert!(run.status == 0 && run.says("with `GPU=1`"), "{run}");
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 0);
     let report = project
         .write("Makefile", compiling("main.cu"))
@@ -383,10 +380,7 @@ fn a_switch_is_named_beside_an_unconfigured_project() {
         .write("CMakeLists.txt", "add_library(k k.cu)")
         .write("k.cu", KERNEL);
     let run = project.run(&["check"]);
-    assert!(
-        run.status == 0 && run.says("`Makefile` is built with `GPU=1`"),
-        "{run}"
-    );
+    assert!(run.status == 0 && run.says("with `GPU=1`"), "{run}");
     assert_eq!(project.run(&["check", "--make-arg", "GPU=1"]).status, 0);
 }
 

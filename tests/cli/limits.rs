@@ -360,7 +360,7 @@ fn found_archive_bytes() {
         .write("a.o", fixture("lineinfo.o"));
     assert_eq!(capped(&project, &["check"]).status, 1);
     lengthen(&project, "data.tar", FOUND_ARCHIVE_BYTES + 1);
-    let run = capped_after(&project, "", &["check"]);
+    let run = capped_after(&project, "", &["check", "-v"]);
     assert!(run.status != 1 && run.says("data.tar"), "{run}");
 }
 

@@ -45,7 +45,7 @@ fn nvidias_libraries_are_checked_only_in_their_own_wheel() {
     project
         .write("ops.whl", wheel("ops", &members))
         .write("own.whl", wheel("nvidia_cublas_cu12", &members));
-    let run = project.run(&["check", "ops.whl"]);
+    let run = project.run(&["check", "-v", "ops.whl"]);
     assert!(run.status == 0 && run.says("an NVIDIA library"), "{run}");
     assert_eq!(project.run(&["check", "own.whl"]).status, 1);
 }

@@ -9,10 +9,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 type Memo<K, V> = Mutex<FxHashMap<K, V>>;
 
 type Parsed = (Arc<Source>, Arc<dyn Any + Send + Sync>);
+
+/// A folder, a command, and the variables that are added to its environment.
+type ShellRun = (PathBuf, String, Vec<(String, String)>);
 
 fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
     cache.lock().unwrap_or_else(PoisonError::into_inner)
@@ -22,8 +26,10 @@ fn locked<K, V>(cache: &Memo<K, V>) -> MutexGuard<'_, FxHashMap<K, V>> {
 #[derive(Default)]
 pub(crate) struct Files {
     sources: Memo<PathBuf, Arc<Source>>,
+    /// When each file that differs from the disk was replaced.
+    replaced: Memo<PathBuf, SystemTime>,
     listings: Arc<Memo<PathBuf, Arc<[String]>>>,
-    outputs: Arc<Memo<(PathBuf, String), Result<String>>>,
+    outputs: Arc<Memo<ShellRun, Result<String>>>,
     /// By the type of a syntax tree and the address of its source. The entry keeps the source
     /// alive, so that no other source gets that address.
     parsed: Arc<Memo<(TypeId, usize), Parsed>>,
@@ -63,13 +69,27 @@ impl Files {
 
     /// Makes later reads return `source` instead of the file on disk.
     pub(crate) fn substitute(&self, source: Arc<Source>) {
+        locked(&self.replaced).insert(source.path.clone(), SystemTime::now());
         locked(&self.sources).insert(source.path.clone(), source);
+    }
+
+    /// Takes back all the edits that were made after `earlier` was copied from this view.
+    pub(crate) fn restore(&self, earlier: &Self) {
+        locked(&self.sources).clone_from(&locked(&earlier.sources));
+        locked(&self.replaced).clone_from(&locked(&earlier.replaced));
+    }
+
+    /// When the file last changed, in this view or on the disk.
+    pub(crate) fn modified(&self, path: &Path) -> Option<SystemTime> {
+        let replaced = locked(&self.replaced).get(path).copied();
+        replaced.or_else(|| super::modified(path))
     }
 
     /// Returns a new view in which `sources` replace the files on disk.
     pub(crate) fn with(&self, sources: Vec<Arc<Source>>) -> Self {
         let view = Self {
             sources: locked(&self.sources).clone().into(),
+            replaced: locked(&self.replaced).clone().into(),
             listings: self.listings.clone(),
             outputs: self.outputs.clone(),
             parsed: self.parsed.clone(),
@@ -116,11 +136,17 @@ impl Files {
     }
 
     /// Runs a project's shell command once and caches the output. Used only with `--run-shell`.
-    pub(crate) fn run(&self, directory: &Path, command: &str) -> Result<String> {
+    pub(crate) fn run(
+        &self,
+        directory: &Path,
+        command: &str,
+        variables: &[(String, String)],
+    ) -> Result<String> {
         let run = || {
             let finished = process::run(
                 Command::new("sh")
                     .args(["-c", command])
+                    .envs(variables.iter().cloned())
                     .current_dir(directory),
                 SHELL_WAIT,
             );
@@ -128,7 +154,7 @@ impl Files {
             Ok(finished?.output)
         };
         locked(&self.outputs)
-            .entry((directory.to_owned(), command.to_owned()))
+            .entry((directory.to_owned(), command.to_owned(), variables.to_vec()))
             .or_insert_with(run)
             .clone()
     }

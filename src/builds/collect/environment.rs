@@ -9,10 +9,13 @@ use std::sync::LazyLock;
 /// A shorter secret is not searched for in other text, where it could occur by chance.
 const SHORTEST_SEARCHED: usize = 6;
 
+#[derive(Debug)]
 pub(crate) struct Environment {
     variables: Vec<(String, Word)>,
     /// Longest first, because one secret can contain another.
     secrets: Vec<String>,
+    /// The variables that the configuration adds for this build.
+    pub given: Vec<(String, String)>,
 }
 
 static OWN: LazyLock<Environment> = LazyLock::new(|| {
@@ -41,12 +44,34 @@ static OWN: LazyLock<Environment> = LazyLock::new(|| {
     Environment {
         variables: variables.collect(),
         secrets,
+        given: Vec::new(),
     }
 });
 
 impl Environment {
     pub(crate) fn own() -> &'static Self {
         &OWN
+    }
+
+    /// The linter's own environment, with `given` added to it.
+    pub(crate) fn with(given: Vec<(String, String)>) -> Self {
+        let mut variables = OWN.variables.clone();
+        for (name, value) in &given {
+            variables.retain(|(own, _)| own != name);
+            variables.push((name.clone(), Word::plain(value)));
+        }
+        Self {
+            variables,
+            secrets: OWN.secrets.clone(),
+            given,
+        }
+    }
+
+    /// The given variables, each as `NAME=value`.
+    pub(crate) fn given_settings(&self) -> impl Iterator<Item = String> {
+        self.given
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
     }
 
     pub(crate) fn variables(&self) -> &[(String, Word)] {

@@ -10,7 +10,7 @@ use crate::builds::model::{Advice, BuildModel, Fault};
 use crate::builds::rebuild::Rebuild;
 use crate::builds::sites::{Blame, Cause, Preference, Site};
 use crate::builds::switch::{self, Feature, Switch};
-use crate::builds::variant::{DebugBuilds, Effects, Role, Variant};
+use crate::builds::variant::{Effects, Exclusions, Purpose, Role, Selector, Variant};
 use crate::builds::{Build, Collector, Context, Origin};
 use crate::toolchain::{Flag, LINE_FLAGS, is_line_flag};
 use indexmap::IndexMap;
@@ -39,8 +39,12 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
         && let Some(Switch { setting, .. }) = switch::find(&project, Feature::Cuda, context)
     {
         project = Declaration::of(request.with(&setting), context)?;
-        let assumption = switch::assumption(&request.path, &setting, context);
-        project.reading.coverage.assume(assumption);
+        switch::announce(
+            &request.path,
+            &setting,
+            context,
+            &mut project.reading.coverage,
+        );
     }
     let (loose, switch) = project.doubtful_flags(context);
     let step = project.settling_step(switch.as_deref(), context);
@@ -51,7 +55,7 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
 }
 
 /// Evaluates exactly the build of `request`, with only the flags that were followed to a compile.
-fn evaluate(request: Request, context: Context) -> Option<Build> {
+pub(crate) fn evaluate(request: Request, context: Context) -> Option<Build> {
     let project = Declaration::of(request, context).ok()?;
     Some(project.into_build(&[], context))
 }
@@ -81,6 +85,7 @@ impl Declaration {
         self.places = places;
         build.coverage.absorb(self.reading.coverage.clone());
         build.toolkit = self.reading.toolkit;
+        build.fetched.clone_from(&self.reading.fetched);
         build.model = Some(Box::new(self));
         build
     }
@@ -139,14 +144,18 @@ impl BuildModel for Declaration {
         self.request.reader.part_of_file(span)
     }
 
-    fn blame(&self, _: &Build, fault: &Fault) -> Vec<(usize, Blame)> {
+    fn blame(&self, _: &Build, fault: &Fault, _: Context) -> Vec<(usize, Blame)> {
         let mut blames = Vec::new();
         for &index in fault.commands {
             let place = &self.places[index];
             let blame = Blame {
                 span: Some(place.span.clone()),
                 label: place.label.clone(),
-                cause: Cause::Kind(place.help.unwrap_or_default()),
+                cause: if place.discards_flag {
+                    Cause::Statement(place.span.clone())
+                } else {
+                    Cause::Kind(place.help.unwrap_or_default())
+                },
             };
             blames.push((index, blame));
         }
@@ -174,6 +183,7 @@ impl BuildModel for Declaration {
             let (needed, others): (Vec<usize>, Vec<usize>) =
                 reached.iter().partition(|index| needing.contains(index));
             let mut site = Site::new(vec![edit.clone()], needed);
+            site.blame = self.reading.blames.get(edit).cloned();
             if others
                 .iter()
                 .any(|&index| build.commands[index].is_best_left_alone())
@@ -185,7 +195,7 @@ impl BuildModel for Declaration {
         sites
     }
 
-    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+    fn narrowed(&self, edits: &[Edit], debug: &Exclusions) -> Vec<Vec<Edit>> {
         let request = &self.request;
         let narrowed = edits
             .iter()
@@ -194,6 +204,17 @@ impl BuildModel for Declaration {
             .collect::<Option<Vec<Edit>>>()
             .into_iter()
             .collect()
+    }
+
+    fn selectors(&self, context: Context) -> Vec<Selector> {
+        let mut selectors = self.reading.selectors.clone();
+        selectors.extend(
+            context
+                .environment
+                .given_settings()
+                .map(Selector::Environment),
+        );
+        selectors
     }
 
     fn evaluate(&self, variant: Option<&Variant>, context: Context) -> Option<(Build, Effects)> {
@@ -220,10 +241,24 @@ impl BuildModel for Declaration {
 
     fn variants(&self) -> Vec<Variant> {
         let mut variants = self.reading.variants.clone();
-        if !self.request.settings.is_empty() {
+        if !self.request.settings.is_empty() || !self.request.cache.is_empty() {
             variants.push(Variant::default_build(Role::Included));
         }
+        if self.reading.is_one_of_several {
+            for variant in &mut variants {
+                if variant.role == Role::Included {
+                    variant.role = Role::Bystander;
+                }
+            }
+        }
         variants
+    }
+
+    fn can_reach(&self, edits: &[Edit], variant: &Variant) -> bool {
+        let reader = self.request.reader;
+        edits
+            .iter()
+            .any(|edit| reader.can_reach(edit, &self.reading, &variant.selector))
     }
 
     fn most_proofs(&self) -> usize {
@@ -242,6 +277,15 @@ impl BuildModel for Declaration {
         switches
     }
 
+    fn purposeful_settings(&self) -> Vec<String> {
+        let mut settings = Vec::new();
+        for variant in &self.reading.variants {
+            settings.extend(self.request.reader.as_setting(&variant.selector));
+        }
+        settings.retain(|setting| Purpose::named_by(setting).is_some());
+        settings
+    }
+
     fn with_setting(&self, setting: &str, context: Context) -> Option<Build> {
         evaluate(self.request.with(setting), context)
     }
@@ -253,6 +297,10 @@ impl BuildModel for Declaration {
         };
         let advice = build.tools.first()?.advice.as_ref()?;
         Some(request.reader.rebuild(&request, advice, context))
+    }
+
+    fn after_edit(&self, _: &Build, context: Context) -> Option<Step> {
+        self.request.reader.after_edit(&self.request, context)
     }
 
     fn advice(&self, _: &Build, fault: &Fault, _: Context) -> Advice {

@@ -3,7 +3,7 @@
 use super::reading::Reading;
 use crate::base::{Edit, Result, Source, Span, Step};
 use crate::builds::rebuild::{Fields, Rebuild};
-use crate::builds::variant::{DebugBuilds, Selector};
+use crate::builds::variant::{Exclusions, Selector};
 use crate::builds::{Context, edits};
 use crate::toolchain::{BuildSystem, Flag, ToolAdvice};
 use std::ops::Range;
@@ -34,13 +34,26 @@ pub(crate) trait Reader: Sync {
         edits::replace_words(flag, text)
     }
 
-    /// A form of `edit` that adds the line flag only for the request's build type, and not to debug builds.
-    fn narrowed(&self, _edit: &Edit, _: &Request, _: &DebugBuilds) -> Option<Edit> {
+    /// A form of `edit` that adds the line flag only for the request's build type, and not to the excluded builds.
+    fn narrowed(&self, _edit: &Edit, _: &Request, _: &Exclusions) -> Option<Edit> {
         None
     }
 
     fn for_variant(&self, request: &Request, selector: &Selector) -> Option<Request> {
         request.for_variant(selector)
+    }
+
+    /// As `BuildModel::can_reach`.
+    fn can_reach(&self, _edit: &Edit, _: &Reading, _: &Selector) -> bool {
+        true
+    }
+
+    /// The one setting that chooses a variant, if there is one.
+    fn as_setting(&self, selector: &Selector) -> Option<String> {
+        match selector {
+            Selector::Setting(setting) => Some(setting.clone()),
+            _ => None,
+        }
     }
 
     /// The tool that the user runs to build the project.
@@ -50,6 +63,11 @@ pub(crate) trait Reader: Sync {
 
     fn rebuild(&self, request: &Request, advice: &ToolAdvice, context: Context) -> Rebuild {
         Rebuild::configuring(advice, &request.fields(context))
+    }
+
+    /// As `BuildModel::after_edit`.
+    fn after_edit(&self, _: &Request, _: Context) -> Option<Step> {
+        None
     }
 
     /// How to get the exact commands.
@@ -70,8 +88,12 @@ pub(crate) struct Request {
     pub only_under: Option<PathBuf>,
     /// Arguments for CMake, or `NAME=value` variables for Python.
     pub settings: Vec<String>,
+    /// The entries of a configured tree, as arguments. `settings` override them.
+    pub cache: Vec<String>,
+    /// The folder of that tree.
+    pub tree: Option<PathBuf>,
     pub build_type: Option<String>,
-    /// Whether the user chose the build. If not, a preset or a script may be what the project uses.
+    /// Whether the user chose the build. If not, a script may be what the project uses.
     pub is_chosen: bool,
     /// The project's other build files and scripts, which may hold flags.
     pub related: Vec<PathBuf>,
@@ -87,6 +109,8 @@ impl Request {
             root: root.to_owned(),
             only_under: None,
             settings: Vec::new(),
+            cache: Vec::new(),
+            tree: None,
             build_type: None,
             is_chosen: false,
             related: Vec::new(),
@@ -111,6 +135,7 @@ impl Request {
     pub(crate) fn decides(&self, setting: &str) -> bool {
         self.settings
             .iter()
+            .chain(&self.cache)
             .any(|own| name_of(own) == name_of(setting))
     }
 
@@ -118,6 +143,7 @@ impl Request {
         match selector {
             Selector::Default => Some(Self {
                 settings: Vec::new(),
+                cache: Vec::new(),
                 ..self.clone()
             }),
             Selector::BuildType(name) => Some(Self {
@@ -125,7 +151,10 @@ impl Request {
                 ..self.clone()
             }),
             Selector::Setting(setting) => Some(self.with(setting)),
-            Selector::Goal(_) | Selector::Branch(_) | Selector::Together(_) => None,
+            Selector::Environment(_)
+            | Selector::Goal(_)
+            | Selector::Branch(_)
+            | Selector::Together(_) => None,
         }
     }
 
@@ -133,6 +162,9 @@ impl Request {
         let mut fields = Fields::of_file(&self.path, context.base);
         if let Some(name) = &self.build_type {
             fields.configuration = name;
+        }
+        if let Some(tree) = &self.tree {
+            fields.build.clone_from(tree);
         }
         fields.with_settings(self.settings.clone())
     }

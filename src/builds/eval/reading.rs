@@ -2,7 +2,9 @@
 
 use super::flags::DeclaredFlag;
 use crate::base::{Coverage, Edit, Source, Span, Word};
-use crate::builds::variant::Variant;
+use crate::builds::Fetched;
+use crate::builds::sites::Blame;
+use crate::builds::variant::{Selector, Variant};
 use crate::gpu::Version;
 use crate::toolchain::is_line_flag;
 use rustc_hash::FxHashMap;
@@ -14,7 +16,7 @@ pub(crate) struct Reading {
     pub compiles: Vec<Compile>,
     /// Flags in the text that were not followed to any compile, and that no known condition turns off.
     pub loose: Vec<Word>,
-    /// A line flag that a preset or a script may pass, if the user has not chosen a build.
+    /// A line flag that a script may pass, if the user has not chosen a build.
     pub outside_flag: Option<Word>,
     /// The settings that may turn on CUDA, the likeliest first.
     pub cuda_switches: Vec<String>,
@@ -26,6 +28,15 @@ pub(crate) struct Reading {
     /// By the index of a compile, a hash of the arguments that no rule judges, the host compiler's too.
     pub other_arguments: FxHashMap<usize, u64>,
     pub variants: Vec<Variant>,
+    /// As `BuildModel::selectors`.
+    pub selectors: Vec<Selector>,
+    /// Whether the project names several builds, and this is one of them. A fix then need not reach the others.
+    pub is_one_of_several: bool,
+    /// Whether one configure serves every build type.
+    pub has_several_configurations: bool,
+    /// What a finding should point at if one of these edits is its fix.
+    pub blames: FxHashMap<Edit, Blame>,
+    pub fetched: Vec<Fetched>,
     pub toolkit: Option<Version>,
     pub files: Vec<Arc<Source>>,
     pub coverage: Coverage,
@@ -44,6 +55,8 @@ pub(crate) struct Compile {
 #[derive(Clone)]
 pub(crate) struct Placement {
     pub span: Span,
+    /// Whether the statement at `span` throws the flag away. Otherwise it declares the compile.
+    pub discards_flag: bool,
     /// Completes "no `-lineinfo`".
     pub label: String,
     /// The ways to add the flag. If two do as much, the first is better.

@@ -41,6 +41,7 @@ impl Reader for TextSearch {
                 flags: Vec::new(),
                 has_targets: false,
                 place: Arc::new(Placement {
+                    discards_flag: false,
                     // An assignment of flags is where the user will add one.
                     span: first_assignment.unwrap_or(call),
                     label: "here, or in any other build file".into(),

@@ -6,7 +6,7 @@ mod out_dir;
 
 use super::Loaded;
 use super::item::Item;
-use crate::base::{Result, Skip};
+use crate::base::{Result, Skip, disk};
 use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::builds::systems::cargo::workspace::{Package, Workspace};
 use crate::toolchain::mentions_cuda;
@@ -82,25 +82,33 @@ fn package(workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
     }) else {
         return;
     };
-    let out_dirs = out_dir::newest(
-        &workspace.build_folder,
-        &package.name,
-        path,
-        &mut loaded.coverage,
-    );
+    let mut out_dirs =
+        out_dir::newest(&workspace.build_folder, &package.name, &mut loaded.coverage);
+    // Cargo runs a script again when it has changed, so the output of an earlier run says nothing.
+    let edited = disk::modified(path);
+    let old: Vec<PathBuf> = out_dirs
+        .extract_if(.., |folder| out_dir::finished(folder) < edited)
+        .collect();
+    for folder in &old {
+        loaded.coverage.skip(folder, Skip::StaleObject);
+    }
     let before = loaded.input.binaries.len();
     out_dirs
         .iter()
         .for_each(|folder| out_dir::read(folder, Some(&script), None, loaded));
     if loaded.input.binaries.len() == before {
-        let why = if out_dirs.is_empty() {
+        let why = if !out_dirs.is_empty() {
+            NOTHING_LEFT
+        } else if old.is_empty() {
             NOT_BUILT
         } else {
-            NOTHING_LEFT
+            CHANGED
         };
         script.note_unseen(why, &mut loaded.coverage);
     }
 }
 
 const NOT_BUILT: &str = "the package is not built yet; run `cargo build --release` and check again, or pipe `cargo build --release --message-format=json` into `lineinfo-lint check -`";
+const CHANGED: &str =
+    "it changed after the last build; run `cargo build --release` and check again";
 const NOTHING_LEFT: &str = "its OUT_DIR contains no device code; build with the feature that enables CUDA, or pass the paths of the script's output files";

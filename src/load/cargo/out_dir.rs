@@ -35,7 +35,7 @@ fn has_package_folder(out_dir: &Path) -> bool {
 }
 
 /// When the script last finished. `None` if the folder belongs to no finished run of a script.
-fn finished(out_dir: &Path) -> Option<SystemTime> {
+pub(super) fn finished(out_dir: &Path) -> Option<SystemTime> {
     let outputs = ["run/stdout", "output"];
     outputs
         .iter()
@@ -65,12 +65,7 @@ fn run_of(out_dir: &Path) -> ScriptRun {
 }
 
 /// The `OUT_DIR` of the last finished run in each profile. Cargo never removes the earlier ones.
-pub(crate) fn newest(
-    build_folder: &Path,
-    package: &str,
-    script: &Path,
-    coverage: &mut Coverage,
-) -> Vec<PathBuf> {
+pub(crate) fn newest(build_folder: &Path, package: &str, coverage: &mut Coverage) -> Vec<PathBuf> {
     let outer = children(build_folder);
     let of_targets: Vec<_> = outer
         .iter()
@@ -80,16 +75,11 @@ pub(crate) fn newest(
     outer
         .iter()
         .chain(&of_targets)
-        .filter_map(|profile| newest_in_profile(profile, package, script, coverage))
+        .filter_map(|profile| newest_in_profile(profile, package, coverage))
         .collect()
 }
 
-fn newest_in_profile(
-    profile: &Path,
-    package: &str,
-    script: &Path,
-    coverage: &mut Coverage,
-) -> Option<PathBuf> {
+fn newest_in_profile(profile: &Path, package: &str, coverage: &mut Coverage) -> Option<PathBuf> {
     let build = profile.join("build");
     let out_dirs = children(&build)
         .into_iter()
@@ -99,17 +89,12 @@ fn newest_in_profile(
         .filter(|out_dir| run_of(out_dir).package == package)
         .filter_map(|out_dir| Some((finished(&out_dir)?, out_dir)))
         .collect();
-    let (finished, out_dir) = runs.iter().max()?.clone();
+    let (_, out_dir) = runs.iter().max()?.clone();
     let build = format!("the {} build of {package}", name_of(profile));
     if runs.len() > 1 {
         coverage.assume(format!(
             "{build} uses the newest of its {} OUT_DIRs",
             runs.len()
-        ));
-    }
-    if modified(script) > Some(finished) {
-        coverage.assume(format!(
-            "{build} is up to date, although its build script changed later"
         ));
     }
     Some(out_dir)

@@ -2,42 +2,45 @@
 
 use super::judged::{SourceEvidence, SourceIndex};
 use super::projects::{UnreadProject, folder_of};
-use super::{Holding, Inventory, blank, scripts, systems};
-use crate::base::{Coverage, Error, Skip, disk};
+use super::{Holding, Inventory, blank, scripts, signs, systems};
+use crate::base::{Coverage, Error, Reason, Skip, disk};
 use crate::builds::Build;
 use crate::builds::eval::declared::Declaration;
 use crate::builds::rebuild::Fields;
-use crate::load::{Facts, Input, Loader};
+use crate::load::{Facts, Input, InputScope, Loader, Unread};
 use crate::toolchain::BuildSystem;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
-/// Returns what was not checked, and the sources that nothing compiles.
+/// Returns what was not checked, and the device code that no build covers.
 pub(super) fn report(
     loader: &Loader,
     inventory: Inventory,
     facts: &Facts,
-) -> (Coverage, IndexSet<PathBuf>) {
+) -> (Coverage, IndexSet<Unread>) {
     let mut accounting = Accounting {
         loader,
         facts,
         index: inventory.index,
         judged: inventory.judged,
-        read: scripts::already_read(facts),
+        read: scripts::files_of(loader.earlier.iter().chain([facts]).flat_map(Facts::builds)),
         coverage: inventory.coverage,
-        unseen: IndexSet::new(),
+        unread: IndexSet::new(),
     };
     for holding in &inventory.holdings {
         accounting.report_surveyed(holding);
     }
     for build in facts.builds() {
         accounting.report_outdated(build);
+        accounting
+            .unread
+            .extend(build.fetched.iter().cloned().map(Unread::Project));
     }
     for (holding, input) in inventory.holdings.into_iter().zip(&facts.inputs) {
         accounting.account_for(holding, input);
     }
-    (accounting.coverage, accounting.unseen)
+    (accounting.coverage, accounting.unread)
 }
 
 struct Accounting<'a> {
@@ -48,15 +51,18 @@ struct Accounting<'a> {
     /// The files that a build reads, includes or runs.
     read: FxHashSet<&'a PathBuf>,
     coverage: Coverage,
-    unseen: IndexSet<PathBuf>,
+    unread: IndexSet<Unread>,
 }
 
 impl Accounting<'_> {
     /// Reports what the survey set aside, and no build has explained.
     fn report_surveyed(&mut self, holding: &Holding) {
         for item in &holding.survey.hidden_steps {
-            let mut builds = self.facts.builds();
-            if !builds.any(|build| item.hidden_file.as_ref() == Some(&build.path)) {
+            if !item
+                .hidden_file
+                .as_ref()
+                .is_some_and(|file| self.is_read(file))
+            {
                 self.coverage.cannot_check(item.clone());
             }
         }
@@ -71,6 +77,12 @@ impl Accounting<'_> {
                 self.coverage.skip(path, Skip::InBuildTree);
             }
         }
+    }
+
+    fn is_read(&self, file: &PathBuf) -> bool {
+        let mut earlier = self.loader.earlier.iter();
+        self.facts.builds().any(|build| build.path == *file)
+            || earlier.any(|facts| facts.projects.contains(file))
     }
 
     fn account_for(&mut self, mut holding: Holding, input: &Input) {
@@ -95,13 +107,37 @@ impl Accounting<'_> {
         for build in &input.builds {
             report_unknown_sources(build, &mut left, &mut coverage);
         }
-        if survey.is_blank && coverage.unchecked.is_empty() && !is_covered {
-            let item = blank::explain(survey, &scripts, has_cuda_build);
+        let settings = self.loader.settings;
+        // The files outside the named builds are accounted for once, after all of those.
+        let is_partial = matches!(settings.scope, InputScope::Only(_)) || settings.leaves_rest;
+        let is_blank = survey.is_blank
+            && coverage.unchecked.is_empty()
+            && !is_covered
+            && !self.has_earlier_results();
+        if is_blank {
+            let item = blank::explain(survey, &scripts, has_cuda_build, self.loader);
             coverage.cannot_check(item.in_file(survey.named.as_ref().unwrap_or(&survey.folder)));
-        } else if survey.named.is_none() {
-            self.unseen.extend(left.into_iter().map(Path::to_owned));
+        } else if survey.named.is_none() && !is_partial {
+            self.unread
+                .extend(left.into_iter().map(|path| Unread::Source(path.to_owned())));
+            self.unread.extend(signs::unread_in(survey, &self.judged));
+        }
+        if is_partial {
+            coverage.skipped.retain(|(_, why)| *why != Skip::Script);
         }
         self.coverage.absorb(coverage);
+    }
+
+    /// Whether a named build has found CUDA, or something that it could not check.
+    fn has_earlier_results(&self) -> bool {
+        self.loader.earlier.iter().any(|facts| {
+            let mut unchecked = facts.coverage.unchecked.iter();
+            facts.builds().any(Build::compiles_cuda)
+                || facts.functions().next().is_some()
+                || unchecked.any(|item| {
+                    !item.error.reason.is_blank_input() && item.error.reason != Reason::Usage
+                })
+        })
     }
 
     /// Reports the projects that were not read, and removes their sources from `left`. Returns

@@ -3,17 +3,20 @@
 
 use super::judged::{SourceEvidence, SourceIndex};
 use super::projects::{UnreadProject, folder_of};
-use super::{Holding, Inventory, Survey, systems};
-use crate::base::{Coverage, Files, Result, Skip, disk, in_parallel};
+use super::{Holding, Inventory, Survey, scripts, systems};
+use crate::base::{Coverage, Files, Reason, Result, Skip, disk, in_parallel};
 use crate::builds::eval::declared::read as read_declared;
 use crate::builds::eval::reader::Request;
 use crate::builds::rebuild::Fields;
 use crate::builds::systems::notebook::is_notebook;
-use crate::builds::systems::python::may_build_extension;
+use crate::builds::systems::python::{may_build_extension, may_load_extension};
 use crate::builds::systems::{cmake, reader_of};
-use crate::builds::{Build, Command};
+use crate::builds::{Build, Command, Origin};
 use crate::load::item::Item;
-use crate::load::{Facts, Input, Loaded, Loader, configure, declared, makefiles};
+use crate::load::{
+    Facts, Input, InputScope, Loaded, Loader, configure, declared, makefiles, presets,
+};
+use crate::toolchain::BuildSystem;
 use indexmap::IndexSet;
 use regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,9 +34,17 @@ pub(super) fn read_uncovered(loader: &Loader, inventory: &mut Inventory, facts: 
         let input = &mut facts.inputs[at];
         has_read |= chooser.read_projects(&chosen, holding, input);
         has_read |= chooser.switch_on_makefiles(holding, input);
+        has_read |= read_scripts(holding, input, loader);
+        let settled = holding
+            .projects
+            .iter()
+            .filter(|project| !project.is_for_other_build);
+        facts
+            .projects
+            .extend(settled.map(|project| project.path.to_owned()));
     }
     if has_read {
-        inventory.update(facts);
+        inventory.update(loader, facts);
     }
 }
 
@@ -89,7 +100,14 @@ impl Chooser<'_> {
         for ((at, _), result) in chosen.iter().zip(results) {
             let project = &mut projects[*at];
             match result.flatten() {
-                Ok(builds) if builds.is_empty() => continue,
+                Ok(builds) if builds.is_empty() => {
+                    project.is_silent = true;
+                    continue;
+                }
+                Err(error) if error.reason == Reason::Usage => {
+                    project.is_for_other_build = true;
+                    coverage.cannot_check(error.in_file(project.path));
+                }
                 Ok(builds) => {
                     drop_outdated(project, input, loader.files, coverage);
                     added.extend(builds);
@@ -107,9 +125,6 @@ impl Chooser<'_> {
         }
         for build in &mut added {
             coverage.absorb(loader.finish(build));
-        }
-        if survey.is_blank && survey.named.is_none() && projects.is_empty() {
-            added = read_scripts(survey, loader, coverage);
         }
         let has_any = !added.is_empty();
         input.builds.append(&mut added);
@@ -204,10 +219,11 @@ fn read(
     if loader.settings.configure {
         return Ok(vec![configure::read(project.path, loader)?]);
     }
-    request
-        .settings
-        .clone_from(&loader.settings.cmake_arguments);
-    request.is_chosen |= !request.settings.is_empty();
+    let request = Request {
+        related: request.related,
+        sources: request.sources,
+        ..declared::cmake_request(loader, project.path, &survey.folder)
+    };
     read_cmake(project, &request, loader)
 }
 
@@ -236,6 +252,12 @@ fn read_cmake(project: &UnreadProject, request: &Request, loader: &Loader) -> Re
         .chain([request])
         .filter(|request| is_project(&request.path))
     {
+        if let Some(item) = presets::disagreement(request, loader) {
+            // It has no commands, because none of them is known to be the one that was meant.
+            let mut build = Build::new(&request.path, Origin::Declared);
+            build.cannot_check(item);
+            return Ok(vec![build]);
+        }
         let build = read_declared(request, loader.context())?;
         if has_cuda(&build) {
             return Ok(vec![build]);
@@ -278,42 +300,45 @@ fn drop_outdated(
 
 /// Whether the generated file of `build` is older than `project`, or a fix has changed the project.
 fn is_outdated(build: &Build, project: &Path, files: &Files) -> bool {
-    let is_edited = || {
-        files.read(project).is_ok_and(|now| {
-            Files::default()
-                .read(project)
-                .is_ok_and(|saved| saved.text != now.text)
-        })
-    };
-    disk::modified(project) > disk::modified(&build.path) || is_edited()
+    files.modified(project) > disk::modified(&build.path)
 }
 
-/// Reads the notebooks and Python scripts of a folder that has no other build.
-fn read_scripts(survey: &Survey, loader: &Loader, coverage: &mut Coverage) -> Vec<Build> {
+/// Reads the Python scripts and notebooks that compile an extension as they run. In a folder with
+/// no other build, it reads any of them that compiles CUDA. Returns whether there were any.
+fn read_scripts(holding: &mut Holding, input: &mut Input, loader: &Loader) -> bool {
+    let survey = holding.survey;
+    if survey.named.is_some() || matches!(loader.settings.scope, InputScope::Only(_)) {
+        return false;
+    }
+    let is_alone = survey.is_blank && holding.projects.is_empty() && loader.earlier.is_empty();
+    let earlier = loader.earlier.iter().flat_map(Facts::builds);
+    let known = scripts::files_of(input.builds.iter().chain(earlier));
     let mut loaded = Loaded::new(loader, disk::project_root(&survey.folder));
     loaded.survey.folder = survey.folder.clone();
-    for path in survey
-        .other_code
-        .iter()
-        .filter(|path| systems::not_own(path, &survey.folder).is_none())
-    {
-        let compiles = |text: &str| {
-            may_build_extension(text) && regex!(r"(?i)cuda").is_match(text)
-                || is_notebook(path) && regex!(r"nvcc\s|%%cu").is_match(text)
-        };
-        if Files::default()
-            .read(path)
-            .is_ok_and(|source| compiles(&source.text))
+    for path in &survey.other_code {
+        let is_python = is_notebook(path) || path.extension().is_some_and(|kind| kind == "py");
+        if !is_python
+            || known.contains(path)
+            || BuildSystem::of(path).is_some()
+            || systems::not_own(path, &survey.folder).is_some()
         {
+            continue;
+        }
+        let Ok(source) = Files::default().read(path) else {
+            continue;
+        };
+        let text = source.text.as_str();
+        let runs_nvcc = is_notebook(path) && regex!(r"nvcc\s|%%cu").is_match(text);
+        if may_load_extension(text) || is_alone && (runs_nvcc || may_build_extension(text)) {
             loaded.attempt(path, |loaded| {
                 declared::read_script(&Item::found(path), loaded)
             });
         }
     }
-    coverage.absorb(loaded.coverage);
-    loaded
-        .input
-        .builds
-        .retain(|build| !build.commands.is_empty() || !build.profiling.is_empty());
-    loaded.input.builds
+    holding.coverage.absorb(loaded.coverage);
+    let mut builds = loaded.input.builds;
+    builds.retain(|build| !build.commands.is_empty() || !build.profiling.is_empty());
+    let has_any = !builds.is_empty();
+    input.builds.append(&mut builds);
+    has_any
 }

@@ -2,6 +2,7 @@
 
 use super::{Survey, is_source, systems};
 use crate::base::{Coverage, INCLUDE_WORK, Source, disk, file_name, resolve};
+use crate::binaries::Producer;
 use crate::builds::Origin;
 use crate::load::Facts;
 use regex::regex;
@@ -15,6 +16,11 @@ use std::time::SystemTime;
 pub(super) enum SourceEvidence {
     /// A binary, with the time when it was written.
     Binary(Option<SystemTime>),
+    /// A file that a build tool wrote, such as a tree, with the time when it was written.
+    Generated(Option<SystemTime>),
+    /// A declared build.
+    Declaration,
+    /// A Makefile or a script.
     BuildFile,
     Log,
 }
@@ -77,7 +83,7 @@ impl<'a> SourceIndex<'a> {
 }
 
 pub(super) fn judged(
-    facts: &Facts,
+    all_facts: &[&Facts],
     index: &SourceIndex,
     coverage: &mut Coverage,
 ) -> FxHashMap<PathBuf, SourceEvidence> {
@@ -91,10 +97,12 @@ pub(super) fn judged(
         }
         pending.push((evidence, path));
     };
-    for build in facts.builds() {
+    for build in all_facts.iter().flat_map(|facts| facts.builds()) {
         let evidence = match build.origin {
-            Origin::Log => SourceEvidence::Log,
-            _ => SourceEvidence::BuildFile,
+            Origin::Log | Origin::Run => SourceEvidence::Log,
+            Origin::Generated => SourceEvidence::Generated(disk::modified(&build.path)),
+            Origin::Declared => SourceEvidence::Declaration,
+            Origin::Written => SourceEvidence::BuildFile,
         };
         let commands = build.commands.iter();
         for command in commands.filter(|command| command.invocation.compiles_device_code()) {
@@ -103,7 +111,7 @@ pub(super) fn judged(
             }
         }
     }
-    for binary in facts.binaries() {
+    for binary in all_facts.iter().flat_map(|facts| facts.binaries()) {
         if index.sources.is_empty() {
             break;
         }
@@ -115,6 +123,11 @@ pub(super) fn judged(
             names.insert(&image.identifier);
         }
         names.retain(|name| is_source(Path::new(name)));
+        if let Some(Producer::Cargo { call, .. }) = &binary.producer {
+            for source in named_by_script(&call.span.source, index) {
+                add(source.to_owned(), evidence, false);
+            }
+        }
         // Without line information, only the name of an object file shows its source.
         let own = binary.path.to_string_lossy();
         let own = file_name(binary.member.as_deref().unwrap_or(&own));
@@ -156,6 +169,18 @@ pub(super) fn judged(
         }
     }
     judged
+}
+
+/// The sources of a Cargo package that its build script names, or all of them if it names none.
+fn named_by_script<'a>(script: &Source, index: &SourceIndex<'a>) -> Vec<&'a Path> {
+    let package = script.path.parent().unwrap_or(&script.path);
+    let mut own = index.sources.clone();
+    own.retain(|path| path.starts_with(package));
+    let is_named = |path: &&Path| script.text.contains(file_name(&path.to_string_lossy()));
+    if own.iter().any(is_named) {
+        own.retain(is_named);
+    }
+    own
 }
 
 /// Include paths are not followed. A name that is not beside the file is matched by its end.

@@ -8,10 +8,11 @@ mod choose;
 mod judged;
 mod projects;
 mod scripts;
+mod signs;
 mod systems;
 
 use super::item::Item;
-use super::{Facts, Loaded, Loader, kinds, trees};
+use super::{Facts, Loaded, Loader, Standing, kinds, outputs, trees};
 use crate::base::{Coverage, Result, Unchecked};
 use crate::builds::collect::file_names::CACHE_NAME;
 use crate::builds::systems::cmake::tree::is_generated_or_fetched;
@@ -29,7 +30,7 @@ pub(crate) struct Survey {
     pub named: Option<PathBuf>,
     pub sources: Vec<PathBuf>,
     pub headers: Vec<PathBuf>,
-    /// Fortran and Python files, which can also define kernels.
+    /// Fortran, Python and Rust files, which can also define kernels.
     pub other_code: Vec<PathBuf>,
     pub build_files: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
@@ -39,6 +40,10 @@ pub(crate) struct Survey {
     pub idle_makefiles: Vec<PathBuf>,
     /// The sources in a build tree.
     pub generated_sources: Vec<PathBuf>,
+    /// The trees that other builds made. Their files are not read.
+    pub other_trees: Vec<PathBuf>,
+    /// The trees that are older than their project, whose text was read instead.
+    pub old_trees: Vec<(PathBuf, Standing)>,
     /// The steps that run another build file. They hide nothing if that file is read too.
     pub hidden_steps: Vec<Unchecked>,
     /// Whether nothing in this input was judged or reported as unchecked.
@@ -55,11 +60,25 @@ pub(crate) fn is_own(path: &Path, loaded: &Loaded) -> bool {
 }
 
 impl Survey {
+    pub(crate) fn is_in_other_tree(&self, path: &Path) -> bool {
+        self.other_trees.iter().any(|tree| path.starts_with(tree))
+    }
+
+    pub(crate) fn old_tree_of(&self, path: &Path) -> Option<&Standing> {
+        let (_, standing) = self
+            .old_trees
+            .iter()
+            .find(|(tree, _)| path.starts_with(tree))?;
+        Some(standing)
+    }
+
     pub(crate) fn notice(&mut self, path: &Path) {
-        const INCLUDED: [&str; 12] = [
-            "h", "hh", "hpp", "hxx", "cuh", "inl", "inc", "ipp", "tpp", "c", "cc", "cpp",
+        const INCLUDED: [&str; 13] = [
+            "cxx", "h", "hh", "hpp", "hxx", "cuh", "inl", "inc", "ipp", "tpp", "c", "cc", "cpp",
         ];
-        const OTHER_CODE: [&str; 6] = ["cuf", "CUF", "f90", "F90", "py", "ipynb"];
+        const OTHER_CODE: [&str; 13] = [
+            "cuf", "CUF", "f", "F", "f90", "F90", "f95", "F95", "f03", "F03", "py", "ipynb", "rs",
+        ];
         let extension = path.extension().unwrap_or_default();
         if is_source(path) {
             self.sources.push(path.to_owned());
@@ -121,9 +140,14 @@ pub(crate) fn complete(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fa
     drop_generated(&mut surveys, facts);
     let mut inventory = Inventory::take(loader, &surveys, facts);
     choose::read_uncovered(loader, &mut inventory, facts);
-    let (coverage, unseen) = account::report(loader, inventory, facts);
+    let (coverage, unread) = account::report(loader, inventory, facts);
     facts.coverage.absorb(coverage);
-    facts.unseen_sources = unseen;
+    facts.unread = unread;
+    if !loader.follows_libraries {
+        for (input, survey) in facts.inputs.iter_mut().zip(&surveys) {
+            outputs::classify(input, survey, loader);
+        }
+    }
 }
 
 /// The files in a build tree are not the project's own.
@@ -131,14 +155,20 @@ fn drop_generated(surveys: &mut [Survey], facts: &mut Facts) {
     let mut outside = FxHashSet::default();
     for tree in facts.inputs.iter().flat_map(trees::trees) {
         if !tree.source_directory.starts_with(&tree.directory) {
-            outside.insert(tree.directory.as_path());
+            outside.insert(tree.directory.clone());
         }
+    }
+    for survey in surveys.iter() {
+        let old = survey.old_trees.iter().map(|(tree, _)| tree);
+        let apart = old.filter(|tree| !tree.join("CMakeLists.txt").is_file());
+        outside.extend(apart.chain(&survey.other_trees).cloned());
     }
     let is_generated = |path: &Path| {
         path.ancestors()
             .any(|folder| outside.contains(folder) || folder.ends_with("CMakeFiles"))
     };
     for survey in surveys {
+        survey.other_code.retain(|path| !is_generated(path));
         survey.build_files.retain(|path| !is_generated(path));
         survey.headers.retain(|path| !is_generated(path));
         survey.scripts.retain(|path| !is_generated(path));
@@ -184,15 +214,21 @@ impl<'a> Inventory<'a> {
             judged: FxHashMap::default(),
             coverage: Coverage::default(),
         };
-        inventory.update(facts);
+        inventory.update(loader, facts);
         inventory
     }
 
     /// Finds the sources that `facts` cover.
-    fn update(&mut self, facts: &Facts) {
+    fn update(&mut self, loader: &Loader, facts: &Facts) {
         let mut surveys = self.holdings.iter().map(|holding| holding.survey);
-        if surveys.any(|survey| !survey.sources.is_empty() || !survey.build_files.is_empty()) {
-            self.judged = judged::judged(facts, &self.index, &mut self.coverage);
+        if surveys.any(|survey| {
+            !survey.sources.is_empty()
+                || !survey.build_files.is_empty()
+                || !survey.headers.is_empty()
+                || !survey.other_code.is_empty()
+        }) {
+            let all: Vec<&Facts> = loader.earlier.iter().chain([facts]).collect();
+            self.judged = judged::judged(&all, &self.index, &mut self.coverage);
         }
     }
 }

@@ -4,7 +4,9 @@ use super::Survey;
 use super::judged::{SourceEvidence, SourceIndex};
 use super::systems;
 use crate::base::{Coverage, INCLUDE_WORK, disk, resolve};
+use crate::builds::eval::declared::Declaration;
 use crate::builds::systems::cmake::{self, tree::Tree};
+use crate::builds::systems::reader_of;
 use crate::builds::{Build, Origin};
 use crate::load::{Facts, Loader};
 use crate::toolchain::BuildSystem;
@@ -24,6 +26,10 @@ pub(super) struct UnreadProject<'a> {
     pub cuda_switch: Option<String>,
     /// Whether its own files gave a verdict or an error.
     pub is_read: bool,
+    /// Whether its text was read, and does not show which CUDA it compiles.
+    pub is_silent: bool,
+    /// Whether it lacks the preset or the build type that was asked for.
+    pub is_for_other_build: bool,
 }
 
 pub(super) fn folder_of(path: &Path) -> &Path {
@@ -81,6 +87,8 @@ pub(super) fn find<'a>(
                         path: start,
                         files: Vec::new(),
                         is_read: false,
+                        is_silent: false,
+                        is_for_other_build: false,
                         cuda_switch: own()
                             .filter(|path| path.starts_with(folder_of(start)))
                             .find_map(|path| {
@@ -96,6 +104,9 @@ pub(super) fn find<'a>(
             }
         }
     }
+    for facts in loader.earlier {
+        projects.retain(|path, _| !facts.projects.contains(*path));
+    }
     projects.into_values().collect()
 }
 
@@ -110,6 +121,9 @@ impl UnreadProject<'_> {
                 let mut shown = self.files.iter();
                 build.path.ends_with(&generated.file)
                     && shown.all(|(path, _)| path.starts_with(&tree.source_directory))
+            }
+            None if let Some(declaration) = build.model_as::<Declaration>() => {
+                declaration.request.path == self.path
             }
             None => {
                 let mut folders = generated.project_folders(&build.path);
@@ -202,14 +216,57 @@ impl UnreadProject<'_> {
                     && compiled.any(|source| source.starts_with(folder))
             });
         }
-        // A binary from before the last edit says nothing about the flags of today.
-        let fresh = SourceEvidence::Binary(self.last_edit());
+        let edited = self.last_edit();
         let mut all_evidence = sources.iter().map(|source| judged.get(source));
         // A log shows a real run, so the sources that it lacks are optional.
         all_evidence
             .clone()
             .any(|evidence| evidence == Some(&SourceEvidence::Log))
-            || all_evidence.all(|evidence| evidence.is_some_and(|evidence| *evidence >= fresh))
+            || all_evidence.all(|evidence| match evidence {
+                Some(SourceEvidence::Binary(written)) => {
+                    self.may_have_made_binaries() && *written >= edited
+                }
+                Some(SourceEvidence::Generated(written)) => {
+                    self.may_have_generated(facts) && *written >= edited
+                }
+                Some(SourceEvidence::Declaration) => {
+                    reader_of(self.system).is_none() || self.is_silent
+                }
+                Some(SourceEvidence::BuildFile | SourceEvidence::Log) => true,
+                None => false,
+            })
+    }
+
+    /// Binaries are the only trace of a system that writes no file which can be read. A project that
+    /// has a reader is read first.
+    fn may_have_made_binaries(&self) -> bool {
+        let leaves_trace = self
+            .system
+            .generated
+            .as_ref()
+            .is_some_and(|file| !file.is_partial);
+        !leaves_trace && (reader_of(self.system).is_none() || self.is_silent)
+    }
+
+    /// Whether a generated build, such as a compile database, shows this system or no system at all.
+    fn may_have_generated(&self, facts: &Facts) -> bool {
+        let mut generated = facts
+            .builds()
+            .filter(|build| build.origin == Origin::Generated);
+        generated.any(|build| {
+            if build.model_as::<Tree>().is_some() {
+                return self.is_silent
+                    || self.system.name == cmake::NAME
+                    || reader_of(self.system).is_none();
+            }
+            let tool = build
+                .device_compiles()
+                .next()
+                .and_then(|command| build.tool_of(command));
+            self.has_generated(build)
+                || tool
+                    .is_none_or(|tool| self.system.with_backends().any(|own| own.name == tool.name))
+        })
     }
 
     fn last_edit(&self) -> Option<std::time::SystemTime> {

@@ -5,7 +5,6 @@ use super::projects::without_comments;
 use super::systems;
 use crate::base::{Coverage, Files, Skip};
 use crate::builds::Build;
-use crate::load::Facts;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
@@ -41,13 +40,12 @@ fn is_template(path: &Path) -> bool {
 }
 
 /// The files that a build reads, includes or runs.
-pub(super) fn already_read(facts: &Facts) -> FxHashSet<&PathBuf> {
-    let files = facts
-        .builds()
-        .filter_map(Build::model)
-        .flat_map(|model| model.files());
-    let reached = files.map(|source| &source.path);
-    reached
-        .chain(facts.builds().map(|build| &build.path))
-        .collect()
+pub(super) fn files_of<'a>(builds: impl Iterator<Item = &'a Build>) -> FxHashSet<&'a PathBuf> {
+    let mut files = FxHashSet::default();
+    for build in builds {
+        files.insert(&build.path);
+        let reached = build.model().into_iter().flat_map(|model| model.files());
+        files.extend(reached.map(|source| &source.path));
+    }
+    files
 }

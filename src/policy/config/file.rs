@@ -7,6 +7,7 @@ use crate::rules::Rule;
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 /// The version is read first, because a later version may have other keys.
 #[derive(Deserialize, Default)]
@@ -24,7 +25,7 @@ pub(crate) struct ConfigFile {
     #[serde(rename = "version")]
     #[schemars(range(min = 1, max = 1))]
     _version: Option<u32>,
-    /// The files and folders that `check` reads when no path is named, relative to this file.
+    /// The files and folders that `check` reads when no path is named: paths or globs, relative to this file.
     pub paths: Option<Vec<String>>,
     /// The GPUs that must run the code: h100, sm_90, 9.0 or native.
     #[schemars(with = "Option<Vec<TextOrNumber>>")]
@@ -42,6 +43,16 @@ pub(crate) struct ConfigFile {
     pub cmake_args: Option<Vec<String>>,
     /// The CMake or Visual Studio configuration to check and fix.
     pub build_type: Option<String>,
+    /// The CMake configure preset.
+    pub preset: Option<String>,
+    /// The environment variables that the build is started with.
+    #[schemars(with = "Option<BTreeMap<String, Setting>>")]
+    pub env: Option<IndexMap<String, Scalar>>,
+    /// The project's builds, by name. The keys above are their defaults.
+    #[schemars(with = "Option<BTreeMap<String, Option<BuildEntry>>>")]
+    pub builds: Option<IndexMap<String, Option<BuildEntry>>>,
+    /// Report only the findings that are not in this baseline, relative to this file.
+    pub baseline: Option<String>,
     /// FROM=TO: look under TO, relative to this file, for the sources that were compiled under FROM.
     #[schemars(with = "Option<Vec<String>>")]
     pub source_map: Option<Vec<Scalar>>,
@@ -53,6 +64,34 @@ pub(crate) struct ConfigFile {
     #[schemars(with = "Option<Levels>")]
     pub rules: Option<IndexMap<Scalar, Level>>,
     pub ignore: Option<Vec<IgnoreEntry>>,
+}
+
+/// One build of the project.
+#[derive(Deserialize, Default, JsonSchema)]
+#[serde(
+    rename_all = "kebab-case",
+    deny_unknown_fields,
+    expecting = "keys with values, such as `goal: release`"
+)]
+#[schemars(rename = "Build")]
+pub(crate) struct BuildEntry {
+    /// Its files and folders: paths or globs, relative to this file.
+    pub paths: Option<Vec<String>>,
+    pub goal: Option<Goal>,
+    /// The CMake configure preset.
+    pub preset: Option<String>,
+    /// The arguments that it is configured with.
+    pub cmake_args: Option<Vec<String>>,
+    /// The CMake or Visual Studio configuration.
+    pub build_type: Option<String>,
+    /// Goals and VAR=value settings to pass to make.
+    pub make_args: Option<Vec<String>>,
+    /// The environment variables that it is started with.
+    #[schemars(with = "Option<BTreeMap<String, Setting>>")]
+    pub env: Option<IndexMap<String, Scalar>>,
+    /// The GPUs that must run the code.
+    #[schemars(with = "Option<Vec<TextOrNumber>>")]
+    pub gpus: Option<Vec<Scalar>>,
 }
 
 /// Files or kernels whose findings do not count.
@@ -91,6 +130,7 @@ macro_rules! described {
 }
 
 described!(TextOrNumber, |_| { "type": ["string", "number"] });
+described!(Setting, |_| { "type": ["string", "number", "boolean"] });
 described!(RuleId, |_| { "enum": Rule::all().map(Rule::id).collect::<Vec<_>>() });
 described!(Levels, |generator| {
     "type": "object",

@@ -1,18 +1,22 @@
 //! Finds `.lineinfo-lint.yaml` and reads it into settings and a policy.
 
+pub(crate) mod draft;
 mod file;
 
 use crate::base::yaml::{self, Scalar};
-use crate::base::{Error, Files, Result, Source, did_you_mean};
+use crate::base::{Budget, DECLARED_WORK, Error, Files, Result, Source, did_you_mean, resolve};
+use crate::builds::collect::environment::Environment;
+use crate::builds::eval::search::matching_files;
+use crate::gpu::Capability;
 use crate::gpu::choice::GpuChoice;
-use crate::load::{Settings, SourceMapping};
+use crate::load::{Goal, Selection, Settings, SourceMapping};
 use crate::policy::{Ignore, PathGlob, Policy};
 use crate::rules::Rule;
-use file::{ConfigFile, IgnoreEntry, Versioned};
+use file::{BuildEntry, ConfigFile, IgnoreEntry, Versioned};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const NAMES: [&str; 2] = [".lineinfo-lint.yaml", ".lineinfo-lint.yml"];
+pub(crate) const NAMES: [&str; 2] = [".lineinfo-lint.yaml", ".lineinfo-lint.yml"];
 
 #[derive(Default)]
 pub(crate) struct Configuration {
@@ -20,6 +24,17 @@ pub(crate) struct Configuration {
     pub policy: Policy,
     /// What `check` reads when no path is named.
     pub paths: Vec<PathBuf>,
+    pub builds: Vec<NamedBuild>,
+    pub baseline: Option<PathBuf>,
+}
+
+/// One entry of `builds`, with only what it sets itself.
+pub(crate) struct NamedBuild {
+    pub name: String,
+    pub paths: Vec<PathBuf>,
+    pub goal: Option<Goal>,
+    pub gpus: Vec<Capability>,
+    pub selection: Selection,
 }
 
 /// The nearest file at or above `base`, else at or above the first checked path.
@@ -49,21 +64,26 @@ pub(crate) fn find(base: &Path, checked: &[PathBuf]) -> Result<Option<PathBuf>> 
 
 /// `native` runs nvidia-smi, so it is resolved only if `needs_gpus` is set.
 pub(crate) fn read(path: &Path, needs_gpus: bool) -> Result<Configuration> {
-    let source = Files::default().read(path)?;
-    ConfigReader {
-        source: &source,
-        folder: path.parent().unwrap_or(path),
-    }
-    .settings(needs_gpus)
+    parse(&Files::default().read(path)?, needs_gpus)
+}
+
+pub(crate) fn parse(source: &Arc<Source>, needs_gpus: bool) -> Result<Configuration> {
+    let reader = ConfigReader {
+        source,
+        folder: source.path.parent().unwrap_or(&source.path),
+        needs_gpus,
+    };
+    reader.settings()
 }
 
 struct ConfigReader<'a> {
     source: &'a Arc<Source>,
     folder: &'a Path,
+    needs_gpus: bool,
 }
 
 impl ConfigReader<'_> {
-    fn settings(&self, needs_gpus: bool) -> Result<Configuration> {
+    fn settings(&self) -> Result<Configuration> {
         let Versioned { version } = yaml::parse(self.source)?;
         if let Some(version) = version.filter(|version| version.text != "1") {
             let message = format!(
@@ -73,14 +93,6 @@ impl ConfigReader<'_> {
             return Err(self.error(&version, message));
         }
         let file: ConfigFile = yaml::parse(self.source).map_err(with_suggestion)?;
-        let gpus = file
-            .gpus
-            .iter()
-            .flatten()
-            .filter(|gpu| needs_gpus || gpu.text != "native");
-        let gpus: Vec<GpuChoice> = gpus
-            .map(|gpu| self.value(gpu, str::parse))
-            .collect::<Result<_>>()?;
         let mapping = |text: &str| {
             text.parse()
                 .map(|mapping: SourceMapping| mapping.under(self.folder))
@@ -103,28 +115,90 @@ impl ConfigReader<'_> {
             ignores: ignores.collect::<Result<_>>()?,
             ..Policy::default()
         };
+        let source_map = mappings.collect::<Result<_>>()?;
+        let defaults = BuildEntry {
+            paths: file.paths,
+            goal: file.goal,
+            preset: file.preset,
+            cmake_args: file.cmake_args,
+            build_type: file.build_type,
+            make_args: file.make_args,
+            env: file.env,
+            gpus: file.gpus,
+        };
+        let defaults = self.build(String::new(), defaults)?;
+        let mut builds = Vec::new();
+        for (name, entry) in file.builds.unwrap_or_default() {
+            builds.push(self.build(name, entry.unwrap_or_default())?);
+        }
         Ok(Configuration {
-            paths: file
-                .paths
-                .iter()
-                .flatten()
-                .map(|name| crate::base::resolve(self.folder, name))
-                .collect(),
+            paths: defaults.paths,
             settings: Settings {
-                goal: file.goal.unwrap_or_default(),
-                gpus: GpuChoice::capabilities(gpus),
+                goal: defaults.goal.unwrap_or_default(),
+                gpus: defaults.gpus,
                 profiler: self
                     .optional(&file.profiler, str::parse)?
                     .unwrap_or_default(),
                 cuda: self.optional(&file.cuda, str::parse)?,
-                make_arguments: file.make_args.unwrap_or_default(),
-                cmake_arguments: file.cmake_args.unwrap_or_default(),
-                source_map: mappings.collect::<Result<_>>()?,
-                build_type: file.build_type,
+                selection: defaults.selection,
+                source_map,
+                configuration: Some(self.source.path.clone()),
                 ..Settings::default()
             },
             policy,
+            builds,
+            baseline: file.baseline.map(|name| resolve(self.folder, &name)),
         })
+    }
+
+    fn build(&self, name: String, entry: BuildEntry) -> Result<NamedBuild> {
+        let mut gpus: Vec<GpuChoice> = Vec::new();
+        for gpu in entry.gpus.iter().flatten() {
+            if self.needs_gpus || gpu.text != "native" {
+                gpus.push(self.value(gpu, str::parse)?);
+            }
+        }
+        let mut selection = Selection {
+            preset: entry.preset,
+            cmake_arguments: entry.cmake_args.unwrap_or_default(),
+            build_type: entry.build_type,
+            make_arguments: entry.make_args.unwrap_or_default(),
+            environment: None,
+        };
+        if let Some(variables) = entry.env.filter(|variables| !variables.is_empty()) {
+            let variables = variables
+                .into_iter()
+                .map(|(name, value)| (name, value.text));
+            selection.environment = Some(Arc::new(Environment::with(variables.collect())));
+        }
+        Ok(NamedBuild {
+            name,
+            paths: self.paths(&entry.paths.unwrap_or_default()),
+            goal: entry.goal,
+            gpus: GpuChoice::capabilities(gpus),
+            selection,
+        })
+    }
+
+    /// A glob may match nothing, as one for packages does before the build, unless no path is left then.
+    fn paths(&self, names: &[String]) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for name in names {
+            let path = resolve(self.folder, name);
+            if path.exists() || !name.contains(['*', '?']) {
+                paths.push(path);
+            } else {
+                paths.extend(matching_files(
+                    &path,
+                    &Files::default(),
+                    &mut Budget::new(DECLARED_WORK),
+                ));
+            }
+        }
+        if paths.is_empty() {
+            paths.extend(names.first().map(|name| resolve(self.folder, name)));
+        }
+        paths
     }
 
     fn ignore(&self, entry: &IgnoreEntry) -> Result<Ignore> {

@@ -1,6 +1,7 @@
 //! Finds the reason why a compile has no line information. Each reason has its own rule.
 
 use super::*;
+use regex::regex;
 
 pub(crate) enum MissingFlagCause<'a> {
     Misspelled(&'a Stray),
@@ -54,8 +55,24 @@ fn late_flag<'a>(subject: &Subject<'a>) -> Option<MissingFlagCause<'a>> {
                 .line_flags
                 .first()
                 .or(to_ptxas.map(|stray| &stray.flag))?;
+            if is_meant_for_compiles(flag, subject) {
+                return None;
+            }
             Some(MissingFlagCause::Late(flag, later.compiler))
         })
+}
+
+/// A link often gets the flags of the compiles too. Such a flag is not misplaced, and the fault is
+/// in the compile that does not get it.
+fn is_meant_for_compiles(flag: &Flag, subject: &Subject) -> bool {
+    let Some(span) = flag.word.span() else {
+        return false;
+    };
+    let assignment =
+        regex!(r"^\s*(?:(?:export|override)\s+)*(\w+)\s*[:+?]*=").captures(span.line_text());
+    let is_in_general_flags =
+        assignment.is_some_and(|found| !regex!(r"(?i)ld|link|lib").is_match(&found[1]));
+    is_in_general_flags || subject.is_linked_with_lines()
 }
 
 pub(crate) fn adding_flag(finding: Finding, subject: &Subject) -> Finding {

@@ -20,6 +20,7 @@ mod non_ascii_source_path;
 mod nvdisasm_raw_on_cubin;
 mod rejected_flags;
 mod report_without_source;
+mod run_time_compile;
 mod sampling_unsupported;
 mod separate_linking_drops_ptx;
 mod source_changed;
@@ -29,9 +30,10 @@ mod suppressed_lineinfo;
 mod suspect_toolkit;
 mod targets;
 mod unoptimized_device_code;
+mod unread_dependency;
 mod unseen_source;
 
-use super::rule::Check::{Command, Kernel, Profiling, UnseenSource};
+use super::rule::Check::{Command, Kernel, NotRead, Profiling};
 use super::rule::Superseded::{Always, ForSameFlag, WarningsAndNotes};
 use super::rule::{Requirement, RuleRow};
 use super::subject::{KernelSubject, Subject};
@@ -40,6 +42,7 @@ use super::{Aspect, Finding, Rewrite, Severity, advice, gaps};
 use crate::base::{Word, listed};
 use crate::gpu::{Capability, Code, CodeKind, Profiler, Toolkit};
 use crate::load::Goal::{self, Debug, Profile, Release};
+use crate::load::Unread;
 use crate::toolchain::{
     Change, Compiler, DisassemblerInput, Flag, Lines, ProfilingCommand, Recipient, Slowdown, Stage,
     Stray, StrayKind, ToolCall, Wish,
@@ -65,6 +68,7 @@ const DEFAULTS: RuleRow = RuleRow {
     reports_absent_flag: false,
     shows_size: false,
     is_advisory: false,
+    is_detail: false,
 };
 
 macro_rules! rules {
@@ -151,7 +155,7 @@ rules! {
     }
     SeparateLinkingDropsPtx "separate-linking-drops-ptx" {
         checks: &[Command(separate_linking_drops_ptx::command), Kernel(separate_linking_drops_ptx::kernel)],
-        goals: &[Profile, Debug], step: Some(Requirement::Ptx),
+        goals: &[Profile, Debug], step: Some(Requirement::Ptx), is_detail: true,
     }
     NoCodeForGpu "no-code-for-gpu" {
         checks: &[Command(no_code_for_gpu::command), Kernel(no_code_for_gpu::kernel)],
@@ -190,7 +194,13 @@ rules! {
         checks: &[Profiling(disassembly_without_lines::profiling)], has_fix: true,
     }
     UnseenSource "unseen-source" {
-        checks: &[UnseenSource(unseen_source::source)], is_advisory: true,
+        checks: &[NotRead(unseen_source::source)], is_advisory: true,
+    }
+    UnreadDependency "unread-dependency" {
+        checks: &[NotRead(unread_dependency::project)], is_advisory: true,
+    }
+    RunTimeCompile "run-time-compile" {
+        checks: &[NotRead(run_time_compile::source)], goals: &[Profile, Debug], is_advisory: true,
     }
     // The policy step reports this one, because it depends on all other findings.
     UnusedIgnore "unused-ignore" {}

@@ -2,8 +2,18 @@
 
 mod insertion;
 pub(crate) mod listfile;
+pub(crate) mod presets;
 pub(crate) mod text;
 pub(crate) mod tree;
 
 /// Its name in the table of build tools.
 pub(crate) const NAME: &str = "CMake";
+
+/// The value of `CMAKE_HOST_SYSTEM_NAME`.
+fn host_system() -> &'static str {
+    match std::env::consts::OS {
+        "windows" => "Windows",
+        "macos" => "Darwin",
+        _ => "Linux",
+    }
+}

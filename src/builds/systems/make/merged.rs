@@ -107,6 +107,7 @@ impl Merged {
         self.build.evaluations.push(indices);
         self.build.profiling.append(&mut build.profiling);
         self.build.repackaged.append(&mut build.repackaged);
+        self.build.products.extend(build.products);
         self.build.coverage.absorb(build.coverage);
         stop.into_iter()
             .for_each(|error| self.build.cannot_check(error));

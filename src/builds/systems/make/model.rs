@@ -9,7 +9,7 @@ use crate::builds::rebuild::{Fields, Rebuild};
 use crate::builds::sites::{Blame, Site, cover};
 use crate::builds::switch::Feature;
 use crate::builds::systems::notebook;
-use crate::builds::variant::{DebugBuilds, Effects, Receivers, Selector, Variant};
+use crate::builds::variant::{Effects, Exclusions, Purpose, Receivers, Selector, Variant};
 use crate::builds::{Build, Command, Context};
 use std::path::Path;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ impl BuildModel for Project {
     }
 
     /// A missing flag has no text of its own, so it is placed where the flag is best added.
-    fn blame(&self, build: &Build, fault: &Fault) -> Vec<(usize, Blame)> {
+    fn blame(&self, build: &Build, fault: &Fault, _: Context) -> Vec<(usize, Blame)> {
         if fault.culprit.is_some() || fault.added_words().is_empty() {
             return Vec::new();
         }
@@ -46,11 +46,29 @@ impl BuildModel for Project {
         sites::of(build, self, fault)
     }
 
-    fn narrowed(&self, edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+    fn narrowed(&self, edits: &[Edit], debug: &Exclusions) -> Vec<Vec<Edit>> {
         if self.options.is_script {
             return Vec::new();
         }
         variants::narrowed(edits, debug)
+    }
+
+    fn selectors(&self, context: Context) -> Vec<Selector> {
+        let mut selectors = Vec::new();
+        for argument in &self.options.make_arguments {
+            if argument.contains('=') {
+                selectors.push(Selector::Setting(argument.clone()));
+            } else if !argument.starts_with('-') {
+                selectors.push(Selector::Goal(argument.clone()));
+            }
+        }
+        selectors.extend(
+            context
+                .environment
+                .given_settings()
+                .map(Selector::Environment),
+        );
+        selectors
     }
 
     fn evaluate(&self, variant: Option<&Variant>, context: Context) -> Option<(Build, Effects)> {
@@ -76,7 +94,10 @@ impl BuildModel for Project {
                 options.make_arguments.push(goal.clone());
                 Vec::new()
             }
-            Selector::Setting(_) | Selector::BuildType(_) | Selector::Together(_) => return None,
+            Selector::Setting(_)
+            | Selector::Environment(_)
+            | Selector::BuildType(_)
+            | Selector::Together(_) => return None,
         };
         let (build, trace, _) = follow(options, &route, context);
         let effects = effects_of(&trace, build.coverage.unchecked.len());
@@ -120,6 +141,21 @@ impl BuildModel for Project {
             }
         };
         switches.into_iter().take(most).cloned().collect()
+    }
+
+    fn purposeful_settings(&self) -> Vec<String> {
+        const MOST_SETTINGS: usize = 8;
+        let goals = self.trace.goals.iter().filter(|goal| !goal.contains('.'));
+        let named = self
+            .trace
+            .switches
+            .iter()
+            .chain(goals)
+            .filter(|setting| Purpose::named_by(setting).is_some());
+        named
+            .take(MOST_SETTINGS.min(self.evaluations_within(ADVICE_WORK)))
+            .cloned()
+            .collect()
     }
 
     fn with_setting(&self, setting: &str, context: Context) -> Option<Build> {

@@ -7,10 +7,10 @@ use super::Project;
 use super::trace::{Assigned, Trace};
 use crate::base::{Span, Word, quoted};
 use crate::builds::model::Fault;
-use crate::builds::sites::{Blame, Cause, Site};
+use crate::builds::sites::{Blame, Cause, Preference, Site};
 use crate::builds::systems::script::is_shell_script;
 use crate::builds::{Build, Command};
-use crate::toolchain::mentions_cuda;
+use crate::toolchain::{LINE_FLAGS, Lines, mentions_cuda};
 use indexmap::IndexMap;
 use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -28,6 +28,10 @@ struct Candidate<'a> {
     /// Whether the place is in a conditional whose other branch contains `-G`.
     avoids_debug_arm: bool,
     reaches_debug_compile: bool,
+    /// Whether a compile that has its flag already uses this text, which is then not at fault.
+    reaches_correct_compile: bool,
+    /// Whether it replaces a value that had the line flag.
+    discards_flag: bool,
 }
 
 /// How natural a place is for compiler flags, best first.
@@ -87,6 +91,13 @@ impl Candidate<'_> {
     /// The assignment or command to underline.
     fn blame(&self) -> Blame {
         let (span, label) = match self.site {
+            Some(site) if self.discards_flag => {
+                let label = format!(
+                    "after this line, which replaces the value of `{}`",
+                    site.name
+                );
+                (site.line.clone(), label)
+            }
             Some(site) => (site.line.clone(), format!("in `{}`", site.name)),
             None => (whole_line(&self.at), "in this command".into()),
         };
@@ -101,6 +112,7 @@ impl Candidate<'_> {
     fn rank(&self) -> impl Ord + use<> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
         (
+            !self.discards_flag,
             self.reaches_debug_compile,
             self.fit() > Fit::Recipe,
             Reverse(self.avoids_debug_arm),
@@ -124,7 +136,13 @@ pub(super) fn of(build: &Build, project: &Project, fault: &Fault) -> Vec<Site> {
     let mut sites = Vec::new();
     for candidate in candidates {
         let command = &build.commands[candidate.reaches[0]];
+        let preference = if fault.lacks_line_flag && candidate.reaches_correct_compile {
+            Preference::Fallback
+        } else {
+            Preference::Preferred
+        };
         sites.push(Site {
+            preference,
             blame: Some(candidate.blame()),
             is_for_cuda: candidate.is_for_cuda(command, &project.trace),
             // A recipe can test its flags for `-G`, and an assignment cannot.
@@ -258,6 +276,17 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
         .filter(|command| is_debug_compile(command))
         .flat_map(|command| &command.marks)
         .collect();
+    let correct: FxHashSet<&Span> = build
+        .device_compiles()
+        .filter(|command| matches!(command.invocation.lines, Lines::Present))
+        .flat_map(|command| &command.marks)
+        .collect();
+    let with_flag: FxHashSet<&str> = trace
+        .sites
+        .values()
+        .filter(|site| site.holds(&LINE_FLAGS))
+        .map(|site| site.name.as_str())
+        .collect();
     let mut candidates = Vec::with_capacity(reach.len());
     for (at, reaches) in reach {
         let site = trace.sites.get(&at);
@@ -268,6 +297,12 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
         });
         candidates.push(Candidate {
             reaches_debug_compile: debugged.contains(&at),
+            reaches_correct_compile: correct.contains(&at),
+            discards_flag: site.is_some_and(|site| {
+                with_flag.contains(site.name.as_str())
+                    && site.replaces_value()
+                    && !site.holds(&LINE_FLAGS)
+            }),
             at,
             site,
             reaches,

@@ -63,6 +63,16 @@ impl Assigned {
     pub(crate) fn holds(&self, flags: &[&str]) -> bool {
         has_word(self.line.text(), flags)
     }
+
+    /// Whether the variable keeps nothing of its earlier value.
+    pub(crate) fn replaces_value(&self) -> bool {
+        let (left, value) = self.line.text().split_once('=').unwrap_or_default();
+        let references = [format!("$({})", self.name), format!("${{{}}}", self.name)];
+        let keeps_all = value
+            .split_whitespace()
+            .any(|word| references.iter().any(|own| own == word));
+        !left.ends_with(['+', '?']) && !keeps_all
+    }
 }
 
 /// The settings that would change the outcome of a conditional.

@@ -4,7 +4,7 @@ use super::Project;
 use super::gnu::lines;
 use super::trace::has_word;
 use crate::base::{ADVICE_WORK, Edit, Span, Word};
-use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
+use crate::builds::variant::{Distinction, Exclusions, Role, Selector, Variant, plain_setting};
 use crate::toolchain::{DEBUG_FLAGS, LINE_FLAGS};
 use indexmap::IndexSet;
 use regex::regex;
@@ -64,12 +64,16 @@ impl Project {
     }
 }
 
-/// Other ways to write `edits`, in which the line flag does not reach the `debug` builds.
-pub(super) fn narrowed(edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
+/// Other ways to write `edits`, in which the line flag does not reach the `excluded` builds.
+pub(super) fn narrowed(edits: &[Edit], excluded: &Exclusions) -> Vec<Vec<Edit>> {
     let (added, others): (Vec<Edit>, Vec<Edit>) = edits.iter().cloned().partition(adds_line_flag);
     let mut ways = Vec::new();
-    ways.extend(in_other_arms(&debug.flags));
-    ways.extend(unless_debugging(&added));
+    if excluded.distinctions.is_empty() {
+        ways.extend(in_other_arms(&excluded.flags));
+        ways.extend(unless_debugging(&added));
+    } else {
+        ways.extend(under_conditions(&added, &excluded.distinctions));
+    }
     for way in &mut ways {
         way.extend_from_slice(&others);
     }
@@ -78,6 +82,26 @@ pub(super) fn narrowed(edits: &[Edit], debug: &DebugBuilds) -> Vec<Vec<Edit>> {
 
 fn adds_line_flag(edit: &Edit) -> bool {
     edit.text.trim() == LINE_FLAGS[0] && edit.span.start == edit.span.end
+}
+
+/// Makes each flag depend on the variables and goals that tell the named builds apart.
+fn under_conditions(added: &[Edit], distinctions: &[Distinction]) -> Option<Vec<Edit>> {
+    added.first()?;
+    let mut text = LINE_FLAGS[0].to_owned();
+    for Distinction { selector, is_own } in distinctions {
+        let setting = match selector {
+            Selector::Setting(setting) | Selector::Environment(setting) => setting.clone(),
+            Selector::Goal(goal) => format!("MAKECMDGOALS={goal}"),
+            _ => return None,
+        };
+        let (name, value) = plain_setting(&setting)?;
+        let skipped_arm = if *is_own { "" } else { "," };
+        text = format!("$(if $(filter {value},$({name})),{skipped_arm}{text})");
+    }
+    let guarded = added
+        .iter()
+        .map(|edit| edit.span.clone().replaced_by(format!(" {text}")));
+    Some(guarded.collect())
 }
 
 /// Puts the line flag into the other arm of each conditional that adds one of `debug_flags`.

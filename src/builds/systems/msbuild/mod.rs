@@ -10,7 +10,7 @@ use crate::builds::Context;
 use crate::builds::eval::flags::{DeclaredFlag, relevant};
 use crate::builds::eval::reader::{Reader, Request};
 use crate::builds::eval::reading::{Compile, Placement, Reading};
-use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
+use crate::builds::variant::{Exclusions, Role, Selector, Variant};
 use crate::shell::double_quoted_words;
 use evaluation::{Metadata, MsbuildEvaluation, SourceItem, parse};
 use std::sync::Arc;
@@ -22,20 +22,41 @@ impl Reader for MsbuildReader {
         read(request, context)
     }
 
-    fn narrowed(&self, edit: &Edit, request: &Request, _: &DebugBuilds) -> Option<Edit> {
+    fn narrowed(&self, edit: &Edit, request: &Request, _: &Exclusions) -> Option<Edit> {
         openings::narrowed(edit, request.build_type.as_deref())
     }
+}
+
+/// Each configuration with its platform.
+fn listed_in<'d>(document: &'d roxmltree::Document) -> Vec<(&'d str, &'d str)> {
+    let listed = document
+        .descendants()
+        .filter(|node| node.has_tag_name("ProjectConfiguration"));
+    listed
+        .filter_map(|node| node.attribute("Include")?.split_once('|'))
+        .collect()
+}
+
+/// The names of the configurations of the project at `path`.
+pub(crate) fn configurations(
+    path: &std::path::Path,
+    context: Context,
+) -> indexmap::IndexSet<String> {
+    let Ok(source) = context.files.read(path) else {
+        return Default::default();
+    };
+    let document = parse(&source);
+    document
+        .iter()
+        .flat_map(listed_in)
+        .map(|(name, _)| name.to_owned())
+        .collect()
 }
 
 fn read(request: &Request, context: Context) -> Result<Reading> {
     let source = context.files.read(&request.path)?;
     let document = parse(&source)?;
-    let listed = document
-        .descendants()
-        .filter(|node| node.has_tag_name("ProjectConfiguration"));
-    let mut all: Vec<_> = listed
-        .filter_map(|node| node.attribute("Include")?.split_once('|'))
-        .collect();
+    let mut all = listed_in(&document);
     if all.is_empty() {
         all.push((request.build_type.as_deref().unwrap_or("Release"), "x64"));
     }
@@ -48,14 +69,9 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
             .is_none_or(|wanted| wanted.eq_ignore_ascii_case(name))
     };
     if !all.iter().any(|(name, _)| is_wanted(name)) {
-        let names: Vec<_> = indexmap::IndexSet::<_>::from_iter(all.iter().map(|(name, _)| *name))
-            .into_iter()
-            .collect();
-        let message = format!(
-            "this project has the configurations `{}`, and not the requested build type",
-            names.join("`, `")
-        );
-        return Err(Error::hidden(message));
+        let asked = request.build_type.as_deref().unwrap_or_default();
+        let names = all.iter().map(|(name, _)| *name);
+        return Err(Error::no_such("build type", asked, names));
     }
     for (name, platform) in all {
         if !is_wanted(name) {

@@ -55,6 +55,7 @@ pub(super) fn placement(
         openings.extend(added);
     }
     Placement {
+        discards_flag: false,
         span,
         label: format!("for {}", evaluation.name),
         openings,

@@ -48,6 +48,14 @@ impl Extensions {
     }
 }
 
+/// Whether `code` calls a function that builds an extension, under any name that `module` imports it as.
+pub(super) fn may_call_builder(code: &str, module: &str) -> bool {
+    let mut aliases =
+        regex!(r"\b(?:CUDAExtension|load|load_inline)\s+as\s+(\w+)").captures_iter(module);
+    regex!(r"(CUDAExtension|\bload|load_inline)\s*\(").is_match(code)
+        || aliases.any(|alias| code.contains(&alias[1]))
+}
+
 /// Whether code may take flags away from an extension. Code that only adds some shows them in its text.
 pub(super) fn replaces_flags(code: &str) -> bool {
     let change = regex!(
@@ -281,6 +289,7 @@ impl PythonEvaluator<'_> {
         openings.extend(opening);
         let place = Placement {
             span,
+            discards_flag: false,
             label: "for this extension".into(),
             openings,
             help,

@@ -86,6 +86,16 @@ pub(crate) fn may_build_extension(text: &str) -> bool {
     text.contains("cpp_extension") && regex!(r"CUDAExtension|\bload(_inline)?\b").is_match(text)
 }
 
+/// Whether a script may compile an extension as it runs.
+pub(crate) fn may_load_extension(text: &str) -> bool {
+    let import = regex!(r"cpp_extension\s+import\s+(\([^)]*|[^\n]*)\bload(_inline)?\b");
+    let module = regex!(r"import\s+[^\n]*cpp_extension\b");
+    text.contains("cpp_extension")
+        && (import.is_match(text)
+            || text.contains("cpp_extension.load")
+            || module.is_match(text) && regex!(r"\.load(_inline)?\(").is_match(text))
+}
+
 /// The parser needs memory for each level of nesting, so the plain ways to nest are refused first.
 fn is_too_deep(text: &str) -> bool {
     let mut signs = text.split(|c: char| !"+-~* ".contains(c));

@@ -4,6 +4,7 @@ use super::PythonEvaluator;
 use super::value::Value;
 use crate::base::Edit;
 use crate::builds::eval::forking::Scope;
+use crate::builds::variant::{Distinction, Selector, plain_setting};
 use ruff_python_ast::{self as ast, Expr};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
@@ -195,4 +196,29 @@ pub(crate) fn unless_debugging(edit: &Edit) -> Option<Edit> {
     let quote = added.get(1..2)?;
     let text = format!("{list} + ([] if {quote}-G{quote} in {list} else {added})");
     Some(edit.span.clone().replaced_by(text))
+}
+
+/// Turns the `"-lineinfo"` that `edit` adds to a list into an item that depends on environment variables.
+pub(crate) fn under_condition(edit: &Edit, distinctions: &[Distinction]) -> Option<Edit> {
+    if !regex::regex!(r"(?m)^import os\s*$").is_match(&edit.span.source.text) {
+        return None;
+    }
+    let mut tests = Vec::new();
+    for distinction in distinctions {
+        let Selector::Environment(setting) = &distinction.selector else {
+            return None;
+        };
+        let (name, value) = plain_setting(setting)?;
+        let operator = if distinction.is_own { "==" } else { "!=" };
+        tests.push(format!("os.environ.get(\"{name}\") {operator} \"{value}\""));
+    }
+    let item = regex::regex!(r#"["']-lineinfo["']"#)
+        .find(&edit.text)?
+        .as_str();
+    let guarded = format!("*([{item}] if {} else [])", tests.join(" and "));
+    Some(
+        edit.span
+            .clone()
+            .replaced_by(edit.text.replace(item, &guarded)),
+    )
 }

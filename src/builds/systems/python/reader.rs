@@ -7,7 +7,7 @@ use crate::builds::eval::reader::{Reader, Request};
 use crate::builds::eval::reading::Reading;
 use crate::builds::rebuild::Rebuild;
 use crate::builds::systems::notebook;
-use crate::builds::variant::DebugBuilds;
+use crate::builds::variant::Exclusions;
 use crate::toolchain::{BuildSystem, Flag, ToolAdvice};
 use regex::regex;
 
@@ -36,8 +36,11 @@ impl Reader for PythonReader {
         Some(edits)
     }
 
-    fn narrowed(&self, edit: &Edit, _: &Request, _: &DebugBuilds) -> Option<Edit> {
-        openings::unless_debugging(edit)
+    fn narrowed(&self, edit: &Edit, _: &Request, excluded: &Exclusions) -> Option<Edit> {
+        if excluded.distinctions.is_empty() {
+            return openings::unless_debugging(edit);
+        }
+        openings::under_condition(edit, &excluded.distinctions)
     }
 
     /// A script that is not a `setup.py` builds its extension as it runs.

@@ -217,9 +217,11 @@ impl PythonEvaluator<'_> {
             module: self.module.clone(),
             scope: self.scope,
         });
-        let builds = regex::regex!(r"(CUDAExtension|\bload|load_inline)\s*\(");
         if self.module.path == self.request.path
-            && builds.is_match(&self.module.text[definition.range])
+            && super::extensions::may_call_builder(
+                &self.module.text[definition.range],
+                &self.module.text,
+            )
         {
             self.uncalled.push(function.clone());
         }

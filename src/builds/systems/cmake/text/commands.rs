@@ -24,6 +24,11 @@ impl CmakeEvaluator<'_> {
             self.ran.insert(call.span.clone());
         }
         let values = self.values(call);
+        self.current = Some(call.span.clone());
+        // A project's own copy of CPM calls FetchContent, with names that are hard to follow.
+        if !call.span.source.path.ends_with("CPM.cmake") {
+            self.note_download(name, &values, call);
+        }
         if let Some(definition) = self.definitions.get(name).cloned() {
             return self.invoke(&definition, call, &values);
         }
@@ -195,6 +200,9 @@ impl CmakeEvaluator<'_> {
             .map(|path| path.join("CMakeLists.txt"));
         let Some(script) = path.and_then(|path| self.script(&path).ok()) else {
             self.has_unknown_include |= !folder.word.is_known();
+            if folder.word.is_known() {
+                self.note_fetched(&folder.word, call);
+            }
             return self.note_unknown_sources(call);
         };
         self.run_or_fork(folder.is_certain, &mut |this| {

@@ -50,6 +50,7 @@ impl CmakeEvaluator<'_> {
         self.budget
             .spend(1 + value.as_ref().map_or(0, |value| value.memory() / 64));
         if is_exact(name) {
+            self.note_discard(scope, name, value.as_ref());
             self.variables.set(scope, name, value)
         } else {
             self.escape(value.as_slice())
@@ -128,12 +129,7 @@ impl CmakeEvaluator<'_> {
     fn reference(&self, kind: &str, name: &str) -> Word {
         let of_macro = self.macro_arguments.last().and_then(|all| all.get(name));
         match kind {
-            "$ENV{" => self
-                .context
-                .environment
-                .get(name)
-                .cloned()
-                .unwrap_or_default(),
+            "$ENV{" => self.environment_variable(name).unwrap_or_default(),
             _ => of_macro.cloned().unwrap_or_else(|| self.value(name)),
         }
     }

@@ -18,17 +18,16 @@ impl CmakeEvaluator<'_> {
     pub(super) fn add_mentions(&mut self) {
         let mut has_line_flag = self.account_for_reached_files();
         has_line_flag |= self.account_for_related_files();
-        let (presets, is_in_preset) = self.preset_switches();
-        has_line_flag |= is_in_preset;
+        let presets = self.preset_switches();
         if has_line_flag {
             self.reading.line_switches = self.line_switches(&presets);
         }
-        // A preset can pass the flag itself, or turn on the option that does.
-        if !self.request.is_chosen && !presets.is_empty() && has_line_flag {
-            let flag = Word::plain("-lineinfo");
-            self.reading.outside_flag.get_or_insert(flag);
-        }
         self.reading.cuda_switches = likeliest(self.switches.iter().chain(&presets), CUDA_HINTS);
+        for preset in &presets {
+            if !self.reading.cuda_switches.contains(preset) {
+                self.reading.cuda_switches.push(preset.clone());
+            }
+        }
         let near_debug_flag = self.words_near(is_debug_flag);
         let debug_switches = self.switches_named_in(&near_debug_flag);
         let may_debug = !near_debug_flag.is_empty() || !presets.is_empty();
@@ -71,13 +70,21 @@ impl CmakeEvaluator<'_> {
             .flat_map(|flag| mentions(&flag.word))
             .filter_map(|word| word.span())
             .collect();
+        let discarded: FxHashSet<&Span> = self
+            .discards
+            .iter()
+            .flat_map(|discard| &discard.flag)
+            .collect();
         let mut loose = std::mem::take(&mut self.escaped);
         let mut has_line_flag = loose.iter().any(|flag| is_line_flag(flag));
         for script in self.reached.values() {
             let file = &script.file;
             for call in &file.calls {
                 for flag in flags_in(call) {
-                    if flag.span().is_some_and(|span| passed.contains(&span)) {
+                    if flag
+                        .span()
+                        .is_some_and(|span| passed.contains(&span) || discarded.contains(&span))
+                    {
                         continue;
                     }
                     has_line_flag |= is_line_flag(&flag);

@@ -6,8 +6,10 @@
 mod carriers;
 mod commands;
 mod conditions;
+mod discards;
 mod expansion;
 mod expressions;
+mod fetched;
 mod flow;
 mod lists;
 mod mentions;
@@ -18,9 +20,10 @@ mod value;
 mod variants;
 
 pub(crate) use reader::CmakeReader;
-pub(crate) use settings::wheel_settings;
+pub(crate) use settings::{definitions_in, preset_in, wheel_settings};
+pub(crate) use value::constant;
 
-use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Error, Result, Span, Word};
+use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Result, Span, Word};
 use crate::builds::Context;
 use crate::builds::eval::forking::{Forking, Scope, VariableKey, Variables};
 use crate::builds::eval::reader::Request;
@@ -55,8 +58,17 @@ struct CmakeEvaluator<'a> {
     /// Text that may give a compile a flag in a way that is not followed.
     escaped: Vec<Word>,
     has_unknown_include: bool,
-    /// `CUDAFLAGS` in the environment of the preset.
-    preset_flags: Option<Word>,
+    /// `None` is a variable that the preset unsets.
+    preset_environment: IndexMap<String, Option<Word>>,
+    /// The edit that gives the preset the line flag.
+    preset_opening: Option<Edit>,
+    /// By name, the project's own variables that the configure was given, as `NAME=value`.
+    given: IndexMap<String, String>,
+    /// The call that is running.
+    current: Option<Span>,
+    discards: Vec<discards::Discard>,
+    /// The values of the `STRINGS` property of `CMAKE_BUILD_TYPE`.
+    listed_types: Vec<String>,
     /// In uppercase. The variables whose names start with one may be set by the package.
     packages: IndexSet<String>,
     switches: IndexSet<String>,
@@ -85,7 +97,12 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
         ran: FxHashSet::default(),
         escaped: Vec::new(),
         has_unknown_include: false,
-        preset_flags: None,
+        preset_environment: IndexMap::new(),
+        preset_opening: None,
+        given: IndexMap::new(),
+        current: None,
+        discards: Vec::new(),
+        listed_types: Vec::new(),
         packages: IndexSet::new(),
         switches: IndexSet::new(),
         project: Default::default(),
@@ -101,7 +118,9 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
         let limit = format!("{DECLARED_WORK} steps or {DECLARED_DEPTH} levels");
         return Err(Error::limit("evaluating this project", limit));
     }
+    evaluator.check_build_type()?;
     evaluator.add_mentions();
+    evaluator.reading.selectors = evaluator.selectors();
     Ok(evaluator.reading)
 }
 

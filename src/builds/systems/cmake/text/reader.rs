@@ -1,6 +1,7 @@
 //! What the rest of the program needs to know about a CMake project that is not configured.
 
-use super::{variants, wheel_settings};
+use super::settings::wheel_of;
+use super::{preset_in, variants};
 use crate::base::{Edit, Result, Source, Step, step};
 use crate::builds::Context;
 use crate::builds::eval::reader::{Reader, Request};
@@ -8,9 +9,11 @@ use crate::builds::eval::reading::Reading;
 use crate::builds::rebuild::Rebuild;
 use crate::builds::systems::cmake::NAME;
 use crate::builds::systems::cmake::listfile::Listfile;
-use crate::builds::variant::{DebugBuilds, Selector};
+use crate::builds::systems::cmake::presets::Presets;
+use crate::builds::variant::{Exclusions, Selector};
 use crate::toolchain::{BuildSystem, ToolAdvice};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) struct CmakeReader;
@@ -28,7 +31,7 @@ impl Reader for CmakeReader {
             .collect()
     }
 
-    fn narrowed(&self, edit: &Edit, request: &Request, debug: &DebugBuilds) -> Option<Edit> {
+    fn narrowed(&self, edit: &Edit, request: &Request, debug: &Exclusions) -> Option<Edit> {
         variants::narrowed(edit, request.build_type.as_deref(), debug)
     }
 
@@ -49,11 +52,39 @@ impl Reader for CmakeReader {
             // A preset stands for all the settings of a build.
             Selector::Setting(preset) if preset.starts_with("--preset") => {
                 request.settings = vec![preset.clone()];
+                request.cache.clear();
                 request.build_type = None;
             }
             _ => {}
         }
         Some(request)
+    }
+
+    /// A preset stands for all the settings of a build, so an edit of one changes only presets. With a
+    /// generator that has several configurations, it changes each of those.
+    fn can_reach(&self, edit: &Edit, reading: &Reading, selector: &Selector) -> bool {
+        if edit
+            .span
+            .source
+            .path
+            .extension()
+            .is_none_or(|kind| kind != "json")
+        {
+            return true;
+        }
+        match selector {
+            Selector::Setting(setting) => setting.starts_with("--preset"),
+            Selector::BuildType(_) => reading.has_several_configurations,
+            _ => false,
+        }
+    }
+
+    fn as_setting(&self, selector: &Selector) -> Option<String> {
+        match selector {
+            Selector::BuildType(name) => Some(format!("-DCMAKE_BUILD_TYPE={name}")),
+            Selector::Setting(setting) if setting.starts_with("-D") => Some(setting.clone()),
+            _ => None,
+        }
     }
 
     fn tool(&self, request: &Request, context: Context) -> Option<&'static BuildSystem> {
@@ -75,7 +106,26 @@ impl Reader for CmakeReader {
                 .settings
                 .insert(0, format!("-DCMAKE_BUILD_TYPE={name}"));
         }
+        if let Some(tree) = tree_of_preset(request, context) {
+            fields.build = tree;
+            let source = if fields.folder == fields.base {
+                ""
+            } else {
+                " -S {dir}"
+            };
+            return Rebuild {
+                preparation: Some(fields.fill(&format!("cmake{source}{{settings}}"))),
+                ..Rebuild::configuring(advice, &fields)
+            };
+        }
         Rebuild::configuring(advice, &fields)
+    }
+
+    fn after_edit(&self, request: &Request, context: Context) -> Option<Step> {
+        preset_in(&request.settings)?;
+        let advice = self.tool(request, context)?.advice.as_ref()?;
+        let command = self.rebuild(request, advice, context).whole();
+        Some(step!["configure again and rebuild: `", command, "`"])
     }
 
     fn settling_step(&self, request: &Request, context: Context) -> Step {
@@ -97,6 +147,12 @@ impl Reader for CmakeReader {
 
 /// Whether the `pyproject.toml` beside the project builds it.
 fn is_wheel(request: &Request, context: Context) -> bool {
-    let wheel = wheel_settings(request.folder(), &request.root, context);
+    let wheel = wheel_of(request, context);
     wheel.is_some_and(|(home, _)| home == request.folder())
+}
+
+fn tree_of_preset(request: &Request, context: Context) -> Option<PathBuf> {
+    let name = preset_in(&request.settings)?;
+    let presets = Presets::read(request.folder(), context).ok()?;
+    presets.get(name, context).ok()?.tree()
 }

@@ -2,15 +2,16 @@
 //! presets and `pyproject.toml`.
 
 use super::CmakeEvaluator;
-use super::value::joined;
+use super::value::{is_exact, joined};
 use crate::base::{Error, Result, Word};
 use crate::builds::Context;
-use crate::toolchain::mentions_line_flag;
-use indexmap::{IndexMap, IndexSet};
-use serde_json::Value;
+use crate::builds::eval::reader::Request;
+use crate::builds::sites::{Blame, Cause};
+use crate::builds::systems::cmake::host_system;
+use crate::builds::systems::cmake::presets::Presets;
+use crate::builds::variant::{Selector, plain_setting};
+use crate::toolchain::LINE_FLAGS;
 use std::path::Path;
-
-const PRESET_FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
 
 /// The arguments that scikit-build-core gives the CMake project in `folder`. `None` if that backend
 /// does not build it. The `pyproject.toml` can be in a folder above, up to `root`.
@@ -92,26 +93,19 @@ impl CmakeEvaluator<'_> {
     pub(super) fn apply_settings(&mut self) -> Result<()> {
         let request = self.request;
         self.define_built_ins();
-        let wheel = wheel_settings(request.folder(), &request.root, self.context);
-        let of_wheel = wheel.map(|(_, arguments)| arguments).unwrap_or_default();
-        let build_type = request
-            .build_type
-            .iter()
-            .map(|name| format!("-DCMAKE_BUILD_TYPE={name}"));
-        let all: Vec<_> = of_wheel
-            .into_iter()
-            .chain(build_type)
-            .chain(request.settings.clone())
-            .collect();
-        for name in option_values(&all, "--preset") {
+        let mut all = request.cache.clone();
+        if let Some((_, of_wheel)) = wheel_of(request, self.context) {
+            all.extend(of_wheel);
+        }
+        self.define_all(&all);
+        if let Some(name) = preset_in(&request.settings) {
             self.apply_preset(name)?;
         }
-        for (name, value) in option_values(&all, "-D")
-            .into_iter()
-            .filter_map(|setting| setting.split_once('='))
-        {
-            self.define(name.split(':').next().unwrap_or(name), value);
+        if let Some(name) = &request.build_type {
+            self.define("CMAKE_BUILD_TYPE", name);
         }
+        self.define_all(&request.settings);
+        all.extend_from_slice(&request.settings);
         for path in option_values(&all, "--toolchain") {
             self.define("CMAKE_TOOLCHAIN_FILE", path);
         }
@@ -121,13 +115,64 @@ impl CmakeEvaluator<'_> {
         Ok(())
     }
 
+    fn define_all(&mut self, arguments: &[String]) {
+        for (name, value) in definitions_in(arguments) {
+            self.define_given(name, Word::plain(value));
+        }
+    }
+
+    /// Defines a variable that the user, a preset or a build backend gives.
+    fn define_given(&mut self, name: &str, value: Word) {
+        let setting = format!("{name}={}", value.as_str());
+        if !name.starts_with("CMAKE_") && plain_setting(&setting).is_some() {
+            self.given.insert(name.to_owned(), setting);
+        }
+        self.set_in(self.cache, name, Some(value));
+    }
+
+    /// The build type and the given variables, which tell this build from another.
+    pub(super) fn selectors(&self) -> Vec<Selector> {
+        let mut selectors = Vec::new();
+        let build_type = self.value("CMAKE_BUILD_TYPE");
+        if !build_type.is_empty() && build_type.chars().all(char::is_alphanumeric) {
+            selectors.push(Selector::BuildType(build_type.to_string()));
+        }
+        selectors.extend(
+            self.given
+                .values()
+                .map(|setting| Selector::Setting(format!("-D{setting}"))),
+        );
+        selectors
+    }
+
+    /// CMake takes any build type, so a name is wrong only if the project lists its types.
+    pub(super) fn check_build_type(&self) -> Result<()> {
+        const STANDARD: [&str; 4] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel"];
+        let Some(asked) = &self.request.build_type else {
+            return Ok(());
+        };
+        let configurations = self.value("CMAKE_CONFIGURATION_TYPES");
+        let mut listed: Vec<&str> = self.listed_types.iter().map(String::as_str).collect();
+        listed.extend(configurations.split(';').filter(|name| !name.is_empty()));
+        let mut valid = listed.iter().chain(&STANDARD);
+        if listed.is_empty()
+            || !listed.iter().all(|name| is_exact(name))
+            || valid.any(|name| name.eq_ignore_ascii_case(asked))
+        {
+            return Ok(());
+        }
+        Err(Error::no_such("build type", asked, listed))
+    }
+
+    pub(super) fn environment_variable(&self, name: &str) -> Option<Word> {
+        match self.preset_environment.get(name) {
+            Some(value) => value.clone(),
+            None => self.context.environment.get(name).cloned(),
+        }
+    }
+
     fn define_built_ins(&mut self) {
         let request = self.request;
-        let system = match std::env::consts::OS {
-            "windows" => "Windows",
-            "macos" => "Darwin",
-            _ => "Linux",
-        };
         for (names, value) in [
             (
                 &[
@@ -146,7 +191,10 @@ impl CmakeEvaluator<'_> {
                 "nvcc",
             ),
             (&["CMAKE_CUDA_COMPILER_ID"], "NVIDIA"),
-            (&["CMAKE_SYSTEM_NAME", "CMAKE_HOST_SYSTEM_NAME"], system),
+            (
+                &["CMAKE_SYSTEM_NAME", "CMAKE_HOST_SYSTEM_NAME"],
+                host_system(),
+            ),
             (
                 if cfg!(windows) {
                     &["WIN32", "MSVC"]
@@ -170,8 +218,7 @@ impl CmakeEvaluator<'_> {
             }
         }
         if self.variables.get(self.cache, "CMAKE_CUDA_FLAGS").is_none() {
-            let of_preset = self.preset_flags.clone();
-            let given = of_preset.or_else(|| self.context.environment.get("CUDAFLAGS").cloned());
+            let given = self.environment_variable("CUDAFLAGS");
             let flags = joined(
                 given
                     .into_iter()
@@ -182,90 +229,66 @@ impl CmakeEvaluator<'_> {
         }
     }
 
-    /// The configure presets by name, from both files and those that they include.
-    fn presets(&self) -> Result<IndexMap<String, Value>> {
-        let folder = self.request.folder();
-        let mut paths = IndexSet::from(PRESET_FILES.map(|name| folder.join(name)));
-        let mut presets = IndexMap::new();
-        let mut next = 0;
-        while let Some(path) = paths.get_index(next).cloned() {
-            next += 1;
-            let Ok(source) = self.context.files.read(&path) else {
-                continue;
-            };
-            let file: Value = serde_json::from_str(&source.text)
-                .map_err(|error| Error::damaged(error).in_file(&path))?;
-            let list = |key: &str| file[key].as_array().into_iter().flatten();
-            let included = list("include").filter_map(Value::as_str);
-            paths.extend(included.filter_map(|name| path.with_file_name(name).canonicalize().ok()));
-            presets.extend(
-                list("configurePresets").filter_map(|preset| {
-                    Some((preset["name"].as_str()?.to_owned(), preset.clone()))
-                }),
-            );
-        }
-        Ok(presets)
-    }
-
-    /// The presets as arguments, first those that set a line flag. Also returns whether any does.
-    pub(super) fn preset_switches(&self) -> (Vec<String>, bool) {
-        let mut presets = self.presets().unwrap_or_default();
-        let has_flag = |preset: &Value| mentions_line_flag(&preset.to_string());
-        let is_in_any = presets.values().any(has_flag);
-        presets.retain(|_, preset| preset["hidden"] != true);
-        presets.sort_by_cached_key(|_, preset| !has_flag(preset));
-        (
-            presets
-                .keys()
-                .map(|name| format!("--preset={name}"))
-                .collect::<Vec<_>>(),
-            is_in_any,
-        )
+    /// The presets as arguments.
+    pub(super) fn preset_switches(&self) -> Vec<String> {
+        let presets = Presets::read(self.request.folder(), self.context).unwrap_or_default();
+        let usable = presets.usable(self.context);
+        usable
+            .map(|preset| format!("--preset={}", preset.name()))
+            .collect()
     }
 
     fn apply_preset(&mut self, name: &str) -> Result<()> {
-        let presets = self.presets()?;
-        if !presets.contains_key(name) {
-            return Err(Error::unknown(format!(
-                "this project has no configure preset `{name}`"
-            )));
+        let presets = Presets::read(self.request.folder(), self.context)?;
+        let preset = presets.get(name, self.context)?;
+        for (name, value) in preset.cache_variables() {
+            self.define_given(name, value);
         }
-        // An earlier parent wins over a later one, so they are applied in reverse.
-        let mut chain = IndexMap::new();
-        let mut pending = vec![name];
-        while let Some(name) = pending.pop() {
-            if let Some(preset) = presets
-                .get(name)
-                .filter(|preset| chain.insert(name, *preset).is_none())
-            {
-                let parents = preset["inherits"].as_array().into_iter().flatten().rev();
-                pending.extend(
-                    parents
-                        .chain([&preset["inherits"]])
-                        .filter_map(Value::as_str),
-                );
-            }
+        self.reading.has_several_configurations = preset.has_several_configurations();
+        self.preset_environment = preset.environment();
+        self.reading.is_one_of_several = presets.usable(self.context).count() > 1;
+        self.reading.files.extend(presets.files.iter().cloned());
+        // A toolchain file that is not at hand may set flags, which an entry in the cache would hide.
+        let toolchain = self.variable("CMAKE_TOOLCHAIN_FILE");
+        if toolchain.is_none_or(|name| self.path(&name).is_some_and(|path| path.is_file())) {
+            self.preset_opening = preset.opening(LINE_FLAGS[0]);
         }
-        let folder = self.request.folder().to_string_lossy().into_owned();
-        for preset in chain.into_values().rev() {
-            let cached = preset["cacheVariables"].as_object().into_iter().flatten();
-            let others = [("CMAKE_TOOLCHAIN_FILE", &preset["toolchainFile"])];
-            if let Some(flags) = preset["environment"]["CUDAFLAGS"].as_str() {
-                self.preset_flags = Some(Word::plain(flags.replace("${sourceDir}", &folder)));
-            }
-            for (name, value) in cached
-                .map(|(name, value)| (name.as_str(), value))
-                .chain(others)
-            {
-                match value.get("value").unwrap_or(value) {
-                    Value::String(text) => self.define(name, text.replace("${sourceDir}", &folder)),
-                    Value::Bool(is_on) => self.define(name, is_on.to_string()),
-                    _ => {}
-                }
-            }
+        if let Some(edit) = &self.preset_opening {
+            let blame = Blame {
+                span: preset.flags_span(),
+                label: format!("in the preset `{name}`"),
+                cause: Cause::Kind("preset"),
+            };
+            self.reading.blames.insert(edit.clone(), blame);
         }
         Ok(())
     }
+}
+
+/// The folder and the settings of the wheel, unless the build of `request` is made another way.
+pub(super) fn wheel_of<'r>(
+    request: &'r Request,
+    context: Context,
+) -> Option<(&'r Path, Vec<String>)> {
+    if preset_in(&request.settings).is_some() || request.tree.is_some() {
+        return None;
+    }
+    wheel_settings(request.folder(), &request.root, context)
+}
+
+pub(crate) fn preset_in(arguments: &[String]) -> Option<&str> {
+    option_values(arguments, "--preset").pop()
+}
+
+/// The name and the value of each `-D` argument.
+pub(crate) fn definitions_in(arguments: &[String]) -> Vec<(&str, &str)> {
+    let mut definitions = Vec::new();
+    for setting in option_values(arguments, "-D") {
+        if let Some((name, value)) = setting.split_once('=') {
+            definitions.push((name.split(':').next().unwrap_or(name), value));
+        }
+    }
+    definitions
 }
 
 /// The values of an option, each attached to it or in the next argument.

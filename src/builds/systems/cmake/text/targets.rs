@@ -1,6 +1,7 @@
 //! Records CMake targets with their sources and options, and turns them into compiles.
 
 use super::CmakeEvaluator;
+use super::discards::Discard;
 use super::flow::IndexedListfile;
 use super::value::{items, joined, options, possibly, unmarked};
 use crate::base::{Edit, Span, UNKNOWN, Word};
@@ -54,6 +55,9 @@ pub(super) struct CmakeTarget {
     kind: Kind,
     /// The call that a user would recognize as its definition.
     span: Span,
+    folder: PathBuf,
+    /// The call that replaced its options, if they had the line flag.
+    discard: Option<Discard>,
     /// The edit that gives only this target the flag.
     own_edit: Option<Edit>,
     branches: Vec<usize>,
@@ -315,6 +319,8 @@ impl CmakeEvaluator<'_> {
         self.project.targets.push(CmakeTarget {
             kind,
             span: self.caller.clone().unwrap_or_else(|| call.span.clone()),
+            folder: self.path(".").unwrap_or_default(),
+            discard: None,
             own_edit,
             branches: self.branches.clone(),
             sources,
@@ -470,9 +476,16 @@ impl CmakeEvaluator<'_> {
                     values.push(given.clone());
                 }
             }
+            ("CACHE", "STRINGS") if owners.iter().any(|owner| owner == "CMAKE_BUILD_TYPE") => {
+                self.listed_types
+                    .extend(items(&value).iter().map(|name| name.as_str().to_owned()));
+            }
             ("DIRECTORY", "COMPILE_OPTIONS") => self.add_directory_options(value, appends),
             ("TARGET", "COMPILE_FLAGS" | "COMPILE_OPTIONS" | "INTERFACE_COMPILE_OPTIONS") => {
                 for owner in owners {
+                    if !appends && name == "COMPILE_OPTIONS" && !mentions_line_flag(&value) {
+                        self.note_discarded_options(owner);
+                    }
                     self.change(owner, &mut |target| {
                         let is_certain = target.branches.starts_with(&given.branches);
                         let list = if name.starts_with('I') {
@@ -493,6 +506,17 @@ impl CmakeEvaluator<'_> {
                 }
             }
             _ => self.escape(&[value]),
+        }
+    }
+
+    fn note_discarded_options(&mut self, name: &Word) {
+        let mut old = Vec::new();
+        self.change(name, &mut |target| {
+            old.extend(target.options.iter().map(|one| one.value.clone()))
+        });
+        if let Some(discard) = self.discard_of(&joined(old, ";"), "COMPILE_OPTIONS") {
+            self.change(name, &mut |target| target.discard = Some(discard.clone()));
+            self.record_discard(discard);
         }
     }
 
@@ -582,6 +606,67 @@ impl CmakeEvaluator<'_> {
         options(&list).collect()
     }
 
+    /// `for_all` is the edit that gives the flag to every target of CMake's CUDA language.
+    fn placement(
+        &self,
+        project: &ProjectTargets,
+        target: &CmakeTarget,
+        for_all: &Edit,
+    ) -> Placement {
+        let mut place = Placement {
+            span: target.span.clone(),
+            discards_flag: false,
+            label: "for this target".into(),
+            openings: Vec::new(),
+            help: None,
+        };
+        let mut discard = target.discard.as_ref();
+        match target.kind {
+            Kind::Language => {
+                discard =
+                    discard.or_else(|| self.discard_above(&target.folder, "CMAKE_CUDA_FLAGS"));
+                place.openings.extend(discard.and_then(Discard::opening));
+                // With one preset, the project's text is the better place, because it serves every build.
+                if self.reading.is_one_of_several {
+                    place.openings.extend(self.preset_opening.clone());
+                    place.help = Some(
+                        "add `-lineinfo` to `CMAKE_CUDA_FLAGS` in the preset's `cacheVariables`",
+                    );
+                }
+                place.openings.push(for_all.clone());
+            }
+            Kind::FindCuda => {
+                discard = self.discard_above(&target.folder, "CUDA_NVCC_FLAGS");
+                let after_package = project.find_cuda.as_ref();
+                place
+                    .openings
+                    .extend(after_package.map(|call| line_after(call, FIND_CUDA_FLAG)));
+                place.help = Some(
+                    "add `list(APPEND CUDA_NVCC_FLAGS -lineinfo)` before the target; FindCUDA ignores CMAKE_CUDA_FLAGS",
+                );
+            }
+            Kind::Custom => {
+                place.label = "in this custom command".into();
+                place.help = Some(
+                    "add `-lineinfo` to the custom command, which does not get CMake's CUDA flags",
+                );
+            }
+        }
+        place.openings.extend(target.own_edit.clone());
+        if let Some(discard) = discard {
+            place.span = discard.call.clone();
+            place.discards_flag = true;
+            place.label = format!(
+                "after this call, which replaces the value of `{}`",
+                discard.holder
+            );
+            place.help = Some(
+                "keep the earlier value, which has `-lineinfo`: append to it instead of replacing it",
+            );
+        }
+        place
+    }
+
     pub(super) fn add_compiles(&mut self, top: &IndexedListfile) {
         let project = std::mem::take(&mut self.project);
         let for_all = project_edit(&top.file, GUARDED_FLAG);
@@ -606,38 +691,10 @@ impl CmakeEvaluator<'_> {
                 continue;
             }
             let mut list = target.flags.clone().unwrap_or_default();
-            let (shared_edit, label, help) = match target.kind {
-                Kind::Language => {
-                    list.append(";", &self.all_options(&project, target));
-                    (Some(for_all.clone()), "for this target", None)
-                }
-                Kind::FindCuda => (
-                    project
-                        .find_cuda
-                        .as_ref()
-                        .map(|call| line_after(call, FIND_CUDA_FLAG)),
-                    "for this target",
-                    Some(
-                        "add `list(APPEND CUDA_NVCC_FLAGS -lineinfo)` before the target; FindCUDA ignores CMAKE_CUDA_FLAGS",
-                    ),
-                ),
-                Kind::Custom => (
-                    None,
-                    "in this custom command",
-                    Some(
-                        "add `-lineinfo` to the custom command, which does not get CMake's CUDA flags",
-                    ),
-                ),
-            };
-            let place = Arc::new(Placement {
-                span: target.span.clone(),
-                label: label.into(),
-                openings: shared_edit
-                    .into_iter()
-                    .chain(target.own_edit.clone())
-                    .collect(),
-                help,
-            });
+            if target.kind == Kind::Language {
+                list.append(";", &self.all_options(&project, target));
+            }
+            let place = Arc::new(self.placement(&project, target, &for_all));
             let all = self.cuda_options(&list);
             // CMake adds flags of its own for each build type.
             let build_type = self.value("CMAKE_BUILD_TYPE");

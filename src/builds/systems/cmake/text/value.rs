@@ -122,7 +122,7 @@ pub(super) fn unknown_from<'w>(inputs: impl IntoIterator<Item = &'w Word>) -> Wo
 }
 
 /// Whether `if` takes this constant as true. `None` if it is not a constant.
-pub(super) fn constant(text: &str) -> Option<bool> {
+pub(crate) fn constant(text: &str) -> Option<bool> {
     match text.to_ascii_uppercase().as_str() {
         "ON" | "YES" | "TRUE" | "Y" => Some(true),
         "" | "OFF" | "NO" | "FALSE" | "N" | "IGNORE" | "NOTFOUND" => Some(false),

@@ -2,9 +2,9 @@
 
 use super::CmakeEvaluator;
 use super::targets::{FIND_CUDA_FLAG, GUARDED_FLAG};
-use super::value::is_exact;
+use super::value::{constant, is_exact};
 use crate::base::{DECLARED_WORK, Edit};
-use crate::builds::variant::{DebugBuilds, Role, Selector, Variant};
+use crate::builds::variant::{Exclusions, Role, Selector, Variant, plain_setting};
 
 const BUILD_TYPES: [&str; 4] = ["Debug", "RelWithDebInfo", "Release", "MinSizeRel"];
 const MOST_SETTINGS: usize = 12;
@@ -104,6 +104,13 @@ impl CmakeCondition {
         }
     }
 
+    fn equality(reference: &str, value: &str) -> Self {
+        Self {
+            expression: format!("$<STREQUAL:{reference},{value}>"),
+            test: format!("\"{reference}\" STREQUAL \"{value}\""),
+        }
+    }
+
     fn negated(self) -> Self {
         Self {
             expression: format!("$<NOT:{}>", self.expression),
@@ -134,27 +141,46 @@ impl CmakeCondition {
             Selector::BuildType(name) => Some(Self::build_type(name)),
             Selector::Setting(setting) => match setting.strip_prefix("-D")?.split_once('=')? {
                 ("CMAKE_BUILD_TYPE", name) => Some(Self::build_type(name)),
-                (name, "ON") => Some(Self::option(name)),
-                (name, "OFF") => Some(Self::option(name).negated()),
-                _ => None,
+                (name, value) => Some(match constant(value) {
+                    Some(true) => Self::option(name),
+                    Some(false) => Self::option(name).negated(),
+                    None => Self::equality(&format!("${{{name}}}"), value),
+                }),
             },
+            Selector::Environment(setting) => {
+                let (name, value) = plain_setting(setting)?;
+                Some(Self::equality(&format!("$ENV{{{name}}}"), value))
+            }
             Selector::Default | Selector::Goal(_) | Selector::Branch(_) => None,
         }
     }
 }
 
-/// `edit` adds the line flag. The result adds it only for `build_type`, and not in the `debug` builds.
-pub(crate) fn narrowed(edit: &Edit, build_type: Option<&str>, debug: &DebugBuilds) -> Option<Edit> {
+/// `edit` adds the line flag. The result adds it only for `build_type`, and not in the `excluded` builds.
+pub(crate) fn narrowed(
+    edit: &Edit,
+    build_type: Option<&str>,
+    excluded: &Exclusions,
+) -> Option<Edit> {
     let mut conditions: Vec<CmakeCondition> = build_type
         .map(CmakeCondition::build_type)
         .into_iter()
         .collect();
-    for variant in debug
+    for distinction in &excluded.distinctions {
+        let mut condition = CmakeCondition::of(&distinction.selector)?;
+        if !distinction.is_own {
+            condition = condition.negated();
+        }
+        if conditions.iter().all(|known| known.test != condition.test) {
+            conditions.push(condition);
+        }
+    }
+    for variant in excluded
         .variants
         .iter()
         .filter(|variant| variant.role != Role::OffLimits)
     {
-        if !is_implied(&variant.selector, debug)
+        if !is_implied(&variant.selector, excluded)
             && let Some(condition) =
                 CmakeCondition::of(&variant.selector).map(CmakeCondition::negated)
             && conditions.iter().all(|known| known.test != condition.test)
@@ -177,11 +203,11 @@ pub(crate) fn narrowed(edit: &Edit, build_type: Option<&str>, debug: &DebugBuild
 }
 
 /// Whether `selector` is a combination of which a part already has `-G`.
-fn is_implied(selector: &Selector, debug: &DebugBuilds) -> bool {
+fn is_implied(selector: &Selector, excluded: &Exclusions) -> bool {
     let Selector::Together(parts) = selector else {
         return false;
     };
-    debug.variants.iter().any(|other| match &other.selector {
+    excluded.variants.iter().any(|other| match &other.selector {
         Selector::Together(fewer) => {
             fewer.len() < parts.len() && fewer.iter().all(|part| parts.contains(part))
         }

@@ -63,7 +63,7 @@ fn cache_help(tree: &Tree, culprit: &Word, fault: &Fault) -> Option<Step> {
 fn stale_help(tree: &Tree, build: &Build, fault: &Fault, context: Context) -> Option<Step> {
     if let Some(culprit) = fault.culprit
         && let Some(text) = new_text(fault, culprit).filter(|text| !text.is_empty())
-        && tree.was_replaced(culprit, text)
+        && tree.was_replaced(build, culprit, text)
     {
         let help = format!(
             "`{culprit}` was removed from the CMake files, but this tree still has it; configure again"

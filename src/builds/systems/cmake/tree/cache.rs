@@ -44,10 +44,6 @@ impl Cache {
             .collect()
     }
 
-    pub(crate) fn holds(&self, text: &str) -> bool {
-        self.0.values().any(|value| value.contains(text))
-    }
-
     /// The entries that contain flags for the CUDA compiler.
     pub(crate) fn cuda_flags(&self) -> impl Iterator<Item = (&String, &Word)> {
         self.0.iter().filter(|(name, _)| {

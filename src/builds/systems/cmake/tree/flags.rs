@@ -6,7 +6,7 @@ use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
 use crate::toolchain::is_debug_flag;
 
 /// Splits an argument into pieces that could each be one flag.
-fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
+pub(super) fn flags_in(argument: &Word) -> impl Iterator<Item = Word> {
     argument.pieces(|c| c.is_whitespace() || matches!(c, ';' | ':' | '>' | ',' | '"'))
 }
 

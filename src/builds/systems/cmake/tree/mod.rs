@@ -14,7 +14,7 @@ mod sites;
 pub(crate) use cache::Cache;
 
 use super::listfile::Listfile;
-use crate::base::{Error, Skip, Word, disk};
+use crate::base::{Skip, disk};
 use crate::builds::Context;
 use crate::builds::collect::file_names::CACHE_NAME;
 use crate::builds::{Build, Origin};
@@ -23,6 +23,7 @@ use language::Language;
 use reader::TreeReader;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 pub(crate) struct Tree {
     pub directory: PathBuf,
@@ -42,7 +43,9 @@ pub(crate) struct Tree {
     pub nested: Vec<PathBuf>,
     /// The user's arguments, if `--configure` made the tree. Such a tree is deleted once it is read.
     pub temporary_with: Option<Vec<String>>,
-    /// The evaluation of the project's text, with the cache as the settings.
+    /// The preset and the other arguments, if this is the tree of a preset that the user chose.
+    pub preset_arguments: Option<Vec<String>>,
+    /// The evaluation of the project's text, with that preset or else the cache as the settings.
     text: OnceLock<Option<Build>>,
 }
 
@@ -137,9 +140,9 @@ pub(crate) fn read(directory: &Path, build_type: Option<&str>, context: Context)
         other_configurations: configurations.others,
         nested,
         temporary_with: None,
+        preset_arguments: None,
         text: OnceLock::new(),
     };
-    build.coverage.cannot_check_any(tree.lost_flag(&build));
     Build {
         model: Some(Box::new(tree)),
         ..build
@@ -155,6 +158,11 @@ impl Tree {
         }
     }
 
+    /// Whether it has the configuration that was asked for, if one was.
+    pub(crate) fn has_configuration(&self) -> bool {
+        !self.configurations.is_empty()
+    }
+
     /// The configuration that the user named.
     pub(crate) fn requested_configuration(&self) -> Option<&str> {
         if !self.is_requested {
@@ -163,35 +171,21 @@ impl Tree {
         self.only_configuration()
     }
 
-    /// Finds a CMake file that is newer than the generated file that contains the word `generated`.
-    pub(crate) fn edited_since(&self, generated: &Word) -> Option<&Listfile> {
-        let generated = disk::modified(&generated.span()?.source.path)?;
-        self.listfiles
-            .iter()
-            .find(|file| disk::modified(&file.source.path).is_some_and(|edited| edited > generated))
+    /// When CMake last configured the tree of `build`. It rewrites a file with commands only if they change.
+    pub(crate) fn configured_at(&self, build: &Build) -> Option<SystemTime> {
+        let generated = build
+            .commands
+            .first()
+            .and_then(|command| command.words[0].span());
+        let stamp = disk::modified(&self.directory.join("CMakeFiles/cmake.check_cache"));
+        stamp.max(generated.and_then(|span| disk::modified(&span.source.path)))
     }
 
-    /// Detects an out-of-date tree: its commands still have `-lineinfo`, but the CMake files were
-    /// edited and do not contain the flag. Such a tree would pass the check by mistake.
-    fn lost_flag(&self, build: &Build) -> Option<Error> {
-        let flag = &build
-            .device_compiles()
-            .find_map(|command| command.invocation.line_flags.first())?
-            .word;
-        let edited = self.edited_since(flag)?;
-        let is_written = self
-            .listfiles
-            .iter()
-            .flat_map(|file| &file.calls)
-            .flat_map(|call| &call.arguments)
-            .any(|argument| argument.contains(flag.as_str()));
-        let message = format!(
-            "this file changed after the tree was configured and does not contain `{flag}`; configure again with CMake"
-        );
-        if is_written || self.cache.holds(flag) {
-            return None;
-        }
-        Some(Error::hidden(message).in_file(&edited.source.path))
+    /// Whether a CMake file on the disk is newer than the tree of `build`.
+    fn is_outdated(&self, build: &Build) -> bool {
+        let configured = self.configured_at(build);
+        let mut files = self.listfiles.iter();
+        configured.is_some() && files.any(|file| disk::modified(&file.source.path) > configured)
     }
 }
 

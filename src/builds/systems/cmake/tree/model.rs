@@ -3,6 +3,7 @@
 //! Configuring the project again would run its code. So an edit is proved by evaluating the project's
 //! text, with the tree's cache as the settings.
 
+use super::flags::flags_in;
 use super::sites::{CallIndex, TargetSite};
 use super::{Owner, OwnerKind, Tree, advice, is_generated_or_fetched};
 use crate::base::{Edit, Files, Source, Span, Step, Word, file_name, step};
@@ -12,6 +13,7 @@ use crate::builds::model::{Advice, BuildModel, Fault};
 use crate::builds::rebuild::{Fields, Rebuild};
 use crate::builds::sites::{Blame, Cause, Preference, Site};
 use crate::builds::switch::Feature;
+use crate::builds::systems::cmake::presets::Presets;
 use crate::builds::systems::cmake::text::CmakeReader;
 use crate::builds::variant::{Effects, Variant};
 use crate::builds::{Build, Context, edits};
@@ -38,19 +40,25 @@ impl BuildModel for Tree {
         CmakeReader.long_statements(source)
     }
 
-    fn origins(&self, flag: &str) -> Option<Vec<Span>> {
-        let words = match self.cached(flag) {
-            Some((.., word)) => vec![word],
-            None => self
-                .occurrences(flag)
-                .into_iter()
-                .map(|(word, _)| word)
-                .collect(),
-        };
-        Some(words.iter().filter_map(|word| word.span()).collect())
+    /// Nobody edits `CMakeCache.txt`, so a flag in it is traced to the preset or the call that put it there.
+    fn origins(&self, flag: &str, context: Context) -> Option<Vec<Span>> {
+        let mut spans = Vec::new();
+        if self.cached(flag).is_some() {
+            spans = self.in_presets(flag, context);
+        }
+        for (word, _) in self.occurrences(flag) {
+            let span = word.span();
+            let may_fill_cache = span
+                .as_ref()
+                .is_some_and(|span| span.line_text().contains("CACHE"));
+            if self.cached(flag).is_none() || may_fill_cache {
+                spans.extend(span);
+            }
+        }
+        Some(spans)
     }
 
-    fn blame(&self, build: &Build, fault: &Fault) -> Vec<(usize, Blame)> {
+    fn blame(&self, build: &Build, fault: &Fault, context: Context) -> Vec<(usize, Blame)> {
         let first = &build.commands[fault.commands[0]];
         let flag = fault
             .added_flag()
@@ -59,6 +67,17 @@ impl BuildModel for Tree {
         for (site, commands) in self.by_target(build, fault, flag, &CallIndex::of(self)) {
             let blame = self.blame_for(&self.owners[commands[0]], site);
             blames.extend(commands.into_iter().map(|index| (index, blame.clone())));
+        }
+        if fault.lacks_line_flag {
+            let discards = self.discards(context);
+            for (index, blame) in &mut blames {
+                if let Some(discard) = build.commands[*index]
+                    .sources()
+                    .find_map(|source| discards.get(&source))
+                {
+                    *blame = discard.clone();
+                }
+            }
         }
         blames
     }
@@ -91,13 +110,25 @@ impl BuildModel for Tree {
         if self.is_only_stale(build, fault, context) {
             return vec![Site::new(Vec::new(), fault.commands.to_vec())];
         }
+        let mut in_text = self.sites_in_text(build, fault, context);
+        // Only the text knows the preset, and the call that discards a flag.
+        let has_discard = fault.lacks_line_flag && !self.discards(context).is_empty();
+        if (self.preset_arguments.is_some() || has_discard) && !in_text.is_empty() {
+            return in_text;
+        }
+        for site in &mut in_text {
+            site.preference = match site.preference {
+                Preference::Preferred => Preference::Fallback,
+                Preference::Fallback | Preference::LastResort => Preference::LastResort,
+            };
+        }
         let mut sites = Vec::new();
         for (site, commands) in self.placed(build, fault, flag) {
             if let Some(site) = site.filter(TargetSite::is_certain) {
                 sites.push(Site::new(site.edits, commands));
             }
         }
-        sites.extend(self.sites_in_text(build, fault, context));
+        sites.extend(in_text);
         sites
     }
 
@@ -144,6 +175,9 @@ impl BuildModel for Tree {
         if self.temporary_with.is_some() {
             return None;
         }
+        if self.preset_arguments.is_some() {
+            return CmakeReader.after_edit(&self.request(), context);
+        }
         let command = Fields::of_folder(&self.directory, context.base).fill("cmake --build {dir}");
         Some(step![
             "configure again and rebuild: `",
@@ -158,23 +192,86 @@ impl BuildModel for Tree {
 }
 
 impl Tree {
-    fn text(&self, context: Context) -> Option<&Build> {
+    pub(crate) fn text(&self, context: Context) -> Option<&Build> {
         let text = self
             .text
             .get_or_init(|| declared::read(&self.request(), context).ok());
         text.as_ref()
     }
 
-    fn request(&self) -> Request {
+    pub(crate) fn request(&self) -> Request {
+        let mut request = self.request_for_cache();
+        if let Some(arguments) = &self.preset_arguments {
+            request.cache.clear();
+            request.settings.clone_from(arguments);
+            // A generator with several configurations takes the type when it builds.
+            if let Some(name) = self.only_configuration() {
+                request.cache.push(format!("-DCMAKE_BUILD_TYPE={name}"));
+            }
+        }
+        request
+    }
+
+    /// What CMake would evaluate if it configured this tree again.
+    pub(crate) fn request_for_cache(&self) -> Request {
         let path = self.source_directory.join("CMakeLists.txt");
         let mut request = Request::new(&CmakeReader, &path, &self.source_directory);
-        request.settings = self.cache.as_arguments();
+        request.cache = self.cache.as_arguments();
         if let Some(name) = self.only_configuration() {
-            request.settings.push(format!("-DCMAKE_BUILD_TYPE={name}"));
+            request.cache.push(format!("-DCMAKE_BUILD_TYPE={name}"));
         }
+        request.tree = Some(self.directory.clone());
         request.build_type = self.requested_configuration().map(str::to_owned);
         request.is_chosen = true;
         request
+    }
+
+    /// Where the presets write `flag`, those of the chosen preset first.
+    fn in_presets(&self, flag: &str, context: Context) -> Vec<Span> {
+        let presets = Presets::read(&self.source_directory, context).unwrap_or_default();
+        let own = presets
+            .usable(context)
+            .filter(|preset| preset.tree().as_ref() == Some(&self.directory));
+        let mut spans = Vec::new();
+        for preset in own {
+            let cached = preset.cache_variables().into_iter().map(|(_, value)| value);
+            for value in cached.chain(preset.environment().into_values().flatten()) {
+                spans.extend(
+                    flags_in(&value)
+                        .filter(|word| word == flag)
+                        .filter_map(|word| word.span()),
+                );
+            }
+        }
+        spans
+    }
+
+    /// For each source, the statement that throws its line flag away.
+    fn discards(&self, context: Context) -> FxHashMap<PathBuf, Blame> {
+        let mut discards = FxHashMap::default();
+        let Some((text, model)) = self
+            .text(context)
+            .and_then(|text| Some((text, text.model()?)))
+        else {
+            return discards;
+        };
+        let commands: Vec<usize> = (0..text.commands.len()).collect();
+        let fault = Fault {
+            commands: &commands,
+            culprit: None,
+            changes: &[],
+            lacks_line_flag: true,
+        };
+        for (index, blame) in model.blame(text, &fault, context) {
+            if matches!(blame.cause, Cause::Statement(_)) {
+                discards.extend(
+                    text.commands[index]
+                        .sources()
+                        .map(|source| (source, blame.clone())),
+                );
+            }
+        }
+        discards
     }
 
     fn blame_for(&self, owner: &Owner, site: Option<TargetSite>) -> Blame {
@@ -280,20 +377,18 @@ impl Tree {
     fn was_configured_with(&self, source: &Source, build: &Build) -> bool {
         let saved = Files::default().read(&source.path);
         self.temporary_with.is_none()
-            && self.edited_since(&build.commands[0].words[0]).is_none()
+            && !self.is_outdated(build)
             && saved.is_ok_and(|saved| saved.text == source.text)
     }
 
     /// Whether the text was edited after the tree was configured, and now gives these compiles the flag.
     pub(super) fn is_only_stale(&self, build: &Build, fault: &Fault, context: Context) -> bool {
         if let (Some(wrong), Some(right)) = (fault.culprit, fault.added_flag())
-            && self.was_replaced(wrong, right)
+            && self.was_replaced(build, wrong, right)
         {
             return true;
         }
-        let first = &build.commands[fault.commands[0]];
-        if fault.added_flag() != Some(LINE_FLAGS[0]) || self.edited_since(&first.words[0]).is_none()
-        {
+        if fault.added_flag() != Some(LINE_FLAGS[0]) || !self.is_outdated(build) {
             return false;
         }
         let Some(text) = self.text(context) else {
@@ -307,13 +402,13 @@ impl Tree {
     }
 
     /// Whether the text had `wrong` when the tree was configured, and now has `right` instead.
-    pub(super) fn was_replaced(&self, wrong: &Word, right: &str) -> bool {
-        self.edited_since(wrong).is_some()
+    pub(super) fn was_replaced(&self, build: &Build, wrong: &Word, right: &str) -> bool {
+        self.is_outdated(build)
             && self.occurrences(wrong).is_empty()
             && !self.occurrences(right).is_empty()
     }
 
-    /// Where the project's text would have the flag, for when the tree's own places fail the proof.
+    /// Where the project's text would have the flag.
     fn sites_in_text(&self, build: &Build, fault: &Fault, context: Context) -> Vec<Site> {
         let Some((text, model)) = self
             .text(context)
@@ -342,10 +437,6 @@ impl Tree {
             reaches.sort_unstable();
             reaches.dedup();
             site.reaches = reaches;
-            site.preference = match site.preference {
-                Preference::Preferred => Preference::Fallback,
-                Preference::Fallback | Preference::LastResort => Preference::LastResort,
-            };
         }
         sites
     }

@@ -71,15 +71,7 @@ impl<'a> TreeReader<'a> {
         let generator = self.cache.get("CMAKE_GENERATOR");
         let path = self.directory.join(CACHE_NAME);
         if configurations.wanted.is_empty() {
-            let message = format!(
-                "this tree is configured as `{}`, not as the requested build type",
-                configurations.others.join("`, `")
-            );
-            return if configurations.is_multiple {
-                Err(Error::hidden(message).in_file(path))
-            } else {
-                Ok(Vec::new())
-            };
+            return Ok(Vec::new());
         }
         if generator.contains("Makefiles") {
             return makefiles::read(self);

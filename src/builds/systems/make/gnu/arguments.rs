@@ -40,6 +40,17 @@ const LONG_OPTIONS: [(&str, char); 35] = [
 ];
 
 impl MakeArguments {
+    /// Whether this runs Linux's own Makefile on a module, as in `make -C $(KDIR) M=$(PWD)`.
+    pub(super) fn builds_kernel_module(&self) -> bool {
+        let names_module = |word: &Word| word.starts_with("M=") || word.starts_with("SUBDIRS=");
+        let is_kernel = |folder: &Word| {
+            !folder.is_known()
+                || folder.contains("/lib/modules/")
+                || folder.starts_with("/usr/src/")
+        };
+        self.variables.iter().any(names_module) && self.directories.iter().any(is_kernel)
+    }
+
     pub(crate) fn with(mut self, words: &[Word]) -> Self {
         let mut words = words.iter().peekable();
         while let Some(word) = words.next() {

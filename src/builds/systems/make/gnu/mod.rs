@@ -80,6 +80,9 @@ pub(crate) fn run(
     if arguments.has(&['h', 'v']) {
         return Ok(());
     }
+    if arguments.builds_kernel_module() {
+        return Ok(());
+    }
     let unknown_folder = arguments
         .directories
         .iter()

@@ -4,7 +4,7 @@ use super::database::RuleRecipe;
 use super::influences::{names_build, weight_of_recipe};
 use super::{Make, lines};
 use crate::base::{Error, UNKNOWN};
-use crate::base::{Result, Traced, Word};
+use crate::base::{Result, Traced, Word, resolve};
 use crate::builds::systems::make::influence::{InfluenceNode, Weight};
 use crate::builds::systems::make::world::World;
 use crate::builds::systems::script::{self, Parent};
@@ -89,6 +89,8 @@ impl Make<'_, '_> {
 
     pub(super) fn run_recipe(&mut self, target: &Word, recipe: &RuleRecipe) -> Result<()> {
         recipe.was_run.set(true);
+        let product = resolve(&self.directory, target);
+        self.world.collector.build.products.insert(product);
         let outer = self.world.trace.influence.begin();
         let mut weight = Weight::Host;
         let result = self.run_lines(target, recipe, &mut weight);

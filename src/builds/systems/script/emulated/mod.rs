@@ -143,7 +143,7 @@ pub(crate) fn output_of(world: &mut World, directory: &Arc<Path>, command: &Word
         let output = world
             .context
             .files
-            .run(directory, command)
+            .run(directory, command, &world.context.environment.given)
             .map_err(|error| {
                 let error = error.context(format!("`{command}` did not complete"));
                 world.collector.build.cannot_check(error.at(command.span()));
