@@ -5,7 +5,7 @@
   language: python
   entry: lineinfo-lint check
   pass_filenames: false
-  files: &build-files '(?i)(^|/)([^/]*makefile[^/]*|CMakeLists\.txt|compile_commands\.json|CMakePresets\.json|build\.rs|setup\.py|pyproject\.toml|meson\.build|configure\.ac|BUILD|[^/]*lineinfo[^/]*)$|\.(cu|mk|mak|make|inc|cmake|ninja|rsp|sh|am|bazel|vcxproj|props)$'
+  files: &build-files '(?i)(^|/)([^/]*makefile[^/]*|CMakeLists\.txt|compile_commands\.json|[^/]*presets\.json|build\.rs|pyproject\.toml|meson\.build|configure\.ac|BUILD|[^/]*lineinfo[^/]*)$|\.(cu|mk|mak|make|inc|cmake|ninja|rsp|sh|py|am|bazel|vcxproj|props)$'
 
 - id: lineinfo-lint-system
   name: lineinfo-lint

@@ -6,8 +6,8 @@ branding:
 
 inputs:
   paths:
-    description: Files or folders to check, one per line
-    default: .
+    description: Files or folders to check, one per line. The default is `paths` of the configuration, or the working directory
+    default: ""
   args:
     description: Additional options for `lineinfo-lint check`, split at whitespace. Quotes are not interpreted
     default: ""
@@ -21,20 +21,48 @@ inputs:
     description: The folder to run in
     default: .
   install:
-    description: Build the linter with cargo. If `false`, use the lineinfo-lint on PATH
+    description: Build the linter with cargo once, and keep it in the cache. If `false`, use the lineinfo-lint on PATH
     default: "true"
 
 runs:
   using: composite
   steps:
-    - name: Install lineinfo-lint
+    - name: Identify this version
+      id: version
       if: inputs.install != 'false'
       shell: bash
-      # Build outside the project, so that its rust-toolchain.toml and .cargo/config.toml do not apply.
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find Cargo.toml Cargo.lock build.rs src rules -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        # An executable from a newer system may not start on an older one.
+        echo "key=lineinfo-lint-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest" >> "$GITHUB_OUTPUT"
+        echo "$RUNNER_TEMP/lineinfo-lint/bin" >> "$GITHUB_PATH"
+
+    - name: Restore lineinfo-lint
+      id: cache
+      if: inputs.install != 'false'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/lineinfo-lint
+        key: ${{ steps.version.outputs.key }}
+
+    - name: Build lineinfo-lint
+      if: inputs.install != 'false' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      # Build a copy outside the project, so that its Cargo workspace, rust-toolchain.toml and .cargo/config.toml do not apply.
       working-directory: ${{ runner.temp }}
       run: |
-        cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/lineinfo-lint"
-        echo "$RUNNER_TEMP/lineinfo-lint/bin" >> "$GITHUB_PATH"
+        copy=$(mktemp -d "$RUNNER_TEMP/source.XXXXXX")
+        cp -R "$GITHUB_ACTION_PATH"/{Cargo.toml,Cargo.lock,README.md,build.rs,benches,src,rules,schemas} "$copy"
+        cargo install --locked --path "$copy" --root "$RUNNER_TEMP/lineinfo-lint"
+
+    # It is saved before the check, because a job that fails saves no cache at its end.
+    - name: Save lineinfo-lint
+      if: inputs.install != 'false' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/lineinfo-lint
+        key: ${{ steps.version.outputs.key }}
 
     - name: Check
       shell: bash
@@ -46,14 +74,9 @@ runs:
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
         read -r -d '' -a arguments <<< "$INPUT_ARGS" || true
+        if [ -n "$INPUT_SARIF_FILE" ]; then arguments+=("--output=sarif=$INPUT_SARIF_FILE"); fi
         arguments+=(--)
         while read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
         done <<< "$INPUT_PATHS"
-
-        status=0
-        lineinfo-lint check --format "$INPUT_FORMAT" "${arguments[@]}" || status=$?
-        if [ -n "$INPUT_SARIF_FILE" ]; then
-          lineinfo-lint check --format sarif "${arguments[@]}" > "$INPUT_SARIF_FILE" || status=$?
-        fi
-        exit "$status"
+        lineinfo-lint check --format "$INPUT_FORMAT" "${arguments[@]}"

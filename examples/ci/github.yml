@@ -16,18 +16,21 @@ jobs:
   lineinfo:
     runs-on: ubuntu-latest
     steps:
+      # The two checkouts are side by side, so that the linter's own examples are not checked.
       - uses: actions/checkout@v7
+        with:
+          path: project
       - uses: actions/checkout@v7
         with:
           repository: ${{ vars.LINEINFO_LINT_REPOSITORY }}
-          path: .lineinfo-lint
-      - uses: ./.lineinfo-lint
+          path: lineinfo-lint
+      - uses: ./lineinfo-lint
         with:
-          # Name your build here. `.` would also check the linter's own examples.
-          paths: Makefile
+          working-directory: project
           sarif-file: lineinfo.sarif
       # The steps above are enough for annotations. This step uploads the findings to code scanning.
-      - if: ${{ !cancelled() && hashFiles('lineinfo.sarif') != '' }}
+      - if: ${{ !cancelled() && hashFiles('project/lineinfo.sarif') != '' }}
         uses: github/codeql-action/upload-sarif@v4
         with:
-          sarif_file: lineinfo.sarif
+          sarif_file: project/lineinfo.sarif
+          checkout_path: ${{ github.workspace }}/project

@@ -3,10 +3,7 @@ lineinfo:
   image: python:3.12
   script:
     - pip install "$LINEINFO_LINT_WHEEL"
-    # Every format has the same exit status, so only the last command needs to fail the job.
-    - lineinfo-lint check --format gitlab > lineinfo-quality.json || true
-    - lineinfo-lint check --format junit > lineinfo-junit.xml || true
-    - lineinfo-lint check
+    - lineinfo-lint check --output gitlab=lineinfo-quality.json --output junit=lineinfo-junit.xml
   artifacts:
     when: always
     reports:

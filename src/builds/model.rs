@@ -31,8 +31,8 @@ pub(crate) trait BuildModel: Any + Send + Sync {
         None
     }
 
-    /// For a generated build, the places where the user may have written a flag, the likeliest
-    /// first. `None` if each word of a command already has its place in the project's text.
+    /// The places that may bring a flag into the build, the likeliest first. `None` if the place of
+    /// each word of a command is the right one.
     fn origins(&self, _flag: &str, _: Context) -> Option<Vec<Span>> {
         None
     }

@@ -1,7 +1,7 @@
 //! Finds a project's own setting that turns on CUDA or line information, by trying each likely one.
 
 use super::model::BuildModel;
-use super::variant::Purpose;
+use super::variant::{Purpose, is_debug_build};
 use super::{Build, Command, Context};
 use crate::base::Coverage;
 use rustc_hash::FxHashSet;
@@ -55,9 +55,10 @@ pub(crate) fn tries(
     context: Context,
 ) -> impl Iterator<Item = Switch> {
     let mut settings = model.switches(feature, context);
-    if matches!(feature, Feature::Cuda) {
+    match feature {
         // A debug or profiling build would not show the flags of the plain one.
-        settings.sort_by_key(|setting| Purpose::named_by(setting).is_some());
+        Feature::Cuda => settings.sort_by_key(|setting| Purpose::named_by(setting).is_some()),
+        Feature::Lines => settings.sort_by_key(|setting| is_debug_build(setting)),
     }
     settings.into_iter().filter_map(move |setting| {
         let build = model.with_setting(&setting, context)?;
@@ -66,7 +67,12 @@ pub(crate) fn tries(
 }
 
 pub(crate) fn find(model: &dyn BuildModel, feature: Feature, context: Context) -> Option<Switch> {
-    tries(model, feature, context).find(|switch| feature.is_in(&switch.build))
+    let found = tries(model, feature, context).find(|switch| feature.is_in(&switch.build))?;
+    // A debug build turns optimization off somewhere, so nobody should profile it.
+    if matches!(feature, Feature::Lines) && is_debug_build(&found.setting) {
+        return None;
+    }
+    Some(found)
 }
 
 /// Tells the user that the build file at `path` is checked with a switch for CUDA.

@@ -72,6 +72,12 @@ impl Purpose {
     }
 }
 
+/// Whether a setting chooses a whole debug build, as `DEBUG=1` does and `DEBUG_INFO=1` does not.
+pub(crate) fn is_debug_build(setting: &str) -> bool {
+    regex!(r"(?i-u)(debug|dbg)\b").is_match(setting)
+        && !regex!(r"(?i-u)(debug|dbg)=(0|off|no|false)$").is_match(setting)
+}
+
 impl Variant {
     pub(crate) fn default_build(role: Role) -> Self {
         Self {
@@ -119,12 +125,23 @@ pub(crate) struct Distinction {
 }
 
 impl Distinction {
-    pub(crate) fn between(own: &[Selector], other: &[Selector]) -> Option<Self> {
-        let only_own = own.iter().find(|selector| !other.contains(selector));
-        let only_other = other.iter().find(|selector| !own.contains(selector));
+    /// A selector that only `other` has. The flag then still reaches the builds that have no name.
+    pub(crate) fn against(own: &[Selector], other: &[Selector]) -> Option<Self> {
+        let selector = other.iter().find(|selector| !own.contains(selector))?;
         Some(Self {
-            selector: only_own.or(only_other)?.clone(),
-            is_own: only_own.is_some(),
+            selector: selector.clone(),
+            is_own: false,
+        })
+    }
+
+    /// A selector that only `own` has, or else one that only `other` has.
+    pub(crate) fn between(own: &[Selector], other: &[Selector]) -> Option<Self> {
+        let Some(selector) = own.iter().find(|selector| !other.contains(selector)) else {
+            return Self::against(own, other);
+        };
+        Some(Self {
+            selector: selector.clone(),
+            is_own: true,
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::base::{Coverage, Edit, Files};
 use crate::builds::model::BuildModel;
 use crate::builds::variant::{Distinction, Effects, Exclusions, Purpose, Role, Variant};
 use crate::builds::{Build, Command, Context};
-use crate::load::Settings;
+use crate::load::{Goal, Settings};
 use crate::rules::{self, Finding, Rule, Severity, Superseded};
 use crate::toolchain::{Change, LINE_FLAGS, Lines};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -330,10 +330,12 @@ impl TextProver<'_> {
                 || has_other_goal && old.any_change(&new, |old, new| old != new)
             {
                 result = Err(Refusal::ChangesNamedBuild);
-                let distinction = Distinction::between(
-                    &self.model.selectors(self.context),
-                    &model.selectors(context),
-                );
+                let own = self.model.selectors(self.context);
+                let other = model.selectors(context);
+                let mut distinction = Distinction::between(&own, &other);
+                if peer.goal == Goal::Debug {
+                    distinction = Distinction::against(&own, &other).or(distinction);
+                }
                 excluded
                     .distinctions
                     .extend(distinction.filter(|new| !excluded.distinctions.contains(new)));

@@ -10,8 +10,10 @@ use crate::builds::systems::cmake::presets::Presets;
 use crate::builds::systems::cmake::text::{CmakeReader, wheel_settings};
 use crate::builds::systems::make::Project;
 use crate::builds::systems::msbuild;
+use crate::builds::variant::is_debug_build;
 use crate::builds::{Build, Context};
 use crate::toolchain::mentions_line_flag;
+use indexmap::IndexSet;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -183,7 +185,8 @@ fn of_switches(default: &Build, own: &[String], context: Context) -> Vec<Alterna
     // A variable that takes any flags is no build of the project.
     settings.retain(|setting| !mentions_line_flag(setting) && !setting.starts_with("--preset"));
     settings.extend(model.purposeful_settings());
-    for setting in settings {
+    settings.sort_by_key(|setting| is_debug_build(setting));
+    for setting in IndexSet::<String>::from_iter(settings) {
         let Some(build) = model.with_setting(&setting, context) else {
             continue;
         };

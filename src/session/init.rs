@@ -3,7 +3,7 @@
 use super::{Job, Session, Wanted};
 use crate::base::{Error, Files, Reason, Result, Source, in_parallel, shortened};
 use crate::builds::lines::Information;
-use crate::builds::variant::Purpose;
+use crate::builds::variant::{Purpose, is_debug_build};
 use crate::builds::{Build, Context};
 use crate::check::{Analysis, Safety};
 use crate::fix::Checker;
@@ -11,7 +11,7 @@ use crate::load::{Alternative, BuildTool, Goal, InputScope, Settings, alternativ
 use crate::policy::config;
 use crate::policy::config::draft::{Draft, DraftBuild, DraftIgnore, Outlook};
 use crate::rules::Severity;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
@@ -48,8 +48,8 @@ pub(crate) fn init(folder: &Path) -> Result<(Draft, Outlook)> {
             .builds
             .extract_if(.., |build| build.goal == Goal::Release)
         {
-            simpler.left_out.push(format!(
-                "{}, which would get line information too",
+            simpler.left_out.insert(format!(
+                "`{}`, which would get line information too",
                 build.name
             ));
         }
@@ -235,16 +235,24 @@ fn is_named_for_profiling(words: &str) -> bool {
     regex!("(?i)prof|nsight").is_match(words)
 }
 
+fn is_ready_to_profile(one: &Alternative) -> bool {
+    asks_only_for(one, Information::Lines) && !is_debug_build(&words_of(one))
+}
+
 /// Gives each build of one project the goal that it meets. One gets `profile` in any case.
-fn with_goals(all: &[Alternative], folder: &Path, left_out: &mut Vec<String>) -> Vec<DraftBuild> {
+fn with_goals(
+    all: &[Alternative],
+    folder: &Path,
+    left_out: &mut IndexSet<String>,
+) -> Vec<DraftBuild> {
     let mut chosen = None;
-    if !all.iter().any(|one| asks_only_for(one, Information::Lines)) {
+    if !all.iter().any(is_ready_to_profile) {
         chosen = (0..all.len()).min_by_key(|&index| rank(&all[index]));
     }
     let mut entries = Vec::new();
     for (index, one) in all.iter().enumerate() {
         let words = words_of(one);
-        let goal = if chosen == Some(index) || asks_only_for(one, Information::Lines) {
+        let goal = if chosen == Some(index) || is_ready_to_profile(one) {
             Goal::Profile
         } else if asks_only_for(one, Information::Debug) {
             Goal::Debug
@@ -255,13 +263,12 @@ fn with_goals(all: &[Alternative], folder: &Path, left_out: &mut Vec<String>) ->
         {
             Goal::Release
         } else {
-            let name = one.name.as_deref().unwrap_or(words.trim());
-            let name = if name.is_empty() {
-                "the plain build"
-            } else {
-                name
+            let name = match &one.name {
+                Some(name) => format!("`{name}`"),
+                None if one.selection.is_empty() => "the build with no settings".to_owned(),
+                None => format!("the build with `{}`", words.trim()),
             };
-            left_out.push(format!("{name}, which fits no goal"));
+            left_out.insert(format!("{name}, which fits no goal"));
             continue;
         };
         let mut entry = entry_for(one, goal, goal.name());

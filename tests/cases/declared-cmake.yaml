@@ -270,7 +270,7 @@
     CMakePresets.json: |
       {"configurePresets": [{"name": "tune", "cacheVariables": {"CMAKE_CUDA_FLAGS": "-lineinfo"}}]}
   status: 2
-  says: ["--preset=tune"]
+  says: ["the preset `tune`", "lineinfo-lint init"]
 
 - name: "a missing file may hold the flag"
   files:

@@ -144,6 +144,12 @@ impl BuildModel for Declaration {
         self.request.reader.part_of_file(span)
     }
 
+    fn origins(&self, flag: &str, _: Context) -> Option<Vec<Span>> {
+        let mut causes = self.reading.causes.iter();
+        let (written, cause) = causes.find(|(written, _)| written.text() == flag)?;
+        Some(vec![cause.clone(), written.clone()])
+    }
+
     fn blame(&self, _: &Build, fault: &Fault, _: Context) -> Vec<(usize, Blame)> {
         let mut blames = Vec::new();
         for &index in fault.commands {

@@ -36,6 +36,8 @@ pub(crate) struct Reading {
     pub has_several_configurations: bool,
     /// What a finding should point at if one of these edits is its fix.
     pub blames: FxHashMap<Edit, Blame>,
+    /// For a flag that is right where it is written, the text that brings it into this build.
+    pub causes: Vec<(Span, Span)>,
     pub fetched: Vec<Fetched>,
     pub toolkit: Option<Version>,
     pub files: Vec<Arc<Source>>,

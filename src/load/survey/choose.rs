@@ -88,8 +88,8 @@ impl Chooser<'_> {
         let Holding {
             survey,
             projects,
+            reported,
             coverage,
-            ..
         } = holding;
         let results = in_parallel(
             chosen,
@@ -97,7 +97,7 @@ impl Chooser<'_> {
             |(at, sources)| read(&projects[*at], sources, survey, loader),
         );
         let mut added = Vec::new();
-        for ((at, _), result) in chosen.iter().zip(results) {
+        for ((at, sources), result) in chosen.iter().zip(results) {
             let project = &mut projects[*at];
             match result.flatten() {
                 Ok(builds) if builds.is_empty() => {
@@ -110,6 +110,9 @@ impl Chooser<'_> {
                 }
                 Ok(builds) => {
                     drop_outdated(project, input, loader.files, coverage);
+                    if !builds.iter().any(Build::compiles_cuda) {
+                        reported.extend(sources.iter().cloned());
+                    }
                     added.extend(builds);
                 }
                 Err(error) if loader.settings.configure => {

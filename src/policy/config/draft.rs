@@ -3,13 +3,14 @@
 use crate::base::Unchecked;
 use crate::load::{Goal, Selection};
 use crate::rules::Rule;
+use indexmap::IndexSet;
 use regex::regex;
 
 #[derive(Default)]
 pub(crate) struct Draft {
     pub builds: Vec<DraftBuild>,
     /// The project's builds that get no goal, each with the reason.
-    pub left_out: Vec<String>,
+    pub left_out: IndexSet<String>,
     pub ignores: Vec<DraftIgnore>,
 }
 
@@ -110,7 +111,10 @@ impl Draft {
             lines.extend(build.settings().iter().map(|line| format!("    {line}")));
         }
         for reason in &self.left_out {
-            lines.push(format!("  # Not checked: {}", reason.escape_debug()));
+            lines.push(format!(
+                "  # Not checked: {}",
+                reason.replace(char::is_control, " ")
+            ));
         }
         if !self.ignores.is_empty() {
             lines.push(

@@ -2,6 +2,7 @@
 
 use crate::base::{Edit, Error, Result, Source, Span, Traced, UNKNOWN, Word, resolve};
 use crate::builds::Context;
+use crate::toolchain::{is_line_flag, mentions_line_flag};
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use serde::Deserialize;
@@ -330,10 +331,31 @@ impl<'a> Preset<'a> {
 
     /// The preset's own CUDA flags, or its name if it has none.
     pub(crate) fn flags_span(&self) -> Option<Span> {
-        self.own_flags()
-            .as_ref()
-            .or(self.own.members.get("name"))?
-            .span()
+        let cache = self
+            .own
+            .members
+            .get("cacheVariables")
+            .map(members_of)
+            .unwrap_or_default();
+        let misplaced = cache.into_values().find(|json| mentions_line_flag(json));
+        let flags = misplaced.or_else(|| self.own_flags());
+        flags.as_ref().or(self.own.members.get("name"))?.span()
+    }
+
+    /// Where to look if the line flag at `flag` is not wanted. It is right for the preset that has it, if a
+    /// user can choose that one too, so the fault is in inheriting from that preset.
+    pub(crate) fn cause_of(&self, flag: &Span, presets: &Presets) -> Option<Span> {
+        let mut others = presets.visible().filter(|name| *name != self.name);
+        let is_in = |name: &str| {
+            presets.written[name]
+                .text
+                .span()
+                .is_some_and(|object| object.contains(flag))
+        };
+        if !others.any(is_in) || !is_line_flag(flag.text()) {
+            return None;
+        }
+        self.own.members.get("inherits")?.span()
     }
 
     /// The edit that adds `flag` to the preset's own `CMAKE_CUDA_FLAGS`.

@@ -10,7 +10,7 @@ use crate::builds::model::Fault;
 use crate::builds::sites::{Blame, Cause, Preference, Site};
 use crate::builds::systems::script::is_shell_script;
 use crate::builds::{Build, Command};
-use crate::toolchain::{LINE_FLAGS, Lines, mentions_cuda};
+use crate::toolchain::{Lines, mentions_cuda};
 use indexmap::IndexMap;
 use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -281,12 +281,7 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
         .filter(|command| matches!(command.invocation.lines, Lines::Present))
         .flat_map(|command| &command.marks)
         .collect();
-    let with_flag: FxHashSet<&str> = trace
-        .sites
-        .values()
-        .filter(|site| site.holds(&LINE_FLAGS))
-        .map(|site| site.name.as_str())
-        .collect();
+    let discarding = trace.discarding_sites();
     let mut candidates = Vec::with_capacity(reach.len());
     for (at, reaches) in reach {
         let site = trace.sites.get(&at);
@@ -298,11 +293,7 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
         candidates.push(Candidate {
             reaches_debug_compile: debugged.contains(&at),
             reaches_correct_compile: correct.contains(&at),
-            discards_flag: site.is_some_and(|site| {
-                with_flag.contains(site.name.as_str())
-                    && site.replaces_value()
-                    && !site.holds(&LINE_FLAGS)
-            }),
+            discards_flag: discarding.contains(&at),
             at,
             site,
             reaches,

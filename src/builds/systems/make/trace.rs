@@ -64,14 +64,10 @@ impl Assigned {
         has_word(self.line.text(), flags)
     }
 
-    /// Whether the variable keeps nothing of its earlier value.
-    pub(crate) fn replaces_value(&self) -> bool {
-        let (left, value) = self.line.text().split_once('=').unwrap_or_default();
-        let references = [format!("$({})", self.name), format!("${{{}}}", self.name)];
-        let keeps_all = value
-            .split_whitespace()
-            .any(|word| references.iter().any(|own| own == word));
-        !left.ends_with(['+', '?']) && !keeps_all
+    /// Whether it is neither an addition nor a default.
+    fn replaces_value(&self) -> bool {
+        let (left, _) = self.line.text().split_once('=').unwrap_or_default();
+        !left.ends_with(['+', '?'])
     }
 }
 
@@ -141,6 +137,34 @@ impl Trace {
         marked.push_span(end);
         marked.push_plain(&value[kept..]);
         marked.into()
+    }
+
+    /// The ends of the assignments that throw a line flag away: those that filter it out, and those
+    /// that replace a value which had it.
+    pub(crate) fn discarding_sites(&self) -> FxHashSet<&Span> {
+        let mut with_flag = FxHashSet::<&str>::default();
+        let mut discarding = FxHashSet::default();
+        // An assignment for one target takes effect after the others, wherever it is written.
+        let is_for_target = |site: &Assigned| regex!(r"^[^=]*:[^=]").is_match(site.line.text());
+        let (late, early): (Vec<_>, Vec<_>) =
+            self.sites.iter().partition(|(_, site)| is_for_target(site));
+        for (end, site) in early.into_iter().chain(late) {
+            let text = site.line.text();
+            let mut references = regex!(r"\$[({](\w+)[)}]").captures_iter(text);
+            let removes_flag =
+                regex!(r"\$[({](filter-out|subst|patsubst)\s[^,]*(-lineinfo|-generate-line-info)")
+                    .is_match(text);
+            let gets_flag =
+                site.holds(&LINE_FLAGS) || references.any(|name| with_flag.contains(&name[1]));
+            if removes_flag
+                || !gets_flag && site.replaces_value() && with_flag.contains(site.name.as_str())
+            {
+                discarding.insert(end);
+            } else if gets_flag {
+                with_flag.insert(&site.name);
+            }
+        }
+        discarding
     }
 
     /// An undefined variable such as `EXTRA_NVCCFLAGS` may be the intended way to pass the flag.

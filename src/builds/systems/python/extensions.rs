@@ -10,6 +10,7 @@ use crate::builds::eval::reading::{Compile, Placement};
 use crate::toolchain::{is_cu_file, is_line_flag};
 use indexmap::IndexSet;
 use regex::regex;
+use ruff_python_ast::Stmt;
 use ruff_text_size::Ranged;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
@@ -54,6 +55,24 @@ pub(super) fn may_call_builder(code: &str, module: &str) -> bool {
         regex!(r"\b(?:CUDAExtension|load|load_inline)\s+as\s+(\w+)").captures_iter(module);
     regex!(r"(CUDAExtension|\bload|load_inline)\s*\(").is_match(code)
         || aliases.any(|alias| code.contains(&alias[1]))
+}
+
+/// `load` reads its flags when it is called, so the rest of a script, such as its benchmark, need not run.
+pub(super) fn up_to_last_load<'s>(statements: &'s [Stmt], module: &str) -> &'s [Stmt] {
+    let builds = |statement: &Stmt| may_call_builder(&module[statement.range()], module);
+    let may_build_later = |statement: &Stmt| {
+        (statement.is_function_def_stmt() || statement.is_class_def_stmt()) && builds(statement)
+    };
+    if module.contains("Extension")
+        || !module.contains("cpp_extension")
+        || statements.iter().any(may_build_later)
+    {
+        return statements;
+    }
+    match statements.iter().rposition(builds) {
+        Some(last) => &statements[..=last],
+        None => statements,
+    }
 }
 
 /// Whether code may take flags away from an extension. Code that only adds some shows them in its text.

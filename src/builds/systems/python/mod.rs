@@ -229,7 +229,11 @@ impl PythonEvaluator<'_> {
         self.variables.set(scope, "__name__", Value::text(name));
         self.variables
             .set(scope, "__file__", Value::text(path.to_string_lossy()));
-        self.within(scope, module, |this| this.block(&parsed.syntax().body));
+        let mut statements = parsed.syntax().body.as_slice();
+        if path == self.request.path {
+            statements = extensions::up_to_last_load(statements, &module.text);
+        }
+        self.within(scope, module, |this| this.block(statements));
         Ok(scope)
     }
 

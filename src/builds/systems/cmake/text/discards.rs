@@ -70,6 +70,7 @@ impl CmakeEvaluator<'_> {
 
     pub(super) fn record_discard(&mut self, discard: Discard) {
         if self.discards.len() < MOST_DISCARDS {
+            self.followed.extend(discard.flag.clone());
             self.discards.push(discard);
         }
     }

@@ -70,11 +70,6 @@ impl CmakeEvaluator<'_> {
             .flat_map(|flag| mentions(&flag.word))
             .filter_map(|word| word.span())
             .collect();
-        let discarded: FxHashSet<&Span> = self
-            .discards
-            .iter()
-            .flat_map(|discard| &discard.flag)
-            .collect();
         let mut loose = std::mem::take(&mut self.escaped);
         let mut has_line_flag = loose.iter().any(|flag| is_line_flag(flag));
         for script in self.reached.values() {
@@ -83,7 +78,7 @@ impl CmakeEvaluator<'_> {
                 for flag in flags_in(call) {
                     if flag
                         .span()
-                        .is_some_and(|span| passed.contains(&span) || discarded.contains(&span))
+                        .is_some_and(|span| passed.contains(&span) || self.followed.contains(&span))
                     {
                         continue;
                     }

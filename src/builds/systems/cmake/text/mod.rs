@@ -55,6 +55,8 @@ struct CmakeEvaluator<'a> {
     reached: IndexMap<PathBuf, Arc<IndexedListfile>>,
     /// The calls with a flag that ran.
     ran: FxHashSet<Span>,
+    /// The flags whose way is known, although they may reach no compile.
+    followed: FxHashSet<Span>,
     /// Text that may give a compile a flag in a way that is not followed.
     escaped: Vec<Word>,
     has_unknown_include: bool,
@@ -95,6 +97,7 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
         caller: None,
         reached: IndexMap::new(),
         ran: FxHashSet::default(),
+        followed: FxHashSet::default(),
         escaped: Vec::new(),
         has_unknown_include: false,
         preset_environment: IndexMap::new(),

@@ -3,8 +3,9 @@
 
 use super::CmakeEvaluator;
 use super::value::{is_exact, joined};
-use crate::base::{Error, Result, Word};
+use crate::base::{Error, Result, Source, Word};
 use crate::builds::Context;
+use crate::builds::eval::flags::mentions;
 use crate::builds::eval::reader::Request;
 use crate::builds::sites::{Blame, Cause};
 use crate::builds::systems::cmake::host_system;
@@ -12,6 +13,7 @@ use crate::builds::systems::cmake::presets::Presets;
 use crate::builds::variant::{Selector, plain_setting};
 use crate::toolchain::LINE_FLAGS;
 use std::path::Path;
+use std::sync::Arc;
 
 /// The arguments that scikit-build-core gives the CMake project in `folder`. `None` if that backend
 /// does not build it. The `pyproject.toml` can be in a folder above, up to `root`.
@@ -94,10 +96,15 @@ impl CmakeEvaluator<'_> {
         let request = self.request;
         self.define_built_ins();
         let mut all = request.cache.clone();
-        if let Some((_, of_wheel)) = wheel_of(request, self.context) {
+        self.define_all(&all);
+        if let Some((home, of_wheel)) = wheel_of(request, self.context) {
+            let file = self.context.files.read(&home.join("pyproject.toml"))?;
+            for (name, value) in definitions_in(&of_wheel) {
+                self.define_given(name, located_in(&file, value));
+            }
+            self.reading.files.push(file);
             all.extend(of_wheel);
         }
-        self.define_all(&all);
         if let Some(name) = preset_in(&request.settings) {
             self.apply_preset(name)?;
         }
@@ -242,6 +249,11 @@ impl CmakeEvaluator<'_> {
         let presets = Presets::read(self.request.folder(), self.context)?;
         let preset = presets.get(name, self.context)?;
         for (name, value) in preset.cache_variables() {
+            for flag in mentions(&value).filter_map(|flag| flag.span()) {
+                self.reading
+                    .causes
+                    .extend(preset.cause_of(&flag, &presets).map(|cause| (flag, cause)));
+            }
             self.define_given(name, value);
         }
         self.reading.has_several_configurations = preset.has_several_configurations();
@@ -274,6 +286,18 @@ pub(super) fn wheel_of<'r>(
         return None;
     }
     wheel_settings(request.folder(), &request.root, context)
+}
+
+/// `value` with its place in `file`, if it has flags and is written there as it is.
+fn located_in(file: &Arc<Source>, value: &str) -> Word {
+    let text = Word::whole(file);
+    let code = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#') && value.starts_with('-'));
+    let mut places = code.filter_map(|line| line.matches(value).next());
+    places
+        .next()
+        .map_or_else(|| Word::plain(value), |place| text.part(place))
 }
 
 pub(crate) fn preset_in(arguments: &[String]) -> Option<&str> {

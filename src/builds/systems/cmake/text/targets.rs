@@ -5,7 +5,7 @@ use super::discards::Discard;
 use super::flow::IndexedListfile;
 use super::value::{items, joined, options, possibly, unmarked};
 use crate::base::{Edit, Span, UNKNOWN, Word};
-use crate::builds::eval::flags::{DeclaredFlag, relevant, unjudged};
+use crate::builds::eval::flags::{DeclaredFlag, mentions, relevant, unjudged};
 use crate::builds::eval::forking::Slot;
 use crate::builds::eval::reading::{Compile, Placement};
 use crate::builds::systems::cmake::insertion::{
@@ -545,6 +545,9 @@ impl CmakeEvaluator<'_> {
     /// CMake reads `CMAKE_CUDA_FLAGS` at the end of a directory, for all of its targets.
     pub(super) fn end_directory(&mut self, first_target: usize) {
         let flags = self.flags("CMAKE_CUDA_FLAGS");
+        // They reach this directory's targets and no others, even if it has none with CUDA.
+        self.followed
+            .extend(mentions(&flags).filter_map(|flag| flag.span()));
         self.budget.spend(self.project.targets.len() - first_target);
         for target in &mut self.project.targets[first_target..] {
             target.flags.get_or_insert_with(|| flags.clone());

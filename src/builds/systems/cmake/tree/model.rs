@@ -226,7 +226,7 @@ impl Tree {
         request
     }
 
-    /// Where the presets write `flag`, those of the chosen preset first.
+    /// Where the presets write `flag` for this tree.
     fn in_presets(&self, flag: &str, context: Context) -> Vec<Span> {
         let presets = Presets::read(&self.source_directory, context).unwrap_or_default();
         let own = presets
@@ -236,11 +236,13 @@ impl Tree {
         for preset in own {
             let cached = preset.cache_variables().into_iter().map(|(_, value)| value);
             for value in cached.chain(preset.environment().into_values().flatten()) {
-                spans.extend(
-                    flags_in(&value)
-                        .filter(|word| word == flag)
-                        .filter_map(|word| word.span()),
-                );
+                for span in flags_in(&value)
+                    .filter(|word| word == flag)
+                    .filter_map(|word| word.span())
+                {
+                    spans.extend(preset.cause_of(&span, &presets));
+                    spans.push(span);
+                }
             }
         }
         spans
