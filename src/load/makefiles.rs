@@ -30,6 +30,7 @@ fn options(loader: &Loader, path: &Path, root: &Path) -> Options {
         is_script: false,
         root: root.to_owned(),
         make_arguments: loader.settings.selection.make_arguments.clone(),
+        is_one_of_several: loader.settings.name.is_some() && !loader.settings.rivals.is_empty(),
         run_shell: loader.settings.run_shell,
         checked_trees: Vec::new(),
         checked_files: Vec::new(),

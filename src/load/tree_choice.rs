@@ -95,7 +95,15 @@ pub(super) fn read_found(directory: &Path, loaded: &mut Loaded) -> Result<()> {
         report_named(&build, loaded)?;
         return trees::add(build, loaded);
     }
-    if !is_own(&build, tree, loader) || is_for_unnamed_preset(tree, loaded) {
+    let is_for_wheel = loaded
+        .survey
+        .named
+        .as_ref()
+        .is_some_and(|file| file.ends_with("pyproject.toml"));
+    if is_for_wheel && !tree.cache.has("SKBUILD")
+        || !is_own(&build, tree, loader)
+        || is_for_unnamed_preset(tree, loaded)
+    {
         leave_out(directory, loaded);
         return Ok(());
     }
@@ -159,11 +167,11 @@ fn is_own(build: &Build, tree: &Tree, loader: &Loader) -> bool {
     }
     let context = loader.context();
     let presets = Presets::read(&tree.source_directory, context).unwrap_or_default();
-    let mut here = presets
+    let here = presets
         .usable(context)
         .filter(|preset| preset.tree().as_ref() == Some(&tree.directory));
+    let names: Vec<&str> = here.map(|preset| preset.name()).collect();
     if let Some(name) = preset_in(&request.settings) {
-        let names: Vec<&str> = here.by_ref().map(|preset| preset.name()).collect();
         let has_folder = presets
             .get(name, context)
             .is_ok_and(|preset| preset.tree().is_some());
@@ -173,6 +181,13 @@ fn is_own(build: &Build, tree: &Tree, loader: &Loader) -> bool {
         if names == [name] {
             return true;
         }
+    } else if settings.name.is_some()
+        && settings
+            .rivals
+            .iter()
+            .any(|rival| names.contains(&rival.preset.as_deref().unwrap_or_default()))
+    {
+        return false;
     }
     let texts = [request, tree.request_for_cache()].map(|request| evaluate(request, context));
     let [Some(asked), Some(cached)] = texts else {

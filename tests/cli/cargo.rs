@@ -241,7 +241,7 @@ fn an_output_from_before_the_last_edit_of_the_script_is_no_evidence() {
     for product in ["lineinfo.o", "plain.o"] {
         let project = example();
         ran(&project, OUT, product, 48);
-        let report = project.json(&["check"]);
+        let report = project.json(&["check", "Cargo.toml"]);
         assert_eq!((report.status, report.unchecked()), (2, vec!["build.rs"]));
     }
 }

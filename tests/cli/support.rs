@@ -5,8 +5,9 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub(crate) const GOOD: &str = "nvcc -arch=sm_90 -lineinfo -c saxpy.cu\n";
@@ -224,5 +225,80 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "exit {}\n{:#}", self.status, self.json)
+    }
+}
+
+pub(crate) const CONFIGURATION: &str = ".lineinfo-lint.yaml";
+
+impl Project {
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn edit(&self, name: &str, from: &str, to: &str) -> &Self {
+        let text = self.read(name);
+        assert!(text.contains(from), "{name} lacks {from}");
+        self.write(name, text.replacen(from, to, 1))
+    }
+
+    /// Makes a file an hour old.
+    pub(crate) fn age(&self, name: &str) -> &Self {
+        let file = fs::File::options()
+            .write(true)
+            .open(self.path(name))
+            .unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(3600))
+            .unwrap();
+        self
+    }
+
+    /// A repository with the presets `debug`, which has `-G`, `profile` and `release`.
+    pub(crate) fn with_presets(profile_flags: &str) -> Self {
+        let preset = |name: &str, variables: &str| {
+            format!(
+                "\n  {{\"name\": \"{name}\", \"inherits\": \"base\", \"cacheVariables\": {{{variables}}}}}"
+            )
+        };
+        let tools = fs::read_to_string(repository("tests/oracles/no-compilers.cmake")).unwrap();
+        let base = json!({"name": "base", "hidden": true, "binaryDir": "${sourceDir}/build/${presetName}", "toolchainFile": "tools/nvcc.cmake"});
+        let presets = [
+            base.to_string(),
+            preset("debug", r#""CMAKE_BUILD_TYPE": "Debug""#),
+            preset(
+                "profile",
+                &format!(r#""CMAKE_BUILD_TYPE": "Release"{profile_flags}"#),
+            ),
+            preset("release", r#""CMAKE_BUILD_TYPE": "Release""#),
+        ];
+        let project = Self::new();
+        project
+            .write(".git/HEAD", "")
+            .write("tools/nvcc", "")
+            .write("tools/nvcc.cmake", tools + "set(CMAKE_CUDA_COMPILER ${CMAKE_CURRENT_LIST_DIR}/nvcc)\n")
+            .write(".gitignore", "build/\n")
+            .write("a.cu", "__global__ void a() {}\n")
+            .write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(p CUDA)\nadd_library(p a.cu)\ntarget_compile_options(p PRIVATE $<$<CONFIG:Debug>:-G>)\n")
+            .write("CMakePresets.json", format!("{{\"version\": 3, \"configurePresets\": [{}]}}\n", presets.join(",")));
+        project
+    }
+}
+
+impl Report {
+    /// The build, the file and the line of each error.
+    pub(crate) fn errors(&self) -> Vec<String> {
+        let errors = self
+            .diagnostics()
+            .iter()
+            .filter(|found| found["severity"] == "error");
+        let place = |found: &Value| {
+            format!(
+                "{} {}:{}",
+                found["build"].as_str().unwrap_or("-"),
+                text(&found["path"]),
+                found["line"]
+            )
+        };
+        errors.map(place).collect()
     }
 }

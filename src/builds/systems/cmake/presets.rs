@@ -358,8 +358,15 @@ impl<'a> Preset<'a> {
         self.own.members.get("inherits")?.span()
     }
 
-    /// The edit that adds `flag` to the preset's own `CMAKE_CUDA_FLAGS`.
+    /// The edit that adds `flag` to the preset's own `CMAKE_CUDA_FLAGS`, unless it has a line flag already.
     pub(crate) fn opening(&self, flag: &str) -> Option<Edit> {
+        let effective = self
+            .cache
+            .get(FLAGS_VARIABLE)
+            .or(self.environment.get("CUDAFLAGS"));
+        if effective.is_some_and(|json| json.split(['"', ' ']).any(is_line_flag)) {
+            return None;
+        }
         if let Some(json) = self.own_flags() {
             let value = json.span().filter(|span| span.text().ends_with('"'))?;
             let gap = if value.text() == "\"\"" { "" } else { " " };

@@ -40,6 +40,8 @@ pub(crate) struct Options {
     /// outside it.
     pub root: PathBuf,
     pub make_arguments: Vec<String>,
+    /// Whether the configuration names other builds too.
+    pub is_one_of_several: bool,
     pub run_shell: bool,
     /// CMake trees that are checked separately. Runs of make inside them are not followed.
     pub checked_trees: Vec<PathBuf>,

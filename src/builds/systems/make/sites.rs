@@ -3,8 +3,8 @@
 //! Each command carries a mark for every assignment that contributed to it (see `trace`). Text
 //! inserted at a mark reaches every command that carries the mark.
 
-use super::Project;
 use super::trace::{Assigned, Trace};
+use super::{Options, Project};
 use crate::base::{Span, Word, quoted};
 use crate::builds::model::Fault;
 use crate::builds::sites::{Blame, Cause, Preference, Site};
@@ -32,6 +32,8 @@ struct Candidate<'a> {
     reaches_correct_compile: bool,
     /// Whether it replaces a value that had the line flag.
     discards_flag: bool,
+    /// Whether it is in a conditional that tests a variable of this named build.
+    is_for_this_build: bool,
 }
 
 /// How natural a place is for compiler flags, best first.
@@ -113,6 +115,7 @@ impl Candidate<'_> {
         let nesting = self.site.map_or(0, |site| site.conditionals.len());
         (
             !self.discards_flag,
+            !self.is_for_this_build,
             self.reaches_debug_compile,
             self.fit() > Fit::Recipe,
             Reverse(self.avoids_debug_arm),
@@ -294,6 +297,7 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
             reaches_debug_compile: debugged.contains(&at),
             reaches_correct_compile: correct.contains(&at),
             discards_flag: discarding.contains(&at),
+            is_for_this_build: site.is_some_and(|site| tests_own_variable(site, &project.options)),
             at,
             site,
             reaches,
@@ -301,6 +305,19 @@ fn candidates<'a>(build: &Build, project: &'a Project, needing: &[usize]) -> Vec
         });
     }
     candidates
+}
+
+fn tests_own_variable(site: &Assigned, options: &Options) -> bool {
+    let names: Vec<&str> = options
+        .make_arguments
+        .iter()
+        .filter_map(|argument| Some(argument.split_once('=')?.0))
+        .collect();
+    let mut words = site
+        .conditionals
+        .iter()
+        .flat_map(|line| regex!(r"\w+").find_iter(line.line_text()));
+    options.is_one_of_several && words.any(|word| names.contains(&word.as_str()))
 }
 
 fn ends_in_script(word: &Word) -> bool {

@@ -69,6 +69,20 @@ impl BuildModel for Tree {
             blames.extend(commands.into_iter().map(|index| (index, blame.clone())));
         }
         if fault.lacks_line_flag {
+            if self.preset_arguments.is_some()
+                && let Some(site) = self
+                    .sites_in_text(build, fault, context)
+                    .into_iter()
+                    .find(|site| site.blame.is_some())
+            {
+                let reached: FxHashSet<usize> = site.reaches.into_iter().collect();
+                blames.retain(|(index, _)| !reached.contains(index));
+                blames.extend(
+                    reached
+                        .into_iter()
+                        .filter_map(|index| Some((index, site.blame.clone()?))),
+                );
+            }
             let discards = self.discards(context);
             for (index, blame) in &mut blames {
                 if let Some(discard) = build.commands[*index]
@@ -439,6 +453,12 @@ impl Tree {
             reaches.sort_unstable();
             reaches.dedup();
             site.reaches = reaches;
+            // Only a preset has a blame of its own. Its flags also reach the fetched code, which the text does not show.
+            if site.blame.is_some() {
+                site.reaches = fault.commands.to_vec();
+                site.reaches
+                    .retain(|&index| self.owners[index].kind == OwnerKind::Language);
+            }
         }
         sites
     }
