@@ -6,6 +6,7 @@ use super::run::is_writable;
 use super::terminal::{name_inputs, print, print_errors, print_to};
 use crate::base::{Error, Result, Step, step};
 use crate::check::{Analysis, Safety};
+use crate::load::is_project_file;
 use crate::output::gate::{self, NextSteps};
 use crate::output::human;
 use crate::policy::{self, Exit};
@@ -89,12 +90,13 @@ impl Console<'_> {
         }
         let mut inputs = session.inputs().chain(&session.settings().configuration);
         if let Ok(real) = path.canonicalize()
-            && inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real))
+            && (is_project_file(&real)
+                || inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real)))
         {
-            return Err(
-                Error::usage("this file is an input of this run; choose another name")
-                    .in_file(path),
-            );
+            return Err(Error::usage(
+                "this file is an input or a part of the project; choose another name",
+            )
+            .in_file(path));
         }
         Ok(())
     }

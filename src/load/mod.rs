@@ -37,6 +37,7 @@ pub(crate) use {
     prebuilt::find_prebuilt,
     reopen::reopen,
     settings::*,
+    survey::is_project_file,
     tree_choice::owns_tree,
 };
 

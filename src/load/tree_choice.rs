@@ -170,6 +170,12 @@ fn is_own(build: &Build, tree: &Tree, loader: &Loader) -> bool {
     let here = presets
         .usable(context)
         .filter(|preset| preset.tree().as_ref() == Some(&tree.directory));
+    let here = here.filter(|preset| {
+        let mut variables = preset.cache_variables().into_iter();
+        variables.all(|(name, value)| {
+            name != "CMAKE_BUILD_TYPE" || is_same_value(tree.cache.get(name), name, &value)
+        })
+    });
     let names: Vec<&str> = here.map(|preset| preset.name()).collect();
     if let Some(name) = preset_in(&request.settings) {
         let has_folder = presets

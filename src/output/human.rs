@@ -344,7 +344,7 @@ pub(crate) fn wrote_baseline(
     writeln!(out, "wrote {count} to {}", inert(&paths.show(path)))?;
     if entries.kept > 0 {
         let kept = counted(entries.kept, "earlier finding");
-        writeln!(out, "kept {kept}, because something could not be checked")?;
+        writeln!(out, "kept {kept}, because not everything was checked")?;
     }
     Ok(())
 }

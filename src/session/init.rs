@@ -193,7 +193,7 @@ fn asks_only_for(one: &Alternative, information: Information) -> bool {
 fn entry_for(one: &Alternative, goal: Goal, name: &str) -> DraftBuild {
     let reason = match goal {
         Goal::Profile if asks_only_for(one, Information::Lines) => "it has line information",
-        Goal::Profile => "`lineinfo-lint check --fix` gives it line information",
+        Goal::Profile => "it should get line information",
         Goal::Debug => "it has -G",
         Goal::Release => "it has no line information",
     };

@@ -234,7 +234,10 @@ pub(crate) fn write_baseline(
         .inputs()
         .map(|input| session.base.join(input))
         .collect();
-    let entries = baseline.write(&inputs, analysis.coverage.unchecked.is_empty())?;
+    let entries = baseline.write(
+        &inputs,
+        analysis.coverage.unchecked.is_empty() && session.unselected.is_empty(),
+    )?;
     baseline.apply(analysis, None);
     Ok(entries)
 }

@@ -332,3 +332,78 @@ fn globs_a_baseline_and_several_reports() {
     );
     assert_eq!(project.run(&["check", "--output", CONFIGURATION]).status, 2);
 }
+
+#[test]
+fn presets_that_share_a_tree_get_no_cache_entry() {
+    let project = Project::with_presets("");
+    project
+        .edit("CMakePresets.json", "build/${presetName}", "build/one")
+        .edit("CMakePresets.json", "\"Release\"", "\"RelWithDebInfo\"");
+    let presets = project
+        .write(CONFIGURATION, THREE)
+        .read("CMakePresets.json");
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    assert_eq!(project.read("CMakePresets.json"), presets);
+    if has_tool("cmake") {
+        output_of(
+            program("cmake").args(["--preset=release", "-DCMAKE_CUDA_FLAGS=-lineinfo"]),
+            &project,
+        )
+        .unwrap();
+        assert!(project.json(&["check", "build/one"]).errors()[0].starts_with("release "));
+    }
+}
+
+#[test]
+fn a_named_debug_build_does_not_stop_the_fix_of_the_plain_one() {
+    let project = Project::new();
+    project
+        .write(
+            "Makefile",
+            "FLAGS = -arch=sm_90\nifdef DEBUG\nFLAGS += -G\nendif\na.o:\n\tnvcc $(FLAGS) -c a.cu\n",
+        )
+        .write(
+            CONFIGURATION,
+            "builds:\n  profile:\n  debug: {make-args: [DEBUG=1], goal: debug}\n",
+        );
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    assert!(
+        project
+            .read("Makefile")
+            .contains("else\nFLAGS += -lineinfo\n")
+    );
+}
+
+#[test]
+fn the_rebuild_of_a_preset_with_several_configurations_names_one() {
+    let project = Project::with_presets("");
+    project.edit(
+        "CMakePresets.json",
+        "\"hidden\"",
+        "\"generator\": \"Ninja Multi-Config\", \"hidden\"",
+    );
+    let run = project.run(&["check", "--preset=profile", "--build-type=RelWithDebInfo"]);
+    assert!(run.says("cmake --preset=profile && cmake --build build/profile --clean-first --config RelWithDebInfo"), "{run}");
+}
+
+#[test]
+fn the_baseline_of_one_build_keeps_the_entries_of_the_others() {
+    let project = Project::new();
+    project
+        .write("Makefile", "a.o:\n\tnvcc -arch=sm_90 -c a.cu\n")
+        .write("a.cu", "")
+        .write(
+            CONFIGURATION,
+            "baseline: b.json\nbuilds:\n  one: {make-args: [N=1]}\n  two: {make-args: [N=2]}\n",
+        );
+    project.run(&["check", "--write-baseline", "b.json"]);
+    project.run(&["check", "--build", "one", "--write-baseline", "b.json"]);
+    assert_eq!(project.run(&["check"]).status, 0);
+    assert_eq!(
+        (
+            project.run(&["check", "--output", "a.cu"]).status,
+            project.read("a.cu")
+        ),
+        (2, String::new())
+    );
+}

@@ -132,3 +132,20 @@ fn a_flag_of_a_folder_without_cuda_hides_no_error() {
         );
     assert_eq!(project.json(&["check"]).errors(), ["- CMakeLists.txt:3"]);
 }
+
+#[test]
+fn a_project_that_nothing_adds_is_checked_on_its_own() {
+    let project = Project::new();
+    let top = "project(p CUDA)\nadd_library(p a.cu)\ntarget_compile_options(p PRIVATE -lineinfo)\nif(EXTRAS)\n  add_subdirectory(extras)\nendif()\n";
+    project.write("CMakeLists.txt", top);
+    for folder in ["demo", "extras"] {
+        project.write(
+            &format!("{folder}/CMakeLists.txt"),
+            "project(d CUDA)\nadd_library(d b.cu)\n",
+        );
+    }
+    assert_eq!(
+        project.json(&["check"]).errors(),
+        ["- demo/CMakeLists.txt:2"]
+    );
+}

@@ -227,11 +227,16 @@ fn read(
         sources: request.sources,
         ..declared::cmake_request(loader, project.path, &survey.folder)
     };
-    read_cmake(project, &request, loader)
+    read_cmake(project, &request, &survey.folder, loader)
 }
 
 /// A folder can be a part of a project above it, or hold several projects below it.
-fn read_cmake(project: &UnreadProject, request: &Request, loader: &Loader) -> Result<Vec<Build>> {
+fn read_cmake(
+    project: &UnreadProject,
+    request: &Request,
+    checked: &Path,
+    loader: &Loader,
+) -> Result<Vec<Build>> {
     let above = request
         .folder()
         .ancestors()
@@ -240,11 +245,15 @@ fn read_cmake(project: &UnreadProject, request: &Request, loader: &Loader) -> Re
         .map(|folder| folder.join("CMakeLists.txt"))
         .filter(|path| path.is_file())
         .last();
-    let whole = top.filter(|top| *top != request.path).map(|path| Request {
-        path,
-        only_under: Some(request.folder().to_owned()),
-        ..request.clone()
-    });
+    let whole = top
+        .filter(|top| {
+            *top != request.path && (!project.is_standalone || folder_of(project.path) == checked)
+        })
+        .map(|path| Request {
+            path,
+            only_under: Some(request.folder().to_owned()),
+            ..request.clone()
+        });
     let is_project = |path: &Path| {
         let source = loader.files.read(path);
         path.ends_with("CMakeLists.txt")

@@ -55,6 +55,22 @@ pub(crate) fn is_source(path: &Path) -> bool {
     is_cu_file(&path.to_string_lossy())
 }
 
+/// Whether the name is that of a source, a script or a build file.
+pub(crate) fn is_project_file(path: &Path) -> bool {
+    let mut survey = Survey::default();
+    survey.notice(path);
+    let lists = [
+        survey.sources,
+        survey.headers,
+        survey.other_code,
+        survey.scripts,
+        survey.templates,
+    ];
+    lists.iter().any(|list| !list.is_empty())
+        || BuildSystem::of(path).is_some()
+        || path.ends_with("CMakePresets.json")
+}
+
 pub(crate) fn is_own(path: &Path, loaded: &Loaded) -> bool {
     systems::not_own(path, &loaded.survey.folder).is_none()
 }

@@ -3,7 +3,7 @@
 use super::Survey;
 use super::judged::{SourceEvidence, SourceIndex};
 use super::systems;
-use crate::base::{Coverage, INCLUDE_WORK, disk, resolve};
+use crate::base::{Coverage, INCLUDE_WORK, disk, file_name, resolve};
 use crate::builds::eval::declared::Declaration;
 use crate::builds::systems::cmake::{self, tree::Tree};
 use crate::builds::systems::reader_of;
@@ -12,7 +12,8 @@ use crate::load::{Facts, Loader};
 use crate::toolchain::BuildSystem;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// A project that builds CUDA with a system of the table.
@@ -24,6 +25,8 @@ pub(super) struct UnreadProject<'a> {
     pub files: Vec<(&'a Path, String)>,
     /// Its own option that turns on CUDA, for a system that has no reader to find one.
     pub cuda_switch: Option<String>,
+    /// Whether no project above it adds it.
+    pub is_standalone: bool,
     /// Whether its own files gave a verdict or an error.
     pub is_read: bool,
     /// Whether its text was read, and does not show which CUDA it compiles.
@@ -54,13 +57,21 @@ pub(super) fn find<'a>(
         for path in own().filter(|path| system.starts_project(path)) {
             starts.entry(folder_of(path)).or_insert(path);
         }
+        let mut standalone = FxHashSet::default();
+        if system.name == cmake::NAME && starts.len() > 1 {
+            standalone = standalone_projects(&own().collect::<Vec<_>>(), loader);
+        }
         for path in own() {
-            let above = path.ancestors().filter_map(|folder| starts.get(folder));
-            let start = if system.nests {
-                above.last().copied()
-            } else {
-                None
-            };
+            let mut start = None;
+            for above in path.ancestors().filter_map(|folder| starts.get(folder)) {
+                if !system.nests {
+                    break;
+                }
+                start = Some(*above);
+                if standalone.contains(above) {
+                    break;
+                }
+            }
             let stands_alone = system.starts_project(path) || survey.named.as_ref() == Some(path);
             if start.is_none() && !stands_alone {
                 continue;
@@ -86,6 +97,7 @@ pub(super) fn find<'a>(
                         system,
                         path: start,
                         files: Vec::new(),
+                        is_standalone: standalone.contains(start),
                         is_read: false,
                         is_silent: false,
                         is_for_other_build: false,
@@ -110,6 +122,36 @@ pub(super) fn find<'a>(
     projects.into_values().collect()
 }
 
+/// The CMake projects whose folders no `add_subdirectory` can name.
+fn standalone_projects<'a>(files: &[&'a PathBuf], loader: &Loader) -> FxHashSet<&'a PathBuf> {
+    let call = regex!(r#"(?i)(?:add_subdirectory\s*\(|\bSOURCE_DIR\s)\s*"?([^\s)"]+)"#);
+    let mut added = FxHashSet::default();
+    let mut projects = FxHashSet::default();
+    for &path in files {
+        let Ok(source) = loader.files.read(path) else {
+            continue;
+        };
+        for found in call.captures_iter(&source.text) {
+            let name = file_name(found[1].trim_end_matches('/'));
+            if name.contains('$') {
+                return FxHashSet::default();
+            }
+            added.insert(OsString::from(name));
+        }
+        if path.ends_with("CMakeLists.txt")
+            && regex!(r"(?im)^\s*project\s*\(").is_match(&source.text)
+        {
+            projects.insert(path);
+        }
+    }
+    projects.retain(|path| {
+        folder_of(path)
+            .file_name()
+            .is_some_and(|name| !added.contains(name))
+    });
+    projects
+}
+
 impl UnreadProject<'_> {
     /// Whether `build` was generated from this project, and describes all of it.
     pub(super) fn is_described_by(&self, build: &Build) -> bool {
@@ -120,6 +162,7 @@ impl UnreadProject<'_> {
             Some(tree) => {
                 let mut shown = self.files.iter();
                 build.path.ends_with(&generated.file)
+                    && (!self.is_standalone || tree.source_directory == folder_of(self.path))
                     && shown.all(|(path, _)| path.starts_with(&tree.source_directory))
             }
             None if let Some(declaration) = build.model_as::<Declaration>() => {

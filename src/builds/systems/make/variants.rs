@@ -68,11 +68,14 @@ impl Project {
 pub(super) fn narrowed(edits: &[Edit], excluded: &Exclusions) -> Vec<Vec<Edit>> {
     let (added, others): (Vec<Edit>, Vec<Edit>) = edits.iter().cloned().partition(adds_line_flag);
     let mut ways = Vec::new();
-    if excluded.distinctions.is_empty() {
-        ways.extend(in_other_arms(&excluded.flags));
-        ways.extend(unless_debugging(&added));
-    } else {
-        ways.extend(under_conditions(&added, &excluded.distinctions));
+    ways.extend(in_other_arms(&excluded.flags));
+    ways.extend(unless_debugging(&added));
+    if !excluded.distinctions.is_empty() {
+        let all = [&added].into_iter().chain(&ways);
+        let guarded: Vec<_> = all
+            .filter_map(|way| under_conditions(way, &excluded.distinctions))
+            .collect();
+        ways.extend(guarded);
     }
     for way in &mut ways {
         way.extend_from_slice(&others);
@@ -98,9 +101,11 @@ fn under_conditions(added: &[Edit], distinctions: &[Distinction]) -> Option<Vec<
         let skipped_arm = if *is_own { "" } else { "," };
         text = format!("$(if $(filter {value},$({name})),{skipped_arm}{text})");
     }
-    let guarded = added
-        .iter()
-        .map(|edit| edit.span.clone().replaced_by(format!(" {text}")));
+    let guarded = added.iter().map(|edit| {
+        edit.span
+            .clone()
+            .replaced_by(edit.text.replace(LINE_FLAGS[0], &text))
+    });
     Some(guarded.collect())
 }
 

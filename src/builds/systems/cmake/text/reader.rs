@@ -13,7 +13,6 @@ use crate::builds::systems::cmake::presets::Presets;
 use crate::builds::variant::{Exclusions, Selector};
 use crate::toolchain::{BuildSystem, ToolAdvice};
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) struct CmakeReader;
@@ -106,19 +105,28 @@ impl Reader for CmakeReader {
                 .settings
                 .insert(0, format!("-DCMAKE_BUILD_TYPE={name}"));
         }
-        if let Some(tree) = tree_of_preset(request, context) {
-            fields.build = tree;
-            let source = if fields.folder == fields.base {
-                ""
-            } else {
-                " -S {dir}"
-            };
-            return Rebuild {
-                preparation: Some(fields.fill(&format!("cmake{source}{{settings}}"))),
-                ..Rebuild::configuring(advice, &fields)
-            };
+        let presets = Presets::read(request.folder(), context).unwrap_or_default();
+        let preset = preset_in(&request.settings).and_then(|name| presets.get(name, context).ok());
+        let Some((preset, tree)) =
+            preset.and_then(|preset| preset.tree().map(|tree| (preset, tree)))
+        else {
+            return Rebuild::configuring(advice, &fields);
+        };
+        fields.build = tree;
+        let mut build = "cmake --build {build} --clean-first".to_owned();
+        if preset.has_several_configurations() && request.build_type.is_some() {
+            fields.settings.clone_from(&request.settings);
+            build += " --config {configuration}";
         }
-        Rebuild::configuring(advice, &fields)
+        let source = if fields.folder == fields.base {
+            ""
+        } else {
+            " -S {dir}"
+        };
+        Rebuild {
+            preparation: Some(fields.fill(&format!("cmake{source}{{settings}}"))),
+            ..Rebuild::by(fields.fill(&build))
+        }
     }
 
     fn after_edit(&self, request: &Request, context: Context) -> Option<Step> {
@@ -149,10 +157,4 @@ impl Reader for CmakeReader {
 fn is_wheel(request: &Request, context: Context) -> bool {
     let wheel = wheel_of(request, context);
     wheel.is_some_and(|(home, _)| home == request.folder())
-}
-
-fn tree_of_preset(request: &Request, context: Context) -> Option<PathBuf> {
-    let name = preset_in(&request.settings)?;
-    let presets = Presets::read(request.folder(), context).ok()?;
-    presets.get(name, context).ok()?.tree()
 }

@@ -262,7 +262,16 @@ impl CmakeEvaluator<'_> {
         self.reading.files.extend(presets.files.iter().cloned());
         // A toolchain file that is not at hand may set flags, which an entry in the cache would hide.
         let toolchain = self.variable("CMAKE_TOOLCHAIN_FILE");
-        if toolchain.is_none_or(|name| self.path(&name).is_some_and(|path| path.is_file())) {
+        let has_toolchain =
+            toolchain.is_none_or(|name| self.path(&name).is_some_and(|path| path.is_file()));
+        // An entry stays in the cache for the next preset that uses the same tree.
+        let mut others = presets
+            .usable(self.context)
+            .filter(|other| other.name() != name);
+        if has_toolchain
+            && preset.tree().is_some()
+            && others.all(|other| other.tree() != preset.tree())
+        {
             self.preset_opening = preset.opening(LINE_FLAGS[0]);
         }
         if let Some(edit) = &self.preset_opening {

@@ -630,7 +630,7 @@ impl CmakeEvaluator<'_> {
                     discard.or_else(|| self.discard_above(&target.folder, "CMAKE_CUDA_FLAGS"));
                 place.openings.extend(discard.and_then(Discard::opening));
                 // With one preset, the project's text is the better place, because it serves every build.
-                if self.reading.is_one_of_several {
+                if self.reading.is_one_of_several && self.preset_opening.is_some() {
                     place.openings.extend(self.preset_opening.clone());
                     place.help = Some(
                         "add `-lineinfo` to `CMAKE_CUDA_FLAGS` in the preset's `cacheVariables`",

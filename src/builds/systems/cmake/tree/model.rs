@@ -178,7 +178,7 @@ impl BuildModel for Tree {
                 &fields,
             ));
         }
-        let mut rebuild = Rebuild::by(fields.fill("cmake --build {dir} --clean-first"));
+        let mut rebuild = Rebuild::by(step![self.build_command(context), " --clean-first"]);
         if setting.is_some() {
             rebuild.preparation = Some(fields.fill("cmake {dir}{settings}"));
         }
@@ -192,7 +192,7 @@ impl BuildModel for Tree {
         if self.preset_arguments.is_some() {
             return CmakeReader.after_edit(&self.request(), context);
         }
-        let command = Fields::of_folder(&self.directory, context.base).fill("cmake --build {dir}");
+        let command = self.build_command(context);
         Some(step![
             "configure again and rebuild: `",
             command,
@@ -211,6 +211,19 @@ impl Tree {
             .text
             .get_or_init(|| declared::read(&self.request(), context).ok());
         text.as_ref()
+    }
+
+    fn build_command(&self, context: Context) -> Step {
+        let mut command =
+            Fields::of_folder(&self.directory, context.base).fill("cmake --build {dir}");
+        if self.cache.get("CMAKE_GENERATOR").contains("Multi-Config") {
+            command.push(Step::arguments(
+                self.only_configuration()
+                    .into_iter()
+                    .flat_map(|name| ["--config", name]),
+            ));
+        }
+        command
     }
 
     pub(crate) fn request(&self) -> Request {
