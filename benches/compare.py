@@ -167,6 +167,20 @@ def cmake_project() -> str:
     return f"{folder}/build"
 
 
+def cmake_chain(count: int) -> str:
+    """Libraries that each link the one before, and pass its options on."""
+
+    def make(path: Path) -> None:
+        path.mkdir(exist_ok=True)
+        text = "cmake_minimum_required(VERSION 3.20)\nproject(chain CUDA)\nadd_library(k0 INTERFACE)\n"
+        for n in range(1, count + 1):
+            (path / f"k{n}.cu").touch()
+            text += f"add_library(k{n} k{n}.cu)\ntarget_compile_options(k{n} PUBLIC -DK{n})\ntarget_link_libraries(k{n} PUBLIC k{n - 1})\n"
+        (path / "CMakeLists.txt").write_text(text)
+
+    return cached(f"chain{count}", make)
+
+
 def threads_program() -> str:
     """A program that starts 10,000 threads. It calls `dlopen`, so it gets the helper library."""
 
@@ -219,6 +233,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "threads": lambda: watched("10,000 threads, run --add-lineinfo / without", [threads_program()], "<= 1.2", 31),
         "database10": lambda: Row("database / a tenth of it", check(database(100_000)), check(database(10_000)), "<= 12"),
         "log10": lambda: Row("log / a tenth of it", check(log(10**9)), check(log(10**8)), "<= 12"),
+        "chain10": lambda: Row("2,000 CMake targets / a tenth of them", check(cmake_chain(2000)), check(cmake_chain(200)), "<= 12"),
         "make10": lambda: Row("Makefile / a tenth of it", fix(5000), fix(500), "<= 12", fresh(makefile(5000), makefile(500))),
     }  # fmt: skip
 

@@ -159,7 +159,7 @@ systems:
       flags: "`copts` in the `BUILD` file, or `--@rules_cuda//cuda:copts` in `.bazelrc`"
       lines: add `"-lineinfo"` to `copts` of the `cuda_library`, or pass `--@rules_cuda//cuda:copts=-lineinfo`
       rebuild: bazel build //...
-      no-edit: bazel build --action_env=NVCC_APPEND_FLAGS=-lineinfo //...
+      no-edit: bazel build --@rules_cuda//cuda:copts=-lineinfo //...
       verbose: rebuild with `bazel build --subcommands`
       # This advice rests on the tool's documents. It was not followed with the real tool.
 
@@ -334,7 +334,7 @@ device-code:
   - { kind: run-time, name: CuPy, pattern: '\b(cupy|cp)\.Raw(Kernel|Module)\(' }
   - { kind: run-time, name: PyCUDA, pattern: 'pycuda\.compiler' }
   - { kind: run-time, name: cuda.core, pattern: '\bProgramOptions\(' }
-  - { kind: run-time, name: nvcc, pattern: '(?s)\b(system|popen|Popen|exec[lv]p?e?|posix_spawnp?|subprocess\.\w+|call_external_command)\s*\([^;]{0,200}?nvcc|["''/]nvcc["'' ].{0,2000}?\b(system|popen|subprocess\.\w+)\s*\(' }
+  - { kind: run-time, name: nvcc, except: 'nvcc["'', ]+(--version|-V)|["'']nvcc["'']\s*:', pattern: '(?s)\b(system|popen|Popen|exec[lv]p?e?|posix_spawnp?|subprocess\.\w+|call_external_command)\s*\([^;]{0,200}?nvcc|["''/]nvcc["'' ].{0,2000}?\b(system|popen|subprocess\.\w+)\s*\(' }
   - { kind: offload, name: Kokkos, pattern: '\bKOKKOS_(CLASS_)?LAMBDA\b|\bKokkos::parallel_(for|reduce|scan)\b' }
   - { kind: offload, name: RAJA, pattern: '\bRAJA::(forall|kernel|launch)\b' }
   - { kind: offload, name: OpenACC, pattern: '(?i)(pragma\s+|\$)acc\s+(parallel|kernels|serial)\b' }

@@ -44,7 +44,7 @@
 - { role: build-tool, names: [scons], rebuild: "run `scons -c` first" }
 - { role: build-tool, names: [xmake], rebuild: "add `--rebuild` to the arguments of xmake", forces: [--rebuild, -r] }
 - { role: build-tool, names: [just] }
-- { role: build-tool, names: [bazel], obstacle: server, adds-lines: &bazel "--action_env=NVCC_APPEND_FLAGS=-lineinfo" }
+- { role: build-tool, names: [bazel], obstacle: server, adds-lines: &bazel "--@rules_cuda//cuda:copts=-lineinfo" }
 - { names: [bazelisk], obstacle: server, adds-lines: *bazel }
 - { names: [buck], obstacle: server }
 - { names: [python], rebuild: "clean the build, or clear the framework's kernel cache; prebuilt libraries are never compiled" }

@@ -37,7 +37,7 @@ pub(crate) const STREAM_PIECE_BYTES: usize = 24 << 20;
 pub(crate) const PACKAGE_RATIO: u64 = 200;
 /// The names of the members of one package, and the header of one member.
 pub(crate) const PACKAGE_NAME_BYTES: usize = 64 << 20;
-/// The memory of an xz decoder. `xz -9` needs 65 MiB.
+/// The memory of an xz decoder, and the window of a zstd decoder. `xz -9` needs 65 MiB.
 pub(crate) const XZ_BYTES: u64 = 256 << 20;
 /// A larger zip or tar file is read only if it is named, because it is usually a data set.
 pub(crate) const FOUND_ARCHIVE_BYTES: u64 = 256 << 20;
@@ -100,7 +100,7 @@ pub(crate) const DECLARED_WORK: usize = 12_000_000;
 /// Nested blocks, calls, expressions and elements in such a project.
 pub(crate) const DECLARED_DEPTH: usize = 512;
 /// The code of one Python file or notebook. The parser needs memory for each level of nesting.
-pub(crate) const PYTHON_BYTES: usize = 256 << 10;
+pub(crate) const PYTHON_BYTES: usize = 2 << 20;
 /// The timeout for CMake with `--configure`.
 pub(crate) const CONFIGURE_WAIT: Duration = Duration::from_secs(900);
 /// Files that one `find` or wildcard visits.

@@ -2,6 +2,7 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 /// It is compiled when it is first used, because most runs need few. An empty one matches nothing.
@@ -28,6 +29,13 @@ impl Pattern {
 
     pub(crate) fn is_in_bytes(&self, bytes: &[u8]) -> bool {
         !self.0.is_empty() && self.compiled().is_match(bytes)
+    }
+
+    pub(crate) fn removed_from<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
+        if self.0.is_empty() {
+            return bytes.into();
+        }
+        self.compiled().replace_all(bytes, b"")
     }
 
     /// `template` with the groups of the first match in place of `$1` and the like.

@@ -74,6 +74,14 @@ impl Error {
         Unchecked::from(self).or_run(command)
     }
 
+    /// For a build that would stop, so that watching it would show nothing.
+    pub(crate) fn settled_only_by(self, step: impl Into<Step>) -> Unchecked {
+        Unchecked {
+            step: Some(step.into()),
+            ..self.not_settled_by_run()
+        }
+    }
+
     pub(crate) fn not_settled_by_run(self) -> Unchecked {
         Unchecked {
             watching: Watching::Useless,

@@ -122,6 +122,11 @@ pub(crate) trait BuildModel: Any + Send + Sync {
         None
     }
 
+    /// The innermost condition around `span` whose answer is unknown.
+    fn condition_around(&self, _span: &Span) -> Option<Span> {
+        None
+    }
+
     /// What the project's own text says about `fault`, besides the edits.
     fn advice(&self, build: &Build, fault: &Fault, context: Context) -> Advice;
 }

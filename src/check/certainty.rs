@@ -4,7 +4,7 @@
 //! the same way, as commands that are alternatives of each other.
 
 use super::Share;
-use crate::base::{Coverage, Error, Word};
+use crate::base::{Coverage, Error, Word, shortened};
 use crate::builds::{Build, Command, Origin};
 use crate::rules::{Rule, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,9 +56,25 @@ fn account_for(share: &Share, presence: &Presence, coverage: &mut Coverage) {
     let item = match presence {
         Presence::Certain => return,
         Presence::Possible(Some(flag)) => {
-            let message = format!(
-                "without running the build, it is unknown whether the compiles get `{flag}`"
-            );
+            let condition = flag
+                .span()
+                .and_then(|span| build.model()?.condition_around(&span));
+            let message = match condition {
+                Some(condition) => {
+                    let text = condition
+                        .text()
+                        .split_whitespace()
+                        .collect::<Vec<_>>()
+                        .join(" ");
+                    format!(
+                        "`{flag}` depends on `{}`, which is unknown without running the build",
+                        shortened(&text, 80)
+                    )
+                }
+                None => format!(
+                    "without running the build, it is unknown whether the compiles get `{flag}`"
+                ),
+            };
             build.unknown(message).at(flag.span())
         }
         Presence::Possible(None) => {

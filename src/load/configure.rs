@@ -2,7 +2,7 @@
 
 use super::Loader;
 use crate::base::{CONFIGURE_WAIT, Error, Result, process, shortened};
-use crate::builds::systems::cmake::text::{preset_in, wheel_settings};
+use crate::builds::systems::cmake::text::{is_exact, preset_in, wheel_settings};
 use crate::builds::systems::cmake::tree as cmake;
 use crate::builds::{Build, Context};
 use crate::toolchain::BuildSystem;
@@ -36,7 +36,7 @@ pub(super) fn read(project: &Path, loader: &Loader) -> Result<Build> {
     if preset_in(&arguments).is_none()
         && let Some((_, of_wheel)) = wheel_settings(source, root, loader.context())
     {
-        command.args(of_wheel);
+        command.args(of_wheel.iter().filter(|argument| is_exact(argument)));
     }
     command.envs(loader.context().environment.given.iter().cloned());
     command.args(

@@ -60,7 +60,11 @@ impl Shell<'_> {
                         .push(self.state.directory.clone());
                     self.print(None, program);
                 }
+                let may_fail = self.host.may_lack_folder(&folder);
                 self.enter(folder);
+                if may_fail {
+                    return Some(Status::Unknown);
+                }
             }
             "popd" => {
                 let folder = self.state.pushed_directories.pop()?;

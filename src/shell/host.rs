@@ -142,6 +142,11 @@ pub(crate) trait Host {
         None
     }
 
+    /// Whether `cd` may fail, because the folder is missing and nothing so far can have made it.
+    fn may_lack_folder(&mut self, _path: &Path) -> bool {
+        false
+    }
+
     /// The names that match a pattern, as the shell would list them.
     fn glob(&mut self, _directory: &Path, _pattern: &str) -> Vec<String> {
         Vec::new()

@@ -24,6 +24,9 @@ pub(crate) struct DeviceCodeSign {
     pub name: String,
     pub kind: SignKind,
     pub pattern: Pattern,
+    /// Text that looks like the sign and is none.
+    #[serde(default)]
+    pub except: Pattern,
 }
 
 #[derive(Deserialize, Clone, Copy, PartialEq, Eq)]

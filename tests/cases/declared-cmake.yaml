@@ -133,7 +133,8 @@
       project(p CUDA)
       add_library(a a.cu)
       target_compile_options(a PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-lineinfo>)
-  status: 2
+  status: 1
+  says: ["keeps this flag from CUDA"]
 
 - name: "a linked library passes on its interface options"
   files:
@@ -532,7 +533,7 @@
   arguments: [--cmake-arg=-DOTHER=ON]
   status: 2
 
-- name: "a flag for a build type that no setting is seen to pass is no error"
+- name: "the first value of the flags for a build type comes from its INIT variable"
   files:
     CMakeLists.txt: |
       set(CMAKE_BUILD_TYPE Release)
@@ -540,7 +541,7 @@
       project(p CUDA)
       add_library(a a.cu)
   arguments: [--build-type, Release]
-  status: 2
+  status: 0
 
 - name: "a function with the flag may be called in a way that is not followed"
   files:
@@ -605,3 +606,382 @@
       target_compile_options(t PRIVATE -G)
   status: 1
   says: ["target_compile_options(a PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)"]
+
+- name: "a cache entry that CMake has made stays as it is"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set(CMAKE_CUDA_FLAGS -lineinfo CACHE STRING "")
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 1
+
+- name: "FORCE replaces it"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set(CMAKE_CUDA_FLAGS -lineinfo CACHE STRING "" FORCE)
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 0
+
+- name: "CTest turns the tests on"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      include(CTest)
+      if(BUILD_TESTING)
+        add_library(k k.cu)
+      endif()
+  sources: ["k.cu"]
+  status: 1
+  compiles: 1
+  omits: ["-DBUILD_TESTING"]
+
+- name: "under the old policy an option discards a variable"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.10)
+      project(p CUDA)
+      set(LINES ON)
+      option(LINES "" OFF)
+      add_library(k k.cu)
+      if(LINES)
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 1
+
+- name: "under the new policy it keeps it"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set(LINES ON)
+      option(LINES "" OFF)
+      add_library(k k.cu)
+      if(LINES)
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 0
+
+- name: "a guarded file runs once"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      include(flags.cmake)
+      set(CMAKE_CUDA_FLAGS -O2)
+      include(flags.cmake)
+      add_library(k k.cu)
+    flags.cmake: |
+      include_guard()
+      set(CMAKE_CUDA_FLAGS -lineinfo)
+  sources: ["k.cu"]
+  status: 1
+
+- name: "an empty condition is false, and its variable is a switch"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      if(${LINES})
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 1
+  says: ["-DLINES=ON"]
+
+- name: "aux_source_directory appends"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      aux_source_directory(one all)
+      aux_source_directory(two all)
+      add_library(k ${all})
+  sources: ["one/a.cu", "two/b.cu"]
+  status: 1
+  compiles: 2
+
+- name: "a loop moves the kernels to another target"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set(all k.cu h.cpp)
+      foreach(one ${all})
+        string(REGEX MATCH "cu$" found ${one})
+        if(found)
+          list(APPEND kernels ${one})
+        endif()
+      endforeach()
+      list(REMOVE_ITEM all ${kernels})
+      add_library(host ${all})
+      add_library(k ${kernels})
+      target_compile_options(k PRIVATE -lineinfo)
+  sources: ["k.cu"]
+  status: 0
+  compiles: 1
+
+- name: "cmake_path leaves its input alone"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      foreach(file a.cu b.cu)
+        cmake_path(GET file STEM stem)
+        add_library(${stem} ${file})
+      endforeach()
+  sources: ["a.cu", "b.cu"]
+  status: 1
+  compiles: 2
+
+- name: "a property replaces its earlier value"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      set_property(SOURCE k.cu PROPERTY COMPILE_OPTIONS -lineinfo)
+      set_property(SOURCE k.cu PROPERTY COMPILE_OPTIONS -O2)
+  sources: ["k.cu"]
+  status: 1
+
+- name: "a property of a source holds only in its folder"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set_source_files_properties(lib/k.cu PROPERTIES COMPILE_OPTIONS -lineinfo)
+      add_subdirectory(lib)
+    lib/CMakeLists.txt: |
+      add_library(k k.cu)
+  sources: ["lib/k.cu"]
+  status: 1
+
+- name: "a header is not compiled"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu part.cu)
+      set_property(SOURCE part.cu PROPERTY HEADER_FILE_ONLY ON)
+      target_compile_options(k PRIVATE -lineinfo)
+  sources: ["k.cu", "part.cu"]
+  status: 0
+  compiles: 1
+
+- name: "the user of an interface library compiles its sources"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(parts INTERFACE)
+      target_sources(parts INTERFACE ${CMAKE_SOURCE_DIR}/part.cu)
+      add_library(k k.cu)
+      target_link_libraries(k parts)
+      target_compile_options(k PRIVATE -lineinfo)
+  sources: ["k.cu", "part.cu"]
+  status: 0
+  compiles: 2
+
+- name: "link_libraries passes options to later targets"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(lines INTERFACE)
+      target_compile_options(lines INTERFACE -lineinfo)
+      link_libraries(lines)
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 0
+
+- name: "without the language, a listed source is not compiled"
+  files:
+    CMakeLists.txt: |
+      project(p CXX)
+      find_package(CUDA)
+      set(CUDA_NVCC_FLAGS -lineinfo)
+      cuda_compile(objects k.cu)
+      add_library(k ${objects} k.cu)
+  sources: ["k.cu"]
+  status: 0
+  compiles: 1
+
+- name: "the language does not read the flags of FindCUDA"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      list(APPEND CUDA_NVCC_FLAGS -lineinfo)
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 1
+  says: ["only FindCUDA reads `CUDA_NVCC_FLAGS`"]
+
+- name: "PyTorch passes them on"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      list(APPEND CUDA_NVCC_FLAGS -lineinfo)
+      find_package(Torch)
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 0
+
+- name: "a misspelled variable is named"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      set(CMAKE_CUDA_FLAG -lineinfo)
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 1
+  says: ["nothing reads `CMAKE_CUDA_FLAG`"]
+
+- name: "a flag in a folder without CUDA hides no error"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      add_subdirectory(host)
+    host/CMakeLists.txt: |
+      set(CMAKE_CUDA_FLAGS -lineinfo)
+      add_executable(host main.cpp)
+  sources: ["k.cu"]
+  status: 1
+
+- name: "clang has other flags"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      target_compile_options(k PRIVATE -lineinfo)
+  sources: ["k.cu"]
+  status: 2
+  arguments: ["--cmake-arg=-DCMAKE_CUDA_COMPILER=/usr/bin/clang++-19"]
+  says: ["clang"]
+
+- name: "a preset expands its macros"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      target_compile_options(k PRIVATE $<$<CONFIG:Profile>:-lineinfo>)
+    CMakePresets.json: |
+      {"version": 3, "configurePresets": [{"name": "Profile", "environment": {"KIND": "${presetName}"}, "cacheVariables": {"CMAKE_BUILD_TYPE": "$env{KIND}"}}]}
+  sources: ["k.cu"]
+  status: 0
+  arguments: ["--preset=Profile"]
+
+- name: "an unknown condition is named"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER 12)
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 2
+  says: ["depends on", "CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER 12"]
+
+- name: "an internal variable is no switch"
+  files:
+    CMakeLists.txt: |
+      project(p CXX)
+      set(GPU OFF CACHE STRING "")
+      if(GPU STREQUAL "CUDA")
+        enable_language(CUDA)
+        set(HAS_CUDA ON)
+      endif()
+      if(HAS_CUDA)
+        add_library(k k.cu)
+      endif()
+  sources: ["k.cu"]
+  status: 1
+  says: ["-DGPU=CUDA"]
+  omits: ["-DHAS_CUDA"]
+
+- name: "a switch that stops the configure is not advised"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(k k.cu)
+      option(LINES "" OFF)
+      if(LINES)
+        target_compile_options(k PRIVATE -lineinfo)
+        if(NOT TOOLS)
+          message(FATAL_ERROR "LINES needs TOOLS")
+        endif()
+      endif()
+  sources: ["k.cu"]
+  status: 1
+  omits: ["-DLINES"]
+
+- name: "a project that needs an argument says which"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      if(NOT DEFINED MODEL)
+        message(FATAL_ERROR "MODEL is not set")
+      endif()
+      include(${MODEL}.cmake)
+    gpu.cmake: |
+      add_library(k k.cu)
+  sources: ["k.cu"]
+  status: 2
+  says: ["CMake would stop here: MODEL is not set", "--cmake-arg"]
+  omits: ["--configure", "lineinfo-lint run"]
+
+- name: "the default generator has one configuration"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      get_property(several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+      if(NOT several AND NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+      endif()
+      add_library(k k.cu)
+      target_compile_options(k PRIVATE $<$<CONFIG:Release>:-lineinfo>)
+  sources: ["k.cu"]
+  status: 0
+  arguments: ["--cmake-arg=-GNinja"]
+
+- name: "an override for wheels wins"
+  files:
+    CMakeLists.txt: |
+      cmake_minimum_required(VERSION 3.20)
+      project(p CXX CUDA)
+      add_library(${SKBUILD_PROJECT_NAME} k.cu)
+      if(LINES)
+        target_compile_options(ops PRIVATE -lineinfo)
+      endif()
+    pyproject.toml: |
+      [build-system]
+      build-backend = "scikit_build_core.build"
+      [project]
+      name = "ops"
+      [tool.scikit-build]
+      cmake.define.LINES = true
+      [[tool.scikit-build.overrides]]
+      if.state = "wheel"
+      cmake.define.LINES = false
+  sources: ["k.cu"]
+  status: 1

@@ -385,7 +385,7 @@
       nvcc -arch=sm_90 -c k.cu -o bazel-out/k8-opt/bin/k.o
   arguments: ["build.log"]
   status: 1
-  says: ["copts", "--action_env="]
+  says: ["copts", "bazel build --@rules_cuda//cuda:copts=-lineinfo"]
   omits: []
 
 - name: "a Bazel log that is verbose already"
@@ -408,3 +408,140 @@
   status: 1
   says: ["-- BUILD_COMMAND"]
   omits: ["extra_compile_args", "properties"]
+
+- name: "NVIDIA's sheet resets what came before it"
+  files:
+    a.vcxproj: |
+      <Project>
+        <ItemGroup><ProjectConfiguration Include="Release|x64" /></ItemGroup>
+        <Import Project="$(VCTargetsPath)\Microsoft.Cpp.Default.props" />
+        <ItemDefinitionGroup><CudaCompile><GenerateLineInfo>true</GenerateLineInfo></CudaCompile></ItemDefinitionGroup>
+        <Import Project="$(VCTargetsPath)\BuildCustomizations\CUDA 12.6.props" />
+        <ItemGroup><CudaCompile Include="k.cu" /></ItemGroup>
+      </Project>
+  sources: ["k.cu"]
+  status: 1
+
+- name: "an import is decided once"
+  files:
+    a.vcxproj: |
+      <Project>
+        <ItemGroup><ProjectConfiguration Include="Release|x64" /></ItemGroup>
+        <Import Project="$(VCTargetsPath)\Microsoft.Cpp.Default.props" />
+        <Import Project="$(VCTargetsPath)\BuildCustomizations\CUDA 12.6.props" />
+        <Import Project="lines.props" Condition="'$(Seen)' == ''" />
+        <ItemGroup><CudaCompile Include="k.cu" /></ItemGroup>
+      </Project>
+    lines.props: |
+      <Project><PropertyGroup><Seen>yes</Seen></PropertyGroup><ItemDefinitionGroup><CudaCompile><GenerateLineInfo>true</GenerateLineInfo></CudaCompile></ItemDefinitionGroup></Project>
+  sources: ["k.cu"]
+  status: 0
+
+- name: "a project's own sheet may have CUDA in its name"
+  files:
+    a.vcxproj: |
+      <Project>
+        <ItemGroup><ProjectConfiguration Include="Release|x64" /></ItemGroup>
+        <Import Project="$(VCTargetsPath)\Microsoft.Cpp.Default.props" />
+        <Import Project="$(VCTargetsPath)\BuildCustomizations\CUDA 12.6.props" />
+        <Import Project="Cuda$(Configuration).props" />
+        <ItemGroup><CudaCompile Include="k.cu" /></ItemGroup>
+      </Project>
+    CudaRelease.props: |
+      <Project><ItemDefinitionGroup><CudaCompile><GenerateLineInfo>true</GenerateLineInfo></CudaCompile></ItemDefinitionGroup></Project>
+  sources: ["k.cu"]
+  status: 0
+
+- name: "a cell that only IPython can run hides no other"
+  files:
+    a.ipynb: |
+      {"nbformat": 4, "cells": [{"cell_type": "code", "source": "ls -l data"},
+       {"cell_type": "code", "source": "pip install ninja"},
+       {"cell_type": "code", "source": "from torch.utils.cpp_extension import load\nload('k', ['k.cu'])"}]}
+  sources: ["k.cu"]
+  status: 1
+  compiles: 1
+
+- name: "MSBuild repeats a command in any language"
+  files:
+    build.log: |
+      C:\CUDA 12.6.targets(799,9): error MSB3721: la commande ""C:\CUDA\bin\nvcc.exe" -arch=sm_86 --compile -o k.obj "C:\k.cu"" a rendu le code 2. [C:\a.vcxproj]
+  status: 1
+  arguments: ["build.log"]
+  compiles: 1
+
+- name: "a warning of nvcc shows -G"
+  files:
+    build.log: |
+      Compiling k.cu > k.o
+      nvcc warning : '--device-debug (-G)' overrides '--generate-line-info (-lineinfo)'
+  status: 2
+  arguments: ["build.log"]
+  says: ["`-G`"]
+
+- name: "an argument of a script may be a source"
+  files:
+    go.sh: |
+      nvcc -arch=sm_90 -lineinfo -c k.cu
+      nvcc -arch=sm_90 k.o "$1"
+  sources: ["k.cu"]
+  status: 2
+  arguments: ["go.sh"]
+
+- name: "a cd may fail"
+  files:
+    go.sh: |
+      F=-lineinfo
+      cd missing || F=-O2
+      nvcc -arch=sm_90 $F -c k.cu
+  sources: ["k.cu"]
+  status: 2
+  arguments: ["go.sh"]
+
+- name: "a project's own nvcc script decides on the flags"
+  files:
+    Makefile: |
+      all: ; ./nvcc -arch=sm_90 -lineinfo -c k.cu
+    nvcc: |
+      #!/bin/sh
+      /usr/local/cuda/bin/nvcc -arch=sm_90 -c k.cu
+  sources: ["k.cu"]
+  status: 1
+
+- name: "a Makefile that needs an argument says which"
+  files:
+    Makefile: |
+      ifndef SDK
+      $(error SDK is not set)
+      endif
+      all: ; nvcc -c k.cu
+  sources: ["k.cu"]
+  status: 2
+  says: ["SDK is not set", "--make-arg"]
+  omits: ["lineinfo-lint run"]
+
+- name: "a host architecture of clang gets no device lines"
+  files:
+    Makefile: |
+      all: ; clang++ -O2 --cuda-gpu-arch=sm_90 -Xarch_aarch64 -gline-tables-only -c k.cu
+  sources: ["k.cu"]
+  status: 1
+
+- name: "a list of codes needs brackets"
+  files:
+    Makefile: |
+      all: ; nvcc -lineinfo -gencode arch=compute_90,code=sm_90,compute_90 -c k.cu
+  sources: ["k.cu"]
+  status: 1
+  rule: "rejected-flags"
+  says: ["code=[sm_90,compute_90]"]
+
+- name: "a GPU that the toolkit has dropped needs an older one"
+  files:
+    Makefile: |
+      all: ; nvcc -lineinfo -arch=sm_80 -c k.cu
+  sources: ["k.cu"]
+  status: 1
+  arguments: ["--cuda=13.0", "--gpu=sm_70"]
+  says: ["an older toolkit"]
+  omits: ["-gencode"]

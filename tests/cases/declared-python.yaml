@@ -311,7 +311,7 @@
           return load("a", ["a.cu"], verbose=True)
   status: 1
   arguments: ["train.py"]
-  says: ["-- python train.py"]
+  says: ["-- python YOUR_PROGRAM"]
   fixed:
     train.py: |
       import os
@@ -361,3 +361,74 @@
       flags.append("-lineinfo")
       CUDAExtension("a", ["a.cu"], extra_compile_args={"nvcc": flags})
   status: 0
+
+- name: "nvcc compiles the CUDA source of any extension"
+  files:
+    setup.py: |
+      from setuptools import setup
+      from torch.utils.cpp_extension import CppExtension, CUDAExtension, load
+      setup(ext_modules=[CppExtension("k", ["k.cu"])])
+  sources: ["k.cu"]
+  status: 1
+  compiles: 1
+
+- name: "an extension keeps the list itself"
+  files:
+    setup.py: |
+      from setuptools import setup
+      from torch.utils.cpp_extension import CppExtension, CUDAExtension, load
+      flags = []
+      k = CUDAExtension("k", ["k.cu"], extra_compile_args={"nvcc": flags})
+      flags += ["-lineinfo"]
+      setup(ext_modules=[k])
+  sources: ["k.cu"]
+  status: 0
+
+- name: "an item with a space is one argument"
+  files:
+    setup.py: |
+      from setuptools import setup
+      from torch.utils.cpp_extension import CppExtension, CUDAExtension, load
+      setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={"nvcc": ["-DNAME=x -lineinfo"]})])
+  sources: ["k.cu"]
+  status: 1
+
+- name: "the command has the switch that builds the extension"
+  files:
+    setup.py: |
+      from setuptools import setup
+      from torch.utils.cpp_extension import CppExtension, CUDAExtension, load
+      import os, sys
+      modules = []
+      if "--gpu" in sys.argv or os.getenv("WITH_GPU") == "1":
+          modules.append(CUDAExtension("k", ["k.cu"]))
+      setup(ext_modules=modules)
+  sources: ["k.cu"]
+  status: 1
+  says: ["WITH_GPU=1"]
+
+- name: "a library module is not advised as a script"
+  files:
+    lib/loader.py: |
+      from torch.utils.cpp_extension import load
+      def build(name, sources, **options):
+          return load(name, sources, **options)
+    lib/__init__.py: |
+      pass
+  sources: ["lib/k.cu"]
+  status: 2
+  says: ["python YOUR_PROGRAM"]
+  omits: ["python lib/loader.py"]
+
+- name: "asking for the version of nvcc compiles nothing"
+  files:
+    setup.py: |
+      from setuptools import setup
+      from torch.utils.cpp_extension import CppExtension, CUDAExtension, load
+      setup(ext_modules=[CUDAExtension("k", ["k.cu"], extra_compile_args={"nvcc": ["-lineinfo"]})])
+    version.py: |
+      import subprocess
+      subprocess.check_output(["nvcc", "--version"])
+  sources: ["k.cu"]
+  status: 0
+  omits: ["run-time-compile"]

@@ -1141,6 +1141,14 @@ fn declared_depth() {
             ) + "\nf()",
         ),
         (
+            "setup.py",
+            format!("{EXTENSION}a = {}1", "not ".repeat(PYTHON_BYTES / 5)),
+        ),
+        (
+            "setup.py",
+            format!("{EXTENSION}a = f{}", "(1,)".repeat(PYTHON_BYTES / 5)),
+        ),
+        (
             "a.vcxproj",
             format!("{}<CudaCompile Include=\"a.cu\"/>", "<a>".repeat(deep)),
         ),

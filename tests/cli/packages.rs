@@ -201,3 +201,49 @@ fn code_that_is_embedded_as_data_is_found() {
         "{run}"
     );
 }
+
+#[test]
+fn no_form_of_archive_hides_a_member() {
+    let plain = tar(&[("k.o", &fixture("plain.o"))]);
+    let skippable_frame = b"\x5a\x2a\x4d\x18\x02\0\0\0ab";
+    let mut long = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    long.window_log(28).unwrap();
+    long.write_all(&plain).unwrap();
+    for (name, content) in [
+        (
+            "appended.tar",
+            [tar(&[("a.txt", b"text")]), plain.clone()].concat(),
+        ),
+        (
+            "skippable.tar.zst",
+            [&skippable_frame[..], &zstd::encode_all(&*plain, 1).unwrap()].concat(),
+        ),
+        ("long.tar.zst", long.finish().unwrap()),
+    ] {
+        let report = Project::new().write(name, content).json(&["check", name]);
+        assert_eq!(without_lines(&report), ["k.o"], "{report}");
+    }
+}
+
+#[test]
+fn a_hard_link_keeps_a_deleted_file_in_an_image() {
+    let mut lower = tar::Builder::new(Vec::new());
+    let code = fixture("plain.o");
+    let mut header = tar::Header::new_gnu();
+    header.set_size(code.len() as u64);
+    lower.append_data(&mut header, "cache/k.o", &*code).unwrap();
+    header.set_size(0);
+    header.set_entry_type(tar::EntryType::Link);
+    lower
+        .append_link(&mut header, "lib/k.o", "cache/k.o")
+        .unwrap();
+    let image = tar(&[
+        ("manifest.json", br#"[{"Layers": ["1.tar", "2.tar"]}]"#),
+        ("1.tar", &lower.into_inner().unwrap()),
+        ("2.tar", &tar(&[(".wh.cache", b"")])),
+    ]);
+    let report = Project::new()
+        .write("image.tar", image)
+        .json(&["check", "image.tar"]);
+    assert_eq!(without_lines(&report), ["lib/k.o"], "{report}");
+}

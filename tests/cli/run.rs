@@ -239,7 +239,7 @@ fn a_run_without_a_compile_gives_the_likely_cause() {
     assert!(summary_says(
         &report,
         "changes",
-        "--action_env=NVCC_APPEND_FLAGS=-lineinfo"
+        "--@rules_cuda//cuda:copts=-lineinfo"
     ));
 }
 

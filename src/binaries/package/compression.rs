@@ -18,7 +18,8 @@ impl Compression {
         Some(match head {
             [0x1f, 0x8b, 8, ..] => Self::Gzip,
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Xz,
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
+            // The second is a skippable frame, with which pzstd starts each file.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
             [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => Self::Bzip2,
             _ => return None,
         })
@@ -32,7 +33,11 @@ impl Compression {
                 let decoder = Stream::new_stream_decoder(XZ_BYTES, CONCATENATED)?;
                 Box::new(liblzma::bufread::XzDecoder::new_stream(stream, decoder))
             }
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(stream)?),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(stream)?;
+                decoder.window_log_max(XZ_BYTES.ilog2())?;
+                Box::new(decoder)
+            }
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(stream)),
         })
     }

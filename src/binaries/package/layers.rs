@@ -15,6 +15,8 @@ pub(crate) struct Layers {
     paths: FxHashMap<String, FxHashMap<Box<str>, bool>>,
     /// The layers of each image, lowest first.
     images: Vec<Vec<String>>,
+    /// The other names of each member that has hard links.
+    links: FxHashMap<String, Vec<String>>,
 }
 
 impl Layers {
@@ -61,9 +63,26 @@ impl Layers {
         }
     }
 
+    pub(super) fn add_link(&mut self, target: String, name: String) {
+        self.links.entry(target).or_default().push(name);
+    }
+
     /// The path of a member in the image, or its own name if it is in no layer. `None` if every
-    /// image deletes or replaces it.
-    pub(crate) fn visible<'n>(&self, name: &'n str) -> Option<&'n str> {
+    /// image deletes or replaces it under all of its names.
+    pub(crate) fn visible<'n>(&'n self, name: &'n str) -> Option<&'n str> {
+        let others = self
+            .links
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(String::as_str);
+        [name]
+            .into_iter()
+            .chain(others)
+            .find_map(|name| self.surviving(name))
+    }
+
+    fn surviving<'n>(&self, name: &'n str) -> Option<&'n str> {
         let mut places = self
             .images
             .iter()

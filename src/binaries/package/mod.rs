@@ -7,9 +7,10 @@ mod layers;
 pub(crate) use compression::{Allowance, Compression};
 pub(crate) use layers::Layers;
 
-use super::{HEAD_BYTES, archive, damaged, may_hold_device_code};
+use super::{HEAD_BYTES, archive, may_hold_device_code};
 use crate::base::{
-    ARCHIVE_DEPTH, Error, HELD_MEMBER_BYTES, PACKAGE_NAME_BYTES, PACKAGE_RATIO, Result, decoded,
+    ARCHIVE_DEPTH, Error, HELD_MEMBER_BYTES, PACKAGE_NAME_BYTES, PACKAGE_RATIO, Result, XZ_BYTES,
+    decoded,
 };
 use std::io::{self, Cursor, Read};
 use zip::ZipArchive;
@@ -79,6 +80,15 @@ pub(crate) fn zip_names(bytes: &[u8]) -> Vec<String> {
     let archive = ZipArchive::new(Cursor::new(bytes)).ok();
     let names = archive.iter().flat_map(|archive| archive.file_names());
     names.flatten().map(|name| name.into_owned()).collect()
+}
+
+/// A decoder gives only a message when a sound stream needs more memory than it may use.
+fn damaged(what: impl ToString) -> Error {
+    let message = what.to_string();
+    if message.contains("too much memory") {
+        return Error::too_large("the window of this zstd stream", XZ_BYTES);
+    }
+    super::damaged(message)
 }
 
 fn too_large() -> Error {
@@ -234,6 +244,8 @@ impl<'w> Walker<'w> {
         // The library holds a member's header in memory, and that header can be of any size.
         let header_bytes = Allowance::of(0);
         let mut archive = tar::Archive::new(header_bytes.spending(stream));
+        // `cat one.tar two.tar` leaves an end marker in the middle.
+        archive.set_ignore_zeros(true);
         let mut entries = archive.entries().map_err(damaged)?;
         loop {
             header_bytes.set(PACKAGE_NAME_BYTES as u64);
@@ -266,6 +278,12 @@ impl<'w> Walker<'w> {
                     name[outer.len()..].trim_start_matches('/'),
                     kind.is_dir(),
                 );
+            }
+            if kind.is_hard_link()
+                && let Some(target) = entry.link_name_bytes()
+            {
+                let target = self.enter(outer, &decoded(&target))?;
+                self.layers.add_link(target, name.clone());
             }
             let mut content = (&mut entry).take(size);
             if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {

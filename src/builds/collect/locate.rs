@@ -71,7 +71,8 @@ fn around(text: &str, mut program: Range<usize>, after: usize) -> Option<Located
     let end = quoted().or(enclosed).map_or(text.len(), |end| after + end);
     // MSBuild repeats a failed command in its error message. If that copy is wrapped, its end is
     // unknown, so it is ignored.
-    let ends_error = text[end..].starts_with("\" exited with")
+    let ends_error = regex::regex!(r#"^["'] [^-/"]+ -?\d+(\.|\s|$)"#).is_match(&text[end..])
+        || text[end..].starts_with("\" exited with")
         || text[end..].starts_with(|c: char| !c.is_ascii());
     if text[..start].contains("MSB3721") && !ends_error {
         return None;

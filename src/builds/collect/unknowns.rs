@@ -66,7 +66,8 @@ pub(crate) fn yields_targets(word: &Word) -> bool {
 
 /// Whether the unknown text is probably a list of CUDA sources.
 pub(crate) fn yields_sources(word: &Word) -> bool {
-    let sources = regex!(r"(?i-u)\.cu\b|(\b|_)(srcs?|sources?|kernels?) *[:?+]*$");
+    let sources =
+        regex!(r"(?i-u)\.cu\b|(\b|_)(srcs?|sources?|kernels?) *[:?+]*$|^\x22?\$\{?[1-9@*]");
     !word.is_known() && explained_by(word, |text| sources.is_match(text))
 }
 

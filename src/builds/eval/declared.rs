@@ -24,6 +24,7 @@ use std::sync::Arc;
 const MOST_TRIES: usize = 12;
 /// Each proof evaluates every variant of the project.
 const MOST_PROOFS: usize = 4;
+const MOST_DEAD_FLAGS: usize = 2;
 
 pub(crate) struct Declaration {
     pub request: Request,
@@ -45,6 +46,15 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
             context,
             &mut project.reading.coverage,
         );
+    }
+    if project.reading.compiles.is_empty()
+        && let Some(stop) = project.reading.stop.clone()
+    {
+        let step = "give it what it asks for with `--cmake-arg=-DNAME=VALUE`";
+        project
+            .reading
+            .coverage
+            .cannot_check(stop.settled_only_by(step));
     }
     let (loose, switch) = project.doubtful_flags(context);
     let step = project.settling_step(switch.as_deref(), context);
@@ -115,6 +125,9 @@ impl Declaration {
 
     fn settling_step(&self, line_switch: Option<&str>, context: Context) -> Step {
         let reader = self.request.reader;
+        if self.reading.is_library {
+            return "run the program that uses this module, with `lineinfo-lint run -- python YOUR_PROGRAM`".into();
+        }
         let Some(setting) = line_switch else {
             return reader.settling_step(&self.request, context);
         };
@@ -293,7 +306,12 @@ impl BuildModel for Declaration {
     }
 
     fn with_setting(&self, setting: &str, context: Context) -> Option<Build> {
-        evaluate(self.request.with(setting), context)
+        let project = Declaration::of(self.request.with(setting), context).ok()?;
+        // The setting needs another one.
+        if project.reading.stop.is_some() && self.reading.stop.is_none() {
+            return None;
+        }
+        Some(project.into_build(&[], context))
     }
 
     fn rebuild(&self, build: &Build, setting: Option<&str>, context: Context) -> Option<Rebuild> {
@@ -302,6 +320,9 @@ impl BuildModel for Declaration {
             None => self.request.clone(),
         };
         let advice = build.tools.first()?.advice.as_ref()?;
+        if self.reading.is_library {
+            return Some(Rebuild::by("python YOUR_PROGRAM".into()));
+        }
         Some(request.reader.rebuild(&request, advice, context))
     }
 
@@ -311,14 +332,34 @@ impl BuildModel for Declaration {
 
     fn advice(&self, _: &Build, fault: &Fault, _: Context) -> Advice {
         let place = &self.places[fault.commands[0]];
-        match place.help {
-            Some(help) if fault.lacks_line_flag => Advice {
-                help: vec![help.into()],
-                replaces_rule_help: true,
-                replaces_tool_help: true,
-                ..Advice::default()
-            },
-            _ => Advice::default(),
+        let mut advice = Advice::default();
+        if !fault.lacks_line_flag {
+            return advice;
         }
+        if let Some(help) = place.help {
+            advice.help.push(help.into());
+            advice.replaces_rule_help = true;
+            advice.replaces_tool_help = true;
+        }
+        if !place.discards_flag {
+            advice.related.extend(
+                self.reading
+                    .dead_flags
+                    .iter()
+                    .take(MOST_DEAD_FLAGS)
+                    .cloned(),
+            );
+        }
+        advice
+    }
+
+    fn condition_around(&self, span: &Span) -> Option<Span> {
+        let around = self
+            .reading
+            .unknown_conditions
+            .iter()
+            .filter(|(_, text)| text.contains(span));
+        let (condition, _) = around.max_by_key(|(_, text)| text.start)?;
+        Some(condition.clone())
     }
 }

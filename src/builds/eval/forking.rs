@@ -12,6 +12,14 @@ pub(crate) struct Scope(usize);
 pub(crate) enum Slot {
     /// The compile options of a directory.
     DirectoryOptions,
+    /// The flags of `add_definitions`, which reach every target of a directory.
+    DirectoryDefinitions,
+    /// The libraries that each later target of a directory links.
+    DirectoryLinks,
+    /// Whether a policy of CMake has its new behavior.
+    Policy(&'static str),
+    /// Set once the file at this path has passed its `include_guard`.
+    Guard(Rc<str>),
     /// What a function returns.
     Result,
     /// The value of each key that a dictionary may have besides its known ones.

@@ -1,7 +1,7 @@
 //! What one evaluation of a declared build finds.
 
 use super::flags::DeclaredFlag;
-use crate::base::{Coverage, Edit, Source, Span, Word};
+use crate::base::{Coverage, Edit, Error, Source, Span, Word};
 use crate::builds::Fetched;
 use crate::builds::sites::Blame;
 use crate::builds::variant::{Selector, Variant};
@@ -22,6 +22,14 @@ pub(crate) struct Reading {
     pub cuda_switches: Vec<String>,
     /// The settings that may turn on line information, the likeliest first.
     pub line_switches: Vec<String>,
+    /// The line flags that reach no compile, each with the reason.
+    pub dead_flags: Vec<(Span, String)>,
+    /// The conditions whose answers are unknown, each with the text that it decides on.
+    pub unknown_conditions: Vec<(Span, Span)>,
+    /// The error with which the build is certain to stop, as far as its text was understood.
+    pub stop: Option<Error>,
+    /// Whether only a function that another program must call compiles anything.
+    pub is_library: bool,
     pub unknown_sources: Option<Span>,
     /// The number of line flags that reach something other than a device compiler.
     pub stray_flags: usize,

@@ -184,9 +184,10 @@ fn with_python_values(command: &Word) -> Word {
 }
 
 /// The Python cells, with IPython's own lines replaced by `pass`.
-pub(crate) fn python_text(source: &Arc<Source>) -> Result<Word> {
-    let mut script = Traced::default();
+pub(crate) fn python_text(source: &Arc<Source>, is_valid: fn(&str) -> bool) -> Result<Word> {
+    let mut all = Traced::default();
     for cell in code_cells(source)? {
+        let mut script = Traced::default();
         let is_python =
             |[name, ..]: [Word; 3]| matches!(name.as_str(), "time" | "timeit" | "capture");
         for line in lines(&cell).take(if cell_command(&cell).is_none_or(is_python) {
@@ -200,6 +201,13 @@ pub(crate) fn python_text(source: &Arc<Source>) -> Result<Word> {
             }
             script.push_plain("\n");
         }
+        // IPython parses each cell alone, and takes one such as `cd data` for a command.
+        let script = Word::from(script);
+        if regex!(r"cpp_extension|load_inline|extra_cuda_cflags").is_match(&script)
+            || is_valid(&script)
+        {
+            script.append_to(&mut all);
+        }
     }
-    Ok(script.into())
+    Ok(all.into())
 }

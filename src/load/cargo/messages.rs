@@ -74,7 +74,11 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         if let Some(script) = script
             && loaded.input.binaries.len() == before
         {
-            script.note_unseen(NOTHING_LEFT, &mut loaded.coverage);
+            script.note_unseen(
+                &NOTHING_LEFT.into(),
+                "cargo build".into(),
+                &mut loaded.coverage,
+            );
         }
     }
     Ok(())

@@ -7,6 +7,7 @@ mod out_dir;
 use super::Loaded;
 use super::item::Item;
 use crate::base::{Result, Skip, disk};
+use crate::builds::rebuild::Fields;
 use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::builds::systems::cargo::workspace::{Package, Workspace};
 use crate::toolchain::mentions_cuda;
@@ -104,7 +105,17 @@ fn package(workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
         } else {
             CHANGED
         };
-        script.note_unseen(why, &mut loaded.coverage);
+        let fields = Fields::of_file(&package.manifest, loaded.loader.base);
+        let cargo = if fields.folder == fields.base {
+            "cargo build"
+        } else {
+            "cargo build --manifest-path {file}"
+        };
+        script.note_unseen(
+            &fields.fill(&why.replace("cargo build", cargo)),
+            fields.fill(cargo),
+            &mut loaded.coverage,
+        );
     }
 }
 

@@ -46,7 +46,7 @@ fn sign_in(path: &Path, kinds: &[SignKind]) -> Option<&'static DeviceCodeSign> {
         .device_code
         .iter()
         .filter(|sign| kinds.contains(&sign.kind));
-    let sign = signs.find(|sign| sign.pattern.is_in_bytes(&bytes))?;
+    let sign = signs.find(|sign| sign.pattern.is_in_bytes(&sign.except.removed_from(&bytes)))?;
     // HIP has the same keywords.
     if memchr::memmem::find(&bytes, b"<hip/").is_some() && sign.kind == SignKind::Kernel {
         return None;

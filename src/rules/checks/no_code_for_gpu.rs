@@ -85,8 +85,31 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if chosen_at_run_time {
         return Some(finding);
     }
+    if let Some(help) = lacking
+        .iter()
+        .find_map(|&gpu| other_toolkit(gpu, subject.toolkit()))
+    {
+        return Some(finding.help(help));
+    }
     let finding = finding.help(format!("also build for {}", listed(&lacking, 8)));
     Some(finding.altering(widening(subject, &lacking)))
+}
+
+/// The advice if the toolkit of this build rejects `gpu`.
+fn other_toolkit(gpu: Capability, version: Option<Version>) -> Option<String> {
+    let version = version?;
+    let own = Toolkit::candidates(Some(version));
+    if own.iter().any(|toolkit| toolkit.accepts(gpu.into())) {
+        return None;
+    }
+    let kind = if own[0].accepts.first().is_some_and(|oldest| gpu < *oldest) {
+        "an older"
+    } else {
+        "a newer"
+    };
+    Some(format!(
+        "CUDA {version} cannot compile for {gpu}; build for it with {kind} toolkit"
+    ))
 }
 
 /// A build may have a separate command for the cubin of each architecture.
@@ -121,7 +144,8 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let chosen_at_run_time = subject.others_load && verdict.module.codes().all(is_specialized);
     let note = format!("it is built for {}", described(verdict.module.codes()));
     let finding = no_code_finding(&[gpu], chosen_at_run_time).note(note);
-    let plainly = format!("compile with `-gencode arch=compute_{},code={gpu}`", gpu.0);
+    let flag = format!("compile with `-gencode arch=compute_{},code={gpu}`", gpu.0);
+    let plainly = other_toolkit(gpu, verdict.toolkit).unwrap_or(flag);
     Some(advice::in_its_terms(
         finding,
         verdict,

@@ -74,6 +74,12 @@ struct ClangReader {
 /// The offload driver that embeds no PTX by default is the default from this version on.
 const FIRST_WITH_NEW_DRIVER: u32 = 20;
 
+/// `-Xarch_` names the host, the device, a GPU architecture or the first part of a target triple.
+fn is_for_host(option: &str) -> bool {
+    let name = option.strip_prefix("-Xarch_");
+    name.is_some_and(|name| !regex::regex!("^(device|sm_|nvptx)").is_match(name))
+}
+
 pub(crate) fn analyze(arguments: &mut ArgumentStream, program: &str) -> Option<Invocation> {
     let version = regex::regex!(r"(?:clang(?:\+\+)?|llvm)-?(\d+)\b").captures(program);
     let version = version.and_then(|found| found[1].parse::<u32>().ok());
@@ -106,13 +112,13 @@ impl ClangReader {
             "-x" => self.language = Some(flag.word),
             "-Xcuda-ptxas" => self.ptxas.push(flag),
             "-Xclang" => self.front_end_lines |= flag.word.starts_with("-debug-info-kind="),
-            "-Xarch_host" if flag.word.as_str() == "-g" => {
+            option if is_for_host(option) && flag.word.as_str() == "-g" => {
                 self.invocation.stray(flag, StrayKind::HostDebug)
             }
-            "-Xarch_host" if asks_for_lines => self
+            option if is_for_host(option) && asks_for_lines => self
                 .invocation
                 .stray(flag, StrayKind::PassedTo(Recipient::HostCompiler)),
-            "-Xarch_host" => {}
+            option if is_for_host(option) => {}
             option
                 if asks_for_lines
                     && let Some(code) = option.strip_prefix("-Xarch_").and_then(Code::parse) =>

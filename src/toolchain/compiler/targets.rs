@@ -129,6 +129,9 @@ impl Targets {
             _ => None,
         };
         match pair {
+            Some((_, codes)) if is_bare_list(&value.part(codes)) => Err(format!(
+                "a list of codes needs brackets, as in `code=[{codes}]`"
+            )),
             Some((arch, codes)) => self.add_pair(
                 &value.part(arch.trim_matches(['"', '\\'])),
                 &value.part(codes),
@@ -156,4 +159,15 @@ impl Targets {
         }
         Ok(Some(code))
     }
+}
+
+/// A log or Windows may have lost the quotes around a list, so only its own text shows that it has none.
+fn is_bare_list(codes: &Word) -> bool {
+    let is_quoted = |span: crate::base::Span| {
+        span.source.text[..span.start].ends_with(['"', '\'', '['])
+            || span.text().contains(['"', '\''])
+    };
+    codes.contains(',')
+        && !codes.contains(['[', '"', '\'', '\\', '='])
+        && codes.span().is_some_and(|span| !is_quoted(span))
 }

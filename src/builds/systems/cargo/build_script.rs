@@ -1,6 +1,6 @@
 //! Finds the calls in a Cargo build script (`build.rs`) that compile CUDA.
 
-use crate::base::{Coverage, Error, Source};
+use crate::base::{Coverage, Error, Source, Step};
 use crate::binaries::{Builder, BuilderCall};
 use regex::Regex;
 use std::path::Path;
@@ -101,11 +101,12 @@ impl BuildScript {
     }
 
     /// Reports that the script's device code was not found, if the script compiles CUDA.
-    pub(crate) fn note_unseen(&self, why: &str, coverage: &mut Coverage) {
+    pub(crate) fn note_unseen(&self, why: &Step, command: Step, coverage: &mut Coverage) {
         if let Some(call) = self.calls.first() {
-            let message = format!("this build script compiles CUDA, but {why}");
             let span = Some(call.span.clone());
-            let error = Error::unknown(message).settled_by("cargo build");
+            let error = Error::unknown("this build script compiles CUDA")
+                .with_step(why)
+                .or_run(command);
             coverage.cannot_check(error.at(span).in_file(&self.source.path));
         }
     }

@@ -17,3 +17,8 @@ fn host_system() -> &'static str {
         _ => "Linux",
     }
 }
+
+/// Whether one configure with this generator serves every build type.
+fn is_multi_config(generator: &str) -> bool {
+    regex::regex!("Multi-Config|Visual Studio|Xcode").is_match(generator)
+}

@@ -218,8 +218,7 @@ impl<'a> Preset<'a> {
     }
 
     pub(crate) fn has_several_configurations(&self) -> bool {
-        let generator = self.member("generator").unwrap_or_default();
-        regex!("Multi-Config|Visual Studio|Xcode").is_match(&generator)
+        super::is_multi_config(&self.member("generator").unwrap_or_default())
     }
 
     pub(crate) fn tree(&self) -> Option<PathBuf> {

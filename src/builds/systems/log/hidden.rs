@@ -159,7 +159,6 @@ impl Announcements {
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
         if let Some(line) = self.debug_override
-            && unchecked.is_empty()
             && !build.commands.iter().any(may_have_both_flags)
         {
             let message = format!(

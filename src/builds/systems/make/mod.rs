@@ -120,10 +120,15 @@ pub(crate) fn read(options: &Options, context: Context) -> Build {
         }
     }
     let is_refused = merged.is_empty();
-    if let Some(refusal) = refusal
+    if let Some(mut refusal) = refusal
         && is_refused
     {
+        let stop = refusal.stop.take();
         merged.add(refusal);
+        if let Some(stop) = stop {
+            let step = "give it what it asks for with `--make-arg NAME=VALUE`";
+            merged.build.cannot_check(stop.settled_only_by(step));
+        }
     }
     let mut build = merged.build;
     if let Some(condition) = explorer.half_explored {

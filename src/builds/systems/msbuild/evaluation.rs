@@ -12,6 +12,7 @@ use crate::gpu::Version;
 use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 use roxmltree::{Document, Node};
+use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -47,6 +48,12 @@ pub(super) struct MsbuildEvaluation<'a> {
     pub toolkit: Option<Version>,
     pub coverage: Coverage,
     imported: IndexSet<PathBuf>,
+    /// By its file and position, what the first pass decided about an import or a branch of `Choose`.
+    decisions: FxHashMap<(PathBuf, usize), Option<bool>>,
+    /// By its file and position, the name that an import had in the first pass.
+    import_names: FxHashMap<(PathBuf, usize), String>,
+    /// The folder that `Exists` starts from.
+    condition_folder: PathBuf,
     depth: usize,
     budget: Budget,
 }
@@ -144,6 +151,9 @@ impl<'a> MsbuildEvaluation<'a> {
             toolkit: None,
             coverage: Coverage::default(),
             imported: IndexSet::new(),
+            decisions: FxHashMap::default(),
+            import_names: FxHashMap::default(),
+            condition_folder: folder.to_owned(),
             depth: 0,
             budget: *budget,
         };
@@ -196,6 +206,25 @@ impl<'a> MsbuildEvaluation<'a> {
         }
     }
 
+    /// Like `applies`. MSBuild decides imports and `Choose` once, with the properties at that point.
+    fn decide(&mut self, node: Node, file: &ProjectFile) -> Option<bool> {
+        let name = node.tag_name().name();
+        if !matches!(name, "Import" | "ImportGroup" | "When") {
+            return self.applies(node, file);
+        }
+        let key = (file.path.clone(), node.range().start);
+        if let Some(decision) = self.decisions.get(&key) {
+            return *decision;
+        }
+        if name != "When" {
+            self.condition_folder = file.path.parent().unwrap_or(self.folder).to_owned();
+        }
+        let decision = self.applies(node, file);
+        self.condition_folder = self.folder.to_owned();
+        self.decisions.insert(key, decision);
+        decision
+    }
+
     fn elements(
         &mut self,
         parent: Node,
@@ -211,7 +240,7 @@ impl<'a> MsbuildEvaluation<'a> {
             if self.budget.is_exhausted() || self.depth > DECLARED_DEPTH {
                 return Err(too_much_work());
             }
-            let Some(applies) = self.applies(node, file) else {
+            let Some(applies) = self.decide(node, file) else {
                 continue;
             };
             if chosen == Some(true) {
@@ -248,9 +277,24 @@ impl<'a> MsbuildEvaluation<'a> {
         is_certain: bool,
     ) -> Result<()> {
         let written = node.attribute("Project").unwrap_or_default();
-        let name = self.expand(&placed(written, node, file)).replace('\\', "/");
-        if let Some(found) = regex!(r"CUDA ?(\d+\.\d+)\.props").captures(&name) {
-            self.toolkit = found[1].parse().ok();
+        let key = (file.path.clone(), node.range().start);
+        let name = match self.import_names.get(&key) {
+            Some(name) => name.clone(),
+            None => self.expand(&placed(written, node, file)).replace('\\', "/"),
+        };
+        self.import_names.insert(key, name.clone());
+        if let Some(found) =
+            regex!(r"(?i)(?:^|/)CUDA (?:(\d+\.\d+)|\W[^/]*)\.(props|targets)$").captures(&name)
+        {
+            self.toolkit = found
+                .get(1)
+                .and_then(|version| version.as_str().parse().ok())
+                .or(self.toolkit);
+            // NVIDIA's file gives each setting its default, whatever was set before.
+            if pass == Pass::Definitions && found[2].eq_ignore_ascii_case("props") {
+                self.definitions.clear();
+            }
+            return Ok(());
         }
         let is_of_tools = regex!(
             r"(?i)\$\((VCTargetsPath|UserRootDir|MSBuild\w*Path|CUDAPropsPath|CUDA_PATH)\w*\)|CUDA ?(\d|\$).*\.(props|targets)|[\\/]packages[\\/]"
@@ -268,7 +312,7 @@ impl<'a> MsbuildEvaluation<'a> {
         } else {
             !is_certain && found.iter().any(affects_cuda)
         };
-        if is_of_tools.is_match(written) {
+        if found.is_empty() && is_of_tools.is_match(written) {
             return Ok(());
         }
         if is_unread {
@@ -507,6 +551,6 @@ impl ConditionHost for MsbuildEvaluation<'_> {
             && self
                 .context
                 .files
-                .exists(&resolve(self.folder, &name.replace('\\', "/")))
+                .exists(&resolve(&self.condition_folder, &name.replace('\\', "/")))
     }
 }

@@ -344,6 +344,11 @@ impl PythonEvaluator<'_> {
         Value::either(possible)
     }
 
+    /// Whether the script reads the environment too. If not, its options may be the only way to build it.
+    fn has_other_switches(&self) -> bool {
+        self.module.text.contains("environ") || self.module.text.contains("getenv")
+    }
+
     fn compare(&mut self, left: &Value, operator: CmpOp, right: &Value) -> Option<bool> {
         match (operator, left, right) {
             (CmpOp::NotEq | CmpOp::IsNot, ..) => left.equals(right).map(|holds| !holds),
@@ -351,6 +356,14 @@ impl PythonEvaluator<'_> {
             (CmpOp::NotIn, ..) => self.compare(left, CmpOp::In, right).map(|holds| !holds),
             (CmpOp::In, _, Value::Text(_)) => {
                 Some(right.known_text()?.contains(left.known_text()?.as_str()))
+            }
+            // pip passes no option of the project's own to `setup.py`.
+            (CmpOp::In, _, Value::External(name))
+                if &**name == "sys.argv"
+                    && self.has_other_switches()
+                    && left.known_text()?.starts_with("--") =>
+            {
+                Some(false)
             }
             (CmpOp::In, _, Value::External(_)) => Some(
                 self.lookup(self.table_of(right)?, left.known_text()?)

@@ -33,6 +33,15 @@ pub(super) struct Extensions {
     pub unseen_changers: Vec<Rc<PythonFunction>>,
 }
 
+/// How the items of a list of flags become arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ItemQuoting {
+    /// Each is one argument, as for `CUDAExtension`.
+    Quoted,
+    /// A shell splits them, as for `load`.
+    Joined,
+}
+
 struct Extension {
     object: Scope,
     /// Its index among the compiles.
@@ -129,7 +138,7 @@ impl PythonEvaluator<'_> {
             .entry(extension.object, COMPILE_ARGUMENTS)
             .unwrap_or_default();
         let [host, device] = ["cxx", "nvcc"].map(|key| self.options_for(key, &options));
-        let flags = self.device_flags(extension.compile, &host, &device);
+        let flags = self.device_flags(extension.compile, &host, &device, ItemQuoting::Quoted);
         let mut openings = self.openings_in_lists(&host, &device);
         let table = self.table_of(&options);
         openings.extend(table.and_then(|table| self.dictionary_openings.get(&table).cloned()));
@@ -147,15 +156,25 @@ impl PythonEvaluator<'_> {
     }
 
     /// The flags of `device` that the rules judge.
-    fn device_flags(&mut self, compile: usize, host: &Value, device: &Value) -> Vec<DeclaredFlag> {
+    fn device_flags(
+        &mut self,
+        compile: usize,
+        host: &Value,
+        device: &Value,
+        quoting: ItemQuoting,
+    ) -> Vec<DeclaredFlag> {
         let host_flags = self.follow(host);
         self.reading.stray_flags += host_flags
             .iter()
             .filter(|flag| is_line_flag(&flag.word))
             .count();
-        // PyTorch quotes each item only for `CUDAExtension`, but people put several flags in one for both.
+        // PyTorch quotes each item for `CUDAExtension`, so two flags in one item are one argument.
         let mut pieces = Vec::new();
         for flag in self.follow(device) {
+            if quoting == ItemQuoting::Quoted && flag.is_certain && flag.word.is_known() {
+                pieces.push(flag);
+                continue;
+            }
             let words = flag.word.pieces(char::is_whitespace);
             pieces.extend(words.map(|word| DeclaredFlag {
                 word,
@@ -192,7 +211,8 @@ impl PythonEvaluator<'_> {
                 .unwrap_or(Value::None)
         };
         match name {
-            "CUDAExtension" | "Extension" => {
+            // `BuildExtension` chooses the compiler by the name of each source.
+            "CUDAExtension" | "CppExtension" | "Extension" => {
                 let sources = given(1, "sources");
                 let options = given(usize::MAX, COMPILE_ARGUMENTS);
                 let has_nvcc = |one: &Value| {
@@ -207,7 +227,22 @@ impl PythonEvaluator<'_> {
                 let [host, device] = ["cxx", "nvcc"].map(|key| self.options_for(key, &options));
                 let opening = self.options_opening(&options, arguments.node, COMPILE_ARGUMENTS);
                 let count = self.reading.compiles.len();
-                self.add_compile(arguments, &sources, [host, device], opening, None);
+                if name == "CppExtension"
+                    && !self
+                        .words(&sources)
+                        .iter()
+                        .any(|source| is_cu_file(&source.word))
+                {
+                    self.follow(&device);
+                    return Some(Value::Unknown(self.module.span(arguments.node)));
+                }
+                self.add_compile(
+                    arguments,
+                    &sources,
+                    [host, device],
+                    opening,
+                    ItemQuoting::Quoted,
+                );
                 if self.reading.compiles.len() > count {
                     return Some(self.constructed(options));
                 }
@@ -237,11 +272,11 @@ impl PythonEvaluator<'_> {
                     &sources,
                     [host, device],
                     opening,
-                    Some(LOAD_HELP),
+                    ItemQuoting::Joined,
                 );
             }
-            "setup" | "CppExtension" => {
-                // setuptools ignores this argument in `setup()`, and no nvcc gets it from the other.
+            "setup" => {
+                // setuptools ignores this argument here.
                 let options = given(usize::MAX, COMPILE_ARGUMENTS);
                 let ignored = self.options_for("nvcc", &options);
                 self.follow(&ignored);
@@ -275,12 +310,17 @@ impl PythonEvaluator<'_> {
         sources: &Value,
         [host, device]: [Value; 2],
         opening: Option<Edit>,
-        help: Option<&'static str>,
+        quoting: ItemQuoting,
     ) {
+        let help = if quoting == ItemQuoting::Joined {
+            Some(LOAD_HELP)
+        } else {
+            None
+        };
         let Some(span) = self.module.span(arguments.node.func.range()) else {
             return;
         };
-        let flags = self.device_flags(self.reading.compiles.len(), &host, &device);
+        let flags = self.device_flags(self.reading.compiles.len(), &host, &device, quoting);
         let mut paths = IndexSet::new();
         let mut has_unknown = false;
         for DeclaredFlag { word, .. } in self.words(sources) {

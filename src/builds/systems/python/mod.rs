@@ -9,6 +9,7 @@ mod expressions;
 mod extensions;
 mod library;
 mod methods;
+mod nesting;
 mod openings;
 mod reader;
 mod statements;
@@ -28,6 +29,7 @@ use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, Reading, likeliest};
 use crate::builds::variant::{Selector, Variant};
 use crate::toolchain::is_line_flag;
 use indexmap::{IndexMap, IndexSet};
+use nesting::is_too_deep;
 use regex::regex;
 use ruff_python_ast::token::TokenKind;
 use ruff_text_size::{Ranged, TextRange};
@@ -96,19 +98,9 @@ pub(crate) fn may_load_extension(text: &str) -> bool {
             || module.is_match(text) && regex!(r"\.load(_inline)?\(").is_match(text))
 }
 
-/// The parser needs memory for each level of nesting, so the plain ways to nest are refused first.
-fn is_too_deep(text: &str) -> bool {
-    let mut signs = text.split(|c: char| !"+-~* ".contains(c));
-    text.bytes().try_fold(0, depth_after).is_none()
-        || signs.any(|run| run.trim().len() > DECLARED_DEPTH)
-}
-
-fn depth_after(depth: usize, byte: u8) -> Option<usize> {
-    match byte {
-        b'(' | b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= 4 * DECLARED_DEPTH),
-        b')' | b']' | b'}' => Some(depth.saturating_sub(1)),
-        _ => Some(depth),
-    }
+/// Code that is beyond a limit is not parsed here, so that the limit is reported.
+fn may_be_valid(text: &str) -> bool {
+    text.len() > PYTHON_BYTES || is_too_deep(text) || ruff_python_parser::parse_module(text).is_ok()
 }
 
 fn read(request: &Request, context: Context) -> Result<Reading> {
@@ -148,6 +140,10 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
             .set(environment, name, Value::text(value));
     }
     evaluator.import(&request.path, "__main__")?;
+    let is_in_package = request.path.with_file_name("__init__.py").is_file()
+        && regex!(r"(?m)^from \.").is_match(&context.files.read(&request.path)?.text);
+    evaluator.reading.is_library = !request.path.ends_with("setup.py")
+        && (is_in_package || evaluator.reading.compiles.is_empty());
     while let Some(function) = evaluator.uncalled.pop() {
         evaluator.invoke(&function, None);
     }
@@ -185,7 +181,7 @@ impl PythonEvaluator<'_> {
         }
         let source = self.context.files.read(path)?;
         let text = match extension(&path.to_string_lossy()) {
-            "ipynb" => notebook::python_text(&source)?,
+            "ipynb" => notebook::python_text(&source, may_be_valid)?,
             _ => Word::whole(&source),
         };
         if text.len() > PYTHON_BYTES {
@@ -193,12 +189,10 @@ impl PythonEvaluator<'_> {
                 Error::too_large("the size of this Python code", PYTHON_BYTES).in_file(path),
             );
         }
-        let cost = if is_too_deep(&text) {
-            DECLARED_WORK
-        } else {
-            text.len() / 4
-        };
-        self.budget.spend(cost);
+        if is_too_deep(&text) {
+            self.budget.exhaust();
+        }
+        self.budget.spend(text.len() / 4);
         let text = if self.budget.is_exhausted() {
             Word::default()
         } else {

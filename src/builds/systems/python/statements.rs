@@ -3,8 +3,9 @@
 use super::PythonEvaluator;
 use super::extensions::{COMPILE_ARGUMENTS, replaces_flags};
 use super::value::{ListItem, PythonFunction, Value};
-use crate::builds::eval::forking::Slot;
-use crate::builds::eval::forking::{Flow, Forking, Jump, Scope};
+use crate::base::Word;
+use crate::builds::eval::flags::mentions;
+use crate::builds::eval::forking::{Flow, Forking, Jump, Scope, Slot};
 use ruff_python_ast::{self as ast, Expr, Operator, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 use std::rc::Rc;
@@ -368,10 +369,19 @@ impl PythonEvaluator<'_> {
                 regex::regex!(r#"["']-[-\w]|cpp_extension|environ|getenv"#).is_match(&source.text)
             })
         };
-        let scope = path
-            .filter(has_flags)
-            .and_then(|path| self.nested(|this| this.import(&path, name).ok()));
-        scope.map_or_else(|| Value::External(name.into()), Value::Namespace)
+        let Some(path) = path.filter(has_flags) else {
+            return Value::External(name.into());
+        };
+        if let Some(scope) = self.nested(|this| this.import(&path, name).ok()) {
+            return Value::Namespace(scope);
+        }
+        // Any compile may get the flags of a module that cannot be read.
+        if let Ok(source) = self.context.files.read(&path) {
+            self.reading
+                .loose
+                .extend(mentions(&Word::whole(&source)).take(4));
+        }
+        Value::External(name.into())
     }
 
     fn import_module(&mut self, alias: &ast::Alias) {

@@ -304,6 +304,10 @@ impl Host for Runner<'_, '_> {
         Some(holds)
     }
 
+    fn may_lack_folder(&mut self, path: &Path) -> bool {
+        !self.parent.world().generators.may_have_made_folder && !path.is_dir()
+    }
+
     fn glob(&mut self, directory: &Path, pattern: &str) -> Vec<String> {
         emulated::wildcard(self.parent.world(), directory, pattern)
     }

@@ -46,8 +46,8 @@ pub(super) fn script(world: &mut World, call: &Call) -> Option<StartedScript> {
     let by_shell = role == Some(Program::Shell);
     let words = match role {
         Some(Program::Shell) => &call.words[operand_of_shell(&call.words)?..],
-        // The build can put a wrapper with this name in `PATH`.
-        Some(Program::Nvcc) if !call.words[0].contains('/') => &call.words,
+        // A project can have a wrapper with this name.
+        Some(Program::Nvcc) => &call.words,
         Some(role) if role != Program::HostCompiler => return None,
         _ => &call.words,
     };

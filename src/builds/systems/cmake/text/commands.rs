@@ -3,10 +3,10 @@
 use super::CmakeEvaluator;
 use super::carriers::flags_in;
 use super::expansion::CallArgument;
-use super::value::{constant, either, is_exact, items, joined, unknown, unknown_from, unmarked};
-use crate::base::{Traced, Word, resolve};
+use super::value::{either, is_exact, items, joined, unknown, unknown_from, unmarked};
+use crate::base::{Error, Traced, Word, resolve};
 use crate::builds::eval::flags::mentions;
-use crate::builds::eval::forking::{Flow, Forking, Jump, all};
+use crate::builds::eval::forking::{Flow, Forking, Jump, Slot, all};
 use crate::builds::systems::cmake::listfile::ListfileCall;
 use regex::regex;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ impl CmakeEvaluator<'_> {
     pub(super) fn call(&mut self, call: &ListfileCall) -> Flow {
         let name = call.name.as_str();
         let has_no_effect = regex!(
-            r"^(end\w+|else\w*|install|export|add_(test|dependencies|feature_info|compile_definitions|link_options)|target_(compile_(definitions|features)|include_directories|link_(options|directories)|precompile_headers)|include_(directories|guard)|link_directories|mark_as_advanced|source_group|configure_\w+|cmake_(policy|minimum_required|print_variables)|enable_\w+|set_tests_properties|set_package_properties|write_\w+|fetchcontent_declare)$"
+            r"^(end\w+|else\w*|install|export|add_(test|dependencies|feature_info|compile_definitions|link_options)|target_(compile_(definitions|features)|include_directories|link_(options|directories)|precompile_headers)|include_directories|link_directories|mark_as_advanced|source_group|configure_\w+|cmake_print_variables|enable_testing|set_tests_properties|set_package_properties|write_\w+|fetchcontent_declare)$"
         );
         if name != "message" && has_no_effect.is_match(name) {
             return Flow::Next;
@@ -35,7 +35,20 @@ impl CmakeEvaluator<'_> {
         // CMake keeps a command that a project redefines under a name with an underscore.
         let name = name.trim_start_matches('_');
         match (name, values.as_slice()) {
-            ("message", [level, ..]) if level == "FATAL_ERROR" => return Flow::Fails,
+            ("message", [level, text @ ..]) if level == "FATAL_ERROR" => {
+                self.note_stop(text, call);
+                return Flow::Fails;
+            }
+            ("cmake_minimum_required" | "cmake_policy", _) => self.set_policies(&values),
+            ("enable_language", _) => self.enable_languages(&values),
+            ("include_guard", _) => return self.include_guard(&values, call),
+            ("cmake_language", [action, name, rest @ ..])
+                if action == "CALL"
+                    && let Some(definition) =
+                        self.definitions.get(&name.to_ascii_lowercase()).cloned() =>
+            {
+                return self.invoke(&definition, call, rest);
+            }
             ("message", _) => {}
             ("return", _) => {
                 self.propagate(call);
@@ -55,7 +68,7 @@ impl CmakeEvaluator<'_> {
             ("cmake_dependent_option", [variable, _, default, needs, forced]) => {
                 self.dependent_option(variable, default, needs, forced);
             }
-            ("project", [project, ..]) => self.start_project(project),
+            ("project", [project, rest @ ..]) => self.start_project(project, rest),
             ("include", [file, rest @ ..]) => {
                 self.include(file, rest.iter().any(|word| word == "OPTIONAL"), call)
             }
@@ -76,21 +89,26 @@ impl CmakeEvaluator<'_> {
         Flow::Next
     }
 
+    fn note_stop(&mut self, text: &[Word], call: &ListfileCall) {
+        if !self.branches.is_empty() || self.reading.stop.is_some() {
+            return;
+        }
+        let text = joined(text.iter().cloned(), "").display().to_string();
+        let reason = text.trim().lines().next().unwrap_or_default();
+        let error = Error::hidden(format!("CMake would stop here: {reason}"));
+        self.reading.stop = Some(error.at(Some(call.span.clone())));
+    }
+
     fn assign(&mut self, name: &str, values: &[Word]) {
         match (values.iter().position(|word| word == "CACHE"), values) {
-            _ if name.starts_with("ENV{") => self.escape(values),
-            (Some(at), _) => {
-                let is_forced = values[at..]
-                    .iter()
-                    .any(|word| word == "FORCE" || word == "INTERNAL");
-                let value = list_of(&values[..at]).unwrap_or_default();
-                if constant(&value) == Some(false) {
-                    self.switches.insert(format!("-D{name}=ON"));
-                }
-                if is_forced || !matches!(self.variables.get(self.cache, name), Some(Some(_))) {
-                    self.set_in(self.cache, name, Some(value));
-                }
+            _ if let Some(name) = name.strip_prefix("ENV{") => {
+                self.set_environment(name.trim_end_matches('}'), values)
             }
+            (Some(at), _) => self.set_cached(
+                name,
+                list_of(&values[..at]).unwrap_or_default(),
+                &values[at..],
+            ),
             (None, [values @ .., last]) if last == "PARENT_SCOPE" => {
                 self.set_in_parent(name, list_of(values))
             }
@@ -98,13 +116,32 @@ impl CmakeEvaluator<'_> {
         }
     }
 
-    fn option(&mut self, name: &str, default: Word) {
-        if !matches!(self.variables.get(self.cache, name), Some(Some(_))) {
-            self.set_in(self.cache, name, Some(default));
+    /// The build does not get such a variable, but the rest of the configure does.
+    fn set_environment(&mut self, name: &str, values: &[Word]) {
+        let mut value = values.first().cloned();
+        if !self.branches.is_empty() {
+            value = Some(either(
+                &value.unwrap_or_default(),
+                &self.environment_variable(name).unwrap_or_default(),
+            ));
         }
-        let is_on = constant(&self.value(name)) == Some(true);
-        self.switches
-            .insert(format!("-D{name}={}", if is_on { "OFF" } else { "ON" }));
+        self.preset_environment.insert(name.to_owned(), value);
+    }
+
+    fn include_guard(&mut self, values: &[Word], call: &ListfileCall) -> Flow {
+        let scope = match values.first().map(Word::as_str) {
+            Some("GLOBAL") => self.cache,
+            Some("DIRECTORY") => self.directory,
+            _ => self.scope,
+        };
+        let slot = Slot::Guard(call.span.source.path.to_string_lossy().into());
+        let earlier = self.variables.slot(scope, &slot).cloned().flatten();
+        self.variables.set_slot(scope, slot, Some(Word::plain("1")));
+        match earlier {
+            None => Flow::Next,
+            Some(mark) if is_exact(&mark) => Flow::Jumps(Jump::Return),
+            Some(_) => Flow::MayJump(Jump::Return),
+        }
     }
 
     fn dependent_option(&mut self, name: &str, default: &Word, needs: &Word, forced: &Word) {
@@ -127,7 +164,7 @@ impl CmakeEvaluator<'_> {
         }
     }
 
-    fn start_project(&mut self, name: &Word) {
+    fn start_project(&mut self, name: &Word, rest: &[Word]) {
         let folder = self.value("CMAKE_CURRENT_SOURCE_DIR");
         let is_top = *folder == *self.value("CMAKE_SOURCE_DIR");
         self.set("PROJECT_NAME", name.clone());
@@ -141,7 +178,15 @@ impl CmakeEvaluator<'_> {
         }
         if is_top {
             self.set("CMAKE_PROJECT_NAME", name.clone());
-            self.start_languages();
+            self.include_toolchain();
+        }
+        self.has_project = true;
+        self.enable_languages(rest);
+        for name in [
+            "CMAKE_PROJECT_INCLUDE".to_owned(),
+            format!("CMAKE_PROJECT_{name}_INCLUDE"),
+        ] {
+            self.include_named_by(&name);
         }
     }
 
@@ -177,7 +222,11 @@ impl CmakeEvaluator<'_> {
                 this.run_included(&path);
                 Flow::Next
             });
-        } else if !is_optional && !regex!(r"^[A-Z]\w*$").is_match(&name.word) {
+        } else if name.word == *"CTest" {
+            self.option("BUILD_TESTING", Word::plain("ON"));
+        } else if name.word == *"FindCUDA" {
+            self.find_package(&Word::plain("CUDA"), call);
+        } else if !is_optional && !regex!(r"^([A-Z]\w*|FindCUDA/\w+)$").is_match(&name.word) {
             // CMake's own modules have such names. Any other file may set any flag.
             self.escaped
                 .push(Traced::unknown(Some(call.span.clone())).into());
@@ -216,9 +265,22 @@ impl CmakeEvaluator<'_> {
             self.set_text(&format!("{package}_FOUND"), "TRUE");
             self.set_text(&format!("{}_FOUND", package.to_ascii_uppercase()), "TRUE");
             self.note_find_cuda(package, call);
+            if package == "CUDA" {
+                self.declare("CUDA_NVCC_FLAGS", Word::default());
+            }
+        } else if matches!(package.as_str(), "Torch" | "Caffe2") {
+            // PyTorch enables the language, and gives it the flags that FindCUDA has at this point.
+            self.enable_languages(&[Word::plain("CUDA")]);
+            let flags = [self.value("CMAKE_CUDA_FLAGS")]
+                .into_iter()
+                .chain(items(&self.value("CUDA_NVCC_FLAGS")));
+            self.set("CMAKE_CUDA_FLAGS", joined(flags, " "));
         } else if let Some(path) = self.module(&format!("Find{package}")) {
             _ = self.run_included(&path);
         } else {
+            self.has_cuda_language |=
+                regex!("(?i)kokkos|amrex|alpaka|hpx|raja|blt|trilinos|deal|holoscan")
+                    .is_match(package);
             self.assume_harmless(call);
         }
         self.packages
@@ -250,7 +312,6 @@ impl CmakeEvaluator<'_> {
         }
     }
 
-    /// Any name among the arguments may be a variable that the command sets.
     fn unmodeled(&mut self, name: &str, values: &[Word], call: &ListfileCall) {
         self.escape(values);
         let is_lookup = regex!(r"^(find_|get_|check_|try_|cmake_|file$|math$|pkg_)").is_match(name);
@@ -260,11 +321,20 @@ impl CmakeEvaluator<'_> {
         if name.starts_with("externalproject_") {
             return self.note_unknown_sources(call);
         }
-        let sets_first = regex!(r"^(find_|get_|pkg_)").is_match(name);
-        let names = values.iter().take(if sets_first { 1 } else { usize::MAX });
-        for variable in names.filter(|word| regex!(r"^[A-Za-z_]\w*$").is_match(word)) {
+        // A command of a package may enable the language, or change any variable that it is given.
+        self.has_cuda_language |= !is_lookup && name.contains("cuda") && !name.starts_with("cuda_");
+        let outputs = if is_lookup {
+            outputs_of(name, values)
+        } else {
+            values.iter().collect()
+        };
+        for variable in outputs
+            .into_iter()
+            .filter(|word| regex!(r"^[A-Za-z_]\w*$").is_match(word))
+        {
             let value = match self.variable(variable) {
                 Some(old) if !is_lookup => either(&old, &unknown_from([])),
+                _ if name == "file" => unknown_from(values),
                 _ => unknown(),
             };
             self.set(variable, value);
@@ -274,6 +344,37 @@ impl CmakeEvaluator<'_> {
                 .extend(values.first().map(|prefix| format!("{prefix}_")));
         }
     }
+}
+
+/// The arguments of one of CMake's own commands that name the variables which it sets.
+fn outputs_of<'w>(command: &str, values: &'w [Word]) -> Vec<&'w Word> {
+    let positional = match (command, values.first().map(Word::as_str)) {
+        ("check_language", _) => None,
+        ("math", _) | ("file", Some("RELATIVE_PATH")) => values.get(1),
+        ("file", Some(action))
+            if regex!("_PATH$|^(SIZE|READ_SYMLINK|TIMESTAMP|MD5|SHA)").is_match(action) =>
+        {
+            values.get(2)
+        }
+        ("file", _) => None,
+        _ if command.starts_with("check_") => values.iter().rfind(|word| !word.starts_with('-')),
+        _ => values.first(),
+    };
+    let mut outputs: Vec<&Word> = positional.into_iter().collect();
+    if command.starts_with("check_") || command == "try_run" {
+        outputs.extend(
+            values
+                .iter()
+                .skip(1)
+                .take(2)
+                .filter(|word| !word.starts_with("CMAKE_")),
+        );
+    }
+    let named = values
+        .windows(2)
+        .filter(|pair| regex!("^(RESULT|STATUS|LOG|OUTPUT)$|_VAR(IABLE)?$").is_match(&pair[0]));
+    outputs.extend(named.map(|pair| &pair[1]));
+    outputs
 }
 
 fn list_of(values: &[Word]) -> Option<Word> {

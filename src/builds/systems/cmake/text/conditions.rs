@@ -5,6 +5,7 @@ use super::expansion::CallArgument;
 use super::value::{constant, is_exact, items, truth};
 use crate::base::Word;
 use crate::builds::eval::forking::{all, any};
+use crate::builds::systems::cmake::listfile::ListfileCall;
 use std::path::Path;
 
 fn is(argument: &CallArgument, keyword: &str) -> bool {
@@ -38,10 +39,30 @@ impl CmakeEvaluator<'_> {
         result
     }
 
+    /// `if(${NAME})` tests a variable too, although its name is gone before the test.
+    pub(super) fn note_expanded_switches(&mut self, call: &ListfileCall) {
+        for word in &call.arguments {
+            if let Some(name) = word
+                .strip_prefix("${")
+                .and_then(|rest| rest.strip_suffix('}'))
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && self.variable(name).is_none()
+                && !self
+                    .macro_arguments
+                    .last()
+                    .is_some_and(|all| all.contains_key(name))
+            {
+                self.switches.insert(format!("-D{name}=ON"));
+            }
+        }
+    }
+
     fn term(&mut self, arguments: &[CallArgument]) -> Option<bool> {
         match arguments {
             [] => Some(false),
-            [not, rest @ ..] if is(not, "NOT") => {
+            [not, rest @ ..] if is(not, "NOT") && !rest.is_empty() => {
                 self.nested(|this| this.term(rest)).map(|holds| !holds)
             }
             [open, inner @ .., close] if is(open, "(") && is(close, ")") => self.condition(inner),
@@ -78,9 +99,7 @@ impl CmakeEvaluator<'_> {
         match test {
             "DEFINED" => match operand.strip_prefix("ENV{") {
                 Some(name) => Some(
-                    self.context
-                        .environment
-                        .get(name.trim_end_matches('}'))
+                    self.environment_variable(name.trim_end_matches('}'))
                         .is_some(),
                 ),
                 None => match self.variable(operand) {
@@ -118,14 +137,7 @@ impl CmakeEvaluator<'_> {
     fn binary(&mut self, left: &CallArgument, test: &str, right: &CallArgument) -> Option<bool> {
         let one = self.operand(left)?;
         if test == "MATCHES" {
-            // Compiling a pattern costs as much as many other steps.
-            self.budget.spend(256);
-            let mut pattern = regex::RegexBuilder::new(&right.value);
-            let pattern = pattern.size_limit(1 << 18).build().ok()?;
-            if !is_exact(&right.value) {
-                return None;
-            }
-            return Some(pattern.is_match(&one));
+            return Some(self.find_match(&right.value, &one)?.is_some());
         }
         if test == "IN_LIST" {
             let list = self.value(&right.value);
@@ -142,14 +154,31 @@ impl CmakeEvaluator<'_> {
             }
             return Some(*one == *other);
         }
-        let order = one.parse::<i64>().ok()?.cmp(&other.parse().ok()?);
-        match test {
-            "EQUAL" => Some(order.is_eq()),
-            "LESS" => Some(order.is_lt()),
-            "GREATER" => Some(order.is_gt()),
-            "LESS_EQUAL" => Some(order.is_le()),
-            "GREATER_EQUAL" => Some(order.is_ge()),
-            _ => None,
+        if let Some(test) = test.strip_prefix("VERSION_") {
+            return holds_for(test, version(&one)?.cmp(&version(&other)?));
         }
+        let order = one.parse::<i64>().ok()?.cmp(&other.parse().ok()?);
+        holds_for(test, order)
+    }
+}
+
+/// The numbers of a version, without the zeros at its end.
+fn version(text: &str) -> Option<Vec<u64>> {
+    let mut numbers: Vec<u64> = text
+        .split('.')
+        .map(|part| part.parse().ok())
+        .collect::<Option<_>>()?;
+    while numbers.pop_if(|last| *last == 0).is_some() {}
+    Some(numbers)
+}
+
+fn holds_for(test: &str, order: std::cmp::Ordering) -> Option<bool> {
+    match test {
+        "EQUAL" => Some(order.is_eq()),
+        "LESS" => Some(order.is_lt()),
+        "GREATER" => Some(order.is_gt()),
+        "LESS_EQUAL" => Some(order.is_le()),
+        "GREATER_EQUAL" => Some(order.is_ge()),
+        _ => None,
     }
 }

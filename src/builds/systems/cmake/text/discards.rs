@@ -70,7 +70,12 @@ impl CmakeEvaluator<'_> {
 
     pub(super) fn record_discard(&mut self, discard: Discard) {
         if self.discards.len() < MOST_DISCARDS {
-            self.followed.extend(discard.flag.clone());
+            self.followed.extend(
+                discard
+                    .flag
+                    .clone()
+                    .map(|flag| (flag, "this flag is replaced later")),
+            );
             self.discards.push(discard);
         }
     }

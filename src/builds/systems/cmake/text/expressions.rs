@@ -99,6 +99,10 @@ impl CmakeEvaluator<'_> {
                 Some(**one == **other)
             }
             ("STREQUAL", [_, _]) => None,
+            // The options of another target may hold any flag.
+            ("TARGET_PROPERTY", [.., property]) if property.ends_with("COMPILE_OPTIONS") => {
+                return Traced::unknown(self.current.clone()).into();
+            }
             _ => return unknown_from(parameters),
         };
         holds.map_or_else(unknown, |holds| Word::plain(if holds { "1" } else { "0" }))

@@ -10,6 +10,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+const MOST_CONDITIONS: usize = 4096;
+
 pub(super) struct IndexedListfile {
     pub file: Listfile,
     /// For each call that opens a block or a branch, the index of the call that ends it.
@@ -152,6 +154,19 @@ impl CmakeEvaluator<'_> {
         }
         let arguments = self.arguments(call);
         let holds = self.condition(&arguments);
+        self.note_expanded_switches(call);
+        if holds.is_none() && self.reading.unknown_conditions.len() < MOST_CONDITIONS {
+            let last = std::iter::successors(Some(at), |&at| script.next_branch(at)).last();
+            let source = &call.span.source;
+            let end = script
+                .file
+                .calls
+                .get(script.ends[last.unwrap_or(at)])
+                .map_or(source.text.len(), |end| end.span.end);
+            self.reading
+                .unknown_conditions
+                .push((call.span.clone(), source.span(call.span.start..end)));
+        }
         self.choose(holds, &mut |this, holds| match script.next_branch(at) {
             _ if holds => this.run(script, script.body(at)),
             Some(next) => this.nested(|this| this.branch(script, next)),

@@ -5,6 +5,7 @@ use super::value::{is_exact, items, joined, possibly, unknown, unknown_from, unm
 use crate::base::{Word, file_name};
 use crate::builds::eval::search::matching_files;
 use indexmap::IndexMap;
+use regex::regex;
 
 fn is_edit(action: &str) -> bool {
     matches!(
@@ -28,8 +29,13 @@ impl CmakeEvaluator<'_> {
             }
             ("aux_source_directory", [folder, variable]) => {
                 let pattern = Word::plain(format!("{}/*", folder.as_str()));
-                (variable, self.glob(&[pattern], false))
+                let mut found = items(&self.glob(&[pattern], false));
+                found.retain(|path| {
+                    !path.is_known() || regex!(r"\.(c|C|cc|cpp|cxx|c\+\+|cu|m|mm)$").is_match(path)
+                });
+                (variable, joined_list(&[&[self.value(variable)], &found]))
             }
+            ("cmake_path", [action, path, rest @ ..]) => self.path_command(action, path, rest)?,
             ("get_filename_component", [variable, path, part, ..]) => {
                 (variable, self.component(path, part))
             }
@@ -73,6 +79,37 @@ impl CmakeEvaluator<'_> {
                     }
                 });
                 (name, joined(kept, ";"))
+            }
+            ("FILTER", [mode, _, pattern])
+                if let Some(kept) = self.filtered(&old, mode, pattern) =>
+            {
+                (name, kept)
+            }
+            ("TRANSFORM", [how, text])
+                if is_exact(text) && (how == "PREPEND" || how == "APPEND") =>
+            {
+                let changed = items(&old).into_iter().map(|item| {
+                    let parts = if how == "APPEND" {
+                        [item, text.clone()]
+                    } else {
+                        [text.clone(), item]
+                    };
+                    joined(parts, "")
+                });
+                self.budget.spend(old.len() * text.len() / 256);
+                (
+                    name,
+                    joined(changed.take_while(|_| !self.budget.is_exhausted()), ";"),
+                )
+            }
+            ("FIND", [wanted, out]) if is_known => {
+                let found = items(&old)
+                    .iter()
+                    .position(|item| item.as_str() == wanted.as_str());
+                (
+                    out,
+                    Word::plain(found.map_or("-1".to_owned(), |at| at.to_string())),
+                )
             }
             ("REMOVE_ITEM" | "REMOVE_AT" | "FILTER", _) => (name, possibly(&old)),
             ("JOIN", [glue, out]) => (
@@ -121,8 +158,34 @@ impl CmakeEvaluator<'_> {
                     joined(pieces.take_while(|_| !self.budget.is_exhausted()), new),
                 )
             }
-            ("REGEX", [mode, _, new, name, parts @ ..]) if mode == "REPLACE" => {
-                (name, unknown_from(parts.iter().chain([new])))
+            ("REGEX", [mode, pattern, new, name, parts @ ..]) if mode == "REPLACE" => {
+                let replaced = self.replace_matches(pattern, new, &all(parts));
+                (
+                    name,
+                    replaced.unwrap_or_else(|| unknown_from(parts.iter().chain([new]))),
+                )
+            }
+            ("REGEX", [mode, pattern, name, parts @ ..])
+                if mode == "MATCH"
+                    && let Some(found) = self.find_match(pattern, &all(parts)) =>
+            {
+                (name, found.unwrap_or_default())
+            }
+            ("FIND", [text, wanted, name]) if is_exact(text) && is_exact(wanted) => {
+                let found = text.find(wanted.as_str());
+                (
+                    name,
+                    Word::plain(found.map_or("-1".to_owned(), |at| at.to_string())),
+                )
+            }
+            ("COMPARE", [test, one, other, name])
+                if test.ends_with("EQUAL")
+                    && !test.contains('_')
+                    && is_exact(one)
+                    && is_exact(other) =>
+            {
+                let holds = (one.as_str() == other.as_str()) == (test == "EQUAL");
+                (name, Word::plain(if holds { "1" } else { "0" }))
             }
             ("REGEX", [_, _, name, parts @ ..]) | ("REPLACE", [_, _, name, parts @ ..]) => {
                 (name, unknown_from(parts))
@@ -159,6 +222,33 @@ impl CmakeEvaluator<'_> {
             }
         }
         joined(found, ";")
+    }
+
+    /// For `cmake_path`. `name` is the variable that has the path.
+    fn path_command<'w>(
+        &self,
+        action: &str,
+        name: &'w Word,
+        rest: &'w [Word],
+    ) -> Option<(&'w Word, Word)> {
+        let path = self.value(name);
+        let part = match (action, rest.first().map(Word::as_str)) {
+            ("GET", Some("STEM")) if rest.len() == 2 => "NAME_WE",
+            ("GET", Some("STEM")) => "NAME_WLE",
+            ("GET", Some("EXTENSION")) if rest.len() == 2 => "EXT",
+            ("GET", Some("EXTENSION")) => "LAST_EXT",
+            ("GET", Some("FILENAME")) => "NAME",
+            ("GET", Some("PARENT_PATH")) => "DIRECTORY",
+            ("SET", _) => return Some((name, rest.last()?.clone())),
+            _ => "",
+        };
+        let has_output = rest.iter().any(|word| word == "OUTPUT_VARIABLE");
+        if !has_output
+            && regex!("^(APPEND|REMOVE_|REPLACE_|NORMAL_|RELATIVE_|ABSOLUTE_)").is_match(action)
+        {
+            return Some((name, unknown_from(rest.iter().chain([&path]))));
+        }
+        Some((rest.last()?, self.component(&path, part)))
     }
 
     fn component(&self, path: &Word, part: &str) -> Word {

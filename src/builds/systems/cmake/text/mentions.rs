@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 impl CmakeEvaluator<'_> {
     pub(super) fn add_mentions(&mut self) {
+        self.drop_internal_switches();
         let mut has_line_flag = self.account_for_reached_files();
         has_line_flag |= self.account_for_related_files();
         let presets = self.preset_switches();
@@ -35,6 +36,26 @@ impl CmakeEvaluator<'_> {
             regex!(r"(?i)build_type|^config|_(debug|release|relwithdebinfo|minsizerel)$");
         let depends_on_type = near_debug_flag.iter().any(|word| names_type.is_match(word));
         self.add_variants(may_debug, depends_on_type, debug_switches, presets);
+    }
+
+    /// A variable that the project sets itself, and does not declare in the cache, is not the user's to set.
+    fn drop_internal_switches(&mut self) {
+        let reached = self
+            .reached
+            .values()
+            .map(|script| script.file.source.clone());
+        let unreached = self
+            .unreached_files()
+            .filter(|file| is_cmake_file(&file.path));
+        let mut internal = FxHashSet::default();
+        for source in reached.chain(unreached) {
+            let names = self.context.files.parse(&source.path, AssignedNames::of);
+            internal.extend(names.iter().flat_map(|names| names.0.iter().cloned()));
+        }
+        self.switches.retain(|switch| {
+            let name = switch["-D".len()..].split('=').next().unwrap_or_default();
+            self.declared.contains(name) || name.starts_with("CMAKE_") || !internal.contains(name)
+        });
     }
 
     fn words_near(&self, is_flag: fn(&str) -> bool) -> FxHashSet<&str> {
@@ -70,27 +91,37 @@ impl CmakeEvaluator<'_> {
             .flat_map(|flag| mentions(&flag.word))
             .filter_map(|word| word.span())
             .collect();
+        let mut dead = Vec::new();
         let mut loose = std::mem::take(&mut self.escaped);
         let mut has_line_flag = loose.iter().any(|flag| is_line_flag(flag));
         for script in self.reached.values() {
             let file = &script.file;
             for call in &file.calls {
                 for flag in flags_in(call) {
-                    if flag
-                        .span()
-                        .is_some_and(|span| passed.contains(&span) || self.followed.contains(&span))
-                    {
+                    let Some(span) = flag.span().filter(|span| !passed.contains(span)) else {
                         continue;
-                    }
+                    };
                     has_line_flag |= is_line_flag(&flag);
-                    if !self.is_turned_off(&flag, file, call) {
-                        loose.push(flag);
+                    let known = self.followed.get(&span).map(|why| why.to_string());
+                    match known.or_else(|| self.why_unread(&span, call)) {
+                        // A generator expression may turn it off for this build only.
+                        Some(why)
+                            if is_line_flag(&flag)
+                                && !regex!(r"CONFIG|\$<BOOL|STREQUAL")
+                                    .is_match(call.span.text()) =>
+                        {
+                            dead.push((span, why))
+                        }
+                        Some(_) => {}
+                        None if self.is_turned_off(&flag, file, call) => {}
+                        None => loose.push(flag),
                     }
                 }
             }
             self.reading.files.push(file.source.clone());
         }
         self.reading.loose = loose;
+        self.reading.dead_flags = dead;
         has_line_flag
     }
 
@@ -178,4 +209,19 @@ fn may_pass_flags_to_cmake(script: &str) -> bool {
 fn is_cmake_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("CMakeLists.txt") || name.contains(".cmake")
+}
+
+/// The variables that a file turns on with `set()`, outside the cache.
+struct AssignedNames(Vec<String>);
+
+impl AssignedNames {
+    fn of(source: &Arc<Source>) -> Self {
+        let call =
+            regex!(r#"(?i-u)\bset\s*\(\s*(\w+)\s+"?(?:on|true|yes|1)"?\s*(?:parent_scope\s*)?\)"#);
+        Self(
+            call.captures_iter(&source.text)
+                .map(|found| found[1].to_owned())
+                .collect(),
+        )
+    }
 }

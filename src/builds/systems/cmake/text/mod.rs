@@ -5,7 +5,9 @@
 
 mod carriers;
 mod commands;
+mod compiles;
 mod conditions;
+mod dead_flags;
 mod discards;
 mod expansion;
 mod expressions;
@@ -13,15 +15,21 @@ mod fetched;
 mod flow;
 mod lists;
 mod mentions;
+mod patterns;
+mod policies;
+mod properties;
 mod reader;
 mod settings;
 mod targets;
+mod usage;
 mod value;
 mod variants;
+mod wheel;
 
 pub(crate) use reader::CmakeReader;
-pub(crate) use settings::{definitions_in, preset_in, wheel_settings};
-pub(crate) use value::constant;
+pub(crate) use settings::{definitions_in, preset_in};
+pub(crate) use value::{constant, is_exact};
+pub(crate) use wheel::wheel_settings;
 
 use crate::base::{Budget, DECLARED_DEPTH, DECLARED_WORK, Edit, Error, Result, Span, Word};
 use crate::builds::Context;
@@ -55,8 +63,14 @@ struct CmakeEvaluator<'a> {
     reached: IndexMap<PathBuf, Arc<IndexedListfile>>,
     /// The calls with a flag that ran.
     ran: FxHashSet<Span>,
-    /// The flags whose way is known, although they may reach no compile.
-    followed: FxHashSet<Span>,
+    /// The flags whose way is known, each with the reason why it may reach no compile.
+    followed: FxHashMap<Span, &'static str>,
+    /// The entries of the cache that the project or CMake has declared.
+    declared: FxHashSet<String>,
+    has_project: bool,
+    has_cuda_language: bool,
+    has_foreign_target: bool,
+    patterns: FxHashMap<String, Option<regex::Regex>>,
     /// Text that may give a compile a flag in a way that is not followed.
     escaped: Vec<Word>,
     has_unknown_include: bool,
@@ -97,7 +111,12 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
         caller: None,
         reached: IndexMap::new(),
         ran: FxHashSet::default(),
-        followed: FxHashSet::default(),
+        followed: FxHashMap::default(),
+        declared: FxHashSet::default(),
+        has_project: false,
+        has_cuda_language: false,
+        has_foreign_target: false,
+        patterns: FxHashMap::default(),
         escaped: Vec::new(),
         has_unknown_include: false,
         preset_environment: IndexMap::new(),
@@ -122,6 +141,7 @@ fn read(request: &Request, context: Context) -> Result<Reading> {
         return Err(Error::limit("evaluating this project", limit));
     }
     evaluator.check_build_type()?;
+    evaluator.check_compiler()?;
     evaluator.add_mentions();
     evaluator.reading.selectors = evaluator.selectors();
     Ok(evaluator.reading)

@@ -2,90 +2,19 @@
 //! presets and `pyproject.toml`.
 
 use super::CmakeEvaluator;
-use super::value::{is_exact, joined};
-use crate::base::{Error, Result, Source, Word};
+use super::value::is_exact;
+use super::wheel::wheel_settings;
+use crate::base::{Error, Result, Source, Word, file_name};
 use crate::builds::Context;
 use crate::builds::eval::flags::mentions;
 use crate::builds::eval::reader::Request;
 use crate::builds::sites::{Blame, Cause};
-use crate::builds::systems::cmake::host_system;
 use crate::builds::systems::cmake::presets::Presets;
+use crate::builds::systems::cmake::{host_system, is_multi_config};
 use crate::builds::variant::{Selector, plain_setting};
 use crate::toolchain::LINE_FLAGS;
 use std::path::Path;
 use std::sync::Arc;
-
-/// The arguments that scikit-build-core gives the CMake project in `folder`. `None` if that backend
-/// does not build it. The `pyproject.toml` can be in a folder above, up to `root`.
-pub(crate) fn wheel_settings<'p>(
-    folder: &'p Path,
-    root: &Path,
-    context: Context,
-) -> Option<(&'p Path, Vec<String>)> {
-    let mut homes = folder.ancestors().take_while(|home| home.starts_with(root));
-    homes.find_map(|home| {
-        let project: toml::Table = context
-            .files
-            .read(&home.join("pyproject.toml"))
-            .ok()?
-            .text
-            .parse()
-            .ok()?;
-        let backend = project
-            .get("build-system")?
-            .get("build-backend")?
-            .as_str()?;
-        let own = project
-            .get("tool")
-            .and_then(|tool| tool.get("scikit-build")?.get("cmake"));
-        let get = |key| own.and_then(|own| own.get(key));
-        let text = |key| get(key).and_then(toml::Value::as_str);
-        let source = crate::base::resolve(home, text("source-dir").unwrap_or("."));
-        if !backend.starts_with("scikit_build_core") || source != folder {
-            return None;
-        }
-        let build_type = text("build-type").unwrap_or("Release");
-        let mut arguments = vec![
-            "-DSKBUILD=2".to_owned(),
-            format!("-DCMAKE_BUILD_TYPE={build_type}"),
-        ];
-        let defined = get("define")
-            .and_then(toml::Value::as_table)
-            .into_iter()
-            .flatten();
-        arguments.extend(defined.filter_map(|(name, value)| {
-            Some(format!("-D{name}={}", defined_value(value, context)?))
-        }));
-        let listed = get("args")
-            .and_then(toml::Value::as_array)
-            .into_iter()
-            .flatten();
-        arguments.extend(listed.filter_map(|argument| Some(argument.as_str()?.to_owned())));
-        Some((home, arguments))
-    })
-}
-
-fn defined_value(value: &toml::Value, context: Context) -> Option<String> {
-    match value {
-        toml::Value::String(text) => Some(text.clone()),
-        toml::Value::Boolean(is_on) => Some(is_on.to_string()),
-        toml::Value::Array(items) => Some(
-            items
-                .iter()
-                .filter_map(|item| defined_value(item, context))
-                .collect::<Vec<_>>()
-                .join(";"),
-        ),
-        _ => {
-            let of_environment = value
-                .get("env")
-                .and_then(|name| context.environment.get(name.as_str()?));
-            of_environment
-                .map(Word::to_string)
-                .or_else(|| defined_value(value.get("default")?, context))
-        }
-    }
-}
 
 impl CmakeEvaluator<'_> {
     fn define(&mut self, name: &str, value: impl Into<String>) {
@@ -113,6 +42,9 @@ impl CmakeEvaluator<'_> {
         }
         self.define_all(&request.settings);
         all.extend_from_slice(&request.settings);
+        for name in option_values(&all, "-G") {
+            self.define("CMAKE_GENERATOR", name);
+        }
         for path in option_values(&all, "--toolchain") {
             self.define("CMAKE_TOOLCHAIN_FILE", path);
         }
@@ -217,23 +149,47 @@ impl CmakeEvaluator<'_> {
         }
     }
 
-    /// What the first `project()` does.
-    pub(super) fn start_languages(&mut self) {
-        for name in ["CMAKE_TOOLCHAIN_FILE", "CMAKE_PROJECT_INCLUDE"] {
-            if let Some(path) = self.variable(name).and_then(|name| self.path(&name)) {
-                self.run_included(&path);
-            }
+    /// `None` on Windows if no generator is named, because the default depends on what is installed.
+    pub(super) fn has_several_configurations(&self) -> Option<bool> {
+        if self.reading.has_several_configurations {
+            return Some(true);
         }
-        if self.variables.get(self.cache, "CMAKE_CUDA_FLAGS").is_none() {
-            let given = self.environment_variable("CUDAFLAGS");
-            let flags = joined(
-                given
-                    .into_iter()
-                    .chain(self.variable("CMAKE_CUDA_FLAGS_INIT")),
-                " ",
-            );
-            self.set_in(self.cache, "CMAKE_CUDA_FLAGS", Some(flags));
+        let named = self
+            .variable("CMAKE_GENERATOR")
+            .filter(|name| is_exact(name))
+            .or_else(|| self.environment_variable("CMAKE_GENERATOR"));
+        match named {
+            Some(name) => Some(is_multi_config(&name)),
+            None if cfg!(windows) => None,
+            None => Some(false),
         }
+    }
+
+    pub(super) fn include_toolchain(&mut self) {
+        self.include_named_by("CMAKE_TOOLCHAIN_FILE");
+    }
+
+    pub(super) fn include_named_by(&mut self, variable: &str) {
+        if let Some(path) = self.variable(variable).and_then(|name| self.path(&name)) {
+            self.run_included(&path);
+        }
+    }
+
+    /// clang has other flags, and CMake gives it some of them itself. A tree shows its commands.
+    pub(super) fn check_compiler(&self) -> Result<()> {
+        let mut compiler = self.value("CMAKE_CUDA_COMPILER");
+        if compiler == *"nvcc" {
+            compiler = self.environment_variable("CUDACXX").unwrap_or(compiler);
+        }
+        if self.request.tree.is_none()
+            && is_exact(&compiler)
+            && file_name(&compiler).contains("clang")
+        {
+            return Err(Error::unknown(
+                "this build compiles CUDA with clang, whose flags are known only after a configure",
+            ));
+        }
+        Ok(())
     }
 
     /// The presets as arguments.

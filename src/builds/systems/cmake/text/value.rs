@@ -12,7 +12,7 @@ pub(super) fn unknown() -> Word {
     Word::plain(UNKNOWN)
 }
 
-pub(super) fn is_exact(text: &str) -> bool {
+pub(crate) fn is_exact(text: &str) -> bool {
     text.is_ascii() || !text.contains([POSSIBLE, UNKNOWN])
 }
 

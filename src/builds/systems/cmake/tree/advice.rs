@@ -3,8 +3,10 @@
 use super::{Owner, OwnerKind, Tree, is_generated_or_fetched};
 use crate::base::{Step, Word, step};
 use crate::builds::model::{Advice, Fault};
+use crate::builds::rebuild::Fields;
 use crate::builds::{Build, Context};
 use crate::toolchain::{Change, StrayKind};
+use regex::regex;
 
 pub(super) fn about(tree: &Tree, build: &Build, fault: &Fault, context: Context) -> Advice {
     let mut advice = Advice {
@@ -16,7 +18,9 @@ pub(super) fn about(tree: &Tree, build: &Build, fault: &Fault, context: Context)
             "no CMake build type adds line information to device code; Debug and RelWithDebInfo add only `-g`",
         );
     }
-    if let Some(help) = fault.culprit.and_then(|word| cache_help(tree, word, fault)) {
+    if let Some(help) = architecture_help(tree, fault, context) {
+        advice.help.push(help);
+    } else if let Some(help) = fault.culprit.and_then(|word| cache_help(tree, word, fault)) {
         advice.help.push(help);
     } else if let Some(help) = stale_help(tree, build, fault, context) {
         advice.help.push(help);
@@ -25,6 +29,71 @@ pub(super) fn about(tree: &Tree, build: &Build, fault: &Fault, context: Context)
         advice.by_hand = Some(manual_help(tree, flag, &tree.owners[fault.commands[0]]));
     }
     advice
+}
+
+/// CMake makes the options for architectures from a setting, so that is what the user changes.
+fn architecture_help(tree: &Tree, fault: &Fault, context: Context) -> Option<Step> {
+    let replacements = fault
+        .changes
+        .iter()
+        .filter_map(Change::replacement)
+        .map(|(_, text)| text);
+    let texts: Vec<&str> = fault
+        .added_words()
+        .into_iter()
+        .chain(replacements)
+        .collect();
+    let wanted = texts
+        .iter()
+        .filter_map(|text| regex!(r"sm_(\d+[af]?)").captures(text)?.get(1));
+    let wanted: Vec<&str> = wanted.map(|number| number.as_str()).collect();
+    let is_generated = fault
+        .culprit
+        .is_none_or(|word| tree.occurrences(word).is_empty() && tree.cached(word).is_none());
+    if wanted.is_empty()
+        || !is_generated
+        || tree.owners[fault.commands[0]].kind != OwnerKind::Language
+    {
+        return None;
+    }
+    let mut calls = tree.calls().map(|(_, call)| call);
+    let sets_its_own = calls.any(|call| {
+        call.block.is_none()
+            && call.name.starts_with("set")
+            && !call.span.text().contains("CACHE")
+            && call
+                .arguments
+                .iter()
+                .any(|word| word.ends_with("CUDA_ARCHITECTURES"))
+    });
+    if sets_its_own {
+        return Some(
+            format!(
+                "add `{}` where the project sets `CUDA_ARCHITECTURES`, and configure again",
+                wanted.join(";")
+            )
+            .into(),
+        );
+    }
+    let mut all = Vec::new();
+    if fault
+        .changes
+        .iter()
+        .all(|change| change.replacement().is_none())
+    {
+        all.extend(
+            tree.cache
+                .get("CMAKE_CUDA_ARCHITECTURES")
+                .split(';')
+                .filter(|name| name.starts_with(char::is_numeric)),
+        );
+    }
+    all.extend(wanted);
+    let setting = format!("-DCMAKE_CUDA_ARCHITECTURES={}", all.join(";"));
+    let command = Fields::of_folder(&tree.directory, context.base)
+        .with_settings(vec![setting])
+        .fill("cmake {dir}{settings}");
+    Some(step!["configure again: `", command, "`"])
 }
 
 fn has_host_debug_flag(build: &Build, fault: &Fault) -> bool {

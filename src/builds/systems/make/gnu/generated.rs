@@ -18,6 +18,8 @@ pub(crate) struct Generators {
     names_source: Option<Word>,
     /// The project's own programs and scripts, each with the words of its latest command.
     own: IndexMap<PathBuf, Vec<Word>>,
+    /// Whether a step so far may have made a folder.
+    pub may_have_made_folder: bool,
 }
 
 impl World<'_> {
@@ -25,6 +27,11 @@ impl World<'_> {
         let Some(program) = words.first().filter(|program| !is_host_compiler(program)) else {
             return;
         };
+        let makes_nothing = matches!(
+            file_name(program),
+            "nvcc" | "rm" | "echo" | "which" | "uname" | "grep"
+        );
+        self.generators.may_have_made_folder |= !makes_nothing;
         let is_new_source = |word: &Word| {
             let mut names = word.split(['\'', '"', ' ', '(', ')']);
             names.any(|name| {
@@ -55,6 +62,19 @@ impl World<'_> {
                 && is_program(path)
         }) {
             self.generators.own.insert(path, words.to_vec());
+        }
+    }
+
+    /// Accounts for the sources that `find` would see in the real build.
+    pub(crate) fn note_search(&mut self, words: &[Word]) {
+        let pattern = words
+            .iter()
+            .find(|word| is_cu_file(word) && word.contains('*'));
+        if let (Some(pattern), Some(program)) = (pattern, self.generators.names_source.clone()) {
+            let message = format!(
+                "`{program}` runs earlier and may generate a file that matches `{pattern}`; build once, or check a build log"
+            );
+            self.cannot_check(pattern, Error::hidden(message));
         }
     }
 

@@ -43,6 +43,7 @@ struct Make<'w, 'a> {
     database: Database,
     /// The included files that were not found, each with whether it is optional (`-include`).
     missing_includes: Vec<(Word, bool)>,
+    read_includes: Vec<Word>,
     depth: usize,
     include_depth: usize,
     /// Set while expanding text that make would not expand. Side effects are disabled.
@@ -194,6 +195,7 @@ fn read_and_update(
             variables: MakeVariables::default(),
             database: Database::default(),
             missing_includes: Vec::new(),
+            read_includes: Vec::new(),
             depth: 0,
             include_depth: 0,
             speculating: false,

@@ -9,6 +9,7 @@ use super::paths;
 use super::rule_lines::OpenRule;
 use super::variables::VariableOrigin;
 use crate::base::UNKNOWN;
+use crate::base::disk::modified;
 use crate::base::{Error, MAKE_NESTING, Result, Traced, Word, extension, file_name, resolve};
 use crate::builds::systems::script::emulated;
 
@@ -49,6 +50,9 @@ impl Make<'_, '_> {
             self.missing_includes.push((name.clone(), optional));
             return Ok(());
         };
+        if self.include_depth > 0 && !lists_dependencies(name) {
+            self.read_includes.push(name.clone());
+        }
         if !text.contains('\n') && text.contains('\r') {
             return Err(Error::damaged(
                 "lines end in a carriage return only, which make does not accept; convert them to LF",
@@ -205,7 +209,7 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Evaluates the rules that generate missing included files. The contents are known if the
+    /// Evaluates the rules that generate missing or old included files. The contents are known if the
     /// recipe can be emulated, for example `echo`. Returns whether any such file is now readable.
     pub(super) fn remake_includes(&mut self) -> Result<bool> {
         let mut made = false;
@@ -218,7 +222,33 @@ impl Make<'_, '_> {
                     .insert(name.as_str().to_owned());
             }
         }
+        for name in std::mem::take(&mut self.read_includes) {
+            if self.is_out_of_date(&name) {
+                self.update(&name)?;
+                made |= self
+                    .world
+                    .collector
+                    .written(&resolve(&self.directory, &name))
+                    .is_some();
+            }
+        }
         Ok(made)
+    }
+
+    /// Whether a rule for a file that exists has a prerequisite that is newer or is no file, such as `FORCE`.
+    fn is_out_of_date(&self, name: &str) -> bool {
+        let Some(target) = self.database.targets.get(name) else {
+            return false;
+        };
+        let time_of = |name: &str| modified(&resolve(&self.directory, name));
+        let mut prerequisites = target
+            .rules
+            .iter()
+            .flat_map(|rule| rule.prerequisites.split_ascii_whitespace());
+        target.rules.iter().any(|rule| rule.recipe.is_some())
+            && prerequisites.any(|other| {
+                other != "|" && time_of(other).is_none_or(|time| Some(time) > time_of(name))
+            })
     }
 
     pub(super) fn report_missing_includes(&mut self) {

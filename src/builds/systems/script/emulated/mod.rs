@@ -360,7 +360,10 @@ pub(crate) fn answer(world: &mut World, call: &Call) -> Option<Outcome> {
                 }
             }
         }
-        ("find", _) => find::find(call.directory, &arguments, &mut world.budget)?,
+        ("find", _) => {
+            world.note_search(&call.words);
+            find::find(call.directory, &arguments, &mut world.budget)?
+        }
         // Read only project files, so that a report cannot expose other files on the machine.
         ("cat", [name]) if path(name).starts_with(&world.options.root) => {
             let mut text = Traced::default();
