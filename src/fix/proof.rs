@@ -8,7 +8,7 @@ use super::changeable::Changeable;
 use super::patch::edited;
 use super::peers::Peer;
 use super::refusal::{self, Refusal};
-use crate::base::{Coverage, Edit, Files};
+use crate::base::{Coverage, Edit, Files, in_parallel};
 use crate::builds::model::BuildModel;
 use crate::builds::variant::{Distinction, Effects, Exclusions, Purpose, Role, Variant};
 use crate::builds::{Build, Command, Context};
@@ -268,14 +268,12 @@ impl TextProver<'_> {
         }
         let mut changes_other_build = false;
         let mut reaches_variants = true;
-        for (variant, before, old_effects) in self.variants() {
-            if !self.model.can_reach(edits, variant) {
-                continue;
-            }
-            let (after, effects) = self
-                .model
-                .evaluate(Some(variant), context)
-                .ok_or(Refusal::TooLarge)?;
+        let mut reached: Vec<_> = self.variants().iter().collect();
+        reached.retain(|(variant, ..)| self.model.can_reach(edits, variant));
+        let variants: Vec<&Variant> = reached.iter().map(|(variant, ..)| variant).collect();
+        let results = self.evaluate_each(&variants, context);
+        for ((variant, before, old_effects), result) in reached.into_iter().zip(results) {
+            let (after, effects) = result.ok_or(Refusal::TooLarge)?;
             let old = Tally::of(before, claim.changeable);
             let new = Tally::of(&after, claim.changeable);
             if !old.has_same_commands(&new) || !is_unharmed(old_effects, &effects) {
@@ -346,16 +344,32 @@ impl TextProver<'_> {
 
     fn variants(&self) -> &[(Variant, Build, Effects)] {
         self.variants.get_or_init(|| {
-            let evaluated = |variant: Variant| {
-                let (build, effects) = self.model.evaluate(Some(&variant), self.context)?;
-                Some((variant, build, effects))
-            };
-            self.model
-                .variants()
-                .into_iter()
-                .filter_map(evaluated)
+            let variants = self.model.variants();
+            let results = self.evaluate_each(&variants.iter().collect::<Vec<_>>(), self.context);
+            let pairs = variants.into_iter().zip(results);
+            pairs
+                .filter_map(|(variant, result)| {
+                    result.map(|(build, effects)| (variant, build, effects))
+                })
                 .collect()
         })
+    }
+
+    fn evaluate_each(
+        &self,
+        variants: &[&Variant],
+        context: Context,
+    ) -> Vec<Option<(Build, Effects)>> {
+        let model = self.model;
+        let results = in_parallel(
+            variants,
+            |_| model.root(),
+            |variant| model.evaluate(Some(variant), context),
+        );
+        results
+            .into_iter()
+            .map(|result| result.ok().flatten())
+            .collect()
     }
 
     fn findings_of(&self, build: &Build) -> Vec<(usize, Box<Finding>)> {

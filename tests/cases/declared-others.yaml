@@ -545,3 +545,16 @@
   arguments: ["--cuda=13.0", "--gpu=sm_70"]
   says: ["an older toolkit"]
   omits: ["-gencode"]
+
+- name: "a script of an old Autoconf is not followed"
+  files:
+    Makefile: |
+      all: ; sh configure; nvcc -arch=sm_90 -lineinfo -c k.cu
+    configure: |
+      #!/bin/sh
+      # Generated automatically using autoconf.
+      nvcc -c conftest.cu
+  sources: ["k.cu"]
+  arguments: ["Makefile"]
+  status: 0
+  compiles: 1

@@ -186,10 +186,10 @@ impl<'a> Steps<'a> {
 }
 
 pub(crate) fn has_interpreter_line(path: &Path) -> bool {
-    let mut start = [0; 2];
+    let mut start = [0; 5];
     crate::base::disk::open_regular(path)
         .is_ok_and(|mut file| std::io::Read::read_exact(&mut file, &mut start).is_ok())
-        && start == *b"#!"
+        && matches!(start, [b'#', b'!', ..] | [0xef, 0xbb, 0xbf, b'#', b'!'])
 }
 
 /// Whether a line that is no comment names a device compiler, or turns on a build tool's CUDA

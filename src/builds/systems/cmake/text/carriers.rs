@@ -20,13 +20,17 @@ pub(super) fn flags_in(call: &ListfileCall) -> impl Iterator<Item = Word> {
         || text.contains("-opt"))
         && !regex!("^(message|option|if|elseif|execute_process|add_test|cmake_dependent_option)$")
             .is_match(&call.name);
-    let names_generator = move || regex!("GENERATOR|Ninja|Makefiles|Visual Studio").is_match(text);
     // The last argument of a cached variable is its description.
     let is_description = |at: usize| at >= 2 && call.arguments[at - 2] == *"CACHE";
     let arguments = call.arguments.iter().enumerate();
     let arguments = arguments.filter(move |(at, _)| may_have_one && !is_description(*at));
     let flags = arguments.flat_map(|(_, argument)| mentions(argument));
-    flags.filter(move |flag| flag != "-G" || !names_generator())
+    flags.filter(move |flag| flag != "-G" || !names_generator(text))
+}
+
+/// In such a text, `-G` is the option of CMake itself.
+pub(super) fn names_generator(text: &str) -> bool {
+    regex!("GENERATOR|Ninja|Makefiles|Visual Studio").is_match(text)
 }
 
 /// A call, and the calls that open the blocks around it.

@@ -1,7 +1,7 @@
 //! CMake's commands for variables, options, files and packages.
 
 use super::CmakeEvaluator;
-use super::carriers::flags_in;
+use super::carriers::{flags_in, names_generator};
 use super::expansion::CallArgument;
 use super::value::{either, is_exact, items, joined, unknown, unknown_from, unmarked};
 use crate::base::{Error, Traced, Word, resolve};
@@ -305,8 +305,7 @@ impl CmakeEvaluator<'_> {
 
     /// Records the flags among `values` as going somewhere that is not followed.
     pub(super) fn escape(&mut self, values: &[Word]) {
-        let names_generator = |word: &Word| regex!("Ninja|Makefiles|Visual Studio").is_match(word);
-        if !values.iter().any(names_generator) {
+        if !values.iter().any(|word| names_generator(word)) {
             self.escaped
                 .extend(values.iter().flat_map(mentions).take(4));
         }

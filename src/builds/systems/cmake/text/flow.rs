@@ -2,7 +2,7 @@
 
 use super::value::{is_exact, items, joined, unknown, unmarked};
 use super::{CmakeEvaluator, CommandDefinition};
-use crate::base::{Result, Word};
+use crate::base::{Result, Word, extension};
 use crate::builds::eval::forking::{Flow, Forking, Jump};
 use crate::builds::systems::cmake::listfile::{Listfile, ListfileCall};
 use rustc_hash::FxHashMap;
@@ -56,6 +56,24 @@ fn opens_block(name: &str) -> bool {
         name,
         "if" | "foreach" | "while" | "function" | "macro" | "block"
     )
+}
+
+/// Lets one unknown item stand for a long list of pictures, documents and the like. A loop that merges
+/// its variables in each round takes quadratic time.
+fn fold_data_files(items: &mut Vec<Word>) {
+    const MOST_DATA_FILES: usize = 16;
+    let is_data = |item: &Word| {
+        let kind = extension(item);
+        kind.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !item.contains(['=', ' '])
+            && !regex::regex!(r"(?i)^([chi]\w*|ptx|fatbin|o|obj|txt|rsp)$").is_match(kind)
+    };
+    if items.iter().filter(|item| is_data(item)).count() > MOST_DATA_FILES {
+        for item in items.iter_mut().filter(|item| is_data(item)) {
+            *item = unknown();
+        }
+        items.dedup_by(|one, other| one.as_str() == other.as_str() && !one.is_known());
+    }
 }
 
 impl CmakeEvaluator<'_> {
@@ -198,6 +216,9 @@ impl CmakeEvaluator<'_> {
                 }
             }
             _ => all.extend_from_slice(rest),
+        }
+        if !self.branches.is_empty() {
+            fold_data_files(&mut all);
         }
         let mut all = all
             .iter()

@@ -2,7 +2,7 @@
 //! may pass it.
 
 use super::CmakeEvaluator;
-use super::carriers::{blocks_around, flags_in, words_near};
+use super::carriers::{blocks_around, flags_in, names_generator, words_near};
 use crate::base::{Source, Span, Word};
 use crate::builds::eval::flags::mentions;
 use crate::builds::eval::reading::{CUDA_HINTS, LINE_HINTS, likeliest};
@@ -199,7 +199,10 @@ fn first_flag(source: &Arc<Source>, is_flag: fn(&str) -> bool) -> Option<Word> {
     let mut code = text
         .lines()
         .filter(|line| line.contains('-') && !line.trim_start().starts_with('#'));
-    code.find_map(|line| mentions(&text.part(line)).find(|word| is_flag(word)))
+    code.find_map(|line| {
+        mentions(&text.part(line))
+            .find(|word| is_flag(word) && (word != "-G" || !names_generator(line)))
+    })
 }
 
 fn may_pass_flags_to_cmake(script: &str) -> bool {

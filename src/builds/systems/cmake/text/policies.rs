@@ -76,7 +76,10 @@ impl CmakeEvaluator<'_> {
         if is_forced {
             self.set_in(self.cache, name, Some(value));
         } else if !is_new {
-            self.follow(&value, "the cache already has this entry, so `set` does nothing without `FORCE`");
+            self.follow(
+                &value,
+                "the cache already has this entry, so `set` does nothing without `FORCE`",
+            );
         }
         if (is_new || is_forced) && self.is_old(CACHE_KEEPS_VARIABLE) && self.has_variable(name) {
             self.remove_variable(name);

@@ -83,13 +83,22 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
     if one.as_str() == other.as_str() {
         return one.clone();
     }
-    let in_one: FxHashSet<&str> = one.split(is_separator).collect();
-    let in_other: FxHashSet<&str> = other.split(is_separator).collect();
+    // A branch usually appends to a long list, so only the ends are compared piece by piece.
+    let shared = shared_start(one, other);
+    let start = &one[..shared];
+    let one_rest = one.slice(shared..one.len());
+    let other_rest = other.slice(shared..other.len());
+    let mut in_one: FxHashSet<&str> = one_rest.split(is_separator).collect();
+    let mut in_other: FxHashSet<&str> = other_rest.split(is_separator).collect();
+    let repeated = pieces_also_in(start, in_one.union(&in_other));
+    in_one.extend(&repeated);
+    in_other.extend(&repeated);
     let mut merged = Traced::default();
-    push_pieces(&mut merged, one, |piece| {
+    one.slice(0..shared).append_to(&mut merged);
+    push_pieces(&mut merged, &one_rest, |piece| {
         Some(in_other.contains(piece.as_str()))
     });
-    push_pieces(&mut merged, other, |piece| {
+    push_pieces(&mut merged, &other_rest, |piece| {
         let marked = format!("{POSSIBLE}{}", piece.as_str());
         let bare = piece.trim_start_matches(POSSIBLE);
         let forms = [piece, bare, &marked];
@@ -102,6 +111,41 @@ pub(super) fn either(one: &Word, other: &Word) -> Word {
         merged.push_plain(&format!(";{POSSIBLE}"));
     }
     merged.into()
+}
+
+/// The length of the whole pieces with which both texts start.
+fn shared_start(one: &str, other: &str) -> usize {
+    let ends_piece = |text: &str, at: usize| {
+        let next = text.as_bytes().get(at);
+        next.is_none_or(|&byte| is_separator(byte.into()))
+    };
+    let shorter = one.len().min(other.len());
+    let mut length = if one.as_bytes()[..shorter] == other.as_bytes()[..shorter] {
+        shorter
+    } else {
+        one.bytes()
+            .zip(other.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    while length > 0 && !(ends_piece(one, length) && ends_piece(other, length)) {
+        length -= 1;
+    }
+    length
+}
+
+/// The pieces of `text` that may equal one of `pieces`, apart from their marks.
+fn pieces_also_in<'t, 'p>(
+    text: &'t str,
+    pieces: impl Iterator<Item = &'p &'p str>,
+) -> Vec<&'t str> {
+    const MOST_SEARCHES: usize = 32;
+    let bare = pieces.map(|piece| piece.trim_start_matches(POSSIBLE));
+    let mut may_repeat = bare.filter(|piece| !piece.is_empty()).enumerate();
+    if may_repeat.any(|(count, piece)| count > MOST_SEARCHES || text.contains(piece)) {
+        return text.split(is_separator).collect();
+    }
+    Vec::new()
 }
 
 /// The result of a command that is not modeled. It may hold any flag or source of its inputs.

@@ -118,9 +118,12 @@ impl Database {
     /// priority.
     pub(crate) fn convert_suffix_rules(&mut self) {
         let suffixes = self.suffixes.clone();
+        let mut name = String::new();
         for from in &suffixes {
             for to in [Word::default()].iter().chain(&suffixes) {
-                let target = self.targets.get(&format!("{from}{to}"));
+                name.clear();
+                name.extend([from.as_str(), to]);
+                let target = self.targets.get(&name);
                 if let Some(rule) = target
                     .and_then(|target| target.rules.iter().rfind(|rule| rule.recipe.is_some()))
                 {

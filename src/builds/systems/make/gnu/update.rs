@@ -28,6 +28,11 @@ impl AppliedRule {
                 .filter(|name| seen.insert(name.as_str()))
                 .cloned(),
         );
+        let all = if seen.len() == self.prerequisites.len() {
+            distinct.clone()
+        } else {
+            joined(self.prerequisites.iter().cloned())
+        };
         let member = target
             .strip_suffix(')')
             .and_then(|rest| rest.split_once('('));
@@ -38,7 +43,7 @@ impl AppliedRule {
             ),
             ("%", joined(member.map(|(_, member)| target.part(member)))),
             ("<", joined(self.prerequisites.first().cloned())),
-            ("+", joined(self.prerequisites.iter().cloned())),
+            ("+", all),
             // Every target counts as out of date, so all prerequisites are newer.
             ("?", distinct.clone()),
             ("^", distinct),
