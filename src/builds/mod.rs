@@ -66,6 +66,8 @@ pub(crate) struct Build {
 pub(crate) struct Fetched {
     pub name: String,
     pub span: Span,
+    /// What checks that project too.
+    pub step: Step,
 }
 
 /// How the commands of a build are known.

@@ -985,3 +985,30 @@
       cmake.define.LINES = false
   sources: ["k.cu"]
   status: 1
+
+- name: "a match with nothing on its left is false"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      add_library(k k.cu)
+      if(${CMAKE_BUILD_TYPE} MATCHES "Debug")
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 1
+
+- name: "the command for a fetched project has the switch for CUDA"
+  files:
+    CMakeLists.txt: |
+      project(p CXX)
+      option(USE_CUDA "" OFF)
+      FetchContent_Declare(kernels GIT_REPOSITORY kernels.git)
+      FetchContent_MakeAvailable(kernels)
+      if(USE_CUDA)
+        enable_language(CUDA)
+        add_library(k k.cu)
+        target_compile_options(k PRIVATE -lineinfo)
+      endif()
+  sources: ["k.cu"]
+  status: 0
+  says: ["check --configure --cmake-arg=-DUSE_CUDA=ON CMakeLists.txt"]

@@ -58,6 +58,10 @@ pub(crate) fn read(request: &Request, context: Context) -> Result<Build> {
     }
     let (loose, switch) = project.doubtful_flags(context);
     let step = project.settling_step(switch.as_deref(), context);
+    let configuring = request.reader.settling_step(&project.request, context);
+    for fetched in &mut project.reading.fetched {
+        fetched.step = configuring.clone();
+    }
     let mut build = project.into_build(&loose, context);
     build.settling_step = step;
     build.tools.extend(request.reader.tool(request, context));

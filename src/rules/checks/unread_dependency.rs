@@ -10,7 +10,8 @@ pub(crate) fn project(unread: &Unread) -> Option<Finding> {
         .finding("the build also compiles other projects, which are not here")
         .label("this project may compile CUDA with its own flags")
         .note(format!("`{}` was not checked", project.name));
-    Some(finding.help(
-        "check again after you configure the project, or run `lineinfo-lint check --configure`",
-    ))
+    Some(finding.help(crate::base::step![
+        "check again after you configure the project, or ",
+        &project.step
+    ]))
 }

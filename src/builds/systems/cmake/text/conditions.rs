@@ -67,6 +67,8 @@ impl CmakeEvaluator<'_> {
             }
             [open, inner @ .., close] if is(open, "(") && is(close, ")") => self.condition(inner),
             [only] => self.truth(only),
+            // This is what remains of `if(${EMPTY} MATCHES ...)`.
+            [test, _] if is(test, "MATCHES") => Some(false),
             [test, operand] if is_exact(&operand.value) => self.unary(&test.value, &operand.value),
             [left, test, right] => self.binary(left, &test.value, right),
             _ => None,

@@ -43,6 +43,7 @@ impl CmakeEvaluator<'_> {
             return;
         }
         fetched.push(Fetched {
+            step: Default::default(),
             name: name.to_owned(),
             span: self.caller.clone().unwrap_or_else(|| call.span.clone()),
         });
