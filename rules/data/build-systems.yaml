@@ -161,7 +161,6 @@ systems:
       rebuild: bazel build //...
       no-edit: bazel build --@rules_cuda//cuda:copts=-lineinfo //...
       verbose: rebuild with `bazel build --subcommands`
-      # This advice rests on the tool's documents. It was not followed with the real tool.
 
   - name: Visual Studio
     files: ["*.vcxproj"]

@@ -1012,3 +1012,18 @@
   sources: ["k.cu"]
   status: 0
   says: ["check --configure --cmake-arg=-DUSE_CUDA=ON CMakeLists.txt"]
+
+- name: "a global property collects sources"
+  files:
+    CMakeLists.txt: |
+      project(p CUDA)
+      set_property(GLOBAL PROPERTY ALL_SOURCES)
+      add_subdirectory(part)
+      get_property(sources GLOBAL PROPERTY ALL_SOURCES)
+      add_library(k k.cu ${sources})
+    part/CMakeLists.txt: |
+      set_property(GLOBAL APPEND PROPERTY ALL_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/a.cu)
+      set_property(GLOBAL APPEND PROPERTY ALL_SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/b.cu)
+  sources: ["k.cu", "part/a.cu", "part/b.cu"]
+  status: 1
+  compiles: 3

@@ -20,6 +20,8 @@ pub(crate) enum Slot {
     Policy(&'static str),
     /// Set once the file at this path has passed its `include_guard`.
     Guard(Rc<str>),
+    /// A global property of CMake.
+    Property(Rc<str>),
     /// What a function returns.
     Result,
     /// The value of each key that a dictionary may have besides its known ones.

@@ -52,6 +52,9 @@ impl CmakeEvaluator<'_> {
                 let has_several = self.has_several_configurations()?;
                 self.set_text(out, if has_several { "1" } else { "0" });
             }
+            ("get_property", [out, kind, _, name]) if kind == "GLOBAL" => {
+                self.set(out, self.global_property(name)?);
+            }
             ("get_directory_property" | "get_property", _) => {
                 self.note_read_options(name, values);
                 if let [out, kind, target, _, property] = values
@@ -103,6 +106,12 @@ impl CmakeEvaluator<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// `None` if the project has not set it. CMake or a package may have.
+    fn global_property(&self, name: &str) -> Option<Word> {
+        let slot = Slot::Property(name.into());
+        self.variables.slot(self.cache, &slot).cloned().flatten()
     }
 
     fn get_options(&mut self, out: &str, target: &Word, property: &str) -> Option<()> {
@@ -170,6 +179,15 @@ impl CmakeEvaluator<'_> {
                 } else {
                     self.set_for_directory(Slot::DirectoryOptions, value);
                 }
+            }
+            ("GLOBAL", name) if is_exact(name) => {
+                let value = match self.global_property(name) {
+                    Some(old) if change.appends && !old.is_empty() => list(&[old, value]),
+                    _ => value,
+                };
+                self.budget.spend(1 + value.memory() / 64);
+                let slot = Slot::Property(name.into());
+                self.variables.set_slot(self.cache, slot, Some(value));
             }
             ("CACHE", "STRINGS") => {
                 for owner in owners {
