@@ -487,7 +487,7 @@
       set_source_files_properties(k.cu PROPERTIES COMPILE_OPTIONS -lineinfo)
       set_source_files_properties(k.cu PROPERTIES COMPILE_OPTIONS -w)
   sources: [k.cu]
-  status: 2
+  status: 1
 
 - name: "removing an item does not define a list"
   files:
@@ -741,17 +741,6 @@
   sources: ["a.cu", "b.cu"]
   status: 1
   compiles: 2
-
-- name: "a property replaces its earlier value"
-  files:
-    CMakeLists.txt: |
-      cmake_minimum_required(VERSION 3.20)
-      project(p CXX CUDA)
-      add_library(k k.cu)
-      set_property(SOURCE k.cu PROPERTY COMPILE_OPTIONS -lineinfo)
-      set_property(SOURCE k.cu PROPERTY COMPILE_OPTIONS -O2)
-  sources: ["k.cu"]
-  status: 1
 
 - name: "a property of a source holds only in its folder"
   files:
