@@ -12,6 +12,7 @@ mod gpu;
 mod load;
 mod output;
 mod policy;
+mod repair;
 mod rules;
 mod session;
 mod shell;

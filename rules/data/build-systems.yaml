@@ -261,6 +261,15 @@ systems:
     state: builds CUDA, and its commands are unknown without running it
     step: run `lineinfo-lint run -- zig build` in `{dir}`, with an empty cache
 
+  - name: FlashInfer
+    in-commands: '[/\\]flashinfer[/\\]\S*cached_ops[/\\]'
+    advice:
+      flags: "the variables `FLASHINFER_JIT_LINEINFO`, `FLASHINFER_JIT_DEBUG` and `FLASHINFER_CUDA_ARCH_LIST`"
+      lines: set `FLASHINFER_JIT_LINEINFO=1`, and run your program again
+      debug: unset `FLASHINFER_JIT_VERBOSE` and `FLASHINFER_JIT_DEBUG`
+      rebuild: python YOUR_PROGRAM
+      verbose: check the `build.ninja` files in FlashInfer's cache
+
   - name: PyTorch
     in-commands: 'torch_extensions[/\\]|\.cuda\.o\b'
     advice:

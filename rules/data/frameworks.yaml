@@ -172,6 +172,20 @@
     release: unset `CUTE_DSL_LINEINFO`
     architectures: set `CUTE_DSL_ARCH` for the GPU
 
+- name: CUDA.jl
+  kernels: '13CuDeviceArray|16CompilerMetadata|^_Z\d+julia_'
+  sources: '\.jl$'
+  advice:
+    lines: CUDA.jl generates line information at Julia's default debug level; start Julia without `-g0`
+    release: start Julia with `-g0`
+    debug: start Julia with `-g2`
+    optimize: start Julia with `-g1` instead of `-g2`
+
+- name: Pallas
+  kernels: 'mosaic_gpu_'
+  advice:
+    lines: Pallas generates line information for its Mosaic GPU kernels by default; upgrade JAX
+
 - name: XLA
   kernels: '^(loop|input|wrapped)_\w*fusion(_\d+)?$'
   options: '-warn-spills'
@@ -190,7 +204,19 @@
     source: save the source in a file, and pass its path to `nvrtcCreateProgram`; or start `ncu` with `lineinfo-lint run --add-lineinfo --`
 
 - name: PyCUDA
+  paths: '[/\\]pycuda[/\\]compiler-cache'
+  sources: '[/\\]tmp\w+[/\\]kernel\.cu$'
+  assembler: nvcc
+  folders: [$PYCUDA_CACHE_DIR, $XDG_CACHE_HOME/pycuda, ~/.cache/pycuda]
+  per-gpu: true
   moved-by: PYCUDA_CACHE_DIR
+  advice:
+    lines: pass `options=["-lineinfo"], keep=True` to PyCUDA's `SourceModule`
+    release: remove `-lineinfo` and `-G` from the `options` of `SourceModule`, and from `PYCUDA_DEFAULT_NVCC_FLAGS`
+    debug: pass `options=["-G"], keep=True` to `SourceModule`
+    optimize: pass `"-lineinfo"` instead of `"-G"` in the `options` of `SourceModule`
+    architectures: pass `arch` for the GPU to `SourceModule`, or leave it out
+    source: PyCUDA deletes the source; pass `keep=True, cache_dir=False` to `SourceModule`
 
 - name: pip
   moved-by: PIP_CACHE_DIR

@@ -31,3 +31,11 @@
 - {capability: 120, names: [rtx5050, rtx5060, rtx5070, rtx5080, rtx5090, rtxpro4000, rtxpro5000, rtxpro6000], source: developer.nvidia.com/cuda-gpus}
 - {capability: 120, names: [rtx5090d, rtx6000d, rtxpro500, rtxpro1000, rtxpro2000, rtxpro3000, rtxpro4500], source: driver}
 - {capability: 121, names: [gb10, dgxspark], source: developer.nvidia.com/cuda-gpus}
+# Older and smaller cards, by the generation of their chip.
+- {capability: 30, names: [gtx650, gtx660, gtx670, gtx680, gtx690, gtx760, gtx770, quadrok2000, quadrok4000, quadrok4200, quadrok5000], source: unconfirmed}
+- {capability: 35, names: [gt710, gtxtitan, gtxtitanblack, k20c, k20m, k20x, k20xm, k40c, k40m, quadrok6000], source: unconfirmed}
+- {capability: 50, names: [gtx745, gtx850m, 830m, 840m, 930m, 930mx, 940m, 940mx, mx110, mx130, m10, quadrok620, quadrok1200, quadrok2200, quadrom1000m, quadrom1200, quadrom2000m], source: unconfirmed}
+- {capability: 52, names: [gtx965m, gtx970m, gtx980m, gtxtitanx, m4, m6, quadrom2000, quadrom2200, quadrom4000, quadrom5000, quadrom6000], source: unconfirmed}
+- {capability: 60, names: [quadrogp100], source: unconfirmed}
+- {capability: 61, names: [gt1010, gt1030, mx150, mx230, mx250, mx330, mx350, p6, titanx(pascal), quadrop400, quadrop500, quadrop520, quadrop600, quadrop620, quadrop1000, quadrop2000, quadrop2200, quadrop3000, quadrop3200, quadrop4000, quadrop5000, quadrop6000], source: "Quadro P3000 to P5000: myzhar.com/blog/tutorials/tutorial-nvidia-gpu-cuda-compute-capability; the others: unconfirmed"}
+- {capability: 70, names: [v100s, quadrogv100], source: unconfirmed}

@@ -25,6 +25,8 @@ installed-folders: '^/(usr/(local/)?lib(64)?|lib(64)?|usr/local/cuda[^/]*|opt/(c
 # Toolkit and system headers. It is not the user's mistake if these files are missing.
 system-headers: '^/usr/(include|lib|local/cuda[^/]*)/|(?i:[/\\]cuda[^/\\]*[/\\](v?[\d.]+[/\\])?include[/\\])|/targets/[\w-]+/include/|[/\\]bin[/\\]+\.\.[/\\]|/(site|dist)-packages/|/include/(crt|cccl|c\+\+)/|/lib/clang/|^<|/nvvm/'
 
+# The headers of template libraries, wherever they are. Their code counts toward the user's calling line.
+library-headers: '[/\\](cub[/\\]cub|thrust[/\\]thrust|libcudacxx|include[/\\](cub|thrust|cuda|cutlass|cute|ATen|c10)|_deps|third[-_]?party)[/\\]'
 # Device functions of the toolkit, which never have line information. Taken from libcudadevrt.a of CUDA 12.1 to 13.2.
 toolkit-routines: '^__(cuda|internal|nv_[^s]|assert)|cuda_device_runtime_cu|24cnprtCnpv[12]TranslateError|^cuda(CG(Get|Sync)|Device(Get|Sync)|Event|Free$|FuncGet|Get(Device|Error|LastError|Parameter)|LaunchDevice|Malloc$|Mem(cpy|set)|Occupancy|PeekAt|RuntimeGet|Stream)'
 

@@ -8,8 +8,8 @@ use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
 use super::{Function, NameBudget, SourceFile, c_text, damaged, demangle};
 use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Result};
+use crate::gpu::libraries::is_library_source;
 use rustc_hash::FxHashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -17,8 +17,7 @@ pub(crate) struct FunctionLines {
     /// Offsets from the start of the function's section, which is how nvdisasm prints addresses.
     pub extent: Range<u64>,
     pub stretches: Vec<Stretch>,
-    /// A hash of the machine code of the function's section, for comparing two builds.
-    pub code: u64,
+    pub section: usize,
 }
 
 impl FunctionLines {
@@ -38,6 +37,21 @@ pub(crate) struct Stretch {
     pub place: CodeLocation,
     /// The call sites through which this code was inlined, innermost first.
     pub inlined_at: Vec<CodeLocation>,
+}
+
+impl Stretch {
+    /// Its own line, and then those of its callers.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &CodeLocation> {
+        [&self.place].into_iter().chain(&self.inlined_at)
+    }
+
+    /// The innermost line that is not in a library's header.
+    pub(crate) fn users_place(&self) -> &CodeLocation {
+        let own = self
+            .places()
+            .find(|place| !is_library_source(&place.file.path));
+        own.or(self.places().last()).unwrap_or(&self.place)
+    }
 }
 
 #[derive(PartialEq)]
@@ -77,25 +91,13 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
         spent: 0,
     };
     reader.spend(kept)?;
-    let mut codes = FxHashMap::default();
-    let mut unread = bytes.len();
-    for &section in sections.keys() {
-        let code = cubin.section_at(section)?;
-        unread = unread
-            .checked_sub(code.len())
-            .ok_or_else(|| damaged("sections overlap"))?;
-        codes.insert(
-            section,
-            BuildHasherDefault::<DefaultHasher>::new().hash_one(code),
-        );
-    }
     let mut lines = Vec::with_capacity(extents.len());
     for (section, extent) in extents {
         let stretches = reader.stretches(&sections[&section], &extent)?;
         lines.push(FunctionLines {
             extent,
             stretches,
-            code: codes[&section],
+            section,
         });
     }
     Ok(lines)

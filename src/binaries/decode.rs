@@ -8,10 +8,12 @@
 use super::container::{self, DeviceCode, Holder, Section};
 use super::embedded::{self, Piece};
 use super::fatbin::{self, Entries, Payload, Scratch};
+use super::report::{self, Report, SectionCounts};
 use super::{Binary, Contents, Image, Module, NameBudget, cubin, cupy, ptx};
 use crate::base::{Error, FILE_IMAGE_BYTES, IMAGE_BYTES, Result};
 use crate::gpu::{Arch, Capability, Code, CodeKind, best_for, libraries};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::path::Path;
 
@@ -251,7 +253,7 @@ pub(crate) struct Reopened<'a>(Images<'a>);
 enum Images<'a> {
     Modules(Vec<(Section, Entries<'a>)>, Scratch),
     /// Each cubin of a report counts as one module.
-    Report(Box<super::report::Report>),
+    Report(&'a [u8], Box<Report>),
 }
 
 /// Opens a binary again to get the bytes of its images. An archive can contain several members with
@@ -264,7 +266,8 @@ pub(crate) fn reopen<T>(
 ) -> Result<T> {
     if super::is_report(bytes) || super::is_compressed(bytes) {
         return Ok(read(&mut Reopened(Images::Report(
-            super::report::read(bytes)?.into(),
+            bytes,
+            report::read(bytes)?.into(),
         ))));
     }
     let mut parts = Vec::new();
@@ -298,6 +301,14 @@ pub(crate) fn reopen<T>(
 }
 
 impl Reopened<'_> {
+    /// What was measured in each section of a module. Empty unless this is a report.
+    pub(crate) fn counts(&self, module: usize) -> Result<FxHashMap<usize, SectionCounts>> {
+        match &self.0 {
+            Images::Modules(..) => Ok(FxHashMap::default()),
+            Images::Report(file, report) => report::counts(file, report, module),
+        }
+    }
+
     pub(crate) fn image(&mut self, module: usize, image: usize) -> Result<&[u8]> {
         match &mut self.0 {
             Images::Modules(modules, scratch) => {
@@ -305,7 +316,7 @@ impl Reopened<'_> {
                 let (_, payload) = entries.get(image).ok_or_else(super::changed)?;
                 payload.open(scratch)
             }
-            Images::Report(report) => {
+            Images::Report(_, report) => {
                 let cubin = report.cubins.get_index(module).ok_or_else(super::changed)?;
                 Ok(cubin)
             }

@@ -80,7 +80,12 @@ impl Table {
             for entry in header.file_names() {
                 let file = source_file(entry, &header);
                 budget.spend(size_of::<SourceFile>() + file.path.len())?;
-                unit_files.push(files.insert_full(file).0);
+                let index = if file.is_placeholder() {
+                    None
+                } else {
+                    Some(files.insert_full(file).0)
+                };
+                unit_files.push(index);
             }
             let mut instructions = header.instructions();
             let mut row = LineRow::new(&header);
@@ -101,7 +106,7 @@ impl Table {
                         section: (row.address() >> 32) as usize,
                         file: (row.file_index() as usize)
                             .checked_sub(1)
-                            .and_then(|index| unit_files.get(index).copied()),
+                            .and_then(|index| *unit_files.get(index)?),
                         line: row.line().map_or(0, u64::from),
                         offset: row.address() & u64::from(u32::MAX),
                         number,

@@ -4,6 +4,7 @@
 mod addresses;
 mod archive;
 mod budget;
+mod code_graph;
 mod container;
 mod cubin;
 mod cupy;
@@ -18,18 +19,21 @@ pub(crate) mod package;
 mod producer;
 mod profile;
 mod ptx;
-mod report;
+pub(crate) mod report;
 mod streaming;
 
 pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
+pub(crate) use code_graph::{CodeGraph, Reach};
 pub(crate) use container::{constants, is_binary, is_pickle, may_hold_device_code};
 pub(crate) use cubin::is_cubin;
 pub(crate) use cupy::is_cupy_entry;
 pub(crate) use decode::{FileContents, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
-pub(crate) use names::{Name, demangle, is_named, near_names, plain_name, short_names};
+pub(crate) use names::{
+    Name, demangle, is_library_template, is_named, near_names, plain_name, short_names,
+};
 pub(crate) use producer::*;
-pub(crate) use profile::{Launch, Profile};
+pub(crate) use profile::{Launch, Profile, ProfiledCubin, profiled_cubins};
 pub(crate) use streaming::read_stream;
 
 pub(crate) use report::{is_compressed, is_report};
@@ -140,6 +144,13 @@ pub(crate) struct SourceFile {
     pub size: Option<u64>,
     /// The highest line that the image names in it, or 0 if that is not known.
     pub last_line: u64,
+}
+
+impl SourceFile {
+    /// XLA writes a table in which a whole kernel is line 1 of this file.
+    fn is_placeholder(&self) -> bool {
+        crate::base::file_name(&self.path) == "<unknown>"
+    }
 }
 
 impl From<object::Error> for Error {

@@ -75,6 +75,12 @@ fn without_templates(name: &str) -> String {
     outside
 }
 
+/// Whether a kernel is an instance of a template of CUB or Thrust, whose arguments say little to a user.
+pub(crate) fn is_library_template(symbol: &str) -> bool {
+    let symbol = unwrapped(symbol);
+    symbol.starts_with("_ZN3cub") || symbol.starts_with("_ZN6thrust")
+}
+
 /// Names of about `most` characters for symbols that are shown together. Each keeps its own last
 /// part, and the part that tells it from the others.
 pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
@@ -83,7 +89,10 @@ pub(crate) fn short_names(symbols: &[&str], most: usize) -> Vec<String> {
         .map(|symbol| [plain_name(symbol), qualified(symbol), demangle(symbol)])
         .collect();
     (0..forms.len())
-        .map(|at| short_name(&forms, at, most))
+        .map(|at| match forms[at][0].rsplit_once("::") {
+            Some((_, last)) if is_library_template(symbols[at]) => last.to_owned(),
+            _ => short_name(&forms, at, most),
+        })
         .collect()
 }
 

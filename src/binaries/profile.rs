@@ -1,9 +1,10 @@
 //! Converts an Nsight Compute report to a `Binary` that also lists which kernels ran on which GPU.
 
 use super::decode::FileContents;
-use super::{Binary, Contents, Function, Image, Module, NameBudget, cubin, report};
+use super::report::{self, Report, ReportResult};
+use super::{Binary, Contents, Function, Image, Module, NameBudget, cubin};
 use crate::base::{Error, Result};
-use crate::gpu::{Capability, Code, CodeKind, libraries};
+use crate::gpu::{Arch, Capability, Code, CodeKind, libraries};
 use crate::toolchain::Assembler;
 use indexmap::IndexMap;
 use std::path::Path;
@@ -13,6 +14,8 @@ pub(crate) struct Profile {
     pub launches: Vec<Launch>,
     /// The source files imported into the report, keyed by their paths in the line tables.
     pub imported: IndexMap<String, Vec<u8>>,
+    /// The report's path as an argument of a command.
+    pub argument: String,
 }
 
 #[derive(Debug)]
@@ -23,9 +26,102 @@ pub(crate) struct Launch {
     /// False if the report has no cubin for the kernel. The module then has only the kernel's name.
     pub has_code: bool,
     pub is_jit_compiled: bool,
+    /// Whether the report has numbers for single instructions, and so for lines.
+    pub has_counts: bool,
 }
 
-fn module_of(arch: impl Into<crate::gpu::Arch>, stored_bytes: usize, contents: Contents) -> Module {
+/// A cubin that ran, or one that may stand in for it.
+pub(crate) struct ProfiledCubin {
+    pub arch: Arch,
+    pub contents: Contents,
+    /// Whether NVRTC, nvJitLink or the driver assembled it.
+    is_from_library: bool,
+    /// Whether the driver compiled it from PTX.
+    pub is_jit_compiled: bool,
+}
+
+impl ProfiledCubin {
+    pub(crate) fn read(bytes: &[u8]) -> Result<Self> {
+        Self::within(bytes, &NameBudget::for_file(bytes), false)
+    }
+
+    fn within(bytes: &[u8], budget: &NameBudget, ran_python: bool) -> Result<Self> {
+        // The libraries write this text where ptxas writes its build version.
+        let is_from_library =
+            memchr::memmem::find(bytes, b"must define TOOLS_VERSION_EXTENDED").is_some();
+        Ok(Self {
+            arch: cubin::arch(bytes)?,
+            contents: cubin::contents(bytes, budget)?,
+            is_from_library,
+            is_jit_compiled: is_from_library
+                && cubin::is_from_older_ptx(bytes)?.unwrap_or(!ran_python),
+        })
+    }
+
+    pub(crate) fn function(&self, symbol: u32) -> Option<&Function> {
+        let functions = &self.contents.functions;
+        let found = functions.binary_search_by_key(&Some(symbol), |function| function.symbol_index);
+        Some(&functions[found.ok()?])
+    }
+
+    /// The kernels of this cubin that `result` measured.
+    pub(crate) fn kernels_of(&self, result: &ReportResult, report: &Report) -> Vec<&Function> {
+        let functions = self.contents.functions.iter();
+        if let Some(name) = &result.kernel {
+            return functions
+                .filter(|function| *function.mangled == **name)
+                .take(1)
+                .collect();
+        }
+        let placed = result
+            .load
+            .map_or(&[][..], |load| &report.loads[load].functions);
+        let mut kernels: Vec<&Function> = match placed {
+            [] => functions.collect(),
+            _ => placed
+                .iter()
+                .filter_map(|one| self.function(one.symbol?))
+                .collect(),
+        };
+        kernels.retain(|function| function.kernel);
+        kernels
+    }
+
+    fn assembler(&self) -> Option<Assembler> {
+        match self.contents.ptxas_options.as_deref() {
+            _ if self.is_jit_compiled => None,
+            _ if self.is_from_library => Some(Assembler::Library),
+            Some(options) if options.contains("-m 64") => Some(Assembler::Nvcc),
+            _ => Some(Assembler::Ptxas),
+        }
+    }
+
+    fn into_module(self, stored_bytes: usize, report: &Report) -> Module {
+        let assembler = self.assembler();
+        let ran_python = report.ran("python");
+        let mut module = module_of(self.arch, stored_bytes, self.contents);
+        module.frameworks = match (super::framework_of(&module), assembler) {
+            (Some(known), _) if ran_python || report.ran("julia") => vec![known],
+            (_, Some(assembler)) if ran_python || assembler == Assembler::Library => {
+                assembler.frameworks(ran_python)
+            }
+            _ => Vec::new(),
+        };
+        module
+    }
+}
+
+/// One for each of `report.cubins`. `report` was read from `file`.
+pub(crate) fn profiled_cubins(file: &[u8], report: &Report) -> Result<Vec<ProfiledCubin>> {
+    let budget = NameBudget::for_file(file);
+    let ran_python = report.ran("python");
+    let cubins = report.cubins.iter();
+    cubins
+        .map(|bytes| ProfiledCubin::within(bytes, &budget, ran_python))
+        .collect()
+}
+
+fn module_of(arch: impl Into<Arch>, stored_bytes: usize, contents: Contents) -> Module {
     let image = Image {
         contents: Some(contents),
         ..Image::loose(Code::new(CodeKind::Cubin, arch), stored_bytes)
@@ -45,60 +141,62 @@ pub(crate) fn read(path: &Path, bytes: &[u8]) -> FileContents {
     reading
 }
 
+/// Each distinct kernel of each cubin and GPU. One without code gets a module after those of the cubins.
+fn launches(report: &Report, cubins: &[ProfiledCubin]) -> Vec<Launch> {
+    let mut launches = IndexMap::<_, Launch>::new();
+    let mut next_module = cubins.len();
+    for result in &report.results {
+        let index = result.load.map(|load| report.loads[load].cubin);
+        let cubin = index.map(|index| &cubins[index]);
+        let Some(gpu) = result.gpu.or(cubin.map(|cubin| cubin.arch.capability)) else {
+            continue;
+        };
+        let kernels = cubin.map_or(Vec::new(), |cubin| cubin.kernels_of(result, report));
+        let mut found: Vec<(&str, Option<usize>)> = kernels
+            .iter()
+            .map(|kernel| (&*kernel.mangled, index))
+            .collect();
+        if found.is_empty() {
+            found.extend(result.kernel.as_deref().map(|name| (name, None)));
+        }
+        for (mangled, module) in found {
+            let launch = launches.entry((mangled, module, gpu)).or_insert_with(|| {
+                next_module += usize::from(module.is_none());
+                Launch {
+                    mangled: mangled.to_owned(),
+                    gpu,
+                    module: module.unwrap_or_else(|| next_module - 1),
+                    has_code: module.is_some(),
+                    is_jit_compiled: module.is_some_and(|index| cubins[index].is_jit_compiled),
+                    has_counts: false,
+                }
+            });
+            launch.has_counts |= result.has_counts;
+        }
+    }
+    launches.into_values().collect()
+}
+
 fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) -> Result<Binary> {
     let report = report::read(bytes)?;
+    let cubins = profiled_cubins(bytes, &report)?;
+    let launches = launches(&report, &cubins);
     let mut modules = Vec::new();
-    let budget = NameBudget::for_file(bytes);
-    let mut by_driver = Vec::new();
-    for cubin in &report.cubins {
-        let arch = cubin::arch(cubin)?;
-        let contents = cubin::contents(cubin, &budget)?;
-        // NVRTC, nvJitLink and the driver write this text where ptxas writes its build version.
-        let by_library =
-            memchr::memmem::find(cubin, b"must define TOOLS_VERSION_EXTENDED").is_some();
-        let is_jit = by_library && cubin::is_from_older_ptx(cubin)?.unwrap_or(!report.ran_python);
-        let assembler = match contents.ptxas_options.as_deref() {
-            _ if is_jit => None,
-            _ if by_library => Some(Assembler::Library),
-            Some(options) if options.contains("-m 64") => Some(Assembler::Nvcc),
-            _ => Some(Assembler::Ptxas),
-        };
-        let mut module = module_of(arch, cubin.len(), contents);
-        let is_open = |assembler: &Assembler| report.ran_python || *assembler == Assembler::Library;
-        module.frameworks = match super::framework_of(&module) {
-            Some(known) if report.ran_python => vec![known],
-            _ => assembler.filter(is_open).map_or(Vec::new(), |assembler| {
-                assembler.frameworks(report.ran_python)
-            }),
-        };
-        modules.push(module);
-        by_driver.push(is_jit);
+    for (cubin, stored) in cubins.into_iter().zip(&report.cubins) {
+        modules.push(cubin.into_module(stored.len(), &report));
     }
-    let mut launches = Vec::new();
-    for (mangled, cubin, gpu) in report.launches {
-        let is_kernel = |function: &Function| *function.mangled == mangled;
-        let defines = |&index: &usize| modules[index].functions().any(is_kernel);
-        let found = cubin.filter(defines);
-        if found.is_none() {
-            let mut contents = Contents::default();
-            contents
-                .functions
-                .push(Function::new(mangled.as_str(), true));
-            modules.push(module_of(gpu, 0, contents));
-        }
-        launches.push(Launch {
-            mangled,
-            gpu,
-            module: found.unwrap_or(modules.len() - 1),
-            has_code: found.is_some(),
-            is_jit_compiled: found.is_some_and(|index| by_driver[index]),
-        });
+    for launch in launches.iter().filter(|launch| !launch.has_code) {
+        let contents = Contents {
+            functions: vec![Function::new(launch.mangled.as_str(), true)],
+            ..Contents::default()
+        };
+        modules.push(module_of(launch.gpu, 0, contents));
     }
     if launches.iter().any(|launch| !launch.has_code) {
         let message = "the report contains no cubin for some kernels; profile again without `--import-sass no`, or check the profiled program instead";
         faults.push((None, Error::unsupported(message)));
     }
-    if report.has_ranges {
+    if report.has_unlisted_kernels {
         let message = "the report contains ranges or graphs and does not list their kernels; check the profiled program instead";
         faults.push((None, Error::unsupported(message)));
     }
@@ -117,6 +215,7 @@ fn binary(path: &Path, bytes: &[u8], faults: &mut Vec<(Option<String>, Error)>) 
         profile: Some(Profile {
             launches,
             imported: report.imported,
+            argument: String::new(),
         }),
     })
 }

@@ -71,6 +71,11 @@ pub(crate) fn contents(bytes: &[u8], budget: &NameBudget) -> Result<Contents> {
     }
     for function in &mut scan.functions {
         function.debug = debug;
+        let mut files = function.files.iter().map(|&file| &scan.files[file]);
+        if function.rows > 0 && files.all(SourceFile::is_placeholder) {
+            function.rows = 0;
+            function.unit_has_lines = false;
+        }
     }
     Ok(Contents {
         has_ptx_text: scan.line_bytes > 0,

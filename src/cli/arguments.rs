@@ -56,6 +56,9 @@ pub(crate) enum Action {
         #[command(flatten)]
         baselines: Baselines,
     },
+    /// Add lines and source to an Nsight Compute report that was taken without them
+    #[command(after_help = help::REPAIR)]
+    Repair(Repairing),
     /// Explain what the profiler will show for each kernel, and how to fix it
     #[command(after_help = help::WHY)]
     Why {
@@ -189,6 +192,21 @@ pub(crate) struct Resolving {
     /// Resolve this address, and read no log unless one is named (repeatable)
     #[arg(long = "at", value_name = "NAME+OFFSET")]
     pub addresses: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Repairing {
+    /// The .ncu-rep or .ncu-repz file. It is not changed
+    pub report: PathBuf,
+    /// Builds of the same code with line information: anything that `inspect` reads
+    #[arg(value_name = "BUILD")]
+    pub builds: Vec<PathBuf>,
+    /// The new report. A name that ends in .ncu-repz is compressed [default: NAME.repaired.ncu-rep]
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// A command that compiles the code again, after `--`. It runs as under `run --add-lineinfo`
+    #[arg(last = true)]
+    pub command: Vec<std::ffi::OsString>,
 }
 
 #[derive(Args)]

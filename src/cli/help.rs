@@ -13,6 +13,7 @@ use std::io::{self, Write};
 pub(crate) const PROGRAM: &str = "\
 Examples:
   lineinfo-lint run --add-lineinfo -- make -B  Build with line information, with no edit
+  lineinfo-lint repair a.ncu-rep -- make -B    Give source to a report that was taken without it
   lineinfo-lint why ./app --gpu h100           Find out why the profiler shows no source
   lineinfo-lint check                          Check the project in this folder
   lineinfo-lint check --fix                    Add the missing flags to its build files
@@ -51,6 +52,15 @@ Examples:
 
 If the command is ncu and writes a report, that report is checked.
 If the command fails, its exit status is returned.";
+
+pub(crate) const REPAIR: &str = "\
+Examples:
+  lineinfo-lint repair report.ncu-rep -- make -B  Rebuild with lines, with no edit, and repair
+  lineinfo-lint repair report.ncu-rep build/      Take the lines from a build, a package or a cache
+  lineinfo-lint repair report.ncu-rep             Store the sources, to open it on another machine
+
+The new report contains the text of the source files.
+The exit status is 0 if each of your kernels now has source, and 2 otherwise.";
 
 pub(crate) const WHY: &str = "\
 Examples:
@@ -111,6 +121,7 @@ fn uses(command: &str, option: &str) -> bool {
     let judges = matches!(command, "check" | "why" | "run" | "suggest");
     match option {
         "help" => true,
+        "quiet" | "verbose" | "source_map" | "config" | "no_config" if command == "repair" => true,
         "color" => judges,
         "quiet" | "verbose" => judges || matches!(command, "inspect" | "resolve"),
         "format" => judges || matches!(command, "inspect" | "explain"),

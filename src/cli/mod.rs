@@ -6,6 +6,7 @@ mod commands;
 mod help;
 mod init;
 mod progress;
+mod repair;
 mod resolve;
 mod run;
 mod settings;
@@ -64,6 +65,9 @@ fn run(
     let limit = match (format, &command) {
         (Format::Human, _) => None,
         (_, Action::Resolve(_)) => Some("`resolve` copies a log, and has no other format"),
+        (_, Action::Repair(_)) => {
+            Some("`repair` writes a profiler's report, and has no other format")
+        }
         (Format::Html, Action::Inspect { detail, .. }) if detail.lines.is_some() => None,
         (Format::Html, _) => Some("`--format html` is only for `inspect --lines KERNEL`"),
         (Format::Json, _) | (_, Action::Check { .. } | Action::Run { .. } | Action::Why { .. }) => {
@@ -90,6 +94,7 @@ fn run(
         } => {
             return console.run(&watching, baselines.write_baseline.as_deref());
         }
+        Action::Repair(repairing) => return console.repair(&repairing),
         Action::Check {
             fixing,
             baselines,

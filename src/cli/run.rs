@@ -8,7 +8,8 @@ use crate::check::Analysis;
 use crate::output::json::Document;
 use crate::output::{human, inert, profiled};
 use crate::policy::{self, Exit};
-use crate::{session, watch};
+use crate::session;
+use crate::watch::{self, WatchPurpose};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -22,7 +23,12 @@ impl Console<'_> {
             .into_iter()
             .flatten()
             .try_for_each(is_writable)?;
-        let watched = match watch::run(&watching.command, watching.add_lineinfo, &session.files) {
+        let purpose = if watching.add_lineinfo {
+            WatchPurpose::AddingLines
+        } else {
+            WatchPurpose::Checking
+        };
+        let watched = match watch::run(&watching.command, purpose, &session.files) {
             Ok(watched) => watched,
             Err(error) => return not_started(&watching.command[0].to_string_lossy(), error.into()),
         };
@@ -109,7 +115,7 @@ pub(super) fn is_writable(path: &Path) -> Result<()> {
 }
 
 /// The statuses are a shell's.
-fn not_started(program: &str, error: Error) -> Result<u8> {
+pub(super) fn not_started(program: &str, error: Error) -> Result<u8> {
     let hint = if program.contains(' ') && error.is_not_found() {
         "; give the command as separate words, or use `sh -c '...'`"
     } else {

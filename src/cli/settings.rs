@@ -16,7 +16,7 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
             &paths[..]
         }
         Action::Resolve(resolving) => std::slice::from_ref(&resolving.binary),
-        Action::Run { .. } | Action::Suggest { .. } => &[],
+        Action::Run { .. } | Action::Repair(_) | Action::Suggest { .. } => &[],
         _ => return Ok(Default::default()),
     };
     let mut configuration = read_configuration(inputs, flags, paths)?;

@@ -6,6 +6,7 @@ use crate::builds::{Build, Collector, Context, Origin};
 use crate::load::Settings;
 use crate::rules::{self, Finding, Rewrite};
 use crate::shell::Shell;
+use crate::toolchain::ToolCall;
 use std::path::Path;
 
 /// Each pass fixes one finding, because a change can remove or reveal another finding.
@@ -39,7 +40,8 @@ pub(crate) fn suggest(
         let build = collector.build;
         let next = match (build.profiling.values().next(), build.commands.as_slice()) {
             (Some(command), _) => {
-                let finding = if tried.is_empty() {
+                // The correction for a disassembler is whole, and that for ncu adds one option.
+                let finding = if tried.is_empty() || matches!(command.tool, ToolCall::Ncu(_)) {
                     rules::check_profiling(command, settings.goal)
                 } else {
                     None

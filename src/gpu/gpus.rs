@@ -26,7 +26,7 @@ pub(crate) fn gpu_named(text: &str) -> Result<Capability, String> {
         GPUS.iter()
             .find(|row| row.names.contains(&format!("{series}{model}")))
     };
-    let row = ["", "rtx", "gtx"].into_iter().find_map(with);
+    let row = ["", "rtx", "gtx", "quadro"].into_iter().find_map(with);
     let is_capability = |gpu: &Capability| gpu.0 < FIRST_MODEL_NUMBER;
     let numbered = || lower.parse().ok().filter(is_capability);
     let named = row.map(|row| row.capability);

@@ -21,6 +21,7 @@ struct LibraryTable {
     toolkit_folders: Pattern,
     installed_folders: Pattern,
     system_headers: Pattern,
+    library_headers: Pattern,
     toolkit_routines: Pattern,
     r#static: Vec<StaticLibrary>,
     profiled: Vec<ProfiledLibrary>,
@@ -111,6 +112,11 @@ pub(crate) fn is_installed(path: &Path) -> bool {
 
 pub(crate) fn is_system_header(path: &str) -> bool {
     TABLE.system_headers.is_in(path)
+}
+
+/// Also counts the template libraries that a project keeps a copy of.
+pub(crate) fn is_library_source(path: &str) -> bool {
+    is_system_header(path) || TABLE.library_headers.is_in(path)
 }
 
 /// Whether the CUDA toolkit supplies this function. The user's flags cannot add line information to

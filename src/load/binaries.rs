@@ -75,6 +75,10 @@ pub(super) fn add(path: &Path, bytes: &[u8], dependency: Option<Dependency>, loa
     for mut binary in reading.binaries {
         describe(&mut binary, path, bytes);
         binary.dependency = dependency;
+        if let Some(profile) = &mut binary.profile {
+            let relative = path.strip_prefix(loaded.loader.base).unwrap_or(path);
+            profile.argument = relative.to_string_lossy().into_owned();
+        }
         binary.has_saved_source =
             binary.producer.is_some() && path.with_added_extension("cu").is_file();
         loaded.input.binaries.push(binary);

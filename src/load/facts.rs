@@ -1,7 +1,7 @@
 //! The builds, binaries and source files that were read. The rules check these facts.
 
 use crate::base::Coverage;
-use crate::binaries::{Binary, Function};
+use crate::binaries::{Binary, Function, SourceFile};
 use crate::builds::{Build, Command, Fetched};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,8 +68,34 @@ pub(crate) enum Standing {
 pub(crate) struct SourceOnDisk {
     pub path: PathBuf,
     pub size: u64,
-    /// Counted only if the binary does not record the size.
+    /// Its size with the other kind of line ending. Set only if the binary records another size.
+    pub converted_size: Option<u64>,
+    /// Counted only if the binary does not record the same size.
     pub lines: Option<u64>,
+    pub storage: SourceStorage,
+}
+
+/// Where a source file was found, from the best place to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+pub(crate) enum SourceStorage {
+    #[default]
+    InReport,
+    AtRecordedPath,
+    /// Where only `--source-map` finds it.
+    Mapped,
+}
+
+impl SourceOnDisk {
+    /// Other line endings change the size, and no line number.
+    pub(crate) fn has_size_of(&self, file: &SourceFile) -> bool {
+        file.size
+            .is_none_or(|size| size == self.size || Some(size) == self.converted_size)
+    }
+
+    pub(crate) fn is_as_built(&self, file: &SourceFile) -> bool {
+        let has_all_lines = self.lines.is_none_or(|lines| file.last_line <= lines);
+        self.has_size_of(file) && has_all_lines
+    }
 }
 
 impl Facts {

@@ -41,14 +41,7 @@ impl Loader<'_> {
     /// Reads the cached kernels among the files that a program opened. Everything in `own_folder` is a
     /// cache. Elsewhere a file can be a test's data or a prebuilt kernel, so it must be a framework's.
     pub(crate) fn load_cached(&self, opened: &[PathBuf], own_folder: &Path) -> Input {
-        let mut loaded = Loaded::new(self, self.base);
-        for path in opened.iter().filter(|path| path.is_file()) {
-            let head = Item::found(path).head().unwrap_or_default();
-            if binaries::may_hold_device_code(&head) {
-                super::binaries::file(path, None, &mut loaded);
-            }
-        }
-        let mut input = loaded.input;
+        let mut input = self.binaries_among(opened);
         input.binaries.retain(|binary| {
             let is_frameworks = binary.producer.is_some() && !is_installed(&binary.path);
             is_frameworks || binary.path.starts_with(own_folder)
@@ -56,6 +49,24 @@ impl Loader<'_> {
         drop_intermediates(&mut input.binaries);
         super::sources::find(self, &mut input);
         input
+    }
+
+    /// Reads those of `paths` that exist and have device code.
+    pub(crate) fn load_code(&self, paths: &[PathBuf]) -> Input {
+        let mut input = self.binaries_among(paths);
+        super::sources::find(self, &mut input);
+        input
+    }
+
+    fn binaries_among(&self, paths: &[PathBuf]) -> Input {
+        let mut loaded = Loaded::new(self, self.base);
+        for path in paths.iter().filter(|path| path.is_file()) {
+            let head = Item::found(path).head().unwrap_or_default();
+            if binaries::may_hold_device_code(&head) {
+                super::binaries::file(path, None, &mut loaded);
+            }
+        }
+        loaded.input
     }
 }
 

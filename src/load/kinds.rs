@@ -1,10 +1,11 @@
 //! The table of input kinds: how each is recognized, and how it is read.
 
 use super::item::Item;
-use super::{Loaded, binaries, cargo, declared, makefiles, opaque, packages, survey, trees};
+use super::{
+    Loaded, binaries, cargo, declared, makefiles, opaque, packages, survey, tool_logs, trees,
+};
 use crate::base::{Error, Result, extension};
 use crate::binaries::{is_pickle, is_report, may_hold_device_code, package};
-use crate::builds;
 use crate::builds::collect::file_names::CACHE_NAME;
 use crate::builds::collect::file_names::MAKEFILE_NAMES;
 use crate::builds::systems::script::is_shell_script;
@@ -221,14 +222,7 @@ pub(crate) static KINDS: &[InputKind] = &[
             file.by_extension(&["log"])
                 .or(file.text.and(Some(Fallback)))
         },
-        read: |item, loaded| {
-            loaded.add(builds::systems::log::read(
-                item.path,
-                item.stream()?,
-                loaded.loader.folder_of(item.path),
-                loaded.loader.context(),
-            ))
-        },
+        read: tool_logs::read_log,
         in_folder: InFolder::Ignored,
     },
 ];

@@ -25,6 +25,7 @@ mod scope;
 mod settings;
 mod sources;
 mod survey;
+mod tool_logs;
 mod tree_choice;
 mod trees;
 mod walk;
@@ -37,6 +38,7 @@ pub(crate) use {
     prebuilt::find_prebuilt,
     reopen::reopen,
     settings::*,
+    sources::lookalikes,
     survey::is_project_file,
     tree_choice::owns_tree,
 };

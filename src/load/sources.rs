@@ -4,7 +4,7 @@ use super::Loader;
 use crate::base::{Source, file_name};
 use crate::binaries::{Binary, SourceFile};
 use crate::gpu::libraries::is_system_header;
-use crate::load::{Input, SourceMapping, SourceOnDisk};
+use crate::load::{Input, SourceMapping, SourceOnDisk, SourceStorage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
@@ -15,46 +15,15 @@ fn named_files(binary: &Binary) -> impl Iterator<Item = &SourceFile> {
         .flat_map(|contents| &contents.files)
 }
 
-/// Tries the copy imported into a report first, then `--source-map`, then the recorded path. A
-/// relative path is tried in the binary's folder, then in the base folder.
+/// Tries the copy imported into a report first, and then the disk.
 pub(crate) fn find(loader: &Loader, input: &mut Input) {
     let mut tried = FxHashSet::default();
     let mut missing = Vec::new();
     for binary in &input.binaries {
+        let folder = loader.folder_of(&binary.path);
         for file in named_files(binary).filter(|file| tried.insert(&file.path)) {
-            let imported = binary
-                .profile
-                .as_ref()
-                .and_then(|profile| profile.imported.get(&file.path))
-                .map(|content| {
-                    let path = binary.path.join(file.path.trim_start_matches('/'));
-                    loader
-                        .files
-                        .substitute(Source::decode(&path, content.as_slice()));
-                    SourceOnDisk {
-                        path,
-                        size: content.len() as u64,
-                        lines: None,
-                    }
-                });
-            let mapped = loader
-                .settings
-                .source_map
-                .iter()
-                .filter_map(|mapping| Some(loader.base.join(mapping.apply(&file.path)?)));
-            let mut places = mapped.chain(
-                [loader.folder_of(&binary.path), loader.base].map(|folder| folder.join(&file.path)),
-            );
-            match imported.or_else(|| places.find_map(on_disk)) {
-                Some(mut found) => {
-                    let text = if file.size.is_none() {
-                        loader.files.read(&found.path).ok()
-                    } else {
-                        None
-                    };
-                    found.lines = text.map(|source| source.text.lines().count() as u64);
-                    input.sources.insert(file.path.clone(), found);
-                }
+            match imported(loader, binary, file).or_else(|| loader.find_source(file, folder)) {
+                Some(found) => _ = input.sources.insert(file.path.clone(), found),
                 None => missing.push(file),
             }
         }
@@ -63,22 +32,65 @@ pub(crate) fn find(loader: &Loader, input: &mut Input) {
     input.likely_mappings = lookalikes(&missing, loader.base);
 }
 
-fn on_disk(path: PathBuf) -> Option<SourceOnDisk> {
-    let size = path
-        .metadata()
-        .ok()
-        .filter(|metadata| metadata.is_file())?
-        .len();
-    Some(SourceOnDisk {
-        path,
-        size,
-        lines: None,
-    })
+fn imported(loader: &Loader, binary: &Binary, file: &SourceFile) -> Option<SourceOnDisk> {
+    let content = binary.profile.as_ref()?.imported.get(&file.path)?;
+    let path = binary.path.join(file.path.trim_start_matches('/'));
+    loader
+        .files
+        .substitute(Source::decode(&path, content.as_slice()));
+    Some(loader.measured(file, path, content.len() as u64, SourceStorage::InReport))
+}
+
+impl Loader<'_> {
+    /// Tries `--source-map`, and then the recorded path. A relative one is tried in `folder`, then in the base folder.
+    pub(crate) fn find_source(&self, file: &SourceFile, folder: &Path) -> Option<SourceOnDisk> {
+        let mappings = self.settings.source_map.iter();
+        let mapped =
+            mappings.filter_map(|mapping| Some(self.base.join(mapping.apply(&file.path)?)));
+        let recorded = [folder, self.base].map(|folder| folder.join(&file.path));
+        let path = mapped.chain(recorded.clone()).find(|path| path.is_file())?;
+        let storage = if recorded.contains(&path) {
+            SourceStorage::AtRecordedPath
+        } else {
+            SourceStorage::Mapped
+        };
+        let size = path.metadata().ok()?.len();
+        Some(self.measured(file, path, size, storage))
+    }
+
+    fn measured(
+        &self,
+        file: &SourceFile,
+        path: PathBuf,
+        size: u64,
+        storage: SourceStorage,
+    ) -> SourceOnDisk {
+        let mut found = SourceOnDisk {
+            path,
+            size,
+            converted_size: None,
+            lines: None,
+            storage,
+        };
+        let may_fit =
+            |recorded: u64| recorded != size && recorded.abs_diff(size) <= size.min(recorded);
+        if file.size.is_none_or(may_fit)
+            && let Ok(source) = self.files.read(&found.path)
+        {
+            let text = &source.text;
+            found.lines = Some(text.lines().count() as u64);
+            found.converted_size = match text.matches("\r\n").count() as u64 {
+                0 => Some(size + text.matches('\n').count() as u64),
+                returns => size.checked_sub(returns),
+            };
+        }
+        found
+    }
 }
 
 /// Suggests a `--source-map` for each missing file, if a file under `base` has the same name and
 /// size.
-fn lookalikes(missing: &[&SourceFile], base: &Path) -> FxHashMap<String, SourceMapping> {
+pub(crate) fn lookalikes(missing: &[&SourceFile], base: &Path) -> FxHashMap<String, SourceMapping> {
     const MOST_ENTRIES: usize = 50_000;
     if missing.is_empty() {
         return FxHashMap::default();

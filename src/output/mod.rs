@@ -16,6 +16,7 @@ mod overview;
 mod packages;
 pub(crate) mod page;
 pub(crate) mod profiled;
+pub(crate) mod repair;
 pub(crate) mod resolve;
 pub(crate) mod sarif;
 #[cfg(test)]

@@ -92,6 +92,7 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         for line in outcomes.lines() {
             writeln!(out, "{}", inert(&format!("{reports}: {line}")))?;
         }
+        super::why::write_filter_advice(out, analysis)?;
     }
     if is_all_well && !is_verbose() {
         return human::summary(out, analysis);

@@ -1,10 +1,12 @@
 //! The listings of `inspect --lines`, for a terminal and as JSON.
 
 use super::json::Document;
+use super::verbosity::at_most;
 use super::{Paths, inert};
 use crate::base::{file_name, shortened};
+use crate::binaries::report::Counts;
 use crate::binaries::{CodeLocation, Stretch, demangle};
-use crate::source_view::{Instruction, Listing, State};
+use crate::source_view::{HotLine, Instruction, Listing, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -15,10 +17,19 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
             writeln!(out)?;
         }
         heading(out, listing, paths)?;
+        hottest(out, listing)?;
         let Some(instructions) = &listing.instructions else {
+            if listing.counts.is_some() && !listing.lines.stretches.is_empty() {
+                writeln!(out, "  {:11}{COLUMNS}", "")?;
+            }
             for stretch in &listing.lines.stretches {
                 let addresses = &stretch.addresses;
-                let margin = format!("{:04x}-{:04x}  ", addresses.start, addresses.end);
+                let margin = format!(
+                    "{:04x}-{:04x}  {}",
+                    addresses.start,
+                    addresses.end,
+                    columns(listing, stretch)
+                );
                 source(out, listing, stretch, &margin)?;
             }
             continue;
@@ -26,6 +37,70 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
         interleaved(out, listing, instructions)?;
     }
     Ok(())
+}
+
+const COLUMNS: &str = " samples      executed";
+
+fn numbers(counts: Counts) -> String {
+    let [samples, executed] = [counts.samples, counts.executed]
+        .map(|count| count.map_or("-".into(), |count| count.to_string()));
+    format!("{samples:>8}  {executed:>12}  ")
+}
+
+/// Empty unless the listing is from a report with numbers.
+fn columns(listing: &Listing, stretch: &Stretch) -> String {
+    match listing.counts {
+        Some(_) => numbers(listing.counts_in(&stretch.addresses)),
+        None => String::new(),
+    }
+}
+
+fn hottest(out: &mut dyn Write, listing: &Listing) -> io::Result<()> {
+    let lines = listing.hottest_lines();
+    let Some(counts) = &listing.counts else {
+        if listing.binary.profile.is_some() {
+            writeln!(
+                out,
+                "  no numbers for its lines; profile it with `ncu --set full`"
+            )?;
+        }
+        return Ok(());
+    };
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let total = listing.counts_in(&listing.lines.extent);
+    let has_samples = total.samples > Some(0);
+    let weight = |counts: Counts| {
+        if has_samples {
+            counts.samples
+        } else {
+            counts.executed
+        }
+        .unwrap_or(0) as f64
+    };
+    let measure = if has_samples {
+        "stall samples"
+    } else {
+        "instructions executed"
+    };
+    let launches = if counts.launches == 1 {
+        "1 launch".into()
+    } else {
+        format!("{} launches", counts.launches)
+    };
+    writeln!(out, "\n  hottest lines, by {measure} in {launches}")?;
+    writeln!(out, "  share      {COLUMNS}")?;
+    for line in lines.iter().take(at_most(5)) {
+        let share = 100.0 * weight(line.counts) / weight(total).max(1.0);
+        writeln!(
+            out,
+            "  {share:>4.0}%      {}{}",
+            numbers(line.counts),
+            source_line(listing, line.place)
+        )?;
+    }
+    writeln!(out)
 }
 
 fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<()> {
@@ -65,8 +140,7 @@ fn source(
     margin: &str,
 ) -> io::Result<()> {
     writeln!(out, "  {margin}{}", source_line(listing, &stretch.place))?;
-    let callees = [&stretch.place].into_iter().chain(&stretch.inlined_at);
-    for (callee, call) in callees.zip(&stretch.inlined_at) {
+    for (callee, call) in stretch.places().zip(&stretch.inlined_at) {
         let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
         let indent = " ".repeat(margin.len());
         let name = inert(&name);
@@ -108,7 +182,7 @@ fn interleaved(
         let holder = stretch.map(|stretch| stretch.addresses.start);
         match stretch {
             _ if holder == shown => {}
-            Some(stretch) => source(out, listing, stretch, "")?,
+            Some(stretch) => source(out, listing, stretch, &columns(listing, stretch))?,
             None => writeln!(out, "  (no line)")?,
         }
         shown = holder;
@@ -147,6 +221,8 @@ pub(super) struct JsonListing<'a> {
     end: u64,
     files: Vec<JsonFile<'a>>,
     lines: Vec<Line<'a>>,
+    /// The user's lines that have a number, the hottest first. Inlined library code counts toward its caller.
+    hottest: Vec<JsonHotLine<'a>>,
     instructions: Option<&'a [Instruction]>,
 }
 
@@ -164,6 +240,31 @@ struct Line<'a> {
     #[serde(flatten)]
     place: Location<'a>,
     inlined_at: Vec<Location<'a>>,
+    #[serde(flatten)]
+    counts: JsonCounts,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "HotLine")]
+struct JsonHotLine<'a> {
+    #[serde(flatten)]
+    place: Location<'a>,
+    #[serde(flatten)]
+    counts: JsonCounts,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct JsonCounts {
+    /// The instructions that warps executed, in all launches. Null unless a report measured them.
+    executed: Option<u64>,
+    /// The warp stall samples, in all launches. Null unless a report measured them.
+    samples: Option<u64>,
+}
+
+impl From<Counts> for JsonCounts {
+    fn from(Counts { executed, samples }: Counts) -> Self {
+        Self { executed, samples }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -195,6 +296,7 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'
         lines,
         text,
         instructions,
+        ..
     } = listing;
     let location = |place: &'a CodeLocation| Location {
         file: &place.file.path,
@@ -207,6 +309,11 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'
         end: stretch.addresses.end,
         place: location(&stretch.place),
         inlined_at: stretch.inlined_at.iter().map(location).collect(),
+        counts: listing.counts_in(&stretch.addresses).into(),
+    };
+    let hot_line = |line: HotLine<'a>| JsonHotLine {
+        place: location(line.place),
+        counts: line.counts.into(),
     };
     JsonListing {
         name: demangle(&function.mangled),
@@ -224,6 +331,7 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'
             .map(|(file, source)| JsonFile { file, source })
             .collect(),
         lines: lines.stretches.iter().map(line).collect(),
+        hottest: listing.hottest_lines().into_iter().map(hot_line).collect(),
         instructions: instructions.as_deref(),
     }
 }

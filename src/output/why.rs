@@ -5,10 +5,13 @@ use crate::base::{counted, listed, quoted};
 use crate::binaries::{Dependency, short_names};
 use crate::check::{Analysis, Kernel};
 use crate::gpu::{Capability, CodeKind};
-use crate::rules::Requirement;
+use crate::load::SourceStorage;
 use crate::rules::verdict::{LineState, Loads, PtxView, SourceView, Verdict};
+use crate::rules::{Requirement, Severity};
 use indexmap::{IndexMap, IndexSet};
+use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::path::Path;
 
 /// The parts of a verdict that the checklist shows. Kernels with equal summaries are listed together.
 #[derive(PartialEq, Eq, Hash)]
@@ -22,6 +25,9 @@ struct Checklist {
     lacks_file: bool,
     has_all_lines: bool,
     records_sizes: bool,
+    /// Set for a report, or if only `--source-map` finds a file.
+    storage: Option<SourceStorage>,
+    lacks_counts: bool,
     optimized: Option<bool>,
     ptx: PtxView,
 }
@@ -59,6 +65,12 @@ impl Checklist {
             lacks_file: !verdict.missing_files.is_empty(),
             has_all_lines: matches!(verdict.lines, LineState::Whole),
             records_sizes: verdict.records_sizes,
+            storage: match verdict.storage {
+                _ if verdict.source() != SourceView::Shown => None,
+                SourceStorage::Mapped => Some(SourceStorage::Mapped),
+                storage => verdict.binary.profile.as_ref().and(Some(storage)),
+            },
+            lacks_counts: verdict.lacks_counts,
             optimized,
             ptx,
         }
@@ -83,6 +95,9 @@ impl Checklist {
             (Requirement::Sampling, _) if self.sampling == no => {
                 (no, "the profiler cannot sample on this GPU")
             }
+            (Requirement::Sampling, _) if self.lacks_counts => {
+                (no, "the report has no numbers for single lines")
+            }
             (Requirement::Sampling, _) => (self.sampling, ""),
             (Requirement::Lines, SourceView::None) => (no, "no line information"),
             (Requirement::Lines, SourceView::Partial) if !self.has_all_lines => {
@@ -91,6 +106,11 @@ impl Checklist {
             (Requirement::Lines, SourceView::Unknown) => NOT_RECORDED,
             (Requirement::Lines, _) => (yes, ""),
             (Requirement::Optimized, _) => self.optimized.map_or(NOT_RECORDED, |is| (Some(is), "")),
+            (Requirement::Source, _) if let Some(storage) = self.storage => match storage {
+                SourceStorage::InReport => (yes, "inside the report"),
+                SourceStorage::AtRecordedPath => (yes, "only on this disk, not inside the report"),
+                SourceStorage::Mapped => (yes, "found only through --source-map"),
+            },
             (Requirement::Source, SourceView::Shown) if self.records_sizes => {
                 (yes, "found, and of the same size")
             }
@@ -128,6 +148,7 @@ fn outcome(verdict: &Verdict) -> &'static str {
         SourceView::Shown if verdict.sampling == Some(false) => {
             "will have line information, but no samples"
         }
+        SourceView::Shown if verdict.lacks_counts => "will show source, but no numbers beside it",
         SourceView::Shown => "will show source beside SASS",
         SourceView::Partial => "will show only part of the source",
         SourceView::None => "will show only SASS",
@@ -162,6 +183,7 @@ pub(crate) fn write(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> 
         }
         writeln!(out)?;
     }
+    write_filter_advice(out, analysis)?;
     write_all_clear(out, analysis, paths)?;
     human::check(out, analysis, paths)
 }
@@ -183,7 +205,7 @@ fn write_heading(
     let gpu = gpu.map_or(String::new(), |gpu| format!(" on {gpu}"));
     let count = counted(symbols.len(), "kernel");
     let outcome = outcome(&kernels[0].verdict);
-    let shown = listed(names.iter().take(3), 3);
+    let shown = listed(names.iter().collect::<IndexSet<_>>(), 3);
     writeln!(
         out,
         "{count}{owner}{gpu} {outcome} ({}{more})",
@@ -209,36 +231,58 @@ fn write_steps(out: &mut dyn Write, checklist: &Checklist, kernels: &[&Kernel]) 
     Ok(())
 }
 
-/// Says how to profile, if nothing is missing.
+/// A report may have only the kernels that a framework ran before the user's own.
+pub(super) fn write_filter_advice(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
+    let is_profiled_library = |kernel: &Kernel| {
+        kernel.verdict.binary.profile.is_some() && kernel.verdict.dependency.is_some()
+    };
+    if analysis.kernels.is_empty() || !analysis.kernels.iter().all(is_profiled_library) {
+        return Ok(());
+    }
+    human::paragraph(
+        out,
+        "None of the kernels in this report is your own. Profile again with `ncu --kernel-name regex:NAME`, to select yours.",
+    )?;
+    writeln!(out)
+}
+
+/// Says how to see the source, if nothing is missing.
 fn write_all_clear(out: &mut dyn Write, analysis: &Analysis, paths: &Paths) -> io::Result<()> {
     let verdicts = || analysis.kernels.iter().map(|kernel| &kernel.verdict);
     let own = || verdicts().filter(|verdict| verdict.dependency.is_none());
-    if let Some(first) = own().next()
-        && own().all(shows_source)
-        && analysis.coverage.unchecked.is_empty()
-    {
-        write!(out, "Nothing is missing. ")?;
-        if first.binary.profile.is_none() {
-            let extension = first.binary.path.extension();
-            let is_program = extension.is_none_or(|kind| kind == "exe" || kind == "out");
-            let program = if is_program {
-                let path = std::path::Path::new(".").join(paths.show(&first.binary.path));
-                path.display().to_string()
-            } else {
-                "PROGRAM".into()
-            };
-            writeln!(
-                out,
-                "Profile with `ncu --set full --import-source yes -o report {}`.",
-                inert(&quoted(&program))
-            )?;
-        }
-        writeln!(
-            out,
-            "In Nsight Compute, open the Source page and set View to \"Source and SASS\".\n"
-        )?;
+    let Some(worst) = own().min_by_key(|verdict| Reverse(verdict.storage)) else {
+        return Ok(());
+    };
+    let has_fault = analysis
+        .diagnostics
+        .iter()
+        .any(|found| found.severity > Severity::Note);
+    if has_fault || !own().all(shows_source) || !analysis.coverage.unchecked.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let path = paths.show(&worst.binary.path);
+    let is_report = worst.binary.profile.is_some();
+    let repair = format!("lineinfo-lint repair {}", quoted(&path));
+    let advice = match worst.storage {
+        SourceStorage::Mapped if is_report => format!(
+            "Nsight Compute does not use `--source-map`. Click Resolve on its Source page, or store the source in the report with `{repair}` and the same `--source-map`."
+        ),
+        SourceStorage::Mapped => "Nsight Compute does not use `--source-map`. Click Resolve on its Source page, and select the source file.".into(),
+        SourceStorage::InReport if is_report => "Nothing is missing.".into(),
+        _ if is_report => format!("Nothing is missing on this machine. To open the report on another one, run `{repair}` first."),
+        _ => {
+            let extension = worst.binary.path.extension();
+            let is_program = extension.is_none_or(|kind| kind == "exe" || kind == "out");
+            let program = if is_program { Path::new(".").join(path) } else { "PROGRAM".into() };
+            let program = quoted(&program.to_string_lossy()).into_owned();
+            format!("Nothing is missing. Profile with `ncu --set full --import-source yes -o report {program}`.")
+        }
+    };
+    human::paragraph(out, &advice)?;
+    writeln!(
+        out,
+        "In Nsight Compute, open the Source page and set View to \"Source and SASS\".\n"
+    )
 }
 
 fn shows_source(verdict: &Verdict) -> bool {

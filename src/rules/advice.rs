@@ -2,8 +2,8 @@
 
 use super::Finding;
 use super::verdict::Verdict;
-use crate::base::{ANY_BUILD, Step};
-use crate::binaries::{Builder, Producer, ScriptRun, SourceFile};
+use crate::base::{ANY_BUILD, Step, step};
+use crate::binaries::{Builder, Producer, Profile, ScriptRun, SourceFile};
 use crate::gpu::libraries::is_system_header;
 use crate::toolchain::{Framework, Wish};
 
@@ -62,7 +62,15 @@ pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
         } else {
             "compile the file that defines this code with `-lineinfo` (clang: `-gline-tables-only`), and link again"
         };
-        return in_its_terms(finding, verdict, Wish::Lines, plainly);
+        let finding = in_its_terms(finding, verdict, Wish::Lines, plainly);
+        return match &verdict.binary.profile {
+            Some(profile) if !has_own_compiler && !verdict.lacks_counts => finding.help(step![
+                "or add the source to this report, with no second profile: `",
+                repair_command(profile),
+                format!(" -- {ANY_BUILD}`, with a command that compiles this code again"),
+            ]),
+            _ => finding,
+        };
     };
     let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
         Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",
@@ -71,6 +79,10 @@ pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
         Builder::Indirect => "pass `-lineinfo` to the nvcc that this script runs",
     });
     rebuilding(finding, call.builder, run)
+}
+
+pub(crate) fn repair_command(profile: &Profile) -> Step {
+    Step::command(["lineinfo-lint", "repair", &profile.argument])
 }
 
 fn built_before_run(finding: Finding, verdict: &Verdict) -> Finding {
@@ -84,8 +96,20 @@ fn built_before_run(finding: Finding, verdict: &Verdict) -> Finding {
     }
 }
 
+/// A block has 65,536 registers at most, and `-G` can raise a kernel's need beyond that.
+fn note_registers(finding: Finding, verdict: &Verdict) -> Finding {
+    const MOST_FOR_FULL_BLOCK: u32 = 64;
+    if verdict.binary.profile.is_some() || verdict.function.registers <= Some(MOST_FOR_FULL_BLOCK) {
+        return finding;
+    }
+    finding.note(format!(
+        "with `-G`, a kernel here needs more than {MOST_FOR_FULL_BLOCK} registers, so a block of 1,024 threads fails with \"too many resources requested for launch\""
+    ))
+}
+
 /// For code compiled with `-G`. `plainly` is the advice if the tool has no setting for it.
 pub(crate) fn drop_debug(finding: Finding, verdict: &Verdict, plainly: &'static str) -> Finding {
+    let finding = note_registers(finding, verdict);
     match &verdict.binary.producer {
         Some(Producer::Cargo { call, run }) if call.builder == Builder::Cc => {
             let finding = finding

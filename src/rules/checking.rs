@@ -62,7 +62,7 @@ pub(crate) fn check_kernel(subject: &KernelSubject) -> Vec<Finding> {
     })
 }
 
-/// At most one rule fires, and its corrected command fixes everything.
+/// At most one rule fires, so that there is one corrected command.
 pub(crate) fn check_profiling(command: &ProfilingCommand, goal: Goal) -> Option<Finding> {
     let found = findings(goal, |_, check| match check {
         Check::Profiling(check) => check(command),

@@ -2,9 +2,11 @@
 
 mod init;
 mod jobs;
+mod repair;
 
 pub(crate) use init::init;
 pub(crate) use jobs::{Job, Wanted};
+pub(crate) use repair::{RepairInputs, repair};
 
 use crate::base::{Coverage, Error, Files, Reason, Result};
 use crate::check::{Analysis, Safety, analyze};

@@ -3,9 +3,15 @@
 use super::search::{Match, Search};
 use super::{Disassembler, Instruction, SourceText, unknown_name};
 use crate::base::{Coverage, Error, Files, Reason, Result};
-use crate::binaries::{self, Binary, Function, FunctionLines, Image, Name, demangle};
+use crate::binaries::report::{Counts, SectionCounts};
+use crate::binaries::{
+    self, Binary, CodeLocation, Function, FunctionLines, Image, Name, Reopened, demangle,
+};
 use crate::gpu::Capability;
 use crate::load::Facts;
+use indexmap::IndexMap;
+use std::cmp::Reverse;
+use std::ops::Range;
 
 /// One function in one cubin.
 pub(crate) struct Listing<'a> {
@@ -15,6 +21,42 @@ pub(crate) struct Listing<'a> {
     pub lines: FunctionLines,
     pub text: SourceText,
     pub instructions: Option<Vec<Instruction>>,
+    /// Set if it is in a report that has numbers for its instructions.
+    pub counts: Option<SectionCounts>,
+}
+
+/// A line of the user's own, with the numbers of its instructions and of the library code inlined at it.
+pub(crate) struct HotLine<'a> {
+    pub place: &'a CodeLocation,
+    pub counts: Counts,
+}
+
+impl Listing<'_> {
+    pub(crate) fn counts_in(&self, addresses: &Range<u64>) -> Counts {
+        self.counts
+            .as_ref()
+            .map(|counts| counts.within(addresses))
+            .unwrap_or_default()
+    }
+
+    /// Each line that has a number above zero, by its samples and then by its instructions.
+    pub(crate) fn hottest_lines(&self) -> Vec<HotLine<'_>> {
+        let mut lines = IndexMap::new();
+        for stretch in &self.lines.stretches {
+            let place = stretch.users_place();
+            let line = lines
+                .entry((&place.file.path, place.line))
+                .or_insert(HotLine {
+                    place,
+                    counts: Counts::default(),
+                });
+            line.counts.add(self.counts_in(&stretch.addresses));
+        }
+        let mut lines: Vec<HotLine> = lines.into_values().collect();
+        lines.retain(|line| line.counts.samples.max(line.counts.executed) > Some(0));
+        lines.sort_by_key(|line| Reverse(line.counts));
+        lines
+    }
 }
 
 pub(crate) struct Lister<'a> {
@@ -37,8 +79,8 @@ impl Lister<'_> {
             self.coverage.cannot_check(unknown_name(facts, self.name));
         }
         let mut listings = Vec::new();
-        Match::open(&search.cubins, |found, cubin| {
-            match cubin.and_then(|cubin| self.image(found, cubin)) {
+        Match::reopen(&search.cubins, |found, binary| {
+            match binary.and_then(|binary| self.image(found, binary)) {
                 Ok(listed) => listings.extend(listed),
                 Err(error) => self.coverage.cannot_check(found.locate(error)),
             }
@@ -46,7 +88,13 @@ impl Lister<'_> {
         listings
     }
 
-    fn image<'f>(&mut self, found: &Match<'f>, cubin: &[u8]) -> Result<Vec<Listing<'f>>> {
+    fn image<'f>(
+        &mut self,
+        found: &Match<'f>,
+        reopened: &mut Reopened,
+    ) -> Result<Vec<Listing<'f>>> {
+        let counts = reopened.counts(found.slot.0)?;
+        let cubin = reopened.image(found.slot.0, found.slot.1)?;
         let mut listings = Vec::new();
         let binary = found.binary;
         let image = found.image;
@@ -72,6 +120,7 @@ impl Lister<'_> {
                 binary,
                 image,
                 function,
+                counts: counts.get(&lines.section).cloned(),
                 lines,
                 text,
                 instructions,

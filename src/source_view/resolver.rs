@@ -4,7 +4,7 @@ use super::mentions::Form;
 use super::search::{Match, Search};
 use super::unknown_name;
 use crate::base::{Error, LISTED_PLACES, Reason, Result, listed};
-use crate::binaries::{self, FunctionLines, Image, Name, Stretch, demangle};
+use crate::binaries::{self, CodeGraph, FunctionLines, Image, Name, Stretch, demangle};
 use crate::gpu::{Capability, Code};
 use crate::load::Facts;
 use rustc_hash::FxHashMap;
@@ -18,6 +18,14 @@ struct Body {
     arch: Code,
     is_debug: bool,
     lines: Rc<FunctionLines>,
+    /// The digest of its code. Set only if two builds are compared.
+    code: Option<u64>,
+}
+
+struct ReadCubin {
+    /// By the symbol index of each function.
+    lines: FxHashMap<Option<u32>, Rc<FunctionLines>>,
+    graph: Option<CodeGraph>,
 }
 
 /// An instruction that has a line.
@@ -33,8 +41,7 @@ pub(crate) struct Resolver<'a> {
     with_lines: &'a Facts,
     ran: Option<&'a Facts>,
     gpus: &'a [Capability],
-    /// The functions of each cubin that was opened, by their symbol index.
-    cubins: FxHashMap<*const Image, FxHashMap<Option<u32>, Rc<FunctionLines>>>,
+    cubins: FxHashMap<*const Image, ReadCubin>,
     /// The bodies of each name, where `None` is an unknown one. A name can be searched in full or by its end.
     names: FxHashMap<(String, bool), Option<Result<Vec<Body>>>>,
     kept: usize,
@@ -106,7 +113,7 @@ impl<'a> Resolver<'a> {
         Some(self.search(ran, name, is_whole)?.and_then(|ran| {
             let missing = || Err(refusal("the binary with lines does not have this function"));
             let mut rebuilt = self.search(self.with_lines, name, is_whole).unwrap_or_else(missing)?;
-            let is_twin = |a: &Body, b: &Body| (a.arch, a.lines.code, &a.lines.extent) == (b.arch, b.lines.code, &b.lines.extent);
+            let is_twin = |a: &Body, b: &Body| (a.arch, a.code, &a.lines.extent) == (b.arch, b.code, &b.lines.extent);
             if let Some(lone) = ran.iter().find(|body| !rebuilt.iter().any(|other| is_twin(body, other))) {
                 let advice = "rebuild it from the same source, with the same compiler and flags, and add only `-lineinfo`";
                 return Err(refusal(format!("the binary with lines does not have the machine code that ran on {}; {advice}", lone.arch)));
@@ -147,35 +154,44 @@ impl<'a> Resolver<'a> {
         for found in matches {
             let mut result = Ok(());
             if !self.cubins.contains_key(&(found.image as _)) {
-                // A log usually names more functions of the same cubin, so all are read at once.
-                let all: Vec<_> = found.image.functions().iter().collect();
                 Match::open(std::slice::from_ref(found), |_, cubin| {
-                    result = cubin
-                        .and_then(|cubin| binaries::lines(cubin, &all))
-                        .map(|lines| {
-                            self.kept += lines
-                                .iter()
-                                .map(|lines| lines.stretches.len())
-                                .sum::<usize>()
-                                / 2;
-                            let symbols = all.iter().map(|function| function.symbol_index);
-                            self.cubins.insert(
-                                found.image,
-                                symbols.zip(lines.into_iter().map(Rc::new)).collect(),
-                            );
-                        });
+                    result = cubin.and_then(|cubin| self.keep(found.image, cubin));
                 });
             }
             result.map_err(|error| found.locate(error))?;
             let cubin = &self.cubins[&(found.image as _)];
             self.kept += found.functions.len();
-            bodies.extend(found.functions.iter().map(|function| Body {
-                arch: found.image.code,
-                is_debug: function.debug,
-                lines: cubin[&function.symbol_index].clone(),
+            bodies.extend(found.functions.iter().map(|function| {
+                Body {
+                    arch: found.image.code,
+                    is_debug: function.debug,
+                    lines: cubin.lines[&function.symbol_index].clone(),
+                    code: cubin
+                        .graph
+                        .as_ref()
+                        .and_then(|graph| Some(graph.reach(function.symbol_index?)?.digest)),
+                }
             }));
         }
         Ok(bodies)
+    }
+
+    /// A log usually names more functions of the same cubin, so all are read at once.
+    fn keep(&mut self, image: &Image, cubin: &[u8]) -> Result<()> {
+        let all: Vec<_> = image.functions().iter().collect();
+        let lines = binaries::lines(cubin, &all)?;
+        self.kept += lines
+            .iter()
+            .map(|lines| lines.stretches.len())
+            .sum::<usize>()
+            / 2;
+        let symbols = all.iter().map(|function| function.symbol_index);
+        let read = ReadCubin {
+            lines: symbols.zip(lines.into_iter().map(Rc::new)).collect(),
+            graph: self.ran.map(|_| CodeGraph::of(cubin)).transpose()?,
+        };
+        self.cubins.insert(image, read);
+        Ok(())
     }
 }
 
@@ -184,9 +200,9 @@ fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<ResolvedAddre
     let address = |body: &Body| address_in(body, offset, form);
     let position = |body: &Body| {
         let stretch = body.lines.at(address(body))?;
-        let places = [&stretch.place].into_iter().chain(&stretch.inlined_at);
         Some(
-            places
+            stretch
+                .places()
                 .map(|place| (place.file.path.clone(), place.line, place.function.clone()))
                 .collect::<Vec<_>>(),
         )

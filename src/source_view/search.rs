@@ -1,21 +1,21 @@
 //! Finds the cubins that have a function, as the selected GPUs load them.
 
 use crate::base::{Error, Reason, Result, listed};
-use crate::binaries::{self, Binary, Function, Image, Module};
+use crate::binaries::{self, Binary, Function, Image, Module, Reopened};
 use crate::gpu::{Capability, CodeKind, best_for};
 use crate::load::{self, Facts, Input};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// An image and its functions that were searched for.
-pub(super) struct Match<'a> {
+pub(crate) struct Match<'a> {
     pub input: &'a Input,
     pub binary: &'a Binary,
     /// The number of earlier members of its archive that have the same name.
     namesakes: usize,
-    module: &'a Module,
+    pub module: &'a Module,
     pub image: &'a Image,
-    slot: (usize, usize),
+    pub(super) slot: (usize, usize),
     pub functions: Vec<&'a Function>,
 }
 
@@ -28,22 +28,34 @@ pub(super) struct Search<'a> {
 }
 
 impl Match<'_> {
-    /// Opens the binary of `matches` once, and passes each cubin to `read`.
-    pub(super) fn open<'m, 'f>(
+    /// Opens the binary of `matches` once, and passes each image to `read`.
+    pub(crate) fn open<'m, 'f>(
         matches: &'m [Match<'f>],
         mut read: impl FnMut(&'m Match<'f>, Result<&[u8]>),
+    ) {
+        Self::reopen(matches, |found, reopened| {
+            read(
+                found,
+                reopened.and_then(|binary| binary.image(found.slot.0, found.slot.1)),
+            )
+        });
+    }
+
+    pub(super) fn reopen<'m, 'f>(
+        matches: &'m [Match<'f>],
+        mut read: impl FnMut(&'m Match<'f>, Result<&mut Reopened>),
     ) {
         for group in matches.chunk_by(|a, b| std::ptr::eq(a.binary, b.binary)) {
             let result = load::reopen(group[0].binary, group[0].namesakes, |reopened| {
                 for found in group {
-                    read(found, reopened.image(found.slot.0, found.slot.1));
+                    read(found, Ok(reopened));
                 }
             });
             result.unwrap_or_else(|error| read(&group[0], Err(error)));
         }
     }
 
-    pub(super) fn locate(&self, error: Error) -> Error {
+    pub(crate) fn locate(&self, error: Error) -> Error {
         error
             .in_member(self.binary.member.as_deref())
             .in_file(&self.binary.path)
@@ -59,18 +71,8 @@ impl<'f> Search<'f> {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Self {
         let mut search = Self::default();
-        for input in &facts.inputs {
-            let mut seen = FxHashMap::<_, usize>::default();
-            for binary in &input.binaries {
-                let count = seen.entry((&binary.path, &binary.member)).or_default();
-                // Outside an archive, a repeated binary is the same file, found twice.
-                let namesakes = if binary.member.is_some() { *count } else { 0 };
-                *count += 1;
-                let matches = matches(input, binary, namesakes, &is_wanted);
-                if !matches.is_empty() {
-                    search.add(matches, name, gpus);
-                }
-            }
+        for matches in by_binary(facts, is_wanted) {
+            search.add(matches, name, gpus);
         }
         search
     }
@@ -107,6 +109,29 @@ impl<'f> Search<'f> {
         self.is_known = true;
         self.cubins.append(&mut matches);
     }
+}
+
+/// The matches of each binary that has some.
+fn by_binary(facts: &Facts, is_wanted: impl Fn(&str) -> bool) -> Vec<Vec<Match<'_>>> {
+    let mut all = Vec::new();
+    for input in &facts.inputs {
+        let mut seen = FxHashMap::<_, usize>::default();
+        for binary in &input.binaries {
+            let count = seen.entry((&binary.path, &binary.member)).or_default();
+            // Outside an archive, a repeated binary is the same file, found twice.
+            let namesakes = if binary.member.is_some() { *count } else { 0 };
+            *count += 1;
+            all.push(matches(input, binary, namesakes, &is_wanted));
+        }
+    }
+    all.retain(|matches| !matches.is_empty());
+    all
+}
+
+/// Every cubin and every piece of PTX that has a function.
+pub(crate) fn all_images(facts: &Facts) -> Vec<Match<'_>> {
+    let all = by_binary(facts, |_| true).into_iter().flatten();
+    all.filter(|found| found.image.stored_bytes > 0).collect()
 }
 
 fn is_picked(found: &Match, gpu: Capability) -> bool {

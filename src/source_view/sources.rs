@@ -88,12 +88,12 @@ fn find(
         .as_ref()
         .and_then(|profile| profile.imported.get(&file.path));
     let on_disk = input.sources.get(&file.path).ok_or(State::NotFound);
-    let size = imported.map_or(on_disk.map(|found| found.size), |bytes| {
-        Ok(bytes.len() as u64)
-    })?;
     match imported {
-        _ if file.size.is_some_and(|recorded| recorded != size) => Err(State::Changed),
+        Some(bytes) if file.size.is_some_and(|size| size != bytes.len() as u64) => {
+            Err(State::Changed)
+        }
         Some(bytes) => Ok(Source::decode(&file.path, &bytes[..])),
+        None if !on_disk?.has_size_of(file) => Err(State::Changed),
         None => files.read(&on_disk?.path).or(Err(State::NotFound)),
     }
 }

@@ -98,6 +98,11 @@ impl Setup {
         self.lasting.join(names::SOURCES)
     }
 
+    /// It exists only if the run keeps code.
+    pub(super) fn kept_code(&self) -> PathBuf {
+        self.run.join(names::CODE)
+    }
+
     pub(super) fn caches(&self) -> PathBuf {
         self.lasting.join(names::CACHES)
     }

@@ -37,6 +37,14 @@ use variables::Method;
 /// The name of the commands that a run saw, in place of a file's.
 const PATH: &str = "<run>";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WatchPurpose {
+    Checking,
+    AddingLines,
+    /// Adds lines, and keeps the code that would be gone when the command ends.
+    KeepingCode,
+}
+
 /// How the command ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -100,6 +108,22 @@ pub(crate) struct Watched {
 }
 
 impl Watched {
+    /// The files that may have the code which the command compiled, or took from a cache.
+    pub(crate) fn code_files(&self) -> Vec<PathBuf> {
+        let mut files: IndexSet<PathBuf> = self
+            .seen
+            .outputs
+            .iter()
+            .chain(&self.opened)
+            .cloned()
+            .collect();
+        if let Some(storage) = &self.storage {
+            let kept = crate::base::disk::walk(&storage.setup.kept_code()).build();
+            files.extend(kept.flatten().skip(1).map(|entry| entry.into_path()));
+        }
+        files.into_iter().collect()
+    }
+
     /// The compiles as a compile database.
     pub(crate) fn record(&self) -> String {
         self.seen.database(&self.build)
@@ -142,9 +166,10 @@ impl Storage {
 /// Fails only if the command cannot be started.
 pub(crate) fn run(
     command: &[OsString],
-    adds_lines: bool,
+    purpose: WatchPurpose,
     files: &Files,
 ) -> std::io::Result<Watched> {
+    let adds_lines = purpose != WatchPurpose::Checking;
     let words: Vec<String> = command
         .iter()
         .map(|word| word.to_string_lossy().into())
@@ -152,6 +177,11 @@ pub(crate) fn run(
     let mut coverage = Coverage::default();
     let mut storage = prepare(adds_lines, &mut coverage);
     let setup = storage.as_ref().map(|storage| &storage.setup);
+    if let Some(setup) = setup
+        && purpose == WatchPurpose::KeepingCode
+    {
+        std::fs::create_dir(setup.kept_code())?;
+    }
     let supervisor = linux::Supervisor::start(setup);
     let method = supervisor.method;
     let profiler = profiler_in(&words);

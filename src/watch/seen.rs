@@ -19,6 +19,8 @@ pub(super) struct Seen {
     pub compiles: Vec<RecordedCompile>,
     /// The compiles that failed in a command that did not, which were tests of the compiler.
     pub failed: Vec<RecordedCompile>,
+    /// The outputs of the compiles.
+    pub outputs: IndexSet<PathBuf>,
     pub probes: IndexSet<PathBuf>,
     /// What may have compiled out of sight.
     pub opaque: IndexSet<String>,
@@ -58,8 +60,6 @@ struct JournalReader {
     replaced: FxHashSet<StartId>,
     failed: FxHashSet<StartId>,
     programs: FxHashMap<String, NvrtcProgram>,
-    /// The outputs of the compiles so far.
-    written: FxHashSet<PathBuf>,
     nvvm_modules: FxHashSet<String>,
 }
 
@@ -151,13 +151,17 @@ impl JournalReader {
         let mut lacks_lines = false;
         // PTX that no compile wrote comes from a framework, or from the project itself.
         for (name, has_lines) in ptx {
-            if !self.written.contains(&resolve(&compile.directory, name)) {
+            if !self
+                .seen
+                .outputs
+                .contains(&resolve(&compile.directory, name))
+            {
                 self.generated(compile.directory.clone(), *has_lines, name);
                 lacks_lines |= !has_lines;
             }
         }
         let outputs = outputs.iter().map(|name| resolve(&compile.directory, name));
-        self.written.extend(outputs);
+        self.seen.outputs.extend(outputs);
         // ptxas has nothing to keep or discard then, and its flags would only mislead.
         if !(lacks_lines && Program::Ptxas.is(&compile.words[0])) {
             self.seen.compiles.push(compile);

@@ -2,10 +2,12 @@
 
 mod files;
 mod mapping;
+mod whole;
 mod writing;
 
 pub(crate) use files::Files;
 pub(crate) use mapping::map;
+pub(crate) use whole::write_whole;
 pub(crate) use writing::{create, replace};
 
 use super::{Error, Result, TEXT_FILE_BYTES};

@@ -3,7 +3,13 @@
 use super::targets::*;
 use super::*;
 
-fn too_old_finding(newest: Capability, gpus: &[Capability], profiler: Profiler) -> Option<Finding> {
+fn too_old_finding(codes: &[Code], gpus: &[Capability], profiler: Profiler) -> Option<Finding> {
+    let newest = codes.iter().map(|code| code.arch.capability).max()?;
+    // The driver compiles PTX for the GPU itself, and Nsight Compute samples that code like any other.
+    let has_ptx = codes.iter().any(|code| code.kind == CodeKind::Ptx);
+    if has_ptx && !gpus.is_empty() && !profiler.tool.is_legacy() {
+        return None;
+    }
     let sampling_gpu = gpus
         .iter()
         .copied()
@@ -30,10 +36,10 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
     if !is_final(subject) || targets.listed.iter().any(can_sample) {
         return None;
     }
-    let codes = subject.possible_codes()?.into_iter().flatten();
-    let newest = codes.map(|code| code.arch.capability).max()?;
-    let mut finding = too_old_finding(newest, &subject.settings.gpus, subject.settings.profiler)?;
+    let codes = subject.possible_codes()?.concat();
+    let mut finding = too_old_finding(&codes, &subject.settings.gpus, subject.settings.profiler)?;
     if let Some(version) = subject.toolkit()
+        && let Some(newest) = codes.iter().map(|code| code.arch.capability).max()
         && targets.is_default()
     {
         finding = finding.note(format!(
@@ -47,7 +53,6 @@ pub(crate) fn command(subject: &Subject) -> Option<Finding> {
 
 pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     let verdict = subject.verdict;
-    let capabilities = verdict.module.codes().map(|code| code.arch.capability);
-    let newest = capabilities.max()?;
-    too_old_finding(newest, verdict.gpu.as_slice(), verdict.profiler)
+    let codes: Vec<Code> = verdict.module.codes().collect();
+    too_old_finding(&codes, verdict.gpu.as_slice(), verdict.profiler)
 }

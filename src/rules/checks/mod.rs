@@ -16,6 +16,7 @@ mod missing_line_table;
 mod missing_lineinfo;
 mod misspelled_lineinfo;
 mod no_code_for_gpu;
+mod no_line_metrics;
 mod non_ascii_source_path;
 mod nvdisasm_raw_on_cubin;
 mod rejected_flags;
@@ -186,6 +187,10 @@ rules! {
     }
     ReportWithoutSource "report-without-source" {
         checks: &[Profiling(report_without_source::profiling)], has_fix: true,
+    }
+    NoLineMetrics "no-line-metrics" {
+        checks: &[Profiling(no_line_metrics::profiling), Kernel(no_line_metrics::kernel)],
+        goals: &[Profile], step: Some(Requirement::Sampling), has_fix: true,
     }
     NvdisasmRawOnCubin "nvdisasm-raw-on-cubin" {
         checks: &[Profiling(nvdisasm_raw_on_cubin::profiling)], has_fix: true,

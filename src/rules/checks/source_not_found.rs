@@ -60,17 +60,33 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     if let Some(finding) = temporary(subject) {
         return Some(finding);
     }
-    let finding = Rule::SourceNotFound.finding("the line information refers to a source file that was not found")
+    let finding = Rule::SourceNotFound
+        .finding("the line information refers to a source file that was not found")
         .note(effect(subject))
-        .help("on Nsight Compute's Source page, click Resolve and select your copy of the file")
-.help("or profile again on the machine that has the source, with `ncu --import-source yes -o REPORT PROGRAM`");
-    let finding = match subject.verdict.likely_mapping {
-        Some(mapping) => finding.help(step![
-            "a file with the same name and size is under the current folder; to make lineinfo-lint use it, add `--source-map ",
-            Step::argument(mapping.to_string()),
+        .help("on Nsight Compute's Source page, click Resolve and select your copy of the file");
+    let mapping = subject
+        .verdict
+        .likely_mapping
+        .map(|mapping| Step::argument(mapping.to_string()));
+    let finding = match (&subject.verdict.binary.profile, mapping) {
+        (Some(profile), Some(mapping)) => finding.help(step![
+            "or store the file of the same name and size that is here: `",
+            advice::repair_command(profile),
+            " --source-map ",
+            mapping,
             "`",
         ]),
-        None => finding,
+        (Some(profile), None) => finding.help(step![
+            "or store the source in the report, on a machine that has it: `",
+            advice::repair_command(profile),
+            "`",
+        ]),
+        (None, Some(mapping)) => finding.help(step![
+            "a file with the same name and size is under the current folder; to make lineinfo-lint use it, add `--source-map ",
+            mapping,
+            "`",
+        ]),
+        (None, None) => finding.help("or profile on the machine that has the source, with `ncu --import-source yes -o REPORT PROGRAM`"),
     };
     advice::listing_files(finding, &subject.verdict.missing_files, |path| {
         format!("not found: {path}")

@@ -4,7 +4,8 @@ use super::image::ImageView;
 use super::linking::{LinkRole, Linking};
 use super::{LineState, Loads, PtxView, Verdict, ownership};
 use crate::binaries::{
-    Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_named,
+    Binary, Dependency, Function, Image, Launch, Module, Producer, SourceFile, is_library_template,
+    is_named,
 };
 use crate::gpu::{Capability, CodeKind, best_for, libraries};
 use crate::load::{Input, Settings};
@@ -35,6 +36,8 @@ pub(crate) fn judge<'a>(input: &'a Input, settings: &Settings) -> Vec<Verdict<'a
     for binary in &input.binaries {
         judge_binary(binary, input, settings, &mut verdicts);
     }
+    // A list shows only its first names, and those should be the user's own.
+    verdicts.sort_by_cached_key(|verdict| is_library_template(&verdict.function.mangled));
     verdicts
 }
 
@@ -142,6 +145,9 @@ impl<'a> Judge<'a, '_> {
                     changed_files: Vec::new(),
                     has_found_file: false,
                     records_sizes: true,
+                    storage: Default::default(),
+                    lacks_counts: launch
+                        .is_some_and(|launch| launch.has_code && !launch.has_counts),
                     likely_mapping: None,
                     dependency: if settings.kernels.is_empty() {
                         owner
@@ -198,6 +204,14 @@ fn images_for(module: &Module, gpu: Option<Capability>) -> Vec<(&Image, Loads)> 
 impl<'a> Verdict<'a> {
     fn compare_sources(&mut self, mut files: Vec<&'a SourceFile>, input: &'a Input) {
         self.records_sizes = files.iter().all(|file| file.size.is_some());
+        let elsewhere = files
+            .iter()
+            .filter_map(|file| Some((file, input.sources.get(&file.path)?.storage)));
+        for (file, storage) in elsewhere {
+            if storage > self.storage && !libraries::is_system_header(&file.path) {
+                self.storage = storage;
+            }
+        }
         if files
             .iter()
             .all(|file| is_as_built(file, input) == Some(true))
@@ -224,7 +238,5 @@ impl<'a> Verdict<'a> {
 }
 
 fn is_as_built(file: &SourceFile, input: &Input) -> Option<bool> {
-    let found = input.sources.get(&file.path)?;
-    let has_all_lines = found.lines.is_none_or(|lines| file.last_line <= lines);
-    Some(file.size.map_or(has_all_lines, |size| size == found.size))
+    Some(input.sources.get(&file.path)?.is_as_built(file))
 }

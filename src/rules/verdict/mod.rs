@@ -9,7 +9,7 @@ pub(crate) use judge::judge;
 
 use crate::binaries::{Binary, Dependency, Function, Image, Module, Producer, SourceFile};
 use crate::gpu::{Arch, Capability, Profiler, Version};
-use crate::load::Goal;
+use crate::load::{Goal, SourceStorage};
 use crate::toolchain::Framework;
 use serde::Serialize;
 
@@ -36,6 +36,10 @@ pub(crate) struct Verdict<'a> {
     pub has_found_file: bool,
     /// Whether the binary records the size of each file that was found.
     pub records_sizes: bool,
+    /// Where the file that is hardest to find is. Libraries' headers do not count.
+    pub storage: SourceStorage,
+    /// Whether it is in a report that has no numbers for its instructions.
+    pub lacks_counts: bool,
     /// A `--source-map` value that would find a missing file.
     pub likely_mapping: Option<&'a crate::load::SourceMapping>,
     /// The owner of the code. `None` if the code is the user's own.

@@ -5,7 +5,7 @@ mod disassemblers;
 mod ncu;
 
 pub(crate) use disassemblers::{Cuobjdump, Nvdisasm, is_symbol_index};
-pub(crate) use ncu::{Ncu, SourceImport};
+pub(crate) use ncu::{Collection, Ncu, SourceImport};
 
 use crate::base::Word;
 use crate::toolchain::Program;

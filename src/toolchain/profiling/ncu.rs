@@ -26,6 +26,30 @@ const SWITCHES: &[&str] = &[
     "--lockstep-kernel-launch",
 ];
 
+/// The options with a value that are read here, or whose names start the name of another.
+const WITH_VALUE: &[&str] = &[
+    "--import",
+    "--import-source",
+    "--export",
+    "--config-file",
+    "--config-file-path",
+    "--set",
+    "--section",
+    "--section-folder",
+    "--metrics",
+];
+
+/// ncu takes any beginning that only one of its long options has.
+fn full_name(name: &str) -> &str {
+    let known = || SWITCHES.iter().chain(WITH_VALUE).copied();
+    if !name.starts_with("--") || known().any(|known| known == name) {
+        return name;
+    }
+    known()
+        .find(|known| known.starts_with(name))
+        .unwrap_or(name)
+}
+
 /// ncu reads this file in its current folder, unless it is told otherwise.
 const CONFIGURATION: &str = "config.ncu-cfg";
 
@@ -41,6 +65,40 @@ pub(crate) struct Ncu {
     /// The option that writes a report.
     pub export: Option<Argument>,
     pub source_import: SourceImport,
+    pub collection: Collection,
+}
+
+/// What a command measures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Collection {
+    Default,
+    Other,
+    /// It may measure single instructions.
+    ForLines,
+}
+
+impl Collection {
+    /// `value` is that of `--set`, `--section` or `--metrics`. An unknown name may be the user's own section.
+    fn of(option: &str, value: &str) -> Self {
+        let is_for_kernels = match option {
+            "--set" => {
+                regex::regex!("^(basic|default|roofline|nvlink|pmsampling)$").is_match(value)
+            }
+            "--section" => regex::regex!(
+                r"^(SpeedOfLight\w*|LaunchStats|Occupancy|\w*Workload\w*|SchedulerStats|Nvlink\w*)$"
+            )
+            .is_match(value),
+            _ => !regex::regex!(
+                r"(^|,)(thread_)?inst_executed|pcsamp|memory_|regex:|group:|[^[:ascii:]]"
+            )
+            .is_match(value),
+        };
+        if is_for_kernels {
+            Self::Other
+        } else {
+            Self::ForLines
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -66,6 +124,7 @@ impl Ncu {
         let mut ncu = Self {
             export: None,
             source_import: SourceImport::NotAsked,
+            collection: Collection::Default,
         };
         let mut at = 1;
         let mut is_open = false;
@@ -77,9 +136,16 @@ impl Ncu {
             }
             // A later version may have more switches, and no value starts with two dashes.
             let is_switch = words.get(at + 1).is_some_and(|next| next.starts_with("--"));
-            let option = Argument::read(words, at, |name| takes_value(name) && !is_switch);
+            let option =
+                Argument::read(words, at, |name| takes_value(full_name(name)) && !is_switch);
             at = option.extent.end;
-            match option.name.as_str() {
+            let name = option.name.clone();
+            match full_name(&name) {
+                name @ ("--set" | "--section" | "--metrics") => {
+                    ncu.collection = ncu
+                        .collection
+                        .max(Collection::of(name, option.value.as_deref()?))
+                }
                 "-i" | "--import" => return None,
                 "--config-file-path" => configuration = option.value.as_deref().map(str::to_owned),
                 "--config-file" if option.value.as_deref().is_some_and(is_off) => {
@@ -101,9 +167,16 @@ impl Ncu {
         }
         let program = words.get(at)?;
         is_open |= program.starts_with(UNKNOWN) && !program.contains('/') && at + 1 < words.len();
+        let text = configuration.as_deref().and_then(read);
+        is_open |= text.is_none() && configuration.is_some_and(|name| name != CONFIGURATION);
+        if is_open
+            || text
+                .as_ref()
+                .is_some_and(|text| regex::regex!("--(set|section|metrics)").is_match(text))
+        {
+            ncu.collection = Collection::ForLines;
+        }
         if matches!(ncu.source_import, SourceImport::NotAsked) {
-            let text = configuration.as_deref().and_then(read);
-            is_open |= text.is_none() && configuration.is_some_and(|name| name != CONFIGURATION);
             let setting = regex::regex!(r"(?m)^\s*--import-source\s*=\s*(\w+)");
             if text.is_some_and(|text| {
                 setting

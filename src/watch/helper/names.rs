@@ -21,6 +21,8 @@ pub(crate) const THREAD_LOCAL_RESERVE: usize = 8192;
 
 /// The file in the run's folder that lists what was seen.
 pub(crate) const JOURNAL: &str = "journal";
+/// The folder in the run's folder with copies of compiled code. Nothing is copied unless it exists.
+pub(crate) const CODE: &str = "code";
 /// The tracer's socket in the run's folder.
 pub(crate) const SOCKET: &str = "tracer";
 /// The start of the names of the files in the run's folder that mark a program as of no interest. The

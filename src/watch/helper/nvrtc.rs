@@ -7,7 +7,7 @@
 use crate::entry::Entry;
 use crate::foreign::{self, Buffer, Hook, List, Text};
 use crate::text::{self, after, file_name, same};
-use crate::{LASTING, names, vendors};
+use crate::{LASTING, RUN, names, vendors};
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
@@ -26,6 +26,14 @@ pub(crate) fn hook_of(function: &[u8]) -> Option<Hook> {
         Some(Hook::CompileProgram)
     } else if is(b"DestroyProgram") {
         Some(Hook::DestroyProgram)
+    } else if is(b"GetCUBINSize") {
+        Some(Hook::MeasureCubin)
+    } else if is(b"GetPTXSize") {
+        Some(Hook::MeasurePtx)
+    } else if is(b"GetCUBIN") {
+        Some(Hook::ReadCubin)
+    } else if is(b"GetPTX") {
+        Some(Hook::ReadPtx)
     } else if after(name, b"Get").is_some() {
         Some(Hook::ReadProgram)
     } else {
@@ -39,6 +47,17 @@ struct Pair {
     program: AtomicUsize,
     twin: AtomicUsize,
     twin_has_results: AtomicBool,
+    /// The sizes that the caller was told since the last compile, or 0.
+    cubin_size: AtomicUsize,
+    ptx_size: AtomicUsize,
+}
+
+impl Pair {
+    fn forget_results(&self) {
+        self.twin_has_results.store(false, SeqCst);
+        self.cubin_size.store(0, SeqCst);
+        self.ptx_size.store(0, SeqCst);
+    }
 }
 
 static PAIRS: [Pair; 1 << 16] = [const {
@@ -46,6 +65,8 @@ static PAIRS: [Pair; 1 << 16] = [const {
         program: AtomicUsize::new(0),
         twin: AtomicUsize::new(0),
         twin_has_results: AtomicBool::new(false),
+        cubin_size: AtomicUsize::new(0),
+        ptx_size: AtomicUsize::new(0),
     }
 }; _];
 /// No pair after these was ever used.
@@ -64,7 +85,7 @@ fn remember(program: usize, twin: usize) -> Option<()> {
     let index = PAIRS.iter().position(|pair| claim(pair).is_ok())?;
     let pair = PAIRS.get(index)?;
     pair.twin.store(twin, SeqCst);
-    pair.twin_has_results.store(false, SeqCst);
+    pair.forget_results();
     USED_PAIRS.fetch_max(index + 1, SeqCst);
     Some(())
 }
@@ -87,6 +108,25 @@ pub(crate) fn with_results(program: usize) -> usize {
         Some(pair) if pair.twin_has_results.load(SeqCst) => pair.twin.load(SeqCst),
         _ => program,
     }
+}
+
+/// The size of the kind of code that `hook` is about. `None` if the program has no twin.
+pub(crate) fn code_size(program: usize, hook: Hook) -> Option<&'static AtomicUsize> {
+    let pair = pair_of(program)?;
+    Some(match hook {
+        Hook::MeasureCubin | Hook::ReadCubin => &pair.cubin_size,
+        _ => &pair.ptx_size,
+    })
+}
+
+/// Saves a copy for `repair`. This fails in any other run, which has no folder for it.
+pub(crate) fn keep_code(code: &[u8]) -> Option<()> {
+    code.first()?;
+    let mut path = Buffer::of(&[RUN.value()?, b"/", names::CODE.as_bytes(), b"/"]);
+    path.push_hex(text::hash(code));
+    // PTX ends with a NUL, which is not a part of the text.
+    let is_elf = after(code, b"\x7fELF").is_some();
+    foreign::save(&path, if is_elf { code } else { code.split_last()?.1 })
 }
 
 /// A program that `nvrtcCreateProgram` has made.
@@ -202,7 +242,7 @@ pub(crate) fn compile(
 ) -> Option<c_int> {
     let pair = pair_of(program);
     if let Some(pair) = pair {
-        pair.twin_has_results.store(false, SeqCst);
+        pair.forget_results();
     }
     if vendors::skips_compile_by(caller) {
         return None;

@@ -3,6 +3,7 @@
 mod calls;
 mod compile;
 mod executable;
+mod keeper;
 mod observer;
 mod process;
 mod relay;

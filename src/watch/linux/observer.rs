@@ -62,12 +62,14 @@ pub(super) struct Observer<'a> {
     tools: FxHashSet<String>,
     has_seen_python: bool,
     pub has_lost_entry: bool,
+    pub keeper: super::keeper::OutputKeeper,
 }
 
 impl<'a> Observer<'a> {
     pub(super) fn new(setup: &'a Setup) -> Self {
         Self {
             setup,
+            keeper: super::keeper::OutputKeeper::new(setup),
             tools: FxHashSet::default(),
             has_seen_python: false,
             has_lost_entry: false,
@@ -247,12 +249,17 @@ impl<'a> Observer<'a> {
         if lineage.is_recorded {
             return Started::Tool;
         }
+        let ptx = reading.ptx_lines(&invocation);
+        let outputs = invocation.outputs();
+        let compile = reading.finish(addition);
+        self.keeper.expect(id, &compile.directory, &outputs);
+        let replaces = lineage.replaced.replace(id);
         self.record(Entry::Compile {
             id,
-            replaces: lineage.replaced.replace(id),
-            ptx: reading.ptx_lines(&invocation),
-            outputs: invocation.outputs(),
-            compile: reading.finish(addition),
+            replaces,
+            ptx,
+            outputs,
+            compile,
         });
         // After a miss, the compiler's own entry shows what the variables did.
         lineage.is_recorded = cache.is_some() && !ignores_variables;

@@ -157,11 +157,10 @@ impl<'a> Tracer<'a> {
             return system::resume(id, how);
         }
         self.threads.remove(&id);
-        let compile = self.compiles.remove(&id);
-        if let Some(compile) = compile
-            && status != 0
-        {
-            self.observer.record(Entry::Failed(compile));
+        match self.compiles.remove(&id) {
+            Some(compile) if status == 0 => self.observer.keeper.keep(compile),
+            Some(compile) => self.observer.record(Entry::Failed(compile)),
+            None => {}
         }
     }
 

@@ -33,6 +33,11 @@ pub(crate) enum Hook {
     CreateProgram,
     CompileProgram,
     DestroyProgram,
+    /// These write the size of a program's code, and then that code, to their second argument.
+    MeasureCubin,
+    MeasurePtx,
+    ReadCubin,
+    ReadPtx,
     /// Another function of NVRTC, which reads a result of the program in its first argument.
     ReadProgram,
     /// Another function of NVRTC, which prepares the program in its first argument.
@@ -197,6 +202,9 @@ unsafe fn run_hook(hook: Hook, real: Function, frame: &mut Frame) -> Option<c_in
                 let mut twin = nvrtc::forget(*program)?;
                 real.call([&raw mut twin as usize, 0, 0, 0, 0, 0]);
             }
+            Hook::MeasureCubin | Hook::MeasurePtx | Hook::ReadCubin | Hook::ReadPtx => {
+                return read_code(hook, real, first, second);
+            }
             Hook::ReadProgram => frame.arguments[0] = nvrtc::with_results(first),
             Hook::PrepareProgram => {
                 let mut arguments = frame.arguments;
@@ -215,6 +223,22 @@ unsafe fn run_hook(hook: Hook, real: Function, frame: &mut Frame) -> Option<c_in
         }
     }
     None
+}
+
+/// # Safety
+/// These must be a function of the type of `hook`, and its arguments.
+unsafe fn read_code(hook: Hook, real: Function, program: usize, result: usize) -> Option<c_int> {
+    let size = nvrtc::code_size(program, hook)?;
+    // SAFETY: If NVRTC returns 0, it has written a size, or as many bytes as it said for this compile.
+    unsafe {
+        let status = real.call([nvrtc::with_results(program), result, 0, 0, 0, 0]);
+        match hook {
+            _ if status != 0 || result == 0 => {}
+            Hook::MeasureCubin | Hook::MeasurePtx => size.store(*(result as *const usize), Release),
+            _ => _ = nvrtc::keep_code(counted(result as *const u8, size.load(Acquire))),
+        }
+        Some(status)
+    }
 }
 
 /// # Safety

@@ -5,10 +5,15 @@
 //! relocations of the line table, and a function gets the rows of its section. Kernels never share
 //! a section. A device function that shares its caller's section is marked `embedded`.
 
+mod layout;
+
+pub(super) use layout::{ElfSymbol, Relocation};
+
 use super::line_table::{self, Table};
-use super::{Contents, Function, NameBudget, bytes_at, c_text, damaged, ptx, u32_at, u64_at};
+use super::{Contents, Function, NameBudget, bytes_at, c_text, damaged, ptx, u32_at};
 use crate::base::{Result, decoded};
 use crate::gpu::{Arch, Capability, Suffix, Version};
+use layout::relocations_in;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, SymbolTable};
@@ -35,6 +40,7 @@ pub(crate) struct Cubin<'a> {
     header: &'a Header,
     sections: SectionTable<'a, Header>,
     symbols: SymbolTable<'a, Header>,
+    section_names: &'a [u8],
     /// The sections that describe the whole cubin, with their names. Per-function sections are
     /// omitted.
     named: Vec<(&'a [u8], &'a SectionHeader64<LE>)>,
@@ -72,6 +78,7 @@ impl<'a> Cubin<'a> {
             header,
             sections,
             symbols,
+            section_names: names,
             named,
         })
     }
@@ -120,21 +127,20 @@ impl<'a> Cubin<'a> {
     /// section 0.
     pub(crate) fn line_table(&self) -> Result<Table> {
         let mut program = self.section(".debug_line")?.to_vec();
-        // Parse the records directly, because CUDA 12.1 writes a wrong `sh_link` for these
-        // sections. One cubin can have both sections.
+        // One cubin can have both sections.
         for (name, record_size) in [(".rel.debug_line", 16), (".rela.debug_line", 24)] {
-            for record in self.section(name)?.chunks_exact(record_size) {
-                if u32_at(record, 8) != Some(ADDRESS_RELOCATION) {
+            for record in relocations_in(self.section(name)?, record_size) {
+                if record.kind != ADDRESS_RELOCATION {
                     continue;
                 }
-                let index = object::SymbolIndex(u32_at(record, 12).unwrap_or(0) as usize);
+                let index = object::SymbolIndex(record.symbol as usize);
                 let symbol = self.symbols.symbol(index)?;
                 let section = self.symbols.symbol_section(LE, symbol, index)?;
                 let section = section.map_or(0, |section| section.0);
-                let addend = u64_at(record, 16).unwrap_or(0);
-                let offset = symbol.st_value.get(LE).wrapping_add(addend);
-                let operand = u64_at(record, 0)
-                    .and_then(|at| program.get_mut(at as usize..)?.first_chunk_mut());
+                let offset = symbol.st_value.get(LE).wrapping_add(record.addend);
+                let operand = program
+                    .get_mut(record.offset as usize..)
+                    .and_then(|rest| rest.first_chunk_mut());
                 *operand.ok_or_else(|| damaged("a relocation points outside the line table"))? =
                     line_table::address(section, offset).to_le_bytes();
             }
