@@ -7,6 +7,7 @@ Needs nvcc, cuobjdump, nvdisasm, readelf, unzip, make, CMake, ninja and pip on P
 into target/bench. LINTER and DECOMPRESS name programs that are already built.
 """
 
+import io
 import json
 import os
 import random
@@ -21,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = Path(os.environ.get("BENCH_DIR", ROOT / "target/bench"))
+REPORTS = ROOT / "tests/fixtures/reports"
 FLAGS = "-forward-unknown-to-host-compiler -DNDEBUG -DUSE_CUDA " + " ".join(f"-I/src/lib{n}/include" for n in range(8))
 TARGET = "-O3 -std=c++17 -gencode=arch=compute_90,code=sm_90"
 
@@ -195,6 +197,39 @@ def threads_program() -> str:
     return "./" + cached("threads", make)
 
 
+def large_report(path: Path) -> None:
+    """A real report whose last launch is repeated."""
+    report = (REPORTS / "pair.ncu-rep").read_bytes()
+    start, end = 0, 8 + int.from_bytes(report[4:8], "little")
+    while end < len(report):
+        start = end
+        header_end = start + 4 + int.from_bytes(report[start : start + 4], "little")
+        end = header_end + payload_size(report[start + 4 : header_end])
+    with path.open("wb") as file:
+        file.write(report)
+        while file.tell() < 10**9:
+            file.write(report[start:])
+
+
+def payload_size(header: bytes) -> int:
+    """Field 5 of a block's header, which is a Protobuf message."""
+    stream = io.BytesIO(header)
+
+    def number() -> int:
+        value, shift, byte = 0, 0, 0x80
+        while byte & 0x80:
+            byte = stream.read(1)[0]
+            value |= (byte & 0x7F) << shift
+            shift += 7
+        return value
+
+    while (key := number()) >> 3 != 5:
+        length = number()
+        if key & 7 == 2:
+            stream.read(length)
+    return number()
+
+
 def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def check(*arguments: str) -> list[str]:
         return [linter, "check", *arguments]
@@ -214,6 +249,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
     def watched(name: str, command: list[str], goal: str, runs: int) -> Row:
         return Row(name, [linter, "run", "--add-lineinfo", "--", *command], command, goal, runs=runs)
 
+    donor = [f"{REPORTS}/donors/same.cubin", "--source-map", f"/tmp/lineinfo-pair={REPORTS}/src"]
     starts = ["bash", "-c", "for n in {1..2000}; do /bin/true; done"]
     empty = "rm -rf out; mkdir out"
     load = "import json, sys; json.load(open(sys.argv[1]))"
@@ -224,6 +260,7 @@ def rows(linter: str) -> dict[str, Callable[[], Row]]:
         "torch": lambda: Row("torch wheel / unzip", check(cached("torch.whl", torch)), ["unzip", "-qd", "out", "torch.whl"], "<= 1/2, 300 MB", empty, 3),
         "lines": lambda: Row("2,000 kernels / nvdisasm -g", check(cached("kernels.so", kernels(2000))), extracted("kernels.so", "for c in *.cubin; do nvdisasm -g $c; done"), "<= 1/50", empty, 1),
         "resolve": lambda: Row("10,000 addresses / nvdisasm -gi", [linter, "resolve", cached("kernels.so", kernels(2000)), cached("addresses.log", addresses)], extracted("kernels.so", "for c in *.cubin; do nvdisasm -gi $c; done"), "<= 1/1", empty, 3),
+        "repair": lambda: Row("1 GB report, repair / cp", [linter, "repair", cached("large.ncu-rep", large_report), *donor, "--output", "out/copy.ncu-rep"], ["cp", "--reflink=never", "large.ncu-rep", "out"], "<= 3, 300 MB", empty),
         "database": lambda: Row("100,000 entries / json.load", check(database(100_000)), [sys.executable, "-c", load, database(100_000)], "<= 3"),
         "log": lambda: Row("1 GB log / grep -c", check(log(10**9)), ["grep", "-c", "nvcc", log(10**9)], "<= 5"),
         "make": lambda: Row("5,000 compiles, --fix / make -nB", fix(5000), ["make", "-nB", "-C", makefile(5000)], "<= 2", fresh(makefile(5000))),

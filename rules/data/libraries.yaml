@@ -60,3 +60,5 @@ profiled:
   - name: cuFFT
     all: '^_Z(7convertILj\d+ELj\d+EEvP\d(double|float)2Pvm$|15scale_conjugateILj|21generate_chirp_signalILj|\d+mgpu_distribute_)'
     any: '20loadstore_modifier_t|19real_complex_args_t|14RealComplex_st|9CBtypes_t|3EPTI\w*\dkernel_arguments_'
+  - name: CuPy
+    any: '^_ZN3cub\w+16nan_handling_m(in|ax)'

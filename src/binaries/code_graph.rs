@@ -37,7 +37,7 @@ pub(crate) struct CodeGraph {
 }
 
 /// A function or a variable, with everything that it reaches.
-pub(crate) struct Reach {
+pub(crate) struct CodeReach {
     /// Equal for the same code in any cubin.
     pub digest: u64,
     /// Each symbol with its position, which is the same for its counterpart in a reach with this digest.
@@ -76,7 +76,7 @@ impl CodeGraph {
             .map(|&(_, symbol)| symbol)
     }
 
-    pub(crate) fn reach(&self, symbol: u32) -> Option<Reach> {
+    pub(crate) fn reach(&self, symbol: u32) -> Option<CodeReach> {
         let &(root, offset) = self.places.get(&symbol)?;
         let mut hasher = DefaultHasher::new();
         offset.hash(&mut hasher);
@@ -96,7 +96,7 @@ impl CodeGraph {
             );
             position += 1;
         }
-        Some(Reach {
+        Some(CodeReach {
             digest: hasher.finish(),
             symbols,
         })

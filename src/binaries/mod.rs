@@ -23,7 +23,7 @@ pub(crate) mod report;
 mod streaming;
 
 pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
-pub(crate) use code_graph::{CodeGraph, Reach};
+pub(crate) use code_graph::{CodeGraph, CodeReach};
 pub(crate) use container::{constants, is_binary, is_pickle, may_hold_device_code};
 pub(crate) use cubin::is_cubin;
 pub(crate) use cupy::is_cupy_entry;

@@ -1,6 +1,7 @@
 //! Demangles kernel names, and matches them against names that the user types.
 
 use crate::base::NAME_BYTES;
+use crate::base::shortened;
 use cpp_demangle::{DemangleOptions, Symbol};
 use regex::regex;
 use std::fmt;
@@ -109,8 +110,7 @@ fn short_name(forms: &[[String; 3]], at: usize, most: usize) -> String {
     let form = (0..3)
         .find(|&form| others().all(|other| other[form] != own[form]))
         .unwrap_or(0);
-    let name: Vec<_> = own[form].chars().collect();
-    if name.len() <= most {
+    if own[form].chars().count() <= most {
         return own[form].clone();
     }
     let last = own[0].rsplit("::").next().unwrap_or_default();
@@ -118,24 +118,38 @@ fn short_name(forms: &[[String; 3]], at: usize, most: usize) -> String {
     if is_unique && last.chars().count() <= most {
         return format!("…{last}");
     }
-    let shared = |other: &[String; 3]| {
-        name.iter()
-            .zip(other[form].chars())
-            .take_while(|(a, b)| *a == b)
-            .count()
-    };
-    let from = others().map(shared).max().unwrap_or(0).saturating_sub(4);
-    if from < most / 2 {
-        return name[..most].iter().chain(&['…']).collect();
+    let rivals = others().filter(|other| other[0].ends_with(last));
+    let words = telling_words(&own[2], rivals.map(|other| &*other[2]).collect());
+    if words.is_empty() {
+        return shortened(&own[form], most);
     }
-    let part: String = name[from..].iter().take(most / 2).collect();
-    let end = if from + most / 2 < name.len() {
-        "…"
-    } else {
-        ""
+    let words = shortened(&words.join(", "), most);
+    format!("{}<…{words}…>", shortened(last, most))
+}
+
+/// The few words of `name` that tell it from the other instances of its template, such as a functor's name.
+fn telling_words<'n>(name: &'n str, mut rivals: Vec<&str>) -> Vec<&'n str> {
+    let has = |rival: &str, word: &str| {
+        regex!(r"\w+")
+            .find_iter(rival)
+            .any(|its| its.as_str() == word)
     };
-    let start: String = last.chars().take(most / 2).collect();
-    format!("{start}…{part}{end}")
+    let mut words: Vec<&str> = regex!(r"\w+")
+        .find_iter(name)
+        .map(|word| word.as_str())
+        .collect();
+    words.retain(|word| !matches!(*word, "anonymous" | "namespace"));
+    // A template's number says less than a name.
+    words.sort_by_key(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+    let mut chosen = Vec::new();
+    for word in words.into_iter().take(200) {
+        let before = rivals.len();
+        rivals.retain(|rival| has(rival, word));
+        if rivals.len() < before {
+            chosen.push(word);
+        }
+    }
+    chosen
 }
 
 /// Removes what differs between the demanglers of GNU, LLVM and NVIDIA, and Python's spelling.

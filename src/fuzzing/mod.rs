@@ -7,7 +7,8 @@ use crate::gpu::Capability;
 use crate::load::Settings;
 use crate::output::json::Document;
 use crate::output::{self, Paths};
-use crate::session::{self, Job, Session};
+use crate::repair::ReportToRepair;
+use crate::session::{self, Job, RepairInputs, Session};
 use crate::source_view::{Lister, ResolvedAddress, Resolver, Transcriber};
 use std::path::Path;
 use std::{fs, io};
@@ -36,6 +37,7 @@ pub enum Target {
     Package,
     Embedded,
     Resolve,
+    Repair,
 }
 
 impl Target {
@@ -46,6 +48,7 @@ impl Target {
             | Self::Cubin
             | Self::Ptx
             | Self::Report
+            | Self::Repair
             | Self::Package
             | Self::Embedded => &["input"],
             Self::Shell => &["build.sh", "flags.txt"],
@@ -72,7 +75,7 @@ impl Target {
         self.files() == ["input"]
     }
 
-    /// Writes only to a temporary folder and runs no program. Returns the number of findings or resolved addresses.
+    /// Writes only to a temporary folder and runs no program. Returns the number of findings, resolved addresses or repaired results.
     pub fn run(self, bytes: &[u8]) -> usize {
         let formats = [
             binaries::may_hold_device_code,
@@ -88,8 +91,11 @@ impl Target {
         }
         let folder = tempfile::tempdir().expect("a temporary folder");
         let work = || {
-            self.write(folder.path(), bytes)
-                .and_then(|()| self.check(folder.path(), bytes.len()))
+            self.write(folder.path(), bytes)?;
+            match self {
+                Self::Repair => Ok(repair(folder.path(), bytes)),
+                _ => self.check(folder.path(), bytes.len()),
+            }
         };
         stacker::grow(STACK_BYTES, work).expect("no I/O error")
     }
@@ -173,6 +179,41 @@ impl Target {
         }
         Ok(analysis.diagnostics.len())
     }
+}
+
+/// Repairs a report from a build that fits it wholly or in part, and checks that the copy has the same results.
+fn repair(folder: &Path, bytes: &[u8]) -> usize {
+    let input = folder.join("input");
+    let Ok(report) = ReportToRepair::read(&input, bytes) else {
+        return 0;
+    };
+    let donor = if bytes.len().is_multiple_of(2) {
+        "same.cubin"
+    } else {
+        "other-step.cubin"
+    };
+    let donors = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/reports/donors");
+    let builds = RepairInputs {
+        paths: &[donors.join(donor)],
+        watched: None,
+    };
+    let session = Session {
+        jobs: vec![Job::default()],
+        base: folder.to_owned(),
+        ..Session::default()
+    };
+    let output = folder.join("output");
+    if !session::repair(&session, &report, builds, &output).is_ok_and(|repair| repair.is_written) {
+        assert_eq!(fs::read_dir(folder).expect("the folder").count(), 1);
+        return 0;
+    }
+    let kernels = |bytes: &[u8]| -> Vec<_> {
+        let results = binaries::report::read(bytes).expect("a report").results;
+        results.into_iter().map(|result| result.kernel).collect()
+    };
+    let repaired = kernels(&fs::read(output).expect("the repaired report"));
+    assert_eq!(repaired, kernels(bytes));
+    repaired.len()
 }
 
 /// Resolves a log against real programs, and checks that nothing but the positions changes.

@@ -7,11 +7,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
 use std::path::Path;
 
-const TARGETS: [Target; 16] = {
+const TARGETS: [Target; 17] = {
     use Target::*;
     [
         Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log, Listfile, Python, Msbuild,
-        Notebook, Package, Embedded, Resolve,
+        Notebook, Package, Embedded, Resolve, Repair,
     ]
 };
 
@@ -45,7 +45,7 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
         Target::Fatbin => built_fixtures(&["*.fatbin", "*.o", "*.a", "*.so", "*-app", "windows.*"]),
         Target::Cubin => built_fixtures(&["*.cubin"]),
         Target::Ptx => built_fixtures(&["*.ptx"]),
-        Target::Report => files("tests/fixtures/reports/*.ncu-rep"),
+        Target::Report | Target::Repair => files("tests/fixtures/reports/*.ncu-rep"),
         Target::Package => {
             let unpacked = |bytes: Vec<u8>| {
                 std::io::Read::bytes(std::io::BufReader::new(flate2::read::GzDecoder::new(

@@ -31,6 +31,7 @@ struct LibraryTable {
 #[serde(deny_unknown_fields)]
 struct ProfiledLibrary {
     name: String,
+    #[serde(default)]
     all: Pattern,
     #[serde(default)]
     any: Pattern,

@@ -163,6 +163,7 @@ fn explained(obstacle: &RepairObstacle, report: &str) -> (String, String) {
             ("the driver compiled it from PTX, and ptxas makes other code from the build's PTX".into(), format!("put the ptxas of {version} first on PATH, and {same_source}"))
         }
         RepairObstacle::Ambiguous => ("several kernels have its machine code, and their lines differ".into(), "name only the file that has the right one".into()),
+        RepairObstacle::Range => ("a range or a graph measured it together with other kernels of its file, which do not match".into(), same_source),
         RepairObstacle::Callee(symbol) => (
             format!("`{}`, which it calls, has no line information", crate::base::shortened(&demangle(symbol), 80)),
             "compile the file that defines that function with `-lineinfo` too".into(),

@@ -4,7 +4,7 @@ use super::obstacle::{self, RepairObstacle};
 use super::{ComparedCubin, ProfiledKernel, ProfiledKernels, assembling};
 use crate::base::{Error, Result, file_name};
 use crate::binaries::{
-    self, CodeGraph, Function, Name, ProfiledCubin, Reach, SourceFile, demangle,
+    self, CodeGraph, Function, Name, ProfiledCubin, CodeReach, SourceFile, demangle,
 };
 use crate::gpu::libraries::is_system_header;
 use crate::gpu::{Capability, CodeKind};
@@ -26,7 +26,7 @@ pub(super) struct Donor<'f> {
 pub(super) struct Twin {
     pub donor: usize,
     pub symbol: u32,
-    pub reach: Reach,
+    pub reach: CodeReach,
     pub has_same_name: bool,
 }
 

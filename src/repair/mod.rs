@@ -13,7 +13,7 @@ pub(crate) use obstacle::RepairObstacle;
 
 use crate::base::{Error, Result, disk};
 use crate::binaries::report::{self, Report};
-use crate::binaries::{CodeGraph, Function, ProfiledCubin, Reach, profiled_cubins};
+use crate::binaries::{CodeGraph, Function, ProfiledCubin, CodeReach, profiled_cubins};
 use crate::gpu::libraries::is_toolkit_function;
 use crate::load::{Facts, Loader};
 use indexmap::{IndexMap, IndexSet};
@@ -58,7 +58,7 @@ struct ComparedCubin {
 }
 
 impl ComparedCubin {
-    fn functions_in<'s>(&'s self, reach: &'s Reach) -> impl Iterator<Item = &'s Function> {
+    fn functions_in<'s>(&'s self, reach: &'s CodeReach) -> impl Iterator<Item = &'s Function> {
         reach
             .symbols
             .iter()
@@ -66,7 +66,7 @@ impl ComparedCubin {
     }
 
     /// The functions that a compile with line information would give lines.
-    fn without_lines<'s>(&'s self, reach: &'s Reach) -> impl Iterator<Item = &'s Function> {
+    fn without_lines<'s>(&'s self, reach: &'s CodeReach) -> impl Iterator<Item = &'s Function> {
         self.functions_in(reach).filter(|function| {
             !function.unit_has_lines
                 && !function.embedded
@@ -80,7 +80,7 @@ struct ProfiledKernel<'a> {
     cubin: &'a ComparedCubin,
     function: &'a Function,
     symbol: u32,
-    reach: Reach,
+    reach: CodeReach,
     /// Whether the report finds it by its symbol's index. An old one finds it by its name.
     is_placed: bool,
 }

@@ -39,6 +39,8 @@ pub(crate) enum RepairObstacle {
     Driver(Option<Version>),
     /// Several kernels have its code, and different lines.
     Ambiguous,
+    /// A range or a graph measured it together with a kernel that its donor lacks.
+    Range,
     /// It calls a function, with this mangled name, that still lacks lines.
     Callee(String),
     SourceNotFound {

@@ -7,14 +7,14 @@ use super::{
     ReportToRepair,
 };
 use crate::binaries::report::{CubinLoad, ReportPart};
-use crate::binaries::{Reach, SourceFile};
+use crate::binaries::{Function, CodeReach, SourceFile};
 use crate::gpu::libraries::{is_system_header, profiled_owner};
 use crate::load::Loader;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A kernel with the twin that it gets, or the reason why it lacks lines. It has neither if it has its own.
-struct Assignment<'a> {
+struct KernelPlan<'a> {
     kernel: &'a ProfiledKernel<'a>,
     twin: Option<&'a Twin>,
     obstacle: Option<RepairObstacle>,
@@ -47,6 +47,12 @@ pub(super) fn all(
         sources: SourceReader::new(loader, input.path.parent().unwrap_or(loader.base)),
         repair,
     };
+    let ranges = input
+        .report
+        .results
+        .iter()
+        .filter(|result| result.kernel.is_none());
+    let in_ranges: FxHashSet<usize> = ranges.filter_map(|result| result.load).collect();
     let mut plans = IndexMap::new();
     for (number, symbols) in input.measured() {
         let load = &input.report.loads[number];
@@ -56,11 +62,14 @@ pub(super) fn all(
             .filter_map(|&symbol| kernels.get_full(&(load.cubin, symbol)))
         {
             let choice = choices[index].clone();
-            assignments.push(Assignment {
+            assignments.push(KernelPlan {
                 kernel,
                 twin: choice.clone().and_then(Result::ok),
                 obstacle: choice.and_then(Result::err),
             });
+        }
+        if in_ranges.contains(&number) {
+            keep_together(&mut assignments);
         }
         let parts = planner.load(load, &input.cubins[load.cubin], assignments);
         if parts
@@ -72,6 +81,22 @@ pub(super) fn all(
     }
     add_kernels_without_code(input, repair);
     plans
+}
+
+/// For a range or a graph, Nsight Compute shows every kernel of a cubin. So one donor must fit them all.
+fn keep_together(assignments: &mut [KernelPlan]) {
+    let donors: FxHashSet<Option<usize>> = assignments
+        .iter()
+        .map(|one| one.twin.map(|twin| twin.donor))
+        .collect();
+    if donors.len() < 2 {
+        return;
+    }
+    for one in assignments {
+        if one.twin.take().is_some() {
+            one.obstacle = Some(RepairObstacle::Range);
+        }
+    }
 }
 
 fn add_kernels_without_code(input: &ReportToRepair, repair: &mut Repair) {
@@ -92,7 +117,7 @@ fn add_kernels_without_code(input: &ReportToRepair, repair: &mut Repair) {
     }
 }
 
-fn symbols_in(reach: &Reach) -> impl Iterator<Item = u32> {
+fn symbols_in(reach: &CodeReach) -> impl Iterator<Item = u32> {
     reach.symbols.iter().map(|&(_, symbol)| symbol)
 }
 
@@ -133,7 +158,7 @@ impl LoadPlanner<'_, '_> {
         &mut self,
         load: &CubinLoad,
         cubin: &ComparedCubin,
-        mut assignments: Vec<Assignment>,
+        mut assignments: Vec<KernelPlan>,
     ) -> Vec<ReportPart> {
         let reached: FxHashSet<u32> = assignments
             .iter()
@@ -226,7 +251,7 @@ impl LoadPlanner<'_, '_> {
     }
 }
 
-fn files_in<'c>(cubin: &'c ComparedCubin, reach: &'c Reach) -> IndexSet<&'c SourceFile> {
+fn files_in<'c>(cubin: &'c ComparedCubin, reach: &'c CodeReach) -> IndexSet<&'c SourceFile> {
     let indices = cubin
         .functions_in(reach)
         .flat_map(|function| &function.files);
@@ -235,8 +260,8 @@ fn files_in<'c>(cubin: &'c ComparedCubin, reach: &'c Reach) -> IndexSet<&'c Sour
         .collect()
 }
 
-/// A part with the placed symbols that no kernel refers to, such as a function that is called through
-/// a pointer. `None` if the donor lacks such a function.
+/// A part with the placed symbols that no measured kernel refers to. `None` if the donor lacks a function
+/// that could have been called through a pointer. It may lack other kernels, and what lies inside them.
 fn part_for(
     donor: &Donor,
     load: &CubinLoad,
@@ -247,6 +272,7 @@ fn part_for(
         cubin: Some(donor.cubin.bytes.clone()),
         ..ReportPart::default()
     };
+    let is_callable = |function: &Function| !function.kernel && !function.embedded;
     let placed = load
         .functions
         .iter()
@@ -255,7 +281,7 @@ fn part_for(
     for symbol in placed.filter(|symbol| !reached.contains(symbol)) {
         match counterpart(cubin, symbol, &donor.cubin) {
             Some(new) => _ = part.symbols.insert(symbol, new),
-            None if cubin.facts.function(symbol).is_some() => return None,
+            None if cubin.facts.function(symbol).is_some_and(is_callable) => return None,
             None => {}
         }
     }

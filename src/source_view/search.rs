@@ -1,7 +1,7 @@
 //! Finds the cubins that have a function, as the selected GPUs load them.
 
 use crate::base::{Error, Reason, Result, listed};
-use crate::binaries::{self, Binary, Function, Image, Module, Reopened};
+use crate::binaries::{self, Binary, Function, Image, Module, Profile, Reopened};
 use crate::gpu::{Capability, CodeKind, best_for};
 use crate::load::{self, Facts, Input};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -175,8 +175,22 @@ fn matches<'f>(
             .functions
             .retain(|function| !linked.contains(&*function.mangled));
     }
+    if let Some(profile) = &binary.profile {
+        keep_launched(&mut matches, profile);
+    }
     matches.retain(|found| !found.functions.is_empty());
     matches
+}
+
+/// Several cubins of a report can have a kernel. If it ran from one of them, the other copies are left out.
+fn keep_launched(matches: &mut [Match], profile: &Profile) {
+    let launches = profile.launches.iter();
+    let launched: FxHashSet<(&str, usize)> = launches.map(|launch| (&*launch.mangled, launch.module)).collect();
+    let names: FxHashSet<&str> = launched.iter().map(|&(name, _)| name).collect();
+    for found in matches {
+        let module = found.slot.0;
+        found.functions.retain(|function| !names.contains(&*function.mangled) || launched.contains(&(&*function.mangled, module)));
+    }
 }
 
 /// The error for a name that no function of `facts` has.

@@ -243,6 +243,7 @@ fn only_fixes_baselines_and_runs_write_files() {
         "watch/",
         "load/configure.rs",
         "source_view/nvdisasm.rs",
+        "repair/assembling.rs",
         "fuzzing/",
     ];
     assert_only_in(writes, &allowed);

@@ -42,6 +42,8 @@ mod python;
 mod python_property;
 mod quiet;
 mod releases;
+mod repair;
+mod reports;
 mod resolve;
 mod rule_pages;
 mod rule_table;

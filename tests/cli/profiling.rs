@@ -21,20 +21,21 @@ fn check_and_suggest_give_the_working_command() {
     let project = project();
     for (command, rule, corrected) in [
         (
-            "ncu -f -o r ./app",
+            "ncu --set full -f -o r ./app",
             REPORT,
-            "ncu --import-source yes -f -o r ./app",
+            "ncu --import-source yes --set full -f -o r ./app",
         ),
         (
-            "ncu -fo r app --import-source yes",
+            "ncu --set full -fo r app --import-source yes",
             REPORT,
-            "ncu --import-source yes -fo r app --import-source yes",
+            "ncu --import-source yes --set full -fo r app --import-source yes",
         ),
         (
-            "ncu --export r --import-source no app",
+            "ncu --set full --export r --import-source no app",
             REPORT,
-            "ncu --import-source yes --export r app",
+            "ncu --import-source yes --set full --export r app",
         ),
+("ncu --import-source yes -o r app", "no-line-metrics", "ncu --set detailed --import-source yes -o r app"),
         ("nvdisasm -b SM70 ./dump", RAW, "nvdisasm -g ./dump"),
         (
             "nvdisasm -b SM70 -fun saxpy dump",
@@ -93,7 +94,7 @@ fn sound_commands_are_checked_and_pass() {
     let project = project();
     for command in [
         "ncu --set full ./app -o out",
-        "ncu --import-source=on -o r app",
+        "ncu --import-source=on --section SourceCounters -o r app",
         "nvdisasm -g -fun 0x6,7 dump",
         "nvdisasm -plr dump",
         "nvdisasm -b SM90 bare.cubin",

@@ -73,7 +73,7 @@ fn a_lookalike_suggests_the_mapping_that_finds_it() {
     assert!(
         project
             .run(&["why", "r", "--source-map", "/tmp/lineinfo-reports=./copy"])
-            .says("Nothing is missing")
+            .says("found only through --source-map")
     );
 }
 

@@ -32,12 +32,12 @@ static INTERRUPTS: LazyLock<Interrupts> = LazyLock::new(|| {
 });
 
 /// A file that takes no more bytes after an interrupt.
-struct Draft<'a> {
+struct InterruptibleFile<'a> {
     file: &'a File,
     size: u64,
 }
 
-impl Write for Draft<'_> {
+impl Write for InterruptibleFile<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if INTERRUPTS.pending.load(SeqCst) != 0 {
             return Err(io::Error::other("interrupted"));
@@ -91,7 +91,7 @@ fn through_draft(
     let draft = builder
         .prefix(".draft-")
         .tempfile_in(path.parent().unwrap_or(&path))?;
-    let mut out = BufWriter::new(Draft {
+    let mut out = BufWriter::new(InterruptibleFile {
         file: draft.as_file(),
         size: 0,
     });

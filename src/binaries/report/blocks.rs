@@ -29,7 +29,7 @@ impl MessageKind {
     }
 
     /// The field in which the result of several kernels lists their cubins.
-    pub(super) fn references_tag(self) -> u64 {
+    fn references_tag(self) -> u64 {
         if self == Self::Range { 15 } else { 17 }
     }
 }

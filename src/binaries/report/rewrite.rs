@@ -1,7 +1,7 @@
 //! Copies a report, with other cubins and more source files. All other bytes stay as they are.
 //!
 //! If the kernels of one cubin now come from several, each further cubin gets a new reference, and the
-//! results of its kernels are pointed at that.
+//! results of its kernels are pointed at that. The cubin of a range or a graph is never split.
 
 use super::blocks::{Blocks, LoadNumbers, Measured, MessageKind, ReportBlock};
 use super::messages::{ImportedFile, PlacedSymbol, decode, tag};
@@ -129,19 +129,15 @@ impl<'a> Rewriter<'a> {
 
     /// `None` if the result stays as it is.
     fn result(&self, process: usize, kind: MessageKind, message: &[u8]) -> Result<Option<Vec<u8>>> {
+        if kind != MessageKind::Kernel {
+            return Ok(None);
+        }
         let measured = Measured::by(kind, message)?;
         let references: FxHashSet<u64> = measured.references.into_iter().collect();
         let parts = references
             .iter()
             .flat_map(|&reference| self.parts_of(self.numbers.get(process, reference)));
         let mut added = parts.filter_map(|&(part, reference)| Some((part, reference?)));
-        if kind != MessageKind::Kernel {
-            let mut changed = message.to_vec();
-            for (_, reference) in added {
-                push_number(&mut changed, kind.references_tag(), reference);
-            }
-            return Ok(Some(changed));
-        }
         let mangled = decoded(measured.mangled);
         let Some((_, reference)) = added.find(|(part, _)| part.kernels.contains(&*mangled)) else {
             return Ok(None);
@@ -217,7 +213,8 @@ fn placements(message: &[u8], part: &ReportPart) -> Result<Vec<u8>> {
             tag::FUNCTION | tag::OBJECT => decode::<PlacedSymbol>(field.bytes)?.symbol,
             _ => None,
         };
-        let Some(old) = old else {
+        // With index 0, which no symbol has, Nsight Compute goes by the name.
+        let Some(old) = old.filter(|&symbol| symbol != 0) else {
             changed.extend_from_slice(field.whole);
             continue;
         };

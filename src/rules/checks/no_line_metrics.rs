@@ -19,7 +19,6 @@ pub(crate) fn profiling(command: &ProfilingCommand) -> Option<Finding> {
     };
     let finding = Rule::NoLineMetrics
         .finding("the report will have no measurements for source lines")
-        .level(Severity::Note)
         .at(
             &export.name,
             "this report will lack the section SourceCounters",
@@ -33,6 +32,6 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     if !subject.verdict.lacks_counts {
         return None;
     }
-    let finding = Rule::NoLineMetrics.finding("the report has no measurements for source lines");
+    let finding = Rule::NoLineMetrics.finding("the report has no measurements for source lines").level(Severity::Warning);
     Some(finding.note(EFFECT).help("profile again with `ncu --set full`, or add `--section SourceCounters` to your own sections"))
 }
