@@ -16,6 +16,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
       - run: cargo package --locked
 
