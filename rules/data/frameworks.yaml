@@ -21,7 +21,7 @@
 #   built-in:  a library with a compiler of its own, which cannot be watched, and what to do instead.
 #
 # advice: how to add lines, to remove them, to debug, to stop debugging, to choose architectures, and to keep the source.
-# docs/frameworks.md says which rows were followed with the real framework.
+# docs/evidence.md says which rows were followed with the real framework.
 
 - name: Inductor
   paths: 'torchinductor'
