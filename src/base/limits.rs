@@ -101,6 +101,10 @@ pub(crate) const DECLARED_WORK: usize = 12_000_000;
 pub(crate) const DECLARED_DEPTH: usize = 512;
 /// The code of one Python file or notebook. The parser needs memory for each level of nesting.
 pub(crate) const PYTHON_BYTES: usize = 2 << 20;
+/// The distinct stacks that `resolve` lists for a GPU core dump.
+pub(crate) const DUMPED_STACKS: usize = 100;
+/// The callers in each of those stacks.
+pub(crate) const DUMPED_STACK_DEPTH: usize = 256;
 /// The timeout for ptxas in `repair`.
 pub(crate) const PTXAS_WAIT: Duration = Duration::from_secs(900);
 /// The timeout for CMake with `--configure`.

@@ -8,7 +8,7 @@ use super::cubin::Cubin;
 use super::line_table::{Inlining, Row};
 use super::{Function, NameBudget, SourceFile, c_text, damaged, demangle};
 use crate::base::{Error, LISTED_PLACES, NAME_BYTES, Result};
-use crate::gpu::libraries::is_library_source;
+use crate::gpu::libraries::{is_library_source, is_toolkit_function};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -18,9 +18,24 @@ pub(crate) struct FunctionLines {
     pub extent: Range<u64>,
     pub stretches: Vec<Stretch>,
     pub section: usize,
+    pub routines: Vec<Routine>,
+}
+
+/// A function of the compiler's own, such as a division, that lies at the end of a kernel. It has no
+/// source, although the line table runs on over it.
+#[derive(Clone)]
+pub(crate) struct Routine {
+    pub addresses: Range<u64>,
+    pub name: Rc<str>,
 }
 
 impl FunctionLines {
+    pub(crate) fn routine_at(&self, address: u64) -> Option<&Routine> {
+        self.routines
+            .iter()
+            .find(|routine| routine.addresses.contains(&address))
+    }
+
     pub(crate) fn at(&self, address: u64) -> Option<&Stretch> {
         let next = self
             .stretches
@@ -92,15 +107,51 @@ pub(crate) fn lines(bytes: &[u8], functions: &[&Function]) -> Result<Vec<Functio
     };
     reader.spend(kept)?;
     let mut lines = Vec::with_capacity(extents.len());
+    let all_routines = routines_in(&cubin, bytes)?;
     for (section, extent) in extents {
-        let stretches = reader.stretches(&sections[&section], &extent)?;
+        let mut routines = all_routines.get(&section).cloned().unwrap_or_default();
+        reader.spend(routines.len())?;
+        routines.retain(|routine| extent.contains(&routine.addresses.start));
+        let mut stretches = Vec::new();
+        let mut start = extent.start;
+        let gaps = routines.iter().map(|routine| routine.addresses.clone());
+        for gap in gaps.chain(std::iter::once(extent.end..extent.end)) {
+            if start < gap.start {
+                reader.spend(sections[&section].len() / 64)?;
+                stretches.extend(reader.stretches(&sections[&section], &(start..gap.start))?);
+            }
+            start = start.max(gap.end);
+        }
         lines.push(FunctionLines {
+            routines,
             extent,
             stretches,
             section,
         });
     }
     Ok(lines)
+}
+
+/// By their sections. Each list is sorted.
+fn routines_in(cubin: &Cubin, bytes: &[u8]) -> Result<FxHashMap<usize, Vec<Routine>>> {
+    let mut all = FxHashMap::<usize, Vec<Routine>>::default();
+    for (_, function) in cubin.functions(&NameBudget::for_file(bytes))? {
+        if !function.embedded {
+            continue;
+        }
+        let name = demangle(&function.mangled);
+        if is_toolkit_function(&name, false) {
+            let (section, addresses) = cubin.extent(&function)?;
+            all.entry(section).or_default().push(Routine {
+                addresses,
+                name: name.into(),
+            });
+        }
+    }
+    for routines in all.values_mut() {
+        routines.sort_by_key(|routine| routine.addresses.start);
+    }
+    Ok(all)
 }
 
 struct AddressReader<'a> {

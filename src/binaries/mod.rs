@@ -6,6 +6,7 @@ mod archive;
 mod budget;
 mod code_graph;
 mod container;
+mod core_dump;
 mod cubin;
 mod cupy;
 mod decode;
@@ -15,6 +16,7 @@ mod line_cost;
 mod line_table;
 pub(crate) mod linked_libraries;
 mod names;
+mod operations;
 pub(crate) mod package;
 mod producer;
 mod profile;
@@ -22,16 +24,19 @@ mod ptx;
 pub(crate) mod report;
 mod streaming;
 
-pub(crate) use addresses::{CodeLocation, FunctionLines, Stretch, lines};
+pub(crate) use addresses::{CodeLocation, FunctionLines, Routine, Stretch, lines};
 pub(crate) use code_graph::{CodeGraph, CodeReach};
 pub(crate) use container::{constants, is_binary, is_pickle, may_hold_device_code};
-pub(crate) use cubin::is_cubin;
+pub(crate) use core_dump::{CoreDump, DumpedInstruction, DumpedWarp, GpuException, is_core_dump};
+pub(crate) use cubin::{is_cubin, without_addresses};
 pub(crate) use cupy::is_cupy_entry;
 pub(crate) use decode::{FileContents, Reopened, read, reopen};
 pub(crate) use line_cost::LineCost;
 pub(crate) use names::{
-    Name, demangle, is_library_template, is_named, near_names, plain_name, short_names,
+    Name, demangle, is_library_template, is_named, near_names, plain_name, short_function,
+    short_names,
 };
+pub(crate) use operations::{SassOperation, SassOperations};
 pub(crate) use producer::*;
 pub(crate) use profile::{Launch, Profile, ProfiledCubin, profiled_cubins};
 pub(crate) use streaming::read_stream;

@@ -76,6 +76,20 @@ fn without_templates(name: &str) -> String {
     outside
 }
 
+/// A demangled name in at most `most` characters. The function's own name is the last part to be cut.
+pub(crate) fn short_function(name: &str, most: usize) -> String {
+    if name.chars().count() <= most {
+        return name.to_owned();
+    }
+    let plain = without_templates(name);
+    let plain = regex!(r"\((?:[^()]|\([^()]*\))*\)[ a-z&]*$").replace(&plain, "");
+    let extra = plain.chars().count().saturating_sub(most);
+    if extra == 0 {
+        return plain.into_owned();
+    }
+    format!("…{}", plain.chars().skip(extra + 1).collect::<String>())
+}
+
 /// Whether a kernel is an instance of a template of CUB or Thrust, whose arguments say little to a user.
 pub(crate) fn is_library_template(symbol: &str) -> bool {
     let symbol = unwrapped(symbol);

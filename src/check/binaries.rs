@@ -77,6 +77,7 @@ pub(crate) fn diagnose<'a>(
                     crate::base::listed(files.collect::<IndexSet<_>>(), 3)
                 ));
                 explained.affected.extend(affected);
+                explained.notes.extend(other_arguments(explained, first));
             }
             Err(_) => {
                 let mut found =
@@ -208,4 +209,21 @@ pub(crate) fn unknown_kernel(facts: &crate::load::Facts, name: &str) -> Option<E
         crate::binaries::near_names(name, symbols)
     );
     Some(Error::new(Reason::NoCuda, message).in_file(&facts.binaries().next()?.path))
+}
+
+/// A rebuild for another architecture would not have the machine code of a profile or a crash.
+fn other_arguments(explained: &Diagnostic, verdict: &Verdict) -> Option<String> {
+    let built = verdict.image.code.arch;
+    let mut listed = explained
+        .shares
+        .iter()
+        .flat_map(|share| &share.command().invocation.targets.listed)
+        .peekable();
+    let first = listed.peek()?.arch;
+    if listed.any(|code| code.arch.capability == built.capability) {
+        return None;
+    }
+    Some(format!(
+        "it was built for {built}, but with these settings the build compiles for {first}; add the same arguments as before to the command that rebuilds it"
+    ))
 }

@@ -87,13 +87,13 @@ pub(crate) enum Action {
         #[command(flatten)]
         detail: Detail,
     },
-    /// Add file, line and inlined callers to each device address in a log
+    /// Add file, line and inlined callers to each device address in a log or a GPU core dump
     #[command(after_help = help::RESOLVE)]
     Resolve(Resolving),
     /// Print a rule's page, or list the rules
     #[command(after_help = help::EXPLAIN)]
     Explain {
-        /// A rule's id
+        /// A rule's id, or could-not-check
         rule: Option<String>,
     },
     /// Print a shell's completion script
@@ -182,9 +182,9 @@ pub(crate) struct Detail {
 
 #[derive(Args)]
 pub(crate) struct Resolving {
-    /// A build with line information: anything that `inspect` reads
+    /// A build with line information: anything that `inspect` reads. Or a GPU core dump of such a build
     pub binary: PathBuf,
-    /// The output of compute-sanitizer or cuda-gdb, or any text with NAME+OFFSET [default: standard input]
+    /// A GPU core dump, the output of compute-sanitizer or cuda-gdb, or any text with NAME+OFFSET [default: standard input]
     pub log: Option<PathBuf>,
     /// The build that ran. A function whose machine code differs between the two is refused
     #[arg(long, value_name = "BINARY")]
@@ -192,6 +192,9 @@ pub(crate) struct Resolving {
     /// Resolve this address, and read no log unless one is named (repeatable)
     #[arg(long = "at", value_name = "NAME+OFFSET")]
     pub addresses: Vec<String>,
+    /// Read no log, and check that BINARY can resolve every function of the build in --ran
+    #[arg(long, requires = "ran", conflicts_with_all = ["log", "addresses"])]
+    pub verify: bool,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ use super::terminal::{name_inputs, print, print_errors};
 use crate::base::Result;
 use crate::binaries::{Function, Name};
 use crate::check::Analysis;
+use crate::load::LoadPurpose;
 use crate::output::inspect::Filter;
 use crate::output::json::Document;
 use crate::output::{self, Paths, concise, github, gitlab, human, junit, sarif};
@@ -81,7 +82,11 @@ impl Console<'_> {
             Format::Html => Disassembler::find().ok(),
             _ => None,
         };
-        let (facts, mut coverage) = session::inspect(session)?;
+        let purpose = match detail.lines {
+            Some(_) => LoadPurpose::FindingFunctions,
+            None => LoadPurpose::Checking,
+        };
+        let (facts, mut coverage) = session::inspect(session, purpose)?;
         let names: Vec<_> = detail.kernels.iter().map(|name| Name::new(name)).collect();
         let is_listed =
             |function: &Function| names.iter().any(|name| name.is_end_of(&function.mangled));

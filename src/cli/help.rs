@@ -86,8 +86,10 @@ Examples:
   lineinfo-lint resolve rebuilt/app crash.log --ran shipped/app
   compute-sanitizer shipped/app | lineinfo-lint resolve rebuilt/app
   lineinfo-lint resolve rebuilt/app --at saxpy+0x1a0 --gpu h100
+  lineinfo-lint resolve rebuilt/app core.nvcudmp
+  lineinfo-lint resolve kept.whl --ran shipped.whl --verify
 
-The exit status is 2 if an address could not be resolved.";
+The exit status is 2 if an address could not be resolved, and 1 if --verify finds a difference.";
 
 pub(crate) const EXPLAIN: &str = "\
 Examples:
@@ -125,7 +127,8 @@ fn uses(command: &str, option: &str) -> bool {
         "color" => judges,
         "quiet" | "verbose" => judges || matches!(command, "inspect" | "resolve"),
         "format" => judges || matches!(command, "inspect" | "explain"),
-        "gpus" | "config" | "no_config" => judges || matches!(command, "inspect" | "resolve"),
+        "gpus" => judges || matches!(command, "inspect" | "resolve"),
+        "config" | "no_config" => judges || command == "inspect",
         "profiler" | "goal" | "cuda" | "build" => judges || option == "build" && reads_files,
         "source_map" => reads_files || command == "run",
         _ => reads_files && SELECTING.contains(&option),

@@ -16,7 +16,6 @@ use crate::base::{Error, Result, STACK_BYTES, isolated};
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::policy::Exit;
-use crate::rules::Rule;
 use arguments::{Action, Arguments, Format};
 use clap::{CommandFactory, FromArgMatches};
 use std::mem::ManuallyDrop;
@@ -110,14 +109,11 @@ fn run(
         Action::Completions { shell } => help::completions(shell),
         Action::Man => help::man(),
         Action::Explain { rule } => {
-            let rule = rule
-                .as_deref()
-                .map(Rule::named)
-                .transpose()
-                .map_err(Error::usage)?;
-            terminal::print(|out| match format {
-                Format::Json => Document::explain(rule).write(out),
-                _ => output::explain::human(out, rule),
+            let pages = output::explain::pages(rule.as_deref()).map_err(Error::usage)?;
+            terminal::print(|out| match (format, &rule) {
+                (Format::Json, _) => Document::explain(pages).write(out),
+                (_, Some(_)) => output::explain::whole(out, &pages[0]),
+                (_, None) => output::explain::list(out, &pages),
             })?;
             Ok(Exit::Clean)
         }

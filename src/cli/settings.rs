@@ -19,7 +19,11 @@ pub(crate) fn session(command: &Action, flags: &Shared, paths: &Paths) -> Result
         Action::Run { .. } | Action::Repair(_) | Action::Suggest { .. } => &[],
         _ => return Ok(Default::default()),
     };
-    let mut configuration = read_configuration(inputs, flags, paths)?;
+    let mut configuration = match command {
+        // The configured GPUs do not say which one a log came from.
+        Action::Resolve(_) => Configuration::default(),
+        _ => read_configuration(inputs, flags, paths)?,
+    };
     override_settings(&mut configuration.settings, command, flags)?;
     override_policy(&mut configuration, command, paths)?;
     let is_for_people = flags.format != Format::Json && !verbosity::is_verbose();

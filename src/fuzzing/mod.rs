@@ -4,12 +4,12 @@ use crate::base::{Reason, STACK_BYTES};
 use crate::binaries;
 use crate::check::Safety;
 use crate::gpu::Capability;
-use crate::load::Settings;
+use crate::load::{LoadPurpose, Settings};
 use crate::output::json::Document;
 use crate::output::{self, Paths};
 use crate::repair::ReportToRepair;
 use crate::session::{self, Job, RepairInputs, Session};
-use crate::source_view::{Lister, ResolvedAddress, Resolver, Transcriber};
+use crate::source_view::{AddressAnswer, CodeThatRan, Lister, Resolver, Transcriber, crashes_in};
 use std::path::Path;
 use std::{fs, io};
 
@@ -38,6 +38,7 @@ pub enum Target {
     Embedded,
     Resolve,
     Repair,
+    Dump,
 }
 
 impl Target {
@@ -49,6 +50,7 @@ impl Target {
             | Self::Ptx
             | Self::Report
             | Self::Repair
+            | Self::Dump
             | Self::Package
             | Self::Embedded => &["input"],
             Self::Shell => &["build.sh", "flags.txt"],
@@ -86,8 +88,10 @@ impl Target {
         if self.is_binary() && !formats.iter().any(|is_format| is_format(bytes)) {
             return 0;
         }
-        if let Self::Resolve = self {
-            return resolve(bytes);
+        match self {
+            Self::Resolve => return resolve(bytes),
+            Self::Dump => return dump(bytes),
+            _ => {}
         }
         let folder = tempfile::tempdir().expect("a temporary folder");
         let work = || {
@@ -159,7 +163,8 @@ impl Target {
         Document::check(&analysis, paths).write(out)?;
         if self.is_binary() {
             output::why::write(out, &analysis, paths)?;
-            let (facts, coverage) = &mut session::inspect(session).expect("no build is named");
+            let (facts, coverage) =
+                &mut session::inspect(session, LoadPurpose::Checking).expect("no build is named");
             let listings = Lister {
                 name: "saxpy",
                 gpus: &[],
@@ -216,31 +221,51 @@ fn repair(folder: &Path, bytes: &[u8]) -> usize {
     repaired.len()
 }
 
-/// Resolves a log against real programs, and checks that nothing but the positions changes.
-fn resolve(log: &[u8]) -> usize {
-    const POSITION: &str = "\u{1f4cd}";
+/// The programs with lines that the logs and the dumps among the fixtures are for.
+fn crashed_programs() -> Session {
     let base = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/crashes/lines");
-    let inputs = ["template", "separate", "library"].map(Into::into).into();
-    let session = Session {
+    let inputs = ["template", "separate", "library", "drive.cubin"]
+        .map(Into::into)
+        .into();
+    Session {
         jobs: vec![Job {
             inputs,
             ..Job::default()
         }],
         base,
         ..Session::default()
-    };
-    let describe = |_: &ResolvedAddress| POSITION.to_owned();
+    }
+}
+
+/// Resolves a log, and checks that nothing but the positions changes.
+fn resolve(log: &[u8]) -> usize {
+    let session = crashed_programs();
+    let (facts, _) = session::inspect(&session, LoadPurpose::Checking).expect("no build is named");
+    let describe = |_: &AddressAnswer, _| "\u{1f4cd}".to_owned();
     let mut out = Vec::new();
-    let mut transcriber = Transcriber::new(
-        Resolver::new(
-            session::inspect(&session).expect("no build is named").0,
-            None,
-            &[],
-        ),
-        &describe,
-    );
-    assert!(matches!(transcriber.log(&mut &*log, &mut out), Ok(Ok(()))));
-    let added = regex::bytes::regex!(" \u{1f4cd}");
-    assert!(added.is_match(log) || added.replace_all(&out, b"") == log);
+    let mut transcriber =
+        Transcriber::new(Resolver::new(facts, CodeThatRan::Unknown, &[]), &describe);
+    let is_text = transcriber
+        .log(&mut &*log, &mut out)
+        .expect("no I/O error")
+        .is_ok();
+    let expected = if is_text { log } else { &[] };
+    let added = regex::bytes::regex!("\u{1f4cd}");
+    assert!(added.is_match(log) || added.replace_all(&out, b"") == expected);
     transcriber.finish().resolved
+}
+
+fn dump(bytes: &[u8]) -> usize {
+    let Ok(dump) = binaries::CoreDump::read(bytes) else {
+        return 0;
+    };
+    let session = crashed_programs();
+    let (facts, _) = session::inspect(&session, LoadPurpose::Checking).expect("no build is named");
+    let crashes = crashes_in(&dump, Some(facts));
+    let paths = Paths {
+        base: session.base.clone(),
+    };
+    output::crashes::write(&mut Vec::new(), &crashes, dump.unlisted, &paths).expect("no I/O error");
+    let frames = crashes.iter().flat_map(|crash| &crash.frames);
+    frames.filter(|frame| frame.answer.is_ok()).count()
 }

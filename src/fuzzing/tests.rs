@@ -7,11 +7,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::fs;
 use std::path::Path;
 
-const TARGETS: [Target; 17] = {
+const TARGETS: [Target; 18] = {
     use Target::*;
     [
         Fatbin, Cubin, Ptx, Report, Shell, Make, Ninja, Cmake, Log, Listfile, Python, Msbuild,
-        Notebook, Package, Embedded, Resolve, Repair,
+        Notebook, Package, Embedded, Resolve, Repair, Dump,
     ]
 };
 
@@ -67,7 +67,12 @@ fn seeds(target: Target) -> Vec<Vec<u8>> {
             files("tests/fixtures/frameworks/cupy-*/*"),
         ]
         .concat(),
-        Target::Resolve => files("tests/fixtures/crashes/*/*.log"),
+        Target::Resolve => [
+            files("tests/fixtures/crashes/*/*.log"),
+            files("tests/fixtures/crashes/*/*.xml"),
+        ]
+        .concat(),
+        Target::Dump => files("tests/fixtures/crashes/*/*.nvcudmp"),
         Target::Shell => cases("script"),
         Target::Make => {
             let tree = ["Makefile", "common.mk", "kernels/Makefile", "app/Makefile"];

@@ -21,7 +21,7 @@ pub(crate) fn read(item: &Item, loaded: &mut Loaded) -> Result<()> {
         return Ok(());
     }
     item.read_bytes(loaded, |bytes, loaded| add(item.path, bytes, None, loaded))?;
-    if loaded.loader.follows_libraries && item.is_named {
+    if loaded.loader.purpose != super::LoadPurpose::Checking && item.is_named {
         libraries::follow(item.path, loaded);
     }
     Ok(())

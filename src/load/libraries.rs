@@ -1,6 +1,6 @@
 //! Finds a program's shared libraries as the dynamic loader does, without running the program.
 
-use super::{Loaded, binaries};
+use super::{LoadPurpose, Loaded, binaries};
 use crate::base::{Error, disk};
 use crate::binaries::{Dependency, linked_libraries};
 use crate::gpu::libraries::{Vendor, is_installed, is_loaded_by_python};
@@ -28,6 +28,7 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
         .flat_map(std::env::split_paths)
         .collect();
     let system = system_folders();
+    let wants_only_own = loaded.loader.purpose == LoadPurpose::FindingFunctions;
     let mut pending = VecDeque::from([(program.to_owned(), Vec::new())]);
     let mut seen = FxHashSet::default();
     while let Some((file, mut rpath)) = pending.pop_front() {
@@ -75,6 +76,8 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                 .map(|folder| path_clean::clean(folder.join(&name)))
                 .find(|path| path.is_file())
             {
+                _ if wants_only_own && Vendor::of(Path::new(&name)).is_some() => {}
+                None if wants_only_own => loaded.coverage.assume(format!("the function is not in {name}, which was not found; add its folder to LD_LIBRARY_PATH")),
                 Some(library) => {
                     binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));

@@ -59,10 +59,18 @@ pub(crate) struct Loader<'a> {
     pub files: &'a Files,
     /// The folder that relative paths start from.
     pub base: &'a Path,
-    /// Whether to also read a program's shared libraries and the build near the program.
-    pub follows_libraries: bool,
+    pub purpose: LoadPurpose,
     /// What the named builds have read, for `InputScope::Rest`.
     pub earlier: &'a [Facts],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LoadPurpose {
+    Checking,
+    /// A program's shared libraries are read too, and the build near it.
+    Explaining,
+    /// A program's own shared libraries are read too, as far as they are found.
+    FindingFunctions,
 }
 
 /// What has been read so far from one named path.
@@ -113,7 +121,7 @@ impl Loader<'_> {
             Ok(())
         });
         facts.coverage.cannot_check_any(accounted.err());
-        if self.follows_libraries {
+        if self.purpose == LoadPurpose::Explaining {
             // `why` explains kernels, and a source that nothing compiles has none.
             facts.unread.clear();
             context::attach(self, &mut facts);

@@ -54,7 +54,7 @@ impl<R: Read> Read for MessageFinder<R> {
 pub(super) fn read_log(item: &Item, loaded: &mut Loaded) -> Result<()> {
     let loader = loaded.loader;
     let folder = loader.folder_of(item.path);
-    if !loader.follows_libraries {
+    if loader.purpose != super::LoadPurpose::Explaining {
         return loaded.add(log::read(
             item.path,
             item.stream()?,

@@ -1,21 +1,33 @@
 //! Prints a rule's page, or the list of rules.
 
+use super::annotation::UNCHECKED;
 use crate::rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
 
-pub(crate) fn human(out: &mut dyn Write, rule: Option<Rule>) -> io::Result<()> {
-    for page in pages(rule) {
-        let id = page.id;
-        let level = page.level.name();
-        let summary = page.summary;
-        match rule {
-            Some(_) => writeln!(out, "# {id} ({level})\n\n{summary}\n\n{}", page.explanation)?,
-            None => writeln!(out, "{id:<27} {level:<8} {summary}")?,
-        }
+pub(crate) fn list(out: &mut dyn Write, pages: &[Page]) -> io::Result<()> {
+    for Page {
+        id, level, summary, ..
+    } in pages
+    {
+        writeln!(out, "{id:<27} {:<8} {summary}", level.name())?;
     }
     Ok(())
+}
+
+pub(crate) fn whole(out: &mut dyn Write, page: &Page) -> io::Result<()> {
+    let Page {
+        id,
+        level,
+        summary,
+        explanation,
+    } = page;
+    writeln!(
+        out,
+        "# {id} ({})\n\n{summary}\n\n{explanation}",
+        level.name()
+    )
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -26,11 +38,18 @@ pub(crate) struct Page {
     explanation: &'static str,
 }
 
-pub(crate) fn pages(rule: Option<Rule>) -> Vec<Page> {
-    Rule::all()
-        .filter(|&listed| rule.is_none_or(|asked| asked == listed))
-        .map(page)
-        .collect()
+/// The page with this id, or those of all rules.
+pub(crate) fn pages(id: Option<&str>) -> Result<Vec<Page>, String> {
+    Ok(match id {
+        None => Rule::all().map(page).collect(),
+        Some(UNCHECKED) => vec![Page {
+            id: UNCHECKED,
+            level: Severity::Warning,
+            summary: "An input could not be checked",
+            explanation: include_str!("../../rules/data/could-not-check.md").trim_end(),
+        }],
+        Some(id) => vec![page(Rule::named(id)?)],
+    })
 }
 
 fn page(rule: Rule) -> Page {

@@ -9,8 +9,8 @@ use crate::binaries::{self, Binary, Module, demangle};
 use crate::check::{self, AffectedKind, Analysis, Safety};
 use crate::gpu::CodeKind;
 use crate::load::Facts;
+use crate::rules::Severity;
 use crate::rules::verdict::{Loads, PtxView, SourceView};
-use crate::rules::{Rule, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -300,10 +300,10 @@ impl Document {
         }
     }
 
-    pub(crate) fn explain(rule: Option<Rule>) -> Self {
+    pub(crate) fn explain(pages: Vec<explain::Page>) -> Self {
         Self {
             version: VERSION,
-            rules: Some(explain::pages(rule)),
+            rules: Some(pages),
             ..Self::default()
         }
     }

@@ -3,6 +3,7 @@
 mod annotation;
 mod change;
 pub(crate) mod concise;
+pub(crate) mod crashes;
 pub(crate) mod explain;
 pub(crate) mod gate;
 pub(crate) mod github;

@@ -3,13 +3,14 @@
 use super::json::Document;
 use super::verbosity::at_most;
 use super::{Paths, inert};
-use crate::base::{file_name, shortened};
+use crate::base::file_name;
 use crate::binaries::report::Counts;
-use crate::binaries::{CodeLocation, Stretch, demangle};
+use crate::binaries::{CodeLocation, Routine, Stretch, demangle, short_function};
 use crate::source_view::{HotLine, Instruction, Listing, State};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::io::{self, Write};
+use std::ops::Range;
 
 pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) -> io::Result<()> {
     for (index, listing) in listings.iter().enumerate() {
@@ -18,25 +19,45 @@ pub(crate) fn human(out: &mut dyn Write, listings: &[Listing], paths: &Paths) ->
         }
         heading(out, listing, paths)?;
         hottest(out, listing)?;
-        let Some(instructions) = &listing.instructions else {
-            if listing.counts.is_some() && !listing.lines.stretches.is_empty() {
-                writeln!(out, "  {:11}{COLUMNS}", "")?;
-            }
-            for stretch in &listing.lines.stretches {
-                let addresses = &stretch.addresses;
-                let margin = format!(
-                    "{:04x}-{:04x}  {}",
-                    addresses.start,
-                    addresses.end,
-                    columns(listing, stretch)
-                );
-                source(out, listing, stretch, &margin)?;
-            }
-            continue;
-        };
-        interleaved(out, listing, instructions)?;
+        match &listing.instructions {
+            Some(instructions) => interleaved(out, listing, instructions)?,
+            None => ranges(out, listing)?,
+        }
     }
     Ok(())
+}
+
+fn ranges(out: &mut dyn Write, listing: &Listing) -> io::Result<()> {
+    if listing.lines.stretches.is_empty() {
+        return Ok(());
+    }
+    if listing.counts.is_some() {
+        writeln!(out, "  {:11}{COLUMNS}", "")?;
+    }
+    let margin = |addresses: &Range<u64>| {
+        format!(
+            "{:04x}-{:04x}  {}",
+            addresses.start,
+            addresses.end,
+            columns(listing, addresses)
+        )
+    };
+    for stretch in &listing.lines.stretches {
+        source(out, listing, stretch, &margin(&stretch.addresses))?;
+    }
+    for routine in &listing.lines.routines {
+        writeln!(
+            out,
+            "  {}{}",
+            margin(&routine.addresses),
+            routine_line(routine)
+        )?;
+    }
+    Ok(())
+}
+
+fn routine_line(routine: &Routine) -> String {
+    format!("(the compiler's own {})", inert(&routine.name))
 }
 
 const COLUMNS: &str = " samples      executed";
@@ -48,9 +69,9 @@ fn numbers(counts: Counts) -> String {
 }
 
 /// Empty unless the listing is from a report with numbers.
-fn columns(listing: &Listing, stretch: &Stretch) -> String {
+fn columns(listing: &Listing, addresses: &Range<u64>) -> String {
     match listing.counts {
-        Some(_) => numbers(listing.counts_in(&stretch.addresses)),
+        Some(_) => numbers(listing.counts_in(addresses)),
         None => String::new(),
     }
 }
@@ -124,7 +145,16 @@ fn heading(out: &mut dyn Write, listing: &Listing, paths: &Paths) -> io::Result<
         };
         writeln!(out, "  from {}{state}", inert(&paths.show(path.as_ref())))?;
     }
-    if listing.lines.stretches.is_empty() {
+    if listing
+        .lines
+        .routine_at(listing.lines.extent.start)
+        .is_some()
+    {
+        writeln!(
+            out,
+            "  this is the compiler's own function, which has no source"
+        )?;
+    } else if listing.lines.stretches.is_empty() {
         writeln!(
             out,
             "  no line information; `lineinfo-lint why` gives the cause"
@@ -141,7 +171,7 @@ fn source(
 ) -> io::Result<()> {
     writeln!(out, "  {margin}{}", source_line(listing, &stretch.place))?;
     for (callee, call) in stretch.places().zip(&stretch.inlined_at) {
-        let name = shortened(callee.function.as_deref().unwrap_or("code"), 80);
+        let name = short_function(callee.function.as_deref().unwrap_or("code"), at_most(80));
         let indent = " ".repeat(margin.len());
         let name = inert(&name);
         writeln!(
@@ -179,11 +209,22 @@ fn interleaved(
     for instruction in instructions {
         let address = instruction.address;
         let stretch = listing.lines.at(address);
-        let holder = stretch.map(|stretch| stretch.addresses.start);
-        match stretch {
+        let routine = listing.lines.routine_at(address);
+        let holder = stretch
+            .map(|stretch| stretch.addresses.start)
+            .or(routine.map(|routine| routine.addresses.start));
+        match (stretch, routine) {
             _ if holder == shown => {}
-            Some(stretch) => source(out, listing, stretch, &columns(listing, stretch))?,
-            None => writeln!(out, "  (no line)")?,
+            (None, Some(routine)) => writeln!(
+                out,
+                "  {}{}",
+                columns(listing, &routine.addresses),
+                routine_line(routine)
+            )?,
+            (Some(stretch), _) => {
+                source(out, listing, stretch, &columns(listing, &stretch.addresses))?
+            }
+            (None, None) => writeln!(out, "  (no line)")?,
         }
         shown = holder;
         if let Some(label) = &instruction.label {
@@ -221,6 +262,8 @@ pub(super) struct JsonListing<'a> {
     end: u64,
     files: Vec<JsonFile<'a>>,
     lines: Vec<Line<'a>>,
+    /// The compiler's own functions inside this one, which have no source.
+    routines: Vec<JsonRoutine<'a>>,
     /// The user's lines that have a number, the hottest first. Inlined library code counts toward its caller.
     hottest: Vec<JsonHotLine<'a>>,
     instructions: Option<&'a [Instruction]>,
@@ -240,6 +283,16 @@ struct Line<'a> {
     #[serde(flatten)]
     place: Location<'a>,
     inlined_at: Vec<Location<'a>>,
+    #[serde(flatten)]
+    counts: JsonCounts,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Routine")]
+struct JsonRoutine<'a> {
+    start: u64,
+    end: u64,
+    name: &'a str,
     #[serde(flatten)]
     counts: JsonCounts,
 }
@@ -311,6 +364,12 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'
         inlined_at: stretch.inlined_at.iter().map(location).collect(),
         counts: listing.counts_in(&stretch.addresses).into(),
     };
+    let routine = |routine: &'a Routine| JsonRoutine {
+        start: routine.addresses.start,
+        end: routine.addresses.end,
+        name: &routine.name,
+        counts: listing.counts_in(&routine.addresses).into(),
+    };
     let hot_line = |line: HotLine<'a>| JsonHotLine {
         place: location(line.place),
         counts: line.counts.into(),
@@ -331,6 +390,7 @@ pub(super) fn function<'a>(listing: &'a Listing, paths: &Paths) -> JsonListing<'
             .map(|(file, source)| JsonFile { file, source })
             .collect(),
         lines: lines.stretches.iter().map(line).collect(),
+        routines: lines.routines.iter().map(routine).collect(),
         hottest: listing.hottest_lines().into_iter().map(hot_line).collect(),
         instructions: instructions.as_deref(),
     }

@@ -4,7 +4,7 @@ use super::obstacle::{self, RepairObstacle};
 use super::{ComparedCubin, ProfiledKernel, ProfiledKernels, assembling};
 use crate::base::{Error, Result, file_name};
 use crate::binaries::{
-    self, CodeGraph, Function, Name, ProfiledCubin, CodeReach, SourceFile, demangle,
+    self, CodeGraph, CodeReach, Function, Name, ProfiledCubin, SourceFile, demangle,
 };
 use crate::gpu::libraries::is_system_header;
 use crate::gpu::{Capability, CodeKind};

@@ -13,7 +13,7 @@ pub(crate) use obstacle::RepairObstacle;
 
 use crate::base::{Error, Result, disk};
 use crate::binaries::report::{self, Report};
-use crate::binaries::{CodeGraph, Function, ProfiledCubin, CodeReach, profiled_cubins};
+use crate::binaries::{CodeGraph, CodeReach, Function, ProfiledCubin, profiled_cubins};
 use crate::gpu::libraries::is_toolkit_function;
 use crate::load::{Facts, Loader};
 use indexmap::{IndexMap, IndexSet};

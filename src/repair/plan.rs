@@ -7,7 +7,7 @@ use super::{
     ReportToRepair,
 };
 use crate::binaries::report::{CubinLoad, ReportPart};
-use crate::binaries::{Function, CodeReach, SourceFile};
+use crate::binaries::{CodeReach, Function, SourceFile};
 use crate::gpu::libraries::{is_system_header, profiled_owner};
 use crate::load::Loader;
 use indexmap::{IndexMap, IndexSet};

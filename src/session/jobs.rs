@@ -41,7 +41,7 @@ impl Job {
             settings: &self.settings,
             files,
             base,
-            follows_libraries: false,
+            purpose: crate::load::LoadPurpose::Checking,
             earlier: &[],
         }
     }

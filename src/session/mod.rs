@@ -11,7 +11,7 @@ pub(crate) use repair::{RepairInputs, repair};
 use crate::base::{Coverage, Error, Files, Reason, Result};
 use crate::check::{Analysis, Safety, analyze};
 use crate::fix::{self, Applied, Checker, Patch, Peer, Suggestion};
-use crate::load::{Facts, Input, Loader, Settings, find_prebuilt};
+use crate::load::{Facts, Input, LoadPurpose, Loader, Settings, find_prebuilt};
 use crate::policy::baseline::{Baseline, EntryCounts};
 use crate::policy::config::Configuration;
 use crate::policy::{self, FailOn, Policy, RunScope};
@@ -218,7 +218,7 @@ pub(crate) fn check_watched(session: &Session, watched: Watched) -> Analysis<'_>
 /// Like `check`, but it also reads a program's libraries and the build beside it.
 pub(crate) fn why(session: &Session) -> Result<Analysis<'_>> {
     let loader = Loader {
-        follows_libraries: true,
+        purpose: LoadPurpose::Explaining,
         ..session.loader()
     };
     let facts = session.keep(vec![session.jobs[0].load_with(&loader)])?;
@@ -316,23 +316,24 @@ pub(crate) fn suggest(session: &Session, mut words: Vec<String>) -> Result<Sugge
 }
 
 /// Loads `inputs` with every image opened, whatever GPUs are selected.
-pub(crate) fn unjudged(session: &Session, inputs: &[PathBuf]) -> Facts {
+pub(crate) fn unjudged(session: &Session, inputs: &[PathBuf], purpose: LoadPurpose) -> Facts {
     let settings = &Settings {
         gpus: Vec::new(),
         ..session.settings().clone()
     };
     Loader {
         settings,
+        purpose,
         ..session.loader()
     }
     .load(inputs)
 }
 
 /// The facts, with no rule run on them.
-pub(crate) fn inspect(session: &Session) -> Result<(&Facts, Coverage)> {
+pub(crate) fn inspect(session: &Session, purpose: LoadPurpose) -> Result<(&Facts, Coverage)> {
     let facts = match session.facts.get() {
         Some(facts) => &facts[0],
-        None => &session.keep(vec![unjudged(session, &session.jobs[0].inputs)])?[0],
+        None => &session.keep(vec![unjudged(session, &session.jobs[0].inputs, purpose)])?[0],
     };
     let settings = Settings {
         gpus: Vec::new(),

@@ -1,6 +1,6 @@
-//! Finds the device addresses in one line of a log.
+//! Finds the device addresses in the lines of a log.
 
-use crate::base::{decoded, shortened};
+use crate::base::{decoded, file_name, shortened};
 use regex::bytes::regex;
 
 pub(super) struct AddressMention {
@@ -9,12 +9,38 @@ pub(super) struct AddressMention {
     pub form: Form,
     pub name: String,
     pub offset: u64,
+    /// What the log says that the instruction did.
+    pub access: Option<LoggedAccess>,
+    /// The file's name and the line, if the log has them. The name is then that of an inlined function.
+    pub line: Option<(String, u64)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LoggedAccess {
+    Read,
+    Write,
+    Atomic,
+}
+
+impl LoggedAccess {
+    fn named(word: &[u8]) -> Option<Self> {
+        match &*word.to_ascii_lowercase() {
+            b"read" => Some(Self::Read),
+            b"write" => Some(Self::Write),
+            b"atomic" => Some(Self::Atomic),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     /// compute-sanitizer prints only device addresses in this form. They count from the start of a section.
     Sanitizer,
+    /// The same in its XML.
+    Xml,
+    /// An address that lacks its function's name or its offset, with the way to get them.
+    Incomplete(&'static str),
     /// `NAME+OFFSET` with nothing else on its line.
     Alone,
     /// `NAME+OFFSET` in other text, where it can be host code.
@@ -25,27 +51,111 @@ pub(super) enum Form {
     Frame { is_caller: bool },
 }
 
+impl Form {
+    pub(super) fn is_sanitizers(self) -> bool {
+        matches!(self, Self::Sanitizer | Self::Xml)
+    }
+}
+
 impl AddressMention {
+    fn new(end: usize, form: Form, name: String, offset: u64) -> Self {
+        Self {
+            end,
+            form,
+            name,
+            offset,
+            access: None,
+            line: None,
+        }
+    }
+
     pub(super) fn shown(&self) -> String {
         let name = shortened(&self.name, 200);
         let offset = self.offset;
         match self.form {
+            Form::Incomplete(_) => format!("{offset:#x}"),
             Form::Frame { .. } => format!("{offset:#x} in {name}"),
             _ => format!("{name}+{offset:#x}"),
         }
     }
 }
 
-/// `disassembled` is the function that cuda-gdb's last `disassemble` named.
-pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<AddressMention> {
-    if let Some(found) =
-        regex!(r"(?-u)^Dump of assembler code for function (.*):\s*$").captures(line)
-    {
-        *disassembled = decoded(&found[1]).into_owned();
+/// Remembers what earlier lines say about the next ones.
+#[derive(Default)]
+pub(super) struct LogScanner {
+    /// The function that cuda-gdb's last `disassemble` named.
+    disassembled: String,
+    access: Option<LoggedAccess>,
+    /// The function of an XML frame that has no line so far.
+    xml_function: Option<String>,
+    is_in_host_stack: bool,
+}
+
+impl LogScanner {
+    pub(super) fn find(&mut self, line: &[u8]) -> Vec<AddressMention> {
+        if line.trim_ascii().is_empty() || regex!(r"Host Frame:").is_match(line) {
+            return Vec::new();
+        }
+        if let Some(element) = regex!(r"(?-u)^\s*(<(/?\w+)>)([^<]*)(?:</\w+>)?\s*$").captures(line)
+        {
+            let start = element.get(1).map_or(0, |tag| tag.start());
+            return self
+                .in_xml(&element[2], &element[3], start)
+                .into_iter()
+                .collect();
+        }
+        if let Some(found) =
+            regex!(r"(?-u)^Dump of assembler code for function (.*):\s*$").captures(line)
+        {
+            self.disassembled = decoded(&found[1]).into_owned();
+        }
+        let mut mentions = in_text(line, &self.disassembled);
+        let announced = self.access.take();
+        if let Some(found) =
+            regex!(r"(?-u)={9} (?:Invalid|Uninitialized) __\w+__ (?:memory )?(\w+) of size")
+                .captures(line)
+        {
+            self.access = LoggedAccess::named(&found[1]);
+        }
+        if let [mention] = &mut mentions[..]
+            && mention.form == Form::Sanitizer
+        {
+            let race = regex!(r"(?-u)\b(Read|Write) (?:access|Thread \S+) at ").captures(line);
+            mention.access = race.map_or(announced, |race| LoggedAccess::named(&race[1]));
+        }
+        mentions
     }
-    if regex!(r"Host Frame:").is_match(line) {
-        return Vec::new();
+
+    /// The sanitizer writes one element to a line. `start` is where that begins.
+    fn in_xml(&mut self, tag: &[u8], text: &[u8], start: usize) -> Option<AddressMention> {
+        match tag {
+            b"hostStack" => self.is_in_host_stack = true,
+            b"/hostStack" => self.is_in_host_stack = false,
+            b"direction" => self.access = LoggedAccess::named(text),
+            b"/where" | b"/record" => (self.access, self.xml_function) = (None, None),
+            b"line" | b"/frame" => self.xml_function = None,
+            b"func" if !self.is_in_host_stack => {
+                self.xml_function = Some(
+                    quick_xml::escape::unescape(&decoded(text))
+                        .ok()?
+                        .into_owned(),
+                );
+            }
+            b"pc" => {
+                let mention =
+                    AddressMention::new(start, Form::Xml, self.xml_function.take()?, number(text)?);
+                return Some(AddressMention {
+                    access: self.access,
+                    ..mention
+                });
+            }
+            _ => {}
+        }
+        None
     }
+}
+
+fn in_text(line: &[u8], disassembled: &str) -> Vec<AddressMention> {
     let is_sanitizer = regex!(r"(?-u)={9} .*(\bat |Device Frame:)").is_match(line);
     let mut mentions = Vec::new();
     let mut from = 0;
@@ -80,29 +190,56 @@ pub(super) fn find(line: &[u8], disassembled: &mut String) -> Vec<AddressMention
         };
         let name = match regex!(r"(?-u)\[clone (.*)\] ").captures(lead) {
             Some(clone) => decoded(split_name(&clone[1]).1).into_owned(),
-            None if name.is_empty() && matches!(form, Form::Symbol(_)) => disassembled.clone(),
+            None if name.is_empty() && matches!(form, Form::Symbol(_)) => disassembled.to_owned(),
             None if name.is_empty() && is_sanitizer => decoded(before).into_owned(),
             None => decoded(name).into_owned(),
         };
-        let has_position =
-            regex!(r"(?-u)^>? in [^\[\r\n]*:\d+").is_match(&after[..after.len().min(4096)]);
-        let offset = digits.and_then(|digits| number(digits.as_bytes()));
-        if let Some(offset) = offset
-            && !name.is_empty()
-            && !has_position
-        {
-            mentions.push(AddressMention {
-                end,
-                form,
-                name,
-                offset,
-            });
+        let Some(offset) = digits.and_then(|digits| number(digits.as_bytes())) else {
+            continue;
+        };
+        if name.is_empty() {
+            continue;
         }
+        let mut mention = AddressMention::new(end, form, name, offset);
+        let after = &after[..after.len().min(4096)];
+        if let Some(position) = regex!(r"(?-u)^>? in ([^\[\r\n]*):(\d+)").captures(after) {
+            // A frame is a caller already.
+            if !is_sanitizer || regex!(r"Device Frame:").is_match(line) {
+                continue;
+            }
+            mention.end += position.get_match().end();
+            let file = file_name(&decoded(&position[1])).to_owned();
+            mention.line = Some((file, number(&position[2]).unwrap_or(0)));
+        }
+        mentions.push(mention);
     }
     if mentions.is_empty() {
-        mentions.extend(without_plus(line.trim_ascii_end(), is_sanitizer));
+        mentions
+            .extend(without_plus(line.trim_ascii_end(), is_sanitizer).or_else(|| incomplete(line)));
     }
     mentions
+}
+
+fn incomplete(line: &[u8]) -> Option<AddressMention> {
+    const OF_DRIVER: &str =
+        "the driver prints no offsets; pass the core dump that it wrote, in place of this log";
+    const NO_NAME: &str =
+        "this form has no function and offset; find them, and pass `--at NAME+OFFSET`";
+    let of_driver = regex!(r"(?-u)coredump: +#\d+\s+(0x[[:xdigit:]]+)");
+    let other = regex!(r"(?-u)(?:={9} +(?:at|Device Frame:) .*|triggered at PC )(0x[[:xdigit:]]+)");
+    let (found, why) = match of_driver.captures(line) {
+        Some(found) => (found, OF_DRIVER),
+        None => (other.captures(line)?, NO_NAME),
+    };
+    if why == NO_NAME && regex!(r"(?-u)\.\w+:\d+").is_match(&line[found.get_match().start()..]) {
+        return None;
+    }
+    Some(AddressMention::new(
+        0,
+        Form::Incomplete(why),
+        String::new(),
+        number(&found[1])?,
+    ))
 }
 
 /// The forms of older sanitizers, and cuda-gdb's frames.
@@ -133,12 +270,7 @@ fn without_plus(line: &[u8], is_sanitizer: bool) -> Option<AddressMention> {
     if has_position {
         return None;
     }
-    Some(AddressMention {
-        end,
-        form,
-        name,
-        offset: number(&found["at"])?,
-    })
+    Some(AddressMention::new(end, form, name, number(&found["at"])?))
 }
 
 fn number(text: &[u8]) -> Option<u64> {

@@ -1,141 +1,167 @@
-//! Finds the source position of an offset in a function, and refuses if the code may be other code.
+//! Finds the functions that an address can be in. If the code that ran is at hand, only that code counts.
 
-use super::mentions::Form;
+use super::answer::{AddressAnswer, Body, refusal};
+use super::mentions::{AddressMention, Form};
 use super::search::{Match, Search};
 use super::unknown_name;
-use crate::base::{Error, LISTED_PLACES, Reason, Result, listed};
-use crate::binaries::{self, CodeGraph, FunctionLines, Image, Name, Stretch, demangle};
-use crate::gpu::{Capability, Code};
+use crate::base::{Error, LISTED_PLACES, Result, file_name};
+use crate::binaries::{
+    self, CodeGraph, FunctionLines, Image, Name, SassOperations, demangle, without_addresses,
+};
+use crate::gpu::Capability;
+use crate::gpu::libraries::is_toolkit_function;
 use crate::load::Facts;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-const REBUILD: &str = "rebuild the same source with `lineinfo-lint run --add-lineinfo -- BUILD_COMMAND`, or add `-lineinfo` and change no other flag; then run `lineinfo-lint resolve NEW_BINARY LOG --ran OLD_BINARY`";
+/// What is known of the code that ran.
+#[derive(Clone, Copy)]
+pub(crate) enum CodeThatRan<'a> {
+    Unknown,
+    Build(&'a Facts),
+    /// A core dump holds it, with the addresses that the driver filled in.
+    Dumped,
+}
 
-/// The code of one function for one architecture.
-struct Body {
-    arch: Code,
-    is_debug: bool,
-    lines: Rc<FunctionLines>,
-    /// The digest of its code. Set only if two builds are compared.
-    code: Option<u64>,
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum FunctionQuery {
+    /// A tool prints the whole name, so a function in some namespace is another function.
+    WholeName(String),
+    EndOfName(String),
+    /// The functions that have code from a file of this name.
+    File(String),
 }
 
 struct ReadCubin {
     /// By the symbol index of each function.
     lines: FxHashMap<Option<u32>, Rc<FunctionLines>>,
+    /// By section.
+    operations: FxHashMap<usize, Rc<SassOperations>>,
     graph: Option<CodeGraph>,
-}
-
-/// An instruction that has a line.
-pub(crate) struct ResolvedAddress(Rc<FunctionLines>, u64);
-
-impl ResolvedAddress {
-    pub(crate) fn stretch(&self) -> Option<&Stretch> {
-        self.0.at(self.1)
-    }
 }
 
 pub(crate) struct Resolver<'a> {
     with_lines: &'a Facts,
-    ran: Option<&'a Facts>,
+    ran: CodeThatRan<'a>,
     gpus: &'a [Capability],
     cubins: FxHashMap<*const Image, ReadCubin>,
-    /// The bodies of each name, where `None` is an unknown one. A name can be searched in full or by its end.
-    names: FxHashMap<(String, bool), Option<Result<Vec<Body>>>>,
+    /// `None` if no function fits.
+    found: FxHashMap<FunctionQuery, Option<Result<Rc<[Body]>>>>,
     kept: usize,
 }
 
-fn refusal(why: impl std::fmt::Display) -> Error {
-    Error::new(Reason::NotListed, why)
-}
-
 impl<'a> Resolver<'a> {
-    pub(crate) fn new(
-        with_lines: &'a Facts,
-        ran: Option<&'a Facts>,
-        gpus: &'a [Capability],
-    ) -> Self {
+    pub(crate) fn new(with_lines: &'a Facts, ran: CodeThatRan<'a>, gpus: &'a [Capability]) -> Self {
         Self {
             with_lines,
             ran,
             gpus,
             cubins: FxHashMap::default(),
-            names: FxHashMap::default(),
+            found: FxHashMap::default(),
             kept: 0,
         }
     }
 
     pub(super) fn unknown(&self, name: &str) -> Error {
-        unknown_name(self.ran.unwrap_or(self.with_lines), name)
+        match self.ran {
+            CodeThatRan::Build(ran) => unknown_name(ran, name),
+            _ => unknown_name(self.with_lines, name),
+        }
     }
 
-    /// `None` if no device function has this name.
+    /// `None` if no device function has the name. `offset` replaces that of `mention`.
     pub(super) fn resolve(
         &mut self,
-        name: &str,
+        mention: &AddressMention,
         offset: u64,
-        form: Form,
-    ) -> Option<Result<ResolvedAddress>> {
-        if self.kept > LISTED_PLACES {
-            *self = Self::new(self.with_lines, self.ran, self.gpus);
+    ) -> Option<Result<AddressAnswer>> {
+        let bodies = self.named(&mention.name, mention.form);
+        let has_lines = matches!(&bodies, Some(Ok(all)) if all.iter().any(|body| !body.lines.stretches.is_empty()));
+        let is_device_code = bodies.is_some() || mention.form.is_sanitizers();
+        let name = demangle(&mention.name);
+        if is_device_code && !has_lines && is_toolkit_function(&name, false) {
+            return Some(Ok(AddressAnswer::Toolkit(name)));
         }
-        // A tool prints the whole name, so a function in some namespace is another function.
-        let key = (name.to_owned(), !matches!(form, Form::Alone | Form::InText));
-        if !self.names.contains_key(&key) {
-            let mut bodies = self.bodies(name, true);
-            if bodies.is_none() && !key.1 {
-                bodies = self.bodies(name, false);
+        Some(bodies?.and_then(|bodies| {
+            let is_assumed = matches!(self.ran, CodeThatRan::Unknown) && mention.form.is_sanitizers();
+            if is_assumed && bodies.iter().any(|body| body.is_debug) {
+                return Err(refusal("the binary was built with `-G`, which changes the machine code; rebuild with `-lineinfo` instead, or pass the binary that ran with `--ran`"));
             }
-            self.kept += 8 + name.len() / 8;
-            self.names.insert(key.clone(), bodies);
-        }
-        let bodies = self.names[&key].as_ref()?.as_ref().map_err(Error::clone);
-        Some(bodies.and_then(|bodies| {
-            if self.ran.is_none()
-                && form == Form::Sanitizer
-                && bodies.iter().any(|body| body.is_debug)
-            {
-                return Err(refusal(format!(
-                    "the binary was built with `-G`, which changes the machine code; {REBUILD}"
-                )));
-            }
-            agreed_site(bodies, offset, form)
+            AddressAnswer::among(&bodies, offset, mention)
         }))
     }
 
-    /// The bodies with lines. With `--ran`, these are the ones whose code is the code that ran.
-    fn bodies(&mut self, name: &str, is_whole: bool) -> Option<Result<Vec<Body>>> {
-        let Some(ran) = self.ran else {
-            return self.search(self.with_lines, name, is_whole);
+    /// The callers of an address that has a line in the log.
+    pub(super) fn callers(&mut self, offset: u64, file: &str, line: u64) -> Option<AddressAnswer> {
+        let bodies = self.bodies(FunctionQuery::File(file.to_owned()))?.ok()?;
+        AddressAnswer::callers_among(&bodies, offset, file, line)
+    }
+
+    fn named(&mut self, name: &str, form: Form) -> Option<Result<Rc<[Body]>>> {
+        // The sanitizer's XML and its `--demangle simple` leave out the namespaces.
+        let is_short = form.is_sanitizers() && !name.contains(['(', ':']);
+        if is_short {
+            return self.bodies(FunctionQuery::EndOfName(name.to_owned()));
+        }
+        let bodies = self.bodies(FunctionQuery::WholeName(name.to_owned()));
+        if bodies.is_none() && matches!(form, Form::Alone | Form::InText) {
+            return self.bodies(FunctionQuery::EndOfName(name.to_owned()));
+        }
+        bodies
+    }
+
+    pub(super) fn bodies(&mut self, query: FunctionQuery) -> Option<Result<Rc<[Body]>>> {
+        if self.kept > LISTED_PLACES {
+            *self = Self::new(self.with_lines, self.ran, self.gpus);
+        }
+        if let Some(known) = self.found.get(&query) {
+            return known.clone();
+        }
+        let bodies = match self.ran {
+            CodeThatRan::Build(ran) => self.twins(ran, &query),
+            _ => self.search(self.with_lines, &query),
         };
-        Some(self.search(ran, name, is_whole)?.and_then(|ran| {
+        let bodies = bodies.map(|bodies| bodies.map(Rc::from));
+        self.kept += 8 + query.text().len() / 8;
+        self.found.insert(query, bodies.clone());
+        bodies
+    }
+
+    /// The bodies with lines whose code is the code that ran.
+    fn twins(&mut self, ran: &Facts, query: &FunctionQuery) -> Option<Result<Vec<Body>>> {
+        Some(self.search(ran, query)?.and_then(|ran| {
             let missing = || Err(refusal("the binary with lines does not have this function"));
-            let mut rebuilt = self.search(self.with_lines, name, is_whole).unwrap_or_else(missing)?;
-            let is_twin = |a: &Body, b: &Body| (a.arch, a.code, &a.lines.extent) == (b.arch, b.code, &b.lines.extent);
-            if let Some(lone) = ran.iter().find(|body| !rebuilt.iter().any(|other| is_twin(body, other))) {
-                let advice = "rebuild it from the same source, with the same compiler and flags, and add only `-lineinfo`";
-                return Err(refusal(format!("the binary with lines does not have the machine code that ran on {}; {advice}", lone.arch)));
+            let mut rebuilt = self
+                .search(self.with_lines, query)
+                .unwrap_or_else(missing)?;
+            let identity = |body: &Body| (body.arch, body.code, body.lines.extent.clone());
+            let available: FxHashSet<_> = rebuilt.iter().map(identity).collect();
+            if let Some(lone) = ran.iter().find(|body| !available.contains(&identity(body))) {
+                return Err(other_code(lone.arch));
             }
-            rebuilt.retain(|body| ran.iter().any(|other| is_twin(body, other)));
+            let wanted: FxHashSet<_> = ran.iter().map(identity).collect();
+            rebuilt.retain(|body| wanted.contains(&identity(body)));
             Ok(rebuilt)
         }))
     }
 
-    fn search(&mut self, facts: &Facts, name: &str, is_whole: bool) -> Option<Result<Vec<Body>>> {
+    fn search(&mut self, facts: &Facts, query: &FunctionQuery) -> Option<Result<Vec<Body>>> {
         // A mangled name can have a hash of the build's folder. `$KERNEL$FUNCTION` is one kernel's copy.
         let owner_of = |symbol: &str| Some(demangle(symbol.strip_prefix('$')?.split_once('$')?.0));
-        let printed = demangle(name);
-        let owner = owner_of(name);
-        let wanted = Name::new(&printed);
+        let printed = demangle(query.text());
+        let owner = owner_of(query.text());
+        let name = Name::new(&printed);
+        let of_file = match query {
+            FunctionQuery::File(file) => symbols_with_file(self.with_lines, file),
+            _ => FxHashSet::default(),
+        };
         let is_wanted = |symbol: &str| {
-            let is_named = if is_whole {
-                wanted.is_all_of(symbol)
-            } else {
-                wanted.is_end_of(symbol)
+            let fits = match query {
+                FunctionQuery::WholeName(_) => name.is_all_of(symbol),
+                FunctionQuery::EndOfName(_) => name.is_end_of(symbol),
+                FunctionQuery::File(_) => of_file.contains(symbol),
             };
-            is_named && (owner.is_none() || owner_of(symbol) == owner)
+            fits && (owner.is_none() || owner_of(symbol) == owner)
         };
         let mut search = Search::of(facts, &printed, self.gpus, is_wanted);
         if !search.is_known {
@@ -160,18 +186,20 @@ impl<'a> Resolver<'a> {
             }
             result.map_err(|error| found.locate(error))?;
             let cubin = &self.cubins[&(found.image as _)];
+            let binary = Rc::new((found.binary.path.clone(), found.binary.member.clone()));
             self.kept += found.functions.len();
-            bodies.extend(found.functions.iter().map(|function| {
-                Body {
+            for function in &found.functions {
+                let lines = cubin.lines[&function.symbol_index].clone();
+                let digest = |graph: &CodeGraph| Some(graph.reach(function.symbol_index?)?.digest);
+                bodies.push(Body {
+                    binary: binary.clone(),
                     arch: found.image.code,
                     is_debug: function.debug,
-                    lines: cubin.lines[&function.symbol_index].clone(),
-                    code: cubin
-                        .graph
-                        .as_ref()
-                        .and_then(|graph| Some(graph.reach(function.symbol_index?)?.digest)),
-                }
-            }));
+                    operations: cubin.operations[&lines.section].clone(),
+                    lines,
+                    code: cubin.graph.as_ref().and_then(digest),
+                });
+            }
         }
         Ok(bodies)
     }
@@ -184,66 +212,55 @@ impl<'a> Resolver<'a> {
             .iter()
             .map(|lines| lines.stretches.len())
             .sum::<usize>()
-            / 2;
+            / 2
+            + cubin.len() / 1024;
+        let mut sections: Vec<usize> = lines.iter().map(|lines| lines.section).collect();
+        sections.sort();
+        sections.dedup();
+        let operations = SassOperations::of(cubin, &sections)?
+            .into_iter()
+            .map(Rc::new);
         let symbols = all.iter().map(|function| function.symbol_index);
         let read = ReadCubin {
             lines: symbols.zip(lines.into_iter().map(Rc::new)).collect(),
-            graph: self.ran.map(|_| CodeGraph::of(cubin)).transpose()?,
+            operations: sections.into_iter().zip(operations).collect(),
+            graph: match self.ran {
+                CodeThatRan::Unknown => None,
+                CodeThatRan::Build(_) => Some(CodeGraph::of(cubin)?),
+                CodeThatRan::Dumped => Some(CodeGraph::of(&without_addresses(cubin)?)?),
+            },
         };
         self.cubins.insert(image, read);
         Ok(())
     }
 }
 
-/// The site of `offset`, if it is the same in all `bodies`.
-fn agreed_site(bodies: &[Body], offset: u64, form: Form) -> Result<ResolvedAddress> {
-    let address = |body: &Body| address_in(body, offset, form);
-    let position = |body: &Body| {
-        let stretch = body.lines.at(address(body))?;
-        Some(
-            stretch
-                .places()
-                .map(|place| (place.file.path.clone(), place.line, place.function.clone()))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let first = bodies
-        .first()
-        .ok_or_else(|| refusal("the report has no machine code"))?;
-    if bodies.iter().all(|body| body.lines.stretches.is_empty()) {
-        return Err(refusal(format!(
-            "the function has no line information; {REBUILD}"
-        )));
-    }
-    if bodies
-        .iter()
-        .any(|body| body.arch == first.arch && position(body) != position(first))
-    {
-        return Err(refusal(
-            "several functions have this name, and their lines differ; give the full name, or a binary that has only one",
-        ));
-    }
-    if bodies.iter().any(|body| position(body) != position(first)) {
-        let archs: BTreeSet<_> = bodies.iter().map(|body| body.arch).collect();
-        let archs = listed(archs, 8);
-        return Err(refusal(format!(
-            "the line differs between {archs}; pass `--gpu` with the GPU that it ran on"
-        )));
-    }
-    match position(first) {
-        Some(_) => Ok(ResolvedAddress(first.lines.clone(), address(first))),
-        None if first.lines.extent.contains(&address(first)) => {
-            Err(refusal("the compiler gave this instruction no line"))
-        }
-        None => Err(refusal(
-            "the offset is outside the function, so other code ran; check the build and `--gpu`",
-        )),
+impl FunctionQuery {
+    fn text(&self) -> &str {
+        let (Self::WholeName(text) | Self::EndOfName(text) | Self::File(text)) = self;
+        text
     }
 }
 
-fn address_in(body: &Body, offset: u64, form: Form) -> u64 {
-    if form == Form::Sanitizer {
-        return offset;
+pub(super) fn other_code(arch: impl std::fmt::Display) -> Error {
+    refusal(format!(
+        "the binary with lines does not have the machine code that ran on {arch}; rebuild it for {arch} from the same source, with the same compiler and flags, and add only `-lineinfo`"
+    ))
+}
+
+fn symbols_with_file<'f>(facts: &'f Facts, name: &str) -> FxHashSet<&'f str> {
+    let images = facts
+        .binaries()
+        .flat_map(|binary| &binary.modules)
+        .flat_map(|module| &module.images);
+    let mut symbols = FxHashSet::default();
+    for contents in images.filter_map(|image| image.contents.as_ref()) {
+        let is_named = |&file: &usize| file_name(&contents.files[file].path) == name;
+        let functions = contents
+            .functions
+            .iter()
+            .filter(|function| function.files.iter().any(is_named));
+        symbols.extend(functions.map(|function| &*function.mangled));
     }
-    offset.saturating_add(body.lines.extent.start)
+    symbols
 }

@@ -185,11 +185,15 @@ fn matches<'f>(
 /// Several cubins of a report can have a kernel. If it ran from one of them, the other copies are left out.
 fn keep_launched(matches: &mut [Match], profile: &Profile) {
     let launches = profile.launches.iter();
-    let launched: FxHashSet<(&str, usize)> = launches.map(|launch| (&*launch.mangled, launch.module)).collect();
+    let launched: FxHashSet<(&str, usize)> = launches
+        .map(|launch| (&*launch.mangled, launch.module))
+        .collect();
     let names: FxHashSet<&str> = launched.iter().map(|&(name, _)| name).collect();
     for found in matches {
         let module = found.slot.0;
-        found.functions.retain(|function| !names.contains(&*function.mangled) || launched.contains(&(&*function.mangled, module)));
+        found.functions.retain(|function| {
+            !names.contains(&*function.mangled) || launched.contains(&(&*function.mangled, module))
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::base::{Files, Source, shortened};
 use crate::binaries::{Binary, CodeLocation, FunctionLines, SourceFile};
+use crate::gpu::libraries::is_library_source;
 use crate::load::Input;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -39,6 +40,8 @@ impl SourceText {
                 of_file.insert(place.line, None);
             }
         }
+        // The user's own files come first.
+        wanted.sort_by_cached_key(|file, _| is_library_source(&file.path));
         let read = |(file, mut lines): (Rc<SourceFile>, SourceLines)| {
             let source = find(&file, binary, input, files);
             for (number, text) in (1..).zip(source.iter().flat_map(|source| source.text.lines())) {

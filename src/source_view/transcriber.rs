@@ -1,9 +1,9 @@
 //! Copies a log, and adds the source position to each device address.
 
-use super::mentions::{self, AddressMention, Form};
-use super::{ResolvedAddress, Resolver};
+use super::mentions::{AddressMention, Form, LogScanner};
+use super::{AddressAnswer, Resolver};
 use crate::base::{DAMAGED_LINES, Error, LINE_BYTES, Reason, Result, shortened};
-use crate::binaries::demangle;
+use crate::binaries::{self, demangle};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, Write};
@@ -20,11 +20,17 @@ pub(crate) struct Resolution {
     pub late: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum LogStyle {
+    Text,
+    Xml,
+}
+
 pub(crate) struct Transcriber<'a> {
     resolver: Resolver<'a>,
-    describe: &'a dyn Fn(&ResolvedAddress) -> String,
+    describe: &'a dyn Fn(&AddressAnswer, LogStyle) -> String,
     outcome: Resolution,
-    disassembled: String,
+    scanner: LogScanner,
     /// The absolute address of each function, as far as cuda-gdb has shown it in this run.
     starts: FxHashMap<String, u64>,
     /// The frames whose function has no known start yet.
@@ -34,13 +40,13 @@ pub(crate) struct Transcriber<'a> {
 impl<'a> Transcriber<'a> {
     pub(crate) fn new(
         resolver: Resolver<'a>,
-        describe: &'a dyn Fn(&ResolvedAddress) -> String,
+        describe: &'a dyn Fn(&AddressAnswer, LogStyle) -> String,
     ) -> Self {
         Self {
             resolver,
             describe,
             outcome: Resolution::default(),
-            disassembled: String::new(),
+            scanner: LogScanner::default(),
             starts: FxHashMap::default(),
             waiting: Vec::new(),
         }
@@ -48,7 +54,7 @@ impl<'a> Transcriber<'a> {
 
     /// Copies one `NAME+OFFSET`.
     pub(crate) fn address(&mut self, text: &str, out: &mut dyn Write) -> io::Result<()> {
-        let mut found = mentions::find(text.as_bytes(), &mut String::new());
+        let mut found = LogScanner::default().find(text.as_bytes());
         if found.is_empty() {
             self.refuse(text.into(), || "this is not of the form NAME+OFFSET".into());
         }
@@ -73,6 +79,9 @@ impl<'a> Transcriber<'a> {
     ) -> io::Result<Result<()>> {
         let mut line = Vec::new();
         let mut is_overlong = false;
+        if let Some(error) = log.fill_buf().ok().and_then(not_text) {
+            return Ok(Err(error));
+        }
         loop {
             out.flush()?;
             let (buffer, result) = log.fill_buf().map_or_else(
@@ -123,7 +132,7 @@ impl<'a> Transcriber<'a> {
         if line.starts_with(b"Starting program:") || line.starts_with(b"CUDA Exception:") {
             self.end_run();
         }
-        mentions::find(line, &mut self.disassembled)
+        self.scanner.find(line)
     }
 
     fn write(
@@ -136,8 +145,8 @@ impl<'a> Transcriber<'a> {
         for mention in found {
             let end = mention.end.max(copied);
             if let Some(position) = self.position(mention, true) {
-                out.write_all(&line[copied..end])
-                    .and_then(|()| write!(out, " {position}"))?;
+                out.write_all(&line[copied..end])?;
+                out.write_all(position.as_bytes())?;
                 copied = end;
             }
         }
@@ -151,6 +160,20 @@ impl<'a> Transcriber<'a> {
             form,
             ..
         } = mention;
+        if let Form::Incomplete(why) = form {
+            self.refuse(mention.shown(), || why.into());
+            return None;
+        }
+        let style = if form == Form::Xml {
+            LogStyle::Xml
+        } else {
+            LogStyle::Text
+        };
+        if let Some((file, line)) = &mention.line {
+            let callers = self.resolver.callers(offset, file, *line)?;
+            self.outcome.resolved += 1;
+            return Some((self.describe)(&callers, style));
+        }
         let start = || {
             self.starts
                 .get(name)
@@ -162,13 +185,15 @@ impl<'a> Transcriber<'a> {
             }
             _ => Some(offset),
         };
-        let Some(site) = self.resolver.resolve(name, relative.unwrap_or(0), form) else {
+        let Some(site) = self.resolver.resolve(&mention, relative.unwrap_or(0)) else {
             match form {
-                Form::Sanitizer | Form::Alone if self.outcome.refusals.len() < DAMAGED_LINES => {
+                Form::Sanitizer | Form::Xml | Form::Alone
+                    if self.outcome.refusals.len() < DAMAGED_LINES =>
+                {
                     let why = self.resolver.unknown(&shortened(name, 200)).message;
                     self.refuse(mention.shown(), || why.to_string());
                 }
-                Form::Sanitizer | Form::Alone => self.outcome.unresolved += 1,
+                Form::Sanitizer | Form::Xml | Form::Alone => self.outcome.unresolved += 1,
                 _ => self.outcome.foreign += 1,
             }
             return None;
@@ -180,9 +205,13 @@ impl<'a> Transcriber<'a> {
             self.starts.insert(demangle(name), start);
         }
         match relative.ok_or_else(no_offset).and(site) {
+            Ok(several @ AddressAnswer::Candidates(_)) => {
+                let describe = self.describe;
+                self.refuse(mention.shown(), || describe(&several, LogStyle::Text));
+            }
             Ok(site) => {
                 self.outcome.resolved += 1;
-                return Some((self.describe)(&site));
+                return Some((self.describe)(&site, style));
             }
             Err(_) if relative.is_none() && may_wait && self.waiting.len() < DAMAGED_LINES => {
                 self.waiting.push(mention)
@@ -204,7 +233,7 @@ impl<'a> Transcriber<'a> {
             let shown = mention.shown();
             let late = self
                 .position(mention, false)
-                .map(|position| format!("{shown} is {position}"));
+                .map(|position| format!("{shown} is{position}"));
             let known = &mut self.outcome.late;
             let late = late.filter(|late| known.len() < DAMAGED_LINES && !known.contains(late));
             known.extend(late);
@@ -216,6 +245,20 @@ impl<'a> Transcriber<'a> {
         self.end_run();
         self.outcome
     }
+}
+
+/// A binary is never copied, because that can harm a terminal.
+fn not_text(head: &[u8]) -> Option<Error> {
+    let why = if binaries::is_core_dump(head) {
+        "this is a GPU core dump; name its file, after the binary"
+    } else if binaries::package::is_package(head) {
+        "this is a package or a compressed file, and not a log; name the binary first, and decompress a log"
+    } else if binaries::may_hold_device_code(head) || binaries::is_report(head) {
+        "this is a binary, and not a log; name the binary first, and then the log"
+    } else {
+        return None;
+    };
+    Some(Error::unsupported(why))
 }
 
 fn no_offset() -> Error {

@@ -35,7 +35,11 @@ fn check_and_suggest_give_the_working_command() {
             REPORT,
             "ncu --import-source yes --set full --export r app",
         ),
-("ncu --import-source yes -o r app", "no-line-metrics", "ncu --set detailed --import-source yes -o r app"),
+        (
+            "ncu --import-source yes -o r app",
+            "no-line-metrics",
+            "ncu --set detailed --import-source yes -o r app",
+        ),
         ("nvdisasm -b SM70 ./dump", RAW, "nvdisasm -g ./dump"),
         (
             "nvdisasm -b SM70 -fun saxpy dump",

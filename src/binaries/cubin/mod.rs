@@ -6,8 +6,10 @@
 //! a section. A device function that shares its caller's section is marked `embedded`.
 
 mod layout;
+mod loaded;
 
 pub(super) use layout::{ElfSymbol, Relocation};
+pub(crate) use loaded::without_addresses;
 
 use super::line_table::{self, Table};
 use super::{Contents, Function, NameBudget, bytes_at, c_text, damaged, ptx, u32_at};
@@ -50,6 +52,11 @@ impl<'a> Cubin<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
         if !is_cubin(bytes) {
             return Err(damaged("an embedded cubin has no CUDA ELF header"));
+        }
+        if super::is_core_dump(bytes) {
+            return Err(crate::base::Error::unsupported(
+                "this is a GPU core dump, which `lineinfo-lint resolve DUMP` reads",
+            ));
         }
         if bytes[4] == 1 {
             return Err(crate::base::Error::unsupported(

@@ -159,7 +159,7 @@ pub(crate) fn complete(loader: &Loader, mut surveys: Vec<Survey>, facts: &mut Fa
     let (coverage, unread) = account::report(loader, inventory, facts);
     facts.coverage.absorb(coverage);
     facts.unread = unread;
-    if !loader.follows_libraries {
+    if loader.purpose != super::LoadPurpose::Explaining {
         for (input, survey) in facts.inputs.iter_mut().zip(&surveys) {
             outputs::classify(input, survey, loader);
         }

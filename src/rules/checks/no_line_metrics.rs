@@ -32,6 +32,8 @@ pub(crate) fn kernel(subject: &KernelSubject) -> Option<Finding> {
     if !subject.verdict.lacks_counts {
         return None;
     }
-    let finding = Rule::NoLineMetrics.finding("the report has no measurements for source lines").level(Severity::Warning);
+    let finding = Rule::NoLineMetrics
+        .finding("the report has no measurements for source lines")
+        .level(Severity::Warning);
     Some(finding.note(EFFECT).help("profile again with `ncu --set full`, or add `--section SourceCounters` to your own sections"))
 }
