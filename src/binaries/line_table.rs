@@ -183,6 +183,7 @@ fn source_file(
     SourceFile {
         path,
         size: Some(file.size()).filter(|&size| size > 0),
+        modified: Some(file.timestamp()).filter(|&time| time > 0),
         last_line: 0,
     }
 }

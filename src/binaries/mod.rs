@@ -147,6 +147,8 @@ pub(crate) struct SourceFile {
     pub path: String,
     /// `None` when the compiler did not record it.
     pub size: Option<u64>,
+    /// When it was last changed, in Unix seconds. `None` when the compiler did not record it.
+    pub modified: Option<u64>,
     /// The highest line that the image names in it, or 0 if that is not known.
     pub last_line: u64,
 }

@@ -353,6 +353,9 @@ mod tests {
             short_names(&["_Z4fillILi1EEvPf", "_Z4fillILi2EEvPf", "_Z4scanPf"], 40),
             ["fill<1>", "fill<2>", "scan"]
         );
+        let member = "void library::Agent<Policy, float const*>::consume(float const*, int) const";
+        assert_eq!(short_function(member, 30), "void library::Agent::consume");
+        assert_eq!(short_function(member, 15), "…Agent::consume");
         assert!(!is_named("_ZN2ns4fillIfLi4EEEvPT_", "ill"));
         assert_eq!(plain_name("_ZN2ns4fillIfLi4EEEvPT_"), "ns::fill");
     }

@@ -66,18 +66,24 @@ impl ProfiledCubin {
 
     /// The kernels of this cubin that `result` measured.
     pub(crate) fn kernels_of(&self, result: &ReportResult, report: &Report) -> Vec<&Function> {
-        let functions = self.contents.functions.iter();
-        if let Some(name) = &result.kernel {
-            return functions
-                .filter(|function| *function.mangled == **name)
-                .take(1)
-                .collect();
-        }
         let placed = result
             .load
             .map_or(&[][..], |load| &report.loads[load].functions);
+        if let Some(name) = &result.kernel {
+            let by_index = placed
+                .iter()
+                .find(|one| one.name == name.as_bytes())
+                .and_then(|one| self.function(one.symbol?));
+            let by_name = || {
+                self.contents
+                    .functions
+                    .iter()
+                    .find(|function| *function.mangled == **name)
+            };
+            return by_index.or_else(by_name).into_iter().collect();
+        }
         let mut kernels: Vec<&Function> = match placed {
-            [] => functions.collect(),
+            [] => self.contents.functions.iter().collect(),
             _ => placed
                 .iter()
                 .filter_map(|one| self.function(one.symbol?))

@@ -285,6 +285,7 @@ impl PtxScanner<'_> {
             self.scan.files.push(SourceFile {
                 path: decoded(path).replace(r"\\", r"\"),
                 size,
+                modified: None,
                 last_line: 0,
             });
         }

@@ -76,8 +76,8 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                 .map(|folder| path_clean::clean(folder.join(&name)))
                 .find(|path| path.is_file())
             {
-                _ if wants_only_own && Vendor::of(Path::new(&name)).is_some() => {}
-                None if wants_only_own => loaded.coverage.assume(format!("the function is not in {name}, which was not found; add its folder to LD_LIBRARY_PATH")),
+                _ if wants_only_own && (Vendor::of(Path::new(&name)).is_some() || is_loaded_by_python(&name)) => {}
+                None if wants_only_own => loaded.coverage.assume(format!("the missing library {name} contains none of your kernels; if it does, add its folder to LD_LIBRARY_PATH")),
                 Some(library) => {
                     binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));

@@ -87,6 +87,15 @@ pub(crate) fn write(
     if !repair.is_written {
         return writeln!(out, "wrote nothing, because there was nothing to add");
     }
+    if !repair.newer.is_empty() {
+        let names = listed(repair.newer.iter().map(|path| file_name(path)), at_most(5));
+        paragraph(
+            out,
+            &format!(
+                "assumed: no edit in {names}; the size is the same, but the file was written after the compile"
+            ),
+        )?;
+    }
     write!(out, "wrote {}", inert(&paths.show(latest)))?;
     write_stored(out, repair)
 }

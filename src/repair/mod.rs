@@ -37,6 +37,8 @@ pub(crate) struct Repair {
     pub kernels: Vec<RepairedKernel>,
     /// The paths of the source files that were added.
     pub stored: IndexSet<String>,
+    /// Those of them that have their old size, and were written after their compile.
+    pub newer: IndexSet<String>,
     pub is_written: bool,
     /// What could not be read of the builds.
     pub faults: Vec<Error>,

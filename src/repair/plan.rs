@@ -6,6 +6,7 @@ use super::{
     ComparedCubin, ProfiledKernel, ProfiledKernels, Repair, RepairObstacle, RepairedKernel,
     ReportToRepair,
 };
+use crate::base::decoded;
 use crate::binaries::report::{CubinLoad, ReportPart};
 use crate::binaries::{CodeReach, Function, SourceFile};
 use crate::gpu::libraries::{is_system_header, profiled_owner};
@@ -79,6 +80,7 @@ pub(super) fn all(
             plans.insert(number, parts);
         }
     }
+    planner.repair.newer = planner.sources.newer;
     add_kernels_without_code(input, repair);
     plans
 }
@@ -180,7 +182,14 @@ impl LoadPlanner<'_, '_> {
         let library = library_of(cubin);
         for one in &assignments {
             let part = parts.entry(one.twin.map(|twin| twin.donor)).or_default();
-            part.kernels.insert(one.kernel.function.mangled.to_string());
+            let placed = load
+                .functions
+                .iter()
+                .find(|placed| placed.symbol == Some(one.kernel.symbol));
+            let name = placed.map_or((*one.kernel.function.mangled).into(), |placed| {
+                decoded(&placed.name)
+            });
+            part.kernels.insert(name.into_owned());
             let donor = one.twin.map(|twin| &self.pool.donors[twin.donor]);
             let reach = one.twin.map_or(&one.kernel.reach, |twin| &twin.reach);
             let by_position: FxHashMap<_, _> = reach.symbols.iter().rev().copied().collect();

@@ -2,13 +2,15 @@
 
 use super::RepairObstacle;
 use super::donors::Donor;
-use crate::base::extension;
+use crate::base::{disk, extension};
 use crate::binaries::SourceFile;
 use crate::gpu::libraries::is_system_header;
 use crate::load::{Loader, SourceOnDisk, lookalikes};
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 type StoredText = Result<Arc<str>, RepairObstacle>;
 
@@ -17,6 +19,8 @@ pub(super) struct SourceReader<'a> {
     /// The report's folder.
     folder: &'a Path,
     texts: FxHashMap<SourceFile, StoredText>,
+    /// The files that were written after their compile. An edit that keeps the size shows in nothing else.
+    pub newer: IndexSet<String>,
 }
 
 impl<'a> SourceReader<'a> {
@@ -25,6 +29,7 @@ impl<'a> SourceReader<'a> {
             loader,
             folder,
             texts: FxHashMap::default(),
+            newer: IndexSet::new(),
         }
     }
 
@@ -38,7 +43,7 @@ impl<'a> SourceReader<'a> {
         text
     }
 
-    fn read(&self, file: &SourceFile, donor: Option<&Donor>) -> StoredText {
+    fn read(&mut self, file: &SourceFile, donor: Option<&Donor>) -> StoredText {
         let of_donor = donor.and_then(|donor| donor.input.sources.get(&file.path).cloned());
         let found = of_donor.or_else(|| self.loader.find_source(file, self.folder));
         let found = found.ok_or_else(|| self.not_found(file))?;
@@ -58,6 +63,15 @@ impl<'a> SourceReader<'a> {
             .files
             .read(&found.path)
             .map_err(|_| self.not_found(file))?;
+        let compiled = file.modified.and_then(|seconds| {
+            UNIX_EPOCH.checked_add(Duration::from_secs(seconds.saturating_add(1)))
+        });
+        if compiled.is_some()
+            && disk::modified(&found.path) >= compiled
+            && !is_system_header(&file.path)
+        {
+            self.newer.insert(file.path.clone());
+        }
         Ok(as_stored(source.bytes(), file, &found).into())
     }
 

@@ -11,6 +11,7 @@ mod cmake_property;
 mod commands;
 mod compile_database;
 mod config;
+mod core_dumps;
 mod declared;
 mod evidence;
 mod fix_audit;

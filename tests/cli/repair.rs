@@ -104,6 +104,36 @@ fn a_kernel_of_another_name_fits_and_another_architecture_does_not() {
 }
 
 #[test]
+fn a_report_whose_kernel_has_another_name_is_read_again() {
+    let project = project();
+    repair(&project, "pair.ncu-rep", "renamed");
+    let why = project.run(&["why", OUTPUT]);
+    assert!(
+        why.status == 0 && why.says("2 kernels on sm_90 will show source"),
+        "{why}"
+    );
+    assert_eq!(project.run(&["repair", OUTPUT]).status, 0);
+}
+
+#[test]
+fn a_source_that_was_written_after_its_compile_is_named() {
+    let project = project();
+    for (name, seconds) in [
+        ("src/pair.cu", 4_000_000_000),
+        ("src/third_party/power.h", 1_000_000_000),
+    ] {
+        let file = fs::File::options()
+            .write(true)
+            .open(project.path(name))
+            .unwrap();
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds))
+            .unwrap();
+    }
+    let run = repair(&project, "pair.ncu-rep", "same");
+    assert!(run.says("assumed: no edit in pair.cu;"), "{run}");
+}
+
+#[test]
 fn a_range_gets_lines_only_if_all_kernels_of_the_file_match() {
     let project = project();
     let run = repair(&project, "range.ncu-rep", "other-step");

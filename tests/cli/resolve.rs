@@ -6,14 +6,14 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-fn path(name: &str) -> String {
+pub(crate) fn path(name: &str) -> String {
     repository("tests/fixtures")
         .join(name)
         .display()
         .to_string()
 }
 
-fn resolve(binary: &str, arguments: &[&str]) -> Run {
+pub(crate) fn resolve(binary: &str, arguments: &[&str]) -> Run {
     Project::new().run(&[&["resolve", &path(binary)], arguments].concat())
 }
 
@@ -29,7 +29,7 @@ fn copied(binary: &str, log: &[u8]) -> (Vec<u8>, Option<i32>) {
     (output.stdout, output.status.code())
 }
 
-fn places(log: &str) -> Vec<&str> {
+pub(crate) fn places(log: &str) -> Vec<&str> {
     regex!(r"\w+\.cuh?:\d+")
         .find_iter(log)
         .map(|place| place.as_str())
@@ -173,7 +173,7 @@ fn no_line_is_given_for_other_code() {
         (
             "page/blend.fatbin",
             &["--at", "blend+0x100", "--gpu", "90"],
-            "several functions have this name",
+            "give the function's full name",
         ),
         (
             "crashes/plain/separate",
@@ -197,7 +197,7 @@ fn a_gpu_is_needed_only_where_architectures_disagree() {
     assert_eq!(places(&at("blend<float>+0", &[]).stdout), ["blend.cu:3"]);
     let run = at("blend<float>+0x100", &[]);
     assert!(
-        run.status == 2 && run.says("differs between sm_80, sm_90"),
+        run.status == 2 && run.says(" for sm_80 in ") && run.says("blend.cu:7 for sm_90 in "),
         "{run}"
     );
     assert_eq!(
@@ -219,4 +219,231 @@ fn a_missing_input_is_named() {
             "{run}"
         );
     }
+}
+
+#[test]
+fn the_configured_gpu_does_not_choose_a_line() {
+    let project = Project::new();
+    project.write(support::CONFIGURATION, "gpus: [a100]\n");
+    let run = project.run(&[
+        "resolve",
+        &path("page/blend.fatbin"),
+        "--at",
+        "blend<float>+0x100",
+    ]);
+    assert!(run.status == 2 && run.says("pass `--gpu`"), "{run}");
+}
+
+#[test]
+fn an_access_at_an_instruction_of_another_kind_is_refused() {
+    // In `store`, a load is at 0x70 and a store at 0xb0.
+    for (access, offset, status) in [
+        ("write", "0xb0", 0),
+        ("read", "0xb0", 2),
+        ("read", "0x70", 0),
+        ("read", "0x10", 2),
+    ] {
+        let log = format!(
+            "========= Invalid __global__ {access} of size 4 bytes\r\n=========     at store(float *, long)+{offset}\r\n"
+        );
+        assert_eq!(
+            copied("crashes/lines/drive.cubin", log.as_bytes()).1,
+            Some(status),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn the_sanitizers_xml_gets_the_elements_that_it_has_with_lines() {
+    let with_lines = fs::read_to_string(path("crashes/lines/atomic.xml")).unwrap();
+    assert_eq!(
+        copied("crashes/lines/kinds.cubin", with_lines.as_bytes()),
+        (with_lines.clone().into(), Some(0))
+    );
+    let inlined =
+        regex!(r"(?s)<func>atomicAdd</func>.*?</line>").replace(&with_lines, "<func>add</func>");
+    let plain = regex!(r"(?s)<deviceStack>.*</deviceStack>").replace(&inlined, "");
+    let (output, status) = copied("crashes/lines/kinds.cubin", plain.as_bytes());
+    let output = String::from_utf8(output).unwrap();
+    let document = roxmltree::Document::parse(&output).unwrap();
+    let lines = document
+        .descendants()
+        .filter(|node| node.has_tag_name("line"));
+    assert_eq!(
+        (lines.filter_map(|node| node.text()).collect(), status),
+        (vec!["107", "10"], Some(0))
+    );
+}
+
+#[test]
+fn a_short_name_leaves_out_its_namespace() {
+    let whole = fs::read_to_string(path("crashes/plain/template.log")).unwrap();
+    let short = regex!(r"at .*?(\w+)<[^<>]*>\(.*\)\+").replace_all(&whole, "at $1+");
+    assert_ne!(short, whole);
+    let places_of = |log: &str| {
+        places(str::from_utf8(&copied("crashes/lines/template", log.as_bytes()).0).unwrap())
+            .join(" ")
+    };
+    assert_eq!(places_of(&short), places_of(&whole));
+}
+
+#[test]
+fn a_line_in_a_header_gets_its_callers() {
+    let run = resolve(
+        "crashes/lines/kinds.cubin",
+        &[&path("crashes/lines/atomic.log")],
+    );
+    assert!(
+        regex!(r"device_atomic_functions.hpp:107, inlined at \S*kinds.cu:10\n")
+            .is_match(&run.stdout),
+        "{run}"
+    );
+}
+
+#[test]
+fn the_compilers_and_the_drivers_functions_get_no_line() {
+    let own = "the compiler's or the driver's own function";
+    let assertion = resolve(
+        "crashes/lines/kinds.cubin",
+        &[&path("crashes/plain/assert.log")],
+    );
+    let division = resolve("crashes/lines/kinds.cubin", &["--at", "divide+0x400"]);
+    for run in [assertion, division] {
+        assert!(
+            run.status == 0 && run.says(own) && places(&run.stdout).is_empty(),
+            "{run}"
+        );
+    }
+    let listed = Project::new().json(&[
+        "inspect",
+        &path("crashes/lines/kinds.cubin"),
+        "--lines",
+        "divide",
+    ]);
+    let listing = &listed.json["listings"][0];
+    assert_eq!(
+        listing["routines"][0]["name"],
+        "__cuda_sm20_div_rn_f64_full"
+    );
+    assert_eq!(
+        support::list(&listing["lines"]).last().unwrap()["end"],
+        listing["routines"][0]["start"]
+    );
+}
+
+#[test]
+fn an_address_in_another_form_is_refused() {
+    for log in [
+        "[06:05:47.221789] coredump:   #0\t0x7f41677a00f0\t_Z3addPil\n",
+        "=========     at 0x7f41677a00f0\n",
+    ] {
+        assert_eq!(
+            copied("crashes/lines/kinds.cubin", log.as_bytes()),
+            (log.into(), Some(2))
+        );
+    }
+}
+
+#[test]
+fn swapped_arguments_copy_no_binary() {
+    let run = resolve(
+        "crashes/plain/separate.log",
+        &[&path("crashes/lines/separate")],
+    );
+    assert!(
+        run.status == 2 && run.stdout.is_empty() && run.says("name the binary first"),
+        "{run}"
+    );
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_programs_own_libraries_are_searched() {
+    let project = Project::new();
+    project.write("library", fs::read(path("crashes/lines/library")).unwrap());
+    project.write("main.c", "void start(void); int main(void) { start(); }");
+    let link = [
+        "main.c",
+        "-L.",
+        "-l:library",
+        "-Wl,--allow-shlib-undefined",
+        "-o",
+        "app",
+    ];
+    assert_eq!(project.launch(support::program("cc").args(link)).status, 0);
+    let log = path("crashes/plain/library.log");
+    let run = project.run(&["resolve", "app", &log]);
+    assert_eq!(
+        (run.status, places(&run.stdout)),
+        (0, places(&resolve("crashes/lines/library", &[&log]).stdout))
+    );
+}
+
+#[test]
+fn verify_says_whether_the_kept_build_can_resolve_the_shipped_one() {
+    for (kept, shipped, status, cause) in [
+        (
+            "crashes/lines/template",
+            "crashes/plain/template",
+            0,
+            "the same machine code",
+        ),
+        (
+            "crashes/lines/separate",
+            "crashes/plain/separate",
+            0,
+            "the same machine code",
+        ),
+        (
+            "crashes/plain/separate",
+            "crashes/plain/separate",
+            1,
+            "has no line information",
+        ),
+        (
+            "crashes/lines/separate",
+            "crashes/plain/template",
+            1,
+            "lacks the function",
+        ),
+        ("bin/lineinfo.o", "bin/debug.o", 1, "other machine code"),
+        (
+            "bin/lineinfo.o",
+            "bin/sm80-sass-only.o",
+            1,
+            "lacks this architecture",
+        ),
+        (
+            "bin/lineinfo.o",
+            "bin/ptx-only.o",
+            1,
+            "with no machine code",
+        ),
+        ("bin/lineinfo.o", "bin/gone.o", 2, "gone.o"),
+    ] {
+        let run = resolve(kept, &["--ran", &path(shipped), "--verify"]);
+        assert!(
+            run.status == status && run.says(cause),
+            "{kept}, {shipped}: {run}"
+        );
+    }
+}
+
+#[test]
+fn verify_reads_packages() {
+    let project = Project::new();
+    for build in ["lines", "plain"] {
+        let library = fs::read(path(&format!("crashes/{build}/library"))).unwrap();
+        project.write(
+            &format!("{build}.tar.gz"),
+            support::gzip(&support::tar(&[("lib/ops.so", &library)])),
+        );
+    }
+    let verify = |kept| {
+        project
+            .run(&["resolve", kept, "--ran", "plain.tar.gz", "--verify"])
+            .status
+    };
+    assert_eq!([verify("lines.tar.gz"), verify("plain.tar.gz")], [0, 1]);
 }

@@ -121,3 +121,9 @@ fn explain_lists_and_prints_every_page() {
     }
     assert_eq!(project.run(&["explain", "no-such-rule"]).status, 2);
 }
+
+#[test]
+fn explain_has_a_page_for_what_could_not_be_checked() {
+    let run = Project::new().run(&["explain", "could-not-check"]);
+    assert!(run.status == 0 && run.says("--allow-unchecked"), "{run}");
+}

@@ -125,3 +125,23 @@ fn a_report_cut_between_a_cubin_and_its_result_is_an_error() {
         .run(&["why", "cut.ncu-rep"]);
     assert!(run.status == 2 && run.says("ends with a cubin"), "{run}");
 }
+
+#[test]
+fn a_rebuild_for_another_architecture_is_pointed_out() {
+    let project = Project::new();
+    project.write("saxpy.cu", "");
+    project
+        .write(
+            "Makefile",
+            "SM = 75\nsaxpy.o: saxpy.cu\n\tnvcc -arch=sm_$(SM) -c saxpy.cu -o saxpy.o\n",
+        )
+        .age("Makefile");
+    project.write("saxpy.o", crate::support::fixture("plain.o"));
+    let note = "it was built for sm_90, but with these settings the build compiles for sm_75";
+    assert!(project.run(&["why", "saxpy.o"]).says(note));
+    assert!(
+        !project
+            .run(&["why", "saxpy.o", "--make-arg", "SM=90"])
+            .says("it was built for")
+    );
+}

@@ -26,8 +26,9 @@ impl Cubin<'_> {
     }
 }
 
-/// A copy that is the same whether the cubin was loaded or not. Symbols count from the start of their
-/// sections, and the bytes that the driver fills with addresses are zero.
+/// A copy that is the same whether the cubin was loaded or not. Functions count from the start of their
+/// sections, and the bytes that the driver fills with addresses are zero. Variables keep only their names,
+/// because a loaded cubin does not say where their values are.
 pub(crate) fn without_addresses(bytes: &[u8]) -> Result<Vec<u8>> {
     let cubin = Cubin::parse(bytes)?;
     let mut copy = bytes.to_vec();
@@ -41,9 +42,11 @@ pub(crate) fn without_addresses(bytes: &[u8]) -> Result<Vec<u8>> {
         let Some(section) = symbol.section else {
             continue;
         };
-        if let Some(offset) = symbol.offset.checked_sub(section_at(section)?.sh_addr(LE)) {
-            let value = table_start + index * SYMBOL_BYTES + VALUE_OFFSET;
-            copy[value..value + 8].copy_from_slice(&offset.to_le_bytes());
+        let value_and_size = &mut copy[table_start + index * SYMBOL_BYTES + VALUE_OFFSET..][..16];
+        if !symbol.is_function {
+            value_and_size.fill(0);
+        } else if let Some(offset) = symbol.offset.checked_sub(section_at(section)?.sh_addr(LE)) {
+            value_and_size[..8].copy_from_slice(&offset.to_le_bytes());
         }
     }
     for (index, relocations) in cubin.relocations()? {

@@ -107,6 +107,9 @@ pub(super) struct Placements {
 /// Where the driver put a function that was profiled or called, or a variable.
 #[derive(Message)]
 pub(crate) struct PlacedSymbol {
+    /// As the results have it. After a repair, the cubin can have another name for it.
+    #[prost(bytes, tag = "1")]
+    pub name: Vec<u8>,
     #[prost(uint64, tag = "2")]
     pub address: u64,
     /// The index in the cubin's symbol table.

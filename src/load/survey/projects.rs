@@ -272,10 +272,10 @@ impl UnreadProject<'_> {
                 Some(SourceEvidence::Generated(written)) => {
                     self.may_have_generated(facts) && *written >= edited
                 }
-                Some(SourceEvidence::Declaration) => {
+                Some(SourceEvidence::Declaration | SourceEvidence::BuildFile) => {
                     reader_of(self.system).is_none() || self.is_silent
                 }
-                Some(SourceEvidence::BuildFile | SourceEvidence::Log) => true,
+                Some(SourceEvidence::Log) => true,
                 None => false,
             })
     }
