@@ -20,6 +20,20 @@ jobs:
       - run: .ci/run
       - run: cargo package --locked
 
+  platforms:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04-arm, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: rustup update stable
+      - run: cargo test --locked
+
   action:
     strategy:
       fail-fast: false

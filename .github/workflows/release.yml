@@ -37,14 +37,12 @@ jobs:
           rust-toolchain: stable
           manylinux: "2014"
           args: --release --out wheels
-      - name: Lint an example with the wheel
+      - name: Try the wheel
         # The runner is Arm, and Intel wheels do not install on it.
         if: matrix.target != 'x86_64-apple-darwin'
         run: |
           python -m pip install --no-index wheels/*.whl
-          status=0
-          lineinfo-lint check examples/makefile || status=$?
-          test "$status" = 1
+          tests/smoke
       - name: Extract the executable from the wheel
         env:
           TARGET: ${{ matrix.target }}

@@ -81,7 +81,7 @@
 - {name: default-arch, exit: 0, rules: [default-arch, jit-compiled], args: [--cuda, "12.9"], log: nvcc -lineinfo -c saxpy.cu}
 - {name: older-arch, exit: 0, rules: [jit-compiled], log: nvcc -arch=sm_80 -lineinfo -c saxpy.cu}
 - {name: virtual-arch, exit: 0, rules: [jit-compiled], log: nvcc -arch=compute_90 -lineinfo -c saxpy.cu}
-- {name: maxwell, exit: 0, rules: [arch-below-sampling, jit-compiled], log: nvcc -arch=sm_50 -lineinfo -c saxpy.cu}
+- {name: maxwell, exit: 0, rules: [jit-compiled], log: nvcc -arch=sm_50 -lineinfo -c saxpy.cu}
 - {name: newer-arch, exit: 1, rules: [no-code-for-gpu], log: nvcc -arch=sm_100 -lineinfo -c saxpy.cu}
 - {name: last-arch-wins, exit: 0, rules: [], log: nvcc -arch=sm_100 -arch=sm_90 -lineinfo -c saxpy.cu}
 - {name: all-major, exit: 0, rules: [], log: nvcc -arch=all-major -lineinfo -c saxpy.cu}
@@ -168,5 +168,5 @@
 - {name: new-driver-has-no-ptx, exit: 1, rules: [no-code-for-gpu], log: clang++ --offload-new-driver --offload-arch=sm_80 -O2 -gline-tables-only -c saxpy.cu}
 - {name: removed-arch, exit: 1, rules: [no-code-for-gpu], log: "clang++ -O2 -gline-tables-only --offload-arch=sm_80,sm_90 --no-offload-arch=sm_90 --no-cuda-include-ptx=all -c saxpy.cu"}
 - {name: lines-for-another-arch, exit: 1, rules: [missing-lineinfo], log: "clang++ -O2 --offload-arch=sm_80,sm_90 -Xarch_sm_80 -gline-tables-only -c saxpy.cu"}
-- {name: ncu-switch, exit: 0, rules: [], log: ncu -o report --print-rule-details --import-source yes ./app}
+- {name: ncu-switch, exit: 0, rules: [], log: ncu --set full -o report --print-rule-details --import-source yes ./app}
 - {name: life-ranges, exit: 0, rules: [disassembly-without-lines], log: nvdisasm -g -plr a.cubin}

@@ -91,3 +91,20 @@ fn one_declared_build_does_not_stand_in_for_another() {
     );
     assert_eq!(project.json(&["check"]).errors(), ["- setup.py:2"]);
 }
+
+#[test]
+fn a_makefile_does_not_stand_in_for_a_second_build_of_its_sources() {
+    let project = Project::new();
+    project.write("a.cu", "");
+    project.write(
+        "Makefile",
+        "a.o: a.cu\n\tnvcc -arch=sm_90 -lineinfo -c a.cu\n",
+    );
+    let setup = "from setuptools import setup\nfrom torch.utils.cpp_extension import CUDAExtension\nsetup(ext_modules=[CUDAExtension('a', ['a.cu'])])\n";
+    project.write("setup.py", setup);
+    for arguments in [&["check"][..], &["check", "Makefile", "setup.py"]] {
+        let report = project.json(arguments);
+        assert_eq!(report.status, 1, "{report}");
+        assert_eq!(report.only_diagnostic()["path"], "setup.py");
+    }
+}
