@@ -3,7 +3,7 @@
 
 use super::outputs::Outputs;
 use super::{Analysis, Kernel};
-use crate::base::{Error, Reason};
+use crate::base::{ANY_BUILD, Error, Reason, quoted};
 use crate::binaries::Producer;
 use crate::check::{Affected, AffectedKind, Diagnostic, Place};
 use crate::load::{Input, Settings, Standing};
@@ -78,6 +78,7 @@ pub(crate) fn diagnose<'a>(
                 ));
                 explained.affected.extend(affected);
                 explained.notes.extend(other_arguments(explained, first));
+                explained.notes.extend(way_to_repair(first));
             }
             Err(_) => {
                 let mut found =
@@ -225,5 +226,17 @@ fn other_arguments(explained: &Diagnostic, verdict: &Verdict) -> Option<String> 
     }
     Some(format!(
         "it was built for {built}, but with these settings the build compiles for {first}; add the same arguments as before to the command that rebuilds it"
+    ))
+}
+
+/// The advice for the build needs a second profile, and this does not.
+fn way_to_repair(verdict: &Verdict) -> Option<String> {
+    let report = &verdict.binary.profile.as_ref()?.argument;
+    if verdict.lacks_counts || verdict.function.unit_has_lines {
+        return None;
+    }
+    Some(format!(
+        "`lineinfo-lint repair {} -- {ANY_BUILD}` adds the source to this report, with no second profile",
+        quoted(report)
     ))
 }

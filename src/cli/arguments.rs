@@ -205,7 +205,7 @@ pub(crate) struct Repairing {
     #[arg(value_name = "BUILD")]
     pub builds: Vec<PathBuf>,
     /// The new report. A name that ends in .ncu-repz is compressed [default: NAME.repaired.ncu-rep]
-    #[arg(long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// A command that compiles the code again, after `--`. It runs as under `run --add-lineinfo`
     #[arg(last = true)]

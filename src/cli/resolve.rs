@@ -56,6 +56,16 @@ impl Console<'_> {
             ran.iter()
                 .flat_map(|facts| facts.coverage.unchecked.clone()),
         );
+        let has_lines = |facts: &Facts| facts.functions().any(|function| function.rows > 0);
+        if ran.as_ref().is_some_and(has_lines)
+            && !has_lines(facts)
+            && coverage.unchecked.is_empty()
+            && !resolving.verify
+        {
+            return Err(Error::usage(
+                "only the build in `--ran` has line information, so name that one first",
+            ));
+        }
         name_inputs(self.session, self.paths)?;
         match (dump, &ran, &resolving.ran) {
             (Some(dump), ..) => self.resolve_dump(dump, Some(facts), coverage),

@@ -39,6 +39,9 @@ pub(crate) fn write(
     latest: &Path,
     paths: &Paths,
 ) -> io::Result<()> {
+    for fault in repair.faults.iter().take(at_most(10)) {
+        paragraph(out, &format!("could not use {}", located(fault, paths)))?;
+    }
     let mut groups = IndexMap::<Option<&RepairObstacle>, Vec<&RepairedKernel>>::new();
     let mut prebuilt = Vec::new();
     for kernel in &repair.kernels {
@@ -80,9 +83,6 @@ pub(crate) fn write(
                 listed(libraries, 6)
             ),
         )?;
-    }
-    for fault in repair.faults.iter().take(at_most(10)) {
-        paragraph(out, &format!("could not use {}", located(fault, paths)))?;
     }
     if !repair.is_written {
         return writeln!(out, "wrote nothing, because there was nothing to add");

@@ -112,14 +112,19 @@ fn hottest(out: &mut dyn Write, listing: &Listing) -> io::Result<()> {
     };
     writeln!(out, "\n  hottest lines, by {measure} in {launches}")?;
     writeln!(out, "  share      {COLUMNS}")?;
-    for line in lines.iter().take(at_most(5)) {
-        let share = 100.0 * weight(line.counts) / weight(total).max(1.0);
-        writeln!(
-            out,
-            "  {share:>4.0}%      {}{}",
-            numbers(line.counts),
-            source_line(listing, line.place)
-        )?;
+    let mut rows: Vec<(Counts, String)> = lines
+        .iter()
+        .map(|line| (line.counts, source_line(listing, line.place)))
+        .collect();
+    let routines = listing.lines.routines.iter();
+    rows.extend(
+        routines.map(|routine| (listing.counts_in(&routine.addresses), routine_line(routine))),
+    );
+    rows.retain(|(counts, _)| counts.samples.max(counts.executed) > Some(0));
+    rows.sort_by_key(|&(counts, _)| std::cmp::Reverse(counts));
+    for (counts, text) in rows.into_iter().take(at_most(5)) {
+        let share = 100.0 * weight(counts) / weight(total).max(1.0);
+        writeln!(out, "  {share:>4.0}%      {}{text}", numbers(counts))?;
     }
     writeln!(out)
 }

@@ -35,7 +35,7 @@ pub(crate) struct RepairedKernel {
 #[derive(Default)]
 pub(crate) struct Repair {
     pub kernels: Vec<RepairedKernel>,
-    /// The paths of the source files that were added.
+    /// The paths of the source files that the new report has.
     pub stored: IndexSet<String>,
     /// Those of them that have their old size, and were written after their compile.
     pub newer: IndexSet<String>,
@@ -100,6 +100,11 @@ type ProfiledKernels<'a> = IndexMap<(usize, u32), ProfiledKernel<'a>>;
 
 impl<'a> ReportToRepair<'a> {
     pub(crate) fn read(path: &'a Path, file: &'a [u8]) -> Result<Self> {
+        if !report::starts_report(file) {
+            return Err(Error::usage(
+                "this is not an Nsight Compute report; name the report first, and then the builds",
+            ));
+        }
         let report = report::read(file)?;
         if report.results.is_empty() {
             return Err(Error::unsupported(
@@ -150,6 +155,7 @@ impl<'a> ReportToRepair<'a> {
             Ok(())
         })?;
         repair.is_written = true;
+        repair.stored.extend(self.report.imported.keys().cloned());
         Ok(repair)
     }
 

@@ -50,13 +50,16 @@ pub(crate) fn repair(
     if let Some(watched) = &inputs.watched {
         let files = watched.code_files();
         // Where nothing can be watched, the outputs are usually under the current folder.
-        if files.is_empty() {
+        if files.is_empty() && !cfg!(can_trace) {
             facts
                 .inputs
                 .extend(loader.load(std::slice::from_ref(&session.base)).inputs);
         }
         facts.inputs.push(loader.load_code(&files));
         faults.extend(watched.failure.clone());
+        if files.is_empty() && watched.failure.is_none() && cfg!(can_trace) {
+            faults.push(watched.nothing_seen.clone());
+        }
     }
     let has_builds = !inputs.paths.is_empty() || inputs.watched.is_some();
     let builds = if has_builds { Some(&facts) } else { None };

@@ -1,6 +1,6 @@
 //! Decides what an offset in a function is, and refuses if the evidence points to other code.
 
-use super::mentions::{AddressMention, LoggedAccess};
+use super::mentions::{AddressMention, Form, LoggedAccess};
 use crate::base::{Error, Reason, Result, file_name, listed};
 use crate::binaries::{FunctionLines, SassOperation, SassOperations, Stretch};
 use crate::gpu::Code;
@@ -82,6 +82,7 @@ impl AddressAnswer {
 
     /// `offset` counts from the start of the function, or of its section in a sanitizer's log.
     pub(super) fn among(bodies: &[Body], offset: u64, mention: &AddressMention) -> Result<Self> {
+        const SHORTEST_INSTRUCTION: u64 = 8;
         const OTHER_CODE: &str = "so other code ran; check the build and `--gpu`";
         let address_in = |body: &Body| match mention.form.is_sanitizers() {
             true => offset,
@@ -102,6 +103,12 @@ impl AddressAnswer {
             return Err(refusal(format!(
                 "the offset is outside the function, {OTHER_CODE}"
             )));
+        }
+        let is_return_address = matches!(mention.form, Form::Frame { .. });
+        if !is_return_address && !offset.is_multiple_of(SHORTEST_INSTRUCTION) {
+            return Err(refusal(
+                "no instruction starts at this offset; a hexadecimal one needs `0x`",
+            ));
         }
         fitting.retain(|body| may_perform(body.operations.at(address_in(body)), mention.access));
         let candidates: Vec<AddressCandidate> = fitting

@@ -303,3 +303,16 @@ fn a_command_is_searched_for_what_it_compiles() {
         lines(&project, "donors/same.cubin", "grow")
     );
 }
+
+#[test]
+#[cfg(can_trace)]
+fn a_command_that_compiles_nothing_is_named_first() {
+    let project = project();
+    let run =
+        project.launch(crate::run::linter(&project).args(["repair", "pair.ncu-rep", "--", "true"]));
+    let first = run.stderr.lines().next().unwrap();
+    assert!(
+        run.status == 2 && first.contains("no CUDA compile was seen"),
+        "{run}"
+    );
+}

@@ -67,3 +67,25 @@ fn why_names_the_cause_in_a_tools_output() {
         assert!(run.status != 0 && run.says(step), "{run}");
     }
 }
+
+#[test]
+fn why_names_repair_beside_the_build_too() {
+    let project = Project::new();
+    project.write(
+        "pair.ncu-rep",
+        std::fs::read(crate::support::repository(
+            "tests/fixtures/reports/pair.ncu-rep",
+        ))
+        .unwrap(),
+    );
+    project.write(
+        "pair.cu",
+        "__global__ void weigh(float *x, int n) {}\n__global__ void grow(float *x, int n) {}\n",
+    );
+    project.write("Makefile", "a: pair.cu\n\tnvcc -arch=sm_90 pair.cu -o a\n");
+    let run = project.run(&["why", "pair.ncu-rep"]);
+    assert!(
+        run.says("Makefile:2") && run.says("`lineinfo-lint repair pair.ncu-rep -- "),
+        "{run}"
+    );
+}

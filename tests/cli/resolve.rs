@@ -138,7 +138,13 @@ fn each_line_is_answered_before_the_next_is_written() {
 #[test]
 fn no_line_is_given_for_other_code() {
     let plain_log = path("crashes/plain/separate.log");
-    let cases: [(&str, &[&str], &str); 9] = [
+    let cases: [(&str, &[&str], &str); 11] = [
+        ("bin/lineinfo.o", &["--at", "saxpy+50"], "needs `0x`"),
+        (
+            "bin/plain.o",
+            &["--at", "saxpy+0x50", "--ran", &path("bin/lineinfo.o")],
+            "name that one first",
+        ),
         (
             "bin/lineinfo.o",
             &["--at", "saxpy+0x50", "--ran", &path("bin/debug.o")],
