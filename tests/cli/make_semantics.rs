@@ -44,6 +44,7 @@ fn each_feature_gives_its_commands() {
 }
 
 #[test]
+#[cfg(unix)]
 fn each_build_gets_its_verdict() {
     run_cases(
         "make-verdicts.yaml",
