@@ -5,7 +5,8 @@
 //! Nothing in a node depends on the build's folder, on line information, or on a function's name.
 
 use super::cubin::{Cubin, ElfSymbol, Relocation};
-use super::{damaged, plain_name};
+use super::operations::is_decoded;
+use super::{Function, damaged, plain_name};
 use crate::base::{Result, decoded, file_name};
 use crate::gpu::Capability;
 use indexmap::IndexSet;
@@ -74,6 +75,11 @@ impl CodeGraph {
             .iter()
             .flat_map(|node| &node.symbols)
             .map(|&(_, symbol)| symbol)
+    }
+
+    /// Equal for the same code in any cubin. `function` is one of this cubin's.
+    pub(crate) fn digest(&self, function: &Function) -> Option<u64> {
+        Some(self.reach(function.symbol_index?)?.digest)
     }
 
     pub(crate) fn reach(&self, symbol: u32) -> Option<CodeReach> {
@@ -312,7 +318,7 @@ impl BankReads {
         const LDC: u64 = 0xb82;
         const LDCU: u64 = 0x7ac;
         const NO_REGISTER: u64 = 0xff;
-        let is_unknown = !(70..130).contains(&capability.0);
+        let is_unknown = !is_decoded(capability);
         let mut reads = Self {
             is_unknown,
             has_constants: is_unknown,

@@ -2,8 +2,14 @@
 
 use super::cubin::{self, Cubin};
 use crate::base::Result;
+use crate::gpu::Capability;
 
 const INSTRUCTION_BYTES: usize = 16;
+
+/// Whether the architecture has the encoding that is known here.
+pub(super) fn is_decoded(capability: Capability) -> bool {
+    (70..130).contains(&capability.0)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SassOperation {
@@ -31,14 +37,13 @@ impl SassOperation {
 }
 
 /// The operations of one section of code. It has none if its architecture is not decoded.
-#[derive(Default)]
 pub(crate) struct SassOperations(Vec<SassOperation>);
 
 impl SassOperations {
     /// One for each of `sections`.
     pub(crate) fn of(bytes: &[u8], sections: &[usize]) -> Result<Vec<Self>> {
         let cubin = Cubin::parse(bytes)?;
-        let is_decoded = (70..130).contains(&cubin::arch(bytes)?.capability.0);
+        let is_decoded = is_decoded(cubin::arch(bytes)?.capability);
         let mut unread = if is_decoded { bytes.len() } else { 0 };
         let mut all = Vec::new();
         for &section in sections {

@@ -1,7 +1,7 @@
 //! Decides what an offset in a function is, and refuses if the evidence points to other code.
 
 use super::mentions::{AddressMention, Form, LoggedAccess};
-use crate::base::{Error, Reason, Result, file_name, listed};
+use crate::base::{ANY_BUILD, Error, Reason, Result, file_name, listed};
 use crate::binaries::{FunctionLines, SassOperation, SassOperations, Stretch};
 use crate::gpu::Code;
 use std::collections::BTreeSet;
@@ -65,7 +65,7 @@ pub(super) fn refusal(why: impl std::fmt::Display) -> Error {
 pub(super) fn rebuild_advice(archs: impl IntoIterator<Item = Code>) -> String {
     let archs = listed(archs.into_iter().collect::<BTreeSet<_>>(), 8);
     format!(
-        "keep this binary, and rebuild the same source for {archs}, with the same arguments: `lineinfo-lint run --add-lineinfo -- BUILD_COMMAND`; then resolve with the new binary"
+        "keep this binary, and rebuild the same source for {archs}, with the same arguments: `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`; then resolve with the new binary"
     )
 }
 

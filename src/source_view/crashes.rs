@@ -2,7 +2,7 @@
 
 use super::answer::{AddressAnswer, ResolvedAddress, candidate, refusal};
 use super::resolver::{CodeThatRan, FunctionQuery, Resolver, other_code};
-use crate::base::{Error, Result};
+use crate::base::{ANY_BUILD, Error, Result};
 use crate::binaries::{
     self, CodeGraph, CoreDump, DumpedInstruction, DumpedWarp, Function, FunctionLines,
     GpuException, ProfiledCubin, demangle, without_addresses,
@@ -169,9 +169,7 @@ impl CrashResolver<'_> {
         let Some(bodies) = self.build.as_mut().and_then(|build| build.bodies(query)) else {
             return Err(self.not_in_build(cubin));
         };
-        let digest = function
-            .symbol_index
-            .and_then(|symbol| Some(cubin.graph.reach(symbol)?.digest));
+        let digest = cubin.graph.digest(function);
         let mut twins = bodies?.to_vec();
         twins.retain(|body| body.code == digest && body.arch.arch.capability == arch.capability);
         if twins.is_empty() {
@@ -205,6 +203,6 @@ impl CrashResolver<'_> {
 fn rebuild(cubin: &DumpedCubin) -> String {
     let arch = cubin.facts.arch;
     format!(
-        "rebuild the same source for {arch} with `lineinfo-lint run --add-lineinfo -- BUILD_COMMAND`, and run `lineinfo-lint resolve NEW_BINARY DUMP`"
+        "rebuild the same source for {arch} with `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`, and run `lineinfo-lint resolve NEW_BINARY DUMP`"
     )
 }

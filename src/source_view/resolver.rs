@@ -190,14 +190,16 @@ impl<'a> Resolver<'a> {
             self.kept += found.functions.len();
             for function in &found.functions {
                 let lines = cubin.lines[&function.symbol_index].clone();
-                let digest = |graph: &CodeGraph| Some(graph.reach(function.symbol_index?)?.digest);
                 bodies.push(Body {
                     binary: binary.clone(),
                     arch: found.image.code,
                     is_debug: function.debug,
                     operations: cubin.operations[&lines.section].clone(),
                     lines,
-                    code: cubin.graph.as_ref().and_then(digest),
+                    code: cubin
+                        .graph
+                        .as_ref()
+                        .and_then(|graph| graph.digest(function)),
                 });
             }
         }

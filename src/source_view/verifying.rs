@@ -120,9 +120,7 @@ fn with_digests<'a>(found: &Match<'a>, cubin: &[u8]) -> Result<Vec<ComparedFunct
     let compared = |&function: &&'a Function| ComparedFunction {
         function,
         arch: found.image.code,
-        digest: function
-            .symbol_index
-            .and_then(|symbol| Some(graph.reach(symbol)?.digest)),
+        digest: graph.digest(function),
     };
     Ok(found.functions.iter().map(compared).collect())
 }
