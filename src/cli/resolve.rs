@@ -52,10 +52,9 @@ impl Console<'_> {
             )
         };
         let ran = resolving.ran.as_ref().map(load);
-        coverage.unchecked.extend(
-            ran.iter()
-                .flat_map(|facts| facts.coverage.unchecked.clone()),
-        );
+        if let Some(ran) = &ran {
+            coverage.absorb(ran.coverage.clone());
+        }
         let has_lines = |facts: &Facts| facts.functions().any(|function| function.rows > 0);
         if ran.as_ref().is_some_and(has_lines)
             && !has_lines(facts)

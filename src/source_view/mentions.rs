@@ -2,6 +2,10 @@
 
 use crate::base::{decoded, file_name, shortened};
 use regex::bytes::regex;
+use std::borrow::Cow;
+
+const NO_NAME: &str =
+    "this form has no function and offset; find them, and pass `--at NAME+OFFSET`";
 
 pub(super) struct AddressMention {
     /// Where in the line the source position belongs.
@@ -69,6 +73,10 @@ impl AddressMention {
         }
     }
 
+    fn incomplete(why: &'static str, address: u64) -> Self {
+        Self::new(0, Form::Incomplete(why), String::new(), address)
+    }
+
     pub(super) fn shown(&self) -> String {
         let name = shortened(&self.name, 200);
         let offset = self.offset;
@@ -86,8 +94,9 @@ pub(super) struct LogScanner {
     /// The function that cuda-gdb's last `disassemble` named.
     disassembled: String,
     access: Option<LoggedAccess>,
-    /// The function of an XML frame that has no line so far.
+    /// The function of the current XML frame.
     xml_function: Option<String>,
+    xml_has_line: bool,
     is_in_host_stack: bool,
 }
 
@@ -99,10 +108,10 @@ impl LogScanner {
         if let Some(element) = regex!(r"(?-u)^\s*(<(/?\w+)>)([^<]*)(?:</\w+>)?\s*$").captures(line)
         {
             let start = element.get(1).map_or(0, |tag| tag.start());
-            return self
-                .in_xml(&element[2], &element[3], start)
-                .into_iter()
-                .collect();
+            return match self.in_xml(&element[2], &element[3], start) {
+                Some(mention) => vec![mention],
+                None => in_text(line, &self.disassembled),
+            };
         }
         if let Some(found) =
             regex!(r"(?-u)^Dump of assembler code for function (.*):\s*$").captures(line)
@@ -132,18 +141,22 @@ impl LogScanner {
             b"hostStack" => self.is_in_host_stack = true,
             b"/hostStack" => self.is_in_host_stack = false,
             b"direction" => self.access = LoggedAccess::named(text),
-            b"/where" | b"/record" => (self.access, self.xml_function) = (None, None),
-            b"line" | b"/frame" => self.xml_function = None,
-            b"func" if !self.is_in_host_stack => {
-                self.xml_function = Some(
-                    quick_xml::escape::unescape(&decoded(text))
-                        .ok()?
-                        .into_owned(),
-                );
+            b"/where" | b"/record" | b"/frame" => {
+                self.access = None;
+                self.xml_function = None;
+                self.xml_has_line = false;
             }
-            b"pc" => {
-                let mention =
-                    AddressMention::new(start, Form::Xml, self.xml_function.take()?, number(text)?);
+            b"line" => self.xml_has_line = true,
+            b"func" => {
+                let name = quick_xml::escape::unescape(&decoded(text)).map(Cow::into_owned);
+                self.xml_function = name.ok();
+            }
+            b"pc" if !self.is_in_host_stack && !self.xml_has_line => {
+                let offset = number(text)?;
+                let Some(name) = self.xml_function.take() else {
+                    return Some(AddressMention::incomplete(NO_NAME, offset));
+                };
+                let mention = AddressMention::new(start, Form::Xml, name, offset);
                 return Some(AddressMention {
                     access: self.access,
                     ..mention
@@ -223,8 +236,6 @@ fn in_text(line: &[u8], disassembled: &str) -> Vec<AddressMention> {
 fn incomplete(line: &[u8]) -> Option<AddressMention> {
     const OF_DRIVER: &str =
         "the driver prints no offsets; pass the core dump that it wrote, in place of this log";
-    const NO_NAME: &str =
-        "this form has no function and offset; find them, and pass `--at NAME+OFFSET`";
     let of_driver = regex!(r"(?-u)coredump: +#\d+\s+(0x[[:xdigit:]]+)");
     let other = regex!(r"(?-u)(?:={9} +(?:at|Device Frame:) .*|triggered at PC )(0x[[:xdigit:]]+)");
     let (found, why) = match of_driver.captures(line) {
@@ -234,12 +245,7 @@ fn incomplete(line: &[u8]) -> Option<AddressMention> {
     if why == NO_NAME && regex!(r"(?-u)\.\w+:\d+").is_match(&line[found.get_match().start()..]) {
         return None;
     }
-    Some(AddressMention::new(
-        0,
-        Form::Incomplete(why),
-        String::new(),
-        number(&found[1])?,
-    ))
+    Some(AddressMention::incomplete(why, number(&found[1])?))
 }
 
 /// The forms of older sanitizers, and cuda-gdb's frames.

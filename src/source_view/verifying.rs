@@ -1,7 +1,7 @@
 //! Finds out whether a build with lines can resolve every function of the build that is shipped.
 
 use super::search::{Match, all_images};
-use crate::base::{Coverage, Result};
+use crate::base::{Coverage, Error, Reason, Result};
 use crate::binaries::{CodeGraph, Function, Name, demangle};
 use crate::gpu::libraries::is_toolkit_function;
 use crate::gpu::{Code, CodeKind};
@@ -52,6 +52,7 @@ pub(crate) fn verify<'a>(
             .or_default()
             .insert(one.arch);
     }
+    account_for_unlinked(shipped, coverage);
     let mut verification = Verification::default();
     for one in functions_of(shipped, coverage) {
         verification.compared += 1;
@@ -77,6 +78,26 @@ pub(crate) fn verify<'a>(
             .insert((&one.function.mangled, one.arch));
     }
     verification
+}
+
+/// Relocatable code gets its final machine code only in a device link.
+fn account_for_unlinked(shipped: &Facts, coverage: &mut Coverage) {
+    for binary in shipped
+        .binaries()
+        .filter(|binary| binary.dependency.is_none())
+    {
+        if !binary.modules.is_empty() && binary.modules.iter().all(|module| module.relocatable) {
+            let error = Error::new(
+                Reason::NotListed,
+                "its device code is not linked yet, so it was not compared; verify the program or library that links it",
+            );
+            coverage.cannot_check(
+                error
+                    .in_member(binary.member.as_deref())
+                    .in_file(&binary.path),
+            );
+        }
+    }
 }
 
 /// The user's own functions in each cubin, and in PTX that has no cubin beside it.

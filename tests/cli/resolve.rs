@@ -343,6 +343,7 @@ fn an_address_in_another_form_is_refused() {
     for log in [
         "[06:05:47.221789] coredump:   #0\t0x7f41677a00f0\t_Z3addPil\n",
         "=========     at 0x7f41677a00f0\n",
+        "<where>\n<pc>0x100</pc>\n</where>\n",
     ] {
         assert_eq!(
             copied("crashes/lines/kinds.cubin", log.as_bytes()),
@@ -452,4 +453,28 @@ fn verify_reads_packages() {
             .status
     };
     assert_eq!([verify("lines.tar.gz"), verify("plain.tar.gz")], [0, 1]);
+}
+
+#[test]
+fn an_address_in_other_markup_is_resolved() {
+    let (output, status) = copied("crashes/lines/separate", b"<td>at fetch+0x20</td>\n");
+    assert_eq!(
+        (places(str::from_utf8(&output).unwrap()), status),
+        (vec!["fetch.cu:2"], Some(0))
+    );
+}
+
+#[test]
+fn verify_does_not_pass_over_code_that_is_not_linked() {
+    let project = Project::new();
+    project.write("kept/a.o", support::fixture("lineinfo.o"));
+    project.write("shipped/a.o", support::fixture("plain.o"));
+    let verify = || project.run(&["resolve", "kept", "--ran", "shipped", "--verify"]);
+    assert_eq!(verify().status, 0);
+    project.write("shipped/b.o", support::fixture("rdc-sm80.o"));
+    let run = verify();
+    assert!(
+        run.status == 2 && run.says("b.o: its device code is not linked yet"),
+        "{run}"
+    );
 }
