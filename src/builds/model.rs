@@ -135,6 +135,8 @@ pub(crate) trait BuildModel: Any + Send + Sync {
 #[derive(Clone, Copy)]
 pub(crate) struct Fault<'a> {
     pub commands: &'a [usize],
+    /// The commands that have the same fault, which the user ignores.
+    pub ignored: &'a [usize],
     /// The wrong word of the first command. `None` if something is missing.
     pub culprit: Option<&'a Word>,
     /// What corrects the first command.

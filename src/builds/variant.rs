@@ -2,6 +2,7 @@
 
 use super::Build;
 use crate::base::Span;
+use indexmap::IndexSet;
 use regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, Hasher};
@@ -105,7 +106,7 @@ impl Variant {
     }
 }
 
-/// The builds that a line flag must be kept out of.
+/// The builds and compiles that a line flag must be kept out of.
 #[derive(Default, Clone)]
 pub(crate) struct Exclusions {
     /// The variants in which it would meet `-G`.
@@ -114,6 +115,8 @@ pub(crate) struct Exclusions {
     pub flags: Vec<Span>,
     /// What tells the build that was asked for from the named builds that have another goal.
     pub distinctions: Vec<Distinction>,
+    /// The sources whose compiles are ignored, as their commands name them.
+    pub sources: IndexSet<String>,
 }
 
 /// A selector that only one of two builds has.

@@ -4,6 +4,7 @@ mod advice;
 mod apply;
 mod changeable;
 mod command;
+mod ignored;
 mod patch;
 mod peers;
 mod planner;
@@ -21,7 +22,7 @@ use crate::base::{Coverage, Step, in_parallel};
 use crate::builds::model::Advice;
 use crate::builds::switch::{self, Feature};
 use crate::builds::{Build, Context, Origin};
-use crate::check::{Diagnostic, Fix, Safety, Share};
+use crate::check::{Diagnostic, Fix, IgnoredSources, Safety, Share};
 use crate::load::{Facts, Settings};
 use crate::rules::Rule;
 use crate::toolchain::Compiler;
@@ -60,6 +61,7 @@ pub(crate) fn plan(
     facts: &Facts,
     settings: &Settings,
     peers: &[Peer],
+    ignored: &IgnoredSources,
     context: Context,
 ) -> Coverage {
     let mut coverage = Coverage::default();
@@ -71,7 +73,7 @@ pub(crate) fn plan(
     let plans = in_parallel(
         &builds,
         |(build, _)| &build.path,
-        |(build, portions)| match Planner::new(build, settings, &shared, peers) {
+        |(build, portions)| match Planner::new(build, settings, &shared, peers, ignored) {
             Some(planner) => Plan::of(&planner, portions, diagnostics),
             None => Plan::default(),
         },

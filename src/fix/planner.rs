@@ -3,6 +3,7 @@
 //! It picks the fewest places that reach all affected commands, and keeps only edits that are proved.
 
 use super::changeable::Changeable;
+use super::ignored::IgnoredCompiles;
 use super::peers::Peer;
 use super::proof::{Claim, Proof, Prover};
 use super::reach::{OtherConfiguration, Reach, SharedFiles};
@@ -12,7 +13,7 @@ use crate::builds::model::{BuildModel, Fault};
 use crate::builds::sites::{Blame, Site, cover};
 use crate::builds::switch::Switch;
 use crate::builds::{Build, Context};
-use crate::check::Share;
+use crate::check::{IgnoredSources, Share};
 use crate::load::{Goal, Settings};
 use crate::rules::{Finding, Rule};
 use crate::toolchain::{Change, mentions_line_flag};
@@ -45,6 +46,7 @@ pub(super) struct Planner<'a> {
     pub context: Context<'a>,
     goal: Goal,
     has_peers: bool,
+    ignored: &'a IgnoredSources,
     prover: Prover<'a>,
     shared: &'a SharedFiles<'a>,
     other_configuration: OnceCell<OtherConfiguration>,
@@ -56,6 +58,7 @@ pub(super) struct Planner<'a> {
 struct Task {
     rule: Rule,
     changeable: Changeable,
+    ignored: IgnoredCompiles,
     adds_words: bool,
     /// For each command that can be mended, the edits of the words that it has.
     own_edits: IndexMap<usize, Vec<Edit>>,
@@ -75,6 +78,7 @@ impl<'a> Planner<'a> {
         settings: &'a Settings,
         shared: &'a SharedFiles<'a>,
         peers: &'a [Peer<'a>],
+        ignored: &'a IgnoredSources,
     ) -> Option<Self> {
         let model = build.model()?;
         Some(Self {
@@ -83,7 +87,8 @@ impl<'a> Planner<'a> {
             context: shared.context,
             goal: settings.goal,
             has_peers: !peers.is_empty(),
-            prover: Prover::new(build, model, settings, shared.context, peers),
+            ignored,
+            prover: Prover::new(build, model, settings, shared, peers),
             shared,
             other_configuration: OnceCell::new(),
             protections: RefCell::default(),
@@ -128,6 +133,7 @@ impl<'a> Planner<'a> {
         let mut task = Task {
             rule: finding.rule(),
             changeable: Changeable::of(wanted.iter().flat_map(|(_, changes)| *changes)),
+            ignored: IgnoredCompiles::of(self.ignored, finding.rule()),
             adds_words: !fault.added_words().is_empty(),
             own_edits: IndexMap::new(),
         };
@@ -146,11 +152,18 @@ impl<'a> Planner<'a> {
             return remedies;
         }
         let commands: &[usize] = &task.own_edits.keys().copied().collect::<Vec<_>>();
+        let ignored: &[usize] = &self.ignored_commands(&task);
+        for &index in commands {
+            task.ignored.release(&self.build.commands[index]);
+        }
         let mut sites = Vec::new();
         if task.adds_words {
-            sites = self
-                .model
-                .sites(self.build, &Fault { commands, ..fault }, self.context);
+            let fault = Fault {
+                commands,
+                ignored,
+                ..fault
+            };
+            sites = self.model.sites(self.build, &fault, self.context);
         }
         let mut sites: Vec<&Site> = sites.iter().collect();
         self.point_at_best_sites(&sites, finding, &mut remedies);
@@ -159,6 +172,13 @@ impl<'a> Planner<'a> {
             self.try_each_part(&task, &sites, &mut remedies);
         }
         remedies
+    }
+
+    fn ignored_commands(&self, task: &Task) -> Vec<usize> {
+        (0..self.build.commands.len())
+            .filter(|index| !task.own_edits.contains_key(index))
+            .filter(|&index| task.ignored.includes(&self.build.commands[index]))
+            .collect()
     }
 
     /// The edits for the words that `changes` remove or replace. `None` if one cannot be edited.
@@ -218,8 +238,8 @@ impl<'a> Planner<'a> {
                     mended = commands.len();
                     is_safe = true;
                 }
-                Err(Refusal::MeetsDebugFlag) if mended == 0 => {
-                    task.record(&parts, Some(Refusal::MeetsDebugFlag), remedies);
+                Err(refusal) if refusal.allows_unsafe_fix() && mended == 0 => {
+                    task.record(&parts, Some(refusal), remedies);
                     mended = commands.len();
                     if parts
                         .iter()
@@ -266,8 +286,8 @@ impl<'a> Planner<'a> {
             let parts = std::slice::from_ref(part);
             match self.prove(task, parts) {
                 Ok(proof) => task.adopt(parts, &proof, remedies),
-                Err(Refusal::MeetsDebugFlag) => {
-                    task.record(parts, Some(Refusal::MeetsDebugFlag), remedies)
+                Err(refusal) if refusal.allows_unsafe_fix() => {
+                    task.record(parts, Some(refusal), remedies)
                 }
                 Err(_) => return false,
             }
@@ -316,6 +336,7 @@ impl<'a> Planner<'a> {
             rule: task.rule,
             commands: &commands_of(parts),
             changeable: &task.changeable,
+            ignored: &task.ignored,
         };
         self.prover.prove(task.edits_of(parts), &claim)
     }

@@ -5,8 +5,10 @@
 //! leaves out the words that the fix may change, so any other difference fails the proof.
 
 use super::changeable::Changeable;
+use super::ignored::IgnoredCompiles;
 use super::patch::edited;
 use super::peers::Peer;
+use super::reach::SharedFiles;
 use super::refusal::{self, Refusal};
 use crate::base::{Coverage, Edit, Files, in_parallel};
 use crate::builds::model::BuildModel;
@@ -22,7 +24,7 @@ pub(super) struct Prover<'a> {
     build: &'a Build,
     model: &'a dyn BuildModel,
     settings: &'a Settings,
-    context: Context<'a>,
+    shared: &'a SharedFiles<'a>,
     peers: &'a [Peer<'a>],
     /// `None` if the project's text cannot be evaluated.
     text: OnceCell<Option<TextProver<'a>>>,
@@ -34,6 +36,8 @@ struct TextProver<'a> {
     model: &'a dyn BuildModel,
     settings: &'a Settings,
     context: Context<'a>,
+    /// The other builds of the check that may read the same files.
+    shared: &'a SharedFiles<'a>,
     peers: &'a [Peer<'a>],
     /// The findings before any edit, including those that policy removed.
     findings: OnceCell<Vec<(usize, Box<Finding>)>>,
@@ -47,6 +51,7 @@ pub(crate) struct Claim<'c> {
     /// The commands in which the rule's finding must be gone.
     pub commands: &'c [usize],
     pub changeable: &'c Changeable,
+    pub ignored: &'c IgnoredCompiles,
 }
 
 pub(crate) struct Proof {
@@ -136,14 +141,14 @@ impl<'a> Prover<'a> {
         build: &'a Build,
         model: &'a dyn BuildModel,
         settings: &'a Settings,
-        context: Context<'a>,
+        shared: &'a SharedFiles<'a>,
         peers: &'a [Peer<'a>],
     ) -> Self {
         Self {
             build,
             model,
             settings,
-            context,
+            shared,
             peers,
             text: OnceCell::new(),
         }
@@ -188,12 +193,13 @@ impl<'a> Prover<'a> {
     }
 
     fn text_prover(&self) -> Option<TextProver<'a>> {
-        let build = self.model.editable(self.build, self.context)?;
+        let build = self.model.editable(self.build, self.shared.context)?;
         Some(TextProver {
             build,
             model: build.model()?,
             settings: self.settings,
-            context: self.context,
+            context: self.shared.context,
+            shared: self.shared,
             peers: self.peers,
             findings: OnceCell::new(),
             variants: OnceCell::new(),
@@ -204,8 +210,8 @@ impl<'a> Prover<'a> {
 impl TextProver<'_> {
     /// Proves `edits`, or else a narrower form of them that leaves the other builds alone.
     fn prove(&self, edits: Vec<Edit>, claim: &Claim) -> Result<Proof, Refusal> {
-        let mut debug = Exclusions::default();
-        let refusal = match self.prove_as_written(&edits, claim, &mut debug) {
+        let mut excluded = Exclusions::default();
+        let refusal = match self.prove_as_written(&edits, claim, &mut excluded) {
             Ok(reaches_variants) => {
                 return Ok(Proof {
                     edits,
@@ -216,9 +222,12 @@ impl TextProver<'_> {
         };
         if matches!(
             refusal,
-            Refusal::MeetsDebugFlag | Refusal::ChangesOtherBuild | Refusal::ChangesNamedBuild
+            Refusal::MeetsDebugFlag
+                | Refusal::ChangesIgnoredCompile
+                | Refusal::ChangesOtherBuild
+                | Refusal::ChangesNamedBuild
         ) {
-            for edits in self.model.narrowed(&edits, &debug) {
+            for edits in self.model.narrowed(&edits, &excluded) {
                 if let Ok(reaches_variants) =
                     self.prove_as_written(&edits, claim, &mut Exclusions::default())
                 {
@@ -232,12 +241,12 @@ impl TextProver<'_> {
         Err(refusal)
     }
 
-    /// Returns whether the variants get the flag too. `MeetsDebugFlag` means that all else is well.
+    /// Returns whether the variants get the flag too. A refusal that allows an unsafe fix means that all else is well.
     fn prove_as_written(
         &self,
         edits: &[Edit],
         claim: &Claim,
-        debug: &mut Exclusions,
+        excluded: &mut Exclusions,
     ) -> Result<bool, Refusal> {
         for edit in edits {
             if let Some(refusal) =
@@ -261,10 +270,13 @@ impl TextProver<'_> {
             return Err(Refusal::ChangesOtherCommand);
         }
         self.check_findings(&after, claim)?;
+        excluded
+            .sources
+            .extend(claim.ignored.changed(self.build, &after));
         // A fix that adds `-G` may put it beside the line flag of the build that asked for it.
         let mut meets_debug_flag = claim.changeable.adds_line_flag && old.gains_both_flags(&new);
         if meets_debug_flag {
-            note_debug_flags(self.build, debug);
+            note_debug_flags(self.build, excluded);
         }
         let mut changes_other_build = false;
         let mut reaches_variants = true;
@@ -279,10 +291,13 @@ impl TextProver<'_> {
             if !old.has_same_commands(&new) || !is_unharmed(old_effects, &effects) {
                 return Err(Refusal::ChangesOtherCommand);
             }
+            excluded
+                .sources
+                .extend(claim.ignored.changed(before, &after));
             if old.gains_both_flags(&new) {
                 meets_debug_flag = true;
-                debug.variants.push(variant.clone());
-                note_debug_flags(before, debug);
+                excluded.variants.push(variant.clone());
+                note_debug_flags(before, excluded);
             }
             changes_other_build |=
                 variant.role == Role::OffLimits && old.any_change(&new, |old, new| old != new);
@@ -292,9 +307,13 @@ impl TextProver<'_> {
             reaches_variants &=
                 variant.role != Role::Included || !old.any_change(&new, |_, new| new.neither > 0);
         }
-        self.check_peers(edits, claim, files, debug)?;
+        self.check_peers(edits, claim, files, excluded)?;
         if changes_other_build {
             return Err(Refusal::ChangesOtherBuild);
+        }
+        self.note_ignored_neighbors(edits, claim, context, excluded)?;
+        if !excluded.sources.is_empty() {
+            return Err(Refusal::ChangesIgnoredCompile);
         }
         if meets_debug_flag {
             return Err(Refusal::MeetsDebugFlag);
@@ -323,6 +342,9 @@ impl TextProver<'_> {
             if !old.has_same_commands(&new) || !is_unharmed(&model.effects(), &effects) {
                 return Err(Refusal::ChangesOtherCommand);
             }
+            excluded
+                .sources
+                .extend(claim.ignored.changed(before, &after));
             let has_other_goal = peer.goal != self.settings.goal;
             if old.gains_both_flags(&new)
                 || has_other_goal && old.any_change(&new, |old, new| old != new)
@@ -340,6 +362,33 @@ impl TextProver<'_> {
             }
         }
         result
+    }
+
+    /// Another project can include an edited file, and have ignored compiles. `context` has the edits.
+    fn note_ignored_neighbors(
+        &self,
+        edits: &[Edit],
+        claim: &Claim,
+        context: Context,
+        excluded: &mut Exclusions,
+    ) -> Result<(), Refusal> {
+        for neighbor in self.shared.readers(edits) {
+            if std::ptr::eq(neighbor, self.build) || !claim.ignored.are_in(neighbor) {
+                continue;
+            }
+            let before = neighbor
+                .model()
+                .and_then(|model| model.editable(neighbor, self.context))
+                .ok_or(Refusal::TooLarge)?;
+            let (after, _) = before
+                .model()
+                .and_then(|model| model.evaluate(None, context))
+                .ok_or(Refusal::TooLarge)?;
+            excluded
+                .sources
+                .extend(claim.ignored.changed(before, &after));
+        }
+        Ok(())
     }
 
     fn variants(&self) -> &[(Variant, Build, Effects)] {

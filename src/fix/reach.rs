@@ -1,11 +1,12 @@
 //! Says whether an edit would reach more than it should: another compiler in any branch of any
 //! build that reads the file, or another configuration.
 
-use crate::base::{ADVICE_WORK, Span, Word};
+use crate::base::{ADVICE_WORK, Edit, Span, Word};
 use crate::builds::model::BuildModel;
 use crate::builds::variant::Receivers;
 use crate::builds::{Build, Command, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -56,6 +57,17 @@ impl<'a> SharedFiles<'a> {
             by_file,
             context,
         }
+    }
+
+    /// The builds that read a file which `edits` change.
+    pub(crate) fn readers(&self, edits: &[Edit]) -> impl Iterator<Item = &'a Build> {
+        let indices: BTreeSet<usize> = edits
+            .iter()
+            .filter_map(|edit| self.by_file.get(&*edit.span.source.path))
+            .flatten()
+            .copied()
+            .collect();
+        indices.into_iter().map(|index| self.consumers[index].build)
     }
 
     /// The reach of a flag for the compiler of `command` that is inserted `at` this place.

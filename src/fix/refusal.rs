@@ -20,6 +20,8 @@ pub(crate) enum Refusal {
     ChangesNamedBuild,
     /// The edit works, but a build with `-G` would get the line flag too.
     MeetsDebugFlag,
+    /// The edit works, but it also changes a compile whose fault the user ignores.
+    ChangesIgnoredCompile,
     /// The edit works, but the project has a switch whose only job is that flag.
     OverridesSwitch,
 }
@@ -27,7 +29,10 @@ pub(crate) enum Refusal {
 impl Refusal {
     /// Whether the edit is still offered, as an unsafe fix.
     pub(crate) fn allows_unsafe_fix(self) -> bool {
-        matches!(self, Self::MeetsDebugFlag | Self::OverridesSwitch)
+        matches!(
+            self,
+            Self::MeetsDebugFlag | Self::ChangesIgnoredCompile | Self::OverridesSwitch
+        )
     }
 
     pub(crate) fn note(self) -> &'static str {
@@ -60,6 +65,9 @@ impl Refusal {
             }
             Self::ChangesNamedBuild => {
                 "a named build with another goal uses this text too; `--fix` changes it only if it can keep that build right"
+            }
+            Self::ChangesIgnoredCompile => {
+                "an ignored compile uses this text too, and the edit would also change it"
             }
             Self::OverridesSwitch => {
                 "the project has a switch for this flag alone, and with this edit the switch could not turn it off"

@@ -123,6 +123,7 @@ fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
         comments: &comments,
         ignores: ignore_index::IgnoreIndex::of(&policy.ignores),
         used: Default::default(),
+        ignored_sources: Default::default(),
     };
     let listed = causes::ListedRules::of(analysis);
     let found = analysis.diagnostics.len();
@@ -140,6 +141,7 @@ fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
     let mut unused = unused::diagnose(&suppression, policy, !analysis.kernels.is_empty());
     unused.retain_mut(|found| suppression.narrow(found) && policy.grade(found));
     analysis.diagnostics.extend(unused);
+    analysis.ignored_sources = suppression.ignored_sources;
 }
 
 pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {

@@ -4,7 +4,7 @@ use super::Ignore;
 use super::comments::Comments;
 use super::ignore_index::IgnoreIndex;
 use crate::base::{Error, Reason, Skip, Span};
-use crate::check::{Affected, Analysis, Diagnostic};
+use crate::check::{Affected, AffectedKind, Analysis, Diagnostic, IgnoredSources};
 use crate::rules::Rule;
 use rustc_hash::FxHashSet;
 use std::path::Path;
@@ -15,6 +15,7 @@ pub(crate) struct Suppression<'a> {
     pub ignores: IgnoreIndex<'a>,
     /// The comments and configuration entries that ignored something.
     pub used: FxHashSet<Span>,
+    pub ignored_sources: IgnoredSources,
 }
 
 impl Suppression<'_> {
@@ -44,7 +45,7 @@ impl Suppression<'_> {
         let has_comments = self.comments.all().next().is_some();
         if has_comments {
             for share in found.shares.iter() {
-                if self.is_commented(rule, share.written_at()) {
+                if self.is_commented(rule, share.written_at()) || is_commented {
                     gone.insert((from_ref(share.build), share.index));
                     commented.extend(share.affected());
                 } else {
@@ -73,6 +74,10 @@ impl Suppression<'_> {
                 ),
                 None => self.is_listed(&item.path, symbol, covers),
             };
+            if item.kind == AffectedKind::Compile && (is_listed || commented.contains(item)) {
+                let sources = self.ignored_sources.entry(rule.fault()).or_default();
+                sources.insert(item.path.clone());
+            }
             !is_listed && (!commented.contains(item) || uncommented.contains(item))
         });
         // If all commands are ignored, so are the kernels that they built.

@@ -189,6 +189,7 @@ impl Finding {
     pub(crate) fn fault_in<'a>(&'a self, commands: &'a [usize]) -> Fault<'a> {
         Fault {
             commands,
+            ignored: &[],
             culprit: self.culprit.as_ref(),
             changes: &self.changes,
             lacks_line_flag: self.rule().row().reports_absent_flag,

@@ -110,9 +110,9 @@ impl Session {
                 .flat_map(|(other, facts)| Peer::all_of(facts, &other.settings, files, &self.base))
                 .collect();
             let context = job.settings.selection.context(files, &self.base);
-            analysis
-                .coverage
-                .absorb(fix::plan(diagnostics, own, &job.settings, &peers, context));
+            let ignored = &analysis.ignored_sources;
+            let failures = fix::plan(diagnostics, own, &job.settings, &peers, ignored, context);
+            analysis.coverage.absorb(failures);
         }
     }
 }

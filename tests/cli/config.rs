@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{PLAIN, Project, Report, fixture, list, text};
+use crate::support::{PLAIN, Project, Report, fixture, list, program, text};
 
 const FILE: &str = ".lineinfo-lint.yaml";
 const IGNORE: &str = "# lineinfo-lint: ignore[missing-lineinfo]";
@@ -285,5 +285,89 @@ fn each_kind_of_ignore_matches_among_many() {
             );
         let run = project.run(&["check", input]);
         assert_eq!(run.status, status, "{entry}: {run}");
+    }
+}
+
+const IGNORES_VENDOR: &str = "ignore: [{path: vendor, reason: It must ship without lines}]";
+
+/// The compiles that the real make would run with `-lineinfo`.
+fn sources_with_lines(project: &Project, folder: &str) -> Vec<String> {
+    let run = project.launch(program("make").args(["-nB", "-C", folder]));
+    let commands = run.stdout.lines().filter(|line| line.contains("-lineinfo"));
+    let words = commands.flat_map(str::split_whitespace);
+    words
+        .filter(|word| word.ends_with(".cu"))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn a_fix_keeps_the_flag_from_an_ignored_compile_that_shares_its_text() {
+    let goals = "all: b.o vendor/a.o\n";
+    let recipe = "\tnvcc $(NVCCFLAGS) -c $< -o $@\n";
+    for makefile in [
+        format!("NVCCFLAGS = -O3\n{goals}%.o: %.cu\n{recipe}"),
+        format!("NVCCFLAGS := -O3\n{goals}%.o: %.cu\n{recipe}"),
+        format!("NVCCFLAGS = -O3\n{goals}b.o: b.cu\n{recipe}vendor/a.o: vendor/a.cu\n{recipe}"),
+    ] {
+        let project = project(IGNORES_VENDOR, "Makefile", &makefile);
+        project.write("b.cu", "").write("vendor/a.cu", "");
+        assert_eq!(project.run(&["check", "--fix"]).status, 0, "{makefile}");
+        assert_eq!(sources_with_lines(&project, "."), ["b.cu"], "{makefile}");
+        let shares_recipe = makefile.contains('%');
+        assert_eq!(project.read("Makefile").contains("$(if"), shares_recipe);
+    }
+}
+
+#[test]
+fn a_fix_leaves_the_ignored_one_of_two_compiles_of_a_source() {
+    let recipe = "\tnvcc $(NVCCFLAGS) -c $< -o $@\n";
+    let shipped = format!("shipped.o: a.cu\n\t{IGNORE}\n{recipe}");
+    let makefile = format!("NVCCFLAGS = -O3\nall: a.o shipped.o\na.o: a.cu\n{recipe}{shipped}");
+    let project = project("", "Makefile", makefile);
+    project.write("a.cu", "");
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    assert_eq!(sources_with_lines(&project, "."), ["a.cu"]);
+    assert!(project.read("Makefile").ends_with(&shipped));
+}
+
+#[test]
+fn a_fix_leaves_an_ignored_project_that_includes_the_same_file() {
+    let project = project(
+        "ignore: [{path: secret, reason: It must ship without lines}]",
+        "common.mk",
+        "NVCCFLAGS = -O3\n",
+    );
+    for name in ["app", "secret"] {
+        let rule = format!("{name}.o: {name}.cu\n\tnvcc $(NVCCFLAGS) -c $<\n");
+        project
+            .write(
+                &format!("{name}/Makefile"),
+                format!("include ../common.mk\n{rule}"),
+            )
+            .write(&format!("{name}/{name}.cu"), "");
+    }
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    assert_eq!(sources_with_lines(&project, "app"), ["app.cu"]);
+    assert!(sources_with_lines(&project, "secret").is_empty());
+}
+
+#[test]
+fn a_fix_that_must_change_an_ignored_compile_is_unsafe() {
+    let setup = "from setuptools import setup\nfrom torch.utils.cpp_extension import CUDAExtension\n\
+        setup(ext_modules=[CUDAExtension('ops', ['b.cu', 'vendor/a.cu'])])\n";
+    let cmake = "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nadd_library(ops b.cu vendor/a.cu)\n";
+    for (name, text) in [
+        ("setup.py", setup),
+        ("CMakeLists.txt", cmake),
+        ("Makefile", "app:\n\tnvcc b.cu vendor/a.cu -o app\n"),
+    ] {
+        let project = project(IGNORES_VENDOR, name, text);
+        project.write("b.cu", "").write("vendor/a.cu", "");
+        let run = project.run(&["check", "--fix"]);
+        assert!(run.status == 1 && run.says("an ignored compile"), "{run}");
+        assert_eq!(project.read(name), text);
+        let run = project.run(&["check", "--fix", "--unsafe-fixes"]);
+        assert!(project.read(name).contains("-lineinfo"), "{run}");
     }
 }

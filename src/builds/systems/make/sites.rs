@@ -136,10 +136,17 @@ pub(super) fn of(build: &Build, project: &Project, fault: &Fault) -> Vec<Site> {
         .collect();
     let mut candidates = candidates(build, project, fault.commands);
     candidates.sort_by_cached_key(Candidate::rank);
+    let of_ignored: FxHashSet<Span> = fault
+        .ignored
+        .iter()
+        .flat_map(|&index| build.commands[index].insertion_points())
+        .collect();
     let mut sites = Vec::new();
     for candidate in candidates {
         let command = &build.commands[candidate.reaches[0]];
-        let preference = if fault.lacks_line_flag && candidate.reaches_correct_compile {
+        let preference = if of_ignored.contains(&candidate.at) {
+            Preference::LastResort
+        } else if fault.lacks_line_flag && candidate.reaches_correct_compile {
             Preference::Fallback
         } else {
             Preference::Preferred

@@ -64,7 +64,7 @@ impl Project {
     }
 }
 
-/// Other ways to write `edits`, in which the line flag does not reach the `excluded` builds.
+/// Other ways to write `edits`, in which the line flag does not reach what is `excluded`.
 pub(super) fn narrowed(edits: &[Edit], excluded: &Exclusions) -> Vec<Vec<Edit>> {
     let (added, others): (Vec<Edit>, Vec<Edit>) = edits.iter().cloned().partition(adds_line_flag);
     let mut ways = Vec::new();
@@ -76,6 +76,12 @@ pub(super) fn narrowed(edits: &[Edit], excluded: &Exclusions) -> Vec<Vec<Edit>> 
             .filter_map(|way| under_conditions(way, &excluded.distinctions))
             .collect();
         ways.extend(guarded);
+    }
+    if !excluded.sources.is_empty() {
+        let all = [&added].into_iter().chain(&ways);
+        ways = all
+            .filter_map(|way| for_other_sources(way, &excluded.sources))
+            .collect();
     }
     for way in &mut ways {
         way.extend_from_slice(&others);
@@ -101,12 +107,30 @@ fn under_conditions(added: &[Edit], distinctions: &[Distinction]) -> Option<Vec<
         let skipped_arm = if *is_own { "" } else { "," };
         text = format!("$(if $(filter {value},$({name})),{skipped_arm}{text})");
     }
-    let guarded = added.iter().map(|edit| {
+    Some(with_flag_as(added, &text))
+}
+
+/// Makes each flag depend on the rule's first prerequisite, which must be none of `sources`.
+fn for_other_sources(added: &[Edit], sources: &IndexSet<String>) -> Option<Vec<Edit>> {
+    const MOST_SOURCES: usize = 8;
+    let are_plain = sources
+        .iter()
+        .all(|name| regex!(r"^[\w./+-]+$").is_match(name));
+    if added.is_empty() || sources.len() > MOST_SOURCES || !are_plain {
+        return None;
+    }
+    let names: Vec<&str> = sources.iter().map(String::as_str).collect();
+    let text = format!("$(if $(filter {},$<),,{})", names.join(" "), LINE_FLAGS[0]);
+    Some(with_flag_as(added, &text))
+}
+
+fn with_flag_as(added: &[Edit], text: &str) -> Vec<Edit> {
+    let rewritten = added.iter().map(|edit| {
         edit.span
             .clone()
-            .replaced_by(edit.text.replace(LINE_FLAGS[0], &text))
+            .replaced_by(edit.text.replace(LINE_FLAGS[0], text))
     });
-    Some(guarded.collect())
+    rewritten.collect()
 }
 
 /// Puts the line flag into the other arm of each conditional that adds one of `debug_flags`.

@@ -287,6 +287,7 @@ impl Tree {
         let commands: Vec<usize> = (0..text.commands.len()).collect();
         let fault = Fault {
             commands: &commands,
+            ignored: &[],
             culprit: None,
             changes: &[],
             lacks_line_flag: true,
@@ -452,7 +453,15 @@ impl Tree {
             }
         }
         let commands = &text.counterparts(build, fault.commands);
-        let mut sites = model.sites(text, &Fault { commands, ..*fault }, context);
+        let mut sites = model.sites(
+            text,
+            &Fault {
+                commands,
+                ignored: &[],
+                ..*fault
+            },
+            context,
+        );
         for site in &mut sites {
             let sources = site
                 .reaches
