@@ -15,7 +15,8 @@
 #   tuning:    a regular expression for the files in it that hold tuning results. They are copied there.
 #
 # What `run --add-lineinfo` sets. src/watch/sitecustomize.py has the switches that only Python can set.
-#   lines:     the variables that turn on line information, or that keep the generated source.
+#   lines:     the variables that turn on line information, or that keep the generated source. Also those that
+#              turn off a cache whose keys ignore line information, because a program can choose its folder.
 #   off-switch: for a framework that has lines by default, the variable that turns them off. Nothing is
 #              set or moved unless this is on.
 #   built-in:  a library with a compiler of its own, which cannot be watched, and what to do instead.
@@ -29,6 +30,7 @@
   sources: 'torchinductor_'
   folders: [$TORCHINDUCTOR_CACHE_DIR, $TMPDIR/torchinductor_$USER, $TMPDIR/torchinductor_$LOGNAME, $TMPDIR/torchinductor_root, /tmp/torchinductor_$USER, /tmp/torchinductor_$LOGNAME, /tmp/torchinductor_root]
   per-gpu: true
+  lines: { TORCHINDUCTOR_FX_GRAPH_CACHE: "0" }
   moved-by: TORCHINDUCTOR_CACHE_DIR
   tuning: '\.(best_config|autotune\.json)$|^cache[/\\]'
   off-switch: TRITON_DISABLE_LINE_INFO
@@ -105,7 +107,7 @@
   kernels: '^[a-z]\w*_vectorized\d+_kernel$'
   folders: [$PYTORCH_KERNEL_CACHE_PATH, $XDG_CACHE_HOME/torch/kernels, ~/.cache/torch/kernels]
   per-gpu: true
-  moved-by: PYTORCH_KERNEL_CACHE_PATH
+  lines: { USE_PYTORCH_KERNEL_CACHE: "0" }
   advice:
     lines: PyTorch's jiterator has no switch for line information; start the program with `lineinfo-lint run --add-lineinfo --`
 
@@ -209,7 +211,7 @@
   assembler: nvcc
   folders: [$PYCUDA_CACHE_DIR, $XDG_CACHE_HOME/pycuda, ~/.cache/pycuda]
   per-gpu: true
-  moved-by: PYCUDA_CACHE_DIR
+  lines: { PYCUDA_DISABLE_CACHE: "1" }
   advice:
     lines: pass `options=["-lineinfo"], keep=True` to PyCUDA's `SourceModule`
     release: remove `-lineinfo` and `-G` from the `options` of `SourceModule`, and from `PYCUDA_DEFAULT_NVCC_FLAGS`

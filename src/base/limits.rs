@@ -17,6 +17,8 @@ pub(crate) const TEXT_FILE_BYTES: u64 = 2 << 30;
 pub(crate) const LINE_BYTES: usize = 4 << 20;
 /// The file names that are kept from the progress lines of one log.
 pub(crate) const ANNOUNCED_BYTES: usize = 16 << 20;
+/// The packages that pip and Cargo build in one log.
+pub(crate) const LOG_PACKAGES: usize = 16_384;
 /// The distinct commands of a log that are remembered in order to detect repeats.
 pub(crate) const REMEMBERED_LINES: usize = 800_000;
 /// Damaged commands that are listed for one log.

@@ -44,14 +44,15 @@ impl Console<'_> {
             _ => {}
         }
         let (facts, mut coverage) = session::inspect(self.session, LoadPurpose::FindingFunctions)?;
-        let load = |path| {
-            session::unjudged(
-                self.session,
-                std::slice::from_ref(path),
-                LoadPurpose::FindingFunctions,
-            )
+        let purpose = if resolving.verify {
+            LoadPurpose::ListingAllFunctions
+        } else {
+            LoadPurpose::FindingFunctions
         };
-        let ran = resolving.ran.as_ref().map(load);
+        let ran = resolving
+            .ran
+            .as_ref()
+            .map(|path| session::unjudged(self.session, std::slice::from_ref(path), purpose));
         if let Some(ran) = &ran {
             coverage.absorb(ran.coverage.clone());
         }

@@ -28,7 +28,8 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
         .flat_map(std::env::split_paths)
         .collect();
     let system = system_folders();
-    let wants_only_own = loaded.loader.purpose == LoadPurpose::FindingFunctions;
+    let purpose = loaded.loader.purpose;
+    let wants_only_own = purpose != LoadPurpose::Explaining;
     let mut pending = VecDeque::from([(program.to_owned(), Vec::new())]);
     let mut seen = FxHashSet::default();
     while let Some((file, mut rpath)) = pending.pop_front() {
@@ -77,7 +78,7 @@ pub(crate) fn follow(program: &Path, loaded: &mut Loaded) {
                 .find(|path| path.is_file())
             {
                 _ if wants_only_own && (Vendor::of(Path::new(&name)).is_some() || is_loaded_by_python(&name)) => {}
-                None if wants_only_own => loaded.coverage.assume(format!("the missing library {name} contains none of your kernels; if it does, add its folder to LD_LIBRARY_PATH")),
+                None if purpose == LoadPurpose::FindingFunctions => loaded.coverage.assume(format!("the missing library {name} contains none of your kernels; if it does, add its folder to LD_LIBRARY_PATH")),
                 Some(library) => {
                     binaries::file(&library, owner(&library, program), loaded);
                     pending.push_back((library, rpath.clone()));

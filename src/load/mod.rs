@@ -71,6 +71,8 @@ pub(crate) enum LoadPurpose {
     Explaining,
     /// A program's own shared libraries are read too, as far as they are found.
     FindingFunctions,
+    /// A program's own shared libraries are read too, and each must be found.
+    ListingAllFunctions,
 }
 
 /// What has been read so far from one named path.

@@ -77,5 +77,12 @@ pub(crate) fn refusals(crashes: &[Crash], paths: &Paths) -> IndexSet<String> {
         Ok(_) => None,
         Err(error) => Some(inert(&error.to_string()).into_owned()),
     };
-    frames.filter_map(reason).collect()
+    let mut reasons: IndexSet<String> = frames.filter_map(reason).collect();
+    for crash in crashes.iter().filter(|crash| crash.frames.is_empty()) {
+        reasons.insert(format!(
+            "the dump has no address for `{}`; run the program under compute-sanitizer, and resolve its log",
+            crash.exception.name()
+        ));
+    }
+    reasons
 }

@@ -70,6 +70,16 @@ pub(crate) fn write(
         paragraph(out, &format!("no source for {count} {names}: {cause}"))?;
         paragraph(out, &format!("  help: {help}"))?;
     }
+    if repair.has_unlisted_kernels {
+        paragraph(
+            out,
+            "no source for a range or a graph: the report does not list its kernels",
+        )?;
+        paragraph(
+            out,
+            "  help: profile the kernels one by one, with ncu's `--replay-mode kernel --graph-profiling node`",
+        )?;
+    }
     if !prebuilt.is_empty() {
         let libraries: IndexSet<&str> = prebuilt
             .iter()

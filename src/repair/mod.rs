@@ -40,6 +40,8 @@ pub(crate) struct Repair {
     /// Those of them that have their old size, and were written after their compile.
     pub newer: IndexSet<String>,
     pub is_written: bool,
+    /// Whether a range or a graph does not say which kernels it ran, so that they got nothing.
+    pub has_unlisted_kernels: bool,
     /// What could not be read of the builds.
     pub faults: Vec<Error>,
 }
@@ -47,7 +49,8 @@ pub(crate) struct Repair {
 impl Repair {
     pub(crate) fn is_complete(&self) -> bool {
         let kernels = || self.kernels.iter();
-        kernels().any(|kernel| kernel.obstacle.is_none())
+        !self.has_unlisted_kernels
+            && kernels().any(|kernel| kernel.obstacle.is_none())
             && kernels().all(|kernel| kernel.obstacle.is_none() || kernel.library.is_some())
     }
 }
@@ -137,7 +140,10 @@ impl<'a> ReportToRepair<'a> {
         loader: &Loader,
         output: &Path,
     ) -> Result<Repair> {
-        let mut repair = Repair::default();
+        let mut repair = Repair {
+            has_unlisted_kernels: self.report.has_unlisted_kernels,
+            ..Repair::default()
+        };
         let kernels = self.kernels();
         let pool = donors::DonorPool::search(builds, &kernels, loader, &mut repair.faults);
         let plans = plan::all(self, &kernels, &pool, loader, &mut repair);

@@ -48,7 +48,8 @@ fn hides(gap: &Gap, is_harmless: fn(&Word) -> bool) -> bool {
         Gap::UnknownOptions(_)
         | Gap::TooManyFiles(_)
         | Gap::AbsentText
-        | Gap::UndocumentedDefault(_) => true,
+        | Gap::UndocumentedDefault(_)
+        | Gap::DroppedLineFlag(_) => true,
         Gap::AbsentTargets => false,
     }
 }
@@ -61,10 +62,9 @@ pub(crate) fn may_hide_line_flag(run: &Invocation) -> bool {
     hiding_line_flag(run).is_some()
 }
 
-/// NVHPC's undocumented default affects only line information.
 fn hiding_debug_flag(run: &Invocation) -> Option<&Gap> {
     run.gaps.iter().find(|gap| match gap {
-        Gap::UndocumentedDefault(_) => false,
+        Gap::UndocumentedDefault(_) | Gap::DroppedLineFlag(_) => false,
         _ => hides(gap, yields_no_flag),
     })
 }
@@ -211,6 +211,10 @@ fn explained(gap: &Gap, subject: &Subject) -> Option<Unchecked> {
             let message = "NVHPC's documentation does not say whether these flags give device code line information; use `-gpu=lineinfo` or `-gpu=nolineinfo`, or check the program that it builds";
             (Error::unknown(message).not_settled_by_run(), source)
         }
+        Gap::DroppedLineFlag(compiler) => {
+            let message = "this database looks like one from Bear 3, which leaves out `-lineinfo`";
+            (Error::hidden(message).into(), compiler)
+        }
         Gap::AbsentText | Gap::AbsentTargets => return None,
     };
     Some(item.at(word.span()))
@@ -258,6 +262,7 @@ fn assumption(gap: &Gap) -> Option<String> {
         Gap::UnknownOptions(_)
         | Gap::AbsentText
         | Gap::AbsentTargets
-        | Gap::UndocumentedDefault(_) => None,
+        | Gap::UndocumentedDefault(_)
+        | Gap::DroppedLineFlag(_) => None,
     }
 }

@@ -3,7 +3,7 @@
 use super::mentions::{AddressMention, Form, LoggedAccess};
 use crate::base::{ANY_BUILD, Error, Reason, Result, file_name, listed};
 use crate::binaries::{FunctionLines, SassOperation, SassOperations, Stretch};
-use crate::gpu::Code;
+use crate::gpu::{Arch, Code};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -62,10 +62,10 @@ pub(super) fn refusal(why: impl std::fmt::Display) -> Error {
 }
 
 /// How to get a build that has the lines of code for these architectures.
-pub(super) fn rebuild_advice(archs: impl IntoIterator<Item = Code>) -> String {
+pub(super) fn rebuild_advice(archs: impl IntoIterator<Item = Arch>) -> String {
     let archs = listed(archs.into_iter().collect::<BTreeSet<_>>(), 8);
     format!(
-        "keep this binary, and rebuild the same source for {archs}, with the same arguments: `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`; then resolve with the new binary"
+        "keep the binary that ran, and rebuild the same source for {archs}, with the same arguments: `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`; then resolve with the new binary"
     )
 }
 
@@ -92,7 +92,7 @@ impl AddressAnswer {
             return Err(refusal("the report has no machine code"));
         }
         if bodies.iter().all(|body| body.lines.stretches.is_empty()) {
-            let advice = rebuild_advice(bodies.iter().map(|body| body.arch));
+            let advice = rebuild_advice(bodies.iter().map(|body| body.arch.arch));
             return Err(refusal(format!(
                 "the function has no line information; {advice}"
             )));

@@ -1,8 +1,8 @@
 //! Gives a source position to each address in a GPU core dump.
 
-use super::answer::{AddressAnswer, ResolvedAddress, candidate, refusal};
+use super::answer::{AddressAnswer, ResolvedAddress, candidate, rebuild_advice, refusal};
 use super::resolver::{CodeThatRan, FunctionQuery, Resolver, other_code};
-use crate::base::{ANY_BUILD, Error, Result};
+use crate::base::{Error, Result};
 use crate::binaries::{
     self, CodeGraph, CoreDump, DumpedInstruction, DumpedWarp, Function, FunctionLines,
     GpuException, ProfiledCubin, demangle, without_addresses,
@@ -179,7 +179,7 @@ impl CrashResolver<'_> {
         if twins.is_empty() {
             return Err(refusal(format!(
                 "the binary has no line information either; {}",
-                rebuild(cubin)
+                rebuild_advice([cubin.facts.arch])
             )));
         }
         AddressAnswer::agreed(twins.iter().map(|body| candidate(body, offset)).collect())
@@ -195,14 +195,7 @@ impl CrashResolver<'_> {
         refusal(match (profiled_owner(kernels.map(|kernel| &*kernel.mangled)), &self.build) {
             (Some(library), _) => format!("this code belongs to {library}, and has no line information; check the arguments that your code gave it"),
             (None, Some(_)) => "the binary does not have this function; name the library, package or cache that has it".to_owned(),
-            (None, None) => format!("the code that ran has no line information; {}", rebuild(cubin)),
+            (None, None) => format!("the code that ran has no line information; {}", rebuild_advice([cubin.facts.arch])),
         })
     }
-}
-
-fn rebuild(cubin: &DumpedCubin) -> String {
-    let arch = cubin.facts.arch;
-    format!(
-        "rebuild the same source for {arch} with `lineinfo-lint run --add-lineinfo -- {ANY_BUILD}`, and run `lineinfo-lint resolve NEW_BINARY DUMP`"
-    )
 }

@@ -2,7 +2,7 @@
 
 use super::search::{Match, all_images};
 use crate::base::{Coverage, Error, Reason, Result};
-use crate::binaries::{CodeGraph, Function, Name, demangle};
+use crate::binaries::{CodeGraph, Function, Module, Name, demangle};
 use crate::gpu::libraries::is_toolkit_function;
 use crate::gpu::{Code, CodeKind};
 use crate::load::Facts;
@@ -80,13 +80,18 @@ pub(crate) fn verify<'a>(
     verification
 }
 
-/// Relocatable code gets its final machine code only in a device link.
+/// Relocatable code and LTO IR get their final machine code only in a device link.
 fn account_for_unlinked(shipped: &Facts, coverage: &mut Coverage) {
     for binary in shipped
         .binaries()
         .filter(|binary| binary.dependency.is_none())
     {
-        if !binary.modules.is_empty() && binary.modules.iter().all(|module| module.relocatable) {
+        // A linked program keeps its relocatable inputs. LTO IR in its data is linked when it runs.
+        let mut modules = binary.modules.iter();
+        let is_relocatable =
+            !binary.modules.is_empty() && modules.clone().all(|module| module.relocatable);
+        let has_only_ir = |module: &Module| module.codes().all(|code| code.kind == CodeKind::Lto);
+        if is_relocatable || modules.any(|module| module.is_embedded && has_only_ir(module)) {
             let error = Error::new(
                 Reason::NotListed,
                 "its device code is not linked yet, so it was not compared; verify the program or library that links it",

@@ -215,7 +215,7 @@ impl Run<'_> {
             }
         }
         if self.method == Method::Blind {
-            changes.push("changed: added `-lineinfo` to NVCC_APPEND_FLAGS; this misses clang, NVRTC and builds that set or clear that variable, and fails a compile that has both `-G` and `-Werror all-warnings`".into());
+            changes.push("changed: asked for line information in NVCC_APPEND_FLAGS; this misses clang, NVRTC and builds that set or clear that variable".into());
         }
         for name in self.tools(Obstacle::Server) {
             let option = line_option_of(name).map(|option| format!("; pass `{option}` to it"));
@@ -231,11 +231,6 @@ impl Run<'_> {
             changes.push(format!(
                 "changed: set the switches of Python frameworks, and gave those without lines a cache in {}",
                 setup.caches().display()
-            ));
-        }
-        for variable in &self.seen.own_caches {
-            changes.push(format!(
-                "not changed: the cache that the command chose with `{variable}`, which may hold kernels from plain runs"
             ));
         }
         changes.push("not changed: objects that were up to date, and prebuilt libraries".into());

@@ -1,7 +1,6 @@
 //! The switches and the caches that `--add-lineinfo` gives to the frameworks.
 
 use super::folder::{Setup, digest, write_shared};
-use super::journal::{self, Entry};
 use super::variables::{EnvironmentVariable, Lookup};
 use crate::base::disk;
 use crate::toolchain::{FrameworkRow, frameworks};
@@ -60,14 +59,12 @@ fn needs_change(row: &FrameworkRow, old: Lookup) -> bool {
 fn cache_apart(setup: &Setup, row: &FrameworkRow, old: Lookup) -> Option<EnvironmentVariable> {
     let name = row.moved_by.as_ref()?;
     let chosen = old(name).filter(|value| !value.is_empty());
-    if let Some(chosen) = &chosen {
-        if Path::new(chosen).starts_with(setup.caches()) {
-            return None;
-        }
-        if !setup.users_caches.contains(&(name.clone(), chosen.clone())) {
-            journal::append(&setup.run, &Entry::OwnCache(name.clone()));
-            return None;
-        }
+    // The command may look for its files in a folder that it chose. It also inherits ours.
+    if let Some(chosen) = &chosen
+        && (Path::new(chosen).starts_with(setup.caches())
+            || !setup.users_caches.contains(&(name.clone(), chosen.clone())))
+    {
+        return None;
     }
     let folder_name = folder_name(row, chosen.as_deref());
     let folder = setup.caches().join(&folder_name);

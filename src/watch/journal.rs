@@ -70,8 +70,6 @@ pub(super) enum Entry {
     IgnoredVariables(StartId),
     /// `ncu` started, and was told to write a report.
     Profiler(ExpectedReport),
-    /// The command set this variable, which moves a framework's cache.
-    OwnCache(String),
     /// A changed compile went into a wheel that uv keeps in this cache.
     WheelCache(PathBuf),
     /// A program whose children may not be seen.

@@ -36,8 +36,6 @@ pub(super) struct Seen {
     /// The compiles that are not the user's.
     pub left_alone: IndexSet<(PathBuf, Skip)>,
     pub reports: Vec<ExpectedReport>,
-    /// The variables with which the command chose a cache folder.
-    pub own_caches: IndexSet<String>,
     pub wheel_caches: IndexSet<PathBuf>,
     pub saved_sources: IndexSet<PathBuf>,
     /// The files that may be cached kernels.
@@ -132,7 +130,6 @@ impl JournalReader {
             Entry::Python => seen.has_python = true,
             Entry::IgnoredVariables(_) => seen.has_ignored_variables = true,
             Entry::Profiler(report) => seen.reports.push(report),
-            Entry::OwnCache(variable) => _ = seen.own_caches.insert(variable),
             Entry::WheelCache(folder) => _ = seen.wheel_caches.insert(folder),
             Entry::Saved { path } => _ = seen.saved_sources.insert(path),
             Entry::Opened { directory, path } => {

@@ -109,6 +109,25 @@ def cuda_core(module: "Any") -> None:
         cache._path_for_key = lambda self, key: plain(self, key).with_suffix(".lineinfo")
 
 
+def torch_extensions(module: "Any") -> None:
+    """Makes ninja compile again when a folder that the program chose passes between plain runs and ours."""
+
+    def mark_command(arguments: "dict[str, Any]") -> None:
+        # Only `load` names a library. These flags end the command, so a shell comment can follow them.
+        if arguments.get("library_target") and "cuda_post_cflags" in arguments and os.name == "posix":
+            arguments["cuda_post_cflags"] = list(arguments["cuda_post_cflags"] or []) + ["# lineinfo-lint"]
+
+    change_arguments(module, "_write_ninja_file", mark_command)
+
+
+def pip_cache(module: "Any") -> None:
+    """Keeps changed wheels apart from plain ones, even in a folder that the command chose."""
+    cache = getattr(module, "Cache", None)
+    plain = getattr(cache, "_get_cache_path_parts", None)
+    if cache and plain:
+        cache._get_cache_path_parts = lambda self, link: ["lineinfo-lint"] + plain(self, link)
+
+
 def triton_autotuner(module: "Any") -> None:
     """Finds the tuning results of plain runs, whose keys say that lines were off."""
     plain = getattr(module, "get_cache_invalidating_env_vars", None)
@@ -123,6 +142,8 @@ SWITCHES = {
     "numba.cuda.decorators": numba_decorators,
     "numba.cuda.deviceufunc": numba_ufuncs,
     "numba.cuda.lowering": numba_lowering,
+    "pip._internal.cache": pip_cache,
+    "torch.utils.cpp_extension": torch_extensions,
     "triton.runtime.autotuner": triton_autotuner,
     "warp.config": warp,
 }

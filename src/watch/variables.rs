@@ -119,9 +119,10 @@ pub(super) fn for_command(setup: &Setup, method: Method, old: Lookup) -> Vec<Env
         variables.extend(frameworks::for_application(setup, old));
     }
     if method == Method::Blind {
+        // It has the effect of `-lineinfo`, and causes no warning beside `-G` that could fail a build.
         variables.push(EnvironmentVariable::list(
             "NVCC_APPEND_FLAGS",
-            "-lineinfo",
+            "-Xcicc=-generate-line-info",
             " ",
             old,
         ));

@@ -116,6 +116,43 @@
 - {name: msbuild, compiles: 0, exit: 2, reason: hidden-commands, says: msbuild, log: '  Compiling CUDA source file ..\a.cu...'}
 - {name: bazel, compiles: 0, exit: 2, reason: hidden-commands, says: --subcommands, log: "[3 / 9] Compiling ops/a.cu.cc; 4s local"}
 - {name: pip, compiles: 0, exit: 2, reason: hidden-commands, says: pip install -v, log: "  Building wheel for ops (setup.py) ... done"}
+- {name: pip-quiet-beside-make, compiles: 1, exit: 2, reason: hidden-commands, says: "`ops`", log: "nvcc -lineinfo -c a.cu\n  Building wheel for ops (setup.py) ... done\n  Created wheel for ops: filename=ops-1-cp311-cp311-linux_x86_64.whl size=9"}
+- {name: pip-quiet-editable, compiles: 1, exit: 2, reason: hidden-commands, says: "`ops`", log: "nvcc -lineinfo -c a.cu\n  Building editable for ops (pyproject.toml) ... done\n  Created wheel for ops: filename=ops-1-0.editable-cp311-cp311-linux_x86_64.whl size=9"}
+- {name: pip-pure-wheel, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\n  Building wheel for tool (setup.py) ... done\n  Created wheel for tool: filename=tool-1-py3-none-any.whl size=9"}
+- name: pip-second-package-hides-cuda
+  compiles: 1
+  exit: 2
+  reason: hidden-commands
+  says: "of `b` ran"
+  log: |
+    Running command Building wheel for a (pyproject.toml)
+    nvcc -lineinfo -shared a.cu -o a.so
+    Created wheel for a: filename=a-1.0-cp311-cp311-linux_x86_64.whl size=322375
+    Running command Building wheel for b (pyproject.toml)
+    -- The CUDA compiler identification is NVIDIA 12.9.86
+    Created wheel for b: filename=b-1.0-cp311-cp311-linux_x86_64.whl size=211959
+- name: pip-second-package-shows-no-cuda
+  compiles: 1
+  exit: 0
+  says: "`b` compiles no CUDA"
+  log: |
+    Running command Building wheel for a (pyproject.toml)
+    nvcc -lineinfo -shared a.cu -o a.so
+    Created wheel for a: filename=a-1.0-cp311-cp311-linux_x86_64.whl size=322375
+    Running command python setup.py bdist_wheel
+    gcc -shared b.c -o b.so
+    Building wheel for b (setup.py) ... done
+    Created wheel for b: filename=b-1.0-cp311-cp311-linux_x86_64.whl size=211959
+- name: cargo-other-crates-hide-cuda
+  compiles: 1
+  exit: 2
+  reason: hidden-commands
+  says: "of `silent`, `viacc` ran"
+  log: |
+    [shown 0.1.0] cargo::rerun-if-changed=src/shown.cu
+    [shown 0.1.0] nvcc -lineinfo -ptx src/shown.cu -o shown.ptx
+    [silent 0.1.0] cargo::rerun-if-changed=src/silent.cu
+    [viacc 0.1.0] NVCC = None
 - {name: cargo-quiet, compiles: 0, exit: 2, reason: hidden-commands, says: CC_ENABLE_DEBUG_OUTPUT, log: "[k 0.1.0] cargo:rerun-if-changed=a.cu"}
 - {name: unknown-wrapper, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./cudacc -O3 -c b.cu -o b.o"}
 - {name: wrapper-without-options, compiles: 1, exit: 2, reason: hidden-commands, log: "nvcc -lineinfo -c a.cu\n./run-nvcc.sh b.cu"}

@@ -87,6 +87,19 @@ fn only_the_newest_run_of_each_profile_counts() {
 }
 
 #[test]
+fn the_run_that_the_program_was_linked_with_counts() {
+    let project = example();
+    ran(&project, "target/release/build/saxpy-ff/out", "plain.o", 2);
+    ran(&project, OUT, "lineinfo.o", 1);
+    for (linked, status) in [("plain.o", 1), ("lineinfo.o", 0)] {
+        project.write("target/release/saxpy", fixture(linked));
+        let report = project.json(&["check", "Cargo.toml"]);
+        assert_eq!(report.status, status, "{report}");
+        assert!(!report.to_string().contains("OUT_DIRs"), "{report}");
+    }
+}
+
+#[test]
 fn each_builder_gets_its_own_advice() {
     for (call, advice) in [
         (

@@ -76,6 +76,41 @@ fn no_line_is_given_for_other_code() {
 }
 
 #[test]
+fn an_exception_with_no_address_is_no_success() {
+    use object::read::elf::{ElfFile64, SectionHeader};
+    const MULTIPROCESSORS: u32 = 0x8000_000b;
+    const BLOCKS: u32 = 0x8000_000d;
+    let whole = fs::read(path("crashes/lines/drive.nvcudmp")).unwrap();
+    let mut dump = whole.clone();
+    let file = ElfFile64::<object::LittleEndian>::parse(whole.as_slice()).unwrap();
+    let table = u64::from_le_bytes(whole[40..48].try_into().unwrap()) as usize;
+    let order = file.endian();
+    for (index, section) in file.elf_section_table().iter().enumerate() {
+        let start = section.sh_offset(order) as usize;
+        match section.sh_type(order).0 {
+            // The warps have ended.
+            BLOCKS => dump[table + 64 * index + 4..][..4].fill(0),
+            MULTIPROCESSORS => {
+                dump[start + 8] = 10;
+                let rows = &mut dump[start..][..section.sh_size(order) as usize];
+                for row in rows.chunks_mut(section.sh_entsize(order) as usize) {
+                    row[12..16].fill(0);
+                }
+            }
+            _ => {}
+        }
+    }
+    let project = Project::new();
+    let run = project
+        .write("late.nvcudmp", dump)
+        .run(&["resolve", "late.nvcudmp"]);
+    assert!(
+        run.status == 2 && run.says("no address for `Device Illegal Address`"),
+        "{run}"
+    );
+}
+
+#[test]
 fn a_dump_that_was_cut_off_is_named() {
     let project = Project::new();
     project.write("cut.nvcudmp", &fs::read(path(PLAIN)).unwrap()[..20_000]);

@@ -425,6 +425,14 @@ fn line_bytes() {
 }
 
 #[test]
+fn log_packages() {
+    let log = repeated(LOG_PACKAGES + 1, |number| {
+        format!("[p{number} 1.0.0] NVCC = None\n")
+    });
+    assert_refused(&check("a.log", log), LOG_PACKAGES);
+}
+
+#[test]
 fn announced_bytes() {
     let name = "x".repeat(ANNOUNCED_BYTES / 64);
     let log = repeated(65, |number| {

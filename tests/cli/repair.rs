@@ -146,6 +146,24 @@ fn a_range_gets_lines_only_if_all_kernels_of_the_file_match() {
 }
 
 #[test]
+fn a_graph_that_lists_no_kernels_is_no_success() {
+    // A block whose header has a payload of 4 bytes and one graph, and then that graph's empty message.
+    const GRAPH: [u8; 14] = [6, 0, 0, 0, 0x28, 4, 0x32, 0, 0x48, 1, 0, 0, 0, 0];
+    let project = project();
+    let report = fs::read(project.path("pair.ncu-rep")).unwrap();
+    project.write("pair.ncu-rep", [&report[..], &GRAPH].concat());
+    let run = repair(&project, "pair.ncu-rep", "same");
+    assert!(
+        run.status == 2 && run.says("does not list its kernels"),
+        "{run}"
+    );
+    assert!(
+        run.says("source for 2 kernels") && project.path(OUTPUT).exists(),
+        "{run}"
+    );
+}
+
+#[test]
 fn a_source_that_changed_is_not_stored() {
     let project = project();
     project.edit("src/pair.cu", "value + STEP", "value + SECRET");

@@ -385,6 +385,33 @@ fn a_programs_own_libraries_are_searched() {
         (run.status, places(&run.stdout)),
         (0, places(&resolve("crashes/lines/library", &[&log]).stdout))
     );
+
+    // The kernels of a shipped program can be in a library that is not at hand.
+    project.write("shipped/a.o", support::fixture("plain.o"));
+    project.write("kept/a.o", support::fixture("lineinfo.o"));
+    project.write("own.c", "void start(void) {}");
+    let shared = ["-shared", "-fPIC", "own.c", "-o", "libown.so"];
+    assert_eq!(
+        project.launch(support::program("cc").args(shared)).status,
+        0
+    );
+    let link = [
+        "main.c",
+        "shipped/a.o",
+        "-L.",
+        "-lown",
+        "-Wl,--unresolved-symbols=ignore-all",
+        "-o",
+        "shipped/app",
+    ];
+    assert_eq!(project.launch(support::program("cc").args(link)).status, 0);
+    let run = project.run(&["resolve", "kept", "--ran", "shipped/app", "--verify"]);
+    assert!(
+        run.status == 2 && run.says("loads libown.so, which was not found"),
+        "{run}"
+    );
+    let run = project.run(&["resolve", "kept", "--ran", "shipped/app", "--at", "none+0"]);
+    assert!(run.says("assumed: the missing library libown.so"), "{run}");
 }
 
 #[test]

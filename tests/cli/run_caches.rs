@@ -70,6 +70,40 @@ fn changed_kernels_get_other_keys_in_a_cache_that_the_program_chose() {
 }
 
 #[test]
+fn extensions_and_wheels_stay_apart_in_a_folder_that_the_program_chose() {
+    let project = project();
+    project
+        .write(
+            "site/torch/utils/cpp_extension.py",
+            "def _write_ninja_file(path, cuda_post_cflags, library_target): return cuda_post_cflags",
+        )
+        .write(
+            "site/pip/_internal/cache.py",
+            "class Cache:\n def _get_cache_path_parts(self, link): return [link]",
+        )
+        .write("site/pip/__init__.py", "")
+        .write("site/torch/__init__.py", "");
+    let program = "from torch.utils.cpp_extension import _write_ninja_file as write\n\
+        from pip._internal.cache import Cache\n\
+        print(write('', None, 'ops.so'), write('', ['-O3'], None), Cache()._get_cache_path_parts('ab'))";
+    assert_eq!(
+        printed(&project, &[], "$P", program),
+        "['# lineinfo-lint'] ['-O3'] ['lineinfo-lint', 'ab']"
+    );
+}
+
+#[test]
+fn a_cache_that_cannot_keep_changed_kernels_apart_is_off() {
+    let names =
+        "'USE_PYTORCH_KERNEL_CACHE', 'PYCUDA_DISABLE_CACHE', 'TORCHINDUCTOR_FX_GRAPH_CACHE'";
+    let program = format!("print(*map(os.environ.get, [{names}]))");
+    let project = project();
+    assert_eq!(printed(&project, &[], "$P", &program), "0 1 None");
+    let without_lines = [("TRITON_DISABLE_LINE_INFO", "1")];
+    assert_eq!(printed(&project, &without_lines, "$P", &program), "0 1 0");
+}
+
+#[test]
 fn a_vectorized_function_keeps_its_own_file_in_numba() {
     let project = project();
     project.write(

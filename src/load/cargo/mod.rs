@@ -83,8 +83,7 @@ fn package(workspace: &Workspace, package: &Package, loaded: &mut Loaded) {
     }) else {
         return;
     };
-    let mut out_dirs =
-        out_dir::newest(&workspace.build_folder, &package.name, &mut loaded.coverage);
+    let mut out_dirs = out_dir::live(&workspace.build_folder, &package.name, &mut loaded.coverage);
     // Cargo runs a script again when it has changed, so the output of an earlier run says nothing.
     let edited = disk::modified(path);
     let old: Vec<PathBuf> = out_dirs

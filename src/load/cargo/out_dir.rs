@@ -1,8 +1,8 @@
 //! Finds the `OUT_DIR` folders of a build script, and reads the device code in them.
 
-use crate::base::disk::modified;
+use crate::base::disk::{self, modified};
 use crate::base::{Coverage, Error, Skip, file_name};
-use crate::binaries::{Dependency, Producer, ScriptRun, may_hold_device_code};
+use crate::binaries::{Dependency, Image, Producer, ScriptRun, may_hold_device_code};
 use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::gpu::libraries::Vendor;
 use crate::load::{Loaded, binaries, item};
@@ -64,8 +64,8 @@ fn run_of(out_dir: &Path) -> ScriptRun {
     }
 }
 
-/// The `OUT_DIR` of the last finished run in each profile. Cargo never removes the earlier ones.
-pub(crate) fn newest(build_folder: &Path, package: &str, coverage: &mut Coverage) -> Vec<PathBuf> {
+/// The `OUT_DIR` that each profile uses. Cargo never removes those of other settings.
+pub(crate) fn live(build_folder: &Path, package: &str, coverage: &mut Coverage) -> Vec<PathBuf> {
     let outer = children(build_folder);
     let of_targets: Vec<_> = outer
         .iter()
@@ -75,29 +75,79 @@ pub(crate) fn newest(build_folder: &Path, package: &str, coverage: &mut Coverage
     outer
         .iter()
         .chain(&of_targets)
-        .filter_map(|profile| newest_in_profile(profile, package, coverage))
+        .filter_map(|profile| live_in_profile(profile, package, coverage))
         .collect()
 }
 
-fn newest_in_profile(profile: &Path, package: &str, coverage: &mut Coverage) -> Option<PathBuf> {
+fn live_in_profile(profile: &Path, package: &str, coverage: &mut Coverage) -> Option<PathBuf> {
     let build = profile.join("build");
     let out_dirs = children(&build)
         .into_iter()
         .chain(children(&build.join(package)))
         .map(|run| run.join("out"));
-    let runs: Vec<_> = out_dirs
+    let mut runs: Vec<_> = out_dirs
         .filter(|out_dir| run_of(out_dir).package == package)
         .filter_map(|out_dir| Some((finished(&out_dir)?, out_dir)))
         .collect();
-    let (_, out_dir) = runs.iter().max()?.clone();
-    let build = format!("the {} build of {package}", name_of(profile));
-    if runs.len() > 1 {
-        coverage.assume(format!(
-            "{build} uses the newest of its {} OUT_DIRs",
-            runs.len()
-        ));
+    runs.sort();
+    let (_, newest) = runs.last()?;
+    if runs.len() == 1 {
+        return Some(newest.clone());
     }
-    Some(out_dir)
+    // When a setting is changed back, Cargo links its old products again and runs no script.
+    let built = functions_in(profile);
+    let mut latest_first = runs.iter().rev().map(|(_, out_dir)| out_dir);
+    if !built.is_empty()
+        && let Some(linked) = latest_first.find(|out_dir| is_linked(out_dir, &built))
+    {
+        return Some(linked.clone());
+    }
+    coverage.assume(format!(
+        "the {} build of {package} uses the newest of its {} OUT_DIRs",
+        name_of(profile),
+        runs.len()
+    ));
+    Some(newest.clone())
+}
+
+/// A device function, with what tells its builds apart.
+#[derive(PartialEq, Eq, Hash)]
+struct BuiltFunction {
+    mangled: Box<str>,
+    has_lines: bool,
+    is_debug: bool,
+}
+
+/// The functions in the files that lie directly in `folder`.
+fn functions_in(folder: &Path) -> FxHashSet<BuiltFunction> {
+    let mut found = FxHashSet::default();
+    for path in children(folder).iter().filter(|path| path.is_file()) {
+        let Ok(file) = disk::map(path, |bytes| crate::binaries::read(path, bytes, &[])) else {
+            continue;
+        };
+        let modules = file.binaries.iter().flat_map(|binary| &binary.modules);
+        let images = modules.flat_map(|module| &module.images);
+        found.extend(
+            images
+                .flat_map(Image::functions)
+                .map(|function| BuiltFunction {
+                    mangled: function.mangled.clone(),
+                    has_lines: function.unit_has_lines,
+                    is_debug: function.debug,
+                }),
+        );
+    }
+    found
+}
+
+/// Whether the products have the code of `out_dir`. A linker may leave out a part of it.
+fn is_linked(out_dir: &Path, built: &FxHashSet<BuiltFunction>) -> bool {
+    let own = functions_in(out_dir);
+    let names: FxHashSet<&str> = built.iter().map(|function| &*function.mangled).collect();
+    !own.is_disjoint(built)
+        && own
+            .difference(built)
+            .all(|function| !names.contains(&*function.mangled))
 }
 
 pub(crate) fn read(
@@ -148,7 +198,7 @@ pub(crate) fn read(
 }
 
 fn outputs(out_dir: &Path, loaded: &mut Loaded) -> Vec<PathBuf> {
-    let walk = crate::base::disk::walk(out_dir)
+    let walk = disk::walk(out_dir)
         .filter_entry(|entry| !is_probe(name_of(entry.path())))
         .build();
     let mut found = Vec::new();

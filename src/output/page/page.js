@@ -149,6 +149,11 @@ let measures;
 /** For each source line that has code: its place, its instructions, and its measures. */
 let totals;
 
+/** The compiler's own function, such as a division, that has the code at this address. */
+function routineAt(address) {
+  return listing.routines.find(({ start, end }) => start <= address && address < end);
+}
+
 function instructionRows({ instructions, lines }) {
   let next = 0;
   return instructions.map(({ address, label, text, live }) => {
@@ -158,6 +163,7 @@ function instructionRows({ instructions, lines }) {
       address: hex(address),
       live: String(live?.gpr ?? ""),
       stretch: lines[next]?.start <= address ? lines[next] : null,
+      routine: routineAt(address),
       text: label ? `${label}: ${text}` : text,
       count: 1,
     };
@@ -170,17 +176,18 @@ function instructionsIn(start, end) {
   return Math.round((end - start) / size);
 }
 
-function rangeRows({ lines, start, end }) {
-  const row = (from, to, stretch) => {
+function rangeRows({ lines, routines, start, end }) {
+  const row = (from, to) => {
+    const routine = routineAt(from);
+    const stretch = byStart.get(from) ?? null;
     const count = instructionsIn(from, to);
-    const text = [counted(count), ...measured(stretch)].join(", ");
-    return from < to ? [{ at: hex(from), address: `${hex(from)}-${hex(to)}`, stretch, text, count }] : [];
+    const text = [counted(count), ...measured(stretch ?? routine)].join(", ");
+    return { at: hex(from), address: `${hex(from)}-${hex(to)}`, stretch, routine, text, count };
   };
-  const rows = lines.flatMap((line, index) => [
-    ...row(lines[index - 1]?.end ?? start, line.start, null),
-    ...row(line.start, line.end, line),
-  ]);
-  return rows.concat(row(lines.at(-1)?.end ?? start, end, null));
+  const byStart = new Map(lines.map((line) => [line.start, line]));
+  const edges = [start, end, ...[...lines, ...routines].flatMap((range) => [range.start, range.end])];
+  const sorted = [...new Set(edges)].sort((a, b) => a - b);
+  return sorted.slice(1).map((to, index) => row(sorted[index], to));
 }
 
 /** Words for the measures of a line or of a stretch. */
@@ -194,7 +201,7 @@ function countInstructions(rows) {
   for (const row of rows) {
     const places = placesOf(row.stretch);
     row.keys = places.map(keyOf);
-    row.place = row.stretch ? nameOf(row.stretch) : "no line";
+    row.place = row.stretch ? nameOf(row.stretch) : row.routine ? "compiler's own" : "no line";
     row.keys.forEach((key, depth) => {
       if (!totals.has(key)) totals.set(key, { place: places[depth], own: 0, inlined: 0 });
       // A line can be in a chain twice.
@@ -223,7 +230,7 @@ function countMeasures() {
 
 /** The hottest line has a full bar in every file. */
 function bar(measure, number, text) {
-  const most = largest(listing.hottest.map((hot) => hot[measure]));
+  const most = largest([...listing.hottest, ...listing.routines].map((hot) => hot[measure]));
   const node = element("span", `${measure} bar`, text);
   node.style.setProperty("--share", `${Math.min(100, (100 * number) / Math.max(most, 1))}%`);
   return node;
@@ -252,6 +259,12 @@ function link(place, at) {
   return node;
 }
 
+function routineLink({ name, start }) {
+  const node = element("a", "", name);
+  node.href = addressOf({ ...view, line: undefined, at: hex(start) });
+  return node;
+}
+
 function offer(id, values, chosen, labelOf = String) {
   byId(id).replaceChildren(...values.map((value) => new Option(labelOf(value), value)));
   byId(id).value = chosen;
@@ -271,7 +284,7 @@ function showListing() {
   countInstructions(rows);
   countMeasures();
   const total = (some) => some.reduce((sum, row) => sum + row.count, 0);
-  const bare = total(rows.filter((row) => !row.stretch));
+  const bare = total(rows.filter((row) => !row.stretch && !row.routine));
   const facts = [
     listing.member ? `${listing.path}(${listing.member})` : listing.path,
     listing.registers && `${listing.registers} registers`,
@@ -288,11 +301,13 @@ function showListing() {
 }
 
 function showHottest() {
-  const measure = listing.hottest[0]?.samples > 0 ? "samples" : "executed";
+  const all = [...listing.hottest, ...listing.routines];
+  const measure = all.some((hot) => hot.samples > 0) ? "samples" : "executed";
   const title = `Hottest lines, by ${measure === "samples" ? "stall samples" : "instructions executed"}:`;
-  const hottest = listing.hottest.filter((hot) => hot[measure] > 0).slice(0, HOTTEST_LINKS);
-  const items = hottest.map((hot) => {
-    const item = element("span", "", link(hot), " ", bar(measure, hot[measure], grouped(hot[measure])));
+  const ranked = all.filter((hot) => hot[measure] > 0).sort((a, b) => b[measure] - a[measure]);
+  const items = ranked.slice(0, HOTTEST_LINKS).map((hot) => {
+    const target = hot.name ? routineLink(hot) : link(hot);
+    const item = element("span", "", target, " ", bar(measure, hot[measure], grouped(hot[measure])));
     item.title = hot.text?.trim() ?? "";
     return item;
   });
@@ -368,6 +383,7 @@ function chainOf({ stretch, at }) {
 
 function describeInstruction(row) {
   if (!row) return [];
+  if (row.routine) return [[`${row.address}: the compiler's own ${row.routine.name}`, ...measured(row.routine)].join(" · ")];
   if (!row.stretch) return [`${row.address}: the compiler gave this code no line`];
   const { start, end } = row.stretch;
   const numbers = measured(row.stretch).join(", ");

@@ -153,6 +153,8 @@ pub(crate) enum Gap {
     AbsentTargets,
     /// The compiler's documentation does not say whether this source gets line information.
     UndocumentedDefault(Word),
+    /// The tool that recorded the command of this compiler leaves out `-lineinfo`.
+    DroppedLineFlag(Word),
 }
 
 impl Invocation {

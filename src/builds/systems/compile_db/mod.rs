@@ -4,13 +4,13 @@ mod quoting;
 
 use super::ninja;
 use crate::base::{
-    Error, Reason, Source, Span, Traced, Unchecked, Word, counted, extension, resolve,
+    Error, Reason, Source, Span, Traced, Unchecked, Word, counted, extension, file_name, resolve,
 };
 use crate::builds::Context;
 use crate::builds::collect::windows;
 use crate::builds::{Build, Collector, Command, Origin};
 use crate::shell::Shell;
-use crate::toolchain::{Program, program_name};
+use crate::toolchain::{Gap, Program, program_name};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -30,6 +30,26 @@ struct DatabaseEntry<'a> {
     arguments: Option<Vec<&'a RawValue>>,
     #[serde(borrow)]
     file: Option<&'a RawValue>,
+}
+
+impl DatabaseEntry<'_> {
+    /// Bear 3 takes each `-l...` for a library, and leaves it out. It does not name itself, but it
+    /// sorts the keys, writes absolute paths and puts the source last.
+    fn has_layout_of_bear(&self) -> bool {
+        let (Some([program, options @ .., source]), Some(file)) =
+            (self.arguments.as_deref(), self.file)
+        else {
+            return false;
+        };
+        let is_absolute = |path: &RawValue| path.get().starts_with("\"/");
+        is_absolute(program)
+            && is_absolute(file)
+            && program.get().as_ptr() < file.get().as_ptr()
+            && file_name(source.get()).trim_matches('"') == file_name(file.get()).trim_matches('"')
+            && !options
+                .iter()
+                .any(|option| option.get().starts_with("\"-l"))
+    }
 }
 
 /// The entries that could not be checked: for each reason and program, the first error and the
@@ -125,14 +145,12 @@ fn account_for(
     let reported = &mut collector.build.coverage.unchecked;
     error = error.or_else(|| reported.drain(..).next());
     let is_unseen = collector.build.commands.len() == commands;
-    // Bear writes `arguments` and an absolute `file`. It takes `-lineinfo` for a library.
-    if entry.arguments.is_some()
-        && entry.file.is_some_and(|file| file.get().starts_with("\"/"))
-        && collector.build.commands[commands..]
-            .iter()
-            .any(is_nvcc_compile_without_line_flag)
-    {
-        collector.build.coverage.assume("the compile database lists every flag; Bear leaves out `-lineinfo` but keeps `--generate-line-info`");
+    if entry.has_layout_of_bear() {
+        let added = collector.build.commands[commands..].iter_mut();
+        for command in added.filter(|command| is_nvcc_compile_without_line_flag(command)) {
+            let gap = Gap::DroppedLineFlag(command.words[0].clone());
+            command.invocation.gaps.push(gap);
+        }
     }
     let file = entry
         .file

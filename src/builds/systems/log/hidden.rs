@@ -4,8 +4,11 @@
 //! log has that file as its source or output, the compile is reported as "could not check". The
 //! compiler's own warnings show such a compile too.
 
+use super::packages::{LoggedPackages, Packager};
 use super::paths::PathSet;
-use crate::base::{ANNOUNCED_BYTES, Error, Files, Reason, counted, extension, file_name};
+use crate::base::{
+    ANNOUNCED_BYTES, Error, Files, LOG_PACKAGES, Reason, counted, extension, file_name, listed,
+};
 use crate::builds::collect::indirect::{self, Indirection};
 use crate::builds::collect::locate::{self, Lead};
 use crate::builds::collect::tokens::{bare, is_cuda_source, is_input, tokens};
@@ -61,11 +64,13 @@ pub(crate) struct Announcements {
     debug_override: Option<usize>,
     /// The `.cu` files that are compiled as HIP.
     hip_sources: PathSet,
+    pub(super) packages: LoggedPackages,
 }
 
 impl Announcements {
     /// Records what a line announces. The line contains no recognized command.
     pub(crate) fn note(&mut self, number: usize, text: &str) {
+        self.packages.note(number, text);
         if text.contains("wheel for") {
             self.silent_tool
                 .get_or_insert((number, Announcer::Tool("setuptools")));
@@ -177,6 +182,13 @@ impl Announcements {
             );
             unchecked.push(at(line, Reason::HiddenCommands, message));
         }
+        if unchecked.is_empty() {
+            unchecked.extend(self.hidden_packages(build));
+        }
+        if let Some(line) = self.packages.overflow {
+            let message = format!("the log exceeds the limit of {LOG_PACKAGES} built packages");
+            unchecked.push(at(line, Reason::Limit, message));
+        }
         if let Some(line) = self.overflow {
             let message = format!(
                 "the names of the compiled files exceed the limit of {ANNOUNCED_BYTES} bytes"
@@ -184,6 +196,40 @@ impl Announcements {
             unchecked.push(at(line, Reason::Limit, message));
         }
         unchecked
+    }
+
+    /// One error for each tool, at the first package that may hide a compile.
+    fn hidden_packages(&self, build: &Build) -> Vec<Error> {
+        let mut by_tool = IndexMap::<Packager, (usize, Vec<String>)>::new();
+        for (packager, name, package) in self.packages.without_compiles() {
+            if package.may_hide_cuda() {
+                let (_, names) = by_tool
+                    .entry(packager)
+                    .or_insert((package.line, Vec::new()));
+                names.push(format!("`{name}`"));
+            }
+        }
+        let mut errors = Vec::new();
+        for (packager, (line, names)) in by_tool {
+            let advice = match packager {
+                Packager::Pip => verbose_advice("setuptools"),
+                Packager::Cargo => verbose_advice("Cargo"),
+            };
+            let message = format!(
+                "the log does not show which CUDA commands the build of {} ran; if it is not verbose yet, {advice}",
+                listed(&names, 3)
+            );
+            errors.push(Error::hidden(message).in_file(&build.path).on_line(line));
+        }
+        errors
+    }
+
+    pub(crate) fn assumptions(&self) -> impl Iterator<Item = String> {
+        let packages = self.packages.without_compiles();
+        let plain = packages.filter(|(_, _, package)| !package.may_hide_cuda());
+        plain.map(|(_, name, _)| {
+            format!("the package `{name}` compiles no CUDA, because its build shows no sign of it")
+        })
     }
 
     /// For each announcer of files that no command explains: the first file, its line, and the count.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// Every relevant line contains one of these keywords. The set is small so that the search can use
 /// SIMD, and the keywords are rare so that the search seldom stops.
 static KEYWORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,PTXAS_,NVVM_,OCG_F,=sm_, sm_,=compute_,nvptx,gpu=,=gpu, -acc,-fopenacc, -cuda,-stdpar,.CUF,--offload-a";
+    const OTHERS: &str = "NVCC,.cu,CUDA ,CUDA],Cuda ,x cu,xcuda,--cuda,g directory,cd ,export ,unset ,echo ,printf ,ar ,cp ,mv ,wheel for,bdist_wheel,editable for,PTXAS_,NVVM_,OCG_F,=sm_, sm_,=compute_,nvptx,gpu=,=gpu, -acc,-fopenacc, -cuda,-stdpar,.CUF,--offload-a";
     let names = cuda_programs().flat_map(|name| {
         program_endings(name)
             .iter()

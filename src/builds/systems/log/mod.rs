@@ -5,6 +5,7 @@ mod hidden;
 mod joining;
 mod keywords;
 mod line;
+mod packages;
 mod paths;
 mod reader;
 mod recorder;

@@ -67,6 +67,10 @@ impl<'a, R: Read> LogReader<'a, R> {
         let hidden = self.announcements.unmatched(&build, self.files);
         build.coverage.cannot_check_any(hidden);
         build
+            .coverage
+            .assumed
+            .extend(self.announcements.assumptions());
+        build
     }
 
     fn line(&mut self, line: &mut LogLine) -> Result<(), Damage> {
@@ -88,7 +92,7 @@ impl<'a, R: Read> LogReader<'a, R> {
             return self.command(line, found);
         }
         if may_name_tool
-            || [".cu", "CUDA", "Cuda", "NVCC", "wheel"]
+            || [".cu", "CUDA", "Cuda", "NVCC", "wheel", "editable"]
                 .iter()
                 .any(|part| text.contains(part))
         {
@@ -128,10 +132,18 @@ impl<'a, R: Read> LogReader<'a, R> {
             found.range.end = line.text.len();
         }
         let text = &line.text[found.range.clone()];
+        let rest = &line.text[found.arguments..found.range.end];
+        if compiler.is_some()
+            && self.announcements.packages.awaits_compile(&line.text)
+            && may_have_input(rest)
+        {
+            self.announcements
+                .packages
+                .note_compile(line.number, &line.text);
+        }
         if self.is_repeat(text) || self.is_libtool_request(line, &found) {
             return Ok(());
         }
-        let rest = &line.text[found.arguments..found.range.end];
         let has_input = may_have_input(rest);
         let is_cut = joining::is_cut(rest) || is_nvcc && !has_input && asks_for_code(rest);
         if compiler.is_some() && (is_cut || wraps.is_err()) {
