@@ -1,4 +1,5 @@
 # include() this file in the top-level CMakeLists.txt, build, then run `ctest -R lineinfo --output-on-failure`.
+# In a tree with several configurations, add `-C CONFIG`.
 # The tree is held to the goal of the build in .lineinfo-lint.yaml that made it.
 find_program(LINEINFO_LINT lineinfo-lint REQUIRED)
 enable_testing()

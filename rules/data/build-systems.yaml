@@ -123,7 +123,7 @@ systems:
       configure: meson setup {build} {dir}{settings}
       clean: ninja -C {build} -t clean
       rebuild: ninja -C {build}
-      verbose: rebuild with `meson compile -v`
+      verbose: rebuild with `meson compile --clean && meson compile -v`
 
   - name: Autotools
     files: [configure.ac, configure.in, Makefile.am]
@@ -160,7 +160,7 @@ systems:
       lines: add `"-lineinfo"` to `copts` of the `cuda_library`, or pass `--@rules_cuda//cuda:copts=-lineinfo`
       rebuild: bazel build //...
       no-edit: bazel build --@rules_cuda//cuda:copts=-lineinfo //...
-      verbose: rebuild with `bazel build --subcommands`
+      verbose: rebuild with `bazel clean && bazel build --subcommands //...`
 
   - name: Visual Studio
     files: ["*.vcxproj"]
@@ -295,7 +295,7 @@ systems:
       debug: "`cc` adds `-G` whenever the profile has debug information; add `.debug(false).flag(\"-lineinfo\")` to its builder in `build.rs`"
       clean: cargo clean -p PACKAGE
       rebuild: cargo build
-      verbose: rebuild with `CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`
+      verbose: rebuild with `cargo clean && CC_ENABLE_DEBUG_OUTPUT=1 cargo build -vv`
 
   - name: Nsight Eclipse
     in-text: 'Invoking: NVCC Compiler'

@@ -100,6 +100,7 @@ pub(crate) enum Action {
     #[command(after_help = help::COMPLETIONS)]
     Completions {
         /// The shell to generate it for
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
     /// Print the manual page, as roff
@@ -193,7 +194,7 @@ pub(crate) struct Resolving {
     #[arg(long = "at", value_name = "NAME+OFFSET")]
     pub addresses: Vec<String>,
     /// Read no log, and check that BINARY can resolve every function of the build in --ran
-    #[arg(long, requires = "ran", conflicts_with_all = ["log", "addresses"])]
+    #[arg(long, conflicts_with = "addresses")]
     pub verify: bool,
 }
 

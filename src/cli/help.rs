@@ -153,15 +153,20 @@ pub(crate) fn documented() -> clap::Command {
 }
 
 pub(crate) fn completions(shell: Shell) -> Result<Exit> {
+    const NAME: &str = env!("CARGO_PKG_NAME");
+    // The script for bash mistakes a hyphen in the program's name for the start of a subcommand.
+    let stand_in = match shell {
+        Shell::Bash => NAME.replace('-', "_"),
+        _ => NAME.to_owned(),
+    };
     // The generator panics when a write fails, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(
-        shell,
-        &mut Arguments::command(),
-        env!("CARGO_PKG_NAME"),
-        &mut script,
+    clap_complete::generate(shell, &mut Arguments::command(), &stand_in, &mut script);
+    let script = String::from_utf8_lossy(&script).replace(
+        &format!("-o default {stand_in}"),
+        &format!("-o default {NAME}"),
     );
-    print(|out| out.write_all(&script)).map(|()| Exit::Clean)
+    print(|out| out.write_all(script.as_bytes())).map(|()| Exit::Clean)
 }
 
 /// One page, with a section for each command.

@@ -23,6 +23,11 @@ fn status(is_complete: bool, coverage: &Coverage) -> Exit {
 
 impl Console<'_> {
     pub(crate) fn resolve(&self, resolving: &Resolving) -> Result<Exit> {
+        if resolving.verify && (resolving.log.is_some() || resolving.ran.is_none()) {
+            return Err(Error::usage(
+                "`--verify` compares two builds, and reads no log; use `lineinfo-lint resolve KEPT --ran SHIPPED --verify`",
+            ));
+        }
         let is_dump = |path: &&PathBuf| disk::map(path, is_core_dump).unwrap_or(false);
         let dump = resolving
             .log

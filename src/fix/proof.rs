@@ -12,7 +12,7 @@ use super::reach::SharedFiles;
 use super::refusal::{self, Refusal};
 use crate::base::{Coverage, Edit, Files, in_parallel};
 use crate::builds::model::BuildModel;
-use crate::builds::variant::{Distinction, Effects, Exclusions, Purpose, Role, Variant};
+use crate::builds::variant::{Distinction, Effects, Exclusions, Purpose, Role, Selector, Variant};
 use crate::builds::{Build, Command, Context};
 use crate::load::{Goal, Settings};
 use crate::rules::{self, Finding, Rule, Severity, Superseded};
@@ -299,8 +299,9 @@ impl TextProver<'_> {
                 excluded.variants.push(variant.clone());
                 note_debug_flags(before, excluded);
             }
-            changes_other_build |=
-                variant.role == Role::OffLimits && old.any_change(&new, |old, new| old != new);
+            changes_other_build |= variant.role == Role::OffLimits
+                && !self.is_same_build(before)
+                && old.any_change(&new, |old, new| old != new);
             changes_other_build |= variant
                 .purpose
                 .is_some_and(|purpose| old.loses_flag_for(purpose, &new));
@@ -320,6 +321,15 @@ impl TextProver<'_> {
         }
         // The configuration says which builds need the flag.
         Ok(reaches_variants || !self.peers.is_empty())
+    }
+
+    /// A project can override the setting that chooses a variant, as when it forces its build type.
+    fn is_same_build(&self, variant: &Build) -> bool {
+        let own = self.model.selectors(self.context);
+        let other = variant.model().map(|model| model.selectors(self.context));
+        own.iter()
+            .any(|selector| matches!(selector, Selector::BuildType(_)))
+            && other == Some(own)
     }
 
     /// A named build with another goal must not change at all. `files` has the edits.

@@ -72,6 +72,15 @@ pub(crate) fn add_lines(finding: Finding, verdict: &Verdict) -> Finding {
             _ => finding,
         };
     };
+    // `bindgen_cuda` keeps an output that is newer than its source, whatever the flags.
+    if call.builder == Builder::BindgenCuda && call.span.source.text.contains("\"-lineinfo\"") {
+        let finding = finding
+            .label("this builder may have kept an output from before `-lineinfo` was added")
+            .help(
+                "check that this builder gets the flag, and clean the package before you build it",
+            );
+        return rebuilding(finding, call.builder, run);
+    }
     let finding = finding.label("this call does not pass `-lineinfo`").help(match call.builder {
         Builder::Cc => "add `.debug(false).flag(\"-lineinfo\")` to this builder; `flag_if_supported` and `CXXFLAGS` do not work for this",
         Builder::BindgenCuda | Builder::CudaForge => "add `.arg(\"-lineinfo\")` to this builder",

@@ -118,6 +118,8 @@
 - {name: pip, compiles: 0, exit: 2, reason: hidden-commands, says: pip install -v, log: "  Building wheel for ops (setup.py) ... done"}
 - {name: pip-quiet-beside-make, compiles: 1, exit: 2, reason: hidden-commands, says: "`ops`", log: "nvcc -lineinfo -c a.cu\n  Building wheel for ops (setup.py) ... done\n  Created wheel for ops: filename=ops-1-cp311-cp311-linux_x86_64.whl size=9"}
 - {name: pip-quiet-editable, compiles: 1, exit: 2, reason: hidden-commands, says: "`ops`", log: "nvcc -lineinfo -c a.cu\n  Building editable for ops (pyproject.toml) ... done\n  Created wheel for ops: filename=ops-1-0.editable-cp311-cp311-linux_x86_64.whl size=9"}
+- {name: cmake-under-pip, compiles: 0, exit: 2, reason: hidden-commands, says: "`VERBOSE=1` in the environment", log: "Running command Building wheel for b (pyproject.toml)\n[1/2] Building CUDA object CMakeFiles/b.dir/b.cu.o"}
+- {name: up-to-date, compiles: 0, exit: 2, reason: no-cuda, says: log of a full rebuild, log: "ninja: no work to do."}
 - {name: pip-pure-wheel, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\n  Building wheel for tool (setup.py) ... done\n  Created wheel for tool: filename=tool-1-py3-none-any.whl size=9"}
 - name: pip-second-package-hides-cuda
   compiles: 1

@@ -107,6 +107,10 @@ fn each_builder_gets_its_own_advice() {
             "`cargo clean -p saxpy --release && cargo build --release`",
         ),
         (
+            "bindgen_cuda::Builder::default().arg(\"-lineinfo\")",
+            "may have kept an output from before",
+        ),
+        (
             "cudaforge::KernelBuilder::new()",
             "add `.arg(\"-lineinfo\")` to this builder",
         ),

@@ -407,3 +407,31 @@ fn the_baseline_of_one_build_keeps_the_entries_of_the_others() {
         (2, String::new())
     );
 }
+
+#[test]
+fn a_preset_says_that_it_does_not_apply_to_a_makefile() {
+    let project = Project::new();
+    project
+        .write("Makefile", "a.o: a.cu\n\tnvcc -lineinfo -c a.cu\n")
+        .write("a.cu", "");
+    let run = project.run(&["check", "--preset", "profile"]);
+    assert!(
+        run.status == 2 && run.says("are for another build system"),
+        "{run}"
+    );
+}
+
+#[test]
+fn a_project_that_forces_its_build_type_is_fixed_for_that_type() {
+    let project = Project::new();
+    let text = std::fs::read(crate::support::repository("examples/cmake/CMakeLists.txt")).unwrap();
+    project.write("CMakeLists.txt", text);
+    for name in ["main.cpp", "step.cu", "stencil.cu"] {
+        project.write(name, "");
+    }
+    let run = project.run(&["check", "--build-type", "RelWithDebInfo", "--fix"]);
+    assert!(
+        run.status == 0 && project.read("CMakeLists.txt").contains("-lineinfo"),
+        "{run}"
+    );
+}

@@ -465,6 +465,15 @@ fn verify_says_whether_the_kept_build_can_resolve_the_shipped_one() {
 }
 
 #[test]
+fn verify_says_how_to_name_the_shipped_build() {
+    let run = Project::new().run(&["resolve", "kept", "shipped", "--verify"]);
+    assert!(
+        run.status == 2 && run.says("KEPT --ran SHIPPED --verify"),
+        "{run}"
+    );
+}
+
+#[test]
 fn verify_reads_packages() {
     let project = Project::new();
     for build in ["lines", "plain"] {

@@ -44,6 +44,18 @@ fn every_command_has_examples_that_are_valid_calls() {
 }
 
 #[test]
+#[cfg(unix)]
+fn bash_completes_the_options_of_a_command() {
+    let project = Project::new();
+    project.write("script", project.run(&["completions", "Bash"]).stdout);
+    let typing = r#". ./script; COMP_WORDS=(lineinfo-lint check --write-b); COMP_CWORD=2
+        [[ $(complete -p lineinfo-lint) =~ -F\ ([^ ]+) ]]
+        "${BASH_REMATCH[1]}" lineinfo-lint --write-b check; echo "${COMPREPLY[@]}""#;
+    let run = project.launch(support::program("bash").args(["-c", typing]));
+    assert_eq!(run.stdout, "--write-baseline\n", "{run}");
+}
+
+#[test]
 fn completions_and_the_manual_cover_every_command() {
     let project = Project::new();
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {

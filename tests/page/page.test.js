@@ -347,6 +347,15 @@ test("search and copying reach rows that were never in view", async () => {
   assert.match(found, /^STG/);
 });
 
+test("the compiler's own function is named, with or without instructions", async () => {
+  for (const env of [undefined, { PATH: "" }]) {
+    const page = await open(join(root, "tests/fixtures/crashes/lines/kinds.cubin"), "divide", { env });
+    await page.locator("#code .row", { hasText: "compiler's own" }).first().click();
+    assert.match(await page.textContent("#choice"), /the compiler's own __cuda_sm20_div_rn_f64_full/);
+    assert.doesNotMatch(await page.textContent("#facts"), /no line/);
+  }
+});
+
 test("a narrow window stacks the two sides, and a dark theme is followed", async () => {
   const page = await blend({ viewport: { width: 380, height: 640 }, colorScheme: "dark" });
   const [source, code] = [await page.locator("#source").boundingBox(), await page.locator("#code").boundingBox()];

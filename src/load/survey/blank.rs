@@ -4,7 +4,7 @@ use super::projects::without_comments;
 use super::{Survey, signs};
 use crate::base::{ANY_BUILD, Error, Reason, Step, Unchecked, listed, step};
 use crate::builds::rebuild::Fields;
-use crate::load::{Goal, Loader};
+use crate::load::{BuildTool, Goal, InputScope, Loader};
 use crate::toolchain::{SYSTEMS, SignKind};
 use regex::regex;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,14 @@ pub(super) fn explain(
     has_cuda_build: bool,
     loader: &Loader,
 ) -> Unchecked {
+    let left_out = scripts.iter().find(|path| BuildTool::of(path).is_some());
+    if let (InputScope::Only(_), Some(path)) = (&loader.settings.scope, left_out) {
+        let name = names(survey, [*path].into_iter());
+        return not_built(format!(
+            "CUDA is compiled by `{name}`, but the settings of this build are for another build system"
+        ))
+        .with_step("leave out the preset, the build type or the arguments that do not apply to it");
+    }
     if !scripts.is_empty() {
         let names = names(survey, scripts.iter().copied());
         return not_built(format!(
@@ -87,11 +95,23 @@ pub(super) fn explain(
         )
         .into();
     }
-    Error::new(
+    let error = Error::new(
         Reason::NoCuda,
         "no CUDA found: this input has no CUDA compile command and no device code",
-    )
-    .into()
+    );
+    if survey
+        .named
+        .as_ref()
+        .is_some_and(|path| is_named_like_log(path))
+    {
+        return error.with_step("if the build was up to date, check the log of a full rebuild");
+    }
+    error.into()
+}
+
+fn is_named_like_log(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ending == "log" || ending == "txt")
 }
 
 fn not_built(message: String) -> Error {

@@ -383,7 +383,8 @@ function chainOf({ stretch, at }) {
 
 function describeInstruction(row) {
   if (!row) return [];
-  if (row.routine) return [[`${row.address}: the compiler's own ${row.routine.name}`, ...measured(row.routine)].join(" · ")];
+  if (row.routine)
+    return [[`${row.address}: the compiler's own ${row.routine.name}`, ...measured(row.routine)].join(" · ")];
   if (!row.stretch) return [`${row.address}: the compiler gave this code no line`];
   const { start, end } = row.stretch;
   const numbers = measured(row.stretch).join(", ");

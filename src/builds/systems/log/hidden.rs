@@ -22,6 +22,8 @@ use std::cell::LazyCell;
 enum Announcer {
     /// A row of the table of build tools.
     Tool(&'static str),
+    /// CMake, while pip builds a wheel.
+    WheelOfCmake,
     Wrapper,
     Offloading,
     /// A warning or an error in a source file.
@@ -34,6 +36,9 @@ impl Announcer {
     fn advice(self) -> &'static str {
         match self {
             Self::Tool(name) => verbose_advice(name),
+            Self::WheelOfCmake => {
+                "rebuild with `pip install -v`, and with `VERBOSE=1` in the environment"
+            }
             Self::Offloading => {
                 "this line offloads code to the GPU, which is checked only in its output file, so run lineinfo-lint on that file"
             }
@@ -85,6 +90,9 @@ impl Announcements {
             }
         }
         match progress(text).or_else(|| Some((diagnosed_source(text)?, Announcer::Diagnostic))) {
+            Some((file, Announcer::Tool("CMake"))) if self.packages.is_in_wheel() => {
+                self.add(number, text, file, Announcer::WheelOfCmake)
+            }
             Some((file, announcer)) => self.add(number, text, file, announcer),
             None => self.note_compile(number, text),
         }
@@ -121,7 +129,8 @@ impl Announcements {
 
     fn add(&mut self, number: usize, text: &str, file: &str, announcer: Announcer) {
         // A command that is shown but not recognized says more than the line that announced it.
-        if let Some(known @ (_, Announcer::Tool(_))) = self.files.get_mut(file)
+        if let Some(known @ (_, Announcer::Tool(_) | Announcer::WheelOfCmake)) =
+            self.files.get_mut(file)
             && announcer == Announcer::Wrapper
         {
             *known = (number, announcer);
@@ -212,11 +221,11 @@ impl Announcements {
         let mut errors = Vec::new();
         for (packager, (line, names)) in by_tool {
             let advice = match packager {
-                Packager::Pip => verbose_advice("setuptools"),
+                Packager::Pip => Announcer::WheelOfCmake.advice(),
                 Packager::Cargo => verbose_advice("Cargo"),
             };
             let message = format!(
-                "the log does not show which CUDA commands the build of {} ran; if it is not verbose yet, {advice}",
+                "the log does not show which CUDA commands the build of {} ran; {advice}",
                 listed(&names, 3)
             );
             errors.push(Error::hidden(message).in_file(&build.path).on_line(line));

@@ -59,9 +59,13 @@ impl LoggedPackages {
         }
     }
 
+    pub(super) fn is_in_wheel(&self) -> bool {
+        self.wheel.is_some()
+    }
+
     /// Most logs have no packages, and their commands need no second look.
     pub(super) fn awaits_compile(&self, text: &str) -> bool {
-        self.wheel.is_some() || crate_name(text).is_some()
+        self.is_in_wheel() || crate_name(text).is_some()
     }
 
     pub(super) fn note_compile(&mut self, number: usize, text: &str) {
