@@ -81,13 +81,13 @@
 
 - name: TileLang
   paths: '[/\\]\.tilelang[/\\]'
-  sources: 'tl_templates[/\\]'
+  sources: 'tl_templates[/\\]|[/\\]tvm_kernels\.cu$'
   folders: [$TILELANG_CACHE_DIR, ~/.tilelang/cache]
   per-gpu: true
   lines: { TILELANG_CLEANUP_TEMP_FILES: "0" }
   advice:
     lines: current versions of TileLang always generate line information; upgrade it
-    source: set `TILELANG_CLEANUP_TEMP_FILES=0`
+    source: set `TILELANG_CLEANUP_TEMP_FILES=0`, and empty TileLang's cache, whose kernels name the deleted files
 
 - name: PyTorch extensions
   paths: '[/\\]torch_extensions[/\\]'

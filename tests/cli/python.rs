@@ -95,3 +95,14 @@ fn a_pytorch_compile_is_told_where_the_flag_goes() {
     let run = project.run(&["check", "build.log"]);
     assert!(run.status == 1 && run.says("extra_compile_args"), "{run}");
 }
+
+#[test]
+fn an_option_that_triton_passes_is_explained_by_its_switch() {
+    let project = Project::new();
+    project.write("torchinductor_me/k.o", support::fixture("suppressed.o"));
+    let run = project.run(&["check", "torchinductor_me"]);
+    assert!(
+        run.says("TRITON_DISABLE_LINE_INFO=0") && !run.says("-Xptxas"),
+        "{run}"
+    );
+}

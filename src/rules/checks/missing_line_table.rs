@@ -31,6 +31,10 @@ shortened(&demangle(&callee.mangled), 80))),
             Loss::LtoInput => finding
                 .note(ONLY_SASS)
                 .note("an LTO input was compiled without `-lineinfo`, and the link cannot add it"),
+            // Triton passes the option itself, if its switch is off.
+            Loss::Suppressed if verdict.frameworks().iter().any(|row| row.off_switch.is_some()) => {
+                finding.note(ONLY_SASS)
+            }
             Loss::Suppressed => {
                 let finding = Rule::MissingLineTable
                     .finding("an option made ptxas discard the line information")
