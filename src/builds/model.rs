@@ -135,7 +135,7 @@ pub(crate) trait BuildModel: Any + Send + Sync {
 #[derive(Clone, Copy)]
 pub(crate) struct Fault<'a> {
     pub commands: &'a [usize],
-    /// The commands that have the same fault, which the user ignores.
+    /// The other commands in which the user may ignore this fault.
     pub ignored: &'a [usize],
     /// The wrong word of the first command. `None` if something is missing.
     pub culprit: Option<&'a Word>,

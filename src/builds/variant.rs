@@ -115,7 +115,7 @@ pub(crate) struct Exclusions {
     pub flags: Vec<Span>,
     /// What tells the build that was asked for from the named builds that have another goal.
     pub distinctions: Vec<Distinction>,
-    /// The sources whose compiles are ignored, as their commands name them.
+    /// The sources whose compiles are ignored, each as the end of its path.
     pub sources: IndexSet<String>,
 }
 

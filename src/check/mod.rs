@@ -20,12 +20,8 @@ use crate::rules::verdict::Verdict;
 use crate::rules::{Rule, Severity};
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
-use std::path::PathBuf;
-
-/// By `Rule::fault`.
-pub(crate) type IgnoredSources = FxHashMap<Rule, FxHashSet<PathBuf>>;
 
 #[derive(Default)]
 pub(crate) struct Analysis<'a> {
@@ -40,8 +36,6 @@ pub(crate) struct Analysis<'a> {
     pub accepted: usize,
     /// The baseline's entries that are no longer needed.
     pub obsolete: Vec<String>,
-    /// The source files in which the user ignores a fault.
-    pub ignored_sources: IgnoredSources,
 }
 
 pub(crate) struct Kernel<'a> {

@@ -48,12 +48,12 @@ impl Console<'_> {
             }
             _ => {}
         }
-        let (facts, mut coverage) = session::inspect(self.session, LoadPurpose::FindingFunctions)?;
         let purpose = if resolving.verify {
             LoadPurpose::ListingAllFunctions
         } else {
             LoadPurpose::FindingFunctions
         };
+        let (facts, mut coverage) = session::inspect(self.session, purpose)?;
         let ran = resolving
             .ran
             .as_ref()

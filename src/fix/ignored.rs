@@ -1,62 +1,96 @@
-//! The compiles whose fault the user ignores. A fix for other compiles must leave them as they are.
+//! Finds the ignored compiles that an edit would change.
 
 use crate::base::Word;
 use crate::builds::{Build, Command};
-use crate::check::IgnoredSources;
+use crate::policy::Exemptions;
 use crate::rules::Rule;
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// They are known by their sources, which are the same in each evaluation of a project.
-pub(crate) struct IgnoredCompiles {
-    sources: FxHashSet<PathBuf>,
+#[derive(Clone, Copy)]
+pub(crate) struct IgnoredCompiles<'a> {
+    pub exemptions: &'a Exemptions<'a>,
+    pub rule: Rule,
 }
 
-impl IgnoredCompiles {
-    pub(super) fn of(all: &IgnoredSources, rule: Rule) -> Self {
-        Self {
-            sources: all.get(&rule.fault()).cloned().unwrap_or_default(),
-        }
+/// The compiles of one source before an edit.
+struct SourceCompiles {
+    /// Its path from the nearest folder that also has the command's folder.
+    name: String,
+    all: usize,
+    unchanged: usize,
+}
+
+impl IgnoredCompiles<'_> {
+    pub(super) fn may_include(self, command: &Command) -> bool {
+        !self.exemptions.is_empty() && command.sources().any(|source| self.count(&source) > 0)
     }
 
-    /// A comment can ignore one of two compiles of a source. The other, `command`, may then change.
-    pub(super) fn release(&mut self, command: &Command) {
-        if command.sources().all(|path| self.sources.contains(&path)) {
-            for path in command.sources() {
-                self.sources.remove(&path);
-            }
-        }
-    }
-
-    pub(super) fn includes(&self, command: &Command) -> bool {
-        !self.sources.is_empty() && command.sources().any(|path| self.sources.contains(&path))
-    }
-
-    pub(super) fn are_in(&self, build: &Build) -> bool {
-        build.commands.iter().any(|command| self.includes(command))
-    }
-
-    /// The sources of the ignored compiles that an edit changed, as their commands name them.
-    pub(super) fn changed(&self, before: &Build, after: &Build) -> Vec<String> {
-        let unchanged: FxHashSet<_> = self.commands_in(after).map(as_text).collect();
-        self.commands_in(before)
-            .filter(|command| !unchanged.contains(&as_text(command)))
-            .flat_map(|command| &command.invocation.sources)
-            .map(|source| source.to_string())
-            .collect()
-    }
-
-    fn commands_in<'b>(&self, build: &'b Build) -> impl Iterator<Item = &'b Command> {
+    pub(super) fn are_in(self, build: &Build) -> bool {
         build
             .commands
             .iter()
-            .filter(|command| self.includes(command))
+            .any(|command| self.may_include(command))
+    }
+
+    /// The names of the sources that are left with fewer unchanged compiles than are ignored.
+    pub(super) fn changed(self, before: &Build, after: &Build) -> Vec<String> {
+        let mut left = FxHashMap::<_, usize>::default();
+        for command in after
+            .commands
+            .iter()
+            .filter(|command| self.may_include(command))
+        {
+            *left.entry(arguments_of(command)).or_default() += 1;
+        }
+        let mut sources = IndexMap::<PathBuf, SourceCompiles>::new();
+        for command in before
+            .commands
+            .iter()
+            .filter(|command| self.may_include(command))
+        {
+            let twins = left.entry(arguments_of(command)).or_default();
+            let is_unchanged = *twins > 0;
+            *twins = twins.saturating_sub(1);
+            for source in command.sources() {
+                let compiles = sources
+                    .entry(source)
+                    .or_insert_with_key(|source| SourceCompiles {
+                        name: name_from(&command.directory, source),
+                        all: 0,
+                        unchanged: 0,
+                    });
+                compiles.all += 1;
+                compiles.unchanged += usize::from(is_unchanged);
+            }
+        }
+        sources
+            .retain(|source, compiles| compiles.unchanged < compiles.all.min(self.count(source)));
+        sources
+            .into_values()
+            .map(|compiles| compiles.name)
+            .collect()
+    }
+
+    fn count(self, source: &Path) -> usize {
+        self.exemptions.compiles_of(source, self.rule)
     }
 }
 
-fn as_text(command: &Command) -> (&Path, Vec<&str>) {
+/// A second copy of a flag changes nothing.
+fn arguments_of(command: &Command) -> (&Path, BTreeSet<&str>) {
     (
         &command.directory,
         command.words.iter().map(Word::as_str).collect(),
     )
+}
+
+fn name_from(directory: &Path, source: &Path) -> String {
+    let name = directory
+        .ancestors()
+        .find_map(|folder| source.strip_prefix(folder).ok());
+    name.unwrap_or(source).to_string_lossy().into_owned()
 }

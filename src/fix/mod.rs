@@ -22,8 +22,9 @@ use crate::base::{Coverage, Step, in_parallel};
 use crate::builds::model::Advice;
 use crate::builds::switch::{self, Feature};
 use crate::builds::{Build, Context, Origin};
-use crate::check::{Diagnostic, Fix, IgnoredSources, Safety, Share};
+use crate::check::{Diagnostic, Fix, Safety, Share};
 use crate::load::{Facts, Settings};
+use crate::policy::Exemptions;
 use crate::rules::Rule;
 use crate::toolchain::Compiler;
 use indexmap::{IndexMap, IndexSet};
@@ -61,7 +62,7 @@ pub(crate) fn plan(
     facts: &Facts,
     settings: &Settings,
     peers: &[Peer],
-    ignored: &IgnoredSources,
+    exemptions: &Exemptions,
     context: Context,
 ) -> Coverage {
     let mut coverage = Coverage::default();
@@ -73,7 +74,7 @@ pub(crate) fn plan(
     let plans = in_parallel(
         &builds,
         |(build, _)| &build.path,
-        |(build, portions)| match Planner::new(build, settings, &shared, peers, ignored) {
+        |(build, portions)| match Planner::new(build, settings, &shared, peers, exemptions) {
             Some(planner) => Plan::of(&planner, portions, diagnostics),
             None => Plan::default(),
         },

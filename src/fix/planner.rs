@@ -13,8 +13,9 @@ use crate::builds::model::{BuildModel, Fault};
 use crate::builds::sites::{Blame, Site, cover};
 use crate::builds::switch::Switch;
 use crate::builds::{Build, Context};
-use crate::check::{IgnoredSources, Share};
+use crate::check::Share;
 use crate::load::{Goal, Settings};
+use crate::policy::Exemptions;
 use crate::rules::{Finding, Rule};
 use crate::toolchain::{Change, mentions_line_flag};
 use indexmap::{IndexMap, IndexSet};
@@ -46,7 +47,7 @@ pub(super) struct Planner<'a> {
     pub context: Context<'a>,
     goal: Goal,
     has_peers: bool,
-    ignored: &'a IgnoredSources,
+    exemptions: &'a Exemptions<'a>,
     prover: Prover<'a>,
     shared: &'a SharedFiles<'a>,
     other_configuration: OnceCell<OtherConfiguration>,
@@ -58,7 +59,6 @@ pub(super) struct Planner<'a> {
 struct Task {
     rule: Rule,
     changeable: Changeable,
-    ignored: IgnoredCompiles,
     adds_words: bool,
     /// For each command that can be mended, the edits of the words that it has.
     own_edits: IndexMap<usize, Vec<Edit>>,
@@ -78,7 +78,7 @@ impl<'a> Planner<'a> {
         settings: &'a Settings,
         shared: &'a SharedFiles<'a>,
         peers: &'a [Peer<'a>],
-        ignored: &'a IgnoredSources,
+        exemptions: &'a Exemptions<'a>,
     ) -> Option<Self> {
         let model = build.model()?;
         Some(Self {
@@ -87,7 +87,7 @@ impl<'a> Planner<'a> {
             context: shared.context,
             goal: settings.goal,
             has_peers: !peers.is_empty(),
-            ignored,
+            exemptions,
             prover: Prover::new(build, model, settings, shared, peers),
             shared,
             other_configuration: OnceCell::new(),
@@ -133,7 +133,6 @@ impl<'a> Planner<'a> {
         let mut task = Task {
             rule: finding.rule(),
             changeable: Changeable::of(wanted.iter().flat_map(|(_, changes)| *changes)),
-            ignored: IgnoredCompiles::of(self.ignored, finding.rule()),
             adds_words: !fault.added_words().is_empty(),
             own_edits: IndexMap::new(),
         };
@@ -153,9 +152,6 @@ impl<'a> Planner<'a> {
         }
         let commands: &[usize] = &task.own_edits.keys().copied().collect::<Vec<_>>();
         let ignored: &[usize] = &self.ignored_commands(&task);
-        for &index in commands {
-            task.ignored.release(&self.build.commands[index]);
-        }
         let mut sites = Vec::new();
         if task.adds_words {
             let fault = Fault {
@@ -174,10 +170,17 @@ impl<'a> Planner<'a> {
         remedies
     }
 
+    fn ignored(&self, task: &Task) -> IgnoredCompiles<'a> {
+        IgnoredCompiles {
+            exemptions: self.exemptions,
+            rule: task.rule,
+        }
+    }
+
     fn ignored_commands(&self, task: &Task) -> Vec<usize> {
         (0..self.build.commands.len())
             .filter(|index| !task.own_edits.contains_key(index))
-            .filter(|&index| task.ignored.includes(&self.build.commands[index]))
+            .filter(|&index| self.ignored(task).may_include(&self.build.commands[index]))
             .collect()
     }
 
@@ -336,7 +339,7 @@ impl<'a> Planner<'a> {
             rule: task.rule,
             commands: &commands_of(parts),
             changeable: &task.changeable,
-            ignored: &task.ignored,
+            ignored: self.ignored(task),
         };
         self.prover.prove(task.edits_of(parts), &claim)
     }

@@ -51,7 +51,7 @@ pub(crate) struct Claim<'c> {
     /// The commands in which the rule's finding must be gone.
     pub commands: &'c [usize],
     pub changeable: &'c Changeable,
-    pub ignored: &'c IgnoredCompiles,
+    pub ignored: IgnoredCompiles<'c>,
 }
 
 pub(crate) struct Proof {

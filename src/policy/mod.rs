@@ -5,17 +5,20 @@ mod causes;
 mod checkouts;
 mod comments;
 pub(crate) mod config;
+mod exemptions;
 mod ignore;
 mod ignore_index;
 mod suppression;
 mod unused;
 
+pub(crate) use exemptions::Exemptions;
 pub(crate) use ignore::{Ignore, PathGlob};
 
 use crate::base::Reason;
 use crate::check::{Analysis, Diagnostic};
 use crate::load::{Facts, Goal};
 use crate::rules::{Rule, Severity};
+use exemptions::Commented;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -102,8 +105,12 @@ impl Policy {
 }
 
 /// Removes the findings that the user has ignored or accepted.
-pub(crate) fn apply(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
-    suppress(analysis, facts, policy);
+pub(crate) fn apply<'p>(
+    analysis: &mut Analysis,
+    facts: &[Facts],
+    policy: &'p Policy,
+) -> Exemptions<'p> {
+    let commented = suppress(analysis, facts, policy);
     if let Some(baseline) = &policy.baseline {
         baseline.apply(analysis, policy.scope.as_ref());
     }
@@ -112,18 +119,22 @@ pub(crate) fn apply(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
             !found.rule().row().is_detail || policy.levels.contains_key(&found.rule())
         });
     }
+    Exemptions {
+        listed: ignore_index::IgnoreIndex::of(&policy.ignores),
+        commented,
+    }
 }
 
-fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
+fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) -> Commented {
     let comments = comments::Comments::of(facts);
     if policy.levels.is_empty() && policy.ignores.is_empty() && comments.all().next().is_none() {
-        return;
+        return Commented::default();
     }
     let mut suppression = suppression::Suppression {
         comments: &comments,
         ignores: ignore_index::IgnoreIndex::of(&policy.ignores),
         used: Default::default(),
-        ignored_sources: Default::default(),
+        commented: Commented::default(),
     };
     let listed = causes::ListedRules::of(analysis);
     let found = analysis.diagnostics.len();
@@ -141,7 +152,7 @@ fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) {
     let mut unused = unused::diagnose(&suppression, policy, !analysis.kernels.is_empty());
     unused.retain_mut(|found| suppression.narrow(found) && policy.grade(found));
     analysis.diagnostics.extend(unused);
-    analysis.ignored_sources = suppression.ignored_sources;
+    suppression.commented
 }
 
 pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {

@@ -2,9 +2,10 @@
 
 use super::Ignore;
 use super::comments::Comments;
+use super::exemptions::Commented;
 use super::ignore_index::IgnoreIndex;
 use crate::base::{Error, Reason, Skip, Span};
-use crate::check::{Affected, AffectedKind, Analysis, Diagnostic, IgnoredSources};
+use crate::check::{Affected, Analysis, Diagnostic};
 use crate::rules::Rule;
 use rustc_hash::FxHashSet;
 use std::path::Path;
@@ -15,7 +16,7 @@ pub(crate) struct Suppression<'a> {
     pub ignores: IgnoreIndex<'a>,
     /// The comments and configuration entries that ignored something.
     pub used: FxHashSet<Span>,
-    pub ignored_sources: IgnoredSources,
+    pub commented: Commented,
 }
 
 impl Suppression<'_> {
@@ -44,14 +45,20 @@ impl Suppression<'_> {
         let mut gone = FxHashSet::default();
         let has_comments = self.comments.all().next().is_some();
         if has_comments {
+            let mut counts = Commented::default();
             for share in found.shares.iter() {
                 if self.is_commented(rule, share.written_at()) || is_commented {
+                    for source in share.command().sources() {
+                        *counts.entry((rule.fault(), source)).or_default() += 1;
+                    }
                     gone.insert((from_ref(share.build), share.index));
                     commented.extend(share.affected());
                 } else {
                     uncommented.extend(share.affected());
                 }
             }
+            // Each named build has its own diagnostic for the same compiles.
+            self.commented.extend(counts);
         }
         let has_commands = |found: &Diagnostic| !found.affected.iter().all(Affected::is_function);
         let had_commands = has_commands(found);
@@ -74,10 +81,6 @@ impl Suppression<'_> {
                 ),
                 None => self.is_listed(&item.path, symbol, covers),
             };
-            if item.kind == AffectedKind::Compile && (is_listed || commented.contains(item)) {
-                let sources = self.ignored_sources.entry(rule.fault()).or_default();
-                sources.insert(item.path.clone());
-            }
             !is_listed && (!commented.contains(item) || uncommented.contains(item))
         });
         // If all commands are ignored, so are the kernels that they built.

@@ -80,7 +80,13 @@ impl Session {
     }
 
     /// Plans the fixes of each build, against all the other named builds.
-    fn plan(&self, analysis: &mut Analysis, facts: &[Facts], files: &Files) {
+    fn plan(
+        &self,
+        analysis: &mut Analysis,
+        facts: &[Facts],
+        exemptions: &policy::Exemptions,
+        files: &Files,
+    ) {
         let mut unselected = Vec::new();
         if analysis.diagnostics.iter().any(fix::needs_proof) {
             unselected.extend(
@@ -110,8 +116,7 @@ impl Session {
                 .flat_map(|(other, facts)| Peer::all_of(facts, &other.settings, files, &self.base))
                 .collect();
             let context = job.settings.selection.context(files, &self.base);
-            let ignored = &analysis.ignored_sources;
-            let failures = fix::plan(diagnostics, own, &job.settings, &peers, ignored, context);
+            let failures = fix::plan(diagnostics, own, &job.settings, &peers, exemptions, context);
             analysis.coverage.absorb(failures);
         }
     }
@@ -136,9 +141,9 @@ impl Checker for Session {
             let context = job.settings.selection.context(files, &self.base);
             analysis.absorb(analyze(facts, &job.settings, context), &job.tag);
         }
-        policy::apply(&mut analysis, facts, &self.policy);
+        let exemptions = policy::apply(&mut analysis, facts, &self.policy);
         analysis.merge_repeats();
-        self.plan(&mut analysis, facts, files);
+        self.plan(&mut analysis, facts, &exemptions, files);
         analysis.sort();
         analysis
     }

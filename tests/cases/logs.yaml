@@ -120,6 +120,8 @@
 - {name: pip-quiet-editable, compiles: 1, exit: 2, reason: hidden-commands, says: "`ops`", log: "nvcc -lineinfo -c a.cu\n  Building editable for ops (pyproject.toml) ... done\n  Created wheel for ops: filename=ops-1-0.editable-cp311-cp311-linux_x86_64.whl size=9"}
 - {name: cmake-under-pip, compiles: 0, exit: 2, reason: hidden-commands, says: "`VERBOSE=1` in the environment", log: "Running command Building wheel for b (pyproject.toml)\n[1/2] Building CUDA object CMakeFiles/b.dir/b.cu.o"}
 - {name: up-to-date, compiles: 0, exit: 2, reason: no-cuda, says: log of a full rebuild, log: "ninja: no work to do."}
+- {name: pip-build-tool, compiles: 1, exit: 0, says: "`dep` compiles no CUDA", log: "    Building wheel for dep (setup.py): started\n    Created wheel for dep: filename=dep-1-cp311-cp311-linux_x86_64.whl\n  Running command Building wheel for a (setup.py)\n  nvcc -lineinfo -c a.cu\n  Created wheel for a: filename=a-1-cp311-cp311-linux_x86_64.whl"}
+- {name: pip-after-failed-wheel, compiles: 1, exit: 2, reason: hidden-commands, says: "of `b` ran", log: "Running command Building wheel for a (setup.py)\nnvcc -lineinfo -c a.cu\nBuilding wheel for a (setup.py) ... error\nBuilding wheel for b (setup.py) ... done\nCreated wheel for b: filename=b-1-cp311-cp311-linux_x86_64.whl"}
 - {name: pip-pure-wheel, compiles: 1, exit: 0, log: "nvcc -lineinfo -c a.cu\n  Building wheel for tool (setup.py) ... done\n  Created wheel for tool: filename=tool-1-py3-none-any.whl size=9"}
 - name: pip-second-package-hides-cuda
   compiles: 1

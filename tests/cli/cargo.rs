@@ -95,8 +95,11 @@ fn the_run_that_the_program_was_linked_with_counts() {
         project.write("target/release/saxpy", fixture(linked));
         let report = project.json(&["check", "Cargo.toml"]);
         assert_eq!(report.status, status, "{report}");
-        assert!(!report.to_string().contains("OUT_DIRs"), "{report}");
     }
+    // An older library does not stand for a newer example.
+    project.write("target/release/saxpy", fixture("plain.o"));
+    project.write("target/release/examples/demo", fixture("lineinfo.o"));
+    assert_eq!(project.json(&["check", "Cargo.toml"]).status, 0);
 }
 
 #[test]

@@ -163,16 +163,24 @@ fn no_cuda_entry_vanishes_and_one_cause_is_one_message() {
 #[test]
 fn a_database_from_bear_3_cannot_show_that_the_flag_is_missing() {
     // Bear 3.1 wrote this for a compile that had `-lineinfo`.
-    let bear = r#"[{"arguments": ["/usr/local/cuda/bin/nvcc", "-arch=sm_80", "-c", "-o", "k.o", "k.cu"],
+    let bear = r#"[
+  {
+    "arguments": [
+      "/usr/local/cuda/bin/nvcc", "-arch=sm_80", "-c", "-o", "k.o", "k.cu"],
         "directory": "/w", "file": "/w/k.cu", "output": "/w/k.o"}]"#;
     let long_flag = bear.replace("\"-c\"", "\"--generate-line-info\", \"-c\"");
     let other_writer = bear.replace("/w/k.cu", "k.cu");
+    let record_of_run = format!(
+        "[\n  {}\n]\n",
+        serde_json::from_str::<Value>(bear).unwrap()[0]
+    );
     for (database, goal, status) in [
         (bear, "profile", 2),
         (bear, "release", 2),
         (bear, "debug", 1),
         (&long_flag, "profile", 0),
         (&other_writer, "profile", 1),
+        (&record_of_run, "profile", 1),
     ] {
         let project = Project::new();
         project.write("compile_commands.json", database);

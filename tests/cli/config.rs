@@ -292,7 +292,7 @@ const IGNORES_VENDOR: &str = "ignore: [{path: vendor, reason: It must ship witho
 
 /// The compiles that the real make would run with `-lineinfo`.
 fn sources_with_lines(project: &Project, folder: &str) -> Vec<String> {
-    let run = project.launch(program("make").args(["-nB", "-C", folder]));
+    let run = project.launch(program("make").args(["-nB", "PROFILE=1", "-C", folder]));
     let commands = run.stdout.lines().filter(|line| line.contains("-lineinfo"));
     let words = commands.flat_map(str::split_whitespace);
     words
@@ -307,6 +307,9 @@ fn a_fix_keeps_the_flag_from_an_ignored_compile_that_shares_its_text() {
     let recipe = "\tnvcc $(NVCCFLAGS) -c $< -o $@\n";
     for makefile in [
         format!("NVCCFLAGS = -O3\n{goals}%.o: %.cu\n{recipe}"),
+        format!(
+            "NVCCFLAGS = -O3\nall: b.o\nifeq ($(PROFILE),1)\nNVCCFLAGS += -DP\nall: vendor/a.o\nendif\n%.o: %.cu\n{recipe}"
+        ),
         format!("NVCCFLAGS := -O3\n{goals}%.o: %.cu\n{recipe}"),
         format!("NVCCFLAGS = -O3\n{goals}b.o: b.cu\n{recipe}vendor/a.o: vendor/a.cu\n{recipe}"),
     ] {
@@ -329,6 +332,32 @@ fn a_fix_leaves_the_ignored_one_of_two_compiles_of_a_source() {
     assert_eq!(project.run(&["check", "--fix"]).status, 0);
     assert_eq!(sources_with_lines(&project, "."), ["a.cu"]);
     assert!(project.read("Makefile").ends_with(&shipped));
+}
+
+#[test]
+fn the_condition_for_an_ignored_source_works_in_any_checkout() {
+    let makefile = "all: b.o vendor/a.o\nb.o vendor/a.o: %.o: $(CURDIR)/%.cu\n\tnvcc -c $< -o $@\n";
+    let project = project(IGNORES_VENDOR, "Makefile", makefile);
+    project.write("b.cu", "").write("vendor/a.cu", "");
+    assert_eq!(project.run(&["check", "--fix"]).status, 0);
+    assert!(
+        project
+            .read("Makefile")
+            .contains("$(filter %vendor/a.cu,$<)")
+    );
+}
+
+#[test]
+fn a_flag_stays_if_an_ignored_compile_of_the_same_source_has_it() {
+    let recipe = "\tnvcc $(FLAGS) -c $< -o $@\n";
+    let kept = format!("kept.o: a.cu\n\t# lineinfo-lint: ignore[lineinfo-in-release]\n{recipe}");
+    let makefile = format!("FLAGS = -lineinfo\nall: a.o kept.o\na.o: a.cu\n{recipe}{kept}");
+    let project = project("", "Makefile", &makefile);
+    let run = project
+        .write("a.cu", "")
+        .run(&["check", "--goal", "release", "--fix"]);
+    assert!(run.status == 1 && run.says("an ignored compile"), "{run}");
+    assert_eq!(project.read("Makefile"), makefile);
 }
 
 #[test]

@@ -95,19 +95,26 @@ fn live_in_profile(profile: &Path, package: &str, coverage: &mut Coverage) -> Op
         return Some(newest.clone());
     }
     // When a setting is changed back, Cargo links its old products again and runs no script.
-    let built = functions_in(profile);
+    let built = functions_in(&products_of(profile));
     let mut latest_first = runs.iter().rev().map(|(_, out_dir)| out_dir);
-    if !built.is_empty()
-        && let Some(linked) = latest_first.find(|out_dir| is_linked(out_dir, &built))
-    {
-        return Some(linked.clone());
-    }
+    let linked = latest_first.find(|out_dir| !built.is_empty() && is_linked(out_dir, &built));
+    let choice = match linked {
+        Some(_) => "newest that its programs or libraries were built with",
+        None => "newest",
+    };
     coverage.assume(format!(
-        "the {} build of {package} uses the newest of its {} OUT_DIRs",
+        "of its {} OUT_DIRs, the {} build of {package} uses the {choice}",
+        runs.len(),
         name_of(profile),
-        runs.len()
     ));
-    Some(newest.clone())
+    Some(linked.unwrap_or(newest).clone())
+}
+
+/// Cargo keeps the examples of every setting, each under a name with a hash.
+fn products_of(profile: &Path) -> Vec<PathBuf> {
+    let mut examples = children(&profile.join("examples"));
+    examples.retain(|path| !regex::regex!(r"-[0-9a-f]{16}\b").is_match(name_of(path)));
+    [children(profile), examples].concat()
 }
 
 /// A device function, with what tells its builds apart.
@@ -118,10 +125,9 @@ struct BuiltFunction {
     is_debug: bool,
 }
 
-/// The functions in the files that lie directly in `folder`.
-fn functions_in(folder: &Path) -> FxHashSet<BuiltFunction> {
+fn functions_in(paths: &[PathBuf]) -> FxHashSet<BuiltFunction> {
     let mut found = FxHashSet::default();
-    for path in children(folder).iter().filter(|path| path.is_file()) {
+    for path in paths.iter().filter(|path| path.is_file()) {
         let Ok(file) = disk::map(path, |bytes| crate::binaries::read(path, bytes, &[])) else {
             continue;
         };
@@ -142,7 +148,7 @@ fn functions_in(folder: &Path) -> FxHashSet<BuiltFunction> {
 
 /// Whether the products have the code of `out_dir`. A linker may leave out a part of it.
 fn is_linked(out_dir: &Path, built: &FxHashSet<BuiltFunction>) -> bool {
-    let own = functions_in(out_dir);
+    let own = functions_in(&children(out_dir));
     let names: FxHashSet<&str> = built.iter().map(|function| &*function.mangled).collect();
     !own.is_disjoint(built)
         && own

@@ -34,8 +34,8 @@ struct DatabaseEntry<'a> {
 
 impl DatabaseEntry<'_> {
     /// Bear 3 takes each `-l...` for a library, and leaves it out. It does not name itself, but it
-    /// sorts the keys, writes absolute paths and puts the source last.
-    fn has_layout_of_bear(&self) -> bool {
+    /// starts with `arguments` on a line of its own, writes absolute paths and puts the source last.
+    fn has_layout_of_bear(&self, database: &Source) -> bool {
         let (Some([program, options @ .., source]), Some(file)) =
             (self.arguments.as_deref(), self.file)
         else {
@@ -44,7 +44,7 @@ impl DatabaseEntry<'_> {
         let is_absolute = |path: &RawValue| path.get().starts_with("\"/");
         is_absolute(program)
             && is_absolute(file)
-            && program.get().as_ptr() < file.get().as_ptr()
+            && regex::regex!(r#"^\[\s+\{\s+"arguments": \[\r?\n"#).is_match(&database.text)
             && file_name(source.get()).trim_matches('"') == file_name(file.get()).trim_matches('"')
             && !options
                 .iter()
@@ -145,7 +145,7 @@ fn account_for(
     let reported = &mut collector.build.coverage.unchecked;
     error = error.or_else(|| reported.drain(..).next());
     let is_unseen = collector.build.commands.len() == commands;
-    if entry.has_layout_of_bear() {
+    if entry.has_layout_of_bear(source) {
         let added = collector.build.commands[commands..].iter_mut();
         for command in added.filter(|command| is_nvcc_compile_without_line_flag(command)) {
             let gap = Gap::DroppedLineFlag(command.words[0].clone());

@@ -211,7 +211,7 @@ impl Announcements {
     fn hidden_packages(&self, build: &Build) -> Vec<Error> {
         let mut by_tool = IndexMap::<Packager, (usize, Vec<String>)>::new();
         for (packager, name, package) in self.packages.without_compiles() {
-            if package.may_hide_cuda() {
+            if self.packages.may_hide_cuda(package) {
                 let (_, names) = by_tool
                     .entry(packager)
                     .or_insert((package.line, Vec::new()));
@@ -235,7 +235,7 @@ impl Announcements {
 
     pub(crate) fn assumptions(&self) -> impl Iterator<Item = String> {
         let packages = self.packages.without_compiles();
-        let plain = packages.filter(|(_, _, package)| !package.may_hide_cuda());
+        let plain = packages.filter(|(_, _, package)| !self.packages.may_hide_cuda(*package));
         plain.map(|(_, name, _)| {
             format!("the package `{name}` compiles no CUDA, because its build shows no sign of it")
         })

@@ -19,16 +19,11 @@ pub(super) enum Packager {
 #[derive(Default, Clone, Copy)]
 pub(super) struct PackageBuild {
     pub line: usize,
+    /// pip indents the output of the pip that installs a package's build tools.
+    indent: usize,
     shows_output: bool,
     shows_cuda: bool,
     shows_compile: bool,
-}
-
-impl PackageBuild {
-    /// Whether it may have compiled CUDA. If not, it is only assumed to have none.
-    pub(super) fn may_hide_cuda(self) -> bool {
-        self.shows_cuda || !self.shows_output
-    }
 }
 
 #[derive(Default)]
@@ -36,6 +31,8 @@ pub(super) struct LoggedPackages {
     builds: IndexMap<(Packager, String), PackageBuild>,
     /// The wheel that pip is building.
     wheel: Option<PackageBuild>,
+    /// The indent of a verbose pip's own lines.
+    verbose_indent: Option<usize>,
     /// The first line with a package that exceeded the limit.
     pub overflow: Option<usize>,
 }
@@ -77,20 +74,35 @@ impl LoggedPackages {
         }
     }
 
+    /// Whether a build that shows no compile may have had one of CUDA. If not, it is only assumed to have none.
+    pub(super) fn may_hide_cuda(&self, build: PackageBuild) -> bool {
+        let is_build_tool = self.verbose_indent.is_some_and(|own| build.indent > own);
+        build.shows_cuda || !build.shows_output && !is_build_tool
+    }
+
     pub(super) fn without_compiles(&self) -> impl Iterator<Item = (Packager, &str, PackageBuild)> {
         let silent = self.builds.iter().filter(|(_, build)| !build.shows_compile);
         silent.map(|((packager, name), build)| (*packager, name.as_str(), *build))
     }
 
     fn follow_pip(&mut self, number: usize, text: &str) {
-        if let Some(found) = regex!(r"Created wheel for (\S{1,200}): filename=(\S+)").captures(text)
+        if regex!(r"Building (wheel|editable) for .*(status 'error'|\.\.\. error)").is_match(text) {
+            self.wheel = None;
+            return;
+        }
+        if let Some(found) =
+            regex!(r"( *)Created wheel for (\S{1,200}): filename=(\S+)").captures(text)
         {
-            let is_pure = found[2].ends_with("-any.whl");
+            let indent = found[1].len();
+            let is_pure = found[3].ends_with("-any.whl");
             if let Some(wheel) = self.wheel.take()
                 && (wheel.shows_cuda || !is_pure)
-                && let Some(build) = self.entry(Packager::Pip, &found[1], wheel.line)
+                && let Some(build) = self.entry(Packager::Pip, &found[2], wheel.line)
             {
-                *build = wheel;
+                *build = PackageBuild { indent, ..wheel };
+                if wheel.shows_output {
+                    self.verbose_indent = Some(indent);
+                }
             }
             return;
         }

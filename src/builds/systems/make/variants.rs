@@ -119,7 +119,8 @@ fn for_other_sources(added: &[Edit], sources: &IndexSet<String>) -> Option<Vec<E
     if added.is_empty() || sources.len() > MOST_SOURCES || !are_plain {
         return None;
     }
-    let names: Vec<&str> = sources.iter().map(String::as_str).collect();
+    // The rule may put any folder before a source, and that differs between checkouts.
+    let names: Vec<String> = sources.iter().map(|name| format!("%{name}")).collect();
     let text = format!("$(if $(filter {},$<),,{})", names.join(" "), LINE_FLAGS[0]);
     Some(with_flag_as(added, &text))
 }
