@@ -356,6 +356,16 @@ test("the compiler's own function is named, with or without instructions", async
   }
 });
 
+test("the compiler's own function is ranked among the hottest lines", async () => {
+  const division = "__cuda_sm20_div_rn_f64_full";
+  const page = await open(join(root, "tests/fixtures/reports/quotient.ncu-rep"), "quotient");
+  assert.deepEqual(await texts(page, "#hottest a"), [division, "quotient.cu:3", "quotient.cu:2", "quotient.cu:4"]);
+  // Nsight Compute counts the function toward the closing brace, and shows 102 there.
+  assert.deepEqual(await texts(page, "#hottest .bar"), ["100", "54", "2", "2"]);
+  await page.getByRole("link", { name: division }).click();
+  await page.locator("#choice", { hasText: `01d0: the compiler's own ${division} · 100 executed` }).waitFor();
+});
+
 test("a narrow window stacks the two sides, and a dark theme is followed", async () => {
   const page = await blend({ viewport: { width: 380, height: 640 }, colorScheme: "dark" });
   const [source, code] = [await page.locator("#source").boundingBox(), await page.locator("#code").boundingBox()];
