@@ -94,9 +94,15 @@ pub(super) struct LogScanner {
     /// The function that cuda-gdb's last `disassemble` named.
     disassembled: String,
     access: Option<LoggedAccess>,
-    /// The function of the current XML frame.
-    xml_function: Option<String>,
-    xml_has_line: bool,
+    xml: XmlScanner,
+}
+
+/// What the sanitizer's XML has said about the current frame.
+#[derive(Default)]
+struct XmlScanner {
+    access: Option<LoggedAccess>,
+    function: Option<String>,
+    has_line: bool,
     is_in_host_stack: bool,
 }
 
@@ -105,13 +111,9 @@ impl LogScanner {
         if line.trim_ascii().is_empty() || regex!(r"Host Frame:").is_match(line) {
             return Vec::new();
         }
-        if let Some(element) = regex!(r"(?-u)^\s*(<(/?\w+)>)([^<]*)(?:</\w+>)?\s*$").captures(line)
-        {
-            let start = element.get(1).map_or(0, |tag| tag.start());
-            return match self.in_xml(&element[2], &element[3], start) {
-                Some(mention) => vec![mention],
-                None => in_text(line, &self.disassembled),
-            };
+        let in_xml = self.xml.find(line);
+        if !in_xml.is_empty() {
+            return in_xml;
         }
         if let Some(found) =
             regex!(r"(?-u)^Dump of assembler code for function (.*):\s*$").captures(line)
@@ -134,26 +136,36 @@ impl LogScanner {
         }
         mentions
     }
+}
 
-    /// The sanitizer writes one element to a line. `start` is where that begins.
-    fn in_xml(&mut self, tag: &[u8], text: &[u8], start: usize) -> Option<AddressMention> {
+impl XmlScanner {
+    /// An element can be anywhere in a line, because CI systems add prefixes and formatters join lines.
+    fn find(&mut self, line: &[u8]) -> Vec<AddressMention> {
+        let elements = regex!(r"(?-u)<(/?\w+)>([^<]*)").captures_iter(line);
+        elements
+            .filter_map(|found| self.element(&found[1], &found[2], found.get_match().start()))
+            .collect()
+    }
+
+    /// `start` is where the element begins in its line.
+    fn element(&mut self, tag: &[u8], text: &[u8], start: usize) -> Option<AddressMention> {
         match tag {
             b"hostStack" => self.is_in_host_stack = true,
             b"/hostStack" => self.is_in_host_stack = false,
             b"direction" => self.access = LoggedAccess::named(text),
             b"/where" | b"/record" | b"/frame" => {
                 self.access = None;
-                self.xml_function = None;
-                self.xml_has_line = false;
+                self.function = None;
+                self.has_line = false;
             }
-            b"line" => self.xml_has_line = true,
+            b"line" => self.has_line = true,
             b"func" => {
                 let name = quick_xml::escape::unescape(&decoded(text)).map(Cow::into_owned);
-                self.xml_function = name.ok();
+                self.function = name.ok();
             }
-            b"pc" if !self.is_in_host_stack && !self.xml_has_line => {
+            b"pc" if !self.is_in_host_stack && !self.has_line => {
                 let offset = number(text)?;
-                let Some(name) = self.xml_function.take() else {
+                let Some(name) = self.function.take() else {
                     return Some(AddressMention::incomplete(NO_NAME, offset));
                 };
                 let mention = AddressMention::new(start, Form::Xml, name, offset);

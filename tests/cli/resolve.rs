@@ -270,16 +270,21 @@ fn the_sanitizers_xml_gets_the_elements_that_it_has_with_lines() {
     let inlined =
         regex!(r"(?s)<func>atomicAdd</func>.*?</line>").replace(&with_lines, "<func>add</func>");
     let plain = regex!(r"(?s)<deviceStack>.*</deviceStack>").replace(&inlined, "");
-    let (output, status) = copied("crashes/lines/kinds.cubin", plain.as_bytes());
-    let output = String::from_utf8(output).unwrap();
-    let document = roxmltree::Document::parse(&output).unwrap();
-    let lines = document
-        .descendants()
-        .filter(|node| node.has_tag_name("line"));
-    assert_eq!(
-        (lines.filter_map(|node| node.text()).collect(), status),
-        (vec!["107", "10"], Some(0))
-    );
+    const TIME: &str = "2026-01-01T00:00:00Z ";
+    for line_break in ["\n", "", &format!("\n{TIME}")] {
+        let log = plain.replace('\n', line_break);
+        let (output, status) = copied("crashes/lines/kinds.cubin", log.as_bytes());
+        let output = String::from_utf8(output).unwrap().replace(TIME, "");
+        let document = roxmltree::Document::parse(&output).unwrap();
+        let lines = document
+            .descendants()
+            .filter(|node| node.has_tag_name("line"));
+        assert_eq!(
+            (lines.filter_map(|node| node.text()).collect(), status),
+            (vec!["107", "10"], Some(0)),
+            "{line_break:?}"
+        );
+    }
 }
 
 #[test]
