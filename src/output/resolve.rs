@@ -3,7 +3,7 @@
 use super::verbosity::{at_most, is_quiet};
 use super::{Paths, inert};
 use crate::base::counted;
-use crate::binaries::{CodeLocation, Stretch, demangle, short_function};
+use crate::binaries::{CodeLocation, demangle, short_function};
 use crate::source_view::{
     AddressAnswer, AddressCandidate, LogStyle, Mismatch, Resolution, ResolvedAddress, Verification,
 };
@@ -16,10 +16,10 @@ pub(crate) fn position(answer: &AddressAnswer, style: LogStyle, paths: &Paths) -
     let text = match (answer, style) {
         (AddressAnswer::Line(address), LogStyle::Xml) => elements(address, paths),
         (AddressAnswer::Line(address), LogStyle::Text) => {
-            format!(" in {}", chain(places(address), paths))
+            format!(" in {}", chain(address.places(), paths))
         }
         (AddressAnswer::Callers(address), _) => {
-            format!(", inlined at {}", chain(places(address).skip(1), paths))
+            format!(", inlined at {}", chain(address.places().skip(1), paths))
         }
         (AddressAnswer::Toolkit(name), LogStyle::Xml) => {
             format!("<note>{}</note>", escape(toolkit(name)))
@@ -33,10 +33,6 @@ pub(crate) fn position(answer: &AddressAnswer, style: LogStyle, paths: &Paths) -
 fn toolkit(name: &str) -> String {
     let name = short_function(name, at_most(80));
     format!("{name}, which is the compiler's or the driver's own function and has no source")
-}
-
-fn places(address: &ResolvedAddress) -> impl Iterator<Item = &CodeLocation> {
-    address.stretch().into_iter().flat_map(Stretch::places)
 }
 
 fn chain<'a>(places: impl Iterator<Item = &'a CodeLocation>, paths: &Paths) -> String {
@@ -58,7 +54,7 @@ fn elements(address: &ResolvedAddress, paths: &Paths) -> String {
         let path = escape(paths.show(place.file.path.as_ref()));
         format!("<path>{path}</path><line>{}</line>", place.line)
     };
-    let mut all = places(address).map(element);
+    let mut all = address.places().map(element);
     let own = all.next().unwrap_or_default();
     all.fold(own, |text, caller| {
         format!("{text}<inlinedAt>{caller}</inlinedAt>")
@@ -70,7 +66,7 @@ fn candidates(all: &[AddressCandidate], paths: &Paths) -> String {
         let (path, member) = &*one.binary;
         let binary = paths.show_member(path, member.as_deref());
         let line = match one.address.stretch() {
-            Some(_) => chain(places(&one.address), paths),
+            Some(_) => chain(one.address.places(), paths),
             None => "no line".into(),
         };
         format!("{line} for {} in {binary}", one.arch)

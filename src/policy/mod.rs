@@ -110,7 +110,7 @@ pub(crate) fn apply<'p>(
     facts: &[Facts],
     policy: &'p Policy,
 ) -> Exemptions<'p> {
-    let commented = suppress(analysis, facts, policy);
+    let exemptions = suppress(analysis, facts, policy);
     if let Some(baseline) = &policy.baseline {
         baseline.apply(analysis, policy.scope.as_ref());
     }
@@ -119,22 +119,23 @@ pub(crate) fn apply<'p>(
             !found.rule().row().is_detail || policy.levels.contains_key(&found.rule())
         });
     }
-    Exemptions {
-        listed: ignore_index::IgnoreIndex::of(&policy.ignores),
-        commented,
-    }
+    exemptions
 }
 
-fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) -> Commented {
+fn suppress<'p>(analysis: &mut Analysis, facts: &[Facts], policy: &'p Policy) -> Exemptions<'p> {
+    let mut exemptions = Exemptions {
+        listed: ignore_index::IgnoreIndex::of(&policy.ignores),
+        commented: Commented::default(),
+    };
     let comments = comments::Comments::of(facts);
     if policy.levels.is_empty() && policy.ignores.is_empty() && comments.all().next().is_none() {
-        return Commented::default();
+        return exemptions;
     }
     let mut suppression = suppression::Suppression {
         comments: &comments,
-        ignores: ignore_index::IgnoreIndex::of(&policy.ignores),
+        ignores: &exemptions.listed,
         used: Default::default(),
-        commented: Commented::default(),
+        commented: &mut exemptions.commented,
     };
     let listed = causes::ListedRules::of(analysis);
     let found = analysis.diagnostics.len();
@@ -152,7 +153,7 @@ fn suppress(analysis: &mut Analysis, facts: &[Facts], policy: &Policy) -> Commen
     let mut unused = unused::diagnose(&suppression, policy, !analysis.kernels.is_empty());
     unused.retain_mut(|found| suppression.narrow(found) && policy.grade(found));
     analysis.diagnostics.extend(unused);
-    suppression.commented
+    exemptions
 }
 
 pub(crate) fn exit(analysis: &Analysis, policy: &Policy) -> Exit {

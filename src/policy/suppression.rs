@@ -13,10 +13,10 @@ use std::ptr::from_ref;
 
 pub(crate) struct Suppression<'a> {
     pub comments: &'a Comments<'a>,
-    pub ignores: IgnoreIndex<'a>,
+    pub ignores: &'a IgnoreIndex<'a>,
     /// The comments and configuration entries that ignored something.
     pub used: FxHashSet<Span>,
-    pub commented: Commented,
+    pub commented: &'a mut Commented,
 }
 
 impl Suppression<'_> {

@@ -2,7 +2,7 @@
 
 use super::mentions::{AddressMention, Form, LoggedAccess};
 use crate::base::{ANY_BUILD, Error, Reason, Result, file_name, listed};
-use crate::binaries::{FunctionLines, SassOperation, SassOperations, Stretch};
+use crate::binaries::{CodeLocation, FunctionLines, SassOperation, SassOperations, Stretch};
 use crate::gpu::{Arch, Code};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -28,10 +28,15 @@ impl ResolvedAddress {
         self.0.at(self.1)
     }
 
+    /// Its line, and then the calls that it was inlined at.
+    pub(crate) fn places(&self) -> impl Iterator<Item = &CodeLocation> {
+        self.stretch().into_iter().flat_map(Stretch::places)
+    }
+
     /// What must be equal for two addresses to mean the same to the user.
     fn meaning(&self) -> impl PartialEq {
-        let places = self.stretch().into_iter().flat_map(Stretch::places);
-        let places: Vec<_> = places
+        let places: Vec<_> = self
+            .places()
             .map(|place| (&place.file.path, place.line, &place.function))
             .collect();
         (

@@ -250,14 +250,14 @@ fn incomplete(line: &[u8]) -> Option<AddressMention> {
         "the driver prints no offsets; pass the core dump that it wrote, in place of this log";
     let of_driver = regex!(r"(?-u)coredump: +#\d+\s+(0x[[:xdigit:]]+)");
     let other = regex!(r"(?-u)(?:={9} +(?:at|Device Frame:) .*|triggered at PC )(0x[[:xdigit:]]+)");
-    let (found, why) = match of_driver.captures(line) {
-        Some(found) => (found, OF_DRIVER),
-        None => (other.captures(line)?, NO_NAME),
-    };
-    if why == NO_NAME && regex!(r"(?-u)\.\w+:\d+").is_match(&line[found.get_match().start()..]) {
+    if let Some(found) = of_driver.captures(line) {
+        return Some(AddressMention::incomplete(OF_DRIVER, number(&found[1])?));
+    }
+    let found = other.captures(line)?;
+    if regex!(r"(?-u)\.\w+:\d+").is_match(&line[found.get_match().start()..]) {
         return None;
     }
-    Some(AddressMention::incomplete(why, number(&found[1])?))
+    Some(AddressMention::incomplete(NO_NAME, number(&found[1])?))
 }
 
 /// The forms of older sanitizers, and cuda-gdb's frames.

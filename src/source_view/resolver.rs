@@ -6,7 +6,8 @@ use super::search::{Match, Search};
 use super::unknown_name;
 use crate::base::{Error, LISTED_PLACES, Result, file_name};
 use crate::binaries::{
-    self, CodeGraph, FunctionLines, Image, Name, SassOperations, demangle, without_addresses,
+    self, Binary, CodeGraph, FunctionLines, Image, Name, SassOperations, demangle,
+    without_addresses,
 };
 use crate::gpu::Capability;
 use crate::gpu::libraries::is_toolkit_function;
@@ -251,10 +252,7 @@ pub(super) fn other_code(arch: impl std::fmt::Display) -> Error {
 }
 
 fn symbols_with_file<'f>(facts: &'f Facts, name: &str) -> FxHashSet<&'f str> {
-    let images = facts
-        .binaries()
-        .flat_map(|binary| &binary.modules)
-        .flat_map(|module| &module.images);
+    let images = facts.binaries().flat_map(Binary::images);
     let mut symbols = FxHashSet::default();
     for contents in images.filter_map(|image| image.contents.as_ref()) {
         let is_named = |&file: &usize| file_name(&contents.files[file].path) == name;

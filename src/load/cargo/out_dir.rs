@@ -2,7 +2,7 @@
 
 use crate::base::disk::{self, modified};
 use crate::base::{Coverage, Error, Skip, file_name};
-use crate::binaries::{Dependency, Image, Producer, ScriptRun, may_hold_device_code};
+use crate::binaries::{Binary, Dependency, Producer, ScriptRun, may_hold_device_code};
 use crate::builds::systems::cargo::build_script::BuildScript;
 use crate::gpu::libraries::Vendor;
 use crate::load::{Loaded, binaries, item};
@@ -131,17 +131,12 @@ fn functions_in(paths: &[PathBuf]) -> FxHashSet<BuiltFunction> {
         let Ok(file) = disk::map(path, |bytes| crate::binaries::read(path, bytes, &[])) else {
             continue;
         };
-        let modules = file.binaries.iter().flat_map(|binary| &binary.modules);
-        let images = modules.flat_map(|module| &module.images);
-        found.extend(
-            images
-                .flat_map(Image::functions)
-                .map(|function| BuiltFunction {
-                    mangled: function.mangled.clone(),
-                    has_lines: function.unit_has_lines,
-                    is_debug: function.debug,
-                }),
-        );
+        let functions = file.binaries.iter().flat_map(Binary::functions);
+        found.extend(functions.map(|function| BuiltFunction {
+            mangled: function.mangled.clone(),
+            has_lines: function.unit_has_lines,
+            is_debug: function.debug,
+        }));
     }
     found
 }
